@@ -1,0 +1,1 @@
+"""The bindings that ship with dtdbind: `hsreplay` and `triplea`."""

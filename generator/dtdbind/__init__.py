@@ -1,0 +1,1 @@
+"""Turn an XML DTD into a typed Python package."""

@@ -1,0 +1,102 @@
+"""From XML names to Python names."""
+
+from __future__ import annotations
+
+import keyword
+import re
+import unicodedata
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import count
+from typing import TypeVar
+
+K = TypeVar("K", bound=Hashable)
+
+PACKAGE_NAMES = frozenset({"Element", "Document", "Problem", "XmlError"})
+# A dataclass would take `type.mro` for the default of a field of that name.
+MEMBER_NAMES = frozenset({"extra", "iter", "to_xml", "from_xml", "xml_name", "mro"})
+
+
+def _parts(name: str) -> list[str]:
+    """A name cut at its punctuation, in the normal form that Python gives identifiers."""
+    name = unicodedata.normalize("NFKC", name)
+    parts = "".join(
+        c if c != "_" and f"a{c}".isidentifier() else " " for c in name
+    ).split()
+    return parts if parts and parts[0].isidentifier() else ["n", *parts]
+
+
+def _words(part: str) -> list[str]:
+    """`playerID` is player and ID; `HSReplay` is HS and Replay."""
+    shape = "".join("A" if c.isupper() else "a" if c.islower() else "0" for c in part)
+    cuts = [
+        found.start()
+        for found in re.finditer(r"(?<=[a0])A|(?<=A)A(?=aa|a(?!$))", shape)
+    ]
+    return [
+        part[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)
+    ]
+
+
+def _normal(name: str) -> str:
+    return unicodedata.normalize("NFKC", name)  # a change of case can undo it
+
+
+def pascal_case(name: str) -> str:
+    return _normal("".join(part[0].upper() + part[1:] for part in _parts(name)))
+
+
+def snake_case(name: str) -> str:
+    return _normal(
+        "_".join(word.lower() for part in _parts(name) for word in _words(part))
+    )
+
+
+def constant_case(name: str) -> str:
+    return _normal(snake_case(name).upper())
+
+
+def plural(name: str) -> str:
+    """The English plural by spelling alone. A name in another script stays as it is."""
+    if re.search(r"(ss|us|is|x|z|ch|sh)$", name):
+        return name + "es"
+    if re.search(r"[b-df-hj-np-tv-z]y$", name):
+        return name[:-1] + "ies"
+    return name + "s" if re.search(r"[a-rt-z0-9]$", name) else name
+
+
+def class_name(name: str) -> str:
+    name = pascal_case(name)
+    return name + (
+        "Element" if name in PACKAGE_NAMES else "_" if keyword.iskeyword(name) else ""
+    )
+
+
+def field_name(name: str, *, many: bool = False) -> str:
+    name = plural(snake_case(name)) if many else snake_case(name)
+    return name + "_" if keyword.iskeyword(name) or name in MEMBER_NAMES else name
+
+
+class Namespace:
+    """Hands out distinct names. The first to ask keeps the plain one; the rest are numbered."""
+
+    def __init__(self, separator: str, taken: Iterable[str] = ()) -> None:
+        self._separator = separator
+        self.taken = set(taken)
+
+    def claim(self, wanted: str) -> str:
+        numbered = (
+            f"{wanted.rstrip('_')}{self._separator}{number}" for number in count(2)
+        )
+        if wanted in self.taken:
+            wanted = next(name for name in numbered if name not in self.taken)
+        self.taken.add(wanted)
+        return wanted
+
+    def claim_all(self, wanted: Mapping[K, str]) -> dict[K, str]:
+        """Plain names go first, so that `a_2` is never given to a second `a` over a real `a-2`."""
+        plain = {
+            key: self.claim(name)
+            for key, name in wanted.items()
+            if name not in self.taken
+        }
+        return {key: plain.get(key) or self.claim(name) for key, name in wanted.items()}

@@ -1,0 +1,101 @@
+"""A binding: every class, field, name and type of the package to be written."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..runtime.grammar import Attribute
+from ..runtime.kind import Holds
+from ..schema import Schema
+from ..settings import Settings
+from .rules import Rules
+from .values import Value
+
+
+@dataclass(frozen=True)
+class ValueField:
+    """The field for an attribute, or, with no `attribute`, for the text."""
+
+    name: str
+    type: str
+    value: Value
+    attribute: Attribute | None = None
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class ChildField:
+    """The field for the children called `names`. One that is `ordered` holds several kinds."""
+
+    name: str
+    type: str
+    names: tuple[str, ...]
+    holds: Holds
+    ordered: bool = False
+    doc: str = ""
+
+
+@dataclass(frozen=True)
+class ViewField:
+    """A live view of the children called `child`, of class `cls`, in an ordered field."""
+
+    name: str
+    child: str
+    cls: str
+
+
+@dataclass(frozen=True)
+class Base:
+    """What a parameter entity gives several classes. The members include those of its `bases`."""
+
+    name: str
+    entity: str
+    bases: tuple[Base, ...]
+    attributes: tuple[ValueField, ...] = ()
+    views: tuple[ViewField, ...] = ()
+
+
+@dataclass(frozen=True)
+class Class:
+    """An element's class. The members include those of its `bases`."""
+
+    name: str
+    rules: Rules
+    doc: str
+    bases: tuple[Base, ...]
+    attributes: tuple[ValueField, ...]
+    text: ValueField | None
+    children: tuple[ChildField, ...]
+    views: tuple[ViewField, ...]
+
+    @property
+    def xml_name(self) -> str:
+        return self.rules.declaration.name
+
+
+@dataclass(frozen=True)
+class Alias:
+    """A named union of classes and other aliases, or a named `Literal` of values.
+
+    `entity` is the parameter entity that it stands for, if any.
+    """
+
+    name: str
+    terms: tuple[str, ...]
+    entity: str = ""
+
+
+@dataclass(frozen=True)
+class Binding:
+    """`type_names` has the name in the model of each value type, such as a user's class."""
+
+    schema: Schema
+    settings: Settings
+    classes: Mapping[str, Class]
+    roots: tuple[str, ...]
+    root_type: str
+    bases: tuple[Base, ...]
+    literals: tuple[Alias, ...]
+    unions: tuple[Alias, ...]
+    type_names: Mapping[str, str]

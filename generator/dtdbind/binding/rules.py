@@ -1,0 +1,185 @@
+"""Laying the settings over a schema. A setting that matches nothing is an error."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ..runtime.content import PCDATA
+from ..runtime.errors import did_you_mean, quoted
+from ..runtime.grammar import Attribute, Reference
+from ..schema import Declaration, Schema
+from ..settings import Settings
+from .values import Value, runtime_type, value_of
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Rules:
+    """An element as the DTD and the settings describe it together."""
+
+    declaration: Declaration
+    attributes: Mapping[str, tuple[Attribute, Value]]
+    text: Value
+    key: str | None
+    key_repeats: bool
+
+
+def most_specific(table: Mapping[str, T], element: str, member: str) -> T | None:
+    """The setting for a member such as `@id` or `/title`: this element's, or any element's."""
+    return table.get(element + member, table.get("*" + member))
+
+
+def apply_settings(schema: Schema, settings: Settings) -> dict[str, Rules]:
+    _check_selectors(schema, settings)
+    rules = {
+        name: _rules(element, schema, settings)
+        for name, element in schema.elements.items()
+    }
+    for selector, reference in settings.references.items():
+        _check_reference(selector, reference, rules, settings)
+    return rules
+
+
+def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
+    keys = [
+        (name, repeats)
+        for repeats, listed in (
+            (False, settings.keys),
+            (True, settings.repeatable_keys),
+        )
+        for name in element.attributes
+        if f"{element.name}@{name}" in listed or f"*@{name}" in listed
+    ]
+    if len(keys) > 1:
+        message = f"<{element.name}> is given two keys, {keys[0][0]} and {keys[1][0]}; keep one"
+        raise settings.file.error(message, f"{element.name}@{keys[1][0]}")
+    key, key_repeats = keys[0] if keys else (None, False)
+    entity = schema.traced.get((element.name, ""))
+    setting = settings.types.get(element.name, settings.types.get(f"%{entity};"))
+    text = Value(setting.options, example=setting.example) if setting else Value()
+    attributes = {
+        name: _attribute(element.name, attribute, schema, settings)
+        for name, attribute in element.attributes.items()
+    }
+    return Rules(
+        element,
+        attributes,
+        text if element.content == PCDATA else Value(),
+        key,
+        key_repeats,
+    )
+
+
+def _attribute(
+    element: str, attribute: Attribute, schema: Schema, settings: Settings
+) -> tuple[Attribute, Value]:
+    name, default = attribute.name, attribute.default
+    selectors = (
+        f"{element}@{name}",
+        f"*@{name}",
+        f"%{schema.traced.get((element, name))};",
+    )
+    selector = next((s for s in selectors if s in settings.types), "")
+    value = value_of(attribute, settings.types.get(selector))
+    value_type = runtime_type(value)
+    if default is not None and not value_type.fits(default):
+        if selector and not (settings.empty_is_absent and default == ""):
+            message = (
+                f"the default of <{element}> {name}: {value_type.complaint(default)}"
+            )
+            raise settings.file.error(f"{message}; add `| str` to the type", selector)
+        default = None
+    for allowed in attribute.values:
+        if not value_type.fits(allowed):
+            message = f"a value of <{element}> {name}: {value_type.complaint(allowed)}"
+            raise settings.file.error(f"{message}; add `| str` to the type", selector)
+    bound = attribute._replace(
+        value=value_type,
+        default=default,
+        fixed=attribute.fixed and default is not None,
+        typed=bool(selector) and not (value.is_text and not attribute.values),
+        reference=most_specific(settings.references, element, f"@{name}"),
+    )
+    return bound, value
+
+
+def _check_selectors(schema: Schema, settings: Settings) -> None:
+    def check(selectors: Iterable[str], known: set[str], what: str) -> None:
+        for selector in selectors:
+            if selector not in known:
+                hint = (
+                    did_you_mean(selector, sorted(known)) or "; correct it or remove it"
+                )
+                raise settings.file.error(
+                    f"{quoted(selector)} matches no {what}{hint}", selector
+                )
+
+    elements = schema.elements.values()
+    attributes = {
+        f"{o}@{name}" for e in elements for o in (e.name, "*") for name in e.attributes
+    }
+    check(
+        [*settings.keys, *settings.repeatable_keys, *settings.references],
+        attributes,
+        "attribute",
+    )
+    texts = {element.name for element in elements if element.content == PCDATA}
+    entities = {f"%{name};" for name in schema.traced.values()}
+    what = "attribute, text-only element or parameter entity that is used as a type"
+    check(settings.types, attributes | texts | entities, what)
+    if settings.names:
+        children = {
+            f"{o}/{n}"
+            for e in elements
+            for o in (e.name, "*")
+            for n in e.content.names()
+        }
+        check(
+            settings.names,
+            {*schema.elements, *attributes, *children},
+            "element or attribute",
+        )
+    names = {*schema.elements, *(selector.partition("@")[2] for selector in attributes)}
+    check(settings.spellings.values(), names, "element or attribute")
+    for old, new in settings.spellings.items():
+        if old in schema.elements and new in schema.elements:
+            raise settings.file.error(
+                f"<{old}> is declared, so it is no spelling of <{new}>", old
+            )
+
+
+def _check_reference(
+    selector: str, reference: Reference, rules: Mapping[str, Rules], settings: Settings
+) -> None:
+    for kind in (
+        *reference.to,
+        *(k for kinds in (reference.cases or {}).values() for k in kinds),
+    ):
+        if kind not in rules:
+            message = f"{quoted(kind)} is no element{did_you_mean(kind, rules)}"
+            raise settings.file.error(message, selector)
+        if not (
+            rules[kind].key
+            or any(a.type == "ID" for a, _ in rules[kind].attributes.values())
+        ):
+            raise settings.file.error(
+                f"<{kind}> has no key; list one under `keys`", selector
+            )
+    for name, rule in rules.items():
+        if reference.by and any(
+            a.reference is reference for a, _ in rule.attributes.values()
+        ):
+            if reference.by not in rule.attributes:
+                raise settings.file.error(
+                    f"<{name}> has no attribute {reference.by}", selector
+                )
+            allowed = rule.attributes[reference.by][0].values
+            for case in reference.cases or ():
+                if allowed and case not in allowed:
+                    message = f"<{name}> {reference.by} is never {quoted(case)}"
+                    raise settings.file.error(
+                        message + did_you_mean(case, allowed), selector
+                    )

@@ -1,0 +1,94 @@
+"""The Python type of an attribute or a text."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, reduce
+from typing import Any
+
+from ..runtime import values
+from ..runtime.grammar import Attribute
+from ..runtime.values import ValueType
+from ..settings import TypeSetting
+
+_BOOLEAN_WORDS = (
+    ("true", "false"),
+    ("yes", "no"),
+    ("on", "off"),
+    ("1", "0"),
+    ("y", "n"),
+)
+
+
+@dataclass(frozen=True)
+class Value:
+    """A union of `options` or else one of `literals`; with `is_list`, a list of such."""
+
+    options: tuple[str, ...] = ("str",)
+    literals: tuple[str, ...] = ()
+    words: tuple[str, str] = _BOOLEAN_WORDS[0]
+    collapses: bool = False
+    is_list: bool = False
+    example: str | None = None
+
+    @property
+    def is_text(self) -> bool:
+        return self.options == ("str",) and not (self.literals or self.is_list)
+
+    @property
+    def user_classes(self) -> list[str]:
+        return [option for option in self.options if "." in option]
+
+    @property
+    def is_simple(self) -> bool:
+        """Whether values are immutable literals, and equal ones are spelt alike."""
+        options = set(self.options) - {"str"}
+        return not self.is_list and options in ({"int"}, {"bool"}, set())
+
+    def constant(self, option: str) -> str:
+        """The name in the runtime of a built-in option's type."""
+        return (
+            ("TOKEN" if self.collapses else "TEXT")
+            if option == "str"
+            else option.upper()
+        )
+
+
+@cache
+def runtime_type(value: Value) -> ValueType[Any]:
+    """The type as the runtime has it. A user's class is never imported, and so counts as text."""
+
+    def single(option: str) -> ValueType[Any]:
+        if option == "bool":
+            return values.boolean(*value.words)
+        found: ValueType[Any] = getattr(
+            values, value.constant("str" if "." in option else option)
+        )
+        return found
+
+    item: ValueType[Any] = reduce(values.either, map(single, value.options))
+    if value.literals:
+        item = values.one_of(*value.literals)
+    return values.list_of(item) if value.is_list else item
+
+
+def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
+    collapses, spelt = attribute.type != "CDATA", {
+        v.lower(): v for v in attribute.values
+    }
+    if setting is None:
+        if sorted(attribute.values) == ["false", "true"]:
+            return Value(("bool",))
+        return Value(
+            literals=attribute.values, collapses=collapses, is_list=attribute.is_list
+        )
+    pairs = [
+        (spelt[a], spelt[b]) for a, b in _BOOLEAN_WORDS if a in spelt and b in spelt
+    ]
+    return Value(
+        setting.options,
+        words=pairs[0] if pairs and "bool" in setting.options else _BOOLEAN_WORDS[0],
+        collapses=collapses and "str" in setting.options,
+        is_list=attribute.is_list,
+        example=setting.example,
+    )

@@ -1,0 +1,53 @@
+"""The command line. Each command imports the heavy modules only when it runs."""
+
+from __future__ import annotations
+
+import io
+import sys
+
+import click
+
+from ..errors import DtdbindError
+from .common import Status, complain
+from .generate import generate, verify
+from .validate import validate
+
+
+@click.group(
+    commands=[generate, verify, validate],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.version_option(package_name="dtdbind")
+def dtdbind() -> None:
+    """Turn an XML DTD into a typed Python package, and keep it right.
+
+    Exit status: 0 fine; 1 findings; 2 could not do the job.
+    """
+
+
+def _run() -> int:
+    try:
+        return int(dtdbind(prog_name="dtdbind", standalone_mode=False) or Status.FINE)
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        complain("interrupted")
+        return Status.INTERRUPTED
+    except DtdbindError as error:
+        complain(str(error))
+    except OSError as error:
+        complain(
+            str(DtdbindError(error.strerror or str(error), error.filename or "dtdbind"))
+        )
+    except MemoryError:
+        complain("out of memory")
+    return Status.FAILED
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(
+                errors="backslashreplace"
+            )  # names need not fit the locale
+    sys.exit(_run())

@@ -1,0 +1,73 @@
+"""What the commands have in common: statuses, options and output."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import IntEnum
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+"""Any path. What is wrong with one is said where it is opened."""
+
+
+class Status(IntEnum):
+    FINE = 0
+    FINDINGS = 1
+    FAILED = 2
+    INTERRUPTED = 130
+
+
+def complain(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def echo_json(report: object) -> None:
+    click.echo(json.dumps(report, indent=2))
+
+
+def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    """Show a bar on a terminal, for work in more than a few steps."""
+    hidden = total < 8 or not sys.stderr.isatty()
+    with click.progressbar(
+        items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
+    ) as bar:
+        yield from bar
+
+
+def path_option(
+    name: str, help: str, metavar: str = "FILE", required: bool = False
+) -> Callable[[F], F]:
+    return click.option(name, type=PATH, metavar=metavar, help=help, required=required)
+
+
+def format_option(*more: str) -> Callable[[F], F]:
+    choices = click.Choice(["text", "json", *more])
+    return click.option(
+        "--format", "form", type=choices, default="text", help="The report's form."
+    )
+
+
+catalog_option = path_option("--catalog", "An XML catalog that says where modules are.")
+extension_option = path_option("--extension", "A second DTD, laid over the first.")
+
+
+def worker_options(command: F) -> F:
+    """Add `jobs` and `scheduler`, the arguments of `Workers`."""
+    jobs = click.option(
+        "--jobs",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Local processes; by default one per core.",
+    )
+    scheduler = click.option(
+        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."
+    )
+    return jobs(scheduler(command))

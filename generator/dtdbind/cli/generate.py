@@ -1,0 +1,173 @@
+"""`dtdbind generate` and `dtdbind verify`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..runtime.errors import counted
+from .common import (
+    PATH,
+    Status,
+    catalog_option,
+    complain,
+    echo_json,
+    extension_option,
+    format_option,
+    path_option,
+    progress,
+)
+
+if TYPE_CHECKING:
+    from ..disk import Change
+    from ..pipeline import Outcome
+    from ..project import Job
+
+_MOST_API_LINES = 40
+
+
+def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Give a command the binding that its options describe, or else the configured ones."""
+
+    @click.argument("schema", type=PATH, required=False)
+    @path_option("--out", "The package to write.", "DIR")
+    @click.option(
+        "--root", multiple=True, metavar="NAME", help="A root element; repeatable."
+    )
+    @path_option("--settings", "Types, keys, references and names, in TOML.")
+    @extension_option
+    @catalog_option
+    @path_option("--tests", "Where to write the package's tests.", "DIR")
+    @wraps(command)
+    def with_jobs(schema: Path | None, root: tuple[str, ...], **options: Any) -> Status:
+        from ..project import Job, configured_jobs
+
+        paths = {
+            n: options.pop(n)
+            for n in ("out", "settings", "extension", "catalog", "tests")
+        }
+        if schema is None and (root or any(paths.values())):
+            raise click.UsageError(
+                "these options need a SCHEMA; without one, pyproject.toml decides"
+            )
+        if schema is not None and paths["out"] is None:
+            raise click.UsageError(
+                "with a SCHEMA, say where the package goes: --out DIR"
+            )
+        return command(
+            [Job(dtd=schema, roots=root, **paths)] if schema else configured_jobs(),
+            **options,
+        )
+
+    return with_jobs
+
+
+@click.command()
+@click.option("--check", is_flag=True, help="Write nothing; show what is out of date.")
+@format_option()
+@_taking_jobs
+def generate(jobs: list[Job], check: bool, form: str) -> Status:
+    """Write the package for SCHEMA, or every binding in pyproject.toml.
+
+    SCHEMA is a DTD, or an XML document whose DOCTYPE holds or names one.
+    """
+    from .. import disk
+    from ..pipeline import plan
+
+    outcomes = [plan(job, progress) for job in jobs]
+    changes = [change for outcome in outcomes for change in outcome.changes]
+    for outcome in outcomes:
+        for fault in outcome.binding.schema.faults:
+            complain(fault.as_warning())
+    if not check:
+        disk.apply(changes)
+    if form == "json":
+        echo_json({"bindings": [_as_data(outcome) for outcome in outcomes]})
+    else:
+        for outcome in outcomes:
+            (_show_check if check else _show_summary)(outcome)
+    return Status.FINDINGS if check and changes else Status.FINE
+
+
+@click.command()
+@_taking_jobs
+def verify(jobs: list[Job]) -> Status:
+    """Run mypy --strict and the generated tests on the bindings in pyproject.toml.
+
+    For a binding that is not listed there, give the arguments that generated it.
+    """
+    from .. import verification
+
+    return Status.FINE if verification.verify(jobs) else Status.FINDINGS
+
+
+def _state(change: Change) -> str:
+    return (
+        "missing"
+        if change.old is None
+        else "leftover" if change.new is None else "stale"
+    )
+
+
+def _api_changes(outcome: Outcome) -> list[str]:
+    from ..api import api_changes
+
+    for change in outcome.changes:
+        if change.path == outcome.job.out / "model.py" and change.old and change.new:
+            return api_changes(change.old, change.new)
+    return []
+
+
+def _as_data(outcome: Outcome) -> dict[str, object]:
+    files = [
+        {"path": str(change.path), "state": _state(change)}
+        for change in outcome.changes
+    ]
+    return {"out": str(outcome.job.out), "files": files, "api": _api_changes(outcome)}
+
+
+def _show_check(outcome: Outcome) -> None:
+    from difflib import unified_diff
+
+    for change in outcome.changes:
+        if change.old is not None and change.new is not None:
+            old, new, name = (
+                change.old.splitlines(),
+                change.new.splitlines(),
+                str(change.path),
+            )
+            click.echo(
+                "\n".join(
+                    unified_diff(old, new, name, f"{name} (regenerated)", lineterm="")
+                )
+            )
+    for change in outcome.changes:
+        click.echo(f"{_state(change)}: {change.path}")
+    verdict = "out of date; run `dtdbind generate`" if outcome.changes else "up to date"
+    click.echo(f"{outcome.job.out}: {verdict}")
+
+
+def _show_summary(outcome: Outcome) -> None:
+    out, changes = outcome.job.out, outcome.changes
+    if not changes:
+        click.echo(f"{out}: up to date")
+        return
+    removed = sum(change.new is None for change in changes)
+    done = (
+        f"wrote {counted(len(changes) - removed, 'file')}"
+        + f", removed {removed}" * bool(removed)
+    )
+    click.echo(f"{out}: {counted(len(outcome.binding.classes), 'element')}; {done}")
+    lines = _api_changes(outcome)
+    for line in lines[:_MOST_API_LINES]:
+        click.echo(f"  {line}")
+    if len(lines) > _MOST_API_LINES:
+        click.echo(
+            f"  and {len(lines) - _MOST_API_LINES} more; `dtdbind diff` lists them all"
+        )
+    if not lines and not any(change.old is None for change in changes):
+        click.echo("  the public API is the same")

@@ -1,0 +1,47 @@
+"""DTD to schema, to binding, to files, to the changes that the disk needs."""
+
+from __future__ import annotations
+
+import keyword
+from typing import NamedTuple
+
+from . import disk
+from .binding import bind
+from .binding.plan import Binding
+from .errors import DtdbindError
+from .frontend import read_schema
+from .project import Inputs, Job
+from .render import render
+from .settings import read_settings
+from .spread import Progress, silent
+
+
+class Outcome(NamedTuple):
+    job: Job
+    binding: Binding
+    changes: list[disk.Change]
+
+
+def binding_of(inputs: Inputs) -> Binding:
+    settings = read_settings(inputs.settings)
+    schema = read_schema(
+        inputs.dtd,
+        extension=inputs.extension,
+        catalog=inputs.catalog,
+        trace=settings.parameter_entities,
+    )
+    return bind(schema, settings, inputs.roots)
+
+
+def plan(job: Job, progress: Progress = silent) -> Outcome:
+    """All of generation but the writing, which `disk.apply` does with the changes."""
+    name = job.import_name()[1].rpartition(".")[2]
+    if not name.isidentifier() or keyword.iskeyword(name):
+        message = (
+            "Python could not import a package of this name; use letters, digits and _"
+        )
+        raise DtdbindError(message, job.out)
+    binding = binding_of(job)
+    earlier = disk.earlier_output(job)
+    files = render(binding, job, earlier, progress)
+    return Outcome(job, binding, disk.changes(files, earlier))

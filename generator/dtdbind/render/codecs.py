@@ -1,0 +1,185 @@
+"""The source of value types, and of the readers and writers that use them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import reduce
+from itertools import groupby
+from typing import NamedTuple
+
+from ..binding.names import Namespace, constant_case, snake_case
+from ..binding.plan import Base, Binding, Class, ValueField
+from ..binding.values import Value, runtime_type
+from ..runtime.grammar import Attribute, declares_namespace
+from .model import own_attributes
+from .python import adjacent, literal, literals
+
+
+class Codec(NamedTuple):
+    """A value type that the runtime does not have ready-made."""
+
+    name: str
+    annotation: str
+    source: str
+
+
+class Branch(NamedTuple):
+    """What a reader does with one attribute."""
+
+    xml_name: str
+    field: str
+    source: str
+    required: bool
+
+
+class Piece(NamedTuple):
+    """Part of a start tag, written if `condition` holds or is empty."""
+
+    source: str
+    condition: str = ""
+
+
+def _attribute(field: ValueField) -> Attribute:
+    assert field.attribute is not None
+    return field.attribute
+
+
+class CodecSource:
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        owners: list[Class | Base] = [*binding.classes.values(), *binding.bases]
+        self._stems = Namespace("_", ["other"]).claim_all(
+            {o.name: snake_case(o.name) for o in owners}
+        )
+        space = Namespace("_")
+        self._codecs: dict[str, Codec] = {}
+        for cls in binding.classes.values():
+            for field in filter(None, (*cls.attributes, cls.text)):
+                source, annotation = self._source(field.value), field.type.removesuffix(
+                    " | None"
+                )
+                if not source.isidentifier() and source not in self._codecs:
+                    name = space.claim(constant_case(annotation.replace("|", "or")))
+                    hint = (
+                        f"ValueType[model.{annotation}]" if field.value.literals else ""
+                    )
+                    self._codecs[source] = Codec(name, hint, source)
+
+    @property
+    def codecs(self) -> list[Codec]:
+        return list(self._codecs.values())
+
+    def _source(self, value: Value) -> str:
+        def single(option: str) -> str:
+            if option in value.user_classes:
+                return f"custom(_{self._binding.type_names[option]})"
+            if option == "bool" and value.words != Value().words:
+                return f"boolean({literals(value.words)})"
+            return f"base.{value.constant(option)}"
+
+        if value.literals:
+            return f"one_of({literals(value.literals)})"
+        item = reduce(lambda a, b: f"either({a}, {b})", map(single, value.options))
+        return f"list_of({item})" if value.is_list else item.removeprefix("base.")
+
+    def codec(self, value: Value) -> str:
+        source = self._source(value)
+        return (
+            source if source.isidentifier() else f"values.{self._codecs[source].name}"
+        )
+
+    def stem(self, owner: Class | Base) -> str:
+        """The end of the names of the functions for a class."""
+        return self._stems[owner.name]
+
+    def _default(self, field: ValueField) -> str:
+        if (text := _attribute(field).default) is None:
+            return "None"
+        if field.value.is_simple:
+            return literal(runtime_type(field.value).parse(text))
+        return f"{self.codec(field.value)}.parse({literal(text)})"
+
+    def initial_values(self, owner: Class | Base) -> Iterator[tuple[str, str]]:
+        """What each of its own fields holds until the document says otherwise."""
+        for field in own_attributes(owner):
+            if not _attribute(field).required:
+                yield field.name, self._default(field)
+        if isinstance(owner, Class):
+            if owner.text and owner.text.value.is_text:
+                yield owner.text.name, '""'
+            for child in owner.children:
+                if child.holds != "one":
+                    yield child.name, "[]" if child.holds == "many" else "None"
+
+    def branches(self, cls: Class) -> list[Branch]:
+        """Required attributes come first, as they are met most; shared ones go by a table."""
+        own = own_attributes(cls)
+        branches = []
+        for field in sorted(
+            cls.attributes, key=lambda field: not _attribute(field).required
+        ):
+            attribute, codec = _attribute(field), self.codec(field.value)
+            source = (
+                f"{codec}.read[next(items)]"
+                if field.value.is_simple
+                else f"{codec}.parse(next(items))"
+            )
+            if self._binding.settings.empty_is_absent and not attribute.required:
+                if field.value.is_text:
+                    source += f" or {self._default(field)}" * (attribute.default != "")
+                elif attribute.value.fits(""):
+                    continue
+            if attribute.required or field in own:
+                branches.append(
+                    Branch(attribute.name, field.name, source, attribute.required)
+                )
+        return branches
+
+    def pieces(self, owner: Class | Base) -> list[Piece]:
+        """A start tag in declared order. The first piece has no condition."""
+        starts = {
+            base.attributes[0].name: base for base in owner.bases if base.attributes
+        }
+        own = own_attributes(owner)
+        parts = [Piece(f"<{owner.xml_name}" if isinstance(owner, Class) else "")]
+        for field in owner.attributes:
+            if field.name in starts:
+                parts.append(
+                    Piece(f"{{write_{self.stem(starts[field.name])}(element)}}")
+                )
+            elif field in own:
+                parts.append(self._piece(field))
+        pieces = []
+        for condition, run in groupby(parts, lambda part: part.condition):
+            pieces.append(Piece(adjacent(part.source for part in run), condition))
+        return pieces
+
+    def _piece(self, field: ValueField) -> Piece:
+        attribute, codec, held = (
+            _attribute(field),
+            self.codec(field.value),
+            f"element.{field.name}",
+        )
+        text = (
+            f"{codec}.write[{held}]"
+            if field.value.is_simple
+            else f"{codec}.attribute({held})"
+        )
+        default = self._default(field)
+        if attribute.required or (
+            default != "None" and declares_namespace(attribute.name)
+        ):
+            condition = ""
+        else:
+            conditions = {
+                "None": f"{held} is not None",
+                "False": held,
+                "True": f"not {held}",
+            }
+            usable = default == "None" or field.value.options == ("bool",)
+            condition = (
+                conditions[default]
+                if usable and default in conditions
+                else f"{held} != {default}"
+            )
+        return Piece(f' {attribute.name}="{{{text}}}"', condition)

@@ -1,0 +1,55 @@
+"""Spelling text as Python source, so that nothing in a DTD can become code."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections.abc import Iterable
+
+_WIDTH = 84
+
+
+def literal(value: object) -> str:
+    """A string, number, truth value, None, or a tuple or dict of those."""
+    return repr(value)
+
+
+def literals(values: Iterable[object]) -> str:
+    return ", ".join(map(literal, values))
+
+
+def plain(text: str) -> str:
+    """Text with no control or invisible characters."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def docstring(*paragraphs: str, indent: int = 4) -> str:
+    """A docstring whose first line needs no indentation."""
+    lines = [
+        wrapped.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
+        for line in plain("\n\n".join(filter(None, paragraphs))).split("\n")
+        for wrapped in textwrap.wrap(line, _WIDTH - indent, break_on_hyphens=False)
+        or [""]
+    ]
+    if len(lines) == 1 and not lines[0].endswith('"'):
+        return f'"""{lines[0]}"""'
+    lines = [line for at, line in enumerate(lines) if line or lines[at - 1]]
+    return textwrap.indent('"""' + "\n".join(lines) + '\n"""', " " * indent).lstrip()
+
+
+def adjacent(pieces: Iterable[str]) -> str:
+    """An f-string of these pieces, which hold no single quote, cut to fit on lines."""
+    rows = [""]
+    for piece in pieces:
+        if rows[-1] and len(rows[-1] + piece) > _WIDTH - 12:
+            rows.append("")
+        rows[-1] += piece
+    return "(" + " ".join(f"{'f' * ('{' in row)}'{row}'" for row in rows) + ")"
+
+
+def import_order(name: str) -> tuple[bool, list[str | int]]:
+    """The order in which isort and ruff want imported names: constants first, numbers by value."""
+    parts = re.split("([0-9]+)", name.lower())
+    return not (len(name) > 1 and name.isupper()), [
+        int(p) if at % 2 else p for at, p in enumerate(parts)
+    ]

@@ -1,0 +1,1 @@
+"""What every binding needs at run time. It uses the standard library only."""

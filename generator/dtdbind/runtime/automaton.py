@@ -1,0 +1,156 @@
+"""Matching children against a content model.
+
+Each name in the model is a position, and a state is the set of positions that
+may come next (Glushkov's construction), held in the bits of an integer. States
+are made only as input reaches them, so an ambiguous model costs no blow-up.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from .content import Model
+
+_END = 1  # position 0 stands for the end tag
+_MOST_STATES = 4096
+
+
+def _positions(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class State:
+    __slots__ = ("mask", "final", "moves")
+
+    def __init__(self, mask: int) -> None:
+        self.mask = mask
+        self.final = bool(mask & _END)
+        self.moves: dict[str, State] = {}
+
+
+class Automaton:
+    """The sequences of children that a model allows. For `ANY`, pass every declared name."""
+
+    def __init__(self, model: Model, declared: Iterable[str] = ()) -> None:
+        if model.form == "any":
+            model = Model(
+                "mixed", tuple(Model("name", name=name) for name in declared), "*"
+            )
+        self._names = [""]
+        self._follow = [0]
+        self._places: dict[str, int] = {}
+        self._states: dict[int, State] = {}
+        first, last, nullable = self._add(model)
+        self._link(last, _END)
+        self.start = self._state(first | (_END if nullable else 0))
+
+    def _add(self, model: Model) -> tuple[int, int, bool]:
+        """Number a particle's positions; give its first ones, its last, and if it may be empty."""
+        first = last = 0
+        nullable = model.form in ("sequence", "empty")
+        if model.name:
+            first = last = 1 << len(self._names)
+            self._names.append(model.name)
+            self._follow.append(0)
+            self._places[model.name] = self._places.get(model.name, 0) | first
+        for part in model.parts:
+            part_first, part_last, part_nullable = self._add(part)
+            if model.form == "sequence":
+                self._link(last, part_first)
+                first |= part_first if nullable else 0
+                last = part_last | (last if part_nullable else 0)
+                nullable = nullable and part_nullable
+            else:
+                first |= part_first
+                last |= part_last
+                nullable = nullable or part_nullable
+        if model.repeats:
+            self._link(last, first)
+        return first, last, nullable or model.skippable
+
+    def _link(self, sources: int, targets: int) -> None:
+        for position in _positions(sources):
+            self._follow[position] |= targets
+
+    def _state(self, mask: int) -> State:
+        state = self._states.get(mask) or State(mask)
+        if len(self._states) < _MOST_STATES:
+            self._states[mask] = state
+        return state
+
+    def step(self, state: State, name: str) -> State | None:
+        """The state after a child, or None where that child is not allowed."""
+        if known := state.moves.get(name):
+            return known
+        mask = 0
+        for position in _positions(state.mask & self._places.get(name, 0)):
+            mask |= self._follow[position]
+        if not mask:
+            return None
+        after = self._state(mask)
+        if mask in self._states:
+            state.moves[name] = after
+        return after
+
+    def after(self, names: Iterable[str]) -> State | None:
+        state = self.start
+        for name in names:
+            if (following := self.step(state, name)) is None:
+                return None
+            state = following
+        return state
+
+    def accepts(self, names: Iterable[str]) -> bool:
+        state = self.after(names)
+        return state is not None and state.final
+
+    def always_follows(self, first: str, second: str) -> bool:
+        """Whether `second` may come next, wherever `first` stands."""
+        places = self._places.get(second, 0)
+        return all(
+            self._follow[at] & places for at in _positions(self._places.get(first, 0))
+        )
+
+    def mentions(self, name: str) -> bool:
+        return name in self._places
+
+    def expected(self, state: State) -> list[str]:
+        """The children that may come next, in the model's order."""
+        return list(
+            dict.fromkeys(self._names[at] for at in _positions(state.mask & ~_END))
+        )
+
+    def ambiguous_name(self) -> str | None:
+        """A name that can match two positions at once, which XML 1.0 appendix E rules out."""
+        repeated = [
+            (name, mask) for name, mask in self._places.items() if mask.bit_count() > 1
+        ]
+        for state in dict.fromkeys([self.start.mask, *self._follow]):
+            for name, mask in repeated:
+                if (state & mask).bit_count() > 1:
+                    return name
+        return None
+
+    def shortest(
+        self,
+        state: State,
+        goal: str | None = None,
+        usable: Callable[[str], bool] = bool,
+    ) -> list[str] | None:
+        """The fewest `usable` children after which `goal`, or else the end tag, may come."""
+        target = _END if goal is None else self._places.get(goal, 0)
+        seen = _END
+        queue: deque[tuple[int, list[str]]] = deque([(state.mask, [])])
+        while queue:
+            mask, names = queue.popleft()
+            if mask & target:
+                return names
+            for at in _positions(mask & ~seen):
+                if usable(self._names[at]):
+                    queue.append((self._follow[at], [*names, self._names[at]]))
+            seen |= mask
+        return None

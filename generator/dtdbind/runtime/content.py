@@ -1,0 +1,83 @@
+"""Content models, as trees."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple, TypeAlias
+
+Occurs: TypeAlias = Literal["", "?", "*", "+"]
+Form: TypeAlias = Literal["name", "sequence", "choice", "mixed", "empty", "any"]
+
+
+class Model(NamedTuple):
+    """A content model, or one particle of it. `mixed` with no parts is text alone."""
+
+    form: Form
+    parts: tuple[Model, ...] = ()
+    occurs: Occurs = ""
+    name: str = ""
+
+    @property
+    def has_text(self) -> bool:
+        return self.form in ("mixed", "any")
+
+    @property
+    def repeats(self) -> bool:
+        return self.occurs in ("*", "+")
+
+    @property
+    def skippable(self) -> bool:
+        return self.occurs in ("?", "*")
+
+    def particles(self) -> Iterator[Model]:
+        yield self
+        for part in self.parts:
+            yield from part.particles()
+
+    def names(self) -> list[str]:
+        """Each element that the model names, once, in order."""
+        return list(dict.fromkeys(part.name for part in self.particles() if part.name))
+
+    def __str__(self) -> str:
+        """The model in DTD syntax."""
+        if self.form in ("empty", "any"):
+            return self.form.upper()
+        return f"({self._particle()})" if self.name else self._particle()
+
+    def _particle(self) -> str:
+        if self.name:
+            return self.name + self.occurs
+        parts = [part._particle() for part in self.parts]
+        if self.form == "mixed":
+            return f"(#PCDATA | {' | '.join(parts)})*" if parts else "(#PCDATA)"
+        return (
+            f"({(', ' if self.form == 'sequence' else ' | ').join(parts)}){self.occurs}"
+        )
+
+
+_SUFFIXES: dict[str, Occurs] = {"?": "?", "*": "*", "+": "+"}
+
+
+def particle(part: Model | str) -> Model:
+    """A part given as a name, which may end in `?`, `*` or `+`."""
+    if isinstance(part, Model):
+        return part
+    occurs = _SUFFIXES.get(part[-1], "")
+    return Model("name", (), occurs, part.removesuffix(occurs))
+
+
+def sequence(*parts: Model | str, occurs: Occurs = "") -> Model:
+    return Model("sequence", tuple(map(particle, parts)), occurs)
+
+
+def choice(*parts: Model | str, occurs: Occurs = "") -> Model:
+    return Model("choice", tuple(map(particle, parts)), occurs)
+
+
+def mixed(*names: str) -> Model:
+    return Model("mixed", tuple(map(particle, names)), "*")
+
+
+EMPTY = Model("empty")
+ANY = Model("any")
+PCDATA = mixed()

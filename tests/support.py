@@ -1,0 +1,114 @@
+"""Helpers for all the tests."""
+
+import difflib
+import importlib.util
+import itertools
+import os
+import subprocess
+import sys
+import warnings
+from pathlib import Path
+
+import pytest
+from lxml import etree
+
+from dtdbind import disk, pipeline
+from dtdbind.project import Job
+
+ROOT = Path(__file__).parent.parent
+DTDS = ROOT / "dtds"
+SAMPLES = ROOT / "docs" / "samples"
+SHARED = Path(os.environ["DTDBIND_SHARED"]) if "DTDBIND_SHARED" in os.environ else None
+
+_NO_SHARED = "set DTDBIND_SHARED to the folder of real files"
+needs_shared = pytest.mark.skipif(SHARED is None, reason=_NO_SHARED)
+
+_numbers = itertools.count()
+
+
+def shared(pattern):
+    """Parameters: each real file that matches, or one that is skipped with the reason."""
+    if SHARED is None:
+        return [pytest.param(None, marks=needs_shared)]
+    paths = sorted(SHARED.glob(pattern))
+    assert paths, f"nothing in {SHARED} matches {pattern}"
+    return [pytest.param(path, id=str(path.relative_to(SHARED))) for path in paths]
+
+
+def run(*arguments, cwd=None, **options):
+    """Run the command line as a user would. No run may end in a traceback."""
+    command = [sys.executable, "-m", "dtdbind", *map(str, arguments)]
+    done = subprocess.run(
+        command, cwd=cwd, capture_output=True, encoding="utf-8", **options
+    )
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def mypy(*paths, cwd):
+    command = [
+        sys.executable,
+        "-m",
+        "mypy",
+        "--strict",
+        "--no-error-summary",
+        *map(str, paths),
+    ]
+    return subprocess.run(
+        command, cwd=cwd, capture_output=True, encoding="utf-8"
+    ).stdout
+
+
+def write(folder, files):
+    for name, content in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+
+def generate(job):
+    """Generate a package, and import it under a name of its own."""
+    disk.apply(pipeline.plan(job).changes)
+    name = f"generated_{next(_numbers)}"
+    spec = importlib.util.spec_from_file_location(name, job.out / "__init__.py")
+    package = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(package)
+    return package
+
+
+def bind(folder, dtd, settings=None, extension=None, roots=()):
+    """The package for a DTD, settings and extension given as text."""
+    given = {"dtd": dtd, "settings": settings, "extension": extension}
+    names = {
+        "dtd": "schema.dtd",
+        "settings": "settings.toml",
+        "extension": "extension.dtd",
+    }
+    write(folder, {names[key]: text for key, text in given.items() if text is not None})
+    paths = {
+        key: folder / names[key] for key, text in given.items() if text is not None
+    }
+    return generate(
+        Job(**paths, out=folder / "pkg", tests=folder / "tests", roots=tuple(roots))
+    )
+
+
+def quietly(function, *arguments):
+    """Call something that may warn of drift."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return function(*arguments)
+
+
+def line_changes(before, after):
+    """The lines removed and added between two files' bytes, as "-line" and "+line"."""
+    lines = [
+        text.decode("utf-8", "replace").splitlines(keepends=True)
+        for text in (before, after)
+    ]
+    changes = list(difflib.unified_diff(*lines, n=0))[2:]
+    return [line for line in changes if not line.startswith("@@")]
+
+
+def lxml_tree(data):
+    return etree.fromstring(data, etree.XMLParser(no_network=True, huge_tree=True))
