@@ -100,7 +100,8 @@ def test_a_corner_case(path, tmp_path):
         return
     check_package(job, {}, None)
     loaded = quietly(generate(job).load, document)
-    expected = '<form state="closed" owner="desk"><entry>Harbour Office</entry><stamp>paid</stamp></form>'
+    content = "<entry>Harbour Office</entry><stamp>paid</stamp>"
+    expected = f'<form state="closed" owner="desk">{content}</form>'
     assert loaded.root.to_xml() == expected
     assert [problem.path for problem in loaded.validate()] == ["/form", "/form/stamp"]
     assert loaded.to_bytes() == document.read_bytes()

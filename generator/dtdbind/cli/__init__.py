@@ -4,19 +4,39 @@ from __future__ import annotations
 
 import io
 import sys
+from importlib import import_module
 
 import click
 
 from ..errors import DtdbindError
 from .common import Status, complain
-from .generate import generate, verify
-from .validate import validate
+
+_MODULES = {
+    "generate": "generate",
+    "verify": "generate",
+    "validate": "validate",
+    "diff": "diff",
+    "drift": "drift",
+    "export": "export",
+}
 
 
-@click.group(
-    commands=[generate, verify, validate],
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+class _Commands(click.Group):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(
+            import_module(f".{_MODULES[cmd_name]}", __name__), cmd_name
+        )
+        return command
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="dtdbind")
 def dtdbind() -> None:
     """Turn an XML DTD into a typed Python package, and keep it right.
