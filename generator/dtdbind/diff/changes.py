@@ -1,0 +1,104 @@
+"""What a comparison finds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal, NamedTuple, TypeAlias
+
+Scope: TypeAlias = Literal["documents", "code"]
+Kind: TypeAlias = Literal[
+    "dtd", "roots", "element", "attribute", "parameter-entity", "entity", "notation"
+]
+
+_MOST_LISTED = 6
+
+
+class Verdict(StrEnum):
+    """From the mildest to the gravest. All but the first count as breaking."""
+
+    COMPATIBLE = "compatible"
+    MAY_BREAK = "may-break"
+    CHANGES_MEANING = "changes-meaning"
+    BREAKS = "breaks"
+
+
+def gravest(verdicts: Iterable[Verdict]) -> Verdict:
+    return max(verdicts, key=[*Verdict].index, default=Verdict.COMPATIBLE)
+
+
+class Subject(NamedTuple):
+    """A part of a DTD. The `name` of an attribute's subject is its element's."""
+
+    kind: Kind
+    name: str = ""
+    attribute: str = ""
+
+
+class Effect(NamedTuple):
+    """One consequence of a change. `name` is the Python name that it concerns.
+
+    `example` is a document that is valid under the old DTD and not under the new.
+    A message does not name its subject, so that like changes can be shown as one.
+    """
+
+    scope: Scope
+    verdict: Verdict
+    message: str
+    name: str | None = None
+    example: str | None = None
+
+
+Finding: TypeAlias = tuple[Subject, Effect]
+
+
+def on_documents(verdict: Verdict, message: str, example: str | None = None) -> Effect:
+    return Effect("documents", verdict, message, example=example)
+
+
+def on_code(verdict: Verdict, name: str, message: str) -> Effect:
+    return Effect("code", verdict, message, name)
+
+
+@dataclass(frozen=True)
+class Change:
+    """`old` and `new` are the subject's declarations, where it has them."""
+
+    subject: Subject
+    summary: str
+    old: str | None
+    new: str | None
+    effects: tuple[Effect, ...]
+
+    @property
+    def breaking(self) -> bool:
+        return any(effect.verdict is not Verdict.COMPATIBLE for effect in self.effects)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The changes, breaking ones first. `warnings` are about the inputs."""
+
+    changes: tuple[Change, ...]
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def breaking(self) -> bool:
+        return any(change.breaking for change in self.changes)
+
+    def verdict(self, scope: Scope) -> Verdict:
+        return gravest(
+            effect.verdict
+            for change in self.changes
+            for effect in change.effects
+            if effect.scope == scope
+        )
+
+
+def listed(items: Collection[str]) -> str:
+    """The first few items, and how many are left out."""
+    if len(items) <= _MOST_LISTED:
+        return ", ".join(items)
+    shown = [*items][: _MOST_LISTED - 2]
+    return f"{', '.join(shown)} and {len(items) - len(shown):,} more"

@@ -1,0 +1,92 @@
+"""The documents of the old DTD, as evidence of what the new one breaks."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from ..binding.plan import Binding
+from ..runtime.errors import XmlError
+from ..runtime.grammar import Grammar
+from ..runtime.parser import Parser
+from ..runtime.validator import validate
+from .changes import Effect, Verdict, on_documents
+from .examples import written
+from .inclusion import Budget
+from .instances import Instances
+from .pieces import MOST_ELEMENTS, Given, Piece
+
+UNUSED = on_documents(
+    Verdict.COMPATIBLE,
+    "no valid old document has this element, given the roots (see --root)",
+)
+STILL_VALID = on_documents(Verdict.COMPATIBLE, "old documents stay valid")
+
+
+class Evidence:
+    """Both DTDs as written, without their settings. No example is shown unchecked."""
+
+    def __init__(self, old: Binding, new: Binding) -> None:
+        self.old, self.new = old.schema, new.schema
+        self.old_roots, self.new_roots = old.roots, new.roots
+        self.budget = Budget()
+        self._old_grammar, self._new_grammar = (
+            replace(side.schema.grammar(), roots=side.roots, external_entities={})
+            for side in (old, new)
+        )
+
+    @cached_property
+    def old_instances(self) -> Instances:
+        return Instances(self.old, self.old_roots)
+
+    @cached_property
+    def new_instances(self) -> Instances:
+        return Instances(self.new, self.new_roots)
+
+    def document(self, name: str, given: Given, markup: str = "") -> Piece | None:
+        """The smallest old document in which a `name` has these attributes and markup."""
+        instances = self.old_instances
+        return instances.document(name, instances.variants(name, given, markup))
+
+    def example(
+        self,
+        document: Piece | None,
+        *,
+        referrers: Mapping[str, str] | None = None,
+        subset: str = "",
+        entities: Mapping[str, str] | None = None,
+        refused: bool = False,
+    ) -> str | None:
+        """The document's text, if the old DTD accepts it and the new one does not.
+
+        `entities` are the old ones that it uses. `refused` says that the new DTD
+        is known to refuse it, for a fault that the validator does not look for.
+        """
+        if document is None or document.size > MOST_ELEMENTS:
+            return None
+        text = written(document, self.old, referrers or {}, subset)
+        # A parser takes time for each entity, and a DTD may have thousands.
+        self._old_grammar.entities, self._new_grammar.entities = entities or {}, {}
+        proves = _is_valid(text, self._old_grammar) and (
+            refused or not _is_valid(text, self._new_grammar)
+        )
+        return text if proves else None
+
+    def breaks(self, message: str, document: Piece) -> Effect:
+        """The effect of a change that certainly invalidates this document."""
+        return on_documents(Verdict.BREAKS, message, self.example(document))
+
+
+def suspected(message: str, example: str | None) -> Effect:
+    """The effect of a change that is known to break documents only if there is an example."""
+    if example is None:
+        return on_documents(Verdict.MAY_BREAK, f"{message}, but no example was found")
+    return on_documents(Verdict.BREAKS, message, example)
+
+
+def _is_valid(text: str, grammar: Grammar) -> bool:
+    try:
+        return not validate(Parser(grammar, text.encode(), "example"), grammar.roots)
+    except XmlError:
+        return False
