@@ -1,0 +1,86 @@
+"""Spreading work over local processes or a Dask cluster.
+
+Every command imports this, so the pools are imported only when they are used.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+from ..errors import DtdbindError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+class Progress(Protocol):
+    """Passes items on, and may show how many of `total` have gone by."""
+
+    def __call__(self, items: Iterable[T], total: int, label: str) -> Iterable[T]: ...
+
+
+def silent(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    return items
+
+
+def default_jobs() -> int:
+    return (
+        len(os.sched_getaffinity(0))
+        if hasattr(os, "sched_getaffinity")
+        else os.cpu_count() or 1
+    )
+
+
+def in_processes(
+    work: Callable[[T], R], items: Sequence[T], jobs: int
+) -> Generator[R, None, None]:
+    """`map`, on up to `jobs` processes."""
+    if min(jobs, len(items)) <= 1:
+        yield from map(work, items)
+        return
+    from .batches import in_order
+    from .local import LocalPool
+
+    with closing(LocalPool(work, min(jobs, len(items)))) as pool:
+        yield from in_order(pool, items)
+
+
+def _on_cluster(
+    work: Callable[[T], R], items: Sequence[T], address: str
+) -> Generator[R, None, None]:
+    from .batches import in_order
+
+    try:
+        from .cluster import ClusterPool
+    except ImportError as error:
+        raise DtdbindError(
+            f"--scheduler needs Dask ({error}); run: pip install 'dtdbind[dask]'"
+        ) from None
+    with closing(ClusterPool(work, address)) as pool:
+        yield from in_order(pool, items)
+
+
+@dataclass(frozen=True)
+class Workers:
+    """Where work on many files runs. Functions and items must be picklable.
+
+    Work always runs in this process's working directory, with no state left by
+    an earlier run. On a cluster an item may be run twice, and a function that
+    has a `prepare` method has it called first in each process, so that what a
+    worker lacks stops the run instead of failing every item.
+    """
+
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def map(
+        self, work: Callable[[T], R], items: Sequence[T]
+    ) -> Generator[R, None, None]:
+        """The results, in the order of the items. Closing the generator stops the work."""
+        if self.scheduler is None:
+            return in_processes(work, items, self.jobs or default_jobs())
+        return _on_cluster(work, items, self.scheduler)
