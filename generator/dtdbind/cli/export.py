@@ -1,0 +1,69 @@
+"""`dtdbind export`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from ..errors import DtdbindError
+from ..runtime.errors import counted
+from .common import PATH, Status, complain, path_option, progress, worker_options
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...", required=True)
+@click.option(
+    "--bindings", metavar="MODULE", required=True, help="The generated package."
+)
+@path_option("--out", "The folder for the datasets.", "DIR", required=True)
+@click.option(
+    "--inherit",
+    metavar="ATTRIBUTE",
+    multiple=True,
+    help="Fill it in from the nearest ancestor that has it. Repeatable.",
+)
+@worker_options
+def export(
+    paths: tuple[Path, ...],
+    bindings: str,
+    out: Path,
+    inherit: tuple[str, ...],
+    jobs: int | None,
+    scheduler: str | None,
+) -> Status:
+    """Write each FILE, or each XML file of a folder, to one Parquet dataset per element.
+
+    Running it again adds new files and replaces the rows of changed ones.
+    """
+    from ..documents import find_documents
+    from ..spread import Workers
+
+    try:
+        from ..export import export as export_files
+    except ImportError as error:
+        raise DtdbindError(
+            f"export needs pyarrow ({error}); run: pip install 'dtdbind[export]'"
+        ) from None
+
+    summary = export_files(
+        bindings,
+        find_documents(paths),
+        out,
+        inherit=inherit,
+        workers=Workers(jobs, scheduler),
+        report=complain,
+        progress=progress,
+    )
+    if summary.unreadable:
+        complain(
+            f"warning: {counted(summary.unreadable, 'value')} did not fit the column;"
+            " see _verbatim for the text"
+        )
+    complain(
+        f"{out}: exported {counted(summary.exported, 'file')}"
+        f" in {counted(summary.rows, 'row')}"
+        + f", {summary.unchanged:,} unchanged" * bool(summary.unchanged)
+        + f", {summary.failed:,} failed" * bool(summary.failed)
+    )
+    return Status.FINDINGS if summary.failed else Status.FINE
