@@ -1,0 +1,157 @@
+"""`dtdbind drift`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..errors import DtdbindError
+from ..runtime.errors import Problem, counted
+from .common import (
+    PATH,
+    Status,
+    catalog_option,
+    complain,
+    echo_json,
+    extension_option,
+    format_option,
+    path_option,
+    progress,
+    worker_options,
+)
+
+if TYPE_CHECKING:
+    from ..drift.evidence import Survey
+    from ..drift.sources import Sources
+    from ..drift.survey import Skipped
+
+
+def _as_json(problem: Problem) -> dict[str, object]:
+    names = ("file", "line", "column", "path", "message")
+    return {name: getattr(problem, name) for name in names}
+
+
+def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
+    departures = [
+        {
+            **topic._asdict(),
+            "times": departure.count.times,
+            "files": departure.count.files,
+            "example": _as_json(departure.example),
+        }
+        for topic, departure in survey.ranked()
+    ]
+    echo_json(
+        {
+            "files": survey.files + len(skipped),
+            "departures": departures,
+            "malformed": [_as_json(s.problem) for s in skipped if s.malformed],
+            "errors": [str(s.problem) for s in skipped if not s.malformed],
+        }
+    )
+
+
+def _report_text(survey: Survey, skipped: list[Skipped]) -> None:
+    rows = [
+        (f"{departure.count.times:,}", f"{departure.count.files:,}", departure.example)
+        for _, departure in survey.ranked()
+    ]
+    if rows:
+        width = max(len("times"), len(rows[0][0]))
+        for times, files, example in [("times", "files", "example"), *rows]:
+            click.echo(f"{times:>{width}}  {files:>{width}}  {example}")
+    unread = f", {len(skipped):,} not read" * bool(skipped)
+    total = counted(survey.files + len(skipped), "file")
+    complain(f"{total}: {counted(len(rows), 'departure')}{unread}")
+
+
+def _write(
+    sources: Sources, survey: Survey, extension: Path | None, settings: Path | None
+) -> list[str]:
+    """Write what was asked for. Gives the lines that tell of it."""
+    from ..drift.outputs import write
+    from ..drift.results import results_of
+
+    if not survey.files:
+        raise DtdbindError("no file could be read, so nothing was written")
+    results = results_of(sources, survey, extend=extension is not None)
+    notes = []
+    for path, text in ((extension, results.extension), (settings, results.settings)):
+        if path:
+            write(path, text)
+            notes.append(f"wrote {path}")
+    if results.withheld:
+        left_out = f"left out {counted(results.withheld, 'type')}"
+        notes.append(
+            f"{left_out} for what the DTD does not declare; add --write-extension"
+        )
+    options = [
+        ("--extension", extension or sources.extension),
+        ("--settings", settings),
+        ("--catalog", sources.catalog),
+        *(("--root", root) for root in results.roots),
+    ]
+    words = [str(word) for option in options if option[1] for word in option]
+    arguments = shlex.join([str(sources.dtd), *words])
+    return [*notes, f"next: dtdbind generate {arguments} --out DIR"]
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FILE...")
+@path_option("--dtd", "The DTD that the files should follow.", required=True)
+@extension_option
+@catalog_option
+@path_option("--write-extension", "Write an extension under which the files are valid.")
+@path_option("--write-settings", "Write the value types that fit the files.")
+@format_option()
+@worker_options
+def drift(
+    paths: tuple[Path, ...],
+    dtd: Path,
+    extension: Path | None,
+    catalog: Path | None,
+    write_extension: Path | None,
+    write_settings: Path | None,
+    form: str,
+    jobs: int | None,
+    scheduler: str | None,
+) -> Status:
+    """Sum up how real files depart from a DTD, most frequent first.
+
+    A FILE may be a folder. What --write-extension writes includes --extension,
+    and takes its place.
+    """
+    from ..documents import find_documents
+    from ..drift.outputs import check_outputs
+    from ..drift.sources import Sources
+    from ..drift.survey import survey_files
+    from ..spread import Workers
+
+    sources = Sources(dtd, extension, catalog)
+    if not sources.schema.elements:
+        complain(f"{dtd}: warning: the DTD declares no element")
+    for fault in sources.schema.faults:
+        complain(fault.as_warning())
+    files = find_documents(paths)
+    outputs = [path for path in (write_extension, write_settings) if path]
+    inputs = [path for path in (dtd, catalog, *files) if path]
+    check_outputs(outputs, inputs)
+    if (
+        extension and write_settings
+    ):  # only a new extension can stand in for the old one
+        check_outputs([write_settings], [extension])
+
+    survey, skipped = survey_files(files, sources, Workers(jobs, scheduler), progress)
+    for skip in skipped:
+        complain(str(skip.problem))
+    # Before the report, which `| head` may cut short.
+    notes = _write(sources, survey, write_extension, write_settings) if outputs else []
+    (_report_json if form == "json" else _report_text)(survey, skipped)
+    for note in notes:
+        complain(note)
+    if not all(skip.malformed for skip in skipped):
+        return Status.FAILED
+    return Status.FINDINGS if survey.departures or skipped else Status.FINE
