@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 
-from ..runtime.automaton import Automaton
 from ..runtime.content import Model
 from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
 from .evidence import STILL_VALID, UNUSED, Evidence
-from .inclusion import UndecidedError, lost_children
+from .inclusion import Inclusion
 from .pieces import MOST_ELEMENTS, Ids, Piece
 
 _UNDECIDED = on_documents(
@@ -39,6 +39,7 @@ def compare_roots(evidence: Evidence) -> Iterator[Finding]:
 
 def compare_elements(evidence: Evidence) -> Iterator[Finding]:
     old, new = evidence.old.elements, evidence.new.elements
+    contents = _Contents(evidence)
     for name in {**old, **new}:
         subject = Subject("element", name)
         if name not in old:
@@ -49,72 +50,55 @@ def compare_elements(evidence: Evidence) -> Iterator[Finding]:
                 yield subject, evidence.breaks(message, document)
             else:
                 yield subject, UNUSED
-        elif old[name].content != new[name].content and (
-            effect := _Contents(evidence, name).effect()
-        ):
+        elif effect := contents.effect(name):
             yield subject, effect
 
 
 class _Contents:
-    """An element's two content models."""
+    """Compares content models, in both directions."""
 
-    def __init__(self, evidence: Evidence, name: str) -> None:
-        self._evidence, self._name = evidence, name
-        self._old = evidence.old.elements[name].content
-        self._new = evidence.new.elements[name].content
-        self._old_automaton = Automaton(self._old, evidence.old.elements)
-        self._new_automaton = Automaton(self._new, evidence.new.elements)
-        self._size = sum(
-            len(schema.elements) if model.form == "any" else len([*model.particles()])
-            for model, schema in ((self._old, evidence.old), (self._new, evidence.new))
-        )
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._old, self._new = evidence.old, evidence.new
 
-    def effect(self) -> Effect | None:
-        """None if they accept the same content, however they are spelt."""
-        evidence, instances = self._evidence, self._evidence.old_instances
-        losses, differs, undecided = [], False, False
-        if stray := _lost_markup(self._old, self._new):
-            message, markup = stray
-            if document := evidence.document(self._name, {}, markup):
-                losses.append((document, message))
-        evidence.budget.start(self._size)
-        try:
-            for run in lost_children(
-                self._old_automaton, self._new_automaton, instances.of, evidence.budget
-            ):
-                differs, element = True, instances.holding(self._name, run)
-                if document := instances.document(self._name, [element]):
-                    losses.append((document, _refusal(run)))
-                # A larger run can do better only by saving the document an ID.
-                if document or not instances.occurs(self._name):
-                    break
-        except UndecidedError:
-            undecided = True
-        if losses:
-            document, message = min(losses, key=lambda loss: loss[0].size)
-            return evidence.breaks(message, document)
-        if not (differs or stray or undecided or self._gains()):
+    @cached_property
+    def _forward(self) -> Inclusion:
+        return Inclusion(self._old, self._new, self._evidence.old_instances)
+
+    @cached_property
+    def _backward(self) -> Inclusion:
+        return Inclusion(self._new, self._old, self._evidence.new_instances)
+
+    def effect(self, name: str) -> Effect | None:
+        """None if the element accepts the same content, however that is spelt."""
+        old, new = self._old.elements[name].content, self._new.elements[name].content
+        if old == new:
             return None
-        if not instances.occurs(self._name):
+        evidence, instances = self._evidence, self._evidence.old_instances
+        if stray := _lost_markup(old, new):
+            message, markup = stray
+            document = evidence.document(name, {}, markup)
+            return evidence.breaks(message, document) if document else UNUSED
+        runs, undecided = self._forward.loss(old, new)
+        placed = [
+            (document, run)
+            for run in runs
+            if (document := instances.document(name, [instances.holding(name, run)]))
+        ]
+        if placed:
+            document, run = min(placed, key=lambda pair: pair[0].size)
+            return evidence.breaks(_refusal(run), document)
+        if not (runs or undecided or self._may_gain(old, new)):
+            return None
+        if not instances.occurs(name):
             return UNUSED
         return _UNDECIDED if undecided else STILL_VALID
 
-    def _gains(self) -> bool:
-        """Whether the new model accepts more, or cannot be shown not to."""
-        if _lost_markup(self._new, self._old):
+    def _may_gain(self, old: Model, new: Model) -> bool:
+        if _lost_markup(new, old):
             return True
-        evidence = self._evidence
-        evidence.budget.start(self._size)
-        gained = lost_children(
-            self._new_automaton,
-            self._old_automaton,
-            evidence.new_instances.of,
-            evidence.budget,
-        )
-        try:
-            return next(gained, None) is not None
-        except UndecidedError:
-            return True
+        runs, undecided = self._backward.loss(new, old)
+        return bool(runs) or undecided
 
 
 def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:

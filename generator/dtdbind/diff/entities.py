@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from ..runtime.entities import entity_declaration
@@ -16,6 +16,7 @@ from .pieces import Piece
 _PREDEFINED = ("lt", "gt", "amp", "apos", "quot")
 _CHARACTER = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,6})|0*([0-9]{1,7}));")
 _MOST_PLACES = 3
+_MOST_ENTITIES = 20
 
 
 def declarations(schema: Schema) -> dict[str, str]:
@@ -65,6 +66,17 @@ def compare_notations(evidence: Evidence) -> Iterator[Finding]:
             yield Subject("notation", name), uses.notation(name)
 
 
+def _with_inner(name: str, entities: Mapping[str, str]) -> dict[str, str]:
+    """An internal entity and those that it refers to, as many as an example should use."""
+    found: dict[str, str] = {}
+    pending = [name]
+    while pending and len(found) < _MOST_ENTITIES:
+        if (name := pending.pop()) in entities and name not in found:
+            found[name] = entities[name]
+            pending += re.findall("&([^#&;]+);", found[name])
+    return found
+
+
 class _Uses:
     """The effect of losing each kind of declaration."""
 
@@ -73,9 +85,9 @@ class _Uses:
 
     def parsed(self, name: str) -> Effect:
         evidence, example = self._evidence, None
-        if (text := evidence.old.entities.get(name)) is not None:
+        if used := _with_inner(name, evidence.old.entities):
             documents = (evidence.document(e, {}, f"&{name};") for e in self._with_text)
-            examples = (evidence.example(d, entities={name: text}) for d in documents)
+            examples = (evidence.example(d, entities=used) for d in documents)
             example = next(filter(None, examples), None)
         message = "a document that refers to it is no longer valid"
         return on_documents(Verdict.BREAKS, message, example)

@@ -13,7 +13,6 @@ from ..runtime.parser import Parser
 from ..runtime.validator import validate
 from .changes import Effect, Verdict, on_documents
 from .examples import written
-from .inclusion import Budget
 from .instances import Instances
 from .pieces import MOST_ELEMENTS, Given, Piece
 
@@ -23,6 +22,10 @@ UNUSED = on_documents(
 )
 STILL_VALID = on_documents(Verdict.COMPATIBLE, "old documents stay valid")
 
+# An example takes time for each attribute that its elements declare. This many, over
+# all examples, is several times what comparing DocBook with JATS takes.
+_MOST_ATTRIBUTES = 1_000_000
+
 
 class Evidence:
     """Both DTDs as written, without their settings. No example is shown unchecked."""
@@ -30,7 +33,7 @@ class Evidence:
     def __init__(self, old: Binding, new: Binding) -> None:
         self.old, self.new = old.schema, new.schema
         self.old_roots, self.new_roots = old.roots, new.roots
-        self.budget = Budget()
+        self._allowance = _MOST_ATTRIBUTES
         self._old_grammar, self._new_grammar = (
             replace(side.schema.grammar(), roots=side.roots, external_entities={})
             for side in (old, new)
@@ -64,6 +67,10 @@ class Evidence:
         is known to refuse it, for a fault that the validator does not look for.
         """
         if document is None or document.size > MOST_ELEMENTS:
+            return None
+        declared = (self.old.elements[name].attributes for name in document.names())
+        self._allowance -= sum(map(len, declared))
+        if self._allowance < 0:
             return None
         text = written(document, self.old, referrers or {}, subset)
         # A parser takes time for each entity, and a DTD may have thousands.

@@ -11,7 +11,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
@@ -74,10 +74,11 @@ class Instances:
         roots: Collection[str],
         standing: Callable[[Declaration, Given], Ids] = ids_of,
     ) -> None:
-        self._elements = schema.elements
+        self._elements = {n: _with_links_only(e) for n, e in schema.elements.items()}
         self._roots = roots
         self._standing = standing
         self._own = {name: standing(e, {}) for name, e in schema.elements.items()}
+        self.need_ids = Ids.NEEDED in self._own.values()
         self._rules: dict[_Symbol, list[tuple[_Symbol, ...]]] = {}
         self._symbols: dict[Model, _Symbol] = {}
         self._contents = {
@@ -188,6 +189,16 @@ class Instances:
                     for piece in self._inside[body[0]]:
                         smallest.offer(body[1], _beside(outer, piece, NOTHING))
         return smallest.found
+
+
+def _with_links_only(element: Declaration) -> Declaration:
+    """No other attribute bears on where an element can stand, and there may be hundreds."""
+    links = {
+        name: a
+        for name, a in element.attributes.items()
+        if a.type == "ID" or a.is_reference
+    }
+    return replace(element, attributes=links)
 
 
 def _beside(outer: _Context, before: Piece, after: Piece) -> _Context:

@@ -63,6 +63,12 @@ class Piece:
             else:
                 pending += reversed(piece.parts)
 
+    def names(self) -> Iterator[str]:
+        """The name of each element, at any depth."""
+        for element in self.elements():
+            yield element.name
+            yield from element.parts[0].names()
+
 
 NOTHING = Piece()
 
