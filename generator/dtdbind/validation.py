@@ -77,7 +77,7 @@ class Judge:
                 return Verdict([*validate(Parser.open(grammar, path))])
             grammar, faults, roots = self._own_rulebook(path)
             return Verdict(
-                [*validate(Parser.open(grammar, path, skip_modules=True), roots)],
+                [*validate(Parser.open(grammar, path, own_doctype=True), roots)],
                 faults,
             )
         except (FileError, DtdbindError) as error:
@@ -88,7 +88,7 @@ class Judge:
             return Verdict([_problem(error)])
 
     def _own_rulebook(self, path: Path) -> Rulebook:
-        prolog = Parser.open(Grammar(elements={}), path, skip_modules=True).prolog
+        prolog = Parser.open(Grammar(elements={}), path, own_doctype=True).prolog
         # The BOM overrides the label, since the prolog is in UTF-8 by now.
         data = codecs.BOM_UTF8 + prolog.text.removeprefix(codecs.BOM_UTF8) + b"<_/>"
         if prolog.doctype is None or b"[" in prolog.text:

@@ -74,6 +74,25 @@ class Class:
         return self.rules.declaration.name
 
 
+def own_attributes(owner: Class | Base) -> list[ValueField]:
+    inherited = {field.name for base in owner.bases for field in base.attributes}
+    return [field for field in owner.attributes if field.name not in inherited]
+
+
+def own_views(owner: Class | Base) -> list[ViewField]:
+    inherited = {view.name for base in owner.bases for view in base.views}
+    return [view for view in owner.views if view.name not in inherited]
+
+
+def attribute_parts(owner: Class | Base) -> list[ValueField | Base]:
+    """The attributes in declared order, with each base in the place of those that it gives."""
+    parts: dict[str, ValueField | Base] = {
+        field.name: field for field in own_attributes(owner)
+    }
+    parts |= {base.attributes[0].name: base for base in owner.bases if base.attributes}
+    return [parts[field.name] for field in owner.attributes if field.name in parts]
+
+
 @dataclass(frozen=True)
 class Alias:
     """A named union of classes and other aliases, or a named `Literal` of values.

@@ -40,6 +40,10 @@ class Value:
         return [option for option in self.options if "." in option]
 
     @property
+    def is_immutable(self) -> bool:
+        return not (self.is_list or self.user_classes)
+
+    @property
     def is_simple(self) -> bool:
         """Whether values are immutable literals, and equal ones are spelt alike."""
         options = set(self.options) - {"str"}

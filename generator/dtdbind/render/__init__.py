@@ -94,6 +94,7 @@ def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str
         job.out / "_values.py": render("values.py.jinja"),
         job.out / "_readers.py": render("readers.py.jinja"),
         job.out / "_writers.py": render("writers.py.jinja"),
+        job.out / "_comparers.py": render("comparers.py.jinja"),
         job.out / "_schema.py": render("schema.py.jinja"),
         job.out / "REFERENCE.md": render("reference.md.jinja"),
         job.out / "py.typed": "",

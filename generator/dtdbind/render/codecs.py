@@ -8,10 +8,16 @@ from itertools import groupby
 from typing import NamedTuple
 
 from ..binding.names import Namespace, constant_case, snake_case
-from ..binding.plan import Base, Binding, Class, ValueField
+from ..binding.plan import (
+    Base,
+    Binding,
+    Class,
+    ValueField,
+    attribute_parts,
+    own_attributes,
+)
 from ..binding.values import Value, runtime_type
 from ..runtime.grammar import Attribute, declares_namespace
-from .model import own_attributes
 from .python import adjacent, literal, literals
 
 
@@ -121,7 +127,7 @@ class CodecSource:
             attribute, codec = _attribute(field), self.codec(field.value)
             source = (
                 f"{codec}.read[next(items)]"
-                if field.value.is_simple
+                if field.value.is_immutable
                 else f"{codec}.parse(next(items))"
             )
             if self._binding.settings.empty_is_absent and not attribute.required:
@@ -135,20 +141,24 @@ class CodecSource:
                 )
         return branches
 
+    def comparisons(self, owner: Class | Base) -> list[str]:
+        return [
+            (
+                f"same_{self.stem(part)}(a, b)"
+                if isinstance(part, Base)
+                else f"a.{part.name} is b.{part.name}"
+            )
+            for part in attribute_parts(owner)
+        ]
+
     def pieces(self, owner: Class | Base) -> list[Piece]:
         """A start tag in declared order. The first piece has no condition."""
-        starts = {
-            base.attributes[0].name: base for base in owner.bases if base.attributes
-        }
-        own = own_attributes(owner)
         parts = [Piece(f"<{owner.xml_name}" if isinstance(owner, Class) else "")]
-        for field in owner.attributes:
-            if field.name in starts:
-                parts.append(
-                    Piece(f"{{write_{self.stem(starts[field.name])}(element)}}")
-                )
-            elif field in own:
-                parts.append(self._piece(field))
+        for part in attribute_parts(owner):
+            if isinstance(part, Base):
+                parts.append(Piece(f"{{write_{self.stem(part)}(element)}}"))
+            else:
+                parts.append(self._piece(part))
         pieces = []
         for condition, run in groupby(parts, lambda part: part.condition):
             pieces.append(Piece(adjacent(part.source for part in run), condition))

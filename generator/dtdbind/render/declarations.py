@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..binding.names import Namespace, constant_case
-from ..binding.plan import Base, Binding, ChildField, Class, ValueField
+from ..binding.plan import Base, Binding, ChildField, Class, ValueField, attribute_parts
 from ..binding.sharing import Shared, declared_groups
 from ..runtime.content import PCDATA, Model
 from ..runtime.grammar import Attribute, Reference
 from .codecs import CodecSource
-from .model import own_attributes
 from .python import literal
 
 _IMPORTED = (
@@ -100,18 +99,13 @@ class DeclarationSource:
         return self._sets[base.name]
 
     def attributes(self, owner: Class | Base) -> str:
-        starts = {
-            base.attributes[0].name: base for base in owner.bases if base.attributes
-        }
-        own = own_attributes(owner)
         items = [
             (
-                f"*{self.set_name(starts[field.name])}"
-                if field.name in starts
-                else self._attribute(field)
+                f"*{self.set_name(part)}"
+                if isinstance(part, Base)
+                else self._attribute(part)
             )
-            for field in owner.attributes
-            if field.name in starts or field in own
+            for part in attribute_parts(owner)
         ]
         return f"[{', '.join(items)}]"
 
@@ -134,6 +128,7 @@ class DeclarationSource:
             yield f"children=[{', '.join(children)}]"
         if cls.attributes:
             yield f"attributes={self.attributes(cls)}"
+            yield f"same=comparers.same_{stem}"
         if cls.text and not cls.text.value.is_text:
             yield f"text={self._codecs.codec(cls.text.value)}"
         if rules.key:

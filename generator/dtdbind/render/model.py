@@ -15,7 +15,8 @@ from ..binding.plan import (
     ChildField,
     Class,
     ValueField,
-    ViewField,
+    own_attributes,
+    own_views,
 )
 from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
@@ -40,16 +41,6 @@ IMPORTED = {
 class Member(NamedTuple):
     source: str
     doc: str = ""
-
-
-def own_attributes(owner: Class | Base) -> list[ValueField]:
-    inherited = {field.name for base in owner.bases for field in base.attributes}
-    return [field for field in owner.attributes if field.name not in inherited]
-
-
-def _own_views(owner: Class | Base) -> list[ViewField]:
-    inherited = {view.name for base in owner.bases for view in base.views}
-    return [view for view in owner.views if view.name not in inherited]
 
 
 class ModelSource:
@@ -112,7 +103,7 @@ class ModelSource:
     def views(self, owner: Class | Base) -> list[str]:
         view = self.helper("View")
         return [
-            f"{each.name} = {view}(lambda: {each.cls})" for each in _own_views(owner)
+            f"{each.name} = {view}(lambda: {each.cls})" for each in own_views(owner)
         ]
 
     def _in_scope(self, owner: Class | Base, source: str) -> str:

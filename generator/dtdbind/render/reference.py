@@ -6,10 +6,9 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..binding.plan import Base, Binding, Class
+from ..binding.plan import Base, Binding, Class, own_attributes
 from ..markdown import code
 from ..runtime.syntax import escape_attribute
-from .model import own_attributes
 
 _MOST_EDGES = 28
 _MOST_LEAVES_LISTED = 8

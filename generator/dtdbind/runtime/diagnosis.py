@@ -6,10 +6,8 @@ import re
 from collections.abc import Container
 from pyexpat import ErrorString, ExpatError, errors
 
+from .entities import ENTITY_REFERENCE
 from .errors import quoted
-
-ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']{1,200});")
-"""A reference to an entity that XML does not predefine."""
 
 _CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
 _CURES = {

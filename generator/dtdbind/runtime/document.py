@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
+from .collector import collector_paused
 from .copying import Record, flatten, rebuild
 from .damage import mark_damaged
 from .element import Element
@@ -139,10 +140,12 @@ class Document(Generic[Root]):
                 )
             ]
 
+    @collector_paused()
     def to_bytes(self) -> bytes:
         """The file's bytes. Of a loaded document, only what was edited differs."""
         return self._draft().to_bytes()
 
+    @collector_paused()
     def save(self, path: FilePath, *, check: bool = True) -> None:
         """Write the document atomically. With `check`, refuse problems that edits brought."""
         draft = self._draft()

@@ -13,9 +13,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from pyexpat import ExpatError, ParserCreate
 
-from .diagnosis import ENTITY_REFERENCE, explain, refused_entity
+from .diagnosis import explain, refused_entity
 from .encoding import HEAD_BYTES, codec_of, to_utf8
-from .entities import TOO_MUCH_GROWTH, Entities, entity_declaration
+from .entities import TOO_MUCH_GROWTH, Entities, entity_declaration, uses_entities
 from .errors import XmlError
 from .files import Input, name_of, read_chunks
 from .grammar import Grammar
@@ -40,6 +40,7 @@ class Parser:
 
     Set the handlers with `listen`, then call `run`, or iterate `steps` to get
     control back after each chunk. Attributes come as [name, value, name, ...].
+    `own_doctype` says that the grammar was read from this document's own DOCTYPE.
     """
 
     def __init__(
@@ -48,19 +49,21 @@ class Parser:
         text: bytes | Iterable[bytes],
         name: str,
         *,
-        skip_modules: bool = False,
+        own_doctype: bool = False,
     ) -> None:
         self.grammar = grammar
         self.name = name
+        self.own_doctype = own_doctype
+        self._is_whole = isinstance(text, bytes)
         self._chunks = iter(
             [text] if isinstance(text, bytes) else _ending_at_tags(text)
         )
-        self.prolog, self._head = read_prolog(self._chunks, name, skip_modules)
+        self.prolog, self._head = read_prolog(self._chunks, name, own_doctype)
         self._costs: dict[bytes, int] = {}
         self._allowance = MAX_ENTITY_GROWTH
         self._entities: dict[str, str] = {}
         self._external: dict[str, str] = {}
-        if not isinstance(text, bytes) or ENTITY_REFERENCE.search(self._head):
+        if not self._is_whole or uses_entities(self._head):
             self._gather_entities()
         for element, defaults in self.prolog.defaults.items():
             self._costs[f"<{element}".encode()] = sum(
@@ -77,7 +80,7 @@ class Parser:
 
     @classmethod
     def open(
-        cls, grammar: Grammar, source: Input, *, skip_modules: bool = False
+        cls, grammar: Grammar, source: Input, *, own_doctype: bool = False
     ) -> Parser:
         """A parser that reads a file bit by bit."""
         name = name_of(source)
@@ -86,7 +89,7 @@ class Parser:
         while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
         text = to_utf8(chain([head], chunks), codec_of(head, name), name)
-        return cls(grammar, text, name, skip_modules=skip_modules)
+        return cls(grammar, text, name, own_doctype=own_doctype)
 
     def _gather_entities(self) -> None:
         own, grammar = self.prolog, self.grammar
@@ -153,10 +156,12 @@ class Parser:
                 self._charge(chunk)
                 recent = (recent[1], chunk)
                 fed += len(chunk)
-                self.expat.Parse(chunk, False)
+                # Told that no more is coming, expat need not count the lines.
+                self.expat.Parse(chunk, self._is_whole)
                 yield
-            self.expat.Parse(b"", True)
-            yield
+            if not self._is_whole:
+                self.expat.Parse(b"", True)
+                yield
         except ExpatError as error:
             data = b"".join(recent)
             at = max(0, len(data) - fed + self.expat.ErrorByteIndex)
@@ -169,7 +174,7 @@ class Parser:
     def _charge(self, chunk: bytes) -> None:
         """Refuse a chunk before it is parsed, if it would expand too far."""
         self._allowance += ENTITY_GROWTH_PER_BYTE * len(chunk)
-        if self._costs and (self.prolog.defaults or ENTITY_REFERENCE.search(chunk)):
+        if self._costs and (self.prolog.defaults or uses_entities(chunk)):
             cost = self._costs.get
             self._allowance -= sum(
                 cost(found, 0) for found in _REFERENCE_OR_TAG.findall(chunk)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
+from .collector import collector_paused
 from .errors import XmlError, alternatives, too_deep
 from .grammar import Grammar
 from .kind import Kind, Read
@@ -28,12 +29,12 @@ class Binding(NamedTuple):
     system_id: str | None
 
 
-class _Move(NamedTuple):
-    kind: Kind
-    field: str
-    is_list: bool
-    after: _Stage
-    inside: _Stage | None
+# The child's kind, the field that it goes in and whether that is a list, the
+# parent's stage afterwards, and the child's own first stage unless it is a leaf.
+_Move: TypeAlias = "tuple[Kind, str, bool, _Stage, _Stage | None]"
+
+# What the handlers' shortcuts are ready for. Waiting text rules both out.
+_SIBLING, _END_OF_LEAF, _ANYTHING = True, False, None
 
 
 class _Stage:
@@ -43,7 +44,7 @@ class _Stage:
     children of their own: most elements of most documents.
     """
 
-    __slots__ = ("kind", "index", "has_text", "complete", "moves", "leaves")
+    __slots__ = ("kind", "index", "has_text", "complete", "field", "moves", "leaves")
 
     def __init__(self, kind: Kind, index: int | None) -> None:
         self.kind = kind
@@ -52,6 +53,7 @@ class _Stage:
         )
         self.has_text = kind.has_text
         self.complete = index is not None and self._may_skip_to(len(kind.children))
+        self.field = kind.children[0].field if index == 0 else ""  # for `_first_stage`
         self.moves: dict[str, _Move] = {}
         self.leaves: dict[str, Read] = {}
 
@@ -67,8 +69,8 @@ class _Stage:
         field, holds, _ = self.kind.children[place]
         if place < self.index or (place == self.index and holds != "many"):
             return None
-        inside = _stage(kind, -1) if kind.branches else None
-        move = _Move(kind, field, holds == "many", _stage(self.kind, place), inside)
+        inside = _first_stage(kind)
+        move = (kind, field, holds == "many", _stage(self.kind, place), inside)
         if len(self.moves) < 4096:  # letter case gives a name very many spellings
             self.moves[written] = move
             if place == self.index and not inside and kind.text is TEXT:
@@ -79,6 +81,13 @@ class _Stage:
 _stage = cache(_Stage)
 
 
+def _first_stage(kind: Kind) -> _Stage | None:
+    if not kind.branches:
+        return None
+    # A list that comes first is open from the start, so its first member is no slower.
+    return _stage(kind, 0 if kind.children[0].holds == "many" else -1)
+
+
 def read(
     binding: Binding, source: Source, roots: Sequence[str]
 ) -> tuple[Element, Misfits]:
@@ -86,7 +95,8 @@ def read(
     parser = Parser(binding.grammar, source.text, source.name)
     source.prolog, source.shift = parser.prolog, parser.shift
     misfits = Misfits(parser, source)
-    (element,) = build(binding, parser, misfits, source, roots, object)
+    with collector_paused():
+        (element,) = build(binding, parser, misfits, source, roots, object)
     return element, misfits
 
 
@@ -114,25 +124,55 @@ def build(
     stage = _Stage(unknown, None)
     stage.has_text = False
     leaves = stage.leaves
+    expecting: bool | None = _SIBLING
 
     def kind_of(name: str) -> Kind:
         return kinds.get(grammar.element_name(name), unknown)
 
+    # Python copies every variable that a closure shares on each call. So the
+    # handlers deal only with leaves, and leave all else to other functions.
+
     def start(name: str, attributes: list[str]) -> None:
-        nonlocal leaf, parent, stage, leaves, add, outside
-        if leaf is not None:
-            stack.append((parent, stage, add))
-            parent, stage, leaf = leaf, _stage(leaf._kind, None), None
-            leaves = stage.leaves
-        if pieces:
-            place_text()
-        if (read_leaf := leaves.get(name)) is not None:
+        nonlocal leaf, expecting
+        if expecting is _SIBLING and (read_leaf := leaves.get(name)) is not None:
             try:
                 leaf = read_leaf(attributes, source, expat.CurrentByteIndex)
             except ValueError:
-                leaf = misfits.read(kind_of(name), attributes)
-            add(leaf)
+                start_other(name, attributes)
+            else:
+                add(leaf)
+                expecting = _END_OF_LEAF
+        else:
+            start_other(name, attributes)
+
+    def end(name: str) -> None:
+        nonlocal leaf, expecting
+        if expecting is _END_OF_LEAF:
+            leaf, expecting = None, _SIBLING
+        else:
+            end_other()
+
+    def characters(piece: str) -> None:
+        nonlocal expecting
+        # Python counts a no-break space as space too; XML does not.
+        if (
+            expecting is _SIBLING
+            and piece.isspace()
+            and piece.isascii()
+            and not stage.has_text
+        ):
             return
+        pieces.append(piece)
+        expecting = _ANYTHING
+
+    def start_other(name: str, attributes: list[str]) -> None:
+        nonlocal leaf, parent, stage, leaves, add, outside, expecting
+        expecting = _SIBLING
+        if leaf is not None:
+            stack.append((parent, stage, add))
+            parent, stage, leaf = leaf, _stage(leaf._kind, None), None
+        if pieces:
+            place_text()
         if len(stack) + outside >= MAX_DEPTH:
             raise too_deep(parser.name, *parser.position())
         if (move := stage.moves.get(name)) is not None:
@@ -159,12 +199,13 @@ def build(
                 add(element)
             stage = after
         if inside is None:
-            leaf = element
-            if kind.text is not TEXT:
-                pieces.append("")  # so that empty text is judged by its type too
+            # Even empty text has to be judged by its type.
+            leaf, expecting = element, _END_OF_LEAF if kind.text is TEXT else _ANYTHING
         else:
             stack.append((parent, stage, add))
             parent, stage = element, inside
+            if inside.field:
+                add = getattr(element, inside.field).append
         leaves = stage.leaves
 
     def is_wanted(name: str, kind: Kind) -> bool:
@@ -194,7 +235,7 @@ def build(
             ready.append(element)
         if kind is unknown:
             return _stage(kind, None)
-        return _stage(kind, -1) if kind.branches else None
+        return _first_stage(kind)
 
     def place_text() -> None:
         nonlocal stage, leaves
@@ -203,24 +244,24 @@ def build(
         if not (stack and text):
             return
         if stage.has_text and stage.index is not None:
-            getattr(parent, stage.kind.children[0].field).append(text)
+            add(text)
         else:
             misfits.place(parent, text)
             stage = _stage(parent._kind, None)
             leaves = stage.leaves
 
-    def end(name: str) -> None:
-        nonlocal leaf, parent, stage, leaves, add, outside
+    def end_other() -> None:
+        nonlocal leaf, parent, stage, leaves, add, outside, expecting
+        expecting = _SIBLING
         if leaf is not None:
-            if pieces:
-                kind, text = leaf._kind, "".join(pieces)
-                pieces.clear()
-                if not kind.text_field:
-                    misfits.place(leaf, text)
-                elif kind.text is TEXT:
-                    setattr(leaf, kind.text_field, text)
-                else:
-                    misfits.set_value(leaf, kind.text_field, kind.text, text, "text")
+            kind, text = leaf._kind, "".join(pieces)
+            pieces.clear()
+            if not kind.text_field:
+                misfits.place(leaf, text)
+            elif kind.text is TEXT:
+                setattr(leaf, kind.text_field, text)
+            else:
+                misfits.set_value(leaf, kind.text_field, kind.text, text, "text")
             leaf = None
             return
         if pieces:
@@ -232,16 +273,6 @@ def build(
             leaves = stage.leaves
         else:
             outside -= 1
-
-    def characters(piece: str) -> None:
-        # Python counts a no-break space as space too; XML does not.
-        if (
-            pieces
-            or stage.has_text
-            or leaf is not None
-            or not (piece.isspace() and piece.isascii())
-        ):
-            pieces.append(piece)
 
     parser.listen(start, end, characters)
     try:

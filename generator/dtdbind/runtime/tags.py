@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .diagnosis import ENTITY_REFERENCE
 from .element import Element
+from .entities import uses_entities
 from .errors import XmlError
 from .grammar import declares_namespace
 from .namespaces import (
@@ -118,7 +118,7 @@ def tag_edits(
         }
         for name, text in attribute_texts(live).items():
             left_out = name not in raw and not _is_implied(live, name, text, prolog)
-            if left_out or ENTITY_REFERENCE.search(raw.get(name, b"")):
+            if left_out or uses_entities(raw.get(name, b"")):
                 changes[name] = text
     for name in prolog.defaults.get(live.xml_name, ()):
         if changes.get(name, "") is None:

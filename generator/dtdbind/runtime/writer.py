@@ -81,20 +81,23 @@ def to_xml(root: Element) -> str:
                 continue
             try:
                 kind = node._kind
-                if node._extra is None:
-                    out(kind.write(node))
-                    below = kind.children and kind.nodes(node)
-                else:
-                    out(start_tag(node))
-                    below = content(node)
+                tag = kind.write(node) if node._extra is None else None
             except _UNWRITABLE:
                 if isinstance(node, str):
                     out(escape_text(str.__str__(node)))
                     continue
                 if not hasattr(node, "_kind"):
                     raise not_a_node(node) from None
-                out(start_tag(node))
-                below = content(node)
+                tag = None
+            if tag is None:
+                tag, below = start_tag(node), content(node)
+            elif kind.is_empty:
+                out(tag)
+                out("/>")
+                continue
+            else:
+                below = kind.nodes(node)
+            out(tag)
             if below:
                 if len(stack) >= MAX_DEPTH:
                     raise too_deep()

@@ -5,12 +5,14 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from .element import Element, Node
 from .extra import joined
 from .original import Original
 from .tree import content
+from .writer import start_tag, to_xml
 
 
 class Stretch(NamedTuple):
@@ -20,6 +22,52 @@ class Stretch(NamedTuple):
     old: list[Node]
     new: list[Node]
     after: Element | None
+
+    def is_unchanged(self, original: Original) -> bool:
+        """Whether it still holds just its text, and the elements from its entities."""
+
+        def same(new: Node, old: Node) -> bool:
+            if isinstance(new, Element) and isinstance(old, Element):
+                return original.from_entity(old) and to_xml(new) == to_xml(old)
+            return new == old
+
+        return len(self.new) == len(self.old) and all(map(same, self.new, self.old))
+
+
+def has_same_tag(live: Element, old: Element) -> bool:
+    if live._extra is None and old._extra is None and old._kind.same(live, old):
+        return True
+    # Not ==, to which the same instant in another time zone is no change.
+    return start_tag(live) == start_tag(old)
+
+
+def suspects_in(live: Element, old: Element) -> list[tuple[Element, Element]] | None:
+    """The children that need a closer look, with their old selves.
+
+    None if a child came, went or moved, or text changed. Most of a save is spent here.
+    """
+    now: Sequence[Any] = content(live)
+    then: Sequence[Any] = content(old)
+    if len(now) != len(then):
+        return None
+    suspects = []
+    source = old._source
+    try:
+        for child, was in zip(now, then, strict=True):
+            if type(was) is str:
+                if child != was:
+                    return None
+            elif child._at != was._at or child._source is not source:
+                return None
+            elif child._extra is not None or was._extra is not None:
+                if child.xml_name != was.xml_name:
+                    return None
+                suspects.append((child, was))
+            elif not ((kind := was._kind).is_empty and kind.same(child, was)):
+                suspects.append((child, was))
+    except AttributeError:  # something other than an element has taken one's place
+        return None
+    return suspects
 
 
 def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:

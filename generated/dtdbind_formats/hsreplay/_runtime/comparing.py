@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from .damage import held
 from .errors import too_deep
 from .extra import Damage, Extra, joined
+from .grammar import declares_namespace
 from .limits import MAX_DEPTH
 from .tree import EXTRA, by_field
 
@@ -19,21 +20,31 @@ if TYPE_CHECKING:
 _NO_EXTRA = Extra()
 
 
+def _comparable(element: Element, field: str, attribute: str = "") -> object:
+    value = held(element, field)
+    if value is None and declares_namespace(attribute):
+        # Writing adds the declarations that are needed, which must not make a difference.
+        return element._kind.grammar.namespaces.get(attribute[6:])
+    return (value.text,) if isinstance(value, Damage) else value
+
+
 def _same_values(left: Element, right: Element) -> bool:
     kind = left._kind
     if kind is not getattr(right, "_kind", None) or left.xml_name != right.xml_name:
         return False
-    fields = [attribute.field for attribute in kind.attributes.values()]
-    if kind.text_field:
-        fields.append(kind.text_field)
-    if left._extra is None and right._extra is None:
-        return all(getattr(left, field) == getattr(right, field) for field in fields)
-    for field in fields:
-        ours, theirs = held(left, field), held(right, field)
-        if isinstance(ours, Damage) and isinstance(theirs, Damage):
-            ours, theirs = ours.text, theirs.text
-        if ours != theirs:
-            return False
+    if (
+        left._extra is not None
+        or right._extra is not None
+        or not kind.same(left, right)
+    ):
+        for name, attribute in kind.attributes.items():
+            field = attribute.field
+            if _comparable(left, field, name) != _comparable(right, field, name):
+                return False
+    if (field := kind.text_field) and _comparable(left, field) != _comparable(
+        right, field
+    ):
+        return False
     return (left._extra or _NO_EXTRA).attributes == (
         right._extra or _NO_EXTRA
     ).attributes

@@ -24,6 +24,7 @@ class Prolog:
     def __init__(self) -> None:
         self.text = b""
         self.doctype: str | None = None
+        self.standalone = False
         self.offset = self.line = self.column = 0
         self.entities: dict[str, str] = {}
         self.external_entities: dict[str, str] = {}
@@ -49,7 +50,7 @@ class Prolog:
 
 
 def read_prolog(
-    chunks: Iterator[bytes], name: str, skip_modules: bool
+    chunks: Iterator[bytes], name: str, own_doctype: bool
 ) -> tuple[Prolog, bytes]:
     """Read up to the root. Gives the prolog and what was taken from `chunks` after it."""
     prolog = Prolog()
@@ -60,6 +61,9 @@ def read_prolog(
     def failure(message: str) -> XmlError:
         line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
         return XmlError(message, file=name, line=line, column=column)
+
+    def declaration(version: str, encoding: str | None, standalone: int) -> None:
+        prolog.standalone = standalone == 1
 
     def doctype(
         root: str, system: str | None, public: str | None, subset: bool
@@ -91,7 +95,7 @@ def read_prolog(
     def external(
         context: str | None, base: str | None, system: str | None, _: str | None
     ) -> int:
-        if system and system in modules and not skip_modules:
+        if system and system in modules and not own_doctype:
             raise failure(refused_entity(f"%{modules[system]}; ({system})"))
         # The grammar stands in for the DOCTYPE's DTD. Reading an empty one here tells
         # expat that the root's tag may use entities which it has not seen.
@@ -107,6 +111,7 @@ def read_prolog(
 
     parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
     parser.UseForeignDTD(True)
+    parser.XmlDeclHandler = declaration
     parser.StartDoctypeDeclHandler = doctype
     parser.EntityDeclHandler = entity
     parser.AttlistDeclHandler = prolog.declare_attribute

@@ -10,11 +10,11 @@ makes it to `_run`, so that depth costs no stack.
 from __future__ import annotations
 
 import re
-from collections.abc import Generator, Sequence
+from collections.abc import Generator
 from typing import Any, TypeAlias, TypeVar
 
 from . import lines
-from .alignment import Stretch, align
+from .alignment import Stretch, align, has_same_tag, suspects_in
 from .element import Element, Node
 from .errors import too_deep
 from .layout import Layout, indent_of
@@ -28,7 +28,7 @@ from .source import Source
 from .syntax import escape_text
 from .tags import Scope, changed_attributes, new_tag, tag_edits
 from .tree import content, elements, not_a_node
-from .writer import attribute_markup, start_tag, to_xml
+from .writer import attribute_markup
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
@@ -127,37 +127,28 @@ class Splicer:
         self, root: Element, old_root: Element, original: Original
     ) -> Step[list[Edit]]:
         """The edits within an element that keeps its old text."""
-        source, edits = original.source, []
-        alien = not self._prolog.declares_same(source.prolog)
-        plain = not (alien or original.has_markup_entities)
-        pairs = [(root, old_root)]
-        for live, old in pairs:
-            kind = old._kind
-            regular = live._extra is None and old._extra is None
-            try:
-                same = regular and not alien and kind.write(live) == kind.write(old)
-            except (ValueError, TypeError, AttributeError):
-                same = False
-            if not same and (alien or start_tag(live) != start_tag(old)):
+        edits: list[Edit] = []
+        alien = not self._prolog.declares_same(original.source.prolog)
+        for live, old in (pairs := [(root, old_root)]):
+            if alien or not has_same_tag(live, old):
                 edits += tag_edits(live, old, original, self._prolog)
                 changes = changed_attributes(live, old).items()
                 self.harmless &= all(
-                    is_harmless(kind, name, text) for name, text in changes
+                    is_harmless(old._kind, *change) for change in changes
                 )
-            if regular and not kind.children:
-                continue
-            now, then = content(live), content(old)
-            if plain and (children := _paired(now, then, source)) is not None:
-                pairs += children
-                continue
-            staying, stretches = align(live, old, original)
-            pairs += staying
-            stretches = [
-                s for s in stretches if alien or not _is_unchanged(s, original)
-            ]
-            if stretches:
-                self.harmless &= _is_harmless_text(live)
-                edits += yield from self._content(old, stretches, original, alien)
+            suspects = (
+                None
+                if alien or original.has_markup_entities
+                else suspects_in(live, old)
+            )
+            if suspects is None:
+                suspects, stretches = align(live, old, original)
+                if stretches := [
+                    s for s in stretches if alien or not s.is_unchanged(original)
+                ]:
+                    self.harmless &= _is_harmless_text(live)
+                    edits += yield from self._content(old, stretches, original, alien)
+            pairs += suspects
         return edits
 
     def _content(
@@ -185,45 +176,6 @@ class Splicer:
             else:
                 edits += layout.edits(stretch, fresh, lead)
         return layout.opened(edits)
-
-
-def _paired(
-    now: Sequence[Any], then: Sequence[Any], source: Source
-) -> list[tuple[Element, Element]] | None:
-    """Each child with its old self, if none came, went or moved, and no text changed."""
-    if len(now) != len(then):
-        return None
-    pairs = []
-    try:
-        for pair in zip(now, then, strict=True):
-            live, old = pair
-            if type(old) is str:
-                if live != old:
-                    return None
-            elif (
-                live._at == old._at
-                and live._source is source
-                and live.xml_name == old.xml_name
-            ):
-                pairs.append(pair)
-            else:
-                return None
-    except AttributeError:
-        return None
-    return pairs
-
-
-def _is_unchanged(stretch: Stretch, original: Original) -> bool:
-    """Whether a stretch still holds just its text, and the elements from its entities."""
-
-    def same(new: Node, old: Node) -> bool:
-        if isinstance(new, Element) and isinstance(old, Element):
-            return original.from_entity(old) and to_xml(new) == to_xml(old)
-        return new == old
-
-    return len(stretch.new) == len(stretch.old) and all(
-        map(same, stretch.new, stretch.old)
-    )
 
 
 def _prose(nodes: list[Node]) -> str:

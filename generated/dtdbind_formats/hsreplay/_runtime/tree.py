@@ -111,8 +111,6 @@ def iterate(
     nodes: Iterator[Any] = iter((root,))
     while True:
         for node in nodes:
-            if type(node) is str:
-                continue
             try:
                 kind = node._kind
             except AttributeError:
@@ -132,6 +130,8 @@ def iterate(
                     raise too_deep()
                 stack.append(nodes)
                 ancestors.append(node)
+                if kind.has_text:
+                    below = [child for child in below if type(child) is not str]
                 nodes = iter([*below])
                 break
         else:

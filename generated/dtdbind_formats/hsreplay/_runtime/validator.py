@@ -66,6 +66,7 @@ class _Validator:
         self.parser = parser
         self.grammar = parser.grammar
         self.roots = roots
+        self.standalone = parser.own_doctype and parser.prolog.standalone
         self.report = Report(parser.name)
         unparsed = {*self.grammar.unparsed_entities, *parser.prolog.unparsed_entities}
         self.links = Links(self.report, unparsed)
@@ -189,12 +190,27 @@ class _Validator:
             for name in sorted(rules.required - texts.keys()):
                 message = f"<{element.name}> lacks the required attribute {name}"
                 add(element, "missing attribute", name, message)
+        if self.standalone:
+            self.check_standalone(element, declared, texts)
         for attribute in rules.linked:
             value = texts.get(attribute.name)
             if value is None or (not value and grammar.is_absent(attribute, value)):
                 value = attribute.default or None
             if value is not None:
                 self.links.note(element, declared, attribute, value, texts)
+
+    def check_standalone(
+        self, element: _Open, declared: ElementType, texts: dict[str, str]
+    ) -> None:
+        """No value may depend on the external DTD (XML 1.0, section 2.9)."""
+        for name, attribute in declared.attributes.items():
+            text = texts.get(name)
+            read = attribute.default if text is None else attribute.normalised(text)
+            if read != text:
+                message = f"<{element.name}> {name} depends on the external DTD"
+                self.report.add(
+                    element, "bad value", name, f'{message}; remove standalone="yes"'
+                )
 
     def end(self, name: str) -> None:
         element, self.top = self.top, self.stack.pop()

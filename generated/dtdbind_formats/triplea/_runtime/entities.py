@@ -8,12 +8,19 @@ import re
 
 from .limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 
+ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
+"""A reference to an entity that XML does not predefine."""
+
 _REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
 
 TOO_MUCH_GROWTH = (
     f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
     " write the text out in their place"
 )
+
+
+def uses_entities(text: bytes) -> bool:
+    return b"&" in text and ENTITY_REFERENCE.search(text) is not None
 
 
 def entity_declaration(name: str, replacement: str) -> str:

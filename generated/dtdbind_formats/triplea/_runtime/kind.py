@@ -52,6 +52,7 @@ class Kind(ElementType):
 
     `read` makes an instance from a start tag's attributes, and raises ValueError
     where one is missing or does not fit. `write` gives the start tag, unclosed.
+    `same` is true only of two undamaged instances with the same declared attributes.
     """
 
     grammar: Grammar
@@ -65,6 +66,7 @@ class Kind(ElementType):
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
         *,
+        same: Callable[[Any, Any], bool] = lambda a, b: True,
         text: ValueType[Any] = TEXT,
         key: str | None = None,
         key_repeats: bool = False,
@@ -76,6 +78,8 @@ class Kind(ElementType):
         self.cls = cls
         self.read = read
         self.write = write
+        self.same = same
+        self.is_empty = not children
         self.children = tuple(children)
         self.fields = (
             *(a.field for a in self.attributes.values()),

@@ -14,8 +14,8 @@ from functools import cached_property
 from html import unescape
 from typing import NamedTuple, TypeAlias
 
-from .diagnosis import ENTITY_REFERENCE
 from .element import Element
+from .entities import uses_entities
 from .grammar import declares_namespace
 from .reader import read
 from .source import Source
@@ -64,7 +64,7 @@ class Original:
         self.text = source.text
         self.root, _ = read(Element._binding, source, roots=())
         self.entities = {**Element._binding.grammar.entities, **source.prolog.entities}
-        self.has_markup_entities = bool(ENTITY_REFERENCE.search(self.text)) and any(
+        self.has_markup_entities = uses_entities(self.text) and any(
             "<" in replacement for replacement in self.entities.values()
         )
         self._ends: dict[int, Span] = {}

@@ -29,8 +29,8 @@ class ValueType(Generic[T]):
     """A type of attribute or text.
 
     `parse` raises ValueError for text that does not fit. `read[text]` and
-    `write[value]` are cached forms of `parse` and `attribute`, sound for types
-    whose values are immutable and whose equal values are spelt alike.
+    `write[value]` are cached forms of `parse` and `attribute`. The first is sound
+    for immutable values, the second where equal values are also spelt alike.
     """
 
     __slots__ = ("expected", "parse", "holds", "spell", "options", "read", "write")
@@ -57,6 +57,10 @@ class ValueType(Generic[T]):
 
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
+        if (
+            type(value) is datetime and datetime in self.holds
+        ):  # common, and never cached
+            return value.isoformat()
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
