@@ -110,7 +110,8 @@ def _joined_in_group(group: Model, first: Route, second: Route) -> Model:
 
 def insertions(model: Model, name: str) -> Iterator[Model]:
     """The model with a new name at each place that it could have: gaps first, then choices."""
-    model = sequence(model)
+    if model.form != "sequence" or model.occurs:
+        model = sequence(model)
     for route, part in routes(model):
         if part.form == "sequence":
             for at in range(len(part.parts) + 1):
