@@ -12,7 +12,7 @@ from ..runtime.rules import value_fault
 from ..runtime.syntax import tokens
 from ..schema import Declaration
 from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
-from .evidence import STILL_VALID, UNUSED, Evidence, suspected
+from .evidence import STILL_VALID, UNUSED, Evidence
 from .examples import ENTITY_TYPES
 from .instances import Instances
 from .pieces import Given, Ids
@@ -81,7 +81,7 @@ class _Judge:
         elif not old and new.default is not None:
             if self._may_dangle(new, new.default):
                 message = f"the default {_reading(new)} may refer to nothing"
-                yield suspected(message, evidence.example(document))
+                yield evidence.suspected(message, evidence.example(document))
             else:
                 message = f"old documents stay valid, and it reads as {_reading(new)}"
                 yield on_documents(Verdict.COMPATIBLE, message)
@@ -129,7 +129,7 @@ class _Judge:
             if risky and (document := evidence.document(element, {old.name: risky[0]})):
                 target = "an ID" if new.is_reference else "an unparsed entity"
                 message = f"a value must now be the name of {target}"
-                yield suspected(message, evidence.example(document))
+                yield evidence.suspected(message, evidence.example(document))
                 return
         if new.type == "ID" and old.type != "ID" and samples:
             yield from self._now_unique(element, {old.name: samples[0]})
@@ -150,17 +150,19 @@ class _Judge:
         variants = instances.variants(element, given)
         if once := instances.document(element, variants):
             twice = instances.document(element, [each + each for each in variants])
-            example = evidence.example(once)
-            if example is None and twice and twice.name:
-                example = evidence.example(twice)
-            yield suspected("a value must now differ from every other ID", example)
+            # A root cannot be doubled, which leaves two of them and no document.
+            documents = [once, twice] if twice and twice.name else [once]
+            message = "a value must now differ from every other ID"
+            yield evidence.suspected(message, *map(evidence.example, documents))
 
     def _no_longer_a_target(self, element: str, given: Given) -> Iterator[Effect]:
         instances = self._with_referrers
         document = instances.document(element, instances.variants(element, given))
         if document:
             example = self._evidence.example(document, referrers=self._referrers)
-            yield suspected("an IDREF can no longer refer to it", example)
+            yield self._evidence.suspected(
+                "an IDREF can no longer refer to it", example
+            )
 
     @cached_property
     def _referrers(self) -> dict[str, str]:

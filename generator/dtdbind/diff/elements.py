@@ -63,11 +63,17 @@ class _Contents:
 
     @cached_property
     def _forward(self) -> Inclusion:
-        return Inclusion(self._old, self._new, self._evidence.old_instances)
+        evidence = self._evidence
+        return Inclusion(
+            evidence.old_grammar, evidence.new_grammar, evidence.old_instances
+        )
 
     @cached_property
     def _backward(self) -> Inclusion:
-        return Inclusion(self._new, self._old, self._evidence.new_instances)
+        evidence = self._evidence
+        return Inclusion(
+            evidence.new_grammar, evidence.old_grammar, evidence.new_instances
+        )
 
     def effect(self, name: str) -> Effect | None:
         """None if the element accepts the same content, however that is spelt."""
@@ -79,7 +85,7 @@ class _Contents:
             message, markup = stray
             document = evidence.document(name, {}, markup)
             return evidence.breaks(message, document) if document else UNUSED
-        runs, undecided = self._forward.loss(old, new)
+        runs, undecided = self._forward.loss(name)
         placed = [
             (document, run)
             for run in runs
@@ -88,16 +94,14 @@ class _Contents:
         if placed:
             document, run = min(placed, key=lambda pair: pair[0].size)
             return evidence.breaks(_refusal(run), document)
-        if not (runs or undecided or self._may_gain(old, new)):
+        if not (runs or undecided or _lost_markup(new, old) or self._may_gain(name)):
             return None
         if not instances.occurs(name):
             return UNUSED
         return _UNDECIDED if undecided else STILL_VALID
 
-    def _may_gain(self, old: Model, new: Model) -> bool:
-        if _lost_markup(new, old):
-            return True
-        runs, undecided = self._backward.loss(new, old)
+    def _may_gain(self, name: str) -> bool:
+        runs, undecided = self._backward.loss(name)
         return bool(runs) or undecided
 
 

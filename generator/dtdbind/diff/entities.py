@@ -102,7 +102,7 @@ class _Uses:
 
     def notation(self, name: str) -> Effect:
         subset = unparsed_entity("example", name)
-        example = self._evidence.example(self._smallest, subset=subset, refused=True)
+        example = self._evidence.example(self._smallest, subset=subset)
         message = (
             "a document that declares an entity in this notation is no longer valid"
         )

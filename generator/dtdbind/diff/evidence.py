@@ -7,8 +7,11 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..binding.plan import Binding
+from ..runtime.automaton import Automaton
+from ..runtime.content import Model
 from ..runtime.errors import XmlError
 from ..runtime.grammar import Grammar
+from ..runtime.memo import Memo
 from ..runtime.parser import Parser
 from ..runtime.validator import validate
 from .changes import Effect, Verdict, on_documents
@@ -28,16 +31,13 @@ _MOST_ATTRIBUTES = 1_000_000
 
 
 class Evidence:
-    """Both DTDs as written, without their settings. No example is shown unchecked."""
+    """Both DTDs as written, without their settings."""
 
     def __init__(self, old: Binding, new: Binding) -> None:
         self.old, self.new = old.schema, new.schema
         self.old_roots, self.new_roots = old.roots, new.roots
         self._allowance = _MOST_ATTRIBUTES
-        self._old_grammar, self._new_grammar = (
-            replace(side.schema.grammar(), roots=side.roots, external_entities={})
-            for side in (old, new)
-        )
+        self.old_grammar, self.new_grammar = _grammar(old), _grammar(new)
 
     @cached_property
     def old_instances(self) -> Instances:
@@ -59,12 +59,10 @@ class Evidence:
         referrers: Mapping[str, str] | None = None,
         subset: str = "",
         entities: Mapping[str, str] | None = None,
-        refused: bool = False,
     ) -> str | None:
-        """The document's text, if the old DTD accepts it and the new one does not.
+        """The document's text, once the validator has found it valid under the old DTD.
 
-        `entities` are the old ones that it uses. `refused` says that the new DTD
-        is known to refuse it, for a fault that the validator does not look for.
+        `entities` are the old ones that it uses.
         """
         if document is None or document.size > MOST_ELEMENTS:
             return None
@@ -74,22 +72,30 @@ class Evidence:
             return None
         text = written(document, self.old, referrers or {}, subset)
         # A parser takes time for each entity, and a DTD may have thousands.
-        self._old_grammar.entities, self._new_grammar.entities = entities or {}, {}
-        proves = _is_valid(text, self._old_grammar) and (
-            refused or not _is_valid(text, self._new_grammar)
-        )
-        return text if proves else None
+        self.old_grammar.entities = entities or {}
+        return text if _is_valid(text, self.old_grammar) else None
 
     def breaks(self, message: str, document: Piece) -> Effect:
         """The effect of a change that certainly invalidates this document."""
         return on_documents(Verdict.BREAKS, message, self.example(document))
 
-
-def suspected(message: str, example: str | None) -> Effect:
-    """The effect of a change that is known to break documents only if there is an example."""
-    if example is None:
+    def suspected(self, message: str, *examples: str | None) -> Effect:
+        """The effect of a change that is known to break only if one of these proves it."""
+        for example in examples:
+            if example and not _is_valid(example, self.new_grammar):
+                return on_documents(Verdict.BREAKS, message, example)
         return on_documents(Verdict.MAY_BREAK, f"{message}, but no example was found")
-    return on_documents(Verdict.BREAKS, message, example)
+
+
+def _grammar(side: Binding) -> Grammar:
+    schema = side.schema
+    grammar = replace(
+        schema.grammar(), roots=side.roots, entities={}, external_entities={}
+    )
+    # Elements with one model share an automaton: that of ANY is as large as the DTD.
+    by_model = Memo[Model, Automaton](lambda model: Automaton(model, schema.elements))
+    grammar.automata = Memo(lambda name: by_model[schema.elements[name].content])
+    return grammar
 
 
 def _is_valid(text: str, grammar: Grammar) -> bool:

@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 from ..runtime.automaton import Automaton, State
 from ..runtime.content import Model
-from ..runtime.memo import Memo
-from ..schema import Schema
+from ..runtime.grammar import Grammar
 from .instances import Instances
 from .pieces import NOTHING, Ids, Piece
 
@@ -42,33 +41,33 @@ class Inclusion:
     Each search has steps in proportion to its models, and half of what is left to share.
     """
 
-    def __init__(self, ours: Schema, theirs: Schema, instances: Instances) -> None:
+    def __init__(self, ours: Grammar, theirs: Grammar, instances: Instances) -> None:
+        self._grammars = ours, theirs
         self._instances = instances
-        self._declared = len(ours.elements)
-        self._ours = Memo[Model, Automaton](lambda m: Automaton(m, ours.elements))
-        self._theirs = Memo[Model, Automaton](lambda m: Automaton(m, theirs.elements))
-        self._known: dict[tuple[Model, Model], Loss] = {}
+        self._known: dict[tuple[Model, ...], Loss] = {}
         self._shared = _SHARED_STEPS
         self._own = self._reserved = 0
 
-    def loss(self, ours: Model, theirs: Model) -> Loss:
-        if (loss := self._known.get((ours, theirs))) is None:
-            loss = self._search(ours, theirs, by_size=True)
+    def loss(self, element: str) -> Loss:
+        models = tuple(each.elements[element].content for each in self._grammars)
+        if (loss := self._known.get(models)) is None:
+            loss = self._search(element, models, by_size=True)
             if loss.undecided and not loss.runs:
                 # A larger example is better than no answer.
-                loss = self._search(ours, theirs, by_size=False)
-            self._known[ours, theirs] = loss
+                loss = self._search(element, models, by_size=False)
+            self._known[models] = loss
         return loss
 
-    def _search(self, ours: Model, theirs: Model, by_size: bool) -> Loss:
+    def _search(self, element: str, models: tuple[Model, ...], by_size: bool) -> Loss:
         particles = sum(
-            self._declared if model.form == "any" else len([*model.particles()])
-            for model in (ours, theirs)
+            len(grammar.elements if model.form == "any" else [*model.particles()])
+            for grammar, model in zip(self._grammars, models, strict=True)
         )
+        ours, theirs = (grammar.automata[element] for grammar in self._grammars)
         self._own, self._reserved = particles * _STEPS_PER_PARTICLE, self._shared // 2
         runs = []
         try:
-            for run in self._lost(self._ours[ours], self._theirs[theirs], by_size):
+            for run in self._lost(ours, theirs, by_size):
                 runs.append(run)
                 # A larger run can do better only by giving the document an ID.
                 if run.ids is Ids.OFFERED or not self._instances.need_ids:
