@@ -18,7 +18,13 @@ from support import run, write
 distributed = pytest.importorskip("distributed")
 cluster_pool = pytest.importorskip("dtdbind.spread.cluster")
 
-LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+LOOPBACK = [
+    "--host",
+    "127.0.0.1",
+    "--no-dashboard",
+    "--dashboard-address",
+    "127.0.0.1:0",
+]
 
 # A user's class, through which a document can hold up the process that reads it.
 GATE = """
@@ -147,36 +153,55 @@ def test_work_that_always_kills_its_process_is_given_up(cluster):
         list(Workers(scheduler=cluster.address).map(os._exit, [1]))
 
 
-def test_a_killed_workers_files_are_exported_once(cluster, tmp_path, monkeypatch):
-    parquet = pytest.importorskip("pyarrow.parquet")
+@pytest.fixture
+def export_with_a_kill(tmp_path, monkeypatch):
+    """Export 40 files. While a worker is in the 21st, kill `victim(the worker's pid)`."""
+    pytest.importorskip("pyarrow")
     write(tmp_path, {"gate.py": GATE})
     monkeypatch.syspath_prepend(tmp_path)
     dtd = "<!ELEMENT a EMPTY><!ATTLIST a n CDATA #REQUIRED g CDATA #IMPLIED>"
     support.bind(tmp_path, dtd, '[types]\n"a@n" = "int"\n"a@g" = "gate.Gate"')
     padding = " " * 300_000  # enough for the files to make several tasks
-    write(
-        tmp_path,
-        {
-            f"in/{n:02}.xml": f'<a n="{n}" g="{"wait" if n == 20 else ""}"/>{padding}'
-            for n in range(40)
-        },
-    )
-    arguments = "export", "--bindings=pkg", "in", "--out=out", "--scheduler"
-    with subprocess.Popen(
-        [sys.executable, "-m", "dtdbind", *arguments, cluster.address],
-        cwd=tmp_path,
-        stderr=subprocess.PIPE,
-        text=True,
-    ) as export:
-        try:
-            eventually(lambda: (tmp_path / "waiting").exists() or export.poll())
-            cluster.kill(int((tmp_path / "waiting").read_text()))
-            errors = export.communicate(timeout=120)[1]
-        finally:
-            export.kill()
-    assert export.returncode == 0, errors
-    numbers = parquet.read_table(tmp_path / "out" / "a")["n"].to_pylist()
-    assert sorted(numbers) == list(range(40))
+    for n in range(40):
+        gate = "wait" if n == 20 else ""
+        write(tmp_path, {f"in/{n:02}.xml": f'<a n="{n}" g="{gate}"/>{padding}'})
+
+    def export_with_a_kill(cluster, victim):
+        arguments = "export", "--bindings=pkg", "in", "--out=out", "--scheduler"
+        with subprocess.Popen(
+            [sys.executable, "-m", "dtdbind", *arguments, cluster.address],
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as export:
+            try:
+                eventually(lambda: (tmp_path / "waiting").exists() or export.poll())
+                cluster.kill(victim(int((tmp_path / "waiting").read_text())))
+                errors = export.communicate(timeout=120)[1]
+            finally:
+                export.kill()
+        return export.returncode, errors
+
+    return export_with_a_kill
+
+
+def test_a_killed_workers_files_are_exported_once(
+    cluster, export_with_a_kill, tmp_path
+):
+    outcome = export_with_a_kill(cluster, lambda worker: worker)
+    assert outcome == (0, "out: exported 40 files in 40 rows\n")
+    table = pytest.importorskip("pyarrow.parquet").read_table(tmp_path / "out" / "a")
+    assert sorted(table["n"].to_pylist()) == list(range(40))
+
+
+def test_a_lost_scheduler_is_explained(export_with_a_kill, tmp_path):
+    with started(tmp_path / "cluster") as cluster:
+        cluster.grow_to(1)
+        cluster.client.close()
+        status, errors = export_with_a_kill(cluster, lambda _: cluster.scheduler.pid)
+    (line,) = errors.splitlines()
+    assert status == 2
+    assert line.startswith(f"lost the Dask cluster at {cluster.address}")
 
 
 def test_a_cluster_that_cannot_do_the_work_says_why(tmp_path, monkeypatch):

@@ -65,7 +65,7 @@ class _Attempt:
         self._folder = folder
         self._closer = closer
         self._reader = RowReader(layout)
-        self._writers: dict[str, Any] = {}
+        self._writers: dict[str, tuple[Any, ExitStack]] = {}
         self._files: dict[str, str] = {}
         self._held = self._rows = self._unreadable = 0
 
@@ -90,10 +90,10 @@ class _Attempt:
                     rows.drop(source.path)
             else:
                 self._files[source.path] = source.stamp
-        self._write()
+        self._write(last=True)
         return True
 
-    def _write(self) -> None:
+    def _write(self, last: bool = False) -> None:
         self._held = 0
         for rows in self._reader.rows.values():
             if not rows.cells:
@@ -103,9 +103,13 @@ class _Attempt:
             rows.cells.clear()
             rows.attributes.clear()
             if folder not in self._writers:
-                writer = part_writer(staged_part(self._folder, folder), rows.dataset)
-                self._writers[folder] = self._closer.enter_context(writer)
-            self._writers[folder].write_table(table)
+                own = self._closer.enter_context(ExitStack())
+                opened = part_writer(staged_part(self._folder, folder), rows.dataset)
+                self._writers[folder] = own.enter_context(opened), own
+            writer, own = self._writers[folder]
+            writer.write_table(table)
+            if last:  # a large DTD has more datasets than a process may have open files
+                own.close()
             self._rows += len(table)
             self._unreadable += builder.unreadable
 

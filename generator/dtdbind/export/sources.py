@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 _BATCHES = 32
-_LEAST_BYTES = 2**20
+_LEAST_BYTES = 2 * 2**20
 _MOST_BYTES = 64 * 2**20
 _BYTES_PER_FILE = 1024  # opening a file costs about as much as reading this much
 _GZIP_RATIO = 10

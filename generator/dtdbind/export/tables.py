@@ -36,8 +36,14 @@ class TableBuilder:
         self._offsets = pa.array(
             [0, *(end >> 1 for end in rows.cells[END::WIDTH])], pa.int32()
         )
-        self._tags = pa.MapArray.from_arrays(self._offsets, self._names, self._values)
-        self._present = set(self._names.unique().to_pylist())
+        names = self._names.dictionary_encode()
+        self._codes = names.indices
+        self._present = {name: i for i, name in enumerate(names.dictionary.to_pylist())}
+        self._indices = pa.array(range(self._count), pa.int64())
+        tags = pa.ListArray.from_arrays(self._offsets, self._codes)
+        self._owners = pc.list_parent_indices(
+            tags
+        )  # of each attribute, its row's index
         self._verbatim: dict[int, list[tuple[str, str]]] = defaultdict(list)
         self.unreadable = 0
 
@@ -63,7 +69,10 @@ class TableBuilder:
         default = _string(declared.default)
         if field.name not in self._present:
             return pa.repeat(default, self._count) if default.is_valid else None
-        texts = pc.map_lookup(self._tags, _string(field.name), "first")
+        found = pc.equal(self._codes, pa.scalar(self._present[field.name], pa.int32()))
+        texts = self._values.filter(found)
+        if len(texts) < self._count:
+            texts = texts.take(pc.index_in(self._indices, self._owners.filter(found)))
         if self._layout.grammar.is_absent(declared, ""):
             texts = pc.if_else(pc.equal(texts, _string("")), _string(None), texts)
         return texts.fill_null(default) if default.is_valid else texts
@@ -101,7 +110,7 @@ class TableBuilder:
 
     def _extra(self) -> Any:
         kind, grammar = self._dataset.kind, self._layout.grammar
-        others = self._present.difference(kind.attributes if kind else ())
+        others = self._present.keys() - (kind.attributes if kind else ())
         if not others:
             return pa.nulls(self._count, TEXTS_BY_NAME)
         kept = pc.is_in(self._names, _strings(list(others)))

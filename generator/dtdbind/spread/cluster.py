@@ -46,7 +46,9 @@ def _task() -> Callable[..., tuple[str, bytes | None]]:
 
 def _connect(address: str) -> Any:
     # Dask logs tracebacks for the failures that are explained here.
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+    for name in list(logging.root.manager.loggerDict):
+        if name.partition(".")[0] == "distributed":
+            logging.getLogger(name).disabled = True
     example = "such as tcp://10.0.0.5:8786"
     host, _, port = address.rpartition("://")[2].rpartition(":")
     if not (host and port.isdecimal() and int(port) < 2**16):
@@ -70,6 +72,7 @@ class ClusterPool:
         self._work = pickle.dumps(work)
         self._running: dict[Any, int] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
+        self._fetch_seconds = _RECOUNT_SECONDS
         self._client = _connect(address)
         try:
             self._count_workers(_FIRST_WORKER_SECONDS)
@@ -132,8 +135,10 @@ class ClusterPool:
             return {}
         with self._explained():
             try:
-                worker, reply = future.result(timeout=_RECOUNT_SECONDS)
-            except TimeoutError:  # the result died with its worker, and is being redone
+                worker, reply = future.result(timeout=self._fetch_seconds)
+            except TimeoutError:
+                # The result died with its worker and is being redone, or is slow to come.
+                self._fetch_seconds += _RECOUNT_SECONDS
                 self._finished.put(future)
                 return {}
         if reply is None:
