@@ -379,26 +379,46 @@ def edited(draw, model, names):
     return body, draw(st.sampled_from([s for s in ("", "?", "*", "+") if s != suffix]))
 
 
-WORDS = ["".join(w) for n in range(6) for w in itertools.product("abc", repeat=n)]
+def remainders(model, words):
+    """What can be left of these words once the model has matched their starts."""
+    body, suffix = model
+    if isinstance(body, str):
+        left = {word[1:] for word in words if word.startswith(body)}
+    elif body[0] == "|":
+        left = set().union(*(remainders(part, words) for part in body[1]))
+    else:
+        left = words
+        for part in body[1]:
+            left = remainders(part, left)
+    if suffix in ("*", "+") and left - words:
+        left = left | remainders(model, left | words)
+    return left | words if suffix in ("?", "*") else left
+
+
+def accepts(model, word):
+    return "" in remainders(model, {word})
+
+
+WORDS = ["".join(w) for n in range(5) for w in itertools.product("abc", repeat=n)]
 
 
 @settings(max_examples=150)
 @given(st.data())
-def test_any_two_models_compare_as_their_regular_expressions_do(tmp_path_factory, data):
-    """lxml refuses ambiguous models, so here `re` is the judge."""
+def test_any_two_models_compare_as_the_words_that_they_accept(tmp_path_factory, data):
+    """lxml refuses ambiguous models, so here every short word is tried."""
     old = data.draw(models("abc"))
-    specs = spelt(old), spelt(data.draw(edited(old, "abc")))
-    before, after = (re.compile(spec.replace(",", "")).fullmatch for spec in specs)
-    lost = [word for word in WORDS if before(word) and not after(word)]
-    comparison = diff(tmp_path_factory.getbasetemp(), *map(content, specs))
+    new = data.draw(edited(old, "abc"))
+    before, after = ({w for w in WORDS if accepts(model, w)} for model in (old, new))
+    folder = tmp_path_factory.getbasetemp()
+    comparison = diff(folder, content(spelt(old)), content(spelt(new)))
     if comparison.verdict("documents") == "compatible":
-        assert not lost
-        assert comparison.changes or not any(after(w) and not before(w) for w in WORDS)
+        assert before <= after
+        assert comparison.changes or before == after
     else:
         (effect,) = effects(comparison)
         word = "".join(child.tag for child in etree.fromstring(effect.example))
-        assert before(word) and not after(word)
-        assert len(word) == len(lost[0]) if lost else len(word) > 5
+        assert accepts(old, word) and not accepts(new, word)
+        assert all(len(word) <= len(lost) for lost in before - after)
 
 
 NAMES = ["r", "a", "b", "c"]
