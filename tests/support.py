@@ -20,6 +20,8 @@ DTDS = ROOT / "dtds"
 SAMPLES = ROOT / "docs" / "samples"
 SHARED = Path(os.environ["DTDBIND_SHARED"]) if "DTDBIND_SHARED" in os.environ else None
 
+SEEDS = range(int(os.environ.get("DTDBIND_ROUNDS", 15)))
+
 _NO_SHARED = "set DTDBIND_SHARED to the folder of real files"
 needs_shared = pytest.mark.skipif(SHARED is None, reason=_NO_SHARED)
 

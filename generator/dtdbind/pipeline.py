@@ -12,7 +12,8 @@ from .errors import DtdbindError
 from .frontend import read_schema
 from .project import Inputs, Job
 from .render import render
-from .settings import read_settings
+from .schema import Schema
+from .settings import Settings, read_settings
 from .spread import Progress, silent
 
 
@@ -22,15 +23,18 @@ class Outcome(NamedTuple):
     changes: list[disk.Change]
 
 
-def binding_of(inputs: Inputs) -> Binding:
-    settings = read_settings(inputs.settings)
-    schema = read_schema(
+def schema_of(inputs: Inputs, settings: Settings) -> Schema:
+    return read_schema(
         inputs.dtd,
         extension=inputs.extension,
         catalog=inputs.catalog,
         trace=settings.parameter_entities,
     )
-    return bind(schema, settings, inputs.roots)
+
+
+def binding_of(inputs: Inputs) -> Binding:
+    settings = read_settings(inputs.settings)
+    return bind(schema_of(inputs, settings), settings, inputs.roots)
 
 
 def plan(job: Job, progress: Progress = silent) -> Outcome:

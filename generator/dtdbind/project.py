@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import DtdbindError
-from .tables import TomlFile
+from .tables import TomlFile, file_name
 
 _PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
 
@@ -56,17 +56,21 @@ def configured_jobs() -> list[Job]:
     file = TomlFile(path)
     tool = file.table(file.root.get("tool", {}), "tool")
     ours = file.table(tool.get("dtdbind", {}), "dtdbind", ("bindings",))
-    jobs = []
+    jobs: list[Job] = []
     for name, value in file.table(ours.get("bindings", {}), "bindings").items():
         table = file.table(value, name, (*_PATHS, "roots"))
         if missing := [key for key in ("dtd", "out") if key not in table]:
             raise file.error(f'the binding {name} lacks `{missing[0]} = "..."`', name)
         paths = {
-            key: path.parent / file.typed(table[key], str, key)
+            key: path.parent / file_name(file.typed(table[key], str, key))
             for key in _PATHS
             if key in table
         }
         jobs.append(Job(**paths, roots=file.strings(table.get("roots", []), "roots")))
+        if any(other.out.resolve() == jobs[-1].out.resolve() for other in jobs[:-1]):
+            raise file.error(
+                f"the binding {name} has the same `out` as another; change it", name
+            )
     if not jobs:
         raise file.error(f"no bindings are listed; {advice}")
     return jobs

@@ -20,6 +20,7 @@ _TOP_LEVEL = (
     *_FLAGS,
     "keys",
     "repeatable-keys",
+    "open-attributes",
     "types",
     "spellings",
     "references",
@@ -41,6 +42,7 @@ class Settings:
     empty_is_absent: bool = False
     keys: tuple[str, ...] = ()
     repeatable_keys: tuple[str, ...] = ()
+    open_attributes: tuple[str, ...] = ()
     types: Mapping[str, TypeSetting] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
     references: Mapping[str, Reference] = field(default_factory=dict)
@@ -70,6 +72,7 @@ def read_settings(path: Path | None) -> Settings:
         empty_is_absent=empty_is_absent,
         keys=file.strings(top.get("keys", []), "keys"),
         repeatable_keys=file.strings(top.get("repeatable-keys", []), "repeatable-keys"),
+        open_attributes=file.strings(top.get("open-attributes", []), "open-attributes"),
         types={key: _type(file, key, value) for key, value in section("types").items()},
         spellings={
             key: file.typed(new, str, key) for key, new in section("spellings").items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -14,6 +15,11 @@ from .runtime.errors import did_you_mean, quoted
 T = TypeVar("T")
 
 _NOUNS = {str: "a string", bool: "true or false", list: "a list", dict: "a table"}
+
+
+def file_name(text: str) -> str:
+    """A path written inside a file, in a form that opens under any locale."""
+    return text if os.name == "nt" else os.fsdecode(text.replace("\0", "?").encode())
 
 
 class TomlFile:
@@ -32,7 +38,7 @@ class TomlFile:
             raise self.error(
                 "TOML must be in UTF-8; save the file in that encoding"
             ) from None
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             line = re.search(r"at line (\d+)", str(error))
             at = int(line[1]) if line else self._text.count("\n") + 1
             raise DtdbindError(f"not valid TOML: {error}", path or "", at) from None

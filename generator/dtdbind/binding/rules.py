@@ -130,6 +130,11 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
     entities = {f"%{name};" for name in schema.traced.values()}
     what = "attribute, text-only element or parameter entity that is used as a type"
     check(settings.types, attributes | texts | entities, what)
+    for pattern in settings.open_attributes:
+        element, _, family = pattern.partition("@")
+        if not family or element not in ("*", *schema.elements):
+            message = f"{quoted(pattern)} matches no element; write it like note@x-*"
+            raise settings.file.error(message, pattern)
     if settings.names:
         children = {
             f"{o}/{n}"

@@ -43,7 +43,7 @@ def export(
         from ..export import export as export_files
     except ImportError as error:
         raise DtdbindError(
-            f"export needs pyarrow ({error}); run: pip install 'dtdbind[export]'"
+            f"export needs pyarrow ({error}); run: pip install pyarrow"
         ) from None
 
     summary = export_files(

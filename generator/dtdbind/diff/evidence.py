@@ -7,11 +7,8 @@ from dataclasses import replace
 from functools import cached_property
 
 from ..binding.plan import Binding
-from ..runtime.automaton import Automaton
-from ..runtime.content import Model
 from ..runtime.errors import XmlError
 from ..runtime.grammar import Grammar
-from ..runtime.memo import Memo
 from ..runtime.parser import Parser
 from ..runtime.validator import validate
 from .changes import Effect, Verdict, on_documents
@@ -88,14 +85,9 @@ class Evidence:
 
 
 def _grammar(side: Binding) -> Grammar:
-    schema = side.schema
-    grammar = replace(
-        schema.grammar(), roots=side.roots, entities={}, external_entities={}
+    return replace(
+        side.schema.grammar(), roots=side.roots, entities={}, external_entities={}
     )
-    # Elements with one model share an automaton: that of ANY is as large as the DTD.
-    by_model = Memo[Model, Automaton](lambda model: Automaton(model, schema.elements))
-    grammar.automata = Memo(lambda name: by_model[schema.elements[name].content])
-    return grammar
 
 
 def _is_valid(text: str, grammar: Grammar) -> bool:

@@ -9,14 +9,14 @@ from typing import Any, NamedTuple
 from ..binding import bind
 from ..binding.plan import Binding
 from ..errors import DtdbindError
-from ..frontend import read_schema
+from ..pipeline import schema_of
 from ..project import Inputs
 from ..runtime.errors import located
 from ..schema import Schema
 from ..settings import Settings, read_settings
 from ..tables import TomlFile
 
-_LISTS = ("keys", "repeatable_keys")
+_LISTS = ("keys", "repeatable_keys", "open_attributes")
 _TABLES = ("types", "spellings", "references", "names")
 
 
@@ -91,7 +91,7 @@ def bind_both(old: Inputs, new: Inputs) -> tuple[Binding, Binding, list[str]]:
     shared = old.settings == new.settings
     new_settings = read_settings(new.settings)
     old_settings = new_settings if shared else read_settings(old.settings)
-    schemas = _schema(old, old_settings), _schema(new, new_settings)
+    schemas = schema_of(old, old_settings), schema_of(new, new_settings)
 
     def roots(inputs: Inputs, schema: Schema, other: Schema) -> list[str]:
         # One that neither declares is left in, for `bind` to refuse.
@@ -113,12 +113,3 @@ def bind_both(old: Inputs, new: Inputs) -> tuple[Binding, Binding, list[str]]:
         for e in after.misfits.values()
     ]
     return before.binding, after.binding, [*dict.fromkeys(warnings)]
-
-
-def _schema(inputs: Inputs, settings: Settings) -> Schema:
-    return read_schema(
-        inputs.dtd,
-        extension=inputs.extension,
-        catalog=inputs.catalog,
-        trace=settings.parameter_entities,
-    )

@@ -12,7 +12,7 @@ from ..runtime.errors import Problem, XmlError
 from ..runtime.files import FileError
 from ..runtime.grammar import Grammar
 from ..runtime.parser import Parser
-from ..runtime.validator import _Validator
+from ..runtime.validator import Validator
 from ..runtime.violations import Violation
 from ..spread import Progress, Workers, silent
 from ..validation import rulebook
@@ -69,7 +69,7 @@ def _survey(grammar: Grammar, path: Path) -> Survey:
     parser = _SharedParser.open(grammar, path)
     assert isinstance(parser, _SharedParser)
     # `validate` would hold every violation to the end, and a huge file can have millions.
-    validator = _Validator(parser, ())
+    validator = Validator(parser, ())
     parser.observer = Observer(grammar, survey)
     parser.pause = partial(count, validator.report.violations)
     count(validator.run())

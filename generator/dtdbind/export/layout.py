@@ -5,16 +5,14 @@ Exports outlive releases: any change to what is decided here needs a new FORMAT.
 
 from __future__ import annotations
 
-import dataclasses
 import hashlib
 import json
 import re
-import sys
 import typing
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from types import SimpleNamespace, UnionType
+from types import UnionType
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -110,34 +108,19 @@ def _options(hint: Any) -> Iterator[Any]:
         yield hint
 
 
-def _item_classes(cls: Any, field: str) -> list[type]:
-    """A list's value type does not tell what the items are; its annotation does."""
-    annotation = next(f.type for f in dataclasses.fields(cls) if f.name == field)
-    hints = typing.get_type_hints(
-        SimpleNamespace(__annotations__={field: annotation}),
-        vars(sys.modules[cls.__module__]),
-    )
-    return list(_options(hints[field]))
+def _columns(value: ValueType[Any]) -> Columns:
+    classes = [option.holds[0] for option in value.item.options]
+    return Columns(value.parse, classes, value.item is not value)
 
 
-def _single(value: ValueType[Any]) -> Columns:
-    return Columns(value.parse, [option.holds[0] for option in value.options], False)
-
-
-def _attribute(kind: Kind, attribute: Attribute) -> Field:
-    if attribute.is_list:
-        items = _item_classes(kind.cls, attribute.field) if attribute.typed else [str]
-        columns = Columns(attribute.value.parse, items, True)
-    else:
-        columns = _single(attribute.value)
+def _attribute(attribute: Attribute) -> Field:
+    columns = _columns(attribute.value)
     return Field(attribute.name, attribute.field, columns, attribute)
 
 
 def _inherited(name: str, kinds: list[Kind]) -> Field:
     """An attribute as the elements that do not declare it hold it."""
-    declared = [
-        _attribute(k, k.attributes[name]) for k in kinds if name in k.attributes
-    ]
+    declared = [_attribute(k.attributes[name]) for k in kinds if name in k.attributes]
     if not declared:
         known = {other for kind in kinds for other in kind.attributes}
         advice = did_you_mean(name, known) or "; give its name as the XML spells it"
@@ -152,9 +135,9 @@ def _inherited(name: str, kinds: list[Kind]) -> Field:
 
 
 def _own_fields(kind: Kind) -> list[Field]:
-    fields = [_attribute(kind, attribute) for attribute in kind.attributes.values()]
+    fields = [_attribute(attribute) for attribute in kind.attributes.values()]
     if kind.text_field:
-        fields.append(Field(OWN_TEXT, kind.text_field, _single(kind.text)))
+        fields.append(Field(OWN_TEXT, kind.text_field, _columns(kind.text)))
     return fields
 
 

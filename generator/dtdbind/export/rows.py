@@ -11,7 +11,6 @@ from importlib import import_module
 from itertools import chain
 from typing import Any
 
-from ..runtime.errors import alternatives
 from ..runtime.limits import MAX_DEPTH
 from ..runtime.parser import Parser
 from ..runtime.syntax import SPACE
@@ -134,11 +133,7 @@ class RowReader:
             if stack:
                 raise self.errors.too_deep(parser.name, *parser.position())
             if grammar.roots and name not in grammar.roots:
-                expected = alternatives([f"<{root}>" for root in grammar.roots])
-                raise parser.error(
-                    f"the root is <{name}>, but these bindings read {expected};"
-                    " check that the file is of this format"
-                )
+                raise parser.wrong_root(name, grammar.roots)
 
         def place_text() -> None:
             nonlocal row, position

@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 from lxml import etree
 
 from ..errors import DtdbindError
+from ..tables import file_name
 
 _NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
 
@@ -33,19 +34,19 @@ _PUBLIC_ENTRIES = (
 
 def local_path(reference: str, folder: Path) -> Path | None:
     """The file that a URI reference names, or None if it is not on this machine."""
-    if reference.startswith("file:"):
-        from urllib.request import url2pathname  # slow to import
-
-        parts = urlsplit(reference)
-        return (
-            folder / url2pathname(parts.path)
-            if parts.netloc in ("", "localhost")
-            else None
-        )
+    if reference.startswith("file:") and (url := urlsplit(reference)).netloc in (
+        "",
+        "localhost",
+    ):
+        reference = url.path.removeprefix("/") if os.name == "nt" else url.path
     if "://" in reference or reference.startswith(("urn:", "//")):
         return None
-    path = folder / reference
-    return path if os.path.exists(path) else folder / unquote(reference)
+    path = folder / file_name(reference)
+    return (
+        path
+        if os.path.exists(path)
+        else folder / os.fsdecode(unquote_to_bytes(reference))
+    )
 
 
 class Catalog:

@@ -60,7 +60,7 @@ def _public_names(binding: Binding) -> list[str]:
     return sorted(names, key=python.import_order)
 
 
-def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
+def drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
     """The package's files and the tests' files, unformatted."""
     codecs, public = CodecSource(binding), _public_names(binding)
     context = {
@@ -128,22 +128,22 @@ def render(
     binding: Binding, job: Job, on_disk: Mapping[Path, str], progress: Progress
 ) -> dict[Path, str]:
     """Every file of a job. One in `on_disk` that is current need not be formatted again."""
-    package, tests = _drafts(binding, job)
+    package, tests = drafts(binding, job)
     files = package | tests
-    drafts = {path: draft for path, draft in files.items() if path.suffix == ".py"}
+    sources = {path: draft for path, draft in files.items() if path.suffix == ".py"}
     bodies = {
         path: body_made_from(draft, on_disk.get(path, ""))
-        for path, draft in drafts.items()
+        for path, draft in sources.items()
     }
     stale = {
         path: draft if path.name == "__init__.py" else without_unused_imports(draft)
-        for path, draft in drafts.items()
+        for path, draft in sources.items()
         if bodies[path] is None
     }
     fresh = formatted(stale, progress)
     files |= {
         path: sealed(draft, bodies[path] or fresh[path])
-        for path, draft in drafts.items()
+        for path, draft in sources.items()
     }
     for module in resources.files("dtdbind.runtime").iterdir():
         if module.name.endswith(".py"):

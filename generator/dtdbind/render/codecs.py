@@ -126,10 +126,12 @@ class CodecSource:
         ):
             attribute, codec = _attribute(field), self.codec(field.value)
             source = (
-                f"{codec}.read[next(items)]"
+                f"{codec}.read[text]"
                 if field.value.is_immutable
-                else f"{codec}.parse(next(items))"
+                else f"{codec}.parse(text)"
             )
+            if codec == "TEXT":
+                source = "share(text, text)"
             if self._binding.settings.empty_is_absent and not attribute.required:
                 if field.value.is_text:
                     source += f" or {self._default(field)}" * (attribute.default != "")
@@ -181,15 +183,6 @@ class CodecSource:
         ):
             condition = ""
         else:
-            conditions = {
-                "None": f"{held} is not None",
-                "False": held,
-                "True": f"not {held}",
-            }
-            usable = default == "None" or field.value.options == ("bool",)
-            condition = (
-                conditions[default]
-                if usable and default in conditions
-                else f"{held} != {default}"
-            )
+            operator = "is not" if default in ("None", "True", "False") else "!="
+            condition = f"{held} {operator} {default}"
         return Piece(f' {attribute.name}="{{{text}}}"', condition)

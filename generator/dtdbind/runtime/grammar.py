@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from fnmatch import fnmatchcase
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 from .automaton import Automaton
@@ -116,6 +117,7 @@ class Grammar:
     external_entities: Mapping[str, str] = field(default_factory=dict)
     unparsed_entities: Mapping[str, str] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
+    open_attributes: Sequence[str] = ()
     ignore_element_case: bool = False
     empty_is_absent: bool = False
     any_prefix: bool = False
@@ -132,7 +134,9 @@ class Grammar:
 
     @cached_property
     def automata(self) -> Memo[str, Automaton]:
-        return Memo(lambda name: Automaton(self.elements[name].content, self.elements))
+        """By element. Those with the same model share one: that of ANY is as large as the DTD."""
+        by_model = cache(lambda model: Automaton(model, self.elements))
+        return Memo(lambda name: by_model(self.elements[name].content))
 
     @cached_property
     def _folded(self) -> dict[str, str]:
@@ -175,6 +179,13 @@ class Grammar:
 
     def is_absent(self, attribute: Attribute, text: str) -> bool:
         return self.empty_is_absent and not text and not attribute.required
+
+    def is_open(self, element: str, attribute: str) -> bool:
+        """Whether the settings allow an attribute that the DTD does not declare."""
+        return any(
+            fnmatchcase(f"{element}@{attribute}", family)
+            for family in self.open_attributes
+        )
 
     def is_implied(self, attribute: str, text: str) -> bool:
         """Whether an undeclared attribute only declares a namespace as the DTD does."""

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
     from .element import Element, Node
     from .source import Source
 
-Read: TypeAlias = "Callable[[list[str], Source | None, int], Element]"
+Share: TypeAlias = Callable[[str, str], str]
+"""Given a string twice, gives the document's one copy of it: a dict's `setdefault`."""
+
+Read: TypeAlias = "Callable[[list[str], Share, Source | None, int], Element]"
 Holds: TypeAlias = Literal["one", "maybe", "many", "text"]
 
 

@@ -9,14 +9,14 @@ expat has nothing to open.
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pyexpat import ExpatError, ParserCreate
 
 from .diagnosis import explain, refused_entity
 from .encoding import HEAD_BYTES, codec_of, to_utf8
 from .entities import TOO_MUCH_GROWTH, Entities, entity_declaration, uses_entities
-from .errors import XmlError
+from .errors import XmlError, alternatives
 from .files import Input, name_of, read_chunks
 from .grammar import Grammar
 from .limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
@@ -143,6 +143,16 @@ class Parser:
     def error(self, message: str) -> XmlError:
         line, column = self.position()
         return XmlError(message, file=self.name, line=line, column=column)
+
+    def wrong_root(self, written: str, roots: Sequence[str]) -> XmlError:
+        expected = alternatives([f"<{root}>" for root in roots])
+        name = self.grammar.element_name(written)
+        advice = "check that the file is of this format"
+        if name in self.grammar.elements and roots is self.grammar.roots:
+            advice = f"to allow it, generate them with --root {name}"
+        return self.error(
+            f"the root is <{written}>, but these bindings read {expected}; {advice}"
+        )
 
     def run(self) -> None:
         for _ in self.steps():

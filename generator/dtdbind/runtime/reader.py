@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from .collector import collector_paused
-from .errors import XmlError, alternatives, too_deep
+from .errors import XmlError, too_deep
 from .grammar import Grammar
 from .kind import Kind, Read
 from .limits import MAX_DEPTH
@@ -111,6 +111,8 @@ def build(
     """Each outermost instance of `wanted`, once it is complete. Nothing else is built."""
     grammar, kinds, unknown, _ = binding
     expat = parser.expat
+    strings = source.strings if source else {}
+    share = strings.setdefault
     ready: list[Element] = []
     pieces: list[str] = []  # text that has no place yet
     stack: list[tuple[Any, _Stage, Callable[[Any], None]]] = []
@@ -136,7 +138,7 @@ def build(
         nonlocal leaf, expecting
         if expecting is _SIBLING and (read_leaf := leaves.get(name)) is not None:
             try:
-                leaf = read_leaf(attributes, source, expat.CurrentByteIndex)
+                leaf = read_leaf(attributes, share, source, expat.CurrentByteIndex)
             except ValueError:
                 start_other(name, attributes)
             else:
@@ -183,7 +185,7 @@ def build(
             outside += 1
             return
         try:
-            element = kind.read(attributes, source, expat.CurrentByteIndex)
+            element = kind.read(attributes, share, source, expat.CurrentByteIndex)
         except ValueError:
             element = misfits.read(kind, attributes)
         if move is None:
@@ -210,11 +212,7 @@ def build(
 
     def is_wanted(name: str, kind: Kind) -> bool:
         if roots and not outside and kind.name not in roots:
-            expected = alternatives([f"<{root}>" for root in roots])
-            raise parser.error(
-                f"the root is <{name}>, but these bindings read {expected};"
-                " check that the file is of this format"
-            )
+            raise parser.wrong_root(name, roots)
         if not issubclass(kind.cls, wanted):
             if len(unwanted) < 4096:
                 unwanted.add(name)
@@ -280,6 +278,8 @@ def build(
             done = len(ready) - (bool(stack) or leaf is not None)
             yield from ready[:done]
             del ready[:done]
+            if source is None:
+                strings.clear()
     except XmlError:
         yield from ready[: len(ready) - (bool(stack) or leaf is not None)]
         raise

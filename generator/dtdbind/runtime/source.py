@@ -17,7 +17,7 @@ class Source:
     """`raw` is the file, if there was one, and `text` the same in UTF-8.
 
     Reading sets `prolog`, and `shift`: an element's `_at` less `shift` is where it
-    starts in `text`.
+    starts in `text`. It also fills `strings`, so that equal values are one object.
     """
 
     prolog: Prolog
@@ -26,6 +26,7 @@ class Source:
     def __init__(self, data: bytes | str, name: str) -> None:
         check_size(len(data), name)
         self.name = name
+        self.strings: dict[str, str] = {}
         if isinstance(data, str):
             self.raw = None
             self.text = data.encode("utf-8", "surrogatepass")

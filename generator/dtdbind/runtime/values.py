@@ -31,7 +31,16 @@ class ValueType(Generic[T]):
     for immutable values, the second where equal values are also spelt alike.
     """
 
-    __slots__ = ("expected", "parse", "holds", "spell", "options", "read", "write")
+    __slots__ = (
+        "expected",
+        "parse",
+        "holds",
+        "spell",
+        "options",
+        "item",
+        "read",
+        "write",
+    )
 
     def __init__(
         self,
@@ -46,6 +55,7 @@ class ValueType(Generic[T]):
         self.holds = holds
         self.spell = spell
         self.options = options or (self,)
+        self.item: ValueType[Any] = self  # of a list, the type of its items
         self.read: Memo[str, T] = Memo(parse)
         self.write: Memo[T, str] = Memo(self.attribute)
 
@@ -55,10 +65,10 @@ class ValueType(Generic[T]):
 
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
-        if (
-            type(value) is datetime and datetime in self.holds
-        ):  # common, and never cached
-            return value.isoformat()
+        if isinstance(value, datetime) and datetime in self.holds:
+            return datetime.isoformat(
+                value
+            )  # common, never cached, and needs no escaping
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
@@ -172,12 +182,14 @@ def one_of(*values: S) -> ValueType[S]:
 
 
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
-    return ValueType(
+    listed = ValueType(
         f"a list, each item {item.expected}",
         lambda text: [item.parse(token) for token in tokens(text)],
         (list, tuple),
         lambda values: " ".join(map(item.format, values)),
     )
+    listed.item = item
+    return listed
 
 
 def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:

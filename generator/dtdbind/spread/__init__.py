@@ -58,7 +58,7 @@ def _on_cluster(
         from .cluster import ClusterPool
     except ImportError as error:
         raise DtdbindError(
-            f"--scheduler needs Dask ({error}); run: pip install 'dtdbind[dask]'"
+            f"--scheduler needs Dask ({error}); run: pip install distributed"
         ) from None
     with closing(ClusterPool(work, address)) as pool:
         yield from in_order(pool, items)

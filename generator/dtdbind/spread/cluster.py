@@ -144,7 +144,7 @@ class ClusterPool:
         if reply is None:
             raise DtdbindError(
                 f"the worker at {worker} has no dtdbind;"
-                f" run on every worker: pip install dtdbind=={self._release}"
+                f" install dtdbind {self._release} on every worker"
             )
         outcome: Outcome = pickle.loads(reply)
         if isinstance(outcome.error, DtdbindError):

@@ -59,11 +59,14 @@ def suspects_in(live: Element, old: Element) -> list[tuple[Element, Element]] | 
                     return None
             elif child._at != was._at or child._source is not source:
                 return None
-            elif child._extra is not None or was._extra is not None:
+            elif not (
+                child._extra is None
+                and was._extra is None
+                and (kind := was._kind).is_empty
+                and kind.same(child, was)
+            ):
                 if child.xml_name != was.xml_name:
                     return None
-                suspects.append((child, was))
-            elif not ((kind := was._kind).is_empty and kind.same(child, was)):
                 suspects.append((child, was))
     except AttributeError:  # something other than an element has taken one's place
         return None

@@ -81,7 +81,9 @@ def _is_gzip(path: FilePath) -> bool:
 
 def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     name = name_of(source)
-    if isinstance(source, bytes) or name.lstrip().startswith(("<?", "<!")):
+    if isinstance(source, bytes) or (
+        isinstance(source, str) and name.lstrip().startswith("<")
+    ):
         raise XmlError(
             "expected a path or a binary file; for XML in memory, use loads()"
         )

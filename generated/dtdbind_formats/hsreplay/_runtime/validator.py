@@ -54,14 +54,16 @@ class _Open(Place):
 
 def validate(parser: Parser, roots: Sequence[str] = ()) -> list[Violation]:
     """Every problem, in document order. With `roots`, the root must be one of them."""
-    return _Validator(parser, roots).run()
+    return Validator(parser, roots).run()
 
 
 def _tags(names: Sequence[str]) -> str:
     return alternatives([f"<{name}>" for name in names])
 
 
-class _Validator:
+class Validator:
+    """Between the parser's steps, `report.violations` may be emptied to bound memory."""
+
     def __init__(self, parser: Parser, roots: Sequence[str]) -> None:
         self.parser = parser
         self.grammar = parser.grammar
@@ -171,7 +173,10 @@ class _Validator:
             if name in rules.free:
                 continue
             if (faults := rules.faults.get(name)) is None:
-                if not grammar.is_implied(name, text):
+                if not (
+                    grammar.is_implied(name, text)
+                    or grammar.is_open(declared.name, name)
+                ):
                     near = self.report.near(name, declared.attributes, declared)
                     near = None if near in texts else near
                     message = f"<{element.name}> has no attribute {name}{hint(near)}"

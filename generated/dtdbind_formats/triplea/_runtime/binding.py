@@ -10,7 +10,7 @@ from typing import ParamSpec
 from .content import ANY
 from .element import Element
 from .grammar import Grammar
-from .kind import Kind
+from .kind import Kind, Share
 from .misfits import read_others
 from .reader import Binding
 from .source import Source
@@ -30,7 +30,7 @@ class UnknownElement(Element):
 
 
 def _read_unknown(
-    attributes: list[str], source: Source | None, at: int
+    attributes: list[str], share: Share, source: Source | None, at: int
 ) -> UnknownElement:
     element = UnknownElement("")
     element._source, element._at = source, at
@@ -39,6 +39,10 @@ def _read_unknown(
 
 def _write_unknown(element: UnknownElement) -> str:
     return "<" + checked_name(element.xml_name)
+
+
+def _same_unknown(a: UnknownElement, b: UnknownElement) -> bool:
+    return a.xml_name == b.xml_name
 
 
 _declared: list[Kind] = []
@@ -60,6 +64,7 @@ def bind(
     external_entities: Mapping[str, str] | None = None,
     unparsed_entities: Mapping[str, str] | None = None,
     spellings: Mapping[str, str] | None = None,
+    open_attributes: Sequence[str] = (),
     ignore_element_case: bool = False,
     empty_is_absent: bool = False,
 ) -> Binding:
@@ -71,11 +76,14 @@ def bind(
         external_entities=external_entities or {},
         unparsed_entities=unparsed_entities or {},
         spellings=spellings or {},
+        open_attributes=open_attributes,
         ignore_element_case=ignore_element_case,
         empty_is_absent=empty_is_absent,
         any_prefix=True,
     )
-    unknown = Kind(UnknownElement, _read_unknown, _write_unknown, ANY)
+    unknown = Kind(
+        UnknownElement, _read_unknown, _write_unknown, ANY, same=_same_unknown
+    )
     for kind in (*by_name.values(), unknown):
         kind.grammar = grammar
     # Each package has its own copy of this runtime, so its own Element to hang this on.
