@@ -242,4 +242,4 @@ def test_the_missing_extra_is_named(tmp_path):
     arguments = "--bindings=dtdbind_formats.hsreplay", SAMPLES / "replay.xml", "--out=o"
     done = run("export", *arguments, cwd=tmp_path)
     assert done.returncode == 2
-    assert "pip install 'dtdbind[export]'" in done.stderr
+    assert "pip install pyarrow" in done.stderr

@@ -211,7 +211,7 @@ def test_a_cluster_that_cannot_do_the_work_says_why(tmp_path, monkeypatch):
         with pytest.raises(DtdbindError, match="has no workers; start some"):
             list(workers.map(str, [1]))
         cluster.grow_to(1, bare=True)
-        with pytest.raises(DtdbindError, match=r"has no dtdbind; .* pip install"):
+        with pytest.raises(DtdbindError, match=r"has no dtdbind; .* on every worker"):
             list(workers.map(str, [1]))
 
 
@@ -234,4 +234,4 @@ def test_the_missing_extra_is_named(tmp_path):
     write(tmp_path, {"distributed.py": "raise ImportError", "a.xml": "<a/>"})
     done = run("validate", "a.xml", "--scheduler=unused", cwd=tmp_path)
     assert done.returncode == 2
-    assert "pip install 'dtdbind[dask]'" in done.stderr
+    assert "pip install distributed" in done.stderr

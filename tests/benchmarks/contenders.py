@@ -1,7 +1,7 @@
 """Each tool behind one interface: read a file and visit it, write it, edit and save it.
 
-The peers get the published DTD, so they skip what it does not declare and do less
-work than we do. None of them is allowed to load a DOCTYPE's DTD.
+From the published DTD, a peer skips what that does not declare, and so does less
+work than we do. No peer is allowed to load a DOCTYPE's DTD.
 """
 
 import dataclasses
@@ -89,7 +89,7 @@ class Dtdbind:
 
 class GenerateDS:
     def __init__(self, format, work):
-        name = f"gds_{format.name}"
+        name = f"gds_{format.name}_{format.dtd.stem}".replace("-", "_")
         if not (work / f"{name}.py").exists():
             call("trang", "-I", "dtd", "-O", "xsd", format.dtd, f"{name}.xsd", cwd=work)
             call(

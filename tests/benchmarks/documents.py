@@ -14,6 +14,8 @@ from typing import NamedTuple
 import psutil
 from contenders import CONTENDERS, call
 
+from dtdbind.frontend import read_schema
+
 DTDS = Path(__file__).parents[2] / "dtds"
 ROUNDS = 3
 
@@ -25,6 +27,7 @@ class Format(NamedTuple):
     files: list[Path]
     edited: tuple[str, str, object]
     peers: tuple[str, ...]
+    extension: Path | None = None
 
 
 def formats(shared, work):
@@ -52,6 +55,7 @@ def formats(shared, work):
             replays,
             ("Tag", "value", 12345),
             (*peers, "python-hsreplay"),
+            DTDS / "hsreplay-extension.dtd",
         ),
         Format(
             "maps",
@@ -60,9 +64,18 @@ def formats(shared, work):
             maps,
             ("Cost", "quantity", 12345),
             peers,
+            DTDS / "game-extension.dtd",
         ),
         Format("xhtml", dtd, "xhtml", pages, ("Title", "text", "New"), peers),
     ]
+
+
+def with_extension(format, work):
+    """The format under one DTD that includes our extension, so that a peer reads all that we do."""
+    elements = read_schema(format.dtd, extension=format.extension).elements.values()
+    dtd = work / f"{format.name}-extended.dtd"
+    dtd.write_text("\n".join(element.source() for element in elements), "utf-8")
+    return format._replace(dtd=dtd)
 
 
 tool = None  # each contender has a process of its own

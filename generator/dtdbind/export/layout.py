@@ -8,11 +8,8 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-import typing
 import unicodedata
-from collections.abc import Iterator
 from functools import cache
-from types import UnionType
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -98,14 +95,6 @@ def _folder(element: str) -> str:
     if device := _DEVICE.match(name):
         name = f"{device[0]}~{name[device.end() :]}"
     return f"{name}~" if name.endswith(".") else name
-
-
-def _options(hint: Any) -> Iterator[Any]:
-    if typing.get_origin(hint) in (UnionType, typing.Union, list):
-        for argument in typing.get_args(hint):
-            yield from _options(argument)
-    elif hint is not type(None):
-        yield hint
 
 
 def _columns(value: ValueType[Any]) -> Columns:
