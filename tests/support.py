@@ -9,6 +9,7 @@ import sys
 import warnings
 from pathlib import Path
 
+import black
 import pytest
 from lxml import etree
 
@@ -93,6 +94,14 @@ def bind(folder, dtd, settings=None, extension=None, roots=()):
     return generate(
         Job(**paths, out=folder / "pkg", tests=folder / "tests", roots=tuple(roots))
     )
+
+
+def is_formatted(*folders):
+    """Whether black would leave the Python files in these folders as they are."""
+    texts = [
+        path.read_text("utf-8") for folder in folders for path in folder.glob("*.py")
+    ]
+    return all(black.format_str(text, mode=black.Mode()) == text for text in texts)
 
 
 def quietly(function, *arguments):

@@ -8,7 +8,16 @@ from lxml import etree
 
 from dtdbind.project import Job
 from dtdbind.validation import Judge
-from support import SHARED, generate, lxml_tree, needs_shared, quietly, run, shared
+from support import (
+    SHARED,
+    generate,
+    is_formatted,
+    lxml_tree,
+    needs_shared,
+    quietly,
+    run,
+    shared,
+)
 
 
 def facts(tree, schema):
@@ -43,6 +52,7 @@ def check_package(job, verdicts, parse):
         "verify", job.dtd, "--out", job.out, "--tests", job.tests, cwd=job.out.parent
     )
     assert done.returncode == 0, done.stdout[-3000:]
+    assert is_formatted(job.out, job.tests)
     schema = package._schema.BINDING.grammar
     for path, valid in verdicts.items():
         document = quietly(package.load, path)

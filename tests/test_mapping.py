@@ -11,7 +11,7 @@ from dtdbind.binding import names
 from dtdbind.errors import DtdbindError
 from dtdbind.pipeline import binding_of
 from dtdbind.project import Inputs
-from support import quietly, run, write
+from support import is_formatted, quietly, run, write
 
 
 def empty(*elements):
@@ -28,6 +28,7 @@ def assert_verifies(folder, *options):
         "verify", "schema.dtd", "--out", "pkg", "--tests", "tests", *options, cwd=folder
     )
     assert done.returncode == 0, done.stdout
+    assert is_formatted(folder / "pkg", folder / "tests")
 
 
 @pytest.mark.parametrize(
@@ -343,3 +344,8 @@ def test_new_xml_gets_the_namespace_declarations_that_it_needs(bind):
     loaded = package.loads('<feed xmlns="urn:feed"/>')
     loaded.root.m_clips.append(clip)
     assert b'<m:clip xmlns:m="urn:media"/>' in loaded.to_bytes()
+
+
+def test_a_default_namespace_inside_a_foreign_one_is_kept(bind):
+    text = '<feed xmlns="urn:feed" xmlns:m="urn:media"><x xmlns="urn:x"><y xmlns="urn:feed"/></x></feed>'
+    assert quietly(bind(NAMESPACED).loads, text).root.to_xml() == text

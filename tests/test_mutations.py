@@ -9,12 +9,14 @@ import io
 import re
 from random import Random
 
+import black
 import pytest
 
 from dtdbind import render
 from dtdbind.errors import DtdbindError
 from dtdbind.pipeline import binding_of
 from dtdbind.project import Job
+from dtdbind.spread import silent
 from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES, SEEDS, write
 
@@ -149,8 +151,11 @@ def test_damaged_dtds_and_settings_give_valid_python_or_are_refused(seed, tmp_pa
     job = Job(**paths, out=tmp_path / "pkg")
     write(tmp_path, clean)
     assert len(binding_of(job).classes) == 5
-    for name in random.choices([*clean, "a.dtd"], k=60):
+    for name in random.choices([*clean, "a.dtd"], k=30):
         write(tmp_path, clean | {name: mutated(random, clean[name])})
         with contextlib.suppress(DtdbindError):
-            for path, text in render.drafts(binding_of(job), job)[0].items():
-                assert path.suffix != ".py" or ast.parse(text)
+            files = render.render(binding_of(job), job, {}, silent)
+            model = files[job.out / "model.py"]
+            assert black.format_str(model, mode=black.Mode()) == model
+            for path, text in files.items():
+                assert path.parent != job.out or path.suffix != ".py" or ast.parse(text)

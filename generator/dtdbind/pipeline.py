@@ -12,6 +12,7 @@ from .errors import DtdbindError
 from .frontend import read_schema
 from .project import Inputs, Job
 from .render import render
+from .runtime.collector import collector_paused
 from .schema import Schema
 from .settings import Settings, read_settings
 from .spread import Progress, silent
@@ -37,6 +38,7 @@ def binding_of(inputs: Inputs) -> Binding:
     return bind(schema_of(inputs, settings), settings, inputs.roots)
 
 
+@collector_paused()
 def plan(job: Job, progress: Progress = silent) -> Outcome:
     """All of generation but the writing, which `disk.apply` does with the changes."""
     name = job.import_name()[1].rpartition(".")[2]

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from lxml import etree
 
+KEEP_ORDER = "--compound-fields"  # without it, xsdata loses the order of children
 BIN = Path(sys.executable).parent
 
 
@@ -148,7 +149,7 @@ class PythonHsreplay:
         from hsreplay.document import HSReplayDocument
 
         self.document = HSReplayDocument
-        self.getters = Getters(lambda cls: (getattr(cls, "attributes", ()), ["nodes"]))
+        self.getters = Getters(lambda cls: (["__dict__"], ["nodes"]))
 
     def read(self, path):
         with open(path, "rb") as file:
@@ -169,7 +170,15 @@ class Xsdata:
 
         name = f"xsdata_{format.name}"
         if not (work / name).exists():
-            call("xsdata", "generate", format.dtd, "--package", name, cwd=work)
+            call(
+                "xsdata",
+                "generate",
+                format.dtd,
+                "--package",
+                name,
+                KEEP_ORDER,
+                cwd=work,
+            )
         importlib.import_module(name)
 
         def leniently(cls, values):  # or it refuses most real files
@@ -185,7 +194,9 @@ class Xsdata:
     def fields_of(self, cls):
         fields = dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ()
         children = [
-            f.name for f in fields if f.metadata.get("type") in ("Element", "Wildcard")
+            f.name
+            for f in fields
+            if f.metadata.get("type") in ("Element", "Elements", "Wildcard")
         ]
         return [field.name for field in fields if field.name not in children], children
 

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from contenders import call
+from contenders import KEEP_ORDER, call
 from documents import DTDS
 from lxml import etree
 
@@ -142,7 +142,7 @@ def docbook(shared, work):
         "generate again, unchanged": once(*ours),
         "generate --check": once(*ours, "--check"),
     }
-    xsdata = once("xsdata", "generate", dtd, "--package", "xsdata_docbook")
+    xsdata = once("xsdata", "generate", dtd, "--package", "xsdata_docbook", KEEP_ORDER)
     start_up = {
         "import docbook, the first time": once(sys.executable, "-c", "import docbook"),
         "import docbook": command("-c", "import docbook", cwd=work),

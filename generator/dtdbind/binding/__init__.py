@@ -20,6 +20,10 @@ from .slots import Slot
 from .types import Types
 from .values import Value
 
+_USES_OF_A_LONE_ATTRIBUTE = (
+    20  # with fewer, a base class costs more lines than it saves
+)
+
 
 def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Binding:
     if not schema.elements:
@@ -74,7 +78,9 @@ class _Binder:
         )
         # An entity's name goes to the version of its attributes that most elements have.
         self.usual = {
-            shared: sign for (shared, sign), n in set_uses.most_common()[::-1] if n > 1
+            shared: signature
+            for (shared, signature), uses in reversed(set_uses.most_common())
+            if uses >= (2 if len(shared.members) > 1 else _USES_OF_A_LONE_ATTRIBUTE)
         }
         self.view_uses = self.types.groups.uses(
             self.types.groups.cover([*members.views])

@@ -6,6 +6,7 @@ import keyword
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
+from functools import cache
 from itertools import count
 from typing import TypeVar
 
@@ -45,6 +46,7 @@ def pascal_case(name: str) -> str:
     return _normal("".join(part[0].upper() + part[1:] for part in _parts(name)))
 
 
+@cache
 def snake_case(name: str) -> str:
     return _normal(
         "_".join(word.lower() for part in _parts(name) for word in _words(part))
@@ -71,6 +73,7 @@ def class_name(name: str) -> str:
     )
 
 
+@cache
 def field_name(name: str, *, many: bool = False) -> str:
     name = plural(snake_case(name)) if many else snake_case(name)
     return name + "_" if keyword.iskeyword(name) or name in MEMBER_NAMES else name

@@ -37,13 +37,13 @@ def choices(
 
 
 def attribute_sets(entities: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    """The entities that declare several attributes, with the names of those."""
+    """The entities that declare attributes, with the names of those."""
     found = {
         name: _attribute_names(value)
         for name, value in entities.items()
-        if "<" not in value
+        if "<" not in value and re.search("[#\"']", value)
     }
-    return {name: names for name, names in found.items() if len(names) > 1}
+    return {name: names for name, names in found.items() if names}
 
 
 def _attribute_names(value: str) -> tuple[str, ...]:

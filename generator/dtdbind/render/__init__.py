@@ -60,7 +60,7 @@ def _public_names(binding: Binding) -> list[str]:
     return sorted(names, key=python.import_order)
 
 
-def drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
+def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
     """The package's files and the tests' files, unformatted."""
     codecs, public = CodecSource(binding), _public_names(binding)
     context = {
@@ -128,7 +128,7 @@ def render(
     binding: Binding, job: Job, on_disk: Mapping[Path, str], progress: Progress
 ) -> dict[Path, str]:
     """Every file of a job. One in `on_disk` that is current need not be formatted again."""
-    package, tests = drafts(binding, job)
+    package, tests = _drafts(binding, job)
     files = package | tests
     sources = {path: draft for path, draft in files.items() if path.suffix == ".py"}
     bodies = {

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from functools import reduce
-from itertools import groupby
 from typing import NamedTuple
 
 from ..binding.names import Namespace, constant_case, snake_case
@@ -57,7 +56,9 @@ class CodecSource:
         self._stems = Namespace("_", ["other"]).claim_all(
             {o.name: snake_case(o.name) for o in owners}
         )
-        space = Namespace("_")
+        self.markups: dict[str, str] = {}
+        """The name for each cache of an attribute's markup that `pieces` has used."""
+        self._markup_names, space = Namespace("_"), Namespace("_")
         self._codecs: dict[str, Codec] = {}
         for cls in binding.classes.values():
             for field in filter(None, (*cls.attributes, cls.text)):
@@ -143,46 +144,55 @@ class CodecSource:
                 )
         return branches
 
-    def comparisons(self, owner: Class | Base) -> list[str]:
+    def comparisons(self, cls: Class) -> list[str]:
+        """None for a class with shared attributes: the runtime's general way is enough."""
+        fields = own_attributes(cls)
         return [
-            (
-                f"same_{self.stem(part)}(a, b)"
-                if isinstance(part, Base)
-                else f"a.{part.name} is b.{part.name}"
-            )
-            for part in attribute_parts(owner)
+            f"a.{f.name} is b.{f.name}"
+            for f in fields
+            if len(fields) == len(cls.attributes)
         ]
 
     def pieces(self, owner: Class | Base) -> list[Piece]:
         """A start tag in declared order. The first piece has no condition."""
-        parts = [Piece(f"<{owner.xml_name}" if isinstance(owner, Class) else "")]
+        pieces = []
+        always = [f"<{owner.xml_name}" if isinstance(owner, Class) else ""]
         for part in attribute_parts(owner):
             if isinstance(part, Base):
-                parts.append(Piece(f"{{write_{self.stem(part)}(element)}}"))
+                always.append(f"{{write_{self.stem(part)}(element)}}")
+            elif condition := self._condition(part):
+                pieces += [Piece(adjacent(always))] if always else []
+                pieces.append(Piece(self._optional(part), condition))
+                always = []
             else:
-                parts.append(self._piece(part))
-        pieces = []
-        for condition, run in groupby(parts, lambda part: part.condition):
-            pieces.append(Piece(adjacent(part.source for part in run), condition))
-        return pieces
+                always.append(self._inline(part))
+        return [*pieces, Piece(adjacent(always))] if always else pieces
 
-    def _piece(self, field: ValueField) -> Piece:
-        attribute, codec, held = (
-            _attribute(field),
-            self.codec(field.value),
-            f"element.{field.name}",
-        )
+    def _condition(self, field: ValueField) -> str:
+        """When an attribute is written; empty for always."""
+        attribute, default = _attribute(field), self._default(field)
+        if attribute.required or (
+            default != "None" and declares_namespace(attribute.name)
+        ):
+            return ""
+        operator = "is not" if default in ("None", "True", "False") else "!="
+        return f"element.{field.name} {operator} {default}"
+
+    def _inline(self, field: ValueField) -> str:
+        codec, held = self.codec(field.value), f"element.{field.name}"
         text = (
             f"{codec}.write[{held}]"
             if field.value.is_simple
             else f"{codec}.attribute({held})"
         )
-        default = self._default(field)
-        if attribute.required or (
-            default != "None" and declares_namespace(attribute.name)
-        ):
-            condition = ""
-        else:
-            operator = "is not" if default in ("None", "True", "False") else "!="
-            condition = f"{held} {operator} {default}"
-        return Piece(f' {attribute.name}="{{{text}}}"', condition)
+        return f' {_attribute(field).name}="{{{text}}}"'
+
+    def _optional(self, field: ValueField) -> str:
+        if not field.value.is_simple:
+            return adjacent([self._inline(field)])
+        source = f"{self.codec(field.value)}.markup({literal(_attribute(field).name)})"
+        if source not in self.markups:
+            self.markups[source] = self._markup_names.claim(
+                f"{constant_case(field.name)}_XML"
+            )
+        return f"{self.markups[source]}[element.{field.name}]"

@@ -88,12 +88,18 @@ class DeclarationSource:
         arguments = [literal(attribute.name), literal(field.name)]
         if (codec := self._codecs.codec(field.value)) != "TEXT":
             arguments.append(codec)
-        arguments += _keywords(attribute, "name", "field", "value", "reference")
+        is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
+        implied = ("type", "values") if is_enumerated else ()
+        arguments += _keywords(
+            attribute, "name", "field", "value", "reference", *implied
+        )
         if attribute.reference:
             arguments.append(
                 f"reference=Reference({', '.join(_keywords(attribute.reference))})"
             )
-        return f"Attribute({', '.join(arguments)})"
+        return (
+            f"{'enumerated' if is_enumerated else 'Attribute'}({', '.join(arguments)})"
+        )
 
     def set_name(self, base: Base) -> str:
         return self._sets[base.name]
@@ -128,6 +134,7 @@ class DeclarationSource:
             yield f"children=[{', '.join(children)}]"
         if cls.attributes:
             yield f"attributes={self.attributes(cls)}"
+        if self._codecs.comparisons(cls):
             yield f"same=comparers.same_{stem}"
         if cls.text and not cls.text.value.is_text:
             yield f"text={self._codecs.codec(cls.text.value)}"

@@ -1,59 +1,119 @@
-"""Formatting with black, which is most of the cost of a large package."""
+"""Formatting with black, which would be most of the cost of a large package.
+
+The templates lay out classes and functions as black does. So black gets the head
+of each file, and after that only the lines that it might change.
+"""
 
 from __future__ import annotations
 
-import ast
-from collections.abc import Mapping
-from itertools import islice
+import re
+import symtable
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from ..spread import Progress, default_jobs, in_processes
+from .python import LINE_LENGTH
 
-_PIECE_BYTES = 12_000
-_PARALLEL_FROM = 8  # pieces; fewer do not repay the start of new processes
-_BETWEEN = "\n\n\n"  # templates have two blank lines only between top-level statements
+_PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
+_IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
+_END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
+_DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
+_RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
+
+
+class _Piece(NamedTuple):
+    """Source for black, with the lines around it that make it a whole program."""
+
+    source: str
+    before: str = ""
+    after: str = ""
+
+
+def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
+    yield from (
+        symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()
+    )
+    for inner in table.get_children():
+        yield from _globals_used(inner)
 
 
 def without_unused_imports(source: str) -> str:
     """Templates import all that a file may need; keep only what this one does."""
-    tree = ast.parse(source)
-    used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
-    used -= {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
-    lines = source.split("\n")
-    for node in reversed(tree.body):
-        if isinstance(node, ast.ImportFrom) and node.module != "__future__":
-            node.names = [
-                alias for alias in node.names if (alias.asname or alias.name) in used
-            ]
-            lines[node.lineno - 1 : node.end_lineno] = (
-                [ast.unparse(node)] if node.names else []
+    # Without the `__future__` import, names in annotations count as used.
+    table = symtable.symtable(
+        re.sub("(?m)^from __future__.*", "", source), "draft", "exec"
+    )
+    defined = {
+        symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned()
+    }
+    used = set(_globals_used(table)) - defined
+
+    def needed(statement: re.Match[str]) -> str:
+        names = [name for name in statement[2].split(", ") if name.split()[-1] in used]
+        return f"from {statement[1]} import {', '.join(names)}\n" if names else ""
+
+    return _IMPORT.sub(needed, source)
+
+
+def _parts(source: str) -> Iterator[str | _Piece]:
+    """A file as text that is in shape already, and pieces that may not be."""
+    head, gap, body = re.split(_END_OF_HEAD, source, maxsplit=1)
+    yield _Piece(head)
+    yield "\n\n" if gap else ""
+    for line in _DOCSTRING_OR_LINE.findall(body):
+        code = line.strip()
+        fits = (
+            len(line) <= LINE_LENGTH + 1
+            and line.isascii()
+            and not _RESPELT.search(line)
+        )
+        if fits or code.startswith('"""'):
+            yield line
+            continue
+        indent = line[: line.index(code)]
+        blocks = [" " * width + "if _:\n" for width in range(0, len(indent), 4)]
+        before, after = "".join(blocks), ""
+        if code.endswith(","):  # an argument
+            before, after = (
+                f"{''.join(blocks[:-1])}{indent[4:]}_(\n",
+                f"{indent[4:]})\n",
             )
-    return "\n".join(lines)
+        elif code.endswith(":"):
+            before += f"{indent}if _:\n{indent}    pass\n" * code.startswith("elif")
+            after = f"{indent}    pass\n"
+        yield _Piece(line, before, after)
 
 
-def _pieces(source: str) -> list[str]:
-    pieces = [""]
-    for statements in source.split(_BETWEEN):
-        if len(pieces[-1]) > _PIECE_BYTES:
-            pieces.append("")
-        pieces[-1] += statements + _BETWEEN
-    return [piece for piece in pieces if piece.strip()]
+def _format(piece: _Piece) -> str:
+    from black import (
+        format_str,  # slow to import, and not needed if nothing has changed
+    )
+    from black.mode import Mode, TargetVersion
 
-
-def _format(piece: str) -> str:
-    import black  # slow to import, and not needed when nothing has changed
-
-    return black.format_str(piece, mode=black.Mode()).rstrip("\n")
+    mode = Mode(target_versions={TargetVersion.PY311})
+    whole = format_str(piece.before + piece.source + piece.after, mode=mode)
+    return whole.removeprefix(piece.before).removesuffix(piece.after)
 
 
 def formatted(sources: Mapping[Path, str], progress: Progress) -> dict[Path, str]:
-    pieces = {path: _pieces(source) for path, source in sources.items()}
-    work = [piece for own in pieces.values() for piece in own]
-    jobs = default_jobs() if len(work) >= _PARALLEL_FROM else 1
-    results = iter(progress(in_processes(_format, work, jobs), len(work), "Formatting"))
-    done = {
-        path: _BETWEEN.join(islice(results, len(own))) + "\n"
-        for path, own in pieces.items()
+    parts = {path: list(_parts(source)) for path, source in sources.items()}
+    pieces = list(
+        {
+            part: None
+            for own in parts.values()
+            for part in own
+            if isinstance(part, _Piece)
+        }
+    )
+    jobs = (
+        default_jobs()
+        if sum(len(piece.source) for piece in pieces) > _PARALLEL_FROM
+        else 1
+    )
+    results = progress(in_processes(_format, pieces, jobs), len(pieces), "Formatting")
+    done = dict(zip(pieces, results, strict=True))
+    return {
+        path: "".join(part if isinstance(part, str) else done[part] for part in own)
+        for path, own in parts.items()
     }
-    next(results, None)  # lets the pool and the progress bar close
-    return done

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,6 +24,7 @@ from .python import docstring, literal, literals
 _NAME_OR_STRING = re.compile(
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.?[^\s\[\]()|,.:'"]+"""
 )
+_MOST_NAMES_SHOWN = 20
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
 
 IMPORTED = {
@@ -71,13 +71,13 @@ class ModelSource:
     def union_type(self, alias: Alias) -> str:
         if len(alias.terms) > _MOST_OPERATORS:
             return f"{self.helper('Union')}[{', '.join(alias.terms)}]"
-        return f"({' | '.join(alias.terms)})"
+        return " | ".join(alias.terms)
 
     def class_doc(self, cls: Class) -> str:
-        content = textwrap.shorten(
-            str(cls.rules.declaration.content), 400, placeholder=" ..."
-        )
-        return docstring(f"`<{cls.xml_name}>`: {content}", cls.doc)
+        content = cls.rules.declaration.content
+        is_long = len(content.names()) > _MOST_NAMES_SHOWN
+        summary = "see REFERENCE.md for its content." if is_long else content
+        return docstring(f"`<{cls.xml_name}>`: {summary}", cls.doc)
 
     def xml_name(self, cls: Class) -> str:
         annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")

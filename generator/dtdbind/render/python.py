@@ -6,11 +6,24 @@ import re
 import textwrap
 from collections.abc import Iterable
 
-_WIDTH = 84
+LINE_LENGTH = 88
+_WIDTH = LINE_LENGTH - 4
 
 
 def literal(value: object) -> str:
-    """A string, number, truth value, None, or a tuple or dict of those."""
+    """A string, number, truth value, None, or a list, tuple or dict of those."""
+    if isinstance(value, dict):
+        return (
+            "{"
+            + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items())
+            + "}"
+        )
+    if isinstance(value, list):
+        return f"[{literals(value)}]"
+    if isinstance(value, tuple):
+        return f"({literals(value)}{',' * (len(value) == 1)})"
+    if isinstance(value, str) and '"' not in value:
+        return f'"{repr(value)[1:-1]}"'
     return repr(value)
 
 
@@ -31,6 +44,7 @@ def docstring(*paragraphs: str, indent: int = 4) -> str:
         for wrapped in textwrap.wrap(line, _WIDTH - indent, break_on_hyphens=False)
         or [""]
     ]
+    lines[0] = " " * lines[0].startswith('"') + lines[0]
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'
     lines = [line for at, line in enumerate(lines) if line or lines[at - 1]]
@@ -44,7 +58,10 @@ def adjacent(pieces: Iterable[str]) -> str:
         if rows[-1] and len(rows[-1] + piece) > _WIDTH - 12:
             rows.append("")
         rows[-1] += piece
-    return "(" + " ".join(f"{'f' * ('{' in row)}'{row}'" for row in rows) + ")"
+    if len(rows) == 1 and re.fullmatch(r"\{[^{}]*\}", rows[0]):
+        return rows[0][1:-1]
+    strings = ["f" * ("{" in row) + literal(row) for row in rows]
+    return strings[0] if len(strings) == 1 else f"({' '.join(strings)})"
 
 
 def import_order(name: str) -> tuple[bool, list[str | int]]:

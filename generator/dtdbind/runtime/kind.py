@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from .content import EMPTY, Model
@@ -67,7 +67,7 @@ class Kind(ElementType):
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
         *,
-        same: Callable[[Any, Any], bool] = lambda a, b: True,
+        same: Callable[[Any, Any], bool] | None = None,
         text: ValueType[Any] = TEXT,
         key: str | None = None,
         key_repeats: bool = False,
@@ -79,7 +79,10 @@ class Kind(ElementType):
         self.cls = cls
         self.read = read
         self.write = write
-        self.same = same
+        values = attrgetter(
+            "_kind", "xml_name", *(a.field for a in self.attributes.values())
+        )
+        self.same = same or (lambda a, b: all(map(is_, values(a), values(b))))
         self.is_empty = not children
         self.children = tuple(children)
         self.fields = (

@@ -41,10 +41,6 @@ def _write_unknown(element: UnknownElement) -> str:
     return "<" + checked_name(element.xml_name)
 
 
-def _same_unknown(a: UnknownElement, b: UnknownElement) -> bool:
-    return a.xml_name == b.xml_name
-
-
 _declared: list[Kind] = []
 
 
@@ -81,9 +77,7 @@ def bind(
         empty_is_absent=empty_is_absent,
         any_prefix=True,
     )
-    unknown = Kind(
-        UnknownElement, _read_unknown, _write_unknown, ANY, same=_same_unknown
-    )
+    unknown = Kind(UnknownElement, _read_unknown, _write_unknown, ANY)
     for kind in (*by_name.values(), unknown):
         kind.grammar = grammar
     # Each package has its own copy of this runtime, so its own Element to hang this on.

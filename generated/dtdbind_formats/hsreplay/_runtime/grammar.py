@@ -77,6 +77,13 @@ class Attribute(NamedTuple):
         return f'{self.name} {kind} {fixed}"{escape_attribute(self.default)}"'
 
 
+def enumerated(
+    name: str, field: str, value: ValueType[Any], **options: Any
+) -> Attribute:
+    """An attribute whose allowed values are those of its type."""
+    return Attribute(name, field, value, "ENUMERATION", value.choices, **options)
+
+
 def declares_namespace(attribute: str) -> bool:
     return attribute == "xmlns" or attribute.startswith("xmlns:")
 

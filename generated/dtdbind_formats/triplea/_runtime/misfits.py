@@ -25,6 +25,11 @@ if TYPE_CHECKING:
 E = TypeVar("E", bound="Element")
 
 
+def _is_redundant(kind: Kind, name: str, text: str) -> bool:
+    """Writing declares the DTD's prefixes where they are needed, so those need not be kept."""
+    return name.startswith("xmlns:") and kind.grammar.is_implied(name, text)
+
+
 def read_other(element: Element, name: str, text: str) -> None:
     """Set an attribute for which a generated reader has no branch of its own."""
     kind = element._kind
@@ -33,7 +38,7 @@ def read_other(element: Element, name: str, text: str) -> None:
             setattr(element, attribute.field, attribute.value.parse(text))
     elif kind.grammar.spellings.get(name) in kind.attributes:
         raise ValueError(name)  # which attribute it is depends on the others in the tag
-    elif not kind.grammar.is_implied(name, text):
+    elif not _is_redundant(kind, name, text):
         element.extra.attributes[name] = text
 
 
@@ -74,7 +79,7 @@ class Misfits:
             elif field.default is not dataclasses.MISSING:
                 setattr(element, field.name, field.default)
         for name, text in texts.items():
-            if not grammar.is_implied(name, text):
+            if not _is_redundant(kind, name, text):
                 element.extra.attributes[name] = text
         return element
 

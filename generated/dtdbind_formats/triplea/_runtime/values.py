@@ -40,6 +40,7 @@ class ValueType(Generic[T]):
         "spell",
         "options",
         "item",
+        "choices",
         "read",
         "write",
     )
@@ -58,6 +59,7 @@ class ValueType(Generic[T]):
         self.spell = spell
         self.options = options or (self,)
         self.item: ValueType[Any] = self  # of a list, the type of its items
+        self.choices: tuple[str, ...] = ()  # of an enumeration, its values
         self.read: Memo[str, T] = Memo(parse)
         self.write: Memo[T, str] = Memo(self.attribute)
 
@@ -74,6 +76,10 @@ class ValueType(Generic[T]):
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
+
+    def markup(self, name: str) -> Memo[T, str]:
+        """Like `write`, but giving the whole of an attribute with this name."""
+        return Memo(lambda value: f' {name}="{self.attribute(value)}"')
 
     def fits(self, text: str) -> bool:
         try:
@@ -180,7 +186,9 @@ def one_of(*values: S) -> ValueType[S]:
         return value
 
     expected = alternatives([quoted(value) for value in values])
-    return ValueType(expected, parse, (str,), str.__str__)
+    enumeration = ValueType(expected, parse, (str,), str.__str__)
+    enumeration.choices = values
+    return enumeration
 
 
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
