@@ -199,6 +199,7 @@ def test_two_bindings_cannot_share_a_folder(project):
         ),
         ({"n.dtd": '<!ENTITY % m SYSTEM "n.dtd">%m;'}, [], "refers to itself"),
         ({"n.dtd": "<a/>"}, [], "has no DOCTYPE"),
+        ({"n.dtd": "<!ELEMENT a - O EMPTY>"}, [], "SGML syntax"),
         ({"n.dtd": DTD}, ["--root", "lists"], 'did you mean "list"'),
         (
             {"n.dtd": DTD, "x.dtd": "\n<!ATTLIST entry>>"},
@@ -280,7 +281,7 @@ def test_a_schema_may_come_from_a_doctype_through_a_catalog(tmp_path):
         ("_readers.py", "if missing:", "if missing > 1:"),
         ("_writers.py", "{TEXT.write[element.rank]}", "{element.rank}"),
         ("_writers.py", 'if element.kind != "a":', "if not element.kind:"),
-        ("_writers.py", " kind=", " knd="),
+        ("_writers.py", 'markup("kind")', 'markup("knd")'),
     ],
 )
 def test_the_generated_tests_catch_a_broken_reader_or_writer(

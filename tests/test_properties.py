@@ -17,7 +17,7 @@ from support import SAMPLES, SEEDS, quietly
 def lxml_verdict(dtd, data):
     """None where libxml2 declines to judge, as it does for an ambiguous content model."""
     judge = etree.DTD(io.StringIO(str(dtd)))
-    with_defaults = etree.XMLParser(attribute_defaults=True)
+    with_defaults = etree.XMLParser(attribute_defaults=True, collect_ids=False)
     valid = judge.validate(
         etree.fromstring(f"<!DOCTYPE a [{dtd}]>".encode() + data, with_defaults)
     )

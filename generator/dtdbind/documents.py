@@ -54,7 +54,7 @@ def import_bindings(name: str) -> ModuleType:
     ) as error:  # importing runs the user's code, which may raise anything
         message = f"cannot import the bindings {name}: {error}"
         raise DtdbindError(
-            f"{message}; give a module name, such as dtdbind_formats.triplea"
+            f"{message}; give a module name, such as my_project.orders"
         ) from None
     if not hasattr(getattr(package, "_schema", None), "BINDING"):
         raise DtdbindError(f"{name} is not a package that dtdbind generated")

@@ -27,7 +27,7 @@ def _parts(name: str) -> list[str]:
 
 
 def _words(part: str) -> list[str]:
-    """`playerID` is player and ID; `HSReplay` is HS and Replay."""
+    """`playerID` is player and ID; `XMLName` is XML and Name."""
     shape = "".join("A" if c.isupper() else "a" if c.islower() else "0" for c in part)
     cuts = [
         found.start()

@@ -157,6 +157,8 @@ class Scanner:
             if cause.startswith("not well-formed"):
                 near = quoted(after.decode(errors="replace").partition("\n")[0].strip())
                 cause = f"malformed declaration near {near}; correct it"
+                if re.match(rb"--|[-O] +[-O]\s", after):
+                    cause = f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
                 if file.text.lstrip()[:1] not in b"<%":
                     cause = (not_xml(file.text[:4096]) or cause).replace(
                         "not XML", "not a DTD"
