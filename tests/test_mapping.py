@@ -349,3 +349,14 @@ def test_new_xml_gets_the_namespace_declarations_that_it_needs(bind):
 def test_a_default_namespace_inside_a_foreign_one_is_kept(bind):
     text = '<feed xmlns="urn:feed" xmlns:m="urn:media"><x xmlns="urn:x"><y xmlns="urn:feed"/></x></feed>'
     assert quietly(bind(NAMESPACED).loads, text).root.to_xml() == text
+
+
+def test_prefixes_for_which_the_dtd_gives_no_namespace(bind, tmp_path):
+    package = bind(
+        "<!ELEMENT r (o:x?)><!ELEMENT o:x EMPTY><!ATTLIST r xlink:href CDATA #IMPLIED o:y CDATA #IMPLIED>"
+    )
+    assert (
+        package.R(xlink_href="a").to_xml()
+        == '<r xlink:href="a" xmlns:xlink="http://www.w3.org/1999/xlink"/>'
+    )
+    assert_verifies(tmp_path)

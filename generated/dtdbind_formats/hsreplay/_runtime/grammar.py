@@ -17,6 +17,12 @@ from .memo import Memo
 from .syntax import collapse, escape_attribute
 from .values import TEXT, ValueType
 
+# DTDs often use these prefixes and leave it to the document to say what they mean.
+_CONVENTIONAL = {
+    "xlink": "http://www.w3.org/1999/xlink",
+    "xsi": "http://www.w3.org/2001/XMLSchema-instance",
+}
+
 
 class Reference(NamedTuple):
     """Says that an attribute holds the key of an element of one of the kinds in `to`.
@@ -139,7 +145,11 @@ class Grammar:
             for attribute in self.elements[name].attributes.values():
                 if attribute.default and declares_namespace(attribute.name):
                     found.setdefault(attribute.name[6:], attribute.default)
-        return found
+        used = {
+            name for element in self.elements.values() for name in element.attributes
+        }
+        prefixes = {name.partition(":")[0] for name in used if ":" in name}
+        return {p: uri for p, uri in _CONVENTIONAL.items() if p in prefixes} | found
 
     @cached_property
     def automata(self) -> Memo[str, Automaton]:
