@@ -115,6 +115,8 @@ def test_a_regeneration_sums_up_the_api(project):
         "  changed EntryKind: Literal['a', 'b'] -> Literal['a', 'c']",
         "  changed Entry.rank: str -> str | None = None",
         "  added class X",
+        "  changed load(): Document[List] -> Document[List | X]",
+        "  changed loads(): Document[List] -> Document[List | X]",
     ]
 
 

@@ -6,15 +6,17 @@ import ast
 from collections.abc import Iterator
 
 
-def _surface(model: str) -> dict[str, str]:
-    """Each public name in a `model.py`, such as `Cost.quantity`, with its type and default."""
+def _surface(module: str) -> dict[str, str]:
+    """Each public name in a module, such as `Cost.quantity`, with its type and default."""
     try:
-        body = ast.parse(model).body
+        body = ast.parse(module).body
     except (SyntaxError, ValueError):  # edited by hand
         return {}
     found: dict[str, str] = {}
     members: dict[str, dict[str, str]] = {}
     for node in body:
+        if isinstance(node, ast.FunctionDef) and node.returns:
+            found[f"{node.name}()"] = ast.unparse(node.returns)
         if not isinstance(node, ast.ClassDef):
             found |= {
                 name: text.partition(" = ")[2] for name, text in _assigned([node])
@@ -36,7 +38,7 @@ def _surface(model: str) -> dict[str, str]:
 
 def _assigned(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
     for node in body:
-        if isinstance(node, ast.Assign):
+        if isinstance(node, ast.Assign) and isinstance(node.value, ast.Call):
             yield ast.unparse(node.targets[0]), "view"
         elif isinstance(node, ast.AnnAssign):
             name, _, text = ast.unparse(node).partition(": ")
@@ -45,8 +47,8 @@ def _assigned(body: list[ast.stmt]) -> Iterator[tuple[str, str]]:
                 yield name, text.replace("fresh(list)", "[]")
 
 
-def api_changes(old_model: str, new_model: str) -> list[str]:
-    old, new = _surface(old_model), _surface(new_model)
+def api_changes(old_module: str, new_module: str) -> list[str]:
+    old, new = _surface(old_module), _surface(new_module)
     lines = []
     for name in old | new:
         owner = name.rpartition(".")[0]

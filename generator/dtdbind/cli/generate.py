@@ -116,10 +116,14 @@ def _state(change: Change) -> str:
 def _api_changes(outcome: Outcome) -> list[str]:
     from ..api import api_changes
 
-    for change in outcome.changes:
-        if change.path == outcome.job.out / "model.py" and change.old and change.new:
-            return api_changes(change.old, change.new)
-    return []
+    public = (outcome.job.out / "model.py", outcome.job.out / "__init__.py")
+    return [
+        line
+        for path in public
+        for change in outcome.changes
+        if change.path == path and change.old and change.new
+        for line in api_changes(change.old, change.new)
+    ]
 
 
 def _as_data(outcome: Outcome) -> dict[str, object]:

@@ -10,9 +10,9 @@ from ..binding.plan import Base, Binding, Class, own_attributes
 from ..markdown import code
 from ..runtime.syntax import escape_attribute
 
-_MOST_EDGES = 28
+_MOST_EDGES = 36
 _MOST_LEAVES_LISTED = 8
-_MOST_DIAGRAMS = 12
+_MOST_DIAGRAMS = 8
 
 
 class Row(NamedTuple):
@@ -107,7 +107,7 @@ def _diagram(binding: Binding, top: str, opened: set[str]) -> tuple[Diagram, lis
             if _containers(binding, c) and c not in labels and c not in opened
         ]
         boxed = boxed[: _MOST_EDGES // 2]
-        if arrows and len(arrows) + len(boxed) + 1 > _MOST_EDGES:
+        if arrows and boxed and len(arrows) + len(boxed) > _MOST_EDGES:
             unopened.append(name)
             labels[name] += " ..."
             continue

@@ -48,7 +48,7 @@ class Document(Generic[Root]):
             raise TypeError(
                 f"a root must be an element of this package, not {type(root).__name__}"
             )
-        self.root = root
+        self.root: Root = root
         self._system_id = (
             root._binding.system_id if system_id is _Default.DTD_FILE else system_id
         )

@@ -8,12 +8,14 @@ the tree each time; when a hint fails, the search widens step by step.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from operator import indexOf
+from collections.abc import Callable, Sequence
+from functools import partial
+from operator import indexOf, is_
 from typing import Any, NamedTuple
 
 from .damage import held, text_held
 from .element import Element
+from .kind import Kind
 from .rules import keys_in
 from .tree import EXTRA, by_field, elements, iterate
 
@@ -50,7 +52,7 @@ class Index:
             {}
         )  # by parent: how far its children last proved to have moved
         self._keyed: dict[type[Element], dict[str | None, Element]] = {}
-        self._homes: dict[type[Element], list[Seat]] = {}
+        self._homes: dict[Kind, dict[tuple[int, str], Seat]] = {}
 
     def _survey(self) -> None:
         self._seats = {
@@ -62,6 +64,11 @@ class Index:
             if not isinstance(child, str)
         }
         self._drift.clear()
+        self._homes = {}
+        for seat in self._seats.values():
+            self._homes.setdefault(seat.element._kind, {})[
+                id(seat.parent), seat.field
+            ] = seat
 
     def _position(self, seat: Seat) -> int | None:
         siblings, drift = seat.siblings(), self._drift.get(id(seat.parent), 0)
@@ -89,13 +96,19 @@ class Index:
 
     def seat(self, element: Element) -> Seat | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
-        if not self._is_seated(element):
+        if not (
+            self._is_seated(element)
+            or self._at_home(element._kind, partial(is_, element))
+        ):
             self._survey()
         if element is self.root or (seat := self._seats.get(id(element))) is None:
             return None
         return seat._replace(position=self._position(seat) or 0)
 
     def find(self, cls: type[Element], key: str) -> Element | None:
+        def matches(node: object) -> bool:
+            return isinstance(node, cls) and key_of(node) == key
+
         known = self._keyed.get(cls)
         if known is not None:
             element = known.get(key)
@@ -105,10 +118,10 @@ class Index:
                 and self._is_seated(element)
             ):
                 return element
-            if (element := self._find_at_home(cls, key)) is not None:
+            if (element := self._at_home(cls._kind, matches)) is not None:
                 known[key] = element
                 return element
-            if all(key_of(element) != key for element in iterate(self.root, cls, [])):
+            if not any(map(matches, iterate(self.root, cls, []))):
                 return None
         self._learn(cls)
         return self._keyed[cls].get(key)
@@ -118,20 +131,13 @@ class Index:
         if not all(map(self._is_seated, members)):
             self._survey()
         self._keyed[cls] = {key_of(element): element for element in reversed(members)}
-        seats = [
-            self._seats[id(element)] for element in members if element is not self.root
-        ]
-        self._homes[cls] = list(
-            {(id(seat.parent), seat.field): seat for seat in seats}.values()
-        )
 
-    def _find_at_home(self, cls: type[Element], key: str) -> Element | None:
-        """Look where this class was found before; from the end, where new ones go."""
-        for home in reversed(self._homes[cls]):
-            siblings = home.siblings()
+    def _at_home(self, kind: Kind, matches: Callable[[object], bool]) -> Element | None:
+        """Look where this kind was found before; from the end, where new ones go."""
+        for home in reversed(self._homes.get(kind, {}).values()):
+            siblings: Sequence[Element] = home.siblings()
             for at in reversed(range(len(siblings))):
-                element = siblings[at]
-                if isinstance(element, cls) and key_of(element) == key:
+                if matches(element := siblings[at]):
                     self._seats[id(element)] = home._replace(
                         element=element, position=at
                     )

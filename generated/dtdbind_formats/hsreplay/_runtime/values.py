@@ -225,8 +225,8 @@ def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:
 
 def custom(cls: type[T]) -> ValueType[T]:
     """A user's class: `cls(text)` reads it and `str(value)` writes it. An enum goes by value."""
-    members = {str(m.value): m for m in cls} if issubclass(cls, Enum) else None
-    construct: Callable[[str], Any] = cls
+    construct: Any = cls
+    members = {str(m.value): m for m in construct} if issubclass(cls, Enum) else None
 
     def parse(text: str) -> T:
         try:

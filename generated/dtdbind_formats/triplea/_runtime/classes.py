@@ -6,7 +6,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, dataclass_transform
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element
 
@@ -63,8 +63,9 @@ def shared(cls: type[E]) -> type[E]:
     members = {
         name: value for name, value in vars(cls).items() if name not in _NOT_SLOTTED
     }
-    base = type(cls.__name__, cls.__bases__, members | {"__slots__": ()})
-    return dataclasses.dataclass(init=False, kw_only=True, eq=False, repr=False)(base)
+    base: Any = type(cls.__name__, cls.__bases__, members | {"__slots__": ()})
+    dataclasses.dataclass(init=False, kw_only=True, eq=False, repr=False)(base)
+    return cast("type[E]", base)
 
 
 _NOT_SLOTTED = ("__dict__", "__weakref__")

@@ -5,7 +5,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, cast
 
 from .damage import held
 from .errors import too_deep
@@ -77,11 +77,15 @@ def equal(left: Element, right: Element) -> bool:
     return True
 
 
+def _shown(value: Any) -> Node:
+    return cast("Element", value) if hasattr(value, "_kind") else repr(value)
+
+
 def _listed(nodes: list[Node]) -> Iterator[Node]:
     yield "["
     for index, node in enumerate(nodes):
         yield ", " if index else ""
-        yield node if hasattr(node, "_kind") else repr(node)
+        yield _shown(node)
     yield "]"
 
 
@@ -101,7 +105,7 @@ def _pieces(element: Element) -> Iterator[Node]:
         if isinstance(value, list):
             yield from _listed(value)
         else:
-            yield value if hasattr(value, "_kind") else repr(value)
+            yield _shown(value)
         comma = ", "
     if extra := element._extra:
         yield f"{comma}{EXTRA}=Extra(attributes={extra.attributes!r}, children="

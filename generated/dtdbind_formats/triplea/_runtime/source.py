@@ -24,6 +24,7 @@ class Source:
 
     prolog: Prolog
     shift: int
+    _counted = (0, 1)
 
     def __init__(self, data: bytes | str, name: str) -> None:
         check_size(len(data), name)
@@ -56,8 +57,11 @@ class Source:
         """The line and column of the element with this `_at`."""
         offset = at - self.shift
         line = bisect_right(self._line_starts, offset)
-        return (
-            line,
-            len(self.text[self._line_starts[line - 1] : offset].decode("utf-8-sig"))
-            + 1,
+        start = self._line_starts[line - 1]
+        # Counting from the last answer keeps a file that is one long line linear.
+        known, column = (
+            self._counted if start <= self._counted[0] <= offset else (start, 1)
         )
+        column += len(self.text[known:offset].decode("utf-8-sig"))
+        self._counted = (offset, column)
+        return line, column

@@ -90,7 +90,7 @@ def to_xml(root: Element) -> str:
                     continue
                 if not hasattr(node, "_kind"):
                     raise not_a_node(node) from None
-                tag = None
+                kind, tag = node._kind, None
             if tag is None:
                 tag, below = start_tag(node), content(node)
             elif kind.is_empty:
