@@ -18,10 +18,10 @@ from dtdbind.drift.evidence import Survey
 from dtdbind.drift.results import results_of
 from dtdbind.drift.sources import Sources
 from dtdbind.drift.survey import survey_file
-from dtdbind.runtime.automaton import Automaton
-from dtdbind.runtime.content import choice, particle, sequence
-from dtdbind.runtime.parser import Parser
-from dtdbind.runtime.validator import validate
+from dtdbind.runtime.parsing.parser import Parser
+from dtdbind.runtime.schema.automaton import Automaton
+from dtdbind.runtime.schema.content import choice, particle, sequence
+from dtdbind.runtime.validation.validator import validate
 from dtdbind.settings import read_settings
 from support import shared, write
 

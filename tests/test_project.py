@@ -32,7 +32,7 @@ def imports_of(path):
 
 
 def test_the_runtime_imports_only_itself_and_the_standard_library():
-    for path in (PACKAGE / "runtime").glob("*.py"):
+    for path in (PACKAGE / "runtime").rglob("*.py"):
         for name in imports_of(path):
             assert (
                 name.startswith("dtdbind.runtime.")

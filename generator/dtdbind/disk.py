@@ -33,14 +33,12 @@ def _text(path: Path) -> str:
 
 def earlier_output(job: Job) -> dict[Path, str]:
     """The files in a job's folders that were generated for it."""
-    folders = [(job.out, ""), (job.out / RUNTIME_FOLDER, "")]
+    candidates = [(job.out.glob("*"), ""), ((job.out / RUNTIME_FOLDER).rglob("*"), "")]
     if job.tests:
-        folders.append((job.tests, job.import_name()[1]))
+        candidates.append((job.tests.glob("*"), job.import_name()[1]))
     found = {}
-    for folder, owner in folders:
-        for path in (
-            sorted(filter(Path.is_file, folder.iterdir())) if folder.is_dir() else ()
-        ):
+    for paths, owner in candidates:
+        for path in filter(Path.is_file, paths):
             with path.open("rb") as file:
                 if owner_of(file.read(500).decode("utf-8-sig", "replace")) == owner:
                     found[path] = _text(path)
@@ -90,6 +88,8 @@ def apply(changed: list[Change]) -> None:
     for folder in {change.path.parent for change in changed}:
         # Python would trust old bytecode for a file of the same size, written in the same second.
         shutil.rmtree(folder / "__pycache__", ignore_errors=True)
+        if not any(folder.iterdir()):
+            folder.rmdir()
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .runtime.content import Model
 from .runtime.errors import located
-from .runtime.grammar import Attribute, ElementType, Grammar
+from .runtime.schema.content import Model
+from .runtime.schema.grammar import Attribute, ElementType, Grammar
 
 
 class Location(NamedTuple):

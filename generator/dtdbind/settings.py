@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .runtime.errors import did_you_mean, quoted
-from .runtime.grammar import Reference
+from .runtime.schema.grammar import Reference
 from .tables import TomlFile
 
 BUILT_IN_TYPES = ("int", "float", "Decimal", "bool", "date", "datetime", "time", "str")

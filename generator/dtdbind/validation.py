@@ -13,9 +13,9 @@ from .documents import import_bindings
 from .errors import DtdbindError, MalformedDtdError
 from .runtime.errors import Problem, XmlError
 from .runtime.files import FileError
-from .runtime.grammar import Grammar
-from .runtime.parser import Parser
-from .runtime.validator import validate
+from .runtime.parsing.parser import Parser
+from .runtime.schema.grammar import Grammar
+from .runtime.validation.validator import validate
 from .schema import Fault
 
 
@@ -109,7 +109,8 @@ def _by_bindings(name: str, path: Path) -> Verdict:
     """Use the package's own runtime, whose classes are not ours and may be of another version."""
     package = import_bindings(name)
     parser, validator = (
-        importlib.import_module(f"{name}._runtime.{m}") for m in ("parser", "validator")
+        importlib.import_module(f"{name}._runtime.{m}")
+        for m in ("parsing.parser", "validation.validator")
     )
     grammar = package._schema.BINDING.grammar
     try:

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..errors import DtdbindError
 from ..runtime.errors import did_you_mean, quoted
-from ..runtime.grammar import Attribute
+from ..runtime.schema.grammar import Attribute
 from ..schema import Schema
 from ..settings import Settings
 from .members import members_of, split_comment

@@ -7,8 +7,8 @@ import textwrap
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from ..runtime.content import PCDATA
 from ..runtime.errors import quoted
+from ..runtime.schema.content import PCDATA
 from ..schema import Declaration
 from ..settings import Settings
 from .names import MEMBER_NAMES, Namespace, field_name, snake_case

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..runtime.grammar import Attribute
-from ..runtime.kind import Holds
+from ..runtime.schema.grammar import Attribute
+from ..runtime.schema.kind import Holds
 from ..schema import Schema
 from ..settings import Settings
 from .rules import Rules

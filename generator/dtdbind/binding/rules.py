@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..runtime.content import PCDATA
 from ..runtime.errors import did_you_mean, quoted
-from ..runtime.grammar import Attribute, Reference
+from ..runtime.schema.content import PCDATA
+from ..runtime.schema.grammar import Attribute, Reference
 from ..schema import Declaration, Schema
 from ..settings import Settings
 from .values import Value, runtime_type, value_of

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any
 
-from ..runtime import values
-from ..runtime.grammar import Attribute
-from ..runtime.values import ValueType
+from ..runtime.schema import values
+from ..runtime.schema.grammar import Attribute
+from ..runtime.schema.values import ValueType
 from ..settings import TypeSetting
 
 _BOOLEAN_WORDS = (

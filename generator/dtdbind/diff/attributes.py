@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import count
 
 from ..runtime.errors import quoted
-from ..runtime.grammar import Attribute
-from ..runtime.rules import value_fault
+from ..runtime.schema.grammar import Attribute
 from ..runtime.syntax import tokens
+from ..runtime.validation.rules import value_fault
 from ..schema import Declaration
 from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
 from .evidence import STILL_VALID, UNUSED, Evidence

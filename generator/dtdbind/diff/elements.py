@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import islice
 
-from ..runtime.content import Model
+from ..runtime.schema.content import Model
 from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
 from .evidence import STILL_VALID, UNUSED, Evidence
 from .inclusion import Inclusion

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from ..runtime.entities import entity_declaration
+from ..runtime.parsing.entities import entity_declaration
 from ..schema import Schema
 from .changes import Effect, Finding, Subject, Verdict, on_documents
 from .evidence import STILL_VALID, Evidence

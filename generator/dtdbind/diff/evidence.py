@@ -8,9 +8,9 @@ from functools import cached_property
 
 from ..binding.plan import Binding
 from ..runtime.errors import XmlError
-from ..runtime.grammar import Grammar
-from ..runtime.parser import Parser
-from ..runtime.validator import validate
+from ..runtime.parsing.parser import Parser
+from ..runtime.schema.grammar import Grammar
+from ..runtime.validation.validator import validate
 from .changes import Effect, Verdict, on_documents
 from .examples import written
 from .instances import Instances

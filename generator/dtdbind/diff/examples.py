@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
-from ..runtime.grammar import Attribute
+from ..runtime.schema.grammar import Attribute
 from ..runtime.syntax import escape_attribute, tokens
 from ..schema import Declaration, Schema
 from .pieces import Piece

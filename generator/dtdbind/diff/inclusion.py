@@ -13,9 +13,9 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
-from ..runtime.automaton import Automaton, State
-from ..runtime.content import Model
-from ..runtime.grammar import Grammar
+from ..runtime.schema.automaton import Automaton, State
+from ..runtime.schema.content import Model
+from ..runtime.schema.grammar import Grammar
 from .instances import Instances
 from .pieces import NOTHING, Ids, Piece
 

@@ -17,7 +17,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import Generic, TypeAlias, TypeVar
 
-from ..runtime.content import Model, mixed
+from ..runtime.schema.content import Model, mixed
 from ..schema import Declaration, Schema
 from .pieces import MOST_ELEMENTS, NOTHING, Given, Ids, Piece, ids_of, wrapped
 

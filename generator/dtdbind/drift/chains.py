@@ -13,7 +13,7 @@ from collections.abc import Collection, Mapping, Sequence
 from graphlib import TopologicalSorter
 from itertools import accumulate
 
-from ..runtime.content import Model, choice, particle, sequence
+from ..runtime.schema.content import Model, choice, particle, sequence
 from .evidence import END, START
 from .particles import occurring, simplified
 

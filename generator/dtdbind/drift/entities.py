@@ -5,10 +5,10 @@ from __future__ import annotations
 from html.entities import html5
 from pathlib import Path
 
-from ..runtime.entities import ENTITY_REFERENCE
 from ..runtime.errors import Problem
-from ..runtime.grammar import Grammar
-from ..runtime.parser import Parser
+from ..runtime.parsing.entities import ENTITY_REFERENCE
+from ..runtime.parsing.parser import Parser
+from ..runtime.schema.grammar import Grammar
 from ..runtime.syntax import escape_text
 from .evidence import Survey, Topic
 

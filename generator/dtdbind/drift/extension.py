@@ -6,10 +6,10 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from ..runtime.content import PCDATA
-from ..runtime.entities import entity_declaration
 from ..runtime.errors import counted, quoted
-from ..runtime.grammar import Attribute
+from ..runtime.parsing.entities import entity_declaration
+from ..runtime.schema.content import PCDATA
+from ..runtime.schema.grammar import Attribute
 from ..schema import Declaration
 from .revision import Revision, relax_unseen
 from .sources import Sources

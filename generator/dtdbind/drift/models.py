@@ -11,8 +11,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 
 from ..binding.slots import slots_of
-from ..runtime.automaton import Automaton, State
-from ..runtime.content import EMPTY, PCDATA, Model, mixed, sequence
+from ..runtime.schema.automaton import Automaton, State
+from ..runtime.schema.content import EMPTY, PCDATA, Model, mixed, sequence
 from .chains import chain
 from .evidence import END, FIRST_STEP, START, Step, Usage
 from .particles import Route, comes_later, insertions, joined, routes, simplified

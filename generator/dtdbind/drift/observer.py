@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..runtime.automaton import Automaton
-from ..runtime.content import choice
-from ..runtime.grammar import Grammar
 from ..runtime.memo import Memo
+from ..runtime.schema.automaton import Automaton
+from ..runtime.schema.content import choice
+from ..runtime.schema.grammar import Grammar
 from ..runtime.syntax import SPACE, tokens
 from .evidence import FIRST_STEP, LAST_STEP, Step, Survey, Usage
 from .readings import LONGEST_VALUE

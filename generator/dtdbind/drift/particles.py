@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from ..runtime.content import Model, Occurs, choice, particle, sequence
+from ..runtime.schema.content import Model, Occurs, choice, particle, sequence
 
 Route: TypeAlias = tuple[int, ...]
 """The way down to a particle: which part to take of each group."""

@@ -11,9 +11,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..binding.values import runtime_type, value_of
-from ..runtime.content import PCDATA
 from ..runtime.errors import counted, quoted
-from ..runtime.grammar import Attribute, declares_namespace
+from ..runtime.schema.content import PCDATA
+from ..runtime.schema.grammar import Attribute, declares_namespace
 from ..schema import Declaration
 from ..settings import TypeSetting
 from .evidence import Survey, Values

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from ..runtime import values
 from ..runtime.memo import Memo
-from ..runtime.values import ValueType
+from ..runtime.schema import values
+from ..runtime.schema.values import ValueType
 
 LONGEST_VALUE = 100
 """Longer text is only text, so no more of it need be held."""

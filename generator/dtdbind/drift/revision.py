@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from ..runtime.content import Model
 from ..runtime.errors import counted, quoted
-from ..runtime.grammar import Attribute
-from ..runtime.rules import value_fault
+from ..runtime.schema.content import Model
+from ..runtime.schema.grammar import Attribute
 from ..runtime.syntax import collapse, is_token
+from ..runtime.validation.rules import value_fault
 from ..schema import Declaration, Location, Schema
 from .entities import UNDECLARED_ENTITY, replacement, standard_text
 from .evidence import MOST_NEW_VALUES, Survey, Topic, Usage

@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from ..errors import DtdbindError, MalformedDtdError
 from ..frontend import read_schema
 from ..frontend.scanner import text_of
-from ..runtime.entities import entity_declaration
+from ..runtime.parsing.entities import entity_declaration
 from ..schema import Schema
 
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 from ..runtime.errors import Problem, XmlError
 from ..runtime.files import FileError
-from ..runtime.grammar import Grammar
-from ..runtime.parser import Parser
-from ..runtime.validator import Validator
-from ..runtime.violations import Violation
+from ..runtime.parsing.parser import Parser
+from ..runtime.schema.grammar import Grammar
+from ..runtime.validation.validator import Validator
+from ..runtime.validation.violations import Violation
 from ..spread import Progress, Workers, silent
 from ..validation import rulebook
 from .entities import replacement, undeclared_entities

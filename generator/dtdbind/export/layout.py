@@ -17,9 +17,9 @@ import pyarrow as pa
 from ..documents import import_bindings
 from ..errors import DtdbindError
 from ..runtime.errors import did_you_mean, quoted
-from ..runtime.grammar import Attribute, Grammar
-from ..runtime.kind import Kind
-from ..runtime.values import ValueType
+from ..runtime.schema.grammar import Attribute, Grammar
+from ..runtime.schema.kind import Kind
+from ..runtime.schema.values import ValueType
 from .columns import TEXT_COLUMN, Columns
 
 FORMAT = 1

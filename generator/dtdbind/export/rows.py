@@ -12,7 +12,7 @@ from itertools import chain
 from typing import Any
 
 from ..runtime.limits import MAX_DEPTH
-from ..runtime.parser import Parser
+from ..runtime.parsing.parser import Parser
 from ..runtime.syntax import SPACE
 from .layout import PLACE, TEXT_NODES, UNDECLARED, Dataset, Layout
 
@@ -53,7 +53,7 @@ class RowReader:
         self._layout = layout
         # The package's own runtime, so that a file reads here as it does in `load`.
         runtime = f"{layout.bindings}._runtime"
-        self._parser: type[Parser] = import_module(f"{runtime}.parser").Parser
+        self._parser: type[Parser] = import_module(f"{runtime}.parsing.parser").Parser
         self.errors = import_module(f"{runtime}.errors")
         self.rows = {name: Rows(dataset) for name, dataset in layout.datasets.items()}
         self._defaulted = {

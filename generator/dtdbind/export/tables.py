@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.grammar import declares_namespace
+from ..runtime.schema.grammar import declares_namespace
 from .layout import PLACE, TEXT_NODES, TEXTS_BY_NAME, Field, Layout
 from .rows import END, SCOPE, TEXT, WIDTH, Rows
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import TypeVar
 
-from ..runtime.content import Model
-from ..runtime.grammar import Attribute
+from ..runtime.schema.content import Model
+from ..runtime.schema.grammar import Attribute
 from ..schema import Declaration, Schema
 from . import parameters
 from .catalog import Catalog

@@ -15,8 +15,8 @@ from typing import Any
 from lxml import etree
 
 from ..errors import MalformedDtdError
-from ..runtime.content import ANY, EMPTY, Model, Occurs, mixed
-from ..runtime.grammar import Attribute
+from ..runtime.schema.content import ANY, EMPTY, Model, Occurs, mixed
+from ..runtime.schema.grammar import Attribute
 from .scanner import AttributeSource, ElementSource
 
 MAX_GROUP_DEPTH = 50

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
-from ..runtime.automaton import Automaton
 from ..runtime.errors import did_you_mean
-from ..runtime.grammar import Attribute
-from ..runtime.rules import value_fault
+from ..runtime.schema.automaton import Automaton
+from ..runtime.schema.grammar import Attribute
+from ..runtime.validation.rules import value_fault
 from ..schema import Declaration, Fault
 from .scanner import AttributeSource, Scan
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from pyexpat import ExpatError, ParserCreate
 
-from ..runtime.entities import entity_declaration
+from ..runtime.parsing.entities import entity_declaration
 from ..runtime.syntax import is_token
 from .scanner import PARAMETER_REFERENCE, Scan
 

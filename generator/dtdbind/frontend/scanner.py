@@ -20,12 +20,12 @@ from pyexpat import (
 from typing import NamedTuple
 
 from ..errors import DtdbindError, MalformedDtdError
-from ..runtime.diagnosis import explain, not_xml
-from ..runtime.entities import Entities
 from ..runtime.errors import XmlError, quoted
 from ..runtime.files import read_all
 from ..runtime.limits import MAX_ENTITY_DEPTH
-from ..runtime.source import Source
+from ..runtime.parsing.diagnosis import explain, not_xml
+from ..runtime.parsing.entities import Entities
+from ..runtime.parsing.source import Source
 from ..schema import Location
 from .catalog import Catalog, local_path
 from .comments import Comments

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from functools import cache
-from importlib import resources
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -24,12 +23,7 @@ from .model import ModelSource
 RUNTIME_FOLDER = "_runtime"
 
 # Exported unless a class has taken the name.
-_SPARE_EXPORTS = {
-    "binding": "UnknownElement",
-    "errors": "DriftWarning",
-    "extra": "Extra",
-    "renaming": "Mention",
-}
+_SPARE_EXPORTS = ("DriftWarning", "Extra", "Mention", "UnknownElement")
 
 
 @cache
@@ -74,11 +68,7 @@ def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str
             if "." in dotted
         ],
         "public": public,
-        "spare": {
-            module: name
-            for module, name in _SPARE_EXPORTS.items()
-            if name not in public
-        },
+        "spare": [name for name in _SPARE_EXPORTS if name not in public],
         "model": ModelSource(binding),
         "codecs": codecs,
         "declarations": DeclarationSource(binding, codecs),
@@ -145,9 +135,11 @@ def render(
         path: sealed(draft, bodies[path] or fresh[path])
         for path, draft in sources.items()
     }
-    for module in resources.files("dtdbind.runtime").iterdir():
-        if module.name.endswith(".py"):
-            files[job.out / RUNTIME_FOLDER / module.name] = module.read_text("utf-8")
+    runtime = Path(__file__).parents[1] / "runtime"
+    for module in runtime.rglob("*.py"):
+        files[job.out / RUNTIME_FOLDER / module.relative_to(runtime)] = (
+            module.read_text("utf-8")
+        )
     owner = job.import_name()[1]
     return {
         path: header(path, binding.schema.file_name, owner if path in tests else "")

@@ -16,7 +16,7 @@ from ..binding.plan import (
     own_attributes,
 )
 from ..binding.values import Value, runtime_type
-from ..runtime.grammar import Attribute, declares_namespace
+from ..runtime.schema.grammar import Attribute, declares_namespace
 from .python import adjacent, literal, literals
 
 

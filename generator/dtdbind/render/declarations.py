@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import Base, Binding, ChildField, Class, ValueField, attribute_parts
 from ..binding.sharing import Shared, declared_groups
-from ..runtime.content import PCDATA, Model
-from ..runtime.grammar import Attribute, Reference
+from ..runtime.schema.content import PCDATA, Model
+from ..runtime.schema.grammar import Attribute, Reference
 from .codecs import CodecSource
 from .python import literal
 

@@ -32,9 +32,9 @@ IMPORTED = {
     "datetime": ("date", "datetime", "time"),
     "decimal": ("Decimal",),
     "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
-    "._runtime.classes": ("Ordered", "empty", "fresh"),
-    "._runtime.values": ("custom",),
-    "._runtime.views": ("View",),
+    "._runtime.objects.classes": ("Ordered", "empty", "fresh"),
+    "._runtime.schema.values": ("custom",),
+    "._runtime.objects.views": ("View",),
 }
 
 

@@ -7,21 +7,21 @@ from enum import Enum
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .collector import collector_paused
-from .copying import Record, flatten, rebuild
-from .damage import mark_damaged
-from .element import Element
 from .errors import Problem, UnknownKeyError, XmlError, counted, quoted
-from .extra import Damage, joined
 from .files import FilePath, Input, name_of, read_all, write_atomically
-from .index import Index, Seat
-from .misfits import Misfits
-from .parser import Parser
-from .reader import build, read
-from .renaming import Mention, rename
-from .rules import keys_in
-from .saving import Draft, new_prolog, problems_in
-from .source import Source
-from .tree import iterate, walk
+from .keys.index import Index, Seat
+from .keys.renaming import Mention, rename
+from .objects.copying import Record, flatten, rebuild
+from .objects.damage import mark_damaged
+from .objects.element import Element
+from .objects.extra import Damage, joined
+from .objects.misfits import Misfits
+from .objects.reader import build, read
+from .objects.tree import iterate, walk
+from .parsing.parser import Parser
+from .parsing.source import Source
+from .saving.draft import Draft, new_prolog, problems_in
+from .validation.rules import keys_in
 
 E = TypeVar("E", bound=Element)
 Root = TypeVar("Root", bound=Element)

@@ -1,0 +1,1 @@
+"""Finding elements by key or by identity, and renaming them."""

@@ -1,0 +1,173 @@
+"""Changing a key together with the references to it."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from ..errors import Problem, XmlError, quoted
+from ..objects.element import Element
+from ..objects.tree import content, elements
+from ..objects.writer import attribute_texts, start_tag
+from ..parsing.source import Source
+from ..schema.grammar import Attribute
+from ..syntax import escape_attribute
+from ..validation.links import ANY_ID, targets
+from ..validation.rules import keys_in, value_fault
+from ..validation.violations import path_step
+from .index import key_of
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Mention(Problem):
+    """A place where a renamed key still stands: in `attribute` of `element`, or in its text.
+
+    The line is that of the file as it was loaded, and 0 for a new element.
+    """
+
+    element: Element = field(repr=False, compare=False)
+    attribute: str | None
+    text: str
+
+
+def _spaces(element: Element) -> dict[str, str]:
+    """The key of an element in each space that it has one in."""
+    kind = element._kind
+    found = {} if (key := key_of(element)) is None else {kind.name: key}
+    for name, attribute in kind.attributes.items():
+        if attribute.type == "ID" and (text := attribute_texts(element).get(name)):
+            found[ANY_ID] = keys_in(attribute, text)[0]
+    return found
+
+
+def _rival_spaces(own: set[str]) -> set[str]:
+    """Spaces that some reference searches along with these, so that a key must not be in both."""
+    rivals = set(own)
+    for kind in Element._binding.kinds.values():
+        for reference in filter(None, (a.reference for a in kind.attributes.values())):
+            for kinds in (reference.to, *(reference.cases or {}).values()):
+                if own.intersection(kinds):
+                    rivals.update(kinds)
+    return rivals
+
+
+def _parsed(element: Element, attribute: Attribute, text: str) -> object:
+    escape_attribute(text)  # raises for a character that XML forbids
+    if fault := value_fault(attribute, text):
+        raise XmlError(f"cannot rename: <{element.xml_name}> {attribute.name}: {fault}")
+    return attribute.value.parse(text)
+
+
+def rename(
+    root: Element, target: Element, key: str, source: Source | None
+) -> list[Mention]:
+    kind = target._kind
+    if kind.key is None:
+        raise XmlError(
+            f"<{target.xml_name}> has no key; name one under `keys` in the settings"
+        )
+    attribute = kind.attributes[kind.key]
+    if not key:
+        raise XmlError("cannot rename: a key cannot be empty")
+    changes = [(target, attribute.field, _parsed(target, attribute, key))]
+    old, new = key_of(target), " ".join(keys_in(attribute, key))
+    if old == new:
+        return []
+    own = {kind.name, ANY_ID} if attribute.type == "ID" else {kind.name}
+    rivals = _rival_spaces(own)
+    shared: set[str] = set()  # spaces in which another element has the old key too
+    holders = []
+    needle = escape_attribute(old or "")
+    for element in elements(root):
+        if element._kind.key and element is not target:
+            spaces = _spaces(element)
+            shared.update(space for space, its in spaces.items() if its == old)
+            if any(its == new and space in rivals for space, its in spaces.items()):
+                raise XmlError(
+                    f"cannot rename: a <{element.xml_name}> is named {quoted(new)} already"
+                )
+        if old and (needle in start_tag(element) or _has_default(element, old)):
+            holders.append(element)
+    for element in holders:
+        texts = attribute_texts(element)
+        for name, holder in element._kind.attributes.items():
+            keys = (
+                keys_in(holder, texts[name])
+                if holder.is_reference and name in texts
+                else []
+            )
+            if old in keys:
+                searched = set(targets(element._kind, holder, old, texts))
+                if searched & own and not searched & shared:
+                    text = " ".join(new if each == old else each for each in keys)
+                    changes.append(
+                        (element, holder.field, _parsed(element, holder, text))
+                    )
+    for element, name, value in changes:
+        setattr(element, name, value)
+    done = {(id(element), name) for element, name, _ in changes}
+    return list(_mentions(root, old, {*map(id, holders)}, done, source)) if old else []
+
+
+def _has_default(element: Element, text: str) -> bool:
+    return any(text in default for default in element._kind.defaults)
+
+
+def _mentions(
+    root: Element,
+    old: str,
+    holders: set[int],
+    done: set[tuple[int, str]],
+    source: Source | None,
+) -> Iterator[Mention]:
+    word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)")
+    ancestors: list[Element] = []
+    steps: dict[int, str] = {id(root): root.xml_name}
+    for element in elements(root, ancestors):
+        kind = element._kind
+        places: list[tuple[str | None, str]] = []
+        if id(element) in holders:
+            changed = {
+                a.name
+                for a in kind.attributes.values()
+                if (id(element), a.field) in done
+            }
+            places += [
+                pair
+                for pair in attribute_texts(element).items()
+                if pair[0] not in changed
+            ]
+        if kind.has_text or element._extra is not None:
+            places += [
+                (None, node) for node in content(element) if isinstance(node, str)
+            ]
+        for name, text in places:
+            if not (found := word.search(text)):
+                continue
+            own = source is not None and element._source is source
+            line, column = source.position(element._at) if source and own else (0, 0)
+            excerpt = quoted(text[max(0, found.start() - 20) :])
+            yield Mention(
+                file=source.name if source else "",
+                line=line,
+                column=column,
+                path=_path([*ancestors, element], steps),
+                message=f"<{element.xml_name}> {name or 'text'}: {quoted(old)} stands in {excerpt}",
+                element=element,
+                attribute=name,
+                text=text,
+            )
+
+
+def _path(chain: list[Element], steps: dict[int, str]) -> str:
+    for parent, element in pairwise(chain):
+        if id(element) not in steps:
+            counts: Counter[str] = Counter()
+            for child in content(parent):
+                if not isinstance(child, str):
+                    counts[child.xml_name] += 1
+                    steps[id(child)] = path_step(child.xml_name, counts[child.xml_name])
+    return "/" + "/".join(steps[id(element)] for element in chain)

@@ -1,0 +1,1 @@
+"""Elements: how they are read, walked, compared, copied and written."""

@@ -1,0 +1,1 @@
+"""Exact saves: from edited objects to the least change of a file's bytes."""
