@@ -96,6 +96,7 @@ def test_ids_work_from_the_dtd_alone(bind):
         '<doc><sec id="a"/><fig id="b"/><ref to="b a" label="a"/></doc>'
     )
     section = document.get(package.Sec, "a")
+    assert document.get(package.Element, "b") is document.root.figs[0]
     for illegal in ("b", "two words", "1st"):
         with pytest.raises(package.XmlError, match="cannot rename"):
             document.rename(section, illegal)

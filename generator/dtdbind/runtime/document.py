@@ -80,16 +80,23 @@ class Document(Generic[Root]):
         return walk(self.root, kind)
 
     def get(self, kind: type[E], key: str | int) -> E:
-        """The element of this class with this ID or key. Raises a KeyError if there is none."""
-        declared = getattr(kind, "_kind", None)
-        if declared is None or declared.key is None:
-            raise XmlError(
-                f"{kind.__name__} has no key; name one under `keys` in the settings"
+        """The element of this class with this ID or key. Raises a KeyError if there is none.
+
+        `Element` stands for any class.
+        """
+        text, noun = str(key), "element"
+        if (declared := getattr(kind, "_kind", None)) is not None:
+            if declared.key is None:
+                raise XmlError(
+                    f"{kind.__name__} has no key; name one under `keys` in the settings"
+                )
+            text, noun = (
+                " ".join(keys_in(declared.attributes[declared.key], text)),
+                declared.name,
             )
-        text = " ".join(keys_in(declared.attributes[declared.key], str(key)))
         index = self._indexed()
         if (found := index.find(kind, text)) is None:
-            error = UnknownKeyError(f"no {declared.name} is named {quoted(text)}")
+            error = UnknownKeyError(f"no {noun} is named {quoted(text)}")
             error.key, error.known = text, index.keys(kind)
             raise error
         return cast("E", found)

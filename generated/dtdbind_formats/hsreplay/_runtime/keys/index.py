@@ -52,7 +52,7 @@ class Index:
             {}
         )  # by parent: how far its children last proved to have moved
         self._keyed: dict[type[Element], dict[str | None, Element]] = {}
-        self._homes: dict[Kind, dict[tuple[int, str], Seat]] = {}
+        self._homes: dict[Kind | None, dict[tuple[int, str], Seat]] = {}
 
     def _survey(self) -> None:
         self._seats = {
@@ -118,7 +118,9 @@ class Index:
                 and self._is_seated(element)
             ):
                 return element
-            if (element := self._at_home(cls._kind, matches)) is not None:
+            if (
+                element := self._at_home(getattr(cls, "_kind", None), matches)
+            ) is not None:
                 known[key] = element
                 return element
             if not any(map(matches, iterate(self.root, cls, []))):
@@ -132,7 +134,9 @@ class Index:
             self._survey()
         self._keyed[cls] = {key_of(element): element for element in reversed(members)}
 
-    def _at_home(self, kind: Kind, matches: Callable[[object], bool]) -> Element | None:
+    def _at_home(
+        self, kind: Kind | None, matches: Callable[[object], bool]
+    ) -> Element | None:
         """Look where this kind was found before; from the end, where new ones go."""
         for home in reversed(self._homes.get(kind, {}).values()):
             siblings: Sequence[Element] = home.siblings()

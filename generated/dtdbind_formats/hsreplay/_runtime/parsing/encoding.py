@@ -45,7 +45,7 @@ def declared_label(head: bytes) -> str:
         del parser  # expat needs it freed before its parent
         if labels or not head.startswith(b"<?xml"):
             break
-    return labels[0] or "utf-8" if labels else "utf-8"
+    return next(filter(None, labels), "utf-8")
 
 
 def codec_named(label: str, name: str) -> str:
