@@ -44,9 +44,8 @@ def find_documents(paths: Iterable[Path]) -> list[Path]:
 def import_bindings(name: str) -> ModuleType:
     """A generated package, installed or below the working directory."""
     if "" not in sys.path:
-        sys.path.append(
-            ""
-        )  # last, so that no file among the user's data can hide a module
+        # Last, so that no file among the user's data can hide a module.
+        sys.path.append("")
     try:
         package = importlib.import_module(name)
     except (

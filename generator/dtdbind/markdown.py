@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&~$#!]|^[-+=]|(?<=\d)[.)](?= |$)")
 
@@ -12,6 +13,7 @@ def text(value: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(value.split()))
 
 
+@cache
 def code(value: str) -> str:
     """A code span on one line."""
     value = re.sub(r"[\r\n]", " ", value)

@@ -37,9 +37,8 @@ class Rulebook(NamedTuple):
 def rulebook(
     dtd: Path, extension: Path | None, catalog: Path | None, data: bytes | None = None
 ) -> Rulebook:
-    from .frontend import (
-        read_schema,
-    )  # lxml is slow to import, and bindings do not need it
+    # lxml is slow to import, and bindings do not need it.
+    from .frontend import read_schema
 
     schema = read_schema(dtd, extension=extension, catalog=catalog, data=data)
     roots = (schema.doctype,) if schema.doctype else ()
@@ -77,8 +76,7 @@ class Judge:
                 return Verdict([*validate(Parser.open(grammar, path))])
             grammar, faults, roots = self._own_rulebook(path)
             return Verdict(
-                [*validate(Parser.open(grammar, path, own_doctype=True), roots)],
-                faults,
+                [*validate(Parser.open(grammar, path, own_doctype=True), roots)], faults
             )
         except (FileError, DtdbindError) as error:
             if isinstance(error, MalformedDtdError):

@@ -107,9 +107,8 @@ class GenerateDS:
         self.getters = Getters(self.fields_of)
 
     def fields_of(self, cls):
-        if not hasattr(
-            cls, "member_data_items_"
-        ):  # text, or a wrapper in mixed content
+        # Text, or a wrapper in mixed content.
+        if not hasattr(cls, "member_data_items_"):
             return [], ["value"] if cls is self.module.MixedContainer else []
         own = vars(cls())
         specs = [
@@ -149,7 +148,11 @@ class PythonHsreplay:
         from hsreplay.document import HSReplayDocument
 
         self.document = HSReplayDocument
-        self.getters = Getters(lambda cls: (["__dict__"], ["nodes"]))
+        self.getters = Getters(self.fields_of)
+
+    def fields_of(self, cls):
+        # A Game may lack some.
+        return [] if cls.tagname == "Game" else ["ts", *cls.attributes], ["nodes"]
 
     def read(self, path):
         with open(path, "rb") as file:

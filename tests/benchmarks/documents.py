@@ -36,9 +36,8 @@ def formats(shared, work):
     dtd = xhtml / "dtd" / "xhtml1-strict.dtd"
     call("dtdbind", "generate", dtd, "--out", "xhtml", cwd=work)
     pages = []
-    for path in sorted(
-        (xhtml / "docs").iterdir()
-    ):  # no peer can read the DTD's entities
+    # No peer can read the DTD's entities.
+    for path in sorted((xhtml / "docs").iterdir()):
         pages.append(work / path.name)
         pages[-1].write_text(
             importlib.import_module("xhtml").load(path).root.to_xml(), "utf-8"
@@ -131,9 +130,8 @@ def compare(format, peer, work):
     def process(name):
         return multiprocessing.get_context("spawn").Pool(1, start, (name, format, work))
 
-    CONTENDERS[peer](
-        format, work
-    )  # generates its classes, or fails where we can see it
+    # Generates its classes, or fails where we can see it.
+    CONTENDERS[peer](format, work)
     with process("dtdbind") as ours, process(peer) as theirs:
         files = theirs.apply(usable, [format.files])
         results = {}

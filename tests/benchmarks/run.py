@@ -158,9 +158,8 @@ def main(shared, work):
 if __name__ == "__main__":
     if "DTDBIND_SHARED" not in os.environ:
         sys.exit("set DTDBIND_SHARED to the folder that holds corpus/ and families/")
-    os.environ.pop(
-        "PYTHONDONTWRITEBYTECODE", None
-    )  # an installed tool has its bytecode
+    # An installed tool has its bytecode.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     warnings.simplefilter("ignore")
     with tempfile.TemporaryDirectory() as folder:
         sys.path.insert(0, folder)

@@ -20,9 +20,8 @@ from .slots import Slot
 from .types import Types
 from .values import Value
 
-_USES_OF_A_LONE_ATTRIBUTE = (
-    20  # with fewer, a base class costs more lines than it saves
-)
+# With fewer, a base class costs more lines than it saves.
+_USES_OF_A_LONE_ATTRIBUTE = 20
 
 
 def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Binding:
@@ -110,13 +109,9 @@ class _Binder:
             self.rules[element].attributes,
             self.members[element].attributes,
         )
+        # A reference holds a dict and cannot be hashed, but each setting makes only one.
         return tuple(
-            (
-                attribute._replace(reference=None),
-                repr(attribute.reference),
-                value,
-                names[name],
-            )
+            (attribute[:-1], id(attribute.reference), value, names[name])
             for name in shared.members
             for attribute, value in [attributes[name]]
         )
@@ -147,7 +142,7 @@ class _Binder:
             doc=doc,
             bases=(*attribute_bases, *view_bases),
             attributes=tuple(
-                replace(field, doc=docs.pop(xml, ""))
+                replace(field, doc=docs.pop(xml)) if xml in docs else field
                 for xml, field in zip(element.attributes, attributes, strict=True)
             ),
             text=text,

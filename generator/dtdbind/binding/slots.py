@@ -32,28 +32,30 @@ def _followers(model: Model, bits: dict[str, int]) -> dict[str, int]:
     """For each name, the set of names that can come after it, directly or through others."""
     after = dict.fromkeys(bits, 0)
 
-    def mask(part: Model) -> int:
-        return sum(bits.get(name, 0) for name in part.names())
+    def visit(particle: Model, later: int) -> int:
+        """Note that the names in `later` can follow this particle's, and give the set of those."""
+        if particle.repeats or particle.name:
+            names = [name for name in particle.names() if name in bits]
+            own = sum(bits[name] for name in names)
+            for name in names:
+                after[name] |= later | (own if particle.repeats else 0)
+            return own
+        own = 0
+        for part in reversed(particle.parts):
+            own |= visit(part, later | (own if particle.form == "sequence" else 0))
+        return own
 
-    def precede(part: Model, later: int) -> None:
-        for name in part.names():
-            if name in after:
-                after[name] |= later
-
-    for particle in model.particles():
-        if particle.repeats:
-            precede(particle, mask(particle))
-        elif particle.form == "sequence":
-            later = 0
-            for part in reversed(particle.parts):
-                precede(part, later)
-                later |= mask(part)
-    for middle, bit in bits.items():
-        if after[middle]:
-            for name in after:
-                if after[name] & bit:
-                    after[name] |= after[middle]
-    return after
+    visit(model, 0)
+    closed = {}  # names with the same followers, as in a repeated choice, are done once
+    for direct in set(after.values()):
+        reached, grown = 0, direct
+        while grown != reached:
+            new, reached = grown & ~reached, grown
+            for name, bit in bits.items():
+                if new & bit:
+                    grown |= after[name]
+        closed[direct] = reached
+    return {name: closed[direct] for name, direct in after.items()}
 
 
 def slots_of(model: Model, declared: Container[str]) -> list[Slot]:

@@ -67,7 +67,6 @@ def _run() -> int:
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                errors="backslashreplace"
-            )  # names need not fit the locale
+            # Names need not fit the locale.
+            stream.reconfigure(errors="backslashreplace")
     sys.exit(_run())

@@ -41,9 +41,9 @@ def diff(
     old_extension: Path | None,
     form: str,
 ) -> Status:
-    """List what the change from the DTD OLD to NEW does to documents and to code.
+    """List what a DTD change does to documents and code.
 
-    The options apply to both. Status 1 means that something breaks, or may.
+    The options apply to OLD and NEW. Status 1 means that something breaks, or may.
     """
     from dataclasses import replace
 

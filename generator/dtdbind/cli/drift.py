@@ -139,9 +139,8 @@ def drift(
     outputs = [path for path in (write_extension, write_settings) if path]
     inputs = [path for path in (dtd, catalog, *files) if path]
     check_outputs(outputs, inputs)
-    if (
-        extension and write_settings
-    ):  # only a new extension can stand in for the old one
+    # Only a new extension can stand in for the old one.
+    if extension and write_settings:
         check_outputs([write_settings], [extension])
 
     survey, skipped = survey_files(files, sources, Workers(jobs, scheduler), progress)

@@ -32,9 +32,10 @@ def export(
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
-    """Write each FILE, or each XML file of a folder, to one Parquet dataset per element.
+    """Write XML files to one Parquet dataset per element.
 
-    Running it again adds new files and replaces the rows of changed ones.
+    A FILE may be a folder. Running it again adds new files and replaces the rows
+    of changed ones.
     """
     from ..documents import find_documents
     from ..spread import Workers

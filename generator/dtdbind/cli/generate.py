@@ -71,9 +71,10 @@ def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
 @format_option()
 @_taking_jobs
 def generate(jobs: list[Job], check: bool, form: str) -> Status:
-    """Write the package for SCHEMA, or every binding in pyproject.toml.
+    """Write typed Python packages from DTDs.
 
-    SCHEMA is a DTD, or an XML document whose DOCTYPE holds or names one.
+    SCHEMA is a DTD, or an XML document whose DOCTYPE holds or names one. Without
+    it, every binding in pyproject.toml is written.
     """
     from .. import disk
     from ..pipeline import plan
@@ -96,9 +97,9 @@ def generate(jobs: list[Job], check: bool, form: str) -> Status:
 @click.command()
 @_taking_jobs
 def verify(jobs: list[Job]) -> Status:
-    """Run mypy --strict and the generated tests on the bindings in pyproject.toml.
+    """Run mypy --strict and the generated tests.
 
-    For a binding that is not listed there, give the arguments that generated it.
+    They run on the bindings in pyproject.toml. For another, give the arguments that generated it.
     """
     from .. import verification
 

@@ -98,9 +98,10 @@ def validate(
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
-    """Report every problem in each FILE, or in each XML file of a folder.
+    """Report every problem in XML files.
 
-    With neither --dtd nor --bindings, a file is judged by its own local DOCTYPE.
+    A FILE may be a folder. With neither --dtd nor --bindings, a file is judged by
+    its own local DOCTYPE.
     """
     from ..documents import find_documents
     from ..spread import Workers

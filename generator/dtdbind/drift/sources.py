@@ -48,9 +48,8 @@ class Sources:
                 catalog=self.catalog,
                 trace=self.schema.parameter_entities,
             )
-        except (
-            MalformedDtdError
-        ):  # one that looks like a type is used as something else
+        # One that looks like a type is used as something else.
+        except MalformedDtdError:
             return {}
         return dict(schema.traced)
 

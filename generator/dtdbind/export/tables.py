@@ -41,9 +41,8 @@ class TableBuilder:
         self._present = {name: i for i, name in enumerate(names.dictionary.to_pylist())}
         self._indices = pa.array(range(self._count), pa.int64())
         tags = pa.ListArray.from_arrays(self._offsets, self._codes)
-        self._owners = pc.list_parent_indices(
-            tags
-        )  # of each attribute, its row's index
+        # Of each attribute, its row's index.
+        self._owners = pc.list_parent_indices(tags)
         self._verbatim: dict[int, list[tuple[str, str]]] = defaultdict(list)
         self.unreadable = 0
 

@@ -153,7 +153,6 @@ class ClusterPool:
         return {self._running.pop(future): outcome}
 
     def close(self) -> None:
-        with suppress(
-            OSError
-        ):  # the scheduler drops the tasks of a client that is gone
+        # The scheduler drops the tasks of a client that is gone.
+        with suppress(OSError):
             self._client.close(timeout=_CONNECT_SECONDS)

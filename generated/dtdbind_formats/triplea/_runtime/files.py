@@ -129,9 +129,8 @@ def write_atomically(path: FilePath, data: bytes) -> None:
         data = gzip.compress(data, compresslevel=6, mtime=0)
     with _explained("write", os.fspath(path)):
         old = os.stat(path) if os.path.exists(path) else None
-        if old and not stat.S_ISREG(
-            old.st_mode
-        ):  # a device or pipe must not be replaced
+        # A device or pipe must not be replaced.
+        if old and not stat.S_ISREG(old.st_mode):
             with open(path, "wb") as file:
                 file.write(data)
             return

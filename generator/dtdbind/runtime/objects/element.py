@@ -32,9 +32,9 @@ class Element:
     _at: int
     _extra: Extra | None
 
-    def __post_init__(self, extra: object = None) -> None:
+    def __post_init__(self, extra: Extra | None = None) -> None:
         self._source, self._at = None, 0
-        self._extra = copy(extra) if isinstance(extra, Extra) else None
+        self._extra = None if extra is None else copy(extra)
         if self._extra is not None:
             self._extra._damage = None
 

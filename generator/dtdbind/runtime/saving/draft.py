@@ -78,9 +78,8 @@ class Draft:
         for problem, identity in zip(self.problems, identities, strict=True):
             if known[identity] <= 0:
                 new.append(problem)
-            elif (
-                problem.cause != "misplaced child"
-            ):  # a sibling of one is just as misplaced
+            # A sibling of a misplaced child is just as misplaced, and no new problem.
+            elif problem.cause != "misplaced child":
                 known[identity] -= 1
         return new
 
@@ -101,9 +100,8 @@ def _identities(
     """What stays the same about each problem while other things are edited."""
 
     def owner(problem: Violation) -> Hashable:
-        if (
-            problem.cause == "duplicate key"
-        ):  # which of the two is reported depends on their order
+        # Which of the two is reported depends on their order.
+        if problem.cause == "duplicate key":
             return None
         element = members[problem.ordinal]
         return (

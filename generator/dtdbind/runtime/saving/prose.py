@@ -24,9 +24,8 @@ _TOKEN = re.compile(
 class _Token(NamedTuple):
     start: int
     end: int
-    value: (
-        str | None
-    )  # None for what cannot stay: a removed element, or an entity with markup
+    # None for what cannot stay: a removed element, or an entity with markup.
+    value: str | None
     is_section: bool = False
 
 

@@ -36,7 +36,9 @@ class Model(NamedTuple):
 
     def names(self) -> list[str]:
         """Each element that the model names, once, in order."""
-        return list(dict.fromkeys(part.name for part in self.particles() if part.name))
+        if self.name:
+            return [self.name]
+        return list(dict.fromkeys(name for part in self.parts for name in part.names()))
 
     def __str__(self) -> str:
         """The model in DTD syntax."""

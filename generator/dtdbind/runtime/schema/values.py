@@ -68,9 +68,8 @@ class ValueType(Generic[T]):
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
         if isinstance(value, datetime) and datetime in self.holds:
-            return datetime.isoformat(
-                value
-            )  # common, never cached, and needs no escaping
+            # Common, never cached, and needs no escaping.
+            return datetime.isoformat(value)
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))

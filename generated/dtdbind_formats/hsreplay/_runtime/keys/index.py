@@ -48,9 +48,8 @@ class Index:
     def __init__(self, root: Element) -> None:
         self.root = root
         self._seats: dict[int, Seat] = {}
-        self._drift: dict[int, int] = (
-            {}
-        )  # by parent: how far its children last proved to have moved
+        # By parent: how far its children last proved to have moved.
+        self._drift: dict[int, int] = {}
         self._keyed: dict[type[Element], dict[str | None, Element]] = {}
         self._homes: dict[Kind | None, dict[tuple[int, str], Seat]] = {}
 

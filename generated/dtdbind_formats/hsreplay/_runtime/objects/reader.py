@@ -50,9 +50,8 @@ class _Stage:
 
     def __init__(self, kind: Kind, index: int | None) -> None:
         self.kind = kind
-        self.index = (
-            index  # of the field last filled; None once the content is irregular
-        )
+        # The index of the field last filled; None once the content is irregular.
+        self.index = index
         self.has_text = kind.has_text
         self.complete = index is not None and self._may_skip_to(len(kind.children))
         self.field = kind.children[0].field if index == 0 else ""  # for `_first_stage`
@@ -121,9 +120,8 @@ def build(
     outside = 0  # how many open elements are not being built
     unwanted: set[str] = set()
     parent: Any = None
-    leaf: Any = (
-        None  # an open element that should have no children; it is not on the stack
-    )
+    # An open element that should have no children; it is not on the stack.
+    leaf: Any = None
     add: Callable[[Any], None] = ready.append
     stage = _Stage(unknown, None)
     stage.has_text = False

@@ -40,9 +40,8 @@ class Prolog:
     ) -> None:
         if (element, name) in self.attributes:  # the first declaration binds
             return
-        kind = (
-            "CDATA" if kind == "CDATA" else "NMTOKENS"
-        )  # all that matters is normalisation
+        # All that matters is normalisation.
+        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
         self.attributes[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
         if default is not None:

@@ -81,9 +81,8 @@ def _longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     for index, (_, value) in enumerate(pairs):
         length = bisect_left(tails, value)
         previous.append(ends[length - 1] if length else -1)
-        if tails[length : length + 1] != [
-            value
-        ]:  # of two copies, the first is the original
+        # Of two copies, the first is the original.
+        if tails[length : length + 1] != [value]:
             tails[length : length + 1], ends[length : length + 1] = [value], [index]
     chosen = []
     index = ends[-1] if ends else -1

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element
+from .extra import Extra
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
@@ -49,8 +50,10 @@ def _taking_any_iterable(slot: Any) -> property:
 def element(cls: type[E]) -> type[E]:
     """Make an element's class a slotted, keyword-only dataclass."""
     # Without this argument, `dataclasses.replace` would drop undeclared content.
-    cls.__annotations__["extra"] = dataclasses.InitVar[object]
+    cls.__annotations__["extra"] = dataclasses.InitVar[Extra | None]
+    cls.extra = None  # type: ignore[assignment, method-assign]
     cls = dataclasses.dataclass(slots=True, kw_only=True, eq=False, repr=False)(cls)
+    del cls.extra  # it was only the argument's default, and hid the property
     for field in dataclasses.fields(cls):  # type: ignore[arg-type]
         if field.metadata:
             setattr(cls, field.name, _taking_any_iterable(getattr(cls, field.name)))
