@@ -12,7 +12,6 @@ from typing import NamedTuple
 from .documents import import_bindings
 from .errors import DtdbindError, MalformedDtdError
 from .runtime.errors import Problem, XmlError
-from .runtime.files import FileError
 from .runtime.parsing.parser import Parser
 from .runtime.schema.grammar import Grammar
 from .runtime.validation.validator import validate
@@ -45,11 +44,20 @@ def rulebook(
     return Rulebook(schema.grammar(), schema.faults, roots)
 
 
-def _problem(error: XmlError | DtdbindError) -> Problem:
+def problem_of(error: XmlError | DtdbindError) -> Problem:
     column = getattr(error, "column", 0)
     return Problem(
         file=error.file, line=error.line, column=column, path="", message=error.message
     )
+
+
+def _stopped_by(error: XmlError | DtdbindError) -> Verdict:
+    """A malformed file or DTD is a finding; one that cannot be had is a failure."""
+    if isinstance(error, OSError | DtdbindError) and not isinstance(
+        error, MalformedDtdError
+    ):
+        return Verdict([], failure=str(error))
+    return Verdict([problem_of(error)])
 
 
 @dataclass(frozen=True)
@@ -78,12 +86,8 @@ class Judge:
             return Verdict(
                 [*validate(Parser.open(grammar, path, own_doctype=True), roots)], faults
             )
-        except (FileError, DtdbindError) as error:
-            if isinstance(error, MalformedDtdError):
-                return Verdict([_problem(error)])
-            return Verdict([], failure=str(error))
-        except XmlError as error:
-            return Verdict([_problem(error)])
+        except (XmlError, DtdbindError) as error:
+            return _stopped_by(error)
 
     def _own_rulebook(self, path: Path) -> Rulebook:
         prolog = Parser.open(Grammar(elements={}), path, own_doctype=True).prolog
@@ -116,8 +120,4 @@ def _by_bindings(name: str, path: Path) -> Verdict:
             validator.validate(parser.Parser.open(grammar, path), grammar.roots)
         )
     except package.XmlError as error:
-        return (
-            Verdict([], failure=str(error))
-            if isinstance(error, OSError)
-            else Verdict([_problem(error)])
-        )
+        return _stopped_by(error)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import fields
 from enum import IntEnum
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from ..runtime.errors import Problem
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])
@@ -31,6 +34,11 @@ def complain(message: str) -> None:
 
 def echo_json(report: object) -> None:
     click.echo(json.dumps(report, indent=2))
+
+
+def problem_data(problem: Problem) -> dict[str, object]:
+    """A problem as the JSON reports give it."""
+    return {field.name: getattr(problem, field.name) for field in fields(Problem)}
 
 
 def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import DtdbindError
-from ..runtime.errors import Problem, counted
+from ..runtime.errors import counted
 from .common import (
     PATH,
     Status,
@@ -19,6 +19,7 @@ from .common import (
     extension_option,
     format_option,
     path_option,
+    problem_data,
     progress,
     worker_options,
 )
@@ -29,18 +30,13 @@ if TYPE_CHECKING:
     from ..drift.survey import Skipped
 
 
-def _as_json(problem: Problem) -> dict[str, object]:
-    names = ("file", "line", "column", "path", "message")
-    return {name: getattr(problem, name) for name in names}
-
-
 def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
     departures = [
         {
             **topic._asdict(),
             "times": departure.count.times,
             "files": departure.count.files,
-            "example": _as_json(departure.example),
+            "example": problem_data(departure.example),
         }
         for topic, departure in survey.ranked()
     ]
@@ -48,7 +44,7 @@ def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
         {
             "files": survey.files + len(skipped),
             "departures": departures,
-            "malformed": [_as_json(s.problem) for s in skipped if s.malformed],
+            "malformed": [problem_data(s.problem) for s in skipped if s.malformed],
             "errors": [str(s.problem) for s in skipped if not s.malformed],
         }
     )

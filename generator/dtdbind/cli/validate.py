@@ -17,6 +17,7 @@ from .common import (
     extension_option,
     format_option,
     path_option,
+    problem_data,
     progress,
     worker_options,
 )
@@ -57,8 +58,7 @@ class _Tally:
                 complain(fault.as_warning())
         self.problems += len(problems)
         if self._kept is not None:
-            names = ("file", "line", "column", "path", "message")
-            self._kept += [{name: getattr(p, name) for name in names} for p in problems]
+            self._kept += map(problem_data, problems)
         elif problems:
             click.echo("\n".join(map(str, problems)))
 

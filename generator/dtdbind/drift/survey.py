@@ -15,7 +15,7 @@ from ..runtime.schema.grammar import Grammar
 from ..runtime.validation.validator import Validator
 from ..runtime.validation.violations import Violation
 from ..spread import Progress, Workers, silent
-from ..validation import rulebook
+from ..validation import problem_of, rulebook
 from .entities import replacement, undeclared_entities
 from .evidence import Survey, Topic
 from .observer import Observer
@@ -106,14 +106,7 @@ class _Surveyor:
         try:
             return survey_file(grammar, path)
         except XmlError as error:
-            problem = Problem(
-                file=str(path),
-                line=error.line,
-                column=error.column,
-                path="",
-                message=error.message,
-            )
-            return Skipped(problem, not isinstance(error, FileError))
+            return Skipped(problem_of(error), not isinstance(error, FileError))
 
 
 def survey_files(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -30,11 +31,13 @@ def owner_of(text: str) -> str | None:
     return None if found is None else found[1] or ""
 
 
+@cache
+def _formatter() -> str:
+    return resources.files(__package__).joinpath("formatting.py").read_text("utf-8")
+
+
 def _digest(draft: str, body: str) -> str:
-    formatter = (
-        resources.files(__package__).joinpath("formatting.py").read_text("utf-8")
-    )
-    return hashlib.sha256(f"{formatter}\0{draft}\0{body}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{_formatter()}\0{draft}\0{body}".encode()).hexdigest()[:16]
 
 
 def sealed(draft: str, body: str) -> str:

@@ -111,11 +111,7 @@ class Index:
         known = self._keyed.get(cls)
         if known is not None:
             element = known.get(key)
-            if (
-                element is not None
-                and key_of(element) == key
-                and self._is_seated(element)
-            ):
+            if element is not None and matches(element) and self._is_seated(element):
                 return element
             if (
                 element := self._at_home(getattr(cls, "_kind", None), matches)

@@ -52,9 +52,14 @@ class Draft:
         self._splicer = Splicer(self._source)
         if isinstance(origin, Source):
             self._edits = self._splicer.edits(root)
-            self._text = applied(origin.text, self._edits)
         else:
             self._text = origin + self._splicer.markup(root) + b"\n"
+
+    @cached_property
+    def _text(self) -> bytes:
+        """A loaded document in UTF-8, which only the validator needs."""
+        assert self._source is not None
+        return applied(self._source.text, self._edits)
 
     def to_bytes(self) -> bytes:
         return (
