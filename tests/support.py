@@ -13,8 +13,9 @@ import black
 import pytest
 from lxml import etree
 
-from dtdbind import disk, pipeline
-from dtdbind.project import Job
+from dtdbind import pipeline
+from dtdbind.binding.project import Job
+from dtdbind.generate import disk
 
 ROOT = Path(__file__).parent.parent
 DTDS = ROOT / "dtds"

@@ -12,11 +12,11 @@ from random import Random
 import black
 import pytest
 
-from dtdbind import render
+from dtdbind.binding.project import Job
 from dtdbind.errors import DtdbindError
+from dtdbind.generate import render
 from dtdbind.pipeline import binding_of
-from dtdbind.project import Job
-from dtdbind.spread import silent
+from dtdbind.workers.spread import silent
 from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES, SEEDS, write
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from .runtime.errors import located
+from .runtime.base.errors import located
 
 
 class DtdbindError(Exception):

@@ -5,17 +5,17 @@ from __future__ import annotations
 import keyword
 from typing import NamedTuple
 
-from . import disk
-from .binding import bind
+from .binding.binder import bind
 from .binding.plan import Binding
+from .binding.project import Inputs, Job
+from .binding.settings import Settings, read_settings
+from .dtd.reader import read_schema
+from .dtd.schema import Schema
 from .errors import DtdbindError
-from .frontend import read_schema
-from .project import Inputs, Job
-from .render import render
-from .runtime.collector import collector_paused
-from .schema import Schema
-from .settings import Settings, read_settings
-from .spread import Progress, silent
+from .generate import disk
+from .generate.render import render
+from .runtime.base.collector import collector_paused
+from .workers.spread import Progress, silent
 
 
 class Outcome(NamedTuple):

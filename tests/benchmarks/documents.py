@@ -14,7 +14,7 @@ from typing import NamedTuple
 import psutil
 from contenders import CONTENDERS, call
 
-from dtdbind.frontend import read_schema
+from dtdbind.dtd.reader import read_schema
 
 DTDS = Path(__file__).parents[2] / "dtds"
 ROUNDS = 3

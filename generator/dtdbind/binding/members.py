@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from ..runtime.errors import quoted
-from ..runtime.schema.content import PCDATA
-from ..schema import Declaration
-from ..settings import Settings
+from ..dtd.schema import Declaration
+from ..runtime.base.errors import quoted
+from ..runtime.grammar.content import PCDATA
 from .names import MEMBER_NAMES, Namespace, field_name, snake_case
 from .rules import most_specific
+from .settings import Settings
 from .slots import Slot, slots_of
 
 _FIELD_DOC = re.compile(

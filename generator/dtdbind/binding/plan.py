@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ..runtime.schema.grammar import Attribute
-from ..runtime.schema.kind import Holds
-from ..schema import Schema
-from ..settings import Settings
+from ..dtd.schema import Schema
+from ..runtime.grammar.declarations import Attribute
+from ..runtime.model.kind import Holds
 from .rules import Rules
+from .settings import Settings
 from .values import Value
 
 

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ..runtime.errors import did_you_mean, quoted
-from ..runtime.schema.content import PCDATA
-from ..runtime.schema.grammar import Attribute, Reference
-from ..schema import Declaration, Schema
-from ..settings import Settings
+from ..dtd.schema import Declaration, Schema
+from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.grammar.content import PCDATA
+from ..runtime.grammar.declarations import Attribute
+from ..runtime.grammar.references import Reference
+from .settings import Settings
 from .values import Value, runtime_type, value_of
 
 T = TypeVar("T")
@@ -101,6 +102,8 @@ def _attribute(
         default=default,
         fixed=attribute.fixed and default is not None,
         typed=bool(selector) and not (value.is_text and not attribute.values),
+        always=default is not None
+        and any(s in settings.always_write for s in selectors),
         reference=most_specific(settings.references, element, f"@{name}"),
     )
     return bound, value
@@ -126,6 +129,14 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
         attributes,
         "attribute",
     )
+    defaulted = {
+        f"{owner}@{name}"
+        for element in elements
+        for owner in (element.name, "*")
+        for name, attribute in element.attributes.items()
+        if attribute.default is not None
+    }
+    check(settings.always_write, defaulted, "attribute with a default")
     texts = {element.name for element in elements if element.content == PCDATA}
     entities = {f"%{name};" for name in schema.traced.values()}
     what = "attribute, text-only element or parameter entity that is used as a type"

@@ -10,8 +10,8 @@ from __future__ import annotations
 from collections.abc import Container
 from typing import NamedTuple
 
-from ..runtime.schema.content import Model
-from ..runtime.schema.kind import Holds
+from ..runtime.grammar.content import Model
+from ..runtime.model.kind import Holds
 
 
 class Slot(NamedTuple):

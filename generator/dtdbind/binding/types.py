@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from ..schema import Schema
+from ..dtd.schema import Schema
 from .names import Namespace, class_name, pascal_case
 from .plan import Alias
 from .sharing import Shared, declared_groups

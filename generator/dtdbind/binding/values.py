@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any
 
-from ..runtime.schema import values
-from ..runtime.schema.grammar import Attribute
-from ..runtime.schema.values import ValueType
-from ..settings import TypeSetting
+from ..runtime.grammar import values
+from ..runtime.grammar.declarations import Attribute
+from ..runtime.grammar.values import ValueType
+from .settings import TypeSetting
 
 _BOOLEAN_WORDS = (
     ("true", "false"),

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import click
 
-from ..runtime.errors import Problem
+from ..runtime.base.errors import Problem
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])

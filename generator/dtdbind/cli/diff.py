@@ -47,8 +47,8 @@ def diff(
     """
     from dataclasses import replace
 
-    from ..diff import compare, report
-    from ..project import Inputs
+    from ..binding.project import Inputs
+    from ..tools.diff import compare, report
 
     after = Inputs(
         dtd=new, extension=extension, settings=settings, catalog=catalog, roots=root

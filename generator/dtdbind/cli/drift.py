@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..errors import DtdbindError
-from ..runtime.errors import counted
+from ..runtime.base.errors import counted
 from .common import (
     PATH,
     Status,
@@ -25,9 +25,9 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..drift.evidence import Survey
-    from ..drift.sources import Sources
-    from ..drift.survey import Skipped
+    from ..tools.drift.evidence import Survey
+    from ..tools.drift.sources import Sources
+    from ..tools.drift.survey import Skipped
 
 
 def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
@@ -68,8 +68,8 @@ def _write(
     sources: Sources, survey: Survey, extension: Path | None, settings: Path | None
 ) -> list[str]:
     """Write what was asked for. Gives the lines that tell of it."""
-    from ..drift.outputs import write
-    from ..drift.results import results_of
+    from ..tools.drift.outputs import write
+    from ..tools.drift.results import results_of
 
     if not survey.files:
         raise DtdbindError("no file could be read, so nothing was written")
@@ -120,11 +120,11 @@ def drift(
     A FILE may be a folder. What --write-extension writes includes --extension,
     and takes its place.
     """
-    from ..documents import find_documents
-    from ..drift.outputs import check_outputs
-    from ..drift.sources import Sources
-    from ..drift.survey import survey_files
-    from ..spread import Workers
+    from ..tools.drift.outputs import check_outputs
+    from ..tools.drift.sources import Sources
+    from ..tools.drift.survey import survey_files
+    from ..workers.documents import find_documents
+    from ..workers.spread import Workers
 
     sources = Sources(dtd, extension, catalog)
     if not sources.schema.elements:

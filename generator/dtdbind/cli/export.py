@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from ..errors import DtdbindError
-from ..runtime.errors import counted
+from ..runtime.base.errors import counted
 from .common import PATH, Status, complain, path_option, progress, worker_options
 
 
@@ -37,11 +37,11 @@ def export(
     A FILE may be a folder. Running it again adds new files and replaces the rows
     of changed ones.
     """
-    from ..documents import find_documents
-    from ..spread import Workers
+    from ..workers.documents import find_documents
+    from ..workers.spread import Workers
 
     try:
-        from ..export import export as export_files
+        from ..tools.export import export as export_files
     except ImportError as error:
         raise DtdbindError(
             f"export needs pyarrow ({error}); run: pip install pyarrow"

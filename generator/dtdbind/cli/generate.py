@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..runtime.errors import counted
+from ..runtime.base.errors import counted
 from .common import (
     PATH,
     Status,
@@ -23,9 +23,9 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..disk import Change
+    from ..binding.project import Job
+    from ..generate.disk import Change
     from ..pipeline import Outcome
-    from ..project import Job
 
 _MOST_API_LINES = 40
 
@@ -42,24 +42,36 @@ def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
     @extension_option
     @catalog_option
     @path_option("--tests", "Where to write the package's tests.", "DIR")
+    @click.option(
+        "--shared-runtime",
+        is_flag=True,
+        help="Import the installed dtdbind's runtime instead of carrying a copy.",
+    )
     @wraps(command)
     def with_jobs(schema: Path | None, root: tuple[str, ...], **options: Any) -> Status:
-        from ..project import Job, configured_jobs
+        from ..binding.project import Job, configured_jobs
 
-        paths = {
+        given = {
             n: options.pop(n)
-            for n in ("out", "settings", "extension", "catalog", "tests")
+            for n in (
+                "out",
+                "settings",
+                "extension",
+                "catalog",
+                "tests",
+                "shared_runtime",
+            )
         }
-        if schema is None and (root or any(paths.values())):
+        if schema is None and (root or any(given.values())):
             raise click.UsageError(
                 "these options need a SCHEMA; without one, pyproject.toml decides"
             )
-        if schema is not None and paths["out"] is None:
+        if schema is not None and given["out"] is None:
             raise click.UsageError(
                 "with a SCHEMA, say where the package goes: --out DIR"
             )
         return command(
-            [Job(dtd=schema, roots=root, **paths)] if schema else configured_jobs(),
+            [Job(dtd=schema, roots=root, **given)] if schema else configured_jobs(),
             **options,
         )
 
@@ -76,7 +88,7 @@ def generate(jobs: list[Job], check: bool, form: str) -> Status:
     SCHEMA is a DTD, or an XML document whose DOCTYPE holds or names one. Without
     it, every binding in pyproject.toml is written.
     """
-    from .. import disk
+    from ..generate import disk
     from ..pipeline import plan
 
     outcomes = [plan(job, progress) for job in jobs]
@@ -101,7 +113,7 @@ def verify(jobs: list[Job]) -> Status:
 
     They run on the bindings in pyproject.toml. For another, give the arguments that generated it.
     """
-    from .. import verification
+    from ..generate import verify as verification
 
     return Status.FINE if verification.verify(jobs) else Status.FINDINGS
 
@@ -115,7 +127,7 @@ def _state(change: Change) -> str:
 
 
 def _api_changes(outcome: Outcome) -> list[str]:
-    from ..api import api_changes
+    from ..generate.api import api_changes
 
     public = (outcome.job.out / "model.py", outcome.job.out / "__init__.py")
     return [

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ..runtime.errors import Problem, counted
+from ..runtime.base.errors import Problem, counted
 from .common import (
     PATH,
     Status,
@@ -23,7 +23,7 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..schema import Fault
+    from ..dtd.schema import Fault
 
 
 class _Tally:
@@ -103,9 +103,9 @@ def validate(
     A FILE may be a folder. With neither --dtd nor --bindings, a file is judged by
     its own local DOCTYPE.
     """
-    from ..documents import find_documents
-    from ..spread import Workers
-    from ..validation import Judge
+    from ..tools.validate import Judge
+    from ..workers.documents import find_documents
+    from ..workers.spread import Workers
 
     if bindings and (dtd or extension or catalog):
         raise click.UsageError(

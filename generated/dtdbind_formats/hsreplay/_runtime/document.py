@@ -8,22 +8,22 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
-from .collector import collector_paused
-from .errors import Problem, UnknownKeyError, XmlError, counted, quoted
-from .files import FilePath, Input, name_of, read_all, write_atomically
+from .base.collector import collector_paused
+from .base.errors import Problem, UnknownKeyError, XmlError, counted, quoted
+from .base.files import FilePath, Input, name_of, read_all, write_atomically
+from .element import Element
+from .grammar.rules import keys_in
 from .keys.index import Index, Seat
 from .keys.renaming import Mention, rename
-from .objects.copying import Record, flatten, rebuild
-from .objects.damage import mark_damaged
-from .objects.element import Element
-from .objects.extra import Damage, joined
-from .objects.misfits import Misfits
-from .objects.reader import build, read
-from .objects.tree import iterate, walk
-from .parsing.parser import Parser
-from .parsing.source import Source
-from .saving.draft import Draft, new_prolog, problems_in
-from .validation.rules import keys_in
+from .model.copying import Record, flatten, rebuild
+from .model.damage import mark_damaged
+from .model.extra import Damage, joined
+from .model.tree import iterate, walk
+from .read.builder import build, read
+from .read.recovery import Misfits
+from .save.draft import Draft, new_prolog, problems_in
+from .xml.events import Parser
+from .xml.source import Source
 
 E = TypeVar("E", bound=Element)
 Root = TypeVar("Root", bound=Element)

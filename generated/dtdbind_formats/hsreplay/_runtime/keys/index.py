@@ -13,11 +13,11 @@ from functools import partial
 from operator import indexOf, is_
 from typing import Any, NamedTuple
 
-from ..objects.damage import held, text_held
-from ..objects.element import Element
-from ..objects.tree import EXTRA, by_field, elements, iterate
-from ..schema.kind import Kind
-from ..validation.rules import keys_in
+from ..element import Element
+from ..grammar.rules import keys_in
+from ..model.damage import held, text_held
+from ..model.kind import Kind
+from ..model.tree import EXTRA, by_field, elements, iterate
 
 
 class Seat(NamedTuple):

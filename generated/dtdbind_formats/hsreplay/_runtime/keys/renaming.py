@@ -10,16 +10,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ..errors import Problem, XmlError, quoted
-from ..objects.element import Element
-from ..objects.tree import content, elements
-from ..objects.writer import attribute_texts, start_tag
-from ..parsing.source import Source
-from ..schema.grammar import Attribute
-from ..syntax import escape_attribute
-from ..validation.links import ANY_ID, targets
-from ..validation.rules import keys_in, value_fault
-from ..validation.violations import path_step
+from ..base.errors import Problem, XmlError, quoted
+from ..base.syntax import escape_attribute
+from ..check.links import ANY_ID, targets
+from ..check.violations import path_step
+from ..element import Element
+from ..grammar.declarations import Attribute
+from ..grammar.rules import keys_in, value_fault
+from ..model.tree import content, elements
+from ..write.emitter import attribute_texts, start_tag
+from ..xml.source import Source
 from .index import key_of
 
 

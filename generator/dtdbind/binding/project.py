@@ -1,0 +1,79 @@
+"""What to generate: given on the command line, or listed in pyproject.toml."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import DtdbindError
+from .toml import TomlFile, file_name
+
+_PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """All that decides a binding."""
+
+    dtd: Path
+    extension: Path | None = None
+    settings: Path | None = None
+    catalog: Path | None = None
+    roots: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job(Inputs):
+    out: Path
+    tests: Path | None = None
+    shared_runtime: bool = False
+
+    def import_name(self) -> tuple[Path, str]:
+        """The folder to put on the import path, and the package's dotted name from there."""
+        out = top = Path(os.path.abspath(self.out))
+        while (top.parent / "__init__.py").is_file() and top.parent.name.isidentifier():
+            top = top.parent
+        return top.parent, ".".join(out.relative_to(top.parent).parts)
+
+    def test_module(self) -> Path:
+        assert self.tests is not None
+        return self.tests / f"test_{self.import_name()[1].replace('.', '_')}.py"
+
+
+def configured_jobs() -> list[Job]:
+    """The bindings in the nearest pyproject.toml, here or above."""
+    here = Path.cwd()
+    found = next(
+        filter(Path.is_file, (f / "pyproject.toml" for f in (here, *here.parents))),
+        None,
+    )
+    advice = (
+        "add [tool.dtdbind.bindings.NAME], or run: dtdbind generate SCHEMA --out DIR"
+    )
+    if found is None:
+        raise DtdbindError(f"no pyproject.toml here or above; make one and {advice}")
+    path = Path(os.path.relpath(found))
+    file = TomlFile(path)
+    tool = file.table(file.root.get("tool", {}), "tool")
+    ours = file.table(tool.get("dtdbind", {}), "dtdbind", ("bindings",))
+    jobs: list[Job] = []
+    for name, value in file.table(ours.get("bindings", {}), "bindings").items():
+        table = file.table(value, name, (*_PATHS, "roots", "shared-runtime"))
+        if missing := [key for key in ("dtd", "out") if key not in table]:
+            raise file.error(f'the binding {name} lacks `{missing[0]} = "..."`', name)
+        paths = {
+            key: path.parent / file_name(file.typed(table[key], str, key))
+            for key in _PATHS
+            if key in table
+        }
+        roots = file.strings(table.get("roots", []), "roots")
+        shared = file.typed(table.get("shared-runtime", False), bool, "shared-runtime")
+        jobs.append(Job(**paths, roots=roots, shared_runtime=shared))
+        if any(other.out.resolve() == jobs[-1].out.resolve() for other in jobs[:-1]):
+            raise file.error(
+                f"the binding {name} has the same `out` as another; change it", name
+            )
+    if not jobs:
+        raise file.error(f"no bindings are listed; {advice}")
+    return jobs

@@ -1,0 +1,153 @@
+"""A binding's settings file: what a DTD cannot say. docs/settings.md gives the syntax."""
+
+from __future__ import annotations
+
+import keyword
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.grammar.references import Reference
+from .toml import TomlFile, file_name
+
+BUILT_IN_TYPES = ("int", "float", "Decimal", "bool", "date", "datetime", "time", "str")
+
+_FLAGS = ("ignore-element-case", "empty-is-absent")
+_TOP_LEVEL = (
+    *_FLAGS,
+    "keys",
+    "repeatable-keys",
+    "open-attributes",
+    "always-write",
+    "code",
+    "types",
+    "spellings",
+    "references",
+    "names",
+)
+
+
+class TypeSetting(NamedTuple):
+    """The members of a union, `str` last. A user's class is given by its dotted name."""
+
+    options: tuple[str, ...]
+    example: str | None = None
+
+
+@dataclass(frozen=True)
+class Settings:
+    file: TomlFile = field(default_factory=TomlFile)
+    ignore_element_case: bool = False
+    empty_is_absent: bool = False
+    keys: tuple[str, ...] = ()
+    repeatable_keys: tuple[str, ...] = ()
+    open_attributes: tuple[str, ...] = ()
+    always_write: tuple[str, ...] = ()
+    code: Path | None = None
+    types: Mapping[str, TypeSetting] = field(default_factory=dict)
+    spellings: Mapping[str, str] = field(default_factory=dict)
+    references: Mapping[str, Reference] = field(default_factory=dict)
+    names: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def parameter_entities(self) -> list[str]:
+        """The parameter entities that are given a type."""
+        return [
+            key[1:-1] for key in self.types if key.startswith("%") and key.endswith(";")
+        ]
+
+
+def read_settings(path: Path | None) -> Settings:
+    file = TomlFile(path)
+    top = file.table(file.root, "", _TOP_LEVEL)
+
+    def section(name: str) -> Mapping[str, object]:
+        return file.table(top.get(name, {}), name)
+
+    ignore_case, empty_is_absent = (
+        file.typed(top.get(f, False), bool, f) for f in _FLAGS
+    )
+    return Settings(
+        file=file,
+        ignore_element_case=ignore_case,
+        empty_is_absent=empty_is_absent,
+        keys=file.strings(top.get("keys", []), "keys"),
+        repeatable_keys=file.strings(top.get("repeatable-keys", []), "repeatable-keys"),
+        open_attributes=file.strings(top.get("open-attributes", []), "open-attributes"),
+        always_write=file.strings(top.get("always-write", []), "always-write"),
+        code=(
+            path.parent / file_name(file.typed(top["code"], str, "code"))
+            if path and "code" in top
+            else None
+        ),
+        types={key: _type(file, key, value) for key, value in section("types").items()},
+        spellings={
+            key: file.typed(new, str, key) for key, new in section("spellings").items()
+        },
+        references={
+            key: _reference(file, key, to) for key, to in section("references").items()
+        },
+        names={key: _name(file, key, name) for key, name in section("names").items()},
+    )
+
+
+def _is_identifier(name: str) -> bool:
+    return name.isidentifier() and not keyword.iskeyword(name)
+
+
+def _type(file: TomlFile, key: str, value: object) -> TypeSetting:
+    example = None
+    if isinstance(value, dict):
+        table = file.table(value, key, ("type", "example"))
+        value = table.get("type")
+        example = file.typed(table["example"], str, key) if "example" in table else None
+    options = dict.fromkeys(
+        part.strip() for part in file.typed(value, str, key).split("|")
+    )
+    for option in options:
+        is_class = "." in option and all(map(_is_identifier, option.split(".")))
+        if option not in BUILT_IN_TYPES and not is_class:
+            hint = did_you_mean(option, BUILT_IN_TYPES)
+            hint = hint or f"; use {', '.join(BUILT_IN_TYPES)} or package.module.Class"
+            raise file.error(f"unknown type {quoted(option)}{hint}", key)
+    # Any text fits str, and any integer fits float: the wider type must be tried later.
+    width = {"float": 1, "Decimal": 1, "str": 2}
+    return TypeSetting(
+        tuple(sorted(options, key=lambda option: width.get(option, 0))), example
+    )
+
+
+def _reference(file: TomlFile, key: str, value: object) -> Reference:
+    if not isinstance(value, dict):
+        value = {"to": value}
+    table = file.table(value, key, ("to", "by", "except"))
+    by, unless = (
+        file.typed(table.get(name, ""), str, key) for name in ("by", "except")
+    )
+    try:
+        re.compile(unless)
+    except (re.error, OverflowError) as error:
+        raise file.error(
+            f"`except` is not a regular expression: {error}", key
+        ) from None
+    if not table.get("to") or bool(by) != isinstance(table["to"], dict):
+        message = (
+            "`to` must name the kinds referred to; with `by`, in a table by that value"
+        )
+        raise file.error(message, key)
+    if not by:
+        return Reference(to=file.strings(table["to"], key), unless=unless)
+    cases = {case: file.strings(kinds, key) for case, kinds in table["to"].items()}
+    return Reference(by=by, cases=cases, unless=unless)
+
+
+def _name(file: TomlFile, key: str, value: object) -> str:
+    name = file.typed(value, str, key)
+    if not _is_identifier(name) or name.startswith("_"):
+        raise file.error(
+            f"{quoted(name)} cannot be a public Python name; choose another", key
+        )
+    return name

@@ -1,0 +1,1 @@
+"""From DTD files to a `Schema`."""

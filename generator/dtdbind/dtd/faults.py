@@ -1,0 +1,103 @@
+"""What can be wrong with a well-formed DTD (XML 1.0, sections 3.2, 3.3 and 4.7)."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+
+from ..runtime.base.errors import did_you_mean
+from ..runtime.grammar.automaton import Automaton
+from ..runtime.grammar.declarations import Attribute
+from ..runtime.grammar.rules import value_fault
+from .scanner import AttributeSource, Scan
+from .schema import Declaration, Fault
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(names).items() if count > 1]
+
+
+def find_faults(
+    scan: Scan,
+    elements: Mapping[str, Declaration],
+    sources: Mapping[tuple[str, str], AttributeSource],
+) -> Iterator[Fault]:
+    seen: set[object] = set()
+    for name, _, location, in_extension in scan.elements:
+        if (name, in_extension) in seen:
+            yield Fault(location, f"<{name}> is declared twice; the first counts")
+        seen.add((name, in_extension))
+    for name, location in scan.notations:
+        if name in seen:
+            yield Fault(location, f"the notation {name} is declared twice")
+        seen.add(name)
+    notations = {name for name, _ in scan.notations}
+    for name, (notation, location) in scan.unparsed_entities.items():
+        if notation not in notations:
+            yield Fault(
+                location, f"the entity {name} has the undeclared notation {notation}"
+            )
+    yield from _content_faults(elements)
+    orphans = {
+        s.element: s.location for s in sources.values() if s.element not in elements
+    }
+    for name, location in orphans.items():
+        message = f"<{name}> has attributes but is never declared{did_you_mean(name, elements)}"
+        yield Fault(location, message, invalidates=False)
+    for element in elements.values():
+        for name, attribute in element.attributes.items():
+            source = sources[element.name, name]
+            for message in _attribute_faults(element, attribute, source, notations):
+                yield Fault(source.location, f"<{element.name}> {name}: {message}")
+
+
+def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
+    known = set(elements)
+    for name, element in elements.items():
+        content, location = element.content, element.location
+        for child in content.names():
+            if child not in known:
+                known.add(child)
+                message = f"<{name}> may hold <{child}>, which is never declared"
+                yield Fault(location, message, invalidates=False)
+        repeated = _repeated(part.name for part in content.particles() if part.name)
+        if repeated and content.form == "mixed":
+            yield Fault(
+                location, f"<{name}> lists <{repeated[0]}> twice in its mixed content"
+            )
+        elif repeated and (ambiguous := Automaton(content).ambiguous_name()):
+            message = f"the content model of <{name}> is ambiguous at <{ambiguous}>"
+            yield Fault(
+                location,
+                f"{message}; other validators may refuse it",
+                invalidates=False,
+            )
+
+
+def _attribute_faults(
+    element: Declaration,
+    attribute: Attribute,
+    source: AttributeSource,
+    notations: Collection[str],
+) -> Iterator[str]:
+    kind = attribute.type
+    if kind in ("ID", "NOTATION"):
+        first = next(
+            other for other in element.attributes.values() if other.type == kind
+        )
+        if first is not attribute:
+            yield f"an element may have only one {kind} attribute, and {first.name} is one"
+    if kind == "ID" and attribute.default is not None:
+        yield "an ID cannot have a default; make it #IMPLIED or #REQUIRED"
+    if attribute.default is not None and (
+        fault := value_fault(attribute, attribute.default)
+    ):
+        yield f"the default is not valid: {fault}"
+    if attribute.values and source.type.count("|") >= len(attribute.values):
+        yield "a value is listed twice"
+    if kind == "NOTATION":
+        if element.content.form == "empty":
+            yield "an EMPTY element cannot have a NOTATION attribute"
+        for notation in attribute.values:
+            if notation not in notations:
+                yield f"the notation {notation} is not declared"

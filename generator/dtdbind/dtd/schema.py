@@ -1,0 +1,97 @@
+"""A DTD as plain, frozen data."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..runtime.base.errors import located
+from ..runtime.grammar.content import Model
+from ..runtime.grammar.declarations import Attribute, ElementType, Grammar
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+
+
+class Fault(NamedTuple):
+    """A flaw in a DTD. One that `invalidates` breaks a validity constraint of XML."""
+
+    location: Location
+    message: str
+    invalidates: bool = True
+
+    def as_warning(self) -> str:
+        return located(f"warning: {self.message}", *self.location)
+
+
+@dataclass(frozen=True)
+class Declaration:
+    """An element, with its attributes in the order declared."""
+
+    name: str
+    content: Model
+    attributes: Mapping[str, Attribute]
+    comment: str
+    location: Location
+
+    def source(self) -> str:
+        """The declarations in DTD syntax."""
+        attributes = "".join(f" {a.declaration()}" for a in self.attributes.values())
+        attribute_list = f"\n<!ATTLIST {self.name}{attributes}>" if attributes else ""
+        return f"<!ELEMENT {self.name} {self.content}>{attribute_list}"
+
+
+@dataclass(frozen=True)
+class Schema:
+    """A DTD with its modules and extension.
+
+    `groups`, `enumerations` and `attribute_sets` hold the names that each
+    parameter entity of that shape lists. `traced` says which of the parameter
+    entities that were asked about gave the type of an (element, attribute); the
+    attribute "" is the element's text. `doctype` is the root that the DOCTYPE
+    names, if the schema came from a document.
+    """
+
+    file_name: str
+    system_id: str | None
+    doctype: str | None
+    elements: Mapping[str, Declaration]
+    entities: Mapping[str, str]
+    external_entities: Mapping[str, str]
+    unparsed_entities: Mapping[str, str]
+    notations: tuple[str, ...]
+    parameter_entities: Mapping[str, str]
+    groups: Mapping[str, tuple[str, ...]]
+    enumerations: Mapping[str, tuple[str, ...]]
+    attribute_sets: Mapping[str, tuple[str, ...]]
+    traced: Mapping[tuple[str, str], str]
+    faults: tuple[Fault, ...]
+
+    def default_roots(self) -> list[str]:
+        """The DOCTYPE's root, or the elements that no other contains, or else all."""
+        if self.doctype and self.doctype in self.elements:
+            return [self.doctype]
+        contained = {
+            child
+            for name, element in self.elements.items()
+            for child in element.content.names()
+            if child != name
+        }
+        return [name for name in self.elements if name not in contained] or [
+            *self.elements
+        ]
+
+    def grammar(self) -> Grammar:
+        """The rules of the DTD exactly as it is written."""
+        return Grammar(
+            elements={
+                name: ElementType(name, element.content, element.attributes.values())
+                for name, element in self.elements.items()
+            },
+            entities=self.entities,
+            external_entities=self.external_entities,
+            unparsed_entities=self.unparsed_entities,
+        )

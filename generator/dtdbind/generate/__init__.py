@@ -1,0 +1,1 @@
+"""From a binding to files: rendering, writing and verifying them."""

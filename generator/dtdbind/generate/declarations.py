@@ -1,0 +1,145 @@
+"""The source of the grammar that a package carries, for the `_schema.py` template."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ..binding.names import Namespace, constant_case
+from ..binding.plan import Base, Binding, ChildField, Class, ValueField, attribute_parts
+from ..binding.sharing import Shared, declared_groups
+from ..runtime.grammar.content import PCDATA, Model
+from ..runtime.grammar.declarations import Attribute
+from ..runtime.grammar.references import Reference
+from .codecs import CodecSource
+from .python import literal
+
+_IMPORTED = (
+    "ANY BINDING BOOL DATE DATETIME DECIMAL EMPTY FLOAT INT PCDATA TEXT TIME TOKEN"
+)
+
+
+def _keywords(record: Attribute | Reference, *skipped: str) -> list[str]:
+    return [
+        f"{name}={literal(value)}"
+        for name, value in record._asdict().items()
+        if name not in skipped and value != record._field_defaults[name]
+    ]
+
+
+class DeclarationSource:
+    def __init__(self, binding: Binding, codecs: CodecSource) -> None:
+        self._codecs = codecs
+        self._groups = declared_groups(binding.schema.groups, binding.classes)
+        self._space = Namespace("_", _IMPORTED.split())
+        self._sets = {
+            base.name: self._space.claim(constant_case(base.name))
+            for base in binding.bases
+            if base.attributes
+        }
+        self.groups: dict[Shared, tuple[str, str]] = {}
+        """The name and members of each group that `arguments` has used, inner ones first."""
+
+    def _names(self, names: Sequence[str], within: Shared | None = None) -> str:
+        if len(set(names)) < len(names):
+            return ", ".join(map(literal, names))
+        terms = []
+        for term in self._groups.cover(names, within=within):
+            if isinstance(term, Shared) and term not in self.groups:
+                members = self._names(term.members, term)
+                self.groups[term] = (
+                    self._space.claim(constant_case(term.entity)),
+                    members,
+                )
+            terms.append(
+                literal(term) if isinstance(term, str) else f"*{self.groups[term][0]}"
+            )
+        return ", ".join(terms)
+
+    def _particle(self, model: Model) -> str:
+        if model.name:
+            return literal(model.name + model.occurs)
+        parts = ", ".join(map(self._particle, model.parts))
+        if model.form != "sequence" and all(
+            p.name and not p.occurs for p in model.parts
+        ):
+            parts = self._names([part.name for part in model.parts])
+        occurs = (
+            f", occurs={literal(model.occurs)}"
+            if model.occurs and model.form != "mixed"
+            else ""
+        )
+        return f"{model.form}({parts}{occurs})"
+
+    def _content(self, model: Model) -> str:
+        if model.name:
+            return f"particle({self._particle(model)})"
+        return (
+            self._particle(model)
+            if model.parts
+            else "PCDATA" if model == PCDATA else model.form.upper()
+        )
+
+    def _child(self, child: ChildField, alone: bool) -> str:
+        names = "" if child.ordered and alone else f", {self._names(child.names)}"
+        return f"{child.holds}({literal(child.name)}{names})"
+
+    def _attribute(self, field: ValueField) -> str:
+        attribute = field.attribute
+        assert attribute is not None
+        arguments = [literal(attribute.name), literal(field.name)]
+        if (codec := self._codecs.codec(field.value)) != "TEXT":
+            arguments.append(codec)
+        is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
+        implied = ("type", "values") if is_enumerated else ()
+        arguments += _keywords(
+            attribute, "name", "field", "value", "reference", *implied
+        )
+        if attribute.reference:
+            arguments.append(
+                f"reference=Reference({', '.join(_keywords(attribute.reference))})"
+            )
+        return (
+            f"{'enumerated' if is_enumerated else 'Attribute'}({', '.join(arguments)})"
+        )
+
+    def set_name(self, base: Base) -> str:
+        return self._sets[base.name]
+
+    def attributes(self, owner: Class | Base) -> str:
+        items = [
+            (
+                f"*{self.set_name(part)}"
+                if isinstance(part, Base)
+                else self._attribute(part)
+            )
+            for part in attribute_parts(owner)
+        ]
+        return f"[{', '.join(items)}]"
+
+    def arguments(self, cls: Class) -> Iterator[str]:
+        """What `declare` takes for a class."""
+        rules, stem = cls.rules, self._codecs.stem(cls)
+        yield from (
+            f"model.{cls.name}",
+            f"readers.read_{stem}",
+            f"writers.write_{stem}",
+        )
+        if rules.declaration.content.form != "empty":
+            yield f"content={self._content(rules.declaration.content)}"
+        children = [
+            self._child(child, len(cls.children) == 1) for child in cls.children
+        ]
+        if cls.text:
+            children = [f"text({literal(cls.text.name)})"]
+        if children:
+            yield f"children=[{', '.join(children)}]"
+        if cls.attributes:
+            yield f"attributes={self.attributes(cls)}"
+        if self._codecs.comparisons(cls):
+            yield f"same=comparers.same_{stem}"
+        if cls.text and not cls.text.value.is_text:
+            yield f"text={self._codecs.codec(cls.text.value)}"
+        if rules.key:
+            yield f"key={literal(rules.key)}"
+        if rules.key_repeats:
+            yield "key_repeats=True"

@@ -1,0 +1,91 @@
+"""Formatting with black, which would be most of the cost of a large package.
+
+The templates lay out classes and functions as black does. So black gets the head
+of each file, and after that only the lines that it might change.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from ..workers.spread import Progress, default_jobs, in_processes
+from .python import LINE_LENGTH
+
+_PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
+_END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
+_DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
+_RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
+
+
+class _Piece(NamedTuple):
+    """Source for black, with the lines around it that make it a whole program."""
+
+    source: str
+    before: str = ""
+    after: str = ""
+
+
+def _parts(source: str) -> Iterator[str | _Piece]:
+    """A file as text that is in shape already, and pieces that may not be."""
+    head, gap, body = re.split(_END_OF_HEAD, source, maxsplit=1)
+    yield _Piece(head)
+    yield "\n\n" if gap else ""
+    for line in _DOCSTRING_OR_LINE.findall(body):
+        code = line.strip()
+        fits = (
+            len(line) <= LINE_LENGTH + 1
+            and line.isascii()
+            and not _RESPELT.search(line)
+        )
+        if fits or code.startswith('"""'):
+            yield line
+            continue
+        indent = line[: line.index(code)]
+        blocks = [" " * width + "if _:\n" for width in range(0, len(indent), 4)]
+        before, after = "".join(blocks), ""
+        if code.endswith(","):  # an argument
+            before, after = (
+                f"{''.join(blocks[:-1])}{indent[4:]}_(\n",
+                f"{indent[4:]})\n",
+            )
+        elif code.endswith(":"):
+            before += f"{indent}if _:\n{indent}    pass\n" * code.startswith("elif")
+            after = f"{indent}    pass\n"
+        yield _Piece(line, before, after)
+
+
+def _format(piece: _Piece) -> str:
+    from black import (
+        format_str,  # slow to import, and not needed if nothing has changed
+    )
+    from black.mode import Mode, TargetVersion
+
+    mode = Mode(target_versions={TargetVersion.PY311})
+    whole = format_str(piece.before + piece.source + piece.after, mode=mode)
+    return whole.removeprefix(piece.before).removesuffix(piece.after)
+
+
+def formatted(sources: Mapping[Path, str], progress: Progress) -> dict[Path, str]:
+    parts = {path: list(_parts(source)) for path, source in sources.items()}
+    pieces = list(
+        {
+            part: None
+            for own in parts.values()
+            for part in own
+            if isinstance(part, _Piece)
+        }
+    )
+    jobs = (
+        default_jobs()
+        if sum(len(piece.source) for piece in pieces) > _PARALLEL_FROM
+        else 1
+    )
+    results = progress(in_processes(_format, pieces, jobs), len(pieces), "Formatting")
+    done = dict(zip(pieces, results, strict=True))
+    return {
+        path: "".join(part if isinstance(part, str) else done[part] for part in own)
+        for path, own in parts.items()
+    }

@@ -1,0 +1,151 @@
+"""The source of a class's members, for the `model.py` template."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..binding.plan import (
+    Alias,
+    Base,
+    Binding,
+    ChildField,
+    Class,
+    ValueField,
+    own_attributes,
+    own_views,
+)
+from ..binding.types import HELPER_NAMES
+from ..binding.values import Value, runtime_type
+from .python import docstring, literal, literals
+
+_NAME_OR_STRING = re.compile(
+    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.?[^\s\[\]()|,.:'"]+"""
+)
+_MOST_NAMES_SHOWN = 20
+_MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
+
+IMPORTED = {
+    "builtins": ("bool", "float", "int", "list", "str"),
+    "datetime": ("date", "datetime", "time"),
+    "decimal": ("Decimal",),
+    "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
+    "._runtime.classes": ("Ordered", "empty", "fresh"),
+    "._runtime.grammar.values": ("custom",),
+    "._runtime.model.views": ("View",),
+}
+
+
+class Member(NamedTuple):
+    source: str
+    doc: str = ""
+
+
+class ModelSource:
+    """Where a class or field takes a name that the model needs, `_name` stands in for it."""
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        self._classes = {cls.name for cls in binding.classes.values()}
+        self._shadowed: set[str] = set()
+
+    def helper(self, name: str) -> str:
+        return f"_{name}" if name in HELPER_NAMES and name in self._classes else name
+
+    def imports(self, module: str) -> list[tuple[str, str]]:
+        """Each name that might be needed from a module, with its stand-in."""
+        return [(name, f"_{name}") for name in IMPORTED[module]]
+
+    def stand_ins(self) -> list[str]:
+        """The model's own names that some field hides. Ask after rendering the classes."""
+        imported = {
+            name for names in IMPORTED.values() for name in names
+        } - self._classes
+        return sorted(self._shadowed - imported)
+
+    def literal_type(self, alias: Alias) -> str:
+        return f"{self.helper('Literal')}[{literals(alias.terms)}]"
+
+    def union_type(self, alias: Alias) -> str:
+        if len(alias.terms) > _MOST_OPERATORS:
+            return f"{self.helper('Union')}[{', '.join(alias.terms)}]"
+        return " | ".join(alias.terms)
+
+    def class_doc(self, cls: Class) -> str:
+        content = cls.rules.declaration.content
+        is_long = len(content.names()) > _MOST_NAMES_SHOWN
+        summary = "see REFERENCE.md for its content." if is_long else content
+        return docstring(f"`<{cls.xml_name}>`: {summary}", cls.doc)
+
+    def xml_name(self, cls: Class) -> str:
+        annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")
+        return f"xml_name: {annotation} = {literal(cls.xml_name)}"
+
+    def fields(self, owner: Class | Base) -> Iterator[Member]:
+        fields: list[ValueField | ChildField] = [*own_attributes(owner)]
+        if isinstance(owner, Class):
+            fields += [owner.text] if owner.text else owner.children
+        for field in fields:
+            if isinstance(field, ValueField):
+                annotation, default = field.type, self._value_default(field)
+            elif field.ordered:
+                annotation, default = self.helper("Ordered") + field.type[4:], "empty()"
+            else:
+                annotation = field.type
+                default = {"many": "fresh(list)", "maybe": "None"}.get(field.holds, "")
+            source = self._in_scope(
+                owner, f"{annotation} = {default}" if default else annotation
+            )
+            yield Member(f"{field.name}: {source}", field.doc and docstring(field.doc))
+
+    def views(self, owner: Class | Base) -> list[str]:
+        view = self.helper("View")
+        return [
+            f"{each.name} = {view}(lambda: {each.cls})" for each in own_views(owner)
+        ]
+
+    def _in_scope(self, owner: Class | Base, source: str) -> str:
+        members = {field.name for field in owner.attributes} | {
+            view.name for view in owner.views
+        }
+        if isinstance(owner, Class):
+            members.update(
+                field.name for field in (owner.text, *owner.children) if field
+            )
+
+        def visible(found: re.Match[str]) -> str:
+            if found[0] not in members:
+                return found[0]
+            self._shadowed.add(found[0])
+            return f"_{found[0]}"
+
+        return _NAME_OR_STRING.sub(visible, source)
+
+    def _value_default(self, field: ValueField) -> str:
+        if field.attribute is None:
+            return '""' if field.value.is_text else ""
+        if (text := field.attribute.default) is None:
+            return "" if field.attribute.required else "None"
+        if field.value.is_simple:
+            return literal(runtime_type(field.value).parse(text))
+        if not field.value.is_list:
+            return f"fresh(lambda: {self._constructed(field.value, text)})"
+        items = [self._constructed(field.value, token) for token in text.split()]
+        return f"fresh(lambda: [{', '.join(items)}])"
+
+    def _constructed(self, value: Value, text: str) -> str:
+        names = self._binding.type_names
+        for option in value.options:
+            if option in value.user_classes:
+                return f"custom({names[option]}).parse({literal(text)})"
+            single = runtime_type(replace(value, options=(option,), is_list=False))
+            if single.fits(text):
+                parsed = single.parse(text)
+                if option == "Decimal":
+                    return f"{names[option]}({literal(str(parsed))})"
+                if option in ("date", "datetime", "time"):
+                    return f"{option}.fromisoformat({literal(parsed.isoformat())})"
+                return literal(parsed)
+        raise AssertionError("binding has checked that each default fits its type")

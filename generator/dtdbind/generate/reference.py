@@ -1,0 +1,133 @@
+"""The tables and diagrams of a package's reference page."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..binding.plan import Base, Binding, Class, own_attributes
+from ..runtime.base.syntax import escape_attribute
+from .markdown import code
+
+_MOST_EDGES = 36
+_MOST_LEAVES_LISTED = 8
+_MOST_DIAGRAMS = 8
+
+
+class Row(NamedTuple):
+    field: str
+    xml: str
+    type: str
+    default: str
+    doc: str
+
+
+class Diagram(NamedTuple):
+    """Boxes by their label, and arrows from a container to what it holds."""
+
+    title: str
+    boxes: dict[str, str]
+    arrows: list[tuple[str, str]]
+
+
+def rows(cls: Class | Base) -> Iterator[Row]:
+    for field in own_attributes(cls):
+        attribute = field.attribute
+        assert attribute is not None
+        default = "required" if attribute.required else "`None`"
+        if attribute.default is not None:
+            default = (
+                code(f'"{escape_attribute(attribute.default)}"')
+                + " (fixed)" * attribute.fixed
+            )
+        yield Row(field.name, f"@{attribute.name}", field.type, default, field.doc)
+    if isinstance(cls, Base):
+        return
+    if cls.text:
+        yield Row(
+            cls.text.name,
+            "text",
+            cls.text.type,
+            '`""`' if cls.text.value.is_text else "required",
+            "",
+        )
+    for child in cls.children:
+        default = {"one": "required", "maybe": "`None`"}.get(child.holds, "`[]`")
+        xml = "content" if child.ordered else f"<{child.names[0]}>"
+        yield Row(child.name, xml, child.type, default, child.doc)
+
+
+def children_of(cls: Class) -> list[str]:
+    return [name for child in cls.children for name in child.names]
+
+
+def parents(binding: Binding) -> dict[str, list[Class]]:
+    found: dict[str, list[Class]] = {name: [] for name in binding.classes}
+    for cls in binding.classes.values():
+        for name in children_of(cls):
+            found[name].append(cls)
+    return found
+
+
+def diagrams(binding: Binding) -> list[Diagram]:
+    """Containment from the roots down, in as many small diagrams as it takes, up to a limit."""
+    opened: set[str] = set()
+    waiting = deque(binding.roots)
+    found: list[Diagram] = []
+    while waiting and len(found) < _MOST_DIAGRAMS:
+        top = waiting.popleft()
+        if top not in opened and (_containers(binding, top) or not found):
+            diagram, unopened = _diagram(binding, top, opened)
+            found.append(diagram)
+            waiting += unopened
+    return found
+
+
+def _containers(binding: Binding, name: str) -> list[str]:
+    """The children that get a box of their own. Inline markup would bury the structure."""
+    cls = binding.classes[name]
+    if cls.rules.declaration.content.has_text and name not in binding.roots:
+        return []
+    return children_of(cls)
+
+
+def _diagram(binding: Binding, top: str, opened: set[str]) -> tuple[Diagram, list[str]]:
+    """A tree, so that no arrows cross: a child that is drawn already is only listed."""
+    labels: dict[str, str] = {top: top}
+    arrows: list[tuple[str, str]] = []
+    unopened = []
+    queue = deque([top])
+    while queue:
+        name = queue.popleft()
+        children = _containers(binding, name)
+        boxed = [
+            c
+            for c in children
+            if _containers(binding, c) and c not in labels and c not in opened
+        ]
+        boxed = boxed[: _MOST_EDGES // 2]
+        if arrows and boxed and len(arrows) + len(boxed) > _MOST_EDGES:
+            unopened.append(name)
+            labels[name] += " ..."
+            continue
+        opened.add(name)
+        labels |= {child: child for child in boxed}
+        arrows += [(name, child) for child in boxed]
+        queue += boxed
+        if listed := [child for child in children if child not in boxed]:
+            labels[f"{name}/"] = _listing(listed)
+            arrows.append((name, f"{name}/"))
+    ids = {key: f"n{at}" for at, key in enumerate(labels)}
+    boxes = {
+        ids[key]: f'(["{text}"])' if key.endswith("/") else f'["{text}"]'
+        for key, text in labels.items()
+    }
+    return Diagram(top, boxes, [(ids[a], ids[b]) for a, b in arrows]), unopened
+
+
+def _listing(names: list[str]) -> str:
+    shown = names[:_MOST_LEAVES_LISTED]
+    if len(names) > len(shown):
+        shown.append(f"and {len(names) - len(shown)} more")
+    return ",<br>".join(", ".join(shown[at : at + 4]) for at in range(0, len(shown), 4))

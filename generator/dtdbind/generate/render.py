@@ -1,0 +1,152 @@
+"""From a binding to the text of each file. Nothing here writes to disk."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ..binding.plan import Binding
+from ..binding.project import Job
+from ..workers.spread import Progress
+from . import markdown, python, reference
+from .codecs import CodecSource
+from .declarations import DeclarationSource
+from .formatting import formatted
+from .header import body_made_from, header, sealed
+from .imports import RUNTIME_FOLDER, with_runtime, without_unused_imports
+from .model import ModelSource
+from .runtime import runtime_copy
+from .values import ValueSource
+
+# Exported unless a class has taken the name.
+_SPARE_EXPORTS = ("DriftWarning", "Extra", "Mention", "UnknownElement")
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("dtdbind_templates", "."),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {
+        "literal": python.literal,
+        "docstring": python.docstring,
+        "text": markdown.text,
+        "code": markdown.code,
+        "cell": markdown.cell,
+    }
+    return environment
+
+
+def _public_names(binding: Binding) -> list[str]:
+    bases = [base for base in binding.bases if base.attributes]
+    names = [cls.name for cls in binding.classes.values()] + [
+        base.name for base in bases
+    ]
+    names += [alias.name for alias in (*binding.literals, *binding.unions)]
+    return sorted(names, key=python.import_order)
+
+
+def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
+    """The package's files and the tests' files, unformatted."""
+    values, public = ValueSource(binding), _public_names(binding)
+    codecs = CodecSource(binding, values)
+    context = {
+        "job": job,
+        "binding": binding,
+        "schema": binding.schema,
+        "classes": list(binding.classes.values()),
+        "attribute_sets": [base for base in binding.bases if base.attributes],
+        "user_classes": [
+            (*dotted.rsplit(".", 1), name)
+            for dotted, name in binding.type_names.items()
+            if "." in dotted
+        ],
+        "public": public,
+        "spare": [name for name in _SPARE_EXPORTS if name not in public],
+        "model": ModelSource(binding),
+        "values": values,
+        "codecs": codecs,
+        "declarations": DeclarationSource(binding, codecs),
+        "reference": reference,
+    }
+
+    def render(template: str, **more: object) -> str:
+        return _environment().get_template(template).render(context, **more)
+
+    package = {
+        job.out / "__init__.py": render("package.py.jinja"),
+        job.out / "model.py": render("model.py.jinja"),
+        job.out / "_values.py": render("values.py.jinja"),
+        job.out / "_readers.py": render("readers.py.jinja"),
+        job.out / "_writers.py": render("writers.py.jinja"),
+        job.out / "_comparers.py": render("comparers.py.jinja"),
+        job.out / "_schema.py": render("schema.py.jinja"),
+        job.out / "REFERENCE.md": render("reference.md.jinja"),
+        job.out / "py.typed": "",
+    }
+    if job.tests is None:
+        return package, {}
+    top, name = job.import_name()
+    dtd_file = job.test_module().with_suffix(".dtd")
+    more = {
+        "package": name,
+        "dtd_file": dtd_file.name,
+        "import_path": Path(os.path.relpath(top, job.tests)).as_posix(),
+        "examples": _examples(binding),
+    }
+    return package, {
+        job.test_module(): render("tests.py.jinja", **more),
+        dtd_file: render("tests.dtd.jinja"),
+    }
+
+
+def _examples(binding: Binding) -> dict[tuple[str, str], str]:
+    return {
+        (cls.xml_name, field.name): field.value.example
+        for cls in binding.classes.values()
+        for field in filter(None, (*cls.attributes, cls.text))
+        if field.value.example is not None
+    }
+
+
+def render(
+    binding: Binding, job: Job, on_disk: Mapping[Path, str], progress: Progress
+) -> dict[Path, str]:
+    """Every file of a job. One in `on_disk` that is current need not be formatted again."""
+    package, tests = _drafts(binding, job)
+    files = package | tests
+    sources = {
+        path: with_runtime(draft, job.shared_runtime)
+        for path, draft in files.items()
+        if path.suffix == ".py"
+    }
+    bodies = {
+        path: body_made_from(draft, on_disk.get(path, ""))
+        for path, draft in sources.items()
+    }
+    stale = {
+        path: draft if path.name == "__init__.py" else without_unused_imports(draft)
+        for path, draft in sources.items()
+        if bodies[path] is None
+    }
+    fresh = formatted(stale, progress)
+    files |= {
+        path: sealed(draft, bodies[path] or fresh[path])
+        for path, draft in sources.items()
+    }
+    if not job.shared_runtime:
+        files |= runtime_copy(job.out / RUNTIME_FOLDER)
+    owner = job.import_name()[1]
+    return {
+        path: header(path, binding.schema.file_name, owner if path in tests else "")
+        + text
+        for path, text in sorted(files.items())
+    }

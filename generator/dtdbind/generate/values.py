@@ -1,0 +1,60 @@
+"""The source of value types, for the `_values.py` template and those that use it."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import NamedTuple
+
+from ..binding.names import Namespace, constant_case
+from ..binding.plan import Binding
+from ..binding.values import Value
+from .python import literals
+
+
+class Codec(NamedTuple):
+    """A value type that the runtime does not have ready-made."""
+
+    name: str
+    annotation: str
+    source: str
+
+
+class ValueSource:
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+        space = Namespace("_")
+        self._codecs: dict[str, Codec] = {}
+        for cls in binding.classes.values():
+            for field in filter(None, (*cls.attributes, cls.text)):
+                source, annotation = self._source(field.value), field.type.removesuffix(
+                    " | None"
+                )
+                if not source.isidentifier() and source not in self._codecs:
+                    name = space.claim(constant_case(annotation.replace("|", "or")))
+                    hint = (
+                        f"ValueType[model.{annotation}]" if field.value.literals else ""
+                    )
+                    self._codecs[source] = Codec(name, hint, source)
+
+    @property
+    def codecs(self) -> list[Codec]:
+        return list(self._codecs.values())
+
+    def _source(self, value: Value) -> str:
+        def single(option: str) -> str:
+            if option in value.user_classes:
+                return f"custom(_{self._binding.type_names[option]})"
+            if option == "bool" and value.words != Value().words:
+                return f"boolean({literals(value.words)})"
+            return f"base.{value.constant(option)}"
+
+        if value.literals:
+            return f"one_of({literals(value.literals)})"
+        item = reduce(lambda a, b: f"either({a}, {b})", map(single, value.options))
+        return f"list_of({item})" if value.is_list else item.removeprefix("base.")
+
+    def codec(self, value: Value) -> str:
+        source = self._source(value)
+        return (
+            source if source.isidentifier() else f"values.{self._codecs[source].name}"
+        )

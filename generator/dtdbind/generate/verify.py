@@ -1,0 +1,61 @@
+"""Running mypy and the generated tests on a binding."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ..binding.project import Job
+from ..errors import DtdbindError
+from ..pipeline import plan
+from . import disk
+
+
+def _passes(module: str, arguments: list[str], import_path: list[str]) -> bool:
+    paths = {
+        name: os.pathsep.join(filter(None, [*import_path, os.environ.get(name)]))
+        for name in ("MYPYPATH", "PYTHONPATH")
+    }
+    command = [sys.executable, "-m", module, *arguments]
+    return subprocess.run(command, env=os.environ | paths, check=False).returncode == 0
+
+
+def _tests_of(job: Job, scratch: Path) -> Path:
+    """A binding's tests. For one that keeps none, they are generated for the occasion."""
+    if job.tests is None:
+        job = replace(job, tests=scratch)
+        disk.apply(
+            [change for change in plan(job).changes if change.path.parent == scratch]
+        )
+    return job.test_module()
+
+
+def verify(jobs: Sequence[Job]) -> bool:
+    with tempfile.TemporaryDirectory() as scratch:
+        for job in jobs:
+            if not (job.out / "__init__.py").is_file():
+                raise DtdbindError(
+                    "nothing is generated here yet; run `dtdbind generate`", job.out
+                )
+        tests = [_tests_of(job, Path(scratch)) for job in jobs]
+        if missing := [test for test in tests if not test.is_file()]:
+            raise DtdbindError(
+                "this is not generated yet; run `dtdbind generate`", missing[0]
+            )
+        import_path = list(dict.fromkeys(str(job.import_name()[0]) for job in jobs))
+        typed = _passes(
+            "mypy", ["--strict", *(str(job.out) for job in jobs)], import_path
+        )
+        arguments = [
+            "-q",
+            "-p",
+            "no:cacheprovider",
+            "--import-mode=importlib",
+            *map(str, tests),
+        ]
+        return _passes("pytest", arguments, import_path) and typed

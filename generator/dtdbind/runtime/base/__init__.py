@@ -1,0 +1,1 @@
+"""Errors, files, limits and XML's rules for characters."""

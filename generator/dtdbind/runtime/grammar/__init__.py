@@ -1,0 +1,1 @@
+"""The rules of a format: content models, attributes and value types."""

@@ -1,0 +1,64 @@
+"""What makes one attribute value valid."""
+
+from __future__ import annotations
+
+from ..base.errors import alternatives, did_you_mean, quoted
+from ..base.syntax import is_name, is_token, tokens
+from .declarations import Attribute, ElementType
+
+
+def is_free(attribute: Attribute) -> bool:
+    """Whether any text will do."""
+    return attribute.type == "CDATA" and not attribute.fixed and not attribute.typed
+
+
+def is_linked(declared: ElementType, attribute: Attribute) -> bool:
+    """Whether a value's validity depends on the rest of the document."""
+    by_type = attribute.type in ("ID", "ENTITY", "ENTITIES")
+    return by_type or attribute.is_reference or attribute.name == declared.key
+
+
+def keys_in(attribute: Attribute, text: str) -> list[str]:
+    """The keys that a value holds, each in its type's own spelling, so that 07 finds 7."""
+    if attribute.typed and attribute.value.fits(text):
+        text = attribute.value.format(attribute.value.parse(text))
+    return tokens(text) if attribute.is_list else [attribute.normalised(text)]
+
+
+def value_fault(attribute: Attribute, text: str) -> str | None:
+    """What is wrong with an attribute's value, taken by itself."""
+    value = attribute.normalised(text)
+    if attribute.typed:
+        if not attribute.value.fits(text):
+            return attribute.value.complaint(text)
+        if attribute.values and value not in attribute.values:
+            value = attribute.value.format(attribute.value.parse(text))
+    if attribute.fixed and value != attribute.default:
+        return f"expected the fixed value {quoted(attribute.default or '')}, found {quoted(value)}"
+    if attribute.values:
+        if value in attribute.values:
+            return None
+        expected = alternatives([quoted(allowed) for allowed in attribute.values])
+        return f"expected {expected}, found {quoted(value)}{did_you_mean(value, attribute.values)}"
+    if attribute.type == "CDATA":
+        return None
+    is_legal, noun = (
+        (is_token, "name token") if "NMTOKEN" in attribute.type else (is_name, "name")
+    )
+    if all(map(is_legal, (tokens(value) or [""]) if attribute.is_list else [value])):
+        return None
+    expected = f"XML {noun}s between spaces" if attribute.is_list else f"an XML {noun}"
+    return f"expected {expected} ({attribute.type}), found {quoted(value)}"
+
+
+def is_harmless(declared: ElementType, name: str, text: str | None) -> bool:
+    """Whether giving an attribute this value, or none, cannot bring a problem."""
+    attribute = declared.attributes.get(name)
+    selects = any(
+        a.reference and a.reference.by == name for a in declared.attributes.values()
+    )
+    if attribute is None or selects or is_linked(declared, attribute):
+        return False
+    return (
+        not attribute.required if text is None else value_fault(attribute, text) is None
+    )

@@ -1,0 +1,81 @@
+"""Fields that have no value of their type, and so raise when read.
+
+A `__getattr__` on the generated classes would slow every read and hide
+misspellings from type checkers. So only a damaged element gets one, by turning
+into a private subclass until its last bad field is assigned.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ..base.errors import XmlError
+from ..base.memo import Memo
+from .extra import Damage
+
+if TYPE_CHECKING:
+    from ..element import Element
+    from ..grammar.values import ValueType
+
+_MISSING = Damage(None)
+
+
+def _raise_damage(element: Element, field: str) -> object:
+    if field == "_extra" or (damage := damage_of(element).get(field)) is None:
+        raise AttributeError(
+            f"{type(element).__name__!r} object has no attribute {field!r}"
+        )
+    raise XmlError(
+        damage.message, file=damage.file, line=damage.line, column=damage.column
+    )
+
+
+def _repair(element: Element, field: str, value: object) -> None:
+    object.__setattr__(element, field, value)
+    damage = damage_of(element)
+    if damage.pop(field, None) and not damage:
+        object.__setattr__(element, "__class__", healthy_class(element))
+
+
+def _damaged_class(cls: type[Element]) -> type:
+    members = {"__getattr__": _raise_damage, "__setattr__": _repair, "__slots__": ()}
+    names = {
+        "__module__": cls.__module__,
+        "__qualname__": cls.__qualname__,
+        "__doc__": cls.__doc__,
+    }
+    return type(cls.__name__, (cls,), members | names)
+
+
+_DAMAGED = Memo(_damaged_class)
+
+
+def healthy_class(element: Element) -> type[Element]:
+    cls = type(element)
+    return cls.__bases__[0] if cls.__setattr__ is _repair else cls
+
+
+def damage_of(element: Element) -> dict[str, Damage]:
+    return (element._extra._damage or {}) if element._extra is not None else {}
+
+
+def mark_damaged(element: Element, field: str, damage: Damage) -> None:
+    """Make a field that is not yet set raise."""
+    element.extra._damage = damage_of(element) | {field: damage}
+    object.__setattr__(element, "__class__", _DAMAGED[healthy_class(element)])
+
+
+def held(element: Element, field: str) -> Any:
+    """A field's value, or the `Damage` in its place."""
+    extra = element._extra
+    if extra is not None and extra._damage and field in extra._damage:
+        return extra._damage[field]
+    return getattr(element, field, _MISSING)
+
+
+def text_held(element: Element, field: str, value_type: ValueType[Any]) -> str | None:
+    """A field's value as text: for a damaged one, what the file had."""
+    value = held(element, field)
+    if isinstance(value, Damage):
+        return value.text
+    return None if value is None else value_type.format(value)

@@ -1,1 +1,0 @@
-"""Elements: how they are read, walked, compared, copied and written."""

@@ -1,0 +1,1 @@
+"""From edited elements to the least change of the files that they came from."""

@@ -1,0 +1,151 @@
+"""Where children go in the text of their parent, and with what white space."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from ..element import Element
+from . import lines
+from .alignment import Stretch
+from .original import Edit, Original, Span
+
+DEFAULT_INDENT = b"  "
+
+
+def indent_of(original: Original | None) -> bytes:
+    """One level of a file's indentation."""
+    if original is not None:
+        for child in original.children(original.root):
+            if lead := lines.lead(original.text, original.start(child)):
+                return lines.indentation(lead)
+    return DEFAULT_INDENT
+
+
+class Layout:
+    """The text of one element, some stretches of whose content have changed."""
+
+    def __init__(
+        self,
+        original: Original,
+        parent: Element,
+        stretches: list[Stretch],
+        newline: bytes,
+        indent: bytes,
+    ) -> None:
+        self._original = original
+        self._text = original.text
+        self._parent = parent
+        self._newline = newline
+        self._indent = indent
+        self._inside = (original.tag_end(parent), original.end_tag(parent)[0])
+        in_lines = [stretch for stretch in stretches if not self.is_prose(stretch)]
+        moving = {
+            node._at
+            for stretch in in_lines
+            for node in stretch.new
+            if isinstance(node, Element) and node._source is original.source
+        }
+        # A comment at the end of a child's line goes with it when the children are reordered.
+        self._remarks: dict[int, bytes] = {}
+        for node in (node for stretch in in_lines for node in stretch.old):
+            if isinstance(node, Element) and node._at in moving:
+                end = original.span(node)[1]
+                self._remarks[node._at] = self._text[
+                    end : lines.after_remarks(self._text, end)
+                ]
+        self._unplaced = dict(self._remarks)
+
+    def is_prose(self, stretch: Stretch) -> bool:
+        """Whether white space counts in a stretch."""
+        kind = self._parent._kind
+        nodes = (*stretch.old, *stretch.new)
+        return (
+            kind.has_text or not kind.children or any(isinstance(n, str) for n in nodes)
+        )
+
+    def remarks(self, child: Element) -> bytes:
+        own = child._source is self._original.source
+        return self._unplaced.pop(child._at, b"") if own else b""
+
+    def span(self, stretch: Stretch) -> Span:
+        return (
+            (
+                self._original.span(stretch.before)[1]
+                if stretch.before
+                else self._inside[0]
+            ),
+            self._original.start(stretch.after) if stretch.after else self._inside[1],
+        )
+
+    def gone(self, stretch: Stretch) -> list[Span]:
+        """The text of each element that has left a stretch."""
+        spans = {
+            n._at: self._original.span(n) for n in stretch.old if isinstance(n, Element)
+        }
+        return [
+            (start, end + len(self._remarks.get(at, b"")))
+            for at, (start, end) in spans.items()
+        ]
+
+    def _lead_of(self, element: Element) -> bytes:
+        lead = lines.lead(self._text, self._original.start(element))
+        return lead or (self._newline if element is self._original.root else b"")
+
+    @cached_property
+    def _usual_lead(self) -> bytes:
+        if children := self._original.children(self._parent):
+            return next(filter(None, map(self._lead_of, children)), b"")
+        return (lead := self._lead_of(self._parent)) and lead + self._indent
+
+    def _goes_with_next(self, stretch: Stretch) -> bool:
+        """Whether new children belong above the next one, rather than below the last."""
+        if stretch.after is None or stretch.old:
+            return False
+        name = getattr(stretch.new[-1], "xml_name", None)
+        return (
+            stretch.before is None
+            or stretch.before.xml_name != name == stretch.after.xml_name
+        )
+
+    def lead(self, stretch: Stretch) -> bytes:
+        """What begins the line of a new child; empty where children share lines."""
+        if not stretch.new:
+            return b""
+        neighbour = stretch.old[-1] if stretch.old else stretch.before
+        if self._goes_with_next(stretch):
+            neighbour = stretch.after
+        return (
+            isinstance(neighbour, Element) and self._lead_of(neighbour)
+        ) or self._usual_lead
+
+    def edits(self, stretch: Stretch, fresh: list[bytes], lead: bytes) -> list[Edit]:
+        """Put `fresh` in the places of the old children; add or remove lines for the rest."""
+        gone = self.gone(stretch)
+        edits = [Edit(*span, markup) for span, markup in zip(gone, fresh, strict=False)]
+        edits += lines.removals(self._text, gone[len(fresh) :])
+        if not (added := fresh[len(gone) :]):
+            return edits
+        start, end = self.span(stretch)
+        if self._goes_with_next(stretch):
+            own_lead = lead if lines.lead(self._text, end) else b""
+            return [Edit(end, end, b"".join(markup + own_lead for markup in added))]
+        markup = b"".join(lead + markup for markup in added)
+        if gone or stretch.before:
+            at = gone[-1][1] if gone else start
+            at = lines.after_line(self._text, at) if lead else at
+        elif closing_lead := lines.lead(self._text, end):
+            at = end - len(closing_lead)
+        else:
+            at, markup = end, markup + (lead and self._lead_of(self._parent))
+        return [*edits, Edit(at, at, markup)]
+
+    def opened(self, edits: list[Edit]) -> list[Edit]:
+        """The edits, with those to make `<a/>` into `<a>...</a>` if it gains content."""
+        end = self._inside[0]
+        if not edits or self._text[end - 2] != ord("/"):
+            return edits
+        content = b"".join(edit.text for edit in edits)
+        start = end - 2 - (self._text[end - 3] == ord(" "))
+        return [
+            Edit(start, end, b">%b</%b>" % (content, self._original.name(self._parent)))
+        ]

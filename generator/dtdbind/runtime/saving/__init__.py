@@ -1,1 +1,0 @@
-"""Exact saves: from edited objects to the least change of a file's bytes."""

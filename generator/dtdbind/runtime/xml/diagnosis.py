@@ -1,0 +1,94 @@
+"""Turning expat's terse errors into a cause and a cure."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+from pyexpat import ErrorString, ExpatError, errors
+
+from ..base.errors import quoted
+from .entities import ENTITY_REFERENCE
+
+_CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
+_CURES = {
+    errors.XML_ERROR_NO_ELEMENTS: _CUT_SHORT,
+    errors.XML_ERROR_UNCLOSED_TOKEN: _CUT_SHORT,
+    errors.XML_ERROR_PARTIAL_CHAR: _CUT_SHORT,
+    errors.XML_ERROR_UNCLOSED_CDATA_SECTION: "a CDATA section is never closed; end it with ]]>",
+    errors.XML_ERROR_TAG_MISMATCH: "mismatched tag; close each element, innermost first",
+    errors.XML_ERROR_DUPLICATE_ATTRIBUTE: "duplicate attribute; keep one of the two",
+    errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: (
+        "something follows the root element; a document has one root, so split the file"
+    ),
+    errors.XML_ERROR_MISPLACED_XML_PI: (
+        "the XML declaration must be at the very start; remove the text or blank lines before it"
+    ),
+    errors.XML_ERROR_BAD_CHAR_REF: "reference to a character that XML forbids; remove it",
+    errors.XML_ERROR_RECURSIVE_ENTITY_REF: "an entity refers to itself; break the cycle",
+    errors.XML_ERROR_AMPLIFICATION_LIMIT_BREACH: (
+        "entities expand past the limit on their growth; write the text out in their place"
+    ),
+}
+
+
+def not_xml(head: bytes) -> str | None:
+    """Why a file with these first bytes cannot be XML, if it cannot."""
+    head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    if not head:
+        return "the file is empty; expected an XML document"
+    if head.startswith(b"<"):
+        return None
+    if head.startswith(b"\x1f\x8b"):
+        return "this is gzip data, not XML; give the file a name that ends in .gz"
+    if head.startswith((b"{", b"[")):
+        return "this looks like JSON, not XML; check that it is the right file"
+    if b"<?xml" in head:
+        return _CURES[errors.XML_ERROR_MISPLACED_XML_PI]
+    return (
+        'this is not XML: it does not start with "<"; check that it is the right file'
+    )
+
+
+def explain(
+    error: ExpatError, before: bytes, after: bytes, entities: Container[str] = ()
+) -> str:
+    """The cause of an error, given the bytes on each side of it and the entities in force."""
+    reason = ErrorString(error.code)
+    if reason in (
+        errors.XML_ERROR_UNDEFINED_ENTITY,
+        errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF,
+    ):
+        names = [
+            name.decode(errors="replace") for name in ENTITY_REFERENCE.findall(after)
+        ]
+        name = next((name for name in names if name not in entities), None)
+        if name is None and names:
+            return f"&{names[0]}; refers to an unknown or external entity; declare its text"
+        if reason == errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF:
+            return refused_entity(f"&{name};")
+        return f"unknown entity &{name}; - declare it, or write the character itself"
+    if reason == errors.XML_ERROR_INVALID_TOKEN:
+        return _invalid_token(before, after)
+    return _CURES.get(reason, f"not well-formed: {reason}; correct the markup here")
+
+
+def refused_entity(reference: str) -> str:
+    return f"the external entity {reference} is refused: no other file is read; paste its text in"
+
+
+def _invalid_token(before: bytes, after: bytes) -> str:
+    found = after[:4].decode(errors="replace")[:1]
+    if found == "\ufffd":
+        return (
+            f"the byte 0x{after[0]:02X} is not valid UTF-8; save the file as UTF-8, or name its"
+            ' encoding, as in <?xml version="1.0" encoding="ISO-8859-1"?>'
+        )
+    if re.search(rb"&[^\s;<>&\"']*\Z", before):
+        return 'a bare "&" is not allowed; write &amp; in its place'
+    if found == "<" or before.endswith(b"<"):
+        return 'not well-formed: a bare "<" or an unclosed tag or quote; write &lt; for a "<"'
+    if before.endswith(b"--"):
+        return 'a comment cannot hold "--"; put a space between the hyphens'
+    if found and (found < " " or found in "\ufffe\uffff") and found not in "\t\r\n":
+        return f"XML forbids the character U+{ord(found):04X}; remove it"
+    return f"not well-formed: unexpected {quoted(found)}; correct the markup here"

@@ -1,0 +1,92 @@
+"""From a file's bytes to UTF-8, the only encoding that we hand to expat.
+
+expat refuses multi-byte encodings and misreads labels such as `utf8`; Python's
+codecs know both.
+"""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pyexpat import ExpatError, ParserCreate
+
+from ..base.errors import XmlError, quoted
+
+# XML 1.0 appendix F: first bytes that settle the encoding, whatever the label says.
+_SIGNATURES = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+    b"<\0\0\0": "utf-32-le",
+    b"\0\0\0<": "utf-32-be",
+    b"<\0": "utf-16-le",
+    b"\0<": "utf-16-be",
+}
+_EBCDIC = "<?xm".encode("cp037")
+HEAD_BYTES = 1024
+
+
+def declared_label(head: bytes) -> str:
+    labels: list[str | None] = []
+    # An external entity's parser also takes a DTD's declaration, which may omit the version.
+    for as_entity in (False, True):
+        document = ParserCreate("utf-8")
+        parser = (
+            document.ExternalEntityParserCreate("", "utf-8") if as_entity else document
+        )
+        parser.XmlDeclHandler = lambda version, label, standalone: labels.append(label)
+        with suppress(ExpatError):
+            parser.Parse(head[: head.find(b"?>") + 2], False)
+        del parser  # expat needs it freed before its parent
+        if labels or not head.startswith(b"<?xml"):
+            break
+    return next(filter(None, labels), "utf-8")
+
+
+def codec_named(label: str, name: str) -> str:
+    try:
+        "<".encode(label)  # refuses codecs such as `hex`, which are no text encodings
+    except (LookupError, UnicodeError):
+        message = f"unknown encoding {quoted(label)}; correct the label in the XML declaration"
+        raise XmlError(message, file=name, line=1) from None
+    return codecs.lookup(label).name.removesuffix("-sig")
+
+
+def codec_of(data: bytes, name: str) -> str:
+    """The codec for a document or DTD that starts with `data`."""
+    for signature, codec in _SIGNATURES.items():
+        if data.startswith(signature):
+            return codec
+    head = data[:HEAD_BYTES]
+    label = declared_label(
+        head.decode("cp037").encode() if head[:4] == _EBCDIC else head
+    )
+    codec = codec_named(label, name)
+    if codec != "utf-8" and head[:4].decode(codec, "replace") != "<?xm":
+        message = f"the file is labelled {quoted(label)} but is not in that encoding"
+        raise XmlError(
+            f"{message}; correct the label in the XML declaration", file=name, line=1
+        )
+    return codec
+
+
+def to_utf8(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
+    if codec == "utf-8":
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(codec)()
+    line = 1
+    try:
+        for chunk in chunks:
+            text = decoder.decode(chunk)
+            line += text.count("\n")
+            yield text.encode("utf-8", "surrogatepass")
+        yield decoder.decode(b"", True).encode()
+    except UnicodeError as error:
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(codec, "replace").count("\n")
+        message = f"these bytes are not valid {codec}; save the file in the encoding that it names"
+        raise XmlError(message, file=name, line=line) from None

@@ -1,0 +1,70 @@
+"""How far entities expand, known before expat expands them."""
+
+from __future__ import annotations
+
+import re
+
+from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
+
+ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
+"""A reference to an entity that XML does not predefine."""
+
+_REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
+
+TOO_MUCH_GROWTH = (
+    f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
+    " write the text out in their place"
+)
+
+
+def uses_entities(text: bytes) -> bool:
+    return b"&" in text and ENTITY_REFERENCE.search(text) is not None
+
+
+def entity_declaration(name: str, replacement: str) -> str:
+    """The one-line declaration that gives an entity exactly this replacement text."""
+    literal = re.sub('[&%"\r\n]', lambda found: f"&#{ord(found[0])};", replacement)
+    return f'<!ENTITY {name} "{literal}">'
+
+
+class Entities:
+    """The expanded size of each entity, by its reference (`&name;` or `%name;`).
+
+    Sizes are kept true as declarations arrive, in any order, since a default
+    value can use an entity before the DTD ends.
+    """
+
+    def __init__(self) -> None:
+        self.sizes: dict[str, int] = {}
+        self._depths: dict[str, int] = {}
+        self._users: dict[str, dict[str, int]] = {}
+
+    def declare(
+        self, name: str, replacement: str, is_parameter: bool = False
+    ) -> str | None:
+        """Add an entity. Gives a message if that takes any entity past a limit."""
+        reference = f"{'%' if is_parameter else '&'}{name};"
+        size, depth = len(replacement), 1
+        for inner in _REFERENCE.findall(replacement):
+            if inner[0] == reference[0] and inner != reference:
+                users = self._users.setdefault(inner, {})
+                users[reference] = users.get(reference, 0) + 1
+                size += self.sizes.get(inner, 0)
+                depth = max(depth, self._depths.get(inner, 0) + 1)
+        grown = {reference: size}
+        while grown:
+            if depth > MAX_ENTITY_DEPTH:
+                return (
+                    f"{reference} refers to itself, or entities nest deeper than the limit"
+                    f" of {MAX_ENTITY_DEPTH}; write the text out in their place"
+                )
+            outer: dict[str, int] = {}
+            for entity, growth in grown.items():
+                self.sizes[entity] = self.sizes.get(entity, 0) + growth
+                self._depths[entity] = max(self._depths.get(entity, 0), depth)
+                if self.sizes[entity] > MAX_ENTITY_GROWTH:
+                    return f"{entity}: {TOO_MUCH_GROWTH}"
+                for user, times in self._users.get(entity, {}).items():
+                    outer[user] = outer.get(user, 0) + growth * times
+            grown, depth = outer, depth + 1
+        return None

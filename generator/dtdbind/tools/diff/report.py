@@ -1,0 +1,169 @@
+"""A comparison as text, as Markdown and as data."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...generate import markdown
+from ...runtime.base.errors import counted
+from .changes import Change, Comparison, Effect, Subject, Verdict, listed
+
+_LABELS = {
+    "dtd": "the new DTD",
+    "roots": "the roots",
+    "element": "<{}>",
+    "attribute": "<{}>",
+    "parameter-entity": "%{};",
+    "entity": "&{};",
+    "notation": "notation {}",
+}
+_HEADLINES = {
+    ("documents", Verdict.COMPATIBLE): "Old documents stay valid.",
+    ("documents", Verdict.MAY_BREAK): "Old documents may stop being valid.",
+    ("documents", Verdict.CHANGES_MEANING): "Some old documents change their meaning.",
+    ("documents", Verdict.BREAKS): "Some old documents stop being valid.",
+    ("code", Verdict.COMPATIBLE): "Code needs no change.",
+    ("code", Verdict.BREAKS): "Code may need changes.",
+}
+_MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
+
+
+class _Line(NamedTuple):
+    """An effect, with all the Python names that it applies to."""
+
+    effect: Effect
+    names: list[str]
+
+    @property
+    def label(self) -> str:
+        return f"{self.effect.scope}, {self.effect.verdict.replace('-', ' ')}"
+
+
+class _Entry(NamedTuple):
+    """Changes that differ only in their subjects, as one parameter entity makes many."""
+
+    title: str
+    summary: str
+    breaking: bool
+    lines: list[_Line]
+
+
+def _label(subject: Subject) -> str:
+    return _LABELS[subject.kind].format(subject.name)
+
+
+def _gist(effect: Effect) -> Effect:
+    return effect._replace(name=None, example=None)
+
+
+def _entries(comparison: Comparison) -> Iterator[_Entry]:
+    alike: defaultdict[object, list[Change]] = defaultdict(list)
+    for change in comparison.changes:
+        gists = frozenset(map(_gist, change.effects))
+        alike[change.subject._replace(name=""), change.summary, gists].append(change)
+    for changes in alike.values():
+        first = changes[0]
+        effects: defaultdict[Effect, list[Effect]] = defaultdict(list)
+        for change in changes:
+            for effect in change.effects:
+                effects[_gist(effect)].append(effect)
+        lines = []
+        for gist, found in effects.items():
+            examples = [effect.example for effect in found if effect.example]
+            shortest = min(examples, key=len, default=None)
+            names = [effect.name for effect in found if effect.name]
+            lines.append(_Line(gist._replace(example=shortest), names))
+        title = listed([_label(change.subject) for change in changes])
+        if first.subject.attribute:
+            title = f"attribute {first.subject.attribute} of {title}"
+        yield _Entry(title, first.summary, first.breaking, lines)
+
+
+def _headline(comparison: Comparison) -> str:
+    if not comparison.changes:
+        return "No changes."
+    breaking = sum(change.breaking for change in comparison.changes)
+    return " ".join(
+        [
+            f"{counted(len(comparison.changes), 'change')}, {breaking:,} breaking.",
+            _HEADLINES["documents", comparison.verdict("documents")],
+            _HEADLINES["code", comparison.verdict("code")],
+        ]
+    )
+
+
+def as_text(comparison: Comparison) -> str:
+    lines = []
+    for entry in _entries(comparison):
+        lines.append(f"{entry.title}: {entry.summary}")
+        for line in entry.lines:
+            names = f"{listed(line.names)}: " if line.names else ""
+            lines.append(f"  {line.label}: {names}{line.effect.message}")
+            if line.effect.example:
+                lines.append(f"    example: {line.effect.example}")
+        lines.append("")
+    return "\n".join(map(_printable, [*lines, _headline(comparison)]))
+
+
+def _printable(line: str) -> str:
+    """An entity's text may hold anything, such as a control character or a line end."""
+    if line.isprintable():
+        return line
+    return "".join(c if c.isprintable() else f"&#{ord(c)};" for c in line)
+
+
+def as_markdown(comparison: Comparison) -> str:
+    blocks = [f"**{_headline(comparison)}**"]
+    entries, size, heading = [*_entries(comparison)], 0, None
+    for at, entry in enumerate(entries):
+        block = _markdown_item(entry)
+        if (size := size + len(block) + 2) > _MOST_MARKDOWN:
+            left = len(entries) - at
+            blocks.append(f"And {left:,} more, which `dtdbind diff` lists in full.")
+            break
+        if entry.breaking != heading:
+            heading = entry.breaking
+            blocks.append("### Breaking" if heading else "### Compatible")
+        blocks.append(block)
+    return "\n\n".join(blocks)
+
+
+def _markdown_item(entry: _Entry) -> str:
+    lines = [
+        f"- {markdown.code(entry.title)}: {markdown.code(_printable(entry.summary))}"
+    ]
+    for line in entry.lines:
+        effect = line.effect
+        label = (
+            line.label if effect.verdict is Verdict.COMPATIBLE else f"**{line.label}**"
+        )
+        names = f"{markdown.code(listed(line.names))}: " if line.names else ""
+        example = (
+            f". Example: {markdown.code(effect.example)}" if effect.example else ""
+        )
+        lines.append(f"  - {label}: {names}{markdown.text(effect.message)}{example}")
+    return "\n".join(lines)
+
+
+def as_data(comparison: Comparison) -> dict[str, object]:
+    return {
+        "breaking": comparison.breaking,
+        "documents": comparison.verdict("documents"),
+        "code": comparison.verdict("code"),
+        "changes": [
+            {
+                "kind": change.subject.kind,
+                "name": change.subject.name or None,
+                "attribute": change.subject.attribute or None,
+                "summary": change.summary,
+                "old": change.old,
+                "new": change.new,
+                "breaking": change.breaking,
+                "effects": [effect._asdict() for effect in change.effects],
+            }
+            for change in comparison.changes
+        ],
+        "warnings": [*comparison.warnings],
+    }

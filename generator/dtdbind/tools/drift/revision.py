@@ -1,0 +1,186 @@
+"""Deciding what the DTD must become, and noting the evidence for each change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from ...dtd.schema import Declaration, Location, Schema
+from ...runtime.base.errors import counted, quoted
+from ...runtime.base.syntax import collapse, is_token
+from ...runtime.grammar.content import Model
+from ...runtime.grammar.declarations import Attribute
+from ...runtime.grammar.rules import value_fault
+from .entities import UNDECLARED_ENTITY, replacement, standard_text
+from .evidence import MOST_NEW_VALUES, Survey, Topic, Usage
+from .models import content_for
+
+
+@dataclass
+class Revision:
+    """The declarations that are in force once the files fit.
+
+    `reasons` is by element and attribute; the attribute "" is the element's
+    content, and the element "" has the entities. `loosened` lists the references
+    that changed only because an ID did.
+    """
+
+    elements: dict[str, Declaration]
+    entities: dict[str, str]
+    reasons: dict[tuple[str, str], str] = field(default_factory=dict)
+    loosened: set[tuple[str, str]] = field(default_factory=set)
+
+    def declare(self, element: str, attribute: Attribute, reason: str) -> None:
+        old = self.elements[element]
+        attributes = {**old.attributes, attribute.name: attribute}
+        self.elements[element] = replace(old, attributes=attributes)
+        if reason:
+            self.reasons[element, attribute.name] = reason
+
+
+def revise(schema: Schema, survey: Survey) -> Revision:
+    revision = Revision(dict(schema.elements), dict(schema.entities))
+    for name, usage in sorted(survey.elements.items()):
+        if name in schema.elements:
+            _revise_element(revision, schema.elements[name], usage, survey)
+        else:
+            _add_element(revision, name, usage)
+    if any(
+        attribute.type == "ID" and revision.elements[name].attributes[key].type != "ID"
+        for name, element in schema.elements.items()
+        for key, attribute in element.attributes.items()
+    ):
+        _loosen_references(revision)
+    for topic, departure in sorted(survey.departures.items()):
+        if topic.cause == UNDECLARED_ENTITY:
+            name = topic.subject
+            advice = "" if standard_text(name) else "; its text is unknown: fill it in"
+            revision.entities[name] = replacement(name)
+            revision.reasons["", name] = f"seen {departure.count}{advice}"
+    return revision
+
+
+def _add_element(revision: Revision, name: str, usage: Usage) -> None:
+    attributes = {
+        key: Attribute(key, required=values.count.times == usage.count.times)
+        for key, values in sorted(usage.attributes.items())
+    }
+    content = content_for(None, usage)
+    revision.elements[name] = Declaration(
+        name, content, attributes, "", Location("", 0)
+    )
+    revision.reasons[name, ""] = f"seen {usage.count}"
+    for key, attribute in attributes.items():
+        if not attribute.required:
+            revision.reasons[name, key] = f"seen {usage.attributes[key].count}"
+
+
+def _revise_element(
+    revision: Revision, old: Declaration, usage: Usage, survey: Survey
+) -> None:
+    content = content_for(old.content, usage)
+    if content != old.content:
+        revision.elements[old.name] = replace(old, content=content)
+        reasons = _content_reasons(old, content, usage, survey)
+        revision.reasons[old.name, ""] = "; ".join(reasons)
+    for attribute in old.attributes.values():
+        relaxed, reason = _relaxed(old.name, attribute, survey)
+        if relaxed != attribute:
+            revision.declare(old.name, relaxed, reason)
+    for name, values in sorted(usage.attributes.items()):
+        if name not in old.attributes:
+            revision.declare(old.name, Attribute(name), f"seen {values.count}")
+
+
+def _content_reasons(
+    old: Declaration, content: Model, usage: Usage, survey: Survey
+) -> Iterator[str]:
+    if usage.misfits.times:
+        yield f"its children did not fit {usage.misfits}"
+    if new := sorted({*content.names()} - {*old.content.names()}):
+        more = f" and {counted(len(new) - 6, 'other')}" if new[6:] else ""
+        yield f"gains {', '.join(new[:6])}{more}"
+    if stray := survey.departures.get(Topic("stray content", old.name, "")):
+        yield f"held {'text' if usage.has_text else 'space or comments'} {stray.count}"
+
+
+def _relaxed(
+    element: str, attribute: Attribute, survey: Survey
+) -> tuple[Attribute, str]:
+    missing, bad, repeated, dangling = (
+        survey.departures.get(Topic(cause, element, attribute.name))
+        for cause in (
+            "missing attribute",
+            "bad value",
+            "duplicate key",
+            "dangling reference",
+        )
+    )
+    reasons = []
+    if missing:
+        attribute = attribute._replace(required=False)
+        reasons.append(f"missing {missing.count}")
+    if bad:
+        attribute = _allowing(attribute._replace(fixed=False), bad.values)
+        example = min(bad.values)
+        reasons.append(f"other values, such as {quoted(example)}, {bad.count}")
+    if repeated:
+        attribute = _as_text(attribute)
+        reasons.append(f"not unique {repeated.count}")
+    if dangling:
+        attribute = _unlinked(attribute)
+        reasons.append(f"refers to nothing {dangling.count}")
+    return attribute, "; ".join(reasons)
+
+
+def _allowing(attribute: Attribute, texts: set[str]) -> Attribute:
+    if len(texts) > MOST_NEW_VALUES:  # some were not kept, and may be anything
+        return _as_text(attribute)
+    unfit = sorted({collapse(text) for text in texts if value_fault(attribute, text)})
+    if not unfit:
+        return attribute
+    if attribute.values and all(map(is_token, unfit)):
+        # A NOTATION attribute could list only what is declared as a notation.
+        return attribute._replace(
+            type="ENUMERATION", values=(*attribute.values, *unfit)
+        )
+    return _as_text(attribute)
+
+
+def _as_text(attribute: Attribute) -> Attribute:
+    # CDATA keeps the spaces around a value, which would then differ from a fixed one.
+    return attribute._replace(type="CDATA", values=(), fixed=False)
+
+
+def _unlinked(attribute: Attribute) -> Attribute:
+    """A reference as plain text. A list stays a list."""
+    return (
+        attribute._replace(type="NMTOKENS")
+        if attribute.is_list
+        else _as_text(attribute)
+    )
+
+
+def _loosen_references(revision: Revision) -> None:
+    """A DTD has one space of IDs, so any reference may have meant the one that is gone."""
+    for name, element in list(revision.elements.items()):
+        for attribute in element.attributes.values():
+            if attribute.is_reference:
+                revision.declare(name, _unlinked(attribute), "")
+                if (name, attribute.name) not in revision.reasons:
+                    revision.loosened.add((name, attribute.name))
+
+
+def relax_unseen(revision: Revision, in_force: Schema) -> bool:
+    """Relax what an ATTLIST asks of an element that had no declaration. True if any did."""
+    unseen = [
+        (name, attribute)
+        for name, element in in_force.elements.items()
+        for attribute in element.attributes.values()
+        if attribute.name not in revision.elements[name].attributes
+        and (attribute.required or (attribute.default and attribute.type != "CDATA"))
+    ]
+    for name, attribute in unseen:
+        relaxed = attribute if attribute.values else _as_text(attribute)
+        revision.declare(name, relaxed._replace(required=False), "never seen")
+    return bool(unseen)

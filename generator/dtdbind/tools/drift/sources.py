@@ -1,0 +1,93 @@
+"""The DTD as given, and what an earlier extension must hand on to the new one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ...dtd.reader import read_schema
+from ...dtd.scanner import text_of
+from ...dtd.schema import Schema
+from ...errors import DtdbindError, MalformedDtdError
+from ...runtime.xml.entities import entity_declaration
+
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_DECLARATION = re.compile(
+    r"""<!(ENTITY\s+%|ENTITY|NOTATION)\s+(\S+)\s(?:"[^"]*"|'[^']*'|[^"'>])*>"""
+)
+
+
+@dataclass(frozen=True)
+class Sources:
+    dtd: Path
+    extension: Path | None = None
+    catalog: Path | None = None
+
+    @cached_property
+    def schema(self) -> Schema:
+        """What the files are judged by."""
+        return read_schema(self.dtd, extension=self.extension, catalog=self.catalog)
+
+    @cached_property
+    def published(self) -> Schema:
+        if self.extension is None:
+            return self.schema
+        return read_schema(self.dtd, catalog=self.catalog)
+
+    @cached_property
+    def traced(self) -> dict[tuple[str, str], str]:
+        """The parameter entity that gave each type. Settings may go by it, so it is kept."""
+        try:
+            schema = read_schema(
+                self.dtd,
+                extension=self.extension,
+                catalog=self.catalog,
+                trace=self.schema.parameter_entities,
+            )
+        # One that looks like a type is used as something else.
+        except MalformedDtdError:
+            return {}
+        return dict(schema.traced)
+
+    def under(self, extension: str) -> Schema:
+        """The published DTD with this text as its only extension."""
+        if not extension:
+            return self.published
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "extension.dtd")
+            path.write_bytes(extension.encode())
+            return read_schema(self.dtd, extension=path, catalog=self.catalog)
+
+    def inherited(self) -> Iterator[str]:
+        """The earlier extension's parameter entities, notations and external entities."""
+        if self.extension is None:
+            return
+        text = _COMMENT.sub("", text_of(self.extension).decode())
+        written = {
+            ("".join(found[1].split()), found[2]): found[0]
+            for found in reversed(list(_DECLARATION.finditer(text)))
+        }
+        schema, published = self.schema, self.published
+        for name, value in schema.parameter_entities.items():
+            if ("ENTITY%", name) in written:
+                yield entity_declaration(
+                    f"% {name}", re.sub(r"[\t\r\n]+ *", " ", value)
+                )
+        # A schema does not keep the identifiers of these, so they are copied as written.
+        for kind, names, known in (
+            ("NOTATION", schema.notations, published.notations),
+            ("ENTITY", schema.unparsed_entities, published.unparsed_entities),
+            ("ENTITY", schema.external_entities, published.external_entities),
+        ):
+            for name in names:
+                if name in known:
+                    continue
+                if (kind, name) not in written:
+                    message = f"cannot copy the {kind.lower()} {name} from a module"
+                    advice = "declare it in the extension itself"
+                    raise DtdbindError(f"{message}; {advice}", self.extension)
+                yield written[kind, name]

@@ -1,0 +1,166 @@
+"""A worker's task: a batch of files becomes one Parquet part for each dataset it fills.
+
+The parts stay in a staging folder that is this attempt's own. So a task that
+is killed, or run twice, leaves nothing that a reader can see.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.parquet as pq
+
+from ...errors import DtdbindError
+from .layout import Dataset, Layout, layout_of
+from .rows import RowReader
+from .sources import Source
+from .tables import TableBuilder
+
+_HELD_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much
+
+
+class Staged(NamedTuple):
+    """An attempt's folder, the folders of its datasets, and the stamp of each good file."""
+
+    attempt: str
+    datasets: list[str]
+    files: dict[str, str]
+    failures: Sequence[str] = ()
+    rows: int = 0
+    unreadable: int = 0
+
+
+@contextmanager
+def part_writer(path: Path, dataset: Dataset) -> Iterator[Any]:
+    """A Parquet writer whose file is on the disk once the block ends."""
+    # Row numbers only climb, and steps take far less room than the numbers.
+    steps = {"_row": "DELTA_BINARY_PACKED"}
+    others = [name for name in dataset.schema.names if name not in steps]
+    with open(path, "wb") as file:
+        with pq.ParquetWriter(
+            file,
+            dataset.schema,
+            compression="zstd",
+            use_dictionary=others,
+            column_encoding=steps,
+        ) as writer:
+            yield writer
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def staged_part(attempt: Path, folder: str) -> Path:
+    return attempt / f"{folder}.part"  # no search for *.parquet may find it
+
+
+class _Attempt:
+    def __init__(self, layout: Layout, folder: Path, closer: ExitStack) -> None:
+        self._layout = layout
+        self._folder = folder
+        self._closer = closer
+        self._reader = RowReader(layout)
+        self._writers: dict[str, tuple[Any, ExitStack]] = {}
+        self._files: dict[str, str] = {}
+        self._held = self._rows = self._unreadable = 0
+
+    def read(self, sources: Sequence[Source], failures: dict[Source, str]) -> bool:
+        """False if a file turned out bad after some of its rows were written."""
+        for source in sources:
+            if source in failures:
+                continue
+            if self._held > _HELD_BYTES // 2:  # between files, where it does no harm
+                self._write()
+            written = self._rows
+            try:
+                for size in self._reader.read(source.named, source.path):
+                    self._held += size
+                    if self._held > _HELD_BYTES:
+                        self._write()
+            except self._reader.errors.XmlError as error:
+                failures[source] = str(error)
+                if self._rows > written:
+                    return False
+                for rows in self._reader.rows.values():
+                    rows.drop(source.path)
+            else:
+                self._files[source.path] = source.stamp
+        self._write(last=True)
+        return True
+
+    def _write(self, last: bool = False) -> None:
+        self._held = 0
+        for rows in self._reader.rows.values():
+            if not rows.cells:
+                continue
+            builder, folder = TableBuilder(self._layout, rows), rows.dataset.folder
+            table = builder.build()
+            rows.cells.clear()
+            rows.attributes.clear()
+            if folder not in self._writers:
+                own = self._closer.enter_context(ExitStack())
+                opened = part_writer(staged_part(self._folder, folder), rows.dataset)
+                self._writers[folder] = own.enter_context(opened), own
+            writer, own = self._writers[folder]
+            writer.write_table(table)
+            if last:  # a large DTD has more datasets than a process may have open files
+                own.close()
+            self._rows += len(table)
+            self._unreadable += builder.unreadable
+
+    def result(self, failures: list[str]) -> Staged:
+        counts = self._rows, self._unreadable
+        return Staged(
+            self._folder.name, list(self._writers), self._files, failures, *counts
+        )
+
+
+@dataclass(frozen=True)
+class Exporter:
+    bindings: str
+    inherit: tuple[str, ...]
+    fingerprint: str
+    staging: Path
+
+    def prepare(self) -> Layout:
+        layout = layout_of(self.bindings, self.inherit)
+        if layout.fingerprint != self.fingerprint:
+            raise DtdbindError(
+                f"the bindings {self.bindings} differ from the command's;"
+                " install the same ones everywhere"
+            )
+        if not self.staging.is_dir():
+            raise DtdbindError(
+                "cannot see this folder; --out must be on storage that the workers share",
+                self.staging,
+            )
+        return layout
+
+    def __call__(self, sources: Sequence[Source]) -> Staged:
+        layout = self.prepare()
+        failures: dict[Source, str] = {}
+        while True:
+            folder = self.staging / os.urandom(8).hex()
+            with writing(self.staging), ExitStack() as closer:
+                folder.mkdir()
+                attempt = _Attempt(layout, folder, closer)
+                if attempt.read(sources, failures):
+                    return attempt.result(list(failures.values()))
+            shutil.rmtree(folder)
+
+
+@contextmanager
+def writing(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DtdbindError(
+            f"cannot write the export: {error.strerror or error};"
+            " check the folder's permissions and free space, then run the command again",
+            error.filename or folder,
+        ) from None

@@ -1,0 +1,175 @@
+"""From expat's events to rows of raw text. This is the hot path: keep it flat.
+
+No element is built and no value is parsed here. So a file of any size can be
+read a piece at a time, and `tables` parses each distinct value only once.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from importlib import import_module
+from itertools import chain
+from typing import Any
+
+from ...runtime.base.limits import MAX_DEPTH
+from ...runtime.base.syntax import SPACE
+from ...runtime.xml.events import Parser
+from .layout import PLACE, TEXT_NODES, UNDECLARED, Dataset, Layout
+
+END, TEXT, SCOPE, WIDTH = range(len(PLACE), len(PLACE) + 4)
+"""A row has the columns of PLACE, where its attributes end, its text and its scope."""
+
+Scope = tuple[Any, ...]
+"""For each inherited attribute, two items: its text, and the row that has it."""
+
+
+class Rows:
+    """A dataset's unwritten rows, end to end, and their attributes' names and values."""
+
+    __slots__ = ("dataset", "cells", "attributes", "has_text", "is_text", "respelt")
+
+    def __init__(self, dataset: Dataset) -> None:
+        kind = dataset.kind
+        self.dataset = dataset
+        self.cells: list[Any] = []
+        self.attributes: list[str] = []
+        self.has_text = kind is None or kind.has_text
+        self.is_text = bool(kind and kind.text_field)
+        self.respelt = bool(
+            kind and kind.attributes.keys() & kind.grammar.spellings.values()
+        )
+
+    def drop(self, file: str) -> None:
+        """Take back the rows of the file that was read last."""
+        while self.cells and self.cells[-WIDTH] == file:
+            del self.cells[-WIDTH:]
+        del self.attributes[self.cells[END - WIDTH] if self.cells else 0 :]
+
+
+class RowReader:
+    """Gathers the rows of one file after another."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        # The package's own runtime, so that a file reads here as it does in `load`.
+        runtime = f"{layout.bindings}._runtime"
+        self._parser: type[Parser] = import_module(f"{runtime}.xml.events").Parser
+        self.errors = import_module(f"{runtime}.base.errors")
+        self.rows = {name: Rows(dataset) for name, dataset in layout.datasets.items()}
+        self._defaulted = {
+            rows
+            for rows in self.rows.values()
+            for name, _, _, declared in rows.dataset.fields
+            if name in layout.inherit and declared and declared.default is not None
+        }
+
+    def _scope(self, outer: Scope, rows: Rows, tag: list[str], row: int) -> Scope:
+        grammar, kind = self._layout.grammar, rows.dataset.kind
+        given = dict(zip(tag[::2], tag[1::2], strict=True))
+        scope = list(outer)
+        for index, name in enumerate(self._layout.inherit):
+            text = given.get(name)
+            declared = kind.attributes.get(name) if kind else None
+            if declared and (text is None or grammar.is_absent(declared, text)):
+                text = declared.default
+            if text is not None:
+                scope[2 * index : 2 * index + 2] = text, row
+        return tuple(scope)
+
+    def read(self, path: str, file: str) -> Iterator[int]:
+        """Add a file's rows, pausing after each chunk to give its size."""
+        grammar, by_name = self._layout.grammar, self.rows
+        text_nodes, undeclared = by_name[TEXT_NODES], by_name[UNDECLARED]
+        inherit = frozenset(self._layout.inherit)
+        defaulted = self._defaulted
+        parser = self._parser.open(grammar, path)
+        pieces: list[str] = []  # text that has no row yet
+        stack: list[tuple[Any, ...]] = []
+        # The next row's number, and its position in the open element.
+        row = position = 0
+        # The open element. One that is all text waits in `held` for its end tag.
+        parent: int | None = None
+        parent_name: str | None = None
+        parent_rows = undeclared
+        held: tuple[list[str], list[str]] | None = None
+        scope: Scope = (None, None) * len(inherit)
+
+        def start(name: str, tag: list[str]) -> None:
+            nonlocal row, position, parent, parent_name, parent_rows, held, scope
+            if pieces:
+                place_text()
+            if (rows := by_name.get(name)) is None:
+                name = grammar.element_name(name)
+                rows = by_name.get(name, undeclared)
+            if not 0 < len(stack) < MAX_DEPTH:
+                check_depth_and_root(name)
+            if rows.respelt and not grammar.spellings.keys().isdisjoint(tag):
+                kind = grammar.elements[name]
+                tag = [*chain(*grammar.attributes_of(kind, tag).items())]
+            stack.append((position, parent, parent_name, parent_rows, held, scope))
+            if inherit and (rows in defaulted or not inherit.isdisjoint(tag)):
+                scope = self._scope(scope, rows, tag, row)
+            if rows.is_text:
+                held = tag, []
+            else:
+                held = None
+                attributes = rows.attributes
+                attributes += tag
+                rows.cells += (
+                    file,
+                    row,
+                    parent,
+                    parent_name,
+                    position,
+                    len(attributes),
+                    name,  # only UNDECLARED has a column for it
+                    scope,
+                )
+            parent, parent_name, parent_rows = row, name, rows
+            row += 1
+            position = 0
+
+        def check_depth_and_root(name: str) -> None:
+            if stack:
+                raise self.errors.too_deep(parser.name, *parser.position())
+            if grammar.roots and name not in grammar.roots:
+                raise parser.wrong_root(name, grammar.roots)
+
+        def place_text() -> None:
+            nonlocal row, position
+            text = "".join(pieces)
+            pieces.clear()
+            if parent_rows.has_text or text.strip(SPACE):
+                place = file, row, parent, parent_name, position
+                text_nodes.cells += (*place, 0, text, scope)
+                row += 1
+                position += 1
+                if held is not None:
+                    held[1].append(text)
+
+        def end(name: str) -> None:
+            nonlocal position, parent, parent_name, parent_rows, held, scope
+            if held is not None:
+                add_held(*held)
+            elif pieces:
+                place_text()
+            position, parent, parent_name, parent_rows, held, scope = stack.pop()
+            position += 1
+
+        def add_held(tag: list[str], texts: list[str]) -> None:
+            if position and pieces:  # stray children cut the text: keep its order too
+                place_text()
+            text = "".join(texts or pieces)
+            pieces.clear()
+            own_position, outer, outer_name = stack[-1][:3]
+            place = file, parent, outer, outer_name, own_position
+            parent_rows.attributes += tag
+            parent_rows.cells += (*place, len(parent_rows.attributes), text, scope)
+
+        parser.listen(start, end, pieces.append)
+        done = 0
+        for _ in parser.steps():
+            # Entities can make far more rows than the file's own bytes would.
+            size = max(parser.expat.CurrentByteIndex, 32 * row, done)
+            yield size - done
+            done = size

@@ -1,0 +1,1 @@
+"""Finding documents, and spreading work on them over processes or a cluster."""

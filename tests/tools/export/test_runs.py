@@ -1,0 +1,245 @@
+"""Running an export: bad files, interruptions, and running it again."""
+
+import gzip
+import itertools
+import json
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+import support
+from dtdbind.errors import DtdbindError
+from dtdbind.workers.documents import find_documents
+from dtdbind.workers.spread import Workers
+from support import SAMPLES, run, write
+
+pq = pytest.importorskip("pyarrow.parquet")
+exporting = pytest.importorskip("dtdbind.export")
+
+DTD = "<!ELEMENT r (a*)> <!ELEMENT a EMPTY> <!ATTLIST a n CDATA #REQUIRED>"
+TYPES = '[types]\n"a@n" = "int"'
+
+
+def document(*numbers):
+    return "<r>" + "".join(f'<a n="{n}"/>' for n in numbers) + "</r>"
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bindings")
+    return folder, support.bind(folder, DTD, TYPES)
+
+
+@pytest.fixture
+def export(home, tmp_path, monkeypatch):
+    """Export in this process, from a working directory that has three files in `in`."""
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path, {f"in/{n}.xml": document(n) for n in (1, 2, 3)})
+
+    def export(*paths, bindings=home[1], out="out", report=pytest.fail, **options):
+        files = find_documents(map(Path, paths))
+        return exporting.export(
+            bindings.__name__,
+            files,
+            Path(out),
+            workers=Workers(1),
+            report=report,
+            **options,
+        )
+
+    return export
+
+
+@pytest.fixture
+def command(home, export):
+    shutil.copytree(home[0] / "pkg", "pkg")
+    return lambda *arguments: run("export", "--bindings=pkg", "--out=out", *arguments)
+
+
+def numbers(out="out"):
+    return sorted(pq.read_table(f"{out}/a")["n"].to_pylist())
+
+
+def roots(out="out"):
+    return sorted(Path(f).name for f in pq.read_table(f"{out}/r")["_file"].to_pylist())
+
+
+def test_bad_files_are_reported_and_the_rest_go_on(command, tmp_path):
+    bad = {
+        "in/1-cut.xml": '<r><a n="8"/>\n<a n="9"/><a',
+        "in/2-other.xml": "<other/>",
+        "in/2-deep.xml": "<r>" * 1001 + "</r>" * 1001,
+        "in/2-zip.xml.gz": gzip.compress(document(7).encode())[:-9],
+    }
+    write(tmp_path, bad | {"in/4.xml.gz": gzip.compress(document(4, "x").encode())})
+    done = command("in", "absent.xml")
+    assert done.returncode == 1
+    *failures, warning, summary = done.stderr.splitlines()
+    assert {line.split(":")[0] for line in failures} == {*bad, "absent.xml"}
+    assert failures[0].startswith("in/1-cut.xml:2:")
+    assert warning.startswith("warning: 1 value did not fit")
+    assert summary == "out: exported 4 files in 9 rows, 5 failed"
+    assert pq.read_table("out/a")["n"].to_pylist() == [1, 2, 3, 4, None]
+
+
+def test_a_file_that_fails_late_leaves_no_row(export, tmp_path, monkeypatch):
+    monkeypatch.setattr("dtdbind.export.parts._HELD_BYTES", 2**16)
+    write(tmp_path, {"in/2.xml": document(*range(30_000))[:-1]})
+    failures = []
+    assert export("in", report=failures.append).rows == 4
+    assert (len(failures), numbers()) == (1, [1, 3])
+
+
+def test_running_again_duplicates_no_row(export, tmp_path):
+    export("in/1.xml", "in/2.xml")
+    assert export("in/1.xml", "in/2.xml")[:2] == (0, 2)
+    os.symlink("in", "link")
+    assert export("link", tmp_path / "in", "in/../in/1.xml")[:2] == (1, 2)
+    assert numbers() == [1, 2, 3]
+
+
+def test_a_changed_file_replaces_its_rows_alone(export, tmp_path):
+    export("in")
+    os.remove("in/1.xml")
+    write(tmp_path, {"in/2.xml": document(20, 21)})
+    assert export("in")[:2] == (1, 1)
+    assert (numbers(), roots()) == ([1, 3, 20, 21], ["1.xml", "2.xml", "3.xml"])
+    write(tmp_path, {"in/2.xml": "<r>"})
+    assert export("in", report=print)[:3] == (0, 1, 1)
+    assert numbers() == [1, 3]
+    write(tmp_path, {"in/2.xml": document(2)})
+    export("in")
+    assert numbers() == [1, 2, 3]
+
+
+def test_a_lost_dataset_is_written_again(export):
+    export("in")
+    shutil.rmtree("out/a")
+    export("in/1.xml")
+    export("in")
+    assert (numbers(), roots()) == ([1, 2, 3], ["1.xml", "2.xml", "3.xml"])
+
+
+def test_many_small_files_share_their_parts_whatever_the_jobs(command, tmp_path):
+    write(tmp_path, {f"more/{n}.xml": document(n) for n in range(4, 2500)})
+    assert command("more", "--jobs=2").returncode == 0
+    assert 2 < len(os.listdir("out/a")) < 6
+    assert (
+        "3 files in 6 rows, 2,496 unchanged" in command("in", "more", "--jobs=3").stderr
+    )
+    assert numbers() == list(range(1, 2500))
+
+
+def test_a_files_name_need_not_be_utf8(export):
+    try:
+        os.rename("in/1.xml", b"in/\xff.xml")
+    except OSError:
+        pytest.skip("this file system refuses such names")
+    export("in")
+    assert export("in").unchanged == 3
+    assert roots() == ["2.xml", "3.xml", "\\xff.xml"]
+
+
+@pytest.mark.parametrize("killed", [False, True], ids=["interrupted", "killed"])
+def test_a_run_may_stop_at_any_step(export, tmp_path, monkeypatch, killed):
+    def run_until(step):
+        """Whether the run was stopped, just after changing the disk for the step'th time."""
+        steps = itertools.count()
+
+        def counting(change):
+            def counted(*arguments, **options):
+                change(*arguments, **options)
+                if next(steps) == step:
+                    if killed:  # nothing that follows may leave a trace
+                        shutil.copytree("out", "frozen")
+                    raise KeyboardInterrupt
+
+            return counted
+
+        with monkeypatch.context() as patch:
+            for name in ("replace", "unlink", "fsync"):
+                patch.setattr(os, name, counting(getattr(os, name)))
+            try:
+                export("in")
+            except KeyboardInterrupt:
+                return True
+        return False
+
+    export("in", out="before")
+    write(tmp_path, {"in/2.xml": document(20), "in/4.xml": document(4)})
+    for start in (None, "before"):
+        for step in itertools.count():
+            shutil.rmtree("out", ignore_errors=True)
+            if start:
+                shutil.copytree(start, "out")
+            if not run_until(step):
+                break
+            if killed:
+                shutil.rmtree("out")
+                os.rename("frozen", "out")
+            for part in Path("out").rglob("*.parquet"):
+                pq.read_table(part)
+            if Path("out/r/schema.parquet").exists():
+                assert len(roots()) == len(set(roots()))
+            if start and not killed:
+                assert len(numbers()) == len(roots()) >= 2
+            export("in")
+            assert (numbers(), len(roots())) == ([1, 3, 4, 20], 4)
+            assert not Path("out/.dtdbind/staging").exists()
+        assert step > 8
+
+
+def test_an_export_made_otherwise_is_refused(export, bind):
+    export("in")
+    with pytest.raises(DtdbindError, match="made with no --inherit; choose another"):
+        export("in", inherit=["n"])
+    with pytest.raises(DtdbindError, match="made with generated_"):
+        export("in", bindings=bind(DTD))
+    manifest = Path("out/.dtdbind/export.json")
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
+    with pytest.raises(DtdbindError, match="in format 2, and this dtdbind writes 1"):
+        export("in")
+    manifest.write_text("[")
+    with pytest.raises(DtdbindError, match=r"export\.json: .* damaged"):
+        export("in")
+    assert numbers() == [1, 2, 3]
+
+
+def test_a_foreign_folder_or_a_file_is_left_alone(export):
+    with pytest.raises(DtdbindError, match="in: this folder is not empty"):
+        export("in", out="in")
+    with pytest.raises(DtdbindError, match="this is a file"):
+        export("in", out="in/1.xml")
+    assert sorted(os.listdir("in")) == ["1.xml", "2.xml", "3.xml"]
+
+
+def test_two_runs_cannot_write_at_once(export, command):
+    seen = []
+
+    def meanwhile(items, total, label):
+        seen.append(command("in"))
+        return items
+
+    export("in", progress=meanwhile)
+    assert seen[0].returncode == 2
+    assert "another export is writing here" in seen[0].stderr
+    assert numbers() == [1, 2, 3]
+
+
+def test_workers_with_other_bindings_or_storage_refuse(home, tmp_path):
+    name = home[1].__name__
+    fingerprint = exporting.layout_of(name, ()).fingerprint
+    with pytest.raises(DtdbindError, match="differ from the command's"):
+        exporting.Exporter(name, (), "other", tmp_path).prepare()
+    with pytest.raises(DtdbindError, match="storage that the workers share"):
+        exporting.Exporter(name, (), fingerprint, tmp_path / "absent").prepare()
+
+
+def test_the_missing_extra_is_named(tmp_path):
+    write(tmp_path, {"pyarrow.py": "raise ImportError"})
+    arguments = "--bindings=dtdbind_formats.hsreplay", SAMPLES / "replay.xml", "--out=o"
+    done = run("export", *arguments, cwd=tmp_path)
+    assert done.returncode == 2
+    assert "pip install pyarrow" in done.stderr

@@ -1,0 +1,94 @@
+"""Work spread over local processes."""
+
+import os
+import signal
+import subprocess
+import sys
+import textwrap
+
+import psutil
+import pytest
+
+from dtdbind.errors import DtdbindError
+from dtdbind.workers.batches import Outcome, in_order
+from dtdbind.workers.spread import Workers
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+@pytest.mark.parametrize("count", [0, 1, 2, 5000])
+def test_results_come_in_the_order_of_the_items(jobs, count):
+    assert list(Workers(jobs).map(str, range(count))) == list(map(str, range(count)))
+
+
+def test_an_error_comes_after_the_results_before_it():
+    results = []
+    with pytest.raises(ValueError, match="'x'"):
+        for result in Workers(2).map(int, ["1"] * 700 + ["x"] + ["2"] * 700):
+            results.append(result)
+    assert results == [1] * 700
+
+
+def test_a_dead_process_is_explained():
+    with pytest.raises(DtdbindError, match="a worker died"):
+        list(Workers(2).map(os._exit, [1, 1]))
+
+
+class NewestFirst:
+    """A pool whose first batch finishes only when no other runs."""
+
+    slots, batch_seconds = 2, 1
+
+    def __init__(self, seconds_each):
+        self.seconds_each, self.running, self.sizes = seconds_each, {}, []
+
+    def submit(self, key, batch):
+        self.running[key] = batch
+        self.sizes.append(len(batch))
+        assert len(self.running) <= self.slots
+
+    def collect(self):
+        key, batch = self.running.popitem()
+        return {key: Outcome(list(batch), self.seconds_each * len(batch))}
+
+
+def test_quick_items_travel_together_and_slow_ones_alone():
+    quick, slow = NewestFirst(1e-5), NewestFirst(3)
+    assert list(in_order(quick, range(100_000))) == list(range(100_000))
+    assert list(in_order(slow, range(100))) == list(range(100))
+    assert len(quick.sizes) < 300
+    assert set(slow.sizes) == {1}
+
+
+def test_one_slow_batch_does_not_let_results_pile_up():
+    pool = NewestFirst(3)
+    assert next(in_order(pool, range(10_000))) == 0
+    assert len(pool.sizes) < 50
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_the_processes_end_in_mid_task_with_their_parent(tmp_path, number):
+    script = tmp_path / "forever.py"
+    script.write_text(textwrap.dedent("""
+        import os, signal
+        from dtdbind.workers.spread import Workers
+
+        def forever(item):
+            os.write(1, b"%d\\n" % os.getpid())
+            signal.pause()
+
+        if __name__ == "__main__":
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+            list(Workers(2).map(forever, range(9)))
+        """))
+    with subprocess.Popen(
+        [sys.executable, script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+    ) as parent:
+        workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        parent.send_signal(number)
+        try:
+            # The pipe ends only when every process that holds it has.
+            assert parent.communicate(timeout=60)[0] == b""
+        except subprocess.TimeoutExpired:
+            for process in (*workers, parent):
+                process.kill()
+            raise
