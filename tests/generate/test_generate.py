@@ -112,7 +112,7 @@ def test_a_regeneration_sums_up_the_api(project):
             + "<!ELEMENT x EMPTY>"
         },
     )
-    assert run("generate", cwd=project).stdout.splitlines()[1:] == [
+    assert run("generate", cwd=project).stdout.splitlines()[2:] == [
         "  changed EntryKind: Literal['a', 'b'] -> Literal['a', 'c']",
         "  changed Entry.rank: str -> str | None = None",
         "  added class X",

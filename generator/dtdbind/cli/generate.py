@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..runtime.base.errors import counted
+from ..runtime.base.errors import alternatives, counted
 from .common import (
     PATH,
     Status,
@@ -179,6 +179,9 @@ def _show_summary(outcome: Outcome) -> None:
         + f", removed {removed}" * bool(removed)
     )
     click.echo(f"{out}: {counted(len(outcome.binding.classes), 'element')}; {done}")
+    if not outcome.job.roots:
+        roots = alternatives([f"<{root}>" for root in outcome.binding.roots])
+        click.echo(f"  documents start at {roots}; --root chooses otherwise")
     lines = _api_changes(outcome)
     for line in lines[:_MOST_API_LINES]:
         click.echo(f"  {line}")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..runtime.base.errors import located
 from ..runtime.grammar.content import Model
 from ..runtime.grammar.declarations import Attribute, ElementType, Grammar
+from .roots import likely_roots
 
 
 class Location(NamedTuple):
@@ -71,18 +72,14 @@ class Schema:
     faults: tuple[Fault, ...]
 
     def default_roots(self) -> list[str]:
-        """The DOCTYPE's root, or the elements that no other contains, or else all."""
+        """The DOCTYPE's root, or else the likely ones, the best first."""
         if self.doctype and self.doctype in self.elements:
             return [self.doctype]
-        contained = {
-            child
+        children = {
+            name: [child for child in element.content.names() if child in self.elements]
             for name, element in self.elements.items()
-            for child in element.content.names()
-            if child != name
         }
-        return [name for name in self.elements if name not in contained] or [
-            *self.elements
-        ]
+        return likely_roots(children, self.file_name.partition(".")[0])
 
     def grammar(self) -> Grammar:
         """The rules of the DTD exactly as it is written."""
