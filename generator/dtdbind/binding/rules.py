@@ -60,7 +60,7 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
     key, key_repeats = keys[0] if keys else (None, False)
     entity = schema.traced.get((element.name, ""))
     setting = settings.types.get(element.name, settings.types.get(f"%{entity};"))
-    text = Value(setting.options, example=setting.example) if setting else Value()
+    text = Value(**setting._asdict()) if setting else Value()
     attributes = {
         name: _attribute(element.name, attribute, schema, settings)
         for name, attribute in element.attributes.items()
@@ -86,17 +86,28 @@ def _attribute(
     selector = next((s for s in selectors if s in settings.types), "")
     value = value_of(attribute, settings.types.get(selector))
     value_type = runtime_type(value)
+    if selector and value.literals and attribute.values:
+        message = f"the DTD lists the values of <{element}> {name}; remove `values`"
+        raise settings.file.error(message, selector)
+    spelt = [*value.literals, *(text for _, text in value.formats)]
+    if attribute.type != "CDATA" and any(" " in text for text in spelt):
+        message = (
+            f"<{element}> {name} is {attribute.type}, so a value cannot hold a space;"
+            " declare it CDATA in an extension"
+        )
+        raise settings.file.error(message, selector)
+    advice = "list it under `values`" if value.literals else "add `| str` to the type"
     if default is not None and not value_type.fits(default):
         if selector and not (settings.empty_is_absent and default == ""):
             message = (
                 f"the default of <{element}> {name}: {value_type.complaint(default)}"
             )
-            raise settings.file.error(f"{message}; add `| str` to the type", selector)
+            raise settings.file.error(f"{message}; {advice}", selector)
         default = None
     for allowed in attribute.values:
         if not value_type.fits(allowed):
             message = f"a value of <{element}> {name}: {value_type.complaint(allowed)}"
-            raise settings.file.error(f"{message}; add `| str` to the type", selector)
+            raise settings.file.error(f"{message}; {advice}", selector)
     bound = attribute._replace(
         value=value_type,
         default=default,

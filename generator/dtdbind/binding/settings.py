@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import keyword
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
-from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Reference
 from .toml import TomlFile, file_name
-
-BUILT_IN_TYPES = ("int", "float", "Decimal", "bool", "date", "datetime", "time", "str")
+from .type_settings import TypeSetting, is_identifier, read_type
 
 _FLAGS = ("ignore-element-case", "empty-is-absent")
 _TOP_LEVEL = (
@@ -28,13 +25,6 @@ _TOP_LEVEL = (
     "references",
     "names",
 )
-
-
-class TypeSetting(NamedTuple):
-    """The members of a union, `str` last. A user's class is given by its dotted name."""
-
-    options: tuple[str, ...]
-    example: str | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +73,9 @@ def read_settings(path: Path | None) -> Settings:
             if path and "code" in top
             else None
         ),
-        types={key: _type(file, key, value) for key, value in section("types").items()},
+        types={
+            key: read_type(file, key, value) for key, value in section("types").items()
+        },
         spellings={
             key: file.typed(new, str, key) for key, new in section("spellings").items()
         },
@@ -91,32 +83,6 @@ def read_settings(path: Path | None) -> Settings:
             key: _reference(file, key, to) for key, to in section("references").items()
         },
         names={key: _name(file, key, name) for key, name in section("names").items()},
-    )
-
-
-def _is_identifier(name: str) -> bool:
-    return name.isidentifier() and not keyword.iskeyword(name)
-
-
-def _type(file: TomlFile, key: str, value: object) -> TypeSetting:
-    example = None
-    if isinstance(value, dict):
-        table = file.table(value, key, ("type", "example"))
-        value = table.get("type")
-        example = file.typed(table["example"], str, key) if "example" in table else None
-    options = dict.fromkeys(
-        part.strip() for part in file.typed(value, str, key).split("|")
-    )
-    for option in options:
-        is_class = "." in option and all(map(_is_identifier, option.split(".")))
-        if option not in BUILT_IN_TYPES and not is_class:
-            hint = did_you_mean(option, BUILT_IN_TYPES)
-            hint = hint or f"; use {', '.join(BUILT_IN_TYPES)} or package.module.Class"
-            raise file.error(f"unknown type {quoted(option)}{hint}", key)
-    # Any text fits str, and any integer fits float: the wider type must be tried later.
-    width = {"float": 1, "Decimal": 1, "str": 2}
-    return TypeSetting(
-        tuple(sorted(options, key=lambda option: width.get(option, 0))), example
     )
 
 
@@ -146,7 +112,7 @@ def _reference(file: TomlFile, key: str, value: object) -> Reference:
 
 def _name(file: TomlFile, key: str, value: object) -> str:
     name = file.typed(value, str, key)
-    if not _is_identifier(name) or name.startswith("_"):
+    if not is_identifier(name) or name.startswith("_"):
         raise file.error(
             f"{quoted(name)} cannot be a public Python name; choose another", key
         )

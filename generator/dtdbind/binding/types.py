@@ -61,7 +61,9 @@ class Types:
             key = entity or (owner, attribute)
             if key not in self.literals:
                 wanted = (
-                    class_name(entity) if entity else owner + pascal_case(attribute)
+                    class_name(entity)
+                    if entity
+                    else owner + pascal_case(attribute or "text")
                 )
                 self.literals[key] = Alias(
                     self.claim(wanted, "Value"), value.literals, entity

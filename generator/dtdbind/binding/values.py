@@ -9,7 +9,7 @@ from typing import Any
 from ..runtime.grammar import values
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.values import ValueType
-from .settings import TypeSetting
+from .type_settings import TypeSetting
 
 _BOOLEAN_WORDS = (
     ("true", "false"),
@@ -30,6 +30,8 @@ class Value:
     collapses: bool = False
     is_list: bool = False
     example: str | None = None
+    formats: tuple[tuple[str, str], ...] = ()
+    bounds: tuple[int | None, int | None] | None = None
 
     @property
     def is_text(self) -> bool:
@@ -49,6 +51,9 @@ class Value:
         options = set(self.options) - {"str"}
         return not self.is_list and options in ({"int"}, {"bool"}, set())
 
+    def formats_of(self, option: str) -> list[str]:
+        return [text for spelt, text in self.formats if spelt == option]
+
     def constant(self, option: str) -> str:
         """The name in the runtime of a built-in option's type."""
         return (
@@ -65,10 +70,13 @@ def runtime_type(value: Value) -> ValueType[Any]:
     def single(option: str) -> ValueType[Any]:
         if option == "bool":
             return values.boolean(*value.words)
+        if option == "int" and value.bounds:
+            return values.bounded(*value.bounds)
         found: ValueType[Any] = getattr(
             values, value.constant("str" if "." in option else option)
         )
-        return found
+        formats = value.formats_of(option)
+        return values.formatted(found, *formats) if formats else found
 
     item: ValueType[Any] = reduce(values.either, map(single, value.options))
     if value.literals:
@@ -90,9 +98,8 @@ def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
         (spelt[a], spelt[b]) for a, b in _BOOLEAN_WORDS if a in spelt and b in spelt
     ]
     return Value(
-        setting.options,
+        **setting._asdict(),
         words=pairs[0] if pairs and "bool" in setting.options else _BOOLEAN_WORDS[0],
         collapses=collapses and "str" in setting.options,
         is_list=attribute.is_list,
-        example=setting.example,
     )

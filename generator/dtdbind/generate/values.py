@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from functools import reduce
 from typing import NamedTuple
 
@@ -19,6 +20,11 @@ class Codec(NamedTuple):
     source: str
 
 
+def _name(value: Value, annotation: str) -> str:
+    narrowed = "bounded " * bool(value.bounds) + "formatted " * bool(value.formats)
+    return constant_case(narrowed + annotation.replace("|", "or"))
+
+
 class ValueSource:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
@@ -30,10 +36,11 @@ class ValueSource:
                     " | None"
                 )
                 if not source.isidentifier() and source not in self._codecs:
-                    name = space.claim(constant_case(annotation.replace("|", "or")))
-                    hint = (
-                        f"ValueType[model.{annotation}]" if field.value.literals else ""
-                    )
+                    name = space.claim(_name(field.value, annotation))
+                    hint = ""
+                    if field.value.literals:
+                        qualified = re.sub(r"(\w+\]?)$", r"model.\1", annotation)
+                        hint = f"ValueType[{qualified}]"
                     self._codecs[source] = Codec(name, hint, source)
 
     @property
@@ -46,11 +53,15 @@ class ValueSource:
                 return f"custom(_{self._binding.type_names[option]})"
             if option == "bool" and value.words != Value().words:
                 return f"boolean({literals(value.words)})"
+            if option == "int" and value.bounds:
+                return f"bounded({literals(value.bounds)})"
+            if formats := value.formats_of(option):
+                return f"formatted(base.{value.constant(option)}, {literals(formats)})"
             return f"base.{value.constant(option)}"
 
-        if value.literals:
-            return f"one_of({literals(value.literals)})"
         item = reduce(lambda a, b: f"either({a}, {b})", map(single, value.options))
+        if value.literals:
+            item = f"one_of({literals(value.literals)})"
         return f"list_of({item})" if value.is_list else item.removeprefix("base.")
 
     def codec(self, value: Value) -> str:

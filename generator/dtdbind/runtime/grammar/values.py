@@ -5,14 +5,16 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from enum import Enum
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from ..base.errors import alternatives, quoted
 from ..base.memo import Memo
 from ..base.syntax import SPACE, collapse, escape_attribute, tokens
+from .clocks import Format, iso_date, iso_datetime, iso_time
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -67,7 +69,7 @@ class ValueType(Generic[T]):
 
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
-        if isinstance(value, datetime) and datetime in self.holds:
+        if isinstance(value, datetime) and DATETIME in self.options:
             # Common, never cached, and needs no escaping.
             return datetime.isoformat(value)
         if value is None:
@@ -101,22 +103,6 @@ def _parse_float(text: str) -> float:
     raise ValueError(text)
 
 
-def _parse_datetime(text: str) -> datetime:
-    text = text.strip(SPACE).upper()
-    if "T" in text or " " in text:  # a date alone would become midnight
-        return datetime.fromisoformat(text)
-    raise ValueError(text)
-
-
-def _parse_time(text: str) -> time:
-    text = text.strip(SPACE).upper()
-    if text[1:2] == ":":
-        text = "0" + text
-    if text[2:3] == ":":  # "12" would become noon
-        return time.fromisoformat(text)
-    raise ValueError(text)
-
-
 def _spell_int(value: float) -> str:
     # True and 1.0 share a cache entry with 1, so all three must be spelt alike.
     return (
@@ -144,16 +130,50 @@ DECIMAL = ValueType(
     (Decimal,),
     _spell_decimal,
 )
-DATE = ValueType(
-    "a date like 2024-12-31",
-    lambda text: date.fromisoformat(text.strip(SPACE)),
-    (date,),
-    _spell_iso,
-)
+DATE = ValueType("a date like 2024-12-31", iso_date, (date,), _spell_iso)
 DATETIME = ValueType(
-    "a timestamp like 2024-12-31T23:59:00", _parse_datetime, (datetime,), _spell_iso
+    "a timestamp like 2024-12-31T23:59:00", iso_datetime, (datetime,), _spell_iso
 )
-TIME = ValueType("a time like 23:59:00", _parse_time, (time,), _spell_iso)
+TIME = ValueType("a time like 23:59:00", iso_time, (time,), _spell_iso)
+
+
+def bounded(least: int | None, most: int | None) -> ValueType[int]:
+    """An integer in a range, which may be open at one end."""
+
+    def parse(text: str) -> int:
+        value = INT.parse(text)
+        if (least is not None and value < least) or (most is not None and value > most):
+            raise ValueError(text)
+        return value
+
+    if least is None or most is None:
+        limit = f"of at least {least}" if most is None else f"of at most {most}"
+    else:
+        limit = f"from {least} to {most}"
+    return ValueType(f"an integer {limit}", parse, INT.holds, _spell_int)
+
+
+def formatted(iso: ValueType[T], *texts: str) -> ValueType[T]:
+    """DATE, DATETIME or TIME in other formats: the first that fits the text, or the value."""
+    formats = [Format(text) for text in texts]
+
+    def parse(text: str) -> T:
+        for each in formats:
+            with suppress(ValueError):
+                return cast("T", each.read(text))
+        raise ValueError(text)
+
+    def spell(value: date | time) -> str:
+        exact = value.isoformat()
+        for each in formats:
+            with suppress(ValueError):
+                if iso.spell(parse(text := each.write(value))) == exact:
+                    return text
+        return exact  # rather than lose a part of it; the validator reports this
+
+    noun = iso.expected.partition(" like ")[0]
+    examples = alternatives([quoted(each.example) for each in formats])
+    return ValueType(f"{noun} like {examples}", parse, iso.holds, spell)
 
 
 def boolean(true: str, false: str) -> ValueType[bool]:
@@ -175,7 +195,7 @@ BOOL = boolean("true", "false")
 
 
 def one_of(*values: S) -> ValueType[S]:
-    known: dict[str, S] = {value: value for value in values}
+    known: dict[str, S] = {collapse(value): value for value in values}
 
     def parse(text: str) -> S:
         if (value := known.get(collapse(text))) is None:

@@ -10,7 +10,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...binding.settings import TypeSetting
+from ...binding.type_settings import TypeSetting
 from ...binding.values import runtime_type, value_of
 from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
