@@ -3,6 +3,7 @@
 import difflib
 import importlib.util
 import itertools
+import json
 import os
 import subprocess
 import sys
@@ -61,6 +62,25 @@ def mypy(*paths, cwd):
     return subprocess.run(
         command, cwd=cwd, capture_output=True, encoding="utf-8"
     ).stdout
+
+
+def pyright(*paths, cwd):
+    """The file, line and message of each complaint."""
+    command = [sys.executable, "-m", "pyright", "--outputjson", *map(str, paths)]
+    command += ["--pythonpath", sys.executable]
+    quiet = os.environ | {"PYRIGHT_PYTHON_IGNORE_WARNINGS": "1"}  # or it looks for news
+    done = subprocess.run(command, cwd=cwd, capture_output=True, env=quiet)
+    return [
+        (Path(each["file"]).name, each["range"]["start"]["line"] + 1, each["message"])
+        for each in json.loads(done.stdout)["generalDiagnostics"]
+    ]
+
+
+def ruff(*paths, cwd):
+    """What ruff finds by the project's own rules."""
+    command = [sys.executable, "-m", "ruff", "check", "--quiet", "--no-cache"]
+    command += ["--config", ROOT / "pyproject.toml", *paths]
+    return subprocess.run(command, cwd=cwd, capture_output=True, text=True).stdout
 
 
 def write(folder, files):

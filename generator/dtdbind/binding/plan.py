@@ -84,6 +84,10 @@ def own_views(owner: Class | Base) -> list[ViewField]:
     return [view for view in owner.views if view.name not in inherited]
 
 
+def ancestors(owner: Class | Base) -> set[str]:
+    return {name for base in owner.bases for name in (base.name, *ancestors(base))}
+
+
 def attribute_parts(owner: Class | Base) -> list[ValueField | Base]:
     """The attributes in declared order, with each base in the place of those that it gives."""
     parts: dict[str, ValueField | Base] = {
@@ -118,3 +122,10 @@ class Binding:
     literals: tuple[Alias, ...]
     unions: tuple[Alias, ...]
     type_names: Mapping[str, str]
+
+
+def public_names(plan: Binding) -> list[str]:
+    """The classes, attribute sets and aliases that the package exports."""
+    sets = [base for base in plan.bases if base.attributes]
+    named: list[Class | Base | Alias] = [*plan.classes.values(), *sets]
+    return [each.name for each in (*named, *plan.literals, *plan.unions)]

@@ -17,6 +17,7 @@ from .python import LINE_LENGTH
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
 _END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
 _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
+_USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
 _RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
 
 
@@ -30,6 +31,9 @@ class _Piece(NamedTuple):
 
 def _parts(source: str) -> Iterator[str | _Piece]:
     """A file as text that is in shape already, and pieces that may not be."""
+    if _USERS_CODE.search(source):
+        yield _Piece(source)
+        return
     head, gap, body = re.split(_END_OF_HEAD, source, maxsplit=1)
     yield _Piece(head)
     yield "\n\n" if gap else ""

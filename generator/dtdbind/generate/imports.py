@@ -4,12 +4,99 @@ from __future__ import annotations
 
 import re
 import symtable
-from collections.abc import Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ..binding.plan import Binding
+from .python import import_order, natural_order
 
 RUNTIME_FOLDER = "_runtime"
 
+_IN_THE_MODEL = {
+    "builtins": ("bool", "float", "int", "list", "str"),
+    "datetime": ("date", "datetime", "time"),
+    "decimal": ("Decimal",),
+    "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
+    "._runtime.classes": ("Ordered", "element", "empty", "fresh", "shared"),
+    "._runtime.element": ("Element",),
+    "._runtime.grammar.values": ("custom",),
+    "._runtime.model.views": ("View",),
+}
+
+EXPORTED = {
+    "Document": "._runtime.document",
+    "DriftWarning": "._runtime.base.errors",
+    "Element": "._runtime.element",
+    "Extra": "._runtime.model.extra",
+    "Mention": "._runtime.keys.renaming",
+    "Problem": "._runtime.base.errors",
+    "UnknownElement": "._runtime.model.binding",
+    "XmlError": "._runtime.base.errors",
+}
+"""The modules of the runtime's classes that a package exports."""
+
 _IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
 _OWN_IMPORTS = re.compile(r"(?:^from \..*\n)+", re.MULTILINE)
+
+
+class Import(NamedTuple):
+    """`from module import name as alias`, or with no `name`, `import module as alias`."""
+
+    module: str
+    name: str = ""
+    alias: str = ""
+    comment: str = ""
+
+    @property
+    def target(self) -> str:
+        separator = "." if self.name and not self.module.endswith(".") else ""
+        return self.module + separator + self.name
+
+    @property
+    def binds(self) -> str:
+        return self.alias or self.name or self.module.partition(".")[0]
+
+    @property
+    def origin(self) -> str:
+        """The full name of what it binds: for `import a.b`, only `a`."""
+        return self.target if self.alias or self.name else self.binds
+
+
+def model_imports(plan: Binding) -> list[Import]:
+    """All that a model may need, each also as `_name` for where its name is hidden."""
+    plain = [
+        Import(module, n) for module, names in _IN_THE_MODEL.items() for n in names
+    ]
+    for dotted, alias in plan.type_names.items():
+        if "." in dotted:
+            module, name = dotted.rsplit(".", 1)
+            plain.append(Import(module, name, alias if alias != name else ""))
+    return plain + [each._replace(alias=f"_{each.binds}") for each in plain]
+
+
+def import_block(imports: Iterable[Import]) -> str:
+    """The statements for these imports, merged and ordered as isort and ruff want."""
+    merged: dict[tuple[str, bool, str], set[Import]] = defaultdict(set)
+    for each in imports:
+        merged[each.module, bool(each.name), each.alias].add(each)
+    sections: dict[int, list[tuple[object, str]]] = defaultdict(list)
+    for (module, has_names, alias), group in merged.items():
+        names = sorted({each.name for each in group} - {""}, key=import_order)
+        line = (
+            f"from {module} import {', '.join(names)}" if names else f"import {module}"
+        )
+        line += f" as {alias}" if alias else ""
+        comment = max(each.comment for each in group)
+        order = has_names, natural_order(module), [*map(import_order, names[:1])], alias
+        top = module.partition(".")[0]
+        section = 0 if top in sys.stdlib_module_names else 1 if top else 2
+        sections[section].append((order, line + f"  # {comment}" * bool(comment)))
+    return "\n\n".join(
+        "\n".join(line for _, line in sorted(lines))
+        for _, lines in sorted(sections.items())
+    )
 
 
 def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:

@@ -13,6 +13,15 @@ def text(value: str) -> str:
     return _SPECIAL.sub(r"\\\g<0>", " ".join(value.split()))
 
 
+def prose(docstring: str) -> str:
+    """Like `text`, but what stands between backticks is code."""
+    parts = re.split("`([^`]+)`", " ".join(docstring.split()))
+    return "".join(
+        cell(code(part)) if at % 2 else _SPECIAL.sub(r"\\\g<0>", part)
+        for at, part in enumerate(parts)
+    )
+
+
 @cache
 def code(value: str) -> str:
     """A code span on one line."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +20,9 @@ from ..binding.plan import (
 )
 from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
+from .code.parts import Code
+from .code.uses import defined
+from .imports import import_block, model_imports
 from .python import docstring, literal, literals
 
 _NAME_OR_STRING = re.compile(
@@ -26,16 +30,6 @@ _NAME_OR_STRING = re.compile(
 )
 _MOST_NAMES_SHOWN = 20
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
-
-IMPORTED = {
-    "builtins": ("bool", "float", "int", "list", "str"),
-    "datetime": ("date", "datetime", "time"),
-    "decimal": ("Decimal",),
-    "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
-    "._runtime.classes": ("Ordered", "empty", "fresh"),
-    "._runtime.grammar.values": ("custom",),
-    "._runtime.model.views": ("View",),
-}
 
 
 class Member(NamedTuple):
@@ -46,31 +40,55 @@ class Member(NamedTuple):
 class ModelSource:
     """Where a class or field takes a name that the model needs, `_name` stands in for it."""
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: Binding, code: Code) -> None:
         self._binding = binding
+        self._code = code
         self._classes = {cls.name for cls in binding.classes.values()}
+        self._imports = [
+            each for each in model_imports(binding) if each.binds not in self._classes
+        ]
+        self._used: set[str] = set()
         self._shadowed: set[str] = set()
 
     def helper(self, name: str) -> str:
         return f"_{name}" if name in HELPER_NAMES and name in self._classes else name
 
-    def imports(self, module: str) -> list[tuple[str, str]]:
-        """Each name that might be needed from a module, with its stand-in."""
-        return [(name, f"_{name}") for name in IMPORTED[module]]
+    def use(self, name: str) -> str:
+        """An imported name, for the top level of the module."""
+        self._used.add(self.helper(name))
+        return self.helper(name)
+
+    def imports(self) -> str:
+        """Ask after rendering all the rest."""
+        needed = {each for each in self._imports if each.binds in self._used}
+        return import_block(
+            each
+            for each in needed | self._code.imports
+            if each.alias or each.module != "builtins"
+        )
+
+    def loops_over_an_import(self) -> bool:
+        """Whether a loop of the user's, harmless where it stood, would now draw a lint."""
+        return any(
+            not self._used.isdisjoint(defined(node.target))
+            for piece in self._code.pieces()
+            for node in ast.walk(piece.node)
+            if isinstance(node, ast.For)
+        )
 
     def stand_ins(self) -> list[str]:
         """The model's own names that some field hides. Ask after rendering the classes."""
-        imported = {
-            name for names in IMPORTED.values() for name in names
-        } - self._classes
-        return sorted(self._shadowed - imported)
+        return sorted(self._shadowed - {each.binds for each in self._imports})
+
+    def parents(self, owner: Class | Base) -> str:
+        return ", ".join(base.name for base in owner.bases) or self.use("Element")
 
     def literal_type(self, alias: Alias) -> str:
-        return f"{self.helper('Literal')}[{literals(alias.terms)}]"
+        return f"{self.use('Literal')}[{literals(alias.terms)}]"
 
     def union_type(self, alias: Alias) -> str:
         if len(alias.terms) > _MOST_OPERATORS:
-            return f"{self.helper('Union')}[{', '.join(alias.terms)}]"
+            return f"{self.use('Union')}[{', '.join(alias.terms)}]"
         return " | ".join(alias.terms)
 
     def class_doc(self, cls: Class) -> str:
@@ -101,9 +119,9 @@ class ModelSource:
             yield Member(f"{field.name}: {source}", field.doc and docstring(field.doc))
 
     def views(self, owner: Class | Base) -> list[str]:
-        view = self.helper("View")
         return [
-            f"{each.name} = {view}(lambda: {each.cls})" for each in own_views(owner)
+            f"{each.name} = {self.use('View')}(lambda: {each.cls})"
+            for each in own_views(owner)
         ]
 
     def _in_scope(self, owner: Class | Base, source: str) -> str:
@@ -114,12 +132,16 @@ class ModelSource:
             members.update(
                 field.name for field in (owner.text, *owner.children) if field
             )
+        for method in self._code.methods.get(owner.name, ()):
+            members.update(defined(method.node))
 
         def visible(found: re.Match[str]) -> str:
-            if found[0] not in members:
-                return found[0]
-            self._shadowed.add(found[0])
-            return f"_{found[0]}"
+            name = found[0]
+            if name in members:
+                self._shadowed.add(name)
+                name = f"_{name}"
+            self._used.add(name)
+            return name
 
         return _NAME_OR_STRING.sub(visible, source)
 

@@ -64,9 +64,13 @@ def adjacent(pieces: Iterable[str]) -> str:
     return strings[0] if len(strings) == 1 else f"({' '.join(strings)})"
 
 
-def import_order(name: str) -> tuple[bool, list[str | int]]:
-    """The order in which isort and ruff want imported names: constants first, numbers by value."""
+def natural_order(name: str) -> list[str | int]:
+    """Letters in any case, and numbers by value."""
     parts = re.split("([0-9]+)", name.lower())
-    return not (len(name) > 1 and name.isupper()), [
-        int(p) if at % 2 else p for at, p in enumerate(parts)
-    ]
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def import_order(name: str) -> tuple[int, list[str | int], str]:
+    """The order in which isort and ruff want imported names: constants, classes, the rest."""
+    rank = 0 if len(name) > 1 and name.isupper() else 1 if name[0].isupper() else 2
+    return rank, natural_order(name), name

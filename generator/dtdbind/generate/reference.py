@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import ast
+import re
 from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..binding.plan import Base, Binding, Class, own_attributes
 from ..runtime.base.syntax import escape_attribute
+from .code.parts import Code
+from .code.uses import Function, defined
 from .markdown import code
 
 _MOST_EDGES = 36
@@ -20,6 +24,14 @@ class Row(NamedTuple):
     xml: str
     type: str
     default: str
+    doc: str
+
+
+class Addition(NamedTuple):
+    """Something that the code file gives a class."""
+
+    usage: str
+    type: str
     doc: str
 
 
@@ -56,6 +68,40 @@ def rows(cls: Class | Base) -> Iterator[Row]:
         default = {"one": "required", "maybe": "`None`"}.get(child.holds, "`[]`")
         xml = "content" if child.ordered else f"<{child.names[0]}>"
         yield Row(child.name, xml, child.type, default, child.doc)
+
+
+def methods(own: Code, owner: Class | Base) -> Iterator[Addition]:
+    return _additions(own, [piece.node for piece in own.methods.get(owner.name, ())])
+
+
+def result_types(own: Code) -> Iterator[tuple[str, str, Iterator[Addition]]]:
+    """The name, docstring and members of each class that the code file exports."""
+    for node in (piece.node for piece in own.pieces()):
+        if isinstance(node, ast.ClassDef) and node.name in own.exports:
+            yield node.name, ast.get_docstring(node) or "", _additions(own, node.body)
+
+
+def _additions(own: Code, body: list[ast.stmt]) -> Iterator[Addition]:
+    """The public members in a class's body. A setter adds nothing to its property."""
+    for node in body:
+        if (name := next(defined(node), "_")).startswith("_"):
+            continue
+        if not isinstance(node, Function):
+            typed = (
+                own.shown(node.annotation) if isinstance(node, ast.AnnAssign) else ""
+            )
+            yield Addition(name, typed, "")
+            continue
+        decorators = {own.shown(each) for each in node.decorator_list}
+        call = own.shown(node.args)
+        if "staticmethod" not in decorators:
+            call = re.sub(r"^\w+(, /)?(, |$)", "", call)
+        if decorators.isdisjoint([f"{name}.setter", f"{name}.deleter"]):
+            yield Addition(
+                name if "property" in decorators else f"{name}({call})",
+                own.shown(node.returns) if node.returns else "",
+                ast.get_docstring(node) or "",
+            )
 
 
 def children_of(cls: Class) -> list[str]:

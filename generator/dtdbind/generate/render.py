@@ -9,10 +9,11 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..binding.plan import Binding
+from ..binding.plan import Binding, public_names
 from ..binding.project import Job
 from ..workers.spread import Progress
 from . import markdown, python, reference
+from .code.parts import read_code
 from .codecs import CodecSource
 from .declarations import DeclarationSource
 from .formatting import formatted
@@ -39,24 +40,17 @@ def _environment() -> Environment:
         "literal": python.literal,
         "docstring": python.docstring,
         "text": markdown.text,
+        "prose": markdown.prose,
         "code": markdown.code,
         "cell": markdown.cell,
     }
     return environment
 
 
-def _public_names(binding: Binding) -> list[str]:
-    bases = [base for base in binding.bases if base.attributes]
-    names = [cls.name for cls in binding.classes.values()] + [
-        base.name for base in bases
-    ]
-    names += [alias.name for alias in (*binding.literals, *binding.unions)]
-    return sorted(names, key=python.import_order)
-
-
 def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
     """The package's files and the tests' files, unformatted."""
-    values, public = ValueSource(binding), _public_names(binding)
+    values, code = ValueSource(binding), read_code(binding, job.import_name()[1])
+    public = sorted([*public_names(binding), *code.exports], key=python.import_order)
     codecs = CodecSource(binding, values)
     context = {
         "job": job,
@@ -71,7 +65,8 @@ def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str
         ],
         "public": public,
         "spare": [name for name in _SPARE_EXPORTS if name not in public],
-        "model": ModelSource(binding),
+        "model": ModelSource(binding, code),
+        "code": code,
         "values": values,
         "codecs": codecs,
         "declarations": DeclarationSource(binding, codecs),
@@ -133,7 +128,11 @@ def render(
         for path, draft in sources.items()
     }
     stale = {
-        path: draft if path.name == "__init__.py" else without_unused_imports(draft)
+        path: (
+            draft
+            if path.name in ("__init__.py", "model.py")
+            else without_unused_imports(draft)
+        )
         for path, draft in sources.items()
         if bodies[path] is None
     }

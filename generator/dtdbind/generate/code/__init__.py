@@ -1,0 +1,1 @@
+"""A binding's code file, whose methods and helpers are copied into `model.py`."""

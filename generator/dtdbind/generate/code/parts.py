@@ -1,0 +1,220 @@
+"""Sorting a code file into the methods of each class and the helpers around them."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...binding.names import MEMBER_NAMES
+from ...binding.plan import Base, Binding, Class, ancestors
+from ...runtime.element import Element
+from ..imports import Import
+from .file import CodeFile, ImportStatement
+from .scope import ModelScope
+from .uses import Function, defined, dotted
+
+# Reading, saving and comparing rely on what an element does without these.
+_RESERVED = frozenset(
+    {*MEMBER_NAMES, *dir(Element), *Element.__annotations__}
+    | {"__getattr__", "__bool__", "__len__", "__del__"}
+) - {"__str__", "__format__", "__lt__", "__le__", "__gt__", "__ge__"}
+
+
+class Piece(NamedTuple):
+    """A statement, and its formatted source with the comments above it."""
+
+    node: ast.stmt
+    source: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """`methods` are by the name of their class. The helpers `before` must precede those."""
+
+    file_name: str = ""
+    imports: frozenset[Import] = frozenset()
+    methods: Mapping[str, Sequence[Piece]] = field(default_factory=dict)
+    before: Sequence[Piece] = ()
+    after: Sequence[Piece] = ()
+    exports: Sequence[str] = ()
+    written: Mapping[str, str] = field(default_factory=dict)
+
+    def shown(self, node: ast.AST) -> str:
+        """The source of a type or signature, with imported names as the file has them."""
+        return re.sub(
+            r"\w+", lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
+        )
+
+    def pieces(self) -> list[Piece]:
+        methods = [piece for pieces in self.methods.values() for piece in pieces]
+        return [*self.before, *methods, *self.after]
+
+
+def read_code(plan: Binding, package: str) -> Code:
+    """The code file of a binding that is to be imported as `package`."""
+    if plan.settings.code is None:
+        return Code()
+    return _Sorter(CodeFile(plan.settings.code), plan, package).code()
+
+
+class _Sorter:
+    """Statements go by their place in the file, which formatting does not change."""
+
+    def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
+        self.file, self.plan = file, plan
+        self.scope = ModelScope(file, plan, package)
+        owners: list[Class | Base] = [*plan.classes.values(), *plan.bases]
+        self.owners = {owner.name: owner for owner in owners}
+        self.extended: dict[int, str] = {}
+        self.given: dict[tuple[str, str], ast.ClassDef] = {}
+        self.helpers: dict[int, dict[str, ast.expr]] = {}
+        self.needed: dict[str, ast.expr] = {}
+
+    def code(self) -> Code:
+        statements = self.file.tree.body
+        for at, node in enumerate(statements):
+            if isinstance(node, ast.ClassDef) and (name := self.scope.base_of(node)):
+                self.extended[at] = name
+                self.extend(name, node)
+            elif not (
+                isinstance(node, ImportStatement) or (at == 0 and _is_idle(node))
+            ):
+                self.helpers[at] = self.scope.adopt(node)
+        last = self.last_needed()
+        lines, tree = _formatted(self.file.edited())
+        pieces = list(_pieces(lines, tree.body, 0, len(lines)))
+        methods: dict[str, list[Piece]] = {}
+        for at, name in self.extended.items():
+            methods.setdefault(name, []).extend(_methods(lines, tree.body[at]))
+        return Code(
+            file_name=self.file.path.name,
+            imports=frozenset(self.scope.imports),
+            methods=methods,
+            before=[pieces[at] for at in self.helpers if at <= last],
+            after=[pieces[at] for at in self.helpers if at > last],
+            exports=self.scope.exports,
+            written=self.scope.written,
+        )
+
+    def extend(self, name: str, node: ast.ClassDef) -> None:
+        if name not in self.owners:
+            message = (
+                f"{name} is not one element's class or an attribute set; extend those"
+            )
+            raise self.file.error(message, node)
+        if len(node.bases) > 1 or node.keywords or node.decorator_list:
+            message = (
+                f"a class that extends {name} can have no other base and no decorator"
+            )
+            raise self.file.error(message, node)
+        owner = self.owners[name]
+        heirs = [o for o in self.owners.values() if o is owner or name in ancestors(o)]
+        members = {
+            member: f"{heir.name}.{member}, {what}"
+            for heir in heirs
+            for member, what in _members(heir)
+        }
+        fields = dict(_members(owner))
+        for method in node.body:
+            if isinstance(method, Function):
+                self.check(method, node, members)
+                if self.given.setdefault((name, method.name), node) is not node:
+                    other = self.given[name, method.name].name
+                    message = f"{other} gives {name} a `{method.name}` too; rename one"
+                    raise self.file.error(message, method)
+                self.needed |= self.scope.adopt(method, fields)
+            elif not _is_idle(method):
+                message = f"{name} can only gain methods and properties; move this to the top level"
+                raise self.file.error(message, method)
+
+    def check(
+        self, method: Function, cls: ast.ClassDef, members: Mapping[str, str]
+    ) -> None:
+        name = f"{cls.name}.{method.name}"
+        if method.name in members:
+            message = (
+                f"{name} clashes with {members[method.name]};"
+                " rename it, or give the other a name under [names] in the settings"
+            )
+            raise self.file.error(message, method)
+        if method.name in _RESERVED:
+            message = f"{name} clashes with Element.{method.name}; rename it"
+            raise self.file.error(message, method)
+        for decorator in method.decorator_list:
+            if self.file.origin(dotted(decorator)) == "functools.cached_property":
+                message = (
+                    f"an element has no __dict__ to cache {name} in; use @property"
+                )
+                raise self.file.error(message, decorator)
+        for node in ast.walk(method):
+            if isinstance(node, ast.Name) and node.id == "super":
+                message = f"{name} moves into the class that it extends, so it cannot use super()"
+                raise self.file.error(message, node)
+
+    def last_needed(self) -> int:
+        """The last helper that the methods' decorators and defaults need, or -1."""
+        statements = self.file.tree.body
+        last = max(
+            (at for at in self.helpers if self.needed.keys() & defined(statements[at])),
+            default=-1,
+        )
+        for eager in (
+            self.needed,
+            *(self.helpers[a] for a in self.helpers if a <= last),
+        ):
+            for name in sorted(eager.keys() & self.scope.generated):
+                message = (
+                    f"this runs before the generated classes exist; use {name} inside a"
+                    " function, or below the helpers that decorators and defaults need"
+                )
+                raise self.file.error(message, eager[name])
+        return last
+
+
+def _members(owner: Class | Base) -> Iterator[tuple[str, str]]:
+    for value in owner.attributes:
+        assert value.attribute is not None
+        yield value.name, f"the field for the attribute {value.attribute.name}"
+    for view in owner.views:
+        yield view.name, f"the view of <{view.child}>"
+    if isinstance(owner, Class):
+        if owner.text:
+            yield owner.text.name, "the field for the text"
+        for child in owner.children:
+            held = "the children" if child.ordered else f"<{child.names[0]}>"
+            yield child.name, f"the field for {held}"
+
+
+def _is_idle(node: ast.stmt) -> bool:
+    """Whether it is a docstring, `...` or `pass`."""
+    is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
+    return is_constant or isinstance(node, ast.Pass)
+
+
+def _formatted(source: str) -> tuple[list[str], ast.Module]:
+    """Black gives each statement lines of its own, indented as the model's are."""
+    from black import format_str  # slow to import, and most bindings have no code
+    from black.mode import Mode, TargetVersion
+
+    text = format_str(source, mode=Mode(target_versions={TargetVersion.PY311}))
+    return text.split("\n"), ast.parse(text)
+
+
+def _pieces(
+    lines: list[str], nodes: list[ast.stmt], start: int, end: int | None
+) -> Iterator[Piece]:
+    for node in nodes:
+        stop = end if node is nodes[-1] else node.end_lineno
+        yield Piece(node, "\n".join(lines[start:stop]).rstrip())
+        start = stop or 0
+
+
+def _methods(lines: list[str], cls: ast.stmt) -> list[Piece]:
+    assert isinstance(cls, ast.ClassDef)
+    header = cls.bases[0].end_lineno or 0
+    header += header > cls.lineno  # the closing bracket of a long one
+    pieces = _pieces(lines, cls.body, header, cls.end_lineno)
+    return [piece for piece in pieces if isinstance(piece.node, Function)]

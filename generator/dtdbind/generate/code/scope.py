@@ -1,0 +1,170 @@
+"""Making each name in a code file mean the same in `model.py`.
+
+There, the package's classes need no import, and a class or field may hide what the
+file imports or takes from the builtins. Such a name is imported again as `_name`.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import sys
+from collections.abc import Collection, Iterable
+
+from ...binding.names import PACKAGE_NAMES
+from ...binding.plan import Binding, public_names
+from ...runtime.base.errors import did_you_mean
+from ..imports import EXPORTED, Import, model_imports
+from .file import CodeFile, ImportStatement
+from .uses import Use, defined, dotted, uses
+
+
+class ModelScope:
+    """`imports` are what the adopted statements need; `written`, their names in the file."""
+
+    def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
+        self._file = file
+        self.generated = set(public_names(plan))
+        # The same file serves a package that is generated under another name.
+        self._packages = {package} | {
+            module
+            for origin in self._extended()
+            for module, _, name in [origin.rpartition(".")]
+            if name in self.generated | {"Element"}
+            and module.partition(".")[0] not in sys.stdlib_module_names
+        }
+        self._taken = {each.binds: each.origin for each in model_imports(plan)}
+        self._taken |= dict.fromkeys(self.generated | {b.name for b in plan.bases}, "")
+        self.imports: set[Import] = set()
+        self.written: dict[str, str] = {}
+        self._defined: set[str] = set()
+        self.exports: list[str] = []
+        self._extensions: dict[str, str] = {}
+        for statement in file.tree.body:
+            self._check_imports(statement)
+            if isinstance(statement, ast.ClassDef) and (cls := self.base_of(statement)):
+                self._extensions[statement.name] = cls
+            elif not isinstance(statement, ImportStatement):
+                self._define(statement)
+
+    def _extended(self) -> Iterable[str]:
+        for statement in self._file.tree.body:
+            if isinstance(statement, ast.ClassDef):
+                yield from (self._file.origin(dotted(b)) for b in statement.bases)
+
+    def _is_own(self, origin: str) -> bool:
+        return any(f"{origin}.".startswith(f"{name}.") for name in self._packages)
+
+    def own_name(self, parts: tuple[str, ...]) -> tuple[str, int]:
+        """The package's name that these parts start with, and how many spell it."""
+        for length in range(1, len(parts) + 1):
+            origin = self._file.origin(parts[:length])
+            module, _, name = origin.rpartition(".")
+            if module in self._packages and origin not in self._packages:
+                return name, length
+        return "", 0
+
+    def base_of(self, node: ast.ClassDef) -> str:
+        """The generated class that a class of the file extends, if any."""
+        for base in node.bases:
+            name = self.own_name(dotted(base))[0]
+            if name in self.generated or name == "Element":
+                return name
+        return ""
+
+    def _check_imports(self, statement: ast.stmt) -> None:
+        for node in ast.walk(statement):
+            if not isinstance(node, ImportStatement):
+                continue
+            for each in self._file.imports_in(node):
+                is_own = self._is_own(each.target)
+                if is_own and node is not statement:
+                    message = (
+                        "import the generated package at the top level of the file"
+                    )
+                    raise self._file.error(message, node)
+                if each.module.startswith(".") and not is_own:
+                    message = (
+                        "this would not work from the package; import by the full name"
+                    )
+                    raise self._file.error(message, node)
+
+    def _define(self, statement: ast.stmt) -> None:
+        for name in defined(statement):
+            if name in self._taken or name in PACKAGE_NAMES:
+                message = f"the generated model has its own `{name}`; rename this one"
+                raise self._file.error(message, statement)
+            self._defined.add(name)
+        if isinstance(statement, ast.ClassDef) and statement.name[0] != "_":
+            self.exports.append(statement.name)
+
+    def adopt(
+        self, statement: ast.stmt, fields: Collection[str] = ()
+    ) -> dict[str, ast.expr]:
+        """Respell a statement's names, for a class with these `fields` or the top level.
+
+        Gives the names that it evaluates on import, each with a place where it does.
+        """
+        eager = {}
+        for use in uses(statement):
+            hidden = () if use.in_body else fields
+            name, length = self._spelling(use, hidden)
+            if name in hidden:
+                message = (
+                    f"the field `{name}` hides the `{name}` meant here; rename one"
+                )
+                raise self._file.error(message, use.node)
+            if (name,) != use.parts[:length]:
+                self._file.respell(use, length, name)
+            if use.is_eager:
+                eager[name] = use.node
+        return eager
+
+    def _spelling(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
+        first = use.parts[0]
+        if first in self._extensions:
+            return self._extensions[first], 1
+        if first in self._defined:
+            return first, 1
+        name, length = self.own_name(use.parts)
+        if name:
+            return self._from_package(name, use), length
+        if first not in self._file.imports:
+            is_hidden = first in hidden or self._taken.get(first) == ""
+            if is_hidden and hasattr(builtins, first):
+                return self._imported(Import("builtins", first), hidden), 1
+            return first, 1
+        others = [e for e in self._file.imports[first] if not self._is_own(e.target)]
+        if not others:
+            message = (
+                f"`{first}` can only be used for a name in it, as in `{first}.Element`"
+            )
+            raise self._file.error(message, use.node)
+        return [self._imported(each, hidden) for each in others][-1], 1
+
+    def _from_package(self, name: str, use: Use) -> str:
+        if name in self.generated or name in self.exports:
+            return name
+        if name in EXPORTED:
+            return self._imported(Import(EXPORTED[name], name), ())
+        hint = did_you_mean(name, [*sorted(self.generated), *self.exports, *EXPORTED])
+        message = f"the package has no class or type `{name}`{hint}"
+        raise self._file.error(message, use.node)
+
+    def _imported(self, wanted: Import, hidden: Collection[str]) -> str:
+        name = wanted.binds
+        while (
+            name in hidden
+            or name in self._defined
+            or self._taken.get(name, wanted.origin) != wanted.origin
+        ):
+            name = f"_{name}" if name == wanted.binds else f"{name}_"
+        if name != wanted.binds and wanted.origin != wanted.target:
+            self.imports.add(wanted)  # `import a.b`, which no alias can stand for
+            wanted = Import(wanted.origin)
+        self.imports.add(
+            wanted if name == wanted.binds else wanted._replace(alias=name)
+        )
+        self._taken[name] = wanted.origin
+        self.written[name] = wanted.binds
+        return name

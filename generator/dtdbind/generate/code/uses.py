@@ -1,0 +1,103 @@
+"""Which of its module's names a piece of Python defines and uses."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+Function = ast.FunctionDef | ast.AsyncFunctionDef
+_Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+
+
+class Use(NamedTuple):
+    """A global name and the attributes after it, written somewhere inside `node`."""
+
+    parts: tuple[str, ...]
+    node: ast.expr
+    in_body: bool
+    in_type: bool
+
+    @property
+    def is_eager(self) -> bool:
+        """Whether importing the module evaluates it."""
+        return not (self.in_body or self.in_type)
+
+
+class _Scope(NamedTuple):
+    local: frozenset[str] = frozenset()
+    in_body: bool = False
+    in_type: bool = False
+    string: ast.expr | None = None  # positions inside a string are not the file's
+
+
+def dotted(node: ast.AST | None) -> tuple[str, ...]:
+    """The parts of `a.b.c`, or none if the node is anything else."""
+    if isinstance(node, ast.Attribute) and (start := dotted(node.value)):
+        return (*start, node.attr)
+    return (node.id,) if isinstance(node, ast.Name) else ()
+
+
+def defined(node: ast.AST) -> Iterator[str]:
+    """The names that a statement binds in the scope where it stands."""
+    if isinstance(node, Function | ast.ClassDef):
+        yield node.name
+    elif not isinstance(node, _Comprehension | ast.Lambda):
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+            yield node.id
+        elif isinstance(node, ast.alias):
+            yield node.asname or node.name.partition(".")[0]
+        elif isinstance(node, ast.ExceptHandler | ast.MatchAs | ast.MatchStar):
+            yield from filter(None, [node.name])
+        for child in ast.iter_child_nodes(node):
+            yield from defined(child)
+
+
+def uses(node: ast.AST, scope: _Scope = _Scope()) -> Iterator[Use]:  # noqa: B008
+    if isinstance(node, ast.expr) and (parts := dotted(node)):
+        if parts[0] not in scope.local:
+            yield Use(parts, scope.string or node, scope.in_body, scope.in_type)
+    elif isinstance(node, ast.Constant):
+        if scope.in_type and isinstance(node.value, str):
+            with suppress(SyntaxError, ValueError):
+                quoted = ast.parse(node.value, mode="eval")
+                yield from uses(quoted, scope._replace(string=scope.string or node))
+    else:
+        for field, value in ast.iter_fields(node):
+            inner = _scope_of(node, field, scope)
+            for at, child in enumerate(value if isinstance(value, list) else [value]):
+                if isinstance(child, ast.AST):
+                    is_type = _quotes_a_type(node, field, at, child)
+                    yield from uses(
+                        child, inner._replace(in_type=True) if is_type else inner
+                    )
+
+
+def _scope_of(node: ast.AST, field: str, scope: _Scope) -> _Scope:
+    if field in ("annotation", "returns"):
+        return scope._replace(in_type=True)
+    if isinstance(node, ast.JoinedStr):
+        return scope._replace(string=scope.string or node)
+    if isinstance(node, ast.Subscript) and dotted(node.value)[-1:] == ("Literal",):
+        return scope._replace(in_type=scope.in_type and field == "value")
+    if isinstance(node, _Comprehension):
+        targets = {name for each in node.generators for name in defined(each.target)}
+        return scope._replace(local=scope.local | targets)
+    if isinstance(node, Function | ast.Lambda) and field == "body":
+        body = node.body if isinstance(node.body, list) else [node.body]
+        local = {arg.arg for arg in ast.walk(node.args) if isinstance(arg, ast.arg)}
+        local.update(name for statement in body for name in defined(statement))
+        return scope._replace(local=scope.local | local, in_body=True)
+    return scope
+
+
+def _quotes_a_type(node: ast.AST, field: str, at: int, child: ast.AST) -> bool:
+    """Outside annotations, a type may be quoted in `cast`, a `bound` or an alias."""
+    if not isinstance(child, ast.Constant):
+        return False
+    if isinstance(node, ast.Call):
+        return (field, at, dotted(node.func)[-1:]) == ("args", 0, ("cast",))
+    if isinstance(node, ast.AnnAssign):
+        return dotted(node.annotation)[-1:] == ("TypeAlias",)
+    return isinstance(node, ast.keyword) and node.arg == "bound"
