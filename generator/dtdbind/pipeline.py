@@ -21,7 +21,7 @@ from .workers.spread import Progress, silent
 class Outcome(NamedTuple):
     job: Job
     binding: Binding
-    changes: list[disk.Change]
+    changes: list[disk.FileChange]
 
 
 def schema_of(inputs: Inputs, settings: Settings) -> Schema:
@@ -50,4 +50,4 @@ def plan(job: Job, progress: Progress = silent) -> Outcome:
     binding = binding_of(job)
     earlier = disk.earlier_output(job)
     files = render(binding, job, earlier, progress)
-    return Outcome(job, binding, disk.changes(files, earlier))
+    return Outcome(job, binding, disk.changes(job.out, files, earlier))

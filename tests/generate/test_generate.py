@@ -113,11 +113,12 @@ def test_a_regeneration_sums_up_the_api(project):
         },
     )
     assert run("generate", cwd=project).stdout.splitlines()[2:] == [
-        "  changed EntryKind: Literal['a', 'b'] -> Literal['a', 'c']",
-        "  changed Entry.rank: str -> str | None = None",
-        "  added class X",
-        "  changed load(): Document[List] -> Document[List | X]",
-        "  changed loads(): Document[List] -> Document[List | X]",
+        "  code, breaks: Document.root: gains X, so an exhaustive match needs a case",
+        '  code, breaks: Entry.kind, EntryKind: gains "c", so an exhaustive match needs a case',
+        '  code, breaks: Entry.kind, EntryKind: no longer takes "b"',
+        "  code, breaks: Entry.rank: retyped from str to str | None",
+        "  code, compatible: Entry.rank: the constructor no longer requires it",
+        "  code, compatible: X: class added",
     ]
 
 
@@ -135,8 +136,8 @@ def test_a_failure_at_any_step_leaves_the_old_package(project, monkeypatch):
         Job(dtd=project / "n.dtd", out=project / "src" / "notes")
     ).changes
     before, replace = contents(project), os.replace
-    for failing in range(2 * len(changes)):
-        calls = iter(range(99))
+    for failing in range(len(changes) + 1):
+        calls = iter(range(999))
 
         def flaky(*paths, calls=calls, failing=failing):
             if next(calls) == failing:

@@ -16,7 +16,7 @@ from dtdbind.workers.spread import Workers
 from support import run, write
 
 distributed = pytest.importorskip("distributed")
-cluster_pool = pytest.importorskip("dtdbind.spread.cluster")
+cluster_pool = pytest.importorskip("dtdbind.workers.cluster")
 
 LOOPBACK = [
     "--host",

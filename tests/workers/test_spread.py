@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from dtdbind.errors import DtdbindError
-from dtdbind.workers.batches import Outcome, in_order
+from dtdbind.workers.batches import BatchResult, in_order
 from dtdbind.workers.spread import Workers
 
 
@@ -48,7 +48,7 @@ class NewestFirst:
 
     def collect(self):
         key, batch = self.running.popitem()
-        return {key: Outcome(list(batch), self.seconds_each * len(batch))}
+        return {key: BatchResult(list(batch), self.seconds_each * len(batch))}
 
 
 def test_quick_items_travel_together_and_slow_ones_alone():

@@ -65,6 +65,13 @@ def format_option(*more: str) -> Callable[[F], F]:
 
 catalog_option = path_option("--catalog", "An XML catalog that says where modules are.")
 extension_option = path_option("--extension", "A second DTD, laid over the first.")
+suffix_option = click.option(
+    "--suffix",
+    "suffixes",
+    metavar="ENDING",
+    multiple=True,
+    help="A folder stands for the files that end so, instead of .xml. Repeatable.",
+)
 
 
 def worker_options(command: F) -> F:

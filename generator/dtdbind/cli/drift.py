@@ -21,6 +21,7 @@ from .common import (
     path_option,
     problem_data,
     progress,
+    suffix_option,
     worker_options,
 )
 
@@ -103,6 +104,7 @@ def _write(
 @path_option("--write-extension", "Write an extension under which the files are valid.")
 @path_option("--write-settings", "Write the value types that fit the files.")
 @format_option()
+@suffix_option
 @worker_options
 def drift(
     paths: tuple[Path, ...],
@@ -112,6 +114,7 @@ def drift(
     write_extension: Path | None,
     write_settings: Path | None,
     form: str,
+    suffixes: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
@@ -131,7 +134,7 @@ def drift(
         complain(f"{dtd}: warning: the DTD declares no element")
     for fault in sources.schema.faults:
         complain(fault.as_warning())
-    files = find_documents(paths)
+    files = find_documents(paths, suffixes)
     outputs = [path for path in (write_extension, write_settings) if path]
     inputs = [path for path in (dtd, catalog, *files) if path]
     check_outputs(outputs, inputs)

@@ -8,7 +8,15 @@ import click
 
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
-from .common import PATH, Status, complain, path_option, progress, worker_options
+from .common import (
+    PATH,
+    Status,
+    complain,
+    path_option,
+    progress,
+    suffix_option,
+    worker_options,
+)
 
 
 @click.command()
@@ -23,12 +31,14 @@ from .common import PATH, Status, complain, path_option, progress, worker_option
     multiple=True,
     help="Fill it in from the nearest ancestor that has it. Repeatable.",
 )
+@suffix_option
 @worker_options
 def export(
     paths: tuple[Path, ...],
     bindings: str,
     out: Path,
     inherit: tuple[str, ...],
+    suffixes: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
@@ -49,7 +59,7 @@ def export(
 
     summary = export_files(
         bindings,
-        find_documents(paths),
+        find_documents(paths, suffixes),
         out,
         inherit=inherit,
         workers=Workers(jobs, scheduler),

@@ -24,8 +24,9 @@ from .common import (
 
 if TYPE_CHECKING:
     from ..binding.project import Job
-    from ..generate.disk import Change
+    from ..generate.disk import FileChange
     from ..pipeline import Outcome
+    from ..tools.diff.changes import Effect
 
 _MOST_API_LINES = 40
 
@@ -118,7 +119,7 @@ def verify(jobs: list[Job]) -> Status:
     return Status.FINE if verification.verify(jobs) else Status.FINDINGS
 
 
-def _state(change: Change) -> str:
+def _state(change: FileChange) -> str:
     return (
         "missing"
         if change.old is None
@@ -126,17 +127,23 @@ def _state(change: Change) -> str:
     )
 
 
-def _api_changes(outcome: Outcome) -> list[str]:
-    from ..generate.api import api_changes
+def _api_changes(outcome: Outcome) -> list[Effect] | None:
+    """What the changes do to code, or None if there is no sound package to compare with."""
+    paths = outcome.job.out / "__init__.py", outcome.job.out / "model.py"
+    changed = {c.path: (c.old, c.new) for c in outcome.changes if c.path in paths}
+    if not changed:
+        return []
+    if any(old is None for old, _ in changed.values()):
+        return None
+    from ..tools.diff.code import compare_code
+    from ..tools.diff.written import written_surface
 
-    public = (outcome.job.out / "model.py", outcome.job.out / "__init__.py")
-    return [
-        line
-        for path in public
-        for change in outcome.changes
-        if change.path == path and change.old and change.new
-        for line in api_changes(change.old, change.new)
-    ]
+    texts = [changed.get(path) or [path.read_text("utf-8-sig")] * 2 for path in paths]
+    try:
+        old, new = (written_surface(*side) for side in zip(*texts, strict=True))
+    except ValueError:
+        return None
+    return [effect for _, effect in compare_code(old, new)]
 
 
 def _as_data(outcome: Outcome) -> dict[str, object]:
@@ -144,7 +151,8 @@ def _as_data(outcome: Outcome) -> dict[str, object]:
         {"path": str(change.path), "state": _state(change)}
         for change in outcome.changes
     ]
-    return {"out": str(outcome.job.out), "files": files, "api": _api_changes(outcome)}
+    api = [f"{e.name}: {e.message}" for e in _api_changes(outcome) or ()]
+    return {"out": str(outcome.job.out), "files": files, "api": api}
 
 
 def _show_check(outcome: Outcome) -> None:
@@ -182,12 +190,16 @@ def _show_summary(outcome: Outcome) -> None:
     if not outcome.job.roots:
         roots = alternatives([f"<{root}>" for root in outcome.binding.roots])
         click.echo(f"  documents start at {roots}; --root chooses otherwise")
-    lines = _api_changes(outcome)
+    if (effects := _api_changes(outcome)) is None:
+        return
+    from ..tools.diff.report import effect_lines
+
+    lines = effect_lines(effects)
     for line in lines[:_MOST_API_LINES]:
         click.echo(f"  {line}")
     if len(lines) > _MOST_API_LINES:
         click.echo(
             f"  and {len(lines) - _MOST_API_LINES} more; `dtdbind diff` lists them all"
         )
-    if not lines and not any(change.old is None for change in changes):
+    if not lines:
         click.echo("  the public API is the same")

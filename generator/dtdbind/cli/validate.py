@@ -19,6 +19,7 @@ from .common import (
     path_option,
     problem_data,
     progress,
+    suffix_option,
     worker_options,
 )
 
@@ -87,6 +88,7 @@ class _Tally:
 @extension_option
 @catalog_option
 @format_option()
+@suffix_option
 @worker_options
 def validate(
     paths: tuple[Path, ...],
@@ -95,6 +97,7 @@ def validate(
     extension: Path | None,
     catalog: Path | None,
     form: str,
+    suffixes: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
@@ -115,7 +118,7 @@ def validate(
         raise click.UsageError("name a FILE or a folder to validate")
     judge, tally = Judge(dtd, extension, catalog, bindings), _Tally(form == "json")
     tally.add([], judge.prepare())
-    files = find_documents(paths)
+    files = find_documents(paths, suffixes)
     invalid = 0
     for verdict in progress(
         Workers(jobs, scheduler).map(judge, files), len(files), "Validating"

@@ -21,7 +21,7 @@ _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no temp
 _RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
 
 
-class _Piece(NamedTuple):
+class _Excerpt(NamedTuple):
     """Source for black, with the lines around it that make it a whole program."""
 
     source: str
@@ -29,13 +29,13 @@ class _Piece(NamedTuple):
     after: str = ""
 
 
-def _parts(source: str) -> Iterator[str | _Piece]:
-    """A file as text that is in shape already, and pieces that may not be."""
+def _parts(source: str) -> Iterator[str | _Excerpt]:
+    """A file as text that is in shape already, and excerpts that may not be."""
     if _USERS_CODE.search(source):
-        yield _Piece(source)
+        yield _Excerpt(source)
         return
     head, gap, body = re.split(_END_OF_HEAD, source, maxsplit=1)
-    yield _Piece(head)
+    yield _Excerpt(head)
     yield "\n\n" if gap else ""
     for line in _DOCSTRING_OR_LINE.findall(body):
         code = line.strip()
@@ -58,37 +58,39 @@ def _parts(source: str) -> Iterator[str | _Piece]:
         elif code.endswith(":"):
             before += f"{indent}if _:\n{indent}    pass\n" * code.startswith("elif")
             after = f"{indent}    pass\n"
-        yield _Piece(line, before, after)
+        yield _Excerpt(line, before, after)
 
 
-def _format(piece: _Piece) -> str:
+def _format(excerpt: _Excerpt) -> str:
     from black import (
         format_str,  # slow to import, and not needed if nothing has changed
     )
     from black.mode import Mode, TargetVersion
 
     mode = Mode(target_versions={TargetVersion.PY311})
-    whole = format_str(piece.before + piece.source + piece.after, mode=mode)
-    return whole.removeprefix(piece.before).removesuffix(piece.after)
+    whole = format_str(excerpt.before + excerpt.source + excerpt.after, mode=mode)
+    return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
 
 
 def formatted(sources: Mapping[Path, str], progress: Progress) -> dict[Path, str]:
     parts = {path: list(_parts(source)) for path, source in sources.items()}
-    pieces = list(
+    excerpts = list(
         {
             part: None
             for own in parts.values()
             for part in own
-            if isinstance(part, _Piece)
+            if isinstance(part, _Excerpt)
         }
     )
     jobs = (
         default_jobs()
-        if sum(len(piece.source) for piece in pieces) > _PARALLEL_FROM
+        if sum(len(excerpt.source) for excerpt in excerpts) > _PARALLEL_FROM
         else 1
     )
-    results = progress(in_processes(_format, pieces, jobs), len(pieces), "Formatting")
-    done = dict(zip(pieces, results, strict=True))
+    results = progress(
+        in_processes(_format, excerpts, jobs), len(excerpts), "Formatting"
+    )
+    done = dict(zip(excerpts, results, strict=True))
     return {
         path: "".join(part if isinstance(part, str) else done[part] for part in own)
         for path, own in parts.items()

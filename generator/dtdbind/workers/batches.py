@@ -11,7 +11,7 @@ _MOST_ITEMS = 512
 _WAITING_PER_SLOT = 8
 
 
-class Outcome(NamedTuple):
+class BatchResult(NamedTuple):
     """A batch's results, up to the item that raised `error` if one did."""
 
     results: list[Any]
@@ -28,11 +28,11 @@ class Pool(Protocol):
 
     def submit(self, key: int, batch: Sequence[Any]) -> None: ...
 
-    def collect(self) -> dict[int, Outcome]:
+    def collect(self) -> dict[int, BatchResult]:
         """Wait a while for batches to finish."""
 
 
-def attempt(work: Callable[[Any], Any], batch: Sequence[Any]) -> Outcome:
+def attempt(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
     results = []
     began = time.perf_counter()
     try:
@@ -40,13 +40,13 @@ def attempt(work: Callable[[Any], Any], batch: Sequence[Any]) -> Outcome:
             results.append(work(item))
     except Exception as error:  # raised again in the process that asked
         error.add_note(traceback.format_exc())  # pickling drops the traceback
-        return Outcome(results, error=error)
-    return Outcome(results, time.perf_counter() - began)
+        return BatchResult(results, error=error)
+    return BatchResult(results, time.perf_counter() - began)
 
 
 def in_order(pool: Pool, items: Sequence[Any]) -> Iterator[Any]:
     """Each item's result. Few batches run or wait for their turn, so memory stays flat."""
-    waiting: dict[int, Outcome] = {}  # by the index of the first item
+    waiting: dict[int, BatchResult] = {}  # by the index of the first item
     sent = given = running = 0
     size = 1
     while given < len(items):

@@ -16,7 +16,7 @@ from typing import Any
 import distributed
 
 from ..errors import DtdbindError
-from .batches import Outcome
+from .batches import BatchResult
 
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 5
@@ -126,7 +126,7 @@ class ClusterPool:
             self._running[future] = key
             future.add_done_callback(self._finished.put)
 
-    def collect(self) -> dict[int, Outcome]:
+    def collect(self) -> dict[int, BatchResult]:
         if time.monotonic() > self._counted + _RECOUNT_SECONDS:
             self._count_workers(_REPLACEMENT_SECONDS)
         try:
@@ -146,7 +146,7 @@ class ClusterPool:
                 f"the worker at {worker} has no dtdbind;"
                 f" install dtdbind {self._release} on every worker"
             )
-        outcome: Outcome = pickle.loads(reply)
+        outcome: BatchResult = pickle.loads(reply)
         if isinstance(outcome.error, DtdbindError):
             error = DtdbindError(f"on the worker at {worker}: {outcome.error}")
             outcome = outcome._replace(error=error)

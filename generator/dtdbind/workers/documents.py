@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -12,29 +13,45 @@ from types import ModuleType
 
 from ..errors import DtdbindError
 
-_SUFFIXES = (".xml", ".xml.gz")
+COMPRESSED = (".gz", ".bz2", ".xz")
 
 
-def _below(folder: Path) -> Iterator[Path]:
+def _below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise DtdbindError(f"cannot list the folder: {error.strerror}", error.filename)
 
     for parent, folders, files in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
-            if name.lower().endswith(_SUFFIXES) and not name.startswith("."):
+            if name.lower().endswith(endings) and not name.startswith("."):
                 yield Path(parent, name)
 
 
-def find_documents(paths: Iterable[Path]) -> list[Path]:
-    """Each file once. A folder stands for the .xml and .xml.gz files at any depth in it."""
+def _none_found(folder: Path, wanted: list[str]) -> str:
+    others = Counter(
+        (file.with_suffix("") if file.suffix.lower() in COMPRESSED else file).suffix
+        for file in _below(folder, ("",))
+    )
+    del others[""]
+    example = max(others, key=others.__getitem__, default=".tmx")
+    return (
+        f"this folder has no {' or '.join(wanted)} file;"
+        f" for another ending, pass --suffix, as in --suffix {example}"
+    )
+
+
+def find_documents(paths: Iterable[Path], suffixes: Iterable[str] = ()) -> list[Path]:
+    """Each file once. A folder stands for the files with these suffixes at any depth in it.
+
+    The default is .xml. A compressed file counts by the suffix before its own.
+    """
+    plain = [f".{suffix.lower().lstrip('*.')}" for suffix in suffixes] or [".xml"]
+    endings = tuple(one + other for one in plain for other in ("", *COMPRESSED))
     found: dict[str, Path] = {}
     for path in paths:
-        files = list(_below(path)) if path.is_dir() else [path]
+        files = list(_below(path, endings)) if path.is_dir() else [path]
         if not files:
-            raise DtdbindError(
-                "this folder has no .xml or .xml.gz file; name the files", path
-            )
+            raise DtdbindError(_none_found(path, plain), path)
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())

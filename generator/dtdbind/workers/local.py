@@ -1,4 +1,8 @@
-"""A pool of local processes. Unlike the standard executor's, they stop in mid-task."""
+"""A pool of local processes, with a pipe each.
+
+The standard pools share one queue, and can wait for ever when a worker dies
+while writing to it. The standard executor also cannot stop in mid-task.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any
 
 from ..errors import DtdbindError
-from .batches import Outcome, attempt
+from .batches import BatchResult, attempt
 
 
 def _end_with_parent() -> None:
@@ -66,7 +70,7 @@ class LocalPool:
         with _death_explained():
             pipe.send(batch)
 
-    def collect(self) -> dict[int, Outcome]:
+    def collect(self) -> dict[int, BatchResult]:
         ready = wait(list(self._busy))
         pipes = [pipe for pipe in self._busy if pipe in ready]
         self._idle += pipes

@@ -20,7 +20,7 @@ from queue import SimpleQueue
 from typing import IO, Any, cast
 
 from ..errors import DtdbindError
-from .batches import Outcome, attempt
+from .batches import BatchResult, attempt
 
 _IDLE_SECONDS = 10
 
@@ -78,11 +78,11 @@ _idle: dict[_Child, threading.Timer] = {}
 
 
 def _refusal(message: str) -> bytes:
-    return pickle.dumps(Outcome([], error=DtdbindError(message)))
+    return pickle.dumps(BatchResult([], error=DtdbindError(message)))
 
 
 def run_batch(run: str, release: str, folder: str, work: bytes, batch: bytes) -> bytes:
-    """A pickled `Outcome`. Only the child unpickles, so the worker imports nothing."""
+    """A pickled `BatchResult`. Only the child unpickles, so the worker imports nothing."""
     child = next((c for c in list(_idle) if c.run == run and c.wake()), None)
     if child is None:
         if (ours := version("dtdbind")) != release:

@@ -77,6 +77,13 @@ class Workers:
     jobs: int | None = None
     scheduler: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.jobs is not None and self.scheduler is not None:
+            raise DtdbindError(
+                "--jobs counts local processes, and --scheduler uses every worker"
+                " of a cluster; leave out one of them"
+            )
+
     def map(
         self, work: Callable[[T], R], items: Sequence[T]
     ) -> Generator[R, None, None]:

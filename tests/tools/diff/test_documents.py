@@ -530,3 +530,27 @@ def test_lxml_confirms_the_examples_for_a_large_dtd(tmp_path, path):
     write(tmp_path, {new.name: f'{edits}<!ENTITY % old SYSTEM "{old.as_uri()}">%old;'})
     comparison = compare(*(Inputs(dtd=d, roots=(family["root"],)) for d in (old, new)))
     assert len(confirmed_examples(comparison, old, new)) == 2
+
+
+OPTIONAL = [f"e{n}?" for n in range(400)]
+
+
+@pytest.mark.parametrize(
+    ("parts", "examples"),
+    [
+        ([*OPTIONAL, "e400?"], []),
+        ([part.replace("?", "*") for part in OPTIONAL], []),
+        (OPTIONAL[:200] + OPTIONAL[201:], ["<r><e200/></r>"]),
+        ([*OPTIONAL[:398], "e399?", "e398?"], ["<r><e398/><e399/></r>"]),
+    ],
+    ids=["added", "repeated", "removed", "swapped"],
+)
+def test_a_long_run_of_optional_children_takes_linear_steps(
+    tmp_path, monkeypatch, parts, examples
+):
+    monkeypatch.setattr(inclusion, "_SHARED_STEPS", 0)
+    leaves = "".join(f"<!ELEMENT e{n} EMPTY>" for n in range(401))
+    old, new = (f"<!ELEMENT r ({', '.join(p)})>{leaves}" for p in (OPTIONAL, parts))
+    comparison = diff(tmp_path, old, new)
+    assert comparison.verdict("documents") == ("breaks" if examples else "compatible")
+    assert examples_in(tmp_path, comparison) == examples

@@ -15,7 +15,7 @@ from support import SAMPLES, SHARED, lxml_tree, needs_shared, quietly, write
 
 pq = pytest.importorskip("pyarrow.parquet")
 duckdb = pytest.importorskip("duckdb")
-exporting = pytest.importorskip("dtdbind.export")
+exporting = pytest.importorskip("dtdbind.tools.export")
 
 
 def export(package, files, out, **options):
@@ -321,7 +321,7 @@ def test_inheriting_an_unknown_attribute_is_an_error(exported, tmp_path):
 
 
 def test_memory_does_not_grow_with_a_file(bind, tmp_path, monkeypatch):
-    monkeypatch.setattr("dtdbind.export.parts._HELD_BYTES", 2**16)
+    monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
     package, peaks = bind(NESTED), []
     for count in (1, 5_000, 50_000):
         write(tmp_path, {"in.xml": f"<r><a>{'<b>some more text</b>' * count}</a></r>"})

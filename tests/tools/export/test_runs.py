@@ -16,7 +16,7 @@ from dtdbind.workers.spread import Workers
 from support import SAMPLES, run, write
 
 pq = pytest.importorskip("pyarrow.parquet")
-exporting = pytest.importorskip("dtdbind.export")
+exporting = pytest.importorskip("dtdbind.tools.export")
 
 DTD = "<!ELEMENT r (a*)> <!ELEMENT a EMPTY> <!ATTLIST a n CDATA #REQUIRED>"
 TYPES = '[types]\n"a@n" = "int"'
@@ -85,7 +85,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(command, tmp_path):
 
 
 def test_a_file_that_fails_late_leaves_no_row(export, tmp_path, monkeypatch):
-    monkeypatch.setattr("dtdbind.export.parts._HELD_BYTES", 2**16)
+    monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
     write(tmp_path, {"in/2.xml": document(*range(30_000))[:-1]})
     failures = []
     assert export("in", report=failures.append).rows == 4
@@ -230,7 +230,7 @@ def test_two_runs_cannot_write_at_once(export, command):
 
 def test_workers_with_other_bindings_or_storage_refuse(home, tmp_path):
     name = home[1].__name__
-    fingerprint = exporting.layout_of(name, ()).fingerprint
+    fingerprint = exporting.blueprint_of(name, ()).fingerprint
     with pytest.raises(DtdbindError, match="differ from the command's"):
         exporting.Exporter(name, (), "other", tmp_path).prepare()
     with pytest.raises(DtdbindError, match="storage that the workers share"):

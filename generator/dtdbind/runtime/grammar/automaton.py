@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
 
 from .content import Model
 
@@ -21,6 +22,15 @@ def _positions(mask: int) -> Iterator[int]:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
         mask ^= lowest
+
+
+class _Numbered(NamedTuple):
+    """A particle, with its first positions and whether it may be empty."""
+
+    model: Model
+    parts: list[_Numbered]
+    first: int
+    nullable: bool
 
 
 class State:
@@ -44,37 +54,38 @@ class Automaton:
         self._follow = [0]
         self._places: dict[str, int] = {}
         self._states: dict[int, State] = {}
-        first, last, nullable = self._add(model)
-        self._link(last, _END)
-        self.start = self._state(first | (_END if nullable else 0))
+        whole = self._number(model)
+        self._link(whole, _END)
+        self.start = self._state(whole.first | (_END if whole.nullable else 0))
 
-    def _add(self, model: Model) -> tuple[int, int, bool]:
-        """Number a particle's positions; give its first ones, its last, and if it may be empty."""
-        first = last = 0
+    def _number(self, model: Model) -> _Numbered:
+        first = 0
         nullable = model.form in ("sequence", "empty")
         if model.name:
-            first = last = 1 << len(self._names)
+            first = 1 << len(self._names)
             self._names.append(model.name)
             self._follow.append(0)
-            self._places[model.name] = self._places.get(model.name, 0) | first
-        for part in model.parts:
-            part_first, part_last, part_nullable = self._add(part)
+            self._places[model.name] = self.places(model.name) | first
+        parts = list(map(self._number, model.parts))
+        for part in parts:
             if model.form == "sequence":
-                self._link(last, part_first)
-                first |= part_first if nullable else 0
-                last = part_last | (last if part_nullable else 0)
-                nullable = nullable and part_nullable
+                first |= part.first if nullable else 0
+                nullable = nullable and part.nullable
             else:
-                first |= part_first
-                last |= part_last
-                nullable = nullable or part_nullable
-        if model.repeats:
-            self._link(last, first)
-        return first, last, nullable or model.skippable
+                first |= part.first
+                nullable = nullable or part.nullable
+        return _Numbered(model, parts, first, nullable or model.skippable)
 
-    def _link(self, sources: int, targets: int) -> None:
-        for position in _positions(sources):
-            self._follow[position] |= targets
+    def _link(self, particle: _Numbered, after: int) -> None:
+        """Hand down what may follow a particle, so that each position is set only once."""
+        model = particle.model
+        after |= particle.first if model.repeats else 0
+        if model.name:
+            self._follow[particle.first.bit_length() - 1] = after
+        for part in reversed(particle.parts):
+            self._link(part, after)
+            if model.form == "sequence":
+                after = part.first | (after if part.nullable else 0)
 
     def _state(self, mask: int) -> State:
         state = self._states.get(mask) or State(mask)
@@ -114,6 +125,10 @@ class Automaton:
         return all(
             self._follow[at] & places for at in _positions(self._places.get(first, 0))
         )
+
+    def places(self, name: str) -> int:
+        """The positions that have this name."""
+        return self._places.get(name, 0)
 
     def mentions(self, name: str) -> bool:
         return name in self._places

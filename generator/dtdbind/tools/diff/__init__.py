@@ -10,13 +10,14 @@ from ...binding.project import Inputs
 from ...dtd.schema import Fault
 from ...runtime.base.errors import located
 from .attributes import compare_attributes
-from .changes import Comparison, Effect, Finding, Subject, Verdict, on_documents
+from .changes import Comparison, Effect, Finding, Severity, Subject, on_documents
 from .code import compare_code
 from .elements import compare_elements, compare_roots
 from .entities import compare_entities, compare_notations
 from .evidence import Evidence
 from .sides import bind_both
 from .summaries import Declarations, described
+from .surface import surface_of
 
 
 def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
@@ -33,7 +34,7 @@ def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
         compare_attributes(evidence),
         compare_entities(evidence),
         compare_notations(evidence),
-        compare_code(old, new),
+        compare_code(surface_of(old), surface_of(new)),
     ):
         effects[subject].append(effect)
     sides = Declarations(old), Declarations(new)
@@ -47,4 +48,4 @@ def _invalidating(faults: list[Fault]) -> Iterator[Finding]:
     for fault in faults:
         if fault.invalidates:
             message = located(fault.message, *fault.location)
-            yield Subject("dtd"), on_documents(Verdict.BREAKS, message)
+            yield Subject("dtd"), on_documents(Severity.BREAKS, message)

@@ -11,11 +11,11 @@ from ...runtime.base.errors import quoted
 from ...runtime.base.syntax import tokens
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.rules import value_fault
-from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
+from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .evidence import STILL_VALID, UNUSED, Evidence
 from .examples import ENTITY_TYPES
+from .fragments import Given, Ids
 from .instances import Instances
-from .pieces import Given, Ids
 
 
 def compare_attributes(evidence: Evidence) -> Iterator[Finding]:
@@ -77,14 +77,14 @@ class _Judge:
             return
         if old and old.default != new.default:
             message = f"where it is left out, it was {_reading(old)} and is now {_reading(new)}"
-            yield on_documents(Verdict.CHANGES_MEANING, message)
+            yield on_documents(Severity.CHANGES_MEANING, message)
         elif not old and new.default is not None:
             if self._may_dangle(new, new.default):
                 message = f"the default {_reading(new)} may refer to nothing"
                 yield evidence.suspected(message, evidence.example(document))
             else:
                 message = f"old documents stay valid, and it reads as {_reading(new)}"
-                yield on_documents(Verdict.COMPATIBLE, message)
+                yield on_documents(Severity.COMPATIBLE, message)
 
     def _samples(self, old: Attribute, new: Attribute) -> list[str]:
         """Valid old values, enough to tell any two types apart; the plainest first."""
@@ -137,7 +137,7 @@ class _Judge:
             yield from self._no_longer_a_target(element, {old.name: samples[0]})
         if old.type != "CDATA" and new.type == "CDATA":
             message = "spaces around and between its tokens are now kept"
-            yield on_documents(Verdict.COMPATIBLE, message)
+            yield on_documents(Severity.COMPATIBLE, message)
 
     def _may_dangle(self, attribute: Attribute, text: str) -> bool:
         unparsed = self._evidence.new.unparsed_entities

@@ -15,7 +15,7 @@ Kind: TypeAlias = Literal[
 _MOST_LISTED = 6
 
 
-class Verdict(StrEnum):
+class Severity(StrEnum):
     """From the mildest to the gravest. All but the first count as breaking."""
 
     COMPATIBLE = "compatible"
@@ -24,8 +24,8 @@ class Verdict(StrEnum):
     BREAKS = "breaks"
 
 
-def gravest(verdicts: Iterable[Verdict]) -> Verdict:
-    return max(verdicts, key=[*Verdict].index, default=Verdict.COMPATIBLE)
+def gravest(verdicts: Iterable[Severity]) -> Severity:
+    return max(verdicts, key=[*Severity].index, default=Severity.COMPATIBLE)
 
 
 class Subject(NamedTuple):
@@ -44,7 +44,7 @@ class Effect(NamedTuple):
     """
 
     scope: Scope
-    verdict: Verdict
+    verdict: Severity
     message: str
     name: str | None = None
     example: str | None = None
@@ -53,11 +53,11 @@ class Effect(NamedTuple):
 Finding: TypeAlias = tuple[Subject, Effect]
 
 
-def on_documents(verdict: Verdict, message: str, example: str | None = None) -> Effect:
+def on_documents(verdict: Severity, message: str, example: str | None = None) -> Effect:
     return Effect("documents", verdict, message, example=example)
 
 
-def on_code(verdict: Verdict, name: str, message: str) -> Effect:
+def on_code(verdict: Severity, name: str, message: str) -> Effect:
     return Effect("code", verdict, message, name)
 
 
@@ -73,7 +73,7 @@ class Change:
 
     @property
     def breaking(self) -> bool:
-        return any(effect.verdict is not Verdict.COMPATIBLE for effect in self.effects)
+        return any(effect.verdict is not Severity.COMPATIBLE for effect in self.effects)
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,7 @@ class Comparison:
     def breaking(self) -> bool:
         return any(change.breaking for change in self.changes)
 
-    def verdict(self, scope: Scope) -> Verdict:
+    def verdict(self, scope: Scope) -> Severity:
         return gravest(
             effect.verdict
             for change in self.changes

@@ -7,13 +7,13 @@ from functools import cached_property
 from itertools import islice
 
 from ...runtime.grammar.content import Model
-from .changes import Effect, Finding, Subject, Verdict, listed, on_documents
+from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .evidence import STILL_VALID, UNUSED, Evidence
+from .fragments import MOST_ELEMENTS, Fragment, Ids
 from .inclusion import Inclusion
-from .pieces import MOST_ELEMENTS, Ids, Piece
 
 _UNDECIDED = on_documents(
-    Verdict.MAY_BREAK,
+    Severity.MAY_BREAK,
     "undecided: the two content models are too intricate to compare;"
     " validate your files against the new DTD",
 )
@@ -22,18 +22,18 @@ _UNDECIDED = on_documents(
 def compare_roots(evidence: Evidence) -> Iterator[Finding]:
     instances, kept = evidence.old_instances, {*evidence.new_roots}
     lost = [
-        piece
+        fragment
         for name in evidence.old_roots
         if name in evidence.new.elements and name not in kept
-        for piece in instances.of(name)
-        if piece.ids is not Ids.NEEDED
+        for fragment in instances.of(name)
+        if fragment.ids is not Ids.NEEDED
     ]
     if lost:
-        tags = listed({f"<{piece.name}>": None for piece in lost})
+        tags = listed({f"<{fragment.name}>": None for fragment in lost})
         message = (
             f"load() refuses a document whose root is {tags}; --root sets the roots"
         )
-        smallest = min(lost, key=lambda piece: piece.size)
+        smallest = min(lost, key=lambda fragment: fragment.size)
         yield Subject("roots"), evidence.breaks(message, smallest)
 
 
@@ -114,7 +114,7 @@ def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:
     return None
 
 
-def _refusal(run: Piece) -> str:
+def _refusal(run: Fragment) -> str:
     if not run.size:
         return "it can no longer be without children"
     children = [f"<{child.name}>" for child in islice(run.elements(), MOST_ELEMENTS)]

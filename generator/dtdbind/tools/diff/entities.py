@@ -8,10 +8,10 @@ from functools import cached_property
 
 from ...dtd.schema import Schema
 from ...runtime.xml.entities import entity_declaration
-from .changes import Effect, Finding, Subject, Verdict, on_documents
+from .changes import Effect, Finding, Severity, Subject, on_documents
 from .evidence import STILL_VALID, Evidence
 from .examples import ENTITY_TYPES, unparsed_entity
-from .pieces import Piece
+from .fragments import Fragment
 
 _PREDEFINED = ("lt", "gt", "amp", "apos", "quot")
 _CHARACTER = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,6})|0*([0-9]{1,7}));")
@@ -53,7 +53,7 @@ def compare_entities(evidence: Evidence) -> Iterator[Finding]:
             yield subject, uses.unparsed(name) if unparsed else uses.parsed(name)
         elif old[name] != new[name]:
             message = "where a document uses it, it stands for something else"
-            yield subject, on_documents(Verdict.CHANGES_MEANING, message)
+            yield subject, on_documents(Severity.CHANGES_MEANING, message)
 
 
 def compare_notations(evidence: Evidence) -> Iterator[Finding]:
@@ -90,15 +90,17 @@ class _Uses:
             examples = (evidence.example(d, entities=used) for d in documents)
             example = next(filter(None, examples), None)
         message = "a document that refers to it is no longer valid"
-        return on_documents(Verdict.BREAKS, message, example)
+        return on_documents(Severity.BREAKS, message, example)
 
     def unparsed(self, name: str) -> Effect:
         if self._naming is None:
-            return on_documents(Verdict.COMPATIBLE, "no valid old document can name it")
+            return on_documents(
+                Severity.COMPATIBLE, "no valid old document can name it"
+            )
         element, attribute = self._naming
         document = self._evidence.document(element, {attribute: name})
         message = "a document that names it in an attribute is no longer valid"
-        return on_documents(Verdict.BREAKS, message, self._evidence.example(document))
+        return on_documents(Severity.BREAKS, message, self._evidence.example(document))
 
     def notation(self, name: str) -> Effect:
         subset = unparsed_entity("example", name)
@@ -106,7 +108,7 @@ class _Uses:
         message = (
             "a document that declares an entity in this notation is no longer valid"
         )
-        return on_documents(Verdict.BREAKS, message, example)
+        return on_documents(Severity.BREAKS, message, example)
 
     @cached_property
     def _sizes(self) -> dict[str, int]:
@@ -117,7 +119,7 @@ class _Uses:
         return dict(sorted(sizes.items(), key=lambda pair: pair[1]))
 
     @cached_property
-    def _smallest(self) -> Piece | None:
+    def _smallest(self) -> Fragment | None:
         return next((self._evidence.document(name, {}) for name in self._sizes), None)
 
     @cached_property

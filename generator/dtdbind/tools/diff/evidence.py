@@ -11,16 +11,16 @@ from ...runtime.base.errors import XmlError
 from ...runtime.check.validator import validate
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Parser
-from .changes import Effect, Verdict, on_documents
+from .changes import Effect, Severity, on_documents
 from .examples import written
+from .fragments import MOST_ELEMENTS, Fragment, Given
 from .instances import Instances
-from .pieces import MOST_ELEMENTS, Given, Piece
 
 UNUSED = on_documents(
-    Verdict.COMPATIBLE,
+    Severity.COMPATIBLE,
     "no valid old document has this element, given the roots (see --root)",
 )
-STILL_VALID = on_documents(Verdict.COMPATIBLE, "old documents stay valid")
+STILL_VALID = on_documents(Severity.COMPATIBLE, "old documents stay valid")
 
 # An example takes time for each attribute that its elements declare. This many, over
 # all examples, is several times what comparing DocBook with JATS takes.
@@ -44,14 +44,14 @@ class Evidence:
     def new_instances(self) -> Instances:
         return Instances(self.new, self.new_roots)
 
-    def document(self, name: str, given: Given, markup: str = "") -> Piece | None:
+    def document(self, name: str, given: Given, markup: str = "") -> Fragment | None:
         """The smallest old document in which a `name` has these attributes and markup."""
         instances = self.old_instances
         return instances.document(name, instances.variants(name, given, markup))
 
     def example(
         self,
-        document: Piece | None,
+        document: Fragment | None,
         *,
         referrers: Mapping[str, str] | None = None,
         subset: str = "",
@@ -72,16 +72,16 @@ class Evidence:
         self.old_grammar.entities = entities or {}
         return text if _is_valid(text, self.old_grammar) else None
 
-    def breaks(self, message: str, document: Piece) -> Effect:
+    def breaks(self, message: str, document: Fragment) -> Effect:
         """The effect of a change that certainly invalidates this document."""
-        return on_documents(Verdict.BREAKS, message, self.example(document))
+        return on_documents(Severity.BREAKS, message, self.example(document))
 
     def suspected(self, message: str, *examples: str | None) -> Effect:
         """The effect of a change that is known to break only if one of these proves it."""
         for example in examples:
             if example and not _is_valid(example, self.new_grammar):
-                return on_documents(Verdict.BREAKS, message, example)
-        return on_documents(Verdict.MAY_BREAK, f"{message}, but no example was found")
+                return on_documents(Severity.BREAKS, message, example)
+        return on_documents(Severity.MAY_BREAK, f"{message}, but no example was found")
 
 
 def _grammar(side: Binding) -> Grammar:

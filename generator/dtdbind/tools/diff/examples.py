@@ -9,14 +9,14 @@ from itertools import count
 from ...dtd.schema import Declaration, Schema
 from ...runtime.base.syntax import escape_attribute, tokens
 from ...runtime.grammar.declarations import Attribute
-from .pieces import Piece
+from .fragments import Fragment
 
 ENTITY_TYPES = ("ENTITY", "ENTITIES")
 
 
 @dataclass
 class _Tag:
-    piece: Piece
+    fragment: Fragment
     element: Declaration
     values: dict[str, str]
     children: list[_Tag]
@@ -35,7 +35,7 @@ def unparsed_entity(name: str, notation: str) -> str:
 
 
 def written(
-    document: Piece, schema: Schema, referrers: Mapping[str, str], subset: str = ""
+    document: Fragment, schema: Schema, referrers: Mapping[str, str], subset: str = ""
 ) -> str:
     """The document on one line. It has a DOCTYPE only if it declares something itself.
 
@@ -59,15 +59,15 @@ def written(
     return doctype + _text(root)
 
 
-def _tag(piece: Piece, schema: Schema) -> _Tag:
-    element = schema.elements[piece.name]
-    values = {name: text for name, text in piece.given.items() if text is not None}
+def _tag(fragment: Fragment, schema: Schema) -> _Tag:
+    element = schema.elements[fragment.name]
+    values = {name: text for name, text in fragment.given.items() if text is not None}
     for name, attribute in element.attributes.items():
         if attribute.required and attribute.type != "ID" and not attribute.is_reference:
             known = schema.unparsed_entities if attribute.type in ENTITY_TYPES else ()
             values.setdefault(name, next(iter(attribute.values or known), "x"))
-    children = [_tag(child, schema) for child in piece.parts[0].elements()]
-    return _Tag(piece, element, values, children)
+    children = [_tag(child, schema) for child in fragment.parts[0].elements()]
+    return _Tag(fragment, element, values, children)
 
 
 def _link(slots: list[tuple[_Tag, Attribute]], referrers: Mapping[str, str]) -> None:
@@ -78,7 +78,7 @@ def _link(slots: list[tuple[_Tag, Attribute]], referrers: Mapping[str, str]) -> 
     for tag, attribute in slots:
         if not attribute.is_reference:
             continue
-        if attribute.fixed or attribute.name in tag.piece.given:
+        if attribute.fixed or attribute.name in tag.fragment.given:
             wanted += tokens(tag.value(attribute) or "")
         elif (
             attribute.required
@@ -89,7 +89,7 @@ def _link(slots: list[tuple[_Tag, Attribute]], referrers: Mapping[str, str]) -> 
     missing = [name for name in dict.fromkeys(wanted) if name not in ids]
     fresh = (f"id{n}" for n in count(1) if f"id{n}" not in (*ids, *wanted))
     for tag, attribute in sorted(holders, key=lambda slot: not slot[1].required):
-        if attribute.name not in tag.piece.given and (
+        if attribute.name not in tag.fragment.given and (
             attribute.required or missing or (unset and not ids)
         ):
             ids.append(missing.pop() if missing else next(fresh))
@@ -110,11 +110,11 @@ def _text(tag: _Tag, bound: frozenset[str] = frozenset()) -> str:
     values = {
         name: attribute.default
         for name, attribute in tag.element.attributes.items()
-        if name in used - bound and attribute.default and name not in tag.piece.given
+        if name in used - bound and attribute.default and name not in tag.fragment.given
     } | tag.values
     start = tag.element.name + "".join(
         f' {name}="{escape_attribute(text)}"' for name, text in values.items()
     )
     inner = "".join(_text(child, bound.union(values)) for child in tag.children)
-    content = tag.piece.markup + inner
+    content = tag.fragment.markup + inner
     return f"<{start}>{content}</{tag.element.name}>" if content else f"<{start}/>"

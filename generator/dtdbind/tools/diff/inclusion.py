@@ -11,23 +11,25 @@ from collections import defaultdict
 from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import Model
 from ...runtime.grammar.declarations import Grammar
+from .fragments import NOTHING, Fragment, Ids
 from .instances import Instances
-from .pieces import NOTHING, Ids, Piece
 
 _SHARED_STEPS = 1_000_000
 _STEPS_PER_PARTICLE = 40
 _TESTS_PER_STEP = 16  # comparing two states is that much cheaper than making one
 
+_Pair: TypeAlias = tuple[State, State]
+
 
 class Loss(NamedTuple):
     """The smallest lost run of children for each of `Ids`. If `undecided`, there may be more."""
 
-    runs: list[Piece]
+    runs: list[Fragment]
     undecided: bool
 
 
@@ -83,14 +85,34 @@ class Inclusion:
             if self._shared < self._reserved:
                 raise _OutOfStepsError
 
+    def _untried(
+        self, accepting: Automaton, refusing: Automaton, pair: _Pair, last: _Pair | None
+    ) -> list[str]:
+        """The children that may come next, less those that lead where they did from `last`.
+
+        In a long run of optional children, each state allows nearly all of them,
+        but differs from its neighbour in only a few.
+        """
+        ours, theirs = pair
+        self._spend(1)
+        if last is not None:
+            gained, changed = ours.mask & ~last[0].mask, theirs.mask ^ last[1].mask
+            if changed.bit_count() < ours.mask.bit_count():
+                self._spend(changed.bit_count())
+                for name in refusing.expected(State(changed)):
+                    gained |= ours.mask & accepting.places(name)
+                ours = State(gained)
+        return accepting.expected(ours)
+
     def _lost(
         self, accepting: Automaton, refusing: Automaton, by_size: bool
-    ) -> Iterator[Piece]:
+    ) -> Iterator[Fragment]:
         ambiguous = refusing.ambiguous_name() is not None
         dead, order = State(0), count(1)
         # For each state of `refusing`, the positions of `accepting` tried with it.
         tried: defaultdict[Ids, dict[int, int]] = defaultdict(dict)
         queued: dict[tuple[int, int, Ids], int] = {}
+        last: dict[Ids, _Pair] = {}
         heap = [(0, 0, 0, accepting.start, refusing.start, NOTHING)]
         while heap:
             *_, ours, theirs, run = heappop(heap)
@@ -107,8 +129,15 @@ class Inclusion:
             ours = State(fresh)
             if ours.final and not theirs.final:
                 yield run
-            self._spend(1 + fresh.bit_count() + theirs.mask.bit_count())
-            for name in accepting.expected(ours):
+            names = self._untried(
+                accepting, refusing, (ours, theirs), last.get(run.ids)
+            )
+            last[run.ids] = ours, theirs
+            for name in names:
+                self._spend(
+                    (fresh & accepting.places(name)).bit_count()
+                    + (theirs.mask & refusing.places(name)).bit_count()
+                )
                 ours_next = accepting.step(ours, name) or dead
                 theirs_next = refusing.step(theirs, name) or dead
                 # The stricter state goes first, as it makes the others needless.

@@ -19,7 +19,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from ...dtd.schema import Declaration, Schema
 from ...runtime.grammar.content import Model, mixed
-from .pieces import MOST_ELEMENTS, NOTHING, Given, Ids, Piece, ids_of, wrapped
+from .fragments import MOST_ELEMENTS, NOTHING, Fragment, Given, Ids, ids_of, wrapped
 
 _Symbol: TypeAlias = str | int
 """An element's name, or the number of a particle."""
@@ -33,11 +33,11 @@ class _Context:
     ids: Ids = Ids.NEITHER
     outer: _Context | None = None
     parent: str = ""
-    before: Piece = NOTHING
-    after: Piece = NOTHING
+    before: Fragment = NOTHING
+    after: Fragment = NOTHING
 
 
-T = TypeVar("T", Piece, _Context)
+T = TypeVar("T", Fragment, _Context)
 
 
 class _Smallest(Generic[T]):
@@ -85,38 +85,38 @@ class Instances:
             n: self._symbol(e.content) for n, e in schema.elements.items()
         }
 
-    def of(self, name: str) -> list[Piece]:
+    def of(self, name: str) -> list[Fragment]:
         """The smallest instances of an element, in order of size."""
         return self._inside[name]
 
-    def variants(self, name: str, given: Given, markup: str = "") -> list[Piece]:
+    def variants(self, name: str, given: Given, markup: str = "") -> list[Fragment]:
         """Likewise, with these attributes, and `markup` ahead of the children."""
         ids = self._standing(self._elements[name], given)
         contents = self._inside[self._contents[name]]
         return [wrapped(name, ids, content, given, markup) for content in contents]
 
-    def holding(self, name: str, content: Piece) -> Piece:
+    def holding(self, name: str, content: Fragment) -> Fragment:
         return wrapped(name, self._own[name], content)
 
-    def document(self, name: str, candidates: Iterable[Piece]) -> Piece | None:
+    def document(self, name: str, candidates: Iterable[Fragment]) -> Fragment | None:
         """The smallest document that has one of the candidates where a `name` may stand."""
         fits = [
-            (piece, context)
-            for piece in candidates
+            (fragment, context)
+            for fragment in candidates
             for context in self._around[name]
-            if max(piece.ids, context.ids) is not Ids.NEEDED
+            if max(fragment.ids, context.ids) is not Ids.NEEDED
         ]
         if not fits:
             return None
-        piece, context = min(fits, key=lambda fit: fit[0].size + fit[1].size)
-        if piece.size + context.size > MOST_ELEMENTS:
-            return Piece(piece.size + context.size)
+        fragment, context = min(fits, key=lambda fit: fit[0].size + fit[1].size)
+        if fragment.size + context.size > MOST_ELEMENTS:
+            return Fragment(fragment.size + context.size)
         while context.outer is not None:
-            piece = context.before + piece + context.after
+            fragment = context.before + fragment + context.after
             if context.parent:
-                piece = self.holding(context.parent, piece)
+                fragment = self.holding(context.parent, fragment)
             context = context.outer
-        return piece
+        return fragment
 
     def occurs(self, name: str) -> bool:
         """Whether some valid document has this element."""
@@ -150,8 +150,8 @@ class Instances:
         return run
 
     @cached_property
-    def _inside(self) -> defaultdict[_Symbol, list[Piece]]:
-        smallest = _Smallest[Piece]()
+    def _inside(self) -> defaultdict[_Symbol, list[Fragment]]:
+        smallest = _Smallest[Fragment]()
         uses = defaultdict(list)
         for head, alternatives in self._rules.items():
             for body in alternatives:
@@ -162,12 +162,12 @@ class Instances:
         owners = defaultdict(list)
         for name, symbol in self._contents.items():
             owners[symbol].append(name)
-        for symbol, piece in smallest:
+        for symbol, fragment in smallest:
             for name in owners[symbol]:
-                smallest.offer(name, self.holding(name, piece))
+                smallest.offer(name, self.holding(name, fragment))
             for head, body, at in uses[symbol]:
                 for other in smallest.found[body[1 - at]] if body[1:] else [NOTHING]:
-                    smallest.offer(head, other + piece if at else piece + other)
+                    smallest.offer(head, other + fragment if at else fragment + other)
         return smallest.found
 
     @cached_property
@@ -184,10 +184,10 @@ class Instances:
                 if len(body) == 1:
                     smallest.offer(body[0], outer)
                 elif body:
-                    for piece in self._inside[body[1]]:
-                        smallest.offer(body[0], _beside(outer, NOTHING, piece))
-                    for piece in self._inside[body[0]]:
-                        smallest.offer(body[1], _beside(outer, piece, NOTHING))
+                    for fragment in self._inside[body[1]]:
+                        smallest.offer(body[0], _beside(outer, NOTHING, fragment))
+                    for fragment in self._inside[body[0]]:
+                        smallest.offer(body[1], _beside(outer, fragment, NOTHING))
         return smallest.found
 
 
@@ -201,7 +201,7 @@ def _with_links_only(element: Declaration) -> Declaration:
     return replace(element, attributes=links)
 
 
-def _beside(outer: _Context, before: Piece, after: Piece) -> _Context:
+def _beside(outer: _Context, before: Fragment, after: Fragment) -> _Context:
     if not (added := before.size + after.size):
         return outer
     ids = max(outer.ids, before.ids, after.ids)

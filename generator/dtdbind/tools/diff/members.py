@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 
 from ...binding.plan import Binding, ChildField, Class, ValueField
 from ...runtime.base.errors import quoted
-from .changes import Effect, Subject, Verdict, listed, on_code
+from .changes import Effect, Severity, Subject, listed, on_code
 
 Terms: TypeAlias = Mapping[str, str]
 """The options of a union: how each is shown, by a key that survives the renaming of a class."""
@@ -18,7 +18,7 @@ Shape: TypeAlias = Literal["single", "list", "ordered", "view"]
 
 
 @dataclass(frozen=True)
-class Member:
+class PublicMember:
     """`key` says what in the XML it holds. `link` is its part in get() and rename()."""
 
     key: str
@@ -44,14 +44,14 @@ def literal_terms(values: Iterable[str]) -> dict[str, str]:
     return {f'"{value}"': quoted(value) for value in values}
 
 
-def members_of(cls: Class, binding: Binding) -> list[Member]:
+def members_of(cls: Class, binding: Binding) -> list[PublicMember]:
     subject = Subject("element", cls.xml_name)
     values = [*cls.attributes, *filter(None, [cls.text])]
     return [
         *(_value_member(field, cls) for field in values),
         *(_child_member(field, cls, binding) for field in cls.children),
         *(
-            Member(
+            PublicMember(
                 f"/{view.child}",
                 subject,
                 view.name,
@@ -64,7 +64,7 @@ def members_of(cls: Class, binding: Binding) -> list[Member]:
     ]
 
 
-def _value_member(field: ValueField, cls: Class) -> Member:
+def _value_member(field: ValueField, cls: Class) -> PublicMember:
     value, attribute = field.value, field.attribute
     terms = literal_terms(value.literals) or {
         option: option for option in value.options
@@ -72,11 +72,11 @@ def _value_member(field: ValueField, cls: Class) -> Member:
     shape: Shape = "list" if value.is_list else "single"
     if attribute is None:
         subject, required = Subject("element", cls.xml_name), not value.is_text
-        return Member(
+        return PublicMember(
             "#text", subject, field.name, field.type, shape, terms, required=required
         )
     is_key = attribute.type == "ID" or attribute.name == cls.rules.key
-    return Member(
+    return PublicMember(
         f"@{attribute.name}",
         Subject("attribute", cls.xml_name, attribute.name),
         field.name,
@@ -90,12 +90,12 @@ def _value_member(field: ValueField, cls: Class) -> Member:
     )
 
 
-def _child_member(field: ChildField, cls: Class, binding: Binding) -> Member:
+def _child_member(field: ChildField, cls: Class, binding: Binding) -> PublicMember:
     content = cls.rules.declaration.content
     terms = {"str": "str"} if content.has_text else {}
     if content.form == "any":
         terms["Element"] = "Element"
-    return Member(
+    return PublicMember(
         f"#{field.name}" if field.ordered else f"/{field.names[0]}",
         Subject("element", cls.xml_name),
         field.name,
@@ -108,8 +108,8 @@ def _child_member(field: ChildField, cls: Class, binding: Binding) -> Member:
 
 
 def paired(
-    olds: list[Member], news: list[Member]
-) -> Iterator[tuple[Member | None, Member | None]]:
+    olds: list[PublicMember], news: list[PublicMember]
+) -> Iterator[tuple[PublicMember | None, PublicMember | None]]:
     """Each member with its successor. An ordered list's is one that has some of its kinds."""
     left = {member.key: member for member in news}
     homes = {term: m.key for m in news if m.shape == "ordered" for term in m.terms}
@@ -126,39 +126,41 @@ def paired(
 def union_effects(name: str, old: Terms, new: Terms) -> Iterator[Effect]:
     if gained := [shown for term, shown in new.items() if term not in old]:
         message = f"gains {listed(gained)}, so an exhaustive match needs a case"
-        yield on_code(Verdict.BREAKS, name, message + " for each" * (len(gained) > 1))
+        yield on_code(Severity.BREAKS, name, message + " for each" * (len(gained) > 1))
     if lost := [shown for term, shown in old.items() if term not in new]:
-        yield on_code(Verdict.BREAKS, name, f"no longer takes {listed(lost)}")
+        yield on_code(Severity.BREAKS, name, f"no longer takes {listed(lost)}")
 
 
 def member_effects(
-    owner: str, old: Member | None, new: Member | None
+    owner: str, old: PublicMember | None, new: PublicMember | None
 ) -> Iterator[Effect]:
     if old and new:
         yield from _changed(f"{owner}.{old.name}", old, new)
     elif old:
-        yield on_code(Verdict.BREAKS, f"{owner}.{old.name}", "removed")
+        yield on_code(Severity.BREAKS, f"{owner}.{old.name}", "removed")
     elif new:
-        verdict = Verdict.BREAKS if new.required else Verdict.COMPATIBLE
+        verdict = Severity.BREAKS if new.required else Severity.COMPATIBLE
         demand = "; the constructor requires it" * new.required
         yield on_code(
             verdict, f"{owner}.{new.name}", f"added, as {new.annotation}{demand}"
         )
 
 
-def _changed(name: str, old: Member, new: Member) -> Iterator[Effect]:
+def _changed(name: str, old: PublicMember, new: PublicMember) -> Iterator[Effect]:
     if old.name != new.name:
-        yield on_code(Verdict.BREAKS, name, f"renamed to {new.name}")
+        yield on_code(Severity.BREAKS, name, f"renamed to {new.name}")
     yield from _type_effects(name, old, new)
     if new.required and not old.required:
-        yield on_code(Verdict.BREAKS, name, "the constructor now requires it")
+        yield on_code(Severity.BREAKS, name, "the constructor now requires it")
     elif old.required and not new.required:
-        yield on_code(Verdict.COMPATIBLE, name, "the constructor no longer requires it")
+        yield on_code(
+            Severity.COMPATIBLE, name, "the constructor no longer requires it"
+        )
     elif old.default != new.default:
         before, after = (
             "None" if m.default is None else quoted(m.default) for m in (old, new)
         )
-        yield on_code(Verdict.BREAKS, name, f"defaults to {after}, not {before}")
+        yield on_code(Severity.BREAKS, name, f"defaults to {after}, not {before}")
     if old.link and old.link != new.link:
         lost = (
             "get() and rename() no longer go by it"
@@ -166,21 +168,21 @@ def _changed(name: str, old: Member, new: Member) -> Iterator[Effect]:
             else "rename() no longer updates it"
         )
         message = f"no longer a {old.link}: {lost}, which mypy cannot see"
-        yield on_code(Verdict.BREAKS, name, message)
+        yield on_code(Severity.BREAKS, name, message)
 
 
-def _type_effects(name: str, old: Member, new: Member) -> Iterator[Effect]:
+def _type_effects(name: str, old: PublicMember, new: PublicMember) -> Iterator[Effect]:
     # Otherwise the type is another one altogether, not a union that grew or shrank.
     comparable = not old.terms.keys().isdisjoint(new.terms) and (
         ("Element" in old.terms) == ("Element" in new.terms)
     )
     if (old.shape, new.shape) == ("list", "view"):
         message = "now a view of an ordered list, which the constructor does not take"
-        yield on_code(Verdict.BREAKS, name, message)
+        yield on_code(Severity.BREAKS, name, message)
     elif (old.shape, new.shape) == ("view", "list"):
-        yield on_code(Verdict.COMPATIBLE, name, "now a list, no longer a view")
+        yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")
     elif (old.shape, old.optional) != (new.shape, new.optional) or not comparable:
         message = f"retyped from {old.annotation} to {new.annotation}"
-        yield on_code(Verdict.BREAKS, name, message)
+        yield on_code(Severity.BREAKS, name, message)
     if comparable:
         yield from union_effects(name, old.terms, new.terms)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...generate import markdown
 from ...runtime.base.errors import counted
-from .changes import Change, Comparison, Effect, Subject, Verdict, listed
+from .changes import Change, Comparison, Effect, Severity, Subject, listed
 
 _LABELS = {
     "dtd": "the new DTD",
@@ -20,12 +20,12 @@ _LABELS = {
     "notation": "notation {}",
 }
 _HEADLINES = {
-    ("documents", Verdict.COMPATIBLE): "Old documents stay valid.",
-    ("documents", Verdict.MAY_BREAK): "Old documents may stop being valid.",
-    ("documents", Verdict.CHANGES_MEANING): "Some old documents change their meaning.",
-    ("documents", Verdict.BREAKS): "Some old documents stop being valid.",
-    ("code", Verdict.COMPATIBLE): "Code needs no change.",
-    ("code", Verdict.BREAKS): "Code may need changes.",
+    ("documents", Severity.COMPATIBLE): "Old documents stay valid.",
+    ("documents", Severity.MAY_BREAK): "Old documents may stop being valid.",
+    ("documents", Severity.CHANGES_MEANING): "Some old documents change their meaning.",
+    ("documents", Severity.BREAKS): "Some old documents stop being valid.",
+    ("code", Severity.COMPATIBLE): "Code needs no change.",
+    ("code", Severity.BREAKS): "Code may need changes.",
 }
 _MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
 
@@ -39,6 +39,10 @@ class _Line(NamedTuple):
     @property
     def label(self) -> str:
         return f"{self.effect.scope}, {self.effect.verdict.replace('-', ' ')}"
+
+    def __str__(self) -> str:
+        names = f"{listed(self.names)}: " if self.names else ""
+        return f"{self.label}: {names}{self.effect.message}"
 
 
 class _Entry(NamedTuple):
@@ -58,6 +62,23 @@ def _gist(effect: Effect) -> Effect:
     return effect._replace(name=None, example=None)
 
 
+def _lines(effects: Iterable[Effect]) -> Iterator[_Line]:
+    alike: defaultdict[Effect, list[Effect]] = defaultdict(list)
+    for effect in effects:
+        alike[_gist(effect)].append(effect)
+    for gist, found in alike.items():
+        examples = [effect.example for effect in found if effect.example]
+        shortest = min(examples, key=len, default=None)
+        names = [effect.name for effect in found if effect.name]
+        yield _Line(gist._replace(example=shortest), names)
+
+
+def effect_lines(effects: Iterable[Effect]) -> list[str]:
+    """Like effects as one line, the breaking ones first."""
+    ranked = sorted(effects, key=lambda e: e.verdict is Severity.COMPATIBLE)
+    return [_printable(str(line)) for line in _lines(ranked)]
+
+
 def _entries(comparison: Comparison) -> Iterator[_Entry]:
     alike: defaultdict[object, list[Change]] = defaultdict(list)
     for change in comparison.changes:
@@ -65,16 +86,7 @@ def _entries(comparison: Comparison) -> Iterator[_Entry]:
         alike[change.subject._replace(name=""), change.summary, gists].append(change)
     for changes in alike.values():
         first = changes[0]
-        effects: defaultdict[Effect, list[Effect]] = defaultdict(list)
-        for change in changes:
-            for effect in change.effects:
-                effects[_gist(effect)].append(effect)
-        lines = []
-        for gist, found in effects.items():
-            examples = [effect.example for effect in found if effect.example]
-            shortest = min(examples, key=len, default=None)
-            names = [effect.name for effect in found if effect.name]
-            lines.append(_Line(gist._replace(example=shortest), names))
+        lines = [*_lines(effect for change in changes for effect in change.effects)]
         title = listed([_label(change.subject) for change in changes])
         if first.subject.attribute:
             title = f"attribute {first.subject.attribute} of {title}"
@@ -99,8 +111,7 @@ def as_text(comparison: Comparison) -> str:
     for entry in _entries(comparison):
         lines.append(f"{entry.title}: {entry.summary}")
         for line in entry.lines:
-            names = f"{listed(line.names)}: " if line.names else ""
-            lines.append(f"  {line.label}: {names}{line.effect.message}")
+            lines.append(f"  {line}")
             if line.effect.example:
                 lines.append(f"    example: {line.effect.example}")
         lines.append("")
@@ -137,7 +148,7 @@ def _markdown_item(entry: _Entry) -> str:
     for line in entry.lines:
         effect = line.effect
         label = (
-            line.label if effect.verdict is Verdict.COMPATIBLE else f"**{line.label}**"
+            line.label if effect.verdict is Severity.COMPATIBLE else f"**{line.label}**"
         )
         names = f"{markdown.code(listed(line.names))}: " if line.names else ""
         example = (

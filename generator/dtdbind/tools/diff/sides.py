@@ -20,7 +20,7 @@ _LISTS = ("keys", "repeatable_keys", "open_attributes", "always_write")
 _TABLES = ("types", "spellings", "references", "names")
 
 
-class _Entry(NamedTuple):
+class _Setting(NamedTuple):
     section: str
     key: str
 
@@ -44,11 +44,11 @@ class _Side:
     def __init__(self, schema: Schema, settings: Settings, roots: list[str]) -> None:
         self._schema, self._settings, self._roots = schema, settings, roots
         self._file = _Blaming(settings.file)
-        self.misfits: dict[_Entry, DtdbindError] = {}
+        self.misfits: dict[_Setting, DtdbindError] = {}
         self.binding = self._bind_what_fits()
 
     def _bind_what_fits(self) -> Binding:
-        doubtful: list[_Entry] = []
+        doubtful: list[_Setting] = []
         while isinstance(binding := self._bind(self.misfits), DtdbindError):
             if not (suspects := self._suspects()):
                 raise binding
@@ -61,7 +61,7 @@ class _Side:
                 del self.misfits[entry]
         return binding
 
-    def _bind(self, without: Collection[_Entry]) -> Binding | DtdbindError:
+    def _bind(self, without: Collection[_Setting]) -> Binding | DtdbindError:
         kept: dict[str, Any] = {}
         for section in (*_LISTS, *_TABLES):
             given = getattr(self._settings, section)
@@ -74,10 +74,10 @@ class _Side:
         except DtdbindError as error:
             return error
 
-    def _suspects(self) -> list[_Entry]:
+    def _suspects(self) -> list[_Setting]:
         blamed = self._file.blamed
         return [
-            _Entry(section, key)
+            _Setting(section, key)
             for section in (*_LISTS, *_TABLES)
             for given in [getattr(self._settings, section)]
             for key in given

@@ -1,6 +1,6 @@
 """Documents to Parquet, one dataset per element.
 
-`layout` and `columns` say what the tables are; `rows`, `tables` and `parts`
+`blueprint` and `columns` say what the tables are; `rows`, `tables` and `parts`
 take files to Parquet on a worker; `store` makes the parts visible, once each.
 """
 
@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...workers.spread import Progress, Workers, silent
-from .layout import layout_of
+from .blueprint import blueprint_of
+from .inputs import InputFile, in_batches
 from .parts import Exporter, Staged
-from .sources import Source, in_batches
 from .store import open_store
 
 
@@ -39,11 +39,13 @@ def export(
     progress: Progress = silent,
 ) -> Summary:
     """Bring `out` up to date with the files. `report` gets the message for each bad one."""
-    layout = layout_of(bindings, tuple(sorted(set(inherit))))
+    blueprint = blueprint_of(bindings, tuple(sorted(set(inherit))))
     failed = rows = unreadable = 0
-    with open_store(out, layout) as store:
-        due = [s for s in map(Source.at, files) if not store.has(s)]
-        exporter = Exporter(bindings, layout.inherit, layout.fingerprint, store.staging)
+    with open_store(out, blueprint) as store:
+        due = [s for s in map(InputFile.at, files) if not store.has(s)]
+        exporter = Exporter(
+            bindings, blueprint.inherit, blueprint.fingerprint, store.staging
+        )
 
         def commit(results: Iterable[Staged]) -> Iterator[str | None]:
             """For each file, its failure if any."""

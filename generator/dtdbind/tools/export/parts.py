@@ -17,9 +17,9 @@ from typing import Any, NamedTuple
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from .layout import Dataset, Layout, layout_of
+from .blueprint import Blueprint, Dataset, blueprint_of
+from .inputs import InputFile
 from .rows import RowReader
-from .sources import Source
 from .tables import TableBuilder
 
 _HELD_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much
@@ -60,16 +60,18 @@ def staged_part(attempt: Path, folder: str) -> Path:
 
 
 class _Attempt:
-    def __init__(self, layout: Layout, folder: Path, closer: ExitStack) -> None:
-        self._layout = layout
+    def __init__(self, blueprint: Blueprint, folder: Path, closer: ExitStack) -> None:
+        self._blueprint = blueprint
         self._folder = folder
         self._closer = closer
-        self._reader = RowReader(layout)
+        self._reader = RowReader(blueprint)
         self._writers: dict[str, tuple[Any, ExitStack]] = {}
         self._files: dict[str, str] = {}
         self._held = self._rows = self._unreadable = 0
 
-    def read(self, sources: Sequence[Source], failures: dict[Source, str]) -> bool:
+    def read(
+        self, sources: Sequence[InputFile], failures: dict[InputFile, str]
+    ) -> bool:
         """False if a file turned out bad after some of its rows were written."""
         for source in sources:
             if source in failures:
@@ -98,7 +100,7 @@ class _Attempt:
         for rows in self._reader.rows.values():
             if not rows.cells:
                 continue
-            builder, folder = TableBuilder(self._layout, rows), rows.dataset.folder
+            builder, folder = TableBuilder(self._blueprint, rows), rows.dataset.folder
             table = builder.build()
             rows.cells.clear()
             rows.attributes.clear()
@@ -127,9 +129,9 @@ class Exporter:
     fingerprint: str
     staging: Path
 
-    def prepare(self) -> Layout:
-        layout = layout_of(self.bindings, self.inherit)
-        if layout.fingerprint != self.fingerprint:
+    def prepare(self) -> Blueprint:
+        blueprint = blueprint_of(self.bindings, self.inherit)
+        if blueprint.fingerprint != self.fingerprint:
             raise DtdbindError(
                 f"the bindings {self.bindings} differ from the command's;"
                 " install the same ones everywhere"
@@ -139,16 +141,16 @@ class Exporter:
                 "cannot see this folder; --out must be on storage that the workers share",
                 self.staging,
             )
-        return layout
+        return blueprint
 
-    def __call__(self, sources: Sequence[Source]) -> Staged:
-        layout = self.prepare()
-        failures: dict[Source, str] = {}
+    def __call__(self, sources: Sequence[InputFile]) -> Staged:
+        blueprint = self.prepare()
+        failures: dict[InputFile, str] = {}
         while True:
             folder = self.staging / os.urandom(8).hex()
             with writing(self.staging), ExitStack() as closer:
                 folder.mkdir()
-                attempt = _Attempt(layout, folder, closer)
+                attempt = _Attempt(blueprint, folder, closer)
                 if attempt.read(sources, failures):
                     return attempt.result(list(failures.values()))
             shutil.rmtree(folder)

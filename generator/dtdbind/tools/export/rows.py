@@ -14,7 +14,7 @@ from typing import Any
 from ...runtime.base.limits import MAX_DEPTH
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.events import Parser
-from .layout import PLACE, TEXT_NODES, UNDECLARED, Dataset, Layout
+from .blueprint import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
 
 END, TEXT, SCOPE, WIDTH = range(len(PLACE), len(PLACE) + 4)
 """A row has the columns of PLACE, where its attributes end, its text and its scope."""
@@ -49,25 +49,27 @@ class Rows:
 class RowReader:
     """Gathers the rows of one file after another."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, blueprint: Blueprint) -> None:
+        self._blueprint = blueprint
         # The package's own runtime, so that a file reads here as it does in `load`.
-        runtime = f"{layout.bindings}._runtime"
+        runtime = f"{blueprint.bindings}._runtime"
         self._parser: type[Parser] = import_module(f"{runtime}.xml.events").Parser
         self.errors = import_module(f"{runtime}.base.errors")
-        self.rows = {name: Rows(dataset) for name, dataset in layout.datasets.items()}
+        self.rows = {
+            name: Rows(dataset) for name, dataset in blueprint.datasets.items()
+        }
         self._defaulted = {
             rows
             for rows in self.rows.values()
             for name, _, _, declared in rows.dataset.fields
-            if name in layout.inherit and declared and declared.default is not None
+            if name in blueprint.inherit and declared and declared.default is not None
         }
 
     def _scope(self, outer: Scope, rows: Rows, tag: list[str], row: int) -> Scope:
-        grammar, kind = self._layout.grammar, rows.dataset.kind
+        grammar, kind = self._blueprint.grammar, rows.dataset.kind
         given = dict(zip(tag[::2], tag[1::2], strict=True))
         scope = list(outer)
-        for index, name in enumerate(self._layout.inherit):
+        for index, name in enumerate(self._blueprint.inherit):
             text = given.get(name)
             declared = kind.attributes.get(name) if kind else None
             if declared and (text is None or grammar.is_absent(declared, text)):
@@ -78,9 +80,9 @@ class RowReader:
 
     def read(self, path: str, file: str) -> Iterator[int]:
         """Add a file's rows, pausing after each chunk to give its size."""
-        grammar, by_name = self._layout.grammar, self.rows
+        grammar, by_name = self._blueprint.grammar, self.rows
         text_nodes, undeclared = by_name[TEXT_NODES], by_name[UNDECLARED]
-        inherit = frozenset(self._layout.inherit)
+        inherit = frozenset(self._blueprint.inherit)
         defaulted = self._defaulted
         parser = self._parser.open(grammar, path)
         pieces: list[str] = []  # text that has no row yet

@@ -28,9 +28,9 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...runtime.base.files import FileError, write_atomically
-from .layout import FILE, FORMAT, Layout
+from .blueprint import FILE, FORMAT, Blueprint
+from .inputs import InputFile
 from .parts import Staged, part_writer, staged_part, writing
-from .sources import Source
 
 _BOOKS = ".dtdbind"
 _ELSEWHERE = "choose another --out, or delete this folder"
@@ -62,10 +62,10 @@ def _write_json(path: Path, content: object) -> None:
 
 
 class Store:
-    def __init__(self, out: Path, layout: Layout) -> None:
+    def __init__(self, out: Path, blueprint: Blueprint) -> None:
         self._out = out
-        self._layout = layout
-        self._datasets = {d.folder: d for d in layout.datasets.values()}
+        self._blueprint = blueprint
+        self._datasets = {d.folder: d for d in blueprint.datasets.values()}
         self._books = out / _BOOKS
         self._batches = self._books / "batches"
         self.staging = self._books / "staging"
@@ -101,13 +101,13 @@ class Store:
                 self._stamps |= record.files
 
     def _check_manifest(self) -> None:
-        layout, path = self._layout, self._books / "export.json"
+        blueprint, path = self._blueprint, self._books / "export.json"
         ours: dict[str, Any] = {
             "format": FORMAT,
-            "bindings": layout.bindings,
-            "fingerprint": layout.fingerprint,
-            "inherit": list(layout.inherit),
-            "datasets": {d.name: d.folder for d in layout.datasets.values()},
+            "bindings": blueprint.bindings,
+            "fingerprint": blueprint.fingerprint,
+            "inherit": list(blueprint.inherit),
+            "datasets": {d.name: d.folder for d in blueprint.datasets.values()},
         }
         if not path.exists():
             _refuse_if_foreign(self._out)
@@ -129,7 +129,7 @@ class Store:
                 return
         raise DtdbindError(f"this export was made {cause}; {_ELSEWHERE}", self._out)
 
-    def has(self, source: Source) -> bool:
+    def has(self, source: InputFile) -> bool:
         """Whether the export holds the file's rows, as the file is now."""
         return bool(source.stamp) and self._stamps.get(source.path) == source.stamp
 
@@ -237,7 +237,7 @@ def _locked(out: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_store(out: Path, layout: Layout) -> Iterator[Store]:
+def open_store(out: Path, blueprint: Blueprint) -> Iterator[Store]:
     if out.exists() and not out.is_dir():
         raise DtdbindError("this is a file; --out takes a folder", out)
     with writing(out):
@@ -246,7 +246,7 @@ def open_store(out: Path, layout: Layout) -> Iterator[Store]:
             _refuse_if_foreign(out)
             (out / _BOOKS).mkdir(exist_ok=True)
         with _locked(out):
-            store = Store(out, layout)
+            store = Store(out, blueprint)
             store.open()
             try:
                 yield store

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...runtime.grammar.declarations import declares_namespace
-from .layout import PLACE, TEXT_NODES, TEXTS_BY_NAME, Field, Layout
+from .blueprint import PLACE, TEXT_NODES, TEXTS_BY_NAME, Blueprint, Field
 from .rows import END, SCOPE, TEXT, WIDTH, Rows
 
 
@@ -26,8 +26,8 @@ def _string(text: str | None) -> Any:
 class TableBuilder:
     """Builds one table. `unreadable` counts the values that left their columns null."""
 
-    def __init__(self, layout: Layout, rows: Rows) -> None:
-        self._layout = layout
+    def __init__(self, blueprint: Blueprint, rows: Rows) -> None:
+        self._blueprint = blueprint
         self._dataset = rows.dataset
         self._cells = rows.cells
         self._count = len(rows.cells) // WIDTH
@@ -53,7 +53,7 @@ class TableBuilder:
         ]
         arrays = list(place)
         for field in self._dataset.fields:
-            if field.name in self._layout.inherit:
+            if field.name in self._blueprint.inherit:
                 arrays += self._inherited(field, own_rows=place[1])
             else:
                 arrays += self._typed(field, self._texts(field))
@@ -72,12 +72,12 @@ class TableBuilder:
         texts = self._values.filter(found)
         if len(texts) < self._count:
             texts = texts.take(pc.index_in(self._indices, self._owners.filter(found)))
-        if self._layout.grammar.is_absent(declared, ""):
+        if self._blueprint.grammar.is_absent(declared, ""):
             texts = pc.if_else(pc.equal(texts, _string("")), _string(None), texts)
         return texts.fill_null(default) if default.is_valid else texts
 
     def _inherited(self, field: Field, own_rows: Any) -> list[Any]:
-        at = 2 * self._layout.inherit.index(field.name)
+        at = 2 * self._blueprint.inherit.index(field.name)
         scopes = self._cells[SCOPE::WIDTH]
         texts = _strings([scope[at] for scope in scopes])
         givers = pa.array([scope[at + 1] for scope in scopes], pa.int64())
@@ -108,7 +108,7 @@ class TableBuilder:
         ]
 
     def _extra(self) -> Any:
-        kind, grammar = self._dataset.kind, self._layout.grammar
+        kind, grammar = self._dataset.kind, self._blueprint.grammar
         others = self._present.keys() - (kind.attributes if kind else ())
         if not others:
             return pa.nulls(self._count, TEXTS_BY_NAME)

@@ -63,7 +63,7 @@ class Dataset(NamedTuple):
     schema: Any
 
 
-class Layout(NamedTuple):
+class Blueprint(NamedTuple):
     """`fingerprint` differs between bindings that would make different rows of a file."""
 
     bindings: str
@@ -171,7 +171,7 @@ def _fingerprint(grammar: Grammar, kinds: list[Kind]) -> str:
 
 
 @cache
-def layout_of(bindings: str, inherit: tuple[str, ...]) -> Layout:
+def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
     binding = import_bindings(bindings)._schema.BINDING
     kinds: list[Kind] = list(binding.kinds.values())
     inherited = [_inherited(name, kinds) for name in inherit]
@@ -189,7 +189,7 @@ def layout_of(bindings: str, inherit: tuple[str, ...]) -> Layout:
         dataset(UNDECLARED, None, [Field(OWN_TEXT, "_element", TEXT_COLUMN)]),
         dataset(TEXT_NODES, None, [Field(OWN_TEXT, "text", TEXT_COLUMN)]),
     ]
-    return Layout(
+    return Blueprint(
         bindings,
         binding.grammar,
         inherit,

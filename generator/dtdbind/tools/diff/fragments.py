@@ -38,30 +38,30 @@ def ids_of(element: Declaration, given: Given) -> Ids:
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class Piece:
+class Fragment:
     """An element, or with no `name` a run of siblings. `size` counts elements."""
 
     size: int = 0
     ids: Ids = Ids.NEITHER
-    parts: tuple[Piece, ...] = ()
+    parts: tuple[Fragment, ...] = ()
     name: str = ""
     given: Given = field(default_factory=dict)
     markup: str = ""
 
-    def __add__(self, other: Piece) -> Piece:
+    def __add__(self, other: Fragment) -> Fragment:
         if not (self.size and other.size):
             return self if self.size else other
-        return Piece(self.size + other.size, max(self.ids, other.ids), (self, other))
+        return Fragment(self.size + other.size, max(self.ids, other.ids), (self, other))
 
-    def elements(self) -> Iterator[Piece]:
+    def elements(self) -> Iterator[Fragment]:
         """The outermost elements, in order."""
         pending = [self]
         while pending:
-            piece = pending.pop()
-            if piece.name:
-                yield piece
+            fragment = pending.pop()
+            if fragment.name:
+                yield fragment
             else:
-                pending += reversed(piece.parts)
+                pending += reversed(fragment.parts)
 
     def names(self) -> Iterator[str]:
         """The name of each element, at any depth."""
@@ -70,12 +70,12 @@ class Piece:
             yield from element.parts[0].names()
 
 
-NOTHING = Piece()
+NOTHING = Fragment()
 
 
 def wrapped(
-    name: str, ids: Ids, content: Piece, given: Given | None = None, markup: str = ""
-) -> Piece:
+    name: str, ids: Ids, content: Fragment, given: Given | None = None, markup: str = ""
+) -> Fragment:
     """An element, which stands as `ids` by itself, around `markup` and `content`."""
     ids = max(ids, content.ids)
-    return Piece(content.size + 1, ids, (content,), name, given or {}, markup)
+    return Fragment(content.size + 1, ids, (content,), name, given or {}, markup)

@@ -1,0 +1,147 @@
+"""The surface of a package that is already written, whose DTD may be gone.
+
+Its source is read, not run. That gives no attribute's XML name and no parameter
+entity, so Python names stand in for those.
+"""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from .changes import Subject
+from .members import PublicMember, Shape, Terms, literal_terms
+from .surface import PublicClass, PublicName, Surface
+
+_ANYWHERE = Subject("dtd")
+_SHAPES: dict[str, Shape] = {"list": "list", "Ordered": "ordered", "View": "view"}
+
+
+def _name(node: ast.expr | None) -> str:
+    """The name that an expression starts with. In a model, `_name` stands in for `name`."""
+    if isinstance(node, ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id.removeprefix("_") if isinstance(node, ast.Name) else ""
+
+
+def _assigned(
+    body: list[ast.stmt],
+) -> dict[str, tuple[ast.expr | None, ast.expr | None]]:
+    """The annotation and the value of each name."""
+    found: dict[str, tuple[ast.expr | None, ast.expr | None]] = {}
+    for node in body:
+        match node:
+            case ast.AnnAssign(ast.Name(name), annotation, value):
+                found[name] = annotation, value
+            case ast.Assign([ast.Name(name)], value):
+                found[name] = None, value
+    return found
+
+
+def _default(value: ast.expr | None) -> str | None:
+    match value:
+        case ast.Call(args=[ast.Lambda(body=made)]):
+            return ast.unparse(made)
+        case ast.Constant(constant) if constant is not None:
+            return str(constant)
+        case ast.UnaryOp():
+            return ast.unparse(value)
+    return None
+
+
+class _Model:
+    def __init__(self, source: str) -> None:
+        body = ast.parse(source).body
+        self.classes = {n.name: n for n in body if isinstance(n, ast.ClassDef)}
+        self.aliases = {
+            name: value
+            for name, (annotation, value) in _assigned(body).items()
+            if value and _name(annotation) == "TypeAlias" and not name.startswith("_")
+        }
+        self.elements: dict[str, str] = {
+            name: ast.literal_eval(value)
+            for name, node in self.classes.items()
+            if (value := _assigned(node.body).get("xml_name", (None, None))[1])
+        }
+        self.terms = cache(self._terms)
+        self.members = cache(self._members)
+
+    def _terms(self, node: ast.expr) -> Terms:
+        match node:
+            case ast.BinOp(left, _, right):
+                return {**self._terms(left), **self._terms(right)}
+            case ast.Tuple(parts) | ast.Call(_, parts):
+                return {k: v for part in parts for k, v in self._terms(part).items()}
+            case ast.Subscript(_, inner) | ast.Lambda(_, inner):
+                return self._terms(inner)
+            case ast.Constant(value):
+                return {} if value is None else literal_terms([str(value)])
+        if (name := _name(node)) in self.aliases:
+            return self.terms(self.aliases[name])
+        return {f"<{self.elements[name]}>" if name in self.elements else name: name}
+
+    def ancestors(self, name: str) -> list[str]:
+        bases = [b for b in map(_name, self.classes[name].bases) if b in self.classes]
+        return [each for base in bases for each in (*self.ancestors(base), base)]
+
+    def _members(self, owner: str) -> list[PublicMember]:
+        return [
+            self._member(name, annotation or value, value)
+            for name, (annotation, value) in _assigned(self.classes[owner].body).items()
+            if not name.startswith("_") and name != "xml_name"
+            if annotation or _name(value) == "View"
+        ]
+
+    def _member(
+        self, name: str, typed: ast.expr | None, value: ast.expr | None
+    ) -> PublicMember:
+        assert typed is not None
+        first = typed.left if isinstance(typed, ast.BinOp) else typed
+        shape, terms = _SHAPES.get(_name(first), "single"), self.terms(typed)
+        if shape == "view":
+            shown, default = f"MutableSequence[{' | '.join(terms.values())}]", None
+        else:
+            shown = re.sub(r"\b_", "", ast.unparse(typed)).replace("Ordered[", "list[")
+            default = _default(value)
+        optional = shown.endswith("| None")
+        return PublicMember(
+            name, _ANYWHERE, name, shown, shape, terms, optional, not value, default
+        )
+
+
+def written_surface(package: str, model: str) -> Surface:
+    """From `__init__.py` and `model.py`. Raises ValueError if they are not as generated."""
+    try:
+        body, read = ast.parse(package).body, _Model(model)
+        exported = dict.fromkeys(ast.literal_eval(_assigned(body)["__all__"][1] or ""))
+    except (SyntaxError, KeyError) as error:
+        raise ValueError(error) from None
+    classes = {
+        element: PublicClass(
+            name,
+            {base: base for base in read.ancestors(name) if base in exported},
+            [
+                *{
+                    member.key: member
+                    for owner in (*read.ancestors(name), name)
+                    for member in read.members(owner)
+                }.values()
+            ],
+        )
+        for name, element in read.elements.items()
+    }
+
+    def named() -> Iterator[PublicName]:
+        for name in exported:
+            if alias := read.aliases.get(name):
+                yield PublicName(name, "type alias", _ANYWHERE, name, read.terms(alias))
+            elif name not in read.elements:
+                noun = "base class" if name in read.classes else "name"
+                yield PublicName(name, noun, _ANYWHERE, name, {})
+
+    # Of several overloads of `load`, the first is the one without `root=`.
+    loads = (n for n in body if isinstance(n, ast.FunctionDef) and n.name == "load")
+    root = next((load.returns for load in loads), None)
+    return Surface(classes, [*named()], read.terms(root) if root else {})
