@@ -67,6 +67,9 @@ class Shop(pkg.Shop):
         """Add up the prices."""
         return pkg.Bill(_total(self) + tax, list(self.stock))
 
+    def faults(self) -> list[pkg.Exception]:
+        return list(self.exceptions)
+
     @_noted
     def padded(self) -> int:
         return self.bill().total

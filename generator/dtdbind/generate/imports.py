@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 import re
 import symtable
 import sys
@@ -19,7 +20,7 @@ _IN_THE_MODEL = {
     "datetime": ("date", "datetime", "time"),
     "decimal": ("Decimal",),
     "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
-    "._runtime.classes": ("Ordered", "element", "empty", "fresh", "shared"),
+    "._runtime.classes": ("Ordered", "element", "empty", "field", "fresh", "shared"),
     "._runtime.element": ("Element",),
     "._runtime.grammar.values": ("custom",),
     "._runtime.model.views": ("View",),
@@ -74,6 +75,12 @@ def model_imports(plan: Binding) -> list[Import]:
             module, name = dotted.rsplit(".", 1)
             plain.append(Import(module, name, alias if alias != name else ""))
     return plain + [each._replace(alias=f"_{each.binds}") for each in plain]
+
+
+def like_builtins(plan: Binding) -> set[str]:
+    """Names such as `Warning`: above its definition, mypy takes one for the builtin."""
+    late = [cls.name for cls in plan.classes.values()] + [a.name for a in plan.unions]
+    return {name for name in late if hasattr(builtins, name)}
 
 
 def import_block(imports: Iterable[Import]) -> str:

@@ -22,11 +22,11 @@ from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
 from .code.parts import Code
 from .code.uses import defined
-from .imports import import_block, model_imports
+from .imports import import_block, like_builtins, model_imports
 from .python import docstring, literal, literals
 
-_NAME_OR_STRING = re.compile(
-    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\.?[^\s\[\]()|,.:'"]+"""
+_NAME_OR_STRING = re.compile(  # a keyword argument goes as one token, which no field is
+    r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+=|\.?[^\s\[\]()|,.:'"]+"""
 )
 _MOST_NAMES_SHOWN = 20
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
@@ -48,7 +48,8 @@ class ModelSource:
             each for each in model_imports(binding) if each.binds not in self._classes
         ]
         self._used: set[str] = set()
-        self._shadowed: set[str] = set()
+        self._like_builtins = like_builtins(binding)
+        self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.written}
 
     def helper(self, name: str) -> str:
         return f"_{name}" if name in HELPER_NAMES and name in self._classes else name
@@ -67,17 +68,20 @@ class ModelSource:
             if each.alias or each.module != "builtins"
         )
 
-    def loops_over_an_import(self) -> bool:
-        """Whether a loop of the user's, harmless where it stood, would now draw a lint."""
-        return any(
+    def lints_waived(self) -> list[str]:
+        """Ask after rendering all the rest."""
+        # A loop of the user's may take the name of something that only the model imports.
+        hides_import = any(
             not self._used.isdisjoint(defined(node.target))
             for piece in self._code.pieces()
             for node in ast.walk(piece.node)
             if isinstance(node, ast.For)
         )
+        long_union = any(len(a.terms) > _MOST_OPERATORS for a in self._binding.unions)
+        return ["F402"] * hides_import + ["UP007"] * long_union
 
     def stand_ins(self) -> list[str]:
-        """The model's own names that some field hides. Ask after rendering the classes."""
+        """The model's own names that need a stand-in. Ask after rendering the classes."""
         return sorted(self._shadowed - {each.binds for each in self._imports})
 
     def parents(self, owner: Class | Base) -> str:
@@ -110,6 +114,11 @@ class ModelSource:
                 annotation, default = field.type, self._value_default(field)
             elif field.ordered:
                 annotation, default = self.helper("Ordered") + field.type[4:], "empty()"
+                if (
+                    isinstance(owner, Class)
+                    and owner.rules.declaration.content.has_text
+                ):
+                    default = "field(default_factory=list, kw_only=False)"
             else:
                 annotation = field.type
                 default = {"many": "fresh(list)", "maybe": "None"}.get(field.holds, "")
@@ -119,8 +128,9 @@ class ModelSource:
             yield Member(f"{field.name}: {source}", field.doc and docstring(field.doc))
 
     def views(self, owner: Class | Base) -> list[str]:
+        view = self.helper("View")
         return [
-            f"{each.name} = {self.use('View')}(lambda: {each.cls})"
+            f"{each.name}: {self._in_scope(owner, f'{view}[{each.cls}] = empty()')}"
             for each in own_views(owner)
         ]
 
@@ -137,7 +147,7 @@ class ModelSource:
 
         def visible(found: re.Match[str]) -> str:
             name = found[0]
-            if name in members:
+            if name in members or name in self._like_builtins:
                 self._shadowed.add(name)
                 name = f"_{name}"
             self._used.add(name)
@@ -147,7 +157,8 @@ class ModelSource:
 
     def _value_default(self, field: ValueField) -> str:
         if field.attribute is None:
-            return '""' if field.value.is_text else ""
+            default = 'default="", ' if field.value.is_text else ""
+            return f"field({default}kw_only=False)"
         if (text := field.attribute.default) is None:
             return "" if field.attribute.required else "None"
         if field.value.is_simple:

@@ -1,13 +1,23 @@
-"""The decorators and field types that generated classes are written with."""
+"""The decorators and field types that generated classes are written with.
+
+To type checkers and to `dataclasses`, an element's class is a slotted dataclass. Making
+one takes half a millisecond, and a DTD may have hundreds, so the parts that only
+constructing or inspecting needs are made when first asked for.
+"""
 
 from __future__ import annotations
 
 import dataclasses
+import inspect
+import sys
 from collections.abc import Callable, Iterable
+from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element
+from .model.arranging import fill_views
 from .model.extra import Extra
+from .model.views import View
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
@@ -21,13 +31,19 @@ if TYPE_CHECKING:
 
         def __set__(self, element: object, nodes: Iterable[T]) -> None: ...
 
+    def field(
+        *, default: object = ..., default_factory: object = ..., kw_only: bool
+    ) -> Any:
+        """`dataclasses.field`, with a default that suits an `Ordered` field too."""
+
 else:
     Ordered = list
+    field = dataclasses.field
 
 
 def empty() -> Any:
-    """The default of an `Ordered` field."""
-    return dataclasses.field(default_factory=list, metadata={"ordered": True})
+    """The default of an `Ordered` field or a view."""
+    return dataclasses.field(default_factory=list)
 
 
 def fresh(make: Callable[[], T]) -> T:
@@ -44,29 +60,107 @@ def _taking_any_iterable(slot: Any) -> property:
     return property(slot.__get__, assign)
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def element(cls: type[E]) -> type[E]:
-    """Make an element's class a slotted, keyword-only dataclass."""
-    # Without this argument, `dataclasses.replace` would drop undeclared content.
-    cls.__annotations__["extra"] = dataclasses.InitVar[Extra | None]
-    cls.extra = None  # type: ignore[assignment, method-assign]
-    cls = dataclasses.dataclass(slots=True, kw_only=True, eq=False, repr=False)(cls)
-    del cls.extra  # it was only the argument's default, and hid the property
-    for field in dataclasses.fields(cls):  # type: ignore[arg-type]
-        if field.metadata:
-            setattr(cls, field.name, _taking_any_iterable(getattr(cls, field.name)))
-    return cls
+    """Make an element's class, with a slot for each field."""
+    made = _remade(cls, slotted=True)
+    for name, annotation in made.__annotations__.items():
+        if annotation.startswith(("Ordered[", "_Ordered[")):
+            setattr(made, name, _taking_any_iterable(getattr(made, name)))
+    return made
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def shared(cls: type[E]) -> type[E]:
     """Make a base for what several elements have in common. It leaves the slots to them."""
-    members = {
-        name: value for name, value in vars(cls).items() if name not in _NOT_SLOTTED
+    return _remade(cls, slotted=False)
+
+
+def _remade(cls: type[E], *, slotted: bool) -> type[E]:
+    members = dict(vars(cls))
+    for name in ("__dict__", "__weakref__"):
+        members.pop(name, None)
+    fields: dict[str, tuple[str, object]] = {}
+    for base in reversed(cls.__mro__[1:]):
+        fields |= vars(base).get("_declared", {})
+    annotations = members["__annotations__"] = dict(cls.__annotations__)
+    for name, annotation in cls.__annotations__.items():
+        if annotation.startswith(("View[", "_View[")):
+            # A view is no field: `dataclasses.replace` would pass it back in.
+            shown = annotation.partition("[")[2][:-1]
+            members[name] = View(partial(getattr, sys.modules[cls.__module__], shown))
+            del annotations[name]
+        elif name != "xml_name":
+            fields[name] = annotation, members.pop(name, dataclasses.MISSING)
+    members |= {"__slots__": tuple(fields) if slotted else (), "_declared": fields}
+    members["__replace__"] = dataclasses.replace  # for `copy.replace`
+    members |= {name: _Deferred() for name in _DEFERRED}
+    return cast("type[E]", type(cls.__name__, cls.__bases__, members))
+
+
+class _Deferred:
+    """Stands in a class for one of the members that `dataclass` would give it."""
+
+    def __set_name__(self, cls: type[Element], name: str) -> None:
+        self._cls, self._name = cls, name
+
+    def __get__(self, instance: object, owner: object = None) -> object:
+        twin = _as_dataclass(self._cls)
+        for name in _DEFERRED:
+            setattr(self._cls, name, getattr(twin, name))
+        member = getattr(twin, self._name)
+        is_method = instance is not None and callable(member)
+        return partial(member, instance) if is_method else member
+
+
+_DEFERRED = (
+    "__init__",
+    "__dataclass_fields__",
+    "__dataclass_params__",
+    "__match_args__",
+)
+
+
+def _as_dataclass(cls: type[Element]) -> type:
+    """A plain dataclass with the same fields."""
+    # Without this argument, `dataclasses.replace` would drop undeclared content.
+    fields = vars(cls)["_declared"] | {
+        "extra": (dataclasses.InitVar[Extra | None], None)
     }
-    base: Any = type(cls.__name__, cls.__bases__, members | {"__slots__": ()})
-    dataclasses.dataclass(init=False, kw_only=True, eq=False, repr=False)(base)
-    return cast("type[E]", base)
+    members = {name: default for name, (_, default) in fields.items()} | {
+        "__annotations__": {name: kind for name, (kind, _) in fields.items()},
+        "__module__": cls.__module__,
+        "__doc__": cls.__name__,
+        "__post_init__": cls.__post_init__,
+    }
+    twin: Any = type(cls.__name__, (), members)
+    dataclasses.dataclass(kw_only=True, eq=False, repr=False)(twin)
+    views = [
+        name
+        for base in cls.__mro__
+        for name, member in vars(base).items()
+        if isinstance(member, View)
+    ]
+    if views:
+        twin.__init__ = _taking_views(twin.__init__, views)
+    return cast("type", twin)
 
 
-_NOT_SLOTTED = ("__dict__", "__weakref__")
+def _taking_views(plain: Callable[..., None], views: list[str]) -> Callable[..., None]:
+    names = frozenset(views)
+
+    @wraps(plain)
+    def construct(self: Element, /, *args: object, **values: Any) -> None:
+        given = {name: values.pop(name) for name in [*values] if name in names}
+        plain(self, *args, **values)
+        if given:
+            fill_views(self, given)
+
+    signature = inspect.signature(plain)
+    more = [
+        inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=()) for n in views
+    ]
+    vars(construct)["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), *more]
+    )
+    return construct

@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable
 from ...binding.names import PACKAGE_NAMES
 from ...binding.plan import Binding, public_names
 from ...runtime.base.errors import did_you_mean
-from ..imports import EXPORTED, Import, model_imports
+from ..imports import EXPORTED, Import, like_builtins, model_imports
 from .file import CodeFile, ImportStatement
 from .uses import Use, defined, dotted, uses
 
@@ -25,6 +25,7 @@ class ModelScope:
     def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
         self._file = file
         self.generated = set(public_names(plan))
+        self._like_builtins = like_builtins(plan)
         # The same file serves a package that is generated under another name.
         self._packages = {package} | {
             module
@@ -35,6 +36,7 @@ class ModelScope:
         }
         self._taken = {each.binds: each.origin for each in model_imports(plan)}
         self._taken |= dict.fromkeys(self.generated | {b.name for b in plan.bases}, "")
+        self._taken |= {f"_{name}": "" for name in self._like_builtins}
         self.imports: set[Import] = set()
         self.written: dict[str, str] = {}
         self._defined: set[str] = set()
@@ -123,7 +125,7 @@ class ModelScope:
     def _spelling(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
         first = use.parts[0]
         if first in self._extensions:
-            return self._extensions[first], 1
+            return self._from_package(self._extensions[first], use), 1
         if first in self._defined:
             return first, 1
         name, length = self.own_name(use.parts)
@@ -143,6 +145,9 @@ class ModelScope:
         return [self._imported(each, hidden) for each in others][-1], 1
 
     def _from_package(self, name: str, use: Use) -> str:
+        if name in self._like_builtins and use.in_type and not use.in_body:
+            self.written[f"_{name}"] = name
+            return f"_{name}"
         if name in self.generated or name in self.exports:
             return name
         if name in EXPORTED:

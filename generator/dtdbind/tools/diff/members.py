@@ -177,7 +177,7 @@ def _type_effects(name: str, old: PublicMember, new: PublicMember) -> Iterator[E
         ("Element" in old.terms) == ("Element" in new.terms)
     )
     if (old.shape, new.shape) == ("list", "view"):
-        message = "now a view of an ordered list, which the constructor does not take"
+        message = "now a view of an ordered list, so a MutableSequence and no list"
         yield on_code(Severity.BREAKS, name, message)
     elif (old.shape, new.shape) == ("view", "list"):
         yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")

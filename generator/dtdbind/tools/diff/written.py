@@ -98,6 +98,8 @@ class _Model:
         self, name: str, typed: ast.expr | None, value: ast.expr | None
     ) -> PublicMember:
         assert typed is not None
+        if isinstance(value, ast.Call) and _name(value) == "field":
+            value = next((k.value for k in value.keywords if k.arg != "kw_only"), None)
         first = typed.left if isinstance(typed, ast.BinOp) else typed
         shape, terms = _SHAPES.get(_name(first), "single"), self.terms(typed)
         if shape == "view":
