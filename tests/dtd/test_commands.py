@@ -50,6 +50,40 @@ DTD = """<!ELEMENT list (entry+)>
             "m:3: malformed",
         ),
         ({"n.dtd": '<!ENTITY % m SYSTEM "n.dtd">%m;'}, [], "refers to itself"),
+        (
+            {"n.dtd": '<!ENTITY % m "&#37;m;">\n%m;'},
+            [],
+            "n.dtd:2: a module or an entity refers to itself",
+        ),
+        (
+            {"n.dtd": "<![INCLUDE[\n%gone;]]>"},
+            [],
+            "n.dtd:2: the parameter entity %gone;",
+        ),
+        ({"n.dtd": '<!ENTITY % m "\n<!ELEMENT a>">\n\n%m;'}, [], "n.dtd:4: malformed"),
+        ({"n.dtd": "<![INCLUDE[<!ELEMENT a EMPTY>"}, [], "n.dtd:1: "),
+        (
+            {"n.dtd": f'\n<!ELEMENT a {"(" * 51}a{")" * 51}>'},
+            [],
+            "n.dtd:2: <a>: groups nest",
+        ),
+        (
+            {"n.dtd": f'\n\n<!ELEMENT {"a" * 60_000} ANY>'},
+            [],
+            "n.dtd:3: libxml2 refuses",
+        ),
+        (
+            {
+                "n.dtd": "<!DOCTYPE a [\n<!ATTLIST a b ID #IMPLIED\n<!ELEMENT a ANY>]><a/>"
+            },
+            [],
+            "n.dtd:3: in the DOCTYPE: <!ATTLIST a is not closed",
+        ),
+        (
+            {"n.dtd": DTD, "c.xml": "<a/>"},
+            ["--catalog", "c.xml"],
+            "c.xml:1: not a catalog",
+        ),
         ({"n.dtd": "<a/>"}, [], "has no DOCTYPE"),
         ({"n.dtd": "<!ELEMENT a - O EMPTY>"}, [], "SGML syntax"),
         (
@@ -115,3 +149,11 @@ def test_a_schema_may_come_from_a_doctype_through_a_catalog(tmp_path):
     )
     assert "-> Document[Entry]" in (tmp_path / "pkg" / "__init__.py").read_text()
     assert 'own: str = "1"' in (tmp_path / "pkg" / "model.py").read_text()
+
+
+@pytest.mark.parametrize("subset", ["", ' [<!ENTITY e "x"><!ATTLIST b c ID #IMPLIED>]'])
+def test_a_doctype_with_no_dtd_is_one_problem_that_suggests_one(subset, tmp_path):
+    write(tmp_path, {"a.xml": f"<!DOCTYPE a{subset}>\n<a><b/><b/></a>"})
+    done = run("validate", "a.xml", cwd=tmp_path)
+    (line,) = done.stdout.splitlines()
+    assert (done.returncode, "names no DTD" in line, "--dtd" in line) == (1, True, True)

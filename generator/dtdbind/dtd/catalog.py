@@ -1,114 +1,209 @@
-"""Finding a DTD's modules on disk, by path or through an OASIS XML catalog.
+"""Finding a DTD's modules on disk, by path or through OASIS XML Catalogs 1.1.
 
 libxml2 reads its catalogs once for each process, from an environment variable,
-so it cannot serve bindings that have different ones.
+and lxml has no call for them, so it cannot serve bindings that have different ones.
 """
 
 from __future__ import annotations
 
 import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from urllib.parse import unquote_to_bytes, urljoin, urlsplit
+from typing import NamedTuple
+from urllib.parse import quote, unquote_to_bytes, urljoin
 
 from lxml import etree
 
 from ..binding.toml import file_name
 from ..errors import DtdbindError
+from .schema import Location
+
+SYSTEM_CATALOG = "file:///etc/xml/catalog"
 
 _NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
+_BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
-# In the order of precedence: entry, attribute that it matches on, and how.
-_SYSTEM_ENTRIES = (
-    ("system", "systemId", str.__eq__),
-    ("rewriteSystem", "systemIdStartString", str.startswith),
-    ("systemSuffix", "systemIdSuffix", str.endswith),
-    ("delegateSystem", "systemIdStartString", str.startswith),
-    ("uri", "name", str.__eq__),
-    ("rewriteURI", "uriStartString", str.startswith),
-)
-_PUBLIC_ENTRIES = (
-    ("public", "publicId", str.__eq__),
-    ("delegatePublic", "publicIdStartString", str.startswith),
-)
+# For each kind of identifier, in the order of precedence (sections 7.1.2 and 7.2.2):
+# an entry, the attribute that it matches on, and how.
+_RULES = {
+    "system": (
+        ("system", "systemId", str.__eq__),
+        ("rewriteSystem", "systemIdStartString", str.startswith),
+        ("systemSuffix", "systemIdSuffix", str.endswith),
+        ("delegateSystem", "systemIdStartString", str.startswith),
+    ),
+    "public": (
+        ("public", "publicId", str.__eq__),
+        ("delegatePublic", "publicIdStartString", str.startswith),
+    ),
+    "uri": (
+        ("uri", "name", str.__eq__),
+        ("rewriteURI", "uriStartString", str.startswith),
+        ("uriSuffix", "uriSuffix", str.endswith),
+        ("delegateURI", "uriStartString", str.startswith),
+    ),
+}
+_KEYS = {tag: (kind, key) for kind in _RULES for tag, key, _ in _RULES[kind]}
+
+_URN = "urn:publicid:"
+_UNWRAPPED = {"+": " ", ":": "//", ";": "::"} | {f"%{ord(c):X}": c for c in "+:/;'?#%"}
 
 
-def local_path(reference: str, folder: Path) -> Path | None:
+class _Entry(NamedTuple):
+    tag: str
+    pattern: str
+    target: str
+    prefers_public: bool
+
+
+class Resolver:
+    """Looks in the catalog given, beside the referring file, then in the machine's catalogs."""
+
+    def __init__(self, catalog: Path | None) -> None:
+        self._given = [catalog.absolute().as_uri()] if catalog else []
+        self._catalogs = {self._given[0]: _read(catalog)} if catalog else {}
+
+    def find(self, system: str, public: str, folder: Path, at: Location) -> Path:
+        tried = []
+        for path in self._candidates(system, public, folder):
+            if path and os.path.isfile(path):
+                return path
+            tried += [f"{path.parent}{os.sep}"] if path else []
+        where = f"looked in {' and '.join(dict.fromkeys(tried))}"
+        raise DtdbindError(
+            f'cannot find the module "{system}"'
+            f" ({where if tried else 'nothing is fetched from the network'});"
+            " pass --catalog if it lives elsewhere",
+            *at,
+        )
+
+    def _candidates(
+        self, system: str, public: str, folder: Path
+    ) -> Iterator[Path | None]:
+        yield self._listed(self._given, system, public)
+        yield _local_path(system, folder)
+        machine = [*os.environ.get("XML_CATALOG_FILES", "").split(), SYSTEM_CATALOG]
+        yield self._listed(machine, system, public)
+
+    def _listed(self, catalogs: Sequence[str], system: str, public: str) -> Path | None:
+        public = _public_id(public)
+        if system.lower().startswith(_URN):  # section 7.1.1
+            system, public = "", public or _public_id(system)
+        system = _uri(system)
+        # As in libxml2, `uri` entries serve a system identifier that nothing else does.
+        for wanted in ({"system": system, "public": public}, {"uri": system}):
+            if found := self._resolve(catalogs, wanted):
+                return _local_path(found, Path())
+        return None
+
+    def _resolve(self, catalogs: Sequence[str], wanted: dict[str, str]) -> str | None:
+        pending, seen = list(catalogs), set()
+        while pending:
+            path = _local_path(pending.pop(0), Path())
+            if path is None or (asked := (os.path.realpath(path), *wanted)) in seen:
+                continue
+            seen.add(asked)
+            entries = self._entries(path)
+            kind, found = _matches(entries, wanted)
+            if not found:
+                pending[:0] = [e.target for e in entries if e.tag == "nextCatalog"]
+            elif found[0].tag.startswith("delegate"):  # there is no way back from these
+                pending, wanted = [e.target for e in found], {kind: wanted[kind]}
+            elif found[0].tag.startswith("rewrite"):
+                return found[0].target + wanted[kind].removeprefix(found[0].pattern)
+            else:
+                return found[0].target
+        return None
+
+    def _entries(self, path: Path) -> list[_Entry]:
+        uri = path.absolute().as_uri()
+        if uri not in self._catalogs:
+            self._catalogs[uri] = []
+            with suppress(
+                DtdbindError
+            ):  # section 8: one that cannot be read is skipped
+                self._catalogs[uri] = _read(path)
+        return self._catalogs[uri]
+
+
+def _matches(
+    entries: Sequence[_Entry], wanted: dict[str, str]
+) -> tuple[str, list[_Entry]]:
+    """The kind of identifier that decides, and the entries that fit it, longest first."""
+    for kind, identifier in wanted.items():
+        yields = kind == "public" and wanted.get("system")
+        for tag, _, fits in _RULES[kind] if identifier else ():
+            if found := [
+                entry
+                for entry in entries
+                if entry.tag == tag
+                and fits(identifier, entry.pattern)
+                and (entry.prefers_public or not yields)
+            ]:
+                return kind, sorted(found, key=lambda entry: -len(entry.pattern))
+    return "", []
+
+
+def _read(path: Path) -> list[_Entry]:
+    parser = etree.XMLParser(resolve_entities=False, no_network=True)
+    try:
+        root = etree.fromstring(path.read_bytes(), parser)
+        if root.tag != f"{_NAMESPACE}catalog":
+            message = (
+                f'not a catalog; its root must be <catalog xmlns="{_NAMESPACE[1:-1]}">'
+            )
+            raise DtdbindError(message, path, root.sourceline or 0)
+        return list(_walk([root], path.absolute().as_uri(), "public"))
+    except OSError as error:
+        raise DtdbindError(f"cannot read the catalog: {error.strerror}", path) from None
+    except etree.XMLSyntaxError as error:
+        message = f"the catalog is not well-formed XML: {error.msg}"
+        raise DtdbindError(message, path, error.lineno or 0) from None
+    except ValueError as error:
+        raise DtdbindError(f"the catalog has a malformed URI: {error}", path) from None
+
+
+def _walk(nodes: Iterable[etree._Element], base: str, prefer: str) -> Iterator[_Entry]:
+    for node in nodes:
+        tag = str(node.tag).removeprefix(_NAMESPACE)
+        here = urljoin(base, _uri(node.get(_BASE, "")))
+        if tag in ("catalog", "group"):
+            inner = node.iterchildren(f"{_NAMESPACE}*")
+            yield from _walk(inner, here, node.get("prefer", prefer))
+            continue
+        kind, key = _KEYS.get(tag, ("", "catalog"))
+        pattern = (_public_id if kind == "public" else _uri)(node.get(key, ""))
+        target = node.get("uri") or node.get("catalog") or node.get("rewritePrefix", "")
+        if pattern:
+            yield _Entry(tag, pattern, urljoin(here, _uri(target)), prefer != "system")
+
+
+def _uri(text: str) -> str:
+    """Section 6.3."""
+    return quote(text, safe="!#$%&'()*+,/:;=?@[]")
+
+
+def _public_id(text: str) -> str:
+    """Sections 6.2 and 6.4."""
+    if text.lower().startswith(_URN):
+        text = re.sub(
+            "[+:;]|%..",
+            lambda found: _UNWRAPPED.get(found[0].upper(), found[0]),
+            text[len(_URN) :],
+        )
+    return " ".join(text.split())
+
+
+def _local_path(reference: str, folder: Path) -> Path | None:
     """The file that a URI reference names, or None if it is not on this machine."""
-    if reference.startswith("file:") and (url := urlsplit(reference)).netloc in (
-        "",
-        "localhost",
-    ):
-        reference = url.path.removeprefix("/") if os.name == "nt" else url.path
+    if found := re.match("file:(?://(?:localhost)?(?=/)|(?!//))", reference):
+        reference = reference[found.end() :]
+        reference = reference.removeprefix("/") if os.name == "nt" else reference
     if "://" in reference or reference.startswith(("urn:", "//")):
         return None
     path = folder / file_name(reference)
-    return (
-        path
-        if os.path.exists(path)
-        else folder / os.fsdecode(unquote_to_bytes(reference))
-    )
-
-
-class Catalog:
-    def __init__(self, path: Path) -> None:
-        parser = etree.XMLParser(resolve_entities=False, no_network=True)
-        try:
-            self._root = etree.fromstring(
-                path.read_bytes(), parser, base_url=path.absolute().as_uri()
-            )
-        except OSError as error:
-            raise DtdbindError(
-                f"cannot read the catalog: {error.strerror}", path
-            ) from None
-        except etree.XMLSyntaxError as error:
-            message = f"the catalog is not well-formed XML: {error.msg}"
-            raise DtdbindError(message, path, error.lineno or 0) from None
-        self._others: dict[Path, Catalog] = {}
-        self._path = path.resolve()
-
-    def find(
-        self, system: str, public: str | None, seen: frozenset[Path] = frozenset()
-    ) -> Path | None:
-        seen |= {self._path}
-        for identifier, rules in ((system, _SYSTEM_ENTRIES), (public, _PUBLIC_ENTRIES)):
-            for tag, key, matches in rules if identifier else ():
-                entries = [
-                    (pattern, entry)
-                    for entry in self._root.iter(_NAMESPACE + tag)
-                    if (pattern := " ".join(entry.get(key, "").split()))
-                    and matches(identifier or "", pattern)
-                ]
-                for pattern, entry in sorted(entries, key=lambda pair: -len(pair[0])):
-                    if tag.startswith("delegate"):
-                        found = self._ask(entry, system, public, seen)
-                    elif tag.startswith("rewrite"):
-                        found = _target(
-                            entry,
-                            entry.get("rewritePrefix", "") + system[len(pattern) :],
-                        )
-                    else:
-                        found = _target(entry, entry.get("uri", ""))
-                    if found:
-                        return found
-        following = self._root.iter(_NAMESPACE + "nextCatalog")
-        return next(
-            filter(None, (self._ask(e, system, public, seen) for e in following)), None
-        )
-
-    def _ask(
-        self,
-        entry: etree._Element,
-        system: str,
-        public: str | None,
-        seen: frozenset[Path],
-    ) -> Path | None:
-        path = _target(entry, entry.get("catalog", ""))
-        if path is None or not path.is_file() or path.resolve() in seen:
-            return None
-        if path not in self._others:
-            self._others[path] = Catalog(path)
-        return self._others[path].find(system, public, seen)
-
-
-def _target(entry: etree._Element, reference: str) -> Path | None:
-    return local_path(urljoin(entry.base or "", reference), Path())
+    if os.path.exists(path):
+        return path
+    return folder / os.fsdecode(unquote_to_bytes(reference).replace(b"\0", b"?"))

@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..runtime.base.errors import did_you_mean
 from ..runtime.grammar.automaton import Automaton
-from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.rules import value_fault
-from .scanner import AttributeSource, Scan
+from .scanner import GENERAL_REFERENCE, Markup, Scan
 from .schema import Declaration, Fault
 
 
@@ -17,16 +16,13 @@ def _repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def find_faults(
-    scan: Scan,
-    elements: Mapping[str, Declaration],
-    sources: Mapping[tuple[str, str], AttributeSource],
-) -> Iterator[Fault]:
+def find_faults(scan: Scan, elements: Mapping[str, Declaration]) -> Iterator[Fault]:
     seen: set[object] = set()
-    for name, _, location, in_extension in scan.elements:
-        if (name, in_extension) in seen:
-            yield Fault(location, f"<{name}> is declared twice; the first counts")
-        seen.add((name, in_extension))
+    for name, attribute, _, location, in_extension in scan.markup:
+        if not attribute:
+            if (name, in_extension) in seen:
+                yield Fault(location, f"<{name}> is declared twice; the first counts")
+            seen.add((name, in_extension))
     for name, location in scan.notations:
         if name in seen:
             yield Fault(location, f"the notation {name} is declared twice")
@@ -38,6 +34,7 @@ def find_faults(
                 location, f"the entity {name} has the undeclared notation {notation}"
             )
     yield from _content_faults(elements)
+    sources = scan.in_force()
     orphans = {
         s.element: s.location for s in sources.values() if s.element not in elements
     }
@@ -45,9 +42,9 @@ def find_faults(
         message = f"<{name}> has attributes but is never declared{did_you_mean(name, elements)}"
         yield Fault(location, message, invalidates=False)
     for element in elements.values():
-        for name, attribute in element.attributes.items():
+        for name in element.attributes:
             source = sources[element.name, name]
-            for message in _attribute_faults(element, attribute, source, notations):
+            for message in _attribute_faults(element, source, notations):
                 yield Fault(source.location, f"<{element.name}> {name}: {message}")
 
 
@@ -75,11 +72,9 @@ def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
 
 
 def _attribute_faults(
-    element: Declaration,
-    attribute: Attribute,
-    source: AttributeSource,
-    notations: Collection[str],
+    element: Declaration, source: Markup, notations: Collection[str]
 ) -> Iterator[str]:
+    attribute = element.attributes[source.attribute]
     kind = attribute.type
     if kind in ("ID", "NOTATION"):
         first = next(
@@ -93,8 +88,11 @@ def _attribute_faults(
         fault := value_fault(attribute, attribute.default)
     ):
         yield f"the default is not valid: {fault}"
-    if attribute.values and source.type.count("|") >= len(attribute.values):
-        yield "a value is listed twice"
+    for name in GENERAL_REFERENCE.findall(source.tokens[-1]):
+        yield f"the default uses &{name};, which is not declared; declare it before this"
+    if attribute.values and source.tokens.count("|") >= len(attribute.values):
+        twice = _repeated(token for token in source.tokens[1:] if token != "|")[0]
+        yield f"a value is listed twice: {twice}"
     if kind == "NOTATION":
         if element.content.form == "empty":
             yield "an EMPTY element cannot have a NOTATION attribute"

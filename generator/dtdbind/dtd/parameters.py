@@ -89,14 +89,8 @@ def markers(names: Iterable[str], entities: Mapping[str, str]) -> str:
 
 def marked(scan: Scan) -> dict[tuple[str, str], str]:
     """The marker in each (element, attribute); the attribute "" is the element's text."""
-    uses = [
-        *((e.in_extension, (e.name, ""), " ".join(e.tokens)) for e in scan.elements),
-        *((a.in_extension, (a.element, a.name), a.type) for a in scan.attributes),
-    ]
-    uses.reverse()  # the first declaration counts, unless the extension has another
-    in_force = {key: text for _, key, text in sorted(uses, key=lambda use: use[0])}
     return {
         key: found[1]
-        for key, text in in_force.items()
-        if (found := _MARKED.search(text))
+        for key, markup in scan.in_force().items()
+        if (found := _MARKED.search(" ".join(markup.tokens)))
     }

@@ -1,7 +1,7 @@
 """Flattening a DTD with expat: entities expanded, sections resolved, modules read.
 
 lxml cannot do this part. It skips a missing module in silence, refuses DITA for
-its entities, and keeps no comments, notations or lines.
+its entities, and keeps no order, comments, notations or lines.
 """
 
 from __future__ import annotations
@@ -24,9 +24,9 @@ from ..runtime.base.errors import XmlError, quoted
 from ..runtime.base.files import read_all
 from ..runtime.base.limits import MAX_ENTITY_DEPTH
 from ..runtime.xml.diagnosis import explain, not_xml
-from ..runtime.xml.entities import Entities
+from ..runtime.xml.entities import Entities, entity_declaration
 from ..runtime.xml.source import Source
-from .catalog import Catalog, local_path
+from .catalog import Resolver
 from .comments import Comments
 from .schema import Location
 
@@ -36,25 +36,28 @@ _XML_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOT
 _MISCELLANY = re.compile(rb"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
 _LITERAL = re.compile(rb"\"[^\"]*\"|'[^']*'")
 PARAMETER_REFERENCE = re.compile(r"%([^\s%;]+);")
+GENERAL_REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]+);")
+
+# expat refuses an entity that ends inside an INCLUDE section. So a reference between
+# declarations is turned into an instruction, and its text gets a parser of its own.
+_INSTRUCTION = "dtdbind.include"
+_MARKUP_OR_REFERENCE = re.compile(
+    rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | <!\[[^<\[\]]*+
+    | <!(?:[^<>"']++|"[^"]*+"|'[^']*+')*+ | %([^\s%;<>?"']++);""",
+    re.DOTALL | re.VERBOSE,
+)
 
 # expat lets entities and modules add 100 times the size of the document itself.
 # This much blank "document" lets a DTD expand to 20 MB.
 _PADDING = b" " * 200_000
 
 
-class ElementSource(NamedTuple):
-    name: str
-    tokens: tuple[str, ...]
-    location: Location
-    in_extension: bool
+class Markup(NamedTuple):
+    """The flattened tokens that declare an attribute or, for the attribute "", content."""
 
-
-class AttributeSource(NamedTuple):
     element: str
-    name: str
-    type: str
-    default: str | None
-    required: bool  # with a default, this means #FIXED
+    attribute: str
+    tokens: list[str]
     location: Location
     in_extension: bool
 
@@ -65,8 +68,7 @@ class Scan:
 
     doctype: str | None = None
     system_id: str | None = None
-    elements: list[ElementSource] = field(default_factory=list)
-    attributes: list[AttributeSource] = field(default_factory=list)
+    markup: list[Markup] = field(default_factory=list)
     entities: dict[str, str] = field(default_factory=dict)
     external_entities: dict[str, str] = field(default_factory=dict)
     unparsed_entities: dict[str, tuple[str, Location]] = field(default_factory=dict)
@@ -75,15 +77,31 @@ class Scan:
     redefined: list[tuple[str, str]] = field(default_factory=list)
     comments: Comments = field(default_factory=Comments)
 
+    def in_force(self) -> dict[tuple[str, str], Markup]:
+        """The first declaration of each thing counts, unless the extension has another."""
+        found: dict[tuple[str, str], Markup] = {}
+        for markup in self.markup:
+            key = markup.element, markup.attribute
+            if key not in found or markup.in_extension > found[key].in_extension:
+                found[key] = markup
+        return found
+
 
 class _Done(Exception):
     pass
 
 
+class _Fragment(Exception):
+    """A file holds part of a declaration, which expat takes only from an internal entity."""
+
+
 class _Open(NamedTuple):
+    """A text being parsed. That of an internal entity has the `line` of its reference."""
+
     path: Path
     text: bytes
     parser: XMLParserType
+    line: int = 0
 
 
 def text_of(path: Path, data: bytes | None = None) -> bytes:
@@ -97,36 +115,54 @@ def text_of(path: Path, data: bytes | None = None) -> bytes:
     )
 
 
-def is_document(text: bytes) -> bool:
+def flatten(
+    path: Path, text: bytes, extension: Path | None, resolver: Resolver, prelude: str
+) -> Scan:
+    """Scan a DTD or a document's DOCTYPE. `prelude` is declared before all else."""
+    spent = 0
+    while True:
+        scanner = _Scanner(path, text, extension, resolver, prelude, spent)
+        try:
+            return scanner.run()
+        except _Fragment as declaration:
+            prelude, spent = f"{prelude}{declaration}", scanner.tokens
+
+
+def _is_document(text: bytes) -> bool:
     first = _MISCELLANY.sub(b"", text, count=1)[:9]
-    return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] != b"!")
+    return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] not in b"!?")
 
 
-class Scanner:
-    """One pass over a DTD or a document's DOCTYPE. `prelude` is declared before all else."""
+def _as_instruction(found: re.Match[bytes]) -> bytes:
+    return b"<?%b %b?>" % (_INSTRUCTION.encode(), found[1]) if found[1] else found[0]
 
+
+class _Scanner:
     def __init__(
         self,
         path: Path,
         text: bytes,
         extension: Path | None,
-        catalog: Catalog | None,
+        resolver: Resolver,
         prelude: str,
+        tokens: int,
     ) -> None:
         self._entry = (path, text)
-        self._is_document = is_document(text)
+        self._is_document = _is_document(text)
         self._extension = extension
-        self._catalog = catalog
+        self._resolver = resolver
         self._prelude = prelude
+        self.tokens = tokens
         self._scan = Scan()
         self._open: list[_Open] = []
         self._sizes = Entities()
-        self._modules: set[str] = set()
-        self._element: list[str] | None = None
-        self._element_at = Location("", 0)
+        self._modules: dict[str, tuple[str | None, ...]] = {}
+        self._begun = Location("", 0)
         self._in_extension = False
-        self._previous = ""
-        self._tokens = 0
+        self._recent = ("", "")
+        # Within an ELEMENT or an ATTLIST: which of them, its element, and its latest part.
+        self._keyword = self._element = ""
+        self._part: list[str] | None = None
 
     def run(self) -> Scan:
         path, text = self._entry
@@ -135,9 +171,9 @@ class Scanner:
         parser.StartDoctypeDeclHandler = self._start
         parser.EndDoctypeDeclHandler = self._finish
         parser.StartElementHandler = self._no_doctype
-        parser.ExternalEntityRefHandler = self._module
+        parser.ExternalEntityRefHandler = self._external
+        parser.ProcessingInstructionHandler = self._instruction
         parser.DefaultHandlerExpand = self._token
-        parser.AttlistDeclHandler = self._attribute
         parser.EntityDeclHandler = self._entity
         parser.NotationDeclHandler = self._notation
         parser.CommentHandler = self._scan.comments.comment
@@ -151,42 +187,54 @@ class Scanner:
         try:
             file.parser.Parse(file.text, True)
         except ExpatError as error:
-            at = file.parser.ErrorByteIndex
-            before, after = file.text[max(0, at - 200) : at], file.text[at : at + 4096]
-            cause = explain(error, before, after)
-            if cause.startswith("not well-formed"):
-                near = quoted(after.decode(errors="replace").partition("\n")[0].strip())
-                cause = f"malformed declaration near {near}; correct it"
-                if re.match(rb"--|[-O] +[-O]\s", after):
-                    cause = f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
-                if file.text.lstrip()[:1] not in b"<%":
-                    cause = (not_xml(file.text[:4096]) or cause).replace(
-                        "not XML", "not a DTD"
-                    )
-            raise MalformedDtdError(cause, file.path, error.lineno) from None
+            raise self._error(self._cause(error, file)) from None
         self._open.pop()
 
-    def _include(self, path: Path, text: bytes) -> None:
+    def _cause(self, error: ExpatError, file: _Open) -> str:
+        at = file.parser.ErrorByteIndex
+        before, after = file.text[max(0, at - 200) : at], file.text[at : at + 4096]
+        cause = explain(error, before, after)
+        if self._keyword and after.startswith((b"<!", b"<?", b"]")):
+            return f'{self._keyword} {self._element} is not closed; end it with ">"'
+        if not cause.startswith("not well-formed"):
+            return cause
+        near = quoted(after.decode(errors="replace").partition("\n")[0].strip())
+        if not file.line and file.text.lstrip()[:1] not in b"<%":
+            return (not_xml(file.text[:4096]) or cause).replace("not XML", "not a DTD")
+        if re.match(rb"--|[-O] +[-O]\s", after):
+            return f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
+        return f"malformed declaration near {near}; correct it"
+
+    def _include(self, path: Path, text: bytes, line: int = 0) -> None:
         if len(self._open) > MAX_ENTITY_DEPTH:
             raise self._error(
-                f"modules nest deeper than the limit of {MAX_ENTITY_DEPTH}"
+                "a module or an entity refers to itself, or they nest deeper than"
+                f" the limit of {MAX_ENTITY_DEPTH}"
             )
-        self._count(1000 + len(text) // 200)
+        self._count((20 if line else 1000) + len(text) // 200)
         parser = self._open[-1].parser.ExternalEntityParserCreate(None, "utf-8")
         parser.SetBase(os.fsencode(path.parent).hex())  # a path need not be valid UTF-8
-        self._parse(_Open(path, text, parser))
+        text = _MARKUP_OR_REFERENCE.sub(_as_instruction, text)
+        self._scan.comments.begin_file()
+        self._parse(_Open(path, text, parser, line))
+        self._scan.comments.end_file()
 
     def _here(self) -> Location:
-        return Location(
-            str(self._open[-1].path), self._open[-1].parser.CurrentLineNumber
-        )
+        path, _, parser, line = self._open[-1]
+        return Location(str(path), line or parser.CurrentLineNumber)
 
     def _error(self, message: str) -> MalformedDtdError:
+        if (
+            len(self._open) == 1
+            and self._is_document
+            and b"<!DOCTYPE" in self._entry[1]
+        ):
+            message = f"in the DOCTYPE: {message}"
         return MalformedDtdError(message, *self._here())
 
     def _count(self, tokens: int) -> None:
-        self._tokens += tokens
-        if self._tokens > MAX_TOKENS:
+        self.tokens += tokens
+        if self.tokens > MAX_TOKENS:
             raise self._error(
                 f"the DTD expands past the limit of {MAX_TOKENS:,} tokens"
             )
@@ -202,43 +250,52 @@ class Scanner:
     ) -> None:
         self._scan.doctype = root if self._is_document else None
         self._scan.system_id = system if self._is_document else self._entry[0].name
-        self._scan.comments.declaration(None)
         if self._prelude:
             self._include(self._extension or self._entry[0], self._prelude.encode())
+        self._scan.comments.begin_file()
 
     def _finish(self) -> None:
+        self._scan.comments.end_file()
         if self._extension is not None:
             self._in_extension = True
-            self._scan.comments.declaration(None)
             self._include(self._extension, text_of(self._extension))
+        scan = self._scan
+        if scan.system_id is None and all(markup.attribute for markup in scan.markup):
+            raise MalformedDtdError(
+                "the DOCTYPE names no DTD and declares no element;"
+                " name the DTD yourself (--dtd, when validating)",
+                *self._here(),
+            )
         raise _Done
 
+    def _instruction(self, target: str, name: str) -> None:
+        if target != _INSTRUCTION:
+            return
+        if name in self._modules:
+            self._include(*self._module(*self._modules[name]))
+        elif name in self._scan.parameter_entities:
+            text = self._scan.parameter_entities[name].encode()
+            self._include(self._open[-1].path, text, self._here().line)
+        else:
+            raise self._undeclared(name)
+
+    def _external(self, _: object, *module: str | None) -> int:
+        """Take the DOCTYPE's own references, and those that are inside a declaration."""
+        if len(self._open) > 1:
+            text = self._module(*module)[1].decode()
+            names = [name for name in self._modules if self._modules[name] == module]
+            raise _Fragment("".join(entity_declaration(f"% {n}", text) for n in names))
+        self._include(*(self._module(*module) if self._is_document else self._entry))
+        return 1
+
     def _module(
-        self, _: object, base: str | None, system: str | None, public: str | None
-    ) -> int:
-        if len(self._open) == 1 and not self._is_document:
-            self._include(*self._entry)
-            return 1
-        system = system or ""
+        self, base: str | None, system: str | None, public: str | None
+    ) -> tuple[Path, bytes]:
         folder = (
             Path(os.fsdecode(bytes.fromhex(base))) if base else self._entry[0].parent
         )
-        beside = local_path(system, folder)
-        listed = self._catalog.find(system, public) if self._catalog else None
-        path = next(
-            (path for path in (listed, beside) if path and os.path.isfile(path)), None
-        )
-        if path is None:
-            where = (
-                f"looked in {folder}{os.sep}"
-                if beside
-                else "nothing is fetched from the network"
-            )
-            advice = "pass --catalog if it lives elsewhere"
-            message = f'cannot find the module "{system}" ({where}); {advice}'
-            raise DtdbindError(message, *self._here())
-        self._include(path, text_of(path))
-        return 1
+        path = self._resolver.find(system or "", public or "", folder, self._here())
+        return path, text_of(path)
 
     def _undeclared(self, name: str) -> MalformedDtdError:
         return self._error(
@@ -246,57 +303,64 @@ class Scanner:
         )
 
     def _token(self, token: str) -> None:
-        """Take what no other handler does: chiefly, the tokens of element declarations."""
-        self._count(1)
+        """Take what no other handler does: chiefly, the tokens of ELEMENT and ATTLIST."""
         if token.isspace():
-            self._scan.comments.space(token)
+            if not self._keyword:
+                self._scan.comments.space(token)
             return
-        if reference := token[0] == "%" and PARAMETER_REFERENCE.fullmatch(token):
+        self._count(1)
+        if token[0] == "%" and (reference := PARAMETER_REFERENCE.fullmatch(token)):
             raise self._undeclared(reference[1])
-        if self._element is None:
-            self._outside_element(token)
-        elif token != ">":
-            self._element.append(token)
+        if not self._keyword:
+            self._between_declarations(token)
+        elif token == ">":
+            self._scan.comments.declaration(self._element)
+            self._keyword, self._element, self._part = "", "", None
+        elif not self._element:
+            self._element = token
+            if self._keyword == "<!ELEMENT":
+                self._begin("", self._begun)
+        elif self._part is None:
+            self._begin(token, self._here())
+        elif token[0] in "\"'":
+            self._part.append(f'"{self._expanded(token[1:-1])}"')
+            self._part = None
         else:
-            name, *model = self._element
-            source = ElementSource(
-                name, tuple(model), self._element_at, self._in_extension
-            )
-            self._scan.elements.append(source)
-            self._scan.comments.declaration(name)
-            self._element = None
+            self._part.append(token)
+            if token in ("#IMPLIED", "#REQUIRED"):
+                self._part = None
 
-    def _outside_element(self, token: str) -> None:
-        if token == "<!ELEMENT":
-            self._element, self._element_at = [], self._here()
-        elif token == "]]>":
+    def _expanded(self, default: str) -> str:
+        """A default on one line, with the entities declared so far written out."""
+
+        def replacement(found: re.Match[str]) -> str:
+            text = self._scan.entities.get(found[1])
+            return found[0] if text is None else self._expanded(text.replace("\r", " "))
+
+        self._count(1 + len(default) // 20)
+        default = re.sub("\r\n?|\n", " ", default).replace('"', "&quot;")
+        return GENERAL_REFERENCE.sub(replacement, default)
+
+    def _begin(self, attribute: str, at: Location) -> None:
+        self._part = []
+        self._scan.markup.append(
+            Markup(self._element, attribute, self._part, at, self._in_extension)
+        )
+
+    def _between_declarations(self, token: str) -> None:
+        if token == "]]>" or self._recent == ("IGNORE", "["):
             self._scan.comments.declaration(None)
-        elif token in ("<!ATTLIST", "<!ENTITY"):  # expat has given up on these
+        elif token in ("<!ELEMENT", "<!ATTLIST"):
+            self._keyword, self._begun = token, self._here()
+        elif token == "<!ENTITY":  # expat has given up on these
             raise self._error(
                 "an entity above uses a parameter entity that is not declared"
             )
         elif token[0] in "\"'":  # a second definition, which expat passes over
             self._scan.comments.declaration(None)
             if self._in_extension:
-                self._scan.redefined.append((self._previous, token))
-        self._previous = token
-
-    def _attribute(
-        self, element: str, name: str, kind: str, default: str | None, flag: int
-    ) -> None:
-        self._count(3 + len(default or "") // 20)
-        self._scan.attributes.append(
-            AttributeSource(
-                element,
-                name,
-                kind,
-                default,
-                bool(flag),
-                self._here(),
-                self._in_extension,
-            )
-        )
-        self._scan.comments.declaration(element)
+                self._scan.redefined.append((self._recent[1], token))
+        self._recent = (self._recent[1], token)
 
     def _entity(
         self,
@@ -316,7 +380,7 @@ class Scanner:
                 raise self._error(excess)
             (scan.parameter_entities if is_parameter else scan.entities)[name] = value
         elif is_parameter:
-            self._modules.add(name)
+            self._modules[name] = (base, system, public)
         elif notation:
             scan.unparsed_entities[name] = (notation, self._here())
         else:
@@ -324,7 +388,7 @@ class Scanner:
 
     def _check_literal(self) -> None:
         """expat cuts an entity's value short, in silence, at an undeclared parameter entity."""
-        _, text, parser = self._open[-1]
+        _, text, parser, _ = self._open[-1]
         if literal := _LITERAL.match(text, parser.CurrentByteIndex):
             for name in PARAMETER_REFERENCE.findall(literal[0].decode()):
                 if (
