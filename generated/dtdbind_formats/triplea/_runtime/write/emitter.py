@@ -54,7 +54,9 @@ def start_tag(element: Element) -> str:
         for name, attribute in kind.attributes.items():
             text = text_held(element, attribute.field, attribute.value)
             if text is not None and (
-                declares_namespace(name) or not is_default(element, attribute)
+                attribute.always
+                or declares_namespace(name)
+                or not is_default(element, attribute)
             ):
                 try:
                     tag += attribute_markup(name, text)
