@@ -22,7 +22,13 @@ DEFINITIONS = [
     "NOTATION (n) #IMPLIED",
 ]
 NOISE = ["<!-- don't ]]> %no; -->", "<?pi ' %no; ?>", "\n"]
-IGNORED = ["<!ELEMENT a ANY>", "it's %no;", "<![INCLUDE[ <!ELEMENT b ANY> ]]>", ""]
+IGNORED = [
+    "<!ELEMENT a ANY>",
+    "<!ENTITY x 'y' -- it's %no; -->",
+    "<!-- ",
+    "<![INCLUDE[ <!ELEMENT b ANY> ]]>",
+    "",
+]
 
 
 def schema_of(folder, dtd, **modules):

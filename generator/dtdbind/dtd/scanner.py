@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -41,11 +42,13 @@ GENERAL_REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]+);")
 # expat refuses an entity that ends inside an INCLUDE section. So a reference between
 # declarations is turned into an instruction, and its text gets a parser of its own.
 _INSTRUCTION = "dtdbind.include"
-_MARKUP_OR_REFERENCE = re.compile(
-    rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | <!\[[^<\[\]]*+
-    | <!(?:[^<>"']++|"[^"]*+"|'[^']*+')*+ | %([^\s%;<>?"']++);""",
+_MARKUP = re.compile(
+    rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | (?P<section><!\[[^<\[]*+\[)
+    | <!(?:[^<>"']++|"[^"]*+"|'[^']*+')*+ | %(?P<entity>[^\s%;<>?"']++);""",
     re.DOTALL | re.VERBOSE,
 )
+_SECTION_MARK = re.compile(rb"<!\[|\]\]>")
+_IGNORING = ("IGNORE", "[")
 
 # expat lets entities and modules add 100 times the size of the document itself.
 # This much blank "document" lets a DTD expand to 20 MB.
@@ -96,10 +99,10 @@ class _Fragment(Exception):
 
 
 class _Open(NamedTuple):
-    """A text being parsed. That of an internal entity has the `line` of its reference."""
+    """What a parser has been fed. For an internal entity, `line` is that of its reference."""
 
     path: Path
-    text: bytes
+    text: bytearray
     parser: XMLParserType
     line: int = 0
 
@@ -133,8 +136,13 @@ def _is_document(text: bytes) -> bool:
     return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] not in b"!?")
 
 
-def _as_instruction(found: re.Match[bytes]) -> bytes:
-    return b"<?%b %b?>" % (_INSTRUCTION.encode(), found[1]) if found[1] else found[0]
+def _end_of_ignored(text: bytes, start: int) -> int:
+    depth = 1
+    for mark in _SECTION_MARK.finditer(text, start):
+        depth += 1 if mark[0] == b"<![" else -1
+        if not depth:
+            return mark.end()
+    return len(text)
 
 
 class _Scanner:
@@ -179,28 +187,31 @@ class _Scanner:
         parser.CommentHandler = self._scan.comments.comment
         document = text if self._is_document else b'<!DOCTYPE _ SYSTEM "">'
         with suppress(_Done):
-            self._parse(_Open(path, _PADDING + document, parser))
+            self._parse(_Open(path, bytearray(), parser), [_PADDING + document])
         return self._scan
 
-    def _parse(self, file: _Open) -> None:
+    def _parse(self, file: _Open, pieces: Iterable[bytes]) -> None:
         self._open.append(file)
         try:
-            file.parser.Parse(file.text, True)
+            for piece in pieces:
+                file.text.extend(piece)
+                file.parser.Parse(piece, False)
+            file.parser.Parse(b"", True)
         except ExpatError as error:
             raise self._error(self._cause(error, file)) from None
         self._open.pop()
 
     def _cause(self, error: ExpatError, file: _Open) -> str:
-        at = file.parser.ErrorByteIndex
-        before, after = file.text[max(0, at - 200) : at], file.text[at : at + 4096]
+        at, text = file.parser.ErrorByteIndex, bytes(file.text)
+        before, after = text[max(0, at - 200) : at], text[at : at + 4096]
         cause = explain(error, before, after)
-        if self._keyword and after.startswith((b"<!", b"<?", b"]")):
+        if self._keyword and re.match(rb"<[!?]|\]|\Z", after):
             return f'{self._keyword} {self._element} is not closed; end it with ">"'
         if not cause.startswith("not well-formed"):
             return cause
         near = quoted(after.decode(errors="replace").partition("\n")[0].strip())
-        if not file.line and file.text.lstrip()[:1] not in b"<%":
-            return (not_xml(file.text[:4096]) or cause).replace("not XML", "not a DTD")
+        if not file.line and text.lstrip()[:1] not in b"<%":
+            return (not_xml(text[:4096]) or cause).replace("not XML", "not a DTD")
         if re.match(rb"--|[-O] +[-O]\s", after):
             return f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
         return f"malformed declaration near {near}; correct it"
@@ -214,10 +225,28 @@ class _Scanner:
         self._count((20 if line else 1000) + len(text) // 200)
         parser = self._open[-1].parser.ExternalEntityParserCreate(None, "utf-8")
         parser.SetBase(os.fsencode(path.parent).hex())  # a path need not be valid UTF-8
-        text = _MARKUP_OR_REFERENCE.sub(_as_instruction, text)
         self._scan.comments.begin_file()
-        self._parse(_Open(path, text, parser, line))
+        self._parse(_Open(path, bytearray(), parser, line), self._pieces(text))
         self._scan.comments.end_file()
+
+    def _pieces(self, text: bytes) -> Iterator[bytes]:
+        """The text with its references as instructions, cut where each section opens.
+
+        By then expat has said whether the section is ignored, and so may hold anything.
+        """
+        piece, copied, at = bytearray(), 0, 0
+        while found := _MARKUP.search(text, at):
+            at = found.end()
+            if found["entity"]:
+                piece += text[copied : found.start()]
+                piece += b"<?%b %b?>" % (_INSTRUCTION.encode(), found["entity"])
+                copied = at
+            elif found["section"]:
+                yield bytes(piece) + text[copied:at]
+                piece, copied = bytearray(), at
+                if self._recent == _IGNORING:
+                    at = _end_of_ignored(text, at)
+        yield bytes(piece) + text[copied:]
 
     def _here(self) -> Location:
         path, _, parser, line = self._open[-1]
@@ -348,7 +377,7 @@ class _Scanner:
         )
 
     def _between_declarations(self, token: str) -> None:
-        if token == "]]>" or self._recent == ("IGNORE", "["):
+        if token == "]]>" or self._recent == _IGNORING:
             self._scan.comments.declaration(None)
         elif token in ("<!ELEMENT", "<!ATTLIST"):
             self._keyword, self._begun = token, self._here()
