@@ -84,6 +84,11 @@ DTD = """<!ELEMENT list (entry+)>
             ["--catalog", "c.xml"],
             "c.xml:1: not a catalog",
         ),
+        (
+            {"n.dtd": '<!DOCTYPE a SYSTEM "urn:a"><a/>'},
+            [],
+            'n.dtd:1: cannot find the DTD "urn:a" (nothing is fetched from the network); name its file (--dtd',
+        ),
         ({"n.dtd": "<a/>"}, [], "has no DOCTYPE"),
         ({"n.dtd": "<!ELEMENT a - O EMPTY>"}, [], "SGML syntax"),
         (

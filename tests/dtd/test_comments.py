@@ -30,6 +30,7 @@ LAYOUTS = {
     "a preface": (f"<!-- Version 2 -->\n\n{A}\n\n{OF_B}\n{B}\n{C}", "y"),
     "a licence": (f"<!-- Copyright 2001 -->\n{A}\n\n{OF_B}\n{B}\n{C}", "y"),
     "a heading": (f"{OF_A}\n{A}\n\n<!-- Leaves -->\n\n{B}\n{C}", "x"),
+    "a close heading": (f"{OF_A}\n{A}\n\n<!-- Leaf elements -->\n{B}\n{C}", "x"),
     "a last word": (f"{OF_A}\n{A}\n\n{OF_B}\n{B}\n{C}\n<!-- That is all. -->", "xy"),
     "switched off": (f"{OF_A}\n{A}\n\n<!-- <!ELEMENT w ANY> -->\n{B}\n{C}", "x"),
     "ignored": (f"{OF_A}\n{A}\n\n<!-- Of w. -->\n<![IGNORE[ w ]]>{B}{C}", "x"),

@@ -205,3 +205,10 @@ def test_a_declaration_in_an_entity_is_placed_at_the_reference(tmp_path):
     dtd = '<!ENTITY % a "\n<!ELEMENT a ANY>">\n<![INCLUDE[\n%a;\n<!ELEMENT b ANY>]]>'
     elements = schema_of(tmp_path, dtd).elements.values()
     assert [element.location.line for element in elements] == [4, 5]
+
+
+def test_an_extension_may_take_part_of_a_declaration_from_a_file(tmp_path):
+    extension = '<!ENTITY % f SYSTEM "f"><!ELEMENT a (%f;)>'
+    write(tmp_path, {"n.dtd": "<!ELEMENT a ANY>", "x.dtd": extension, "f": "b | c"})
+    schema = read_schema(tmp_path / "n.dtd", extension=tmp_path / "x.dtd")
+    assert str(schema.elements["a"].content) == "(b | c)"

@@ -18,7 +18,6 @@ from lxml import etree
 
 from ..binding.toml import file_name
 from ..errors import DtdbindError
-from .schema import Location
 
 SYSTEM_CATALOG = "file:///etc/xml/catalog"
 
@@ -65,27 +64,14 @@ class Resolver:
         self._given = [catalog.absolute().as_uri()] if catalog else []
         self._catalogs = {self._given[0]: _read(catalog)} if catalog else {}
 
-    def find(self, system: str, public: str, folder: Path, at: Location) -> Path:
-        tried = []
-        for path in self._candidates(system, public, folder):
-            if path and os.path.isfile(path):
-                return path
-            tried += [f"{path.parent}{os.sep}"] if path else []
-        where = f"looked in {' and '.join(dict.fromkeys(tried))}"
-        raise DtdbindError(
-            f'cannot find the module "{system}"'
-            f" ({where if tried else 'nothing is fetched from the network'});"
-            " pass --catalog if it lives elsewhere",
-            *at,
-        )
-
-    def _candidates(
-        self, system: str, public: str, folder: Path
-    ) -> Iterator[Path | None]:
-        yield self._listed(self._given, system, public)
-        yield _local_path(system, folder)
+    def candidates(self, system: str, public: str, folder: Path) -> Iterator[Path]:
+        if path := self._listed(self._given, system, public):
+            yield path
+        if path := _local_path(system, folder):
+            yield path
         machine = [*os.environ.get("XML_CATALOG_FILES", "").split(), SYSTEM_CATALOG]
-        yield self._listed(machine, system, public)
+        if path := self._listed(machine, system, public):
+            yield path
 
     def _listed(self, catalogs: Sequence[str], system: str, public: str) -> Path | None:
         public = _public_id(public)

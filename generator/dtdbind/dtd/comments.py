@@ -22,6 +22,7 @@ _NO_DESCRIPTION = re.compile(
 _ABOUT_THE_FILE = re.compile(
     r"(?i)\b(dtd|document type definition|copyright|licen[cs]ed?|this (file|module))\b"
 )
+_HEADING = re.compile(r"(?i).{0,40}\b(elements|section|tags|types)\b.{0,40}")
 _WORD = re.compile(r"\w(?:[\w:.-]*\w)?")
 _FILLERS = ("a", "an", "each", "element", "root", "the", "this")
 
@@ -70,9 +71,10 @@ class _Run:
         return bool(self.sides[side]) and self.line_ends[side] < 2
 
     def is_heading(self, side: int) -> bool:
-        """Whether it stands apart, over several elements."""
+        """Whether it is over several elements, and stands apart or speaks of several."""
         elements = {item.element for item in self.sides[side]} - {None}
-        return not self.touches(side) and len(elements) > 1
+        general = not self.touches(side) or _HEADING.fullmatch(self.text)
+        return bool(general) and len(elements) > 1
 
     def layout(self) -> int:
         if not all(self.sides.values()):

@@ -16,7 +16,7 @@ from ..errors import MalformedDtdError
 from ..runtime.base.syntax import collapse
 from ..runtime.grammar.content import ANY, EMPTY, Model, Occurs, mixed
 from ..runtime.grammar.declarations import Attribute
-from .scanner import GENERAL_REFERENCE, Markup
+from .flat import GENERAL_REFERENCE, Markup
 
 MAX_GROUP_DEPTH = 50
 

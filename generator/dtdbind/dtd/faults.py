@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from ..runtime.base.errors import did_you_mean
 from ..runtime.grammar.automaton import Automaton
 from ..runtime.grammar.rules import value_fault
-from .scanner import GENERAL_REFERENCE, Markup, Scan
+from .flat import GENERAL_REFERENCE, Markup, Scan
 from .schema import Declaration, Fault
 
 

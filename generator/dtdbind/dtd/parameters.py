@@ -8,7 +8,7 @@ from pyexpat import ExpatError, ParserCreate
 
 from ..runtime.base.syntax import is_token
 from ..runtime.xml.entities import entity_declaration
-from .scanner import PARAMETER_REFERENCE, Scan
+from .flat import PARAMETER_REFERENCE, Scan
 
 _MARKER = "dtdbind.marker."
 _MARKED = re.compile(rf"{re.escape(_MARKER)}([^\s|()]+)")

@@ -10,8 +10,9 @@ from . import parameters
 from .catalog import Resolver
 from .declarations import read_declarations
 from .faults import find_faults
-from .scanner import flatten, text_of
+from .scanner import flatten
 from .schema import Declaration, Schema
+from .texts import text_of
 
 
 def read_schema(

@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from pyexpat import (
     XML_PARAM_ENTITY_PARSING_ALWAYS,
@@ -21,73 +20,23 @@ from pyexpat import (
 from typing import NamedTuple
 
 from ..errors import DtdbindError, MalformedDtdError
-from ..runtime.base.errors import XmlError, quoted
-from ..runtime.base.files import read_all
+from ..runtime.base.errors import quoted
 from ..runtime.base.limits import MAX_ENTITY_DEPTH
 from ..runtime.xml.diagnosis import explain, not_xml
 from ..runtime.xml.entities import Entities, entity_declaration
-from ..runtime.xml.source import Source
 from .catalog import Resolver
-from .comments import Comments
+from .flat import GENERAL_REFERENCE, PARAMETER_REFERENCE, Markup, Scan
 from .schema import Location
+from .texts import INSTRUCTION, is_document, pieces, text_of
 
 MAX_TOKENS = 1_500_000
 
-_XML_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
-_MISCELLANY = re.compile(rb"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
 _LITERAL = re.compile(rb"\"[^\"]*\"|'[^']*'")
-PARAMETER_REFERENCE = re.compile(r"%([^\s%;]+);")
-GENERAL_REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]+);")
-
-# expat refuses an entity that ends inside an INCLUDE section. So a reference between
-# declarations is turned into an instruction, and its text gets a parser of its own.
-_INSTRUCTION = "dtdbind.include"
-_MARKUP = re.compile(
-    rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | (?P<section><!\[[^<\[]*+\[)
-    | <!(?:[^<>"']++|"[^"]*+"|'[^']*+')*+ | %(?P<entity>[^\s%;<>?"']++);""",
-    re.DOTALL | re.VERBOSE,
-)
-_SECTION_MARK = re.compile(rb"<!\[|\]\]>")
-_IGNORING = ("IGNORE", "[")
+_EXTERNAL = re.compile(rb"\s(?:SYSTEM|PUBLIC)\s+\Z")
 
 # expat lets entities and modules add 100 times the size of the document itself.
 # This much blank "document" lets a DTD expand to 20 MB.
 _PADDING = b" " * 200_000
-
-
-class Markup(NamedTuple):
-    """The flattened tokens that declare an attribute or, for the attribute "", content."""
-
-    element: str
-    attribute: str
-    tokens: list[str]
-    location: Location
-    in_extension: bool
-
-
-@dataclass
-class Scan:
-    """The declarations in the order met. `redefined` has the extension's second definitions."""
-
-    doctype: str | None = None
-    system_id: str | None = None
-    markup: list[Markup] = field(default_factory=list)
-    entities: dict[str, str] = field(default_factory=dict)
-    external_entities: dict[str, str] = field(default_factory=dict)
-    unparsed_entities: dict[str, tuple[str, Location]] = field(default_factory=dict)
-    parameter_entities: dict[str, str] = field(default_factory=dict)
-    notations: list[tuple[str, Location]] = field(default_factory=list)
-    redefined: list[tuple[str, str]] = field(default_factory=list)
-    comments: Comments = field(default_factory=Comments)
-
-    def in_force(self) -> dict[tuple[str, str], Markup]:
-        """The first declaration of each thing counts, unless the extension has another."""
-        found: dict[tuple[str, str], Markup] = {}
-        for markup in self.markup:
-            key = markup.element, markup.attribute
-            if key not in found or markup.in_extension > found[key].in_extension:
-                found[key] = markup
-        return found
 
 
 class _Done(Exception):
@@ -107,17 +56,6 @@ class _Open(NamedTuple):
     line: int = 0
 
 
-def text_of(path: Path, data: bytes | None = None) -> bytes:
-    """A file in UTF-8, without its XML declaration but with all its lines."""
-    try:
-        text = Source(read_all(path) if data is None else data, str(path)).text
-    except XmlError as error:
-        raise DtdbindError(error.message, path, error.line) from None
-    return _XML_DECLARATION.sub(
-        lambda found: b"\n" * found[0].count(b"\n"), text, count=1
-    )
-
-
 def flatten(
     path: Path, text: bytes, extension: Path | None, resolver: Resolver, prelude: str
 ) -> Scan:
@@ -131,20 +69,6 @@ def flatten(
             prelude, spent = f"{prelude}{declaration}", scanner.tokens
 
 
-def _is_document(text: bytes) -> bool:
-    first = _MISCELLANY.sub(b"", text, count=1)[:9]
-    return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] not in b"!?")
-
-
-def _end_of_ignored(text: bytes, start: int) -> int:
-    depth = 1
-    for mark in _SECTION_MARK.finditer(text, start):
-        depth += 1 if mark[0] == b"<![" else -1
-        if not depth:
-            return mark.end()
-    return len(text)
-
-
 class _Scanner:
     def __init__(
         self,
@@ -156,7 +80,7 @@ class _Scanner:
         tokens: int,
     ) -> None:
         self._entry = (path, text)
-        self._is_document = _is_document(text)
+        self._is_document = is_document(text)
         self._extension = extension
         self._resolver = resolver
         self._prelude = prelude
@@ -190,10 +114,10 @@ class _Scanner:
             self._parse(_Open(path, bytearray(), parser), [_PADDING + document])
         return self._scan
 
-    def _parse(self, file: _Open, pieces: Iterable[bytes]) -> None:
+    def _parse(self, file: _Open, text: Iterable[bytes]) -> None:
         self._open.append(file)
         try:
-            for piece in pieces:
+            for piece in text:
                 file.text.extend(piece)
                 file.parser.Parse(piece, False)
             file.parser.Parse(b"", True)
@@ -226,27 +150,13 @@ class _Scanner:
         parser = self._open[-1].parser.ExternalEntityParserCreate(None, "utf-8")
         parser.SetBase(os.fsencode(path.parent).hex())  # a path need not be valid UTF-8
         self._scan.comments.begin_file()
-        self._parse(_Open(path, bytearray(), parser, line), self._pieces(text))
+        self._parse(
+            _Open(path, bytearray(), parser, line), pieces(text, self._ignoring)
+        )
         self._scan.comments.end_file()
 
-    def _pieces(self, text: bytes) -> Iterator[bytes]:
-        """The text with its references as instructions, cut where each section opens.
-
-        By then expat has said whether the section is ignored, and so may hold anything.
-        """
-        piece, copied, at = bytearray(), 0, 0
-        while found := _MARKUP.search(text, at):
-            at = found.end()
-            if found["entity"]:
-                piece += text[copied : found.start()]
-                piece += b"<?%b %b?>" % (_INSTRUCTION.encode(), found["entity"])
-                copied = at
-            elif found["section"]:
-                yield bytes(piece) + text[copied:at]
-                piece, copied = bytearray(), at
-                if self._recent == _IGNORING:
-                    at = _end_of_ignored(text, at)
-        yield bytes(piece) + text[copied:]
+    def _ignoring(self) -> bool:
+        return self._recent == ("IGNORE", "[")
 
     def _here(self) -> Location:
         path, _, parser, line = self._open[-1]
@@ -298,7 +208,7 @@ class _Scanner:
         raise _Done
 
     def _instruction(self, target: str, name: str) -> None:
-        if target != _INSTRUCTION:
+        if target != INSTRUCTION:
             return
         if name in self._modules:
             self._include(*self._module(*self._modules[name]))
@@ -323,8 +233,21 @@ class _Scanner:
         folder = (
             Path(os.fsdecode(bytes.fromhex(base))) if base else self._entry[0].parent
         )
-        path = self._resolver.find(system or "", public or "", folder, self._here())
-        return path, text_of(path)
+        tried = []
+        for path in self._resolver.candidates(system or "", public or "", folder):
+            if os.path.isfile(path):
+                return path, text_of(path)
+            tried.append(f"{path.parent}{os.sep}")
+        where = f"looked in {' and '.join(dict.fromkeys(tried))}"
+        what, advice = "module", "pass --catalog if it lives elsewhere"
+        if len(self._open) == 1 and system == self._scan.system_id:
+            what, advice = (
+                "DTD",
+                "name its file (--dtd, when validating), or pass --catalog",
+            )
+        where = where if tried else "nothing is fetched from the network"
+        message = f'cannot find the {what} "{system}" ({where}); {advice}'
+        raise DtdbindError(message, *self._here())
 
     def _undeclared(self, name: str) -> MalformedDtdError:
         return self._error(
@@ -377,7 +300,7 @@ class _Scanner:
         )
 
     def _between_declarations(self, token: str) -> None:
-        if token == "]]>" or self._recent == _IGNORING:
+        if token == "]]>" or self._ignoring():
             self._scan.comments.declaration(None)
         elif token in ("<!ELEMENT", "<!ATTLIST"):
             self._keyword, self._begun = token, self._here()
@@ -387,7 +310,9 @@ class _Scanner:
             )
         elif token[0] in "\"'":  # a second definition, which expat passes over
             self._scan.comments.declaration(None)
-            if self._in_extension:
+            _, text, parser, _ = self._open[-1]
+            at = parser.CurrentByteIndex
+            if self._in_extension and not _EXTERNAL.search(text, at - 200, at):
                 self._scan.redefined.append((self._recent[1], token))
         self._recent = (self._recent[1], token)
 

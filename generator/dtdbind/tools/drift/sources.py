@@ -10,8 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from ...dtd.reader import read_schema
-from ...dtd.scanner import text_of
 from ...dtd.schema import Schema
+from ...dtd.texts import text_of
 from ...errors import DtdbindError, MalformedDtdError
 from ...runtime.xml.entities import entity_declaration
 
