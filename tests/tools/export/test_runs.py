@@ -243,3 +243,13 @@ def test_the_missing_extra_is_named(tmp_path):
     done = run("export", *arguments, cwd=tmp_path)
     assert done.returncode == 2
     assert "pip install pyarrow" in done.stderr
+
+
+def test_an_export_made_with_the_roots_in_the_order_of_the_dtd_goes_on(
+    export, tmp_path
+):
+    dtd = f"<!ELEMENT spare EMPTY>{DTD}"
+    before = support.bind(tmp_path / "old", dtd, TYPES, roots=["spare", "r"])
+    export("in/1.xml", bindings=before)
+    export("in", bindings=support.bind(tmp_path / "new", dtd, TYPES))
+    assert numbers() == [1, 2, 3]

@@ -64,13 +64,17 @@ class Dataset(NamedTuple):
 
 
 class Blueprint(NamedTuple):
-    """`fingerprint` differs between bindings that would make different rows of a file."""
+    """`fingerprint` differs between bindings that would make different rows of a file.
+
+    `former_fingerprint` is that of an export made when roots came in the DTD's order.
+    """
 
     bindings: str
     grammar: Grammar
     inherit: tuple[str, ...]
     datasets: dict[str, Dataset]
     fingerprint: str
+    former_fingerprint: str
 
 
 class _Names:
@@ -148,9 +152,9 @@ def _schema(name: str, fields: list[Field], inherit: tuple[str, ...]) -> Any:
     return pa.schema(columns, {"dtdbind.format": str(FORMAT), "dtdbind.element": name})
 
 
-def _fingerprint(grammar: Grammar, kinds: list[Kind]) -> str:
+def _fingerprint(grammar: Grammar, kinds: list[Kind], roots: list[str]) -> str:
     facts = [
-        grammar.roots,
+        roots,
         grammar.entities,
         grammar.spellings,
         grammar.ignore_element_case,
@@ -189,10 +193,14 @@ def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
         dataset(UNDECLARED, None, [Field(OWN_TEXT, "_element", TEXT_COLUMN)]),
         dataset(TEXT_NODES, None, [Field(OWN_TEXT, "text", TEXT_COLUMN)]),
     ]
+    roots = binding.grammar.roots
     return Blueprint(
         bindings,
         binding.grammar,
         inherit,
         {dataset.name: dataset for dataset in datasets},
-        _fingerprint(binding.grammar, kinds),
+        _fingerprint(binding.grammar, kinds, [*roots]),
+        _fingerprint(
+            binding.grammar, kinds, [k.name for k in kinds if k.name in roots]
+        ),
     )

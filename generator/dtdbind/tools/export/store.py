@@ -119,7 +119,10 @@ class Store:
                 cause = (
                     f"in format {theirs['format']}, and this dtdbind writes {FORMAT}"
                 )
-            elif theirs["fingerprint"] != ours["fingerprint"]:
+            elif theirs["fingerprint"] not in (
+                blueprint.fingerprint,
+                blueprint.former_fingerprint,
+            ):
                 same = theirs["bindings"] == ours["bindings"]
                 cause = f"with {'another version of ' * same}{theirs['bindings']}"
             elif theirs["inherit"] != ours["inherit"]:
