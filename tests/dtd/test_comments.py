@@ -45,7 +45,7 @@ def comments(folder, dtd):
     return {name: e.comment for name, e in elements.items() if e.comment}
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r\r\n"])
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_a_comment_goes_to_its_element_or_to_none(layout, line_end, tmp_path):
     dtd, described = LAYOUTS[layout]

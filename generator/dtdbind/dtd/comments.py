@@ -102,6 +102,9 @@ class _Run:
 
 def _described(items: list[_Item]) -> Iterator[tuple[str, _Item]]:
     """Each comment of one file that surely describes an element, with that element."""
+    spacing = min((item.line_ends for item in items[1:] if item.line_ends), default=1)
+    for item in items[1:]:  # a blank line says nothing where every line has one
+        item.line_ends //= spacing
     start = next((at for at, item in enumerate(items) if item.text is None), 0)
     votes: dict[_Run, tuple[int, int]] = {}
     for at, item in enumerate(items):
