@@ -53,7 +53,7 @@ def check_package(job, verdicts, parse):
     )
     assert done.returncode == 0, done.stdout[-3000:]
     assert is_formatted(job.out, job.tests)
-    schema = package._schema.BINDING.grammar
+    schema = package.__dtdbind__.binding.grammar
     for path, valid in verdicts.items():
         document = quietly(package.load, path)
         problems = document.validate()

@@ -60,7 +60,7 @@ doc.root.map.territories.append(Connection(t1="a", t2="b"))  # arg-type
 triplea.Attachment(name="a", attach_to="b", java_class="c", type="teritory")  # arg-type
 doc.root.production.production_rules  # union-attr
 replay.root.games[0].players[0].name.upper()  # union-attr
-doc.iter(hsreplay.Block)  # type-var
+doc.iter(int)  # type-var
 """
 
 

@@ -33,7 +33,7 @@ def test_everything_works_at_the_depth_limit(tag, problems, tmp_path):
     document = hsreplay.loads(nested(MAX_DEPTH, tag))
     root, (*_, last) = document.root, document.iter()
     assert len([*document.walk()][-1][1]) == MAX_DEPTH - 1
-    assert repr(root).count("(") == repr(root).count(")") >= MAX_DEPTH
+    assert repr(root).count("(") == repr(root).count(")") and len(repr(root)) < 1000
     assert copy.deepcopy(root) == pickle.loads(pickle.dumps(document)).root == root
     assert hsreplay.loads(root.to_xml()).root == root
     assert (

@@ -38,13 +38,13 @@ EXPECTED = [
     ),
     (5, 3, "/book/chapter[2]", '<chapter> pages: expected an integer, found "x"'),
     (5, 3, "/book/chapter[2]", '<chapter> id: the ID "one" is already used on line 3'),
-    (5, 3, "/book/chapter[2]", '<chapter> must be empty, but holds the text "é"'),
     (
         5,
         3,
         "/book/chapter[2]",
         '<chapter> after: no element has the ID "onee"; did you mean "one"?',
     ),
+    (5, 44, "/book/chapter[2]", '<chapter> must be empty, but holds the text "é"'),
     (
         5,
         56,

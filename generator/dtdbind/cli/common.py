@@ -64,6 +64,11 @@ def format_option(*more: str) -> Callable[[F], F]:
 
 
 catalog_option = path_option("--catalog", "An XML catalog that says where modules are.")
+includes_option = path_option(
+    "--includes",
+    "Read the entities and XIncludes that files refer to, from this folder.",
+    "DIR",
+)
 extension_option = path_option("--extension", "A second DTD, laid over the first.")
 suffix_option = click.option(
     "--suffix",

@@ -18,6 +18,7 @@ from .common import (
     echo_json,
     extension_option,
     format_option,
+    includes_option,
     path_option,
     problem_data,
     progress,
@@ -101,6 +102,7 @@ def _write(
 @path_option("--dtd", "The DTD that the files should follow.", required=True)
 @extension_option
 @catalog_option
+@includes_option
 @path_option("--write-extension", "Write an extension under which the files are valid.")
 @path_option("--write-settings", "Write the value types that fit the files.")
 @format_option()
@@ -111,6 +113,7 @@ def drift(
     dtd: Path,
     extension: Path | None,
     catalog: Path | None,
+    includes: Path | None,
     write_extension: Path | None,
     write_settings: Path | None,
     form: str,
@@ -142,7 +145,9 @@ def drift(
     if extension and write_settings:
         check_outputs([write_settings], [extension])
 
-    survey, skipped = survey_files(files, sources, Workers(jobs, scheduler), progress)
+    survey, skipped = survey_files(
+        files, sources, Workers(jobs, scheduler), progress, includes
+    )
     for skip in skipped:
         complain(str(skip.problem))
     # Before the report, which `| head` may cut short.

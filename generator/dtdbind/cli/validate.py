@@ -16,6 +16,7 @@ from .common import (
     echo_json,
     extension_option,
     format_option,
+    includes_option,
     path_option,
     problem_data,
     progress,
@@ -87,6 +88,7 @@ class _Tally:
 @click.option("--bindings", metavar="MODULE", help="Judge by this generated package.")
 @extension_option
 @catalog_option
+@includes_option
 @format_option()
 @suffix_option
 @worker_options
@@ -96,6 +98,7 @@ def validate(
     bindings: str | None,
     extension: Path | None,
     catalog: Path | None,
+    includes: Path | None,
     form: str,
     suffixes: tuple[str, ...],
     jobs: int | None,
@@ -116,7 +119,9 @@ def validate(
         )
     if not paths and not dtd:
         raise click.UsageError("name a FILE or a folder to validate")
-    judge, tally = Judge(dtd, extension, catalog, bindings), _Tally(form == "json")
+    judge, tally = Judge(dtd, extension, catalog, bindings, includes), _Tally(
+        form == "json"
+    )
     tally.add([], judge.prepare())
     files = find_documents(paths, suffixes)
     invalid = 0

@@ -15,7 +15,7 @@ from ..binding.plan import (
     own_attributes,
 )
 from ..binding.values import runtime_type
-from ..runtime.grammar.declarations import Attribute, declares_namespace
+from ..runtime.grammar.declarations import Attribute
 from .python import adjacent, literal
 from .values import ValueSource
 
@@ -27,6 +27,7 @@ class Branch(NamedTuple):
     field: str
     source: str
     required: bool
+    has_default: bool
 
 
 class Piece(NamedTuple):
@@ -98,7 +99,13 @@ class CodecSource:
                     continue
             if attribute.required or field in own:
                 branches.append(
-                    Branch(attribute.name, field.name, source, attribute.required)
+                    Branch(
+                        attribute.name,
+                        field.name,
+                        source,
+                        attribute.required,
+                        attribute.default is not None,
+                    )
                 )
         return branches
 
@@ -129,11 +136,7 @@ class CodecSource:
     def _condition(self, field: ValueField) -> str:
         """When an attribute is written; empty for always."""
         attribute, default = _attribute(field), self._default(field)
-        if (
-            attribute.required
-            or attribute.always
-            or (default != "None" and declares_namespace(attribute.name))
-        ):
+        if attribute.required or attribute.always:
             return ""
         operator = "is not" if default in ("None", "True", "False") else "!="
         return f"element.{field.name} {operator} {default}"

@@ -30,10 +30,11 @@ EXPORTED = {
     "Document": "._runtime.document",
     "DriftWarning": "._runtime.base.errors",
     "Element": "._runtime.element",
-    "Extra": "._runtime.model.extra",
+    "Extra": "._runtime.element",
     "Mention": "._runtime.keys.renaming",
+    "Position": "._runtime.base.errors",
     "Problem": "._runtime.base.errors",
-    "UnknownElement": "._runtime.model.binding",
+    "UnknownElement": "._schema",
     "XmlError": "._runtime.base.errors",
 }
 """The modules of the runtime's classes that a package exports."""

@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..binding.plan import Binding, public_names
 from ..binding.project import Job
+from ..runtime import VERSION
 from ..workers.spread import Progress
 from . import markdown, python, reference
 from .code.parts import read_code
@@ -24,7 +25,14 @@ from .runtime import runtime_copy
 from .values import ValueSource
 
 # Exported unless a class has taken the name.
-_SPARE_EXPORTS = ("DriftWarning", "Extra", "Mention", "UnknownElement")
+_SPARE_EXPORTS = (
+    "DriftWarning",
+    "Extra",
+    "Mention",
+    "Position",
+    "UnknownElement",
+    "Writer",
+)
 
 
 @cache
@@ -53,7 +61,7 @@ def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
     codecs = CodecSource(binding, values)
     context = {
-        "job": job,
+        "version": VERSION,
         "binding": binding,
         "schema": binding.schema,
         "classes": list(binding.classes.values()),

@@ -14,9 +14,9 @@ from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
-from .element import Element
+from .element import Element, Extra
 from .model.arranging import fill_views
-from .model.extra import Extra
+from .model.group import Group
 from .model.views import View
 
 E = TypeVar("E", bound=Element)
@@ -55,7 +55,10 @@ def _taking_any_iterable(slot: Any) -> property:
     store = slot.__set__
 
     def assign(element: Element, nodes: Iterable[object]) -> None:
-        store(element, [nodes] if isinstance(nodes, str) else [*nodes])
+        if not element._shape.has_text:  # it has views
+            store(element, Group(nodes))
+        else:
+            store(element, [nodes] if isinstance(nodes, str) else [*nodes])
 
     return property(slot.__get__, assign)
 

@@ -2,82 +2,166 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from enum import Enum
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .base.collector import collector_paused
-from .base.errors import Problem, UnknownKeyError, XmlError, counted, quoted
-from .base.files import FilePath, Input, name_of, read_all, write_atomically
-from .element import Element
+from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
+from .base.files import FilePath, Input, Output, name_of, write_to
+from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import keys_in
 from .keys.index import Index, Seat
 from .keys.renaming import Mention, rename
-from .model.copying import Record, flatten, rebuild
+from .model.copying import flatten, rebuild
 from .model.damage import mark_damaged
 from .model.extra import Damage, joined
-from .model.tree import iterate, walk
-from .read.builder import build, read
-from .read.recovery import Misfits
-from .save.draft import Draft, new_prolog, problems_in
-from .xml.events import Parser
+from .model.kind import Binding
+from .model.tree import walk
+from .read.reading import read
+from .read.recovery import position_of
+from .save.disk import Ledger, is_same_file
+from .save.draft import Draft, problems_in
+from .save.heading import Heading, heading_of
+from .save.parts import Inline
+from .xml.assembly import Assembly
+from .xml.includes import assemble, read_source
 from .xml.source import Source
 
-E = TypeVar("E", bound=Element)
 Root = TypeVar("Root", bound=Element)
 
 
-class _Default(Enum):
+class Default(Enum):
     DTD_FILE = "the DTD's file name"
 
 
-class Document(Generic[Root]):
+SystemId = str | Literal[Default.DTD_FILE] | None
+
+
+def checked_root(root: Root) -> Root:
+    if not isinstance(root, Element):
+        raise TypeError(
+            f"a root must be an element of this package, not {type(root).__name__}"
+        )
+    return root
+
+
+class Document(Searchable, Generic[Root]):
     """A root element, with the text that it was read from if it was loaded.
 
     A new document's DOCTYPE names the DTD's file; `system_id=None` leaves it out.
     """
 
+    _assembly: Assembly | None = None
+    _heading: Heading | None = None  # of a loaded document, once it has been asked for
+    _index: Index | None = None
+    _ledger: Ledger | None = None
+    _forced: Draft | None = None  # the last save made with check=False
+
     def __init__(
         self,
         root: Root,
         *,
-        system_id: str | Literal[_Default.DTD_FILE] | None = _Default.DTD_FILE,
+        system_id: SystemId = Default.DTD_FILE,
         public_id: str | None = None,
     ) -> None:
-        if not isinstance(root, Element):
-            raise TypeError(
-                f"a root must be an element of this package, not {type(root).__name__}"
-            )
-        self.root: Root = root
-        self._system_id = (
-            root._binding.system_id if system_id is _Default.DTD_FILE else system_id
+        self.root: Root = checked_root(root)
+        named = (
+            root._kind.binding.system_id if system_id is Default.DTD_FILE else system_id
         )
-        self._public_id = public_id
-        self._source: Source | None = None
-        self._index: Index | None = None
-        self._forced: Draft | None = None  # the last save made with check=False
+        self._heading = Heading(named, public_id)
 
-    @overload
-    def iter(self) -> Iterator[Element]: ...
+    def _top(self) -> Element:
+        return self.root
 
-    @overload
-    def iter(self, kind: type[E]) -> Iterator[E]: ...
+    def _head(self) -> Heading:
+        if self._heading is None:
+            assert self._assembly is not None
+            self._heading = heading_of(self._assembly.own_dialect.prolog)
+        return self._heading
 
-    def iter(self, kind: type[Element] | None = None) -> Iterator[Element]:
-        """Every element, or those of one class, at any depth and in document order."""
-        return iterate(self.root, kind, [])
+    @property
+    def system_id(self) -> str | None:
+        """The file or URL of the DTD that the DOCTYPE names."""
+        return self._head().system_id
+
+    @system_id.setter
+    def system_id(self, value: str | None) -> None:
+        self._head().system_id = value
+
+    @property
+    def public_id(self) -> str | None:
+        """The DOCTYPE's public identifier."""
+        return self._head().public_id
+
+    @public_id.setter
+    def public_id(self, value: str | None) -> None:
+        self._head().public_id = value
+
+    @property
+    def comments(self) -> list[str]:
+        """The text of each comment before the root."""
+        return self._head().comments
+
+    @comments.setter
+    def comments(self, texts: Sequence[str]) -> None:
+        self._head().comments = [texts] if isinstance(texts, str) else list(texts)
+
+    @property
+    def instructions(self) -> list[tuple[str, str]]:
+        """The target and text of each processing instruction before the root."""
+        return self._head().instructions
+
+    @instructions.setter
+    def instructions(self, pairs: Sequence[tuple[str, str]]) -> None:
+        self._head().instructions = list(pairs)
 
     @overload
     def walk(self) -> Iterator[tuple[Element, tuple[Element, ...]]]: ...
 
     @overload
-    def walk(self, kind: type[E]) -> Iterator[tuple[E, tuple[Element, ...]]]: ...
+    def walk(self, kind: type[A]) -> Iterator[tuple[A, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
+        self, a: type[A], b: type[B], /
+    ) -> Iterator[tuple[A | B, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
+        self, a: type[A], b: type[B], c: type[C], /
+    ) -> Iterator[tuple[A | B | C, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /
+    ) -> Iterator[tuple[A | B | C | D, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /
+    ) -> Iterator[tuple[A | B | C | D | E, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
+        self, kind: type[A], /, *more: type[A]
+    ) -> Iterator[tuple[A, tuple[Element, ...]]]: ...
 
     def walk(
-        self, kind: type[Element] | None = None
+        self, kind: type[Element] | None = None, *more: type[Element]
     ) -> Iterator[tuple[Element, tuple[Element, ...]]]:
         """Like `iter`, but gives each element with its ancestors, the root first."""
-        return walk(self.root, kind)
+        return walk(self.root, (kind, *more) if kind else None)
+
+    def position(self, element: Element) -> Position | None:
+        """The file, line and column that an element was loaded from; None for a new one."""
+        assembly = element._origin.assembly
+        is_loaded = assembly is not None and (
+            assembly is self._assembly or assembly.source.path
+        )
+        return position_of(element) if is_loaded else None
 
     def get(self, kind: type[E], key: str | int) -> E:
         """The element of this class with this ID or key. Raises a KeyError if there is none.
@@ -103,7 +187,11 @@ class Document(Generic[Root]):
 
     def parent(self, element: Element) -> Element | None:
         """The element that holds this very one, or None for the root."""
-        return None if element is self.root else self._seat(element).parent
+        return (
+            None
+            if element is self.root
+            else cast("Element", self._seat(element).parent)
+        )
 
     def remove(self, element: Element) -> None:
         """Take out this very element, where `list.remove` would take its first equal twin."""
@@ -117,7 +205,6 @@ class Document(Generic[Root]):
         if holds == "maybe":
             setattr(parent, seat.field, None)
         elif holds == "one":
-            delattr(parent, seat.field)
             cause = f"<{parent.xml_name}> lost its required child <{element.xml_name}>"
             mark_damaged(
                 parent, seat.field, Damage(None, f"{cause}; assign .{seat.field}")
@@ -134,43 +221,77 @@ class Document(Generic[Root]):
         Returns the other places where the old key still stands as a word.
         """
         self.parent(element)
-        return rename(self.root, element, str(key), self._source)
+        return rename(self.root, element, str(key), self._assembly)
 
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
         try:
-            return list(self._draft().problems)
+            with collector_paused():
+                return list(self._draft("none").problems)
         except XmlError as error:  # it cannot be written at all
+            file, line, column = error.file, error.line, error.column
             return [
                 Problem(
-                    line=error.line, column=error.column, path="", message=error.message
+                    file=file, line=line, column=column, path="", message=error.message
                 )
             ]
 
     @collector_paused()
     def to_bytes(self) -> bytes:
-        """The file's bytes. Of a loaded document, only what was edited differs."""
-        return self._draft().to_bytes()
+        """The file's bytes. Of a loaded document, only what was edited differs.
+
+        An included file that was edited is written out in the place of its reference.
+        """
+        draft = self._draft("edited")
+        return draft.to_bytes(draft.source)
 
     @collector_paused()
-    def save(self, path: FilePath, *, check: bool = True) -> None:
-        """Write the document atomically. With `check`, refuse problems that edits brought."""
-        draft = self._draft()
+    def save(
+        self, path: Output, *, check: bool = True, overwrite: bool = False
+    ) -> None:
+        """Write the document to a path, whole or not at all, or to a binary file.
+
+        With `check`, refuse problems that edits brought. Without `overwrite`, refuse
+        a file that something else has changed since this document read or wrote it.
+        """
+        inline = self._inline_for(path)
+        draft = self._draft(inline)
         if check and (problems := draft.introduced(self._forced)):
             message = (
                 f"not saved: the edits bring {counted(len(problems), 'problem')};"
                 " mend them, or pass check=False"
             )
             raise XmlError(message, file=name_of(path), problems=problems)
-        write_atomically(path, draft.to_bytes())
+        if isinstance(path, str | os.PathLike):
+            self._ledger = self._ledger or Ledger(self._sources())
+            self._ledger.write(draft, os.fspath(path), inline == "none", overwrite)
+        else:
+            write_to(path, draft.to_bytes(draft.source))
         if not check:
             self._forced = draft.freeze()
 
-    def _draft(self) -> Draft:
-        origin = self._source or new_prolog(
-            self.root.xml_name, self._system_id, self._public_id
-        )
-        return Draft(self.root, origin)
+    def _sources(self) -> list[Source]:
+        if (assembly := self._assembly) is None:
+            return []
+        return [
+            assembly.source,
+            *(assembly.folder.files.values() if assembly.folder else ()),
+        ]
+
+    def _inline_for(self, target: Output) -> Inline:
+        """Included files change only with the file that they were included from."""
+        if (assembly := self._assembly) is None or assembly.folder is None:
+            return "none"
+        if not isinstance(target, str | os.PathLike):
+            return "edited"
+        ours, theirs = assembly.source.path, os.path.abspath(target)
+        if ours and is_same_file(ours, theirs):
+            return "none"
+        folder = os.path.dirname(ours) or assembly.folder.path
+        return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
+
+    def _draft(self, inline: Inline) -> Draft:
+        return Draft(checked_root(self.root), self._assembly, self._heading, inline)
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
@@ -188,57 +309,64 @@ class Document(Generic[Root]):
         )
 
     def __repr__(self) -> str:
-        origin = f" from {self._source.name!r}" if self._source else ""
+        origin = f" from {self._assembly.source.name!r}" if self._assembly else ""
         return f"<Document of {type(self.root).__name__}{origin}>"
 
-    def __getstate__(
-        self,
-    ) -> tuple[list[Record], str | None, str | None, Source | None]:
-        return (
-            flatten(self.root, origin=True),
-            self._system_id,
-            self._public_id,
-            self._source,
-        )
+    def __getstate__(self) -> tuple[Any, ...]:
+        records = flatten(self.root, keeps_text=True)
+        return records, self._assembly, deepcopy(self._heading), deepcopy(self._ledger)
 
-    def __setstate__(
-        self, state: tuple[list[Record], str | None, str | None, Source | None]
-    ) -> None:
-        records, self._system_id, self._public_id, self._source = state
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        records, self._assembly, self._heading, self._ledger = state
         self.root = cast("Root", rebuild(records))
-        self._index = self._forced = None
 
 
-def load(source: Input, strict: bool) -> Document[Any]:
-    return _loaded(Source(read_all(source), name_of(source)), strict)
+def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
+    if root is None:
+        return binding.grammar.roots
+    if not (isinstance(root, type) and issubclass(root, Element)):
+        raise TypeError(f"root must be a class of this package, not {root!r}")
+    return [
+        kind.name for kind in binding.kinds.values() if issubclass(kind.cls, root)
+    ] or [""]
 
 
-def loads(data: bytes | str, strict: bool) -> Document[Any]:
-    return _loaded(
-        Source(data if isinstance(data, str) else bytes(data), "<string>"), strict
-    )
+def load(
+    binding: Binding,
+    source: Input,
+    root: type[Element] | None,
+    strict: bool,
+    includes: FilePath | None,
+) -> Document[Any]:
+    return _loaded(binding, read_source(source), root, strict, includes)
 
 
-def _loaded(source: Source, strict: bool) -> Document[Any]:
-    root, misfits = read(Element._binding, source, Element._binding.grammar.roots)
-    if strict and (problems := problems_in(source.text, source.name)):
+def loads(
+    binding: Binding,
+    data: bytes | str,
+    root: type[Element] | None,
+    strict: bool,
+    includes: FilePath | None,
+) -> Document[Any]:
+    source = Source(data if isinstance(data, str) else bytes(data), "<string>")
+    return _loaded(binding, source, root, strict, includes)
+
+
+def _loaded(
+    binding: Binding,
+    source: Source,
+    root: type[Element] | None,
+    strict: bool,
+    includes: FilePath | None,
+) -> Document[Any]:
+    assembly = assemble(binding.grammar, source, includes)
+    element, recovery = read(binding, assembly, roots_for(binding, root))
+    if strict and (problems := problems_in(binding, assembly)):
         message = (
             f"{counted(len(problems), 'problem')}; without strict=True, the file opens"
         )
         raise XmlError(message, file=source.name, problems=problems)
-    misfits.warn()
-    document = Document(root)
-    document._source = source
+    recovery.warn("Document.validate() lists them")
+    document: Document[Any] = object.__new__(Document)
+    document.root, document._assembly = element, assembly
     return document
-
-
-def stream(source: Input, kind: type[E]) -> Iterator[E]:
-    """Each outermost element of a class, complete, from a file of any size."""
-    binding = Element._binding
-    parser = Parser.open(binding.grammar, source)
-    misfits = Misfits(parser, None)
-    yield from cast(
-        "Iterator[E]",
-        build(binding, parser, misfits, None, binding.grammar.roots, kind),
-    )
-    misfits.warn()

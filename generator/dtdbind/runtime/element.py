@@ -4,68 +4,127 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import copy
-from typing import Any, ClassVar, Self, TypeAlias, TypeVar, cast, overload
+from typing import Any, Self, TypeVar, cast, overload
 
-from .model.comparing import equal, represent
+from .base.errors import XmlError, did_you_mean
+from .base.syntax import UNRESOLVED, unresolved_names
+from .model.comparing import equal
 from .model.copying import deep_copy, flatten, rebuild, shallow_copy
-from .model.extra import Extra
-from .model.kind import Kind
-from .model.tree import iterate
-from .read.builder import Binding, read
-from .write.emitter import to_xml
+from .model.extra import Surplus
+from .model.kind import BaseElement, Share
+from .model.origin import MADE, Origin
+from .model.showing import represent
+from .model.tree import content, iterate
+from .read.reading import read
+from .read.recovery import not_declared, read_others
+from .write.tags import to_xml
+from .xml.includes import assemble
 from .xml.source import Source
 
+A = TypeVar("A", bound="Element")
+B = TypeVar("B", bound="Element")
+C = TypeVar("C", bound="Element")
+D = TypeVar("D", bound="Element")
 E = TypeVar("E", bound="Element")
 
 
-class Element:
+class Extra(Surplus["Element | str"]):
+    """Undeclared attributes, and the children and text that have no field."""
+
+    __slots__ = ()
+
+
+class Searchable:
+    """What an element and a document have in common."""
+
+    __slots__ = ()
+
+    def _top(self) -> Element:
+        raise NotImplementedError
+
+    @overload
+    def iter(self) -> Iterator[Element]: ...
+
+    @overload
+    def iter(self, kind: type[A]) -> Iterator[A]: ...
+
+    @overload
+    def iter(self, a: type[A], b: type[B], /) -> Iterator[A | B]: ...
+
+    @overload
+    def iter(self, a: type[A], b: type[B], c: type[C], /) -> Iterator[A | B | C]: ...
+
+    @overload
+    def iter(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], /
+    ) -> Iterator[A | B | C | D]: ...
+
+    @overload
+    def iter(
+        self, a: type[A], b: type[B], c: type[C], d: type[D], e: type[E], /
+    ) -> Iterator[A | B | C | D | E]: ...
+
+    @overload
+    def iter(self, kind: type[A], /, *more: type[A]) -> Iterator[A]: ...
+
+    def iter(
+        self, kind: type[Element] | None = None, *more: type[Element]
+    ) -> Iterator[Element]:
+        """All the elements from here down, or those of some classes, in document order."""
+        return iterate(self._top(), (kind, *more) if kind and more else kind)
+
+
+class Element(BaseElement, Searchable):
     """An XML element. Two are equal when they hold the same values and content."""
 
-    __slots__ = ("_source", "_at", "_extra")
-
-    xml_name: ClassVar[str]
-    """The element's name in XML."""
-
-    _binding: ClassVar[Binding]
-    _kind: ClassVar[Kind]
-    _source: Source | None
-    _at: int
-    _extra: Extra | None
+    __slots__ = ()
 
     def __post_init__(self, extra: Extra | None = None) -> None:
-        self._source, self._at = None, 0
+        self._origin, self._at = MADE, 0
         self._extra = None if extra is None else copy(extra)
-        if self._extra is not None:
-            self._extra._damage = None
+
+    def _top(self) -> Element:
+        return self
 
     @property
     def extra(self) -> Extra:
         """The attributes, children and text that the schema does not expect here."""
         if self._extra is None:
             self._extra = Extra()
-        return self._extra
+        return self._extra  # type: ignore[return-value]
 
-    @overload
-    def iter(self) -> Iterator[Element]: ...
+    def iter_nodes(self) -> Iterator[Element | str]:
+        """This element's own text and children, in order, undeclared ones included."""
+        nodes: list[Any] = list(content(self))
+        if self._extra is not None:
+            self._readable("".join(node for node in nodes if isinstance(node, str)))
+        return iter(nodes)
 
-    @overload
-    def iter(self, kind: type[E]) -> Iterator[E]: ...
+    def to_text(self) -> str:
+        """All the text inside, in order. Nothing is added between elements."""
+        return self._readable("".join(iterate(self, str)))
 
-    def iter(self, kind: type[Element] | None = None) -> Iterator[Element]:
-        """This element and all below it, or those of one class, in document order."""
-        return iterate(self, kind, [])
+    def _readable(self, text: str) -> str:
+        if UNRESOLVED in text and (names := unresolved_names(text)):
+            raise XmlError(
+                f"<{self.xml_name}> text: {not_declared(names[0])}; correct the file"
+            )
+        return text
 
-    def to_xml(self) -> str:
-        """XML made from the objects alone. Values that equal their default are left out."""
-        return to_xml(self)
+    def to_xml(self, *, indent: int | str | None = None) -> str:
+        """XML made from the objects alone. Values that equal their default are left out.
+
+        With `indent`, children get lines of their own, except where there may be text.
+        """
+        return to_xml(self, indent)
 
     @classmethod
     def from_xml(cls, text: str | bytes) -> Self:
         """Read XML whose root is this element."""
-        element, misfits = read(
-            cls._binding, Source(text, "<string>"), [cls._kind.name]
-        )
-        misfits.warn()
+        kind = cls._kind
+        assembly = assemble(kind.grammar, Source(text, "<string>"), None)
+        element, recovery = read(kind.binding, assembly, [kind.name])
+        recovery.warn("Document(element).validate() lists them")
         return cast("Self", element)
 
     def __eq__(self, other: object) -> bool:
@@ -81,7 +140,43 @@ class Element:
         return cast("Self", deep_copy(self, memo))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return rebuild, (flatten(self, origin=False),)
+        return rebuild, (flatten(self, keeps_text=False),)
 
 
-Node: TypeAlias = Element | str
+class Undeclared(Element):
+    """The base of each package's `UnknownElement`."""
+
+    __slots__ = ("xml_name",)
+
+    def __init__(self, xml_name: str) -> None:
+        self.xml_name = xml_name  # type: ignore[misc]
+        self.__post_init__()
+
+    @classmethod
+    def _read(cls, tag: list[str], share: Share, origin: Origin, at: int) -> Self:
+        element = cls("")
+        element._origin, element._at = origin, at
+        return read_others(element, tag)
+
+
+def with_defaults(element: A, *fields: str) -> A:
+    """Have these fields written even at their default; with none named, all. Gives the element."""
+    names = {
+        a.field: a.name
+        for a in element._kind.attributes.values()
+        if a.default is not None
+    }
+    for field in fields:
+        if field not in names:
+            advice = did_you_mean(field, names)
+            raise XmlError(
+                f"{type(element).__name__} has no field {field} with a default{advice}"
+            )
+    origin, forced = element._origin, [names[field] for field in fields or names]
+    element._origin = Origin(
+        origin.assembly,
+        origin.namespaces,
+        tuple(dict.fromkeys([*origin.stated, *forced])),
+        tuple(dict.fromkeys([*origin.forced, *forced])),
+    )
+    return element

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import importlib
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +13,8 @@ from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import Problem, XmlError
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
-from ..runtime.xml.events import Parser
-from ..workers.documents import import_bindings
+from ..runtime.xml.events import Events
+from .packages import interface_of
 
 
 class Verdict(NamedTuple):
@@ -66,11 +65,12 @@ class Judge:
     extension: Path | None = None
     catalog: Path | None = None
     bindings: str | None = None
+    includes: Path | None = None
 
     def prepare(self) -> tuple[Fault, ...]:
         """Fail now if the DTD or the bindings cannot be read. Gives the DTD's faults."""
         if self.bindings:
-            import_bindings(self.bindings)
+            interface_of(self.bindings)
         return (
             rulebook(self.dtd, self.extension, self.catalog).faults if self.dtd else ()
         )
@@ -78,19 +78,25 @@ class Judge:
     def __call__(self, path: Path) -> Verdict:
         try:
             if self.bindings:
-                return _by_bindings(self.bindings, path)
+                return _by_bindings(self.bindings, path, self.includes)
             if self.dtd:
                 grammar = rulebook(self.dtd, self.extension, self.catalog).grammar
-                return Verdict([*validate(Parser.open(grammar, path))])
+                return Verdict([*validate(Events.open(grammar, path, self.includes))])
             grammar, faults, roots = self._own_rulebook(path)
             return Verdict(
-                [*validate(Parser.open(grammar, path, own_doctype=True), roots)], faults
+                [
+                    *validate(
+                        Events.open(grammar, path, self.includes, own_doctype=True),
+                        roots,
+                    )
+                ],
+                faults,
             )
         except (XmlError, DtdbindError) as error:
             return _stopped_by(error)
 
     def _own_rulebook(self, path: Path) -> Rulebook:
-        prolog = Parser.open(Grammar(elements={}), path, own_doctype=True).prolog
+        prolog = Events.open(Grammar(elements={}, any_entity=True), path).dialect.prolog
         # The BOM overrides the label, since the prolog is in UTF-8 by now.
         data = codecs.BOM_UTF8 + prolog.text.removeprefix(codecs.BOM_UTF8) + b"<_/>"
         if prolog.doctype is None or b"[" in prolog.text:
@@ -107,17 +113,9 @@ class Judge:
 _shared: dict[object, Rulebook] = {}
 
 
-def _by_bindings(name: str, path: Path) -> Verdict:
-    """Use the package's own runtime, whose classes are not ours and may be of another version."""
-    package = import_bindings(name)
-    parser, validator = (
-        importlib.import_module(f"{name}._runtime.{m}")
-        for m in ("xml.events", "check.validator")
-    )
-    grammar = package._schema.BINDING.grammar
+def _by_bindings(name: str, path: Path, includes: Path | None) -> Verdict:
+    package = interface_of(name)
     try:
-        return Verdict(
-            validator.validate(parser.Parser.open(grammar, path), grammar.roots)
-        )
-    except package.XmlError as error:
+        return Verdict(package.validate(path, includes))
+    except package.error as error:
         return _stopped_by(error)

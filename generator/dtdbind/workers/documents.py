@@ -1,15 +1,11 @@
-"""Finding the documents, and the bindings, that a command is to work on."""
+"""Finding the documents that a command is to work on."""
 
 from __future__ import annotations
 
-import importlib
 import os
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
-from types import ModuleType
 
 from ..errors import DtdbindError
 
@@ -55,23 +51,3 @@ def find_documents(paths: Iterable[Path], suffixes: Iterable[str] = ()) -> list[
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())
-
-
-@cache
-def import_bindings(name: str) -> ModuleType:
-    """A generated package, installed or below the working directory."""
-    if "" not in sys.path:
-        # Last, so that no file among the user's data can hide a module.
-        sys.path.append("")
-    try:
-        package = importlib.import_module(name)
-    except (
-        Exception
-    ) as error:  # importing runs the user's code, which may raise anything
-        message = f"cannot import the bindings {name}: {error}"
-        raise DtdbindError(
-            f"{message}; give a module name, such as my_project.orders"
-        ) from None
-    if not hasattr(getattr(package, "_schema", None), "BINDING"):
-        raise DtdbindError(f"{name} is not a package that dtdbind generated")
-    return package

@@ -1,9 +1,11 @@
 """Bad files get a clear error, and ordinary variants read like the clean file."""
 
+import bz2
 import codecs
 import gc
 import gzip
 import io
+import lzma
 import os
 import pickle
 import signal
@@ -21,6 +23,7 @@ from support import DTDS, SAMPLES, run, write
 
 TEXT = (SAMPLES / "map.xml").read_text("utf-8").replace("Two Shores", "Deux Rivières")
 MAP = TEXT.encode()
+NO_DTD = MAP.replace(b' SYSTEM "game.dtd"', b"")
 
 
 def labelled(label):
@@ -61,26 +64,37 @@ BAD = {
     ),
     "amp2.xml": (MAP.replace(b"<value>", b"<value>R&D is"), 'a bare "&"'),
     "text.xml": (
-        MAP.replace(b"<value>", b"<value>&nbsp;"),
+        NO_DTD.replace(b"<value>", b"<value>&nbsp;"),
         "text.xml:57:20: unknown entity &nbsp;",
     ),
-    "value.xml": (MAP.replace(b"Deux", b"&amp;&nbsp;"), "unknown entity &nbsp;"),
+    "value.xml": (NO_DTD.replace(b"Deux", b"&amp;&nbsp;"), "unknown entity &nbsp;"),
     "inner.xml": (
-        with_doctype(b'<!ENTITY e "&#38;gone;">', b"Deux", b"&e;"),
+        with_doctype(b'<!ENTITY e "&#38;gone;">', b"Deux", b"&e;").replace(
+            b'SYSTEM "game.dtd"', b""
+        ),
         "&e; refers to an unknown",
     ),
     "file.xml": (
         with_doctype(b'<!ENTITY s SYSTEM "secret">', b"<value>", b"<value>&s;"),
-        "entity &s; (secret) is refused",
+        "entity &s; (secret) is refused: no other file is read unless you name its folder with includes=",
     ),
     "file2.xml": (
         with_doctype(b'<!ENTITY s SYSTEM "secret">', b"Deux", b"&s;"),
         "entity &s; is refused",
     ),
-    "module.xml": (
-        with_doctype(b'<!ENTITY % m SYSTEM "secret">%m;'),
-        "entity %m; (secret) is refused",
+    "subset.xml": (
+        with_doctype(b"<!ATTLIST a b CDATA #IMPLIED <!ELEMENT a EMPTY>"),
+        "in the DOCTYPE: not well-formed",
     ),
+    "doctype.xml": (MAP.replace(b'SYSTEM "', b'SISTEM "'), "in the DOCTYPE"),
+    "long.xml": (
+        NO_DTD.replace(b"Deux", b"x" * 70_000 + b"&nope;"),
+        "unknown entity &nope;",
+    ),
+    "zip.xml": (b"PK\x03\x04" + MAP, "zip archive, not XML; unpack it"),
+    "bz2.xml": (bz2.compress(MAP), "ends in .bz2, or bz2.open(file)"),
+    "short.xml.xz": (lzma.compress(MAP)[:200], "lzma data is damaged or cut short"),
+    "plain.xml.bz2": (MAP, "bz2 data is damaged"),
     "two.xml": (MAP + b"<game/>", "one root"),
 }
 
@@ -110,7 +124,11 @@ def test_the_commands_name_the_cause_and_go_on(command, tmp_path):
     done = run(*command, "in", cwd=tmp_path)
     assert done.returncode == 1
     # To drift, these are departures, of which it shows one example each.
-    departures = ("other.xml", "text.xml", "value.xml") if command[0] == "drift" else ()
+    departures = (
+        ("other.xml", "text.xml", "value.xml", "inner.xml", "long.xml")
+        if command[0] == "drift"
+        else ()
+    )
     for name, (_, message) in BAD.items():
         lines = [
             line

@@ -18,7 +18,7 @@ from dtdbind.binding.settings import read_settings
 from dtdbind.runtime.check.validator import validate
 from dtdbind.runtime.grammar.automaton import Automaton
 from dtdbind.runtime.grammar.content import choice, particle, sequence
-from dtdbind.runtime.xml.events import Parser
+from dtdbind.runtime.xml.events import Events
 from dtdbind.tools.drift.evidence import Survey
 from dtdbind.tools.drift.results import results_of
 from dtdbind.tools.drift.sources import Sources
@@ -51,7 +51,7 @@ def learn(sources, files):
 
 
 def problems(schema, data):
-    return validate(Parser.open(schema.grammar(), io.BytesIO(data)))
+    return validate(Events.open(schema.grammar(), io.BytesIO(data)))
 
 
 def lxml_dtd(schema):

@@ -4,8 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .limits import MAX_DEPTH
+
+
+class Position(NamedTuple):
+    """A place in a file. Lines and columns count from 1."""
+
+    file: str
+    line: int
+    column: int
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -59,6 +71,11 @@ class UnknownKeyError(XmlError, KeyError):
 
 class DriftWarning(UserWarning):
     """A document opened, but holds things that its DTD does not expect."""
+
+
+def error_at(position: Position, message: str) -> XmlError:
+    file, line, column = position
+    return XmlError(message, file=file, line=line, column=column)
 
 
 def too_deep(file: str = "", line: int = 0, column: int = 0) -> XmlError:

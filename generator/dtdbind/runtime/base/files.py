@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import errno
-import gzip
 import os
 import stat
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Protocol, TypeAlias
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from typing import IO, Protocol, TypeAlias
 
 from .errors import XmlError
 from .limits import MAX_LOAD_BYTES
@@ -22,8 +21,15 @@ class BinaryFile(Protocol):
     def read(self, size: int = ..., /) -> bytes: ...
 
 
+class BinaryOutput(Protocol):
+    def write(self, data: bytes, /) -> object: ...
+
+
 FilePath: TypeAlias = str | os.PathLike[str]
 Input: TypeAlias = FilePath | BinaryFile
+Output: TypeAlias = FilePath | BinaryOutput
+
+_PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 
 
 class FileError(XmlError, OSError):
@@ -50,31 +56,43 @@ _ADVICE: dict[int | None, tuple[type[FileError], str]] = {
 }
 
 
+def _failure(error: Exception, verb: str, name: str) -> Exception:
+    """What to raise for an error that came out of a file."""
+    packer = _packer(name) if verb == "read" else None
+    number = getattr(error, "errno", None)
+    # Each packer has errors of its own; none of them has a number.
+    if packer and number is None and not isinstance(error, XmlError | MemoryError):
+        message = (
+            f"the {packer} data is damaged or cut short ({error}); get a fresh copy"
+        )
+        return XmlError(message, file=name)
+    if isinstance(error, XmlError) or not isinstance(error, OSError):
+        return error
+    kind, advice = _ADVICE.get(number, (FileError, ""))
+    failure = kind(
+        f"cannot {verb} the file: {error.strerror or error}{advice}", file=name
+    )
+    failure.errno = number
+    return failure
+
+
 @contextmanager
-def _explained(verb: str, name: str) -> Iterator[None]:
+def explained(verb: str, name: str) -> Iterator[None]:
     try:
         yield
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        message = f"the gzip data is damaged or cut short ({error}); get a fresh copy"
-        raise XmlError(message, file=name) from None
-    except OSError as error:
-        kind, advice = _ADVICE.get(error.errno, (FileError, ""))
-        failure = kind(
-            f"cannot {verb} the file: {error.strerror or error}{advice}", file=name
-        )
-        failure.errno = error.errno
-        raise failure from None
+    except Exception as error:
+        raise _failure(error, verb, name) from None
 
 
-def name_of(source: Input) -> str:
+def name_of(source: Input | Output) -> str:
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) and name else "<file>"
 
 
-def _is_gzip(path: FilePath) -> bool:
-    return os.fspath(path).lower().endswith(".gz")
+def _packer(name: str) -> str | None:
+    return _PACKERS.get(name[name.rfind(".") :].lower())
 
 
 def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
@@ -85,73 +103,134 @@ def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         raise XmlError(
             "expected a path or a binary file; for XML in memory, use loads()"
         )
-    with _explained("read", name):
+    try:
         if isinstance(source, str | os.PathLike):
-            with gzip.open(source) if _is_gzip(source) else open(source, "rb") as file:
-                yield from iter(lambda: file.read(size), b"")
+            packer = _packer(name)
+            with (
+                import_module(packer).open(name) if packer else open(name, "rb", 0)
+            ) as file:
+                while chunk := file.read(size):
+                    yield chunk
         elif isinstance(source.read(0), str):
             raise XmlError(
                 'the file is open as text; open it with mode "rb"', file=name
             )
         else:
-            yield from iter(lambda: source.read(size), b"")
+            while chunk := source.read(size):
+                yield chunk
+    except Exception as error:
+        raise _failure(error, "read", name) from None
 
 
-def check_size(size: int, name: str) -> None:
+def check_size(size: int, name: str, advice: str = "use stream()") -> None:
     if size > MAX_LOAD_BYTES:
         limit = f"{MAX_LOAD_BYTES >> 20} MiB"
         raise XmlError(
-            f"the document is over the size limit of {limit}; use stream()", file=name
+            f"the document is over the size limit of {limit}; {advice}", file=name
         )
 
 
 def read_all(source: Input) -> bytes:
     """The whole of a document. A large file is measured first, so refusing it takes no memory."""
-    name = name_of(source)
-    rereadable = isinstance(source, str | os.PathLike) and os.path.isfile(source)
     held: list[bytes] = []
     size = 0
-    for chunk in read_chunks(source, 2**20):
+    for chunk in read_chunks(source):
         size += len(chunk)
-        check_size(size, name)
-        if size <= _HELD_WHILE_UNSURE or not rereadable:
+        if size <= _HELD_WHILE_UNSURE:
             held.append(chunk)
-    if size > _HELD_WHILE_UNSURE and rereadable:
-        held = list(read_chunks(source, size))
-    return b"".join(held)
+            continue
+        check_size(size, name_of(source))
+        if isinstance(source, str | os.PathLike) and os.path.isfile(source):
+            held.clear()
+        else:
+            held.append(chunk)
+    return b"".join(held or (read_chunks(source, size) if size else ()))
+
+
+class Replacement:
+    """A file that takes a path's place on `commit`, and is gone if it is closed first.
+
+    It follows a link, and keeps the old file's permissions and, if we may, its owner.
+    """
+
+    def __init__(self, path: FilePath) -> None:
+        self._name = os.fspath(path)
+        self._target = os.path.realpath(path)
+        self._draft = ""
+        with explained("write", self._name):
+            self._old = os.stat(path) if os.path.exists(path) else None
+            self._file = self._sink = self._open()
+        if (packer := _packer(self._name)) == "gzip":  # with no name or time in it
+            self._sink = import_module(packer).GzipFile("", "wb", 6, self._file, 0)
+        elif packer:
+            self._sink = import_module(packer).open(self._file, "wb")
+
+    def _open(self) -> IO[bytes]:
+        if self._old and not stat.S_ISREG(self._old.st_mode):
+            return open(self._name, "wb")  # a device or pipe must not be replaced
+        if self._old and not os.access(self._name, os.W_OK):
+            raise PermissionError(errno.EACCES, "it is read-only")
+        folder, mode = os.path.dirname(self._target), 0o600 if self._old else 0o666
+        self._draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
+        return open(
+            self._draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)
+        )
+
+    def write(self, data: bytes) -> None:
+        with explained("write", self._name):
+            self._sink.write(data)
+
+    def finish(self) -> None:
+        """Do all that is likely to fail."""
+        with explained("write", self._name), self._file:
+            if self._sink is not self._file:
+                self._sink.close()
+            self._file.flush()
+            if self._draft:
+                os.fsync(self._file.fileno())
+            if self._draft and self._old:
+                with suppress(OSError, AttributeError):  # Windows has no chown
+                    os.chown(self._draft, self._old.st_uid, self._old.st_gid)
+                os.chmod(self._draft, stat.S_IMODE(self._old.st_mode))
+
+    def commit(self) -> None:
+        if self._draft:
+            with explained("write", self._name):
+                os.replace(self._draft, self._target)
+
+    def close(self) -> None:
+        for step in (
+            self._sink.close,
+            self._file.close,
+            lambda: os.unlink(self._draft),
+        ):
+            with suppress(OSError, ValueError):
+                step()
+
+
+def write_all(files: Mapping[str, bytes]) -> None:
+    """No file is replaced until all are safely written."""
+    with ExitStack() as cleanup:
+        drafts = []
+        for path, data in files.items():
+            drafts.append(draft := Replacement(path))
+            cleanup.callback(draft.close)
+            draft.write(data)
+            draft.finish()
+        for draft in drafts:
+            draft.commit()
 
 
 def write_atomically(path: FilePath, data: bytes) -> None:
-    """Replace the file that `path` leads to, keeping its permissions and, if we may, its owner."""
-    if _is_gzip(path):
-        data = gzip.compress(data, compresslevel=6, mtime=0)
-    with _explained("write", os.fspath(path)):
-        old = os.stat(path) if os.path.exists(path) else None
-        # A device or pipe must not be replaced.
-        if old and not stat.S_ISREG(old.st_mode):
-            with open(path, "wb") as file:
-                file.write(data)
-            return
-        if old and not os.access(path, os.W_OK):
-            raise PermissionError(errno.EACCES, "it is read-only")
-        _replace(os.path.realpath(path), data, old)
+    write_all({os.fspath(path): data})
 
 
-def _replace(target: str, data: bytes, old: os.stat_result | None) -> None:
-    draft = os.path.join(os.path.dirname(target), f".{os.urandom(8).hex()}.tmp")
-    mode = 0o600 if old else 0o666
-    try:
-        with open(
-            draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)
-        ) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if old:
-            with suppress(OSError, AttributeError):  # Windows has no chown
-                os.chown(draft, old.st_uid, old.st_gid)
-            os.chmod(draft, stat.S_IMODE(old.st_mode))
-        os.replace(draft, target)
-    finally:
-        with suppress(OSError):
-            os.unlink(draft)
+def write_to(file: BinaryOutput, data: bytes) -> None:
+    if hasattr(file, "encoding") and "b" not in str(getattr(file, "mode", "")):
+        raise XmlError(
+            'the file is open as text; open it with mode "wb"', file=name_of(file)
+        )
+    with explained("write", name_of(file)):
+        # An unbuffered file may take only a part.
+        while isinstance(done := file.write(data), int) and 0 < done < len(data):
+            data = data[done:]

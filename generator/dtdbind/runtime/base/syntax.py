@@ -19,6 +19,15 @@ _NAME_REST = _NAME_START + "\\-.0-9\xb7\u0300-\u036f\u203f\u2040"
 _ASCII_NAME = re.compile(r"[:A-Z_a-z][-.:\w]*", re.ASCII)
 _ASCII_TOKEN = re.compile(r"[-.:\w]+", re.ASCII)
 _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
+_UNRESOLVED_NAME = f"\uffff([{_NAME_START}][{_NAME_REST}]*)\uffff"
+
+# For text that expat has accepted, or will judge. Use them with re.DOTALL.
+COMMENT = rb"<!--.*?-->|<\?.*?\?>"  # or a processing instruction
+SECTION = rb"<!\[CDATA\[.*?\]\]>"
+TAG = rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>"""
+
+UNRESOLVED = "\uffff"
+"""Stands on each side of the name of an entity that nothing declares. XML cannot hold it."""
 
 # The wide classes take milliseconds to compile, so they wait for the first text that needs them.
 _compiled = cache(re.compile)
@@ -52,6 +61,14 @@ def collapse(text: str) -> str:
     return " ".join(tokens(text)) if " " in text else text
 
 
+def unresolved_names(text: str) -> list[str]:
+    return _compiled(_UNRESOLVED_NAME).findall(text) if UNRESOLVED in text else []
+
+
+def prefix_of(name: str) -> str:
+    return name.partition(":")[0] if ":" in name else ""
+
+
 def escape_text(text: str) -> str:
     if "&" in text:
         text = text.replace("&", "&amp;")
@@ -61,6 +78,8 @@ def escape_text(text: str) -> str:
         text = text.replace(">", "&gt;")
     if text.isprintable():
         return text
+    if UNRESOLVED in text:
+        text = _compiled(_UNRESOLVED_NAME).sub(r"&\1;", text)
     if found := _compiled(_FORBIDDEN).search(text):
         raise XmlError(
             f"XML cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}; remove it"
@@ -76,3 +95,15 @@ def escape_attribute(text: str) -> str:
     if "\n" in text or "\t" in text:
         text = text.replace("\n", "&#10;").replace("\t", "&#9;")
     return text
+
+
+def attribute_markup(name: str, text: str, quote: str = '"') -> str:
+    """An attribute as it stands in a tag, with the space before it."""
+    return f" {checked_name(name)}={quote}{escape_between(text, quote)}{quote}"
+
+
+def escape_between(text: str, quote: str) -> str:
+    escaped = escape_attribute(str(text))
+    if quote == '"':
+        return escaped
+    return escaped.replace("&quot;", '"').replace("'", "&apos;")

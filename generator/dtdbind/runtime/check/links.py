@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType
 from ..grammar.rules import keys_in
-from .violations import Place, Report
+from .place import Place
+from .violations import Report
 
 ANY_ID = ""
 """Stands for the DTD's one space of IDs where a kind's name is expected."""
@@ -30,7 +31,7 @@ class Links:
     def __init__(self, report: Report, unparsed_entities: Collection[str]) -> None:
         self._report = report
         self._unparsed = unparsed_entities
-        self._lines: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        self._lines: defaultdict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
         self._ahead: list[tuple[Place, str, str, tuple[str, ...]]] = []
 
     def note(
@@ -66,10 +67,11 @@ class Links:
     ) -> None:
         lines = self._lines[space]
         if key not in lines:
-            lines[key] = place.position[0]
+            lines[key] = (place.line, place.column)
         elif unique:
             noun = f"{space} name" if space else "ID"
-            taken = f"the {noun} {quoted(key)} is already used on line {lines[key]}"
+            where = self._report.where(lines[key], place)
+            taken = f"the {noun} {quoted(key)} is already used {where}"
             self._report.add(
                 place,
                 "duplicate key",
@@ -77,6 +79,18 @@ class Links:
                 f"<{place.name}> {attribute}: {taken}",
                 key,
             )
+
+    def checkpoint(self) -> tuple[int, dict[str, int]]:
+        return len(self._ahead), {
+            space: len(keys) for space, keys in self._lines.items()
+        }
+
+    def roll_back(self, checkpoint: tuple[int, dict[str, int]]) -> None:
+        """Forget the keys and references noted since, for a writer that has refused them."""
+        del self._ahead[checkpoint[0] :]
+        for space, keys in self._lines.items():
+            while len(keys) > checkpoint[1].get(space, 0):
+                keys.popitem()
 
     def finish(self) -> None:
         for place, attribute, key, kinds in self._ahead:

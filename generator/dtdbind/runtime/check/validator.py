@@ -5,136 +5,128 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
-from ..base.errors import alternatives, hint, quoted, too_deep
-from ..base.limits import MAX_DEPTH
+from ..base.compiled import compiled
+from ..base.errors import Position, alternatives, hint, quoted
 from ..base.memo import Memo
-from ..base.syntax import SPACE
+from ..base.syntax import SPACE, unresolved_names
 from ..grammar.automaton import State
-from ..grammar.declarations import ElementType, Grammar
+from ..grammar.declarations import ElementType
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..grammar.values import TEXT
-from ..xml.events import Parser
+from ..xml.assembly import MARK_TARGET
+from ..xml.events import Events
+from ..xml.namespaces import Foreign
 from .links import Links
-from .violations import Place, Report, Violation
+from .matcher import Matcher
+from .names import NameCheck, free_prefixes
+from .place import Place, Rules
+from .violations import Report, Violation
+
+_Matcher, _Place, _Rules = compiled(Matcher), compiled(Place), compiled(Rules)
 
 
-class _Rules:
-    """An element type, arranged for checking many instances."""
-
-    def __init__(self, grammar: Grammar, declared: ElementType) -> None:
-        attributes = declared.attributes.values()
-        self.declared = declared
-        self.automaton = grammar.automata[declared.name]
-        self.required = {a.name for a in attributes if a.required}
-        self.linked = [a for a in attributes if is_linked(declared, a)]
-        self.free = {a.name for a in attributes if is_free(a)}
-        self.faults = {
-            a.name: Memo(partial(value_fault, a))
-            for a in attributes
-            if a.name not in self.free
-        }
-        self.is_empty = declared.content.form == "empty"
-        self.has_text = declared.content.has_text
-        self.has_typed_text = declared.text is not TEXT
-
-
-class _Open(Place):
-    """An element whose end tag is still to come. An undeclared one has no rules."""
-
-    __slots__ = ("rules", "state", "counts", "text", "strayed")
-
-    rules: _Rules | None
-    state: State
-    counts: dict[str, int]
-    text: list[str]
-    strayed: bool
-
-
-def validate(parser: Parser, roots: Sequence[str] = ()) -> list[Violation]:
+def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
     """Every problem, in document order. With `roots`, the root must be one of them."""
-    return Validator(parser, roots).run()
+    validator = Validator(events, roots)
+    events.run(validator.listener())
+    found = validator.report.violations
+    if events.assembly is not None and events.assembly.parts:
+        return sorted(found, key=lambda problem: problem.ordinal)
+    return sorted(found, key=lambda problem: (problem.line, problem.column))
 
 
 def _tags(names: Sequence[str]) -> str:
     return alternatives([f"<{name}>" for name in names])
 
 
+def _rules_of(place: Place) -> Rules:
+    assert place.rules is not None, "only a declared element is judged"
+    return place.rules
+
+
 class Validator:
-    """Between the parser's steps, `report.violations` may be emptied to bound memory."""
+    """Says what is wrong, where its listener has noticed that something may be.
 
-    def __init__(self, parser: Parser, roots: Sequence[str]) -> None:
-        self.parser = parser
-        self.grammar = parser.grammar
+    Between the events' steps, `report.violations` may be emptied to bound memory.
+    """
+
+    def __init__(
+        self, events: Events, roots: Sequence[str], *, stops: bool = False
+    ) -> None:
+        self.events = events
+        self.grammar = events.grammar
         self.roots = roots
-        self.standalone = parser.own_doctype and parser.prolog.standalone
-        self.report = Report(parser.name)
-        unparsed = {*self.grammar.unparsed_entities, *parser.prolog.unparsed_entities}
-        self.links = Links(self.report, unparsed)
-        self.rules = Memo(self.rules_for)
-        self.count = 0
-        self.top = _Open()
-        self.top.name, self.top.rules, self.top.counts = "", None, {}
-        self.stack: list[_Open] = []
+        self.report = Report(events, stops)
+        self.known_rules: dict[str, Rules] = self.grammar.cache.setdefault(Rules, {})
 
-    def run(self) -> list[Violation]:
-        parser = self.parser
-        parser.listen(self.start, self.end, self.characters)
-        parser.expat.StartCdataSectionHandler = self.section
-        parser.expat.CommentHandler = parser.expat.ProcessingInstructionHandler = (
-            self.remark
+    def listener(self) -> Matcher:
+        return _Matcher(self)
+
+    def begin(self) -> bool:
+        """Start on a document. Gives whether each of its tags must be judged."""
+        prolog = self.events.dialect.prolog
+        self.standalone = self.events.own_doctype and prolog.standalone
+        self.links = Links(
+            self.report, {*self.grammar.unparsed_entities, *prolog.unparsed_entities}
         )
-        parser.run()
+        self.names = NameCheck(self.grammar, self.report)
+        for message, spot in () if self.events.own_doctype else prolog.unread:
+            position = self.events.in_file(spot)
+            self.report.add(
+                _Place("", None, None), "unread entity", "", message, position=position
+            )
+        return self.standalone
+
+    def foreign(self, namespaces: Foreign, at_root: bool) -> bool:
+        return self.names.rescope(namespaces, at_root) or self.standalone
+
+    def finish(self) -> None:
         self.links.finish()
-        return sorted(
-            self.report.violations, key=lambda found: (found.line, found.column)
-        )
 
-    def rules_for(self, written: str) -> _Rules | None:
-        declared = self.grammar.elements.get(self.grammar.element_name(written))
-        return None if declared is None else _Rules(self.grammar, declared)
+    def rules_for(self, written: str) -> Rules | None:
+        grammar = self.grammar
+        if (declared := grammar.elements.get(grammar.element_name(written))) is None:
+            return None
+        if (rules := self.known_rules.get(declared.name)) is None:
+            attributes = declared.attributes.values()
+            rules = self.known_rules[declared.name] = _Rules(
+                declared,
+                grammar.automata[declared.name],
+                {
+                    a.name: None if is_free(a) else Memo(partial(value_fault, a))
+                    for a in attributes
+                },
+                any(is_linked(declared, a) for a in attributes),
+                bool(free_prefixes(grammar, [declared.name, *declared.attributes])),
+            )
+        if len(self.known_rules) < len(grammar.elements) + 4096:
+            self.known_rules[written] = rules
+        return rules
 
-    def start(self, name: str, attributes: list[str]) -> None:
-        parent, rules = self.top, self.rules[name]
-        if len(self.stack) >= MAX_DEPTH:
-            raise too_deep(self.parser.name, *self.parser.position())
-        self.stack.append(parent)
-        self.top = element = _Open()
-        element.name, element.parent, element.rules = name, parent, rules
-        element.nth = parent.counts[name] = parent.counts.get(name, 0) + 1
-        element.ordinal, element.position = self.count, self.parser.position()
-        element.counts, element.text, element.strayed = {}, [], False
-        self.count += 1
-        if rules is None:
-            self.undeclared(parent, element)
-            return
-        element.state = rules.automaton.start
-        name = rules.declared.name
-        if parent.rules is not None:
-            after = parent.state.moves.get(name)
-            parent.state = after or self.step(parent, parent.rules, element, name)
-        elif not parent.name and self.roots and name not in self.roots:
+    def check_root(self, place: Place) -> None:
+        if self.roots and (name := _rules_of(place).name) not in self.roots:
             message = f"<{name}> cannot be the root; expected {_tags(self.roots)}"
-            self.report.add(element, "wrong root", "", message)
-        self.check_attributes(element, rules, attributes)
+            self.report.add(place, "wrong root", "", message)
 
-    def undeclared(self, parent: _Open, element: _Open) -> None:
+    def undeclared(self, parent: Place, element: Place) -> None:
         name, rules = element.name, parent.rules
         message = f"<{name}> is not declared"
-        if rules is None:
-            near = self.report.near(name, self.grammar.elements, "elements")
-            message += hint(near)
+        if name.endswith(":include"):
+            message += "; to follow XInclude, name a folder with includes= (--includes)"
+        elif rules is None:
+            message += hint(self.report.near(name, self.grammar.elements, "elements"))
         else:
             near = self.report.near(
                 name, rules.automaton.expected(parent.state), parent.state
             )
-            message += hint(near) or f"; expected {self.expected(parent, rules)}"
+            message += hint(near) or f"; expected {self.expected(parent)}"
             # Going on as if it were spelt right saves a second report of the same slip.
             parent.state = (
                 rules.automaton.step(parent.state, near or name) or parent.state
             )
         self.report.add(element, "undeclared element", "", message)
 
-    def expected(self, element: _Open, rules: _Rules) -> str:
+    def expected(self, element: Place) -> str:
+        rules = _rules_of(element)
         choices = [f"<{name}>" for name in rules.automaton.expected(element.state)]
         if rules.has_text:
             choices.insert(0, "text")
@@ -142,16 +134,17 @@ class Validator:
             [*choices, f"</{element.name}>"] if element.state.final else choices
         )
 
-    def step(self, parent: _Open, rules: _Rules, child: _Open, name: str) -> State:
-        automaton = rules.automaton
-        if after := automaton.step(parent.state, name):
-            return after
-        expected = self.expected(parent, rules)
-        if skipped := automaton.shortest(parent.state, name):
+    def step(self, parent: Place, child: Place) -> State:
+        automaton, name = _rules_of(parent).automaton, _rules_of(child).name
+        state: State = parent.state
+        if after := automaton.step(state, name):
+            return after  # type: ignore[no-any-return]
+        expected = self.expected(parent)
+        if skipped := automaton.shortest(state, name):
             message = f"<{parent.name}>: expected {expected} before <{child.name}>"
             self.report.add(parent, "missing child", skipped[0], message, at=child)
             for missing in (*skipped, name):
-                parent.state = automaton.step(parent.state, missing) or parent.state
+                state = automaton.step(state, missing) or state
         else:
             fault = (
                 "is out of order or repeated"
@@ -160,17 +153,14 @@ class Validator:
             )
             message = f"<{child.name}> {fault} in <{parent.name}>; expected {expected}"
             self.report.add(parent, "misplaced child", name, message, at=child)
-        return parent.state
+        return state
 
-    def check_attributes(
-        self, element: _Open, rules: _Rules, attributes: list[str]
-    ) -> None:
-        declared, grammar, add = rules.declared, self.grammar, self.report.add
-        texts = grammar.attributes_of(declared, attributes)
+    def check_tag(self, element: Place, tag: list[str]) -> None:
+        rules, grammar, add = _rules_of(element), self.grammar, self.report.add
+        declared = rules.declared
+        texts = grammar.attributes_of(declared, tag)
         for name, text in texts.items():
-            if name in rules.free:
-                continue
-            if (faults := rules.faults.get(name)) is None:
+            if name not in rules.checks:
                 if not (
                     grammar.is_implied(name, text)
                     or grammar.is_open(declared.name, name)
@@ -179,8 +169,13 @@ class Validator:
                     near = None if near in texts else near
                     message = f"<{element.name}> has no attribute {name}{hint(near)}"
                     add(element, "undeclared attribute", name, message)
-            elif faults[text] and not grammar.is_absent(
-                declared.attributes[name], text
+            elif (
+                (faults := rules.checks[name]) is not None
+                and faults[text]
+                and not (
+                    grammar.is_absent(declared.attributes[name], text)
+                    or unresolved_names(text)
+                )
             ):
                 add(
                     element,
@@ -189,21 +184,39 @@ class Validator:
                     f"<{element.name}> {name}: {faults[text]}",
                     text,
                 )
-        if not texts.keys() >= rules.required:
-            for name in sorted(rules.required - texts.keys()):
-                message = f"<{element.name}> lacks the required attribute {name}"
-                add(element, "missing attribute", name, message)
+        for name in sorted(rules.required - texts.keys()):
+            message = f"<{element.name}> lacks the required attribute {name}"
+            add(element, "missing attribute", name, message)
         if self.standalone:
             self.check_standalone(element, declared, texts)
-        for attribute in rules.linked:
+        if grammar.any_prefix and (self.names.is_suspect or rules.has_free_prefix):
+            self.names.check(element, declared, texts)
+        if rules.is_linked:
+            self._note(element, declared, texts)
+
+    def note_links(self, element: Place, tag: list[str]) -> None:
+        self._note(
+            element,
+            _rules_of(element).declared,
+            dict(zip(tag[::2], tag[1::2], strict=True)),
+        )
+
+    def _note(
+        self, element: Place, declared: ElementType, texts: dict[str, str]
+    ) -> None:
+        for attribute in declared.attributes.values():
+            if not is_linked(declared, attribute):
+                continue
             value = texts.get(attribute.name)
-            if value is None or (not value and grammar.is_absent(attribute, value)):
+            if value is None or (
+                not value and self.grammar.is_absent(attribute, value)
+            ):
                 value = attribute.default or None
             if value is not None:
                 self.links.note(element, declared, attribute, value, texts)
 
     def check_standalone(
-        self, element: _Open, declared: ElementType, texts: dict[str, str]
+        self, element: Place, declared: ElementType, texts: dict[str, str]
     ) -> None:
         """No value may depend on the external DTD (XML 1.0, section 2.9)."""
         for name, attribute in declared.attributes.items():
@@ -215,47 +228,59 @@ class Validator:
                     element, "bad value", name, f'{message}; remove standalone="yes"'
                 )
 
-    def end(self, name: str) -> None:
-        element, self.top = self.top, self.stack.pop()
-        if (rules := element.rules) is None:
-            return
+    def check_end(self, element: Place) -> None:
+        rules = _rules_of(element)
         if not element.state.final:
             missing = (rules.automaton.shortest(element.state) or [""])[0]
             message = f"<{element.name}> ends too early: it lacks <{missing}>"
             message += f" (its content is {_abridged(str(rules.declared.content))})"
             self.report.add(element, "missing child", missing, message)
-        if rules.has_typed_text and not rules.declared.text.fits(
-            text := "".join(element.text)
+        text, element.text = "".join(element.text or ()), None
+        if rules.has_typed_text and not (
+            rules.declared.text.fits(text) or unresolved_names(text)
         ):
             message = f"<{element.name}> text: {rules.declared.text.complaint(text)}"
             self.report.add(element, "bad value", "", message, text)
 
-    def characters(self, piece: str) -> None:
-        if (rules := self.top.rules) is None:
+    def unresolved(self, element: Place, entity: str, attribute: str) -> None:
+        message = (
+            f"<{element.name}> {attribute or 'text'}: the entity &{entity}; is not declared;"
+            " declare it, or write the character itself"
+        )
+        self.report.add(element, "undeclared entity", entity, message, attribute)
+
+    def stray_text(self, element: Place, piece: str) -> None:
+        if not (text := piece.lstrip(SPACE)):
+            self.stray(element, "white space", self.report.position(element))
             return
-        if rules.has_typed_text:
-            self.top.text.append(piece)
-        elif not rules.has_text:
-            if piece.strip(SPACE):
-                self.stray(rules, f"the text {quoted(piece.strip(SPACE))}")
-            elif rules.is_empty:
-                self.stray(rules, "white space")
+        # The parser has gone on to the end of the text.
+        file, line, column = self.events.position()
+        lead = piece[: -len(text)]
+        if "\n" in lead:
+            column = len(lead) - lead.rfind("\n")
+        else:
+            column = 1 if "\n" in text else max(column - len(text), 1)
+        position = Position(file, max(line - text.count("\n"), 1), column)
+        self.stray(element, f"the text {quoted(text.rstrip(SPACE))}", position)
 
-    def section(self) -> None:
-        if (rules := self.top.rules) and not rules.has_text:
-            self.stray(rules, "a CDATA section")
+    def stray_remark(self, element: Place, target: str) -> None:
+        if target != MARK_TARGET:
+            self.stray(element, "a comment or processing instruction")
 
-    def remark(self, *parts: str) -> None:
-        if (rules := self.top.rules) and rules.is_empty:
-            self.stray(rules, "a comment or processing instruction")
-
-    def stray(self, rules: _Rules, what: str) -> None:
-        element = self.top
-        if not element.strayed:
-            element.strayed = True
-            expected = "must be empty" if rules.is_empty else "may hold only elements"
+    def stray(
+        self, element: Place, what: str, position: Position | None = None
+    ) -> None:
+        """Report what has no place: once between two children, or once in an EMPTY element."""
+        if not element.has_strayed:
+            element.has_strayed = True
+            expected = (
+                "must be empty"
+                if _rules_of(element).is_empty
+                else "may hold only elements"
+            )
             message = f"<{element.name}> {expected}, but holds {what}"
-            self.report.add(element, "stray content", "", message)
+            position = position or self.events.position()
+            self.report.add(element, "stray content", "", message, position=position)
 
 
 def _abridged(text: str) -> str:

@@ -6,10 +6,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from ..base.errors import Problem, nearest
+from ..base.errors import Position, Problem, XmlError, nearest
+from ..xml.events import Events
+from .place import Place
 
 Cause: TypeAlias = Literal[
     "wrong root",
+    "wrong namespace",
+    "undeclared entity",
+    "unread entity",
     "undeclared element",
     "misplaced child",
     "missing child",
@@ -39,24 +44,12 @@ class Violation(Problem):
     ordinal: int = field(repr=False)
 
 
-class Place:
-    """Where an element stands."""
-
-    __slots__ = ("name", "parent", "nth", "ordinal", "position")
-
-    name: str
-    parent: Place | None
-    nth: int
-    ordinal: int
-    position: tuple[int, int]
-
-    def path(self) -> str:
-        steps = []
-        place: Place | None = self
-        while place is not None and place.name:
-            steps.append(path_step(place.name, place.nth))
-            place = place.parent
-        return "/" + "/".join(reversed(steps))
+def path_of(place: Place | None) -> str:
+    steps = []
+    while place is not None and place.name:
+        steps.append(path_step(place.name, place.nth))
+        place = place.parent
+    return "/" + "/".join(reversed(steps))
 
 
 def path_step(name: str, nth: int) -> str:
@@ -64,11 +57,22 @@ def path_step(name: str, nth: int) -> str:
 
 
 class Report:
-    def __init__(self, file: str) -> None:
+    """With `stops`, the first problem is raised."""
+
+    def __init__(self, events: Events, stops: bool) -> None:
         self.violations: list[Violation] = []
-        self._file = file
+        self._events = events
+        self._stops = stops
         self._near: dict[tuple[object, str], str | None] = {}
         self._comparisons = 0
+
+    def position(self, place: Place) -> Position:
+        return self._events.position((place.line, place.column))
+
+    def where(self, mark: tuple[int, int], place: Place) -> str:
+        """Another element's line, as a message about `place` gives it."""
+        file, line, _ = self._events.position(mark)
+        return f"on line {line}" + f" of {file}" * (file != self.position(place).file)
 
     def add(
         self,
@@ -78,14 +82,15 @@ class Report:
         message: str,
         value: str = "",
         at: Place | None = None,
+        position: Position | None = None,
     ) -> None:
         """Report a problem of the element at `place`, pointing at its child `at` if given."""
-        line, column = (at or place).position
+        file, line, column = position or self.position(at or place)
         violation = Violation(
-            file=self._file,
+            file=file,
             line=line,
             column=column,
-            path=(at or place).path(),
+            path=path_of(at or place),
             message=message,
             cause=cause,
             element=place.name,
@@ -94,6 +99,9 @@ class Report:
             ordinal=place.ordinal,
         )
         self.violations.append(violation)
+        if self._stops:
+            message = "the stream stopped at a problem; without strict=True, it goes on"
+            raise XmlError(message, file=file, problems=[violation])
 
     def near(self, word: str, known: Iterable[str], topic: object) -> str | None:
         """The nearest known word. The same `topic` promises the same `known`."""

@@ -130,6 +130,14 @@ class Automaton:
         """The positions that have this name."""
         return self._places.get(name, 0)
 
+    def fewest_between(self, first: str | None, second: str | None) -> int | None:
+        """How many children must stand between two; None is the start tag or the end tag."""
+        mask = self.start.mask if first is None else 0
+        for at in _positions(self._places.get(first or "", 0)):
+            mask |= self._follow[at]
+        between = self.shortest(State(mask), second)
+        return None if between is None else len(between)
+
     def mentions(self, name: str) -> bool:
         return name in self._places
 

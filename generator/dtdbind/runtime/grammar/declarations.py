@@ -21,6 +21,8 @@ _CONVENTIONAL = {
     "xsi": "http://www.w3.org/2001/XMLSchema-instance",
 }
 
+XINCLUDE = "http://www.w3.org/2001/XInclude"
+
 
 class Attribute(NamedTuple):
     """An attribute's declaration.
@@ -93,6 +95,7 @@ class ElementType:
         self.content = content
         self.attributes = {attribute.name: attribute for attribute in attributes}
         self.text = text
+        self.has_plain_text = text is TEXT
         self.key = key or next(
             (a.name for a in self.attributes.values() if a.type == "ID"), None
         )
@@ -105,7 +108,8 @@ class Grammar:
 
     `entities` holds the replacement text of each internal general entity,
     `external_entities` the system identifier of each parsed external one, and
-    `unparsed_entities` the notation of each of the rest.
+    `unparsed_entities` the notation of each of the rest. With `any_entity`, one
+    that is not declared is never a fatal error.
     """
 
     elements: Mapping[str, ElementType]
@@ -118,6 +122,7 @@ class Grammar:
     ignore_element_case: bool = False
     empty_is_absent: bool = False
     any_prefix: bool = False
+    any_entity: bool = False
 
     @cached_property
     def namespaces(self) -> dict[str, str]:
@@ -132,6 +137,36 @@ class Grammar:
         }
         prefixes = {name.partition(":")[0] for name in used if ":" in name}
         return {p: uri for p, uri in _CONVENTIONAL.items() if p in prefixes} | found
+
+    @cached_property
+    def homes(self) -> dict[str, str]:
+        """The default namespace of each element, where the DTD leaves no choice; "" is none."""
+        own = {
+            name: attribute.default if attribute.fixed else None
+            for name, element in self.elements.items()
+            if (attribute := element.attributes.get("xmlns"))
+        }
+        outermost = {name: own.get(name, "") for name in self.roots} | own
+        reached: dict[str, set[str | None]] = {}
+        pending = list(outermost.items()) if len({*outermost.values()}) > 1 else []
+        for name, uri in pending:
+            if name in self.elements and uri not in reached.setdefault(name, set()):
+                reached[name].add(uri)
+                children = self.elements[name].content.names()
+                pending += [(child, uri) for child in children if child not in own]
+        usual = {*outermost.values()} or {""}
+        return {
+            name: uri
+            for name in self.elements
+            if len(uris := reached.get(name, usual)) == 1
+            for uri in uris
+            if uri is not None
+        }
+
+    @cached_property
+    def cache(self) -> dict[object, Any]:
+        """For what later stages work out from this grammar."""
+        return {}
 
     @cached_property
     def automata(self) -> Memo[str, Automaton]:
@@ -189,6 +224,6 @@ class Grammar:
         )
 
     def is_implied(self, attribute: str, text: str) -> bool:
-        """Whether an undeclared attribute only declares a namespace as the DTD does."""
+        """Whether an undeclared attribute only declares a namespace that we know, or none."""
         known = self.any_prefix and declares_namespace(attribute)
-        return known and self.namespaces.get(attribute[6:]) == text
+        return known and (text in self.namespaces.values() or text in ("", XINCLUDE))

@@ -8,21 +8,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import islice
 from operator import indexOf, is_
 from typing import Any, NamedTuple
 
-from ..element import Element
 from ..grammar.rules import keys_in
 from ..model.damage import held, text_held
-from ..model.kind import Kind
-from ..model.tree import EXTRA, by_field, elements, iterate
+from ..model.extra import EXTRA, Damage
+from ..model.kind import BaseElement, Kind
+from ..model.tree import by_field, elements, iterate
 
 
 class Seat(NamedTuple):
     """Where an element was last seen. Holding `element` keeps its id from being reused."""
 
-    element: Element
-    parent: Element
+    element: BaseElement
+    parent: BaseElement
     field: str
     position: int
 
@@ -30,10 +31,12 @@ class Seat(NamedTuple):
         if self.field == EXTRA:
             return self.parent.extra.children
         value = held(self.parent, self.field)
+        if isinstance(value, Damage):
+            return value.nodes or []
         return value if isinstance(value, list) else [value]
 
 
-def key_of(element: Element) -> str | None:
+def key_of(element: BaseElement) -> str | None:
     kind = element._kind
     if kind.key is None:
         return None
@@ -43,66 +46,100 @@ def key_of(element: Element) -> str | None:
 
 
 class Index:
-    def __init__(self, root: Element) -> None:
+    def __init__(self, root: BaseElement) -> None:
         self.root = root
         self._seats: dict[int, Seat] = {}
         # By parent: how far its children last proved to have moved.
         self._drift: dict[int, int] = {}
-        self._keyed: dict[type[Element], dict[str | None, Element]] = {}
+        self._keyed: dict[type[BaseElement], dict[str | None, BaseElement]] = {}
+        self._last: Seat | None = None  # edits come in runs, so the next is likely near
         self._homes: dict[Kind | None, dict[tuple[int, str], Seat]] = {}
 
     def _survey(self) -> None:
-        self._seats = {
-            id(child): Seat(child, parent, field, position)
-            for parent in elements(self.root)
-            if parent._kind.branches or parent._extra is not None
-            for field, children in by_field(parent).items()
-            for position, child in enumerate(children)
-            if not isinstance(child, str)
-        }
+        self._seats, self._homes = {}, {}
         self._drift.clear()
-        self._homes = {}
-        for seat in self._seats.values():
-            self._homes.setdefault(seat.element._kind, {})[
-                id(seat.parent), seat.field
-            ] = seat
+        for parent in elements(self.root):
+            self._seat_children(parent)
 
-    def _position(self, seat: Seat) -> int | None:
+    def _seat_children(self, parent: BaseElement) -> list[BaseElement]:
+        """Note where each child is. Gives those that were not known before."""
+        new = []
+        for field, children in (
+            by_field(parent).items() if parent._kind.branches or parent._extra else ()
+        ):
+            for position, child in enumerate(children):
+                if isinstance(child, BaseElement):
+                    new += [child] * (id(child) not in self._seats)
+                    seat = self._seats[id(child)] = Seat(child, parent, field, position)
+                    self._homes.setdefault(child._kind, {})[id(parent), field] = seat
+        return new
+
+    def _position(self, seat: Seat, searches: bool = True) -> int | None:
         siblings, drift = seat.siblings(), self._drift.get(id(seat.parent), 0)
-        for guess in (0, drift, drift - 1):
+        for guess in (0, drift, drift - 1, drift + 1):
             at = seat.position + guess
             if 0 <= at < len(siblings) and siblings[at] is seat.element:
-                break
-        else:
-            try:
-                at = indexOf(map(id, siblings), id(seat.element))
-            except ValueError:
-                return None
+                return self._found(seat, at) if guess else at
+        try:
+            return (
+                self._found(seat, indexOf(map(id, siblings), id(seat.element)))
+                if searches
+                else None
+            )
+        except ValueError:
+            return None
+
+    def _found(self, seat: Seat, at: int) -> int:
         self._drift[id(seat.parent)] = at - seat.position
         return at
 
-    def _is_seated(self, element: Element) -> bool:
+    def _is_seated(self, element: BaseElement, searches: bool = True) -> bool:
         for _ in range(len(self._seats) + 1):  # stale hints can form a ring
             if element is self.root:
                 return True
             seat = self._seats.get(id(element))
-            if seat is None or self._position(seat) is None:
+            if seat is None or self._position(seat, searches) is None:
                 return False
             element = seat.parent
         return False
 
-    def seat(self, element: Element) -> Seat | None:
+    def _look_near(self, element: BaseElement) -> None:
+        """Seat what is new around the places where an element, or its first child, was."""
+        first = next(islice(elements(element), 1, None), None)
+        hints = [self._seats.get(id(element)), self._seats.get(id(first)), self._last]
+        for hint in filter(None, hints):
+            siblings, at = hint.siblings(), hint.position + self._drift.get(
+                id(hint.parent), 0
+            )
+            for centre in {hint.position, at, len(siblings)}:
+                for position in range(
+                    max(centre - 2, 0), min(centre + 3, len(siblings))
+                ):
+                    if not isinstance(node := siblings[position], BaseElement):
+                        continue
+                    pending = [node] * (id(node) not in self._seats)
+                    if pending or node is element:
+                        self._seats[id(node)] = hint._replace(
+                            element=node, position=position
+                        )
+                    for new in pending:
+                        pending += self._seat_children(new)
+
+    def seat(self, element: BaseElement) -> Seat | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
-        if not (
-            self._is_seated(element)
-            or self._at_home(element._kind, partial(is_, element))
-        ):
-            self._survey()
+        if not self._is_seated(element, searches=False):
+            self._look_near(element)
+            if not (
+                self._is_seated(element)
+                or self._at_home(element._kind, partial(is_, element))
+            ):
+                self._survey()
         if element is self.root or (seat := self._seats.get(id(element))) is None:
             return None
-        return seat._replace(position=self._position(seat) or 0)
+        self._last = seat._replace(position=self._position(seat) or 0)
+        return self._last
 
-    def find(self, cls: type[Element], key: str) -> Element | None:
+    def find(self, cls: type[BaseElement], key: str) -> BaseElement | None:
         def matches(node: object) -> bool:
             return isinstance(node, cls) and key_of(node) == key
 
@@ -116,23 +153,23 @@ class Index:
             ) is not None:
                 known[key] = element
                 return element
-            if not any(map(matches, iterate(self.root, cls, []))):
+            if not any(map(matches, iterate(self.root, cls))):
                 return None
         self._learn(cls)
         return self._keyed[cls].get(key)
 
-    def _learn(self, cls: type[Element]) -> None:
-        members = list(iterate(self.root, cls, []))
+    def _learn(self, cls: type[BaseElement]) -> None:
+        members = list(iterate(self.root, cls))
         if not all(map(self._is_seated, members)):
             self._survey()
         self._keyed[cls] = {key_of(element): element for element in reversed(members)}
 
     def _at_home(
         self, kind: Kind | None, matches: Callable[[object], bool]
-    ) -> Element | None:
+    ) -> BaseElement | None:
         """Look where this kind was found before; from the end, where new ones go."""
         for home in reversed(self._homes.get(kind, {}).values()):
-            siblings: Sequence[Element] = home.siblings()
+            siblings: Sequence[BaseElement] = home.siblings()
             for at in reversed(range(len(siblings))):
                 if matches(element := siblings[at]):
                     self._seats[id(element)] = home._replace(
@@ -141,5 +178,5 @@ class Index:
                     return element if self._is_seated(element) else None
         return None
 
-    def keys(self, cls: type[Element]) -> list[str]:
+    def keys(self, cls: type[BaseElement]) -> list[str]:
         return [key for key in self._keyed.get(cls, ()) if key is not None]

@@ -13,11 +13,12 @@ from ..base.syntax import escape_attribute
 from ..check.links import ANY_ID, targets
 from ..check.violations import path_step
 from ..element import Element
-from ..grammar.declarations import Attribute
+from ..grammar.declarations import Attribute, Grammar
 from ..grammar.rules import keys_in, value_fault
-from ..model.tree import content, elements
-from ..write.emitter import attribute_texts, start_tag
-from ..xml.source import Source
+from ..model.tree import content, iterate
+from ..read.recovery import position_of
+from ..write.tags import attribute_texts
+from ..xml.assembly import Assembly
 from .index import key_of
 
 
@@ -43,10 +44,10 @@ def _spaces(element: Element) -> dict[str, str]:
     return found
 
 
-def _rival_spaces(own: set[str]) -> set[str]:
+def _rival_spaces(grammar: Grammar, own: set[str]) -> set[str]:
     """Spaces that some reference searches along with these, so that a key must not be in both."""
     rivals = set(own)
-    for kind in Element._binding.kinds.values():
+    for kind in grammar.elements.values():
         for reference in filter(None, (a.reference for a in kind.attributes.values())):
             for kinds in (reference.to, *(reference.cases or {}).values()):
                 if own.intersection(kinds):
@@ -62,7 +63,7 @@ def _parsed(element: Element, attribute: Attribute, text: str) -> object:
 
 
 def rename(
-    root: Element, target: Element, key: str, source: Source | None
+    root: Element, target: Element, key: str, source: Assembly | None
 ) -> list[Mention]:
     kind = target._kind
     if kind.key is None:
@@ -77,11 +78,10 @@ def rename(
     if old == new:
         return []
     own = {kind.name, ANY_ID} if attribute.type == "ID" else {kind.name}
-    rivals = _rival_spaces(own)
+    rivals = _rival_spaces(kind.grammar, own)
     shared: set[str] = set()  # spaces in which another element has the old key too
     holders = []
-    needle = escape_attribute(old or "")
-    for element in elements(root):
+    for element in iterate(root, Element):
         if element._kind.key and element is not target:
             spaces = _spaces(element)
             shared.update(space for space, its in spaces.items() if its == old)
@@ -89,7 +89,7 @@ def rename(
                 raise XmlError(
                     f"cannot rename: a <{element.xml_name}> is named {quoted(new)} already"
                 )
-        if old and (needle in start_tag(element) or _has_default(element, old)):
+        if old and any(old in text for text in attribute_texts(element).values()):
             holders.append(element)
     for element in holders:
         texts = attribute_texts(element)
@@ -112,21 +112,17 @@ def rename(
     return list(_mentions(root, old, {*map(id, holders)}, done, source)) if old else []
 
 
-def _has_default(element: Element, text: str) -> bool:
-    return any(text in default for default in element._kind.defaults)
-
-
 def _mentions(
     root: Element,
     old: str,
     holders: set[int],
     done: set[tuple[int, str]],
-    source: Source | None,
+    source: Assembly | None,
 ) -> Iterator[Mention]:
     word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)")
     ancestors: list[Element] = []
     steps: dict[int, str] = {id(root): root.xml_name}
-    for element in elements(root, ancestors):
+    for element in iterate(root, Element, ancestors):
         kind = element._kind
         places: list[tuple[str | None, str]] = []
         if id(element) in holders:
@@ -147,11 +143,17 @@ def _mentions(
         for name, text in places:
             if not (found := word.search(text)):
                 continue
-            own = source is not None and element._source is source
-            line, column = source.position(element._at) if source and own else (0, 0)
+            position = (
+                position_of(element) if element._origin.assembly is source else None
+            )
+            file, line, column = position or (
+                source.source.name if source else "",
+                0,
+                0,
+            )
             excerpt = quoted(text[max(0, found.start() - 20) :])
             yield Mention(
-                file=source.name if source else "",
+                file=file,
                 line=line,
                 column=column,
                 path=_path([*ancestors, element], steps),

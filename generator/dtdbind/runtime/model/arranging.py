@@ -5,13 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from ..element import Element
 from ..grammar.automaton import Automaton
 from ..grammar.interleaving import interleaved, narrowed
-from .kind import Child, Kind
+from .kind import BaseElement, Child, Kind
 
 
-def fill_views(parent: Element, given: Mapping[str, Iterable[Element]]) -> None:
+def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) -> None:
     """Assign views by their names. The children of one view keep their order."""
     for name, children in given.items():
         setattr(parent, name, children)
@@ -29,10 +28,10 @@ def _automaton(kind: Kind, child: Child) -> Automaton:
     return Automaton(narrowed(kind.content, child.names or kind.content.names()))
 
 
-def _arrange(group: list[Element], automaton: Automaton, free: set[str]) -> None:
+def _arrange(group: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
     if automaton.accepts(node.xml_name for node in group):
         return
-    runs: dict[str, list[Element]] = {}
+    runs: dict[str, list[BaseElement]] = {}
     for node in group:  # those that no view was given for stay in order, as one run
         runs.setdefault(node.xml_name if node.xml_name in free else "", []).append(node)
     names = [[node.xml_name for node in run] for run in runs.values()]

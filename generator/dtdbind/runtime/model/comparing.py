@@ -1,24 +1,25 @@
-"""`==` and `repr` for elements, at any depth and with damaged fields."""
+"""`==` for elements, at any depth and with damaged fields."""
 
 from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, cast
 
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from .damage import held
-from .extra import Damage, Extra, joined
-from .tree import EXTRA, by_field
-
-if TYPE_CHECKING:
-    from ..element import Element, Node
-
-_NO_EXTRA = Extra()
+from .extra import Damage, joined
+from .kind import BaseElement, Node
+from .tree import by_field
 
 
-def _comparable(element: Element, field: str, attribute: str = "") -> object:
+def _undeclared(element: BaseElement) -> dict[str, str]:
+    attributes = {} if element._extra is None else element._extra.attributes
+    is_implied = element._kind.grammar.is_implied
+    return {
+        name: text for name, text in attributes.items() if not is_implied(name, text)
+    }
+
+
+def _comparable(element: BaseElement, field: str, attribute: str = "") -> object:
     value = held(element, field)
     if value is None and declares_namespace(attribute):
         # Writing adds the declarations that are needed, which must not make a difference.
@@ -26,7 +27,7 @@ def _comparable(element: Element, field: str, attribute: str = "") -> object:
     return (value.text,) if isinstance(value, Damage) else value
 
 
-def _same_values(left: Element, right: Element) -> bool:
+def _same_values(left: BaseElement, right: BaseElement) -> bool:
     kind = left._kind
     if kind is not getattr(right, "_kind", None) or left.xml_name != right.xml_name:
         return False
@@ -43,12 +44,10 @@ def _same_values(left: Element, right: Element) -> bool:
         right, field
     ):
         return False
-    return (left._extra or _NO_EXTRA).attributes == (
-        right._extra or _NO_EXTRA
-    ).attributes
+    return left._extra is right._extra or _undeclared(left) == _undeclared(right)
 
 
-def equal(left: Element, right: Element) -> bool:
+def equal(left: BaseElement, right: BaseElement) -> bool:
     pairs: list[tuple[Node, Node, int]] = [(left, right, 0)]
     while pairs:
         ours, theirs, depth = pairs.pop()
@@ -73,57 +72,3 @@ def equal(left: Element, right: Element) -> bool:
                     return False
                 pairs += [(x, y, depth + 1) for x, y in zip(a, b, strict=True)]
     return True
-
-
-def _shown(value: Any) -> Node:
-    return cast("Element", value) if hasattr(value, "_kind") else repr(value)
-
-
-def _listed(nodes: list[Node]) -> Iterator[Node]:
-    yield "["
-    for index, node in enumerate(nodes):
-        yield ", " if index else ""
-        yield _shown(node)
-    yield "]"
-
-
-def _pieces(element: Element) -> Iterator[Node]:
-    """An element's repr, with its children left as they are. Unset fields are left out."""
-    kind = element._kind
-    required = {
-        attribute.field for attribute in kind.attributes.values() if attribute.required
-    }
-    yield type(element).__name__ + ("(" if kind.name else f"({element.xml_name!r}")
-    comma = "" if kind.name else ", "
-    for field in kind.fields:
-        value = held(element, field)
-        if (value is None or value == []) and field not in required:
-            continue
-        yield f"{comma}{field}="
-        if isinstance(value, list):
-            yield from _listed(value)
-        else:
-            yield _shown(value)
-        comma = ", "
-    if extra := element._extra:
-        yield f"{comma}{EXTRA}=Extra(attributes={extra.attributes!r}, children="
-        yield from _listed(extra.children)
-        yield ")"
-    yield ")"
-
-
-def represent(root: Element) -> str:
-    out: list[str] = []
-    open_elements = {id(root): _pieces(root)}
-    while open_elements:
-        for piece in next(reversed(open_elements.values())):
-            if isinstance(piece, str):
-                out.append(piece)
-            elif id(piece) in open_elements:
-                out.append("...")
-            else:
-                open_elements[id(piece)] = _pieces(piece)
-                break
-        else:
-            open_elements.popitem()
-    return "".join(out)

@@ -4,22 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
+from ..base.memo import Memo
 from .damage import healthy_class, held, mark_damaged
-from .extra import Damage, Extra
-from .tree import elements
-
-if TYPE_CHECKING:
-    from ..element import Element
-    from ..xml.source import Source
+from .extra import Damage
+from .kind import BaseElement
+from .origin import Origin
+from .tree import elements, in_order, remember
 
 
 class Record(NamedTuple):
     """An element's state. `content` gives each child as its index in the flat list."""
 
-    cls: type[Element]
-    source: Source | None
+    cls: type[BaseElement]
+    origin: Origin
     at: int
     values: dict[str, Any]
     content: dict[str, Any]
@@ -30,12 +29,14 @@ Convert: TypeAlias = Callable[[Any], Any]
 
 
 def _each(value: Any, convert: Convert) -> Any:
+    if isinstance(value, Damage):
+        return value._replace(nodes=_each(value.nodes, convert))
     return (
         [convert(item) for item in value] if isinstance(value, list) else convert(value)
     )
 
 
-def _record(element: Element, convert: Convert, origin: bool) -> Record:
+def _record(element: BaseElement, convert: Convert, origin: Origin) -> Record:
     kind = element._kind
     values = {field: held(element, field) for field in kind.fields}
     nested = [child.field for child in kind.children] if kind.branches else []
@@ -45,37 +46,46 @@ def _record(element: Element, convert: Convert, origin: bool) -> Record:
     values |= getattr(element, "__dict__", {})  # a user's subclass may have one
     kept = None
     if (extra := element._extra) is not None:
-        order = [(field, convert(node)) for field, node in extra._order or ()]
+        order = [
+            (field, convert(node))
+            for field, node in (extra._order and in_order(element)) or ()
+        ]
         kept = (dict(extra.attributes), _each(extra._children or [], convert), order)
-    source = element._source if origin else None
-    return Record(healthy_class(element), source, element._at, values, content, kept)
+    return Record(healthy_class(element), origin, element._at, values, content, kept)
 
 
-def _fill(element: Element, record: Record, convert: Convert) -> None:
-    element._source, element._at, element._extra = record.source, record.at, None
-    if record.extra:
-        attributes, children, order = record.extra
-        element._extra = Extra(attributes, _each(children, convert))
-        element._extra._order = [(field, convert(node)) for field, node in order]
+def _fill(element: BaseElement, record: Record, convert: Convert) -> None:
+    element._origin, element._at, element._extra = record.origin, record.at, None
     content = {field: _each(value, convert) for field, value in record.content.items()}
     for field, value in (record.values | content).items():
         if isinstance(value, Damage):
             mark_damaged(element, field, value)
         else:
             setattr(element, field, value)
+    if record.extra:
+        attributes, children, order = record.extra
+        element.extra.attributes = attributes
+        element.extra.children = _each(children, convert)
+        if order:
+            remember(element, [(field, convert(node)) for field, node in order])
 
 
-def _flatten(members: list[Element], origin: bool) -> list[Record]:
+def _flatten(members: list[BaseElement], keeps_text: bool) -> list[Record]:
     indexes = {id(element): index for index, element in enumerate(members)}
+    bare: Memo[Origin, Origin] = Memo(
+        lambda its: Origin(None, its.namespaces, its.stated, its.forced)
+    )
 
     def convert(node: object) -> object:
-        # A remembered order may name a child that has since been removed.
-        return indexes.get(id(node)) if hasattr(node, "_kind") else node
+        return indexes[id(node)] if isinstance(node, BaseElement) else node
 
-    return [_record(element, convert, origin) for element in members]
+    return [
+        _record(each, convert, each._origin if keeps_text else bare[each._origin])
+        for each in members
+    ]
 
 
-def _rebuild(records: list[Record]) -> list[Element]:
+def _rebuild(records: list[Record]) -> list[BaseElement]:
     members = [object.__new__(record.cls) for record in records]
     for element, record in zip(members, records, strict=True):
         _fill(
@@ -86,22 +96,22 @@ def _rebuild(records: list[Record]) -> list[Element]:
     return members
 
 
-def flatten(root: Element, *, origin: bool) -> list[Record]:
-    """With `origin`, the records keep hold of the text that the elements were read from."""
-    return _flatten(list(elements(root)), origin)
+def flatten(root: BaseElement, *, keeps_text: bool) -> list[Record]:
+    """With `keeps_text`, the records keep hold of the text that the elements were read from."""
+    return _flatten(list(elements(root)), keeps_text)
 
 
-def rebuild(records: list[Record]) -> Element:
+def rebuild(records: list[Record]) -> BaseElement:
     return _rebuild(records)[0]
 
 
-def shallow_copy(element: Element) -> Element:
+def shallow_copy(element: BaseElement) -> BaseElement:
     twin = object.__new__(healthy_class(element))
-    _fill(twin, _record(element, lambda node: node, True), lambda node: node)
+    _fill(twin, _record(element, lambda node: node, element._origin), lambda node: node)
     return twin
 
 
-def deep_copy(root: Element, memo: dict[int, Any]) -> Element:
+def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
     members = list({id(element): element for element in elements(root)}.values())
     records = _flatten(members, True)
     for record in records:

@@ -7,20 +7,19 @@ into a private subclass until its last bad field is assigned.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from contextlib import suppress
+from typing import Any
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
+from ..grammar.values import ValueType
 from .extra import Damage
-
-if TYPE_CHECKING:
-    from ..element import Element
-    from ..grammar.values import ValueType
+from .kind import BaseElement
 
 _MISSING = Damage(None)
 
 
-def _raise_damage(element: Element, field: str) -> object:
+def _raise_damage(element: BaseElement, field: str) -> object:
     if field == "_extra" or (damage := damage_of(element).get(field)) is None:
         raise AttributeError(
             f"{type(element).__name__!r} object has no attribute {field!r}"
@@ -30,15 +29,21 @@ def _raise_damage(element: Element, field: str) -> object:
     )
 
 
-def _repair(element: Element, field: str, value: object) -> None:
+def _repair(element: BaseElement, field: str, value: object) -> None:
     object.__setattr__(element, field, value)
     damage = damage_of(element)
     if damage.pop(field, None) and not damage:
         object.__setattr__(element, "__class__", healthy_class(element))
 
 
-def _damaged_class(cls: type[Element]) -> type:
-    members = {"__getattr__": _raise_damage, "__setattr__": _repair, "__slots__": ()}
+def _damaged_class(cls: type[BaseElement]) -> type:
+    members = {
+        "__slots__": (),
+        "__getattr__": _raise_damage,
+        "__setattr__": _repair,
+        # `dataclasses.replace` calls an instance's class.
+        "__new__": lambda _, *fields, **named: cls(*fields, **named),
+    }
     names = {
         "__module__": cls.__module__,
         "__qualname__": cls.__qualname__,
@@ -50,22 +55,23 @@ def _damaged_class(cls: type[Element]) -> type:
 _DAMAGED = Memo(_damaged_class)
 
 
-def healthy_class(element: Element) -> type[Element]:
+def healthy_class(element: BaseElement) -> type[BaseElement]:
     cls = type(element)
     return cls.__bases__[0] if cls.__setattr__ is _repair else cls
 
 
-def damage_of(element: Element) -> dict[str, Damage]:
+def damage_of(element: BaseElement) -> dict[str, Damage]:
     return (element._extra._damage or {}) if element._extra is not None else {}
 
 
-def mark_damaged(element: Element, field: str, damage: Damage) -> None:
-    """Make a field that is not yet set raise."""
+def mark_damaged(element: BaseElement, field: str, damage: Damage) -> None:
+    with suppress(AttributeError):
+        element._kind.slot(field).__delete__(element)
     element.extra._damage = damage_of(element) | {field: damage}
     object.__setattr__(element, "__class__", _DAMAGED[healthy_class(element)])
 
 
-def held(element: Element, field: str) -> Any:
+def held(element: BaseElement, field: str) -> Any:
     """A field's value, or the `Damage` in its place."""
     extra = element._extra
     if extra is not None and extra._damage and field in extra._damage:
@@ -73,7 +79,9 @@ def held(element: Element, field: str) -> Any:
     return getattr(element, field, _MISSING)
 
 
-def text_held(element: Element, field: str, value_type: ValueType[Any]) -> str | None:
+def text_held(
+    element: BaseElement, field: str, value_type: ValueType[Any]
+) -> str | None:
     """A field's value as text: for a damaged one, what the file had."""
     value = held(element, field)
     if isinstance(value, Damage):

@@ -3,56 +3,60 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
-if TYPE_CHECKING:
-    from ..element import Node
+N = TypeVar("N")
+
+EXTRA = "extra"
+"""Stands for `extra.children` where a field's name is expected."""
+
+Order: TypeAlias = list[tuple[str, Any]]
+"""Content as the file had it: each node, with its field's name."""
 
 
 class Damage(NamedTuple):
-    """Why a field has no value. `text` is what the file had there, if anything."""
+    """Why a field has no value. The file had `text` there, or `nodes`, or nothing."""
 
     text: str | None
     message: str = ""
     file: str = ""
     line: int = 0
     column: int = 0
+    nodes: list[Any] | None = None
 
     def __repr__(self) -> str:
-        return "<missing>" if self.text is None else f"<unreadable {self.text!r}>"
+        found = self.text if self.nodes is None else "..."
+        return "<missing>" if found is None else f"<unreadable {found!r}>"
 
 
-class Extra:
+class Surplus(Generic[N]):
     """Undeclared attributes, and the children and text that have no field."""
 
     __slots__ = ("attributes", "_children", "_order", "_damage")
 
     def __init__(
-        self,
-        attributes: dict[str, str] | None = None,
-        children: list[Node] | None = None,
+        self, attributes: dict[str, str] | None = None, children: list[N] | None = None
     ) -> None:
         self.attributes: dict[str, str] = {} if attributes is None else attributes
         self._children = children
-        # Where the file's order is not that of the fields: each node, with its field's name.
-        self._order: list[tuple[str, Node]] | None = None
+        self._order: Order | None = None  # where it is not that of the fields
         self._damage: dict[str, Damage] | None = None
 
     @property
-    def children(self) -> list[Node]:
+    def children(self) -> list[N]:
         if self._children is None:
             self._children = []
         return self._children
 
     @children.setter
-    def children(self, nodes: list[Node]) -> None:
+    def children(self, nodes: list[N]) -> None:
         self._children = nodes
 
     def __bool__(self) -> bool:
         return bool(self.attributes or self._children)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Extra):
+        if not isinstance(other, Surplus):
             return NotImplemented
         return self.attributes == other.attributes and self.children == other.children
 
@@ -61,16 +65,15 @@ class Extra:
             f"Extra(attributes={self.attributes!r}, children={self._children or []!r})"
         )
 
-    def __copy__(self) -> Extra:
-        copy = Extra(dict(self.attributes), list(self._children or ()))
+    def __copy__(self) -> Self:
+        copy = type(self)(dict(self.attributes), list(self._children or ()))
         copy._order = self._order
-        copy._damage = dict(self._damage) if self._damage else None
         return copy
 
 
-def joined(nodes: Iterable[Node]) -> list[Node]:
+def joined(nodes: Iterable[Any]) -> list[Any]:
     """Content as it would read back: neighbouring texts are one, and none is empty."""
-    result: list[Node] = []
+    result: list[Any] = []
     for node in nodes:
         if not isinstance(node, str):
             result.append(node)

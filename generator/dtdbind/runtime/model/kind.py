@@ -1,23 +1,24 @@
-"""How the elements of a grammar map to classes and fields."""
+"""How the elements of a grammar map to classes and fields, and what every instance holds."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from operator import attrgetter, is_
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
-from ..grammar.content import EMPTY, Model
+from ..base.compiled import compiled
+from ..base.syntax import attribute_markup, checked_name
+from ..grammar.content import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
-from ..grammar.values import TEXT, ValueType
-
-if TYPE_CHECKING:
-    from ..element import Element, Node
-    from ..xml.source import Source
+from .extra import Surplus
+from .origin import Origin
+from .shapes import Shape
 
 Share: TypeAlias = Callable[[str, str], str]
 """Given a string twice, gives the document's one copy of it: a dict's `setdefault`."""
 
-Read: TypeAlias = "Callable[[list[str], Share, Source | None, int], Element]"
+Read: TypeAlias = Callable[[list[str], Share, Origin, int], Any]
 Holds: TypeAlias = Literal["one", "maybe", "many", "text"]
 
 
@@ -48,6 +49,56 @@ def text(field: str) -> Child:
     return Child(field, "text")
 
 
+class BaseElement:
+    """An element's data. `_at` is its number in the document that it was read from, or 0."""
+
+    __slots__ = ("_origin", "_at", "_extra")
+
+    xml_name: ClassVar[str]
+    """The element's name in XML."""
+
+    _kind: ClassVar[Kind]
+    _shape: ClassVar[Shape]
+    _origin: Origin
+    _at: int
+    _extra: Surplus[Any] | None
+
+    @property
+    def extra(self) -> Surplus[Any]:
+        raise NotImplementedError
+
+
+Node: TypeAlias = BaseElement | str
+
+
+class Binding:
+    """A grammar with its classes. `unknown` is the kind of every undeclared element."""
+
+    def __init__(self, unknown: Any, *, system_id: str | None, **rules: Any) -> None:
+        self.kinds: dict[str, Kind] = {}
+        self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
+        self.system_id = system_id
+        self.unknown = Kind(self, unknown, unknown._read, _write_unknown, ANY)
+
+    def declare(
+        self,
+        cls: type[BaseElement],
+        read: Read,
+        write: Callable[[Any], str],
+        content: Model = EMPTY,
+        children: Sequence[Child] = (),
+        attributes: Iterable[Attribute] = (),
+        **options: Any,
+    ) -> None:
+        self.kinds[cls.xml_name] = Kind(
+            self, cls, read, write, content, children, attributes, **options
+        )
+
+
+def _write_unknown(element: BaseElement) -> str:
+    return "<" + checked_name(element.xml_name)
+
+
 class Kind(ElementType):
     """An element type with its class.
 
@@ -56,11 +107,10 @@ class Kind(ElementType):
     `same` is true only of two undamaged instances with the same declared attributes.
     """
 
-    grammar: Grammar
-
     def __init__(
         self,
-        cls: type[Element],
+        binding: Binding,
+        cls: type[BaseElement],
         read: Read,
         write: Callable[[Any], str],
         content: Model = EMPTY,
@@ -68,14 +118,12 @@ class Kind(ElementType):
         attributes: Iterable[Attribute] = (),
         *,
         same: Callable[[Any, Any], bool] | None = None,
-        text: ValueType[Any] = TEXT,
-        key: str | None = None,
-        key_repeats: bool = False,
+        **options: Any,
     ) -> None:
         name = cls.xml_name if isinstance(cls.xml_name, str) else ""
-        super().__init__(
-            name, content, attributes, text=text, key=key, key_repeats=key_repeats
-        )
+        super().__init__(name, content, attributes, **options)
+        self.binding = binding
+        self.grammar = binding.grammar
         self.cls = cls
         self.read = read
         self.write = write
@@ -92,12 +140,29 @@ class Kind(ElementType):
         self.text_field = next(
             (child.field for child in children if child.holds == "text"), ""
         )
-        self.defaults = [a.default for a in self.attributes.values() if a.default]
         self.has_text = content.has_text
         self.branches = bool(children) and not self.text_field
         self.nodes = self._gatherer()
         self._places: dict[str, int] | None = None
-        cls._kind = self
+        cls._kind, cls._shape = self, compiled(Shape)(self)
+
+    @cached_property
+    def defaults(self) -> dict[str, tuple[str, str]]:
+        """For each attribute with a default: how its markup starts, and the default's markup."""
+        return {
+            name: (f' {name}="', attribute_markup(name, attribute.default))
+            for name, attribute in self.attributes.items()
+            if attribute.default is not None
+        }
+
+    def slot(self, field: str) -> Any:
+        """The descriptor of a field's slot, under any property that stands over it."""
+        member = getattr(self.cls, field)
+        return (
+            getattr(member.fget, "__self__", member)
+            if isinstance(member, property)
+            else member
+        )
 
     def _gatherer(self) -> Callable[[Any], Sequence[Node]]:
         """The quickest function from a regular instance to its content."""
@@ -106,11 +171,11 @@ class Kind(ElementType):
             return attrgetter(children[0].field)
         fields = [(child.field, child.holds == "many") for child in children]
 
-        def gather_text(element: Element) -> Sequence[Node]:
+        def gather_text(element: BaseElement) -> Sequence[Node]:
             value = getattr(element, text_field)
             return () if value is None or value == "" else (spell(value),)
 
-        def gather(element: Element) -> Sequence[Node]:
+        def gather(element: BaseElement) -> Sequence[Node]:
             nodes: list[Node] = []
             for field, is_list in fields:
                 if (value := getattr(element, field)) is None:

@@ -1,151 +1,157 @@
-"""Walking elements in document order. Nothing here recurses, so depth costs no stack."""
+"""An element's content in document order, and walks over it."""
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
+from ..base.compiled import compiled
 from ..base.errors import XmlError, too_deep
-from ..base.limits import MAX_DEPTH
 from .damage import held, text_held
-from .extra import Damage
+from .extra import EXTRA, Damage, Order
+from .group import Group
+from .kind import BaseElement, Node
+from .ranks import Rank, carried_over, recut
+from .walker import descend
 
-if TYPE_CHECKING:
-    from ..element import Element, Node
+T = TypeVar("T")
 
-E = TypeVar("E", bound="Element")
-
-EXTRA = "extra"
-"""Stands for `extra.children` where a field's name is expected."""
+_descend = compiled(descend)
 
 
-def content(element: Element) -> Sequence[Node]:
+def content(element: BaseElement) -> Sequence[Node]:
     """An element's children and text, in order. The result may be a live list."""
     extra = element._extra
     if extra is None or not (extra._children or extra._order or extra._damage):
         return element._kind.nodes(element)
-    if extra._order:
-        return _in_remembered_order(by_field(element), extra._order)
-    return [node for nodes in by_field(element).values() for node in nodes]
+    return [node for _, node in in_order(element)]
 
 
-def by_field(element: Element) -> dict[str, Sequence[Node]]:
+def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
     """An element's content under the names of its fields."""
     found: dict[str, Sequence[Node]] = {}
     for field, holds, _ in element._kind.children:
         if holds == "text":
-            found[field] = _text_pieces(element, field)
-        elif (value := held(element, field)) is not None and not isinstance(
-            value, Damage
-        ):
+            text = text_held(element, field, element._kind.text)
+            found[field] = [text] if text else []
+        elif isinstance(value := held(element, field), Damage):
+            found[field] = [] if value.nodes is None else value.nodes
+        elif value is not None:
             found[field] = value if holds == "many" else [value]
     if element._extra is not None and element._extra._children:
         found[EXTRA] = element._extra._children
     return found
 
 
-def _text_pieces(element: Element, field: str) -> Sequence[str]:
-    """The text, cut where undeclared children interrupted it, while it is unchanged."""
-    value_type = element._kind.text
-    text = text_held(element, field, value_type)
+def in_order(element: BaseElement) -> Order:
+    """Each node with its field. They interleave as in the file; a new one joins its neighbour."""
+    kind, fields = element._kind, by_field(element)
     order = element._extra._order if element._extra is not None else None
-    pieces = [
-        node for name, node in order or () if name == field and isinstance(node, str)
-    ]
-    old = "".join(pieces)
-    if text == (
-        value_type.format(value_type.parse(old)) if value_type.fits(old) else old
-    ):
-        return pieces
-    return [text] if text else []
-
-
-def _in_remembered_order(
-    fields: dict[str, Sequence[Node]], order: list[tuple[str, Node]]
-) -> list[Node]:
-    """Interleave the fields as the file did; a new node follows its neighbour in its field."""
-    places: dict[str, list[int]] = {}
-    for place, (field, _) in enumerate(order):
-        places.setdefault(field, []).append(place)
-    ranked: list[tuple[int, Node]] = []
+    if not order:
+        return [(field, node) for field, nodes in fields.items() for node in nodes]
+    ranked: list[tuple[int, str, Node]] = []
     rank = -1
-    for field, nodes in fields.items():
-        own = places.get(field, [])
-        free: dict[int, deque[int]] = {}
-        for place in own:
-            free.setdefault(id(order[place][1]), deque()).append(place)
-        known = [
-            free[id(node)].popleft() if free.get(id(node)) else None for node in nodes
-        ]
-        if len(own) == len(known) and all(
-            k in (None, p) for k, p in zip(known, own, strict=True)
-        ):
-            known = list(own)  # a replacement takes the place of what it replaced
-        taken = sorted(place for place in known if place is not None)
-        if nodes:
-            rank = (taken or own or [len(order) if field == EXTRA else rank])[0]
-        in_turn = iter(taken)
-        for node, was in zip(nodes, known, strict=True):
-            rank = rank if was is None else next(in_turn)
-            ranked.append((rank, node))
-    return [node for _, node in sorted(ranked, key=lambda pair: pair[0])]
+    for field, own in _ranks_by_field(order, fields).items():
+        nodes, old = fields[field], [order[at][1] for at in own]
+        if field == kind.text_field:
+            nodes = _text_pieces(element, old, own, len(order), nodes)
+            ranks: Sequence[Rank] = [-1, *own, len(order)]
+        elif isinstance(nodes, Group) and nodes.order is order:
+            ranks = nodes.ranks or []
+        else:
+            ranks = carried_over(old, own, nodes)
+        known = [at for at, each in enumerate(ranks) if each is not None]
+        is_prose = kind.has_text and field != EXTRA
+        if known:
+            rank = -1 if is_prose else ranks[known[0]] or 0
+        elif nodes:
+            rank = own[0] if own else len(order) if field == EXTRA else rank
+        for at, (node, its) in enumerate(zip(nodes, ranks, strict=True)):
+            if its is not None:
+                rank = its
+            elif is_prose and (not known or at > known[-1]):
+                rank = len(order)  # what is appended to a text comes last
+            if type(node) is not str or node:
+                ranked.append((rank, field, node))
+    ranked.sort(key=lambda each: each[0])
+    return [(field, node) for _, field, node in ranked]
 
 
-def not_a_node(node: object) -> XmlError:
+def _ranks_by_field(order: Order, fields: dict[str, Any]) -> dict[str, list[int]]:
+    ranks: dict[str, list[int]] = {field: [] for field in fields}
+    for rank, (field, _) in enumerate(order):
+        if field in ranks:
+            ranks[field].append(rank)
+    return ranks
+
+
+def _text_pieces(
+    element: BaseElement,
+    old: list[str],
+    ranks: list[int],
+    count: int,
+    now: Sequence[Any],
+) -> list[str]:
+    """A text, cut where undeclared children interrupt it: before all, the old pieces, after all."""
+    value_type, was, text = element._kind.text, "".join(old), "".join(now)
+    if text == (
+        value_type.format(value_type.parse(was)) if value_type.fits(was) else was
+    ):
+        return ["", *old, ""]
+    if not old:
+        return ["", text]
+    if ranks[-1] < count - 1 and text.startswith(was):
+        return ["", *old, text[len(was) :]]
+    if ranks[0] > 0 and text.endswith(was):
+        return [text.removesuffix(was), *old, ""]
+    return ["", *recut(old, text), ""]
+
+
+def remember(element: BaseElement, order: Order) -> None:
+    """Give an element its content's order, and lists that keep track of it."""
+    extra, fields = element.extra, by_field(element)
+    extra._order = order
+    lists = {child.field for child in element._kind.children if child.holds == "many"}
+    for field, ranks in _ranks_by_field(order, fields).items():
+        if (field in lists or field == EXTRA) and len(ranks) == len(fields[field]):
+            group = Group(fields[field])
+            group.order, group.ranks = order, list(ranks)
+            if field == EXTRA:
+                extra._children = group
+            elif isinstance(damage := held(element, field), Damage) and extra._damage:
+                extra._damage[field] = damage._replace(nodes=group)
+            else:
+                element._kind.slot(field).__set__(element, group)
+
+
+def refusal(*node: object) -> XmlError:
+    """The error for what cannot be content or, given nothing, for too many levels."""
+    if not node:
+        return too_deep()
     return XmlError(
-        f"only elements and text can be content, found {type(node).__name__}"
+        f"only elements and text can be content, found {type(node[0]).__name__}"
     )
 
 
 def iterate(
-    root: Element, cls: type[E] | None, ancestors: list[Element]
-) -> Iterator[E]:
-    """Each instance of `cls` at or below `root`, with `ancestors` kept up to date for it.
-
-    Children are listed as their parent is passed, so the caller may remove them.
-    """
-    stack: list[Iterator[Any]] = []
-    nodes: Iterator[Any] = iter((root,))
-    while True:
-        for node in nodes:
-            try:
-                kind = node._kind
-            except AttributeError:
-                if isinstance(node, str):
-                    continue
-                raise not_a_node(node) from None
-            if cls is None or isinstance(node, cls):
-                yield node
-            if node._extra is not None:
-                below = content(node)
-            elif kind.branches:
-                below = kind.nodes(node)
-            else:
-                continue
-            if below:
-                if len(stack) > MAX_DEPTH:
-                    raise too_deep()
-                stack.append(nodes)
-                ancestors.append(node)
-                if kind.has_text:
-                    below = [child for child in below if type(child) is not str]
-                nodes = iter([*below])
-                break
-        else:
-            if not stack:
-                return
-            nodes = stack.pop()
-            ancestors.pop()
+    root: BaseElement,
+    classes: type[T] | tuple[type[T], ...] | None,
+    ancestors: list[Any] | None = None,
+) -> Iterator[T]:
+    return _descend(
+        root, classes, [] if ancestors is None else ancestors, content, refusal
+    )
 
 
 def elements(
-    root: Element, ancestors: list[Element] | None = None
-) -> Iterator[Element]:
-    return iterate(root, None, [] if ancestors is None else ancestors)
+    root: BaseElement, ancestors: list[Any] | None = None
+) -> Iterator[BaseElement]:
+    return iterate(root, None, ancestors)
 
 
-def walk(root: Element, cls: type[E] | None) -> Iterator[tuple[E, tuple[Element, ...]]]:
-    ancestors: list[Element] = []
-    for element in iterate(root, cls, ancestors):
+def walk(
+    root: BaseElement, classes: tuple[type[T], ...] | None
+) -> Iterator[tuple[T, tuple[Any, ...]]]:
+    ancestors: list[BaseElement] = []
+    for element in iterate(root, classes, ancestors):
         yield element, tuple(ancestors)

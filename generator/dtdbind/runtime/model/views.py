@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from itertools import islice
 from typing import Any, Generic, Self, TypeVar, overload
 
-from ..element import Element
-from .tree import by_field
+from .group import Group
+from .kind import BaseElement
+from .places import Places
+from .placing import place_for
 
-E = TypeVar("E", bound=Element)
+E = TypeVar("E", bound=BaseElement)
 
 
 class View(Generic[E]):
@@ -23,19 +24,21 @@ class View(Generic[E]):
     def __get__(self, parent: None, owner: object = None) -> Self: ...
 
     @overload
-    def __get__(self, parent: Element, owner: object = None) -> MutableSequence[E]: ...
+    def __get__(
+        self, parent: BaseElement, owner: object = None
+    ) -> MutableSequence[E]: ...
 
     def __get__(
-        self, parent: Element | None, owner: object = None
+        self, parent: BaseElement | None, owner: object = None
     ) -> Self | MutableSequence[E]:
         return self if parent is None else Selection(parent, self._kind())
 
-    def __set__(self, parent: Element, elements: Iterable[E]) -> None:
+    def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
         Selection(parent, self._kind())[:] = elements
 
 
 class Selection(MutableSequence[E]):
-    def __init__(self, parent: Element, cls: type[E]) -> None:
+    def __init__(self, parent: BaseElement, cls: type[E]) -> None:
         self._parent = parent
         self._cls = cls
         self._field = parent._kind.children[
@@ -43,31 +46,19 @@ class Selection(MutableSequence[E]):
         ].field
 
     @property
-    def _group(self) -> list[Any]:
-        group: list[Any] = getattr(self._parent, self._field)
+    def _group(self) -> Group:
+        group: Group = getattr(self._parent, self._field)
         return group
 
     def _members(self) -> list[E]:
         cls = self._cls
         return [node for node in self._group if isinstance(node, cls)]
 
-    def _places(self, backwards: bool = False) -> Iterator[int]:
-        group, cls = self._group, self._cls
-        every = range(len(group))
-        return (
-            at
-            for at in (reversed(every) if backwards else every)
-            if isinstance(group[at], cls)
-        )
-
-    def _place(self, index: int) -> int:
-        places = islice(self._places(index < 0), ~index if index < 0 else index, None)
-        if (place := next(places, None)) is None:
-            raise IndexError("list index out of range")
-        return place
+    def _places(self) -> Places:
+        return self._group.places_of(self._cls)
 
     def __len__(self) -> int:
-        return len(self._members())
+        return len(self._places())
 
     def __iter__(self) -> Iterator[E]:
         return iter(self._members())
@@ -84,9 +75,10 @@ class Selection(MutableSequence[E]):
         return repr(self._members())
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
-        return self._members().index(
-            value, start, len(self._group) if stop is None else stop
-        )
+        for index in range(*slice(start, stop).indices(len(self))):
+            if self[index] is value or self[index] == value:
+                return index
+        raise ValueError("this element is not in the view")
 
     @overload
     def __getitem__(self, index: int) -> E: ...
@@ -97,7 +89,7 @@ class Selection(MutableSequence[E]):
     def __getitem__(self, index: int | slice) -> E | list[E]:
         if isinstance(index, slice):
             return self._members()[index]
-        member: E = self._group[self._place(index)]
+        member: E = self._group[self._places()[index]]
         return member
 
     @overload
@@ -112,7 +104,7 @@ class Selection(MutableSequence[E]):
             members[index] = value
             self._assign(members)
         else:
-            self._group[self._place(index)] = value
+            self._group[self._places()[index]] = value
 
     def __delitem__(self, index: int | slice) -> None:
         if isinstance(index, slice):
@@ -120,7 +112,7 @@ class Selection(MutableSequence[E]):
             del members[index]
             self._assign(members)
         else:
-            del self._group[self._place(index)]
+            del self._group[self._places()[index]]
 
     def clear(self) -> None:
         self._assign([])
@@ -129,21 +121,23 @@ class Selection(MutableSequence[E]):
         self._assign(self._members()[::-1])
 
     def insert(self, index: int, value: E) -> None:
-        try:
-            self._group.insert(
-                self._place(max(index, -len(self)) if index < 0 else index), value
-            )
-        except IndexError:
+        if (index := slice(index, None).indices(len(self))[0]) < len(self):
+            self._group.insert(self._places()[index], value)
+        else:
             self.append(value)
 
     def append(self, value: E) -> None:
-        self._group.insert(self._place_for_new(), value)
+        group, places = self._group, self._places()
+        at = place_for(self._parent, self._field, self._cls)
+        follows_its_like = bool(places) and places[-1] == at - 1
+        group.insert(at, value)
+        places.is_settled = follows_its_like
 
     def _assign(self, members: list[E]) -> None:
         """Replace the members, moving none that stays past an element of another class."""
         group = self._group
         staying = {id(member) for member in members}
-        places = list(self._places())
+        places = [at for at, node in enumerate(group) if isinstance(node, self._cls)]
         surplus = len(places) - len(members)
         gone = {at for at in places if id(group[at]) not in staying}
         dropped = set(sorted(places, key=lambda at: at not in gone)[: max(surplus, 0)])
@@ -161,21 +155,3 @@ class Selection(MutableSequence[E]):
                 result.append(queue.popleft())
         group[:] = result
         self.extend(queue)
-
-    def _place_for_new(self) -> int:
-        """The end of the group, unless the content model only allows an earlier place."""
-        kind, group, name = self._parent._kind, self._group, self._cls.xml_name
-        automaton = kind.grammar.automata[kind.name]
-        if not group or automaton.always_follows(group[-1].xml_name, name):
-            return len(group)
-        before: list[str] = []
-        for field, nodes in by_field(self._parent).items():
-            if field == self._field:
-                break
-            before += [node.xml_name for node in nodes if isinstance(node, Element)]
-        names = [node.xml_name for node in group]
-        earliest = next(self._places(backwards=True), -1) + 1
-        for place in range(len(group), earliest - 1, -1):
-            if automaton.after([*before, *names[:place], name, *names[place:]]):
-                return place
-        return len(group)

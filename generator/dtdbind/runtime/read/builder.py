@@ -1,66 +1,46 @@
-"""From expat's events to objects. This is the hot path: keep it flat."""
+"""From events to elements. This is the hot path, and this module is compiled too.
+
+Whatever departs from the declarations is handed to `recovery`.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any
 
-from ..base.collector import collector_paused
-from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
-from ..grammar.declarations import Grammar
-from ..grammar.values import TEXT
-from ..model.kind import Kind, Read
-from ..xml.events import Parser
-from ..xml.source import Source
-from .recovery import Misfits
+from ..model.shapes import Shape, append, load, store
+from ..xml.listener import Listener
+from ..xml.tags import listed
 
-if TYPE_CHECKING:
-    from ..element import Element
+_MOST_NAMES = 4096  # letter case gives a name very many spellings
 
 
-class Binding(NamedTuple):
-    """A grammar with its classes. `unknown` is the kind of every undeclared element."""
-
-    grammar: Grammar
-    kinds: Mapping[str, Kind]
-    unknown: Kind
-    system_id: str | None
-
-
-# The child's kind, the field that it goes in and whether that is a list, the
-# parent's stage afterwards, and the child's own first stage unless it is a leaf.
-_Move: TypeAlias = "tuple[Kind, str, bool, _Stage, _Stage | None]"
-
-# What the handlers' shortcuts are ready for. Waiting text rules both out.
-_SIBLING, _END_OF_LEAF, _ANYTHING = True, False, None
-
-
-class _Stage:
+class Stage:
     """How far a parent's fields are filled, and the moves from there, learnt as they are met.
 
-    `leaves` has the children that go straight on the open list and have no
-    children of their own: most elements of most documents.
+    `index` is that of the field last filled, and None once the content is irregular.
     """
 
-    __slots__ = ("kind", "index", "has_text", "complete", "field", "moves", "leaves")
-
-    def __init__(self, kind: Kind, index: int | None) -> None:
+    def __init__(self, kind: Any, index: Any) -> None:
         self.kind = kind
-        # The index of the field last filled; None once the content is irregular.
         self.index = index
-        self.has_text = kind.has_text
-        self.complete = index is not None and self._may_skip_to(len(kind.children))
-        self.field = kind.children[0].field if index == 0 else ""  # for `_first_stage`
-        self.moves: dict[str, _Move] = {}
-        self.leaves: dict[str, Read] = {}
+        self.has_text: bool = kind.has_text
+        self.ignores_space = not kind.has_text
+        self.takes_text = index is not None and kind.has_text
+        self.is_complete = index is not None and self._may_skip_to(len(kind.children))
+        self.moves: dict[str, Move] = {}
+        is_list = (
+            index is not None and index >= 0 and kind.children[index].holds == "many"
+        )
+        self.open_list = (
+            kind.cls._shape.slot(kind.children[index].field) if is_list else None
+        )
 
-    def _may_skip_to(self, place: int) -> bool:
-        between = self.kind.children[(self.index or 0) + 1 : place]
-        return all(child.holds != "one" for child in between)
+    def _may_skip_to(self, place: Any) -> bool:
+        between = self.kind.children[self.index + 1 : place]
+        return "one" not in [child.holds for child in between]
 
-    def learn(self, written: str, kind: Kind) -> _Move | None:
+    def learn(self, written: str, kind: Any) -> Move | None:
         """The move for a child that is in its place, or else None."""
         place = self.kind.place_of(kind.name)
         if place is None or self.index is None or not self._may_skip_to(place):
@@ -68,216 +48,223 @@ class _Stage:
         field, holds, _ = self.kind.children[place]
         if place < self.index or (place == self.index and holds != "many"):
             return None
-        inside = _first_stage(kind)
-        move = (kind, field, holds == "many", _stage(self.kind, place), inside)
-        if len(self.moves) < 4096:  # letter case gives a name very many spellings
+        slot = None if holds == "many" else self.kind.cls._shape.slot(field)
+        move = Move(kind, slot, stage_of(self.kind, place))
+        if len(self.moves) < _MOST_NAMES:
             self.moves[written] = move
-            if place == self.index and not inside and kind.text is TEXT:
-                self.leaves[written] = kind.read
         return move
 
 
-_stage = cache(_Stage)
+class Move:
+    """What a child does: it goes in `slot`, or else on the open list of the stage `after`.
+
+    `inside` is its own first stage. A leaf has none, and may have a `text` slot.
+    """
+
+    def __init__(self, kind: Any, slot: Any, after: Stage) -> None:
+        self.shape: Shape = kind.cls._shape
+        self.slot = slot
+        self.after = after
+        self.inside: Stage | None = None
+        if not kind.name:
+            self.inside = stage_of(kind, None)
+        elif kind.branches:
+            # A list that comes first is open from the start.
+            self.inside = stage_of(kind, 0 if kind.children[0].holds == "many" else -1)
+        self.text = self.shape.slot(kind.text_field) if kind.text_field else None
+        self.parse = None if kind.has_plain_text else kind.text.parse
 
 
-def _first_stage(kind: Kind) -> _Stage | None:
-    if not kind.branches:
-        return None
-    # A list that comes first is open from the start, so its first member is no slower.
-    return _stage(kind, 0 if kind.children[0].holds == "many" else -1)
+def stage_of(kind: Any, index: Any) -> Stage:
+    cache = kind.grammar.cache
+    stage: Stage | None = cache.get((kind, index))
+    if stage is None:
+        stage = cache[kind, index] = Stage(kind, index)
+    return stage
 
 
-def read(
-    binding: Binding, source: Source, roots: Sequence[str]
-) -> tuple[Element, Misfits]:
-    """The tree of a whole source. With `roots`, its root must be one of them."""
-    parser = Parser(binding.grammar, source.text, source.name)
-    source.prolog, source.shift = parser.prolog, parser.shift
-    misfits = Misfits(parser, source)
-    with collector_paused():
-        (element,) = build(binding, parser, misfits, source, roots, object)
-    return element, misfits
+class Builder(Listener):
+    """Builds each outermost instance of `wanted` into `ready`, and nothing else."""
 
+    def __init__(self, recovery: Any, wanted: Any, share: Any) -> None:
+        Listener.__init__(self)
+        self.recovery = recovery
+        self.wanted = wanted
+        self.share = share
+        self.origin = recovery.origin(())
+        self.ready: list[Any] = []
+        self.count = 0
+        self.depth = 0
+        self.pieces: list[str] = []  # text that has no place yet
+        self.stack: list[tuple[Any, Stage, Any]] = []
+        # Outside all that is built, `ready` is the open list, and there is no parent.
+        self.outside = Stage(recovery.binding.unknown, None)
+        self.outside.ignores_space = self.ignores_space = True
+        self.unwanted: set[str] = set()
+        self.parent: Any = None
+        self.stage = self.outside
+        self.siblings: Any = self.ready
+        # An open element that should have no children. It is not on the stack.
+        self.leaf: Any = None
+        self.leaf_move: Any = None
 
-def build(
-    binding: Binding,
-    parser: Parser,
-    misfits: Misfits,
-    source: Source | None,
-    roots: Sequence[str],
-    wanted: type,
-) -> Iterator[Element]:
-    """Each outermost instance of `wanted`, once it is complete. Nothing else is built."""
-    grammar, kinds, unknown, _ = binding
-    expat = parser.expat
-    strings = source.strings if source else {}
-    share = strings.setdefault
-    ready: list[Element] = []
-    pieces: list[str] = []  # text that has no place yet
-    stack: list[tuple[Any, _Stage, Callable[[Any], None]]] = []
-    outside = 0  # how many open elements are not being built
-    unwanted: set[str] = set()
-    parent: Any = None
-    # An open element that should have no children; it is not on the stack.
-    leaf: Any = None
-    add: Callable[[Any], None] = ready.append
-    stage = _Stage(unknown, None)
-    stage.has_text = False
-    leaves = stage.leaves
-    expecting: bool | None = _SIBLING
+    def take(self) -> list[Any]:
+        """The elements that are complete."""
+        done = len(self.ready) - (self.parent is not None or self.leaf is not None)
+        taken = self.ready[:done]
+        del self.ready[:done]
+        return taken
 
-    def kind_of(name: str) -> Kind:
-        return kinds.get(grammar.element_name(name), unknown)
+    def begin(self) -> None:
+        self.origin = self.recovery.origin(())
 
-    # Python copies every variable that a closure shares on each call. So the
-    # handlers deal only with leaves, and leave all else to other functions.
+    def foreign(self, namespaces: tuple[tuple[str, str], ...]) -> None:
+        self.origin = self.recovery.origin(namespaces)
 
-    def start(name: str, attributes: list[str]) -> None:
-        nonlocal leaf, expecting
-        if expecting is _SIBLING and (read_leaf := leaves.get(name)) is not None:
-            try:
-                leaf = read_leaf(attributes, share, source, expat.CurrentByteIndex)
-            except ValueError:
-                start_other(name, attributes)
-            else:
-                add(leaf)
-                expecting = _END_OF_LEAF
-        else:
-            start_other(name, attributes)
-
-    def end(name: str) -> None:
-        nonlocal leaf, expecting
-        if expecting is _END_OF_LEAF:
-            leaf, expecting = None, _SIBLING
-        else:
-            end_other()
-
-    def characters(piece: str) -> None:
-        nonlocal expecting
-        # Python counts a no-break space as space too; XML does not.
-        if (
-            expecting is _SIBLING
-            and piece.isspace()
-            and piece.isascii()
-            and not stage.has_text
-        ):
-            return
-        pieces.append(piece)
-        expecting = _ANYTHING
-
-    def start_other(name: str, attributes: list[str]) -> None:
-        nonlocal leaf, parent, stage, leaves, add, outside, expecting
-        expecting = _SIBLING
-        if leaf is not None:
-            stack.append((parent, stage, add))
-            parent, stage, leaf = leaf, _stage(leaf._kind, None), None
-        if pieces:
-            place_text()
-        if len(stack) + outside >= MAX_DEPTH:
-            raise too_deep(parser.name, *parser.position())
-        if (move := stage.moves.get(name)) is not None:
-            kind = move[0]
-        elif stack:
-            move = stage.learn(name, kind := kind_of(name))
-        elif name in unwanted or not is_wanted(name, kind := kind_of(name)):
-            outside += 1
-            return
+    def start(self, name: str, tag: Any) -> None:
+        if self.leaf is not None:
+            self._open_leaf()
+        if self.pieces:
+            self._place_text()
+        self.count += 1
+        self.depth += 1
+        if self.depth > MAX_DEPTH:
+            raise self.recovery.events.too_deep()
+        stage = self.stage
+        move: Move | None = stage.moves.get(name)
+        if move is None or self.depth == 1:
+            move = self._learn(name)
+            if move is None:
+                return
         try:
-            element = kind.read(attributes, share, source, expat.CurrentByteIndex)
+            element = move.shape.read(tag, self.share, self.origin, self.count)
         except ValueError:
-            element = misfits.read(kind, attributes)
-        if move is None:
-            inside = place_otherwise(name, element)
+            element = self.recovery.read(
+                move.shape.kind, listed(tag), self.origin, self.count
+            )
+        after = move.after
+        if move.slot is not None:
+            store(self.parent, move.slot, element)
+            self.stage = after
+        elif after is stage and after.open_list is not None:
+            append(self.siblings, element)
         else:
-            _, field, is_list, after, inside = move
-            if not is_list:
-                setattr(parent, field, element)
-            elif after is stage:
-                add(element)
-            else:
-                add = getattr(parent, field).append
-                add(element)
-            stage = after
+            self._place(name, element, after)
+        inside = move.inside
         if inside is None:
-            # Even empty text has to be judged by its type.
-            leaf, expecting = element, _END_OF_LEAF if kind.text is TEXT else _ANYTHING
+            self.leaf = element
+            self.leaf_move = move
+            self.ignores_space = False
         else:
-            stack.append((parent, stage, add))
-            parent, stage = element, inside
-            if inside.field:
-                add = getattr(element, inside.field).append
-        leaves = stage.leaves
+            self.stack.append((self.parent, self.stage, self.siblings))
+            self.parent = element
+            self.stage = inside
+            self.ignores_space = inside.ignores_space
+            if inside.open_list is not None:
+                self.siblings = load(element, inside.open_list)
 
-    def is_wanted(name: str, kind: Kind) -> bool:
-        if roots and not outside and kind.name not in roots:
-            raise parser.wrong_root(name, roots)
-        if not issubclass(kind.cls, wanted):
-            if len(unwanted) < 4096:
-                unwanted.add(name)
-            return False
-        if outside and not kind.branches and kind.text is TEXT and kind is not unknown:
-            leaves[name] = kind.read
-        return True
+    def _learn(self, name: str) -> Move | None:
+        """The move for a name that has none yet. None if the element is not to be built."""
+        if self.parent is not None:
+            kind = self.recovery.kind_of(name)
+            return self.stage.learn(name, kind) or Move(
+                kind, None, stage_of(self.stage.kind, None)
+            )
+        if self.depth == 1:
+            self.recovery.check_root(name)
+        if name in self.unwanted:
+            return None
+        kind = self.recovery.kind_of(name)
+        has_room = len(self.unwanted) + len(self.outside.moves) < _MOST_NAMES
+        if not issubclass(kind.cls, self.wanted):
+            if has_room:
+                self.unwanted.add(name)
+            return None
+        move = Move(kind, None, self.outside)
+        if has_room:
+            self.outside.moves[name] = move
+        return move
 
-    def place_otherwise(name: str, element: Any) -> _Stage | None:
-        nonlocal stage
-        kind = element._kind
-        if kind is unknown:
+    def _place(self, name: str, element: Any, after: Stage) -> None:
+        self.stage = after
+        if after.open_list is not None:
+            self.siblings = load(self.parent, after.open_list)
+            append(self.siblings, element)
+            return
+        shape: Shape = element._shape
+        if not shape.name:
             element.xml_name = name
-        if stack:
-            misfits.place(parent, element)
-            stage = _stage(parent._kind, None)
+        if self.parent is None:
+            self.ready.append(element)
         else:
-            ready.append(element)
-        if kind is unknown:
-            return _stage(kind, None)
-        return _first_stage(kind)
+            self.recovery.place(self.parent, element)
 
-    def place_text() -> None:
-        nonlocal stage, leaves
-        text = "".join(pieces)
-        pieces.clear()
-        if not (stack and text):
+    def _open_leaf(self) -> None:
+        """Make a parent of a leaf that has content after all."""
+        self.stack.append((self.parent, self.stage, self.siblings))
+        self.parent = self.leaf
+        self.stage = stage_of(self.leaf._kind, None)
+        self.leaf = None
+
+    def text(self, piece: str) -> None:
+        if self.ignores_space:
+            # Python counts a no-break space as space too; XML does not.
+            if (piece.isspace() and piece.isascii()) or self.parent is None:
+                return
+            self.ignores_space = False
+        self.pieces.append(piece)
+
+    def _text(self) -> str:
+        pieces = self.pieces
+        if len(pieces) == 1:
+            return pieces.pop()
+        self.pieces = []
+        return "".join(pieces)
+
+    def _place_text(self) -> None:
+        if self.stage.takes_text:
+            append(self.siblings, self._text())
+        else:
+            self.recovery.place(self.parent, self._text())
+            self.stage = stage_of(self.stage.kind, None)
+
+    def unresolved(self, entity: str, attribute: str) -> None:
+        element = self.parent if self.leaf is None else self.leaf
+        if element is None:
             return
-        if stage.has_text and stage.index is not None:
-            add(text)
+        if attribute:
+            self.recovery.unresolved(element, attribute, entity)
+        elif self.leaf is not None:
+            self._open_leaf()
         else:
-            misfits.place(parent, text)
-            stage = _stage(parent._kind, None)
-            leaves = stage.leaves
+            self.stage = stage_of(self.stage.kind, None)
 
-    def end_other() -> None:
-        nonlocal leaf, parent, stage, leaves, add, outside, expecting
-        expecting = _SIBLING
-        if leaf is not None:
-            kind, text = leaf._kind, "".join(pieces)
-            pieces.clear()
-            if not kind.text_field:
-                misfits.place(leaf, text)
-            elif kind.text is TEXT:
-                setattr(leaf, kind.text_field, text)
-            else:
-                misfits.set_value(leaf, kind.text_field, kind.text, text, "text")
-            leaf = None
-            return
-        if pieces:
-            place_text()
-        if stack:
-            if not stage.complete:
-                misfits.finish(parent)
-            parent, stage, add = stack.pop()
-            leaves = stage.leaves
+    def end(self, name: str) -> None:
+        self.depth -= 1
+        if self.leaf is not None:
+            move: Move = self.leaf_move
+            if self.pieces or move.parse is not None:
+                self._end_text(move)
+            self.leaf = None
+        elif self.parent is not None:
+            if self.pieces:
+                self._place_text()
+            if not self.stage.is_complete:
+                self.recovery.finish(self.parent)
+            self.parent, self.stage, self.siblings = self.stack.pop()
+        self.ignores_space = self.stage.ignores_space
+
+    def _end_text(self, move: Move) -> None:
+        text = self._text()
+        if move.text is not None:
+            try:
+                store(
+                    self.leaf,
+                    move.text,
+                    text if move.parse is None else move.parse(text),
+                )
+            except ValueError:
+                self.recovery.set_text(self.leaf, text)
         else:
-            outside -= 1
-
-    parser.listen(start, end, characters)
-    try:
-        for _ in parser.steps():
-            done = len(ready) - (bool(stack) or leaf is not None)
-            yield from ready[:done]
-            del ready[:done]
-            if source is None:
-                strings.clear()
-    except XmlError:
-        yield from ready[: len(ready) - (bool(stack) or leaf is not None)]
-        raise
+            self.recovery.place(self.leaf, text)
+            self.recovery.finish(self.leaf)

@@ -1,26 +1,26 @@
-"""The reader's slow path: whatever departs from the declarations."""
+"""The builder's slow path: whatever departs from the declarations."""
 
 from __future__ import annotations
 
 import dataclasses
 import sys
 import warnings
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Sequence
+from typing import Any, TypeVar
 
-from ..base.errors import DriftWarning, counted
-from ..base.syntax import SPACE
+from ..base.errors import DriftWarning, Position, counted
+from ..base.syntax import SPACE, unresolved_names
 from ..grammar.values import ValueType
-from ..model.damage import held, mark_damaged
-from ..model.extra import Damage
-from ..model.kind import Kind
-from ..model.tree import EXTRA, by_field
-from ..xml.events import Parser
-from ..xml.source import Source
+from ..model.damage import held, mark_damaged, text_held
+from ..model.extra import EXTRA, Damage
+from ..model.kind import BaseElement, Binding, Kind, Node
+from ..model.origin import Origin
+from ..model.tree import by_field, remember
+from ..xml.events import Events
+from ..xml.includes import expanded
+from ..xml.namespaces import Foreign
 
-if TYPE_CHECKING:
-    from ..element import Element, Node
-
-E = TypeVar("E", bound="Element")
+E = TypeVar("E", bound=BaseElement)
 
 
 def _is_redundant(kind: Kind, name: str, text: str) -> bool:
@@ -28,12 +28,14 @@ def _is_redundant(kind: Kind, name: str, text: str) -> bool:
     return name.startswith("xmlns:") and kind.grammar.is_implied(name, text)
 
 
-def read_other(element: Element, name: str, text: str) -> None:
+def read_other(element: BaseElement, name: str, text: str) -> None:
     """Set an attribute for which a generated reader has no branch of its own."""
     kind = element._kind
     if (attribute := kind.attributes.get(name)) is not None:
         if not kind.grammar.is_absent(attribute, text):
             setattr(element, attribute.field, attribute.value.parse(text))
+        if attribute.default is not None:
+            element._origin = element._origin.stating[name]
     elif kind.grammar.spellings.get(name) in kind.attributes:
         raise ValueError(name)  # which attribute it is depends on the others in the tag
     elif not _is_redundant(kind, name, text):
@@ -46,31 +48,64 @@ def read_others(element: E, tag: list[str]) -> E:
     return element
 
 
-class Misfits:
-    """Keeps what does not fit in one document, and counts it."""
+def position_of(element: BaseElement) -> Position | None:
+    """Where an element stood in the text that it was read from, if that is kept."""
+    if (assembly := element._origin.assembly) is None:
+        return None
+    assembly = expanded(element._kind.grammar, assembly)
+    return assembly.position(assembly.start_of(element._at))
 
-    def __init__(self, parser: Parser, source: Source | None) -> None:
-        self._parser = parser
-        self._source = source
-        self.set_aside = self.unreadable = 0
 
-    def read(self, kind: Kind, attributes: list[str]) -> Element:
+class Recovery:
+    """Keeps what does not fit in one reading, and counts it.
+
+    With `roots`, a document must start at one of them. With `keeps_text`, its
+    elements keep hold of the text.
+    """
+
+    def __init__(
+        self, binding: Binding, events: Events, roots: Sequence[str], keeps_text: bool
+    ) -> None:
+        self.binding = binding
+        self.events = events
+        self._roots = roots
+        self._assembly = events.assembly if keeps_text else None
+        self._origins: dict[Foreign, Origin] = {}
+        self._set_aside = self._unreadable = 0
+
+    def origin(self, namespaces: Foreign) -> Origin:
+        if namespaces not in self._origins:
+            if len(self._origins) > 256:
+                self._origins.clear()
+            self._origins[namespaces] = Origin(self._assembly, namespaces)
+        return self._origins[namespaces]
+
+    def kind_of(self, name: str) -> Kind:
+        binding = self.binding
+        return binding.kinds.get(binding.grammar.element_name(name), binding.unknown)
+
+    def check_root(self, name: str) -> None:
+        if self._roots and (kind := self.kind_of(name)).name not in self._roots:
+            advice = f"to open it, pass root={kind.cls.__name__}"
+            raise self.events.wrong_root(name, self._roots, advice)
+
+    def read(self, kind: Kind, tag: list[str], origin: Origin, at: int) -> BaseElement:
         """An element whose start tag its generated reader refused."""
-        grammar = kind.grammar
-        element = object.__new__(kind.cls)
-        element._source, element._extra = self._source, None
-        element._at = self._parser.expat.CurrentByteIndex
-        texts = grammar.attributes_of(kind, attributes)
-        given = set()
+        grammar, element = kind.grammar, object.__new__(kind.cls)
+        element._origin, element._at, element._extra = origin, at, None
+        texts, given = grammar.attributes_of(kind, tag), set()
         for name, attribute in kind.attributes.items():
             text = texts.pop(name, None)
+            if text is not None and attribute.default is not None:
+                element._origin = element._origin.stating[name]
             if attribute.required or not (
                 text is None or grammar.is_absent(attribute, text)
             ):
                 given.add(attribute.field)
-                self.set_value(element, attribute.field, attribute.value, text, name)
+                self._set(element, attribute.field, attribute.value, text, name)
+        required = {child.field for child in kind.children if child.holds == "one"}
         for field in dataclasses.fields(kind.cls):  # type: ignore[arg-type]
-            if field.name in given:
+            if field.name in given or field.name in required:
                 continue
             if field.default_factory is not dataclasses.MISSING:
                 setattr(element, field.name, field.default_factory())
@@ -81,38 +116,59 @@ class Misfits:
                 element.extra.attributes[name] = text
         return element
 
-    def set_value(
+    def unresolved(self, element: BaseElement, written: str, entity: str) -> None:
+        """Take away the value of an attribute that uses an entity which is not declared."""
+        kind = element._kind
+        attribute = kind.attributes.get(
+            kind.grammar.attribute_name(kind, written, [written])
+        )
+        if attribute is None:
+            self._unreadable += 1
+        elif not isinstance(held(element, attribute.field), Damage):
+            text = text_held(element, attribute.field, attribute.value)
+            self._set(element, attribute.field, attribute.value, text, attribute.name)
+
+    def set_text(self, element: BaseElement, text: str) -> None:
+        self._set(element, element._kind.text_field, element._kind.text, text, "text")
+
+    def _set(
         self,
-        element: Element,
+        element: BaseElement,
         field: str,
         value: ValueType[Any],
         text: str | None,
         label: str,
     ) -> None:
         if text is None:
-            self._damage(element, field, None, f"lacks the required attribute {label}")
-            return
-        try:
-            setattr(element, field, value.parse(text))
-        except ValueError:
-            self._damage(element, field, text, f"{label}: {value.complaint(text)}")
+            self._damage(
+                element, field, Damage(None, f"lacks the required attribute {label}")
+            )
+        elif names := unresolved_names(text):
+            self._damage(
+                element, field, Damage(text, f"{label}: {not_declared(names[0])}")
+            )
+        else:
+            try:
+                setattr(element, field, value.parse(text))
+            except ValueError:
+                self._damage(
+                    element, field, Damage(text, f"{label}: {value.complaint(text)}")
+                )
 
-    def _damage(
-        self, element: Element, field: str, text: str | None, cause: str
-    ) -> None:
-        self.unreadable += 1
-        message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
-        line, column = self._parser.position()
-        if (
-            self._source is not None
-            and element._at != self._parser.expat.CurrentByteIndex
-        ):
-            line, column = self._source.position(element._at)
+    def _damage(self, element: BaseElement, field: str, damage: Damage) -> None:
+        self._unreadable += 1
+        is_content = any(child.field == field for child in element._kind.children)
+        file, line, column = (
+            is_content and position_of(element)
+        ) or self.events.position()
+        message = f"<{element.xml_name}> {damage.message}; correct the file, or assign .{field}"
         mark_damaged(
-            element, field, Damage(text, message, self._parser.name, line, column)
+            element,
+            field,
+            damage._replace(message=message, file=file, line=line, column=column),
         )
 
-    def place(self, parent: Element, node: Node) -> None:
+    def place(self, parent: BaseElement, node: Node) -> None:
         """Add a node to a parent whose content is irregular, remembering the order."""
         kind, extra = parent._kind, parent.extra
         if extra._order is None:
@@ -126,46 +182,68 @@ class Misfits:
             index = kind.place_of(node.xml_name)
         field, holds, _ = (EXTRA, None, ()) if index is None else kind.children[index]
         if holds == "many":
-            getattr(parent, field).append(node)
+            list.append(getattr(parent, field), node)
         elif holds in ("one", "maybe") and not hasattr(held(parent, field), "_kind"):
             setattr(parent, field, node)
         elif holds != "text":
             field = EXTRA
             extra.children.append(node)
-            self.set_aside += bool(kind.name)
+            self._set_aside += bool(kind.name)
+            self._unreadable += isinstance(node, str) and bool(unresolved_names(node))
         extra._order.append((field, node))
 
-    def finish(self, element: Element) -> None:
+    def finish(self, element: BaseElement) -> None:
         """Complete an element whose content is irregular, or ended early."""
-        kind = element._kind
+        kind, order = element._kind, element.extra._order or []
         for field, holds, names in kind.children:
             if holds == "one" and isinstance(held(element, field), Damage):
                 self._damage(
-                    element, field, None, f"lacks the required child <{names[0]}>"
+                    element,
+                    field,
+                    Damage(None, f"lacks the required child <{names[0]}>"),
                 )
-            elif holds == "text":
-                order = element.extra._order or ()
+            elif kind.has_text:
                 text = "".join(
                     n for name, n in order if name == field and isinstance(n, str)
                 )
-                self.set_value(element, field, kind.text, text, "text")
+                if holds == "text":
+                    self.set_text(element, text)
+                elif entities := unresolved_names(text):
+                    cause = f"text: {not_declared(entities[0])}"
+                    self._damage(
+                        element,
+                        field,
+                        Damage(None, cause, nodes=getattr(element, field)),
+                    )
+        if order and kind.children:
+            remember(element, order)
+        else:  # with one list, there is nothing to interleave
+            element.extra._order = None
 
-    def warn(self) -> None:
-        if not (self.set_aside or self.unreadable):
-            return
+    def warn(self, advice: str) -> None:
         found = []
-        if self.set_aside:
+        if self._set_aside:
             found.append(
-                f"{counted(self.set_aside, 'unexpected element')} or text kept in .extra"
+                f"{counted(self._set_aside, 'unexpected element')} or text kept in .extra"
             )
-        if self.unreadable:
+        if self._unreadable:
             found.append(
-                f"{counted(self.unreadable, 'value')} missing or not of the right type"
+                f"{counted(self._unreadable, 'value')} missing or not of the right type"
             )
-        message = f"{self._parser.name}: {' and '.join(found)}; Document.validate() lists them"
-        package, level = __name__.rsplit(".", 3)[0] + ".", 1
-        while f"{sys._getframe(level - 1).f_globals.get('__name__')}.".startswith(
-            package
-        ):
+        found += [message for message, _ in self.events.dialect.prolog.unread[:1]]
+        if not found:
+            return
+        # The caller is the first frame outside the runtime and the package.
+        ours = (
+            __name__.rsplit(".", 2)[0] + ".",
+            self.binding.unknown.cls.__module__.rpartition(".")[0] + ".",
+        )
+        level = 1
+        while f"{sys._getframe(level - 1).f_globals.get('__name__')}.".startswith(ours):
             level += 1
+        message = f"{self.events.name}: {' and '.join(found)}; {advice}"
         warnings.warn(message, DriftWarning, stacklevel=level)
+
+
+def not_declared(entity: str) -> str:
+    return f"the entity &{entity}; is not declared"

@@ -2,71 +2,152 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from copy import copy
 from functools import cached_property
 
-from ..base.errors import XmlError, quoted
+from ..base.errors import XmlError
 from ..check.validator import validate
 from ..check.violations import Violation
-from ..element import Element
+from ..grammar.declarations import declares_namespace
+from ..model.kind import BaseElement, Binding
 from ..model.tree import elements
-from ..xml.events import Parser
+from ..write.prolog import new_prolog
+from ..xml.assembly import Assembly
+from ..xml.dialect import Dialect, dialect_of
+from ..xml.entities import respelt
+from ..xml.events import Events
+from ..xml.includes import assemble
+from ..xml.prolog import read_prolog
 from ..xml.source import Source
-from .original import applied
+from .edits import Edit, applied, localised
+from .heading import Heading, heading_edits, heading_of
 from .output import encoded
+from .parts import Inline, Splitter
 from .splice import Splicer
 
-_PUBLIC_ID = re.compile(r"[-'()+,./:=?;!*#@$_% a-zA-Z0-9]*")
 
-
-def new_prolog(root: str, system_id: str | None, public_id: str | None) -> bytes:
-    prolog = '<?xml version="1.0" encoding="UTF-8"?>\n'
-    if system_id is None:
-        if public_id is not None:
-            raise XmlError("a public_id needs a system_id beside it")
-        return prolog.encode()
-    quote = "'" if '"' in system_id else '"'
-    if quote in system_id or not system_id.isprintable():
-        raise XmlError(f"{quoted(system_id)} cannot be a system_id; percent-encode it")
-    if public_id is not None and not _PUBLIC_ID.fullmatch(public_id):
-        raise XmlError(f"{quoted(public_id)} cannot be a public_id; use plain ASCII")
-    keyword = "SYSTEM" if public_id is None else f'PUBLIC "{public_id}"'
-    return f"{prolog}<!DOCTYPE {root} {keyword} {quote}{system_id}{quote}>\n".encode()
-
-
-def problems_in(text: bytes, name: str) -> list[Violation]:
-    return validate(Parser(Element._binding.grammar, text, name))
+def problems_in(binding: Binding, assembly: Assembly) -> list[Violation]:
+    return validate(Events(binding.grammar, assembly))
 
 
 class Draft:
-    """A document as it would be saved now."""
+    """A document as it would be saved now. It was read from `assembly`, if it is not new."""
 
-    def __init__(self, root: Element, origin: Source | bytes) -> None:
-        """`origin` is the source of a loaded document, or the prolog of a new one."""
+    def __init__(
+        self,
+        root: BaseElement,
+        assembly: Assembly | None,
+        heading: Heading | None,
+        inline: Inline = "none",
+    ) -> None:
+        """Without `heading`, nothing before the root has been changed."""
         self._root = root
-        self._source = origin if isinstance(origin, Source) else None
-        self._splicer = Splicer(self._source)
-        if isinstance(origin, Source):
-            self._edits = self._splicer.edits(root)
+        self._binding = root._kind.binding
+        self._assembly = assembly
+        self._inline = inline
+        self.edits: dict[Source, list[Edit]] = {}
+        """For the main file, and then for each that it includes."""
+        if assembly is None:
+            self._draft_new(heading or Heading())
         else:
-            self._text = origin + self._splicer.markup(root) + b"\n"
+            self._draft_loaded(assembly, heading)
+        self.source = next(iter(self.edits))
 
-    @cached_property
-    def _text(self) -> bytes:
-        """A loaded document in UTF-8, which only the validator needs."""
-        assert self._source is not None
-        return applied(self._source.text, self._edits)
-
-    def to_bytes(self) -> bytes:
-        return (
-            self._text if self._source is None else encoded(self._source, self._edits)
+    def _dialect_of(self, prolog: bytes, name: str) -> Dialect:
+        folder = (
+            self._assembly.folder if self._assembly and self._inline != "all" else None
         )
+        found = read_prolog(
+            prolog + b"<_/>",
+            True,
+            name,
+            folder,
+            self._assembly.source.path if self._assembly else "",
+        )
+        assert found is not None, "all of the text was given"
+        return dialect_of(self._binding.grammar, found, name)
+
+    def _draft_new(self, heading: Heading) -> None:
+        name = self._root.xml_name
+        dialect = self._dialect_of(
+            text := new_prolog(name, heading.system_id, heading.public_id), ""
+        )
+        self._splicer = Splicer(self._binding, None, dialect)
+        body = _checked(self._splicer.markup(self._root), dialect)
+        head = applied(
+            text, heading_edits(dialect.prolog, heading, (name, name), b"\n")
+        )
+        self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
+
+    def _draft_loaded(self, assembly: Assembly, heading: Heading | None) -> None:
+        self._splicer = Splicer(self._binding, assembly, assembly.dialect)
+        original = self._splicer.original
+        assert original is not None
+        whole, source, dialect = original.whole, assembly.source, assembly.own_dialect
+        prolog, edits = dialect.prolog, self._splicer.edits(self._root)
+        for edit in edits:
+            _checked(edit.text, whole.dialect)
+        names = (original.root.xml_name, self._root.xml_name)
+        head = []
+        if heading is not None or names[0] != names[1]:
+            head = heading_edits(
+                prolog, heading or heading_of(prolog), names, source.newline
+            )
+        if head or self._inline == "all":
+            dialect = self._dialect_of(applied(prolog.text, head), source.name)
+        loses_its_dtd = (
+            prolog.system_id is not None and dialect.prolog.system_id is None
+        )
+        if not (whole.parts or loses_its_dtd or self._inline == "all"):
+            self.edits[source] = head + edits
+            return
+        body, others = applied(whole.text, edits, len(prolog.text)), {}
+        if whole.parts or self._inline == "all":
+            files = Splitter(
+                whole,
+                body,
+                self._inline,
+                dialect if self._inline == "all" else assembly.own_dialect,
+            )
+            body, others = files.main, files.others
+        if loses_its_dtd:
+            body = _checked(localised(body, assembly.own_dialect, dialect), dialect)
+        for file, text in {source: applied(prolog.text, head) + body, **others}.items():
+            self.edits[file] = (
+                [] if text == file.text else [Edit(0, len(file.text), text)]
+            )
+
+    def to_bytes(self, source: Source) -> bytes:
+        edits = self.edits[source]
+        if (
+            edits
+            and self._assembly
+            and any(
+                p.source is source and p.form == "text" for p in self._assembly.parts
+            )
+        ):
+            try:
+                return applied(source.text, edits).decode().encode(source.codec)
+            except UnicodeEncodeError as error:
+                message = f"{source.codec} lacks {error.object[error.start]!r}; convert the file"
+                raise XmlError(message, file=source.name) from None
+        return encoded(source, edits)
 
     @cached_property
     def problems(self) -> list[Violation]:
-        return problems_in(self._text, self._source.name if self._source else "")
+        assembly = self._assembly
+        if assembly is not None and not any(self.edits.values()):
+            return problems_in(self._binding, assembly)
+        main, *others = (
+            Source(applied(file.text, edits), file.name, file.path, "utf-8")
+            for file, edits in self.edits.items()
+        )
+        folder = copy(assembly.folder) if assembly and self._inline != "all" else None
+        if folder is not None:
+            folder.files = folder.files | {file.path: file for file in others}
+        return problems_in(self._binding, assemble(self._binding.grammar, main, folder))
 
     def introduced(self, accepted: Draft | None) -> list[Violation]:
         """The problems that neither the source nor the `accepted` earlier draft had."""
@@ -74,13 +155,18 @@ class Draft:
             return []
         known: Counter[Hashable] = Counter()
         if (original := self._splicer.original) is not None:
-            had = problems_in(original.text, "")
-            known.update(_identities(had, list(elements(original.root))))
+            known.update(
+                _identities(
+                    problems_in(self._binding, original.assembly), original.members
+                )
+            )
         if accepted is not None:
             known |= Counter(_identities(accepted.problems, accepted.members))
         new = []
         identities = _identities(self.problems, self.members)
         for problem, identity in zip(self.problems, identities, strict=True):
+            if _is_excused(problem):
+                continue
             if known[identity] <= 0:
                 new.append(problem)
             # A sibling of a misplaced child is just as misplaced, and no new problem.
@@ -89,7 +175,7 @@ class Draft:
         return new
 
     @cached_property
-    def members(self) -> list[Element]:
+    def members(self) -> list[BaseElement]:
         return list(elements(self._root))
 
     def freeze(self) -> Draft:
@@ -99,8 +185,29 @@ class Draft:
         return self
 
 
+def _checked(markup: bytes, dialect: Dialect) -> bytes:
+    """Refuse a reference that nothing declares, where that would not even be well-formed."""
+
+    def check(name: str, in_tag: bool) -> None:
+        if name not in dialect.declared:
+            raise XmlError(
+                f"the entity &{name}; is not declared, which only a document that names a DTD"
+                " can bear; assign the value that uses it"
+            )
+
+    return markup if dialect.allows_strays else respelt(markup, check)
+
+
+def _is_excused(problem: Violation) -> bool:
+    """What a save itself must do: declare a namespace, or leave the DOCTYPE as it was."""
+    is_declaration = problem.cause == "undeclared attribute" and declares_namespace(
+        problem.subject
+    )
+    return is_declaration or problem.cause == "unread entity"
+
+
 def _identities(
-    problems: Sequence[Violation], members: list[Element]
+    problems: Sequence[Violation], members: list[BaseElement]
 ) -> list[Hashable]:
     """What stays the same about each problem while other things are edited."""
 
@@ -108,9 +215,8 @@ def _identities(
         # Which of the two is reported depends on their order.
         if problem.cause == "duplicate key":
             return None
-        element = members[problem.ordinal]
-        return (
-            id(element) if element._source is None else (element._source, element._at)
-        )
+        element = members[min(problem.ordinal, len(members) - 1)]
+        assembly = element._origin.assembly
+        return id(element) if assembly is None else (assembly, element._at)
 
     return [(owner(p), p.cause, p.subject, p.value) for p in problems]

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from ..element import Element
+from ..model.kind import BaseElement
+from ..xml.assembly import Span
 from . import lines
 from .alignment import Stretch
-from .original import Edit, Original, Span
+from .edits import Edit
+from .original import Original
 
 DEFAULT_INDENT = b"  "
 
@@ -16,7 +18,7 @@ def indent_of(original: Original | None) -> bytes:
     """One level of a file's indentation."""
     if original is not None:
         for child in original.children(original.root):
-            if lead := lines.lead(original.text, original.start(child)):
+            if lead := lines.lead(original.text, original.outer_start(child)):
                 return lines.indentation(lead)
     return DEFAULT_INDENT
 
@@ -27,7 +29,7 @@ class Layout:
     def __init__(
         self,
         original: Original,
-        parent: Element,
+        parent: BaseElement,
         stretches: list[Stretch],
         newline: bytes,
         indent: bytes,
@@ -43,17 +45,23 @@ class Layout:
             node._at
             for stretch in in_lines
             for node in stretch.new
-            if isinstance(node, Element) and node._source is original.source
+            if isinstance(node, BaseElement) and original.holds(node)
         }
         # A comment at the end of a child's line goes with it when the children are reordered.
         self._remarks: dict[int, bytes] = {}
         for node in (node for stretch in in_lines for node in stretch.old):
-            if isinstance(node, Element) and node._at in moving:
-                end = original.span(node)[1]
+            if isinstance(node, BaseElement) and node._at in moving:
+                end = self.span_of(node)[1]
                 self._remarks[node._at] = self._text[
                     end : lines.after_remarks(self._text, end)
                 ]
         self._unplaced = dict(self._remarks)
+
+    def span_of(self, child: BaseElement) -> Span:
+        return self._original.span(child, self._parent._kind.has_text)
+
+    def _start_of(self, child: BaseElement) -> int:
+        return self._original.outer_start(child, self._parent._kind.has_text)
 
     def is_prose(self, stretch: Stretch) -> bool:
         """Whether white space counts in a stretch."""
@@ -63,32 +71,28 @@ class Layout:
             kind.has_text or not kind.children or any(isinstance(n, str) for n in nodes)
         )
 
-    def remarks(self, child: Element) -> bytes:
-        own = child._source is self._original.source
+    def remarks(self, child: BaseElement) -> bytes:
+        own = self._original.holds(child)
         return self._unplaced.pop(child._at, b"") if own else b""
 
     def span(self, stretch: Stretch) -> Span:
         return (
-            (
-                self._original.span(stretch.before)[1]
-                if stretch.before
-                else self._inside[0]
-            ),
-            self._original.start(stretch.after) if stretch.after else self._inside[1],
+            (self.span_of(stretch.before)[1] if stretch.before else self._inside[0]),
+            self._start_of(stretch.after) if stretch.after else self._inside[1],
         )
 
     def gone(self, stretch: Stretch) -> list[Span]:
         """The text of each element that has left a stretch."""
         spans = {
-            n._at: self._original.span(n) for n in stretch.old if isinstance(n, Element)
+            n._at: self.span_of(n) for n in stretch.old if isinstance(n, BaseElement)
         }
         return [
             (start, end + len(self._remarks.get(at, b"")))
             for at, (start, end) in spans.items()
         ]
 
-    def _lead_of(self, element: Element) -> bytes:
-        lead = lines.lead(self._text, self._original.start(element))
+    def _lead_of(self, element: BaseElement) -> bytes:
+        lead = lines.lead(self._text, self._original.outer_start(element))
         return lead or (self._newline if element is self._original.root else b"")
 
     @cached_property
@@ -115,7 +119,7 @@ class Layout:
         if self._goes_with_next(stretch):
             neighbour = stretch.after
         return (
-            isinstance(neighbour, Element) and self._lead_of(neighbour)
+            isinstance(neighbour, BaseElement) and self._lead_of(neighbour)
         ) or self._usual_lead
 
     def edits(self, stretch: Stretch, fresh: list[bytes], lead: bytes) -> list[Edit]:

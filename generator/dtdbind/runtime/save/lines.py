@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-from .original import COMMENT, SECTION, TAG, Edit, Span
+from ..base.syntax import COMMENT, SECTION, TAG
+from ..xml.assembly import Span
+from .edits import Edit
 
 _BLANKS = re.compile(rb"[ \t]*")
 _REMARKS = re.compile(rb"(?:[ \t]*<!--(?:(?!-->)[^\r\n])*-->)*(?=[ \t]*[\r\n])")

@@ -1,29 +1,25 @@
-"""A source read a second time, to learn what each element was and where it stood.
+"""A document read a second time, to learn what each element was and where it stood.
 
-Loading notes only where an element starts. All else that an exact save needs is
-found here, when it is needed. The text is known to be well-formed, so short
-patterns are enough to find the ends of things.
+Loading only numbers the elements. All else that an exact save needs is found
+here, when it is needed. The text is known to be well-formed, so short patterns
+are enough to find the ends of things.
 """
 
 from __future__ import annotations
 
 import re
 from functools import cached_property
-from html import unescape
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-from ..element import Element
-from ..grammar.declarations import declares_namespace
+from ..base.syntax import COMMENT, SECTION, TAG
+from ..model.kind import BaseElement, Binding
 from ..model.tree import content, elements
-from ..read.builder import read
-from ..xml.entities import uses_entities
-from ..xml.source import Source
-
-Span: TypeAlias = tuple[int, int]
-
-COMMENT = rb"<!--.*?-->|<\?.*?\?>"
-SECTION = rb"<!\[CDATA\[.*?\]\]>"
-TAG = rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>"""
+from ..read.reading import read
+from ..xml.assembly import MARK, MARK_TARGET, Assembly, Span
+from ..xml.events import Events
+from ..xml.includes import expanded
+from ..xml.listener import Listener
+from ..xml.namespaces import Scope, declarations_in, has_own_prefixes, outermost
 
 _TAG = re.compile(TAG)
 _NAME = re.compile(rb"<([^\s/>]+)")
@@ -31,22 +27,10 @@ _ATTRIBUTE = re.compile(rb"""(\s+)([^\s=/>]+)\s*=\s*(["'])(.*?)\3""", re.DOTALL)
 _UP_TO_END_TAG = re.compile(
     rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, SECTION), re.DOTALL
 )
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: bytes = b""
-
-
-def applied(
-    text: bytes, edits: list[Edit], start: int = 0, end: int | None = None
-) -> bytes:
-    parts = []
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
-        parts += [text[start : edit.start], edit.text]
-        start = edit.end
-    return b"".join([*parts, text[start:end]])
+_PADDING = re.compile(
+    rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
+)
+_MARK = re.compile(MARK)
 
 
 class WrittenAttribute(NamedTuple):
@@ -56,35 +40,60 @@ class WrittenAttribute(NamedTuple):
     quote: str
 
 
+class _Declarations(Listener):
+    """Notes, by each element's number, its parent's and the namespaces that its tag declares."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.parents = [0]
+        self.found: dict[int, dict[str, str]] = {}
+        self._open = 0
+
+    def start(self, name: str, tag: list[str]) -> None:
+        self.parents.append(self._open)
+        self._open = len(self.parents) - 1
+        if tag and (
+            declared := declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
+        ):
+            self.found[self._open] = declared
+
+    def end(self, name: str) -> None:
+        self._open = self.parents[self._open]
+
+
 class Original:
-    def __init__(self, source: Source) -> None:
-        self.source = source
-        self.text = source.text
-        self.root, _ = read(Element._binding, source, roots=())
-        self.entities = {**Element._binding.grammar.entities, **source.prolog.entities}
-        self.has_markup_entities = uses_entities(self.text) and any(
-            "<" in replacement for replacement in self.entities.values()
-        )
+    """`text` has every entity that holds elements written in, as `whole` says."""
+
+    def __init__(self, binding: Binding, assembly: Assembly) -> None:
+        self.assembly = assembly
+        self.grammar = binding.grammar
+        self.root, _ = read(binding, assembly)
+        self.whole = expanded(binding.grammar, assembly)
+        self.text = self.whole.text
         self._ends: dict[int, Span] = {}
+        self._scopes = {0: outermost(binding.grammar)}
 
-    def start(self, element: Element) -> int:
-        return element._at - self.source.shift
+    def holds(self, element: object) -> bool:
+        return (
+            isinstance(element, BaseElement)
+            and element._origin.assembly is self.assembly
+        )
 
-    def from_entity(self, element: Element) -> bool:
-        """Whether an element came out of an entity, and so has no text of its own."""
-        return self.text[element._at - self.source.shift] == ord("&")
+    def start(self, element: BaseElement) -> int:
+        return self.whole.start_of(element._at)
 
-    def children(self, element: Element) -> list[Element]:
+    def children(self, element: BaseElement) -> list[BaseElement]:
         return [node for node in content(element) if not isinstance(node, str)]
 
     @cached_property
-    def by_place(self) -> dict[int, Element]:
-        return {e._at: e for e in elements(self.root) if not self.from_entity(e)}
+    def members(self) -> list[BaseElement]:
+        """In document order, so that each is found by its number less one."""
+        return list(elements(self.root))
 
-    def name(self, element: Element) -> bytes:
+    def name(self, element: BaseElement) -> bytes:
         return _matched(_NAME, self.text, self.start(element))[1]
 
-    def attributes(self, element: Element) -> list[WrittenAttribute]:
+    def attributes(self, element: BaseElement) -> list[WrittenAttribute]:
         found = []
         at = self.start(element) + 1 + len(self.name(element))
         while match := _ATTRIBUTE.match(self.text, at):
@@ -93,58 +102,94 @@ class Original:
             at = match.end()
         return found
 
-    def tag_end(self, element: Element) -> int:
+    def tag_end(self, element: BaseElement) -> int:
         return _matched(_TAG, self.text, self.start(element)).end()
 
-    def end_tag(self, element: Element) -> Span:
+    def end_tag(self, element: BaseElement) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
-        pending: list[tuple[Element, Element | None]] = []
-        inner: Element | None = element
+        pending: list[tuple[BaseElement, BaseElement | None]] = []
+        inner: BaseElement | None = element
         while inner is not None and inner._at not in self._ends:
             tag_end = self.tag_end(inner)
             if self.text[tag_end - 2] == ord("/"):
                 self._ends[inner._at] = (tag_end, tag_end)
                 break
-            backwards = reversed(self.children(inner))
-            pending.append(
-                (inner, next((c for c in backwards if not self.from_entity(c)), None))
-            )
+            pending.append((inner, next(reversed(self.children(inner)), None)))
             inner = pending[-1][1]
         for outer, last in reversed(pending):
             at = self.tag_end(outer) if last is None else self._ends[last._at][1]
             self._ends[outer._at] = _matched(_UP_TO_END_TAG, self.text, at).span(1)
         return self._ends[element._at]
 
-    def span(self, element: Element) -> Span:
-        start = self.start(element)
-        if self.from_entity(element):
-            return start, self.text.index(b";", start) + 1
-        return start, self.end_tag(element)[1]
-
-    def declarations(self, element: Element) -> dict[str, str]:
-        """The namespaces that an element's own tag declares, by prefix."""
+    @cached_property
+    def _openings(self) -> dict[int, re.Match[bytes]]:
+        """The mark that opens each part, by where the first thing in the part is."""
+        marks = _MARK.finditer(self.text) if self.whole.parts else ()
         return {
-            name[6:]: unescape(self.text[value[0] : value[1]].decode())
-            for name, _, value, _ in self.attributes(element)
-            if declares_namespace(name)
+            _matched(_PADDING, self.text, m.end()).end(): m for m in marks if not m[1]
         }
 
+    def span(self, element: BaseElement, in_prose: bool = False) -> Span:
+        """Where an element stands. One that is all of a part stands for the part's reference."""
+        start, end = self.start(element), self.end_tag(element)[1]
+        while opening := self._openings.get(start):
+            closing = _MARK.match(self.text, _matched(_PADDING, self.text, end).end())
+            if closing is None or closing[2] != opening[2]:
+                break
+            if in_prose and (opening.end(), closing.start()) != (start, end):
+                break
+            start, end = opening.start(), closing.end()
+        return start, end
+
+    def outer_start(self, element: BaseElement, in_prose: bool = False) -> int:
+        return (
+            self.span(element, in_prose)[0] if self.whole.parts else self.start(element)
+        )
+
+    def is_document(self, element: BaseElement) -> bool:
+        """Whether an element is the top of an included document, which inherits no prefix."""
+        opening = self._openings.get(self.start(element)) if self.whole.parts else None
+        return (
+            opening is not None and self.whole.parts[int(opening[2])].form == "document"
+        )
+
     @cached_property
-    def _scopes(self) -> dict[int, dict[str, str]]:
-        scopes: dict[int, dict[str, str]] = {self.root._at: {}}
-        for element in self.by_place.values() if b"xmlns" in self.text else ():
-            scope = scopes[element._at]
-            if self.text.find(b"xmlns", self.start(element), self.tag_end(element)) > 0:
-                scope = scope | self.declarations(element)
-            scopes.update((child._at, scope) for child in self.children(element))
-        return scopes
+    def has_own_prefixes(self) -> bool:
+        return self.whole.dialect.may_hide_markup or has_own_prefixes(
+            self.grammar, self.text
+        )
 
-    def scope_around(self, element: Element) -> dict[str, str]:
-        """The namespaces that an element's ancestors declare, by prefix."""
-        return self._scopes.get(element._at, {})
+    @cached_property
+    def _declarations(self) -> _Declarations | None:
+        if b"xmlns" not in self.text and not self.whole.dialect.defaults:
+            return None
+        Events(self.grammar, self.assembly, as_written=True).run(
+            listener := _Declarations()
+        )
+        return listener
 
-    def scope_inside(self, element: Element) -> dict[str, str]:
-        return self.scope_around(element) | self.declarations(element)
+    def declarations(self, element: BaseElement) -> dict[str, str]:
+        """The namespaces that an element's own tag declares, by prefix."""
+        return (
+            self._declarations.found.get(element._at, {}) if self._declarations else {}
+        )
+
+    def scope_around(self, element: BaseElement) -> Scope:
+        if element._at == 1 or self.is_document(element):
+            return self._scopes[0]
+        if self._declarations is None:
+            return self._scopes[0].within({})
+        chain = [self._declarations.parents[element._at]]
+        while chain[-1] not in self._scopes:
+            chain.append(self._declarations.parents[chain[-1]])
+        scope = self._scopes[chain.pop()]
+        for at in reversed(chain):
+            if self.whole.parts and self.is_document(self.members[at - 1]):
+                scope = self._scopes[0]
+            scope = self._scopes[at] = scope.within(
+                self._declarations.found.get(at, {})
+            )
+        return scope
 
 
 def _matched(pattern: re.Pattern[bytes], text: bytes, at: int) -> re.Match[bytes]:

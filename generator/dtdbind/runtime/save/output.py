@@ -4,16 +4,32 @@ from __future__ import annotations
 
 import codecs
 import re
+import unicodedata
 
 from ..base.errors import XmlError
-from ..element import Element
-from ..xml.events import Parser
+from ..base.syntax import COMMENT, SECTION
 from ..xml.source import Source
-from .original import COMMENT, SECTION, Edit, applied
+from .edits import Edit, applied
 
 _SECTION_OR_OTHER = re.compile(
-    f"({SECTION.decode()})|{COMMENT.decode()}|[^<]+", re.DOTALL
+    f"({SECTION.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL
 )
+_REFERENCE_IN_A_NAME = re.compile(
+    rb"""%b|%b|(<(?:[^"'>&]++|"[^"]*+"|'[^']*+')*+&#|&[^\s;&#]*&#)"""
+    % (COMMENT, SECTION),
+    re.DOTALL,
+)
+
+# What Python writes for these, iconv reads as something else.
+_DISPUTED = {
+    "shift_jis": "\\~",
+    "cp932": "\u2225\uff0d\uff5e\uffe0\uffe1\uffe2",
+    "johab": "\\",
+    "gb18030": "\u1e3f",
+    "big5": "\u02cd\u2574\uffe3",
+    "big5hkscs": "\u02cd\u2574\uffe3",
+    "mac-roman": "\u03a9\u20ac",
+}
 
 
 def encoded(source: Source, edits: list[Edit]) -> bytes:
@@ -23,48 +39,62 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
     if codec == "utf-8":
         return applied(source.text, edits)
     if raw is None:
-        return (
-            _checked(_fitted(applied(source.text, edits), codec), source)
-            .decode()
-            .encode(codec)
-        )
+        edits = [Edit(0, len(source.text), applied(source.text, edits))]
     fitted = [edit._replace(text=_fitted(edit.text, codec)) for edit in edits]
     result = applied(source.text, fitted)
-    text = (result if fitted == edits else _checked(result, source)).decode()
+    if fitted != edits and any(
+        found[1] for found in _REFERENCE_IN_A_NAME.finditer(result)
+    ):
+        message = (
+            f"a name has a character that {codec} lacks; save the file as UTF-8 first"
+        )
+        raise XmlError(message, file=source.name)
+    text = result.decode()
     # Some codecs, such as cp932, have two spellings of a character and write only one.
-    if source.text.decode().encode(codec, "replace") != raw:
+    if raw is not None and source.text.decode().encode(codec, "replace") != raw:
         spliced = applied(raw, _in_raw(fitted, raw, codec))
         if spliced.decode(codec, "replace") == text:
             return spliced
     return text.encode(codec)
 
 
+def _is_disputed(character: str, codec: str) -> bool:
+    """Whether other parsers might not read back what Python's codec writes."""
+    if codec.startswith("utf"):
+        return False
+    spelt, category = character.encode(codec), unicodedata.category(character)
+    return (
+        character in _DISPUTED.get(codec, "")
+        or (category in ("Cc", "Co") and not character.isascii())
+        or (codec == "euc_kr" and len(spelt) > 2)  # made up of several letters
+        or (codec == "cp950" and b"\xc6\xa1" <= spelt < b"\xc9")
+        or (
+            codec in ("cp1255", "cp1258") and category == "Mn"
+        )  # joined to the letter before
+    )
+
+
 def _fitted(markup: bytes, codec: str) -> bytes:
-    """Markup with a character reference for each character that the codec lacks."""
+    """Markup with a character reference for each character that is not safe in the codec."""
     text = markup.decode()
-    lacking = [
+    lacking = {
         c for c in set(text) if c.encode(codec, "ignore").decode(codec, "ignore") != c
-    ]
-    if not lacking:
+    }
+    unsafe = lacking | {c for c in set(text) - lacking if _is_disputed(c, codec)}
+    if not unsafe:
         return markup
-    in_text = {ord(c): f"&#{ord(c)};" for c in lacking}
+    in_text = {ord(c): f"&#{ord(c)};" for c in unsafe}
+    in_remark = {ord(c): in_text[ord(c)] for c in lacking}
     in_section = {
         code: f"]]>{reference}<![CDATA[" for code, reference in in_text.items()
     }
     fitted = _SECTION_OR_OTHER.sub(
-        lambda m: m[0].translate(in_section if m[1] else in_text), text
+        lambda m: m[0].translate(
+            in_section if m[1] else in_remark if m[2] else in_text
+        ),
+        text,
     )
     return fitted.encode()
-
-
-def _checked(text: bytes, source: Source) -> bytes:
-    """A reference cannot stand in a name, and only a parse tells whether one does."""
-    try:
-        Parser(Element._binding.grammar, text, source.name).run()
-    except XmlError as error:
-        message = f"a name has a character that {source.codec} lacks; save the file as UTF-8 first"
-        raise XmlError(message, file=source.name, line=error.line) from None
-    return text
 
 
 def _in_raw(edits: list[Edit], raw: bytes, codec: str) -> list[Edit]:

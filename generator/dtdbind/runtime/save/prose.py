@@ -6,8 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..base.syntax import escape_text
-from .original import COMMENT, SECTION, Edit, Span
+from ..base.syntax import COMMENT, SECTION, UNRESOLVED, escape_text
+from ..xml.assembly import Span
+from .edits import Edit
 
 ELEMENT = "\0"
 """Stands for an element within text. XML cannot hold this character."""
@@ -24,22 +25,18 @@ _TOKEN = re.compile(
 class _Token(NamedTuple):
     start: int
     end: int
-    # None for what cannot stay: a removed element, or an entity with markup.
-    value: str | None
+    value: str | None  # None for a removed element
     is_section: bool = False
 
 
-def _expanded(reference: str, entities: Mapping[str, str]) -> str | None:
+def _expanded(reference: str, entities: Mapping[str, str]) -> str:
     name = reference[1:-1]
     if name.startswith("#"):
         return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
     if name in _PREDEFINED:
         return _PREDEFINED[name]
-    replacement = entities.get(name, "<")
-    if "<" in replacement:
-        return None
-    value = _REFERENCE.sub(lambda m: _expanded(m[0], entities) or ELEMENT, replacement)
-    return None if ELEMENT in value else value
+    replacement = entities.get(name, UNRESOLVED + name + UNRESOLVED)
+    return _REFERENCE.sub(lambda found: _expanded(found[0], entities), replacement)
 
 
 def _tokens(
@@ -72,7 +69,7 @@ def _markup(
     for index, piece in enumerate(text.split(ELEMENT)):
         if index:
             parts.append(elements.pop())
-        if as_section and piece:
+        if as_section and piece and UNRESOLVED not in piece:
             piece = piece.replace("]]>", "]]]]><![CDATA[>").replace(
                 "\r", "]]>&#13;<![CDATA["
             )
@@ -94,7 +91,7 @@ def text_edits(
 ) -> list[Edit]:
     """Edits that make a span read as `new`, whose placeholders stand for `elements`.
 
-    `gone` has the elements now in the span. Only `entities` may stay as references.
+    `gone` has the elements now in the span.
     """
     tokens = _tokens(text, span, gone, entities)
     kept = _kept(tokens, new)
@@ -111,6 +108,13 @@ def text_edits(
             around = text[max(0, at - 2) : at] + markup[-2:]
             if text.startswith((b">", b"]>"), token.start) and around.endswith(b"]"):
                 markup += b"<![CDATA[]]>"  # or the two sides could spell "]]>"
+            # A CR and an LF that come to stand together would be one line end.
+            if text[at - 1] == ord("\r") and (
+                markup or text[token.start : token.start + 1]
+            ).startswith(b"\n"):
+                markup = b"\n" + markup
+            if markup.endswith(b"\r") and text.startswith(b"\n", token.start):
+                markup += b"\n"
             edits.append(Edit(at, token.start, markup))
         at, done, in_section = token.end, place + len(token.value or ""), False
     return edits

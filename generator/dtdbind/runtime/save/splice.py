@@ -1,37 +1,39 @@
 """From edited objects to the least change of the text that they were read from.
 
-Nothing marks an edit. The source is read again, and each element is compared
-with its old self. Steps that need a nested element's markup yield the step that
-makes it to `_run`, so that depth costs no stack.
+Nothing marks an edit. The text is read again, and each element is compared with
+its old self. Steps that need a nested element's markup yield the step that makes
+it to `_run`, so that depth costs no stack.
 """
 
 from __future__ import annotations
 
-import re
+from collections import deque
 from collections.abc import Generator
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from ..base.errors import too_deep
-from ..base.limits import MAX_DEPTH
+from ..base.compiled import compiled
 from ..base.syntax import escape_text
-from ..element import Element, Node
 from ..grammar.rules import is_harmless
-from ..model.tree import content, elements, not_a_node
-from ..write.emitter import attribute_markup
-from ..xml.namespaces import declaration_of
-from ..xml.prolog import Prolog
-from ..xml.source import Source
-from . import lines
-from .alignment import Stretch, align, has_same_tag, suspects_in
+from ..model.kind import BaseElement, Binding, Node
+from ..model.tree import content, elements, iterate
+from ..write.tags import Tags, emitter
+from ..xml.assembly import MARK_TARGET, Assembly
+from ..xml.dialect import Dialect
+from ..xml.lines import LINE_END
+from ..xml.namespaces import Scope, outermost
+from . import differ, lines
+from .alignment import Stretch, align
+from .attributes import changed_attributes, tag_edits
+from .edits import Edit, applied, localised, unmarked
 from .layout import Layout, indent_of
-from .original import Edit, Original, applied
+from .original import Original
 from .prose import ELEMENT, text_edits
-from .tags import Scope, changed_attributes, new_tag, tag_edits
+from .travel import declarations_for
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
 
-_LINE_END = re.compile(rb"\r\n?|\n")
+_suspects, _has_same_tag = compiled(differ.suspects), compiled(differ.has_same_tag)
 
 
 def _run(step: Step[T]) -> T:
@@ -44,116 +46,173 @@ def _run(step: Step[T]) -> T:
         except StopIteration as done:
             stack.pop()
             result = done.value
-        if len(stack) > MAX_DEPTH + 1:
-            raise too_deep()
     return result  # type: ignore[no-any-return]
 
 
-class Splicer:
-    """One save of a document that was read from `source`, or of a new one."""
+class _Host(NamedTuple):
+    """The text into which markup goes. That text may itself be on its way elsewhere."""
 
-    def __init__(self, source: Source | None) -> None:
-        self._originals: dict[Source, Original] = {}
-        self.original = self._original_of(source) if source else None
-        self._prolog = source.prolog if source else Prolog()
-        self._newline = source.newline if source else b"\n"
-        self._indent = indent_of(self.original)
+    original: Original | None
+    dialect: Dialect
+    newline: bytes
+
+
+class _ReusingTags(Tags):
+    """Leaves to the splicer each element that has its old text."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        super().__init__(True, dialect.defaults, reuses_text=True)
+        self._originals: dict[Assembly, Original] = {}
+
+    def original(self, binding: Binding, assembly: Assembly) -> Original:
+        if assembly not in self._originals:
+            self._originals[assembly] = Original(binding, assembly)
+        return self._originals[assembly]
+
+    def old_self(self, element: BaseElement) -> tuple[BaseElement, Original]:
+        assert element._origin.assembly is not None
+        original = self.original(element._kind.binding, element._origin.assembly)
+        return original.members[element._at - 1], original
+
+    def has_text(self, element: BaseElement) -> bool:
+        return self.old_self(element)[0].xml_name == element.xml_name
+
+
+class Splicer:
+    """One save of a document that was read from `assembly`, or of a new one in `dialect`."""
+
+    def __init__(
+        self, binding: Binding, assembly: Assembly | None, dialect: Dialect
+    ) -> None:
+        self._tags = _ReusingTags(dialect)
+        self._dialect = dialect
+        self._scope = outermost(binding.grammar)
+        self.original = self._tags.original(binding, assembly) if assembly else None
         self.harmless = True
         """Whether the edits met so far are certain to have brought no problem."""
+        self._root: BaseElement | None = None
+        self._indent: bytes | None = None
 
-    def edits(self, root: Element) -> list[Edit]:
-        """The edits to the source that make it read as `root`."""
-        original = self.original
+    def edits(self, root: BaseElement) -> list[Edit]:
+        """The edits to the original's text that make it read as `root`."""
+        original, self._root = self.original, root
         assert original is not None
-        if root._source is original.source and root._at == original.root._at:
+        if (
+            original.holds(root)
+            and root._at == 1
+            and root.xml_name == original.root.xml_name
+        ):
             return _run(self._changes(root, original.root, original))
         return [Edit(*original.span(original.root), self.markup(root))]
 
-    def markup(self, root: Element) -> bytes:
-        self.harmless = False
-        return _run(self._markup(root, {}, self._newline))
+    def markup(self, root: BaseElement) -> bytes:
+        self.harmless, self._root = False, root
+        newline = self.original.assembly.source.newline if self.original else b"\n"
+        host = _Host(self.original, self._dialect, newline)
+        return _run(self._markup(root, self._scope, newline, host))
 
-    def _original_of(self, source: Source) -> Original:
-        if source not in self._originals:
-            self._originals[source] = Original(source)
-        return self._originals[source]
+    def _unit(self) -> bytes:
+        """One level of indentation. Only a change of shape asks, so the tree is checked here."""
+        if self._indent is None:
+            assert self._root is not None
+            deque(elements(self._root), 0)  # raises for a ring, or too many levels
+            self._indent = indent_of(self.original)
+        return self._indent
 
-    def _markup(self, node: Node, scope: Scope, lead: bytes) -> Step[bytes]:
+    def _markup(
+        self, node: Node, scope: Scope, lead: bytes, host: _Host
+    ) -> Step[bytes]:
         """A node's markup for a new place, where `lead` begins the line or is empty."""
-        if isinstance(node, str):
-            return escape_text(node).encode().replace(b"\n", self._newline)
-        if not hasattr(node, "_kind"):
-            raise not_a_node(node)
-        if node._source is not None:
-            original = self._original_of(node._source)
-            old = original.by_place.get(node._at)
-            if old is not None and old.xml_name == node.xml_name:
-                return (yield from self._moved(node, old, original, scope, lead))
-        name, tag, scope = new_tag(node, scope, self._prolog)
-        if not (nodes := content(node)):
-            return f"{tag}/>".encode()
-        if node._kind.has_text or any(isinstance(child, str) for child in nodes):
-            lead = b""
-        inner = lead and lead + self._indent
-        parts = [f"{tag}>".encode()]
-        for child in nodes:
-            parts += [inner, (yield self._markup(child, scope, inner))]
-        return b"".join([*parts, lead, f"</{name}>".encode()])
+        out = emitter(self._tags, self._unit().decode(), host.newline.decode())
+        out.tree(node, scope, lead.decode())
+        pieces = []
+        for part in out.parts:
+            if isinstance(part, str):
+                pieces.append(part.encode())
+            else:
+                pieces.append(
+                    (yield self._moved(part[0], part[1], part[2].encode(), host))
+                )
+        return b"".join(pieces)
 
     def _moved(
-        self, live: Element, old: Element, original: Original, scope: Scope, lead: bytes
+        self, live: BaseElement, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
-        start, end = original.span(old)
+        old, original = self._tags.old_self(live)
+        is_at_home = original is host.original
+        start, end = original.start(old), original.end_tag(old)[1]
         edits = yield from self._changes(live, old, original)
         markup = applied(original.text, edits, start, end)
-        name_end, own = 1 + len(original.name(old)), original.declarations(old)
-        for prefix, uri in original.scope_around(old).items():
-            used = not prefix or f"{prefix}:".encode() in markup
-            if used and prefix not in own and scope.get(prefix) != uri:
-                declaration = attribute_markup(declaration_of(prefix), uri).encode()
-                markup = markup[:name_end] + declaration + markup[name_end:]
-        if original is not self.original:
-            markup = _LINE_END.sub(self._newline, markup)
+        if not (is_at_home and original.is_document(old)):
+            name_end = 1 + len(original.name(old))
+            declarations = declarations_for(markup, old, original, scope, is_at_home)
+            markup = markup[:name_end] + declarations + markup[name_end:]
+        if is_at_home:
+            # In prose, the white space around it in its part would become text.
+            first, last = original.span(old, in_prose=not lead)
+            markup = original.text[first:start] + markup + original.text[end:last]
+        else:
+            markup = localised(unmarked(markup), original.whole.dialect, host.dialect)
+            markup = LINE_END.sub(host.newline, markup)
         was, now = lines.indentation(
             lines.lead(original.text, start)
         ), lines.indentation(lead)
-        if lead and was != now and not _has_lines_of_text(live):
+        if (
+            lead
+            and was != now
+            and MARK_TARGET.encode() not in markup
+            and not _has_lines_of_text(live)
+        ):
             markup = lines.reindented(markup, was, now)
         return markup
 
     def _changes(
-        self, root: Element, old_root: Element, original: Original
+        self, root: BaseElement, old_root: BaseElement, original: Original
     ) -> Step[list[Edit]]:
         """The edits within an element that keeps its old text."""
         edits: list[Edit] = []
-        alien = not self._prolog.declares_same(original.source.prolog)
+        is_alien = original.whole.dialect.defaults != self._tags.defaults
+        # Around each element: its scope, where edits to declarations have changed it.
+        scopes: dict[int, Scope] = {}
         for live, old in (pairs := [(root, old_root)]):
-            if alien or not has_same_tag(live, old):
-                edits += tag_edits(live, old, original, self._prolog)
-                changes = changed_attributes(live, old).items()
-                self.harmless &= all(
-                    is_harmless(old._kind, *change) for change in changes
-                )
-            suspects = (
-                None
-                if alien or original.has_markup_entities
-                else suspects_in(live, old)
-            )
-            if suspects is None:
-                suspects, stretches = align(live, old, original)
-                if stretches := [
-                    s for s in stretches if alien or not s.is_unchanged(original)
-                ]:
+            scope = scopes.get(old._at) if scopes else None
+            if is_alien or scope or not _has_same_tag(live, old):
+                changes = changed_attributes(live, old)
+                if changes or is_alien or scope:
+                    found, scope = tag_edits(
+                        live, old, changes, original, self._tags, scope
+                    )
+                    edits += found
+                    self.harmless &= all(
+                        is_harmless(old._kind, *change) and ":" not in change[0]
+                        for change in changes.items()
+                    )
+            children = None if is_alien or scope else _suspects(live, old, content)
+            if children is None:
+                children, stretches = align(live, old, original)
+                if stretches:
                     self.harmless &= _is_harmless_text(live)
-                    edits += yield from self._content(old, stretches, original, alien)
-            pairs += suspects
+                    edits += yield from self._content(old, stretches, original, scope)
+            if scope:
+                scopes.update((child._at, scope) for _, child in children)
+            pairs += children
         return edits
 
     def _content(
-        self, parent: Element, stretches: list[Stretch], original: Original, alien: bool
+        self,
+        parent: BaseElement,
+        stretches: list[Stretch],
+        original: Original,
+        scope: Scope | None,
     ) -> Step[list[Edit]]:
-        layout = Layout(original, parent, stretches, self._newline, self._indent)
-        scope = original.scope_inside(parent)
+        newline = original.whole.stint_at(original.start(parent)).source.newline
+        host = _Host(original, original.whole.dialect, newline)
+        has_elements = any(
+            not isinstance(node, str) for stretch in stretches for node in stretch.new
+        )
+        layout = Layout(
+            original, parent, stretches, newline, self._unit() if has_elements else b""
+        )
         edits: list[Edit] = []
         for stretch in stretches:
             is_prose = layout.is_prose(stretch)
@@ -161,15 +220,27 @@ class Splicer:
             fresh = []
             for node in stretch.new:
                 if not isinstance(node, str):
+                    scope = scope or original.scope_around(parent).within(
+                        original.declarations(parent)
+                    )
                     fresh.append(
-                        (yield self._markup(node, scope, lead)) + layout.remarks(node)
+                        (yield self._markup(node, scope, lead, host))
+                        + layout.remarks(node)
                     )
             if is_prose:
-                entities = {} if alien else original.entities
-                span, gone = layout.span(stretch), layout.gone(stretch)
-                prose = _prose(stretch.new)
+                span, gone, prose = (
+                    layout.span(stretch),
+                    layout.gone(stretch),
+                    _prose(stretch.new),
+                )
                 edits += text_edits(
-                    original.text, span, gone, prose, fresh, entities, self._newline
+                    original.text,
+                    span,
+                    gone,
+                    prose,
+                    fresh,
+                    host.dialect.entities,
+                    newline,
                 )
             else:
                 edits += layout.edits(stretch, fresh, lead)
@@ -183,13 +254,12 @@ def _prose(nodes: list[Node]) -> str:
     return "".join(node if isinstance(node, str) else ELEMENT for node in nodes)
 
 
-def _is_harmless_text(live: Element) -> bool:
+def _is_harmless_text(live: BaseElement) -> bool:
     kind = live._kind
     if not kind.text_field or live._extra is not None:
         return False
     return kind.text.fits("".join(map(str, content(live))))
 
 
-def _has_lines_of_text(root: Element) -> bool:
-    nodes = (node for element in elements(root) for node in content(element))
-    return any(isinstance(node, str) and "\n" in node for node in nodes)
+def _has_lines_of_text(root: BaseElement) -> bool:
+    return any("\n" in text for text in iterate(root, str))

@@ -1,138 +1,141 @@
-"""From objects alone to XML text."""
+"""The one emitter: from elements to text. This module is compiled too.
+
+It writes the usual element by itself, and asks `tags` about any other.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
-from ..base.syntax import checked_name, escape_attribute, escape_text
-from ..grammar.declarations import Attribute, declares_namespace
-from ..model.damage import held, text_held
-from ..model.tree import content, elements, not_a_node
-from ..xml.namespaces import declaration_of, prefix_of
-
-if TYPE_CHECKING:
-    from ..element import Element
-
-# What a generated writer raises for a damaged field, or a value of the wrong type.
-_UNWRITABLE = (XmlError, TypeError, AttributeError)
+from ..model.shapes import Shape
+from ..model.walker import has_element
+from .text import is_safe
 
 
-def attribute_texts(element: Element) -> dict[str, str]:
-    """Every attribute that has a value, defaults and undeclared ones included."""
-    texts = {
-        name: text
-        for name, attribute in element._kind.attributes.items()
-        if (text := text_held(element, attribute.field, attribute.value)) is not None
-    }
-    return texts if element._extra is None else texts | element._extra.attributes
+class Emitter:
+    """Adds to `parts`. With `indent`, each child that may have a line of its own gets one."""
 
+    def __init__(self, tags: Any, indent: str = "", newline: str = "\n") -> None:
+        self.tags = tags
+        self.indent = indent
+        self.newline = newline
+        self.parts: list[Any] = []
 
-def is_default(element: Element, attribute: Attribute) -> bool:
-    if attribute.default is None:
-        return False
-    return bool(
-        held(element, attribute.field) == attribute.value.parse(attribute.default)
-    )
+    def tree(self, root: Any, scope: Any, lead: str = "", depth: int = 0) -> None:
+        """A node and all inside it, where `lead` begins the line or is empty.
 
-
-def attribute_markup(name: str, text: str) -> str:
-    return f' {checked_name(name)}="{escape_attribute(str(text))}"'
-
-
-def start_tag(element: Element) -> str:
-    """The start tag without its closing bracket."""
-    kind = element._kind
-    try:
-        tag = kind.write(element)
-    except _UNWRITABLE:
-        tag = "<" + checked_name(element.xml_name)
-        for name, attribute in kind.attributes.items():
-            text = text_held(element, attribute.field, attribute.value)
-            if text is not None and (
-                attribute.always
-                or declares_namespace(name)
-                or not is_default(element, attribute)
-            ):
+        For an element that has its old text, `parts` gets a tuple of it, the
+        scope and the lead, if `tags` says so.
+        """
+        tags, parts = self.tags, self.parts
+        stack: list[Any] = []
+        nodes = iter((root,))
+        indented = ""  # what goes before each of `nodes`
+        origin = needles = defaults = None
+        is_old = False
+        shape: Shape
+        while True:
+            for node in nodes:
+                if type(node) is str:
+                    parts.append(
+                        node if is_safe(node) else tags.text(node, self.newline)
+                    )
+                    continue
                 try:
-                    tag += attribute_markup(name, text)
-                except XmlError as error:
-                    raise XmlError(f"<{kind.name}> {name}: {error}") from None
-    if element._extra is not None:
-        for name, text in element._extra.attributes.items():
-            if name in kind.attributes:
-                field = kind.attributes[name].field
-                raise XmlError(
-                    f"<{kind.name}> declares {name}; set .{field} instead of extra"
-                )
-            tag += attribute_markup(name, text)
+                    shape = node._shape
+                except AttributeError:
+                    parts.append(tags.text(node, self.newline))
+                    continue
+                if node._origin is not origin:
+                    origin = node._origin
+                    is_old, defaults, needles = tags.plans[origin, scope]
+                if indented:
+                    parts.append(indented)
+                if is_old and tags.has_text(node):
+                    parts.append((node, scope, indented if stack else lead))
+                    continue
+                extra = node._extra
+                tag: Any
+                try:
+                    tag = shape.write(node)
+                except (
+                    ValueError,
+                    TypeError,
+                    AttributeError,
+                ):  # a damaged or ill-typed value
+                    tag = None
+                else:
+                    if defaults:
+                        tag = _with_defaults(tag, shape, defaults)
+                    if extra is not None:
+                        tag = tags.with_extra(tag, node)
+                    if (
+                        needles is not None
+                        and tag is not None
+                        and _has_any(tag, needles[shape])
+                    ):
+                        tag = None
+                inner, closing = scope, shape.closing
+                if tag is None:
+                    tag, closing, inner = tags.start(node, scope)
+                    below = tags.content(node)
+                elif extra is not None:
+                    below = tags.content(node)
+                elif shape.is_empty and shape.name:
+                    parts.append(tag)
+                    parts.append("/>")
+                    continue
+                else:
+                    below = shape.nodes(node)
+                parts.append(tag)
+                if not below:
+                    parts.append("/>")
+                    continue
+                parts.append(">")
+                if not shape.branches and extra is None:
+                    text = below[0]
+                    parts.append(
+                        text if is_safe(text) else tags.text(text, self.newline)
+                    )
+                    parts.append(closing)
+                    continue
+                if depth + len(stack) + 1 >= MAX_DEPTH and has_element(below):
+                    raise tags.refusal()
+                own = indented if stack else lead
+                if own and not (shape.has_text or tags.keeps_space(tag, below)):
+                    stack.append((nodes, own + closing, scope, indented))
+                    indented = own + self.indent
+                else:
+                    stack.append((nodes, closing, scope, indented))
+                    indented = ""
+                if inner is not scope or len(stack) == 1:
+                    scope = inner.within({})
+                    origin = None
+                nodes = iter(below)
+                break
+            else:
+                if not stack:
+                    return
+                nodes, closing, inner, indented = stack.pop()
+                parts.append(closing)
+                if inner is not scope:
+                    scope = inner
+                    origin = None
+
+
+def _with_defaults(tag: str, shape: Shape, names: tuple[str, ...]) -> str:
+    """A tag with these attributes, which the generated writer leaves out at their default."""
+    markups = shape.kind.defaults
+    for name in names:
+        start, markup = markups.get(name) or ("", "")
+        if start not in tag:
+            tag += markup
     return tag
 
 
-def to_xml(root: Element) -> str:
-    parts: list[str] = []
-    out = parts.append
-    stack: list[tuple[Iterator[Any], str]] = []
-    nodes: Iterator[Any] = iter((root,))
-    while True:
-        for node in nodes:
-            if type(node) is str:
-                out(escape_text(node))
-                continue
-            try:
-                kind = node._kind
-                tag = kind.write(node) if node._extra is None else None
-            except _UNWRITABLE:
-                if isinstance(node, str):
-                    out(escape_text(str.__str__(node)))
-                    continue
-                if not hasattr(node, "_kind"):
-                    raise not_a_node(node) from None
-                kind, tag = node._kind, None
-            if tag is None:
-                tag, below = start_tag(node), content(node)
-            elif kind.is_empty:
-                out(tag)
-                out("/>")
-                continue
-            else:
-                below = kind.nodes(node)
-            out(tag)
-            if below:
-                if len(stack) >= MAX_DEPTH:
-                    raise too_deep()
-                out(">")
-                stack.append((nodes, f"</{node.xml_name}>"))
-                nodes = iter(below)
-                break
-            out("/>")
-        else:
-            if not stack:
-                break
-            nodes, end_tag = stack.pop()
-            out(end_tag)
-    text = "".join(parts)
-    namespaces = root._kind.grammar.namespaces
-    if any(f"{p}:" in text and f" xmlns:{p}=" not in parts[0] for p in namespaces if p):
-        return parts[0] + _needed_declarations(root) + text[len(parts[0]) :]
-    return text
-
-
-def _needed_declarations(root: Element) -> str:
-    """Declarations for the prefixes that a tree uses but does not bind."""
-    known = root._kind.grammar.namespaces
-    needed: dict[str, str] = {}
-    ancestors: list[Element] = []
-    bound: list[frozenset[str]] = [frozenset()]
-    for element in elements(root, ancestors):
-        del bound[len(ancestors) + 1 :]
-        names = attribute_texts(element)
-        bound.append(
-            bound[-1].union(name[6:] for name in names if declares_namespace(name))
-        )
-        for prefix in map(prefix_of, (element.xml_name, *names)):
-            if prefix and prefix in known and prefix not in bound[-1]:
-                needed[declaration_of(prefix)] = known[prefix]
-    return "".join(attribute_markup(name, uri) for name, uri in needed.items())
+def _has_any(tag: str, needles: tuple[str, ...]) -> bool:
+    for needle in needles:  # noqa: SIM110
+        if needle in tag:
+            return True
+    return False

@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from pyexpat import ErrorString, ExpatError, errors
 
 from ..base.errors import quoted
+from ..base.syntax import TAG
 from .entities import ENTITY_REFERENCE
 
 _CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
+NOT_INCLUDED = (
+    "no other file is read unless you name its folder with includes= (--includes)"
+)
+
+_TOKEN = re.compile(rb"""&[^;]*;|"[^"]*"|'[^']*'|""" + TAG)
+_PACKED = {
+    b"\x1f\x8b": ("gzip", ".gz"),
+    b"BZh": ("bz2", ".bz2"),
+    b"\xfd7zXZ": ("lzma", ".xz"),
+}
 _CURES = {
     errors.XML_ERROR_NO_ELEMENTS: _CUT_SHORT,
     errors.XML_ERROR_UNCLOSED_TOKEN: _CUT_SHORT,
@@ -18,7 +29,8 @@ _CURES = {
     errors.XML_ERROR_TAG_MISMATCH: "mismatched tag; close each element, innermost first",
     errors.XML_ERROR_DUPLICATE_ATTRIBUTE: "duplicate attribute; keep one of the two",
     errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: (
-        "something follows the root element; a document has one root, so split the file"
+        "something follows the root element; a document has one root, so split the file,"
+        " or use stream() if it holds several documents"
     ),
     errors.XML_ERROR_MISPLACED_XML_PI: (
         "the XML declaration must be at the very start; remove the text or blank lines before it"
@@ -38,8 +50,14 @@ def not_xml(head: bytes) -> str | None:
         return "the file is empty; expected an XML document"
     if head.startswith(b"<"):
         return None
-    if head.startswith(b"\x1f\x8b"):
-        return "this is gzip data, not XML; give the file a name that ends in .gz"
+    if head.startswith(b"PK\x03\x04"):
+        return "this is a zip archive, not XML; unpack it, or pass ZipFile(path).open(member)"
+    for signature, (packer, ending) in _PACKED.items():
+        if head.startswith(signature):
+            return (
+                f"this is {packer} data, not XML; it is unpacked if you pass a path that"
+                f" ends in {ending}, or {packer}.open(file)"
+            )
     if head.startswith((b"{", b"[")):
         return "this looks like JSON, not XML; check that it is the right file"
     if b"<?xml" in head:
@@ -50,7 +68,11 @@ def not_xml(head: bytes) -> str | None:
 
 
 def explain(
-    error: ExpatError, before: bytes, after: bytes, entities: Container[str] = ()
+    error: ExpatError,
+    before: bytes,
+    after: bytes,
+    entities: Container[str] = (),
+    external: Mapping[str, str] | None = None,
 ) -> str:
     """The cause of an error, given the bytes on each side of it and the entities in force."""
     reason = ErrorString(error.code)
@@ -58,22 +80,31 @@ def explain(
         errors.XML_ERROR_UNDEFINED_ENTITY,
         errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF,
     ):
-        names = [
-            name.decode(errors="replace") for name in ENTITY_REFERENCE.findall(after)
-        ]
-        name = next((name for name in names if name not in entities), None)
-        if name is None and names:
-            return f"&{names[0]}; refers to an unknown or external entity; declare its text"
-        if reason == errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF:
-            return refused_entity(f"&{name};")
-        return f"unknown entity &{name}; - declare it, or write the character itself"
+        return _bad_entity(after, entities, external or {})
     if reason == errors.XML_ERROR_INVALID_TOKEN:
         return _invalid_token(before, after)
     return _CURES.get(reason, f"not well-formed: {reason}; correct the markup here")
 
 
-def refused_entity(reference: str) -> str:
-    return f"the external entity {reference} is refused: no other file is read; paste its text in"
+def _bad_entity(
+    after: bytes, entities: Container[str], external: Mapping[str, str]
+) -> str:
+    """expat points at the reference, or at the tag or the literal that has it."""
+    token = _TOKEN.match(after)
+    found = ENTITY_REFERENCE.findall(token[0] if token else after)
+    names = [name.decode(errors="replace") for name in found]
+    name = next((name for name in names if name not in entities), None)
+    if name is None:
+        outer = f"&{names[0]};" if names else "this"
+        return (
+            f"{outer} refers to an unknown or external entity; declare its text,"
+            " or pass includes= to read other files"
+        )
+    if name not in external:
+        return f"unknown entity &{name}; - declare it, or write the character itself"
+    if not after.startswith(b"&"):
+        return f"the external entity &{name}; is refused in an attribute; paste its text in"
+    return f"the external entity &{name}; ({external[name]}) is refused: {NOT_INCLUDED}"
 
 
 def _invalid_token(before: bytes, after: bytes) -> str:

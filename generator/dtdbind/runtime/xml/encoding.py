@@ -9,6 +9,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from pyexpat import ExpatError, ParserCreate
 
 from ..base.errors import XmlError, quoted
@@ -25,11 +26,17 @@ _SIGNATURES = {
     b"<\0": "utf-16-le",
     b"\0<": "utf-16-be",
 }
+_SIGNED = tuple(_SIGNATURES)
 _EBCDIC = "<?xm".encode("cp037")
 HEAD_BYTES = 1024
 
 
 def declared_label(head: bytes) -> str:
+    return _label_in(head[: head.find(b"?>") + 2])
+
+
+@lru_cache(maxsize=64)
+def _label_in(head: bytes) -> str:
     labels: list[str | None] = []
     # An external entity's parser also takes a DTD's declaration, which may omit the version.
     for as_entity in (False, True):
@@ -39,7 +46,7 @@ def declared_label(head: bytes) -> str:
         )
         parser.XmlDeclHandler = lambda version, label, standalone: labels.append(label)
         with suppress(ExpatError):
-            parser.Parse(head[: head.find(b"?>") + 2], False)
+            parser.Parse(head, False)
         del parser  # expat needs it freed before its parent
         if labels or not head.startswith(b"<?xml"):
             break
@@ -47,6 +54,8 @@ def declared_label(head: bytes) -> str:
 
 
 def codec_named(label: str, name: str) -> str:
+    if label in ("utf-8", "UTF-8"):
+        return "utf-8"
     try:
         "<".encode(label)  # refuses codecs such as `hex`, which are no text encodings
     except (LookupError, UnicodeError):
@@ -57,9 +66,8 @@ def codec_named(label: str, name: str) -> str:
 
 def codec_of(data: bytes, name: str) -> str:
     """The codec for a document or DTD that starts with `data`."""
-    for signature, codec in _SIGNATURES.items():
-        if data.startswith(signature):
-            return codec
+    if data.startswith(_SIGNED):
+        return next(_SIGNATURES[s] for s in _SIGNED if data.startswith(s))
     head = data[:HEAD_BYTES]
     label = declared_label(
         head.decode("cp037").encode() if head[:4] == _EBCDIC else head

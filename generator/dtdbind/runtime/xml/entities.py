@@ -1,14 +1,21 @@
-"""How far entities expand, known before expat expands them."""
+"""References to entities, and how far they expand, known before expat expands them."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Callable, Iterable, Mapping
 
 from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
+from ..base.syntax import COMMENT, SECTION, TAG
 
 ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
 """A reference to an entity that XML does not predefine."""
 
+# A section may be cut short, at the end of a piece of a stream.
+_IN_CONTEXT = re.compile(
+    rb"%b|%b|%b|<!\[CDATA\[.*|(%b)" % (ENTITY_REFERENCE.pattern, COMMENT, SECTION, TAG),
+    re.DOTALL,
+)
 _REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
 
 TOO_MUCH_GROWTH = (
@@ -19,6 +26,38 @@ TOO_MUCH_GROWTH = (
 
 def uses_entities(text: bytes) -> bool:
     return b"&" in text and ENTITY_REFERENCE.search(text) is not None
+
+
+def names_in(text: bytes) -> set[str]:
+    """The entities that a text may refer to. What only looks so, in a comment, counts too."""
+    if b"&" not in text:
+        return set()
+    return {name.decode(errors="replace") for name in {*ENTITY_REFERENCE.findall(text)}}
+
+
+def reached(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:
+    """These names, and those that their entities refer to at any remove."""
+    found = set(names)
+    for name in (pending := list(found)):
+        if "&" in (text := entities.get(name, "")):
+            pending += (inner := names_in(text.encode()) - found)
+            found |= inner
+    return found
+
+
+def respelt(markup: bytes, spell: Callable[[str, bool], bytes | None]) -> bytes:
+    """Markup with each reference as `spell` gives it, told whether it is in a tag."""
+
+    def reference(found: re.Match[bytes], in_tag: bool = True) -> bytes:
+        new = spell(found[1].decode(errors="replace"), in_tag)
+        return found[0] if new is None else new
+
+    def token(found: re.Match[bytes]) -> bytes:
+        if found[1]:
+            return reference(found, False)
+        return ENTITY_REFERENCE.sub(reference, found[0]) if found[2] else found[0]
+
+    return _IN_CONTEXT.sub(token, markup) if uses_entities(markup) else markup
 
 
 def entity_declaration(name: str, replacement: str) -> str:
@@ -40,11 +79,11 @@ class Entities:
         self._users: dict[str, dict[str, int]] = {}
 
     def declare(
-        self, name: str, replacement: str, is_parameter: bool = False
+        self, name: str, replacement: str, is_parameter: bool = False, more: int = 0
     ) -> str | None:
-        """Add an entity. Gives a message if that takes any entity past a limit."""
+        """Add an entity, whose use adds `more` besides. Gives a message if it passes a limit."""
         reference = f"{'%' if is_parameter else '&'}{name};"
-        size, depth = len(replacement), 1
+        size, depth = len(replacement) + more, 1
         for inner in _REFERENCE.findall(replacement):
             if inner[0] == reference[0] and inner != reference:
                 users = self._users.setdefault(inner, {})

@@ -1,205 +1,287 @@
-"""Driving expat over a document.
-
-Once a DOCTYPE names a DTD, expat drops an undeclared entity without a word. So
-the prolog is read apart, and the body is parsed under a made-up DOCTYPE that
-declares everything inside itself. There an unknown entity is an error, and
-expat has nothing to open.
-"""
+"""The one event source. It owns entities, prefixes and limits, and opens no other file."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain
-from pyexpat import ExpatError, ParserCreate
+from pyexpat import ErrorString, ExpatError, errors
 
-from ..base.errors import XmlError, alternatives
-from ..base.files import Input, name_of, read_chunks
+from ..base.compiled import IN_USE, compiled
+from ..base.errors import Position, XmlError, alternatives, error_at, too_deep
+from ..base.files import FilePath, Input, name_of, read_chunks
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
 from ..grammar.declarations import Grammar
-from .diagnosis import explain, refused_entity
-from .encoding import HEAD_BYTES, codec_of, to_utf8
-from .entities import TOO_MUCH_GROWTH, Entities, entity_declaration, uses_entities
-from .namespaces import End, Start, translating
+from . import strays
+from .assembly import Assembly
+from .diagnosis import explain
+from .dialect import Dialect, dialect_of
+from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
+from .entities import TOO_MUCH_GROWTH, names_in
+from .expat import Parser
+from .feed import Feed
+from .includes import assemble, read_source
+from .lines import Lines, Spot, advanced
+from .listener import Listener, Relay
+from .namespaces import has_own_prefixes, outermost
 from .prolog import read_prolog
+from .translator import Translator
 
-_REFERENCE_OR_TAG = re.compile(rb"&[^\s#&;<>\"']+;|<[^\s!?/<>]+")
-_HANDLERS = (
-    "StartElement",
-    "EndElement",
-    "CharacterData",
-    "ExternalEntityRef",
-    "Comment",
-    "StartCdataSection",
-    "ProcessingInstruction",
+_Parser, _Listener, _Translator = (
+    compiled(Parser),
+    compiled(Listener),
+    compiled(Translator),
 )
+relay = compiled(Relay)
+
+_BOM = b"\xef\xbb\xbf"
 
 
-class Parser:
-    """Events from one document, in UTF-8: whole, or as chunks.
+class Events:
+    """The events of a document in memory, or of each document in a stream of UTF-8.
 
-    Set the handlers with `listen`, then call `run`, or iterate `steps` to get
-    control back after each chunk. Attributes come as [name, value, name, ...].
-    `own_doctype` says that the grammar was read from this document's own DOCTYPE.
+    Call `run`, or iterate `steps` to get control back after each piece.
+    `own_doctype` says that the grammar was read from the document's own DOCTYPE.
+    With `as_written`, names keep the document's prefixes.
     """
+
+    dialect: Dialect
+    """Of the document that is being read."""
 
     def __init__(
         self,
         grammar: Grammar,
-        text: bytes | Iterable[bytes],
-        name: str,
+        text: Assembly | Iterable[bytes],
+        name: str = "",
         *,
         own_doctype: bool = False,
+        as_written: bool = False,
+        codec: str = "utf-8",
     ) -> None:
         self.grammar = grammar
-        self.name = name
         self.own_doctype = own_doctype
-        self._is_whole = isinstance(text, bytes)
-        self._chunks = iter(
-            [text] if isinstance(text, bytes) else _ending_at_tags(text)
-        )
-        self.prolog, self._head = read_prolog(self._chunks, name, own_doctype)
-        self._costs: dict[bytes, int] = {}
+        self._translates = grammar.any_prefix and not as_written
+        self.size = 0
+        """How many bytes have been parsed."""
+        self._codec = codec
+        self._translator: Translator | None = None
         self._allowance = MAX_ENTITY_GROWTH
-        self._entities: dict[str, str] = {}
-        self._external: dict[str, str] = {}
-        if not self._is_whole or uses_entities(self._head):
-            self._gather_entities()
-        for element, defaults in self.prolog.defaults.items():
-            self._costs[f"<{element}".encode()] = sum(
-                map(len, chain(*defaults.items()))
-            )
-        doctype = self._doctype()
-        self.shift = len(doctype) - self.prolog.offset
-        """What to take from expat's byte index to get an offset in the document."""
-        self.expat = ParserCreate("utf-8", intern=None)
-        self.expat.ordered_attributes = True
-        self.expat.buffer_text = True
-        self.expat.Parse(doctype, False)
-        self.expat.ExternalEntityRefHandler = self._refuse
+        self._start: Spot = (1, 0)  # of the document, in its file
+        if isinstance(text, Assembly):
+            self.assembly: Assembly | None = text
+            self.name, self.dialect = text.source.name, text.dialect
+        else:
+            self.assembly, self.name = None, name
+            self._feed = Feed(text, name)
+            self._read_prolog()
 
     @classmethod
     def open(
-        cls, grammar: Grammar, source: Input, *, own_doctype: bool = False
-    ) -> Parser:
-        """A parser that reads a file bit by bit."""
-        name = name_of(source)
-        chunks = read_chunks(source)
-        head = b""
+        cls,
+        grammar: Grammar,
+        source: Input,
+        includes: FilePath | None = None,
+        *,
+        own_doctype: bool = False,
+    ) -> Events:
+        """Events from a file, read bit by bit. With `includes`, the files are read whole."""
+        if includes is not None:
+            assembly = assemble(grammar, read_source(source), includes)
+            return cls(grammar, assembly, own_doctype=own_doctype)
+        name, chunks, head = name_of(source), read_chunks(source), b""
         while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
             head += chunk
-        text = to_utf8(chain([head], chunks), codec_of(head, name), name)
-        return cls(grammar, text, name, own_doctype=own_doctype)
+        codec = codec_of(head, name)
+        text = to_utf8(chain([head], chunks), codec, name)
+        return cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
 
-    def _gather_entities(self) -> None:
-        own, grammar = self.prolog, self.grammar
-        external = {**grammar.external_entities, **own.external_entities}
-        self._external = {
-            n: system for n, system in external.items() if n not in own.entities
-        }
-        internal = {**grammar.entities, **own.entities}
-        self._entities = {
-            n: text for n, text in internal.items() if n not in self._external
-        }
-        sizes = Entities()
-        for name, text in self._entities.items():
-            # One that only stands for a character cannot make a document grow.
-            if (len(text) > len(name) or "&" in text) and (
-                excess := sizes.declare(name, text)
-            ):
-                raise XmlError(excess, file=self.name, line=own.line)
-        self._costs = {
-            reference.encode(): size for reference, size in sizes.sizes.items()
-        }
+    def _read_prolog(self) -> None:
+        data, prolog = b"", None
+        try:
+            while prolog is None:
+                data += (more := self._feed.more(data))
+                prolog = read_prolog(data, not more, self.name)
+            self.dialect = dialect_of(self.grammar, prolog, self.name)
+        except XmlError as error:
+            error.line += self._start[0] - 1 if error.line else 0
+            raise
+        self._feed.unread(data[len(prolog.text) :])
 
-    def _doctype(self) -> bytes:
-        declarations = [
-            *(entity_declaration(name, text) for name, text in self._entities.items()),
-            *(f'<!ENTITY {name} SYSTEM "{name}">' for name in self._external),
-            *self.prolog.attributes.values(),
-        ]
-        return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
+    def in_file(self, spot: Spot) -> Position:
+        """The position of a spot in the prolog."""
+        line, column = _after(self._start, spot)
+        return Position(self.name, line, column + 1)
 
-    def _refuse(
-        self, context: object, base: object, name: str | None, public: object
-    ) -> int:
-        raise self.error(refused_entity(f"&{name}; ({self._external[name or '']})"))
+    def mark(self) -> Spot:
+        """Where the current event is, for `position` to work out later if need be."""
+        return self.parser.line(), self.parser.column()
 
-    def listen(self, start: Start, end: End, text: Callable[[str], None]) -> None:
-        if self.grammar.any_prefix and self.grammar.namespaces:
-            start, end = translating(self.grammar.namespaces, start, end)
-        self.expat.StartElementHandler = start
-        self.expat.EndElementHandler = end
-        self.expat.CharacterDataHandler = text
+    def _spot(self, mark: Spot) -> Spot:
+        return _after(self._body, (mark[0] - self._lines_before, mark[1]))
 
-    def position(self) -> tuple[int, int]:
-        """The line and column of the current event."""
-        line, column = (
-            self.expat.CurrentLineNumber - 2,
-            self.expat.CurrentColumnNumber + 1,
-        )
-        return self.prolog.line + line, column + (0 if line else self.prolog.column)
+    def position(self, mark: Spot | None = None) -> Position:
+        line, column = self._spot(mark or self.mark())
+        if self.assembly is not None and self.assembly.parts:
+            return self.assembly.position_of_spot((line, column))
+        return Position(self.name, line, column + 1)
 
     def error(self, message: str) -> XmlError:
-        line, column = self.position()
-        return XmlError(message, file=self.name, line=line, column=column)
+        return error_at(self.position(), message)
 
-    def wrong_root(self, written: str, roots: Sequence[str]) -> XmlError:
+    def too_deep(self) -> XmlError:
+        return too_deep(*self.position())
+
+    def wrong_root(
+        self, written: str, roots: Sequence[str], advice: str = ""
+    ) -> XmlError:
         expected = alternatives([f"<{root}>" for root in roots])
         name = self.grammar.element_name(written)
-        advice = "check that the file is of this format"
-        if name in self.grammar.elements and roots is self.grammar.roots:
-            advice = f"to allow it, generate them with --root {name}"
-        return self.error(
-            f"the root is <{written}>, but these bindings read {expected}; {advice}"
-        )
+        if name not in self.grammar.elements:
+            advice = "check that the file is of this format"
+        elif roots is self.grammar.roots:
+            advice += f"{', or ' if advice else 'to allow it, '}generate them with --root {name}"
+        message = f"the root is <{written}>, but these bindings read {expected}"
+        return self.error(f"{message}; {advice}" if advice else message)
 
-    def run(self) -> None:
-        for _ in self.steps():
+    def run(self, listener: Listener) -> None:
+        for _ in self.steps(listener):
             pass
 
-    def steps(self) -> Iterator[None]:
-        recent = (b"", b"")
-        fed = self.shift + self.prolog.offset
+    def steps(self, listener: Listener) -> Iterator[None]:
+        self._listener = _adapted(listener)
         try:
-            for chunk in chain([self._head], self._chunks):
-                self._charge(chunk)
-                recent = (recent[1], chunk)
-                fed += len(chunk)
-                # Told that no more is coming, expat need not count the lines.
-                self.expat.Parse(chunk, self._is_whole)
+            if self.assembly is not None:
+                self._whole(self.assembly.text[len(self.dialect.prolog.text) :])
                 yield
-            if not self._is_whole:
-                self.expat.Parse(b"", True)
-                yield
-        except ExpatError as error:
-            data = b"".join(recent)
-            at = max(0, len(data) - fed + self.expat.ErrorByteIndex)
-            before, after = data[max(0, at - 200) : at], data[at : at + 2**16]
-            raise self.error(explain(error, before, after, self._entities)) from None
+                return
+            while (yield from self._document()):
+                self._read_prolog()
         finally:
-            for handler in _HANDLERS:  # their cycles would keep the whole tree alive
-                setattr(self.expat, f"{handler}Handler", None)
+            self.close()
 
-    def _charge(self, chunk: bytes) -> None:
-        """Refuse a chunk before it is parsed, if it would expand too far."""
-        self._allowance += ENTITY_GROWTH_PER_BYTE * len(chunk)
-        if self._costs and (self.prolog.defaults or uses_entities(chunk)):
-            cost = self._costs.get
-            self._allowance -= sum(
-                cost(found, 0) for found in _REFERENCE_OR_TAG.findall(chunk)
+    def begin(self, listener: Listener) -> None:
+        """Start on a document whose assembly is only its prolog. `push` gives the rest."""
+        self._listener = _adapted(listener)
+        self._begin(b"")
+
+    def push(self, piece: bytes, is_last: bool = False) -> None:
+        """Parse whole tags, and whole runs of text."""
+        try:
+            self._parse(piece, b"", b"&" in piece, is_last)
+        except ExpatError as error:
+            raise self.error(explain(error, b"", piece)) from None
+
+    def close(self) -> None:
+        if hasattr(self, "parser"):
+            self.parser.close()
+        self._translator = None
+        del self._listener
+
+    def _begin(self, doctype: bytes) -> None:
+        self.parser = _Parser()
+        self._translator = None
+        self._body = _after(self._start, self.dialect.prolog.end)
+        self._lines_before = 1 if doctype else 0
+        if doctype:
+            self.parser.feed(doctype, False)
+        self._listener.begin()
+        self.parser.listen(self._listener)
+        if strays.has_disguised(doctype):
+            self._translated().has_strays = True
+        if self._translates and b"xmlns" in doctype:
+            self._translated()
+
+    def _whole(self, body: bytes) -> None:
+        used = names_in(body)
+        self._begin(self.dialect.doctype(used))
+        try:
+            # Told that no more is coming, expat need not count the lines.
+            self._parse(body, b"", bool(used), True)
+        except ExpatError as error:
+            raise self._explained(error, body, self._body)[0] from None
+
+    def _document(self) -> Generator[None, None, bool]:
+        """Read one document of a stream. Gives whether another follows."""
+        self._begin(self.dialect.doctype(None))
+        # expat may put off a piece, and so find its fault only with the next.
+        recent: deque[tuple[Spot, bytes]] = deque([(self._body, b"")], 2)
+        try:
+            while True:
+                opening, piece = self._feed.piece()
+                recent.append((advanced(*recent[-1]), piece))
+                self._parse(piece, opening, True, not piece)
+                yield
+                if not piece:
+                    return False
+        except ExpatError as error:
+            data = b"".join(piece for _, piece in recent)
+            failure, after = self._explained(error, data, recent[0][0])
+            is_junk = ErrorString(error.code) == errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT
+            # A bare second root is a slip, unless the first was just as bare.
+            is_bare = b"<?xml" not in self.dialect.prolog.text
+            openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
+            if not after.startswith(openings if is_junk else _BOM + b"<"):
+                raise failure from None
+        self._check_encoding(after)
+        self._start = self._spot(self.mark())
+        self.parser.close()
+        self._feed.unread(after)
+        yield
+        return True
+
+    def _check_encoding(self, text: bytes) -> None:
+        """A file is decoded as its first document says."""
+        codec = codec_named(declared_label(text[:HEAD_BYTES]), self.name)
+        if codec != self._codec and not self._codec.startswith(("utf-16", "utf-32")):
+            raise self.error(
+                f"this document is in {codec} and the first in {self._codec}; split the file"
             )
+
+    def _parse(
+        self, piece: bytes, opening: bytes, may_refer: bool, is_last: bool
+    ) -> None:
+        dialect = self.dialect
+        self.size += len(piece)
+        self._allowance += ENTITY_GROWTH_PER_BYTE * len(piece)
+        if may_refer or dialect.defaults:
+            self._allowance -= dialect.cost(piece)
             if self._allowance < 0:
                 raise self.error(TOO_MUCH_GROWTH)
+            size, piece = len(piece), dialect.disguised(opening + piece)[len(opening) :]
+            if len(piece) != size:
+                self._translated().has_strays = True
+        if (
+            self._translates
+            and not self._translator
+            and has_own_prefixes(self.grammar, piece)
+        ):
+            self._translated()
+        self.parser.feed(piece, is_last)
+
+    def _translated(self) -> Translator:
+        if self._translator is None:
+            scope = outermost(self.grammar) if self._translates else None
+            self._translator = _Translator(self._listener, scope, strays)
+            self.parser.listen(self._translator)
+        return self._translator
+
+    def _explained(
+        self, error: ExpatError, data: bytes, start: Spot
+    ) -> tuple[XmlError, bytes]:
+        """Our error for one of expat's in `data`, and the bytes from there on."""
+        at = Lines(data, start).offset(self._spot(self.mark()))
+        before, after, dialect = data[max(0, at - 200) : at], data[at:], self.dialect
+        cause = explain(error, before, after, dialect.entities, dialect.external)
+        return self.error(cause), after
 
 
-def _ending_at_tags(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Recut chunks so that none splits a run of text, a reference or a long tag."""
-    held: list[bytes] = []
-    for chunk in chunks:
-        cut = chunk.rfind(b">") + 1
-        if cut:
-            yield b"".join([*held, chunk[:cut]])
-            held.clear()
-        held.append(chunk[cut:])
-    yield b"".join(held)
+def _adapted(listener: Listener) -> Listener:
+    """The compiled parser talks only to compiled listeners."""
+    return (
+        relay(listener) if IN_USE and not isinstance(listener, _Listener) else listener
+    )
+
+
+def _after(start: Spot, spot: Spot) -> Spot:
+    """A spot in a text that begins at `start`."""
+    return start[0] + spot[0] - 1, spot[1] + (start[1] if spot[0] == 1 else 0)

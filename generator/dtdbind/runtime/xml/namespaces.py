@@ -1,83 +1,139 @@
-"""A DTD knows one prefix for each namespace; a document may choose another."""
+"""The one namespace scope, for reading, validating and writing.
+
+A DTD knows one prefix for each namespace, and elements go by those. A document
+may choose others, or give the DTD's another meaning.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
-from typing import TypeAlias
+import re
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, TypeAlias
 
-from ..grammar.declarations import declares_namespace
+from ..base.syntax import prefix_of
+from ..grammar.declarations import Grammar, declares_namespace
 
-Start: TypeAlias = Callable[[str, list[str]], None]
-End: TypeAlias = Callable[[str], None]
+Foreign: TypeAlias = tuple[tuple[str, str], ...]
+"""Prefixes with a URI that the DTD does not give them."""
 
-
-def prefix_of(name: str) -> str:
-    return name.partition(":")[0] if ":" in name else ""
+_MOST_REMEMBERED = 64
+_DECLARATION = re.compile(rb"""xmlns:?([^\s=<>]{0,200}+)\s*=\s*(["'])([^"'<]*+)""")
 
 
 def declaration_of(prefix: str) -> str:
     return f"xmlns:{prefix}" if prefix else "xmlns"
 
 
-def reprefixed(name: str, prefixes: Mapping[str, str], is_element: bool) -> str:
-    """A name under another prefix. An attribute cannot be in the default namespace."""
-    if not is_element and declares_namespace(name):
-        return declaration_of(prefixes.get(name[6:], name[6:]))
-    old = prefix_of(name)
-    new = prefixes.get(old, old)
-    if new == old or not (is_element or (old and new)):
-        return name
-    local = name[len(old) + 1 :] if old else name
-    return f"{new}:{local}" if new else local
+def declarations_in(attributes: Mapping[str, str]) -> dict[str, str]:
+    return {
+        name[6:]: uri for name, uri in attributes.items() if declares_namespace(name)
+    }
 
 
-def aliases_after(
-    aliases: dict[str, str],
-    attributes: Mapping[str, str],
-    namespaces: Mapping[str, str],
-) -> dict[str, str]:
-    """The document's prefixes that stand for others of the DTD's, inside a start tag."""
-    for name, uri in attributes.items():
-        if declares_namespace(name):
-            prefix = name[6:]
-            aliases = {old: new for old, new in aliases.items() if old != prefix}
-            if namespaces.get(prefix) != uri:
-                known = (ours for ours, known in namespaces.items() if known == uri)
-                if (ours := next(known, None)) is not None:
-                    aliases[prefix] = ours
-    return aliases
+def with_prefix(name: str, prefix: str) -> str:
+    local = name.partition(":")[2] or name
+    return f"{prefix}:{local}" if prefix else local
 
 
-def attribute_names(written: list[str], aliases: Mapping[str, str]) -> list[str]:
-    """Attribute names under the DTD's prefixes, except where two would become one."""
-    taken = set(written)
-    names = []
-    for name in written:
-        meant = reprefixed(name, aliases, False)
-        names.append(name if meant in taken else meant)
-        taken.add(meant)
-    return names
+def outermost(grammar: Grammar) -> Scope:
+    """The scope around a root."""
+    if Scope not in grammar.cache:
+        grammar.cache[Scope] = Scope(grammar, {}, None)
+    scope: Scope = grammar.cache[Scope]
+    return scope
 
 
-def translating(
-    namespaces: Mapping[str, str], start: Start, end: End
-) -> tuple[Start, End]:
-    """Handlers that pass names on under the DTD's prefixes."""
-    scopes: list[dict[str, str]] = [{}]
+class Scope:
+    """The prefixes in force at a place; "" is the default namespace.
 
-    def translate_start(name: str, attributes: list[str]) -> None:
-        aliases = scopes[-1]
-        if attributes and "xmlns" in "".join(attributes[::2]):
-            pairs = dict(zip(attributes[::2], attributes[1::2], strict=True))
-            aliases = aliases_after(aliases, pairs, namespaces)
-        scopes.append(aliases)
-        if aliases:
-            name = reprefixed(name, aliases, True)
-            attributes[::2] = attribute_names(attributes[::2], aliases)
-        start(name, attributes)
+    `home` is the default namespace of the root, or None around the root. It
+    stands in for the DTD's where that names none.
+    """
 
-    def translate_end(name: str) -> None:
-        scopes.pop()
-        end(name)
+    def __init__(
+        self, grammar: Grammar, bound: Mapping[str, str], home: str | None
+    ) -> None:
+        self.grammar = grammar
+        self.bound = bound
+        self.home = home
+        known = grammar.namespaces
+        prefixes = {uri: prefix for prefix, uri in reversed(known.items())}
+        self.aliases = {
+            prefix: prefixes[uri]
+            for prefix, uri in bound.items()
+            if uri in prefixes and known.get(prefix) != uri
+        }
+        """The DTD's prefix for each of the document's that stands for one."""
+        self.foreign: Foreign = tuple(
+            (prefix, uri)
+            for prefix, uri in bound.items()
+            if prefix not in self.aliases and known.get(prefix, "") != uri
+        )
+        self.cache: dict[Any, Any] = {}
+        """For what the emitter works out about this place."""
+        self._inner: dict[Foreign, Scope] = {}
 
-    return translate_start, translate_end
+    def within(self, declarations: Mapping[str, str]) -> Scope:
+        """The scope inside a tag."""
+        if not declarations and self.home is not None:
+            return self
+        if (inner := self._inner.get(key := tuple(declarations.items()))) is None:
+            bound = {**self.bound, **declarations}
+            home = bound.get("", "") if self.home is None else self.home
+            inner = Scope(self.grammar, bound, home)
+            if len(self._inner) >= _MOST_REMEMBERED:
+                self._inner.clear()
+            self._inner[key] = inner
+        return inner
+
+    def entered(self, tag: list[str]) -> Scope:
+        return self.within(declarations_in(dict(zip(tag[::2], tag[1::2], strict=True))))
+
+    def meant(self, name: str) -> str:
+        """An element's name under the DTD's prefixes."""
+        ours = self.aliases.get(prefix_of(name))
+        return name if ours is None else with_prefix(name, ours)
+
+    def attributes_meant(self, written: list[str]) -> list[str]:
+        """Likewise, except where two would become one. None is in the default namespace."""
+        taken, names = set(written), []
+        for name in written:
+            if declares_namespace(name):
+                meant = declaration_of(self.aliases.get(name[6:], name[6:]))
+            else:
+                ours = ":" in name and self.aliases.get(prefix_of(name))
+                meant = with_prefix(name, ours) if ours else name
+            names.append(name if meant in taken else meant)
+            taken.add(meant)
+        return names
+
+    def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Foreign]:
+        """A tag under the DTD's prefixes, and what is foreign to it."""
+        names, meant = tag[::2], list(tag)
+        meant[::2] = self.attributes_meant(names)
+        used = [prefix_of(name), *filter(None, map(prefix_of, names))]
+        ours = [self.aliases.get(prefix) for prefix in used]
+        foreign = tuple(pair for pair in self.foreign if pair[0] not in ours)
+        return self.meant(name), meant, foreign
+
+    def prefix_for(self, uri: str, wanted: str, is_element: bool) -> str | None:
+        """A prefix that means `uri` here, if there is one."""
+        if self.bound.get(wanted, "") == uri:
+            return wanted
+        usable = (
+            p for p, its in self.bound.items() if its == uri and (p or is_element)
+        )
+        return next(usable, None)
+
+    def unused_prefix(self, stem: str) -> str:
+        numbered = (f"{stem or 'ns'}{number}" for number in count(2))
+        return next(prefix for prefix in numbered if prefix not in self.bound)
+
+
+def has_own_prefixes(grammar: Grammar, text: bytes) -> bool:
+    """False only if each namespace that a text declares is declared as the DTD does."""
+    return b"xmlns" in text and any(
+        grammar.namespaces.get(prefix.decode(errors="replace"), "").encode() != uri
+        for prefix, _, uri in {*_DECLARATION.findall(text)}
+    )

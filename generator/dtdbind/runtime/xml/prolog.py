@@ -2,73 +2,195 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
 from pyexpat import XML_PARAM_ENTITY_PARSING_ALWAYS, ExpatError, ParserCreate
 
-from ..base.errors import XmlError
-from ..base.files import check_size
-from ..base.syntax import escape_attribute
-from .diagnosis import explain, not_xml, refused_entity
+from ..base.errors import Position, XmlError, error_at
+from ..base.limits import MAX_ENTITY_DEPTH
+from ..base.syntax import COMMENT
+from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import Entities
+from .folder import Folder, NotThereError
+from .lines import Spot
+
+_LITERAL = rb""""[^"]*+"|'[^']*+'"""
+DOCTYPE = rb"""<!DOCTYPE(?:[^"'\[>]++|%b)*+(?:\[(?:[^\]"'<]++|%b|%b|<)*+\]\s*)?>""" % (
+    _LITERAL,
+    COMMENT,
+    _LITERAL,
+)
+_PROLOG = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:\s++|%b|%b)*+(?=<[^!?])" % (COMMENT, DOCTYPE), re.DOTALL
+)
+_LONGEST_REMEMBERED = 2**16
+_MOST_MODULES = 10_000
+
+
+class Prolog:
+    """Where the root starts, and what the document declares for itself.
+
+    `external_entities` has each one's system identifier and the file that declares it.
+    `unread` has a message and a spot for each parameter entity that was not read.
+    """
+
+    def __init__(self) -> None:
+        self.text = b""
+        self.end: Spot = (1, 0)
+        self.doctype: str | None = None
+        self.system_id: str | None = None
+        self.public_id: str | None = None
+        self.standalone = False
+        self.has_parameters = False
+        self.entities: dict[str, str] = {}
+        self.external_entities: dict[str, tuple[str, str]] = {}
+        self.unparsed_entities: set[str] = set()
+        self.attribute_lists = ""
+        self.unread: list[tuple[str, Spot]] = []
+
+    @property
+    def allows_strays(self) -> bool:
+        """Whether an entity that is not declared is no fatal error (XML 1.0, section 4.1)."""
+        return not self.standalone and (
+            self.system_id is not None or self.has_parameters
+        )
+
+
+_remembered: dict[bytes, Prolog] = {}
+
+
+def read_prolog(
+    data: bytes, is_whole: bool, name: str, folder: Folder | None = None, path: str = ""
+) -> Prolog | None:
+    """The prolog that `data` starts with; None if that takes more data."""
+    if folder is None and (found := _PROLOG.match(data, 0, _LONGEST_REMEMBERED)):
+        if (known := _remembered.get(found[0])) is not None:
+            return known
+        data, is_whole = found[0] + b"<_/>", True
+    prolog = _Reader(data, name, folder, path).read(is_whole)
+    if prolog and folder is None and len(prolog.text) < _LONGEST_REMEMBERED:
+        if len(_remembered) >= 32:
+            _remembered.clear()
+        _remembered[prolog.text] = prolog
+    return prolog
 
 
 class _RootReached(Exception):
     pass
 
 
-class Prolog:
-    """Where the root starts, and what the document declares for itself."""
-
-    def __init__(self) -> None:
-        self.text = b""
-        self.doctype: str | None = None
-        self.standalone = False
-        self.offset = self.line = self.column = 0
-        self.entities: dict[str, str] = {}
-        self.external_entities: dict[str, str] = {}
-        self.unparsed_entities: set[str] = set()
-        self.defaults: dict[str, dict[str, str]] = {}
-        self.attributes: dict[tuple[str, str], str] = {}
-
-    def declares_same(self, other: Prolog) -> bool:
-        return (self.entities, self.attributes) == (other.entities, other.attributes)
-
-    def declare_attribute(
-        self, element: str, name: str, kind: str, default: str | None, required: int
+class _Reader:
+    def __init__(
+        self, data: bytes, name: str, folder: Folder | None, path: str
     ) -> None:
-        if (element, name) in self.attributes:  # the first declaration binds
-            return
-        # All that matters is normalisation.
-        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"
-        value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
-        self.attributes[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
-        if default is not None:
-            self.defaults.setdefault(element, {})[name] = default
+        self._data = data
+        self._name = name
+        self._folder = folder
+        self._path = path
+        self._undeclared: dict[str, Spot] = {}
 
+    def read(self, is_whole: bool) -> Prolog | None:
+        prolog = self._pass(is_whole)
+        # expat heeds no declaration after an undeclared entity. Once those are empty, it does.
+        if prolog and self._undeclared and (prolog := self._pass(is_whole)):
+            prolog.unread += [
+                (f"the parameter entity %{name}; is not declared", spot)
+                for name, spot in self._undeclared.items()
+            ]
+        return prolog
 
-def read_prolog(
-    chunks: Iterator[bytes], name: str, own_doctype: bool
-) -> tuple[Prolog, bytes]:
-    """Read up to the root. Gives the prolog and what was taken from `chunks` after it."""
-    prolog = Prolog()
-    parser = ParserCreate("utf-8")
-    modules: dict[str | None, str] = {}
-    entities = Entities()
+    def _pass(self, is_whole: bool) -> Prolog | None:
+        self._prolog = prolog = Prolog()
+        self._sizes = Entities()
+        self._modules: dict[str | None, str] = {}
+        self._lists: list[str] = []
+        self._in_list = self._in_doctype = False
+        self._reads = 0
+        parser = ParserCreate("utf-8")
+        self._open = [(parser, self._name)]
+        parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.UseForeignDTD(True)
+        parser.XmlDeclHandler = self._declaration
+        parser.StartDoctypeDeclHandler = self._doctype
+        parser.EndDoctypeDeclHandler = self._doctype_end
+        parser.EntityDeclHandler = self._entity
+        parser.SkippedEntityHandler = self._skipped
+        parser.ExternalEntityRefHandler = self._external
+        parser.DefaultHandlerExpand = self._token
+        parser.StartElementHandler = self._root
+        try:
+            self._parse(self._data, is_whole)
+        except _RootReached:
+            prolog.attribute_lists = "".join(self._lists)
+            return prolog
+        finally:
+            self._open.clear()  # the cycle would keep expat's buffer alive
+        return None
 
-    def failure(message: str) -> XmlError:
-        line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
-        return XmlError(message, file=name, line=line, column=column)
+    def _parse(self, data: bytes, is_whole: bool) -> None:
+        parser = self._open[-1][0]
+        try:
+            parser.Parse(data, is_whole)
+        except ExpatError as error:
+            at, prolog = parser.ErrorByteIndex, self._prolog
+            external = {
+                n: system for n, (system, _) in prolog.external_entities.items()
+            }
+            cause = explain(
+                error, data[:at][-200:], data[at:], prolog.entities, external
+            )
+            if (
+                self._in_doctype
+                or data.rfind(b"<!DOCTYPE", 0, at + 1)
+                == data.rfind(b"<", 0, at + 1)
+                >= 0
+            ):
+                cause = f"in the DOCTYPE: {cause}"
+            raise self._error(
+                (len(self._open) == 1 and not_xml(data[:4096])) or cause
+            ) from None
 
-    def declaration(version: str, encoding: str | None, standalone: int) -> None:
-        prolog.standalone = standalone == 1
+    def _error(self, message: str) -> XmlError:
+        parser, name = self._open[-1]
+        position = Position(
+            name, parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
+        )
+        return error_at(position, message)
 
-    def doctype(
-        root: str, system: str | None, public: str | None, subset: bool
+    def _spot(self) -> Spot:
+        parser = self._open[0][0]
+        return parser.CurrentLineNumber, parser.CurrentColumnNumber
+
+    def _include(self, text: bytes, name: str, path: str) -> None:
+        parser = self._open[-1][0].ExternalEntityParserCreate(None, "utf-8")
+        parser.SetBase(path.encode(errors="surrogateescape").hex())
+        self._open.append((parser, name))
+        self._parse(text, True)
+        self._open.pop()
+
+    def _declaration(self, version: str, encoding: str | None, standalone: int) -> None:
+        self._prolog.standalone |= standalone == 1
+
+    def _doctype(
+        self, root: str, system: str | None, public: str | None, subset: bool
     ) -> None:
-        prolog.doctype = root
+        prolog, self._in_doctype = self._prolog, True
+        prolog.doctype, prolog.system_id, prolog.public_id = root, system, public
+        if self._undeclared:
+            empty = "".join(f'<!ENTITY % {name} "">' for name in self._undeclared)
+            self._include(empty.encode(), self._name, "")
 
-    def entity(
-        entity: str,
+    def _doctype_end(self) -> None:
+        self._in_doctype = False
+
+    def _base(self, base: str | None) -> str:
+        """expat takes only UTF-8 for a base, and a path need not be that."""
+        return (
+            bytes.fromhex(base).decode(errors="surrogateescape") if base else self._path
+        )
+
+    def _entity(
+        self,
+        name: str,
         is_parameter: bool,
         value: str | None,
         base: str | None,
@@ -77,64 +199,58 @@ def read_prolog(
         notation: str | None,
     ) -> None:
         if value is not None and (
-            excess := entities.declare(entity, value, is_parameter)
+            excess := self._sizes.declare(name, value, is_parameter)
         ):
-            raise failure(excess)
+            raise self._error(excess)
         if is_parameter:
-            modules[system] = entity
+            self._modules[system] = name
+            self._prolog.has_parameters = True
         elif value is not None:
-            prolog.entities[entity] = value
+            self._prolog.entities[name] = value
         elif notation:
-            prolog.unparsed_entities.add(entity)
+            self._prolog.unparsed_entities.add(name)
         else:
-            prolog.external_entities[entity] = system or ""
+            self._prolog.external_entities[name] = (system or "", self._base(base))
 
-    def external(
-        context: str | None, base: str | None, system: str | None, _: str | None
+    def _skipped(self, name: str, is_parameter: bool) -> None:
+        if is_parameter:
+            self._undeclared.setdefault(name, self._spot())
+
+    def _external(
+        self, context: str | None, base: str | None, system: str | None, _: str | None
     ) -> int:
-        if system and system in modules and not own_doctype:
-            raise failure(refused_entity(f"%{modules[system]}; ({system})"))
-        # The grammar stands in for the DOCTYPE's DTD. Reading an empty one here tells
-        # expat that the root's tag may use entities which it has not seen.
-        return parser.ExternalEntityParserCreate(None).Parse(b"", True)
+        at = self._open[0][0].CurrentByteIndex
+        if system is not None and self._data[at : at + 1] == b"%":
+            self._reads += 1
+            if len(self._open) > MAX_ENTITY_DEPTH or self._reads > _MOST_MODULES:
+                raise self._error(
+                    f"the DOCTYPE's modules are past the limit of {MAX_ENTITY_DEPTH} levels"
+                    f" or {_MOST_MODULES:,} uses; write their text out in their place"
+                )
+            try:
+                if self._folder is None:
+                    raise NotThereError(NOT_INCLUDED)
+                source = self._folder.read(system, self._base(base))
+            except NotThereError as error:
+                message = (
+                    f"the entity %{self._modules.get(system)}; ({system}) was not read"
+                )
+                self._prolog.unread.append((f"{message}: {error}", self._spot()))
+            else:
+                self._include(source.text, source.name, source.path)
+                return 1
+        # The grammar stands in for the DOCTYPE's DTD. Reading an empty one tells expat to
+        # go on, and that the root's tag may use entities which it has not seen.
+        self._include(b"", self._name, "")
+        return 1
 
-    def root(root: str, attributes: object) -> None:
-        prolog.offset = parser.CurrentByteIndex
-        prolog.line, prolog.column = (
-            parser.CurrentLineNumber,
-            parser.CurrentColumnNumber,
-        )
+    def _token(self, token: str) -> None:
+        """Keep ATTLISTs as written: expat would drop the DTD's entities from their defaults."""
+        if self._in_list or token == "<!ATTLIST":
+            self._lists.append(token)
+            self._in_list = token != ">"
+
+    def _root(self, name: str, attributes: object) -> None:
+        self._prolog.text = self._data[: self._open[0][0].CurrentByteIndex]
+        self._prolog.end = self._spot()
         raise _RootReached
-
-    parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
-    parser.UseForeignDTD(True)
-    parser.XmlDeclHandler = declaration
-    parser.StartDoctypeDeclHandler = doctype
-    parser.EntityDeclHandler = entity
-    parser.AttlistDeclHandler = prolog.declare_attribute
-    parser.ExternalEntityRefHandler = external
-    parser.StartElementHandler = root
-    taken: list[bytes] = []
-    size = 0
-    try:
-        for chunk in chunks:
-            taken.append(chunk)
-            check_size(size := size + len(chunk), name)
-            parser.Parse(chunk, False)
-        parser.Parse(b"", True)
-    except _RootReached:
-        pass
-    except ExpatError as error:
-        data, at = b"".join(taken), parser.ErrorByteIndex
-        cause = not_xml(data[:4096]) or explain(
-            error, data[:at][-200:], data[at : at + 4096]
-        )
-        raise XmlError(
-            cause, file=name, line=error.lineno, column=error.offset + 1
-        ) from None
-    finally:  # these refer to the parser, and the cycle would keep its buffer alive
-        parser.EntityDeclHandler = parser.ExternalEntityRefHandler = None
-        parser.StartElementHandler = None
-    data = b"".join(taken)
-    prolog.text = data[: prolog.offset]
-    return prolog, data[prolog.offset :]

@@ -10,7 +10,7 @@ from ...binding.plan import Binding
 from ...runtime.base.errors import XmlError
 from ...runtime.check.validator import validate
 from ...runtime.grammar.declarations import Grammar
-from ...runtime.xml.events import Parser
+from ...runtime.xml.events import Events
 from .changes import Effect, Severity, on_documents
 from .examples import written
 from .fragments import MOST_ELEMENTS, Fragment, Given
@@ -92,6 +92,6 @@ def _grammar(side: Binding) -> Grammar:
 
 def _is_valid(text: str, grammar: Grammar) -> bool:
     try:
-        return not validate(Parser(grammar, text.encode(), "example"), grammar.roots)
+        return not validate(Events(grammar, [text.encode()], "example"), grammar.roots)
     except XmlError:
         return False

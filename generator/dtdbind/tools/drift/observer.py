@@ -7,6 +7,8 @@ from ...runtime.base.syntax import SPACE, tokens
 from ...runtime.grammar.automaton import Automaton
 from ...runtime.grammar.content import choice
 from ...runtime.grammar.declarations import Grammar
+from ...runtime.xml.assembly import MARK_TARGET
+from ...runtime.xml.listener import Listener
 from .evidence import FIRST_STEP, LAST_STEP, Step, Survey, Usage
 from .readings import LONGEST_VALUE
 
@@ -46,10 +48,12 @@ class _Open:
             self.usage.steps.add((self.last, LAST_STEP))
 
 
-class Observer:
-    """Takes a parser's events, and adds to a survey."""
+class Observer(Listener):
+    """Takes a document's events, and adds to a survey."""
 
     def __init__(self, grammar: Grammar, survey: Survey) -> None:
+        super().__init__()
+        self.wants_remarks = True
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
@@ -62,7 +66,7 @@ class Observer:
         lists = {a.name for a in declared.attributes.values() if a.is_list}
         return self._grammar.automata[name], lists
 
-    def start(self, name: str, attributes: list[str]) -> None:
+    def start(self, name: str, tag: list[str]) -> None:
         if self._stack:
             self._stack[-1].child(name)
         else:
@@ -70,7 +74,7 @@ class Observer:
         automaton, lists = self._declared[name]
         usage = self._survey.elements[name]
         usage.count.note()
-        for attribute, text in zip(attributes[::2], attributes[1::2], strict=True):
+        for attribute, text in zip(tag[::2], tag[1::2], strict=True):
             if attribute in lists:
                 usage.attributes[attribute].note(*tokens(text))
             else:
@@ -80,7 +84,7 @@ class Observer:
     def end(self, name: str) -> None:
         self._stack.pop().close()
 
-    def characters(self, piece: str) -> None:
+    def text(self, piece: str) -> None:
         element = self._stack[-1]
         if len(element.text) <= LONGEST_VALUE:
             element.text += piece[: LONGEST_VALUE + 1]
@@ -92,6 +96,6 @@ class Observer:
     def section(self) -> None:
         self._stack[-1].usage.has_text = True
 
-    def remark(self, *parts: str) -> None:
-        if self._stack:
+    def remark(self, target: str) -> None:
+        if self._stack and target != MARK_TARGET:
             self._stack[-1].usage.has_filler = True

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...runtime.base.errors import Problem, XmlError
 from ...runtime.base.files import FileError
 from ...runtime.check.validator import Validator
-from ...runtime.check.violations import Violation
 from ...runtime.grammar.declarations import Grammar
-from ...runtime.xml.events import Parser
+from ...runtime.xml.events import Events, relay
 from ...workers.spread import Progress, Workers, silent
 from ..validate import problem_of, rulebook
-from .entities import replacement, undeclared_entities
+from .entities import UNDECLARED_ENTITY, replacement
 from .evidence import Survey, Topic
 from .observer import Observer
 from .sources import Sources
@@ -29,65 +28,38 @@ class Skipped(NamedTuple):
     malformed: bool
 
 
-class _SharedParser(Parser):
-    """Gives every event to an observer too, and calls `pause` after each chunk."""
-
-    observer: Observer
-    pause: Callable[[], None]
-
-    def steps(self) -> Iterator[None]:
-        observer = self.observer
-        self._share("StartElementHandler", observer.start)
-        self._share("EndElementHandler", observer.end)
-        self._share("CharacterDataHandler", observer.characters)
-        self._share("StartCdataSectionHandler", observer.section)
-        self._share("CommentHandler", observer.remark)
-        self._share("ProcessingInstructionHandler", observer.remark)
-        for _ in super().steps():
-            self.pause()
-            yield
-
-    def _share(self, handler: str, second: Callable[..., None]) -> None:
-        first = getattr(self.expat, handler)
-
-        def both(*event: Any) -> None:
-            first(*event)
-            second(*event)
-
-        setattr(self.expat, handler, both if first else second)
-
-
-def _survey(grammar: Grammar, path: Path) -> Survey:
-    survey = Survey(files=1)
-
-    def count(violations: list[Violation]) -> None:
-        for found in violations:
-            topic = Topic(found.cause, found.element, found.subject)
-            survey.note(topic, found, found.value)
-        violations.clear()
-
-    parser = _SharedParser.open(grammar, path)
-    assert isinstance(parser, _SharedParser)
+def _survey(grammar: Grammar, path: Path, includes: Path | None) -> Survey:
+    survey, events = Survey(files=1), Events.open(grammar, path, includes)
+    validator = Validator(events, ())
     # `validate` would hold every violation to the end, and a huge file can have millions.
-    validator = Validator(parser, ())
-    parser.observer = Observer(grammar, survey)
-    parser.pause = partial(count, validator.report.violations)
-    count(validator.run())
+    for _ in events.steps(relay(validator.listener(), Observer(grammar, survey))):
+        for found in validator.report.violations:
+            element = "" if found.cause == UNDECLARED_ENTITY else found.element
+            survey.note(Topic(found.cause, element, found.subject), found, found.value)
+        validator.report.violations.clear()
     return survey
 
 
-def survey_file(grammar: Grammar, path: Path) -> Survey:
-    try:
-        return _survey(grammar, path)
-    except XmlError:
-        # A pipe cannot be read again.
-        if not (
-            path.is_file() and (found := undeclared_entities(grammar, path)).departures
-        ):
-            raise
-    added = {topic.subject: replacement(topic.subject) for topic in found.departures}
-    found.merge(_survey(replace(grammar, entities={**grammar.entities, **added}), path))
-    return found
+@lru_cache(maxsize=4)
+def _lenient(grammar: Grammar) -> Grammar:
+    return replace(grammar, any_entity=True)
+
+
+def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> Survey:
+    survey = _survey(_lenient(grammar), path, includes)
+    entities = {
+        t: found
+        for t, found in survey.departures.items()
+        if t.cause == UNDECLARED_ENTITY
+    }
+    if entities and path.is_file():  # a pipe cannot be read again
+        # What the file holds shows only once these have their text.
+        added = {topic.subject: replacement(topic.subject) for topic in entities}
+        survey = _survey(
+            replace(grammar, entities={**grammar.entities, **added}), path, includes
+        )
+        survey.departures |= entities
+    return survey
 
 
 @dataclass(frozen=True)
@@ -97,6 +69,7 @@ class _Surveyor:
     dtd: Path
     extension: Path | None
     catalog: Path | None
+    includes: Path | None
 
     def prepare(self) -> Grammar:
         return rulebook(self.dtd, self.extension, self.catalog).grammar
@@ -104,7 +77,7 @@ class _Surveyor:
     def __call__(self, path: Path) -> Survey | Skipped:
         grammar = self.prepare()
         try:
-            return survey_file(grammar, path)
+            return survey_file(grammar, path, self.includes)
         except XmlError as error:
             return Skipped(problem_of(error), not isinstance(error, FileError))
 
@@ -114,8 +87,9 @@ def survey_files(
     sources: Sources,
     workers: Workers,
     progress: Progress = silent,
+    includes: Path | None = None,
 ) -> tuple[Survey, list[Skipped]]:
-    surveyor = _Surveyor(sources.dtd, sources.extension, sources.catalog)
+    surveyor = _Surveyor(sources.dtd, sources.extension, sources.catalog, includes)
     total, skipped = Survey(), []
     for result in progress(workers.map(surveyor, files), len(files), "Reading"):
         if isinstance(result, Skipped):

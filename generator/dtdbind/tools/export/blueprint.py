@@ -19,7 +19,7 @@ from ...runtime.base.errors import did_you_mean, quoted
 from ...runtime.grammar.declarations import Attribute, Grammar
 from ...runtime.grammar.values import ValueType
 from ...runtime.model.kind import Kind
-from ...workers.documents import import_bindings
+from ..packages import interface_of
 from .columns import TEXT_COLUMN, Columns
 
 FORMAT = 1
@@ -176,7 +176,7 @@ def _fingerprint(grammar: Grammar, kinds: list[Kind], roots: list[str]) -> str:
 
 @cache
 def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
-    binding = import_bindings(bindings)._schema.BINDING
+    binding = interface_of(bindings).binding
     kinds: list[Kind] = list(binding.kinds.values())
     inherited = [_inherited(name, kinds) for name in inherit]
     folders = _Names()

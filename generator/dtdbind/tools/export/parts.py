@@ -84,7 +84,7 @@ class _Attempt:
                     self._held += size
                     if self._held > _HELD_BYTES:
                         self._write()
-            except self._reader.errors.XmlError as error:
+            except self._reader.package.error as error:
                 failures[source] = str(error)
                 if self._rows > written:
                     return False

@@ -7,13 +7,13 @@ read a piece at a time, and `tables` parses each distinct value only once.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from importlib import import_module
 from itertools import chain
 from typing import Any
 
 from ...runtime.base.limits import MAX_DEPTH
 from ...runtime.base.syntax import SPACE
-from ...runtime.xml.events import Parser
+from ...runtime.xml.listener import Listener
+from ..packages import interface_of
 from .blueprint import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
 
 END, TEXT, SCOPE, WIDTH = range(len(PLACE), len(PLACE) + 4)
@@ -52,9 +52,7 @@ class RowReader:
     def __init__(self, blueprint: Blueprint) -> None:
         self._blueprint = blueprint
         # The package's own runtime, so that a file reads here as it does in `load`.
-        runtime = f"{blueprint.bindings}._runtime"
-        self._parser: type[Parser] = import_module(f"{runtime}.xml.events").Parser
-        self.errors = import_module(f"{runtime}.base.errors")
+        self.package = interface_of(blueprint.bindings)
         self.rows = {
             name: Rows(dataset) for name, dataset in blueprint.datasets.items()
         }
@@ -84,7 +82,7 @@ class RowReader:
         text_nodes, undeclared = by_name[TEXT_NODES], by_name[UNDECLARED]
         inherit = frozenset(self._blueprint.inherit)
         defaulted = self._defaulted
-        parser = self._parser.open(grammar, path)
+        events = self.package.events(path)
         pieces: list[str] = []  # text that has no row yet
         stack: list[tuple[Any, ...]] = []
         # The next row's number, and its position in the open element.
@@ -133,9 +131,9 @@ class RowReader:
 
         def check_depth_and_root(name: str) -> None:
             if stack:
-                raise self.errors.too_deep(parser.name, *parser.position())
+                raise events.too_deep()
             if grammar.roots and name not in grammar.roots:
-                raise parser.wrong_root(name, grammar.roots)
+                raise events.wrong_root(name, grammar.roots)
 
         def place_text() -> None:
             nonlocal row, position
@@ -168,10 +166,11 @@ class RowReader:
             parent_rows.attributes += tag
             parent_rows.cells += (*place, len(parent_rows.attributes), text, scope)
 
-        parser.listen(start, end, pieces.append)
+        listener = Listener()
+        vars(listener).update(start=start, end=end, text=pieces.append)
         done = 0
-        for _ in parser.steps():
+        for _ in events.steps(listener):
             # Entities can make far more rows than the file's own bytes would.
-            size = max(parser.expat.CurrentByteIndex, 32 * row, done)
+            size = max(events.size, 32 * row, done)
             yield size - done
             done = size

@@ -1,0 +1,45 @@
+"""How the hot loops get at the instances of a class.
+
+Here that is by the package's generated functions and by `getattr`. The compiled
+core has the same names over the objects' slots.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+load: Callable[[Any, Any], Any] = getattr
+store: Callable[[Any, Any, Any], None] = setattr
+append: Callable[[Any, Any], None] = list.append
+
+
+class Shape:
+    __slots__ = (
+        "kind",
+        "name",
+        "closing",
+        "branches",
+        "is_empty",
+        "has_text",
+        "read",
+        "write",
+        "same",
+        "nodes",
+    )
+
+    def __init__(self, kind: Any) -> None:
+        self.kind = kind
+        self.name: str = kind.name
+        self.closing = f"</{kind.name}>"
+        self.branches: bool = kind.branches
+        self.is_empty: bool = kind.is_empty
+        self.has_text: bool = kind.has_text
+        self.read: Callable[[Any, Any, Any, int], Any] = kind.read
+        self.write: Callable[[Any], str] = kind.write
+        self.same: Callable[[Any, Any], bool] = kind.same
+        self.nodes: Callable[[Any], Sequence[Any]] = kind.nodes
+
+    def slot(self, field: str) -> Any:
+        """What `load` and `store` take for a field."""
+        return field

@@ -1,0 +1,87 @@
+"""`repr` for elements: all of a small one, and the outline of a large one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .damage import held
+from .kind import BaseElement
+
+_MOST_CHARACTERS = 1000
+
+
+class _Detail(NamedTuple):
+    levels: int
+    items: int
+    characters: int
+
+
+_DETAILS = (
+    _Detail(20, 200, 1000),
+    _Detail(4, 5, 200),
+    _Detail(3, 3, 80),
+    _Detail(2, 3, 80),
+    _Detail(1, 3, 60),
+)
+
+
+def represent(element: BaseElement) -> str:
+    """The most detail that stays short. Unset fields are left out."""
+    for detail in _DETAILS:
+        pieces, size = [], 0
+        for piece in _pieces(element, detail, ()):
+            pieces.append(piece)
+            if (
+                size := size + len(piece)
+            ) > _MOST_CHARACTERS and detail is not _DETAILS[-1]:
+                break
+        else:
+            break
+    return "".join(pieces)
+
+
+def _pieces(value: object, detail: _Detail, around: tuple[int, ...]) -> Iterator[str]:
+    if id(value) in around:
+        yield "..."
+    elif isinstance(value, BaseElement):
+        yield f"{type(value).__name__}("
+        if len(around) < detail.levels:
+            yield from _fields(value, detail, (*around, id(value)))
+        else:
+            yield "..."
+        yield ")"
+    elif isinstance(value, list):
+        yield "["
+        for index, item in enumerate(value[: detail.items]):
+            yield ", " if index else ""
+            yield from _pieces(item, detail, around)
+        hidden = len(value) - detail.items
+        yield f", ... {hidden:,} more]" if hidden > 0 else "]"
+    else:
+        shown = repr(
+            value[: detail.characters + 1] if isinstance(value, str) else value
+        )
+        is_long = len(shown) > detail.characters + 2
+        yield f"{shown[: detail.characters]}...{shown[-1]}" if is_long else shown
+
+
+def _fields(
+    element: BaseElement, detail: _Detail, around: tuple[int, ...]
+) -> Iterator[str]:
+    kind = element._kind
+    required = {a.field for a in kind.attributes.values() if a.required}
+    comma = "" if kind.name else ", "
+    yield "" if kind.name else repr(element.xml_name)
+    for field in kind.fields:
+        value = held(element, field)
+        if field in required or not (value is None or value == []):
+            yield f"{comma}{field}="
+            yield from _pieces(value, detail, around)
+            comma = ", "
+    if extra := element._extra:
+        yield f"{comma}extra=Extra(attributes="
+        yield from _pieces(extra.attributes, detail, around)
+        yield ", children="
+        yield from _pieces(extra.children, detail, around)
+        yield ")"

@@ -1,0 +1,47 @@
+"""Running the builder over a whole document, or over a stream."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..base.collector import collector_paused
+from ..base.compiled import compiled
+from ..base.errors import XmlError
+from ..model.kind import BaseElement, Binding
+from ..xml.assembly import Assembly
+from ..xml.events import Events, relay
+from ..xml.listener import Listener
+from .builder import Builder
+from .recovery import Recovery
+
+_Builder = compiled(Builder)
+
+
+def read(
+    binding: Binding, assembly: Assembly, roots: Sequence[str] = ()
+) -> tuple[BaseElement, Recovery]:
+    """The tree of a document. With `roots`, its root must be one of them."""
+    events = Events(binding.grammar, assembly)
+    recovery = Recovery(binding, events, roots, keeps_text=True)
+    builder = _Builder(recovery, object, assembly.strings.setdefault)
+    with collector_paused():
+        events.run(builder)
+    return builder.take()[0], recovery
+
+
+def read_each(
+    recovery: Recovery, classes: tuple[type, ...], judge: Listener | None
+) -> Iterator[Any]:
+    """Each outermost instance of the classes, once it is complete. `judge` hears all first."""
+    strings: dict[str, str] = {}
+    builder = _Builder(recovery, classes, strings.setdefault)
+    try:
+        for _ in recovery.events.steps(
+            builder if judge is None else relay(judge, builder)
+        ):
+            yield from builder.take()
+            strings.clear()
+    except XmlError:
+        yield from builder.take()
+        raise

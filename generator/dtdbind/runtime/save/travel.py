@@ -1,0 +1,51 @@
+"""Old markup in a new place, where it must mean what it meant."""
+
+from __future__ import annotations
+
+import re
+
+from ..base.syntax import attribute_markup
+from ..model.kind import BaseElement
+from ..write.tags import is_left_to_the_dtd, namespace_of
+from ..xml.namespaces import Scope, declaration_of
+from .original import Original
+
+_UNPREFIXED = re.compile(rb"<[^\s:/!?>]++[\s/>]")
+
+
+def declarations_for(
+    markup: bytes, old: BaseElement, original: Original, scope: Scope, is_at_home: bool
+) -> bytes:
+    """Those that an element's tag must gain, to stand in `scope` with this markup."""
+    was, own = original.scope_around(old), original.declarations(old)
+    if is_at_home and was.bound == scope.bound:
+        return b""
+    needed = {
+        prefix: uri
+        for prefix, uri in {**original.grammar.namespaces, **was.bound}.items()
+        if prefix and _uses(markup, prefix, prefix in was.bound)
+        # A document that leaves a prefix to its DTD may go on doing so.
+        if prefix in was.bound or prefix in scope.bound or not is_at_home
+    }
+    if _UNPREFIXED.search(markup):
+        if "" in was.bound:
+            needed[""] = was.bound[""]
+        elif (
+            not is_left_to_the_dtd(scope, (), True)
+            and (home := namespace_of(old._kind, (), "", scope, True)) is not None
+        ):
+            needed[""] = home
+    tag = markup[: markup.index(b">")]
+    return "".join(
+        attribute_markup(declaration_of(prefix), uri)
+        for prefix, uri in needed.items()
+        if prefix not in own and scope.bound.get(prefix, "") != uri
+        if f" {declaration_of(prefix)}=".encode() not in tag
+    ).encode()
+
+
+def _uses(markup: bytes, prefix: str, even_in_text: bool) -> bool:
+    """A value may be a qualified name too, so a declaration that was there is kept for those."""
+    name = prefix.encode() + b":"
+    in_a_name = rb"<%b|\s%b[^\s=<>]+\s*=" % (re.escape(name), re.escape(name))
+    return name in markup and (even_in_text or re.search(in_a_name, markup) is not None)

@@ -1,0 +1,274 @@
+"""Reading and writing files of any size, an element at a time."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from types import TracebackType
+from typing import Any, Self, overload
+
+from .base.errors import XmlError, counted
+from .base.files import (
+    CHUNK_BYTES,
+    FilePath,
+    Input,
+    Output,
+    Replacement,
+    name_of,
+    write_to,
+)
+from .check.validator import Validator
+from .document import Default, SystemId, checked_root, roots_for
+from .element import A, B, C, D, E, Element
+from .model.kind import Binding
+from .model.tree import content
+from .read.reading import read_each
+from .read.recovery import Recovery
+from .write.prolog import new_prolog
+from .write.tags import Tags, emitter
+from .xml.events import Events
+from .xml.includes import assemble
+from .xml.namespaces import outermost
+from .xml.source import Source
+
+_INDENT = "  "
+
+
+class Streamer:
+    """Gives each outermost element of some classes, complete, from a file of any size.
+
+    The file may hold several documents, end to end. `root` and `includes` are as
+    for `load`. With `strict`, the first problem raises an XmlError.
+    """
+
+    def __init__(self, binding: Binding) -> None:
+        self._binding = binding
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        kind: type[A],
+        *,
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A]: ...
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        a: type[A],
+        b: type[B],
+        /,
+        *,
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A | B]: ...
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        a: type[A],
+        b: type[B],
+        c: type[C],
+        /,
+        *,
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A | B | C]: ...
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        a: type[A],
+        b: type[B],
+        c: type[C],
+        d: type[D],
+        /,
+        *,
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A | B | C | D]: ...
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        a: type[A],
+        b: type[B],
+        c: type[C],
+        d: type[D],
+        e: type[E],
+        /,
+        *,
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A | B | C | D | E]: ...
+
+    @overload
+    def __call__(
+        self,
+        source: Input,
+        kind: type[A],
+        /,
+        *more: type[A],
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[A]: ...
+
+    def __call__(
+        self,
+        source: Input,
+        kind: type[Element],
+        *more: type[Element],
+        root: type[Element] | None = None,
+        strict: bool = False,
+        includes: FilePath | None = None,
+    ) -> Iterator[Element]:
+        binding = self._binding
+        events = Events.open(binding.grammar, source, includes)
+        recovery = Recovery(binding, events, roots_for(binding, root), keeps_text=False)
+        judge = Validator(events, (), stops=True).listener() if strict else None
+        yield from read_each(recovery, (kind, *more), judge)
+        recovery.warn(
+            "`dtdbind validate` lists them, and strict=True stops at the first"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _streamer_of, (self._binding.unknown.cls,)
+
+
+def _streamer_of(cls: type[Element]) -> Streamer:
+    return Streamer(cls._kind.binding)
+
+
+class Writer:
+    """Writes a root's children one at a time. Use it in a `with` block.
+
+    The children that the root has already are written where the DTD puts them.
+    With `check`, a child that has a problem is refused, and writing can go on.
+    """
+
+    def __init__(
+        self,
+        target: Output,
+        root: Element,
+        *,
+        check: bool = True,
+        system_id: SystemId = Default.DTD_FILE,
+        public_id: str | None = None,
+    ) -> None:
+        self._kind = kind = checked_root(root)._kind
+        self._target = target
+        self._check = check
+        self._tags = Tags(True)
+        self._emitter = emitter(self._tags, _INDENT)
+        tag, self._closing, self._scope = self._tags.start(
+            root, outermost(kind.grammar)
+        )
+        self._waiting = deque(content(root))
+        self._lead = (
+            ""
+            if kind.has_text or self._tags.keeps_space(tag, self._waiting)
+            else "\n" + _INDENT
+        )
+        named = kind.binding.system_id if system_id is Default.DTD_FILE else system_id
+        self._prolog, self._opening = (
+            new_prolog(root.xml_name, named, public_id),
+            tag + ">",
+        )
+        self._held: list[bytes] = []
+        self._size = 0
+        self._is_open = False
+
+    def __enter__(self) -> Self:
+        grammar, target = self._kind.grammar, self._target
+        head = assemble(grammar, Source(self._prolog + b"<_/>", name_of(target)), None)
+        self._events = Events(grammar, head)
+        self._validator = Validator(self._events, ())
+        self._matcher = self._validator.listener()
+        self._events.begin(self._matcher)
+        self._held.append(self._prolog)
+        self._put(self._opening)
+        self._file = (
+            Replacement(target) if isinstance(target, str | os.PathLike) else None
+        )
+        self._is_open = True
+        return self
+
+    def write(self, child: Element | str) -> None:
+        if not self._is_open:
+            raise XmlError("a writer writes only inside its `with` block")
+        while self._waiting and self._place(self._waiting[0]) <= self._place(child):
+            self._emit(self._waiting.popleft())
+        self._emit(child)
+
+    def _place(self, node: object) -> int:
+        """The index of the field that a child belongs in."""
+        place = self._kind.place_of(getattr(node, "xml_name", ""))
+        return 0 if place is None else place
+
+    def _emit(self, node: object) -> None:
+        out, lead = self._emitter, "" if isinstance(node, str) else self._lead
+        out.parts = [lead]
+        out.tree(node, self._scope, lead, 1)
+        self._put("".join(out.parts))
+        if self._size >= CHUNK_BYTES:
+            self._flush()
+
+    def _put(self, markup: str, is_last: bool = False) -> None:
+        data = markup.encode()
+        if self._check:
+            top, links = self._matcher.top, self._validator.links
+            state, known = top.state, links.checkpoint()
+            self._events.push(data, is_last)
+            if problems := self._validator.report.violations:
+                self._validator.report.violations = []
+                top.state, top.has_strayed = state, False
+                links.roll_back(known)
+                found = counted(len(problems), "problem")
+                message = f"not written: {found}; mend them, or pass check=False"
+                raise XmlError(message, file=self._events.name, problems=problems)
+        self._held.append(data)
+        self._size += len(data)
+
+    def _flush(self) -> None:
+        data, self._held, self._size = b"".join(self._held), [], 0
+        if self._file is not None:
+            self._file.write(data)
+        elif not isinstance(self._target, str | os.PathLike):
+            write_to(self._target, data)
+
+    def __exit__(
+        self,
+        kind: type[BaseException] | None,
+        error: BaseException | None,
+        traceback: TracebackType | None,
+    ) -> None:
+        self._is_open = False
+        try:
+            if error is None:
+                while self._waiting:
+                    self._emit(self._waiting.popleft())
+                self._put(
+                    self._lead.rstrip(" ") * self._kind.branches + self._closing + "\n",
+                    True,
+                )
+                self._flush()
+                if self._file is not None:
+                    self._file.finish()
+                    self._file.commit()
+        finally:
+            self._events.close()
+            if self._file is not None:
+                self._file.close()

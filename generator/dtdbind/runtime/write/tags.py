@@ -1,0 +1,279 @@
+"""Start tags: which attributes are written, and under which prefixes and declarations."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ..base.compiled import compiled
+from ..base.errors import XmlError
+from ..base.memo import Memo
+from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
+from ..grammar.declarations import Attribute, declares_namespace
+from ..model.damage import held, text_held
+from ..model.kind import BaseElement, Kind, Node
+from ..model.origin import Origin
+from ..model.shapes import Shape
+from ..model.tree import content, refusal
+from ..xml.namespaces import (
+    Foreign,
+    Scope,
+    declaration_of,
+    declarations_in,
+    outermost,
+    with_prefix,
+)
+from .emitter import Emitter
+
+emitter = compiled(Emitter)
+
+_ALWAYS = ("",)  # the needle that every tag has
+
+
+def attribute_texts(element: BaseElement) -> dict[str, str]:
+    """Every attribute that has a value, defaults and undeclared ones included."""
+    kind = element._kind
+    texts = {
+        name: text
+        for name, attribute in kind.attributes.items()
+        if (text := text_held(element, attribute.field, attribute.value)) is not None
+    }
+    for name, text in (
+        element._extra.attributes.items() if element._extra is not None else ()
+    ):
+        if name in kind.attributes:
+            field = kind.attributes[name].field
+            raise XmlError(
+                f"<{kind.name}> declares {name}; set .{field} instead of extra"
+            )
+        texts[name] = text
+    return texts
+
+
+def is_default(element: BaseElement, attribute: Attribute | None) -> bool:
+    if attribute is None or attribute.default is None:
+        return False
+    return bool(
+        held(element, attribute.field) == attribute.value.parse(attribute.default)
+    )
+
+
+def namespace_of(
+    kind: Kind, foreign: Foreign, prefix: str, scope: Scope, is_read: bool
+) -> str | None:
+    """What a prefix must mean for an element's names. None if it may mean what it does here."""
+    grammar = kind.grammar
+    if (own := dict(foreign).get(prefix)) is not None or prefix:
+        return grammar.namespaces.get(prefix) if own is None else own
+    if kind.name:
+        home = grammar.homes.get(
+            kind.name, None if ":" not in kind.name else grammar.namespaces.get("", "")
+        )
+    else:
+        home = grammar.namespaces.get("", "") if is_read else None
+    return (scope.home or "") if home == "" and "" not in grammar.namespaces else home
+
+
+def is_left_to_the_dtd(scope: Scope, foreign: Foreign, is_document: bool) -> bool:
+    """Whether the default namespace goes undeclared here, as it does all around."""
+    is_root = is_document and scope.home is None
+    return not (
+        "" in scope.bound
+        or "" in scope.aliases.values()
+        or "" in dict(foreign)
+        or is_root
+    )
+
+
+class Tags:
+    """Decides start tags for the emitter.
+
+    In a document (`is_document`), an attribute that an element's file spelt out is
+    written even at its default. `defaults` are those of the document's own DOCTYPE.
+    """
+
+    content = staticmethod(content)
+    refusal = staticmethod(refusal)
+
+    def __init__(
+        self,
+        is_document: bool,
+        defaults: Mapping[str, Mapping[str, str]] | None = None,
+        reuses_text: bool = False,
+    ) -> None:
+        self.is_document = is_document
+        self.defaults = defaults or {}
+        self.plans = Memo(partial(_plan, is_document, bool(defaults), reuses_text))
+
+    def has_text(self, element: BaseElement) -> bool:
+        """Whether an element that was read can still be written as it stood."""
+        return False
+
+    def text(self, node: object, newline: str) -> str:
+        if not isinstance(node, str):
+            raise refusal(node)
+        return escape_text(str.__str__(node)).replace("\n", newline)
+
+    def keeps_space(self, tag: str, nodes: Sequence[Node]) -> bool:
+        return ' xml:space="preserve"' in tag or str in map(type, nodes)
+
+    def with_extra(self, tag: str, element: BaseElement) -> str | None:
+        """A tag with the element's undeclared attributes, or None if that takes thought."""
+        assert element._extra is not None
+        kind = element._kind
+        for name, text in element._extra.attributes.items():
+            if ":" in name or name == "xmlns" or name in kind.attributes:
+                return None
+            tag += attribute_markup(name, text)
+        return tag if kind.name else None
+
+    def is_implied(self, element: BaseElement, name: str, text: str) -> bool:
+        """Whether an attribute left out of the tag would read back as this text."""
+        if name in (own := self.defaults.get(element.xml_name, {})):
+            return own[name] == text
+        return is_default(element, element._kind.attributes.get(name))
+
+    def check_absent(self, element: BaseElement, names: Sequence[str]) -> None:
+        for name in self.defaults.get(element.xml_name, {}).keys() & names:
+            message = f"<{element.xml_name}> {name} cannot be absent"
+            raise XmlError(f"{message}: the DOCTYPE gives it a default; assign a value")
+
+    def start(self, element: BaseElement, scope: Scope) -> tuple[str, str, Scope]:
+        """An element's unclosed start tag, its end tag, and the scope inside it."""
+        kind, origin = element._kind, element._origin
+        stated = origin.stated if self.is_document else origin.forced
+        texts = attribute_texts(element)
+        for name, text in list(texts.items()):
+            attribute = kind.attributes.get(name)
+            if (
+                name in stated
+                or (attribute and attribute.always)
+                or not self.is_implied(element, name, text)
+            ):
+                continue
+            if not (
+                declares_namespace(name)
+                and _is_needed(name[6:], text, origin.namespaces, scope)
+            ):
+                del texts[name]
+        name, texts = self.spelt(element, element.xml_name, texts, scope)
+        tag = "<" + checked_name(name)
+        for key, text in texts.items():
+            try:
+                tag += attribute_markup(key, text)
+            except XmlError as error:
+                raise XmlError(f"<{name}> {key}: {error}") from None
+        return tag, f"</{name}>", scope.within(declarations_in(texts))
+
+    def spelt(
+        self, element: BaseElement, name: str, texts: Mapping[str, str], scope: Scope
+    ) -> tuple[str, dict[str, str]]:
+        """A name and attributes as they must be written here, with the declarations they need.
+
+        With no `name`, they are for a tag that is there already, and so rebind nothing.
+        """
+        foreign, own = element._origin.namespaces, declarations_in(texts)
+        added: dict[str, str] = {}
+        used = set(own)
+
+        def placed(written: str, is_element: bool) -> str:
+            prefix = prefix_of(written)
+            if (
+                prefix in own
+                or prefix in ("xml", "xmlns")
+                or not (prefix or is_element)
+            ):
+                return written
+            uri = namespace_of(element._kind, foreign, prefix, scope, element._at > 0)
+            if uri is None or (
+                not prefix and is_left_to_the_dtd(scope, foreign, self.is_document)
+            ):
+                return written
+            here = scope.within(own | added)
+            if (found := here.prefix_for(uri, prefix, is_element)) is None:
+                is_taken = prefix in used or (not name and prefix in here.bound)
+                found = here.unused_prefix(prefix) if is_taken else prefix
+                added[found] = uri
+            used.add(found)
+            return written if found == prefix else with_prefix(written, found)
+
+        written = name and placed(name, True)
+        result = {placed(key, False): text for key, text in texts.items()}
+        return written, result | {
+            declaration_of(prefix): uri for prefix, uri in added.items()
+        }
+
+
+def _is_needed(prefix: str, uri: str, foreign: Foreign, scope: Scope) -> bool:
+    """Whether a declaration that the DTD would supply is to be written: few readers load it."""
+    return prefix not in dict(foreign) and scope.prefix_for(uri, prefix, True) is None
+
+
+def _plan(
+    is_document: bool, is_careful: bool, reuses_text: bool, key: tuple[Origin, Scope]
+) -> tuple[bool, tuple[str, ...], Any]:
+    """For the elements of an origin at a place: whether they may have their old text,
+    which defaults to write, and by shape what must not be in a tag that is taken as it is.
+    """
+    origin, scope = key
+    foreign = origin.namespaces
+    if (inputs := (is_document, is_careful, foreign)) not in scope.cache:
+        if len(scope.cache) > 64:
+            scope.cache.clear()
+        grammar = scope.grammar
+        names = (
+            name
+            for kind in grammar.elements.values()
+            for name in (kind.name, *kind.attributes)
+        )
+        is_plain = not any(map(_is_qualified, names)) and scope.bound.get(
+            "", ""
+        ) == dict(foreign).get("", scope.home or "")
+        scope.cache[inputs] = (
+            None
+            if is_plain and not is_careful
+            else Memo(partial(_needles, scope, *inputs))
+        )
+    is_old = reuses_text and origin.assembly is not None
+    return is_old, origin.stated if is_document else origin.forced, scope.cache[inputs]
+
+
+def _is_qualified(name: str) -> bool:
+    return name == "xmlns" or prefix_of(name) not in ("", "xml")
+
+
+def _needles(
+    scope: Scope, is_document: bool, is_careful: bool, foreign: Foreign, shape: Shape
+) -> tuple[str, ...]:
+    kind = shape.kind
+
+    def is_bound(prefix: str) -> bool:
+        uri = namespace_of(kind, foreign, prefix, scope, True)
+        is_left = not prefix and is_left_to_the_dtd(scope, foreign, is_document)
+        return uri is None or is_left or scope.bound.get(prefix, "") == uri
+
+    if is_careful or not (kind.name and is_bound(prefix_of(kind.name))):
+        return _ALWAYS
+    needles = set()
+    for name in filter(_is_qualified, kind.attributes):
+        if not declares_namespace(name):
+            needles |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
+        elif (uri := kind.attributes[name].default) and _is_needed(
+            name[6:], uri, foreign, scope
+        ):
+            return _ALWAYS
+        else:
+            needles.add(" xmlns")
+    return tuple(needles)
+
+
+def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
+    unit = " " * indent if isinstance(indent, int) else indent or ""
+    if unit.strip(" \t"):
+        raise XmlError(
+            "indent must be a number of spaces, or a string of spaces or tabs"
+        )
+    out = emitter(Tags(False), unit)
+    out.tree(root, outermost(root._kind.grammar), "" if indent is None else "\n")
+    return "".join(out.parts)

@@ -1,0 +1,130 @@
+"""A document's text, with the text of what it refers to written in between two marks.
+
+So a document of many files is read, compared and edited as one text, and taken
+apart at the marks when it is saved.
+"""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from ..base.errors import Position
+from ..base.syntax import COMMENT, SECTION
+from .dialect import Dialect
+from .folder import Folder
+from .lines import Lines, Spot
+from .source import Source
+
+Span: TypeAlias = tuple[int, int]
+
+MARK_TARGET = "dtdbind:part"
+"""Of the processing instructions that are the marks. Namespaces rule out its colon."""
+
+MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
+
+_START_TAG = re.compile(
+    rb"<(?:%b|%b|(?=[^/])())" % (COMMENT.replace(b"<", b""), SECTION[1:]), re.DOTALL
+)
+
+
+def mark(number: int, closing: bool = False) -> bytes:
+    return b"<?%b %b%d?>" % (MARK_TARGET.encode(), b"/" * closing, number)
+
+
+class Part(NamedTuple):
+    """What stands between two marks: `own`, until it is edited, in the place of `reference`.
+
+    An `entity` is internal, a `file` is an external entity, and a `document` or
+    `text` comes by XInclude; those three have the `span` of their `source`. A
+    `fallback` stands between its `reference` and its `closing`. A document has a
+    `dialect` of its own, and its entities go by `aliases` in the whole.
+    """
+
+    form: Literal["entity", "file", "document", "text", "fallback"]
+    reference: bytes
+    own: bytes
+    source: Source | None = None
+    span: Span = (0, 0)
+    closing: bytes = b""
+    dialect: Dialect | None = None
+    aliases: Mapping[str, str] = {}
+    host: Source | None = None
+    """The file in which the reference stands."""
+
+
+class Stint(NamedTuple):
+    """From `start` on, the text is that of `source` from `offset`, or `is_fixed` there."""
+
+    start: int
+    source: Source
+    offset: int
+    is_fixed: bool
+
+
+class Assembly:
+    """`source` is the main file. With no `parts`, `text` is just that file's."""
+
+    def __init__(
+        self,
+        source: Source,
+        dialect: Dialect,
+        text: bytes,
+        parts: Sequence[Part] = (),
+        stints: Sequence[Stint] = (),
+        folder: Folder | None = None,
+        own_dialect: Dialect | None = None,
+    ) -> None:
+        self.source = source
+        self.dialect = dialect
+        self.own_dialect = own_dialect or dialect
+        """That of the main file alone."""
+        self.strings: dict[str, str] = {}
+        """One copy of each value, so that a second reading gives the very same objects."""
+        self.text = text
+        self.parts = parts
+        self.folder = folder
+        self._stints = stints
+        self._starts = [0]
+        self.expansion: Assembly | None = None
+        """The same with entities that hold elements written in, once that is needed."""
+
+    def __deepcopy__(self, memo: object) -> Assembly:
+        return self
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.text)
+
+    def start_of(self, ordinal: int) -> int:
+        """Where the element with this number starts. The root is 1."""
+        starts = self._starts
+        if ordinal >= len(starts):
+            at = starts[-1] + 1 if len(starts) > 1 else len(self.dialect.prolog.text)
+            starts, wanted = (
+                list(starts),
+                2 * ordinal,
+            )  # a copy, for other threads' sake
+            for found in _START_TAG.finditer(self.text, at):
+                if found.lastindex:
+                    starts.append(found.start())
+                    if len(starts) > wanted:
+                        break
+            self._starts = starts
+        return starts[ordinal]
+
+    def stint_at(self, offset: int) -> Stint:
+        index = bisect_right(self._stints, offset, key=lambda stint: stint.start)
+        return self._stints[index - 1] if index else Stint(0, self.source, 0, False)
+
+    def position(self, offset: int) -> Position:
+        stint = self.stint_at(offset)
+        return stint.source.position(
+            stint.offset + (0 if stint.is_fixed else offset - stint.start)
+        )
+
+    def position_of_spot(self, spot: Spot) -> Position:
+        return self.position(self._lines.offset(spot))

@@ -1,0 +1,164 @@
+"""The entities and attribute defaults in force in a document: its own, over its grammar's.
+
+Once a DOCTYPE names a DTD, expat drops an undeclared entity without a word. So
+the prolog is read apart, and the body is parsed under a made-up DOCTYPE that
+declares everything inside itself. There an unknown entity is an error, and
+expat has nothing to open.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from itertools import chain
+from pyexpat import ExpatError, ParserCreate
+
+from ..base.errors import XmlError
+from ..base.limits import MAX_ENTITY_GROWTH
+from ..base.syntax import escape_attribute
+from ..grammar.declarations import Grammar
+from . import strays
+from .diagnosis import explain
+from .entities import (
+    ENTITY_REFERENCE,
+    TOO_MUCH_GROWTH,
+    Entities,
+    entity_declaration,
+    names_in,
+    reached,
+)
+from .prolog import Prolog
+
+_TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
+
+
+def dialect_of(grammar: Grammar, prolog: Prolog, name: str) -> Dialect:
+    """Many small files have one prolog, so they share the work."""
+    known: dict[Prolog, Dialect] = grammar.cache.setdefault(Dialect, {})
+    if (dialect := known.get(prolog)) is None:
+        try:
+            dialect = Dialect(grammar, prolog)
+        except XmlError as error:
+            message = f"in the DOCTYPE: {error.message}"
+            raise XmlError(message, file=name, line=prolog.end[0]) from None
+        if len(known) >= 32:
+            known.clear()
+        known[prolog] = dialect
+    return dialect
+
+
+class Dialect:
+    """`external` has the system identifier of each entity that is another file."""
+
+    def __init__(self, grammar: Grammar, prolog: Prolog) -> None:
+        self.prolog = prolog
+        self.allows_strays = prolog.allows_strays or grammar.any_entity
+        own = {name: system for name, (system, _) in prolog.external_entities.items()}
+        self.external = {
+            name: system
+            for name, system in {**grammar.external_entities, **own}.items()
+            if name not in prolog.entities
+        }
+        self.entities = {
+            name: text
+            for name, text in {**grammar.entities, **prolog.entities}.items()
+            if name not in self.external
+        }
+        self.declared = {*self.entities, *self.external, *grammar.unparsed_entities}
+        self.declared |= prolog.unparsed_entities
+        self.defaults: dict[str, dict[str, str]] = {}
+        """What the document's own ATTLISTs give, by element and attribute."""
+        self._lists: dict[tuple[str, str], str] = {}
+        self._declarations: dict[str, str] = {}
+        self._tag_costs: dict[bytes, int] = {}
+        self._costs = self._entity_costs()
+        if prolog.attribute_lists:
+            self._read_lists(prolog.attribute_lists.encode())
+            self._tag_costs = {
+                element.encode(): sum(map(len, chain(*defaults.items())))
+                for element, defaults in self.defaults.items()
+            }
+            self._costs = self._entity_costs()
+        self.may_hide_markup = bool(self.defaults) or any(
+            "<" in t for t in self.entities.values()
+        )
+        """Whether a tag may hold what a look at the document's text does not show."""
+
+    def _entity_costs(self) -> dict[bytes, int]:
+        sizes = Entities()
+        for name, text in self.entities.items():
+            # One that only stands for a character cannot make a document grow.
+            if len(text) > len(name) or "&" in text or "<" in text:
+                more = self._cost_of_tags(text.encode())
+                if excess := sizes.declare(name, text, more=more):
+                    raise XmlError(excess)
+        return {name[1:-1].encode(): size for name, size in sizes.sizes.items()}
+
+    def _cost_of_tags(self, text: bytes) -> int:
+        costs = self._tag_costs
+        return (
+            sum(costs.get(name, 0) for name in _TAG_NAME.findall(text)) if costs else 0
+        )
+
+    def cost(self, text: bytes) -> int:
+        """How many characters entities and defaults would add to a text."""
+        costs, total = self._costs, self._cost_of_tags(text)
+        if costs and b"&" in text:
+            total += sum(costs.get(name, 0) for name in ENTITY_REFERENCE.findall(text))
+        return total
+
+    def _read_lists(self, lists: bytes) -> None:
+        if self.cost(lists) > MAX_ENTITY_GROWTH:
+            raise XmlError(TOO_MUCH_GROWTH)
+        head = self.doctype(names_in(lists)).removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
+        text = head + self.disguised(lists) + b"]><_/>"
+        parser = ParserCreate("utf-8")
+        parser.AttlistDeclHandler = self._declare
+        try:
+            parser.Parse(text, True)
+        except ExpatError as error:
+            after = text[parser.ErrorByteIndex :]
+            raise XmlError(
+                explain(error, b"", after, self.entities, self.external)
+            ) from None
+
+    def _declare(
+        self, element: str, name: str, kind: str, default: str | None, required: int
+    ) -> None:
+        if (element, name) in self._lists:  # the first declaration binds
+            return
+        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"  # only normalisation matters
+        value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
+        self._lists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
+        if default is not None:
+            self.defaults.setdefault(element, {})[name] = strays.in_text(default)[0]
+
+    def agrees_on(self, name: str, other: Dialect) -> bool:
+        """Whether a reference to an entity reads the same in both."""
+        return all(
+            self.entities.get(each) == other.entities.get(each)
+            and each not in self.external
+            for each in reached([name], self.entities)
+        )
+
+    def disguised(self, markup: bytes) -> bytes:
+        """Markup that expat will take, if all that is wrong with it is allowed."""
+        if self.allows_strays and not names_in(markup) <= self.declared:
+            return strays.disguised(markup, self.declared)
+        return markup
+
+    def doctype(self, used: Iterable[str] | None) -> bytes:
+        """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
+        names = self.entities if used is None else reached(used, self.entities)
+        declarations = [
+            self._declaration(name) for name in names if name in self.entities
+        ]
+        if not (declarations := [*declarations, *self._lists.values()]):
+            return b""
+        return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
+
+    def _declaration(self, name: str) -> str:
+        if name not in self._declarations:
+            text = self.disguised(self.entities[name].encode()).decode()
+            self._declarations[name] = entity_declaration(name, text)
+        return self._declarations[name]

@@ -1,0 +1,55 @@
+"""The folder from which a document may include other files."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from ..base.errors import XmlError, quoted
+from ..base.files import FilePath, read_all
+from .source import Source
+
+_URL = re.compile(r"[a-zA-Z][-+.\w]+:|//|\\\\")
+
+
+class NotThereError(XmlError):
+    """A file that a document names may not or cannot be read. The message says why."""
+
+
+class Folder:
+    """Reads each file once, so that a save sees the files as they were loaded."""
+
+    def __init__(self, path: FilePath) -> None:
+        self.path = os.path.realpath(path)
+        if not os.path.isdir(self.path):
+            raise XmlError(
+                "includes must name a folder that exists", file=os.fspath(path)
+            )
+        self._name = os.fspath(path)
+        self.files: dict[str, Source] = {}
+        """By real path."""
+
+    def read(self, reference: str, base: str, encoding: str | None = None) -> Source:
+        """The file that a reference in the file `base` names. With `encoding`, it is plain text."""
+        from urllib.parse import unquote  # slow to import
+
+        if _URL.match(reference) or _URL.match(base) or "\0" in unquote(reference):
+            raise NotThereError(
+                f"{quoted(reference)} is a URL, and is never fetched; name a local file"
+            )
+        folder = os.path.dirname(base) if base else self.path
+        path = os.path.realpath(os.path.join(folder, unquote(reference)))
+        if not path.startswith(os.path.join(self.path, "")):
+            raise NotThereError(
+                f"{quoted(reference)} is outside the folder {self._name}; name a wider one"
+            )
+        if path not in self.files:
+            if not os.path.isfile(path):
+                raise NotThereError(
+                    f"there is no file {quoted(reference)} in {folder}; check the name"
+                )
+            name = os.path.join(self._name, os.path.relpath(path, self.path))
+            self.files[path] = Source(
+                read_all(path), os.path.normpath(name), path, encoding
+            )
+        return self.files[path]

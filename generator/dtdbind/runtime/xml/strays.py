@@ -1,0 +1,46 @@
+"""Entities that nothing declares, in a document that is well-formed all the same.
+
+expat would stop at one, or drop it in silence. So each goes through expat as
+text of the same length, between two noncharacters, and comes out marked.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Container
+
+from ..base.syntax import UNRESOLVED, is_name
+from .entities import respelt
+
+_OPEN, _CLOSE = "\ufdee", "\ufdef"
+_DISGUISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
+
+
+def disguised(markup: bytes, declared: Container[str]) -> bytes:
+    def spell(name: str, in_tag: bool) -> bytes | None:
+        is_stray = name not in declared and is_name(name)
+        return f"{_OPEN}{name}{_CLOSE}".encode() if is_stray else None
+
+    return respelt(markup, spell)
+
+
+def has_disguised(markup: bytes) -> bool:
+    return _OPEN.encode() in markup
+
+
+def in_text(text: str) -> tuple[str, list[str]]:
+    """Text with each such entity marked, and their names."""
+    if _OPEN not in text:
+        return text, []
+    return _DISGUISED.sub(rf"{UNRESOLVED}\1{UNRESOLVED}", text), _DISGUISED.findall(
+        text
+    )
+
+
+def in_tag(tag: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
+    """Likewise, with the attribute that each stands in."""
+    marked, found = list(tag), []
+    for at in range(1, len(tag), 2):
+        marked[at], names = in_text(tag[at])
+        found += [(name, tag[at - 1]) for name in names]
+    return marked, found
