@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from importlib import import_module
 
 import pytest
 
@@ -16,7 +17,7 @@ from dtdbind.workers.spread import Workers
 from support import run, write
 
 distributed = pytest.importorskip("distributed")
-cluster_pool = pytest.importorskip("dtdbind.workers.cluster")
+cluster_pool = import_module("dtdbind.workers.cluster")
 
 LOOPBACK = [
     "--host",

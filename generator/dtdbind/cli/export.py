@@ -12,6 +12,7 @@ from .common import (
     PATH,
     Status,
     complain,
+    includes_option,
     path_option,
     progress,
     suffix_option,
@@ -31,6 +32,7 @@ from .common import (
     multiple=True,
     help="Fill it in from the nearest ancestor that has it. Repeatable.",
 )
+@includes_option
 @suffix_option
 @worker_options
 def export(
@@ -38,14 +40,15 @@ def export(
     bindings: str,
     out: Path,
     inherit: tuple[str, ...],
+    includes: Path | None,
     suffixes: tuple[str, ...],
     jobs: int | None,
     scheduler: str | None,
 ) -> Status:
     """Write XML files to one Parquet dataset per element.
 
-    A FILE may be a folder. Running it again adds new files and replaces the rows
-    of changed ones.
+    A FILE may be a folder. Running it again adds new files, replaces the rows of
+    changed ones and follows those that moved.
     """
     from ..workers.documents import find_documents
     from ..workers.spread import Workers
@@ -62,10 +65,13 @@ def export(
         find_documents(paths, suffixes),
         out,
         inherit=inherit,
+        includes=includes,
         workers=Workers(jobs, scheduler),
         report=complain,
         progress=progress,
     )
+    if summary.migrated:
+        complain(f"{out}: migrated to the columns and datasets of these bindings")
     if summary.unreadable:
         complain(
             f"warning: {counted(summary.unreadable, 'value')} did not fit the column;"
@@ -75,6 +81,7 @@ def export(
         f"{out}: exported {counted(summary.exported, 'file')}"
         f" in {counted(summary.rows, 'row')}"
         + f", {summary.unchanged:,} unchanged" * bool(summary.unchanged)
+        + f" ({summary.moved:,} moved)" * bool(summary.moved)
         + f", {summary.failed:,} failed" * bool(summary.failed)
     )
     return Status.FINDINGS if summary.failed else Status.FINE

@@ -4,6 +4,7 @@ import json
 import tracemalloc
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from importlib import import_module
 
 import pytest
 from lxml import etree
@@ -15,7 +16,7 @@ from support import SAMPLES, SHARED, lxml_tree, needs_shared, quietly, write
 
 pq = pytest.importorskip("pyarrow.parquet")
 duckdb = pytest.importorskip("duckdb")
-exporting = pytest.importorskip("dtdbind.tools.export")
+exporting = import_module("dtdbind.tools.export")
 
 
 def export(package, files, out, **options):
@@ -35,9 +36,14 @@ def rows(dataset, *columns):
 
 @pytest.fixture
 def exported(bind, tmp_path):
-    def exported(dtd, document, settings=None, **options):
+    def exported(dtd, document, settings=None, roots=(), **options):
         write(tmp_path, {"in.xml": document})
-        export(bind(dtd, settings), [tmp_path / "in.xml"], tmp_path / "out", **options)
+        export(
+            bind(dtd, settings, roots=roots),
+            [tmp_path / "in.xml"],
+            tmp_path / "out",
+            **options,
+        )
         return tmp_path / "out"
 
     return exported
@@ -287,7 +293,7 @@ def test_the_schema_does_not_depend_on_the_files(tmp_path):
             pq.read_schema, [*(bare / folder).iterdir(), *(full / folder).iterdir()]
         )
         assert all(first.equals(other, check_metadata=True) for other in others)
-        assert first.metadata[b"dtdbind.format"] == b"1"
+        assert first.metadata[b"dtdbind.format"] == b"2"
     assert duckdb.sql(f"select tag from '{bare}/Tag/*.parquet'").fetchall() == []
 
 
@@ -331,3 +337,78 @@ def test_memory_does_not_grow_with_a_file(bind, tmp_path, monkeypatch):
         tracemalloc.stop()
         assert rows(out / "b", "_position") == [(n,) for n in range(count)]
     assert peaks[2] < 2 * peaks[1]
+
+
+PROSE = """<!ELEMENT p (#PCDATA | p | b | list | any)*> <!ELEMENT b (#PCDATA)>
+<!ELEMENT list (b*)> <!ELEMENT any ANY> <!ATTLIST any text CDATA #IMPLIED>"""
+
+
+def test_mixed_content_has_its_whole_text(exported):
+    document = (
+        "<p>a <b>b<i>c</i>d</b><p>e&#13;\n<list><b>\U0001f600</b></list><p/></p>"
+        '<odd>f<any text="own">g<![CDATA[<h>]]></any></odd><!-- no --> i</p>'
+    )
+    out, tree = exported(PROSE, document, roots=["p"]), lxml_tree(document.encode())
+    assert pq.read_table(out / "p")["text"].to_pylist() == [
+        p.xpath("string()") for p in tree.iter("p")
+    ]
+    assert rows(out / "any", "text", "text_2") == [("own", "g<h>")]
+
+
+def test_a_text_over_the_limit_is_null_and_those_inside_it_are_not(
+    exported, monkeypatch
+):
+    monkeypatch.setattr("dtdbind.tools.export.prose.MOST_CHARACTERS", 12)
+    inner = [f"{n}-" * (n % 5) for n in range(30)]
+    nest = "<p><p><p>nested</p></p></p>"
+    flat = "".join(f"x<p>{text[:2]}<b>{text[2:]}</b></p>" for text in inner)
+    out = exported(PROSE, f"<p>{flat}{nest}</p>", roots=["p"])
+    assert [text for (text,) in rows(out / "p", "text")] == [
+        None,
+        *inner,
+        None,
+        "nested",
+        "nested",
+    ]
+
+
+def test_memory_does_not_grow_with_a_mixed_root(bind, tmp_path, monkeypatch):
+    monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
+    monkeypatch.setattr("dtdbind.tools.export.prose.MOST_CHARACTERS", 10_000)
+    package, peaks = bind(PROSE, roots=["p"]), []
+    for count in (1, 1_000, 10_000):
+        write(
+            tmp_path, {"in.xml": f"<p>{('<p>' + 'word ' * 100 + '</p>') * count}</p>"}
+        )
+        tracemalloc.start()
+        export(package, [tmp_path / "in.xml"], tmp_path / str(count))
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[2] < 2 * peaks[1]
+
+
+def test_documents_end_to_end_are_numbered_through_the_file(exported):
+    one = '<?xml version="1.0"?>\n<!DOCTYPE r [<!ENTITY e "{}">]>\n<r{}><a><b>&e;</b></a></r>\n'.format
+    out = exported(
+        NESTED, one("first", ' xml:lang="de"') + one("second", ""), inherit=["xml:lang"]
+    )
+    assert rows(out / "r", "_row", "_parent", "_position") == [
+        (0, None, 0),
+        (3, None, 1),
+    ]
+    assert rows(out / "b", "_parent", "text", "xml_lang") == [
+        (1, "first", "de"),
+        (4, "second", "en"),
+    ]
+
+
+def test_a_value_with_an_entity_that_nothing_declares_is_damaged(exported):
+    document = '<!DOCTYPE p SYSTEM "p.dtd"><p odd="&a;">&b; <b>x&c;</b><b>y</b><any text="&d;"/></p>'
+    out = exported(PROSE, document, roots=["p"])
+    assert rows(out / "b", "text", "_verbatim") == [
+        (None, [("#text", "x&c;")]),
+        ("y", None),
+    ]
+    assert rows(out / "any", "text", "_verbatim") == [(None, [("text", "&d;")])]
+    assert rows(out / "p", "text", "_extra") == [("&b; x&c;y", [("odd", "&a;")])]
+    assert rows(out / "@text", "text") == [("&b; ",)]

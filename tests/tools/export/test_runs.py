@@ -1,10 +1,13 @@
 """Running an export: bad files, interruptions, and running it again."""
 
+import bz2
 import gzip
 import itertools
 import json
+import lzma
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -16,7 +19,7 @@ from dtdbind.workers.spread import Workers
 from support import SAMPLES, run, write
 
 pq = pytest.importorskip("pyarrow.parquet")
-exporting = pytest.importorskip("dtdbind.tools.export")
+exporting = import_module("dtdbind.tools.export")
 
 DTD = "<!ELEMENT r (a*)> <!ELEMENT a EMPTY> <!ATTLIST a n CDATA #REQUIRED>"
 TYPES = '[types]\n"a@n" = "int"'
@@ -195,11 +198,11 @@ def test_an_export_made_otherwise_is_refused(export, bind):
     export("in")
     with pytest.raises(DtdbindError, match="made with no --inherit; choose another"):
         export("in", inherit=["n"])
-    with pytest.raises(DtdbindError, match="made with generated_"):
+    with pytest.raises(DtdbindError, match="the column n of <a> would become string"):
         export("in", bindings=bind(DTD))
     manifest = Path("out/.dtdbind/export.json")
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
-    with pytest.raises(DtdbindError, match="in format 2, and this dtdbind writes 1"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
+    with pytest.raises(DtdbindError, match="in format 3, and this dtdbind writes 2"):
         export("in")
     manifest.write_text("[")
     with pytest.raises(DtdbindError, match=r"export\.json: .* damaged"):
@@ -253,3 +256,108 @@ def test_an_export_made_with_the_roots_in_the_order_of_the_dtd_goes_on(
     export("in/1.xml", bindings=before)
     export("in", bindings=support.bind(tmp_path / "new", dtd, TYPES))
     assert numbers() == [1, 2, 3]
+
+
+def paths(out="out"):
+    files = pq.read_table(f"{out}/a")["_file"].to_pylist()
+    return sorted(Path(file).relative_to(Path.cwd()).as_posix() for file in files)
+
+
+@pytest.mark.parametrize("how", ["renamed", "copied and deleted", "linked"])
+def test_a_moved_folder_keeps_its_rows(export, how):
+    export("in")
+    if how == "copied and deleted":
+        shutil.copytree("in", "new", copy_function=shutil.copyfile)
+        shutil.rmtree("in")
+    else:
+        os.rename("in", "new")
+    if how == "linked":
+        os.symlink("new", "in")
+    summary = export("new")
+    assert (summary.exported, summary.unchanged, summary.moved) == (0, 3, 3)
+    assert (numbers(), paths()) == ([1, 2, 3], ["new/1.xml", "new/2.xml", "new/3.xml"])
+    assert export("new")[:2] == (0, 3)
+
+
+def test_a_file_that_was_edited_moves_with_its_folder(export, tmp_path):
+    write(tmp_path, {"in/deep/4.xml": document(4)})
+    export("in")
+    os.rename("in", "new")
+    write(tmp_path, {"new/deep/4.xml": document(40)})
+    export("new")
+    assert numbers() == [1, 2, 3, 40]
+
+
+def test_a_copy_is_a_new_file_and_so_is_a_namesake(export, tmp_path):
+    export("in")
+    shutil.copy2("in/1.xml", "in/copy.xml")
+    os.remove("in/2.xml")
+    write(tmp_path, {"later/2.xml": document(7)})
+    os.rename("in/3.xml", "later/3.xml")
+    export("in", "later")
+    assert numbers() == [1, 1, 2, 3, 7]
+
+
+def test_a_file_may_be_moved_over_another(export):
+    export("in")
+    os.rename("in/1.xml", "in/2.xml")
+    export("in")
+    assert (numbers(), paths()) == ([1, 3], ["in/2.xml", "in/3.xml"])
+
+
+def test_compressed_files_in_a_folder_are_read(export, tmp_path):
+    packed = {
+        "in/4.xml.bz2": bz2.compress(document(4).encode()),
+        "in/5.xml.xz": lzma.compress(document(5).encode()),
+    }
+    write(tmp_path, packed)
+    export("in")
+    assert numbers() == [1, 2, 3, 4, 5]
+
+
+def test_a_bad_document_after_good_ones_fails_its_whole_file(export, tmp_path):
+    write(tmp_path, {"in/2.xml": document(20) + document(21) + "<other/>"})
+    assert export("in", report=print).failed == 1
+    assert numbers() == [1, 3]
+
+
+XI = 'xmlns:xi="http://www.w3.org/2001/XInclude"'
+BOOK = {
+    "book/main.xml": f'<!DOCTYPE r [<!ENTITY one SYSTEM "one.ent">]><r>&one;<xi:include {XI} href="two.part"/></r>',
+    "book/one.ent": '<a n="1"/>',
+    "book/two.part": '<a n="2"/>',
+}
+
+
+def test_a_change_to_an_included_file_is_a_change(command, tmp_path):
+    write(tmp_path, BOOK)
+    assert "exported 1 file in 3 rows" in command("book", "--includes=book").stderr
+    assert "1 unchanged" in command("book", "--includes=book").stderr
+    for name, number, expected in (
+        ("one.ent", 10, [2, 10]),
+        ("two.part", 20, [10, 20]),
+    ):
+        write(tmp_path, {f"book/{name}": f'<a n="{number}"/>'})
+        command("book", "--includes=book")
+        assert numbers() == expected
+    assert (command("book", "--includes=typo").returncode, numbers()) == (2, [10, 20])
+    os.rename("book", "moved")
+    command("moved", "--includes=moved")
+    assert paths() == ["moved/main.xml"] * 2
+
+
+def test_a_file_is_read_again_once_it_can_have_what_it_includes(export, tmp_path):
+    fallback = '<xi:fallback><a n="0"/></xi:fallback>'
+    write(
+        tmp_path,
+        {
+            "main.xml": f'<r><xi:include {XI} href="late.xml">{fallback}</xi:include></r>'
+        },
+    )
+    export("main.xml")
+    assert pq.read_table("out/@undeclared").num_rows == 2
+    export("main.xml", includes=tmp_path)
+    assert (numbers(), pq.read_table("out/@undeclared").num_rows) == ([0], 0)
+    write(tmp_path, {"late.xml": '<a n="9"/>'})
+    export("main.xml", includes=tmp_path)
+    assert numbers() == [9]

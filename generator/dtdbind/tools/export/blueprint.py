@@ -17,12 +17,11 @@ import pyarrow as pa
 from ...errors import DtdbindError
 from ...runtime.base.errors import did_you_mean, quoted
 from ...runtime.grammar.declarations import Attribute, Grammar
-from ...runtime.grammar.values import ValueType
 from ...runtime.model.kind import Kind
 from ..packages import interface_of
 from .columns import TEXT_COLUMN, Columns
 
-FORMAT = 1
+FORMAT = 2
 
 # No XML name has these characters, so no element or attribute can clash.
 TEXT_NODES = "@text"
@@ -64,17 +63,13 @@ class Dataset(NamedTuple):
 
 
 class Blueprint(NamedTuple):
-    """`fingerprint` differs between bindings that would make different rows of a file.
-
-    `former_fingerprint` is that of an export made when roots came in the DTD's order.
-    """
+    """`fingerprint` differs between bindings that would make different rows of a file."""
 
     bindings: str
     grammar: Grammar
     inherit: tuple[str, ...]
     datasets: dict[str, Dataset]
     fingerprint: str
-    former_fingerprint: str
 
 
 class _Names:
@@ -101,13 +96,8 @@ def _folder(element: str) -> str:
     return f"{name}~" if name.endswith(".") else name
 
 
-def _columns(value: ValueType[Any]) -> Columns:
-    classes = [option.holds[0] for option in value.item.options]
-    return Columns(value.parse, classes, value.item is not value)
-
-
 def _attribute(attribute: Attribute) -> Field:
-    columns = _columns(attribute.value)
+    columns = Columns(attribute.value)
     return Field(attribute.name, attribute.field, columns, attribute)
 
 
@@ -130,7 +120,7 @@ def _inherited(name: str, kinds: list[Kind]) -> Field:
 def _own_fields(kind: Kind) -> list[Field]:
     fields = [_attribute(attribute) for attribute in kind.attributes.values()]
     if kind.text_field:
-        fields.append(Field(OWN_TEXT, kind.text_field, _columns(kind.text)))
+        fields.append(Field(OWN_TEXT, kind.text_field, Columns(kind.text)))
     return fields
 
 
@@ -152,9 +142,18 @@ def _schema(name: str, fields: list[Field], inherit: tuple[str, ...]) -> Any:
     return pa.schema(columns, {"dtdbind.format": str(FORMAT), "dtdbind.element": name})
 
 
-def _fingerprint(grammar: Grammar, kinds: list[Kind], roots: list[str]) -> str:
+def roles_of(schema: Any) -> dict[tuple[str, str], Any]:
+    """A schema's columns by what they hold: a field's XML name, and which part of it."""
+    return {
+        (about[b"dtdbind.xml"].decode(), about[b"dtdbind.part"].decode()): column
+        for column in schema
+        if b"dtdbind.xml" in (about := column.metadata or {})
+    }
+
+
+def _fingerprint(grammar: Grammar, kinds: list[Kind]) -> str:
     facts = [
-        roots,
+        grammar.roots,
         grammar.entities,
         grammar.spellings,
         grammar.ignore_element_case,
@@ -165,6 +164,7 @@ def _fingerprint(grammar: Grammar, kinds: list[Kind], roots: list[str]) -> str:
                 kind.name,
                 field.stem,
                 field.declared and field.declared.declaration(),
+                (field.declared.value if field.declared else kind.text).expected,
                 [f"{suffix} {type}" for suffix, type in field.columns.types.items()],
             ]
             for kind in kinds
@@ -185,6 +185,8 @@ def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
         if name != TEXT_NODES:
             own = {field.name for field in fields}
             fields += [field for field in inherited if field.name not in own]
+        if kind and kind.has_text and not kind.text_field:
+            fields.append(Field(OWN_TEXT, "text", TEXT_COLUMN))
         folder = folders.claim(_folder(name), "~")
         return Dataset(name, folder, kind, fields, _schema(name, fields, inherit))
 
@@ -193,14 +195,10 @@ def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
         dataset(UNDECLARED, None, [Field(OWN_TEXT, "_element", TEXT_COLUMN)]),
         dataset(TEXT_NODES, None, [Field(OWN_TEXT, "text", TEXT_COLUMN)]),
     ]
-    roots = binding.grammar.roots
     return Blueprint(
         bindings,
         binding.grammar,
         inherit,
         {dataset.name: dataset for dataset in datasets},
-        _fingerprint(binding.grammar, kinds, [*roots]),
-        _fingerprint(
-            binding.grammar, kinds, [k.name for k in kinds if k.name in roots]
-        ),
+        _fingerprint(binding.grammar, kinds),
     )

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from collections.abc import Callable, Mapping, Sequence
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from ...runtime.base.syntax import tokens
+from ...runtime.base.syntax import UNRESOLVED, tokens
+from ...runtime.grammar.values import TEXT, ValueType
 
 _DIGITS, _PLACES = 38, 12  # DuckDB's and Spark's most digits, with room to multiply
 _STEP = Decimal(1).scaleb(-_PLACES)
@@ -80,11 +81,10 @@ class Columns:
     the columns of its items, as lists of equal length.
     """
 
-    def __init__(
-        self, parse: Callable[[str], Any], classes: Sequence[type], is_list: bool
-    ) -> None:
-        self._parse = parse
-        self._is_list = is_list
+    def __init__(self, value: ValueType[Any]) -> None:
+        self._parse, self._format = value.parse, value.format
+        self._is_list = is_list = value.item is not value
+        classes = [option.holds[0] for option in value.item.options]
         stored = list(dict.fromkeys(map(_stored_as, classes)))
         self._places = {cls: (i, _STORAGE[cls].cell) for i, cls in enumerate(stored)}
         types = {
@@ -94,11 +94,13 @@ class Columns:
         if datetime in stored or time in stored:
             types["_offset"] = pa.int32()
         self.types = {s: pa.list_(t) if is_list else t for s, t in types.items()}
-        self.is_text = parse is str
+        self.is_text = value.parse is str
 
     def cells(self, text: str) -> tuple[Sequence[Any], bool]:
         """What goes in each column, and whether that is exactly the value."""
         try:
+            if UNRESOLVED in text:
+                raise ValueError(text)
             value = self._parse(text)
             if not self._is_list:
                 return self._item(value, text)
@@ -116,5 +118,24 @@ class Columns:
             cells[-1] = offset
         return cells, exact
 
+    def text(self, cells: Mapping[str, Any]) -> str | None:
+        """A text that gives these cells, which are by role; None if they are null."""
+        if not self._is_list:
+            return None if (value := _value(cells)) is None else self._format(value)
+        if not (lists := {role: c for role, c in cells.items() if c is not None}):
+            return None
+        items = zip(*lists.values(), strict=True)
+        return self._format([_value(dict(zip(lists, i, strict=True))) for i in items])
 
-TEXT_COLUMN = Columns(str, [str], False)
+
+def _value(cells: Mapping[str, Any]) -> Any:
+    # The offset's column is the last.
+    value: Any = next((cell for cell in cells.values() if cell is not None), None)
+    if (seconds := cells.get("offset")) is None:
+        return value
+    if isinstance(value, datetime):
+        value += seconds * _SECOND
+    return value.replace(tzinfo=timezone(seconds * _SECOND))
+
+
+TEXT_COLUMN = Columns(TEXT)

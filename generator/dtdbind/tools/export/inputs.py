@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,41 +18,87 @@ _BYTES_PER_FILE = 1024  # opening a file costs about as much as reading this muc
 _COMPRESSION_RATIO = 10
 
 
-class InputFile(NamedTuple):
-    """A file as the user `named` it, and as the export knows it: by its real `path`.
+def real_name(file: Path | str) -> str:
+    # Parquet's strings are UTF-8, and a file's name need not be.
+    return os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
 
-    `stamp` changes when the file does, and is empty if the file is out of reach.
+
+def stamp_of(file: Path | str) -> str:
+    """What changes when a file does: its size and two times. Empty if it is out of reach."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return ""
+    # Copying and unpacking can keep a file's mtime, but not its ctime.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(" ")[0] or 0)
+
+
+class Origin(NamedTuple):
+    """What an export remembers of a file. Format 1 has only the `stamp`.
+
+    `included` has the stamp of each file that was read from the folder `includes`.
+    The rows of a `stale` file are kept only until it can be read again.
     """
+
+    stamp: str
+    digest: str = ""
+    includes: str | None = None
+    included: Mapping[str, str] = {}
+    stale: bool = False
+
+
+class InputFile(NamedTuple):
+    """A file as the user `named` it, and as the export knows it: by its real `path`."""
 
     named: str
     path: str
     stamp: str
-    size: int
+    includes: str | None
 
     @classmethod
-    def at(cls, file: Path) -> InputFile:
-        # Parquet's strings are UTF-8, and a file's name need not be.
-        path = os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
-        try:
-            status = file.stat()
-        except OSError:  # reading it will say what is wrong
-            return cls(str(file), path, "", 0)
-        # Copying and unpacking can keep a file's mtime, but not its ctime.
-        stamp = f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-        ratio = _COMPRESSION_RATIO if file.suffix.lower() in COMPRESSED else 1
-        return cls(str(file), path, stamp, status.st_size * ratio)
+    def at(cls, file: Path, includes: Path | None) -> InputFile:
+        folder = None if includes is None else os.path.realpath(includes)
+        return cls(str(file), real_name(file), stamp_of(file), folder)
+
+    def digest(self) -> str:
+        """Empty for a pipe, which cannot be read twice, and for a file that cannot be read."""
+        if os.path.isfile(self.named):
+            with suppress(OSError), open(self.named, "rb", 0) as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+        return ""
+
+    def origin(self, included: Iterable[str], began: int) -> Origin:
+        """For a reading that started at the time `began`, and is done."""
+        stamps = {path: stamp_of(path) for path in included}
+        changed = any(s and int(s.split()[2]) > began for s in stamps.values())
+        return Origin(self.stamp, self.digest(), self.includes, stamps, changed)
+
+    def is_as(self, origin: Origin) -> bool:
+        return (
+            (self.stamp, self.includes) == (origin.stamp, origin.includes)
+            and not origin.stale
+            and all(stamp_of(path) == stamp for path, stamp in origin.included.items())
+        )
+
+    def weight(self) -> int:
+        ratio = _COMPRESSION_RATIO if self.named.lower().endswith(COMPRESSED) else 1
+        return size_in(self.stamp) * ratio + _BYTES_PER_FILE
 
 
-def in_batches(sources: Sequence[InputFile]) -> list[list[InputFile]]:
+def in_batches(files: Sequence[InputFile]) -> list[list[InputFile]]:
     """Runs of files, enough to keep workers busy but not so many that parts are tiny."""
-    weights = [source.size + _BYTES_PER_FILE for source in sources]
+    weights = [file.weight() for file in files]
     target = min(max(sum(weights) // _BATCHES, _LEAST_BYTES), _MOST_BYTES)
     batches: list[list[InputFile]] = []
     room = 0
-    for source, weight in zip(sources, weights, strict=True):
+    for file, weight in zip(files, weights, strict=True):
         if room <= 0:
             batches.append([])
             room = target
-        batches[-1].append(source)
+        batches[-1].append(file)
         room -= weight
     return batches

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from .blueprint import Blueprint, Dataset, blueprint_of
-from .inputs import InputFile
+from .inputs import InputFile, Origin
 from .rows import RowReader
 from .tables import TableBuilder
 
@@ -26,11 +26,11 @@ _HELD_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much
 
 
 class Staged(NamedTuple):
-    """An attempt's folder, the folders of its datasets, and the stamp of each good file."""
+    """An attempt's folder, the folders of its datasets, and the origin of each good file."""
 
     attempt: str
     datasets: list[str]
-    files: dict[str, str]
+    files: dict[str, Origin]
     failures: Sequence[str] = ()
     rows: int = 0
     unreadable: int = 0
@@ -59,45 +59,44 @@ def staged_part(attempt: Path, folder: str) -> Path:
     return attempt / f"{folder}.part"  # no search for *.parquet may find it
 
 
-class _Attempt:
+class Attempt:
+    """Writes the rows that its `reader` gathers. `files` are those that it has in full."""
+
     def __init__(self, blueprint: Blueprint, folder: Path, closer: ExitStack) -> None:
         self._blueprint = blueprint
-        self._folder = folder
+        self.folder = folder
         self._closer = closer
-        self._reader = RowReader(blueprint)
+        self.reader = RowReader(blueprint, self._grew)
+        self.files: dict[str, Origin] = {}
         self._writers: dict[str, tuple[Any, ExitStack]] = {}
-        self._files: dict[str, str] = {}
         self._held = self._rows = self._unreadable = 0
 
-    def read(
-        self, sources: Sequence[InputFile], failures: dict[InputFile, str]
-    ) -> bool:
+    def _grew(self, size: int) -> None:
+        self._held += size
+        if self._held > _HELD_BYTES:
+            self._write()
+
+    def read(self, files: Sequence[InputFile], failures: dict[InputFile, str]) -> bool:
         """False if a file turned out bad after some of its rows were written."""
-        for source in sources:
-            if source in failures:
+        for file in files:
+            if file in failures:
                 continue
             if self._held > _HELD_BYTES // 2:  # between files, where it does no harm
                 self._write()
             written = self._rows
             try:
-                for size in self._reader.read(source.named, source.path):
-                    self._held += size
-                    if self._held > _HELD_BYTES:
-                        self._write()
-            except self._reader.package.error as error:
-                failures[source] = str(error)
+                self.files[file.path] = self.reader.read(file)
+            except self.reader.package.error as error:
+                failures[file] = str(error)
                 if self._rows > written:
                     return False
-                for rows in self._reader.rows.values():
-                    rows.drop(source.path)
-            else:
-                self._files[source.path] = source.stamp
-        self._write(last=True)
+                for rows in self.reader.rows.values():
+                    rows.drop(file.path)
         return True
 
     def _write(self, last: bool = False) -> None:
         self._held = 0
-        for rows in self._reader.rows.values():
+        for rows in self.reader.rows.values():
             if not rows.cells:
                 continue
             builder, folder = TableBuilder(self._blueprint, rows), rows.dataset.folder
@@ -106,7 +105,7 @@ class _Attempt:
             rows.attributes.clear()
             if folder not in self._writers:
                 own = self._closer.enter_context(ExitStack())
-                opened = part_writer(staged_part(self._folder, folder), rows.dataset)
+                opened = part_writer(staged_part(self.folder, folder), rows.dataset)
                 self._writers[folder] = own.enter_context(opened), own
             writer, own = self._writers[folder]
             writer.write_table(table)
@@ -115,10 +114,11 @@ class _Attempt:
             self._rows += len(table)
             self._unreadable += builder.unreadable
 
-    def result(self, failures: list[str]) -> Staged:
+    def finish(self, failures: Iterable[str] = ()) -> Staged:
+        self._write(last=True)
         counts = self._rows, self._unreadable
         return Staged(
-            self._folder.name, list(self._writers), self._files, failures, *counts
+            self.folder.name, [*self._writers], self.files, [*failures], *counts
         )
 
 
@@ -143,17 +143,20 @@ class Exporter:
             )
         return blueprint
 
-    def __call__(self, sources: Sequence[InputFile]) -> Staged:
-        blueprint = self.prepare()
+    @contextmanager
+    def attempt(self) -> Iterator[Attempt]:
+        blueprint, folder = self.prepare(), self.staging / os.urandom(8).hex()
+        with writing(self.staging), ExitStack() as closer:
+            folder.mkdir()
+            yield Attempt(blueprint, folder, closer)
+
+    def __call__(self, files: Sequence[InputFile]) -> Staged:
         failures: dict[InputFile, str] = {}
         while True:
-            folder = self.staging / os.urandom(8).hex()
-            with writing(self.staging), ExitStack() as closer:
-                folder.mkdir()
-                attempt = _Attempt(blueprint, folder, closer)
-                if attempt.read(sources, failures):
-                    return attempt.result(list(failures.values()))
-            shutil.rmtree(folder)
+            with self.attempt() as attempt:
+                if attempt.read(files, failures):
+                    return attempt.finish(failures.values())
+            shutil.rmtree(attempt.folder)
 
 
 @contextmanager

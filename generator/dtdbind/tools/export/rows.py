@@ -6,15 +6,21 @@ read a piece at a time, and `tables` parses each distinct value only once.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...runtime.base.limits import MAX_DEPTH
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.listener import Listener
 from ..packages import interface_of
 from .blueprint import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
+from .inputs import InputFile, Origin
+from .prose import WholeTexts
+
+_ROW_BYTES = 32
+_ROWS_UNTOLD = 1024
 
 END, TEXT, SCOPE, WIDTH = range(len(PLACE), len(PLACE) + 4)
 """A row has the columns of PLACE, where its attributes end, its text and its scope."""
@@ -23,10 +29,24 @@ Scope = tuple[Any, ...]
 """For each inherited attribute, two items: its text, and the row that has it."""
 
 
+class Handlers(NamedTuple):
+    start: Callable[[str, list[str]], None]
+    end: Callable[[str], None]
+    text: Callable[[str], None]
+
+
 class Rows:
     """A dataset's unwritten rows, end to end, and their attributes' names and values."""
 
-    __slots__ = ("dataset", "cells", "attributes", "has_text", "is_text", "respelt")
+    __slots__ = (
+        "dataset",
+        "cells",
+        "attributes",
+        "has_text",
+        "is_text",
+        "is_mixed",
+        "respelt",
+    )
 
     def __init__(self, dataset: Dataset) -> None:
         kind = dataset.kind
@@ -35,6 +55,7 @@ class Rows:
         self.attributes: list[str] = []
         self.has_text = kind is None or kind.has_text
         self.is_text = bool(kind and kind.text_field)
+        self.is_mixed = bool(kind and kind.has_text and not kind.text_field)
         self.respelt = bool(
             kind and kind.attributes.keys() & kind.grammar.spellings.values()
         )
@@ -47,9 +68,14 @@ class Rows:
 
 
 class RowReader:
-    """Gathers the rows of one file after another."""
+    """Gathers the rows of one file after another.
 
-    def __init__(self, blueprint: Blueprint) -> None:
+    `grew` is told, now and then, about how many bytes of XML the new rows stand for.
+    It may take the rows away.
+    """
+
+    def __init__(self, blueprint: Blueprint, grew: Callable[[int], None]) -> None:
+        self.grew = grew
         self._blueprint = blueprint
         # The package's own runtime, so that a file reads here as it does in `load`.
         self.package = interface_of(blueprint.bindings)
@@ -76,18 +102,44 @@ class RowReader:
                 scope[2 * index : 2 * index + 2] = text, row
         return tuple(scope)
 
-    def read(self, path: str, file: str) -> Iterator[int]:
-        """Add a file's rows, pausing after each chunk to give its size."""
+    def read(self, file: InputFile) -> Origin:
+        """Add a file's rows."""
+        roots, began = self._blueprint.grammar.roots, time.time_ns()
+        events = self.package.events(file.named, file.includes)
+
+        def check(name: str, depth: int) -> None:
+            if depth:
+                raise events.too_deep()
+            if roots and name not in roots:
+                raise events.wrong_root(name, roots)
+
+        listener, done = Listener(), 0
+        vars(listener).update(self.handlers(file.path, check)._asdict())
+        for _ in events.steps(listener):
+            self.grew(events.size - done)
+            done = events.size
+        if not (events.assembly and events.assembly.folder):
+            return file.origin((), began)
+        origin = file.origin(events.assembly.folder.files, began)
+        # The file that a fallback stands in for may be there next time.
+        has_fallback = any(part.form == "fallback" for part in events.assembly.parts)
+        return origin._replace(stale=origin.stale or has_fallback)
+
+    def handlers(
+        self, file: str, check: Callable[[str, int], None] | None = None
+    ) -> Handlers:
+        """What makes rows of a file's events. `check` sees each root, and what is too deep."""
         grammar, by_name = self._blueprint.grammar, self.rows
         text_nodes, undeclared = by_name[TEXT_NODES], by_name[UNDECLARED]
         inherit = frozenset(self._blueprint.inherit)
         defaulted = self._defaulted
-        events = self.package.events(path)
+        wholes = WholeTexts()
+        in_mixed = wholes.open
         pieces: list[str] = []  # text that has no row yet
         stack: list[tuple[Any, ...]] = []
         # The next row's number, and its position in the open element.
-        row = position = 0
-        # The open element. One that is all text waits in `held` for its end tag.
+        row = position = told = 0
+        # The open element. One with a column of text waits in `held` for its end tag.
         parent: int | None = None
         parent_name: str | None = None
         parent_rows = undeclared
@@ -101,8 +153,10 @@ class RowReader:
             if (rows := by_name.get(name)) is None:
                 name = grammar.element_name(name)
                 rows = by_name.get(name, undeclared)
-            if not 0 < len(stack) < MAX_DEPTH:
-                check_depth_and_root(name)
+            if not 0 < len(stack) < MAX_DEPTH and check:
+                check(name, len(stack))
+            if row > told + _ROWS_UNTOLD:
+                tell()
             if rows.respelt and not grammar.spellings.keys().isdisjoint(tag):
                 kind = grammar.elements[name]
                 tag = [*chain(*grammar.attributes_of(kind, tag).items())]
@@ -111,6 +165,9 @@ class RowReader:
                 scope = self._scope(scope, rows, tag, row)
             if rows.is_text:
                 held = tag, []
+            elif rows.is_mixed:
+                held = tag, []
+                wholes.start()
             else:
                 held = None
                 attributes = rows.attributes
@@ -129,12 +186,6 @@ class RowReader:
             row += 1
             position = 0
 
-        def check_depth_and_root(name: str) -> None:
-            if stack:
-                raise events.too_deep()
-            if grammar.roots and name not in grammar.roots:
-                raise events.wrong_root(name, grammar.roots)
-
         def place_text() -> None:
             nonlocal row, position
             text = "".join(pieces)
@@ -144,7 +195,9 @@ class RowReader:
                 text_nodes.cells += (*place, 0, text, scope)
                 row += 1
                 position += 1
-                if held is not None:
+                if in_mixed:
+                    wholes.add(text)
+                if held is not None and parent_rows.is_text:
                     held[1].append(text)
 
         def end(name: str) -> None:
@@ -155,22 +208,34 @@ class RowReader:
                 place_text()
             position, parent, parent_name, parent_rows, held, scope = stack.pop()
             position += 1
+            if parent is None:
+                tell()
+
+        def tell() -> None:
+            # Entities can make far more rows than the file's own bytes would.
+            nonlocal told
+            self.grew(_ROW_BYTES * (row - told))
+            told = row
 
         def add_held(tag: list[str], texts: list[str]) -> None:
-            if position and pieces:  # stray children cut the text: keep its order too
-                place_text()
-            text = "".join(texts or pieces)
-            pieces.clear()
+            text: str | None
+            if parent_rows.is_mixed:
+                if pieces:
+                    place_text()
+                if text := wholes.end():
+                    self.grew(len(text))
+            elif position:  # stray children cut the text: keep its order too
+                if pieces:
+                    place_text()
+                text = "".join(texts)
+            else:
+                text = "".join(pieces)
+                pieces.clear()
+                if in_mixed:
+                    wholes.add(text)
             own_position, outer, outer_name = stack[-1][:3]
             place = file, parent, outer, outer_name, own_position
             parent_rows.attributes += tag
             parent_rows.cells += (*place, len(parent_rows.attributes), text, scope)
 
-        listener = Listener()
-        vars(listener).update(start=start, end=end, text=pieces.append)
-        done = 0
-        for _ in events.steps(listener):
-            # Entities can make far more rows than the file's own bytes would.
-            size = max(events.size, 32 * row, done)
-            yield size - done
-            done = size
+        return Handlers(start, end, pieces.append)

@@ -6,8 +6,9 @@
     .dtdbind/batches/<number>.json the files whose rows the parts of that number hold
     .dtdbind/staging/              parts that are not visible yet
 
-Writing a batch's record is the one step that commits it. What follows that step
-can be repeated, and the next run does so if this one is killed.
+Writing a batch's record is the one step that commits it, and writing export.json
+commits a migration. What follows that step can be repeated, and the next run does
+so if this one is killed.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ import json
 import os
 import shutil
 import sys
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,11 +30,23 @@ import pyarrow.parquet as pq
 from ...errors import DtdbindError
 from ...runtime.base.files import FileError, write_atomically
 from .blueprint import FILE, FORMAT, Blueprint
-from .inputs import InputFile
+from .inputs import Origin
 from .parts import Staged, part_writer, staged_part, writing
 
 _BOOKS = ".dtdbind"
-_ELSEWHERE = "choose another --out, or delete this folder"
+_EMPTY_PART = "schema.parquet"
+ELSEWHERE = "choose another --out, or delete this folder"
+
+
+class _Manifest(NamedTuple):
+    """`pending` has the records of a migration that is committed, but not yet done."""
+
+    format: int
+    bindings: str
+    fingerprint: str
+    inherit: list[str]
+    datasets: dict[str, str]
+    pending: dict[str, Any] | None = None
 
 
 class _Record(NamedTuple):
@@ -41,17 +54,27 @@ class _Record(NamedTuple):
 
     attempt: str
     datasets: list[str]
-    files: dict[str, str]
+    files: dict[str, Origin]
     replaces: int | None
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError):
         message = "this file of the export is damaged; export to a new folder"
         raise DtdbindError(message, path) from None
+
+
+def _read_record(path: Path) -> tuple[int, _Record]:
+    with reading(path):
+        content = json.loads(path.read_bytes())
+        content["files"] = {
+            file: Origin(known) if isinstance(known, str) else Origin(*known)
+            for file, known in dict(content["files"]).items()
+        }
+        return int(path.stem), _Record(**content)
 
 
 def _write_json(path: Path, content: object) -> None:
@@ -66,12 +89,18 @@ class Store:
         self._out = out
         self._blueprint = blueprint
         self._datasets = {d.folder: d for d in blueprint.datasets.values()}
-        self._books = out / _BOOKS
-        self._batches = self._books / "batches"
-        self.staging = self._books / "staging"
+        self._manifest = out / _BOOKS / "export.json"
+        self._batches = out / _BOOKS / "batches"
+        self.staging = out / _BOOKS / "staging"
         self._records: dict[int, _Record] = {}
-        self._stamps: dict[str, str] = {}
         self._last = 0
+        self._ours = self._theirs = _Manifest(
+            FORMAT,
+            blueprint.bindings,
+            blueprint.fingerprint,
+            list(blueprint.inherit),
+            {d.name: d.folder for d in blueprint.datasets.values()},
+        )
 
     def _part(self, folder: str, number: int) -> Path:
         return self._out / folder / f"part-{number:06}.parquet"
@@ -79,62 +108,77 @@ class Store:
     def _record(self, number: int) -> Path:
         return self._batches / f"{number:06}.json"
 
+    def refusal(self, cause: str) -> DtdbindError:
+        return DtdbindError(f"this export was made {cause}; {ELSEWHERE}", self._out)
+
     def open(self) -> None:
-        self._check_manifest()
+        if not self._manifest.exists():
+            _refuse_if_foreign(self._out)
+            _write_json(self._manifest, self._ours._asdict())
+        self._read_manifest()
+        if self._theirs.inherit != self._ours.inherit:
+            options = " ".join(f"--inherit {name}" for name in self._theirs.inherit)
+            raise self.refusal(f"with {options or 'no --inherit'}")
         self._batches.mkdir(exist_ok=True)
+        self._get_ready()
+
+    def _read_manifest(self) -> None:
+        with reading(self._manifest):
+            content = json.loads(self._manifest.read_bytes())
+            if (number := content["format"]) not in range(1, FORMAT + 1):
+                raise self.refusal(
+                    f"in format {number}, and this dtdbind writes {FORMAT}"
+                )
+            self._theirs = _Manifest(**content)
+
+    def _get_ready(self) -> None:
+        self.settle()
         self.staging.mkdir(exist_ok=True)
-        for folder, dataset in self._datasets.items():
-            if not (empty := self._out / folder / "schema.parquet").exists():
+        for folder, dataset in () if self.is_outdated() else self._datasets.items():
+            if not (empty := self._out / folder / _EMPTY_PART).exists():
                 empty.parent.mkdir(exist_ok=True)
                 with part_writer(draft := staged_part(self.staging, folder), dataset):
                     pass
                 draft.replace(empty)
-        for path in self._batches.glob("[0-9]*.json"):
-            with _reading(path):
-                self._records[int(path.stem)] = _Record(**json.loads(path.read_bytes()))
-        self._last = max(self._records, default=0)
-        self.settle()
-        self.staging.mkdir(exist_ok=True)
-        for number, record in self._records.items():
-            # The files of a batch that has lost a part are due again.
-            if all(self._part(folder, number).exists() for folder in record.datasets):
-                self._stamps |= record.files
 
-    def _check_manifest(self) -> None:
-        blueprint, path = self._blueprint, self._books / "export.json"
-        ours: dict[str, Any] = {
-            "format": FORMAT,
-            "bindings": blueprint.bindings,
-            "fingerprint": blueprint.fingerprint,
-            "inherit": list(blueprint.inherit),
-            "datasets": {d.name: d.folder for d in blueprint.datasets.values()},
+    def is_outdated(self) -> bool:
+        theirs, ours = self._theirs, self._ours
+        return (theirs.format, theirs.fingerprint) != (ours.format, ours.fingerprint)
+
+    def folders(self) -> dict[str, Path]:
+        return {
+            name: self._out / folder for name, folder in self._theirs.datasets.items()
         }
-        if not path.exists():
-            _refuse_if_foreign(self._out)
-            _write_json(path, ours)
-            return
-        with _reading(path):
-            theirs = json.loads(path.read_bytes())
-            if theirs["format"] != FORMAT:
-                cause = (
-                    f"in format {theirs['format']}, and this dtdbind writes {FORMAT}"
-                )
-            elif theirs["fingerprint"] not in (
-                blueprint.fingerprint,
-                blueprint.former_fingerprint,
-            ):
-                same = theirs["bindings"] == ours["bindings"]
-                cause = f"with {'another version of ' * same}{theirs['bindings']}"
-            elif theirs["inherit"] != ours["inherit"]:
-                options = " ".join(f"--inherit {name}" for name in theirs["inherit"])
-                cause = f"with {options or 'no --inherit'}"
-            else:
-                return
-        raise DtdbindError(f"this export was made {cause}; {_ELSEWHERE}", self._out)
 
-    def has(self, source: InputFile) -> bool:
-        """Whether the export holds the file's rows, as the file is now."""
-        return bool(source.stamp) and self._stamps.get(source.path) == source.stamp
+    def batches(self) -> dict[int, tuple[dict[str, Path], dict[str, Origin]]]:
+        """By number, the parts that are there, by dataset, and the files."""
+        names = {folder: name for name, folder in self._theirs.datasets.items()}
+        return {
+            number: (
+                {
+                    names[f]: p
+                    for f in record.datasets
+                    if (p := self._part(f, number)).exists()
+                },
+                record.files,
+            )
+            for number, record in self._records.items()
+        }
+
+    def held(self) -> dict[str, Origin]:
+        """The files whose rows the export holds."""
+        return {
+            path: origin
+            for n in self._records
+            for path, origin in self._files_in(n).items()
+        }
+
+    def _files_in(self, number: int) -> dict[str, Origin]:
+        """The files of a batch that has lost a part are due again."""
+        record = self._records[number]
+        if all(self._part(folder, number).exists() for folder in record.datasets):
+            return record.files
+        return {path: old._replace(stale=True) for path, old in record.files.items()}
 
     def commit(self, staged: Staged, replaces: int | None = None) -> None:
         if not staged.files and replaces is None:
@@ -145,6 +189,19 @@ class Store:
         self._records[self._last] = record
         self._publish(self._last, record)
 
+    def commit_migration(self, successors: Mapping[int, Staged]) -> None:
+        """Replace every batch, and the manifest, in one step."""
+        pending = {
+            str(number): _Record(new.attempt, new.datasets, new.files, old)._asdict()
+            for number, (old, new) in enumerate(successors.items(), self._last + 1)
+        }
+        _write_json(self._manifest, self._ours._replace(pending=pending)._asdict())
+        former = self.folders()
+        self._get_ready()
+        for folder in former.values():
+            with suppress(OSError):  # empty only if a new element has taken its name
+                folder.rmdir()
+
     def _publish(self, number: int, record: _Record) -> None:
         # The old parts go first: a reader may miss a row for a moment, but never sees two.
         if record.replaces is not None and record.replaces in self._records:
@@ -154,57 +211,67 @@ class Store:
             del self._records[record.replaces]
         if (attempt := self.staging / record.attempt).is_dir():
             for folder in record.datasets:
+                (self._out / folder).mkdir(exist_ok=True)
                 with suppress(FileNotFoundError):  # moved before an interruption
                     staged_part(attempt, folder).replace(self._part(folder, number))
             with suppress(OSError):
                 attempt.rmdir()
 
     def settle(self) -> None:
-        """Finish what was committed, and throw away what was not."""
-        if self._last not in self._records:  # stopped in the middle of committing
-            self._record(self._last).unlink(missing_ok=True)
+        """Finish what the disk says was committed, and throw away what was not."""
+        self._read_manifest()
+        if self._theirs.pending is not None:
+            for name, content in self._theirs.pending.items():
+                _write_json(self._record(int(name)), content)
+            for empty in self._out.glob(f"*/{_EMPTY_PART}"):
+                empty.unlink()
+            self._theirs = self._theirs._replace(pending=None)
+            _write_json(self._manifest, self._theirs._asdict())
+        paths = sorted(self._batches.glob("[0-9]*.json"))
+        self._records = dict(map(_read_record, paths))
+        self._last = max(self._records, default=0)
         for number, record in sorted(self._records.items(), reverse=True):
             if number in self._records:
                 self._publish(number, record)
         shutil.rmtree(self.staging, ignore_errors=True)
 
-    def forget(self, paths: Set[str]) -> None:
-        """Take out these files' rows. Files that share their parts need not exist any more."""
+    def revise(self, fates: Mapping[str, tuple[str, Origin] | None]) -> None:
+        """Give these files' rows another path, or with None take them out."""
         for number, record in list(self._records.items()):
-            if paths.isdisjoint(record.files):
+            if fates.keys().isdisjoint(record.files):
                 continue
-            # The others keep their rows, but not a stamp that a lost part has voided.
-            files = {
-                path: self._stamps.get(path, "")
-                for path in record.files
-                if path not in paths
+            kept = {
+                path: fate
+                for path, origin in self._files_in(number).items()
+                if (fate := fates.get(path, (path, origin)))
             }
+            paths = {old: new for old, (new, _) in kept.items()}
             attempt = self.staging / os.urandom(8).hex()
             attempt.mkdir()
             datasets = [
                 folder
                 for folder in record.datasets
-                if files and self._copy_rows(folder, number, list(files), attempt)
+                if kept and self._copy_rows(folder, number, paths, attempt)
             ]
-            self.commit(Staged(attempt.name, datasets, files), replaces=number)
+            self.commit(Staged(attempt.name, datasets, dict(kept.values())), number)
 
     def _copy_rows(
-        self, folder: str, number: int, files: list[str], attempt: Path
+        self, folder: str, number: int, paths: Mapping[str, str], attempt: Path
     ) -> bool:
-        """Stage a part's rows that come from these files, if it has any."""
+        """Stage a part's rows that come from these files, if it has any, under new paths."""
         old, new = self._part(folder, number), staged_part(attempt, folder)
         if not old.exists():
             return False
-        dataset, wanted, count = self._datasets[folder], pa.array(files), 0
-        with (
-            _reading(old),
-            open(old, "rb") as file,
-            part_writer(new, dataset) as writer,
-        ):
+        dataset, count = self._datasets[folder], 0
+        olds, news = pa.array(list(paths)), pa.array(list(paths.values()))
+        with reading(old), open(old, "rb") as file, part_writer(new, dataset) as writer:
             part = pq.ParquetFile(file)
             for group in range(part.num_row_groups):
                 table = part.read_row_group(group, use_threads=False)
-                if len(table := table.filter(pc.is_in(table[FILE], wanted))):
+                files = news.take(pc.index_in(table[FILE], olds))
+                if len(
+                    table := table.set_column(0, FILE, files).filter(files.is_valid())
+                ):
                     writer.write_table(table.cast(dataset.schema))
                     count += len(table)
         if not count:

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ...runtime.grammar.declarations import declares_namespace
-from .blueprint import PLACE, TEXT_NODES, TEXTS_BY_NAME, Blueprint, Field
+from . import strays
+from .blueprint import OWN_TEXT, PLACE, TEXT_NODES, TEXTS_BY_NAME, Blueprint, Field
 from .rows import END, SCOPE, TEXT, WIDTH, Rows
 
 
@@ -29,6 +30,7 @@ class TableBuilder:
     def __init__(self, blueprint: Blueprint, rows: Rows) -> None:
         self._blueprint = blueprint
         self._dataset = rows.dataset
+        self._is_text, self._is_mixed = rows.is_text, rows.is_mixed
         self._cells = rows.cells
         self._count = len(rows.cells) // WIDTH
         self._names = _strings(rows.attributes[::2])
@@ -55,11 +57,21 @@ class TableBuilder:
         for field in self._dataset.fields:
             if field.name in self._blueprint.inherit:
                 arrays += self._inherited(field, own_rows=place[1])
+            elif field.name == OWN_TEXT and not self._is_text:
+                arrays.append(strays.all_spelt(self._texts(field)))
             else:
                 arrays += self._typed(field, self._texts(field))
         if self._dataset.name != TEXT_NODES:
             arrays += [self._extra(), self._verbatim_column()]
-        return pa.Table.from_arrays(arrays, schema=self._dataset.schema)
+        table = pa.Table.from_arrays(arrays, schema=self._dataset.schema)
+        if self._is_mixed:  # its rows came with their end tags
+            keys = pa.table(
+                [place[0].dictionary_encode().indices, place[1]], ["a", "b"]
+            )
+            return table.take(
+                pc.sort_indices(keys, [("a", "ascending"), ("b", "ascending")])
+            )
+        return table
 
     def _texts(self, field: Field) -> Any:
         """Each row's text for a field, as the bindings take it; None if no row has one."""
@@ -89,7 +101,7 @@ class TableBuilder:
         types = field.columns.types.values()
         if texts is None or texts.null_count == self._count:
             return [pa.nulls(self._count, arrow_type) for arrow_type in types]
-        if field.columns.is_text:
+        if field.columns.is_text and not strays.any_in(texts):
             return [texts]
         encoded = texts.dictionary_encode()
         distinct = encoded.dictionary.to_pylist()
@@ -100,7 +112,9 @@ class TableBuilder:
                 own = pc.if_else(ancestors.is_null(), own, pa.scalar(None, own.type))
             for row, index in enumerate(own.to_pylist()):
                 if index is not None and not exact[index]:
-                    self._verbatim[row].append((field.name, distinct[index]))
+                    self._verbatim[row].append(
+                        (field.name, strays.spelt(distinct[index]))
+                    )
                     self.unreadable += all(cell is None for cell in cells[index])
         return [
             pa.array(column, arrow_type).take(encoded.indices)
@@ -122,10 +136,12 @@ class TableBuilder:
         )
         offsets = before.take(self._offsets)
         maps = pa.MapArray.from_arrays(
-            offsets, self._names.filter(kept), self._values.filter(kept)
+            offsets,
+            self._names.filter(kept),
+            strays.all_spelt(self._values.filter(kept)),
         )
         empty = pc.equal(offsets[1:], offsets[:-1])
-        return pc.if_else(empty, pa.nulls(self._count, TEXTS_BY_NAME), maps)
+        return maps.take(pc.if_else(empty, pa.scalar(None, pa.int64()), self._indices))
 
     def _verbatim_column(self) -> Any:
         if not self._verbatim:

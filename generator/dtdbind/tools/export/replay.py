@@ -1,0 +1,135 @@
+"""Reading documents back from the parts of a batch, a little at a time."""
+
+from __future__ import annotations
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from . import strays
+from .blueprint import FILE, OWN_TEXT, TEXT_NODES, UNDECLARED, Blueprint, roles_of
+from .rows import RowReader
+
+_ROWS_AT_ONCE = 512
+
+
+class _Node(NamedTuple):
+    """An element with its attributes and its own text, or with no `name` a run of text."""
+
+    parent: int | None
+    name: str | None
+    tag: list[str]
+    text: str
+
+
+_Keyed = tuple[int, int, _Node | None]
+"""The file's number in the batch, and the node's `_row`."""
+
+
+class StoredBatch:
+    """`parts` is by dataset. Values are spelt as `blueprint`, a later one, reads them."""
+
+    def __init__(
+        self, parts: Mapping[str, Path], files: Sequence[str], blueprint: Blueprint
+    ) -> None:
+        self._files, self._blueprint = files, blueprint
+        self._paths = pa.array(files, pa.string())
+        self._groups: list[Iterator[_Keyed]] = []
+        counts: Counter[int] = Counter()
+        ends: dict[int, int] = defaultdict(int)
+        for name, path in parts.items():
+            with open(path, "rb") as file:
+                part = pq.ParquetFile(file)
+                for group in range(part.num_row_groups):
+                    table = self._sorted(part, group, [FILE, "_row"])
+                    first = table[FILE][0].as_py(), table["_row"][0].as_py(), None
+                    self._groups.append(self._nodes(first, name, path, group))
+                    by_file = table.group_by(FILE, use_threads=False)
+                    totals = by_file.aggregate([("_row", "count"), ("_row", "max")])
+                    for row in totals.to_pylist():
+                        counts[row[FILE]] += row["_row_count"]
+                        ends[row[FILE]] = max(ends[row[FILE]], row["_row_max"] + 1)
+        self.whole = {files[at] for at, count in counts.items() if count == ends[at]}
+        """The files that have no gap in their rows, as a deleted part would leave."""
+
+    def _sorted(self, part: Any, group: int, columns: list[str] | None = None) -> Any:
+        table = part.read_row_group(group, columns, use_threads=False)
+        table = table.set_column(0, FILE, pc.index_in(table[FILE], self._paths))
+        return table.sort_by([(FILE, "ascending"), ("_row", "ascending")])
+
+    def _nodes(
+        self, first: _Keyed, name: str, path: Path, group: int
+    ) -> Iterator[_Keyed]:
+        yield first  # so that the merge loads no group before its turn
+        with open(path, "rb") as file:
+            part = pq.ParquetFile(file)
+            table = self._sorted(part, group)
+        table = table.select(
+            [c for c in table.column_names if table[c].null_count < len(table)]
+        )
+        roles: dict[str, dict[str, str]] = defaultdict(dict)
+        for (field, role), column in roles_of(part.schema_arrow).items():
+            if column.name in table.column_names:
+                roles[field][role] = column.name
+        for rows in table.to_batches(_ROWS_AT_ONCE):
+            for row in rows.to_pylist():
+                yield row[FILE], row["_row"], self._node(name, roles, row)
+
+    def _node(
+        self, name: str, roles: Mapping[str, Mapping[str, str]], row: Any
+    ) -> _Node:
+        texts = {}
+        for field in self._blueprint.datasets[name].fields:
+            if columns := roles.get(field.name):
+                cells = {role: row[column] for role, column in columns.items()}
+                is_own = cells.pop("from", None) is None
+                if is_own and (text := field.columns.text(cells)) is not None:
+                    texts[field.name] = text
+        texts.update((k, strays.marked(v)) for k, v in row.get("_verbatim") or ())
+        texts.update(row.get("_extra") or ())
+        text, parent = texts.pop(OWN_TEXT, ""), row.get("_parent")
+        tag = [each for pair in texts.items() for each in pair]
+        if name == UNDECLARED:
+            return _Node(parent, text, tag, "")
+        return _Node(parent, None if name == TEXT_NODES else name, tag, text)
+
+    def replay(self, reader: RowReader) -> None:
+        """Give the reader the events of each whole file."""
+        merged = heapq.merge(*self._groups, key=lambda keyed: keyed[:2])
+        for number, nodes in groupby(merged, lambda keyed: keyed[0]):
+            if self._files[number] in self.whole:
+                _replay(nodes, reader, self._files[number])
+
+
+def _replay(nodes: Iterator[_Keyed], reader: RowReader, file: str) -> None:
+    start, end, add_text = reader.handlers(file)
+    # For each open element, its row and name, and its text unless children hold that.
+    stack: list[tuple[int, str, str]] = []
+
+    def close_until(parent: int | None) -> None:
+        while stack and stack[-1][0] != parent:
+            _, name, text = stack.pop()
+            if text:
+                add_text(text)
+            end(name)
+
+    for _, row, node in nodes:
+        if node is None:
+            continue
+        close_until(node.parent)
+        if stack:
+            stack[-1] = *stack[-1][:2], ""
+        if node.name is None:
+            add_text(node.text)
+        else:
+            start(node.name, node.tag)
+            stack.append((row, node.name, node.text))
+        reader.grew(len(node.text) + sum(map(len, node.tag)))
+    close_until(None)
