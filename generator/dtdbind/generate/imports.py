@@ -34,10 +34,9 @@ EXPORTED = {
     "Mention": "._runtime.keys.renaming",
     "Position": "._runtime.base.errors",
     "Problem": "._runtime.base.errors",
-    "UnknownElement": "._schema",
     "XmlError": "._runtime.base.errors",
 }
-"""The modules of the runtime's classes that a package exports."""
+"""The modules of the runtime's classes that a package exports, and its model can import."""
 
 _IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
 _OWN_IMPORTS = re.compile(r"(?:^from \..*\n)+", re.MULTILINE)

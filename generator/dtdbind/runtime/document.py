@@ -11,6 +11,8 @@ from typing import Any, Generic, Literal, TypeVar, cast, overload
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of, write_to
+from .check.breaches import breaches_in, with_breaches
+from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import keys_in
 from .keys.index import Index, Seat
@@ -18,7 +20,7 @@ from .keys.renaming import Mention, rename
 from .model.copying import flatten, rebuild
 from .model.damage import mark_damaged
 from .model.extra import Damage, joined
-from .model.kind import Binding
+from .model.kind import BaseElement, Binding
 from .model.tree import walk
 from .read.reading import read
 from .read.recovery import position_of
@@ -27,6 +29,7 @@ from .save.draft import Draft, problems_in
 from .save.heading import Heading, heading_of
 from .save.parts import Inline
 from .xml.assembly import Assembly
+from .xml.events import Events
 from .xml.includes import assemble, read_source
 from .xml.source import Source
 
@@ -227,7 +230,8 @@ class Document(Searchable, Generic[Root]):
         """Every problem of the document as it would be saved."""
         try:
             with collector_paused():
-                return list(self._draft("none").problems)
+                draft = self._draft("none")
+                return [*draft.merged(draft.problems, breaches_in(self.root, self))]
         except XmlError as error:  # it cannot be written at all
             file, line, column = error.file, error.line, error.column
             return [
@@ -256,7 +260,7 @@ class Document(Searchable, Generic[Root]):
         """
         inline = self._inline_for(path)
         draft = self._draft(inline)
-        if check and (problems := draft.introduced(self._forced)):
+        if check and (problems := self._introduced(draft)):
             message = (
                 f"not saved: the edits bring {counted(len(problems), 'problem')};"
                 " mend them, or pass check=False"
@@ -269,6 +273,10 @@ class Document(Searchable, Generic[Root]):
             write_to(path, draft.to_bytes(draft.source))
         if not check:
             self._forced = draft.freeze()
+
+    def _introduced(self, draft: Draft) -> list[Violation]:
+        breaches = draft.new_breaches(self, self._forced, _document_of)
+        return draft.merged(draft.introduced(self._forced), breaches)
 
     def _sources(self) -> list[Source]:
         if (assembly := self._assembly) is None:
@@ -361,12 +369,23 @@ def _loaded(
 ) -> Document[Any]:
     assembly = assemble(binding.grammar, source, includes)
     element, recovery = read(binding, assembly, roots_for(binding, root))
-    if strict and (problems := problems_in(binding, assembly)):
+    document = _document_of(element, assembly)
+    if strict and (
+        problems := with_breaches(
+            problems_in(binding, assembly),
+            breaches_in(element, document),
+            Events(binding.grammar, assembly),
+        )
+    ):
         message = (
             f"{counted(len(problems), 'problem')}; without strict=True, the file opens"
         )
         raise XmlError(message, file=source.name, problems=problems)
     recovery.warn("Document.validate() lists them")
+    return document
+
+
+def _document_of(root: BaseElement, assembly: Assembly) -> Document[Any]:
     document: Document[Any] = object.__new__(Document)
-    document.root, document._assembly = element, assembly
+    document.root, document._assembly = root, assembly
     return document

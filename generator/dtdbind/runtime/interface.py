@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from io import BytesIO
+
 from .base.errors import Problem, XmlError
-from .base.files import FilePath, Input
+from .base.files import FilePath, Input, name_of, read_all
+from .check.breaches import Breach, breaches_in, with_breaches
 from .check.validator import validate
+from .document import Document
+from .element import Element
 from .model.kind import Binding
+from .read.reading import read_each
+from .read.recovery import Recovery
+from .save.heading import heading_of
 from .xml.events import Events
 
 
@@ -25,4 +34,25 @@ class Interface:
     def validate(
         self, source: Input, includes: FilePath | None = None
     ) -> list[Problem]:
-        return [*validate(self.events(source, includes), self.binding.grammar.roots)]
+        roots = self.binding.grammar.roots
+        if not self.binding.rules:
+            return [*validate(self.events(source, includes), roots)]
+        data = read_all(source)  # once, since it may be a pipe
+
+        def events() -> Events:
+            file = BytesIO(data)
+            file.name = name_of(source)
+            return self.events(file, includes)
+
+        problems = validate(events(), roots)
+        return [*with_breaches(problems, [*self._breaches(events())], events())]
+
+    def _breaches(self, events: Events) -> Iterator[Breach]:
+        """Of each document in a file, with the elements numbered through all of them."""
+        recovery, before = Recovery(self.binding, events, (), keeps_text=False), 0
+        for root in read_each(recovery, (Element,), None):
+            document = Document(root)
+            document._heading = heading_of(events.dialect.prolog)
+            for breach in breaches_in(root, document):
+                yield breach._replace(ordinal=before + breach.ordinal)
+            before += sum(1 for _ in root.iter())

@@ -38,6 +38,7 @@ class CodeFile:
             raise DtdbindError(f"not valid Python: {cause}", path, line or 0) from None
         self._lines = self._text.encode().splitlines(keepends=True)
         self._edits: dict[ast.expr, dict[str, str]] = defaultdict(dict)
+        self._dropped: list[ast.expr] = []
         self.imports: dict[str, list[Import]] = defaultdict(list)
         for statement in self.tree.body:
             if isinstance(statement, ImportStatement):
@@ -72,11 +73,19 @@ class CodeFile:
         old = r"\s*\.\s*".join(use.parts[:length])
         self._edits[use.node][rf"(?<![\w.]){old}(?!\w)"] = name
 
+    def drop(self, decorator: ast.expr) -> None:
+        """Have `edited` leave out a decorator."""
+        self._dropped.append(decorator)
+
     def edited(self) -> str:
         data = bytearray(self._text.encode())  # the parser counts columns in bytes
         starts = [0, 0, *accumulate(map(len, self._lines))]
-        for node in sorted(self._edits, key=lambda n: (-n.lineno, -n.col_offset)):
+        nodes = [*self._edits, *self._dropped]
+        for node in sorted(nodes, key=lambda n: (-n.lineno, -n.col_offset)):
             assert node.end_lineno and node.end_col_offset
+            if node in self._dropped:
+                del data[starts[node.lineno] : starts[node.end_lineno + 1]]
+                continue
             span = slice(
                 starts[node.lineno] + node.col_offset,
                 starts[node.end_lineno] + node.end_col_offset,

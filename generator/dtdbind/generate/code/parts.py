@@ -13,6 +13,7 @@ from ...binding.plan import Base, Binding, Class, ancestors
 from ...runtime.element import Element
 from ..imports import Import
 from .file import CodeFile, ImportStatement
+from .marked import Marked, take_mark
 from .scope import ModelScope
 from .uses import Function, defined, dotted
 
@@ -40,6 +41,7 @@ class Code:
     before: Sequence[Piece] = ()
     after: Sequence[Piece] = ()
     exports: Sequence[str] = ()
+    rules: Sequence[Marked] = ()
     written: Mapping[str, str] = field(default_factory=dict)
 
     def shown(self, node: ast.AST) -> str:
@@ -71,6 +73,7 @@ class _Sorter:
         self.extended: dict[int, str] = {}
         self.given: dict[tuple[str, str], ast.ClassDef] = {}
         self.helpers: dict[int, dict[str, ast.expr]] = {}
+        self.rules: dict[str, Marked] = {}
         self.needed: dict[str, ast.expr] = {}
 
     def code(self) -> Code:
@@ -82,7 +85,11 @@ class _Sorter:
             elif not (
                 isinstance(node, ImportStatement) or (at == 0 and _is_idle(node))
             ):
+                rule = take_mark(node, self.file, self.scope, self.plan)
                 self.helpers[at] = self.scope.adopt(node)
+                if rule and self.rules.setdefault(rule.function, rule) is not rule:
+                    message = f"another rule is called {rule.function}; rename one"
+                    raise self.file.error(message, node)
         last = self.last_needed()
         lines, tree = _formatted(self.file.edited())
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
@@ -96,6 +103,7 @@ class _Sorter:
             before=[pieces[at] for at in self.helpers if at <= last],
             after=[pieces[at] for at in self.helpers if at > last],
             exports=self.scope.exports,
+            rules=[*self.rules.values()],
             written=self.scope.written,
         )
 

@@ -18,6 +18,8 @@ from ..imports import EXPORTED, Import, like_builtins, model_imports
 from .file import CodeFile, ImportStatement
 from .uses import Use, defined, dotted, uses
 
+MARK = "dtdbind.rule"
+
 
 class ModelScope:
     """`imports` are what the adopted statements need; `written`, their names in the file."""
@@ -25,6 +27,7 @@ class ModelScope:
     def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
         self._file = file
         self.generated = set(public_names(plan))
+        self._literals = {alias.name for alias in plan.literals}
         self._like_builtins = like_builtins(plan)
         # The same file serves a package that is generated under another name.
         self._packages = {package} | {
@@ -50,9 +53,15 @@ class ModelScope:
                 self._define(statement)
 
     def _extended(self) -> Iterable[str]:
-        for statement in self._file.tree.body:
-            if isinstance(statement, ast.ClassDef):
-                yield from (self._file.origin(dotted(b)) for b in statement.bases)
+        """Where the bases of the file's classes come from, and what its rules name."""
+        file = self._file
+        for node in file.tree.body:
+            if isinstance(node, ast.ClassDef):
+                yield from (file.origin(dotted(base)) for base in node.bases)
+            elif isinstance(node, ast.FunctionDef):
+                marks = (use for each in node.decorator_list for use in uses(each))
+                if any(file.origin(use.parts) == MARK for use in marks):
+                    yield from (file.origin(use.parts) for use in uses(node.args))
 
     def _is_own(self, origin: str) -> bool:
         return any(f"{origin}.".startswith(f"{name}.") for name in self._packages)
@@ -73,6 +82,14 @@ class ModelScope:
             if name in self.generated or name == "Element":
                 return name
         return ""
+
+    def element_type(self, parts: tuple[str, ...]) -> str:
+        """The class, attribute set or union that these parts name, if any."""
+        name, length = self.own_name(parts)
+        if len(parts) == 1 and parts[0] in self._extensions:
+            return self._extensions[parts[0]]
+        is_known = name == "Element" or name in self.generated - self._literals
+        return name if is_known and length == len(parts) else ""
 
     def _check_imports(self, statement: ast.stmt) -> None:
         for node in ast.walk(statement):
@@ -124,6 +141,9 @@ class ModelScope:
 
     def _spelling(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
         first = use.parts[0]
+        if self._file.origin(use.parts) == MARK:
+            message = "@rule must be the first decorator of a function at the top level"
+            raise self._file.error(message, use.node)
         if first in self._extensions:
             return self._from_package(self._extensions[first], use), 1
         if first in self._defined:

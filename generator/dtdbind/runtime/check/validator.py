@@ -12,7 +12,7 @@ from ..base.syntax import SPACE, unresolved_names
 from ..grammar.automaton import State
 from ..grammar.declarations import ElementType
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..xml.assembly import MARK_TARGET
+from ..xml.assembly import MARK_TARGET, Assembly
 from ..xml.events import Events
 from ..xml.namespaces import Foreign
 from .links import Links
@@ -28,8 +28,11 @@ def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
     """Every problem, in document order. With `roots`, the root must be one of them."""
     validator = Validator(events, roots)
     events.run(validator.listener())
-    found = validator.report.violations
-    if events.assembly is not None and events.assembly.parts:
+    return by_position(validator.report.violations, events.assembly)
+
+
+def by_position(found: list[Violation], assembly: Assembly | None) -> list[Violation]:
+    if assembly is not None and assembly.parts:
         return sorted(found, key=lambda problem: problem.ordinal)
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 

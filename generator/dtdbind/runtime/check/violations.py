@@ -24,6 +24,7 @@ Cause: TypeAlias = Literal[
     "bad value",
     "duplicate key",
     "dangling reference",
+    "broken rule",
 ]
 
 _MOST_COMPARISONS = 200_000  # the search for a near match is slow

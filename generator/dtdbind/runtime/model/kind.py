@@ -71,8 +71,22 @@ class BaseElement:
 Node: TypeAlias = BaseElement | str
 
 
+class Rule(NamedTuple):
+    """A function of the user's that yields the problems of the elements called `names`.
+
+    With `reads`, it looks at no plain value of any other element.
+    """
+
+    check: Callable[..., Iterable[str | tuple[BaseElement, str]]]
+    names: tuple[str, ...]
+    reads: tuple[str, ...] = ()
+    takes_document: bool = False
+
+
 class Binding:
     """A grammar with its classes. `unknown` is the kind of every undeclared element."""
+
+    rules: Sequence[Rule] = ()
 
     def __init__(self, unknown: Any, *, system_id: str | None, **rules: Any) -> None:
         self.kinds: dict[str, Kind] = {}

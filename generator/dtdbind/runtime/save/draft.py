@@ -3,16 +3,26 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from copy import copy
 from functools import cached_property
+from typing import Any
 
 from ..base.errors import XmlError
+from ..check.breaches import (
+    Breach,
+    Hearing,
+    Identify,
+    tasks_after,
+    tasks_in,
+    with_breaches,
+)
 from ..check.validator import validate
 from ..check.violations import Violation
 from ..grammar.declarations import declares_namespace
 from ..model.kind import BaseElement, Binding
 from ..model.tree import elements
+from ..read.reading import read
 from ..write.prolog import new_prolog
 from ..xml.assembly import Assembly
 from ..xml.dialect import Dialect, dialect_of
@@ -26,6 +36,8 @@ from .heading import Heading, heading_edits, heading_of
 from .output import encoded
 from .parts import Inline, Splitter
 from .splice import Splicer
+
+DocumentOf = Callable[[Any, Assembly], object]
 
 
 def problems_in(binding: Binding, assembly: Assembly) -> list[Violation]:
@@ -136,10 +148,10 @@ class Draft:
         return encoded(source, edits)
 
     @cached_property
-    def problems(self) -> list[Violation]:
+    def _whole(self) -> Assembly:
         assembly = self._assembly
         if assembly is not None and not any(self.edits.values()):
-            return problems_in(self._binding, assembly)
+            return assembly
         main, *others = (
             Source(applied(file.text, edits), file.name, file.path, "utf-8")
             for file, edits in self.edits.items()
@@ -147,7 +159,53 @@ class Draft:
         folder = copy(assembly.folder) if assembly and self._inline != "all" else None
         if folder is not None:
             folder.files = folder.files | {file.path: file for file in others}
-        return problems_in(self._binding, assemble(self._binding.grammar, main, folder))
+        return assemble(self._binding.grammar, main, folder)
+
+    @cached_property
+    def problems(self) -> list[Violation]:
+        """Those of the text. The binding's own rules have no part in them."""
+        return problems_in(self._binding, self._whole)
+
+    def merged(
+        self, problems: list[Violation], breaches: list[Breach]
+    ) -> list[Violation]:
+        if not breaches:
+            return problems
+        return with_breaches(
+            problems, breaches, Events(self._binding.grammar, self._whole)
+        )
+
+    def new_breaches(
+        self, document: object, accepted: Draft | None, document_of: DocumentOf
+    ) -> list[Breach]:
+        """Like `introduced`. Earlier states are only judged by rules that are broken now."""
+        root, rules, splicer = self._root, self._binding.rules, self._splicer
+        if not rules or (splicer.harmless and not any(self.edits.values())):
+            return []
+        hearing = Hearing(
+            root,
+            document,
+            (
+                tasks_after(splicer.changed, root, rules)
+                if splicer.harmless
+                else tasks_in(root, rules)
+            ),
+        )
+
+        def since(top: BaseElement, text: Assembly, identify: Identify) -> list[Breach]:
+            tasks = tasks_in(top, [*{breach.rule: None for breach in new}])
+            earlier = Hearing(top, document_of(top, text), tasks)
+            fresh = set(map(id, hearing.since(earlier, _identity, identify)))
+            return [breach for breach in new if id(breach) in fresh]
+
+        new = hearing.breaches
+        if new and (original := splicer.original):
+            new = since(original.root, original.assembly, _identity)
+        if new and accepted:
+            members, text = accepted.members, accepted._whole
+            top, _ = read(self._binding, text)
+            new = since(top, text, lambda twin: _identity(members[twin._at - 1]))
+        return new
 
     def introduced(self, accepted: Draft | None) -> list[Violation]:
         """The problems that neither the source nor the `accepted` earlier draft had."""
@@ -206,6 +264,11 @@ def _is_excused(problem: Violation) -> bool:
     return is_declaration or problem.cause == "unread entity"
 
 
+def _identity(element: BaseElement) -> Hashable:
+    assembly = element._origin.assembly
+    return id(element) if assembly is None else (assembly, element._at)
+
+
 def _identities(
     problems: Sequence[Violation], members: list[BaseElement]
 ) -> list[Hashable]:
@@ -215,8 +278,6 @@ def _identities(
         # Which of the two is reported depends on their order.
         if problem.cause == "duplicate key":
             return None
-        element = members[min(problem.ordinal, len(members) - 1)]
-        assembly = element._origin.assembly
-        return id(element) if assembly is None else (assembly, element._at)
+        return _identity(members[min(problem.ordinal, len(members) - 1)])
 
     return [(owner(p), p.cause, p.subject, p.value) for p in problems]

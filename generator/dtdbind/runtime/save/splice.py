@@ -90,6 +90,8 @@ class Splicer:
         self.original = self._tags.original(binding, assembly) if assembly else None
         self.harmless = True
         """Whether the edits met so far are certain to have brought no problem."""
+        self.changed: list[BaseElement] = []
+        """The elements with new values or content."""
         self._root: BaseElement | None = None
         self._indent: bytes | None = None
 
@@ -183,6 +185,7 @@ class Splicer:
                         live, old, changes, original, self._tags, scope
                     )
                     edits += found
+                    self.changed.append(live)
                     self.harmless &= all(
                         is_harmless(old._kind, *change) and ":" not in change[0]
                         for change in changes.items()
@@ -191,6 +194,7 @@ class Splicer:
             if children is None:
                 children, stretches = align(live, old, original)
                 if stretches:
+                    self.changed.append(live)
                     self.harmless &= _is_harmless_text(live)
                     edits += yield from self._content(old, stretches, original, scope)
             if scope:

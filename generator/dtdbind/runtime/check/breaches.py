@@ -1,0 +1,170 @@
+"""Running a binding's own rules, which judge elements where the validator judges text."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from ..model import damage
+from ..model.kind import BaseElement, Rule
+from ..model.tree import elements, iterate
+from ..xml.events import Events
+from ..xml.listener import Listener
+from .place import Place
+from .validator import by_position
+from .violations import Report, Violation
+
+K = TypeVar("K")
+
+Task = tuple[Rule, BaseElement]
+"""A rule, and an element to give it."""
+
+Identify = Callable[[BaseElement], Hashable]
+
+
+class Breach(NamedTuple):
+    """What a rule that was given `subject` says of the element with this `ordinal`."""
+
+    rule: Rule
+    subject: BaseElement
+    element: BaseElement
+    ordinal: int
+    message: str
+
+
+def breaches_in(root: BaseElement, document: object) -> list[Breach]:
+    return Hearing(root, document, tasks_in(root, root._kind.binding.rules)).breaches
+
+
+def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
+    by_name = defaultdict(list)
+    for rule in rules:
+        for name in rule.names:
+            by_name[name].append(rule)
+    classes = tuple(root._kind.binding.kinds[name].cls for name in by_name)
+    for element in iterate(root, classes) if classes else ():
+        for rule in by_name[element._kind.name]:
+            yield rule, element
+
+
+def tasks_after(
+    changed: Sequence[BaseElement], root: BaseElement, rules: Sequence[Rule]
+) -> Iterator[Task]:
+    """Those whose answer may differ, if only plain values of these elements have changed."""
+    names = {element.xml_name for element in changed}
+    rules = [rule for rule in rules if not rule.reads or names.intersection(rule.reads)]
+    yield from tasks_in(root, [rule for rule in rules if rule.takes_document])
+    # Without the document, a rule can see only what is inside its element.
+    if not (rules := [rule for rule in rules if not rule.takes_document]):
+        return
+    left, ancestors = set(map(id, changed)), list[BaseElement]()
+    around: dict[int, BaseElement] = {}
+    for element in iterate(root, tuple({type(each) for each in changed}), ancestors):
+        if not left:
+            break
+        if id(element) in left:
+            left.remove(id(element))
+            around |= {id(each): each for each in (*ancestors, element)}
+    for each in around.values():
+        yield from ((rule, each) for rule in rules if each._kind.name in rule.names)
+
+
+class Hearing:
+    """The outcome of some tasks. `stops` has the error that cut any of them short."""
+
+    def __init__(
+        self, root: BaseElement, document: object, tasks: Iterable[Task]
+    ) -> None:
+        self.stops: list[tuple[Rule, BaseElement, str]] = []
+        said: list[tuple[Rule, BaseElement, BaseElement, str]] = []
+        for rule, subject in tasks:
+            given = (subject, document) if rule.takes_document else (subject,)
+            try:
+                for found in rule.check(*given):
+                    element, message = (
+                        (subject, found) if isinstance(found, str) else found
+                    )
+                    said.append((rule, subject, element, message))
+            except Exception as error:
+                self.stops.append((rule, subject, str(error)))
+                if not _is_damage(error):  # which the validator reports
+                    cause = f"{type(error).__name__}: {error}"
+                    message = (
+                        f"the rule {rule.check.__name__} could not check it: {cause}"
+                    )
+                    said.append((rule, subject, subject, message))
+        ordinals = {id(e): at for at, e in enumerate(elements(root))} if said else {}
+        self.breaches: list[Breach] = []
+        for rule, subject, element, message in said:
+            about = element if id(element) in ordinals else subject  # it may be a copy
+            self.breaches.append(
+                Breach(rule, subject, about, ordinals[id(about)], message)
+            )
+
+    def since(self, earlier: Hearing, ours: Identify, theirs: Identify) -> list[Breach]:
+        """The breaches that an earlier state of the document surely did not have.
+
+        Messages may quote what has been edited, so only their number has to stay the same.
+        """
+        stops = {(rule, ours(each)): error for rule, each, error in self.stops}
+        unheard = {
+            (rule, theirs(each))
+            for rule, each, error in earlier.stops
+            if stops.get((rule, theirs(each))) != error
+        }
+        left = [b for b in self.breaches if (b.rule, ours(b.subject)) not in unheard]
+        old = Counter((b.rule, theirs(b.element), b.message) for b in earlier.breaches)
+        left = [b for b in left if not _took(old, (b.rule, ours(b.element), b.message))]
+        reworded = Counter(key[:2] for key in old.elements())
+        return [b for b in left if not _took(reworded, (b.rule, ours(b.element)))]
+
+
+def _took(counts: Counter[K], key: K) -> bool:
+    counts[key] -= 1
+    return counts[key] >= 0
+
+
+def _is_damage(error: Exception) -> bool:
+    """Whether it came from reading a field that has no value of its type."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    return trace is not None and trace.tb_frame.f_globals is vars(damage)
+
+
+def with_breaches(
+    problems: list[Violation], breaches: Sequence[Breach], events: Events
+) -> list[Violation]:
+    """Add breaches to the problems of the text that has these events."""
+    if not breaches:
+        return problems
+    events.run(locator := _Locator(breaches, events))
+    return by_position(problems + locator.report.violations, events.assembly)
+
+
+class _Locator(Listener):
+    def __init__(self, breaches: Iterable[Breach], events: Events) -> None:
+        super().__init__()
+        self.report = Report(events, False)
+        self._events = events
+        self._waiting = defaultdict(list)
+        for breach in breaches:
+            self._waiting[breach.ordinal].append(breach)
+        self._count = 0
+
+    def begin(self) -> None:
+        self._open = Place("", None, None)
+
+    def start(self, name: str, tag: list[str]) -> None:
+        counts = self._open.counts = self._open.counts or {}
+        place = self._open = Place(name, self._open, None)
+        place.nth = counts[name] = counts.get(name, 0) + 1
+        place.ordinal, self._count = self._count, self._count + 1
+        for breach in self._waiting.get(place.ordinal, ()):
+            place.line, place.column = self._events.mark()
+            message = f"<{name}> {breach.message}"
+            self.report.add(place, "broken rule", breach.rule.check.__name__, message)
+
+    def end(self, name: str) -> None:
+        self._open = self._open.parent or self._open
