@@ -26,18 +26,18 @@ _Symbol: TypeAlias = str | int
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class _Context:
+class _Surroundings:
     """A document with a hole, between `before` and `after` in `parent` if it has one."""
 
     size: int = 0
     ids: Ids = Ids.NEITHER
-    outer: _Context | None = None
+    outer: _Surroundings | None = None
     parent: str = ""
     before: Fragment = NOTHING
     after: Fragment = NOTHING
 
 
-T = TypeVar("T", Fragment, _Context)
+T = TypeVar("T", Fragment, _Surroundings)
 
 
 class _Smallest(Generic[T]):
@@ -171,14 +171,14 @@ class Instances:
         return smallest.found
 
     @cached_property
-    def _around(self) -> defaultdict[_Symbol, list[_Context]]:
-        smallest = _Smallest[_Context]()
+    def _around(self) -> defaultdict[_Symbol, list[_Surroundings]]:
+        smallest = _Smallest[_Surroundings]()
         for root in self._roots:
-            smallest.offer(root, _Context())
+            smallest.offer(root, _Surroundings())
         for symbol, outer in smallest:
             if isinstance(symbol, str) and symbol in self._contents:
                 ids = max(outer.ids, self._own[symbol])
-                inner = _Context(outer.size + 1, ids, outer, symbol)
+                inner = _Surroundings(outer.size + 1, ids, outer, symbol)
                 smallest.offer(self._contents[symbol], inner)
             for body in self._rules.get(symbol, ()):
                 if len(body) == 1:
@@ -201,8 +201,8 @@ def _with_links_only(element: Declaration) -> Declaration:
     return replace(element, attributes=links)
 
 
-def _beside(outer: _Context, before: Fragment, after: Fragment) -> _Context:
+def _beside(outer: _Surroundings, before: Fragment, after: Fragment) -> _Surroundings:
     if not (added := before.size + after.size):
         return outer
     ids = max(outer.ids, before.ids, after.ids)
-    return _Context(outer.size + added, ids, outer, "", before, after)
+    return _Surroundings(outer.size + added, ids, outer, "", before, after)

@@ -45,7 +45,7 @@ class _Line(NamedTuple):
         return f"{self.label}: {names}{self.effect.message}"
 
 
-class _Entry(NamedTuple):
+class _AlikeChanges(NamedTuple):
     """Changes that differ only in their subjects, as one parameter entity makes many."""
 
     title: str
@@ -79,7 +79,7 @@ def effect_lines(effects: Iterable[Effect]) -> list[str]:
     return [_printable(str(line)) for line in _lines(ranked)]
 
 
-def _entries(comparison: Comparison) -> Iterator[_Entry]:
+def _entries(comparison: Comparison) -> Iterator[_AlikeChanges]:
     alike: defaultdict[object, list[Change]] = defaultdict(list)
     for change in comparison.changes:
         gists = frozenset(map(_gist, change.effects))
@@ -90,7 +90,7 @@ def _entries(comparison: Comparison) -> Iterator[_Entry]:
         title = listed([_label(change.subject) for change in changes])
         if first.subject.attribute:
             title = f"attribute {first.subject.attribute} of {title}"
-        yield _Entry(title, first.summary, first.breaking, lines)
+        yield _AlikeChanges(title, first.summary, first.breaking, lines)
 
 
 def _headline(comparison: Comparison) -> str:
@@ -141,7 +141,7 @@ def as_markdown(comparison: Comparison) -> str:
     return "\n\n".join(blocks)
 
 
-def _markdown_item(entry: _Entry) -> str:
+def _markdown_item(entry: _AlikeChanges) -> str:
     lines = [
         f"- {markdown.code(entry.title)}: {markdown.code(_printable(entry.summary))}"
     ]

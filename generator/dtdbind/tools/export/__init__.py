@@ -64,7 +64,9 @@ def export(
         held = store.held()
         due = [f for f in inputs if f.path not in held or not f.is_as(held[f.path])]
         moves = find_moves(held, inputs, due)
-        renamed = {old: (m.file.path, m.origin) for old, m in moves.items() if m.origin}
+        renamed = {
+            old: (m.file.path, m.provenance) for old, m in moves.items() if m.provenance
+        }
         store.revise(renamed)
         current = {path for path, _ in renamed.values()}
         due = [file for file in due if file.path not in current]

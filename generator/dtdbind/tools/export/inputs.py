@@ -37,7 +37,7 @@ def size_in(stamp: str) -> int:
     return int(stamp.partition(" ")[0] or 0)
 
 
-class Origin(NamedTuple):
+class Provenance(NamedTuple):
     """What an export remembers of a file. Format 1 has only the `stamp`.
 
     `included` has the stamp of each file that was read from the folder `includes`.
@@ -71,17 +71,19 @@ class InputFile(NamedTuple):
                 return hashlib.file_digest(file, "sha256").hexdigest()
         return ""
 
-    def origin(self, included: Iterable[str], began: int) -> Origin:
+    def provenance(self, included: Iterable[str], began: int) -> Provenance:
         """For a reading that started at the time `began`, and is done."""
         stamps = {path: stamp_of(path) for path in included}
         changed = any(s and int(s.split()[2]) > began for s in stamps.values())
-        return Origin(self.stamp, self.digest(), self.includes, stamps, changed)
+        return Provenance(self.stamp, self.digest(), self.includes, stamps, changed)
 
-    def is_as(self, origin: Origin) -> bool:
+    def is_as(self, provenance: Provenance) -> bool:
         return (
-            (self.stamp, self.includes) == (origin.stamp, origin.includes)
-            and not origin.stale
-            and all(stamp_of(path) == stamp for path, stamp in origin.included.items())
+            (self.stamp, self.includes) == (provenance.stamp, provenance.includes)
+            and not provenance.stale
+            and all(
+                stamp_of(path) == stamp for path, stamp in provenance.included.items()
+            )
         )
 
     def weight(self) -> int:

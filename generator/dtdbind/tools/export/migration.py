@@ -16,7 +16,7 @@ import pyarrow.parquet as pq
 from ...errors import DtdbindError
 from ...workers.spread import Progress, Workers
 from .blueprint import Blueprint, roles_of
-from .inputs import Origin
+from .inputs import Provenance
 from .parts import Exporter, Staged
 from .replay import StoredBatch
 from .store import ELSEWHERE, Store, reading
@@ -55,7 +55,7 @@ class _Migrator:
         return self.exporter.prepare()
 
     def __call__(
-        self, batch: tuple[Mapping[str, Path], Mapping[str, Origin]]
+        self, batch: tuple[Mapping[str, Path], Mapping[str, Provenance]]
     ) -> Staged:
         parts, files = batch
         out = self.exporter.staging.parents[1]
@@ -70,8 +70,8 @@ class _Migrator:
             stored.replay(attempt.reader)
             # A source says more than its rows do, such as which values were defaults.
             attempt.files = {
-                path: origin._replace(stale=True)
-                for path, origin in files.items()
+                path: provenance._replace(stale=True)
+                for path, provenance in files.items()
                 if path in stored.whole
             }
             return attempt.finish()

@@ -8,14 +8,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from .inputs import InputFile, Origin, real_name, size_in
+from .inputs import InputFile, Provenance, real_name, size_in
 
 
-class Move(NamedTuple):
-    """`origin` is given if the rows are still right, and need only the new path."""
+class Relocation(NamedTuple):
+    """`provenance` is given if the rows are still right, and need only the new path."""
 
     file: InputFile
-    origin: Origin | None = None
+    provenance: Provenance | None = None
 
 
 def _is_gone(path: str) -> bool:
@@ -29,8 +29,10 @@ def _likeness(path: str, stamp: str) -> str:
 
 
 def find_moves(
-    held: Mapping[str, Origin], present: Iterable[InputFile], due: Sequence[InputFile]
-) -> dict[str, Move]:
+    held: Mapping[str, Provenance],
+    present: Iterable[InputFile],
+    due: Sequence[InputFile],
+) -> dict[str, Relocation]:
     """By old path, the held files that are gone and have turned up among those `due`."""
     absent = held.keys() - {file.path for file in present if file.stamp} if due else ()
     gone = sorted(filter(_is_gone, absent), reverse=True)
@@ -44,10 +46,14 @@ def find_moves(
         if paths := waiting.get(digest) or waiting.get(
             _likeness(file.path, file.stamp)
         ):
-            origin = held[path := paths.pop()]._replace(stamp=file.stamp)
+            provenance = held[path := paths.pop()]._replace(stamp=file.stamp)
             # Other files may be included from the new place.
-            keeps = file.path not in held and not origin.included and file.is_as(origin)
-            moves[path] = Move(file, origin if keeps else None)
+            keeps = (
+                file.path not in held
+                and not provenance.included
+                and file.is_as(provenance)
+            )
+            moves[path] = Relocation(file, provenance if keeps else None)
         else:
             others[PurePath(file.path)] = file
     # What was edited as well is known by its place in a folder that moved.
@@ -57,11 +63,13 @@ def find_moves(
             folders[up] / old.relative_to(up) for up in old.parents if up in folders
         )
         if (place := next(places, None)) in others:
-            moves[str(old)] = Move(others.pop(place))
+            moves[str(old)] = Relocation(others.pop(place))
     return moves
 
 
-def _moved_folders(moves: Mapping[str, Move]) -> Iterator[tuple[PurePath, PurePath]]:
+def _moved_folders(
+    moves: Mapping[str, Relocation],
+) -> Iterator[tuple[PurePath, PurePath]]:
     pairs = {
         (PurePath(old).parent, PurePath(move.file.path).parent): None
         for old, move in moves.items()

@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from .blueprint import Blueprint, Dataset, blueprint_of
-from .inputs import InputFile, Origin
+from .inputs import InputFile, Provenance
 from .rows import RowReader
 from .tables import TableBuilder
 
@@ -26,11 +26,11 @@ _HELD_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much
 
 
 class Staged(NamedTuple):
-    """An attempt's folder, the folders of its datasets, and the origin of each good file."""
+    """An attempt's folder, the folders of its datasets, and the provenance of each good file."""
 
     attempt: str
     datasets: list[str]
-    files: dict[str, Origin]
+    files: dict[str, Provenance]
     failures: Sequence[str] = ()
     rows: int = 0
     unreadable: int = 0
@@ -67,7 +67,7 @@ class Attempt:
         self.folder = folder
         self._closer = closer
         self.reader = RowReader(blueprint, self._grew)
-        self.files: dict[str, Origin] = {}
+        self.files: dict[str, Provenance] = {}
         self._writers: dict[str, tuple[Any, ExitStack]] = {}
         self._held = self._rows = self._unreadable = 0
 

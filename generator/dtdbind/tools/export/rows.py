@@ -16,7 +16,7 @@ from ...runtime.base.syntax import SPACE
 from ...runtime.xml.listener import Listener
 from ..packages import interface_of
 from .blueprint import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
-from .inputs import InputFile, Origin
+from .inputs import InputFile, Provenance
 from .prose import WholeTexts
 
 _ROW_BYTES = 32
@@ -102,7 +102,7 @@ class RowReader:
                 scope[2 * index : 2 * index + 2] = text, row
         return tuple(scope)
 
-    def read(self, file: InputFile) -> Origin:
+    def read(self, file: InputFile) -> Provenance:
         """Add a file's rows."""
         roots, began = self._blueprint.grammar.roots, time.time_ns()
         events = self.package.events(file.named, file.includes)
@@ -119,11 +119,11 @@ class RowReader:
             self.grew(events.size - done)
             done = events.size
         if not (events.assembly and events.assembly.folder):
-            return file.origin((), began)
-        origin = file.origin(events.assembly.folder.files, began)
+            return file.provenance((), began)
+        provenance = file.provenance(events.assembly.folder.files, began)
         # The file that a fallback stands in for may be there next time.
         has_fallback = any(part.form == "fallback" for part in events.assembly.parts)
-        return origin._replace(stale=origin.stale or has_fallback)
+        return provenance._replace(stale=provenance.stale or has_fallback)
 
     def handlers(
         self, file: str, check: Callable[[str, int], None] | None = None

@@ -30,7 +30,7 @@ import pyarrow.parquet as pq
 from ...errors import DtdbindError
 from ...runtime.base.files import FileError, write_atomically
 from .blueprint import FILE, FORMAT, Blueprint
-from .inputs import Origin
+from .inputs import Provenance
 from .parts import Staged, part_writer, staged_part, writing
 
 _BOOKS = ".dtdbind"
@@ -54,7 +54,7 @@ class _Record(NamedTuple):
 
     attempt: str
     datasets: list[str]
-    files: dict[str, Origin]
+    files: dict[str, Provenance]
     replaces: int | None
 
 
@@ -71,7 +71,7 @@ def _read_record(path: Path) -> tuple[int, _Record]:
     with reading(path):
         content = json.loads(path.read_bytes())
         content["files"] = {
-            file: Origin(known) if isinstance(known, str) else Origin(*known)
+            file: Provenance(known) if isinstance(known, str) else Provenance(*known)
             for file, known in dict(content["files"]).items()
         }
         return int(path.stem), _Record(**content)
@@ -150,7 +150,7 @@ class Store:
             name: self._out / folder for name, folder in self._theirs.datasets.items()
         }
 
-    def batches(self) -> dict[int, tuple[dict[str, Path], dict[str, Origin]]]:
+    def batches(self) -> dict[int, tuple[dict[str, Path], dict[str, Provenance]]]:
         """By number, the parts that are there, by dataset, and the files."""
         names = {folder: name for name, folder in self._theirs.datasets.items()}
         return {
@@ -165,15 +165,15 @@ class Store:
             for number, record in self._records.items()
         }
 
-    def held(self) -> dict[str, Origin]:
+    def held(self) -> dict[str, Provenance]:
         """The files whose rows the export holds."""
         return {
-            path: origin
+            path: provenance
             for n in self._records
-            for path, origin in self._files_in(n).items()
+            for path, provenance in self._files_in(n).items()
         }
 
-    def _files_in(self, number: int) -> dict[str, Origin]:
+    def _files_in(self, number: int) -> dict[str, Provenance]:
         """The files of a batch that has lost a part are due again."""
         record = self._records[number]
         if all(self._part(folder, number).exists() for folder in record.datasets):
@@ -235,15 +235,15 @@ class Store:
                 self._publish(number, record)
         shutil.rmtree(self.staging, ignore_errors=True)
 
-    def revise(self, fates: Mapping[str, tuple[str, Origin] | None]) -> None:
+    def revise(self, fates: Mapping[str, tuple[str, Provenance] | None]) -> None:
         """Give these files' rows another path, or with None take them out."""
         for number, record in list(self._records.items()):
             if fates.keys().isdisjoint(record.files):
                 continue
             kept = {
                 path: fate
-                for path, origin in self._files_in(number).items()
-                if (fate := fates.get(path, (path, origin)))
+                for path, provenance in self._files_in(number).items()
+                if (fate := fates.get(path, (path, provenance)))
             }
             paths = {old: new for old, (new, _) in kept.items()}
             attempt = self.staging / os.urandom(8).hex()
