@@ -1,7 +1,7 @@
 """What every binding needs at run time. It uses the standard library only.
 
-Each folder imports only those before it: base, grammar, xml, model, read, check,
-write, save, keys. The modules beside them join these into the public classes.
+Each folder imports only those before it: base, grammar, xml, model, data, read,
+check, write, save, keys. The modules beside them join these into the public classes.
 """
 
 from typing import TYPE_CHECKING

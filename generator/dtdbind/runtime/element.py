@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any, Self, TypeVar, cast, overload
 
@@ -126,6 +126,19 @@ class Element(BaseElement, Searchable):
         element, recovery = read(kind.binding, assembly, [kind.name])
         recovery.warn("Document(element).validate() lists them")
         return cast("Self", element)
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that the element holds, by the names of its fields, ready for `json.dumps`."""
+        from .data.dumping import to_dict
+
+        return to_dict(self)
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any]) -> Self:
+        """The element that `to_dict` gave this for. Bad data raises an XmlError."""
+        from .data.loading import from_dict
+
+        return from_dict(cls, data)
 
     def __eq__(self, other: object) -> bool:
         return equal(self, other) if isinstance(other, Element) else NotImplemented

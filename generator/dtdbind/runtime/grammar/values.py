@@ -41,6 +41,7 @@ class ValueType(Generic[T]):
         "options",
         "item",
         "choices",
+        "bounds",
         "read",
         "write",
     )
@@ -60,6 +61,7 @@ class ValueType(Generic[T]):
         self.options = options or (self,)
         self.item: ValueType[Any] = self  # of a list, the type of its items
         self.choices: tuple[str, ...] = ()  # of an enumeration, its values
+        self.bounds: tuple[int | None, int | None] = (None, None)  # of an integer
         self.read: Memo[str, T] = Memo(parse)
         self.write: Memo[T, str] = Memo(self.attribute)
 
@@ -150,7 +152,9 @@ def bounded(least: int | None, most: int | None) -> ValueType[int]:
         limit = f"of at least {least}" if most is None else f"of at most {most}"
     else:
         limit = f"from {least} to {most}"
-    return ValueType(f"an integer {limit}", parse, INT.holds, _spell_int)
+    narrowed = ValueType(f"an integer {limit}", parse, INT.holds, _spell_int)
+    narrowed.bounds = least, most
+    return narrowed
 
 
 def formatted(iso: ValueType[T], *texts: str) -> ValueType[T]:
