@@ -140,6 +140,18 @@ class Element(BaseElement, Searchable):
 
         return from_dict(cls, data)
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+        from .data.adapter import core_schema
+
+        return core_schema(cls)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: object, handler: object) -> Any:
+        from .data.adapter import openapi_schema
+
+        return openapi_schema(cls, handler)
+
     def __eq__(self, other: object) -> bool:
         return equal(self, other) if isinstance(other, Element) else NotImplemented
 
@@ -193,3 +205,10 @@ def with_defaults(element: A, *fields: str) -> A:
         tuple(dict.fromkeys([*origin.forced, *forced])),
     )
     return element
+
+
+def json_schema(kind: type[Element]) -> dict[str, Any]:
+    """A JSON Schema of what a class's `to_dict` gives, with the DTD's comments."""
+    from .data.schema import json_schema
+
+    return json_schema(kind)

@@ -5,6 +5,7 @@ from collections import OrderedDict
 from datetime import date
 from decimal import Decimal
 
+import jsonschema
 import pytest
 
 from dtdbind_formats import hsreplay, triplea
@@ -97,6 +98,11 @@ def test_the_form_holds_all_of_the_xml_and_nothing_else(lib, name, xml, data):
         (t, v, (x or "").strip() or None) for t, v, x, _ in canonical(written)
     ] == flat
     assert back(element).to_xml() == element.to_xml()
+
+
+@pytest.mark.parametrize(("name", "xml", "data"), FORMS, ids=[f[1] for f in FORMS])
+def test_the_schema_allows_the_form(lib, name, xml, data):
+    jsonschema.validate(data, lib.json_schema(getattr(lib, name)))
 
 
 def test_an_entity_that_is_not_declared_survives(lib):

@@ -63,6 +63,15 @@ def _kinds_below(cls: type[BaseElement]) -> Iterator[Kind]:
             yield from _kinds_below(below)
 
 
+def required_fields(kind: Kind) -> list[str]:
+    """Those that an object must have, unless they are unreadable."""
+    return [a.field for a in kind.attributes.values() if a.required] + [
+        child.field
+        for child in kind.children
+        if child.holds == "one" or (child.holds == "text" and not kind.has_plain_text)
+    ]
+
+
 def attributes_in(kind: Kind, data: Mapping[str, Any]) -> dict[str, Any]:
     """The attributes that an object has, by their names in XML."""
     declared = {

@@ -20,7 +20,15 @@ from ..model.origin import Origin
 from ..model.tree import by_field, remember
 from ..xml.namespaces import Foreign, declaration_of
 from .codec import Codec, codec_of, shown
-from .form import TAG, Choice, anything, choice_for, choice_in, foreign_in
+from .form import (
+    TAG,
+    Choice,
+    anything,
+    choice_for,
+    choice_in,
+    foreign_in,
+    required_fields,
+)
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -150,7 +158,7 @@ class _Layout:
         attributes = kind.attributes.values()
         self.keys = (*kind.fields, EXTRA, TAG)
         self.types: dict[str, ValueType[Any]] = {a.field: a.value for a in attributes}
-        self.required = [a.field for a in attributes if a.required]
+        self.required = required_fields(kind)
         self.optional = {
             a.field: None for a in attributes if not a.required and a.default is None
         }
@@ -171,8 +179,6 @@ class _Layout:
                 self.lists.append(child.field)
             elif child.holds == "maybe":
                 self.optional[child.field] = None
-            elif child.holds == "one" or not kind.has_plain_text:
-                self.required.append(child.field)
         self.codecs = {field: codec_of(each) for field, each in self.types.items()}
 
 
