@@ -56,6 +56,7 @@ def test_narrowed_values_are_read_and_written_back_in_their_form(tv):
     [
         ('"05"', '"6"', 'expected an integer from 1 to 5, found "6"'),
         ('"05"', '"0"', "from 1 to 5"),
+        ('"05"', '"x"', 'expected an integer, found "x"'),
         ("1999", "1899", "an integer of at least 1900"),
         (">R<", ">X<", 'expected "PG" or "R", found "X"'),
         ("tue", "wed", 'each item "mon" or "tue"'),

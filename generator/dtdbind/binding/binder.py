@@ -109,9 +109,8 @@ class _Binder:
             self.rules[element].attributes,
             self.members[element].attributes,
         )
-        # A reference holds a dict and cannot be hashed, but each setting makes only one.
         return tuple(
-            (attribute[:-1], id(attribute.reference), value, names[name])
+            (attribute, value, names[name])
             for name in shared.members
             for attribute, value in [attributes[name]]
         )
@@ -230,4 +229,11 @@ class _Binder:
         annotation = {"many": f"list[{cls}]", "maybe": f"{cls} | None"}.get(
             slot.holds, cls
         )
-        return ChildField(name, annotation, *slot, doc=docs.get(slot.names[0], ""))
+        selector = f"{rules.declaration.name}/{slot.names[0]}"
+        return ChildField(
+            name,
+            annotation,
+            *slot,
+            doc=docs.get(slot.names[0], ""),
+            starts_empty=selector in self.settings.start_empty,
+        )

@@ -34,6 +34,7 @@ class ChildField:
     holds: Holds
     ordered: bool = False
     doc: str = ""
+    starts_empty: bool = False
 
 
 @dataclass(frozen=True)

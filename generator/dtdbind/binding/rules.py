@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
 from typing import TypeVar
 
 from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.grammar.automaton import Automaton
 from ..runtime.grammar.content import PCDATA
 from ..runtime.grammar.declarations import Attribute
-from ..runtime.grammar.references import Reference
+from ..runtime.grammar.references import Form, Reference
 from .settings import Settings
+from .slots import slots_of
 from .values import Value, runtime_type, value_of
 
 T = TypeVar("T")
@@ -41,6 +46,8 @@ def apply_settings(schema: Schema, settings: Settings) -> dict[str, Rules]:
     }
     for selector, reference in settings.references.items():
         _check_reference(selector, reference, rules, settings)
+    for kind in settings.built_in:
+        _check_keyed(kind, kind, rules, settings)
     return rules
 
 
@@ -108,6 +115,7 @@ def _attribute(
         if not value_type.fits(allowed):
             message = f"a value of <{element}> {name}: {value_type.complaint(allowed)}"
             raise settings.file.error(f"{message}; {advice}", selector)
+    reference = most_specific(settings.references, element, f"@{name}")
     bound = attribute._replace(
         value=value_type,
         default=default,
@@ -115,9 +123,18 @@ def _attribute(
         typed=bool(selector) and not (value.is_text and not attribute.values),
         always=default is not None
         and any(s in settings.always_write for s in selectors),
-        reference=most_specific(settings.references, element, f"@{name}"),
+        strict=settings.strict_values and bool(selector) and "str" not in value.options,
+        reference=_listed(reference) if reference and attribute.is_list else reference,
     )
     return bound, value
+
+
+@cache
+def _listed(reference: Reference) -> Reference:
+    """The same, for an attribute that the DTD makes a list."""
+    listed = copy(reference)
+    listed.separator = reference.separator or " "
+    return listed
 
 
 def _check_selectors(schema: Schema, settings: Settings) -> None:
@@ -152,6 +169,14 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
     entities = {f"%{name};" for name in schema.traced.values()}
     what = "attribute, text-only element or parameter entity that is used as a type"
     check(settings.types, attributes | texts | entities, what)
+    required = {
+        f"{element.name}/{slot.names[0]}"
+        for element in (elements if settings.start_empty else ())
+        if not element.content.has_text
+        for slot in slots_of(element.content, schema.elements)
+        if slot.holds == "one" and _may_be_empty(schema.elements[slot.names[0]])
+    }
+    check(settings.start_empty, required, "required child that is valid when empty")
     for pattern in settings.open_attributes:
         element, _, family = pattern.partition("@")
         if not family or element not in ("*", *schema.elements):
@@ -178,35 +203,49 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
             )
 
 
+def _may_be_empty(element: Declaration) -> bool:
+    has_required = any(a.required for a in element.attributes.values())
+    return Automaton(element.content, ()).start.final and not has_required
+
+
+def _check_keyed(
+    kind: str, selector: str, rules: Mapping[str, Rules], settings: Settings
+) -> None:
+    if kind not in rules:
+        message = f"{quoted(kind)} is no element{did_you_mean(kind, rules)}"
+        raise settings.file.error(message, selector)
+    attributes = rules[kind].attributes.values()
+    if not (rules[kind].key or any(a.type == "ID" for a, _ in attributes)):
+        message = f"<{kind}> has no key; list one under `keys`"
+        raise settings.file.error(message, selector)
+
+
 def _check_reference(
     selector: str, reference: Reference, rules: Mapping[str, Rules], settings: Settings
 ) -> None:
-    for kind in (
-        *reference.to,
-        *(k for kinds in (reference.cases or {}).values() for k in kinds),
-    ):
-        if kind not in rules:
-            message = f"{quoted(kind)} is no element{did_you_mean(kind, rules)}"
-            raise settings.file.error(message, selector)
-        if not (
-            rules[kind].key
-            or any(a.type == "ID" for a, _ in rules[kind].attributes.values())
-        ):
-            raise settings.file.error(
-                f"<{kind}> has no key; list one under `keys`", selector
-            )
+    for form in reference.forms:
+        for kind in chain.from_iterable(form.groups):
+            _check_keyed(kind, selector, rules, settings)
+    if reference.role == "variable":
+        _check_keyed(selector.partition("@")[0], selector, rules, settings)
     for name, rule in rules.items():
-        if reference.by and any(
-            a.reference is reference for a, _ in rule.attributes.values()
-        ):
-            if reference.by not in rule.attributes:
+        member = "@" + selector.partition("@")[2]
+        chosen = most_specific(settings.references, name, member)
+        if chosen is not reference or member[1:] not in rule.attributes:
+            continue
+        for other in filter(None, (reference.by, reference.after)):
+            if other not in rule.attributes:
+                message = f"<{name}> has no attribute {other}"
+                raise settings.file.error(message, selector)
+        allowed = rule.attributes[reference.by][0].values if reference.by else ()
+        for form in reference.forms:
+            if allowed and (case := _unreachable(reference, form, allowed)):
+                message = f"<{name}> {reference.by} is never {quoted(case)}"
                 raise settings.file.error(
-                    f"<{name}> has no attribute {reference.by}", selector
+                    message + did_you_mean(case, allowed), selector
                 )
-            allowed = rule.attributes[reference.by][0].values
-            for case in reference.cases or ():
-                if allowed and case not in allowed:
-                    message = f"<{name}> {reference.by} is never {quoted(case)}"
-                    raise settings.file.error(
-                        message + did_you_mean(case, allowed), selector
-                    )
+
+
+def _unreachable(reference: Reference, form: Form, allowed: Iterable[str]) -> str:
+    fold = str.casefold if reference.ignore_case else str
+    return next((c for c in form.when if fold(c) not in map(fold, allowed)), "")

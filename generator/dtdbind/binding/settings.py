@@ -2,27 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Reference
+from .reference_settings import read_references
 from .toml import TomlFile, file_name
 from .type_settings import TypeSetting, is_identifier, read_type
 
-_FLAGS = ("ignore-element-case", "empty-is-absent")
+_FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")
 _TOP_LEVEL = (
     *_FLAGS,
     "keys",
     "repeatable-keys",
     "open-attributes",
     "always-write",
+    "start-empty",
     "code",
     "types",
     "spellings",
     "references",
+    "built-in",
+    "variables",
     "names",
 )
 
@@ -32,13 +35,16 @@ class Settings:
     file: TomlFile = field(default_factory=TomlFile)
     ignore_element_case: bool = False
     empty_is_absent: bool = False
+    strict_values: bool = False
     keys: tuple[str, ...] = ()
     repeatable_keys: tuple[str, ...] = ()
     open_attributes: tuple[str, ...] = ()
     always_write: tuple[str, ...] = ()
+    start_empty: tuple[str, ...] = ()
     code: Path | None = None
     types: Mapping[str, TypeSetting] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
+    built_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     references: Mapping[str, Reference] = field(default_factory=dict)
     names: Mapping[str, str] = field(default_factory=dict)
 
@@ -57,17 +63,22 @@ def read_settings(path: Path | None) -> Settings:
     def section(name: str) -> Mapping[str, object]:
         return file.table(top.get(name, {}), name)
 
-    ignore_case, empty_is_absent = (
+    ignore_case, empty_is_absent, strict_values = (
         file.typed(top.get(f, False), bool, f) for f in _FLAGS
     )
+    built_in = {
+        kind: file.strings(names, kind) for kind, names in section("built-in").items()
+    }
     return Settings(
         file=file,
         ignore_element_case=ignore_case,
         empty_is_absent=empty_is_absent,
+        strict_values=strict_values,
         keys=file.strings(top.get("keys", []), "keys"),
         repeatable_keys=file.strings(top.get("repeatable-keys", []), "repeatable-keys"),
         open_attributes=file.strings(top.get("open-attributes", []), "open-attributes"),
         always_write=file.strings(top.get("always-write", []), "always-write"),
+        start_empty=file.strings(top.get("start-empty", []), "start-empty"),
         code=(
             path.parent / file_name(file.typed(top["code"], str, "code"))
             if path and "code" in top
@@ -79,35 +90,10 @@ def read_settings(path: Path | None) -> Settings:
         spellings={
             key: file.typed(new, str, key) for key, new in section("spellings").items()
         },
-        references={
-            key: _reference(file, key, to) for key, to in section("references").items()
-        },
+        built_in=built_in,
+        references=read_references(file, top, built_in),
         names={key: _name(file, key, name) for key, name in section("names").items()},
     )
-
-
-def _reference(file: TomlFile, key: str, value: object) -> Reference:
-    if not isinstance(value, dict):
-        value = {"to": value}
-    table = file.table(value, key, ("to", "by", "except"))
-    by, unless = (
-        file.typed(table.get(name, ""), str, key) for name in ("by", "except")
-    )
-    try:
-        re.compile(unless)
-    except (re.error, OverflowError) as error:
-        raise file.error(
-            f"`except` is not a regular expression: {error}", key
-        ) from None
-    if not table.get("to") or bool(by) != isinstance(table["to"], dict):
-        message = (
-            "`to` must name the kinds referred to; with `by`, in a table by that value"
-        )
-        raise file.error(message, key)
-    if not by:
-        return Reference(to=file.strings(table["to"], key), unless=unless)
-    cases = {case: file.strings(kinds, key) for case, kinds in table["to"].items()}
-    return Reference(by=by, cases=cases, unless=unless)
 
 
 def _name(file: TomlFile, key: str, value: object) -> str:

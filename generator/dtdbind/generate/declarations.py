@@ -9,16 +9,16 @@ from ..binding.plan import Base, Binding, ChildField, Class, ValueField, attribu
 from ..binding.sharing import Shared, declared_groups
 from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
-from ..runtime.grammar.references import Reference
 from .codecs import CodecSource
 from .python import literal
+from .references import ReferenceSource
 
 _IMPORTED = (
     "ANY BINDING BOOL DATE DATETIME DECIMAL EMPTY FLOAT INT PCDATA TEXT TIME TOKEN"
 )
 
 
-def _keywords(record: Attribute | Reference, *skipped: str) -> list[str]:
+def _keywords(record: Attribute, *skipped: str) -> list[str]:
     return [
         f"{name}={literal(value)}"
         for name, value in record._asdict().items()
@@ -29,6 +29,7 @@ def _keywords(record: Attribute | Reference, *skipped: str) -> list[str]:
 class DeclarationSource:
     def __init__(self, binding: Binding, codecs: CodecSource) -> None:
         self._codecs = codecs
+        self._references = ReferenceSource(binding)
         self._groups = declared_groups(binding.schema.groups, binding.classes)
         self._space = Namespace("_", _IMPORTED.split())
         self._sets = {
@@ -95,9 +96,8 @@ class DeclarationSource:
             attribute, "name", "field", "value", "reference", *implied
         )
         if attribute.reference:
-            arguments.append(
-                f"reference=Reference({', '.join(_keywords(attribute.reference))})"
-            )
+            name = self._references.name(attribute.reference)
+            arguments.append(f"reference=values.{name}")
         return (
             f"{'enumerated' if is_enumerated else 'Attribute'}({', '.join(arguments)})"
         )

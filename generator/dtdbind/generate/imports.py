@@ -31,7 +31,7 @@ EXPORTED = {
     "DriftWarning": "._runtime.base.errors",
     "Element": "._runtime.element",
     "Extra": "._runtime.element",
-    "Mention": "._runtime.keys.renaming",
+    "Mention": "._runtime.keys.mentions",
     "Position": "._runtime.base.errors",
     "Problem": "._runtime.base.errors",
     "XmlError": "._runtime.base.errors",

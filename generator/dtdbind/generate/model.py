@@ -122,6 +122,8 @@ class ModelSource:
             else:
                 annotation = field.type
                 default = {"many": "fresh(list)", "maybe": "None"}.get(field.holds, "")
+                if field.starts_empty:
+                    default = f"fresh(lambda: {field.type}())"
             source = self._in_scope(
                 owner, f"{annotation} = {default}" if default else annotation
             )

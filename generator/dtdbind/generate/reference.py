@@ -66,6 +66,8 @@ def rows(cls: Class | Base) -> Iterator[Row]:
         )
     for child in cls.children:
         default = {"one": "required", "maybe": "`None`"}.get(child.holds, "`[]`")
+        if child.starts_empty:
+            default = f"`{child.type}()`"
         xml = "content" if child.ordered else f"<{child.names[0]}>"
         yield Row(child.name, xml, child.type, default, child.doc)
 

@@ -10,6 +10,7 @@ from ..binding.names import Namespace, constant_case
 from ..binding.plan import Binding
 from ..binding.values import Value
 from .python import literals
+from .references import ReferenceSource
 
 
 class Codec(NamedTuple):
@@ -28,7 +29,8 @@ def _name(value: Value, annotation: str) -> str:
 class ValueSource:
     def __init__(self, binding: Binding) -> None:
         self._binding = binding
-        space = Namespace("_")
+        self.references = ReferenceSource(binding).constants
+        space = Namespace("_", self.references)
         self._codecs: dict[str, Codec] = {}
         for cls in binding.classes.values():
             for field in filter(None, (*cls.attributes, cls.text)):

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from enum import Enum
+from functools import partial
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .base.collector import collector_paused
@@ -15,8 +16,10 @@ from .check.breaches import breaches_in, with_breaches
 from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import keys_in
+from .keys.comments import Comments
 from .keys.index import Index, Seat
-from .keys.renaming import Mention, rename
+from .keys.mentions import Mention, Mentions, left_by, uses
+from .keys.renaming import rename
 from .model.copying import flatten, rebuild
 from .model.damage import mark_damaged
 from .model.extra import Damage, joined
@@ -28,7 +31,7 @@ from .save.disk import Ledger, is_same_file
 from .save.draft import Draft, problems_in
 from .save.heading import Heading, heading_of
 from .save.parts import Inline
-from .xml.assembly import Assembly
+from .xml.assembly import Assembly, Span
 from .xml.events import Events
 from .xml.includes import assemble, read_source
 from .xml.source import Source
@@ -59,6 +62,9 @@ class Document(Searchable, Generic[Root]):
 
     _assembly: Assembly | None = None
     _heading: Heading | None = None  # of a loaded document, once it has been asked for
+    _reworded: dict[Span, bytes] | None = (
+        None  # comments, as mentions have changed them
+    )
     _index: Index | None = None
     _ledger: Ledger | None = None
     _forced: Draft | None = None  # the last save made with check=False
@@ -196,8 +202,17 @@ class Document(Searchable, Generic[Root]):
             else cast("Element", self._seat(element).parent)
         )
 
-    def remove(self, element: Element) -> None:
-        """Take out this very element, where `list.remove` would take its first equal twin."""
+    def uses(self, element: Element) -> list[Mention]:
+        """Every reference to an element's key, and each other place with that word."""
+        self.parent(element)
+        return uses(self.root, element, self._all_comments())
+
+    def remove(self, element: Element) -> Sequence[Mention]:
+        """Take out this very element, where `list.remove` would take its first equal twin.
+
+        Returns the references to the keys that went with it, and their other mentions.
+        They are looked for only when the result is first read.
+        """
         if element is self.root:
             raise XmlError("the root cannot be removed; assign another to .root")
         seat = self._seat(element)
@@ -217,14 +232,27 @@ class Document(Searchable, Generic[Root]):
             if holds and parent._kind.has_text and not parent._extra:
                 around = slice(max(seat.position - 1, 0), seat.position + 1)
                 siblings[around] = joined(siblings[around])
+        return Mentions(partial(left_by, self.root, element, self._all_comments()))
 
     def rename(self, element: Element, key: str | int) -> list[Mention]:
         """Change an element's key, and every known reference to it.
 
         Returns the other places where the old key still stands as a word.
         """
-        self.parent(element)
-        return rename(self.root, element, str(key), self._assembly)
+        return self.rename_all([(element, key)])
+
+    @collector_paused()
+    def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
+        """Like `rename` for each element and key, all at once: keys may change places."""
+        changes = [(element, str(key)) for element, key in pairs]
+        for element, _ in changes:
+            self.parent(element)
+        return rename(self.root, changes, self._all_comments())
+
+    def _all_comments(self) -> Comments:
+        if self._reworded is None:
+            self._reworded = {}
+        return Comments(self._assembly, lambda: self.comments, self._reworded)
 
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
@@ -299,7 +327,13 @@ class Document(Searchable, Generic[Root]):
         return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
     def _draft(self, inline: Inline) -> Draft:
-        return Draft(checked_root(self.root), self._assembly, self._heading, inline)
+        return Draft(
+            checked_root(self.root),
+            self._assembly,
+            self._heading,
+            inline,
+            self._reworded,
+        )
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
@@ -322,10 +356,14 @@ class Document(Searchable, Generic[Root]):
 
     def __getstate__(self) -> tuple[Any, ...]:
         records = flatten(self.root, keeps_text=True)
-        return records, self._assembly, deepcopy(self._heading), deepcopy(self._ledger)
+        return (
+            records,
+            self._assembly,
+            *deepcopy((self._heading, self._ledger, self._reworded)),
+        )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        records, self._assembly, self._heading, self._ledger = state
+        records, self._assembly, self._heading, self._ledger, self._reworded = state
         self.root = cast("Root", rebuild(records))
 
 

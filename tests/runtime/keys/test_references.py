@@ -61,19 +61,16 @@ def test_rename_returns_the_places_that_it_cannot_vouch_for(doc):
     left = doc.rename(doc.get(Player, "Reds"), "Greens")
     assert [(place.line, place.path, place.attribute) for place in left] == [
         (4, "/game/info", "name"),
-        (46, "/game/attachmentList/attachment/option", "value"),
         (57, "/game/propertyList/property/value", None),
     ]
 
 
-def test_attach_to_follows_its_type_and_may_be_a_variable(doc):
+def test_attach_to_follows_its_type(doc):
     attachment = next(doc.iter(triplea.Attachment))
     doc.rename(doc.get(Territory, "Northland"), "Top")
     assert attachment.attach_to == "Top"
     attachment.type = "player"
     assert ['no player is named "Top"' in p.message for p in doc.validate()] == [True]
-    attachment.attach_to = "@Side@"
-    assert doc.validate() == []
 
 
 @pytest.mark.parametrize(

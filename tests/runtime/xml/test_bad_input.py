@@ -234,7 +234,7 @@ VARIANTS = {
     "blank lines": MAP.replace(b">\n", b">\n\n \n"),
     "no declaration": MAP.partition(b"\n")[2],
     "UTF-16 labelled UTF-8": TEXT.encode("utf-16"),
-    "padded numbers": MAP.replace(b'"3"', b'" +03 "'),
+    "signed numbers": MAP.replace(b'"3"', b'"+03"'),
     "TRUE": MAP.replace(b"true", b"TRUE"),
     "letter case": MAP.replace(b"playerList", b"PLAYERLIST"),
 } | {

@@ -176,7 +176,10 @@ class Validator:
                 (faults := rules.checks[name]) is not None
                 and faults[text]
                 and not (
-                    grammar.is_absent(declared.attributes[name], text)
+                    (
+                        grammar.is_absent(own := declared.attributes[name], text)
+                        and not own.strict
+                    )
                     or unresolved_names(text)
                 )
             ):

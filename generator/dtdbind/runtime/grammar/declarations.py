@@ -29,7 +29,8 @@ class Attribute(NamedTuple):
 
     `type` is the DTD's keyword, or "ENUMERATION". `field` and `value` say where
     and as what a binding holds it; `typed` says that the settings chose `value`,
-    and `always` that it is written even at its default.
+    `always` that it is written even at its default, and `strict` that an empty
+    or padded value is a problem.
     """
 
     name: str
@@ -42,6 +43,7 @@ class Attribute(NamedTuple):
     fixed: bool = False
     typed: bool = False
     always: bool = False
+    strict: bool = False
     reference: Reference | None = None
 
     @property

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from ..base.errors import alternatives, did_you_mean, quoted
-from ..base.syntax import is_name, is_token, tokens
+from ..base.syntax import SPACE, is_name, is_token, tokens
 from .declarations import Attribute, ElementType
+from .references import Form, Reference
 
 
 def is_free(attribute: Attribute) -> bool:
@@ -25,12 +28,39 @@ def keys_in(attribute: Attribute, text: str) -> list[str]:
     return tokens(text) if attribute.is_list else [attribute.normalised(text)]
 
 
+def key_text(attribute: Attribute, text: str) -> str:
+    if attribute.type == "CDATA" and not attribute.typed:
+        return text
+    return " ".join(keys_in(attribute, text))
+
+
+def referring_value(
+    declared: ElementType,
+    attribute: Attribute,
+    reference: Reference,
+    text: str,
+    texts: Mapping[str, str],
+) -> tuple[str, Form | None]:
+    """The text in which a reference's keys stand, and the form to read it by, if it has one."""
+    text, selector = key_text(attribute, text), ""
+    if reference.after:
+        first = declared.attributes[reference.after]
+        if lead := texts.get(first.name) or first.default:
+            text = key_text(first, lead) + reference.separator + text
+    if reference.by:
+        by = declared.attributes[reference.by]
+        selector = by.normalised(texts.get(by.name) or by.default or "")
+    return text, reference.form(selector)
+
+
 def value_fault(attribute: Attribute, text: str) -> str | None:
     """What is wrong with an attribute's value, taken by itself."""
     value = attribute.normalised(text)
     if attribute.typed:
         if not attribute.value.fits(text):
             return attribute.value.complaint(text)
+        if attribute.strict and text != text.strip(SPACE):
+            return f"found {quoted(text)}; remove the space around it"
         if attribute.values and value not in attribute.values:
             value = attribute.value.format(attribute.value.parse(text))
     if attribute.fixed and value != attribute.default:
@@ -55,7 +85,8 @@ def is_harmless(declared: ElementType, name: str, text: str | None) -> bool:
     """Whether giving an attribute this value, or none, cannot bring a problem."""
     attribute = declared.attributes.get(name)
     selects = any(
-        a.reference and a.reference.by == name for a in declared.attributes.values()
+        a.reference and name in (a.reference.by, a.reference.after)
+        for a in declared.attributes.values()
     )
     if attribute is None or selects or is_linked(declared, attribute):
         return False

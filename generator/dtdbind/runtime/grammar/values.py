@@ -139,6 +139,14 @@ DATETIME = ValueType(
 TIME = ValueType("a time like 23:59:00", iso_time, (time,), _spell_iso)
 
 
+class _Range(ValueType[int]):
+    __slots__ = ()
+
+    def complaint(self, text: str) -> str:
+        """The bounds are no help with text that is no integer at all."""
+        return super().complaint(text) if INT.fits(text) else INT.complaint(text)
+
+
 def bounded(least: int | None, most: int | None) -> ValueType[int]:
     """An integer in a range, which may be open at one end."""
 
@@ -152,7 +160,7 @@ def bounded(least: int | None, most: int | None) -> ValueType[int]:
         limit = f"of at least {least}" if most is None else f"of at most {most}"
     else:
         limit = f"from {least} to {most}"
-    narrowed = ValueType(f"an integer {limit}", parse, INT.holds, _spell_int)
+    narrowed = _Range(f"an integer {limit}", parse, INT.holds, _spell_int)
     narrowed.bounds = least, most
     return narrowed
 

@@ -1,175 +1,193 @@
-"""Changing a key together with the references to it."""
+"""Changing keys together with the references to them: all of it, or on a refusal nothing."""
 
 from __future__ import annotations
 
-import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
-from ..base.errors import Problem, XmlError, quoted
-from ..base.syntax import escape_attribute
-from ..check.links import ANY_ID, targets
-from ..check.violations import path_step
+from ..base.errors import XmlError, quoted
 from ..element import Element
-from ..grammar.declarations import Attribute, Grammar
-from ..grammar.rules import keys_in, value_fault
-from ..model.tree import content, iterate
-from ..read.recovery import position_of
-from ..write.tags import attribute_texts
-from ..xml.assembly import Assembly
-from .index import key_of
+from ..grammar.rules import key_text
+from .comments import Comments
+from .mentions import Mention, Sought, key_spot, mentions
+from .spots import AttributeSpot, Spot
+from .survey import Link, Reading, Survey, spaces
+
+_Edits: TypeAlias = dict[AttributeSpot, dict[int, tuple[str, str]]]
+"""For each spot, by offset, a key that stands there and the one to take its place."""
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Mention(Problem):
-    """A place where a renamed key still stands: in `attribute` of `element`, or in its text.
-
-    The line is that of the file as it was loaded, and 0 for a new element.
-    """
-
-    element: Element = field(repr=False, compare=False)
-    attribute: str | None
-    text: str
-
-
-def _spaces(element: Element) -> dict[str, str]:
-    """The key of an element in each space that it has one in."""
-    kind = element._kind
-    found = {} if (key := key_of(element)) is None else {kind.name: key}
-    for name, attribute in kind.attributes.items():
-        if attribute.type == "ID" and (text := attribute_texts(element).get(name)):
-            found[ANY_ID] = keys_in(attribute, text)[0]
-    return found
-
-
-def _rival_spaces(grammar: Grammar, own: set[str]) -> set[str]:
-    """Spaces that some reference searches along with these, so that a key must not be in both."""
-    rivals = set(own)
-    for kind in grammar.elements.values():
-        for reference in filter(None, (a.reference for a in kind.attributes.values())):
-            for kinds in (reference.to, *(reference.cases or {}).values()):
-                if own.intersection(kinds):
-                    rivals.update(kinds)
-    return rivals
-
-
-def _parsed(element: Element, attribute: Attribute, text: str) -> object:
-    escape_attribute(text)  # raises for a character that XML forbids
-    if fault := value_fault(attribute, text):
-        raise XmlError(f"cannot rename: <{element.xml_name}> {attribute.name}: {fault}")
-    return attribute.value.parse(text)
+class _Move(NamedTuple):
+    new: str
+    sought: Sought
 
 
 def rename(
-    root: Element, target: Element, key: str, source: Assembly | None
+    root: Element, pairs: Sequence[tuple[Element, str]], comments: Comments
 ) -> list[Mention]:
-    kind = target._kind
-    if kind.key is None:
-        raise XmlError(
-            f"<{target.xml_name}> has no key; name one under `keys` in the settings"
+    wanted = {id(element): (key_spot(element), key) for element, key in pairs}
+    try:
+        if len(wanted) < len(pairs):
+            raise XmlError("an element is listed twice")
+        for spot, key in wanted.values():
+            if not key:
+                raise XmlError("a key cannot be empty")
+            spot.parsed(key)
+        news = {
+            spot: new
+            for spot, key in wanted.values()
+            if (new := key_text(spot.declared, key)) != spot.text
+        }
+        return _rename(root, news, comments) if news else []
+    except XmlError as error:
+        raise XmlError(f"cannot rename: {error.message}") from None
+
+
+def _rename(
+    root: Element, news: dict[AttributeSpot, str], comments: Comments
+) -> list[Mention]:
+    survey = Survey(
+        root, {*filter(None, (s.text for s in news)), *news.values()}, comments
+    )
+    surveyed = {id(holder.element): holder.spots for holder in survey.holders}
+    news = {
+        surveyed.get(id(spot.element), {}).get(spot.declared.name, spot): new
+        for spot, new in news.items()
+    }
+    before = Reading(survey, {})
+    _refuse_clashes(before, news)
+    moves: dict[str, list[_Move]] = defaultdict(list)
+    for spot, new in news.items():
+        others = (each for each in before.keys[spot.text] if news.get(each) != new)
+        shared = set().union(*map(spaces, others))
+        moves[spot.text].append(_Move(new, Sought(spaces(spot), shared)))
+    edits: _Edits = defaultdict(dict)
+    _follow(before.links, moves, edits)
+    after = Reading(survey, changes := _texts(edits, news))
+    if knock_on := _composed_moves(before, after):
+        _follow(before.links, knock_on, edits)
+        after = Reading(survey, changes := _texts(edits, news))
+    mended = dict(_placed(edits))
+    _refuse_misreadings(after, mended)
+    values = [(spot, spot.parsed(text)) for spot, text in changes.items()]
+    for spot, value in values:
+        setattr(spot.element, spot.field, value)
+    sought = {
+        old: Sought(
+            set().union(*(move.sought.own for move in own)),
+            set().union(*(move.sought.shared for move in own)),
         )
-    attribute = kind.attributes[kind.key]
-    if not key:
-        raise XmlError("cannot rename: a key cannot be empty")
-    changes = [(target, attribute.field, _parsed(target, attribute, key))]
-    old, new = key_of(target), " ".join(keys_in(attribute, key))
-    if old == new:
-        return []
-    own = {kind.name, ANY_ID} if attribute.type == "ID" else {kind.name}
-    rivals = _rival_spaces(kind.grammar, own)
-    shared: set[str] = set()  # spaces in which another element has the old key too
-    holders = []
-    for element in iterate(root, Element):
-        if element._kind.key and element is not target:
-            spaces = _spaces(element)
-            shared.update(space for space, its in spaces.items() if its == old)
-            if any(its == new and space in rivals for space, its in spaces.items()):
-                raise XmlError(
-                    f"cannot rename: a <{element.xml_name}> is named {quoted(new)} already"
-                )
-        if old and any(old in text for text in attribute_texts(element).values()):
-            holders.append(element)
-    for element in holders:
-        texts = attribute_texts(element)
-        for name, holder in element._kind.attributes.items():
-            keys = (
-                keys_in(holder, texts[name])
-                if holder.is_reference and name in texts
-                else []
-            )
-            if old in keys:
-                searched = set(targets(element._kind, holder, old, texts))
-                if searched & own and not searched & shared:
-                    text = " ".join(new if each == old else each for each in keys)
-                    changes.append(
-                        (element, holder.field, _parsed(element, holder, text))
-                    )
-    for element, name, value in changes:
-        setattr(element, name, value)
-    done = {(id(element), name) for element, name, _ in changes}
-    return list(_mentions(root, old, {*map(id, holders)}, done, source)) if old else []
+        for old, own in moves.items()
+    }
+    return mentions(after, sought, mended, _broken(after, edits))
 
 
-def _mentions(
-    root: Element,
-    old: str,
-    holders: set[int],
-    done: set[tuple[int, str]],
-    source: Assembly | None,
-) -> Iterator[Mention]:
-    word = re.compile(rf"(?<!\w){re.escape(old)}(?!\w)")
-    ancestors: list[Element] = []
-    steps: dict[int, str] = {id(root): root.xml_name}
-    for element in iterate(root, Element, ancestors):
-        kind = element._kind
-        places: list[tuple[str | None, str]] = []
-        if id(element) in holders:
-            changed = {
-                a.name
-                for a in kind.attributes.values()
-                if (id(element), a.field) in done
-            }
-            places += [
-                pair
-                for pair in attribute_texts(element).items()
-                if pair[0] not in changed
-            ]
-        if kind.has_text or element._extra is not None:
-            places += [
-                (None, node) for node in content(element) if isinstance(node, str)
-            ]
-        for name, text in places:
-            if not (found := word.search(text)):
-                continue
-            position = (
-                position_of(element) if element._origin.assembly is source else None
+def _refuse_clashes(before: Reading, news: Mapping[AttributeSpot, str]) -> None:
+    """A key must be alone among the kinds that some reference searches together."""
+    grammar = next(iter(news)).element._kind.grammar
+    searched = {
+        kinds
+        for kind in grammar.elements.values()
+        for attribute in kind.attributes.values()
+        if attribute.reference
+        for form in attribute.reference.forms
+        for kinds in form.groups
+    }
+    final: dict[str, list[AttributeSpot]] = defaultdict(list)
+    for spot in {*news, *(spot for spots in before.keys.values() for spot in spots)}:
+        final[news.get(spot, spot.text)].append(spot)
+    built_in = {
+        (kind, link.part.key)
+        for link in before.links
+        if link.is_built_in and not before.keys.get(link.part.key)
+        for kind in link.part.kinds
+    }
+    for spot, new in news.items():
+        own = spaces(spot)
+        rivals = own.union(*(kinds for kinds in searched if own.intersection(kinds)))
+        for other in final[new]:
+            if other.text != spot.text and rivals & spaces(other):
+                name = other.element.xml_name
+                raise XmlError(f"a <{name}> is named {quoted(new)} already")
+        if (spot.element._kind.name, new) in built_in:
+            raise XmlError(f"{quoted(new)} is built in, and the document refers to it")
+
+
+def _follow(
+    links: Iterable[Link], moves: Mapping[str, list[_Move]], edits: _Edits
+) -> None:
+    for link in links:
+        for new, sought in moves.get(link.part.key, ()):
+            if (origin := link.origin) and sought.is_certain(link):
+                edits[origin[0]].setdefault(origin[1], (link.part.key, new))
+
+
+def _composed_moves(before: Reading, after: Reading) -> dict[str, list[_Move]]:
+    """A key that is composed from a renamed member changes with it."""
+    if len(before.composed) != len(after.composed):
+        return {}
+    staying = set(after.composed)
+    return {
+        old: [
+            _Move(
+                new, Sought({kind}, set().union(*map(spaces, after.keys.get(old, ()))))
             )
-            file, line, column = position or (
-                source.source.name if source else "",
-                0,
-                0,
-            )
-            excerpt = quoted(text[max(0, found.start() - 20) :])
-            yield Mention(
-                file=file,
-                line=line,
-                column=column,
-                path=_path([*ancestors, element], steps),
-                message=f"<{element.xml_name}> {name or 'text'}: {quoted(old)} stands in {excerpt}",
-                element=element,
-                attribute=name,
-                text=text,
+        ]
+        for (kind, old), (_, new) in zip(before.composed, after.composed, strict=True)
+        if (kind, old) not in staying
+    }
+
+
+def _texts(
+    edits: _Edits, news: Mapping[AttributeSpot, str]
+) -> dict[AttributeSpot, str]:
+    texts = {}
+    for spot, own in edits.items():
+        pieces: list[str] = []
+        done = 0
+        for offset, (old, new) in sorted(own.items()):
+            if offset < done:
+                raise XmlError(f"{spot}: {quoted(old)} overlaps another key")
+            pieces += spot.text[done:offset], new
+            done = offset + len(old)
+        texts[spot] = "".join(pieces) + spot.text[done:]
+    for spot in news:
+        edits.pop(spot, None)
+    return {**texts, **news}
+
+
+def _placed(edits: _Edits) -> Iterator[tuple[tuple[Spot, int], str]]:
+    """Where each new key stands after the edits."""
+    for spot, own in edits.items():
+        shift = 0
+        for offset, (old, new) in sorted(own.items()):
+            yield (spot, offset + shift), new
+            shift += len(new) - len(old)
+
+
+def _refuse_misreadings(after: Reading, mended: Mapping[tuple[Spot, int], str]) -> None:
+    """A new key may hold a list's separator, or be a word that a pattern takes for no key."""
+    read = {(link.origin, link.part.key) for link in after.links}
+    for origin, key in mended.items():
+        if (origin, key) not in read:
+            raise XmlError(
+                f"{origin[0]} would not be read as referring to {quoted(key)};"
+                " choose another name"
             )
 
 
-def _path(chain: list[Element], steps: dict[int, str]) -> str:
-    for parent, element in pairwise(chain):
-        if id(element) not in steps:
-            counts: Counter[str] = Counter()
-            for child in content(parent):
-                if not isinstance(child, str):
-                    counts[child.xml_name] += 1
-                    steps[id(child)] = path_step(child.xml_name, counts[child.xml_name])
-    return "/" + "/".join(steps[id(element)] for element in chain)
+def _broken(after: Reading, edits: _Edits) -> Iterator[Link]:
+    """References that a renamed member has changed too, and that now lead nowhere."""
+    known = {
+        (s, key)
+        for key, spots in after.keys.items()
+        for spot in spots
+        for s in spaces(spot)
+    }
+    known.update(after.composed)
+    for link in after.links:
+        is_changed = any(s in edits and s is not link.spot for s, _, _ in link.spans)
+        is_known = any((kind, link.part.key) in known for kind in link.part.kinds)
+        if is_changed and not (is_known or link.is_built_in):
+            yield link

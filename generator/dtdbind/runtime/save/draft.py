@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
@@ -24,14 +24,14 @@ from ..model.kind import BaseElement, Binding
 from ..model.tree import elements
 from ..read.reading import read
 from ..write.prolog import new_prolog
-from ..xml.assembly import Assembly
+from ..xml.assembly import Assembly, Span
 from ..xml.dialect import Dialect, dialect_of
 from ..xml.entities import respelt
 from ..xml.events import Events
 from ..xml.includes import assemble
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
-from .edits import Edit, applied, localised
+from .edits import Edit, applied, before_rewording, localised
 from .heading import Heading, heading_edits, heading_of
 from .output import encoded
 from .parts import Inline, Splitter
@@ -53,8 +53,9 @@ class Draft:
         assembly: Assembly | None,
         heading: Heading | None,
         inline: Inline = "none",
+        comments: Mapping[Span, bytes] | None = None,
     ) -> None:
-        """Without `heading`, nothing before the root has been changed."""
+        """Without `heading`, nothing before the root has changed; `comments` are later ones."""
         self._root = root
         self._binding = root._kind.binding
         self._assembly = assembly
@@ -64,7 +65,7 @@ class Draft:
         if assembly is None:
             self._draft_new(heading or Heading())
         else:
-            self._draft_loaded(assembly, heading)
+            self._draft_loaded(assembly, heading, comments or {})
         self.source = next(iter(self.edits))
 
     def _dialect_of(self, prolog: bytes, name: str) -> Dialect:
@@ -93,10 +94,17 @@ class Draft:
         )
         self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
 
-    def _draft_loaded(self, assembly: Assembly, heading: Heading | None) -> None:
+    def _draft_loaded(
+        self,
+        assembly: Assembly,
+        heading: Heading | None,
+        comments: Mapping[Span, bytes],
+    ) -> None:
         self._splicer = Splicer(self._binding, assembly, assembly.dialect)
         original = self._splicer.original
         assert original is not None
+        if comments:
+            original.reword(comments)
         whole, source, dialect = original.whole, assembly.source, assembly.own_dialect
         prolog, edits = dialect.prolog, self._splicer.edits(self._root)
         for edit in edits:
@@ -113,7 +121,7 @@ class Draft:
             prolog.system_id is not None and dialect.prolog.system_id is None
         )
         if not (whole.parts or loses_its_dtd or self._inline == "all"):
-            self.edits[source] = head + edits
+            self.edits[source] = head + before_rewording(edits, comments)
             return
         body, others = applied(whole.text, edits, len(prolog.text)), {}
         if whole.parts or self._inline == "all":

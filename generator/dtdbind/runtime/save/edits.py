@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from ..xml.assembly import MARK
+from ..xml.assembly import MARK, Span
 from ..xml.dialect import Dialect
 from ..xml.entities import respelt
 
@@ -32,6 +32,25 @@ def applied(
         parts += [text[start : edit.start], edit.text]
         start = edit.end
     return b"".join([*parts, text[start:end]])
+
+
+def before_rewording(edits: list[Edit], comments: Mapping[Span, bytes]) -> list[Edit]:
+    """Edits to a text in which these comments have changed, as edits to the text as it was."""
+    if not comments:
+        return edits
+    waiting = [Edit(*span, new) for span, new in sorted(comments.items(), reverse=True)]
+    found, growth = [], 0
+    for edit in sorted(edits, key=lambda edit: edit[:2]):
+        start = edit.start - growth
+        while waiting and waiting[-1].start + growth < edit.end:
+            comment = waiting.pop()
+            is_above = comment.start + growth < edit.start
+            growth += len(comment.text) - (comment.end - comment.start)
+            if is_above:  # otherwise the edit takes its place
+                found.append(comment)
+                start = edit.start - growth
+        found.append(Edit(start, edit.end - growth, edit.text))
+    return found + waiting
 
 
 def closed_up(text: bytes) -> bytes:

@@ -8,6 +8,7 @@ are enough to find the ends of things.
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from ..xml.events import Events
 from ..xml.includes import expanded
 from ..xml.listener import Listener
 from ..xml.namespaces import Scope, declarations_in, has_own_prefixes, outermost
+from .edits import Edit, applied
 
 _TAG = re.compile(TAG)
 _NAME = re.compile(rb"<([^\s/>]+)")
@@ -72,6 +74,16 @@ class Original:
         self.text = self.whole.text
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
+
+    def reword(self, comments: Mapping[Span, bytes]) -> None:
+        """Have had these comments all along, so that they move and go with their elements."""
+        self.text = applied(
+            self.text, [Edit(*span, new) for span, new in comments.items()]
+        )
+        growth = {
+            span[0]: len(new) - span[1] + span[0] for span, new in comments.items()
+        }
+        self.whole = self.whole.grown(self.text, growth)
 
     def holds(self, element: object) -> bool:
         return (

@@ -7,9 +7,10 @@ apart at the marks when it is saved.
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
@@ -94,6 +95,26 @@ class Assembly:
 
     def __deepcopy__(self, memo: object) -> Assembly:
         return self
+
+    def grown(self, text: bytes, growth: Mapping[int, int]) -> Assembly:
+        """The same parts in a text that is longer, by so much, at each of some offsets."""
+        offsets = sorted(growth)
+        shifts = [0, *accumulate(growth[at] for at in offsets)]
+        stints = [
+            stint._replace(
+                start=stint.start + shifts[bisect_left(offsets, stint.start)]
+            )
+            for stint in self._stints
+        ]
+        return Assembly(
+            self.source,
+            self.dialect,
+            text,
+            self.parts,
+            stints,
+            self.folder,
+            self.own_dialect,
+        )
 
     @cached_property
     def _lines(self) -> Lines:

@@ -103,7 +103,7 @@ def _child_member(field: ChildField, cls: Class, binding: Binding) -> PublicMemb
         "ordered" if field.ordered else "list" if field.holds == "many" else "single",
         terms | class_terms(binding, field.names),
         optional=field.holds == "maybe",
-        required=field.holds == "one",
+        required=field.holds == "one" and not field.starts_empty,
     )
 
 

@@ -1,0 +1,170 @@
+"""The settings' `[references]`, `[built-in]` and `[variables]`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ..runtime.base.errors import quoted
+from ..runtime.grammar.references import Form, Reference, Role
+from ..runtime.grammar.variables import Notation
+from .toml import TomlFile
+
+_OF_A_FORM = ("to", "groups", "pattern", "item", "expected", "nested", "check")
+_OF_A_VALUE = ("by", "cases", "ignore-case", "after", "separator", "trim", "except")
+_OF_VARIABLES = (
+    *("name", "member", "all", "separator", "used-in"),
+    *("loop", "each", "together", "across"),
+)
+
+
+class _Table:
+    """A table of the settings. Its errors point at the line that has `key`."""
+
+    def __init__(
+        self, file: TomlFile, key: str, value: object, allowed: Collection[str]
+    ) -> None:
+        self.file, self.key = file, key
+        self.given = file.table(value, key, allowed)
+
+    def fail(self, message: str) -> Exception:
+        return self.file.error(message, self.key)
+
+    def get(self, name: str, default: Any = "") -> Any:
+        if not isinstance(value := self.given.get(name, default), type(default)):
+            self.file.typed(value, type(default), name)
+        return value
+
+    def strings(self, name: str) -> tuple[str, ...]:
+        return self.file.strings(self.given.get(name, []), self.key)
+
+    def groups_in(self, name: str) -> int:
+        try:
+            return re.compile(self.get(name)).groups
+        except (re.error, OverflowError) as error:
+            raise self.fail(f"`{name}` is not a regular expression: {error}") from None
+
+
+def read_references(
+    file: TomlFile, top: Mapping[str, Any], built_in: Mapping[str, Collection[str]]
+) -> dict[str, Reference]:
+    """By selector. An attribute that takes part in the variables has an entry too."""
+    notation, roles = (
+        _variables(file, top["variables"]) if "variables" in top else (None, {})
+    )
+    listed = file.table(top.get("references", {}), "references")
+    references = {}
+    for key in {**listed, **roles}:
+        role = roles.get(key)
+        if key not in listed:
+            references[key] = Reference(variables=notation, role=role or "value")
+            continue
+        if role not in (None, "value"):
+            raise file.error(f"{quoted(key)} is a {role}, so it is no reference", key)
+        value = listed[key] if isinstance(listed[key], dict) else {"to": listed[key]}
+        table = _Table(file, key, value, (*_OF_A_FORM, *_OF_A_VALUE))
+        table.groups_in("except")
+        forms = _forms(table)
+        kinds = {kind for form in forms for group in form.groups for kind in group}
+        references[key] = Reference(
+            *forms,
+            by=table.get("by"),
+            ignore_case=table.get("ignore-case", False),
+            after=table.get("after"),
+            separator=table.get("separator"),
+            trim=table.get("trim", True),
+            unless=table.get("except"),
+            built_in=built_in if kinds & built_in.keys() else None,
+            variables=notation if role else None,
+        )
+        if table.get("after") and not table.get("separator"):
+            raise table.fail("`after` needs a `separator` to put between the two")
+    return references
+
+
+def _forms(table: _Table) -> list[Form]:
+    to, by, cases = table.given.get("to"), table.get("by"), table.get("cases", [])
+    if bool(by) != (isinstance(to, dict) or bool(cases)) or to == {}:
+        raise table.fail(
+            "`to` must name the kinds referred to; with `by`, in a table by that value"
+        )
+    if not by:
+        return [_form(table, ())]
+    shared = {name: table.given[name] for name in _OF_A_FORM if name in table.given}
+    if isinstance(to, dict):
+        cases = [*({"when": case, "to": kinds} for case, kinds in to.items()), *cases]
+        del shared["to"]
+    forms, fold = [], str.casefold if table.get("ignore-case", False) else str
+    seen: set[str] = set()
+    for given in cases:
+        given = shared | dict(table.file.table(given, "cases"))
+        case = _Table(table.file, table.key, given, ("when", *_OF_A_FORM))
+        if not (when := case.strings("when")):
+            raise table.fail(f"each of `cases` needs `when`, with values of {by}")
+        for value in when:
+            if fold(value) in seen:
+                raise table.fail(f"{quoted(value)} is listed twice; keep one")
+            seen.add(fold(value))
+        forms.append(_form(case, when))
+    return forms
+
+
+def _form(table: _Table, when: tuple[str, ...]) -> Form:
+    groups = [table.file.strings(kinds, table.key) for kinds in table.get("groups", [])]
+    found, nested = table.groups_in("pattern"), table.get("nested", False)
+    if groups and ("to" in table.given or len(groups) != found):
+        raise table.fail(
+            f"`groups` takes the place of `to`, with kinds for each of the {found} in `pattern`"
+        )
+    if nested and not (found == 2 and when):
+        raise table.fail("`nested` needs `by`, and a `pattern` with two groups")
+    if table.get("expected") and not table.get("pattern"):
+        raise table.fail("`expected` needs a `pattern` to describe")
+    if not (groups or nested or (table.get("expected") and not found)):
+        groups = [table.strings("to")]
+        if table.get("pattern") and not found:
+            raise table.fail("`pattern` needs a group, in brackets, around the key")
+    if not all(groups):
+        raise table.fail("`to` must name the kinds referred to")
+    if table.get("item") and table.groups_in("item") != 1:
+        raise table.fail("`item` needs one group, in brackets, around the key")
+    return Form(
+        *groups,
+        when=when,
+        pattern=table.get("pattern"),
+        item=table.get("item"),
+        expected=table.get("expected"),
+        nested=nested,
+        checked=table.get("check", True),
+    )
+
+
+def _variables(file: TomlFile, value: object) -> tuple[Notation, dict[str, Role]]:
+    table = _Table(file, "variables", value, _OF_VARIABLES)
+    needed = ["name", "member", "all", "separator", "used-in"]
+    if table.given.keys() - needed:
+        needed += ["loop", "each"]
+    for name in needed:
+        if not table.given.get(name):
+            raise table.fail(f"[variables] needs `{name}`")
+
+    def marks(name: str) -> tuple[str, str]:
+        before, found, after = table.get(name).partition("NAME")
+        if not (before and found and after):
+            raise table.fail(f'`{name}` must put marks around NAME, as in "${{NAME}}"')
+        return before, after
+
+    roles: dict[str, Role] = dict.fromkeys(table.strings("used-in"), "value")
+    roles |= {table.get("name"): "variable", table.get("member"): "member"}
+    if table.get("loop"):
+        roles[table.get("loop")] = "loop"
+    notation = Notation(
+        table.get("name").partition("@")[0],
+        marks("all"),
+        table.get("separator"),
+        marks("each") if table.get("loop") else None,
+        table.get("together"),
+        table.get("across"),
+    )
+    return notation, roles

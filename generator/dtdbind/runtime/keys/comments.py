@@ -1,0 +1,131 @@
+"""A document's comments. The tree does not hold them, so they are found in its text."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from ..base.errors import Position
+from ..base.syntax import COMMENT, SECTION, TAG
+from ..model.kind import BaseElement
+from ..write.prolog import comment
+from ..xml.assembly import Assembly, Span
+from ..xml.includes import expanded
+from .spots import Spot
+
+# What is not a tag comes first, so that no "<" inside it is taken for markup.
+_OPAQUE = re.compile(rb"%b|%b" % (COMMENT, SECTION), re.DOTALL)
+_MARKUP = re.compile(rb"%b|(</)|(%b)" % (_OPAQUE.pattern, TAG), re.DOTALL)
+
+
+class Comments(NamedTuple):
+    """`leading` gives the live list of those before the root.
+
+    `edited` has the new markup of any other, by its span in the expanded text.
+    """
+
+    assembly: Assembly | None
+    leading: Callable[[], list[str]]
+    edited: dict[Span, bytes]
+
+    def matching(
+        self, root: BaseElement, wanted: Callable[[str], object]
+    ) -> dict[int, list[CommentSpot]]:
+        """By the number of the element that each stands in; 0 for those outside the root."""
+        found: dict[int, list[CommentSpot]] = defaultdict(list)
+        whole = self.assembly and expanded(root._kind.grammar, self.assembly)
+        for index, text in enumerate(self.leading()):
+            if wanted(text):
+                first_line = f"<!--{text}".partition("\n")[0].encode(errors="replace")
+                start = whole.dialect.prolog.text.find(first_line) if whole else -1
+                found[0].append(_Leading(root, text, whole, start, self, index))
+        if whole is None:
+            return found
+        body = len(whole.dialect.prolog.text)
+        texts = {
+            match.span(): text
+            for match in _OPAQUE.finditer(whole.text, body)
+            if match[0].startswith(b"<!--")
+            and wanted(text := _inside(self.edited.get(match.span(), match[0])))
+        }
+        for span, host in _hosts(whole.text, body, texts):
+            found[host].append(_Inner(root, texts[span], whole, span[0], self, span[1]))
+        return found
+
+
+def _inside(markup: bytes) -> str:
+    return markup[4:-3].decode()
+
+
+def _hosts(
+    text: bytes, start: int, spans: dict[Span, str]
+) -> Iterator[tuple[Span, int]]:
+    stack, count = [0], 0
+    for found in _MARKUP.finditer(text, start, max(spans, default=(0, start))[1]):
+        if found[1]:
+            stack.pop()
+        elif found[2]:
+            count += 1
+            if not found[2].endswith(b"/>"):
+                stack.append(count)
+        elif found.span() in spans:
+            yield found.span(), stack[-1]
+
+
+class CommentSpot(Spot):
+    """It starts at `start` in `whole`, or is new if that is negative. `key` finds it again."""
+
+    __slots__ = ("_whole", "_start", "_comments", "_key")
+
+    def __init__(
+        self,
+        element: BaseElement,
+        text: str,
+        whole: Assembly | None,
+        start: int,
+        comments: Comments,
+        key: int,
+    ) -> None:
+        super().__init__(element, None, None, text)
+        self._whole, self._start, self._comments, self._key = (
+            whole,
+            start,
+            comments,
+            key,
+        )
+
+    def __str__(self) -> str:
+        return f"<{self.element.xml_name}> comment"
+
+    def position(self, offset: int, assembly: Assembly | None) -> Position | None:
+        if self._whole is None or self._start < 0:
+            return None
+        file, line, column = self._whole.position(self._start)
+        *above, last = f"<!--{self.text[:offset]}".split("\n")
+        return Position(file, line + len(above), len(last) + (1 if above else column))
+
+
+class _Leading(CommentSpot):
+    __slots__ = ()
+
+    def read(self) -> str:
+        return "".join(self._comments.leading()[self._key : self._key + 1])
+
+    def write(self, text: str) -> None:
+        comment(text)
+        self._comments.leading()[self._key] = text
+
+
+class _Inner(CommentSpot):
+    __slots__ = ()
+
+    def read(self) -> str:
+        assert self._whole is not None
+        old = self._whole.text[self._start : self._key]
+        return _inside(self._comments.edited.get((self._start, self._key), old))
+
+    def write(self, text: str) -> None:
+        comment(text.replace("\r", "\n"))  # raises for what no comment can hold
+        self._comments.edited[self._start, self._key] = f"<!--{text}-->".encode()

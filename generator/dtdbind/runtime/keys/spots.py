@@ -1,0 +1,146 @@
+"""The places in a tree that hold a text, each with its way to be read again and changed."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import Any, cast
+
+from ..base.errors import Position, XmlError
+from ..base.syntax import escape_text
+from ..grammar.declarations import Attribute
+from ..grammar.rules import key_text, value_fault
+from ..model.damage import text_held
+from ..model.extra import EXTRA
+from ..model.kind import BaseElement
+from ..model.tree import by_field
+from ..read.recovery import position_of
+from ..xml.assembly import Assembly
+
+
+class Spot(ABC):
+    """`text` is what stood there when it was found. `attribute` is None for an element's text."""
+
+    __slots__ = ("element", "attribute", "field", "text")
+
+    def __init__(
+        self, element: BaseElement, attribute: str | None, field: str | None, text: str
+    ) -> None:
+        self.element = element
+        self.attribute = attribute
+        self.field = field
+        self.text = text
+
+    def __str__(self) -> str:
+        return f"<{self.element.xml_name}> {self.attribute or 'text'}"
+
+    def position(self, offset: int, assembly: Assembly | None) -> Position | None:
+        """Where to point for a place in the text, if it was read from this assembly."""
+        is_old = self.element._origin.assembly is assembly
+        return position_of(self.element) if is_old else None
+
+    @abstractmethod
+    def read(self) -> str:
+        """What stands there now."""
+
+    @abstractmethod
+    def write(self, text: str) -> None:
+        """Raises an XmlError for a text that cannot stand there."""
+
+
+class AttributeSpot(Spot):
+    """A declared attribute. Its text is spelt as keys are."""
+
+    __slots__ = ("declared",)
+    field: str
+
+    def __init__(self, element: BaseElement, declared: Attribute, text: str) -> None:
+        super().__init__(
+            element, declared.name, declared.field, key_text(declared, text)
+        )
+        self.declared = declared
+
+    def read(self) -> str:
+        text = text_held(self.element, self.field, self.declared.value)
+        return key_text(self.declared, text or "")
+
+    def parsed(self, text: str) -> object:
+        escape_text(text)  # raises for a character that XML forbids
+        if fault := value_fault(self.declared, text):
+            raise XmlError(f"{self}: {fault}")
+        return self.declared.value.parse(text)
+
+    def write(self, text: str) -> None:
+        setattr(self.element, self.field, self.parsed(text))
+
+
+class _UndeclaredSpot(Spot):
+    __slots__ = ()
+
+    def read(self) -> str:
+        return self.element.extra.attributes.get(self.attribute or "", "")
+
+    def write(self, text: str) -> None:
+        self.element.extra.attributes[self.attribute or ""] = text
+
+
+class _TextSpot(Spot):
+    __slots__ = ()
+    field: str
+
+    def read(self) -> str:
+        return text_held(self.element, self.field, self.element._kind.text) or ""
+
+    def write(self, text: str) -> None:
+        value_type = self.element._kind.text
+        if not value_type.fits(text):
+            raise XmlError(f"{self}: {value_type.complaint(text)}")
+        setattr(self.element, self.field, value_type.parse(text))
+
+
+class _RunSpot(Spot):
+    """A run of text in a list of nodes."""
+
+    __slots__ = ("_position",)
+    field: str
+
+    def __init__(
+        self, element: BaseElement, field: str, position: int, text: str
+    ) -> None:
+        super().__init__(element, None, field, text)
+        self._position = position
+
+    def _nodes(self) -> list[Any]:
+        return cast("list[Any]", by_field(self.element).get(self.field, []))
+
+    def read(self) -> str:
+        found = self._nodes()[self._position : self._position + 1]
+        return found[0] if found and isinstance(found[0], str) else ""
+
+    def write(self, text: str) -> None:
+        self._nodes()[self._position] = text
+
+
+def attribute_spots(element: BaseElement) -> dict[str, AttributeSpot]:
+    return {
+        name: AttributeSpot(element, attribute, text)
+        for name, attribute in element._kind.attributes.items()
+        if (text := text_held(element, attribute.field, attribute.value)) is not None
+    }
+
+
+def other_spots(element: BaseElement) -> Iterator[Spot]:
+    """An element's undeclared attributes, and its text."""
+    kind = element._kind
+    if element._extra is not None:
+        for name, text in element._extra.attributes.items():
+            yield _UndeclaredSpot(element, name, EXTRA, str(text))
+    if field := kind.text_field:
+        yield _TextSpot(
+            element, None, field, text_held(element, field, kind.text) or ""
+        )
+    if kind.has_text or element._extra is not None:
+        for field, nodes in by_field(element).items():
+            for position, node in enumerate(nodes):
+                if isinstance(node, str) and field != kind.text_field:
+                    yield _RunSpot(element, field, position, node)
