@@ -18,6 +18,7 @@ _MODULES = {
     "diff": "diff",
     "drift": "drift",
     "export": "export",
+    "convert": "convert",
 }
 
 

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from io import BytesIO
 
 from .base.errors import Problem, XmlError
-from .base.files import FilePath, Input, name_of, read_all
+from .base.files import FilePath, Input, Output, name_of, read_all
 from .check.breaches import Breach, breaches_in, with_breaches
 from .check.validator import validate
-from .document import Document
+from .document import Document, loads, roots_for
 from .element import Element
 from .model.kind import Binding
 from .read.reading import read_each
 from .read.recovery import Recovery
 from .save.heading import heading_of
+from .streams import Writer
 from .xml.events import Events
 
 
@@ -46,6 +47,42 @@ class Interface:
 
         problems = validate(events(), roots)
         return [*with_breaches(problems, [*self._breaches(events())], events())]
+
+    def to_dicts(
+        self, source: Input, each: Sequence[str], includes: FilePath | None
+    ) -> Iterator[tuple[object, int]]:
+        """Each outermost element of these names, or else each root, with the bytes read."""
+        from .data.dumping import to_dict
+
+        binding, events = self.binding, self.events(source, includes)
+        roots = roots_for(binding, Element)
+        recovery = Recovery(binding, events, roots, keeps_text=False)
+        classes = tuple(binding.kinds[name].cls for name in each) or (Element,)
+        usual = [*(each or binding.grammar.roots)]
+        for element in read_each(recovery, classes, None):
+            yield to_dict(element, usual != [element.xml_name]), events.size
+        recovery.warn("`dtdbind validate` lists them")
+
+    def from_dict(self, data: object, each: Sequence[str]) -> Element:
+        """The element that `to_dicts` gave this for."""
+        from .data.form import TAG, Choice
+        from .data.loading import from_dict
+
+        kinds, is_tagged = self.binding.kinds, isinstance(data, dict) and TAG in data
+        names = each or (kinds if is_tagged else self.binding.grammar.roots)
+        choice = Choice({name: kinds[name] for name in names})
+        return from_dict(Element, data, choice)
+
+    def root(self, xml: str) -> Element:
+        root: Element = loads(self.binding, xml, Element, False, None).root
+        return root
+
+    def to_bytes(self, root: Element) -> bytes:
+        return Document(root).to_bytes()
+
+    def writer(self, target: Output, root: Element) -> Writer:
+        """It takes children that are not valid, as reading does."""
+        return Writer(target, root, check=False)
 
     def _breaches(self, events: Events) -> Iterator[Breach]:
         """Of each document in a file, with the elements numbered through all of them."""

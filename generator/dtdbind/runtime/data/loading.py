@@ -362,6 +362,8 @@ def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """With `choice`, the element is one of those, and `cls` only a base of them."""
     loader = _Loader()
     own = healthy_class(object.__new__(cls)) if hasattr(cls, "_kind") else None
-    element: E = loader.node(data, choice or choice_for(cls), cls.__name__, own)
+    choice = choice or choice_for(cls)
+    top = (choice.only.cls if choice.only else cls).__name__
+    element: E = loader.node(data, choice, top, own)
     loader.finish()
     return element

@@ -1,0 +1,133 @@
+"""`dtdbind convert`."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import click
+
+from ..runtime.base.errors import counted
+from ..runtime.base.limits import MAX_DEPTH
+from ..workers.documents import COMPRESSED
+from .common import PATH, Status, complain, includes_option, suffix_option
+
+
+class _Progress:
+    """A bar on a terminal. It goes by bytes, or by whole files where those are compressed."""
+
+    def __init__(self, files: list[Path], noun: str, is_hidden: bool) -> None:
+        self._spans: dict[Path, tuple[int, int]] = {}
+        total = self._count = self._size = 0
+        for file in files:
+            size = file.stat().st_size if file.is_file() else 0
+            self._spans[file] = total, size * (file.suffix.lower() not in COMPRESSED)
+            total += size
+        self._file: Path | None = None
+        self.bar = click.progressbar(
+            range(total + 1),
+            label="Converting",
+            hidden=is_hidden,
+            item_show_func=lambda _: counted(self._count, noun),
+            update_min_steps=0,
+            file=sys.stderr,
+        )
+
+    def advance(self, file: Path, size: int) -> None:
+        self._count += 1
+        if size != self._size or file is not self._file:
+            self._file, self._size = file, size
+            start, most = self._spans[file]
+            self.bar.update(start + min(size, most) - self.bar.pos)
+
+    def report(self, message: str) -> None:
+        complain(message if self.bar.hidden else f"\r\033[K{message}")
+
+
+@click.command()
+@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...", required=True)
+@click.option(
+    "--bindings", metavar="MODULE", required=True, help="The generated package."
+)
+@click.option(
+    "--to",
+    "form",
+    type=click.Choice(["json", "jsonl", "xml"]),
+    required=True,
+    help="What to write. For xml, the files are JSON or JSON Lines.",
+)
+@click.option(
+    "--each",
+    metavar="ELEMENT",
+    multiple=True,
+    help="Convert these elements one at a time, not whole documents. Repeatable.",
+)
+@click.option(
+    "--root",
+    metavar="NAME|XML",
+    help="With --to xml and --each, the element that they go in.",
+)
+@click.option(
+    "--out",
+    type=click.Path(readable=False),
+    metavar="PATH",
+    help="A file for everything, or a folder for a file each. Default: standard output.",
+)
+@includes_option
+@suffix_option
+def convert(
+    paths: tuple[Path, ...],
+    bindings: str,
+    form: str,
+    each: tuple[str, ...],
+    root: str | None,
+    out: str | None,
+    includes: Path | None,
+    suffixes: tuple[str, ...],
+) -> Status:
+    """Turn XML into JSON or JSON Lines, or those into XML.
+
+    A FILE may be a folder. A bad file is reported, and the rest go on.
+    """
+    from ..tools.convert import Converter
+    from ..tools.convert.records import element_named, root_for
+    from ..tools.convert.targets import is_many, targets_of
+    from ..tools.packages import interface_of
+
+    has_root = form == "xml" and bool(each)
+    if root is not None and not has_root:
+        raise click.UsageError("--root goes with --to xml and --each")
+    if includes and form == "xml":
+        raise click.UsageError("--includes is for reading XML; leave it out")
+    package = interface_of(bindings)
+    names = [*dict.fromkeys(element_named(package, name) for name in each)]
+    targets = targets_of(paths, suffixes, out, form)
+    noun = "record" if each else "document"
+    progress = _Progress(
+        [file for files in targets.values() for file in files],
+        noun,
+        not sys.stderr.isatty() or (out is None and sys.stdout.isatty()),
+    )
+    converter = Converter(
+        package=package,
+        form=form,
+        each=names,
+        root=root_for(package, names, root, complain) if has_root else None,
+        includes=includes,
+        is_many=bool(each) or (is_many(paths) and [*targets] == [out and Path(out)]),
+        report=progress.report,
+        advance=progress.advance,
+    )
+    # The json module recurses, up to four times for a level of XML.
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 5 * MAX_DEPTH))
+    with progress.bar as bar:
+        for target, files in targets.items():
+            converter.convert(files, target)
+        bar.update(bar.length - bar.pos if bar.length else 0)
+    if out is not None or converter.failed or not converter.items:
+        complain(
+            f"converted {counted(converter.items, noun)}"
+            f" from {counted(converter.converted, 'file')}"
+            + f", {converter.failed:,} failed" * bool(converter.failed)
+        )
+    return Status.FINDINGS if converter.failed else Status.FINE

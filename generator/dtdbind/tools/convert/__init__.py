@@ -1,0 +1,170 @@
+"""From XML to JSON or JSON Lines, and back."""
+
+from __future__ import annotations
+
+import json
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain, islice
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from ...errors import DtdbindError
+from ...runtime.base.errors import XmlError, located
+from ...runtime.base.files import CHUNK_BYTES, BinaryOutput
+from ...runtime.element import Element
+from ...runtime.interface import Interface
+from .reading import JsonFile
+from .targets import Target
+
+_SPOOLED_BYTES = 2**20
+_ENCODER = json.JSONEncoder(
+    ensure_ascii=False, check_circular=False, separators=(",", ":")
+)
+
+
+class _BadFileError(Exception):
+    """An input cannot be converted. The others still can."""
+
+
+def _line(data: object) -> bytes:
+    text = _ENCODER.encode(data)
+    if not text.isascii():
+        for mark in "\x85\u2028\u2029":  # some readers end a line at these
+            text = text.replace(mark, f"\\u{ord(mark):04x}")
+    return text.encode()
+
+
+@dataclass(kw_only=True)
+class Converter:
+    """An item is an element named in `each`, or else a document.
+
+    For XML, `root` is what such elements go in. With `is_many`, JSON is an array even
+    of one item. `advance` is told of each item: its file, and the bytes read of that.
+    """
+
+    package: Interface
+    form: str
+    each: Sequence[str]
+    root: Element | None
+    includes: Path | None
+    is_many: bool
+    report: Callable[[str], None]
+    advance: Callable[[Path, int], None]
+    converted: int = 0
+    failed: int = 0
+    items: int = 0
+
+    def convert(self, files: Sequence[Path], path: Path | None) -> None:
+        """Write the items of the good files. If there is no such file, write nothing."""
+        before = self.converted
+        with closing(Target(path)) as target:
+            if self.root is not None:
+                self._into_root(self.root, files, target)
+            else:
+                self._end_to_end(files, target)
+            if self.converted > before:
+                target.commit()
+
+    def _attempt(self, file: Path, work: Callable[[], int]) -> bool:
+        """`work` gives the number of items."""
+        try:
+            with warnings.catch_warnings(record=True, action="always") as caught:
+                count = work()
+        except _BadFileError as error:
+            self.report(str(error))
+        except RecursionError:
+            self.report(f"{file}: it nests too deeply for Python's json module")
+        else:
+            for warning in caught:
+                self.report(f"warning: {warning.message}")
+            self.converted, self.items = self.converted + 1, self.items + count
+            return True
+        self.failed += 1
+        return False
+
+    def _dicts(self, file: Path) -> Iterator[object]:
+        try:
+            for data, size in self.package.to_dicts(file, self.each, self.includes):
+                self.advance(file, size)
+                yield data
+        except self.package.error as error:
+            raise _BadFileError(error) from None
+
+    def _elements(self, file: Path, use: Callable[[Element], Any]) -> Iterator[Any]:
+        source = JsonFile(file)
+        try:
+            for data in source:
+                self.advance(file, source.size)
+                try:
+                    yield use(self.package.from_dict(data, self.each))
+                except self.package.error as error:
+                    if isinstance(error, OSError):  # of the output
+                        raise
+                    message = located(error.message, str(file), source.line)
+                    raise _BadFileError(message) from None
+        except XmlError as error:
+            if error.file != str(file):
+                raise
+            raise _BadFileError(error) from None
+
+    def _end_to_end(self, files: Sequence[Path], target: Target) -> None:
+        before, is_array = self.items, self.form == "json" and self.is_many
+
+        def write(file: Path, out: BinaryOutput) -> int:
+            nonlocal is_array
+            if self.form == "xml":
+                texts = self._elements(file, self.package.to_bytes)
+            else:
+                texts = map(_line, self._dicts(file))
+            if self.form == "json" and not is_array:
+                is_array = len(first := [*islice(texts, 2)]) > 1
+                texts = chain(first, texts)
+            count = 0
+            for count, text in enumerate(texts, 1):
+                if is_array:
+                    out.write(b",\n" if count > 1 or self.items > before else b"[\n")
+                out.write(text if is_array or self.form == "xml" else text + b"\n")
+            if not count and self.form == "xml":
+                raise _BadFileError(f"{file}: it holds no document")
+            return count
+
+        converted = self.converted
+        for file in files:
+            if len(files) == 1:
+                self._attempt(file, partial(write, file, target))
+                continue
+            # A file that turns out bad must leave nothing among the others.
+            with SpooledTemporaryFile(_SPOOLED_BYTES) as spool:
+                if self._attempt(file, partial(write, file, spool)):
+                    spool.seek(0)
+                    while chunk := spool.read(CHUNK_BYTES):
+                        target.write(chunk)
+        if is_array and self.converted > converted:
+            target.write(b"\n]\n" if self.items > before else b"[]\n")
+
+    def _into_root(self, root: Element, files: Sequence[Path], target: Target) -> None:
+        def count(file: Path, use: Callable[[Element], object] = id) -> int:
+            return sum(1 for _ in self._elements(file, use))
+
+        def write(good: Sequence[Path]) -> int:
+            with self.package.writer(target, root) as out:
+                return sum(count(file, out.write) for file in good)
+
+        before = self.items
+        if len(files) == 1:
+            self._attempt(files[0], partial(write, files))
+        # A writer cannot take back what it was given, so each file is first tried.
+        elif good := [f for f in files if self._attempt(f, partial(count, f))]:
+            try:
+                is_whole = write(good) == self.items - before
+            except _BadFileError as error:
+                raise DtdbindError(str(error)) from None
+            if not is_whole:
+                raise DtdbindError(
+                    "a file did not read the same twice; if it is a pipe, convert it alone"
+                )
