@@ -152,6 +152,14 @@ class Element(BaseElement, Searchable):
 
         return openapi_schema(cls, handler)
 
+    @property
+    def __pydantic_serializer__(self) -> Any:
+        try:
+            from .data.adapter import SERIALISER
+        except ImportError:  # `inspect.getmembers` asks too
+            raise AttributeError("__pydantic_serializer__") from None
+        return SERIALISER
+
     def __eq__(self, other: object) -> bool:
         return equal(self, other) if isinstance(other, Element) else NotImplemented
 

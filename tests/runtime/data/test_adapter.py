@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from typing import Any
 
 import pytest
 from fastapi import FastAPI
@@ -41,6 +42,25 @@ def test_a_base_keeps_each_class(lib):
         judge = Draft202012Validator(adapter.json_schema())
         assert judge.is_valid(adapter.dump_python(nodes))
         assert not judge.is_valid([{}])
+
+
+def test_a_field_of_no_type_names_its_element(lib):
+    note = lib.Note(["a", lib.Sup("2")])
+    dumped = TypeAdapter(dict[str, Any]).dump_python({"n": note}, mode="json")
+    assert dumped == {"n": {"xml_name": "note"} | note.to_dict()}
+
+
+def test_a_class_that_holds_itself_has_one_definition(lib):
+    model = create_model("Twice", a=lib.B, b=(lib.B | None, None), c=list[lib.Sup])
+    assert model.model_json_schema()["properties"]["a"] == {"$ref": "#/$defs/B"}
+    data = {"children": [{"xml_name": "b", "children": ["x"]}]}
+    assert model(a=data, b=data, c=[]).b == lib.B([lib.B("x")])
+    for cls in lib.B, type("Own", (lib.B,), {"__slots__": ()}):
+        adapter = TypeAdapter(cls)
+        assert type(adapter.validate_python(data)) is cls
+        judge = Draft202012Validator(adapter.json_schema())
+        assert judge.is_valid(data)
+        assert not judge.is_valid({"children": [{"xml_name": "b", "lang": 1}]})
 
 
 def test_another_element_is_not_taken(lib):

@@ -1,12 +1,16 @@
 """`json_schema`, judged by the jsonschema package."""
 
 import json
+from random import Random
 
 import pytest
 from jsonschema import Draft202012Validator
+from lxml import etree
+from pydantic import TypeAdapter
 
 from dtdbind.binding.project import Job
-from support import generate, quietly, shared
+from strategies import RandomDtd, spoil
+from support import SEEDS, generate, quietly, shared
 
 
 def validator(package, cls):
@@ -67,6 +71,23 @@ def test_names_in_any_script_can_be_referred_to(bind):
     assert not judge.is_valid({"題": {"text": 1}})
 
 
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_documents_come_back_and_fit_their_schema(seed, bind):
+    random = Random(seed)
+    dtd = RandomDtd(random)
+    package = bind(str(dtd), roots=["a"])
+    judge = Draft202012Validator(package.json_schema(package.A))
+    for round in range(20):
+        tree = dtd.element(random)
+        for _ in range(round % 5):
+            spoil(random, tree)
+        root = quietly(package.loads, etree.tostring(tree)).root
+        data = json.loads(json.dumps(root.to_dict()))
+        judge.validate(data)
+        copy = package.A.from_dict(data)
+        assert (copy, copy.to_xml(), copy.to_dict()) == (root, root.to_xml(), data)
+
+
 @pytest.mark.parametrize("path", shared("families/*/family.json"))
 def test_real_documents_come_back_and_fit_their_schema(path, tmp_path):
     family = json.loads(path.read_text("utf-8"))
@@ -81,3 +102,4 @@ def test_real_documents_come_back_and_fit_their_schema(path, tmp_path):
         assert copy.to_xml() == root.to_xml()
         if at < 2:  # the jsonschema package is slow
             Draft202012Validator(package.json_schema(type(root))).validate(data)
+    assert TypeAdapter(type(root)).json_schema()["$defs"]

@@ -24,7 +24,7 @@ def _validate(cls: type[BaseElement], data: object) -> BaseElement:
     try:
         return from_dict(cls, data)
     except DataError as error:
-        cause = _core.PydanticCustomError("element", "{cause}", {"cause": error.cause})
+        cause = _core.PydanticCustomError("element", error.cause)
         # The data itself may be huge, or something that an error's JSON cannot hold.
         details = {"type": cause, "loc": error.steps, "input": None}
         raise _core.ValidationError.from_exception_data(
@@ -56,10 +56,15 @@ def _serialise(cls: type[BaseElement], element: object) -> dict[str, Any]:
 def core_schema(cls: type[BaseElement]) -> Any:
     return _schemas.no_info_plain_validator_function(
         partial(_validate, cls),
+        ref=f"{cls.__module__}.{cls.__qualname__}",  # as `openapi_schema` has it
         serialization=_schemas.plain_serializer_function_ser_schema(
             partial(_serialise, cls)
         ),
     )
+
+
+SERIALISER = _core.SchemaSerializer(core_schema(BaseElement))
+"""For an element in a field of no type, which pydantic would take for a plain dataclass."""
 
 
 def openapi_schema(cls: type[BaseElement], handler: Any) -> Schema:
