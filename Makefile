@@ -3,18 +3,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 CODE := generator templates generated tests
 
-.PHONY: generate test bench
+.PHONY: core generate test bench
 
-generate: $(VENV)/installed
+generate: core
 	$(BIN)/dtdbind generate
 	$(BIN)/dtdbind verify
 
-test: $(VENV)/installed
+test: core
 	$(BIN)/ruff check $(CODE)
 	$(BIN)/black --check --quiet --diff $(CODE)
 	$(BIN)/mypy
 	$(BIN)/dtdbind generate --check
 	$(BIN)/pytest -q -n auto
+	DTDBIND_PURE_PYTHON=1 $(BIN)/pytest -q -n auto tests/runtime tests/generated
+
+# Compiles what has changed. Without a C compiler all still works, but `test` fails.
+core: $(VENV)/installed
+	-$(BIN)/python -m dtdbind.core.build
 
 # The peers get an environment of their own. generateDS needs trang to convert a DTD.
 bench: $(VENV)-bench/installed

@@ -38,7 +38,7 @@ def binding_of(inputs: Inputs) -> Binding:
     return bind(schema_of(inputs, settings), settings, inputs.roots)
 
 
-@collector_paused()
+@collector_paused
 def plan(job: Job, progress: Progress = silent) -> Outcome:
     """All of generation but the writing, which `disk.apply` does with the changes."""
     name = job.import_name()[1].rpartition(".")[2]

@@ -37,8 +37,28 @@ class _Commands(click.Group):
         return command
 
 
+def _show_version(context: click.Context, option: click.Parameter, asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        from ..core import obstacle
+
+        reader = (
+            f"plain Python: {reason}" if (reason := obstacle()) else "compiled core"
+        )
+        click.echo(f"dtdbind, version {version('dtdbind')} ({reader})")
+        context.exit()
+
+
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="dtdbind")
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the version, and whether the compiled core is in use.",
+)
 def dtdbind() -> None:
     """Turn an XML DTD into a typed Python package, and keep it right.
 

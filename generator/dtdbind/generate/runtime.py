@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from ..core.stamp import RUNTIME, digest_of
+
 
 def runtime_copy(folder: Path) -> dict[Path, str]:
-    runtime = Path(__file__).parents[1] / "runtime"
-    return {
-        folder / module.relative_to(runtime): module.read_text("utf-8")
-        for module in runtime.rglob("*.py")
+    files = {
+        folder / module.relative_to(RUNTIME): module.read_text("utf-8")
+        for module in Path(RUNTIME).rglob("*.py")
     }
+    chooser = folder / "base" / "compiled.py"
+    files[chooser] = files[chooser].replace(
+        'DIGEST = ""', f'DIGEST = "{digest_of(RUNTIME)}"'
+    )
+    return files

@@ -241,7 +241,7 @@ class Document(Searchable, Generic[Root]):
         """
         return self.rename_all([(element, key)])
 
-    @collector_paused()
+    @collector_paused
     def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
         """Like `rename` for each element and key, all at once: keys may change places."""
         changes = [(element, str(key)) for element, key in pairs]
@@ -254,12 +254,12 @@ class Document(Searchable, Generic[Root]):
             self._reworded = {}
         return Comments(self._assembly, lambda: self.comments, self._reworded)
 
+    @collector_paused
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
         try:
-            with collector_paused():
-                draft = self._draft("none")
-                return [*draft.merged(draft.problems, breaches_in(self.root, self))]
+            draft = self._draft("none")
+            return [*draft.merged(draft.problems, breaches_in(self.root, self))]
         except XmlError as error:  # it cannot be written at all
             file, line, column = error.file, error.line, error.column
             return [
@@ -268,7 +268,7 @@ class Document(Searchable, Generic[Root]):
                 )
             ]
 
-    @collector_paused()
+    @collector_paused
     def to_bytes(self) -> bytes:
         """The file's bytes. Of a loaded document, only what was edited differs.
 
@@ -277,7 +277,7 @@ class Document(Searchable, Generic[Root]):
         draft = self._draft("edited")
         return draft.to_bytes(draft.source)
 
-    @collector_paused()
+    @collector_paused
     def save(
         self, path: Output, *, check: bool = True, overwrite: bool = False
     ) -> None:

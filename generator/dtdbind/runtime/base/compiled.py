@@ -20,7 +20,7 @@ DIGEST = ""
 
 def _core_serves() -> bool:
     try:
-        return bool(import_module("dtdbind.core").serves(DIGEST))
+        return import_module("dtdbind.core").obstacle(DIGEST) is None
     except ImportError:
         return False
 

@@ -29,7 +29,7 @@ class Matcher(Listener):
         self.parser = self.judge.events.parser
         self.is_thorough = self.judge.begin()
 
-    def foreign(self, namespaces: tuple[tuple[str, str], ...]) -> None:
+    def foreign(self, namespaces: Any) -> None:
         self.is_thorough = self.judge.foreign(namespaces, self.depth == 0)
 
     def start(self, name: str, tag: Any) -> None:
@@ -70,7 +70,7 @@ class Matcher(Listener):
         elif rules.is_linked:
             self.judge.note_links(place, attributes)
 
-    def _fits(self, rules: Rules, attributes: list[str]) -> bool:
+    def _fits(self, rules: Rules, attributes: Any) -> bool:
         checks = rules.checks
         required = 0
         for at in range(0, len(attributes), 2):

@@ -127,7 +127,7 @@ def _order(element: BaseElement) -> list[object]:
 _ADVISOR = Advisor()
 
 
-@collector_paused()
+@collector_paused
 def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, Any]:
     """With `tagged`, even the outermost object says which element it is."""
     unfolder = _Unfolder(_ADVISOR)

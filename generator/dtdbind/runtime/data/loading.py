@@ -357,7 +357,7 @@ def _restore_order(element: BaseElement, data: object, trail: Trail) -> None:
         remember(element, order)
 
 
-@collector_paused()
+@collector_paused
 def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """With `choice`, the element is one of those, and `cls` only a base of them."""
     loader = _Loader()

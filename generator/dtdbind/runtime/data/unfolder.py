@@ -123,5 +123,5 @@ class Unfolder:
             if extra:
                 self.advisor.add_extra(data, extra, self.nodes)
 
-    def nodes(self, nodes: Any, only: Any) -> list[Any]:
+    def nodes(self, nodes: Any, only: Any) -> Any:
         return [self.node(node, only) for node in nodes]

@@ -23,6 +23,7 @@ S = TypeVar("S", bound=str)
 # Python's own constructors also take `1_0`, `nan` and the digits of other scripts.
 _INTEGER = re.compile(r"[+-]?[0-9]+")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
+_BUILT_IN = frozenset([str, int, bool, float, Decimal, date, datetime, time])
 
 
 class ValueType(Generic[T]):
@@ -64,6 +65,11 @@ class ValueType(Generic[T]):
         self.bounds: tuple[int | None, int | None] = (None, None)  # of an integer
         self.read: Memo[str, T] = Memo(parse)
         self.write: Memo[T, str] = Memo(self.attribute)
+
+    @property
+    def is_built_in(self) -> bool:
+        """Whether no value, or item of one, is of a user's class."""
+        return _BUILT_IN.issuperset(self.item.holds)
 
     def format(self, value: object) -> str:
         """A value's text. One of the wrong type is written too, for the validator to report."""

@@ -8,6 +8,7 @@ from operator import attrgetter, is_
 from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
 
 from ..base.compiled import compiled
+from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
@@ -63,6 +64,12 @@ class BaseElement:
     _at: int
     _extra: Surplus[Any] | None
 
+    def __init_subclass__(cls) -> None:
+        # A user's subclass with members of its own may tie a tree into a cycle.
+        if hasattr(cls, "_kind") and vars(cls).get("__slots__") != ():
+            for kind in cls._kind.binding.kinds.values():
+                kind.cls._shape.may_cycle = True
+
     @property
     def extra(self) -> Surplus[Any]:
         raise NotImplementedError
@@ -93,6 +100,17 @@ class Binding:
         self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
         self.system_id = system_id
         self.unknown = Kind(self, unknown, unknown._read, _write_unknown, ANY)
+
+    @cached_property
+    def has_plain_values(self) -> bool:
+        """Whether no value is of a user's class, which could refer back to its element."""
+        kinds = self.kinds.values()
+        values = {
+            attribute.value for kind in kinds for attribute in kind.attributes.values()
+        }
+        return all(
+            value.is_built_in for value in values | {kind.text for kind in kinds}
+        )
 
     def declare(
         self,
@@ -168,6 +186,41 @@ class Kind(ElementType):
             for name, attribute in self.attributes.items()
             if attribute.default is not None
         }
+
+    def is_redundant(self, name: str, text: str) -> bool:
+        """Writing declares the DTD's prefixes where they are needed, so those need not be kept."""
+        return name.startswith("xmlns:") and self.grammar.is_implied(name, text)
+
+    def read_other(self, element: BaseElement, name: str, text: str) -> None:
+        """Set an attribute for which a reader has no branch of its own."""
+        if (attribute := self.attributes.get(name)) is not None:
+            if not self.grammar.is_absent(attribute, text):
+                setattr(element, attribute.field, attribute.value.parse(text))
+            if attribute.default is not None:
+                element._origin = element._origin.stating[name]
+        elif self.grammar.spellings.get(name) in self.attributes:
+            raise ValueError(
+                name
+            )  # which attribute it is depends on the others in the tag
+        elif not self.is_redundant(name, text):
+            element.extra.attributes[name] = text
+
+    def markups(
+        self, attribute: Attribute
+    ) -> tuple[Callable[[Any], str], Memo[Any, str]]:
+        """What a value of an attribute adds to a tag, as a function and as its cache."""
+        default = (
+            None
+            if attribute.default is None
+            else attribute.value.parse(attribute.default)
+        )
+
+        def markup(value: object) -> str:
+            if value == default and not (attribute.required or attribute.always):
+                return ""
+            return f' {attribute.name}="{attribute.value.attribute(value)}"'
+
+        return markup, Memo(markup)
 
     def slot(self, field: str) -> Any:
         """The descriptor of a field's slot, under any property that stands over it."""

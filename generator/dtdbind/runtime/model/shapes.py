@@ -9,6 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+Count = int
+"""A C integer, where it is compiled."""
+
 load: Callable[[Any, Any], Any] = getattr
 store: Callable[[Any, Any, Any], None] = setattr
 append: Callable[[Any, Any], None] = list.append
@@ -26,10 +29,13 @@ class Shape:
         "write",
         "same",
         "nodes",
+        "may_cycle",
     )
 
     def __init__(self, kind: Any) -> None:
         self.kind = kind
+        self.may_cycle = False
+        """Whether the cycle collector must be able to see instances."""
         self.name: str = kind.name
         self.closing = f"</{kind.name}>"
         self.branches: bool = kind.branches
@@ -39,6 +45,10 @@ class Shape:
         self.write: Callable[[Any], str] = kind.write
         self.same: Callable[[Any, Any], bool] = kind.same
         self.nodes: Callable[[Any], Sequence[Any]] = kind.nodes
+
+    def push(self, element: Any, stack: list[Any]) -> None:
+        """Put a regular element's children on a stack, the first on top."""
+        stack += [*self.nodes(element)][::-1]
 
     def slot(self, field: str) -> Any:
         """What `load` and `store` take for a field."""

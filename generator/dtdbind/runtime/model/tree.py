@@ -138,9 +138,7 @@ def iterate(
     classes: type[T] | tuple[type[T], ...] | None,
     ancestors: list[Any] | None = None,
 ) -> Iterator[T]:
-    return _descend(
-        root, classes, [] if ancestors is None else ancestors, content, refusal
-    )
+    return _descend(root, classes, ancestors, content, refusal)
 
 
 def elements(

@@ -6,57 +6,63 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..base.limits import MAX_DEPTH
-from .shapes import Shape
+from .shapes import Count, Shape
+
+_LEAVE = object()  # on the stack, below an element's children
+_FLOOR = [
+    _LEAVE
+] * 64  # below all, so that the list does not keep shrinking and growing
 
 
 def descend(
-    root: Any, classes: Any, ancestors: list[Any], content: Any, refusal: Any
+    root: Any, classes: Any, ancestors: Any, content: Any, refusal: Any
 ) -> Iterator[Any]:
-    """Each instance of `classes` at or below `root`, with `ancestors` kept up to date for it.
+    """Each instance of `classes` at or below `root`, with any list of `ancestors` kept true.
 
     None stands for every element, and `str` for text. Children are listed as their
     parent is passed, so the caller may remove them. `content` lists an irregular
     element's, and `refusal` gives the error for what is no node, or else for too many levels.
     """
-    stack: list[Any] = []
-    nodes = iter((root,))
-    wants_text = classes is str
+    leave = _LEAVE
+    stack = [*_FLOOR, root]
+    depth: Count = 0
+    wants_text: bool = classes is str
     shape: Shape
     while True:
-        for node in nodes:
-            if type(node) is str:
-                if wants_text:
-                    yield node
-                continue
-            try:
-                shape = node._shape
-            except AttributeError:
-                if not isinstance(node, str):
-                    raise refusal(node) from None
-                if wants_text:
-                    yield node
-                continue
-            if classes is None or isinstance(node, classes):
-                yield node
-            if node._extra is not None:
-                below = content(node)
-            elif shape.branches or (wants_text and shape.has_text):
-                below = shape.nodes(node)
-            else:
-                continue
-            if below:
-                if len(stack) + 1 >= MAX_DEPTH and has_element(below):
-                    raise refusal()
-                stack.append(nodes)
-                ancestors.append(node)
-                nodes = iter([*below])
-                break
-        else:
-            if not stack:
+        node = stack.pop()
+        if node is leave:
+            if not depth:
                 return
-            nodes = stack.pop()
-            ancestors.pop()
-
-
-def has_element(nodes: Any) -> bool:
-    return not all(isinstance(node, str) for node in nodes)
+            depth -= 1
+            if ancestors is not None:
+                ancestors.pop()
+            continue
+        if type(node) is str:
+            if wants_text:
+                yield node
+            continue
+        try:
+            shape = node._shape
+        except AttributeError:
+            if not isinstance(node, str):
+                raise refusal(node) from None
+            if wants_text:
+                yield node
+            continue
+        if depth == MAX_DEPTH:
+            raise refusal()
+        if classes is None or (not wants_text and isinstance(node, classes)):
+            yield node
+        if node._extra is not None:
+            stack.append(leave)
+            stack.extend(reversed(content(node)))
+        elif shape.branches:
+            stack.append(leave)
+            shape.push(node, stack)
+        else:
+            if wants_text and shape.has_text:
+                yield from shape.nodes(node)
+            continue
+        depth += 1
+        if ancestors is not None:
+            ancestors.append(node)

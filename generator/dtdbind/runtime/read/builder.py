@@ -93,10 +93,16 @@ class Builder(Listener):
         self.share = share
         self.origin = recovery.origin(())
         self.ready: list[Any] = []
-        self.count = 0
+        # Only elements that keep their text are numbered; all others are 1.
+        self.step = 0 if self.origin.assembly is None else 1
+        self.count = 1 - self.step
         self.depth = 0
-        self.pieces: list[str] = []  # text that has no place yet
-        self.stack: list[tuple[Any, Stage, Any]] = []
+        # Text that has no place yet: its first piece, and any others.
+        self.waiting: Any = None
+        self.pieces: list[str] = []
+        # Up to `top`, for each level: the parent, stage and open list to go back to.
+        self.stack: list[Any] = []
+        self.top = 0
         # Outside all that is built, `ready` is the open list, and there is no parent.
         self.outside = Stage(recovery.binding.unknown, None)
         self.outside.ignores_space = self.ignores_space = True
@@ -118,15 +124,15 @@ class Builder(Listener):
     def begin(self) -> None:
         self.origin = self.recovery.origin(())
 
-    def foreign(self, namespaces: tuple[tuple[str, str], ...]) -> None:
+    def foreign(self, namespaces: Any) -> None:
         self.origin = self.recovery.origin(namespaces)
 
     def start(self, name: str, tag: Any) -> None:
         if self.leaf is not None:
             self._open_leaf()
-        if self.pieces:
+        if self.waiting is not None:
             self._place_text()
-        self.count += 1
+        self.count += self.step
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise self.recovery.events.too_deep()
@@ -156,8 +162,7 @@ class Builder(Listener):
             self.leaf_move = move
             self.ignores_space = False
         else:
-            self.stack.append((self.parent, self.stage, self.siblings))
-            self.parent = element
+            self._enter(element)
             self.stage = inside
             self.ignores_space = inside.ignores_space
             if inside.open_list is not None:
@@ -199,10 +204,18 @@ class Builder(Listener):
         else:
             self.recovery.place(self.parent, element)
 
+    def _enter(self, element: Any) -> None:
+        if self.top == len(self.stack):
+            self.stack += [None] * 24
+        self.stack[self.top] = self.parent
+        self.stack[self.top + 1] = self.stage
+        self.stack[self.top + 2] = self.siblings
+        self.top += 3
+        self.parent = element
+
     def _open_leaf(self) -> None:
         """Make a parent of a leaf that has content after all."""
-        self.stack.append((self.parent, self.stage, self.siblings))
-        self.parent = self.leaf
+        self._enter(self.leaf)
         self.stage = stage_of(self.leaf._kind, None)
         self.leaf = None
 
@@ -212,14 +225,18 @@ class Builder(Listener):
             if (piece.isspace() and piece.isascii()) or self.parent is None:
                 return
             self.ignores_space = False
-        self.pieces.append(piece)
+        if self.waiting is None:
+            self.waiting = piece
+        else:
+            self.pieces.append(piece)
 
     def _text(self) -> str:
-        pieces = self.pieces
-        if len(pieces) == 1:
-            return pieces.pop()
-        self.pieces = []
-        return "".join(pieces)
+        text: str = "" if self.waiting is None else self.waiting
+        self.waiting = None
+        if self.pieces:
+            text = "".join([text, *self.pieces])
+            self.pieces = []
+        return text
 
     def _place_text(self) -> None:
         if self.stage.takes_text:
@@ -243,15 +260,18 @@ class Builder(Listener):
         self.depth -= 1
         if self.leaf is not None:
             move: Move = self.leaf_move
-            if self.pieces or move.parse is not None:
+            if self.waiting is not None or move.parse is not None:
                 self._end_text(move)
             self.leaf = None
         elif self.parent is not None:
-            if self.pieces:
+            if self.waiting is not None:
                 self._place_text()
             if not self.stage.is_complete:
                 self.recovery.finish(self.parent)
-            self.parent, self.stage, self.siblings = self.stack.pop()
+            self.top -= 3
+            self.parent = self.stack[self.top]
+            self.stage = self.stack[self.top + 1]
+            self.siblings = self.stack[self.top + 2]
         self.ignores_space = self.stage.ignores_space
 
     def _end_text(self, move: Move) -> None:

@@ -18,6 +18,7 @@ from .recovery import Recovery
 _Builder = compiled(Builder)
 
 
+@collector_paused
 def read(
     binding: Binding, assembly: Assembly, roots: Sequence[str] = ()
 ) -> tuple[BaseElement, Recovery]:
@@ -25,8 +26,7 @@ def read(
     events = Events(binding.grammar, assembly)
     recovery = Recovery(binding, events, roots, keeps_text=True)
     builder = _Builder(recovery, object, assembly.strings.setdefault)
-    with collector_paused():
-        events.run(builder)
+    events.run(builder)
     return builder.take()[0], recovery
 
 

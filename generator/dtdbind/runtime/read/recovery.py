@@ -23,28 +23,9 @@ from ..xml.namespaces import Foreign
 E = TypeVar("E", bound=BaseElement)
 
 
-def _is_redundant(kind: Kind, name: str, text: str) -> bool:
-    """Writing declares the DTD's prefixes where they are needed, so those need not be kept."""
-    return name.startswith("xmlns:") and kind.grammar.is_implied(name, text)
-
-
-def read_other(element: BaseElement, name: str, text: str) -> None:
-    """Set an attribute for which a generated reader has no branch of its own."""
-    kind = element._kind
-    if (attribute := kind.attributes.get(name)) is not None:
-        if not kind.grammar.is_absent(attribute, text):
-            setattr(element, attribute.field, attribute.value.parse(text))
-        if attribute.default is not None:
-            element._origin = element._origin.stating[name]
-    elif kind.grammar.spellings.get(name) in kind.attributes:
-        raise ValueError(name)  # which attribute it is depends on the others in the tag
-    elif not _is_redundant(kind, name, text):
-        element.extra.attributes[name] = text
-
-
 def read_others(element: E, tag: list[str]) -> E:
     for name in (items := iter(tag)):
-        read_other(element, name, next(items))
+        element._kind.read_other(element, name, next(items))
     return element
 
 
@@ -112,7 +93,7 @@ class Recovery:
             elif field.default is not dataclasses.MISSING:
                 setattr(element, field.name, field.default)
         for name, text in texts.items():
-            if not _is_redundant(kind, name, text):
+            if not kind.is_redundant(name, text):
                 element.extra.attributes[name] = text
         return element
 

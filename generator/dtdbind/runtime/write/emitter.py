@@ -9,8 +9,7 @@ from typing import Any
 
 from ..base.limits import MAX_DEPTH
 from ..model.shapes import Shape
-from ..model.walker import has_element
-from .text import is_safe
+from .text import Escaper
 
 
 class Emitter:
@@ -19,34 +18,35 @@ class Emitter:
     def __init__(self, tags: Any, indent: str = "", newline: str = "\n") -> None:
         self.tags = tags
         self.indent = indent
-        self.newline = newline
+        self.escaper = Escaper(tags.escaping(newline), newline == "\n")
         self.parts: list[Any] = []
 
-    def tree(self, root: Any, scope: Any, lead: str = "", depth: int = 0) -> None:
+    def tree(self, root: Any, scope: Any, lead: str = "", depth: Any = 0) -> None:
         """A node and all inside it, where `lead` begins the line or is empty.
 
         For an element that has its old text, `parts` gets a tuple of it, the
         scope and the lead, if `tags` says so.
         """
-        tags, parts = self.tags, self.parts
+        tags, parts, escaper = self.tags, self.parts, self.escaper
         stack: list[Any] = []
         nodes = iter((root,))
         indented = ""  # what goes before each of `nodes`
         origin = needles = defaults = None
         is_old = False
+        room = MAX_DEPTH - depth
         shape: Shape
         while True:
             for node in nodes:
                 if type(node) is str:
-                    parts.append(
-                        node if is_safe(node) else tags.text(node, self.newline)
-                    )
+                    parts.append(escaper.escape(node))
                     continue
                 try:
                     shape = node._shape
                 except AttributeError:
-                    parts.append(tags.text(node, self.newline))
+                    parts.append(escaper.escape(tags.text(node)))
                     continue
+                if len(stack) >= room:
+                    raise tags.refusal()
                 if node._origin is not origin:
                     origin = node._origin
                     is_old, defaults, needles = tags.plans[origin, scope]
@@ -94,14 +94,9 @@ class Emitter:
                     continue
                 parts.append(">")
                 if not shape.branches and extra is None:
-                    text = below[0]
-                    parts.append(
-                        text if is_safe(text) else tags.text(text, self.newline)
-                    )
+                    parts.append(escaper.escape(below[0]))
                     parts.append(closing)
                     continue
-                if depth + len(stack) + 1 >= MAX_DEPTH and has_element(below):
-                    raise tags.refusal()
                 own = indented if stack else lead
                 if own and not (shape.has_text or tags.keeps_space(tag, below)):
                     stack.append((nodes, own + closing, scope, indented))
@@ -124,7 +119,7 @@ class Emitter:
                     origin = None
 
 
-def _with_defaults(tag: str, shape: Shape, names: tuple[str, ...]) -> str:
+def _with_defaults(tag: str, shape: Shape, names: Any) -> str:
     """A tag with these attributes, which the generated writer leaves out at their default."""
     markups = shape.kind.defaults
     for name in names:
@@ -134,7 +129,7 @@ def _with_defaults(tag: str, shape: Shape, names: tuple[str, ...]) -> str:
     return tag
 
 
-def _has_any(tag: str, needles: tuple[str, ...]) -> bool:
+def _has_any(tag: str, needles: Any) -> bool:
     for needle in needles:  # noqa: SIM110
         if needle in tag:
             return True

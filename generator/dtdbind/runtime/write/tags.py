@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -110,10 +110,16 @@ class Tags:
         """Whether an element that was read can still be written as it stood."""
         return False
 
-    def text(self, node: object, newline: str) -> str:
+    def text(self, node: object) -> str:
+        """Of a node that is neither an element nor just a `str`."""
         if not isinstance(node, str):
             raise refusal(node)
-        return escape_text(str.__str__(node)).replace("\n", newline)
+        return str.__str__(node)
+
+    def escaping(self, newline: str) -> Callable[[str], str]:
+        if newline == "\n":
+            return escape_text
+        return lambda text: escape_text(text).replace("\n", newline)
 
     def keeps_space(self, tag: str, nodes: Sequence[Node]) -> bool:
         return ' xml:space="preserve"' in tag or str in map(type, nodes)

@@ -1,9 +1,12 @@
-"""The quick test for text that needs no escaping. The compiled core has its own."""
+"""How the emitter escapes text. The compiled core first looks whether there is any need."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 
-def is_safe(text: str) -> bool:
-    return (
-        text.isprintable() and "&" not in text and "<" not in text and ">" not in text
-    )
+
+class Escaper:
+    __slots__ = ("escape",)
+
+    def __init__(self, function: Callable[[str], str], keeps_line_ends: bool) -> None:
+        self.escape = function

@@ -81,6 +81,11 @@ def codec_of(data: bytes, name: str) -> str:
     return codec
 
 
+def is_ascii_in(codec: str) -> bool:
+    """Whether bytes below 128 are known to mean in a codec what they do in UTF-8."""
+    return codec.startswith(("ascii", "iso8859", "cp125"))
+
+
 def to_utf8(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
     if codec == "utf-8":
         yield from chunks

@@ -5,8 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 
+from ..base.compiled import compiled
 from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import COMMENT, SECTION, TAG
+from .scanning import skip_to_reference
+
+_skip_to_reference = compiled(skip_to_reference)
 
 ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
 """A reference to an entity that XML does not predefine."""
@@ -25,14 +29,17 @@ TOO_MUCH_GROWTH = (
 
 
 def uses_entities(text: bytes) -> bool:
-    return b"&" in text and ENTITY_REFERENCE.search(text) is not None
+    at = _skip_to_reference(text)
+    return at >= 0 and ENTITY_REFERENCE.search(text, at) is not None
 
 
 def names_in(text: bytes) -> set[str]:
     """The entities that a text may refer to. What only looks so, in a comment, counts too."""
-    if b"&" not in text:
+    if (at := _skip_to_reference(text)) < 0:
         return set()
-    return {name.decode(errors="replace") for name in {*ENTITY_REFERENCE.findall(text)}}
+    return {
+        name.decode(errors="replace") for name in {*ENTITY_REFERENCE.findall(text, at)}
+    }
 
 
 def reached(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:

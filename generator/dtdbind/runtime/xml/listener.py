@@ -23,7 +23,7 @@ class Listener:
         pass
 
     def end(self, name: str) -> None:
-        pass
+        """The open element ends. Do not go by `name`: the compiled core leaves it empty."""
 
     def text(self, piece: str) -> None:
         """Character data. A run of it may come in several pieces."""
@@ -34,7 +34,7 @@ class Listener:
     def remark(self, target: str) -> None:
         """A processing instruction, or with no target a comment."""
 
-    def foreign(self, namespaces: tuple[tuple[str, str], ...]) -> None:
+    def foreign(self, namespaces: Any) -> None:
         """From the next tag on, these prefixes mean other than what the DTD says."""
 
     def unresolved(self, entity: str, attribute: str) -> None:
@@ -74,7 +74,7 @@ class Relay(Listener):
         for listener in self.listeners:
             listener.remark(target)
 
-    def foreign(self, namespaces: tuple[tuple[str, str], ...]) -> None:
+    def foreign(self, namespaces: Any) -> None:
         for listener in self.listeners:
             listener.foreign(namespaces)
 

@@ -11,8 +11,12 @@ from collections.abc import Mapping
 from itertools import count
 from typing import Any, TypeAlias
 
+from ..base.compiled import compiled
 from ..base.syntax import prefix_of
 from ..grammar.declarations import Grammar, declares_namespace
+from .scanning import find
+
+_find = compiled(find)
 
 Foreign: TypeAlias = tuple[tuple[str, str], ...]
 """Prefixes with a URI that the DTD does not give them."""
@@ -133,7 +137,10 @@ class Scope:
 
 def has_own_prefixes(grammar: Grammar, text: bytes) -> bool:
     """False only if each namespace that a text declares is declared as the DTD does."""
-    return b"xmlns" in text and any(
-        grammar.namespaces.get(prefix.decode(errors="replace"), "").encode() != uri
-        for prefix, _, uri in {*_DECLARATION.findall(text)}
-    )
+    at = -1
+    while (at := _find(text, b"xmlns", at + 1)) >= 0:
+        if found := _DECLARATION.match(text, at):
+            known = grammar.namespaces.get(found[1].decode(errors="replace"), "")
+            if known.encode() != found[3]:
+                return True
+    return False

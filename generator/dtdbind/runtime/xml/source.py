@@ -6,7 +6,14 @@ from functools import cached_property
 
 from ..base.errors import Position
 from ..base.files import check_size
-from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
+from .encoding import (
+    HEAD_BYTES,
+    codec_named,
+    codec_of,
+    declared_label,
+    is_ascii_in,
+    to_utf8,
+)
 from .lines import LINE_END, Lines
 
 
@@ -31,7 +38,9 @@ class Source:
             self.codec = (
                 codec_named(encoding, name) if encoding else codec_of(data, name)
             )
-            if self.codec != "utf-8":
+            if self.codec != "utf-8" and not (
+                is_ascii_in(self.codec) and data.isascii()
+            ):
                 self.text = b"".join(to_utf8([data], self.codec, name))
 
     @cached_property

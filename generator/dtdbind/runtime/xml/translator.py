@@ -47,7 +47,9 @@ class Translator(Listener):
             self.listener.foreign(namespaces)
         if not self.has_strays:
             self.listener.start(name, tag)
+            self.ignores_space = self.listener.ignores_space
             return
+        self.ignores_space = False
         tag, found = self.strays.in_tag(listed(tag))
         self.listener.start(name, tag)
         for entity, attribute in found:
@@ -59,8 +61,10 @@ class Translator(Listener):
             self._set_scope(scope)
         self.depth -= 1
         self.listener.end(name)
+        self.ignores_space = self.listener.ignores_space and not self.has_strays
 
     def text(self, piece: str) -> None:
+        self.ignores_space = False
         if not self.has_strays:
             self.listener.text(piece)
             return

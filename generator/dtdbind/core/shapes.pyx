@@ -1,0 +1,361 @@
+"""Instances by their slots' offsets.
+
+Nothing is decided here. What a blank element holds is learnt from the generated
+reader, and each value, and each attribute's markup, from the kind. Whatever is
+unusual goes to the generated functions themselves.
+"""
+
+cimport cython
+from cpython.dict cimport PyDict_GetItemWithError
+from cpython.list cimport PyList_Append, PyList_Check, PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.object cimport Py_TYPE, PyTypeObject
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from cpython.unicode cimport PyUnicode_DecodeUTF8
+from libc.string cimport strlen
+
+from dtdbind.core.tags cimport Entry, Tag, entry_for, listed, name_of, text_of
+from dtdbind.core.text cimport is_safe
+
+from types import MemberDescriptorType
+
+cdef extern from "structmember.h":
+    ctypedef struct PyMemberDef:
+        Py_ssize_t offset
+
+cdef extern from "Python.h":
+    ctypedef struct PyMemberDescrObject:
+        PyMemberDef* d_member
+    object _PyObject_GC_New(PyTypeObject*)
+    void PyObject_GC_Track(void*)
+    void PyObject_GC_UnTrack(void*)
+
+cdef enum:
+    VALUE, ONE, MANY, TEXT
+    SHARED_NUMBERS = 1 << 16
+
+cdef list numbers = []  # so that documents share their elements' numbers
+
+
+cdef inline PyObject** at_offset(object element, Py_ssize_t offset) noexcept:
+    return <PyObject**>(<char*><PyObject*>element + offset)
+
+
+cdef inline void put_pointer(PyObject** place, object value) noexcept:
+    cdef PyObject* old = place[0]
+    Py_XINCREF(<PyObject*>value)
+    place[0] = <PyObject*>value
+    Py_XDECREF(old)
+
+
+cdef inline void put(object element, Py_ssize_t offset, object value) noexcept:
+    put_pointer(at_offset(element, offset), value)
+
+
+cdef Py_ssize_t offset_of(object slot) except -1:
+    if type(slot) is not MemberDescriptorType:
+        raise TypeError(f"{slot!r} is no slot")
+    return (<PyMemberDescrObject*><PyObject*>slot).d_member.offset
+
+
+cdef inline object cached(object memo, object key):
+    cdef PyObject* found = PyDict_GetItemWithError(memo, key)
+    return memo[key] if found == NULL else <object>found
+
+
+@cython.final
+cdef class Slot:
+    cdef object cls
+    cdef str field
+    cdef Py_ssize_t offset
+
+
+cdef object load(object element, object slot):
+    cdef Slot known = <Slot?>slot
+    if type(element) is known.cls and at_offset(element, known.offset)[0] != NULL:
+        return <object>at_offset(element, known.offset)[0]
+    return getattr(element, known.field)
+
+
+cdef int store(object element, object slot, object value) except -1:
+    """For a field that has no property over it."""
+    cdef Slot known = <Slot?>slot
+    if type(element) is known.cls:
+        put(element, known.offset, value)
+    else:
+        setattr(element, known.field, value)
+    return 0
+
+
+cdef int append(object nodes, object node) except -1:
+    return PyList_Append(nodes, node)
+
+
+@cython.final
+cdef class Member:
+    """An attribute, as the loops below want it."""
+
+    cdef object key, value, read, markups, markup, opening
+    cdef bytes name
+    cdef bint is_required, has_default, is_atomic, is_text, is_verbatim
+
+    def __init__(self, kind, attribute):
+        self.key, self.value, self.name = attribute.name, attribute.value, attribute.name.encode()
+        self.is_required, self.has_default = attribute.required, attribute.default is not None
+        self.is_atomic = self.value.item is self.value and self.value.is_built_in
+        self.is_text = self.value.parse is str
+        self.is_verbatim = self.value.holds == (str,) and self.is_atomic and not self.has_default
+        self.read, self.opening = self.value.read, f' {attribute.name}="'
+        self.markup, self.markups = kind.markups(attribute)
+
+    cdef object parsed(self, const char* data):
+        cdef Py_ssize_t size = strlen(data)
+        cdef Entry* entry = entry_for(data, size)
+        if entry != NULL and entry.memo == <PyObject*>self.read:
+            return <object>entry.value
+        text = PyUnicode_DecodeUTF8(data, size, NULL) if entry == NULL else <object>entry.text
+        if self.is_text:
+            return text
+        if not self.is_atomic:
+            return self.value.parse(text)
+        value = cached(self.read, text)
+        if entry != NULL and entry.text == <PyObject*>text:  # parsing may have let others in
+            put_pointer(&entry.value, value)
+            put_pointer(&entry.memo, self.read)
+        return value
+
+
+cdef inline bint is_named(const char* ours, const char* theirs) noexcept:
+    while ours[0] == theirs[0]:
+        if ours[0] == 0:
+            return True
+        ours += 1
+        theirs += 1
+    return False
+
+
+@cython.final
+cdef class Shape:
+    def __init__(self, kind):
+        self.kind, self.cls, self.name = kind, kind.cls, kind.name
+        self.opening, self.closing = f"<{kind.name}", f"</{kind.name}>"
+        self.branches, self.is_empty, self.has_text = kind.branches, kind.is_empty, kind.has_text
+
+    def __dealloc__(self):
+        PyMem_Free(self.fields)
+
+    cpdef object slot(self, str field):
+        cdef Slot slot = Slot()
+        slot.cls, slot.field, slot.offset = self.cls, field, offset_of(self.kind.slot(field))
+        return slot
+
+    cdef inline bint fits(self, object element) except -1:
+        """Whether an element is of the very class, whose slots are then known."""
+        if self.fields == NULL:
+            self.lay_out()
+        return type(element) is self.cls and len(self.name) > 0
+
+    cdef int lay_out(self) except -1:
+        kind = self.kind
+        members = [Member(kind, attribute) for attribute in kind.attributes.values()]
+        offsets = [offset_of(kind.slot(field)) for field in kind.fields]
+        holds = [{"many": MANY, "text": TEXT}.get(child.holds, ONE) for child in kind.children]
+        self.origin, self.at, self.extra = [offset_of(kind.slot(n)) for n in ("_origin", "_at", "_extra")]
+        self.attributes, self.count = len(members), len(offsets)
+        self.required = sum([(<Member>member).is_required for member in members])
+        self.has_plain_text = kind.has_plain_text
+        if not kind.binding.has_plain_values:
+            self.may_cycle = True
+        if self.fields != NULL:  # another thread was first; none can come in from here on
+            return 0
+        cdef Field* fields = <Field*>PyMem_Calloc(self.count + 1, sizeof(Field))
+        if fields == NULL:
+            raise MemoryError
+        cdef Py_ssize_t at
+        for at in range(self.count):
+            fields[at].offset = offsets[at]
+            if at < self.attributes:
+                fields[at].about, fields[at].name = <PyObject*>members[at], (<Member>members[at]).name
+                fields[at].is_optional = not ((<Member>members[at]).is_required or (<Member>members[at]).has_default)
+            else:
+                fields[at].holds = holds[at - self.attributes]
+        self.members, self.fields = members, fields
+        return 0
+
+    cdef int learn(self, list texts, object share, object origin) except -1:
+        """Keep what the generated reader makes of a tag's required attributes alone."""
+        attributes, least = self.kind.attributes, []
+        for name, text in zip(texts[::2], texts[1::2]):
+            if name in attributes and attributes[name].required:
+                least += (name, text)
+        element = self.kind.read(least, share, origin, 0)
+        blanks = []
+        cdef Py_ssize_t at
+        cdef PyObject* value
+        if not self.fits(element):
+            return 0
+        for at in range(self.count):
+            value = at_offset(element, self.fields[at].offset)[0]
+            if value != NULL and self.fields[at].holds == VALUE:
+                if (<Member>self.fields[at].about).is_required:
+                    value = NULL
+                elif not (<object>value is None or (<Member>self.fields[at].about).is_atomic):
+                    self.blanks = []  # each element needs its own copy of this default
+                    return 0
+            blanks.append(... if value == NULL else <object>value)
+        if self.blanks is None:
+            for at in range(self.count):
+                self.fields[at].blank = NULL if blanks[at] is ... else <PyObject*>blanks[at]
+            self.blanks = [*blanks, ...]
+        return 0
+
+    cdef object blank(self, object origin, Py_ssize_t at):
+        cdef Py_ssize_t index
+        cdef Field* field
+        while len(numbers) <= at < SHARED_NUMBERS:
+            numbers.append(len(numbers))
+        number = numbers[at] if at < SHARED_NUMBERS else at
+        element = _PyObject_GC_New(<PyTypeObject*>self.cls)
+        for index in range(sizeof(PyObject), (<PyTypeObject*>self.cls).tp_basicsize, sizeof(PyObject*)):
+            at_offset(element, index)[0] = NULL
+        put(element, self.origin, origin)
+        put(element, self.at, number)
+        put(element, self.extra, None)
+        for index in range(self.count):
+            field = &self.fields[index]
+            if field.holds == MANY:
+                nodes = [] if type(<object>field.blank) is list else type(<object>field.blank)()
+                if not self.may_cycle:
+                    PyObject_GC_UnTrack(<PyObject*>nodes)
+                put(element, field.offset, nodes)
+            elif field.blank != NULL:
+                Py_XINCREF(field.blank)
+                at_offset(element, field.offset)[0] = field.blank
+        # A tree of plain values has no cycle, so the collector need never search it.
+        if self.may_cycle:
+            PyObject_GC_Track(<PyObject*>element)
+        return element
+
+    cdef object read(self, object tag, object share, object origin, Py_ssize_t at):
+        if type(tag) is not Tag or not self.blanks:
+            texts = listed(tag)
+            element = self.kind.read(texts, share, origin, at)
+            if self.blanks is None and self.name:
+                self.learn(texts, share, origin)
+            return element
+        element = self.blank(origin, at)
+        cdef const char** item = (<Tag>tag).items
+        cdef Py_ssize_t index = 0, tried, missing = self.required
+        while item[0] != NULL:
+            for tried in range(self.attributes):  # they mostly come in the declared order
+                if index == self.attributes:
+                    index = 0
+                if is_named(self.fields[index].name, item[0]):
+                    missing -= (<Member>self.fields[index].about).is_required
+                    break
+                index += 1
+            else:
+                tried = -1
+            if tried < 0 or item[1][0] == 0:
+                name, text = name_of(item[0]), text_of(item[1])
+                self.kind.read_other(element, name, text)
+            else:
+                member = <Member>self.fields[index].about
+                put(element, self.fields[index].offset, member.parsed(item[1]))
+                if member.has_default:
+                    origin = <object>at_offset(element, self.origin)[0]
+                    put(element, self.origin, cached(origin.stating, member.key))
+                index += 1
+            item += 2
+        if missing:
+            raise ValueError(self.name)
+        return element
+
+    cdef str write(self, object element):
+        if not self.fits(element):
+            return self.kind.write(element)
+        cdef list pieces = None
+        cdef Py_ssize_t at
+        cdef PyObject* held
+        for at in range(self.attributes):
+            held = at_offset(element, self.fields[at].offset)[0]
+            if held == NULL:
+                return self.kind.write(element)
+            if held == <PyObject*>None and self.fields[at].is_optional:
+                continue
+            member, value = <Member>self.fields[at].about, <object>held
+            if pieces is None:
+                pieces = [self.opening]
+            if member.is_verbatim and type(value) is str and is_safe(value, True):
+                pieces.append(member.opening)
+                pieces.append(value)
+                pieces.append('"')
+            elif member.is_atomic and (type(value) is str or type(value) is int or type(value) is bool):
+                pieces.append(cached(member.markups, value))
+            else:
+                pieces.append(member.markup(value))
+        return self.opening if pieces is None else "".join(pieces)
+
+    cdef bint same(self, object a, object b) except -1:
+        if not (self.fits(a) and self.fits(b)):
+            return self.kind.same(a, b)
+        cdef Py_ssize_t at
+        cdef PyObject *ours
+        cdef PyObject *theirs
+        for at in range(self.attributes):
+            ours, theirs = at_offset(a, self.fields[at].offset)[0], at_offset(b, self.fields[at].offset)[0]
+            if ours == NULL or theirs == NULL or Py_TYPE(<object>ours) != Py_TYPE(<object>theirs):
+                return False
+            if ours != theirs:  # values are shared less here than by the generated readers
+                spell = (<Member>self.fields[at].about).value.format
+                first, second = <object>ours, <object>theirs
+                if first != second or not (type(first) is str or spell(first) == spell(second)):
+                    return False
+        return True
+
+    cdef object nodes(self, object element):
+        if not self.fits(element):
+            return self.kind.nodes(element)
+        cdef Py_ssize_t at
+        cdef PyObject* held
+        cdef list nodes = None
+        for at in range(self.attributes, self.count):
+            held = at_offset(element, self.fields[at].offset)[0]
+            if held == NULL:
+                return self.kind.nodes(element)
+            if self.fields[at].holds == TEXT:
+                if self.has_plain_text and type(<object>held) is str and len(<str>held):
+                    return (<object>held,)
+                return self.kind.nodes(element)
+            if self.fields[at].holds == MANY and self.count == self.attributes + 1:
+                return <object>held
+            if nodes is None:
+                nodes = []
+            if held == <PyObject*>None:
+                continue
+            if self.fields[at].holds == MANY:
+                nodes.extend(<object>held)
+            else:
+                nodes.append(<object>held)
+        return () if nodes is None else nodes
+
+    cdef int push(self, object element, list stack) except -1:
+        if not self.fits(element):
+            stack.extend(reversed(self.kind.nodes(element)))
+            return 0
+        cdef Py_ssize_t at, index
+        cdef PyObject* held
+        for at in range(self.count - 1, self.attributes - 1, -1):
+            held = at_offset(element, self.fields[at].offset)[0]
+            if held == NULL:
+                getattr(element, self.kind.fields[at])  # to raise the usual error
+            elif held == <PyObject*>None:
+                pass
+            elif self.fields[at].holds != MANY:
+                stack.append(<object>held)
+            elif PyList_Check(<object>held):
+                for index in range(PyList_GET_SIZE(<object>held) - 1, -1, -1):
+                    stack.append(<object>PyList_GET_ITEM(<object>held, index))
+            else:
+                stack.extend(reversed(list(<object>held)))
+        return 0

@@ -1,0 +1,26 @@
+"""What ties a built core to the source that it was built from."""
+
+from __future__ import annotations
+
+import os
+import zlib
+from importlib.machinery import EXTENSION_SUFFIXES
+
+FOLDER = os.path.dirname(os.path.abspath(__file__))
+RUNTIME = os.path.join(os.path.dirname(FOLDER), "runtime")
+
+STAMP = os.path.join(FOLDER, f"built{EXTENSION_SUFFIXES[0]}.stamp")
+"""It has the digests of the runtime and of this folder, and then the modules' names."""
+
+
+def digest_of(folder: str) -> str:
+    """Of the source in a folder. It guards against accidents, and every import pays for it."""
+    checksum = size = 0
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if name != "__pycache__")
+        for name in sorted(names):
+            if name.endswith((".py", ".pxd", ".pyx")):
+                with open(os.path.join(parent, name), "rb", 0) as file:
+                    source = file.read().replace(b"\r\n", b"\n")
+                checksum, size = zlib.crc32(source, checksum), size + len(source)
+    return f"{checksum:08x}{size:08x}"

@@ -1,0 +1,1 @@
+cpdef bint has_same_tag(live, old) except -1

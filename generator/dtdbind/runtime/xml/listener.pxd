@@ -1,0 +1,23 @@
+cdef class Listener:
+    cdef public bint wants_remarks, ignores_space
+
+    cpdef begin(self)
+    cpdef start(self, str name, tag)
+    cpdef end(self, str name)
+    cpdef text(self, str piece)
+    cpdef section(self)
+    cpdef remark(self, str target)
+    cpdef foreign(self, namespaces)
+    cpdef unresolved(self, str entity, str attribute)
+
+cdef class Relay(Listener):
+    cdef tuple listeners
+
+    cpdef begin(self)
+    cpdef start(self, str name, tag)
+    cpdef end(self, str name)
+    cpdef text(self, str piece)
+    cpdef section(self)
+    cpdef remark(self, str target)
+    cpdef foreign(self, namespaces)
+    cpdef unresolved(self, str entity, str attribute)

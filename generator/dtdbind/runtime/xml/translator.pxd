@@ -1,0 +1,17 @@
+from dtdbind.core.listener cimport Listener
+
+cdef class Translator(Listener):
+    cdef Listener listener
+    cdef object scope, strays
+    cdef public bint has_strays
+    cdef bint has_aliases
+    cdef tuple in_force, told
+    cdef Py_ssize_t depth, entered_at
+    cdef list outer
+
+    cdef _set_scope(self, scope)
+    cpdef start(self, str name, tag)
+    cpdef end(self, str name)
+    cpdef text(self, str piece)
+    cpdef section(self)
+    cpdef remark(self, str target)

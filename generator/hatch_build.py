@@ -1,0 +1,28 @@
+"""Builds the core into each wheel. Without a C compiler, the wheel is plain Python."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+
+class CoreHook(BuildHookInterface[Any, Any]):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
+        sys.path.insert(0, str(Path(self.root, "generator")))
+        from dtdbind.core.build import build
+
+        try:
+            files = build(Path(self.root))
+        except Exception as error:  # each compiler fails in ways of its own
+            self.app.display_warning(
+                f"dtdbind's core was not built, so it will run slower: {error}"
+            )
+            return
+        if version != "editable":
+            build_data |= {"pure_python": False, "infer_tag": True}
+            build_data["force_include"] |= {
+                str(f): f"dtdbind/core/{f.name}" for f in files
+            }
