@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-CODE := generator templates generated tests
+CODE := dtds generator templates generated tests
 
 .PHONY: core generate test bench
 

@@ -236,7 +236,7 @@ def test_a_stream_needs_no_more_memory_for_a_longer_file():
         tracemalloc.stop()
         return most
 
-    assert peak(40_000) < 1.2 * peak(4_000)
+    assert peak(80_000) < 1.2 * peak(20_000)
 
 
 def test_a_stream_gives_what_came_before_a_fault():

@@ -8,7 +8,7 @@ from typing import Any
 from ..base.limits import MAX_DEPTH
 from .shapes import Count, Shape
 
-_LEAVE = object()  # on the stack, below an element's children
+_LEAVE: Any = object()  # on the stack, below an element's children
 _FLOOR = [
     _LEAVE
 ] * 64  # below all, so that the list does not keep shrinking and growing
@@ -24,7 +24,7 @@ def descend(
     element's, and `refusal` gives the error for what is no node, or else for too many levels.
     """
     leave = _LEAVE
-    stack = [*_FLOOR, root]
+    stack: list[Any] = [*_FLOOR, root]
     depth: Count = 0
     wants_text: bool = classes is str
     shape: Shape
