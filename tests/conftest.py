@@ -3,6 +3,7 @@ import functools
 import pytest
 from hypothesis import HealthCheck, settings
 
+import books
 import support
 
 settings.register_profile(
@@ -18,3 +19,9 @@ settings.load_profile("seeded")
 @pytest.fixture
 def bind(tmp_path):
     return functools.partial(support.bind, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def manual(tmp_path_factory):
+    """The package for `books.DTD`."""
+    return support.bind(tmp_path_factory.mktemp("manual"), books.DTD)

@@ -64,10 +64,11 @@ def format_option(*more: str) -> Callable[[F], F]:
 
 
 catalog_option = path_option("--catalog", "An XML catalog that says where modules are.")
-includes_option = path_option(
+includes_option = click.option(
     "--includes",
-    "Read the entities and XIncludes that files refer to, from this folder.",
-    "DIR",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Read the entities and XIncludes that files refer to, from this folder.",
 )
 extension_option = path_option("--extension", "A second DTD, laid over the first.")
 suffix_option = click.option(

@@ -24,13 +24,13 @@ from .model.copying import flatten, rebuild
 from .model.damage import mark_damaged
 from .model.extra import Damage, joined
 from .model.kind import BaseElement, Binding
-from .model.tree import walk
+from .model.tree import elements, walk
 from .read.reading import read
 from .read.recovery import position_of
 from .save.disk import Ledger, is_same_file
 from .save.draft import Draft, problems_in
 from .save.heading import Heading, heading_of
-from .save.parts import Inline
+from .save.parts import Inline, Past
 from .xml.assembly import Assembly, Span
 from .xml.events import Events
 from .xml.includes import assemble, read_source
@@ -68,6 +68,7 @@ class Document(Searchable, Generic[Root]):
     _index: Index | None = None
     _ledger: Ledger | None = None
     _forced: Draft | None = None  # the last save made with check=False
+    _loaded: Sequence[BaseElement] = ()  # of a document of several files
 
     def __init__(
         self,
@@ -323,17 +324,19 @@ class Document(Searchable, Generic[Root]):
         ours, theirs = assembly.source.path, os.path.abspath(target)
         if ours and is_same_file(ours, theirs):
             return "none"
+        if os.path.realpath(theirs) in assembly.folder.files:
+            message = "not saved: the document includes this file; choose another name"
+            raise XmlError(message, file=os.fspath(target))
         folder = os.path.dirname(ours) or assembly.folder.path
         return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
     def _draft(self, inline: Inline) -> Draft:
-        return Draft(
-            checked_root(self.root),
-            self._assembly,
-            self._heading,
-            inline,
-            self._reworded,
-        )
+        root = checked_root(self.root)
+        past = Past(self._ledger.saved if self._ledger else {})
+        if self._loaded:
+            loaded, members = set(map(id, self._loaded)), list(elements(root))
+            past = past._replace(is_copy=lambda at: id(members[at]) not in loaded)
+        return Draft(root, self._assembly, self._heading, inline, past, self._reworded)
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
@@ -365,6 +368,8 @@ class Document(Searchable, Generic[Root]):
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         records, self._assembly, self._heading, self._ledger, self._reworded = state
         self.root = cast("Root", rebuild(records))
+        if self._assembly and self._assembly.parts:
+            self._loaded = list(elements(self.root))
 
 
 def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
@@ -408,6 +413,8 @@ def _loaded(
     assembly = assemble(binding.grammar, source, includes)
     element, recovery = read(binding, assembly, roots_for(binding, root))
     document = _document_of(element, assembly)
+    if assembly.parts:
+        document._loaded = list(elements(element))
     if strict and (
         problems := with_breaches(
             problems_in(binding, assembly),

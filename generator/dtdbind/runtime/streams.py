@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import takewhile
 from types import TracebackType
 from typing import Any, Self, overload
 
@@ -18,21 +20,24 @@ from .base.files import (
     name_of,
     write_to,
 )
+from .base.memo import Memo
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root, roots_for
 from .element import A, B, C, D, E, Element
-from .model.kind import Binding
+from .model.kind import Binding, Kind
 from .model.tree import content
 from .read.reading import read_each
 from .read.recovery import Recovery
 from .write.prolog import new_prolog
 from .write.tags import Tags, emitter
+from .xml.diagnosis import unknown_entity
 from .xml.events import Events
 from .xml.includes import assemble
 from .xml.namespaces import outermost
 from .xml.source import Source
 
 _INDENT = "  "
+_MOST_PLANS = 32  # each may keep alive the text of a document that a child came from
 
 
 class Streamer:
@@ -152,6 +157,23 @@ def _streamer_of(cls: type[Element]) -> Streamer:
     return Streamer(cls._kind.binding)
 
 
+def _precedes(parent: Kind, names: tuple[str, str]) -> bool:
+    """Whether a child that the root has goes before one that is written. Text has no name."""
+    own, new = names
+    if parent.has_text or not parent.name:
+        return True
+    automaton = parent.grammar.automata[parent.name]
+    if not (automaton.mentions(own) and automaton.mentions(new)):
+        return not parent.place_of(own)
+
+    def may_follow(first: str, second: str) -> bool:
+        path = automaton.shortest(automaton.start, first) or []
+        state = automaton.after([*path, first])
+        return state is not None and automaton.shortest(state, second) is not None
+
+    return may_follow(own, new) or not may_follow(new, own)
+
+
 class Writer:
     """Writes a root's children one at a time. Use it in a `with` block.
 
@@ -189,9 +211,13 @@ class Writer:
         )
         self._held: list[bytes] = []
         self._size = 0
-        self._is_open = False
+        self._is_open = self._was_opened = False
+        self._precedes = Memo(partial(_precedes, kind))
 
     def __enter__(self) -> Self:
+        if self._was_opened:
+            raise XmlError("a writer serves one `with` block; make another")
+        self._was_opened = True
         grammar, target = self._kind.grammar, self._target
         head = assemble(grammar, Source(self._prolog + b"<_/>", name_of(target)), None)
         self._events = Events(grammar, head)
@@ -208,26 +234,38 @@ class Writer:
 
     def write(self, child: Element | str) -> None:
         if not self._is_open:
-            raise XmlError("a writer writes only inside its `with` block")
-        while self._waiting and self._place(self._waiting[0]) <= self._place(child):
-            self._emit(self._waiting.popleft())
-        self._emit(child)
-
-    def _place(self, node: object) -> int:
-        """The index of the field that a child belongs in."""
-        place = self._kind.place_of(getattr(node, "xml_name", ""))
-        return 0 if place is None else place
-
-    def _emit(self, node: object) -> None:
-        out, lead = self._emitter, "" if isinstance(node, str) else self._lead
-        out.parts = [lead]
-        out.tree(node, self._scope, lead, 1)
-        self._put("".join(out.parts))
+            raise XmlError(
+                "a writer writes only inside its `with` block, and until its file fails"
+            )
+        name = getattr(child, "xml_name", "")
+        first = [
+            *takewhile(
+                lambda node: self._precedes[getattr(node, "xml_name", ""), name],
+                self._waiting,
+            )
+        ]
+        # They go with the child or not at all, or a refusal could close an earlier place.
+        self._put(self._markup([*first, child]))
+        for _ in first:
+            self._waiting.popleft()
         if self._size >= CHUNK_BYTES:
             self._flush()
 
+    def _markup(self, nodes: Iterable[object]) -> str:
+        out = self._emitter
+        out.parts = []
+        if len(self._tags.plans) > _MOST_PLANS:
+            self._tags.plans.clear()
+        for node in nodes:
+            out.parts.append(lead := "" if isinstance(node, str) else self._lead)
+            out.tree(node, self._scope, lead, 1)
+        return "".join(out.parts)
+
     def _put(self, markup: str, is_last: bool = False) -> None:
         data = markup.encode()
+        if stray := self._events.dialect.fatal_stray(data):
+            message = f"not written: {unknown_entity(stray[1])}, or give a system_id"
+            raise XmlError(message, file=self._events.name)
         if self._check:
             top, links = self._matcher.top, self._validator.links
             state, known = top.state, links.checkpoint()
@@ -244,10 +282,12 @@ class Writer:
 
     def _flush(self) -> None:
         data, self._held, self._size = b"".join(self._held), [], 0
+        self._is_open = False  # for good, if this fails: the file would have a hole
         if self._file is not None:
             self._file.write(data)
         elif not isinstance(self._target, str | os.PathLike):
             write_to(self._target, data)
+        self._is_open = True
 
     def __exit__(
         self,
@@ -255,20 +295,19 @@ class Writer:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        self._is_open = False
         try:
+            if error is None and not self._is_open:
+                message = "not written: the file failed earlier"
+                raise XmlError(message, file=self._events.name)
             if error is None:
-                while self._waiting:
-                    self._emit(self._waiting.popleft())
-                self._put(
-                    self._lead.rstrip(" ") * self._kind.branches + self._closing + "\n",
-                    True,
-                )
+                lead = self._lead.rstrip(" ") * self._kind.branches
+                self._put(f"{self._markup(self._waiting)}{lead}{self._closing}\n", True)
                 self._flush()
                 if self._file is not None:
                     self._file.finish()
                     self._file.commit()
         finally:
+            self._is_open = False
             self._events.close()
             if self._file is not None:
                 self._file.close()

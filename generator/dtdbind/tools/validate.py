@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import codecs
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,11 @@ from ..runtime.base.errors import Problem, XmlError
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
 from ..runtime.xml.events import Events
+from ..runtime.xml.prolog import Prolog
 from .packages import interface_of
+
+_NO_GRAMMAR = Grammar(elements={}, any_entity=True)
+_SHAPES_THE_DTD = re.compile(rb"<!(?:ELEMENT|ATTLIST|NOTATION|ENTITY\s+%)")
 
 
 class Verdict(NamedTuple):
@@ -82,21 +87,32 @@ class Judge:
             if self.dtd:
                 grammar = rulebook(self.dtd, self.extension, self.catalog).grammar
                 return Verdict([*validate(Events.open(grammar, path, self.includes))])
-            grammar, faults, roots = self._own_rulebook(path)
-            return Verdict(
-                [
-                    *validate(
-                        Events.open(grammar, path, self.includes, own_doctype=True),
-                        roots,
-                    )
-                ],
-                faults,
-            )
+            return self._by_own_doctype(path)
         except (XmlError, DtdbindError) as error:
             return _stopped_by(error)
 
-    def _own_rulebook(self, path: Path) -> Rulebook:
-        prolog = Events.open(Grammar(elements={}, any_entity=True), path).dialect.prolog
+    def _by_own_doctype(self, path: Path) -> Verdict:
+        """Each document in the file is judged by the DOCTYPE that it has."""
+        events = Events.open(_NO_GRAMMAR, path, own_doctype=True)
+        events.pauses = events.has_more = True
+        problems: list[Problem] = []
+        books: dict[object, Rulebook] = {}
+        while events.has_more:
+            prolog = events.dialect.prolog
+            # In a bulk file, each document may declare the entities of its own pictures.
+            own = prolog.text if _SHAPES_THE_DTD.search(prolog.text) else b""
+            key = (prolog.doctype, prolog.system_id, prolog.public_id, own)
+            if key not in books:
+                books[key] = _without_entities(self._own_rulebook(path, prolog), prolog)
+            grammar, _, roots = books[key]
+            if self.includes:
+                events = Events.open(grammar, path, self.includes, own_doctype=True)
+            else:
+                events.follow(grammar)
+            problems += validate(events, roots)
+        return Verdict(problems, tuple(f for b in books.values() for f in b.faults))
+
+    def _own_rulebook(self, path: Path, prolog: Prolog) -> Rulebook:
         # The BOM overrides the label, since the prolog is in UTF-8 by now.
         data = codecs.BOM_UTF8 + prolog.text.removeprefix(codecs.BOM_UTF8) + b"<_/>"
         if prolog.doctype is None or b"[" in prolog.text:
@@ -111,6 +127,15 @@ class Judge:
 
 
 _shared: dict[object, Rulebook] = {}
+
+
+def _without_entities(book: Rulebook, prolog: Prolog) -> Rulebook:
+    """A document's own entities hold neither in the next one nor in those that it includes."""
+    if not prolog.entities:
+        return book
+    entities = book.grammar.entities.items()
+    others = {name: text for name, text in entities if name not in prolog.entities}
+    return book._replace(grammar=replace(book.grammar, entities=others))
 
 
 def _by_bindings(name: str, path: Path, includes: Path | None) -> Verdict:

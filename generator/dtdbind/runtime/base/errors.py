@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -93,8 +94,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def legible(text: str) -> str:
+    """Text in which each entity that nothing declares reads as the file had it."""
+    return (
+        re.sub("\uffff([^\uffff]+)\uffff", r"&\1;", text) if "\uffff" in text else text
+    )
+
+
 def quoted(text: str) -> str:
     """A value as a message shows it: short, and on one line."""
+    text = legible(text)
     short = text if len(text) <= 60 else text[:57] + "..."
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
 

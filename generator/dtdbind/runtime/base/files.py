@@ -30,6 +30,12 @@ Input: TypeAlias = FilePath | BinaryFile
 Output: TypeAlias = FilePath | BinaryOutput
 
 _PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_UNPACKING = {
+    "GzipFile": "gzip",
+    "BZ2File": "bz2",
+    "LZMAFile": "lzma",
+    "ZipExtFile": "zip",
+}
 
 
 class FileError(XmlError, OSError):
@@ -56,12 +62,13 @@ _ADVICE: dict[int | None, tuple[type[FileError], str]] = {
 }
 
 
-def _failure(error: Exception, verb: str, name: str) -> Exception:
+def _failure(
+    error: Exception, verb: str, name: str, packer: str | None = None
+) -> Exception:
     """What to raise for an error that came out of a file."""
-    packer = _packer(name) if verb == "read" else None
     number = getattr(error, "errno", None)
     # Each packer has errors of its own; none of them has a number.
-    if packer and number is None and not isinstance(error, XmlError | MemoryError):
+    if packer and number is None and not isinstance(error, ValueError | MemoryError):
         message = (
             f"the {packer} data is damaged or cut short ({error}); get a fresh copy"
         )
@@ -91,12 +98,27 @@ def name_of(source: Input | Output) -> str:
     return name if isinstance(name, str) and name else "<file>"
 
 
+def path_of(source: Input) -> str:
+    """The absolute path of the file that is read, if that is known."""
+    if isinstance(source, str | os.PathLike):
+        return os.path.abspath(source)
+    # A member of an archive has a name too, which some other file may have.
+    with suppress(OSError, AttributeError, ValueError):
+        status = os.fstat(source.fileno())  # type: ignore[attr-defined]
+        if os.path.samestat(status, os.stat(name_of(source))):
+            return os.path.abspath(name_of(source))
+    return ""
+
+
 def _packer(name: str) -> str | None:
     return _PACKERS.get(name[name.rfind(".") :].lower())
 
 
-def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
-    name = name_of(source)
+def read_chunks(
+    source: Input, size: int = CHUNK_BYTES, name: str = ""
+) -> Iterator[bytes]:
+    name = name or name_of(source)
+    packer = _UNPACKING.get(type(source).__name__)
     if isinstance(source, bytes) or (
         isinstance(source, str) and name.lstrip().startswith("<")
     ):
@@ -107,7 +129,7 @@ def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
         if isinstance(source, str | os.PathLike):
             packer = _packer(name)
             with (
-                import_module(packer).open(name) if packer else open(name, "rb", 0)
+                import_module(packer).open(source) if packer else open(source, "rb", 0)
             ) as file:
                 while chunk := file.read(size):
                     yield chunk
@@ -119,7 +141,7 @@ def read_chunks(source: Input, size: int = CHUNK_BYTES) -> Iterator[bytes]:
             while chunk := source.read(size):
                 yield chunk
     except Exception as error:
-        raise _failure(error, "read", name) from None
+        raise _failure(error, "read", name, packer) from None
 
 
 def check_size(size: int, name: str, advice: str = "use stream()") -> None:
@@ -130,16 +152,16 @@ def check_size(size: int, name: str, advice: str = "use stream()") -> None:
         )
 
 
-def read_all(source: Input) -> bytes:
+def read_all(source: Input, name: str = "") -> bytes:
     """The whole of a document. A large file is measured first, so refusing it takes no memory."""
     held: list[bytes] = []
     size = 0
-    for chunk in read_chunks(source):
+    for chunk in read_chunks(source, CHUNK_BYTES, name):
         size += len(chunk)
         if size <= _HELD_WHILE_UNSURE:
             held.append(chunk)
             continue
-        check_size(size, name_of(source))
+        check_size(size, name or name_of(source))
         if isinstance(source, str | os.PathLike) and os.path.isfile(source):
             held.clear()
         else:

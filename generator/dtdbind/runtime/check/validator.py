@@ -72,7 +72,9 @@ class Validator:
             self.report, {*self.grammar.unparsed_entities, *prolog.unparsed_entities}
         )
         self.names = NameCheck(self.grammar, self.report)
-        for message, spot in () if self.events.own_doctype else prolog.unread:
+        for message, spot in prolog.unread:
+            if self.events.own_doctype and not isinstance(spot, Position):
+                continue  # the grammar has what the main file's modules declare
             position = self.events.in_file(spot)
             self.report.add(
                 _Place("", None, None), "unread entity", "", message, position=position
@@ -167,6 +169,7 @@ class Validator:
                 if not (
                     grammar.is_implied(name, text)
                     or grammar.is_open(declared.name, name)
+                    or self.events.is_for_includes(name, text)
                 ):
                     near = self.report.near(name, declared.attributes, declared)
                     near = None if near in texts else near

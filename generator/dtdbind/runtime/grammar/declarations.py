@@ -154,7 +154,8 @@ class Grammar:
         for name, uri in pending:
             if name in self.elements and uri not in reached.setdefault(name, set()):
                 reached[name].add(uri)
-                children = self.elements[name].content.names()
+                model = self.elements[name].content
+                children = self.elements if model.form == "any" else model.names()
                 pending += [(child, uri) for child in children if child not in own]
         usual = {*outermost.values()} or {""}
         return {

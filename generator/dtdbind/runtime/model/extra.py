@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
+from ..base.errors import legible
+
 N = TypeVar("N")
 
 EXTRA = "extra"
@@ -25,7 +27,7 @@ class Damage(NamedTuple):
     nodes: list[Any] | None = None
 
     def __repr__(self) -> str:
-        found = self.text if self.nodes is None else "..."
+        found = (self.text and legible(self.text)) if self.nodes is None else "..."
         return "<missing>" if found is None else f"<unreadable {found!r}>"
 
 

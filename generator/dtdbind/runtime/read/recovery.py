@@ -16,6 +16,7 @@ from ..model.extra import EXTRA, Damage
 from ..model.kind import BaseElement, Binding, Kind, Node
 from ..model.origin import Origin
 from ..model.tree import by_field, remember
+from ..xml.entities import as_written
 from ..xml.events import Events
 from ..xml.includes import expanded
 from ..xml.namespaces import Foreign
@@ -52,7 +53,8 @@ class Recovery:
         self._roots = roots
         self._assembly = events.assembly if keeps_text else None
         self._origins: dict[Foreign, Origin] = {}
-        self._set_aside = self._unreadable = 0
+        self._set_aside = self._unreadable = self._strangers = 0
+        self._has_root = False
 
     def origin(self, namespaces: Foreign) -> Origin:
         if namespaces not in self._origins:
@@ -66,7 +68,11 @@ class Recovery:
         return binding.kinds.get(binding.grammar.element_name(name), binding.unknown)
 
     def check_root(self, name: str) -> None:
-        if self._roots and (kind := self.kind_of(name)).name not in self._roots:
+        kind, is_first = self.kind_of(name), not self._has_root
+        self._has_root = True
+        if not (is_first or kind.name):
+            self._strangers += 1  # bulk files mix in documents of other formats
+        elif self._roots and kind.name not in self._roots:
             advice = f"to open it, pass root={kind.cls.__name__}"
             raise self.events.wrong_root(name, self._roots, advice)
 
@@ -211,6 +217,10 @@ class Recovery:
             found.append(
                 f"{counted(self._unreadable, 'value')} missing or not of the right type"
             )
+        if self._strangers:
+            found.append(
+                f"{counted(self._strangers, 'document')} with a root that is not declared"
+            )
         found += [message for message, _ in self.events.dialect.prolog.unread[:1]]
         if not found:
             return
@@ -227,4 +237,4 @@ class Recovery:
 
 
 def not_declared(entity: str) -> str:
-    return f"the entity &{entity}; is not declared"
+    return f"the entity &{as_written(entity)}; is not declared"

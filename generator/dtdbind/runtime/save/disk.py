@@ -9,6 +9,7 @@ from ..base.errors import XmlError
 from ..base.files import read_all, write_all
 from ..xml.source import Source
 from .draft import Draft
+from .edits import applied
 
 
 def is_same_file(first: str, second: str) -> bool:
@@ -20,12 +21,15 @@ class Ledger:
 
     def __init__(self, sources: Iterable[Source]) -> None:
         self._known = {os.path.realpath(s.path): s.raw for s in sources if s.path}
+        self.saved: dict[str, bytes] = {}
+        """The text last written to each included file."""
 
     def write(
         self, draft: Draft, path: str, with_others: bool, overwrite: bool
     ) -> None:
         files = {path: draft.to_bytes(draft.source)}
-        for source in list(draft.edits)[1:] if with_others else ():
+        others = list(draft.edits)[1:] if with_others else []
+        for source in others:
             if (data := draft.to_bytes(source)) != self._known.get(source.path):
                 files[source.path] = data
         saved = {os.path.realpath(name): data for name, data in files.items()}
@@ -43,6 +47,7 @@ class Ledger:
                 raise XmlError(message, file=name)
         write_all(files)
         self._known |= saved
+        self.saved |= {s.path: applied(s.text, draft.edits[s]) for s in others}
 
 
 def _content(path: str) -> bytes | None:

@@ -34,7 +34,7 @@ from ..xml.source import Source
 from .edits import Edit, applied, before_rewording, localised
 from .heading import Heading, heading_edits, heading_of
 from .output import encoded
-from .parts import Inline, Splitter
+from .parts import Inline, Past, Splitter, edits_to
 from .splice import Splicer
 
 DocumentOf = Callable[[Any, Assembly], object]
@@ -52,7 +52,8 @@ class Draft:
         root: BaseElement,
         assembly: Assembly | None,
         heading: Heading | None,
-        inline: Inline = "none",
+        inline: Inline,
+        past: Past,
         comments: Mapping[Span, bytes] | None = None,
     ) -> None:
         """Without `heading`, nothing before the root has changed; `comments` are later ones."""
@@ -60,6 +61,7 @@ class Draft:
         self._binding = root._kind.binding
         self._assembly = assembly
         self._inline = inline
+        self._past = past
         self.edits: dict[Source, list[Edit]] = {}
         """For the main file, and then for each that it includes."""
         if assembly is None:
@@ -115,6 +117,11 @@ class Draft:
             head = heading_edits(
                 prolog, heading or heading_of(prolog), names, source.newline
             )
+        if self._inline == "all":
+            head += [
+                Edit(*span, source.newline.join(map(str.encode, declarations)))
+                for span, declarations in prolog.modules.items()
+            ]
         if head or self._inline == "all":
             dialect = self._dialect_of(applied(prolog.text, head), source.name)
         loses_its_dtd = (
@@ -130,14 +137,13 @@ class Draft:
                 body,
                 self._inline,
                 dialect if self._inline == "all" else assembly.own_dialect,
+                self._past,
             )
             body, others = files.main, files.others
         if loses_its_dtd:
             body = _checked(localised(body, assembly.own_dialect, dialect), dialect)
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
-            self.edits[file] = (
-                [] if text == file.text else [Edit(0, len(file.text), text)]
-            )
+            self.edits[file] = edits_to(file, text)
 
     def to_bytes(self, source: Source) -> bytes:
         edits = self.edits[source]

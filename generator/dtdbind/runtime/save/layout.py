@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property
+from typing import Any
 
 from ..model.kind import BaseElement
 from ..xml.assembly import Span
@@ -101,10 +102,19 @@ class Layout:
             return next(filter(None, map(self._lead_of, children)), b"")
         return (lead := self._lead_of(self._parent)) and lead + self._indent
 
+    def _file_of(self, element: Any) -> object:
+        return self._original.whole.stint_at(self._original.start(element)).source
+
     def _goes_with_next(self, stretch: Stretch) -> bool:
         """Whether new children belong above the next one, rather than below the last."""
         if stretch.after is None or stretch.old:
             return False
+        if stretch.before and self._original.holds(moved := stretch.new[-1]):
+            own, above, below = map(
+                self._file_of, (moved, stretch.before, stretch.after)
+            )
+            if above is not below and own in (above, below):
+                return own is below
         name = getattr(stretch.new[-1], "xml_name", None)
         return (
             stretch.before is None
@@ -132,6 +142,12 @@ class Layout:
         start, end = self.span(stretch)
         if self._goes_with_next(stretch):
             own_lead = lead if lines.lead(self._text, end) else b""
+            if (
+                lead
+                and not own_lead
+                and self._original.whole.stint_at(end).start == end
+            ):
+                own_lead = self._newline  # at the top of an included file
             return [Edit(end, end, b"".join(markup + own_lead for markup in added))]
         markup = b"".join(lead + markup for markup in added)
         if gone or stretch.before:

@@ -17,7 +17,8 @@ from ..base.errors import Position
 from ..base.syntax import COMMENT, SECTION
 from .dialect import Dialect
 from .folder import Folder
-from .lines import Lines, Spot
+from .lines import Lines, Spot, first_spot
+from .setting import Setting
 from .source import Source
 
 Span: TypeAlias = tuple[int, int]
@@ -41,18 +42,21 @@ class Part(NamedTuple):
 
     An `entity` is internal, a `file` is an external entity, and a `document` or
     `text` comes by XInclude; those three have the `span` of their `source`. A
-    `fallback` stands between its `reference` and its `closing`. A document has a
-    `dialect` of its own, and its entities go by `aliases` in the whole.
+    `fallback` stands between its `reference` and its `closing`. It is read in
+    `dialect`, whose entities go by `aliases` in the whole. The setting `around` the
+    reference leads to the one `inside`.
     """
 
     form: Literal["entity", "file", "document", "text", "fallback"]
-    reference: bytes
     own: bytes
     source: Source | None = None
     span: Span = (0, 0)
+    reference: bytes = b""
     closing: bytes = b""
     dialect: Dialect | None = None
     aliases: Mapping[str, str] = {}
+    around: Setting = Setting()
+    inside: Setting = Setting()
     host: Source | None = None
     """The file in which the reference stands."""
 
@@ -118,21 +122,18 @@ class Assembly:
 
     @cached_property
     def _lines(self) -> Lines:
-        return Lines(self.text)
+        return Lines(self.text, first_spot(self.text))
 
     def start_of(self, ordinal: int) -> int:
         """Where the element with this number starts. The root is 1."""
         starts = self._starts
         if ordinal >= len(starts):
             at = starts[-1] + 1 if len(starts) > 1 else len(self.dialect.prolog.text)
-            starts, wanted = (
-                list(starts),
-                2 * ordinal,
-            )  # a copy, for other threads' sake
+            starts = list(starts)  # for other threads' sake
             for found in _START_TAG.finditer(self.text, at):
                 if found.lastindex:
                     starts.append(found.start())
-                    if len(starts) > wanted:
+                    if len(starts) > 2 * ordinal:
                         break
             self._starts = starts
         return starts[ordinal]

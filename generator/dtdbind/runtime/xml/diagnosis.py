@@ -11,11 +11,16 @@ from ..base.syntax import TAG
 from .entities import ENTITY_REFERENCE
 
 _CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
+SECOND_ROOT = (
+    "something follows the root element; a document has one root, so remove the rest"
+    " or split the file"
+)
 NOT_INCLUDED = (
     "no other file is read unless you name its folder with includes= (--includes)"
 )
 
 _TOKEN = re.compile(rb"""&[^;]*;|"[^"]*"|'[^']*'|""" + TAG)
+_NEXT_DOCUMENT = re.compile(rb"\xef\xbb\xbf<|<\?xml\s|<!DOCTYPE")
 _PACKED = {
     b"\x1f\x8b": ("gzip", ".gz"),
     b"BZh": ("bz2", ".bz2"),
@@ -29,8 +34,7 @@ _CURES = {
     errors.XML_ERROR_TAG_MISMATCH: "mismatched tag; close each element, innermost first",
     errors.XML_ERROR_DUPLICATE_ATTRIBUTE: "duplicate attribute; keep one of the two",
     errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT: (
-        "something follows the root element; a document has one root, so split the file,"
-        " or use stream() if it holds several documents"
+        f"{SECOND_ROOT} (stream() reads roots end to end if none has an XML declaration)"
     ),
     errors.XML_ERROR_MISPLACED_XML_PI: (
         "the XML declaration must be at the very start; remove the text or blank lines before it"
@@ -45,6 +49,8 @@ _CURES = {
 
 def not_xml(head: bytes) -> str | None:
     """Why a file with these first bytes cannot be XML, if it cannot."""
+    if head[257:262] == b"ustar":
+        return "this is a tar archive, not XML; unpack it"
     head = head.removeprefix(b"\xef\xbb\xbf").lstrip()
     if not head:
         return "the file is empty; expected an XML document"
@@ -81,9 +87,17 @@ def explain(
         errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF,
     ):
         return _bad_entity(after, entities, external or {})
+    if _NEXT_DOCUMENT.match(after) and (
+        reason == errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT or after[0] != ord("<")
+    ):
+        return "another document starts here; stream() reads several, or split the file"
     if reason == errors.XML_ERROR_INVALID_TOKEN:
         return _invalid_token(before, after)
     return _CURES.get(reason, f"not well-formed: {reason}; correct the markup here")
+
+
+def unknown_entity(name: str) -> str:
+    return f"unknown entity &{name}; - declare it, or write the character itself"
 
 
 def _bad_entity(
@@ -101,7 +115,7 @@ def _bad_entity(
             " or pass includes= to read other files"
         )
     if name not in external:
-        return f"unknown entity &{name}; - declare it, or write the character itself"
+        return unknown_entity(name)
     if not after.startswith(b"&"):
         return f"the external entity &{name}; is refused in an attribute; paste its text in"
     return f"the external entity &{name}; ({external[name]}) is refused: {NOT_INCLUDED}"

@@ -147,6 +147,12 @@ class Dialect:
             return strays.disguised(markup, self.declared)
         return markup
 
+    def fatal_stray(self, markup: bytes) -> tuple[int, str] | None:
+        """The offset and name of an entity that is not declared, if that is not allowed."""
+        if self.allows_strays or names_in(markup) <= self.declared:
+            return None
+        return strays.first(markup, self.declared)
+
     def doctype(self, used: Iterable[str] | None) -> bytes:
         """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
         names = self.entities if used is None else reached(used, self.entities)

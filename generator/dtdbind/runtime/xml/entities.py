@@ -15,9 +15,13 @@ _skip_to_reference = compiled(skip_to_reference)
 ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
 """A reference to an entity that XML does not predefine."""
 
-# A section may be cut short, at the end of a piece of a stream.
+ALIAS = re.compile("\xb7dtdbind\\d+(?=;)".encode())
+"""What `alias` adds to a name, in a reference."""
+
+# What is never closed takes the rest, or each "<" after it would search the rest again.
 _IN_CONTEXT = re.compile(
-    rb"%b|%b|%b|<!\[CDATA\[.*|(%b)" % (ENTITY_REFERENCE.pattern, COMMENT, SECTION, TAG),
+    rb"%b|%b|%b|<(?:!\[CDATA\[|!--|\?).*|(%b)|<.*"
+    % (ENTITY_REFERENCE.pattern, COMMENT, SECTION, TAG),
     re.DOTALL,
 )
 _REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
@@ -26,6 +30,15 @@ TOO_MUCH_GROWTH = (
     f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
     " write the text out in their place"
 )
+
+
+def alias(name: str, number: int) -> str:
+    """The name, in a whole book, of an entity of the included document with this number."""
+    return f"{name}\xb7dtdbind{number}"
+
+
+def as_written(name: str) -> str:
+    return name.partition("\xb7dtdbind")[0]
 
 
 def uses_entities(text: bytes) -> bool:

@@ -8,10 +8,17 @@ from itertools import chain
 from pyexpat import ErrorString, ExpatError, errors
 
 from ..base.compiled import IN_USE, compiled
-from ..base.errors import Position, XmlError, alternatives, error_at, too_deep
+from ..base.errors import (
+    Position,
+    XmlError,
+    alternatives,
+    did_you_mean,
+    error_at,
+    too_deep,
+)
 from ..base.files import FilePath, Input, name_of, read_chunks
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
-from ..grammar.declarations import Grammar
+from ..grammar.declarations import XINCLUDE, Grammar, declares_namespace
 from . import strays
 from .assembly import Assembly
 from .diagnosis import explain
@@ -47,6 +54,9 @@ class Events:
 
     dialect: Dialect
     """Of the document that is being read."""
+    pauses = False
+    """Whether a run ends with each document, so that the next may `follow` another grammar."""
+    has_more = False
 
     def __init__(
         self,
@@ -107,10 +117,22 @@ class Events:
             raise
         self._feed.unread(data[len(prolog.text) :])
 
-    def in_file(self, spot: Spot) -> Position:
+    def follow(self, grammar: Grammar) -> None:
+        """Read the document that comes next in a stream by this grammar."""
+        self.grammar = grammar
+        self.dialect = dialect_of(grammar, self.dialect.prolog, self.name)
+
+    def in_file(self, spot: Spot | Position) -> Position:
         """The position of a spot in the prolog."""
+        if isinstance(spot, Position):
+            return spot
         line, column = _after(self._start, spot)
         return Position(self.name, line, column + 1)
+
+    def is_for_includes(self, attribute: str, text: str) -> bool:
+        """Whether an attribute only serves XInclude elements, which have been replaced."""
+        is_followed = self.assembly is not None and self.assembly.folder is not None
+        return is_followed and text == XINCLUDE and declares_namespace(attribute)
 
     def mark(self) -> Spot:
         """Where the current event is, for `position` to work out later if need be."""
@@ -137,7 +159,8 @@ class Events:
         expected = alternatives([f"<{root}>" for root in roots])
         name = self.grammar.element_name(written)
         if name not in self.grammar.elements:
-            advice = "check that the file is of this format"
+            near = did_you_mean(name, roots).removeprefix("; ")
+            advice = near or "check that the file is of this format"
         elif roots is self.grammar.roots:
             advice += f"{', or ' if advice else 'to allow it, '}generate them with --root {name}"
         message = f"the root is <{written}>, but these bindings read {expected}"
@@ -154,8 +177,10 @@ class Events:
                 self._whole(self.assembly.text[len(self.dialect.prolog.text) :])
                 yield
                 return
-            while (yield from self._document()):
+            self.has_more = False
+            while not self.has_more and (yield from self._document()):
                 self._read_prolog()
+                self.has_more = self.pauses
         finally:
             self.close()
 
@@ -203,13 +228,15 @@ class Events:
     def _document(self) -> Generator[None, None, bool]:
         """Read one document of a stream. Gives whether another follows."""
         self._begin(self.dialect.doctype(None))
-        # expat may put off a piece, and so find its fault only with the next.
-        recent: deque[tuple[Spot, bytes]] = deque([(self._body, b"")], 2)
+        # expat may put off a piece, and so find its fault only with a later one.
+        recent: deque[tuple[Spot, bytes]] = deque([(self._body, b"")])
         try:
             while True:
                 opening, piece = self._feed.piece()
                 recent.append((advanced(*recent[-1]), piece))
                 self._parse(piece, opening, True, not piece)
+                while len(recent) > 1 and recent[1][0] <= self._spot(self.mark()):
+                    recent.popleft()
                 yield
                 if not piece:
                     return False
@@ -225,14 +252,15 @@ class Events:
         self._check_encoding(after)
         self._start = self._spot(self.mark())
         self.parser.close()
-        self._feed.unread(after)
+        self._feed.restart(after)
         yield
         return True
 
     def _check_encoding(self, text: bytes) -> None:
         """A file is decoded as its first document says."""
         codec = codec_named(declared_label(text[:HEAD_BYTES]), self.name)
-        if codec != self._codec and not self._codec.startswith(("utf-16", "utf-32")):
+        is_wide = self._codec.startswith(("utf-16", "utf-32"))
+        if codec not in (self._codec, "ascii") and not is_wide:
             raise self.error(
                 f"this document is in {codec} and the first in {self._codec}; split the file"
             )

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterable
 
 from ..base.files import CHUNK_BYTES, check_size
 from ..base.syntax import TAG
 
+_FIRST_STEP = 256
 _SECTION_START = b"<![CDATA["
 _SPECIAL = re.compile(
     rb"<(?:!--.*?(-->|\Z)|\?.*?(\?>|\Z)|!\[CDATA\[.*?(\]\]>|\Z))", re.DOTALL
@@ -22,7 +24,8 @@ class Feed:
     def __init__(self, chunks: Iterable[bytes], name: str) -> None:
         self._chunks = iter(chunks)
         self._name = name
-        self._unread = b""
+        self._waiting: deque[memoryview] = deque()
+        self._step = CHUNK_BYTES
         self._rest = b""
         self._in_section = False
 
@@ -31,20 +34,31 @@ class Feed:
         check_size(
             len(held), self._name, "one tag, comment or DOCTYPE cannot be so long"
         )
-        if self._unread:
-            taken, self._unread = self._unread, b""
-            return taken
+        room = max(len(held), self._step)
+        self._step = min(2 * self._step, CHUNK_BYTES)
         parts, size = [], 0
-        for chunk in self._chunks:
-            parts.append(chunk)
-            if (size := size + len(chunk)) > len(held):
+        while size < room and (self._waiting or size <= len(held)):
+            if self._waiting:
+                chunk = self._waiting.popleft()
+            elif (data := next(self._chunks, None)) is not None:
+                chunk = memoryview(data)
+            else:
                 break
+            if len(chunk) > room:
+                self._waiting.appendleft(chunk[room:])
+            parts.append(chunk[:room])
+            size += len(parts[-1])
         return b"".join(parts)
 
     def unread(self, data: bytes) -> None:
         """Put back the end of what was last taken."""
-        self._unread, self._rest = data + self._rest + self._unread, b""
-        self._in_section = False
+        self._waiting.appendleft(memoryview(data + self._rest))
+        self._rest, self._in_section = b"", False
+
+    def restart(self, data: bytes) -> None:
+        """Likewise for a new document. It may be tiny, so the pieces start small."""
+        self.unread(data)
+        self._step = _FIRST_STEP
 
     def piece(self) -> tuple[bytes, bytes]:
         """The next piece, empty at the end, after the opening of the section that it starts in."""
@@ -61,19 +75,25 @@ class Feed:
 
 def _safe_end(data: bytes) -> tuple[int, bool]:
     """Where to cut, and whether that is inside a section."""
-    done = 0
+    gaps, done, unclosed = [], 0, None
     for found in _SPECIAL.finditer(data) if b"!" in data or b"?" in data else ():
-        if not found[found.lastindex or 0]:
-            is_long_section = found[3] is not None and len(found[0]) > CHUNK_BYTES
-            if is_long_section:
-                return _between_characters(data, len(data) - 2), True
-            return found.start(), False
+        gaps.append((done, found.start()))
         done = found.end()
+        unclosed = None if found[found.lastindex or 0] else found
+    # After a tag if we can, so that a short run of text comes whole, as in `load`.
+    for start, end in reversed([*gaps, (done, len(data))]):
+        last = data.rfind(b"<", start, end)
+        for at in (last, data.rfind(b"<", start, last)) if last >= 0 else ():
+            if at >= 0 and (tag := _TAG.match(data, at, end)):
+                return tag.end(), False
+    if len(data) < CHUNK_BYTES:
+        return 0, False
+    if unclosed and unclosed[3] is not None and len(unclosed[0]) > CHUNK_BYTES:
+        return _between_characters(data, len(data) - 2), True
+    if unclosed:
+        return unclosed.start(), False
     if (last := data.rfind(b"<", done)) >= 0:
-        if (tag := _TAG.match(data, last)) is None:
-            # Before the text too, so that a short run of it comes whole.
-            return max(data.rfind(b">", done, last) + 1, done) or last, False
-        done = tag.end()
+        return last, False
     if len(data) - done < CHUNK_BYTES:
         return done, False
     if (ampersand := data.rfind(b"&", done)) > data.rfind(b";", done):

@@ -6,7 +6,7 @@ import os
 import re
 
 from ..base.errors import XmlError, quoted
-from ..base.files import FilePath, read_all
+from ..base.files import FilePath, check_size, read_all
 from .source import Source
 
 _URL = re.compile(r"[a-zA-Z][-+.\w]+:|//|\\\\")
@@ -14,6 +14,10 @@ _URL = re.compile(r"[a-zA-Z][-+.\w]+:|//|\\\\")
 
 class NotThereError(XmlError):
     """A file that a document names may not or cannot be read. The message says why."""
+
+
+def is_absolute(reference: str) -> bool:
+    return os.path.isabs(reference) or _URL.match(reference) is not None
 
 
 class Folder:
@@ -26,6 +30,7 @@ class Folder:
                 "includes must name a folder that exists", file=os.fspath(path)
             )
         self._name = os.fspath(path)
+        self._size = 0
         self.files: dict[str, Source] = {}
         """By real path."""
 
@@ -33,23 +38,25 @@ class Folder:
         """The file that a reference in the file `base` names. With `encoding`, it is plain text."""
         from urllib.parse import unquote  # slow to import
 
-        if _URL.match(reference) or _URL.match(base) or "\0" in unquote(reference):
+        if _URL.match(reference):
             raise NotThereError(
                 f"{quoted(reference)} is a URL, and is never fetched; name a local file"
             )
-        folder = os.path.dirname(base) if base else self.path
-        path = os.path.realpath(os.path.join(folder, unquote(reference)))
-        if not path.startswith(os.path.join(self.path, "")):
+        relative = unquote(reference).replace("\0", "%00")
+        path = os.path.realpath(
+            os.path.join(os.path.dirname(base) or self.path, relative)
+        )
+        if not os.path.join(path, "").startswith(os.path.join(self.path, "")):
             raise NotThereError(
                 f"{quoted(reference)} is outside the folder {self._name}; name a wider one"
             )
         if path not in self.files:
+            inner = os.path.relpath(path, self.path)
+            name = os.path.normpath(os.path.join(self._name, inner))
             if not os.path.isfile(path):
-                raise NotThereError(
-                    f"there is no file {quoted(reference)} in {folder}; check the name"
-                )
-            name = os.path.join(self._name, os.path.relpath(path, self.path))
-            self.files[path] = Source(
-                read_all(path), os.path.normpath(name), path, encoding
-            )
+                raise NotThereError(f"there is no file {name}; check the name")
+            data = read_all(path, name)
+            self._size += len(data)
+            check_size(self._size, name, "the files that it includes count too")
+            self.files[path] = Source(data, name, path, encoding)
         return self.files[path]

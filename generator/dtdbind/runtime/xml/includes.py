@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from copy import copy
+from functools import partial
 from typing import NamedTuple
 
-from ..base.errors import XmlError, error_at, quoted
-from ..base.files import FilePath, Input, check_size, name_of, read_all
+from ..base.errors import Position, XmlError, error_at, quoted
+from ..base.files import FilePath, Input, check_size, name_of, path_of, read_all
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
-from ..base.syntax import escape_text
-from ..grammar.declarations import Grammar
+from ..base.syntax import COMMENT, escape_text
+from ..grammar.declarations import Grammar, declares_namespace
 from .assembly import MARK_TARGET, Assembly, Part, Span, Stint, mark
+from .diagnosis import SECOND_ROOT, unknown_entity
 from .dialect import Dialect, dialect_of
-from .entities import TOO_MUCH_GROWTH, names_in, reached, respelt
+from .entities import ALIAS, TOO_MUCH_GROWTH, alias, names_in, reached, respelt
 from .folder import Folder, NotThereError
 from .prolog import read_prolog
 from .references import Finder, Site
+from .setting import Setting
 from .source import Source
 
 _TEXT_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
 _POINTER = re.compile(
-    r"""element\(([^/()]+)\)|xpointer\(id\(["'](.+)["']\)\)|([^()]+)"""
+    r"""element\(([^/()]+)\)|xpointer\(id\(["']([^"']+)["']\)\)|([^()]+)"""
 )
+_EPILOG = re.compile(rb"(?:\s+|%b)*+" % COMMENT, re.DOTALL)
 _COST_OF_A_PART = 100
 
 
 def read_source(source: Input) -> Source:
-    name = name_of(source)
-    is_file = isinstance(source, str | os.PathLike) or os.path.isfile(name)
-    return Source(read_all(source), name, os.path.abspath(name) if is_file else "")
+    return Source(read_all(source), name_of(source), path_of(source))
 
 
 def _dialect(grammar: Grammar, source: Source, folder: Folder | None) -> Dialect:
@@ -46,6 +49,8 @@ def assemble(
     if includes is None:
         return Assembly(source, _dialect(grammar, source, None), source.text)
     folder = includes if isinstance(includes, Folder) else Folder(includes)
+    if source.path:  # it may include a part of itself
+        folder.files[os.path.realpath(source.path)] = source
     return _Assembler(grammar, source, _dialect(grammar, source, folder), folder).run()
 
 
@@ -60,14 +65,21 @@ def expanded(grammar: Grammar, assembly: Assembly) -> Assembly:
 
 
 class _Context(NamedTuple):
-    """Where a text is from. `at` is set for an internal entity: the place that refers to it."""
+    """Where a text is from. `at` is set for an internal entity: the place that refers to it.
+
+    `aliases` are its document's, and grow as that is read.
+    """
 
     source: Source
     dialect: Dialect
-    aliases: Mapping[str, str]
-    within: tuple[object, ...]
-    prefixes: frozenset[str] = frozenset()
+    aliases: dict[str, str]
+    within: tuple[object, ...] = ()
+    setting: Setting = Setting()
     at: int | None = None
+
+    def error(self, offset: int, message: str) -> XmlError:
+        position = self.source.position(offset if self.at is None else self.at)
+        return error_at(position, message)
 
 
 class _Assembler:
@@ -84,41 +96,39 @@ class _Assembler:
         self._parts: list[Part] = []
         self._stints: list[Stint] = []
         self._sites: dict[object, list[Site]] = {}
-        self._documents: dict[Source, _Context] = {}
+        self._indexes: dict[object, Finder] = {}
+        self._documents = {source: _Context(source, dialect, {})}
+        self._numbers = {dialect: 0}
         self._aliased: dict[str, str] = {}
         self._has_markup: dict[tuple[Dialect, str], bool] = {}
 
     def run(self) -> Assembly:
-        source, dialect = self._source, self._dialect
-        start = len(dialect.prolog.text)
-        context = _Context(
-            source, dialect, {}, ((os.path.realpath(source.path), start),)
-        )
+        source, own = self._source, self._dialect
+        start = len(own.prolog.text)
+        context = self._documents[source]._replace(within=((source, start),))
         self._put(source.text[:start], context, 0)
         self._expand(source.text[start:], context, start)
-        if self._documents:
-            prolog = copy(dialect.prolog)
-            prolog.entities = prolog.entities | self._aliased
-            prolog.has_parameters |= any(
-                c.dialect.prolog.allows_strays for c in self._documents.values()
-            )
-            dialect = dialect_of(self._grammar, prolog, source.name)
+        dialect = self._joint_dialect() if len(self._documents) > 1 else own
         text = b"".join(self._out)
         return Assembly(
-            source,
-            dialect,
-            text,
-            self._parts,
-            self._stints,
-            self._folder,
-            self._dialect,
+            source, dialect, text, self._parts, self._stints, self._folder, own
         )
 
-    def _error(self, context: _Context, offset: int, message: str) -> XmlError:
-        return error_at(
-            context.source.position(offset if context.at is None else context.at),
-            message,
-        )
+    def _joint_dialect(self) -> Dialect:
+        prolog = copy(self._dialect.prolog)
+        prolog.entities = prolog.entities | self._aliased
+        prolog.unparsed_entities = set(prolog.unparsed_entities)
+        prolog.unread = list(prolog.unread)
+        for source, context in list(self._documents.items())[1:]:
+            its = context.dialect.prolog
+            prolog.unparsed_entities |= its.unparsed_entities
+            prolog.unread += [
+                (message, Position(source.name, spot[-2], spot[-1] + 1))
+                for message, spot in its.unread
+            ]
+            if its.allows_strays:  # `_expand` has held each file to its own rule
+                prolog.has_parameters, prolog.standalone = True, False
+        return dialect_of(self._grammar, prolog, self._source.name)
 
     def _put(
         self, text: bytes, context: _Context, offset: int, is_fixed: bool = False
@@ -139,37 +149,68 @@ class _Assembler:
             self._size + _COST_OF_A_PART * len(self._parts)
             > MAX_ENTITY_GROWTH + self._allowance
         ):
-            raise self._error(context, offset, TOO_MUCH_GROWTH)
+            raise context.error(offset, TOO_MUCH_GROWTH)
+
+    def _copy(self, text: bytes, context: _Context, offset: int) -> None:
+        """Add a text that holds no part. An alias takes up no room in the file."""
+        if not context.aliases:
+            self._put(text, context, offset)
+            return
+        text, done = _aliased(text, context.aliases), 0
+        for found in ALIAS.finditer(text):
+            self._put(text[done : found.end()], context, offset)
+            offset, done = offset + found.start() - done, found.end()
+        self._put(text[done:], context, offset)
 
     def _expand(self, text: bytes, context: _Context, offset: int) -> None:
         """Add a text that stands at `offset` in its file, and all that it refers to."""
-        if (at := text.find(MARK_TARGET.encode())) >= 0:
-            raise self._error(
-                context, offset + at, f"{MARK_TARGET} is reserved; remove it"
-            )
-        prefixes = context.prefixes if self._folder else None
-        if (key := (text, prefixes)) not in self._sites:
-            self._sites[key] = Finder(text, prefixes, context.dialect).sites(
-                lambda at, cause: self._error(context, offset + at, cause)
-            )
+        if (key := (text, context.setting, context.dialect)) not in self._sites:
+            self._sites[key] = self._finder(text, context, offset).sites
+            self._check(text, context, offset)
+            self._alias(text, context)
         done = 0
         for site in self._sites[key]:
             if site.entity and not self._holds_markup(site.entity, context.dialect):
                 continue
-            self._put(
-                _aliased(text[done : site.start], context.aliases),
-                context,
-                offset + done,
-            )
-            here = context._replace(prefixes=site.prefixes)
+            self._copy(text[done : site.start], context, offset + done)
             try:
-                (self._entity if site.entity else self._include)(
-                    site, text, here, offset
-                )
+                self._follow(site, text, context, offset)
             except NotThereError as error:
-                raise self._error(context, offset + site.start, error.message) from None
+                raise context.error(offset + site.start, error.message) from None
             done = site.end
-        self._put(_aliased(text[done:], context.aliases), context, offset + done)
+        self._copy(text[done:], context, offset + done)
+
+    def _finder(
+        self, text: bytes, context: _Context, offset: int, with_ids: bool = False
+    ) -> Finder:
+        return Finder(
+            text,
+            context.setting if self._folder else None,
+            context.dialect,
+            lambda at, cause: context.error(offset + at, cause),
+            partial(_ids_of, self._grammar) if with_ids else None,
+        )
+
+    def _check(self, text: bytes, context: _Context, offset: int) -> None:
+        if (at := text.find(b"<?%b" % MARK_TARGET.encode())) >= 0:
+            raise context.error(offset + at, f"{MARK_TARGET} is reserved; remove it")
+        if stray := context.dialect.fatal_stray(text):
+            raise context.error(offset + stray[0], unknown_entity(stray[1]))
+
+    def _alias(self, text: bytes, context: _Context) -> None:
+        """An included document has entities of its own, which get other names in the whole."""
+        dialect, aliases = context.dialect, context.aliases
+        if dialect is self._dialect:
+            return
+        new = {
+            name: alias(name, self._numbers[dialect])
+            for name in reached(names_in(text), dialect.entities) - aliases.keys()
+            if not dialect.agrees_on(name, self._dialect)
+        }
+        aliases |= new
+        for name in new.keys() & dialect.entities.keys():
+            replacement = _aliased(dialect.entities[name].encode(), aliases)
+            self._aliased[new[name]] = replacement.decode()
 
     def _holds_markup(self, name: str, dialect: Dialect) -> bool:
         if (dialect, name) not in self._has_markup:
@@ -180,174 +221,179 @@ class _Assembler:
             )
         return self._has_markup[dialect, name]
 
-    def _part(
-        self, part: Part, inner: _Context, offset: int, outer: _Context, at: int
-    ) -> None:
-        identity = (part.source.path, offset) if part.source else object()
-        if identity in outer.within:
-            raise self._error(
-                outer, at, f"{inner.source.name} includes itself; break the cycle"
-            )
+    def _follow(self, site: Site, text: bytes, outer: _Context, offset: int) -> None:
+        """Add the part that a site stands for."""
+        at, reference = offset + site.start, text[site.start : site.end]
+        try:
+            part, inner = self._referred(site, outer, at)
+            start = part.span[0]
+        except NotThereError:
+            if site.fallback is None:
+                raise
+            first, last = site.fallback
+            part = Part("fallback", text[first:last], closing=text[last : site.end])
+            inner = outer._replace(setting=site.around.entered(site.attributes))
+            reference, start = text[site.start : first], offset + first
+        identity = (part.source, start) if part.form in ("file", "document") else None
+        if identity and identity in outer.within:
+            message = f"{inner.source.name} includes itself; break the cycle"
+            raise outer.error(at, message)
         if len(outer.within) > MAX_ENTITY_DEPTH:
             message = (
                 f"files and entities nest deeper than the limit of {MAX_ENTITY_DEPTH}"
             )
-            raise self._error(outer, at, f"{message}; write some out in their place")
-        self._parts.append(part._replace(host=outer.source))
-        number = len(self._parts) - 1
+            raise outer.error(at, f"{message}; write some out in their place")
+        number = len(self._parts)
+        self._parts.append(
+            part._replace(
+                reference=reference,
+                host=outer.source,
+                dialect=inner.dialect,
+                aliases=inner.aliases,
+                around=site.around,
+                inside=inner.setting,
+            )
+        )
         self._put(mark(number), outer, at, True)
         if part.form == "text":
-            self._put(part.own, inner, offset)
+            self._put(part.own, inner, start, True)
         else:
-            self._expand(
-                part.own, inner._replace(within=(*outer.within, identity)), offset
-            )
+            inner = inner._replace(within=(*outer.within, identity))
+            self._expand(part.own, inner, start)
         self._put(mark(number, closing=True), outer, at, True)
 
-    def _entity(self, site: Site, text: bytes, context: _Context, offset: int) -> None:
-        name, dialect, at = site.entity, context.dialect, offset + site.start
-        reference = _aliased(text[site.start : site.end], context.aliases)
+    def _read(self, reference: str, base: str, encoding: str | None = None) -> Source:
+        assert self._folder is not None, "without one, no site names a file"
+        return self._folder.read(reference, base, encoding)
+
+    def _referred(self, site: Site, outer: _Context, at: int) -> tuple[Part, _Context]:
+        name, dialect = site.entity, outer.dialect
+        if not name:
+            return self._included(site, outer, at)
         if name in dialect.entities:
-            part = Part("entity", reference, dialect.entities[name].encode())
-            inner = context._replace(at=at if context.at is None else context.at)
-            self._part(part, inner, 0, context, at)
-            return
-        assert self._folder is not None
-        declared = dialect.prolog.external_entities.get(name)
-        source = self._folder.read(
-            *declared or (dialect.external[name], self._source.path)
-        )
-        found = _TEXT_DECLARATION.match(source.text)
-        start = found.end() if found else 0
-        part = Part(
-            "file", reference, source.text[start:], source, (start, len(source.text))
-        )
-        self._part(part, context._replace(source=source, at=None), start, context, at)
-
-    def _include(self, site: Site, text: bytes, context: _Context, offset: int) -> None:
-        reference, at = text[site.start : site.end], offset + site.start
-        try:
-            part, inner = self._included(site, reference, context)
-        except NotThereError:
-            if site.fallback is None:
-                raise
-            start, end = site.fallback
-            part = Part(
-                "fallback",
-                text[site.start : start],
-                text[start:end],
-                closing=text[end : site.end],
+            inner = outer._replace(
+                setting=site.around, at=at if outer.at is None else outer.at
             )
-            self._part(part, context, offset + start, context, at)
-        else:
-            self._part(part, inner, part.span[0], context, at)
+            return Part("entity", dialect.entities[name].encode()), inner
+        declared = dialect.prolog.external_entities.get(name)
+        source = self._read(*declared or (dialect.external[name], self._source.path))
+        found = _TEXT_DECLARATION.match(source.text)
+        span = (found.end() if found else 0, len(source.text))
+        inner = outer._replace(
+            source=source, setting=Setting(site.around.bound), at=None
+        )
+        return Part("file", source.text[span[0] :], source, span), inner
 
-    def _included(
-        self, site: Site, reference: bytes, context: _Context
-    ) -> tuple[Part, _Context]:
-        assert self._folder is not None
-        href, parse = site.attributes.get("href", ""), site.attributes.get(
-            "parse", "xml"
-        )
+    def _included(self, site: Site, outer: _Context, at: int) -> tuple[Part, _Context]:
+        get = site.attributes.get
+        href, parse, pointer = get("href"), get("parse", "xml"), get("xpointer")
+        found = _POINTER.fullmatch(pointer or "")
+        # A fallback is for what is missing. Taking it for these would hide the real text.
         if parse not in ("xml", "text"):
-            raise NotThereError(f'parse is {quoted(parse)}; write "xml" or "text"')
-        if site.base and href and not os.path.isabs(href) and "://" not in href:
-            href = site.base[: site.base.rfind("/") + 1] + href
-        encoding = site.attributes.get("encoding", "utf-8") if parse == "text" else None
-        source = (
-            self._folder.read(href, context.source.path, encoding)
-            if href
-            else context.source
-        )
+            raise outer.error(at, f'parse is {quoted(parse)}; write "xml" or "text"')
+        if pointer is not None and not (found and parse == "xml"):
+            message = f"the pointer {quoted(pointer)} is not supported"
+            raise outer.error(at, f"{message}; point at an ID in an XML file")
+        encoding = get("encoding", "utf-8") if parse == "text" else None
+        source = outer.source
+        if href:
+            href = site.around.entered(site.attributes).resolved(href)
+            source = self._read(href, source.path, encoding)
         if parse == "text":
-            start = 3 * source.text.startswith(b"\xef\xbb\xbf")
-            try:
-                own = escape_text(source.text[start:].decode()).encode()
-            except (UnicodeDecodeError, XmlError) as error:
-                message = f"this cannot be included as {encoding} text: {error}"
-                raise XmlError(message, file=source.name) from None
-            part = Part("text", reference, own, source, (start, len(source.text)))
-            return part, context._replace(source=source, at=None)
-        inner = self._document(source)
-        span = self._pointed_at(site.attributes.get("xpointer"), inner)
-        own = source.text[slice(*span)]
-        return (
-            Part(
-                "document",
-                reference,
-                own,
-                source,
-                span,
-                b"",
-                inner.dialect,
-                inner.aliases,
-            ),
-            inner,
+            return _as_text(source), outer._replace(source=source, at=None)
+        wanted, top = found and found[found.lastindex or 0], self._document(source)
+        for span, inner in self._elements(wanted, top, _body(top), set(), 0):
+            own = inner.source.text[slice(*span)]
+            return Part("document", own, inner.source, span), inner
+        raise NotThereError(
+            f"{source.name} has no element with the ID {quoted(wanted or '')}"
         )
+
+    def _elements(
+        self,
+        wanted: str | None,
+        context: _Context,
+        span: Span,
+        seen: set[object],
+        depth: int,
+    ) -> Iterator[tuple[Span, _Context]]:
+        """Those with an ID: in a span of a file, and then in the files that it includes."""
+        start, key = span[0], (context.source, span, context.setting)
+        if key in seen or depth > MAX_ENTITY_DEPTH:
+            return
+        seen.add(key)
+        if key not in self._indexes:
+            text = context.source.text[slice(*span)]
+            self._indexes[key] = self._finder(text, context, start, with_ids=True)
+        finder = self._indexes[key]
+        if wanted in finder.elements:
+            (first, last), setting = finder.elements[wanted]
+            yield (start + first, start + last), context._replace(setting=setting)
+        for site in finder.sites:
+            is_file = site.entity in context.dialect.external
+            if is_file or not (site.entity or "xpointer" in site.attributes):
+                with suppress(NotThereError):
+                    part, inner = self._referred(site, context, start + site.start)
+                    if part.form != "text":
+                        yield from self._elements(
+                            wanted, inner, part.span, seen, depth + 1
+                        )
 
     def _document(self, source: Source) -> _Context:
-        """An included document has entities of its own, which get other names in the whole."""
         if source not in self._documents:
-            dialect, main = _dialect(self._grammar, source, self._folder), self._dialect
+            dialect = _dialect(self._grammar, source, self._folder)
             self._check_defaults(source, dialect)
-            aliases = {
-                name: f"{name}\xb7{len(self._documents)}"
-                for name in reached(names_in(source.text), dialect.entities)
-                if not dialect.agrees_on(name, main)
-            }
-            for name in aliases.keys() & dialect.entities.keys():
-                self._aliased[aliases[name]] = _aliased(
-                    dialect.entities[name].encode(), aliases
-                ).decode()
-            self._documents[source] = _Context(source, dialect, aliases, ())
+            self._numbers[dialect] = len(self._numbers)
+            top = self._documents[source] = _Context(source, dialect, {})
+            (_, end), _ = next(self._elements(None, top, _body(top), set(), 0))
+            if (rest := _EPILOG.match(source.text, end)) and rest.end() < _body(top)[1]:
+                raise top.error(rest.end(), SECOND_ROOT)
         return self._documents[source]
 
     def _check_defaults(self, source: Source, dialect: Dialect) -> None:
         for element, defaults in dialect.defaults.items():
             declared = self._grammar.elements.get(element)
-            usual = (
-                {n: a.default for n, a in declared.attributes.items()}
-                if declared
-                else {}
-            )
+            attributes = declared.attributes.values() if declared else ()
+            usual = {attribute.name: attribute.default for attribute in attributes}
+            usual |= self._dialect.defaults.get(element, {})
             for name, text in defaults.items():
-                if text != (usual | self._dialect.defaults.get(element, {})).get(name):
-                    message = (
-                        f"<{element}> {name} has a default that the main file lacks"
-                    )
+                is_ours = element.startswith("xi:") or (
+                    declares_namespace(name) and self._grammar.is_implied(name, text)
+                )
+                if text != usual.get(name) and not is_ours:
                     raise XmlError(
-                        f"{message}; declare it there too", file=source.name, line=1
+                        f"<{element}> {name} has a default that the main file lacks;"
+                        " declare it there too",
+                        file=source.name,
+                        line=1,
                     )
 
-    def _pointed_at(self, pointer: str | None, context: _Context) -> Span:
-        text, start = context.source.text, len(context.dialect.prolog.text)
-        found = None if pointer is None else _POINTER.fullmatch(pointer)
-        if pointer is not None and found is None:
-            raise NotThereError(
-                f"the pointer {quoted(pointer)} is not supported; point at an ID"
-            )
-        wanted = found[found.lastindex or 0] if found else None
 
-        def identifies(name: str, attributes: Mapping[str, str]) -> bool:
-            declared = self._grammar.elements.get(name)
-            ids = (
-                [a.name for a in declared.attributes.values() if a.type == "ID"]
-                if declared
-                else ["id"]
-            )
-            return wanted is None or wanted in map(attributes.get, ("xml:id", *ids))
+def _body(document: _Context) -> Span:
+    return len(document.dialect.prolog.text), len(document.source.text)
 
-        span = Finder(text[start:], None, context.dialect).find(
-            identifies, lambda at, cause: self._error(context, start + at, cause)
-        )
-        if span is None:
-            raise NotThereError(
-                f"{context.source.name} has no element with the ID {quoted(wanted or '')}"
-            )
-        return start + span[0], start + span[1]
+
+def _as_text(source: Source) -> Part:
+    span = (3 * source.text.startswith(b"\xef\xbb\xbf"), len(source.text))
+    try:
+        own = escape_text(source.text[span[0] :].decode()).encode()
+    except UnicodeDecodeError:
+        message = 'this is not UTF-8; name its encoding="..." where it is included'
+        raise XmlError(message, file=source.name) from None
+    except XmlError as error:
+        raise XmlError(error.message, file=source.name) from None
+    return Part("text", own, source, span)
+
+
+def _ids_of(grammar: Grammar, name: str, attributes: Mapping[str, str]) -> list[str]:
+    declared = grammar.elements.get(name)
+    known = declared.attributes if declared else {}
+    return [
+        text.strip(" ")
+        for key, text in attributes.items()
+        if (known[key].type == "ID" if key in known else key in ("id", "xml:id"))
+    ]
 
 
 def _aliased(markup: bytes, aliases: Mapping[str, str]) -> bytes:
-    if not aliases:
-        return markup
     return respelt(markup, lambda name, _: f"&{aliases.get(name, name)};".encode())

@@ -25,6 +25,11 @@ def advanced(spot: Spot, data: bytes) -> Spot:
     return spot[0] + ends, _width(data[last + 1 :]) + (0 if ends else spot[1])
 
 
+def first_spot(text: bytes) -> Spot:
+    """Where a file starts. Its byte order mark takes no column, though expat gives it one."""
+    return 1, -text.startswith(b"\xef\xbb\xbf")
+
+
 class Lines:
     """The lines of a text that starts at `start`."""
 
@@ -45,8 +50,7 @@ class Lines:
     def spot(self, offset: int) -> Spot:
         index = bisect_right(self._starts, offset) - 1
         known, column = self._known(index, offset, float("inf"))
-        passed = self._text[known:offset]
-        column += _width(passed if known else passed.removeprefix(b"\xef\xbb\xbf"))
+        column += _width(self._text[known:offset])
         self._last = (index, offset, column)
         return self._start[0] + index, column
 

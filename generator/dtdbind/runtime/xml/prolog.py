@@ -9,15 +9,18 @@ from ..base.errors import Position, XmlError, error_at
 from ..base.limits import MAX_ENTITY_DEPTH
 from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
-from .entities import Entities
+from .entities import Entities, entity_declaration
 from .folder import Folder, NotThereError
-from .lines import Spot
+from .lines import Spot, first_spot
 
 _LITERAL = rb""""[^"]*+"|'[^']*+'"""
-DOCTYPE = rb"""<!DOCTYPE(?:[^"'\[>]++|%b)*+(?:\[(?:[^\]"'<]++|%b|%b|<)*+\]\s*)?>""" % (
-    _LITERAL,
-    COMMENT,
-    _LITERAL,
+DOCTYPE = (
+    rb"""<!DOCTYPE(?:[^"'\[>]++|%b)*+(?:\[(?:[^\]"'<]++|%b|%b|<(?!!--|\?))*+\]\s*)?>"""
+    % (
+        _LITERAL,
+        COMMENT,
+        _LITERAL,
+    )
 )
 _PROLOG = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|%b|%b)*+(?=<[^!?])" % (COMMENT, DOCTYPE), re.DOTALL
@@ -30,7 +33,8 @@ class Prolog:
     """Where the root starts, and what the document declares for itself.
 
     `external_entities` has each one's system identifier and the file that declares it.
-    `unread` has a message and a spot for each parameter entity that was not read.
+    `unread` has a message and a place for each parameter entity that was not read.
+    `modules` has, by the span of each reference to a file, declarations that can stand for it.
     """
 
     def __init__(self) -> None:
@@ -45,7 +49,8 @@ class Prolog:
         self.external_entities: dict[str, tuple[str, str]] = {}
         self.unparsed_entities: set[str] = set()
         self.attribute_lists = ""
-        self.unread: list[tuple[str, Spot]] = []
+        self.unread: list[tuple[str, Spot | Position]] = []
+        self.modules: dict[tuple[int, int], list[str]] = {}
 
     @property
     def allows_strays(self) -> bool:
@@ -103,7 +108,9 @@ class _Reader:
         self._sizes = Entities()
         self._modules: dict[str | None, str] = {}
         self._lists: list[str] = []
-        self._in_list = self._in_doctype = False
+        self._module: list[str] = []
+        self._keyword = ""  # of the declaration whose tokens are coming
+        self._in_doctype = False
         self._reads = 0
         parser = ParserCreate("utf-8")
         self._open = [(parser, self._name)]
@@ -151,14 +158,15 @@ class _Reader:
 
     def _error(self, message: str) -> XmlError:
         parser, name = self._open[-1]
-        position = Position(
-            name, parser.CurrentLineNumber, parser.CurrentColumnNumber + 1
-        )
-        return error_at(position, message)
+        line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber
+        if len(self._open) == 1:
+            line, column = self._spot()
+        return error_at(Position(name, line, column + 1), message)
 
     def _spot(self) -> Spot:
         parser = self._open[0][0]
-        return parser.CurrentLineNumber, parser.CurrentColumnNumber
+        line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber
+        return line, max(column + first_spot(self._data)[1] * (line == 1), 0)
 
     def _include(self, text: bytes, name: str, path: str) -> None:
         parser = self._open[-1][0].ExternalEntityParserCreate(None, "utf-8")
@@ -202,6 +210,11 @@ class _Reader:
             excess := self._sizes.declare(name, value, is_parameter)
         ):
             raise self._error(excess)
+        if value is not None and len(self._open) > 1:
+            self._module.append(entity_declaration("% " * is_parameter + name, value))
+        elif notation and len(self._open) > 1:
+            literal = (system or "").replace('"', "%22")
+            self._module.append(f'<!ENTITY {name} SYSTEM "{literal}" NDATA {notation}>')
         if is_parameter:
             self._modules[system] = name
             self._prolog.has_parameters = True
@@ -237,6 +250,11 @@ class _Reader:
                 )
                 self._prolog.unread.append((f"{message}: {error}", self._spot()))
             else:
+                reference = f"%{self._modules.get(system)};".encode()
+                if len(self._open) == 1:
+                    self._module = []
+                    if self._data.startswith(reference, at):
+                        self._prolog.modules[at, at + len(reference)] = self._module
                 self._include(source.text, source.name, source.path)
                 return 1
         # The grammar stands in for the DOCTYPE's DTD. Reading an empty one tells expat to
@@ -246,9 +264,16 @@ class _Reader:
 
     def _token(self, token: str) -> None:
         """Keep ATTLISTs as written: expat would drop the DTD's entities from their defaults."""
-        if self._in_list or token == "<!ATTLIST":
-            self._lists.append(token)
-            self._in_list = token != ">"
+        if token in ("<!ATTLIST", "<!ELEMENT", "<!NOTATION"):
+            self._keyword, self._tokens = token, [token]
+        elif self._keyword:
+            self._tokens.append(token)
+        if self._keyword and token == ">":
+            if self._keyword == "<!ATTLIST":
+                self._lists += self._tokens
+            if len(self._open) > 1:
+                self._module.append("".join(self._tokens))
+            self._keyword = ""
 
     def _root(self, name: str, attributes: object) -> None:
         self._prolog.text = self._data[: self._open[0][0].CurrentByteIndex]

@@ -2,92 +2,79 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pyexpat import ExpatError, ParserCreate
 
 from ..base.errors import XmlError
-from ..base.syntax import TAG, prefix_of
+from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
 from .assembly import Span
 from .diagnosis import explain
 from .dialect import Dialect
 from .entities import names_in
-from .namespaces import declarations_in
+from .setting import Setting
+
+FRAME = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
+"""Between these, expat takes a fragment, and passes over the entities in it."""
 
 _TAG = re.compile(TAG)
-_HEAD = b'<!DOCTYPE _ SYSTEM ""><_>'
+_SIGNS = (XINCLUDE.encode(), b":include", b"<include", b"xml:base")
+_PROLOG = re.compile(rb"(?:<\?xml\s|(?:<!)?DOCTYPE\s)")
 
 
 @dataclass
 class Site:
-    """A reference to an `entity`, or an XInclude element with its `attributes`.
-
-    `prefixes` are XInclude's at that place, and `base` is its `xml:base`.
-    """
+    """A reference to an `entity`, or an XInclude element with its `attributes`."""
 
     start: int
     end: int
-    prefixes: frozenset[str]
+    around: Setting
     entity: str = ""
     attributes: Mapping[str, str] = field(default_factory=dict)
-    base: str = ""
     fallback: Span | None = None
 
 
 class Finder:
-    """One pass over a fragment, which also proves that it is well-formed by itself."""
+    """One pass over a fragment, which also proves that it is well-formed by itself.
+
+    With a `setting`, XInclude counts too. With `ids_of`, which gives a tag's IDs,
+    `elements` has the element of each, and under None the first of all.
+    """
 
     def __init__(
-        self, text: bytes, prefixes: frozenset[str] | None, dialect: Dialect
+        self,
+        text: bytes,
+        setting: Setting | None,
+        dialect: Dialect,
+        fail: Callable[[int, str], XmlError],
+        ids_of: Callable[[str, Mapping[str, str]], Iterable[str]] | None = None,
     ) -> None:
-        """With `prefixes`, XInclude counts too."""
+        self.sites: list[Site] = []
+        self.elements: dict[str | None, tuple[Span, Setting]] = {}
         self._text = text
         self._dialect = dialect
-        self._parser = ParserCreate("utf-8")
-        self._includes = prefixes is not None
-        self._open: list[tuple[frozenset[str], str, int]] = [
-            (prefixes or frozenset(), "", 0)
+        self._ids_of = ids_of
+        self._open: list[tuple[Setting, int, Iterable[str | None]]] = [
+            (setting or Setting(), 0, ())
         ]
         self._include: tuple[Site, int] | None = None
-        self._identifies: Callable[[str, Mapping[str, str]], bool] | None = None
-        self._sites: list[Site] = []
-        self._found: tuple[int, int] | None = None
-        self.element: Span | None = None
-
-    def sites(self, fail: Callable[[int, str], XmlError]) -> list[Site]:
-        parser, text = self._parser, self._text
+        parser = self._parser = ParserCreate("utf-8")
         parser.SkippedEntityHandler = self._entity
-        if self._identifies or (
-            self._includes and (self._open[0][0] or XINCLUDE.encode() in text)
-        ):
-            parser.StartElementHandler, parser.EndElementHandler = (
-                self._start,
-                self._end,
-            )
+        if ids_of or (setting and any(sign in text for sign in _SIGNS)):
+            parser.StartElementHandler = self._start
+            parser.EndElementHandler = self._end
         try:
-            parser.Parse(_HEAD + text + b"</_>", True)
+            parser.Parse(text.join(FRAME), True)
         except ExpatError as error:
-            at = min(parser.ErrorByteIndex - len(_HEAD), len(text))
-            raise fail(at, explain(error, text[:at][-200:], text[at:])) from None
+            at = min(parser.ErrorByteIndex - len(FRAME[0]), len(text))
+            raise fail(at, _cause(error, text, at)) from None
         finally:
             del self._parser
-        return self._sites
-
-    def find(
-        self,
-        identifies: Callable[[str, Mapping[str, str]], bool],
-        fail: Callable[[int, str], XmlError],
-    ) -> Span | None:
-        """The first element of which `identifies` is true."""
-        self._identifies = identifies
-        self.sites(fail)
-        return self.element
 
     def _at(self) -> int:
-        return self._parser.CurrentByteIndex - len(_HEAD)
+        return self._parser.CurrentByteIndex - len(FRAME[0])
 
     def _tag_end(self, at: int) -> int:
         found = _TAG.match(self._text, at)
@@ -96,34 +83,20 @@ class Finder:
     def _entity(self, name: str, is_parameter: bool) -> None:
         if self._include is None:
             at = self._at()
-            self._sites.append(
-                Site(at, at + len(name.encode()) + 2, self._open[-1][0], name)
-            )
+            end = at + len(name.encode()) + 2
+            self.sites.append(Site(at, end, self._open[-1][0], name))
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        prefixes, base, at = *self._open[-1][:2], self._at()
-        for prefix, uri in declarations_in(attributes).items():
-            prefixes = prefixes | {prefix} if uri == XINCLUDE else prefixes - {prefix}
-        if "xml:base" in attributes:
-            base = posixpath.join(posixpath.dirname(base), attributes["xml:base"])
-        self._open.append((prefixes, base, at))
-        depth = len(self._open)
-        if (
-            self._identifies
-            and at >= 0
-            and not self._found
-            and self._identifies(name, attributes)
-        ):
-            self._found = (at, depth)
-        if (
-            prefix_of(name) in prefixes
-            and self._include is None
-            and name.rpartition(":")[2] == "include"
-        ):
-            self._include = (
-                Site(at, at, prefixes, "", self._values(at, attributes), base),
-                depth,
-            )
+        around, at = self._open[-1][0], self._at()
+        setting = around.entered(attributes)
+        ids: list[str | None] = []
+        if self._ids_of and self._include is None:
+            ids += self._ids_of(name, attributes)
+            ids += [None] * (len(self._open) == 2)
+        self._open.append((setting, at, ids))
+        if self._include is None and setting.is_xinclude(name, "include"):
+            site = Site(at, at, around, "", self._values(at, attributes))
+            self._include = (site, len(self._open))
 
     def _values(self, at: int, attributes: dict[str, str]) -> dict[str, str]:
         """This parser drops entities from values, so a tag that has any is read again."""
@@ -138,24 +111,32 @@ class Finder:
         return attributes
 
     def _end(self, name: str) -> None:
-        depth, (prefixes, _, start) = len(self._open), self._open.pop()
-        if start < 0:
+        depth, (setting, start, ids) = len(self._open), self._open.pop()
+        if start < 0 or not (ids or self._include):
             return
         inner = self._tag_end(start)
         is_empty = self._text[inner - 2] == ord("/")
         closing = inner if is_empty else self._at()
         end = inner if is_empty else self._tag_end(closing)
-        if self._found == (start, depth):
-            self.element = (start, end)
+        for key in ids:
+            self.elements.setdefault(key, ((start, end), self._open[-1][0]))
         if self._include is None:
             return
         site, its_depth = self._include
         if depth == its_depth:
             site.end, self._include = end, None
-            self._sites.append(site)
-        elif (
-            depth == its_depth + 1
-            and prefix_of(name) in prefixes
-            and name.endswith("fallback")
-        ):
+            self.sites.append(site)
+        elif depth == its_depth + 1 and setting.is_xinclude(name, "fallback"):
             site.fallback = (inner, closing)
+
+
+def _cause(error: ExpatError, text: bytes, at: int) -> str:
+    if at == len(text):
+        return "the file ends inside an element; close each in the file where it starts"
+    if _PROLOG.match(text, at):
+        return (
+            "an XML declaration or a DOCTYPE cannot stand here: an entity's file has no"
+            " DOCTYPE, and with includes= a file holds one document; remove it, or split"
+            " the file"
+        )
+    return explain(error, text[max(at - 200, 0) : at], text[at:])

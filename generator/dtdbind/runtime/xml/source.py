@@ -14,7 +14,7 @@ from .encoding import (
     is_ascii_in,
     to_utf8,
 )
-from .lines import LINE_END, Lines
+from .lines import LINE_END, Lines, first_spot
 
 
 class Source:
@@ -45,7 +45,7 @@ class Source:
 
     @cached_property
     def _lines(self) -> Lines:
-        return Lines(self.text)
+        return Lines(self.text, first_spot(self.text))
 
     @cached_property
     def newline(self) -> bytes:
@@ -54,6 +54,10 @@ class Source:
             self.text, max(self.text.find(b"</"), 0)
         ) or LINE_END.search(self.text)
         return found[0] if found else b"\n"
+
+    @cached_property
+    def line_ends(self) -> set[bytes]:
+        return set(LINE_END.findall(self.text))
 
     def position(self, offset: int) -> Position:
         line, column = self._lines.spot(offset)

@@ -10,7 +10,7 @@ import re
 from collections.abc import Container
 
 from ..base.syntax import UNRESOLVED, is_name
-from .entities import respelt
+from .entities import as_written, respelt
 
 _OPEN, _CLOSE = "\ufdee", "\ufdef"
 _DISGUISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
@@ -24,6 +24,15 @@ def disguised(markup: bytes, declared: Container[str]) -> bytes:
     return respelt(markup, spell)
 
 
+def first(markup: bytes, declared: Container[str]) -> tuple[int, str] | None:
+    """The offset and name of the first such entity."""
+    text = disguised(markup.replace(_OPEN.encode(), b"..."), declared)
+    before, _, after = text.partition(_OPEN.encode())
+    return (
+        (len(before), after.partition(_CLOSE.encode())[0].decode()) if after else None
+    )
+
+
 def has_disguised(markup: bytes) -> bool:
     return _OPEN.encode() in markup
 
@@ -32,9 +41,8 @@ def in_text(text: str) -> tuple[str, list[str]]:
     """Text with each such entity marked, and their names."""
     if _OPEN not in text:
         return text, []
-    return _DISGUISED.sub(rf"{UNRESOLVED}\1{UNRESOLVED}", text), _DISGUISED.findall(
-        text
-    )
+    names = [as_written(name) for name in _DISGUISED.findall(text)]
+    return _DISGUISED.sub(rf"{UNRESOLVED}\1{UNRESOLVED}", text), names
 
 
 def in_tag(tag: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
