@@ -19,7 +19,7 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 
 def test_a_field_takes_an_instance_a_dict_or_json(lib):
-    model, shelf = create_model("Room", shelf=lib.Shelf), lib.Shelf.from_xml(XML)
+    model, shelf = create_model("Room", shelf=(lib.Shelf, ...)), lib.Shelf.from_xml(XML)
     room = model(shelf=shelf)
     assert room.shelf is shelf
     assert room.model_dump() == {"shelf": shelf.to_dict()}
@@ -51,7 +51,9 @@ def test_a_field_of_no_type_names_its_element(lib):
 
 
 def test_a_class_that_holds_itself_has_one_definition(lib):
-    model = create_model("Twice", a=lib.B, b=(lib.B | None, None), c=list[lib.Sup])
+    model = create_model(
+        "Twice", a=(lib.B, ...), b=(lib.B | None, None), c=(list[lib.Sup], ...)
+    )
     assert model.model_json_schema()["properties"]["a"] == {"$ref": "#/$defs/B"}
     data = {"children": [{"xml_name": "b", "children": ["x"]}]}
     assert model(a=data, b=data, c=[]).b == lib.B([lib.B("x")])
@@ -77,7 +79,7 @@ def test_the_schema_of_what_is_sent_allows_for_damage(lib):
 
 
 def test_classes_of_one_name_in_two_packages_stay_apart():
-    model = create_model("Both", a=hsreplay.Player, b=triplea.Player)
+    model = create_model("Both", a=(hsreplay.Player, ...), b=(triplea.Player, ...))
     a = next(hsreplay.load(SAMPLES / "replay.xml").iter(hsreplay.Player))
     b = next(triplea.load(SAMPLES / "map.xml").iter(triplea.Player))
     data = model(a=a, b=b).model_dump()

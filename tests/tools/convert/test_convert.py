@@ -88,6 +88,7 @@ def test_records_of_one_kind_have_no_tag(convert, tmp_path):
     done = convert("--to jsonl --each entry a.xml")
     assert (lines(done.stdout), done.stderr) == (ENTRIES, "")
     write(tmp_path, {"r.jsonl": done.stdout})
+    assert "pass --each" in convert("--to xml r.jsonl", status=1).stderr
     back = convert("--to xml --each entry r.jsonl").stdout.encode()
     assert [fact[0] for fact in facts(back)] == ["log", "entry", "b", "entry"]
 

@@ -106,6 +106,8 @@ class Converter:
                     if isinstance(error, OSError):  # of the output
                         raise
                     message = located(error.message, str(file), source.line)
+                    if not self.each and getattr(error, "steps", None) == ():
+                        message += " (if the file holds records, pass --each)"
                     raise _BadFileError(message) from None
         except XmlError as error:
             if error.file != str(file):
