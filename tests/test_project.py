@@ -6,29 +6,54 @@ import subprocess
 import sys
 import zipfile
 from graphlib import TopologicalSorter
+from importlib.util import resolve_name
 
+from dtdbind import runtime
 from support import DTDS, ROOT, SAMPLES, SHARED, needs_shared, write
 
 PACKAGE = ROOT / "generator" / "dtdbind"
 
 
-def imports_of(path):
-    """The modules that a file imports as it runs, relative ones by their full name."""
-    package = path.relative_to(PACKAGE.parent).parts[:-1]
-    pending = [ast.parse(path.read_text("utf-8"))]
-    for node in pending:
+def module_name(path):
+    parts = path.relative_to(PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+
+
+def imported(text, package):
+    """The modules that a text imports anywhere, relative ones by their full name."""
+    for node in ast.walk(ast.parse(text)):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            base = package[: len(package) - node.level + 1] if node.level else ()
-            names = (
-                [node.module] if node.module else [alias.name for alias in node.names]
-            )
-            yield from (".".join([*base, name]) for name in names)
-        elif not (
-            isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"
-        ):
-            pending += ast.iter_child_nodes(node)
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            for alias in node.names:
+                inner = f"{source}.{alias.name}"
+                yield inner if inner in MODULES else source
+
+
+def imports_of(path):
+    return set(
+        imported(path.read_text("utf-8"), module_name(path.with_name("__init__.py")))
+    )
+
+
+def test_no_import_hides_from_these_tests():
+    text = """
+from . import VERSION, element
+if TYPE_CHECKING:
+    from .model.kind import Kind
+def late():
+    import dtdbind.cli
+"""
+    assert set(imported(text, "dtdbind.runtime")) == {
+        "dtdbind.runtime",
+        "dtdbind.runtime.element",
+        "dtdbind.runtime.model.kind",
+        "dtdbind.cli",
+    }
 
 
 def test_the_runtime_imports_only_itself_and_the_standard_library():
@@ -41,13 +66,20 @@ def test_the_runtime_imports_only_itself_and_the_standard_library():
 
 
 def test_imports_run_one_way():
-    graph = {
-        ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(
-            ".__init__"
-        ): set(imports_of(path))
-        for path in PACKAGE.rglob("*.py")
-    }
+    graph = {name: imports_of(path) for name, path in MODULES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
+
+
+def test_each_folder_of_the_runtime_imports_only_those_before_it():
+    order = re.findall(r"\w+", re.search(r"before it:([^.]+)", runtime.__doc__)[1])
+    folders = (PACKAGE / "runtime").glob("*/__init__.py")
+    assert {path.parent.name for path in folders} == {*order} - {"element"}
+    for at, folder in enumerate(order):
+        for path in (PACKAGE / "runtime" / folder).rglob("*.py"):
+            ours = [
+                name for name in imports_of(path) if name.startswith("dtdbind.runtime.")
+            ]
+            assert {name.split(".")[2] for name in ours} <= {*order[: at + 1]}, path
 
 
 def test_the_tool_knows_of_no_particular_format():

@@ -87,6 +87,15 @@ BOMBS = {
     "repeated default": replay(
         f'<!ATTLIST Game x CDATA "{"x" * 100_000}">', "<Game/>" * 50_000
     ),
+    "defaults in an entity": replay(
+        f"""<!ATTLIST Game x CDATA "{"ab " * 5000}"><!ENTITY e "{"<Game/>" * 5000}">""",
+        "&e;",
+    ),
+    "defaults in an entity of entities": replay(
+        f"""<!ENTITY v "{"ab " * 5000}"><!ENTITY e "{"&g;" * 5000}">"""
+        """<!ENTITY g "&#60;Game/>"><!ATTLIST Game x CDATA "&v;">""",
+        "&e;",
+    ),
     "long chain": replay(
         "".join(f'<!ENTITY e{n} "&e{n + 1};">' for n in range(50_000)), "&e0;"
     ),
@@ -147,3 +156,26 @@ def test_a_dtd_past_a_limit_is_refused(dtd, tmp_path):
 def test_entities_within_the_limit_expand():
     text = replay(f'<!ENTITY g "{"<Game/>" * 100}">', "&g;" * 100)
     assert len(hsreplay.loads(text).root.games) == 10_000
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("tag", ['Block entity="1" type="1"', "odd"])
+def test_one_level_more_is_never_written(tag):
+    document = hsreplay.loads(nested(MAX_DEPTH, tag))
+    (*_, last), game = document.iter(), document.root.games[0]
+    last.extra.children.append(new := hsreplay.Block(entity=1, type=1))
+    writers = [
+        document.to_bytes,
+        document.root.to_xml,
+        hsreplay.Document(document.root).to_bytes,
+    ]
+    for _ in range(2):  # with a new leaf, and then with a new level above old text
+        for write_out in writers:
+            with pytest.raises(hsreplay.XmlError, match="the limit of 1000"):
+                write_out()
+        last.extra.children.clear()
+        new.extra.children, game.children, game.extra.children = (
+            [*game.iter_nodes()],
+            [new],
+            [],
+        )

@@ -1,7 +1,8 @@
 """What every binding needs at run time. It uses the standard library only.
 
 Each folder imports only those before it: base, grammar, xml, model, data, read,
-check, write, save, keys. The modules beside them join these into the public classes.
+check, write, element, save, keys. The modules beside the folders, `element` among
+them, join them into the public classes.
 """
 
 from typing import TYPE_CHECKING

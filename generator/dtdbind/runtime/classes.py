@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transfo
 
 from .element import Element, Extra
 from .model.arranging import fill_views
-from .model.group import Group
+from .model.group import Group, successor
 from .model.views import View
 
 E = TypeVar("E", bound=Element)
@@ -52,15 +52,21 @@ def fresh(make: Callable[[], T]) -> T:
 
 
 def _taking_any_iterable(slot: Any) -> property:
-    store = slot.__set__
+    load, store = slot.__get__, slot.__set__
 
     def assign(element: Element, nodes: Iterable[object]) -> None:
-        if not element._shape.has_text:  # it has views
+        if type(nodes) is not list or getattr(element, "_extra", None) is not None:
+            try:
+                old = load(element)
+            except AttributeError:
+                old = None
+            store(element, successor(old, [nodes] if isinstance(nodes, str) else nodes))
+        elif element._shape.has_text:
+            store(element, [*nodes])
+        else:  # it has views
             store(element, Group(nodes))
-        else:
-            store(element, [nodes] if isinstance(nodes, str) else [*nodes])
 
-    return property(slot.__get__, assign)
+    return property(load, assign)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))

@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
-from .base.files import FilePath, Input, Output, name_of, write_to
+from .base.files import FilePath, Input, Output, name_of
 from .check.breaches import breaches_in, with_breaches
 from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
@@ -295,11 +295,11 @@ class Document(Searchable, Generic[Root]):
                 " mend them, or pass check=False"
             )
             raise XmlError(message, file=name_of(path), problems=problems)
+        self._ledger = self._ledger or Ledger(self._sources())
         if isinstance(path, str | os.PathLike):
-            self._ledger = self._ledger or Ledger(self._sources())
             self._ledger.write(draft, os.fspath(path), inline == "none", overwrite)
         else:
-            write_to(path, draft.to_bytes(draft.source))
+            self._ledger.write_into(draft, path)
         if not check:
             self._forced = draft.freeze()
 

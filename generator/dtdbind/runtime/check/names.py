@@ -31,7 +31,8 @@ class NameCheck:
         """Gives whether any declared name may now be in the wrong namespace."""
         known, self._foreign = self._grammar.namespaces, dict(namespaces)
         if at_root and "" not in known:
-            self._adopted = self._foreign.get("", "")
+            uri = self._foreign.get("", "")
+            self._adopted = "" if self._grammar.is_implied("xmlns", uri) else uri
         self.is_suspect = any(
             prefix in known or (not prefix and uri != self._adopted)
             for prefix, uri in namespaces

@@ -57,6 +57,7 @@ class Automaton:
         whole = self._number(model)
         self._link(whole, _END)
         self.start = self._state(whole.first | (_END if whole.nullable else 0))
+        self.anywhere = State((1 << len(self._names)) - 1)
 
     def _number(self, model: Model) -> _Numbered:
         first = 0

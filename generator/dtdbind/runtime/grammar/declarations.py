@@ -128,17 +128,35 @@ class Grammar:
 
     @cached_property
     def namespaces(self) -> dict[str, str]:
-        """The URI that the DTD gives each prefix; "" is the default namespace."""
+        """The URI that the DTD gives each prefix; "" is the default namespace of the roots."""
         found: dict[str, str] = {}
         for name in (*self.roots, *self.elements):
             for attribute in self.elements[name].attributes.values():
                 if attribute.default and declares_namespace(attribute.name):
                     found.setdefault(attribute.name[6:], attribute.default)
+        if self.roots and not any(map(self._default_of, self.roots)):
+            found.pop("", None)
         used = {
             name for element in self.elements.values() for name in element.attributes
         }
         prefixes = {name.partition(":")[0] for name in used if ":" in name}
         return {p: uri for p, uri in _CONVENTIONAL.items() if p in prefixes} | found
+
+    def _default_of(self, element: str) -> str | None:
+        attribute = self.elements[element].attributes.get("xmlns")
+        return attribute.default if attribute else None
+
+    @cached_property
+    def default_namespaces(self) -> set[str]:
+        """Each that the DTD gives an element with no prefix."""
+        return set(filter(None, map(self._default_of, self.elements)))
+
+    @cached_property
+    def islands(self) -> dict[str, str]:
+        """The elements that the DTD gives a default namespace other than the roots'."""
+        usual = self.namespaces.get("")
+        uris = {name: self._default_of(name) for name in self.elements}
+        return {name: uri for name, uri in uris.items() if uri and uri != usual}
 
     @cached_property
     def homes(self) -> dict[str, str]:
@@ -229,4 +247,8 @@ class Grammar:
     def is_implied(self, attribute: str, text: str) -> bool:
         """Whether an undeclared attribute only declares a namespace that we know, or none."""
         known = self.any_prefix and declares_namespace(attribute)
-        return known and (text in self.namespaces.values() or text in ("", XINCLUDE))
+        return known and (
+            text in self.namespaces.values()
+            or text in self.default_namespaces
+            or text in ("", XINCLUDE)
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any, NamedTuple, TypeAlias
 
@@ -85,14 +85,18 @@ def _flatten(members: list[BaseElement], keeps_text: bool) -> list[Record]:
     ]
 
 
-def _rebuild(records: list[Record]) -> list[BaseElement]:
-    members = [object.__new__(record.cls) for record in records]
-    for element, record in zip(members, records, strict=True):
-        _fill(
-            element,
-            record,
-            lambda node: members[node] if isinstance(node, int) else node,
-        )
+def _rebuild(
+    records: list[Record], done: Mapping[int, BaseElement]
+) -> list[BaseElement]:
+    """`done` has, by index, those that need no making."""
+    members = [done.get(at) or object.__new__(r.cls) for at, r in enumerate(records)]
+
+    def convert(node: object) -> object:
+        return members[node] if isinstance(node, int) else node
+
+    for at, record in enumerate(records):
+        if at not in done:
+            _fill(members[at], record, convert)
     return members
 
 
@@ -102,7 +106,7 @@ def flatten(root: BaseElement, *, keeps_text: bool) -> list[Record]:
 
 
 def rebuild(records: list[Record]) -> BaseElement:
-    return _rebuild(records)[0]
+    return _rebuild(records, {})[0]
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
@@ -118,6 +122,7 @@ def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
         for field, value in record.values.items():
             if not (value is None or isinstance(value, str | int)):
                 record.values[field] = deepcopy(value, memo)
-    twins = _rebuild(records)
+    done = {at: memo[id(each)] for at, each in enumerate(members) if id(each) in memo}
+    twins = _rebuild(records, done)
     memo.update(zip(map(id, members), twins, strict=True))
     return twins[0]

@@ -8,7 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 from .extra import Order
 from .places import Places
-from .ranks import Rank, carried_over
+from .ranks import Room, carried_over
 
 
 class Group(list[Any]):
@@ -19,8 +19,18 @@ class Group(list[Any]):
     """
 
     places: dict[type, Places] | None = None
-    ranks: list[Rank] | None = None
+    ranks: list[int] | None = None
     order: Order | None = None
+    room = Room(0)
+    _vacated: tuple[int, int] | None = (
+        None  # index and rank, if the last edit was a pop
+    )
+
+    def twin(self) -> Group:
+        twin = Group(self)
+        if self.ranks is not None:
+            twin.order, twin.ranks, twin.room = self.order, [*self.ranks], self.room
+        return twin
 
     def places_of(self, cls: type) -> Places:
         if self.places is None:
@@ -33,9 +43,17 @@ class Group(list[Any]):
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
 
-    def _inserted(self, at: int, node: object) -> None:
-        if self.ranks is not None:
-            self.ranks.insert(at, None)
+    def _inserted(self, at: int, node: object, is_appended: bool) -> None:
+        if (ranks := self.ranks) is not None:
+            if self._vacated and self._vacated[0] == at and not is_appended:
+                rank = self._vacated[1]
+            elif at == 0 and self.room.front is not None and not is_appended:
+                rank = self.room.front
+            else:
+                around = [*ranks[max(at - 1, 0) : at], None, *ranks[at : at + 1]]
+                rank = self.room.filled(around)[min(at, 1)]
+            ranks.insert(at, rank)
+            self._vacated = None
         if self.places:
             lengthens_a_run = at > 0 and type(self[at - 1]) is type(node)
             for cls, places in self.places.items():
@@ -44,12 +62,12 @@ class Group(list[Any]):
 
     def append(self, node: Any) -> None:
         super().append(node)
-        self._inserted(len(self) - 1, node)
+        self._inserted(len(self) - 1, node, True)
 
     def insert(self, index: SupportsIndex, node: Any) -> None:
         at = slice(index, None).indices(len(self))[0]
         super().insert(at, node)
-        self._inserted(at, node)
+        self._inserted(at, node, False)
 
     def extend(self, nodes: Iterable[Any]) -> None:
         for node in list(nodes):
@@ -67,7 +85,7 @@ class Group(list[Any]):
         node = super().pop(index)
         at = as_index(index) % (len(self) + 1)
         if self.ranks is not None:
-            del self.ranks[at]
+            self._vacated = at, self.ranks.pop(at)
         for places in (self.places or {}).values():
             places.removed(at)
             places.is_settled = False
@@ -84,7 +102,7 @@ class Group(list[Any]):
             self.pop(index)
             return
         super().__delitem__(index)
-        self.places = None
+        self.places = self._vacated = None
         if self.ranks is not None:
             del self.ranks[index]
 
@@ -100,9 +118,12 @@ class Group(list[Any]):
                     places.is_settled = False
             return
         super().__setitem__(index, new := list(new))
-        self.places = None
-        if self.ranks is not None:
-            self.ranks[index] = carried_over(old, self.ranks[index], new)
+        self.places = self._vacated = None
+        if self.ranks is not None and index.step in (None, 1):
+            ranks: list[Any] = self.ranks
+            ranks[index] = carried = carried_over(old, ranks[index], new)
+            if None in carried:
+                self.ranks = self.room.filled(ranks)
 
     def reverse(self) -> None:
         super().reverse()
@@ -111,3 +132,14 @@ class Group(list[Any]):
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
         self.places = None
         super().sort(key=key, reverse=reverse)
+
+
+def successor(old: object, nodes: Iterable[Any]) -> Group:
+    """The list for a field that held `old` and is assigned `nodes`. It keeps their ranks."""
+    if isinstance(old, Group) and nodes is old:  # after `+=`
+        return old
+    if not isinstance(old, Group) or old.ranks is None:
+        return nodes.twin() if isinstance(nodes, Group) else Group(nodes)
+    new = old.twin()
+    new[:] = nodes
+    return new

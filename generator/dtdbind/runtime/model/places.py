@@ -6,14 +6,17 @@ from bisect import bisect_left
 
 
 class Places:
-    """Rising positions. A change costs only its distance from the last, as in a gap buffer."""
+    """Rising positions. A change at either end costs nothing.
 
-    __slots__ = ("_stored", "_gap", "_shift", "is_settled")
+    Any other costs only its distance from the last, as in a gap buffer.
+    """
+
+    __slots__ = ("_stored", "_gap", "_shift", "_base", "is_settled")
 
     def __init__(self, positions: list[int]) -> None:
         self._stored = positions
-        # Those from `_gap` on are stored less `_shift`.
-        self._gap = self._shift = 0
+        # All are stored less `_base`, and those from `_gap` on less `_shift` too.
+        self._gap = self._shift = self._base = 0
         self.is_settled = False
         """Whether the last member is known to stand where the next one belongs too."""
 
@@ -21,28 +24,36 @@ class Places:
         return len(self._stored)
 
     def __getitem__(self, index: int) -> int:
-        stored = self._stored[index]
-        return (
-            stored + self._shift if index % len(self._stored) >= self._gap else stored
-        )
+        return self._stored[index] + self._offset(index % len(self._stored))
 
-    def _open_gap(self, position: int) -> int:
-        index = bisect_left(self, position)
-        between = slice(*sorted((index, self._gap)))
-        shift = self._shift if index > self._gap else -self._shift
-        self._stored[between] = [stored + shift for stored in self._stored[between]]
-        self._gap = index
-        return index
+    def _offset(self, index: int) -> int:
+        return self._base + (self._shift if index >= self._gap else 0)
+
+    def _move(self, index: int, step: int) -> None:
+        """Add a step to the positions from an index on."""
+        if index == 0:
+            self._base += step
+        elif index < len(self._stored):
+            between = slice(*sorted((index, self._gap)))
+            shift = self._shift if index > self._gap else -self._shift
+            self._stored[between] = [each + shift for each in self._stored[between]]
+            self._gap = index
+            self._shift += step
+
+    def _index(self, position: int) -> int:
+        if not self._stored or position > self[-1]:
+            return len(self._stored)
+        return 0 if position <= self[0] else bisect_left(self, position)
 
     def inserted(self, position: int, is_member: bool) -> None:
-        index = self._open_gap(position)
-        self._shift += 1
+        self._move(index := self._index(position), 1)
         if is_member:
-            self._stored.insert(index, position)
-            self._gap += 1
+            self._gap += index < self._gap
+            self._stored.insert(index, position - self._offset(index))
 
     def removed(self, position: int) -> None:
-        index = self._open_gap(position)
+        index = self._index(position)
         if index < len(self) and self[index] == position:
             del self._stored[index]
-        self._shift -= 1
+            self._gap -= index < self._gap
+        self._move(index, -1)

@@ -1,20 +1,46 @@
 """Keeping content in the file's order while its fields are edited one by one.
 
-A node's rank is its place in that order; a new node has none.
+A node's rank is its place in that order. A new node shares the rank of a neighbour.
 """
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 Rank: TypeAlias = int | None
 
 _MOST_PAIRS_COMPARED = 10_000
+_WORD = re.compile(r"\w+|\W")
+
+
+class Room(NamedTuple):
+    """The ranks for a field's new nodes at its `front` and `back`, if not their neighbour's.
+
+    `alone` is for one that has no neighbour.
+    """
+
+    alone: int
+    front: Rank = None
+    back: Rank = None
+
+    def filled(self, ranks: Sequence[Rank]) -> list[int]:
+        known = [(at, rank) for at, rank in enumerate(ranks) if rank is not None]
+        if not known:
+            return [self.alone] * len(ranks)
+        rank, filled = known[0][1] if self.front is None else self.front, []
+        for at, own in enumerate(ranks):
+            if own is not None:
+                rank = own
+            elif at > known[-1][0] and self.back is not None:
+                rank = self.back
+            filled.append(rank)
+        return filled
 
 
 def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -54,17 +80,22 @@ def _matches(
     def key(node: object) -> object:
         return (node if by_text else None) if isinstance(node, str) else id(node)
 
+    # Equal texts are told apart by their distance from the ends.
+    was, now = [*map(key, old)], [*map(key, new)]
+    head = _common(was, now) if by_text else 0
+    tail = _common(was[head:][::-1], now[head:][::-1]) if by_text else 0
     free: dict[object, deque[int]] = {}
-    for at, node in enumerate(old):
-        free.setdefault(key(node), deque()).append(at)
+    for at in range(head, len(old) - tail):
+        free.setdefault(was[at], deque()).append(at)
     free.pop(None, None)
-    staying = longest_rising(
-        [
-            (at, free[key(node)].popleft())
-            for at, node in enumerate(new)
-            if free.get(key(node))
-        ]
-    )
+    between = range(head, len(new) - tail)
+    staying = [
+        *((at, at) for at in range(head)),
+        *longest_rising(
+            [(at, free[now[at]].popleft()) for at in between if free.get(now[at])]
+        ),
+        *((len(new) - back, len(old) - back) for back in range(tail, 0, -1)),
+    ]
     found, new_from, old_from = list(staying), 0, 0
     for new_to, old_to in [*staying, (len(new), len(old))]:
         gone, come = old[old_from:old_to], new[new_from:new_to]
@@ -99,34 +130,50 @@ def _likeness(new: object, old: object) -> float:
     return 0.5 * (type(new) is type(old))
 
 
-def _common(first: str, second: str) -> int:
-    """How many characters two texts share at their start."""
+def _common(first: Sequence[object], second: Sequence[object]) -> int:
+    """How many items two sequences share at their start."""
     differences = compress(count(), map(ne, first, second))
     return next(differences, min(len(first), len(second)))
 
 
 def recut(pieces: Sequence[str], text: str) -> list[str]:
     """A new text, cut at the places that answer to the cuts between the old one's pieces."""
+    old = "".join(pieces)
+    kept, cuts = _kept(old, text), [0]
+    for cut in accumulate(map(len, pieces[:-1])):
+        at = bisect_left(kept, cut, key=lambda run: run[0] + run[2])
+        start, new_start, _ = kept[at]
+        if cut >= start:
+            cuts.append(new_start + cut - start)
+            continue
+        end, new_end = (edge + kept[at - 1][2] for edge in kept[at - 1][:2])
+        is_as_long = start - end == new_start - new_end
+        cuts.append(new_end + cut - end if is_as_long else new_start)
+    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
+
+
+def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
+    """What stays of a text, from end to end: where it started, where it starts, and its length."""
     from difflib import SequenceMatcher
 
-    old = "".join(pieces)
-    head = _common(old, text)
-    tail = _common(old[head:][::-1], text[head:][::-1])
-    was, now = old[head : len(old) - tail], text[head : len(text) - tail]
-    is_short = len(was) * len(now) <= 400 * _MOST_PAIRS_COMPARED
+    if len(old.lower() + new.lower()) == len(old + new):
+        old, new = old.lower(), new.lower()
+    if (at := new.find(old)) >= 0:
+        return [(0, at, len(old))]
+    head = _common(old, new)
+    tail = _common(old[head:][::-1], new[head:][::-1])
+    was, now = old[head : len(old) - tail], new[head : len(new) - tail]
+    # By words, since letters agree by chance.
+    words = [_WORD.findall(was), _WORD.findall(now)]
+    starts, new_starts = ([*accumulate(map(len, w), initial=head)] for w in words)
+    is_short = len(words[0]) * len(words[1]) <= 400 * _MOST_PAIRS_COMPARED
     blocks = (
-        SequenceMatcher(None, was, now, False).get_matching_blocks() if is_short else []
+        SequenceMatcher(None, words[0], words[1], False).get_matching_blocks()
+        if is_short
+        else []
     )
-    # What stays: where it started, where it starts, and its length. A letter or two is chance.
-    kept = [
+    return [
         (0, 0, head),
-        *((head + a, head + b, size) for a, b, size in blocks if size > 2),
-        (len(old) - tail, len(text) - tail, tail),
+        *((starts[a], new_starts[b], starts[a + n] - starts[a]) for a, b, n in blocks),
+        (len(old) - tail, len(new) - tail, tail),
     ]
-    cuts = [0]
-    for cut in accumulate(map(len, pieces[:-1])):
-        start, new_start, _ = kept[
-            bisect_left(kept, cut, key=lambda run: run[0] + run[2])
-        ]
-        cuts.append(new_start + max(cut - start, 0))
-    return [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]

@@ -10,8 +10,8 @@ from ..base.errors import XmlError, too_deep
 from .damage import held, text_held
 from .extra import EXTRA, Damage, Order
 from .group import Group
-from .kind import BaseElement, Node
-from .ranks import Rank, carried_over, recut
+from .kind import BaseElement, Kind, Node
+from .ranks import Room, carried_over, recut
 from .walker import descend
 
 T = TypeVar("T")
@@ -50,39 +50,37 @@ def in_order(element: BaseElement) -> Order:
     if not order:
         return [(field, node) for field, nodes in fields.items() for node in nodes]
     ranked: list[tuple[int, str, Node]] = []
-    rank = -1
-    for field, own in _ranks_by_field(order, fields).items():
-        nodes, old = fields[field], [order[at][1] for at in own]
-        if field == kind.text_field:
-            nodes = _text_pieces(element, old, own, len(order), nodes)
-            ranks: Sequence[Rank] = [-1, *own, len(order)]
-        elif isinstance(nodes, Group) and nodes.order is order:
+    for field, own, room in _seats(kind, order):
+        nodes = fields.get(field, ())
+        if isinstance(nodes, Group) and nodes.order is order:
             ranks = nodes.ranks or []
+        elif field == kind.text_field:
+            old = [order[at][1] for at in own]
+            nodes = _text_pieces(element, old, own, len(order), nodes)
+            ranks = [-1, *own, len(order)]
         else:
-            ranks = carried_over(old, own, nodes)
-        known = [at for at, each in enumerate(ranks) if each is not None]
-        is_prose = kind.has_text and field != EXTRA
-        if known:
-            rank = -1 if is_prose else ranks[known[0]] or 0
-        elif nodes:
-            rank = own[0] if own else len(order) if field == EXTRA else rank
-        for at, (node, its) in enumerate(zip(nodes, ranks, strict=True)):
-            if its is not None:
-                rank = its
-            elif is_prose and (not known or at > known[-1]):
-                rank = len(order)  # what is appended to a text comes last
-            if type(node) is not str or node:
-                ranked.append((rank, field, node))
+            ranks = room.filled(carried_over([order[at][1] for at in own], own, nodes))
+        ranked += [
+            (rank, field, node)
+            for rank, node in zip(ranks, nodes, strict=True)
+            if type(node) is not str or node
+        ]
     ranked.sort(key=lambda each: each[0])
     return [(field, node) for _, field, node in ranked]
 
 
-def _ranks_by_field(order: Order, fields: dict[str, Any]) -> dict[str, list[int]]:
-    ranks: dict[str, list[int]] = {field: [] for field in fields}
+def _seats(kind: Kind, order: Order) -> Iterator[tuple[str, list[int], Room]]:
+    """Each field, with the ranks that its nodes had and the room for new ones."""
+    ranks: dict[str, list[int]] = {child.field: [] for child in kind.children}
+    ranks[EXTRA], last, end = [], -1, len(order)
     for rank, (field, _) in enumerate(order):
-        if field in ranks:
-            ranks[field].append(rank)
-    return ranks
+        ranks[field].append(rank)
+    for field, own in ranks.items():
+        if kind.has_text and field != EXTRA:
+            yield field, own, Room(end, -1, end)
+        else:
+            yield field, own, Room(own[0] if own else end if field == EXTRA else last)
+        last = max([last, *own[-1:]])
 
 
 def _text_pieces(
@@ -112,10 +110,11 @@ def remember(element: BaseElement, order: Order) -> None:
     extra, fields = element.extra, by_field(element)
     extra._order = order
     lists = {child.field for child in element._kind.children if child.holds == "many"}
-    for field, ranks in _ranks_by_field(order, fields).items():
-        if (field in lists or field == EXTRA) and len(ranks) == len(fields[field]):
-            group = Group(fields[field])
-            group.order, group.ranks = order, list(ranks)
+    for field, ranks, room in _seats(element._kind, order):
+        nodes = fields.get(field, ())
+        if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
+            group = Group(nodes)
+            group.order, group.ranks, group.room = order, ranks, room
             if field == EXTRA:
                 extra._children = group
             elif isinstance(damage := held(element, field), Damage) and extra._damage:

@@ -34,7 +34,9 @@ class View(Generic[E]):
         return self if parent is None else Selection(parent, self._kind())
 
     def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
-        Selection(parent, self._kind())[:] = elements
+        view = Selection(parent, self._kind())
+        if not view._is_same(elements):  # after `+=`, all is done
+            view[:] = elements
 
 
 class Selection(MutableSequence[E]):
@@ -49,6 +51,13 @@ class Selection(MutableSequence[E]):
     def _group(self) -> Group:
         group: Group = getattr(self._parent, self._field)
         return group
+
+    def _is_same(self, other: object) -> bool:
+        return (
+            isinstance(other, Selection)
+            and other._parent is self._parent
+            and other._cls is self._cls
+        )
 
     def _members(self) -> list[E]:
         cls = self._cls

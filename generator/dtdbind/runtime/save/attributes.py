@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from ..base.syntax import attribute_markup, escape_between
+import re
+
+from ..base.syntax import attribute_markup, collapse, escape_between
 from ..model.kind import BaseElement
 from ..write.tags import Tags, attribute_texts
-from ..xml.namespaces import Scope, declarations_in, outermost
+from ..xml.namespaces import Scope, declaration_of, declarations_in, outermost
 from .edits import Edit
 from .original import Original
+
+_SPARE_SPACE = re.compile(rb"^\s|\s\s|\s$")
 
 
 def changed_attributes(live: BaseElement, old: BaseElement) -> dict[str, str | None]:
@@ -28,6 +32,7 @@ def tag_edits(
     original: Original,
     tags: Tags,
     around: Scope | None,
+    is_alien: bool,
 ) -> tuple[list[Edit], Scope | None]:
     """Edits to the tag of `old`, so that where `tags` writes it reads as that of `live`.
 
@@ -39,16 +44,20 @@ def tag_edits(
         dict(changes),
     )
     is_qualified = any(":" in name or name == "xmlns" for name in changes)
-    is_alien = original.whole.dialect.defaults != tags.defaults
     needs_scope = (
         is_qualified
         or is_alien
         or around
-        or (grammar.namespaces and original.has_own_prefixes)
+        or (
+            (grammar.namespaces or grammar.default_namespaces)
+            and original.has_own_prefixes
+        )
     )
     own = original.declarations(old) if needs_scope else {}
     was = original.scope_around(old) if needs_scope else outermost(grammar)
-    names = was.within(own).attributes_meant([attribute.name for attribute in written])
+    names = was.within(own).attributes_meant(
+        original.name(old).decode(), [attribute.name for attribute in written]
+    )
     names = [grammar.attribute_name(old._kind, name, names) for name in names]
     texts = attribute_texts(live)
     if is_alien:
@@ -57,11 +66,18 @@ def tag_edits(
             for n, t in texts.items()
             if n not in names and not tags.is_implied(live, n, t)
         }
-        # Those that only the old DOCTYPE declared, and that the element does not keep.
+        # Those that only the old DOCTYPE or the DTD declared.
         changes |= {
-            f"xmlns:{p}": uri
-            for p, uri in own.items()
-            if p and f"xmlns:{p}" not in [a.name for a in written]
+            declaration_of(prefix): uri
+            for prefix, uri in own.items()
+            if declaration_of(prefix) not in [a.name for a in written]
+        }
+        # Those from which the old DOCTYPE took spaces away.
+        changes |= {
+            name: texts[name]
+            for name, attribute in zip(names, written, strict=True)
+            if name in texts and texts[name] == collapse(texts[name])
+            if _SPARE_SPACE.search(original.text[slice(*attribute.value)])
         }
     tags.check_absent(live, [name for name, text in changes.items() if text is None])
 

@@ -33,7 +33,7 @@ from ..xml.prolog import read_prolog
 from ..xml.source import Source
 from .edits import Edit, applied, before_rewording, localised
 from .heading import Heading, heading_edits, heading_of
-from .output import encoded
+from .output import encoded, literally
 from .parts import Inline, Past, Splitter, edits_to
 from .splice import Splicer
 
@@ -122,6 +122,8 @@ class Draft:
                 Edit(*span, source.newline.join(map(str.encode, declarations)))
                 for span, declarations in prolog.modules.items()
             ]
+        for edit in head:
+            literally(edit.text, source)
         if head or self._inline == "all":
             dialect = self._dialect_of(applied(prolog.text, head), source.name)
         loses_its_dtd = (
@@ -154,11 +156,7 @@ class Draft:
                 p.source is source and p.form == "text" for p in self._assembly.parts
             )
         ):
-            try:
-                return applied(source.text, edits).decode().encode(source.codec)
-            except UnicodeEncodeError as error:
-                message = f"{source.codec} lacks {error.object[error.start]!r}; convert the file"
-                raise XmlError(message, file=source.name) from None
+            return literally(applied(source.text, edits), source)
         return encoded(source, edits)
 
     @cached_property

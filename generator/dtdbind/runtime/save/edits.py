@@ -72,6 +72,7 @@ def localised(
     """Markup from one document for another: an entity that is not the same there is written out."""
     has_same_dtd = (
         abroad.prolog.system_id is not None
+        and not abroad.prolog.standalone
         and abroad.prolog.system_id == home.prolog.system_id
     )
 

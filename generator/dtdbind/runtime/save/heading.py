@@ -16,6 +16,7 @@ _ITEM = re.compile(rb"(<\?xml\s.*?\?>)|(%b)|%b" % (DOCTYPE, COMMENT), re.DOTALL)
 _DOCTYPE_HEAD = re.compile(
     rb"""<!DOCTYPE\s+([^\s\[>]+)((?:\s+(?:SYSTEM|PUBLIC)(?:\s+(?:"[^"]*"|'[^']*'))+)?)"""
 )
+_SPACE = re.compile(r"[ \t\n]+")
 _REST_OF_LINE = re.compile(rb"(?:[ \t]*(?:\r\n?|\n))?")
 
 
@@ -41,7 +42,7 @@ def _items(prolog: Prolog, opening: bytes) -> list[re.Match[bytes]]:
 
 def heading_of(prolog: Prolog) -> Heading:
     instructions = [
-        (*_text(item, 2, 2).split(None, 1), "") for item in _items(prolog, b"<?")
+        (*_SPACE.split(_text(item, 2, 2), 1), "") for item in _items(prolog, b"<?")
     ]
     return Heading(
         prolog.system_id,

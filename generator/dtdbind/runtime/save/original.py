@@ -43,10 +43,14 @@ class WrittenAttribute(NamedTuple):
 
 
 class _Declarations(Listener):
-    """Notes, by each element's number, its parent's and the namespaces that its tag declares."""
+    """Notes, by each element's number, its parent's and the namespaces that its tag declares.
 
-    def __init__(self) -> None:
+    Those of `islands` count as declared, since the DTD does that for them.
+    """
+
+    def __init__(self, islands: Mapping[str, str]) -> None:
         super().__init__()
+        self._islands = islands
         self.parents = [0]
         self.found: dict[int, dict[str, str]] = {}
         self._open = 0
@@ -54,9 +58,10 @@ class _Declarations(Listener):
     def start(self, name: str, tag: list[str]) -> None:
         self.parents.append(self._open)
         self._open = len(self.parents) - 1
-        if tag and (
-            declared := declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
-        ):
+        declared = {"": self._islands[name]} if name in self._islands else {}
+        if tag:
+            declared |= declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
+        if declared:
             self.found[self._open] = declared
 
     def end(self, name: str) -> None:
@@ -173,10 +178,11 @@ class Original:
 
     @cached_property
     def _declarations(self) -> _Declarations | None:
-        if b"xmlns" not in self.text and not self.whole.dialect.defaults:
+        islands = self.grammar.islands
+        if not (b"xmlns" in self.text or self.whole.dialect.defaults or islands):
             return None
         Events(self.grammar, self.assembly, as_written=True).run(
-            listener := _Declarations()
+            listener := _Declarations(islands)
         )
         return listener
 

@@ -58,6 +58,17 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
     return text.encode(codec)
 
 
+def literally(text: bytes, source: Source) -> bytes:
+    """A text in a file's encoding, where no character reference could stand in."""
+    try:
+        return text.decode().encode(source.codec)
+    except UnicodeEncodeError as error:
+        message = (
+            f"{source.codec} lacks {error.object[error.start]!r}; convert the file"
+        )
+        raise XmlError(message, file=source.name) from None
+
+
 def _is_disputed(character: str, codec: str) -> bool:
     """Whether other parsers might not read back what Python's codec writes."""
     if codec.startswith("utf"):

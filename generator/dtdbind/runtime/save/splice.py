@@ -168,12 +168,23 @@ class Splicer:
             markup = lines.reindented(markup, was, now)
         return markup
 
+    def _is_alien(self, original: Original) -> bool:
+        """Whether a tag from this text may say less here than it did there."""
+        ours, theirs = self._dialect, original.whole.dialect
+        return theirs.defaults != ours.defaults or (
+            original is not self.original
+            and (
+                theirs.prolog.attribute_lists != ours.prolog.attribute_lists
+                or bool(original.grammar.islands)
+            )
+        )
+
     def _changes(
         self, root: BaseElement, old_root: BaseElement, original: Original
     ) -> Step[list[Edit]]:
         """The edits within an element that keeps its old text."""
         edits: list[Edit] = []
-        is_alien = original.whole.dialect.defaults != self._tags.defaults
+        is_alien = self._is_alien(original)
         # Around each element: its scope, where edits to declarations have changed it.
         scopes: dict[int, Scope] = {}
         for live, old in (pairs := [(root, old_root)]):
@@ -182,7 +193,7 @@ class Splicer:
                 changes = changed_attributes(live, old)
                 if changes or is_alien or scope:
                     found, scope = tag_edits(
-                        live, old, changes, original, self._tags, scope
+                        live, old, changes, original, self._tags, scope, is_alien
                     )
                     edits += found
                     self.changed.append(live)

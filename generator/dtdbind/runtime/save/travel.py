@@ -28,13 +28,15 @@ def declarations_for(
         if prefix in was.bound or prefix in scope.bound or not is_at_home
     }
     if _UNPREFIXED.search(markup):
-        if "" in was.bound:
-            needed[""] = was.bound[""]
-        elif (
-            not is_left_to_the_dtd(scope, (), True)
-            and (home := namespace_of(old._kind, (), "", scope, True)) is not None
-        ):
-            needed[""] = home
+        if (default := was.within(own).bound.get("")) is not None:
+            needed[""] = default
+        elif not is_left_to_the_dtd(scope, (), True):
+            # Under a prefix, the element says nothing of the names that have none.
+            kind = (
+                old._kind.binding.unknown if b":" in original.name(old) else old._kind
+            )
+            if (home := namespace_of(kind, (), "", scope, True)) is not None:
+                needed[""] = home
     tag = markup[: markup.index(b">")]
     return "".join(
         attribute_markup(declaration_of(prefix), uri)

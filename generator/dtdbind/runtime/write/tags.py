@@ -191,7 +191,11 @@ class Tags:
                 or not (prefix or is_element)
             ):
                 return written
-            uri = namespace_of(element._kind, foreign, prefix, scope, element._at > 0)
+            # A declared attribute that joins an old tag owes nothing to the file's prefixes.
+            is_new = not name and written in element._kind.attributes
+            uri = namespace_of(
+                element._kind, () if is_new else foreign, prefix, scope, element._at > 0
+            )
             if uri is None or (
                 not prefix and is_left_to_the_dtd(scope, foreign, self.is_document)
             ):

@@ -52,27 +52,35 @@ class Scope:
     """The prefixes in force at a place; "" is the default namespace.
 
     `home` is the default namespace of the root, or None around the root. It
-    stands in for the DTD's where that names none.
+    stands in for the DTD's where that names none. With `has_left`, the default
+    namespace has been another further out, and so cannot be taken for granted.
     """
 
     def __init__(
-        self, grammar: Grammar, bound: Mapping[str, str], home: str | None
+        self,
+        grammar: Grammar,
+        bound: Mapping[str, str],
+        home: str | None,
+        has_left: bool = False,
     ) -> None:
         self.grammar = grammar
         self.bound = bound
         self.home = home
-        known = grammar.namespaces
-        prefixes = {uri: prefix for prefix, uri in reversed(known.items())}
+        known, usual = grammar.namespaces, grammar.default_namespaces
+        prefixes = dict.fromkeys(usual, "")
+        prefixes |= {uri: prefix for prefix, uri in reversed(known.items())}
         self.aliases = {
             prefix: prefixes[uri]
             for prefix, uri in bound.items()
             if uri in prefixes and known.get(prefix) != uri
+            if prefix or uri not in usual
         }
         """The DTD's prefix for each of the document's that stands for one."""
         self.foreign: Foreign = tuple(
             (prefix, uri)
             for prefix, uri in bound.items()
-            if prefix not in self.aliases and known.get(prefix, "") != uri
+            if prefix not in self.aliases
+            if known.get(prefix, "") != uri or (has_left and not prefix)
         )
         self.cache: dict[Any, Any] = {}
         """For what the emitter works out about this place."""
@@ -84,8 +92,14 @@ class Scope:
             return self
         if (inner := self._inner.get(key := tuple(declarations.items()))) is None:
             bound = {**self.bound, **declarations}
-            home = bound.get("", "") if self.home is None else self.home
-            inner = Scope(self.grammar, bound, home)
+            home, uri = self.home, bound.get("", "")
+            if home is None:
+                home = "" if self.grammar.is_implied("xmlns", uri) else uri
+            has_left = "" in dict(self.foreign)
+            inner = Scope(self.grammar, bound, home, has_left)
+            if self.home is None and "" in inner.aliases.values() and not uri:
+                # A root that spells out the DTD's namespace leaves nothing to the DTD.
+                inner = Scope(self.grammar, bound | {"": ""}, home)
             if len(self._inner) >= _MOST_REMEMBERED:
                 self._inner.clear()
             self._inner[key] = inner
@@ -94,32 +108,54 @@ class Scope:
     def entered(self, tag: list[str]) -> Scope:
         return self.within(declarations_in(dict(zip(tag[::2], tag[1::2], strict=True))))
 
-    def meant(self, name: str) -> str:
-        """An element's name under the DTD's prefixes."""
-        ours = self.aliases.get(prefix_of(name))
-        return name if ours is None else with_prefix(name, ours)
+    def _renamed(self, element: str, written: list[str]) -> dict[str, str]:
+        """What each prefix in a tag's names becomes. A foreign one makes way for an alias."""
+        used = {*map(prefix_of, written)} - {""}
+        ours = {p: self.aliases[p] for p in used if self.aliases.get(p)}
+        if (prefix := prefix_of(element)) in self.aliases:
+            ours[prefix] = self.aliases[prefix]
+        rivals = (used | {prefix}) & {*ours.values()} & dict(self.foreign).keys()
+        return ours | {rival: self.unused_prefix(rival) for rival in rivals}
 
-    def attributes_meant(self, written: list[str]) -> list[str]:
-        """Likewise, except where two would become one. None is in the default namespace."""
+    def attributes_meant(self, element: str, written: list[str]) -> list[str]:
+        """A tag's attributes under the DTD's prefixes, except where two would become one."""
         taken, names = set(written), []
+        renamed = self._renamed(element, written)
         for name in written:
             if declares_namespace(name):
-                meant = declaration_of(self.aliases.get(name[6:], name[6:]))
-            else:
-                ours = ":" in name and self.aliases.get(prefix_of(name))
-                meant = with_prefix(name, ours) if ours else name
+                ours = self.aliases.get(name[6:]) or renamed.get(name[6:], name[6:])
+                meant = declaration_of(ours) if name[6:] in self.aliases else name
+            else:  # no attribute is in the default namespace
+                prefix = renamed.get(prefix_of(name)) if ":" in name else None
+                meant = with_prefix(name, prefix) if prefix else name
             names.append(name if meant in taken else meant)
             taken.add(meant)
         return names
 
     def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Foreign]:
         """A tag under the DTD's prefixes, and what is foreign to it."""
-        names, meant = tag[::2], list(tag)
-        meant[::2] = self.attributes_meant(names)
-        used = [prefix_of(name), *filter(None, map(prefix_of, names))]
-        ours = [self.aliases.get(prefix) for prefix in used]
-        foreign = tuple(pair for pair in self.foreign if pair[0] not in ours)
-        return self.meant(name), meant, foreign
+        written, known = tag[::2], self.grammar.namespaces
+        renamed, foreign = self._renamed(name, written), dict(self.foreign)
+        # What they stand for in the file is not what they stand for in these names.
+        displaced = {
+            ours for ours in renamed.values() if foreign.pop(ours, None) is not None
+        }
+        for prefix, ours in renamed.items():
+            if known.get(ours) != self.bound[prefix] or (
+                not ours and ours in displaced
+            ):
+                foreign[ours] = self.bound[prefix]
+        meant = []
+        for old, new, text in zip(
+            written, self.attributes_meant(name, written), tag[1::2], strict=True
+        ):
+            if not (declares_namespace(old) and old == new and old[6:] in displaced):
+                meant += [new, text]
+            if ":" in old and old == new and (prefix := prefix_of(old)) in self.aliases:
+                foreign[prefix] = self.bound[prefix]
+        if (prefix := prefix_of(name)) in renamed:
+            name = with_prefix(name, renamed[prefix])
+        return name, meant, tuple(foreign.items())
 
     def prefix_for(self, uri: str, wanted: str, is_element: bool) -> str | None:
         """A prefix that means `uri` here, if there is one."""

@@ -1,0 +1,137 @@
+"""A save does not overwrite what something else has written since the file was read."""
+
+import copy
+import gzip
+import io
+import os
+import pickle
+
+import pytest
+
+from dtdbind_formats import triplea
+from support import SAMPLES
+
+MAP = (SAMPLES / "map.xml").read_bytes()
+THEIRS = MAP.replace(b"Two Shores", b"Six Shores")  # of the same size
+
+
+@pytest.fixture
+def path(tmp_path):
+    (tmp_path / "map.xml").write_bytes(MAP)
+    return tmp_path / "map.xml"
+
+
+def edited(source):
+    document = triplea.load(source)
+    document.root.info.version = "2"
+    return document
+
+
+def refuses(document, path):
+    before = path.read_bytes()
+    with pytest.raises(triplea.XmlError, match=r"has changed since.*overwrite=True"):
+        document.save(path)
+    return path.read_bytes() == before
+
+
+def test_a_changed_file_is_refused_whatever_its_size_and_time(path):
+    document, before = edited(path), path.stat()
+    path.write_bytes(THEIRS)
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert refuses(document, path)
+    with pytest.raises(triplea.XmlError, match="has changed"):
+        document.save(path, check=False)
+
+
+def test_overwrite_insists_once(path):
+    document = edited(path)
+    path.write_bytes(THEIRS)
+    document.save(path, overwrite=True)
+    assert path.read_bytes() == document.to_bytes()
+    path.write_bytes(THEIRS)
+    assert refuses(document, path)
+
+
+def test_a_documents_own_saves_never_count(path):
+    document = edited(path)
+    for version, target in enumerate([path, path.with_name("b.xml"), path, path]):
+        document.root.info.version = str(version)
+        document.save(target)
+    assert triplea.load(path).root.info.version == "3"
+
+
+def test_a_save_through_an_open_file_is_the_documents_own_too(path):
+    document = edited(path)
+    with path.open("wb") as file:
+        document.save(file)
+    document.root.info.version = "3"
+    document.save(path)
+    assert triplea.load(path).root.info.version == "3"
+
+
+def test_a_file_that_was_put_back_as_it_was_read_has_changed_too(path):
+    document = edited(path)
+    document.save(path)
+    path.write_bytes(MAP)
+    assert refuses(document, path)
+
+
+@pytest.mark.parametrize("happening", [os.remove, os.utime])
+def test_a_file_that_was_only_touched_or_deleted_is_written(path, happening):
+    document = edited(path)
+    happening(path)
+    document.save(path)
+    assert path.read_bytes() == document.to_bytes()
+
+
+def test_any_name_for_the_file_counts(path, monkeypatch):
+    (link := path.with_name("link.xml")).symlink_to(path)
+    (folder := path.with_name("folder")).symlink_to(path.parent)
+    monkeypatch.chdir(path.parent)
+    with path.open("rb") as file:
+        documents = [*map(edited, [path, link, "map.xml", file])]
+    monkeypatch.chdir(SAMPLES)
+    path.write_bytes(THEIRS)
+    for document in documents:
+        assert all(refuses(document, name) for name in (path, link, folder / "map.xml"))
+
+
+def test_a_file_that_was_never_read_is_overwritten(path):
+    (other := path.with_name("other.xml")).write_bytes(THEIRS)
+    edited(path).save(other)
+    triplea.loads(MAP).save(path)
+    assert (b'version="2"' in other.read_bytes(), path.read_bytes()) == (True, MAP)
+
+
+def test_a_compressed_file_is_judged_by_what_it_holds(tmp_path):
+    (path := tmp_path / "map.xml.gz").write_bytes(gzip.compress(MAP, 9))
+    document = edited(path)
+    path.write_bytes(gzip.compress(MAP, 1))
+    document.save(path)
+    for data in (gzip.compress(THEIRS), b"not gzip"):
+        path.write_bytes(data)
+        assert refuses(document, path)
+
+
+@pytest.mark.parametrize(
+    "twin_of", [copy.copy, copy.deepcopy, lambda d: pickle.loads(pickle.dumps(d))]
+)
+def test_a_copy_knows_the_saves_before_it_and_not_those_after(path, twin_of):
+    document = edited(path)
+    document.save(path)
+    twin = twin_of(document)
+    twin.root.info.version = "3"
+    twin.save(path)
+    assert refuses(document, path)
+
+
+def test_a_document_is_saved_to_a_binary_file_only_if_it_is_sound(path):
+    document, file = edited(path), io.BytesIO()
+    document.save(file)
+    assert file.getvalue() == document.to_bytes()
+    document.root.map.connections[0].t1 = "Nowhere"
+    with pytest.raises(triplea.XmlError, match="1 problem"):
+        document.save(file := io.BytesIO())
+    assert file.getvalue() == b""
+    with pytest.raises(triplea.XmlError, match='mode "wb"'):
+        edited(path).save(io.StringIO())

@@ -1,0 +1,496 @@
+"""Random edits to our documents and to lxml's trees, compared after each save.
+
+lxml reads a saved file as most programs do: with the DTD's entities, but without
+its defaults, so every namespace must be declared in the file.
+"""
+
+import copy
+import io
+import itertools
+import pickle
+from random import Random
+
+import pytest
+from lxml import etree
+
+import support
+from support import SEEDS
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+
+XLINK = "http://www.w3.org/1999/xlink"
+ENTITIES = """
+<!ENTITY nbsp "&#160;"> <!ENTITY nil ""> <!ENTITY tm "(&nbsp;&#38;#60;tm)">
+<!ENTITY sig "<b>sig<!--in sig-->&nbsp;</b>">
+"""
+ELEMENTS = """
+<!ELEMENT doc (t?, (sec | p)*, end?)>
+<!ATTLIST doc xmlns:m CDATA #FIXED "urn:m" xmlns:xlink CDATA #IMPLIED>
+<!ELEMENT sec (t?, p*, sec*, svg*)>
+<!ELEMENT p (#PCDATA | b | t | m:math | svg)*>
+<!ATTLIST p state CDATA "draft" lang CDATA #IMPLIED xlink:href CDATA #IMPLIED>
+<!ELEMENT b (#PCDATA | b | end)*> <!ATTLIST b lang CDATA #IMPLIED>
+<!ELEMENT t (#PCDATA)> <!ELEMENT end EMPTY>
+<!ELEMENT m:math (m:mi*)> <!ELEMENT m:mi (#PCDATA)>
+<!ELEMENT svg (g*)> <!ELEMENT g (g*)> <!ATTLIST g xlink:href CDATA #IMPLIED>
+"""
+CHILDREN = {
+    "doc": ["t", "sec", "p", "sec", "p", "end"],
+    "sec": ["t", "p", "p", "sec", "svg"],
+    "p": ["b", "t", "m:math", "b", "svg"],
+    "b": ["b", "end"],
+    "m:math": ["m:mi", "m:mi"],
+    "svg": ["g", "g"],
+    "g": ["g"],
+    "odd": ["b", "p", "odd", "m:math"],
+}
+ATTRIBUTES = {"p": ["state", "lang", "xlink:href"], "b": ["lang"], "g": ["xlink:href"]}
+DEFAULT_NAMESPACES = [("", ""), ("urn:d", "urn:d"), ("urn:d", "urn:s"), ("", "urn:s")]
+"""Of <doc> and of <svg>."""
+NO_TEXT = {"doc", "sec", "math", "svg", "g", "end"}
+ENCODINGS = ["utf-8", "utf-8", "utf-16", "iso-8859-1", "ascii", "euc-kr", "shift_jis"]
+TEXTS = [
+    "a",
+    " ",
+    "\n",
+    "\r",
+    "\t",
+    "]",
+    "]]",
+    ">",
+    "<&",
+    "'\"",
+    "é",
+    "또똠",
+    "\\~",
+    "😀",
+]
+MARKUP = [
+    "a",
+    " b ",
+    "\n",
+    "\r",
+    "]",
+    "]]",
+    "&gt;",
+    "x>",
+    "&#13;",
+    "é",
+    "<![CDATA[<]]]>",
+]
+REMARKS = "remarks"  # the attribute in which lxml's element lists the comments in it
+
+
+@pytest.fixture(scope="module")
+def bindings(tmp_path_factory):
+    return [
+        bound(tmp_path_factory.mktemp("edits"), *each) for each in DEFAULT_NAMESPACES
+    ]
+
+
+def bound(folder, outer, inner):
+    dtd = ENTITIES + ELEMENTS
+    dtd += f'<!ATTLIST doc xmlns CDATA #FIXED "{outer}">' * bool(outer)
+    dtd += f'<!ATTLIST svg xmlns CDATA #FIXED "{inner}">' * (inner != outer)
+    return support.bind(folder, dtd, roots=["doc"]), outer, inner
+
+
+class EntitiesOnly(etree.Resolver):
+    def resolve(self, url, public_id, context):
+        return self.resolve_string(ENTITIES, context)
+
+
+def lxml_reads(data):
+    parser = etree.XMLParser(
+        attribute_defaults=True, resolve_entities=True, no_network=True, recover=True
+    )
+    parser.resolvers.add(EntitiesOnly())
+    expanded = etree.fromstring(data, parser)
+    assert [e for e in parser.error_log if e.domain_name != "NAMESPACE"] == []
+    # libxml2 gives the elements of an entity their namespaces only when it reads them again.
+    root = etree.fromstring(etree.tostring(expanded))
+    for element in root.iter(etree.Element):
+        remarks = [comment.text for comment in element.iterchildren(etree.Comment)]
+        element.set(REMARKS, "|".join(text for text in remarks if text != "loose"))
+    etree.strip_tags(root, etree.Comment, etree.PI)
+    return root
+
+
+def clone(element):
+    """lxml's own copy goes by prefix, and so can change the namespace of what was moved."""
+    twin = etree.Element(element.tag, element.attrib)
+    twin.text, twin.tail, twin[:] = element.text, element.tail, [*map(clone, element)]
+    return twin
+
+
+def outline(element):
+    name = etree.QName(element).localname
+    attributes = ({"state": "draft"} if name == "p" else {}) | dict(element.attrib)
+    attributes.pop(REMARKS, None)
+    texts = [element.text or "", *(child.tail or "" for child in element)]
+    if name in NO_TEXT:
+        texts = ["".join(text.split()) for text in texts]
+    return element.tag, attributes, texts
+
+
+class Author:
+    """Writes documents as people might, under any prefixes."""
+
+    def __init__(self, random, outer, inner):
+        self.random, self.outer, self.inner = random, outer, inner
+        self.numbers = itertools.count()
+
+    def namespace(self, name):
+        usual = self.inner if name in ("svg", "g") else self.outer
+        return {"m": "urn:m", "xlink": XLINK}.get(name.rpartition(":")[0], usual)
+
+    def expanded(self, name, is_element=True):
+        uri = self.namespace(name) if is_element or ":" in name else ""
+        return etree.QName(uri or None, name.rpartition(":")[2]).text
+
+    def document(self):
+        random, subset = self.random, []
+        has_dtd = random.random() < 0.6
+        self.words = ["&nbsp;", "&nil;", "&tm;"] * has_dtd
+        self.parts = ["&sig;"] * has_dtd
+        for name, text, uses in [
+            ("me", random.choice(["Ann", "'Bo'&#38;#38;", "a&#10;]]"]), self.words),
+            ("nil", random.choice(["", "none"]), self.words),
+            ("nbsp", "_", self.words),
+            ("ns", "urn:m", []),
+            ("one", " <!--loose--><b lang='&#38;#9;'>1<!--in one--></b>", self.parts),
+            ("two", "x<b>1</b><!--in two--><?pi?><odd>2</odd>y", self.parts),
+            ("aside", "<!--in aside-->z", self.parts),
+        ]:
+            if random.random() < 0.3:
+                subset.append(f'<!ENTITY {name} "{text}">')
+                uses.append(f"&{name};")
+        self.spellings = {"urn:m": "&ns;"} if "ENTITY ns" in "".join(subset) else {}
+        if random.random() < 0.3:
+            subset.append(f'<!ATTLIST p state CDATA "{random.choice("xy")}">')
+        head = ' SYSTEM "schema.dtd"' * has_dtd + f" [{''.join(subset)}]" * bool(subset)
+        encoding = random.choice(ENCODINGS)
+        self.newline = random.choice(["\n", "\n", "\r\n", "\r"])
+        self.is_indented = random.random() < 0.6
+        text = f'<?xml version="1.0" encoding="{encoding}"?>{self.newline}'
+        text += head and f"<!DOCTYPE doc{head}>{self.newline}"
+        text += self.element("doc", {"": ""}, 0)
+        return text.encode(encoding, "xmlcharrefreplace")
+
+    def fragment(self, name):
+        self.words, self.parts, self.spellings = [], [], {}
+        # With no default namespace at all, it would take the DTD's.
+        own = {"": self.outer} if ":" in name else {}
+        return self.element(name, {"": ""}, 2, own)
+
+    def text(self):
+        pieces = self.random.choices(MARKUP + self.words, k=self.random.randrange(4))
+        return "".join(pieces)
+
+    def element(self, name, scope, depth, own=()):
+        random, own = self.random, dict(own)
+        if random.random() < 0.2:
+            own |= random.choice(
+                [
+                    {"m": "urn:m", "xlink": XLINK},
+                    {"m": "urn:other"},
+                    {"x": random.choice(["urn:x", "urn:y", "urn:m", XLINK])},
+                    {"": "urn:other"} if depth else {},
+                ]
+            )
+
+        def spelt(uri, local, usual, is_element):
+            bound = scope | own
+            known = [p for p in bound if bound[p] == uri and (p or is_element)]
+            if known and random.random() < 0.9:
+                prefix = random.choice(known)
+            else:
+                prefix = random.choice([usual, usual, f"n{next(self.numbers)}"])
+                own[prefix := prefix if uri else ""] = uri
+            return f"{prefix}:{local}" if prefix else local
+
+        prefix, _, local = name.rpartition(":")
+        if name == "odd":
+            written = random.choice([f"{p}:odd" if p else "odd" for p in scope | own])
+        else:
+            written = spelt(self.namespace(name), local, prefix, True)
+        names = [n for n in ATTRIBUTES.get(name, ()) if random.random() < 0.4]
+        names = [spelt(XLINK, "href", "xlink", False) if ":" in n else n for n in names]
+        if random.random() < 0.15:
+            names += random.sample([f"{p}:k" if p else "k" for p in scope | own], 1)
+        values = ["draft", "a\tb", "&#10;", *self.words]
+        tag = written + "".join(
+            [
+                f" {n}={q}{random.choice(values)}{q}"
+                for n in names
+                for q in [random.choice("'\"")]
+            ]
+            + [
+                f' xmlns{prefix and ":"}{prefix}="{self.spellings.get(uri, uri)}"'
+                for prefix, uri in own.items()
+            ]
+        )
+        content = self.content(name, scope | own, depth)
+        return f"<{tag}>{content}</{written}>" if content else f"<{tag}/>"
+
+    def content(self, name, scope, depth):
+        random = self.random
+        names = [n for n in CHILDREN.get(name, ()) if random.random() < 0.9 - depth / 4]
+        while depth < 4 and random.random() < 0.25:
+            names.insert(
+                random.randint(0, len(names)), random.choice(["odd", "odd", "t"])
+            )
+        nodes = [self.element(child, scope, depth + 1) for child in names]
+        has_text = name.rpartition(":")[2] not in NO_TEXT
+        for chance, node in [
+            (0.3, f"<!--{next(self.numbers)}-->"),
+            (0.2 if has_text else 0.05, random.choice(self.parts or [""])),
+            (0.05, "stray"),
+        ]:
+            if random.random() < chance:
+                nodes.insert(random.randint(0, len(nodes)), node)
+        if has_text:
+            return self.text() + "".join(node + self.text() for node in nodes)
+        lead = (self.newline + "  " * depth) * self.is_indented
+        return "".join(lead + "  " * bool(lead) + node for node in nodes) + lead * bool(
+            nodes
+        )
+
+
+def identities(nodes):
+    return [node if isinstance(node, str) else id(node) for node in nodes]
+
+
+def lists_in(element):
+    """Each list, with the names that it is meant for."""
+    name = element.xml_name
+    lists = [(element.extra.children, ["odd", "b", "p", "m:math", "svg"])]
+    for field, holds, names in element._kind.children:
+        if holds == "many":
+            lists += [(getattr(element, field), names or CHILDREN[name])] * 3
+    return lists
+
+
+class Editor:
+    """Two documents. Each element of ours has a twin in lxml's trees."""
+
+    def __init__(self, random, package, outer, inner):
+        self.random, self.package = random, package
+        self.author = Author(random, outer, inner)
+        self.twins = {}
+        self.sources = [self.author.document(), self.author.document()]
+        self.documents = [package.loads(data) for data in self.sources]
+        for document, data in zip(self.documents, self.sources, strict=True):
+            self.pair(document.root, lxml_reads(data))
+            assert document.to_bytes() == data
+
+    def pair(self, element, twin):
+        for ours, theirs in zip(element.iter(), twin.iter(), strict=True):
+            self.twins[id(ours)] = ours, theirs
+        return element
+
+    def twin(self, element):
+        return self.twins[id(element)][1]
+
+    def fill(self, parent, nodes):
+        """Give an element's twin this content."""
+        twin, last = self.twin(parent), None
+        twin.text, twin[:] = "", []
+        for node in nodes:
+            if not isinstance(node, str):
+                twin.append(last := self.twin(node))
+                last.tail = ""
+            elif last is None:
+                twin.text += node
+            else:
+                last.tail += node
+
+    def pick(self, wanted=lambda element: True):
+        found = [e for d in self.documents for e in d.iter() if wanted(e)]
+        return self.random.choice(found) if found else None
+
+    def text(self):
+        return "".join(self.random.choices(TEXTS, k=self.random.randint(1, 3)))
+
+    def made(self, name):
+        package = self.package
+        if name == "odd":
+            element = package.UnknownElement("x:odd")
+            element.extra.attributes["xmlns:x"] = "urn:made"
+            return self.pair(element, etree.Element("{urn:made}odd"))
+        element = package.__dtdbind__.binding.kinds[name].cls()
+        self.pair(element, etree.Element(self.author.expanded(name)))
+        if name in ATTRIBUTES:
+            self.set_attribute(element)
+        if name in CHILDREN and self.random.random() < 0.5:
+            siblings, names = lists_in(element)[-1]
+            siblings.append(child := self.made(self.random.choice(names)))
+            self.fill(element, [child])
+        return element
+
+    def copied(self, element, keeps_comments):
+        twin = clone(self.twin(element))
+        if keeps_comments:
+            return self.pair(copy.deepcopy(element), twin)
+        etree.strip_attributes(twin, REMARKS)
+        return self.pair(pickle.loads(pickle.dumps(element)), twin)
+
+    def obtain(self, names, parent=None):
+        """An element for a parent: new, parsed, copied, pickled or taken from its place."""
+        random, name = self.random, self.random.choice(names)
+        way = random.randrange(6)
+        found = self.pick(
+            lambda e: (
+                e.xml_name.endswith("odd") if name == "odd" else e.xml_name == name
+            )
+        )
+        if way == 0 and name != "odd":
+            text = self.author.fragment(name)
+            cls = self.package.__dtdbind__.binding.kinds[name].cls
+            return self.pair(cls.from_xml(text), lxml_reads(text))
+        if way == 1 or found is None:
+            return self.made(name)
+        if (
+            way > 3
+            and all(e is not parent for e in found.iter())
+            and self.remove(found)
+        ):
+            return found
+        return self.copied(found, way != 2)
+
+    def remove(self, element=None):
+        element = element or self.pick()
+        document = next(d for d in self.documents if id(element) in map(id, d.iter()))
+        if (parent := document.parent(element)) is not None:
+            nodes = [node for node in parent.iter_nodes() if node is not element]
+            document.remove(element)
+            self.fill(parent, nodes)
+        return parent is not None
+
+    def insert(self):
+        parent = self.pick()
+        siblings, names = self.random.choice(lists_in(parent))
+        if (
+            siblings is getattr(parent, "children", None)
+            and parent._kind.has_text
+            and self.random.random() < 0.5
+        ):
+            node = f"{self.text()}{next(self.author.numbers)}{self.text()}"
+        else:
+            node = self.obtain(names, parent)
+        before = list(parent.iter_nodes())
+        siblings.insert(self.random.randint(0, len(siblings)), node)
+        # Beside what is in another field, either side is right.
+        after = identities(parent.iter_nodes())
+        before.insert(after.index(*identities([node])), node)
+        self.fill(parent, before)
+
+    def replace(self):
+        """Change or drop one node of a list, in any of the ways that a list allows."""
+        parent = self.pick()
+        siblings, names = self.random.choice(lists_in(parent))
+        new = self.obtain(names, parent)
+        nodes = list(parent.iter_nodes())
+        if not siblings:
+            return
+        old = siblings[at := self.random.randrange(len(siblings))]
+        if identities(nodes).count(*identities([old])) != 1:
+            return
+        if isinstance(old, str):
+            cut = self.random.randrange(len(old))
+            new = old[:cut] + self.text() + old[cut + 1 :]
+        place = identities(nodes).index(*identities([old]))
+        nodes[place] = new
+        match self.random.randrange(5):
+            case 0:
+                siblings[at] = new
+            case 1:
+                siblings[at : at + 1] = [new]
+            case 2:
+                del siblings[at]
+                siblings.insert(at, new)
+            case 3 if siblings is getattr(parent, "children", None):
+                parent.children = [*siblings[:at], new, *siblings[at + 1 :]]
+            case _:
+                del siblings[at], nodes[place]
+        self.fill(parent, nodes)
+
+    def shuffle(self):
+        parent = self.pick()
+        siblings, nodes = self.random.choice(lists_in(parent))[0], list(
+            parent.iter_nodes()
+        )
+        members = [node for node in siblings if not isinstance(node, str)]
+        places = [at for at, n in enumerate(siblings) if not isinstance(n, str)]
+        shuffled = self.random.sample(members, len(members))
+        for at, node in zip(places, shuffled, strict=True):
+            siblings[at] = node
+        becomes = dict(zip(map(id, members), shuffled, strict=True))
+        self.fill(parent, [becomes.get(id(node), node) for node in nodes])
+
+    def set_text(self):
+        if element := self.pick(lambda e: e._kind.text_field and not e.extra.children):
+            cut = self.random.randint(0, len(element.text))
+            element.text = element.text[:cut] + self.text() + element.text[cut + 2 :]
+            self.fill(element, [element.text])
+
+    def set_attribute(self, element=None):
+        if element := element or self.pick(lambda e: e.xml_name in ATTRIBUTES):
+            name = self.random.choice(ATTRIBUTES[element.xml_name])
+            value = self.random.choice(
+                [self.text(), "draft" if name == "state" else None]
+            )
+            setattr(element, name.replace(":", "_"), value)
+            attributes, key = self.twin(element).attrib, self.author.expanded(
+                name, False
+            )
+            attributes.pop(key, None)
+            attributes.update({} if value is None else {key: value})
+
+    def renew(self):
+        """Another root, another Document, or a copy of one."""
+        at = self.random.randrange(2)
+        document = self.documents[at]
+        twin, root = self.twin(document.root), document.root
+        match self.random.randrange(5):
+            case 0:
+                document.root = self.obtain(["doc", "sec", "p"])
+            case 1:
+                system_id = self.random.choice([None, "schema.dtd"])
+                self.documents[at] = self.package.Document(root, system_id=system_id)
+            case 2:
+                document.system_id = self.random.choice([None, "schema.dtd"])
+            case 3:
+                self.documents[at] = copy.deepcopy(document)
+                self.pair(self.documents[at].root, twin)
+            case 4:
+                self.documents[at] = pickle.loads(pickle.dumps(document))
+                self.pair(self.documents[at].root, twin)
+
+    def edit(self):
+        edits = [
+            self.remove,
+            self.shuffle,
+            self.set_text,
+            self.set_attribute,
+            self.renew,
+        ]
+        self.random.choice(edits + [self.insert, self.replace] * 3)()
+
+    def check(self):
+        for document in self.documents:
+            document.save(file := io.BytesIO(), check=False)
+            self.saved = file.getvalue()
+            expected, found = self.twin(document.root), lxml_reads(self.saved)
+            for want, got in zip(expected.iter(), found.iter(), strict=True):
+                assert outline(got) == outline(want)
+                remarks = set(want.get(REMARKS, "").split("|")) - {""}
+                assert remarks <= set(got.get(REMARKS).split("|"))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_lxml_reads_a_saved_document_as_its_own_edited_tree(seed, bindings):
+    editor = Editor(Random(seed), *bindings[seed % len(bindings)])
+    for _ in range(20):
+        editor.edit()
+        editor.check()
