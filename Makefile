@@ -23,12 +23,13 @@ core: $(VENV)/installed
 
 # The peers get an environment of their own. generateDS needs trang to convert a DTD.
 bench: $(VENV)-bench/installed
-	command -v trang || (apt-get update && apt-get install --yes trang)
-	$(VENV)-bench/bin/python tests/benchmarks/run.py
+	@command -v trang >/dev/null || { echo "make bench needs trang: install the package of that name" >&2; exit 1; }
+	$(VENV)-bench/bin/python -m dtdbind.core.build
+	$(VENV)-bench/bin/python tests/benchmarks/run.py $(BENCH)
 
 $(VENV)-bench/installed: pyproject.toml tests/benchmarks/requirements.txt
 	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable . -r tests/benchmarks/requirements.txt
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --editable ".[export]" -r tests/benchmarks/requirements.txt
 	touch $@
 
 $(VENV)/installed: pyproject.toml

@@ -9,10 +9,10 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
-class CoreHook(BuildHookInterface[Any, Any]):
+class CoreHook(BuildHookInterface):  # type: ignore[type-arg]  # they vary by release
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         sys.path.insert(0, str(Path(self.root, "generator")))
-        from dtdbind.core.build import build
+        from dtdbind.core.build import build, put_in_place
 
         try:
             files = build(Path(self.root))
@@ -21,8 +21,10 @@ class CoreHook(BuildHookInterface[Any, Any]):
                 f"dtdbind's core was not built, so it will run slower: {error}"
             )
             return
-        if version != "editable":
+        if version == "editable":
+            put_in_place(files)
+        else:
             build_data |= {"pure_python": False, "infer_tag": True}
             build_data["force_include"] |= {
-                str(f): f"dtdbind/core/{f.name}" for f in files
+                str(file): f"dtdbind/core/{file.name}" for file in files
             }

@@ -10,29 +10,30 @@ import os
 from functools import cache
 from importlib import import_module
 
-from .stamp import FOLDER, RUNTIME, STAMP, digest_of
+from .stamp import RUNTIME, STAMP, digest_of, own_digests
 
 SWITCH = "DTDBIND_PURE_PYTHON"
 """The environment variable that turns the core off."""
 
 
 @cache
-def obstacle(digest: str = "") -> str | None:
-    """Why the core cannot serve the runtime with this digest, or else dtdbind's own."""
+def obstacle(runtime: str = RUNTIME) -> str | None:
+    """Why the core cannot serve the runtime in this folder, or None if it can."""
     if os.environ.get(SWITCH, "0") not in ("", "0"):
         return f"{SWITCH} is set"
     try:
         with open(STAMP, encoding="ascii") as file:
-            runtime, glue, *modules = file.read().split()
+            digest, glue, *modules = file.read().split()
     except (OSError, ValueError):
         return "the core is not built; install dtdbind again with a C compiler at hand"
-    if digest != runtime and (
-        digest or (runtime, glue) != (digest_of(RUNTIME), digest_of(FOLDER))
-    ):
-        return "the core was built from other source; build it again"
     try:
+        if runtime != RUNTIME:
+            is_copy = digest_of(runtime) == digest
+            return obstacle(RUNTIME) if is_copy else "the package has another runtime"
+        if (digest, glue) != own_digests():
+            return "the core was built from other source; build it again"
         for module in modules:
             import_module(f"{__name__}.{module}")
-    except ImportError as error:
+    except (ImportError, OSError) as error:
         return f"the core does not load: {error}"
     return None

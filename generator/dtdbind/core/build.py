@@ -10,15 +10,22 @@ import os
 import re
 import shutil
 import sys
+from contextlib import chdir
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import Any
 
-from .stamp import FOLDER, RUNTIME, STAMP, digest_of
+from .stamp import FOLDER, RUNTIME, STAMP, own_digests
 
 _PACKAGE = "dtdbind.core"
 _IMPORT = re.compile(r"^from (\.+)([\w.]*?)\.?(\w+) import", re.MULTILINE)
-_DIRECTIVES = {"language_level": 3, "auto_pickle": False, "binding": False}
+_DIRECTIVES = {
+    "language_level": 3,
+    "auto_pickle": False,
+    "binding": False,
+    "nonecheck": True,  # or a None where a class of the core is expected would crash
+}
+_FLAGS = [] if sys.platform == "win32" else ["-O2", "-g0"]
 
 
 def _sources() -> dict[str, Path]:
@@ -43,51 +50,62 @@ def _update(path: Path, text: str) -> None:
         path.write_text(text, "utf-8")
 
 
+def _workshop(project: Path) -> Path:
+    """The folder to build in, emptied if what is there was built in another way."""
+    from Cython import __version__
+
+    work = project.resolve() / ".build" / EXTENSION_SUFFIXES[0].split(".")[1]
+    given = [os.environ.get(name) for name in ("CFLAGS", "CPPFLAGS", "LDFLAGS")]
+    way, record = repr([__version__, _DIRECTIVES, _FLAGS, given]), work / "way"
+    if record.exists() and record.read_text("utf-8") != way:
+        shutil.rmtree(work)
+    work.joinpath(*_PACKAGE.split(".")).mkdir(parents=True, exist_ok=True)
+    _update(record, way)
+    return work
+
+
 def build(project: Path) -> list[Path]:
-    """Compile what has changed since the last build in a project. Gives the files of the core."""
+    """Compile what has changed, in a project's `.build`. Gives the core's files, stamp last."""
     from Cython.Build import cythonize
     from setuptools import Distribution, Extension
 
-    work = project / ".build" / str(sys.implementation.cache_tag)
-    sources, package = _sources(), work.joinpath(*_PACKAGE.split("."))
-    stamp = " ".join([digest_of(RUNTIME), digest_of(FOLDER), *sources])
-    Path(STAMP).unlink(missing_ok=True)
-    package.mkdir(parents=True, exist_ok=True)
-    for folder in (package, package.parent):
-        _update(folder / "__init__.py", "")
-    extensions = []
-    for name, source in sources.items():
-        _update(package / f"{name}.pxd", source.with_suffix(".pxd").read_text("utf-8"))
-        _update(package / source.name, _staged(source, [*sources]))
-        flags = [] if sys.platform == "win32" else ["-O2", "-g0"]
-        extensions.append(
-            Extension(
-                f"{_PACKAGE}.{name}",
-                [str(package / source.name)],
-                extra_compile_args=flags,
+    work, sources = _workshop(project), _sources()
+    stamp = " ".join([*own_digests(), *sources])
+    package = Path(*_PACKAGE.split("."))
+    with chdir(work):  # so that no path of this machine's gets into a binary
+        for folder in (package, package.parent):
+            _update(folder / "__init__.py", "")
+        extensions = []
+        for name, source in sources.items():
+            declarations = source.with_suffix(".pxd").read_text("utf-8")
+            _update(package / f"{name}.pxd", declarations)
+            _update(staged := package / source.name, _staged(source, [*sources]))
+            extensions.append(
+                Extension(
+                    f"{_PACKAGE}.{name}", [str(staged)], extra_compile_args=_FLAGS
+                )
             )
-        )
-    compile_all: Any = cythonize
-    modules = compile_all(
-        extensions,
-        include_path=[str(work)],
-        compiler_directives=_DIRECTIVES,
-        quiet=True,
-    )
-    command: Any = Distribution({"ext_modules": modules}).get_command_obj("build_ext")
-    command.build_lib, command.build_temp = str(work), str(work / "objects")
-    command.parallel = os.cpu_count()
-    command.ensure_finalized()
-    command.run()
-    built = [Path(FOLDER, name + EXTENSION_SUFFIXES[0]) for name in sources]
-    for target in built:
-        target.unlink(
-            missing_ok=True
-        )  # writing over it would crash a process that has it open
-        shutil.copy(package / target.name, target)
-    Path(STAMP).write_text(stamp, "ascii")
-    return [*built, Path(STAMP)]
+        compile_all: Any = cythonize
+        modules = compile_all(extensions, compiler_directives=_DIRECTIVES, quiet=True)
+        distribution = Distribution({"ext_modules": modules})
+        command: Any = distribution.get_command_obj("build_ext")
+        command.build_lib, command.build_temp = ".", "objects"
+        command.parallel = os.cpu_count()
+        command.ensure_finalized()
+        command.run()
+        _update(package / Path(STAMP).name, stamp)
+    names = [*(name + EXTENSION_SUFFIXES[0] for name in sources), Path(STAMP).name]
+    return [work / package / name for name in names]
+
+
+def put_in_place(files: list[Path]) -> None:
+    """Give a clone its core. There is no stamp while the files are of two builds."""
+    Path(STAMP).unlink(missing_ok=True)
+    for file in files:
+        # Writing over a file would crash a process that has it open.
+        Path(FOLDER, file.name).unlink(missing_ok=True)
+        shutil.copy(file, FOLDER)
 
 
 if __name__ == "__main__":
-    build(Path(FOLDER).parents[2])
+    put_in_place(build(Path(FOLDER).parents[2]))

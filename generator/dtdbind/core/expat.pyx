@@ -66,6 +66,13 @@ cdef Memory memory = Memory(allocate, reallocate, release)
 cdef unsigned long salt = int.from_bytes(os.urandom(4), "big") | 1
 
 
+cdef inline Listener held(Parser parser):
+    """With a reference of its own, since the parser may be closed while the listener runs."""
+    if parser.listener is None:
+        raise RuntimeError("this parser is closed")
+    return parser.listener
+
+
 cdef void on_start(Parser parser, const char* name, const char** items) except *:
     if parser.is_busy:
         return
@@ -76,7 +83,7 @@ cdef void on_start(Parser parser, const char* name, const char** items) except *
     if parser.count % 1024 == 0:
         PyErr_CheckSignals()
     parser.tag.items = items
-    parser.listener.start(name_of(name), parser.tag)
+    held(parser).start(name_of(name), parser.tag)
     parser.is_busy = False
 
 
@@ -86,7 +93,7 @@ cdef void on_end(Parser parser, const char* name) except *:
     parser.is_busy = True
     if parser.size:
         parser.flush()
-    parser.listener.end("")
+    held(parser).end("")
     parser.is_busy = False
 
 
@@ -112,7 +119,7 @@ cdef void on_instruction(Parser parser, const char* target, const char* data) ex
         return
     parser.is_busy = True
     parser.flush()
-    parser.listener.remark(name_of(target))
+    held(parser).remark(name_of(target))
     parser.is_busy = False
 
 
@@ -127,7 +134,7 @@ cdef void on_other(Parser parser, const char* data, int size) except *:
         return
     parser.is_busy = True
     parser.flush()
-    parser.listener.section()
+    held(parser).section()
     parser.is_busy = False
 
 
@@ -179,7 +186,7 @@ cdef class Parser:
             while at < size and <unsigned char>self.text[at] <= 32:
                 at += 1
         if at < size:
-            self.listener.text(PyUnicode_DecodeUTF8(self.text, size, NULL))
+            held(self).text(PyUnicode_DecodeUTF8(self.text, size, NULL))
         return 0
 
     cpdef Py_ssize_t line(self):

@@ -307,8 +307,8 @@ cdef class Shape:
             if ours == NULL or theirs == NULL or Py_TYPE(<object>ours) != Py_TYPE(<object>theirs):
                 return False
             if ours != theirs:  # values are shared less here than by the generated readers
-                spell = (<Member>self.fields[at].about).value.format
                 first, second = <object>ours, <object>theirs
+                spell = (<Member>self.fields[at].about).value.format
                 if first != second or not (type(first) is str or spell(first) == spell(second)):
                     return False
         return True
@@ -329,14 +329,15 @@ cdef class Shape:
                 return self.kind.nodes(element)
             if self.fields[at].holds == MANY and self.count == self.attributes + 1:
                 return <object>held
+            value = <object>held  # a reference of our own, before any other code can run
             if nodes is None:
                 nodes = []
             if held == <PyObject*>None:
                 continue
             if self.fields[at].holds == MANY:
-                nodes.extend(<object>held)
+                nodes.extend(value)
             else:
-                nodes.append(<object>held)
+                nodes.append(value)
         return () if nodes is None else nodes
 
     cdef int push(self, object element, list stack) except -1:
@@ -357,5 +358,6 @@ cdef class Shape:
                 for index in range(PyList_GET_SIZE(<object>held) - 1, -1, -1):
                     stack.append(<object>PyList_GET_ITEM(<object>held, index))
             else:
-                stack.extend(reversed(list(<object>held)))
+                nodes = <object>held
+                stack.extend(reversed(list(nodes)))
         return 0

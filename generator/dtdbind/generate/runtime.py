@@ -4,16 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..core.stamp import RUNTIME, digest_of
+from ..core.stamp import RUNTIME
 
 
 def runtime_copy(folder: Path) -> dict[Path, str]:
-    files = {
+    return {
         folder / module.relative_to(RUNTIME): module.read_text("utf-8")
         for module in Path(RUNTIME).rglob("*.py")
     }
-    chooser = folder / "base" / "compiled.py"
-    files[chooser] = files[chooser].replace(
-        'DIGEST = ""', f'DIGEST = "{digest_of(RUNTIME)}"'
-    )
-    return files

@@ -8,19 +8,18 @@ copies in any number of packages.
 
 from __future__ import annotations
 
+import os
 import sys
 from importlib import import_module
 from typing import TypeVar, cast
 
 T = TypeVar("T")
 
-DIGEST = ""
-"""Of the runtime that this is a copy of. It is empty in dtdbind's own."""
-
 
 def _core_serves() -> bool:
+    runtime = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     try:
-        return import_module("dtdbind.core").obstacle(DIGEST) is None
+        return import_module("dtdbind.core").obstacle(runtime) is None
     except ImportError:
         return False
 

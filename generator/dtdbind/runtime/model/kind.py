@@ -66,7 +66,9 @@ class BaseElement:
 
     def __init_subclass__(cls) -> None:
         # A user's subclass with members of its own may tie a tree into a cycle.
-        if hasattr(cls, "_kind") and vars(cls).get("__slots__") != ():
+        if hasattr(cls, "_kind") and (
+            cls.__dictoffset__ or cls.__basicsize__ > cls._kind.cls.__basicsize__
+        ):
             for kind in cls._kind.binding.kinds.values():
                 kind.cls._shape.may_cycle = True
 
