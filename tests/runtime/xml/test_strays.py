@@ -89,6 +89,13 @@ def test_it_is_never_given_as_text(manual):
         document.root.to_text()
 
 
+def test_a_long_text_keeps_each_one(manual):
+    listing = f"<listing>{'abc &odd; ' * 300_000}</listing>"
+    document = manual.loads(page(listing))
+    is_kept = document.root.chapters[0].listings[0].to_xml() == listing
+    assert is_kept
+
+
 def test_what_only_looks_like_one_is_text(manual):
     body = (
         "<listing><![CDATA[&odd;]]><!-- &odd; --><?x &odd;?>&amp;odd;&mdash;</listing>"

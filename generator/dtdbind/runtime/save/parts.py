@@ -140,7 +140,7 @@ class Splitter:
         self._whole = whole
         self._inline = inline
         self._seen: set[int] = set()
-        self._texts: dict[Source, dict[tuple[Span, bytes], bytes]] = {}
+        self._texts: dict[Source, set[tuple[Span, bytes]]] = {}
         self._differing: set[Source] | None = None
         text = _with_added_text(whole, text)
         top, file = _regions(whole, text), _File(whole.source, dialect, {})
@@ -257,27 +257,19 @@ class Splitter:
             if self._inline == "none":
                 raise
             return False
-        self._texts.setdefault(part.source, {})[part.span, new] = old
+        self._texts.setdefault(part.source, set()).add((part.span, new))
         region.is_in_file = True
         return True
 
     def _merged(self, source: Source) -> bytes:
-        uses = self._texts[source]
-        edits = [Edit(*span, new) for (span, new), old in uses.items() if new != old]
-        for start, end, text in edits:
-            for ((first, last), new), old in uses.items():
-                is_inside = (
-                    start <= first and last <= end and (first, last) != (start, end)
-                )
-                is_itself = (first, last, new) == (start, end, text)
-                overlaps = (first < end and start < last) or (first, last) == (
-                    start,
-                    end,
-                )
-                if overlaps and not (
-                    is_itself or (is_inside and new == old and old in text)
-                ):
-                    raise _included_twice(source)
+        """A file's text. Its parts may lie within one another, and must then agree."""
+        uses = sorted(self._texts[source], key=lambda use: (use[0][0], -use[0][1]))
+        edits: list[Edit] = []
+        for (start, end), new in uses:
+            if not edits or (start >= edits[-1].end and (start, end) != edits[-1][:2]):
+                edits.append(Edit(start, end, new))
+            elif (start, end) == edits[-1][:2] or new not in edits[-1].text:
+                raise _included_twice(source)
         return applied(source.text, edits)
 
 

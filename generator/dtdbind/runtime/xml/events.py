@@ -284,6 +284,10 @@ class Events:
             and has_own_prefixes(self.grammar, piece)
         ):
             self._translated()
+        if self._translator and self._translator.has_strays:
+            *slices, piece = strays.slices(piece)
+            for each in slices:
+                self.parser.feed(each, False)
         self.parser.feed(piece, is_last)
 
     def _translated(self) -> Translator:

@@ -7,7 +7,7 @@ text of the same length, between two noncharacters, and comes out marked.
 from __future__ import annotations
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from ..base.syntax import UNRESOLVED, is_name
 from .entities import as_written, respelt
@@ -35,6 +35,15 @@ def first(markup: bytes, declared: Container[str]) -> tuple[int, str] | None:
 
 def has_disguised(markup: bytes) -> bool:
     return _OPEN.encode() in markup
+
+
+def slices(markup: bytes) -> Iterator[bytes]:
+    """Markup cut so that each such entity is near a start. A parser cuts a long text blindly."""
+    start = 0
+    while (end := markup.find(_OPEN.encode(), start + 2**15)) >= 0:
+        yield markup[start:end]
+        start = end
+    yield markup[start:]
 
 
 def in_text(text: str) -> tuple[str, list[str]]:
