@@ -317,6 +317,7 @@ def test_problems_name_their_file(manual, tmp_path, monkeypatch):
     assert_flaws(map(str, document.validate()))
     with pytest.raises(manual.XmlError, match=r"^one\.xml:3:1: <para> align"):
         _ = document.root.chapters[0].paras[0].align
+    assert document.root.chapters[1].paras[0].to_xml().endswith("&name;</para>")
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,6 @@ from ..model.extra import EXTRA, Damage
 from ..model.kind import BaseElement, Binding, Kind, Node
 from ..model.origin import Origin
 from ..model.tree import by_field, remember
-from ..xml.entities import as_written
 from ..xml.events import Events
 from ..xml.includes import expanded
 from ..xml.namespaces import Foreign
@@ -237,4 +236,4 @@ class Recovery:
 
 
 def not_declared(entity: str) -> str:
-    return f"the entity &{as_written(entity)}; is not declared"
+    return f"the entity &{entity}; is not declared"

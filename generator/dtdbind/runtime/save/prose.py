@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..base.syntax import COMMENT, SECTION, UNRESOLVED, escape_text
 from ..xml.assembly import Span
+from ..xml.entities import as_written
 from .edits import Edit
 
 ELEMENT = "\0"
@@ -35,7 +36,7 @@ def _expanded(reference: str, entities: Mapping[str, str]) -> str:
         return chr(int(name[2:], 16) if name[1] == "x" else int(name[1:]))
     if name in _PREDEFINED:
         return _PREDEFINED[name]
-    replacement = entities.get(name, UNRESOLVED + name + UNRESOLVED)
+    replacement = entities.get(name, UNRESOLVED + as_written(name) + UNRESOLVED)
     return _REFERENCE.sub(lambda found: _expanded(found[0], entities), replacement)
 
 

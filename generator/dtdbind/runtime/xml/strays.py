@@ -50,8 +50,9 @@ def in_text(text: str) -> tuple[str, list[str]]:
     """Text with each such entity marked, and their names."""
     if _OPEN not in text:
         return text, []
-    names = [as_written(name) for name in _DISGUISED.findall(text)]
-    return _DISGUISED.sub(rf"{UNRESOLVED}\1{UNRESOLVED}", text), names
+    pieces = _DISGUISED.split(text)
+    pieces[1::2] = names = [as_written(name) for name in pieces[1::2]]
+    return UNRESOLVED.join(pieces), names
 
 
 def in_tag(tag: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
