@@ -16,11 +16,15 @@ SWITCH = "DTDBIND_PURE_PYTHON"
 """The environment variable that turns the core off."""
 
 
-@cache
 def obstacle(runtime: str = RUNTIME) -> str | None:
     """Why the core cannot serve the runtime in this folder, or None if it can."""
     if os.environ.get(SWITCH, "0") not in ("", "0"):
         return f"{SWITCH} is set"
+    return _mismatch(runtime)
+
+
+@cache
+def _mismatch(runtime: str) -> str | None:
     try:
         with open(STAMP, encoding="ascii") as file:
             digest, glue, *modules = file.read().split()
@@ -29,7 +33,7 @@ def obstacle(runtime: str = RUNTIME) -> str | None:
     try:
         if runtime != RUNTIME:
             is_copy = digest_of(runtime) == digest
-            return obstacle(RUNTIME) if is_copy else "the package has another runtime"
+            return _mismatch(RUNTIME) if is_copy else "the package has another runtime"
         if (digest, glue) != own_digests():
             return "the core was built from other source; build it again"
         for module in modules:

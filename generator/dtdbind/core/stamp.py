@@ -24,6 +24,8 @@ def digest_of(folder: str, endings: tuple[str, ...] = (".py",)) -> str:
                     source = file.read()
                 if b"\r" in source:
                     source = source.replace(b"\r\n", b"\n")
+                while source.startswith(b"#"):  # a package's copy has a header
+                    source = source.partition(b"\n")[2]
                 checksum, size = zlib.crc32(source, checksum), size + len(source)
     return f"{checksum:08x}{size:08x}"
 
