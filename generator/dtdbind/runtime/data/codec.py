@@ -52,6 +52,7 @@ class Codec:
         self.spelt: list[Any] = [
             cls for cls in self.options if cls not in (int, float, bool)
         ]
+        self._is_text = [*self.options] == [str]
         self.shortcuts: dict[type, Callable[[Any], object] | None] = {}
         """For the classes that need no thought: what `dump` does, or None for nothing."""
         if not self.is_list:
@@ -78,8 +79,10 @@ class Codec:
     def dump(self, value: Any) -> object:
         if not self.is_list:
             return self._dump_item(value)
-        if not isinstance(value, list | tuple):
+        if not isinstance(value, (list, tuple)):
             raise ValueError(f"expected a list, found {shown(value)}")
+        if self._is_text and {*map(type, value)} == {str}:  # as IDREFS are, in numbers
+            return [*value]
         return [self._dump_item(item) for item in value]
 
     def _dump_item(self, value: Any) -> object:
