@@ -7,15 +7,16 @@ from collections.abc import Collection, Mapping
 from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeAlias
 
+from ..base.compiled import compiled
 from ..base.errors import alternatives, hint, quoted
-from ..grammar.declarations import Attribute, ElementType
+from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.references import ANY_ID, BY_TYPE, Form, Part, Reference
 from ..grammar.rules import keys_in, referring_value
 from ..grammar.variables import Member, Notation, TooManyValues, Variables
-from .place import Place
+from .place import Link, Place, Shortcut
 from .violations import Cause, Report
 
-_MOST_SETTLED = 20_000
+_Shortcut = compiled(Shortcut)
 
 _Keys: TypeAlias = dict[str, tuple[int, int]]
 """The line and column at which each key was first given."""
@@ -29,36 +30,23 @@ class _Site(NamedTuple):
     attribute: Attribute
 
 
-class _Shortcuts:
-    """What settles most values of one attribute with a look-up or two.
-
-    `known` are the keys that the whole value may refer to, and `defined` those that
-    it joins. `settled` has the values that were sound before, with what selects.
-    """
-
-    __slots__ = ("known", "defined", "settled", "by", "after", "marks")
-
-    def __init__(
-        self,
-        declared: ElementType,
-        attribute: Attribute,
-        lines: Mapping[str, _Keys],
-    ) -> None:
-        reference = attribute.reference or BY_TYPE.get(attribute.type) or Reference()
-        self.known: Collection[str] = ()
-        self.defined: _Keys | None = None
-        self.settled: set[object] = set()
-        self.by, self.after = reference.by, reference.after
-        self.marks = reference.variables
-        if attribute.typed or reference.role != "value" or self.by or self.after:
-            return
-        if attribute.name == declared.key:
-            if attribute.type == "CDATA" and not reference.forms:
-                self.defined = lines[declared.name]
-        elif attribute.type in ("CDATA", "IDREF") and reference.forms:
-            form = reference.forms[0]
-            if not (form.pattern or form.item or reference.separator or self.marks):
-                self.known = lines[form.groups[0][0]]
+def _shortcut(
+    declared: ElementType, attribute: Attribute, lines: Mapping[str, _Keys]
+) -> Shortcut:
+    reference = attribute.reference or BY_TYPE.get(attribute.type) or Reference()
+    known: Collection[str] = ()
+    spaces: list[_Keys] = []
+    marks = reference.variables
+    if attribute.typed or reference.role != "value" or reference.by or reference.after:
+        pass
+    elif attribute.name == declared.key:
+        if attribute.type in ("CDATA", "ID") and not reference.forms:
+            spaces = [lines[declared.name], *[lines[ANY_ID]] * (attribute.type == "ID")]
+    elif attribute.type in ("CDATA", "IDREF") and reference.forms:
+        form = reference.forms[0]
+        if not (form.pattern or form.item or reference.separator or marks):
+            known = lines[form.groups[0][0]]
+    return _Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
 class _Template(NamedTuple):
@@ -71,48 +59,40 @@ class _Template(NamedTuple):
 
 
 class Links:
-    def __init__(self, report: Report, unparsed_entities: Collection[str]) -> None:
+    def __init__(
+        self, grammar: Grammar, report: Report, unparsed_entities: Collection[str]
+    ) -> None:
+        self._grammar = grammar
         self._report = report
         self._unparsed = unparsed_entities
         self._lines: defaultdict[str, _Keys] = defaultdict(dict)
-        self._shortcuts: dict[ElementType, dict[str, _Shortcuts]] = {}
+        self.shortcuts: dict[Link, Shortcut] = {}
         self._ahead: list[tuple[_Site, Part]] = []
         self._notation: Notation | None = None
         self._variables: list[tuple[_Site, str, list[Member[None]]]] = []
         self._loops: dict[int, tuple[_Site, str]] = {}
         self._templates: list[_Template] = []
 
-    def note(
-        self,
-        place: Place,
-        declared: ElementType,
-        attribute: Attribute,
-        text: str,
-        texts: Mapping[str, str],
-    ) -> None:
-        """Take in an attribute for which `is_linked` holds. `texts` are all of its element's."""
-        try:
-            quick = self._shortcuts[declared][attribute.name]
-        except KeyError:
-            quick = _Shortcuts(declared, attribute, self._lines)
-            self._shortcuts.setdefault(declared, {})[attribute.name] = quick
-        if text in quick.known:
-            return
-        seen: object = text
-        if quick.by or quick.after:
-            seen = text, texts.get(quick.by), texts.get(quick.after)
-        if seen in quick.settled:
-            return
+    def note(self, place: Place, link: Link, text: str, tag: list[str]) -> None:
+        """Take in a value that its entry in `shortcuts` did not settle."""
+        declared, attribute = link.declared, link.attribute
         if (
-            quick.defined is not None
-            and text not in quick.defined
-            and not (quick.marks and quick.marks.may_occur_in(text))
+            not text
+            and self._grammar.is_absent(attribute, text)
+            and not (text := attribute.default or "")
         ):
-            quick.defined[text] = place.line, place.column
-        elif self._take(_Site(place, declared, attribute), text, texts):
-            if len(quick.settled) >= _MOST_SETTLED:
-                quick.settled.clear()
-            quick.settled.add(seen)
+            return
+        if (shortcut := self.shortcuts.get(link)) is None:
+            shortcut = self.shortcuts[link] = _shortcut(
+                declared, attribute, self._lines
+            )
+        texts = (
+            dict(zip(tag[::2], tag[1::2], strict=True))
+            if shortcut.by or shortcut.after
+            else {}
+        )
+        if self._take(_Site(place, declared, attribute), text, texts):
+            shortcut.settle(text, tag)
 
     def _take(self, site: _Site, text: str, texts: Mapping[str, str]) -> bool:
         """Gives whether the same value elsewhere would be sound, and tell nothing new."""
@@ -208,7 +188,7 @@ class Links:
             drop = grown.popitem if isinstance(grown, dict) else grown.pop
             while len(grown) > length:
                 drop()
-        self._shortcuts.clear()
+        self.shortcuts.clear()
 
     def finish(self) -> None:
         if self._notation is not None:

@@ -6,7 +6,7 @@ from dtdbind.core.place cimport Place, Rules
 
 cdef class Matcher(Listener):
     cdef object judge
-    cdef dict rules
+    cdef dict rules, shortcuts
     cdef Py_ssize_t count, depth
     cdef readonly Place top
     cdef Parser parser

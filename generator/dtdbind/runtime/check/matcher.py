@@ -10,7 +10,7 @@ from typing import Any
 from ..base.limits import MAX_DEPTH
 from ..xml.listener import Listener
 from ..xml.tags import listed
-from .place import Place, Rules
+from .place import Link, Place, Rules, Shortcut, value_in
 
 
 class Matcher(Listener):
@@ -22,12 +22,14 @@ class Matcher(Listener):
         self.count = self.depth = 0
         self.top = Place("", None, None)
         self.parser: Any = None
+        self.shortcuts: dict[Any, Any] = {}
         self.is_thorough = False  # whether even a tag that looks right is to be judged
 
     def begin(self) -> None:
         self.top = Place("", None, None)
         self.parser = self.judge.events.parser
         self.is_thorough = self.judge.begin()
+        self.shortcuts = self.judge.links.shortcuts
 
     def foreign(self, namespaces: Any) -> None:
         self.is_thorough = self.judge.foreign(namespaces, self.depth == 0)
@@ -66,9 +68,16 @@ class Matcher(Listener):
             or rules.has_free_prefix
             or not self._fits(rules, attributes)
         ):
-            self.judge.check_tag(place, attributes)
-        elif rules.is_linked:
-            self.judge.note_links(place, attributes)
+            attributes = self.judge.check_tag(place, attributes)
+        link: Link
+        for link in rules.links:
+            text = value_in(attributes, link.name)
+            if text is None:
+                text = link.default
+            if text is not None:
+                shortcut: Shortcut | None = self.shortcuts.get(link)
+                if shortcut is None or not shortcut.settles(text, attributes, place):
+                    self.judge.links.note(place, link, text, attributes)
 
     def _fits(self, rules: Rules, attributes: Any) -> bool:
         checks = rules.checks

@@ -1,12 +1,19 @@
 cimport cython
 
 @cython.final
+cdef class Link:
+    cdef readonly object declared, attribute
+    cdef str name
+    cdef object default
+
+@cython.final
 cdef class Rules:
     cdef readonly object declared, automaton, start
     cdef readonly str name
     cdef readonly dict checks
     cdef readonly set required
-    cdef readonly bint is_linked, has_free_prefix, is_empty, has_text, has_typed_text
+    cdef list links
+    cdef readonly bint has_free_prefix, is_empty, has_text, has_typed_text
 
 @cython.final
 @cython.freelist(8)
@@ -19,3 +26,17 @@ cdef class Place:
     cdef public list text
     cdef public bint has_strayed
     cdef dict counts
+
+@cython.final
+cdef class Shortcut:
+    cdef object known, marks
+    cdef list spaces
+    cdef bint is_token
+    cdef readonly str by, after
+    cdef set settled
+
+    cdef _key(self, str text, list tag)
+    cdef bint settles(self, str text, list tag, Place place) except -1
+
+@cython.locals(at=Py_ssize_t)
+cdef value_in(list tag, str name)

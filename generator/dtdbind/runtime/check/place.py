@@ -4,6 +4,18 @@ from __future__ import annotations
 
 from typing import Any
 
+_MOST_SETTLED = 20_000
+
+
+class Link:
+    """An attribute whose validity depends on the rest of the document."""
+
+    def __init__(self, declared: Any, attribute: Any) -> None:
+        self.declared = declared
+        self.attribute = attribute
+        self.name: str = attribute.name
+        self.default: Any = attribute.default or None
+
 
 class Rules:
     """An element type, arranged for checking many instances.
@@ -17,7 +29,7 @@ class Rules:
         declared: Any,
         automaton: Any,
         checks: dict[str, Any],
-        is_linked: bool,
+        linked: list[Any],
         has_free_prefix: bool,
     ) -> None:
         self.declared = declared
@@ -26,7 +38,7 @@ class Rules:
         self.start = automaton.start
         self.checks = checks
         self.required = {a.name for a in declared.attributes.values() if a.required}
-        self.is_linked = is_linked
+        self.links = [Link(declared, attribute) for attribute in linked]
         self.has_free_prefix = has_free_prefix
         self.is_empty: bool = declared.content.form == "empty"
         self.has_text: bool = declared.content.has_text
@@ -62,3 +74,55 @@ class Place:
         self.text: list[str] | None = None
         self.has_strayed = False
         self.nth = self.ordinal = self.line = self.column = 0
+
+
+class Shortcut:
+    """What settles most values of one link, in one document, with a look-up or two.
+
+    `known` are the keys that the whole value may refer to, and `spaces` those that
+    it joins. `settled` has the values that were sound before, with what selects.
+    """
+
+    def __init__(
+        self, known: Any, spaces: list[Any], is_token: bool, reference: Any
+    ) -> None:
+        self.known = known
+        self.spaces = spaces
+        self.is_token = is_token
+        self.by: str = reference.by
+        self.after: str = reference.after
+        self.marks = reference.variables
+        self.settled: set[Any] = set()
+
+    def _key(self, text: str, tag: Any) -> Any:
+        if self.by or self.after:
+            return text, value_in(tag, self.by), value_in(tag, self.after)
+        return text
+
+    def settles(self, text: str, tag: Any, place: Place) -> bool:
+        if text in self.known or self._key(text, tag) in self.settled:
+            return True
+        if not (self.spaces and text) or (self.is_token and " " in text):
+            return False
+        for keys in self.spaces:
+            if text in keys:
+                return False
+        if self.marks is not None and self.marks.may_occur_in(text):
+            return False
+        mark = (place.line, place.column)
+        for keys in self.spaces:
+            keys[text] = mark
+        return True
+
+    def settle(self, text: str, tag: Any) -> None:
+        if len(self.settled) >= _MOST_SETTLED:
+            self.settled.clear()
+        self.settled.add(self._key(text, tag))
+
+
+def value_in(tag: Any, name: str) -> Any:
+    """An attribute's text, or None."""
+    for at in range(0, len(tag), 2):
+        if tag[at] == name:
+            return tag[at + 1]
+    return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import chain
 
 from ..base.compiled import compiled
 from ..base.errors import Position, alternatives, hint, quoted
@@ -69,7 +70,9 @@ class Validator:
         prolog = self.events.dialect.prolog
         self.standalone = self.events.own_doctype and prolog.standalone
         self.links = Links(
-            self.report, {*self.grammar.unparsed_entities, *prolog.unparsed_entities}
+            self.grammar,
+            self.report,
+            {*self.grammar.unparsed_entities, *prolog.unparsed_entities},
         )
         self.names = NameCheck(self.grammar, self.report)
         for message, spot in prolog.unread:
@@ -100,7 +103,7 @@ class Validator:
                     a.name: None if is_free(a) else Memo(partial(value_fault, a))
                     for a in attributes
                 },
-                any(is_linked(declared, a) for a in attributes),
+                [a for a in attributes if is_linked(declared, a)],
                 bool(free_prefixes(grammar, [declared.name, *declared.attributes])),
             )
         if len(self.known_rules) < len(grammar.elements) + 4096:
@@ -160,7 +163,8 @@ class Validator:
             self.report.add(parent, "misplaced child", name, message, at=child)
         return state
 
-    def check_tag(self, element: Place, tag: list[str]) -> None:
+    def check_tag(self, element: Place, tag: list[str]) -> list[str]:
+        """Gives the tag under the declared names."""
         rules, grammar, add = _rules_of(element), self.grammar, self.report.add
         declared = rules.declared
         texts = grammar.attributes_of(declared, tag)
@@ -200,29 +204,7 @@ class Validator:
             self.check_standalone(element, declared, texts)
         if grammar.any_prefix and (self.names.is_suspect or rules.has_free_prefix):
             self.names.check(element, declared, texts)
-        if rules.is_linked:
-            self._note(element, declared, texts)
-
-    def note_links(self, element: Place, tag: list[str]) -> None:
-        self._note(
-            element,
-            _rules_of(element).declared,
-            dict(zip(tag[::2], tag[1::2], strict=True)),
-        )
-
-    def _note(
-        self, element: Place, declared: ElementType, texts: dict[str, str]
-    ) -> None:
-        for attribute in declared.attributes.values():
-            if not is_linked(declared, attribute):
-                continue
-            value = texts.get(attribute.name)
-            if value is None or (
-                not value and self.grammar.is_absent(attribute, value)
-            ):
-                value = attribute.default or None
-            if value is not None:
-                self.links.note(element, declared, attribute, value, texts)
+        return [*chain.from_iterable(texts.items())]
 
     def check_standalone(
         self, element: Place, declared: ElementType, texts: dict[str, str]
