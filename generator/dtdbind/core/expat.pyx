@@ -182,7 +182,9 @@ cdef class Parser:
     cdef int flush(self) except -1:
         cdef Py_ssize_t size = self.size, at = 0
         self.size = 0
-        if self.listener is not None and self.listener.ignores_space:
+        if size == 0 or self.listener.ignores_text:
+            return 0
+        if self.listener.ignores_space:
             while at < size and <unsigned char>self.text[at] <= 32:
                 at += 1
         if at < size:

@@ -12,7 +12,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport Py_TYPE, PyTypeObject
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.unicode cimport PyUnicode_DecodeUTF8
-from libc.string cimport strlen
+from libc.string cimport memset, strlen
 
 from dtdbind.core.tags cimport Entry, Tag, entry_for, listed, name_of, text_of
 from dtdbind.core.text cimport is_safe
@@ -216,8 +216,7 @@ cdef class Shape:
             numbers.append(len(numbers))
         number = numbers[at] if at < SHARED_NUMBERS else at
         element = _PyObject_GC_New(<PyTypeObject*>self.cls)
-        for index in range(sizeof(PyObject), (<PyTypeObject*>self.cls).tp_basicsize, sizeof(PyObject*)):
-            at_offset(element, index)[0] = NULL
+        memset(at_offset(element, sizeof(PyObject)), 0, Py_TYPE(element).tp_basicsize - sizeof(PyObject))
         put(element, self.origin, origin)
         put(element, self.at, number)
         put(element, self.extra, None)

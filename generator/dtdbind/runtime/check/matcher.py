@@ -53,10 +53,11 @@ class Matcher(Listener):
         place.nth = parent.counts.get(name, 0) + 1
         parent.counts[name] = place.nth
         if rules is None:
-            self.ignores_space = True
+            self.ignores_text = True
             self.judge.undeclared(parent, place)
             return
-        self.ignores_space = not (rules.is_empty or rules.has_typed_text)
+        self.ignores_space = rules.ignores_space
+        self.ignores_text = rules.ignores_text
         if parent.rules is not None:
             after = parent.state.moves.get(rules.name)
             parent.state = self.judge.step(parent, place) if after is None else after
@@ -103,13 +104,18 @@ class Matcher(Listener):
         self.depth -= 1
         rules = parent.rules
         if rules is not None:
-            self.ignores_space = not (rules.is_empty or rules.has_typed_text)
+            self.ignores_space = rules.ignores_space
+            self.ignores_text = rules.ignores_text
             parent.has_strayed = parent.has_strayed and rules.is_empty
-        elif self.depth == 0:
+            return
+        self.ignores_text = True
+        if self.depth == 0:
             self.judge.finish()
 
     def text(self, piece: str) -> None:
-        if self.ignores_space and piece.isspace() and piece.isascii():
+        if self.ignores_text or (
+            self.ignores_space and piece.isspace() and piece.isascii()
+        ):
             return
         place = self.top
         rules = place.rules

@@ -14,6 +14,7 @@ cdef class Rules:
     cdef readonly set required
     cdef list links
     cdef readonly bint has_free_prefix, is_empty, has_text, has_typed_text
+    cdef bint ignores_space, ignores_text
 
 @cython.final
 @cython.freelist(8)

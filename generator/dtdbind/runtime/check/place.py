@@ -43,6 +43,8 @@ class Rules:
         self.is_empty: bool = declared.content.form == "empty"
         self.has_text: bool = declared.content.has_text
         self.has_typed_text: bool = not declared.has_plain_text
+        self.ignores_space = not (self.is_empty or self.has_typed_text)
+        self.ignores_text = self.has_text and not self.has_typed_text
 
 
 class Place:

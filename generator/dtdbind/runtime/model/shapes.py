@@ -48,7 +48,7 @@ class Shape:
 
     def push(self, element: Any, stack: list[Any]) -> None:
         """Put a regular element's children on a stack, the first on top."""
-        stack += [*self.nodes(element)][::-1]
+        stack += reversed(self.nodes(element))
 
     def slot(self, field: str) -> Any:
         """What `load` and `store` take for a field."""

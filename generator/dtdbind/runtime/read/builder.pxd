@@ -13,7 +13,8 @@ cdef class Stage:
 cdef class Move:
     cdef Shape shape
     cdef Stage after, inside
-    cdef object slot, text, parse
+    cdef object slot, text, parse, least_text
+    cdef bint stays
 
 cdef Stage stage_of(kind, index)
 
@@ -21,8 +22,8 @@ cdef class Builder(Listener):
     cdef object recovery, wanted, share, origin, parent, siblings, leaf, waiting
     cdef list ready, pieces, stack
     cdef set unwanted
-    cdef Py_ssize_t count, step, depth, top
-    cdef Stage outside, stage
+    cdef Py_ssize_t count, step, room, top
+    cdef Stage outside, threshold, stage
     cdef Move leaf_move
 
     cpdef begin(self)
@@ -33,7 +34,7 @@ cdef class Builder(Listener):
     cpdef unresolved(self, str entity, str attribute)
     cdef Move _learn(self, str name)
     cdef _place(self, str name, element, Stage after)
-    cdef _enter(self, element)
+    cdef _enter(self, element, Stage inside)
     cdef _open_leaf(self)
     cdef str _text(self)
     cdef _place_text(self)

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..base.limits import MAX_DEPTH
-from ..model.shapes import Shape, append, load, store
+from ..model.shapes import Count, Shape, append, load, store
 from ..xml.listener import Listener
 from ..xml.tags import listed
 
@@ -50,6 +50,7 @@ class Stage:
             return None
         slot = None if holds == "many" else self.kind.cls._shape.slot(field)
         move = Move(kind, slot, stage_of(self.kind, place))
+        move.stays = place == self.index
         if len(self.moves) < _MOST_NAMES:
             self.moves[written] = move
         return move
@@ -65,6 +66,7 @@ class Move:
         self.shape: Shape = kind.cls._shape
         self.slot = slot
         self.after = after
+        self.stays = False  # on the list that is open already
         self.inside: Stage | None = None
         if not kind.name:
             self.inside = stage_of(kind, None)
@@ -73,6 +75,9 @@ class Move:
             self.inside = stage_of(kind, 0 if kind.children[0].holds == "many" else -1)
         self.text = self.shape.slot(kind.text_field) if kind.text_field else None
         self.parse = None if kind.has_plain_text else kind.text.parse
+        self.least_text = (
+            None if kind.has_plain_text else ""
+        )  # even none has to be parsed
 
 
 def stage_of(kind: Any, index: Any) -> Stage:
@@ -96,7 +101,7 @@ class Builder(Listener):
         # Only elements that keep their text are numbered; all others are 1.
         self.step = 0 if self.origin.assembly is None else 1
         self.count = 1 - self.step
-        self.depth = 0
+        self.room = MAX_DEPTH  # how many more levels may open
         # Text that has no place yet: its first piece, and any others.
         self.waiting: Any = None
         self.pieces: list[str] = []
@@ -106,6 +111,7 @@ class Builder(Listener):
         # Outside all that is built, `ready` is the open list, and there is no parent.
         self.outside = Stage(recovery.binding.unknown, None)
         self.outside.ignores_space = self.ignores_space = True
+        self.threshold = Stage(recovery.binding.unknown, None)  # before a root
         self.unwanted: set[str] = set()
         self.parent: Any = None
         self.stage = self.outside
@@ -122,6 +128,7 @@ class Builder(Listener):
         return taken
 
     def begin(self) -> None:
+        self.stage = self.threshold
         self.origin = self.recovery.origin(())
 
     def foreign(self, namespaces: Any) -> None:
@@ -132,41 +139,34 @@ class Builder(Listener):
             self._open_leaf()
         if self.waiting is not None:
             self._place_text()
-        self.count += self.step
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
+        if not self.room:
             raise self.recovery.events.too_deep()
-        stage = self.stage
-        move: Move | None = stage.moves.get(name)
-        if move is None or self.depth == 1:
+        at: Count = self.count + self.step
+        self.count = at
+        move: Move | None = self.stage.moves.get(name)
+        if move is None:
             move = self._learn(name)
             if move is None:
+                self.room -= 1
                 return
         try:
-            element = move.shape.read(tag, self.share, self.origin, self.count)
+            element = move.shape.read(tag, self.share, self.origin, at)
         except ValueError:
-            element = self.recovery.read(
-                move.shape.kind, listed(tag), self.origin, self.count
-            )
-        after = move.after
-        if move.slot is not None:
-            store(self.parent, move.slot, element)
-            self.stage = after
-        elif after is stage and after.open_list is not None:
+            element = self.recovery.read(move.shape.kind, listed(tag), self.origin, at)
+        if move.stays:
             append(self.siblings, element)
+        elif move.slot is not None:
+            store(self.parent, move.slot, element)
+            self.stage = move.after
         else:
-            self._place(name, element, after)
-        inside = move.inside
-        if inside is None:
+            self._place(name, element, move.after)
+        if move.inside is None:
             self.leaf = element
             self.leaf_move = move
+            self.waiting = move.least_text
             self.ignores_space = False
         else:
-            self._enter(element)
-            self.stage = inside
-            self.ignores_space = inside.ignores_space
-            if inside.open_list is not None:
-                self.siblings = load(element, inside.open_list)
+            self._enter(element, move.inside)
 
     def _learn(self, name: str) -> Move | None:
         """The move for a name that has none yet. None if the element is not to be built."""
@@ -175,8 +175,9 @@ class Builder(Listener):
             return self.stage.learn(name, kind) or Move(
                 kind, None, stage_of(self.stage.kind, None)
             )
-        if self.depth == 1:
+        if self.stage is self.threshold:
             self.recovery.check_root(name)
+            self.stage = self.outside
         if name in self.unwanted:
             return None
         kind = self.recovery.kind_of(name)
@@ -204,20 +205,26 @@ class Builder(Listener):
         else:
             self.recovery.place(self.parent, element)
 
-    def _enter(self, element: Any) -> None:
-        if self.top == len(self.stack):
-            self.stack += [None] * 24
-        self.stack[self.top] = self.parent
-        self.stack[self.top + 1] = self.stage
-        self.stack[self.top + 2] = self.siblings
-        self.top += 3
+    def _enter(self, element: Any, inside: Stage) -> None:
+        stack, top = self.stack, self.top
+        if top == len(stack):
+            stack += [None] * 24
+        stack[top] = self.parent
+        stack[top + 1] = self.stage
+        stack[top + 2] = self.siblings
+        self.top = top + 3
+        self.room -= 1
         self.parent = element
+        self.stage = inside
+        self.ignores_space = inside.ignores_space
+        if inside.open_list is not None:
+            self.siblings = load(element, inside.open_list)
 
     def _open_leaf(self) -> None:
         """Make a parent of a leaf that has content after all."""
-        self._enter(self.leaf)
-        self.stage = stage_of(self.leaf._kind, None)
+        self._enter(self.leaf, stage_of(self.leaf._kind, None))
         self.leaf = None
+        self.waiting = self.waiting or None
 
     def text(self, piece: str) -> None:
         if self.ignores_space:
@@ -225,7 +232,7 @@ class Builder(Listener):
             if (piece.isspace() and piece.isascii()) or self.parent is None:
                 return
             self.ignores_space = False
-        if self.waiting is None:
+        if not self.waiting:
             self.waiting = piece
         else:
             self.pieces.append(piece)
@@ -257,21 +264,23 @@ class Builder(Listener):
             self.stage = stage_of(self.stage.kind, None)
 
     def end(self, name: str) -> None:
-        self.depth -= 1
         if self.leaf is not None:
-            move: Move = self.leaf_move
-            if self.waiting is not None or move.parse is not None:
-                self._end_text(move)
+            if self.waiting is not None:
+                self._end_text(self.leaf_move)
             self.leaf = None
         elif self.parent is not None:
             if self.waiting is not None:
                 self._place_text()
             if not self.stage.is_complete:
                 self.recovery.finish(self.parent)
-            self.top -= 3
-            self.parent = self.stack[self.top]
-            self.stage = self.stack[self.top + 1]
-            self.siblings = self.stack[self.top + 2]
+            stack, top = self.stack, self.top - 3
+            self.parent = stack[top]
+            self.stage = stack[top + 1]
+            self.siblings = stack[top + 2]
+            self.top = top
+            self.room += 1
+        else:
+            self.room += 1
         self.ignores_space = self.stage.ignores_space
 
     def _end_text(self, move: Move) -> None:

@@ -69,6 +69,7 @@ class Dialect:
         self.defaults: dict[str, dict[str, str]] = {}
         """What the document's own ATTLISTs give, by element and attribute."""
         self._lists: dict[tuple[str, str], str] = {}
+        self._doctypes: dict[frozenset[str] | None, bytes] = {}
         self._declarations: dict[str, str] = {}
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
@@ -155,7 +156,17 @@ class Dialect:
 
     def doctype(self, used: Iterable[str] | None) -> bytes:
         """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
-        names = self.entities if used is None else reached(used, self.entities)
+        key = None if used is None else frozenset(used)
+        if (known := self._doctypes.get(key)) is None:
+            if len(self._doctypes) > 64:
+                self._doctypes.clear()
+            names = (
+                self.entities if key is None else sorted(reached(key, self.entities))
+            )
+            known = self._doctypes[key] = self._doctype(names)
+        return known
+
+    def _doctype(self, names: Iterable[str]) -> bytes:
         declarations = [
             self._declaration(name) for name in names if name in self.entities
         ]

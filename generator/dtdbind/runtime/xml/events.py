@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from itertools import chain
@@ -24,7 +25,7 @@ from .assembly import Assembly
 from .diagnosis import explain
 from .dialect import Dialect, dialect_of
 from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
-from .entities import TOO_MUCH_GROWTH, names_in
+from .entities import TOO_MUCH_GROWTH, names_in, uses_entities
 from .expat import Parser
 from .feed import Feed
 from .includes import assemble, read_source
@@ -41,6 +42,9 @@ _Parser, _Listener, _Translator = (
 )
 relay = compiled(Relay)
 
+_SMALL_BYTES = (
+    2**18
+)  # such a file is parsed in one go, with only the entities that it uses
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -57,6 +61,7 @@ class Events:
     pauses = False
     """Whether a run ends with each document, so that the next may `follow` another grammar."""
     has_more = False
+    _is_small = False
 
     def __init__(
         self,
@@ -99,11 +104,14 @@ class Events:
             assembly = assemble(grammar, read_source(source), includes)
             return cls(grammar, assembly, own_doctype=own_doctype)
         name, chunks, head = name_of(source), read_chunks(source), b""
-        while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
+        wanted = _SMALL_BYTES if isinstance(source, str | os.PathLike) else HEAD_BYTES
+        while len(head) < wanted and (chunk := next(chunks, b"")):
             head += chunk
         codec = codec_of(head, name)
         text = to_utf8(chain([head], chunks), codec, name)
-        return cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
+        events = cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
+        events._is_small = len(head) < wanted
+        return events
 
     def _read_prolog(self) -> None:
         data, prolog = b"", None
@@ -227,19 +235,21 @@ class Events:
 
     def _document(self) -> Generator[None, None, bool]:
         """Read one document of a stream. Gives whether another follows."""
-        self._begin(self.dialect.doctype(None))
+        whole, self._is_small = self._feed.rest() if self._is_small else b"", False
+        self._begin(self.dialect.doctype(names_in(whole) if whole else None))
         # expat may put off a piece, and so find its fault only with a later one.
         recent: deque[tuple[Spot, bytes]] = deque([(self._body, b"")])
         try:
             while True:
-                opening, piece = self._feed.piece()
+                opening, piece = (b"", whole) if whole else self._feed.piece()
                 recent.append((advanced(*recent[-1]), piece))
-                self._parse(piece, opening, True, not piece)
+                is_last = bool(whole) or not piece
+                self._parse(piece, opening, uses_entities(piece), is_last)
+                yield
+                if is_last:
+                    return False
                 while len(recent) > 1 and recent[1][0] <= self._spot(self.mark()):
                     recent.popleft()
-                yield
-                if not piece:
-                    return False
         except ExpatError as error:
             data = b"".join(piece for _, piece in recent)
             failure, after = self._explained(error, data, recent[0][0])

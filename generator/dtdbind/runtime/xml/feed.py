@@ -50,6 +50,12 @@ class Feed:
             size += len(parts[-1])
         return b"".join(parts)
 
+    def rest(self) -> bytes:
+        """All that is left, of a file that is known to be small."""
+        data = b"".join([*self._waiting, *self._chunks])
+        self._waiting.clear()
+        return data
+
     def unread(self, data: bytes) -> None:
         """Put back the end of what was last taken."""
         self._waiting.appendleft(memoryview(data + self._rest))

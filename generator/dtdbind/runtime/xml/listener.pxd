@@ -1,5 +1,5 @@
 cdef class Listener:
-    cdef public bint wants_remarks, ignores_space
+    cdef public bint wants_remarks, ignores_space, ignores_text
 
     cpdef begin(self)
     cpdef start(self, str name, tag)

@@ -15,6 +15,8 @@ class Listener:
         """Whether `remark` and `section` are to be called."""
         self.ignores_space = False
         """While this is true, text that is all white space need not be passed on."""
+        self.ignores_text = False
+        """Likewise for any text."""
 
     def begin(self) -> None:
         """A document starts. A file may hold several, end to end."""
