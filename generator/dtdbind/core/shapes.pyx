@@ -95,7 +95,7 @@ cdef int append(object nodes, object node) except -1:
 cdef class Member:
     """An attribute, as the loops below want it."""
 
-    cdef object key, value, read, markups, markup, opening
+    cdef object key, value, read, markups, markup, opening, whole
     cdef bytes name
     cdef bint is_required, has_default, is_atomic, is_text, is_verbatim
 
@@ -107,6 +107,7 @@ cdef class Member:
         self.is_verbatim = self.value.holds == (str,) and self.is_atomic and not self.has_default
         self.read, self.opening = self.value.read, f' {attribute.name}="'
         self.markup, self.markups = kind.markups(attribute)
+        self.whole = int if int in self.value.holds else bool  # a cache takes True for 1
 
     cdef object parsed(self, const char* data):
         cdef Py_ssize_t size = strlen(data)
@@ -289,7 +290,7 @@ cdef class Shape:
                 pieces.append(member.opening)
                 pieces.append(value)
                 pieces.append('"')
-            elif member.is_atomic and (type(value) is str or type(value) is int or type(value) is bool):
+            elif member.is_atomic and (type(value) is str or type(value) is member.whole):
                 pieces.append(cached(member.markups, value))
             else:
                 pieces.append(member.markup(value))
