@@ -177,6 +177,24 @@ def wrapping(step):
     return work
 
 
+def growing(step):
+    def work(m, size):
+        document = m.loads(f"<box>{'<box><a/><box/></box>' * size}</box>", root=m.Box)
+        yield
+        for box in document.root.boxes[::step]:
+            box.boxes[0].children.append(new := m.A())
+            assert document.parent(new) is box.boxes[0]
+
+    return work
+
+
+def splitting(m, size):
+    p = support.quietly(m.P.from_xml, f"<p>{'x<odd/>' * size}</p>")
+    yield
+    for at in range(size):
+        p.children[2 * at : 2 * at + 1] = ["x", m.A()]
+
+
 def removing(step):
     def work(m, size):
         document = m.loads(f"<p>{'x<a/>' * size}</p>", root=m.P)
@@ -193,6 +211,8 @@ WORK = {
     "pop()": popping(-1),
     "pop(0)": popping(0),
     "one long entry": filling_in_turn("entry", "bc", start="a"),
+    "splitting": splitting,
+    **{f"grow {step}": growing(step) for step in (1, -1, 3)},
     "+=": adding_in_place,
     **{f"wrap {step}": wrapping(step) for step in (1, -1)},
     **{f"remove {step}": removing(step) for step in (1, -1)},

@@ -196,6 +196,13 @@ def test_an_inner_namespace_that_a_file_leaves_to_the_dtd_is_not_redeclared(pack
     assert names(m.Document(document.root))[2:] == ["{urn:s}svg", *["{urn:s}g"] * 2]
 
 
+def test_names_keep_their_namespace_when_its_declaration_is_taken_away(m):
+    source = '<doc xmlns:o="urn:o" o:k="1"><p o:k="1"><o:x/></p><o:x/></doc>'
+    document = m.loads(source)
+    document.root.extra.attributes.clear()
+    assert names(document) == ["doc", *names(source)[2:]]
+
+
 def test_a_save_refuses_an_element_that_was_put_in_the_wrong_namespace(packages):
     m = packages["one"]
     document = m.loads('<doc xmlns="urn:d"/>')

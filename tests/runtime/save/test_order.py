@@ -101,6 +101,12 @@ def test_a_replaced_element_keeps_the_order_of_its_edited_content(m):
         ("one <i/>two <j/>six", "e.text = '1 two 6'", "1 <i/>two <j/>6"),
         (" one <i/>two ", "e.text = e.text.strip()", "one <i/>two"),
         ("one <i/>two", "e.text = ''", "<i/>"),
+        pytest.param(
+            "".join(f"{n} of <i/>" for n in range(999)),
+            "e.text = e.text.replace('of', 'out of all')",
+            "".join(f"{n} out of all <i/>" for n in range(999)),
+            id="long",
+        ),
     ],
 )
 def test_text_stays_on_its_side_of_an_undeclared_child(m, text, change, expected):

@@ -168,6 +168,11 @@ class Author:
         self.spellings = {"urn:m": "&ns;"} if "ENTITY ns" in "".join(subset) else {}
         if random.random() < 0.3:
             subset.append(f'<!ATTLIST p state CDATA "{random.choice("xy")}">')
+        if random.random() < 0.1:
+            subset.append('<!ATTLIST sec xmlns:y CDATA "urn:y">')
+        if random.random() < 0.2:
+            subset.append("<!ENTITY own \"<y:odd xmlns:y='urn:y'>&#38;#13;</y:odd>\">")
+            self.parts.append("&own;")
         head = ' SYSTEM "schema.dtd"' * has_dtd + f" [{''.join(subset)}]" * bool(subset)
         encoding = random.choice(ENCODINGS)
         self.newline = random.choice(["\n", "\n", "\r\n", "\r"])
@@ -218,7 +223,7 @@ class Author:
         names = [spelt(XLINK, "href", "xlink", False) if ":" in n else n for n in names]
         if random.random() < 0.15:
             names += random.sample([f"{p}:k" if p else "k" for p in scope | own], 1)
-        values = ["draft", "a\tb", "&#10;", *self.words]
+        values = ["draft", "a\tb", "&#10;", "/>", " xmlns=", *self.words]
         tag = written + "".join(
             [
                 f" {n}={q}{random.choice(values)}{q}"
@@ -231,7 +236,10 @@ class Author:
             ]
         )
         content = self.content(name, scope | own, depth)
-        return f"<{tag}>{content}</{written}>" if content else f"<{tag}/>"
+        gap = random.choice(["", "", "", " ", self.newline])
+        if content or random.random() < 0.3:
+            return f"<{tag}{gap}>{content}</{written}{gap}>"
+        return f"<{tag}{gap}/>"
 
     def content(self, name, scope, depth):
         random = self.random
@@ -243,9 +251,10 @@ class Author:
         nodes = [self.element(child, scope, depth + 1) for child in names]
         has_text = name.rpartition(":")[2] not in NO_TEXT
         for chance, node in [
-            (0.3, f"<!--{next(self.numbers)}-->"),
+            (0.3, f"<!--{next(self.numbers)} <b>&nil;-->"),
             (0.2 if has_text else 0.05, random.choice(self.parts or [""])),
             (0.05, "stray"),
+            (0.05, "<?pi <m:x>&no;</p>?>"),
         ]:
             if random.random() < chance:
                 nodes.insert(random.randint(0, len(nodes)), node)
@@ -338,7 +347,7 @@ class Editor:
     def obtain(self, names, parent=None):
         """An element for a parent: new, parsed, copied, pickled or taken from its place."""
         random, name = self.random, self.random.choice(names)
-        way = random.randrange(6)
+        way = random.randrange(-1, 6)
         found = self.pick(
             lambda e: (
                 e.xml_name.endswith("odd") if name == "odd" else e.xml_name == name
@@ -348,6 +357,15 @@ class Editor:
             text = self.author.fragment(name)
             cls = self.package.__dtdbind__.binding.kinds[name].cls
             return self.pair(cls.from_xml(text), lxml_reads(text))
+        if way < 0 and name != "odd":
+            data = random.choice(self.sources)
+            cls = self.package.__dtdbind__.binding.kinds[name].cls
+            for element in self.package.stream(io.BytesIO(data), cls):
+                twins = lxml_reads(data).iter()
+                loaded = zip(self.package.loads(data).iter(), twins, strict=True)
+                twin = clone(next(its for each, its in loaded if isinstance(each, cls)))
+                etree.strip_attributes(twin, REMARKS)
+                return self.pair(element, twin)
         if way == 1 or found is None:
             return self.made(name)
         if (
@@ -428,6 +446,25 @@ class Editor:
         becomes = dict(zip(map(id, members), shuffled, strict=True))
         self.fill(parent, [becomes.get(id(node), node) for node in nodes])
 
+    def set_child(self):
+        if parent := self.pick(lambda e: e.xml_name in ("doc", "sec")):
+            new = self.obtain(["t"], parent)
+            nodes, old, parent.t = list(parent.iter_nodes()), parent.t, new
+            at = identities(parent.iter_nodes()).index(id(new))
+            assert old is None or nodes.pop(at) is old
+            self.fill(parent, [*nodes[:at], new, *nodes[at:]])
+
+    def wrap(self):
+        if parent := self.pick(lambda e: e.xml_name in ("p", "b") and e.children):
+            nodes, at = list(parent.iter_nodes()), self.random.randrange(
+                len(parent.children)
+            )
+            if identities(nodes).count(*identities([old := parent.children[at]])) == 1:
+                parent.children[at] = new = self.made("b")
+                new.children = [old]
+                self.fill(parent, [new if node is old else node for node in nodes])
+                self.fill(new, [old])
+
     def set_text(self):
         if element := self.pick(lambda e: e._kind.text_field and not e.extra.children):
             cut = self.random.randint(0, len(element.text))
@@ -471,6 +508,8 @@ class Editor:
         edits = [
             self.remove,
             self.shuffle,
+            self.set_child,
+            self.wrap,
             self.set_text,
             self.set_attribute,
             self.renew,

@@ -6,12 +6,13 @@ the tree each time; when a hint fails, the search widens step by step.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import islice, zip_longest
 from operator import indexOf, is_
 from typing import Any, NamedTuple
 
+from ..base.limits import MAX_DEPTH
 from ..grammar.rules import keys_in
 from ..model.damage import held, text_held
 from ..model.extra import EXTRA, Damage
@@ -125,14 +126,44 @@ class Index:
                     for new in pending:
                         pending += self._seat_children(new)
 
+    def _look_further(self, element: BaseElement) -> bool:
+        """Search in three directions by turns, which costs at most thrice the best."""
+        searches = (
+            (e is element for e in self._at_home(element._kind, partial(is_, element))),
+            self._onward(element, 1),
+            self._onward(element, -1),
+        )
+        return any(map(any, zip_longest(*searches))) and self._is_seated(element)
+
+    def _onward(self, element: BaseElement, step: int) -> Iterator[bool]:
+        """Go on from the last one found, through all inside its siblings, then its parent's."""
+        seat = self._last
+        for _ in range(MAX_DEPTH):  # stale hints can form a ring
+            if seat is None:
+                return
+            siblings, at = seat.siblings(), self._position(seat)
+            at = min(seat.position, len(siblings) - 1) if at is None else at
+            for position in range(at, len(siblings) if step > 0 else -1, step):
+                if position < 0 or not isinstance(
+                    top := siblings[position], BaseElement
+                ):
+                    continue
+                above: list[BaseElement] = []
+                for node in elements(top, above):
+                    if node is element:
+                        self._seats[id(top)] = seat._replace(
+                            element=top, position=position
+                        )
+                        for parent in above:
+                            self._seat_children(parent)
+                    yield node is element
+            seat = self._seats.get(id(seat.parent))
+
     def seat(self, element: BaseElement) -> Seat | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
         if not self._is_seated(element, searches=False):
             self._look_near(element)
-            if not (
-                self._is_seated(element)
-                or self._at_home(element._kind, partial(is_, element))
-            ):
+            if not (self._is_seated(element) or self._look_further(element)):
                 self._survey()
         if element is self.root or (seat := self._seats.get(id(element))) is None:
             return None
@@ -148,11 +179,10 @@ class Index:
             element = known.get(key)
             if element is not None and matches(element) and self._is_seated(element):
                 return element
-            if (
-                element := self._at_home(getattr(cls, "_kind", None), matches)
-            ) is not None:
-                known[key] = element
-                return element
+            for element in self._at_home(getattr(cls, "_kind", None), matches):
+                if element is not None and self._is_seated(element):
+                    known[key] = element
+                    return element
             if not any(map(matches, iterate(self.root, cls))):
                 return None
         self._learn(cls)
@@ -166,7 +196,7 @@ class Index:
 
     def _at_home(
         self, kind: Kind | None, matches: Callable[[object], bool]
-    ) -> BaseElement | None:
+    ) -> Iterator[BaseElement | None]:
         """Look where this kind was found before; from the end, where new ones go."""
         for home in reversed(self._homes.get(kind, {}).values()):
             siblings: Sequence[BaseElement] = home.siblings()
@@ -175,8 +205,8 @@ class Index:
                     self._seats[id(element)] = home._replace(
                         element=element, position=at
                     )
-                    return element if self._is_seated(element) else None
-        return None
+                    yield element
+                yield None
 
     def keys(self, cls: type[BaseElement]) -> list[str]:
         return [key for key in self._keyed.get(cls, ()) if key is not None]

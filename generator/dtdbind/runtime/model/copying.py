@@ -89,7 +89,10 @@ def _rebuild(
     records: list[Record], done: Mapping[int, BaseElement]
 ) -> list[BaseElement]:
     """`done` has, by index, those that need no making."""
-    members = [done.get(at) or object.__new__(r.cls) for at, r in enumerate(records)]
+    members = [
+        done[at] if at in done else object.__new__(r.cls)
+        for at, r in enumerate(records)
+    ]
 
     def convert(node: object) -> object:
         return members[node] if isinstance(node, int) else node

@@ -8,7 +8,7 @@ from typing import Any, Self, SupportsIndex
 
 from .extra import Order
 from .places import Places
-from .ranks import Room, carried_over
+from .ranks import Rank, Room, carried_over
 
 
 class Group(list[Any]):
@@ -50,8 +50,7 @@ class Group(list[Any]):
             elif at == 0 and self.room.front is not None and not is_appended:
                 rank = self.room.front
             else:
-                around = [*ranks[max(at - 1, 0) : at], None, *ranks[at : at + 1]]
-                rank = self.room.filled(around)[min(at, 1)]
+                [rank] = self._filled(ranks, at, at, [None])
             ranks.insert(at, rank)
             self._vacated = None
         if self.places:
@@ -117,13 +116,20 @@ class Group(list[Any]):
                     places.inserted(at, isinstance(new, cls))
                     places.is_settled = False
             return
+        start, _, step = index.indices(len(self))
         super().__setitem__(index, new := list(new))
         self.places = self._vacated = None
-        if self.ranks is not None and index.step in (None, 1):
-            ranks: list[Any] = self.ranks
-            ranks[index] = carried = carried_over(old, ranks[index], new)
-            if None in carried:
-                self.ranks = self.room.filled(ranks)
+        if (ranks := self.ranks) is not None and step == 1:
+            end = start + len(old)
+            carried = carried_over(old, ranks[start:end], new)
+            ranks[start:end] = self._filled(ranks, start, end, carried)
+
+    def _filled(
+        self, ranks: list[int], start: int, end: int, new: list[Rank]
+    ) -> list[int]:
+        """Ranks for what takes the place of a slice, some of which are known."""
+        before, after = ranks[max(start - 1, 0) : start], ranks[end : end + 1]
+        return self.room.filled([*before, *new, *after])[len(before) :][: len(new)]
 
     def reverse(self) -> None:
         super().reverse()

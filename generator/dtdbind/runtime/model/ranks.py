@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import ne
@@ -72,6 +72,17 @@ def carried_over(
     return carried
 
 
+def _in_both(old: Sequence[object], new: Sequence[object]) -> list[tuple[int, int]]:
+    """The new and old places of items that stay in order. None is never the same."""
+    free: dict[object, deque[int]] = {}
+    for at, item in enumerate(old):
+        free.setdefault(item, deque()).append(at)
+    free.pop(None, None)
+    return longest_rising(
+        [(at, free[item].popleft()) for at, item in enumerate(new) if free.get(item)]
+    )
+
+
 def _matches(
     old: Sequence[Any], new: Sequence[Any], by_text: bool
 ) -> list[tuple[int, int]]:
@@ -84,16 +95,10 @@ def _matches(
     was, now = [*map(key, old)], [*map(key, new)]
     head = _common(was, now) if by_text else 0
     tail = _common(was[head:][::-1], now[head:][::-1]) if by_text else 0
-    free: dict[object, deque[int]] = {}
-    for at in range(head, len(old) - tail):
-        free.setdefault(was[at], deque()).append(at)
-    free.pop(None, None)
-    between = range(head, len(new) - tail)
+    between = _in_both(was[head : len(was) - tail], now[head : len(now) - tail])
     staying = [
         *((at, at) for at in range(head)),
-        *longest_rising(
-            [(at, free[now[at]].popleft()) for at in between if free.get(now[at])]
-        ),
+        *((head + new_at, head + old_at) for new_at, old_at in between),
         *((len(new) - back, len(old) - back) for back in range(tail, 0, -1)),
     ]
     found, new_from, old_from = list(staying), 0, 0
@@ -164,14 +169,17 @@ def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
     tail = _common(old[head:][::-1], new[head:][::-1])
     was, now = old[head : len(old) - tail], new[head : len(new) - tail]
     # By words, since letters agree by chance.
-    words = [_WORD.findall(was), _WORD.findall(now)]
-    starts, new_starts = ([*accumulate(map(len, w), initial=head)] for w in words)
-    is_short = len(words[0]) * len(words[1]) <= 400 * _MOST_PAIRS_COMPARED
-    blocks = (
-        SequenceMatcher(None, words[0], words[1], False).get_matching_blocks()
-        if is_short
-        else []
+    gone, come = _WORD.findall(was), _WORD.findall(now)
+    starts, new_starts = (
+        [*accumulate(map(len, w), initial=head)] for w in (gone, come)
     )
+    blocks: Sequence[tuple[int, int, int]]
+    if len(gone) * len(come) <= 100 * _MOST_PAIRS_COMPARED:
+        blocks = SequenceMatcher(None, gone, come, False).get_matching_blocks()
+    else:  # only a word that comes as often as it did is surely the same
+        counts, new_counts = Counter(gone), Counter(come)
+        sure = [word if counts[word] == new_counts[word] else None for word in gone]
+        blocks = [(old_at, new_at, 1) for new_at, old_at in _in_both(sure, come)]
     return [
         (0, 0, head),
         *((starts[a], new_starts[b], starts[a + n] - starts[a]) for a, b, n in blocks),

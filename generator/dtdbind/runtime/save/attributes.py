@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..base.syntax import attribute_markup, collapse, escape_between
+from ..base.syntax import attribute_markup, collapse, escape_between, prefix_of
 from ..model.kind import BaseElement
 from ..write.tags import Tags, attribute_texts
 from ..xml.namespaces import Scope, declaration_of, declarations_in, outermost
@@ -82,6 +82,11 @@ def tag_edits(
     tags.check_absent(live, [name for name, text in changes.items() if text is None])
 
     edits, declared = [], dict(own)
+    staying = [original.name(old).decode()] + [
+        attribute.name
+        for name, attribute in zip(names, written, strict=True)
+        if changes.get(name, "") is not None
+    ]
     for name, attribute in zip(names, written, strict=True):
         if name not in changes:
             continue
@@ -98,6 +103,11 @@ def tag_edits(
     if added:
         _, added = tags.spelt(live, "", added, (around or was).within(declared))
         declared |= declarations_in(added)
+    if around or declared != own:  # a name may have lost the declaration of its prefix
+        before, now = was.within(own).bound, (around or was).within(declared).bound
+        for prefix in filter(None, dict.fromkeys(map(prefix_of, staying))):
+            if prefix in before and prefix not in now:
+                added[declaration_of(prefix)] = declared[prefix] = before[prefix]
     name_end = original.start(old) + 1 + len(original.name(old))
     at, quote = (written[-1].span[1], written[-1].quote) if written else (name_end, '"')
     edits += [
