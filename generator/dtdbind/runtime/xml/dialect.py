@@ -75,6 +75,7 @@ class Dialect:
         self._costs = self._entity_costs()
         if prolog.attribute_lists:
             self._read_lists(prolog.attribute_lists.encode())
+            self._doctypes.clear()  # those made so far lack the lists
             self._tag_costs = {
                 element.encode(): sum(map(len, chain(*defaults.items())))
                 for element, defaults in self.defaults.items()
