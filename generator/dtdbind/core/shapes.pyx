@@ -15,7 +15,7 @@ from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.string cimport memset, strlen
 
 from dtdbind.core.tags cimport Entry, Tag, entry_for, listed, name_of, text_of
-from dtdbind.core.text cimport is_safe
+from dtdbind.core.text cimport Sink, is_safe
 
 from types import MemberDescriptorType
 
@@ -34,6 +34,7 @@ cdef enum:
     VALUE, ONE, MANY, TEXT
     SHARED_NUMBERS = 1 << 16
 
+cdef list spare = [None] * 8  # idle sinks, on a floor that keeps the list from shrinking
 cdef list numbers = []  # so that documents share their elements' numbers
 
 
@@ -274,7 +275,7 @@ cdef class Shape:
     cdef str write(self, object element):
         if not self.fits(element):
             return self.kind.write(element)
-        cdef list pieces = None
+        cdef Sink sink = None
         cdef Py_ssize_t at
         cdef PyObject* held
         for at in range(self.attributes):
@@ -284,17 +285,22 @@ cdef class Shape:
             if held == <PyObject*>None and self.fields[at].is_optional:
                 continue
             member, value = <Member>self.fields[at].about, <object>held
-            if pieces is None:
-                pieces = [self.opening]
+            if sink is None:
+                sink = spare.pop() if len(spare) > 8 else Sink(None, False)
+                sink.add(self.opening)
             if member.is_verbatim and type(value) is str and is_safe(value, True):
-                pieces.append(member.opening)
-                pieces.append(value)
-                pieces.append('"')
+                sink.add(member.opening)
+                sink.add(value)
+                sink.add('"')
             elif member.is_atomic and (type(value) is str or type(value) is member.whole):
-                pieces.append(cached(member.markups, value))
+                sink.add(cached(member.markups, value))
             else:
-                pieces.append(member.markup(value))
-        return self.opening if pieces is None else "".join(pieces)
+                sink.add(member.markup(value))
+        if sink is None:
+            return self.opening
+        tag = sink.take()
+        spare.append(sink)
+        return tag
 
     cdef bint same(self, object a, object b) except -1:
         if not (self.fits(a) and self.fits(b)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import takewhile
 from types import TracebackType
@@ -21,6 +21,7 @@ from .base.files import (
     write_to,
 )
 from .base.memo import Memo
+from .check.meshes import sieve_for
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root, roots_for
 from .element import A, B, C, D, E, Element
@@ -31,6 +32,7 @@ from .read.recovery import Recovery
 from .write.prolog import new_prolog
 from .write.tags import Tags, emitter
 from .xml.diagnosis import unknown_entity
+from .xml.entities import uses_entities
 from .xml.events import Events
 from .xml.includes import assemble
 from .xml.namespaces import outermost
@@ -210,7 +212,8 @@ class Writer:
             tag + ">",
         )
         self._held: list[bytes] = []
-        self._size = 0
+        self._size = self._lines_passed = 0
+        self._is_sound: Callable[[Any], bool] = sieve_for(kind.grammar)
         self._is_open = self._was_opened = False
         self._precedes = Memo(partial(_precedes, kind))
 
@@ -225,7 +228,7 @@ class Writer:
         self._matcher = self._validator.listener()
         self._events.begin(self._matcher)
         self._held.append(self._prolog)
-        self._put(self._opening)
+        self._put(self._opening.encode())
         self._file = (
             Replacement(target) if isinstance(target, str | os.PathLike) else None
         )
@@ -238,20 +241,37 @@ class Writer:
                 "a writer writes only inside its `with` block, and until its file fails"
             )
         name = getattr(child, "xml_name", "")
-        first = [
-            *takewhile(
-                lambda node: self._precedes[getattr(node, "xml_name", ""), name],
-                self._waiting,
+        if (
+            self._waiting
+            and self._precedes[getattr(self._waiting[0], "xml_name", ""), name]
+        ):
+            first = [
+                *takewhile(
+                    lambda node: self._precedes[getattr(node, "xml_name", ""), name],
+                    self._waiting,
+                )
+            ]
+            # They go with the child or not at all, or a refusal could close an earlier place.
+            self._put(self._markup([*first, child]))
+            for _ in first:
+                self._waiting.popleft()
+        elif (
+            name
+            and not uses_entities(data := self._markup((child,)))
+            and (
+                not self._check
+                or (self._is_sound(child) and self._matcher.pass_over(name))
             )
-        ]
-        # They go with the child or not at all, or a refusal could close an earlier place.
-        self._put(self._markup([*first, child]))
-        for _ in first:
-            self._waiting.popleft()
+        ):
+            self._held.append(data)
+            self._size += len(data)
+            self._lines_passed += data.count(b"\n")
+        else:
+            self._put(data if name else self._markup((child,)))
         if self._size >= CHUNK_BYTES:
             self._flush()
 
-    def _markup(self, nodes: Iterable[object]) -> str:
+    def _markup(self, nodes: Iterable[object]) -> bytes:
         out = self._emitter
         out.parts = []
         if len(self._tags.plans) > _MOST_PLANS:
@@ -259,14 +279,14 @@ class Writer:
         for node in nodes:
             out.parts.append(lead := "" if isinstance(node, str) else self._lead)
             out.tree(node, self._scope, lead, 1)
-        return "".join(out.parts)
+        return "".join(out.parts).encode()
 
-    def _put(self, markup: str, is_last: bool = False) -> None:
-        data = markup.encode()
+    def _put(self, data: bytes, is_last: bool = False) -> None:
         if stray := self._events.dialect.fatal_stray(data):
             message = f"not written: {unknown_entity(stray[1])}, or give a system_id"
             raise XmlError(message, file=self._events.name)
         if self._check:
+            self._catch_up()
             top, links = self._matcher.top, self._validator.links
             state, known = top.state, links.checkpoint()
             self._events.push(data, is_last)
@@ -280,7 +300,14 @@ class Writer:
         self._held.append(data)
         self._size += len(data)
 
+    def _catch_up(self) -> None:
+        """Give the parser the lines of what it has not seen, so that its positions are true."""
+        if self._check and self._lines_passed:
+            self._events.push(b"\n" * self._lines_passed)
+        self._lines_passed = 0
+
     def _flush(self) -> None:
+        self._catch_up()
         data, self._held, self._size = b"".join(self._held), [], 0
         self._is_open = False  # for good, if this fails: the file would have a hole
         if self._file is not None:
@@ -301,7 +328,8 @@ class Writer:
                 raise XmlError(message, file=self._events.name)
             if error is None:
                 lead = self._lead.rstrip(" ") * self._kind.branches
-                self._put(f"{self._markup(self._waiting)}{lead}{self._closing}\n", True)
+                closing = f"{lead}{self._closing}\n".encode()
+                self._put(self._markup(self._waiting) + closing, True)
                 self._flush()
                 if self._file is not None:
                     self._file.finish()

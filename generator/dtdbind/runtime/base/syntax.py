@@ -53,7 +53,7 @@ def checked_name(name: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """The tokens of an attribute value. Only a space separates them (section 3.3.3)."""
-    return [token for token in text.split(" ") if token]
+    return [*filter(None, text.split(" "))]
 
 
 def collapse(text: str) -> str:

@@ -80,6 +80,17 @@ class Matcher(Listener):
                 if shortcut is None or not shortcut.settles(text, attributes, place):
                     self.judge.links.note(place, link, text, attributes)
 
+    def pass_over(self, name: str) -> bool:
+        """Count a child that is known to be sound and is not parsed, if it may stand here."""
+        parent = self.top
+        after = parent.state.moves.get(name)
+        if after is None:
+            return False
+        parent.state = after
+        if parent.counts is not None:
+            parent.counts[name] = parent.counts.get(name, 0) + 1
+        return True
+
     def _fits(self, rules: Rules, attributes: Any) -> bool:
         checks = rules.checks
         required = 0

@@ -227,9 +227,13 @@ def one_of(*values: S) -> ValueType[S]:
 
 
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
-    listed = ValueType(
+    listed: ValueType[list[Any]] = ValueType(
         f"a list, each item {item.expected}",
-        lambda text: [item.parse(token) for token in tokens(text)],
+        (
+            tokens
+            if item in (TEXT, TOKEN)
+            else lambda text: [*map(item.parse, tokens(text))]
+        ),
         (list, tuple),
         lambda values: " ".join(map(item.format, values)),
     )

@@ -206,7 +206,8 @@ class Builder(Listener):
             self.recovery.place(self.parent, element)
 
     def _enter(self, element: Any, inside: Stage) -> None:
-        stack, top = self.stack, self.top
+        stack = self.stack
+        top: Count = self.top
         if top == len(stack):
             stack += [None] * 24
         stack[top] = self.parent
@@ -273,7 +274,8 @@ class Builder(Listener):
                 self._place_text()
             if not self.stage.is_complete:
                 self.recovery.finish(self.parent)
-            stack, top = self.stack, self.top - 3
+            stack = self.stack
+            top: Count = self.top - 3
             self.parent = stack[top]
             self.stage = stack[top + 1]
             self.siblings = stack[top + 2]

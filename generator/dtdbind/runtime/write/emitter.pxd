@@ -1,16 +1,16 @@
 cimport cython
 
 from dtdbind.core.shapes cimport Shape
-from dtdbind.core.text cimport Escaper
+from dtdbind.core.text cimport Sink
 
 @cython.final
 cdef class Emitter:
     cdef object tags
     cdef str indent
-    cdef Escaper escaper
+    cdef Sink sink
     cdef public list parts
 
-    @cython.locals(room=Py_ssize_t, is_old=bint)
+    @cython.locals(room=Py_ssize_t, level=Py_ssize_t, is_old=bint, is_plain=bint, indented=str, own=str)
     cpdef tree(self, root, scope, str lead=*, depth=*)
 
 cdef str _with_defaults(str tag, Shape shape, tuple names)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..base.limits import MAX_DEPTH
 from ..model.shapes import Shape
-from .text import Escaper
+from .text import Sink
 
 
 class Emitter:
@@ -18,7 +18,7 @@ class Emitter:
     def __init__(self, tags: Any, indent: str = "", newline: str = "\n") -> None:
         self.tags = tags
         self.indent = indent
-        self.escaper = Escaper(tags.escaping(newline), newline == "\n")
+        self.sink = Sink(tags.escaping(newline), newline == "\n")
         self.parts: list[Any] = []
 
     def tree(self, root: Any, scope: Any, lead: str = "", depth: Any = 0) -> None:
@@ -27,96 +27,98 @@ class Emitter:
         For an element that has its old text, `parts` gets a tuple of it, the
         scope and the lead, if `tags` says so.
         """
-        tags, parts, escaper = self.tags, self.parts, self.escaper
+        tags, sink = self.tags, self.sink
+        sink.open(self.parts)
         stack: list[Any] = []
         nodes = iter((root,))
         indented = ""  # what goes before each of `nodes`
         origin = needles = defaults = None
-        is_old = False
+        is_old = is_plain = False
         room = MAX_DEPTH - depth
+        if room < 1 and not isinstance(root, str):
+            raise tags.refusal()
         shape: Shape
         while True:
             for node in nodes:
                 if type(node) is str:
-                    parts.append(escaper.escape(node))
+                    sink.add(sink.escape(node))
                     continue
                 try:
                     shape = node._shape
                 except AttributeError:
-                    parts.append(escaper.escape(tags.text(node)))
+                    sink.add(sink.escape(tags.text(node)))
                     continue
-                if len(stack) >= room:
-                    raise tags.refusal()
                 if node._origin is not origin:
                     origin = node._origin
                     is_old, defaults, needles = tags.plans[origin, scope]
+                    is_plain = not defaults and needles is None
                 if indented:
-                    parts.append(indented)
+                    sink.add(indented)
                 if is_old and tags.has_text(node):
-                    parts.append((node, scope, indented if stack else lead))
+                    sink.flush()
+                    self.parts.append((node, scope, indented if stack else lead))
                     continue
                 extra = node._extra
                 tag: Any
                 try:
                     tag = shape.write(node)
-                except (
-                    ValueError,
-                    TypeError,
-                    AttributeError,
-                ):  # a damaged or ill-typed value
-                    tag = None
-                else:
+                except (ValueError, TypeError, AttributeError):
+                    tag = None  # a damaged or ill-typed value
+                if not (is_plain and extra is None) and tag is not None:
                     if defaults:
                         tag = _with_defaults(tag, shape, defaults)
                     if extra is not None:
                         tag = tags.with_extra(tag, node)
-                    if (
-                        needles is not None
-                        and tag is not None
-                        and _has_any(tag, needles[shape])
-                    ):
+                    if needles is not None and tag and _has_any(tag, needles[shape]):
                         tag = None
-                inner, closing = scope, shape.closing
                 if tag is None:
                     tag, closing, inner = tags.start(node, scope)
                     below = tags.content(node)
                 elif extra is not None:
-                    below = tags.content(node)
+                    inner, closing, below = scope, shape.closing, tags.content(node)
                 elif shape.is_empty and shape.name:
-                    parts.append(tag)
-                    parts.append("/>")
+                    sink.add(tag)
+                    sink.add("/>")
                     continue
                 else:
-                    below = shape.nodes(node)
-                parts.append(tag)
-                if not below:
-                    parts.append("/>")
+                    inner, closing, below = scope, shape.closing, shape.nodes(node)
+                sink.add(tag)
+                if len(below) == 0:
+                    sink.add("/>")
                     continue
-                parts.append(">")
-                if not shape.branches and extra is None:
-                    parts.append(escaper.escape(below[0]))
-                    parts.append(closing)
+                sink.add(">")
+                if extra is None and len(below) == 1 and type(below[0]) is str:
+                    sink.add(sink.escape(below[0]))
+                    sink.add(closing)
                     continue
-                own = indented if stack else lead
+                level = len(stack)
+                if level + 1 >= room and not all(map(_is_text, below)):
+                    raise tags.refusal()
+                own = indented if level else lead
                 if own and not (shape.has_text or tags.keeps_space(tag, below)):
                     stack.append((nodes, own + closing, scope, indented))
                     indented = own + self.indent
                 else:
                     stack.append((nodes, closing, scope, indented))
                     indented = ""
-                if inner is not scope or len(stack) == 1:
+                if inner is not scope or not level:
                     scope = inner.within({})
                     origin = None
                 nodes = iter(below)
                 break
             else:
                 if not stack:
+                    sink.flush()
                     return
                 nodes, closing, inner, indented = stack.pop()
-                parts.append(closing)
+                sink.add(closing)
                 if inner is not scope:
                     scope = inner
                     origin = None
+
+
+def _is_text(node: object) -> bool:
+    return isinstance(node, str)
 
 
 def _with_defaults(tag: str, shape: Shape, names: Any) -> str:
