@@ -87,8 +87,9 @@ class Matcher(Listener):
         if after is None:
             return False
         parent.state = after
-        if parent.counts is not None:
-            parent.counts[name] = parent.counts.get(name, 0) + 1
+        if parent.counts is None:
+            parent.counts = {}
+        parent.counts[name] = parent.counts.get(name, 0) + 1
         return True
 
     def _fits(self, rules: Rules, attributes: Any) -> bool:
