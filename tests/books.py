@@ -19,6 +19,8 @@ DTD = """
 <!ATTLIST chapter id ID #IMPLIED role CDATA #IMPLIED xml:base CDATA #IMPLIED>
 <!ATTLIST section id ID #IMPLIED role CDATA #IMPLIED xml:base CDATA #IMPLIED>
 <!ATTLIST para id ID #IMPLIED role CDATA #IMPLIED align (left | right) "left">
+<!ATTLIST em id ID #IMPLIED>
+<!ATTLIST listing id ID #IMPLIED>
 <!ATTLIST ref to IDREF #REQUIRED>
 """
 

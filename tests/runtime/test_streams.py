@@ -1,6 +1,7 @@
 """`stream` gives what `load` does, from files of any size and of several documents."""
 
 import bz2
+import gc
 import gzip
 import io
 import lzma
@@ -169,6 +170,15 @@ def test_the_text_of_skipped_elements_is_not_held(manual, form, strict):
         assert tracemalloc.get_traced_memory()[1] < 3_000_000
     finally:
         tracemalloc.stop()
+
+
+def test_with_includes_elements_are_still_built_as_they_are_asked_for(manual, tmp_path):
+    write(tmp_path, {"one.xml": chapter("1", "<para/>" * 100_000)})
+    file = io.BytesIO(book('<xi:include href="one.xml"/>').encode())
+    paras = manual.stream(file, manual.Para, includes=tmp_path)
+    next(paras)
+    assert sum(isinstance(each, manual.Para) for each in gc.get_objects()) < 30_000
+    assert sum(1 for _ in paras) == 99_999
 
 
 @pytest.mark.parametrize("ending", PACKERS)

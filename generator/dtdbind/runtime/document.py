@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from enum import Enum
 from functools import partial
+from itertools import compress
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .base.collector import collector_paused
@@ -332,11 +333,12 @@ class Document(Searchable, Generic[Root]):
 
     def _draft(self, inline: Inline) -> Draft:
         root = checked_root(self.root)
-        past = Past(self._ledger.saved if self._ledger else {})
-        if self._loaded:
-            loaded, members = set(map(id, self._loaded)), list(elements(root))
-            past = past._replace(is_copy=lambda at: id(members[at]) not in loaded)
+        past = Past(self._ledger.saved if self._ledger else {}, self._are_loaded())
         return Draft(root, self._assembly, self._heading, inline, past, self._reworded)
+
+    def _are_loaded(self) -> list[bool]:
+        loaded = set(map(id, self._loaded))
+        return [id(each) in loaded for each in elements(self.root)] if loaded else []
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
@@ -361,15 +363,16 @@ class Document(Searchable, Generic[Root]):
         records = flatten(self.root, keeps_text=True)
         return (
             records,
+            self._are_loaded(),
             self._assembly,
             *deepcopy((self._heading, self._ledger, self._reworded)),
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        records, self._assembly, self._heading, self._ledger, self._reworded = state
+        records, are_loaded, self._assembly, *rest = state
+        self._heading, self._ledger, self._reworded = rest
         self.root = cast("Root", rebuild(records))
-        if self._assembly and self._assembly.parts:
-            self._loaded = list(elements(self.root))
+        self._loaded = list(compress(elements(self.root), are_loaded))
 
 
 def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:

@@ -3,6 +3,7 @@
 import copy
 import io
 import os
+import pickle
 
 import pytest
 
@@ -197,6 +198,27 @@ def test_two_pointers_into_one_file_are_both_saved(open_book):
         each.title.text += "0"
     assert desk.save() == {"all.xml"}
     assert desk.text("all.xml") == library.replace("1<", "10<").replace("2<", "20<")
+
+
+@pytest.mark.parametrize("new", ["b", None])
+def test_a_pointer_follows_its_id(open_book, manual, new):
+    files = {
+        "main.xml": book(include("all.xml", "xpointer='element(a)'")),
+        "all.xml": book(chapter("1", "", 'role="a" id="a"')),
+    }
+    desk = open_book(files)
+    desk.chapters[0].id = new
+    assert desk.save() == ({"main.xml", "all.xml"} if new else {"main.xml"})
+    assert manual.load(desk.main, includes=desk.folder) == desk.document
+    assert desk.save("copy.xml") == {"copy.xml"}
+    assert desk.text("copy.xml") == desk.text("main.xml")
+
+
+def test_a_pickled_book_still_knows_a_copy_from_its_original(desk):
+    desk.chapters.insert(0, copy.deepcopy(desk.chapters[0]))
+    desk.document = pickle.loads(pickle.dumps(desk.document))
+    desk.document.root.chapters[0].title.text = "Copy"
+    assert desk.save() == {"main.xml"}
 
 
 def test_a_book_that_includes_part_of_itself_keeps_its_edits(open_book):

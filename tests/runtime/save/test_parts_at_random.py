@@ -86,8 +86,18 @@ class Author:
         if how < 0.5 and file == document:  # libxml2 knows no base inside an entity
             self.document(name, kind, depth + 1)
             return f'<xi:include href="{posixpath.relpath(name, posixpath.dirname(file))}"/>'
+        if how < 0.58 and file == document:
+            own = [f'<!ATTLIST {kind} id ID #IMPLIED><!ENTITY word "three">']
+            inner = self.element(kind, (name, name, own), depth + 1)
+            inner = inner.replace(kind, f'{kind} id="i{number}"', 1)
+            self.save(name, f"<!DOCTYPE x [{''.join(own)}]><x {XI}>\n{inner}<y/></x>")
+            href = posixpath.relpath(name, posixpath.dirname(file))
+            return f'<xi:include href="{href}" xpointer="i{number}"/>'
+        if how > 0.9 and kind == "em":
+            subset.append(f'<!ENTITY e{number} "a<em>b</em><!--c--><em/>">')
+            return f"&e{number};"
         inner = self.element(kind, place, depth + 1)
-        if how < 0.6 and file == document:
+        if how < 0.68 and file == document:
             return f'<xi:include href="none.xml"><xi:fallback>{inner}</xi:fallback></xi:include>'
         return inner
 
@@ -136,6 +146,9 @@ def edit(manual, document, chance):
     else:
         if action == "copy" and others:
             new = copy.deepcopy(chance.choice(others))
+            for each in new.iter():
+                if not isinstance(each, manual.Title):
+                    each.id = None
         elif action == "move" and others:
             document.remove(new := chance.choice(others))
         nodes.insert(chance.randint(0, len(nodes)), new)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -29,6 +29,7 @@ Inline: TypeAlias = Literal["none", "edited", "all"]
 _MARK = re.compile(MARK)
 _TAG = re.compile(TAG)
 _TOKEN = re.compile(rb"%b|%b|%b|[^<]+|<" % (COMMENT, SECTION, TAG), re.DOTALL)
+_ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
 _NAME = re.compile(rb"<([^\s/>]+)")
 _ALL_OF_AN_ELEMENT = re.compile(rb"<[^/!?][^<]*(?<!/)>%b[^<]*%b(?=</)" % (MARK, MARK))
 _LAST_TEXT = re.compile(rb"(%b)([^<]+)(?=</)" % MARK)
@@ -37,12 +38,12 @@ _LAST_TEXT = re.compile(rb"(%b)([^<]+)(?=</)" % MARK)
 class Past(NamedTuple):
     """What a document knows beyond its text.
 
-    `saved` has the text last written to each included file, by path. `is_copy` tells,
-    of the element with this index, whether it is other than the very one that was loaded.
+    `saved` has the text last written to each included file, by path. `are_loaded` tells
+    of each element, in order, whether it is the very one that was loaded, if that is known.
     """
 
-    saved: Mapping[str, bytes] = {}
-    is_copy: Callable[[int], bool] = lambda index: False
+    saved: Mapping[str, bytes]
+    are_loaded: Sequence[bool]
 
 
 @dataclass(eq=False)
@@ -55,6 +56,7 @@ class _Region:
     around: Setting | None = None
     is_copy: bool = False
     is_in_file: bool = False
+    new_id: bytes = b""
 
     def below(self) -> Iterator[_Region]:
         yield self
@@ -93,7 +95,7 @@ def _with_added_text(whole: Assembly, text: bytes) -> bytes:
     return _LAST_TEXT.sub(lambda m: m[4] + m[1] if m[3] in files else m[0], text)
 
 
-def _survey(top: _Region, text: bytes, is_copy: Callable[[int], bool]) -> None:
+def _survey(top: _Region, text: bytes, are_loaded: Sequence[bool]) -> None:
     """Note the setting of each region, and which are copies of another that is there too."""
     regions, count = top.below(), 0
     stack: list[tuple[Setting, int, _Region]] = [(Setting(), 0, next(regions))]
@@ -122,10 +124,7 @@ def _survey(top: _Region, text: bytes, is_copy: Callable[[int], bool]) -> None:
     parser.EndElementHandler = lambda name: stack.pop()
     parser.ProcessingInstructionHandler = instruction
     parser.Parse(text.replace(SEAM, b"<!---->").join(FRAME), True)
-    uses = Counter(region.number for region in witnesses)
-    copies = {
-        r for r, index in witnesses.items() if uses[r.number] > 1 and is_copy(index)
-    }
+    copies = {r for r, at in witnesses.items() if are_loaded and not are_loaded[at]}
     originals = {region.number for region in witnesses.keys() - copies}
     for region in copies:
         region.is_copy = region.number in originals
@@ -145,7 +144,7 @@ class Splitter:
         text = _with_added_text(whole, text)
         top, file = _regions(whole, text), _File(whole.source, dialect, {})
         if whole.folder is not None and inline != "all":
-            _survey(top, text, past.is_copy)
+            _survey(top, text, past.are_loaded)
         own = b"" if inline == "all" else self._body
         self.main = self._joined(top, file, own)
         self.others: dict[Source, bytes] = {}
@@ -155,6 +154,9 @@ class Splitter:
             # A reference can stay only if its file already holds what a save would write.
             self._differing = {s for s in self._texts if not self._holds(s, past)}
             self.main = self._joined(top, file, own)
+            self.others = {
+                s: self._merged(s) for s in self._texts.keys() - self._differing
+            }
         if whole.folder is not None:
             self.main = _finished(self.main, self._body, file)
         if whole.source in self.others:
@@ -246,6 +248,11 @@ class Splitter:
             self._joined(region, file, part.own),
             part.source.text[slice(*part.span)],
         )
+        if part.pointed_by and new != part.own:
+            was, now = (_value(text, part.pointed_by) for text in (part.own, new))
+            if was and not now:
+                return False  # nothing is left to point at
+            region.new_id = now[3] if was and now and was[3] != now[3] else b""
         try:
             if new == part.own:
                 new = old
@@ -296,14 +303,24 @@ def edits_to(source: Source, text: bytes) -> list[Edit]:
 
 
 def _reference(region: _Region) -> bytes:
-    """An XInclude element that has left the declaration of its prefix takes one along."""
+    """An XInclude element follows its ID, and takes along the declaration of its prefix."""
     part = region.part
     if part.form == "file" or region.around is None:
         return part.reference
     lost = set(part.around.bound) - set(region.around.bound)
     name = _NAME.match(part.reference)
     prefix = prefix_of(name[1].decode()) if name else None
-    return _declared(part.reference, {p: uri for p, uri in lost if p == prefix})
+    markup = part.reference
+    if region.new_id and (pointer := _value(markup, "xpointer")):
+        markup = applied(markup, [Edit(*pointer.span(3), region.new_id)])
+    return _declared(markup, {p: uri for p, uri in lost if p == prefix})
+
+
+def _value(markup: bytes, attribute: str) -> re.Match[bytes] | None:
+    """An attribute of the tag that some markup starts with. Its value is group 3."""
+    tag = _TAG.match(markup)
+    found = _ATTRIBUTE.finditer(markup, 0, tag.end() if tag else 0)
+    return next((each for each in found if each[1] == attribute.encode()), None)
 
 
 def _declaring(markup: bytes, setting: Setting) -> bytes:
@@ -319,14 +336,13 @@ def _declaring(markup: bytes, setting: Setting) -> bytes:
 
 def _declared(markup: bytes, namespaces: Mapping[str, str]) -> bytes:
     """With these declared in the tag that it starts with, unless they are already."""
-    name, tag = _NAME.match(markup), _TAG.match(markup)
-    if not (namespaces and name and tag) or markup[1] in b"!?":
+    name = _NAME.match(markup)
+    if not (namespaces and name) or markup[1] in b"!?":
         return markup
     added = "".join(
-        attribute_markup(key, uri)
+        attribute_markup(declaration_of(prefix), uri)
         for prefix, uri in namespaces.items()
-        for key in [declaration_of(prefix)]
-        if not re.search(rb"\s%b\s*=" % re.escape(key.encode()), tag[0])
+        if not _value(markup, declaration_of(prefix))
     )
     return name[0] + added.encode() + markup[name.end() :]
 

@@ -55,6 +55,8 @@ class Part(NamedTuple):
     closing: bytes = b""
     dialect: Dialect | None = None
     aliases: Mapping[str, str] = {}
+    pointed_by: str = ""
+    """The attribute whose ID the reference points at."""
     around: Setting = Setting()
     inside: Setting = Setting()
     host: Source | None = None

@@ -61,7 +61,7 @@ class Events:
     pauses = False
     """Whether a run ends with each document, so that the next may `follow` another grammar."""
     has_more = False
-    _is_small = False
+    _is_small = _in_pieces = False
 
     def __init__(
         self,
@@ -99,10 +99,13 @@ class Events:
         *,
         own_doctype: bool = False,
     ) -> Events:
-        """Events from a file, read bit by bit. With `includes`, the files are read whole."""
+        """Events from a file, read bit by bit. With `includes`, their text is held whole."""
         if includes is not None:
             assembly = assemble(grammar, read_source(source), includes)
-            return cls(grammar, assembly, own_doctype=own_doctype)
+            events = cls(grammar, assembly, own_doctype=own_doctype)
+            body = assembly.text[len(assembly.dialect.prolog.text) :]
+            events._feed, events._in_pieces = Feed([body], events.name), True
+            return events
         name, chunks, head = name_of(source), read_chunks(source), b""
         wanted = _SMALL_BYTES if isinstance(source, str | os.PathLike) else HEAD_BYTES
         while len(head) < wanted and (chunk := next(chunks, b"")):
@@ -181,7 +184,7 @@ class Events:
     def steps(self, listener: Listener) -> Iterator[None]:
         self._listener = _adapted(listener)
         try:
-            if self.assembly is not None:
+            if self.assembly is not None and not self._in_pieces:
                 self._whole(self.assembly.text[len(self.dialect.prolog.text) :])
                 yield
                 return

@@ -302,9 +302,9 @@ class _Assembler:
         if parse == "text":
             return _as_text(source), outer._replace(source=source, at=None)
         wanted, top = found and found[found.lastindex or 0], self._document(source)
-        for span, inner in self._elements(wanted, top, _body(top), set(), 0):
+        for span, inner, key in self._elements(wanted, top, _body(top), set(), 0):
             own = inner.source.text[slice(*span)]
-            return Part("document", own, inner.source, span), inner
+            return Part("document", own, inner.source, span, pointed_by=key), inner
         raise NotThereError(
             f"{source.name} has no element with the ID {quoted(wanted or '')}"
         )
@@ -316,7 +316,7 @@ class _Assembler:
         span: Span,
         seen: set[object],
         depth: int,
-    ) -> Iterator[tuple[Span, _Context]]:
+    ) -> Iterator[tuple[Span, _Context, str]]:
         """Those with an ID: in a span of a file, and then in the files that it includes."""
         start, key = span[0], (context.source, span, context.setting)
         if key in seen or depth > MAX_ENTITY_DEPTH:
@@ -327,8 +327,9 @@ class _Assembler:
             self._indexes[key] = self._finder(text, context, start, with_ids=True)
         finder = self._indexes[key]
         if wanted in finder.elements:
-            (first, last), setting = finder.elements[wanted]
-            yield (start + first, start + last), context._replace(setting=setting)
+            (first, last), setting, attribute = finder.elements[wanted]
+            inner = context._replace(setting=setting)
+            yield (start + first, start + last), inner, attribute
         for site in finder.sites:
             is_file = site.entity in context.dialect.external
             if is_file or not (site.entity or "xpointer" in site.attributes):
@@ -345,7 +346,7 @@ class _Assembler:
             self._check_defaults(source, dialect)
             self._numbers[dialect] = len(self._numbers)
             top = self._documents[source] = _Context(source, dialect, {})
-            (_, end), _ = next(self._elements(None, top, _body(top), set(), 0))
+            (_, end), _, _ = next(self._elements(None, top, _body(top), set(), 0))
             if (rest := _EPILOG.match(source.text, end)) and rest.end() < _body(top)[1]:
                 raise top.error(rest.end(), SECOND_ROOT)
         return self._documents[source]
@@ -389,8 +390,8 @@ def _ids_of(grammar: Grammar, name: str, attributes: Mapping[str, str]) -> list[
     declared = grammar.elements.get(name)
     known = declared.attributes if declared else {}
     return [
-        text.strip(" ")
-        for key, text in attributes.items()
+        key
+        for key in attributes
         if (known[key].type == "ID" if key in known else key in ("id", "xml:id"))
     ]
 

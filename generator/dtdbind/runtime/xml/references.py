@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pyexpat import ExpatError, ParserCreate
+from typing import NamedTuple
 
 from ..base.errors import XmlError
 from ..base.syntax import TAG
@@ -36,11 +37,19 @@ class Site:
     fallback: Span | None = None
 
 
+class Target(NamedTuple):
+    """An element that a pointer can find, by the ID in its `attribute`."""
+
+    span: Span
+    around: Setting
+    attribute: str
+
+
 class Finder:
     """One pass over a fragment, which also proves that it is well-formed by itself.
 
-    With a `setting`, XInclude counts too. With `ids_of`, which gives a tag's IDs,
-    `elements` has the element of each, and under None the first of all.
+    With a `setting`, XInclude counts too. With `ids_of`, which names a tag's ID
+    attributes, `elements` has the element of each ID, and under None the first of all.
     """
 
     def __init__(
@@ -52,12 +61,12 @@ class Finder:
         ids_of: Callable[[str, Mapping[str, str]], Iterable[str]] | None = None,
     ) -> None:
         self.sites: list[Site] = []
-        self.elements: dict[str | None, tuple[Span, Setting]] = {}
+        self.elements: dict[str | None, Target] = {}
         self._text = text
         self._dialect = dialect
         self._ids_of = ids_of
-        self._open: list[tuple[Setting, int, Iterable[str | None]]] = [
-            (setting or Setting(), 0, ())
+        self._open: list[tuple[Setting, int, dict[str | None, str]]] = [
+            (setting or Setting(), 0, {})
         ]
         self._include: tuple[Site, int] | None = None
         parser = self._parser = ParserCreate("utf-8")
@@ -89,10 +98,13 @@ class Finder:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         around, at = self._open[-1][0], self._at()
         setting = around.entered(attributes)
-        ids: list[str | None] = []
+        ids: dict[str | None, str] = {}
         if self._ids_of and self._include is None:
-            ids += self._ids_of(name, attributes)
-            ids += [None] * (len(self._open) == 2)
+            ids = {
+                attributes[key].strip(): key for key in self._ids_of(name, attributes)
+            }
+            if len(self._open) == 2:
+                ids[None] = ""
         self._open.append((setting, at, ids))
         if self._include is None and setting.is_xinclude(name, "include"):
             site = Site(at, at, around, "", self._values(at, attributes))
@@ -118,8 +130,9 @@ class Finder:
         is_empty = self._text[inner - 2] == ord("/")
         closing = inner if is_empty else self._at()
         end = inner if is_empty else self._tag_end(closing)
-        for key in ids:
-            self.elements.setdefault(key, ((start, end), self._open[-1][0]))
+        for key, attribute in ids.items():
+            target = Target((start, end), self._open[-1][0], attribute)
+            self.elements.setdefault(key, target)
         if self._include is None:
             return
         site, its_depth = self._include
