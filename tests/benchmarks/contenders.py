@@ -1,4 +1,4 @@
-"""Each tool behind one interface: read a file and visit it, write it, edit and save it.
+"""Each tool behind one interface, with a method for each work that it takes part in.
 
 From the published DTD, a peer skips what that does not declare, and so does less
 work than we do. No peer is allowed to load a DOCTYPE's DTD.
@@ -7,15 +7,21 @@ work than we do. No peer is allowed to load a DOCTYPE's DTD.
 import dataclasses
 import importlib
 import io
+import json
 import os
 import subprocess
 import sys
 from operator import attrgetter
 from pathlib import Path
 
+import xmltodict
 from lxml import etree
 
+from dtdbind import cli, core
+from dtdbind.dtd.reader import read_schema
+
 KEEP_ORDER = "--compound-fields"  # without it, xsdata loses the order of children
+TARGET = "written.xml"
 BIN = Path(sys.executable).parent
 
 
@@ -25,6 +31,16 @@ def call(*command, cwd):
         [*map(str, command)], cwd=cwd, env=environment, check=True, capture_output=True
     )
     importlib.invalidate_caches()
+
+
+def needs(method):
+    """Marks a work that takes what another method makes of the file."""
+
+    def mark(work):
+        work.needs = method
+        return work
+
+    return mark
 
 
 class Getters(dict):
@@ -52,47 +68,99 @@ def visit(root, getters):
 
 
 class Dtdbind:
-    def __init__(self, format, work):
+    def __init__(self, format, folder):
         self.package = importlib.import_module(format.package)
-        published = {
-            e.name: {a.name for a in e.attributes()}
-            for e in etree.DTD(format.dtd).elements()
-        }
+        self.load, self.edited = self.package.load, format.edited
+        shape = self.package.UnknownElement._shape
+        is_compiled = type(shape).__module__.startswith(core.__name__)
+        assert is_compiled == (os.environ[core.SWITCH] == "0"), core.obstacle()
+        declared = read_schema(format.dtd).elements
 
         def fields_of(cls):
             kind = cls._kind
-            known = published.get(kind.name, kind.attributes)
-            fields = [
-                a.field
-                for a in kind.attributes.values()
-                if a.name.rpartition(":")[2] in known
-            ]
+            known = declared.get(kind.name, kind).attributes
+            fields = [a.field for a in kind.attributes.values() if a.name in known]
             return fields + [kind.text_field] * bool(kind.text_field), None
 
         self.getters = Getters(fields_of)
-        self.edited = format.edited
+
+    def visit(self, top):
+        getters = self.getters
+        for element in top.iter():
+            getters[type(element)][0](element)
+        return top
 
     def read(self, path):
-        document, getters = self.package.load(path), self.getters
-        for element in document.iter():
-            getters[type(element)][0](element)
-        return document
+        return self.visit(self.load(path))
 
+    def stream(self, path):
+        for programme in self.package.stream(path, self.package.Programme):
+            self.visit(programme)
+
+    @needs("load")
     def write(self, document):
         return document.root.to_xml()
 
-    def edit(self, path, target):
-        document = self.package.load(path)
+    @needs("load")
+    def indent(self, document):
+        document.root.to_xml(indent=2)
+
+    @needs("load")
+    def writer(self, document, check=True):
+        with self.package.writer(TARGET, self.package.Tv(), check=check) as out:
+            for programme in document.root.programmes:
+                out.write(programme)
+
+    @needs("load")
+    def unchecked_writer(self, document):
+        self.writer(document, check=False)
+
+    def edit(self, path):
+        document = self.load(path)
         name, field, value = self.edited
         setattr(next(document.iter(getattr(self.package, name))), field, value)
-        document.save(target)
+        document.save(TARGET)
+
+    def validate_file(self, path):
+        self.package.__dtdbind__.validate(path)
+
+    def validate_tree(self, path):
+        self.load(path).validate()
+
+    def to_dict(self, path):
+        return self.load(path).root.to_dict()
+
+    @needs("to_dict")
+    def from_dict(self, data):
+        self.package.Tv.from_dict(data).to_xml()
+
+    def convert(self, path):
+        options = f"--bindings {self.package.__name__} --to jsonl --each programme"
+        arguments = ["convert", *options.split(), str(path), "--out", "written.jsonl"]
+        cli.dtdbind(arguments, standalone_mode=False)
+
+    @needs("load")
+    def text(self, document):
+        for programme in document.root.programmes:
+            programme.to_text()
+
+    @needs("load")
+    def select(self, document):
+        list(document.iter(self.package.Title, self.package.Desc))
+
+    @needs("load")
+    def position(self, document):
+        for programme in document.root.programmes:
+            document.position(programme)
 
 
 class GenerateDS:
-    def __init__(self, format, work):
+    def __init__(self, format, folder):
         name = f"gds_{format.name}_{format.dtd.stem}".replace("-", "_")
-        if not (work / f"{name}.py").exists():
-            call("trang", "-I", "dtd", "-O", "xsd", format.dtd, f"{name}.xsd", cwd=work)
+        if not (folder / f"{name}.py").exists():
+            call(
+                "trang", "-I", "dtd", "-O", "xsd", format.dtd, f"{name}.xsd", cwd=folder
+            )
             call(
                 "generateDS",
                 "-f",
@@ -101,7 +169,7 @@ class GenerateDS:
                 "-o",
                 f"{name}.py",
                 f"{name}.xsd",
-                cwd=work,
+                cwd=folder,
             )
         self.module = importlib.import_module(name)
         self.getters = Getters(self.fields_of)
@@ -134,17 +202,18 @@ class GenerateDS:
     def read(self, path):
         return visit(self.parse(path), self.getters)
 
+    @needs("read")
     def write(self, root):
         root.export(text := io.StringIO(), 0)
         return text.getvalue()
 
-    def edit(self, path, target):
-        with open(target, "w", encoding="utf-8") as file:
+    def edit(self, path):
+        with open(TARGET, "w", encoding="utf-8") as file:
             self.parse(path).export(file, 0)
 
 
 class PythonHsreplay:
-    def __init__(self, format, work):
+    def __init__(self, format, folder):
         from hsreplay.document import HSReplayDocument
 
         self.document = HSReplayDocument
@@ -161,18 +230,19 @@ class PythonHsreplay:
             visit(game, self.getters)
         return document
 
+    @needs("read")
     def write(self, document):
         return document.to_xml()
 
 
 class Xsdata:
-    def __init__(self, format, work):
+    def __init__(self, format, folder):
         from xsdata.formats.dataclass.parsers import XmlParser
         from xsdata.formats.dataclass.parsers.config import ParserConfig
         from xsdata.formats.dataclass.serializers import XmlSerializer
 
         name = f"xsdata_{format.name}"
-        if not (work / name).exists():
+        if not (folder / name).exists():
             call(
                 "xsdata",
                 "generate",
@@ -180,7 +250,7 @@ class Xsdata:
                 "--package",
                 name,
                 KEEP_ORDER,
-                cwd=work,
+                cwd=folder,
             )
         importlib.import_module(name)
 
@@ -206,30 +276,96 @@ class Xsdata:
     def read(self, path):
         return visit(self.parser.from_path(path), self.getters)
 
+    @needs("read")
     def write(self, root):
         return self.serializer.render(root)
 
 
 class Lxml:
-    """No types and no objects: the limit for any binding."""
+    """No types and no objects."""
 
-    def __init__(self, format, work):
+    def __init__(self, format, folder):
         self.parser = etree.XMLParser(no_network=True, resolve_entities=False)
+        self.dtd = etree.DTD(format.flat)
+
+    def load(self, path):
+        return etree.parse(path, self.parser)
+
+    def visit(self, top):
+        for element in top.iter(etree.Element):
+            element.values(), element.text
+        return top
 
     def read(self, path):
-        tree = etree.parse(path, self.parser)
-        for element in tree.iter():
-            element.values()
-        return tree
+        return self.visit(self.load(path))
 
+    def stream(self, path):
+        options = {"no_network": True, "resolve_entities": False}
+        for _, programme in etree.iterparse(path, tag="programme", **options):
+            self.visit(programme).clear()
+            if programme.getprevious() is not None:
+                del programme.getparent()[0]
+
+    @needs("load")
     def write(self, tree):
         return etree.tostring(tree, encoding="unicode")
+
+    @needs("load")
+    def indent(self, tree):
+        etree.indent(tree)
+        self.write(tree)
+
+    @needs("load")
+    def writer(self, tree):
+        with etree.xmlfile(TARGET, encoding="utf-8") as out, out.element("tv"):
+            for programme in tree.getroot():
+                out.write(programme)
+
+    def validate_file(self, path):
+        self.dtd.validate(self.load(path))
+
+    unchecked_writer, validate_tree = writer, validate_file
+
+    @needs("load")
+    def text(self, tree):
+        for programme in tree.getroot():
+            "".join(programme.itertext())
+
+    @needs("load")
+    def select(self, tree):
+        list(tree.iter("title", "desc"))
+
+    @needs("load")
+    def position(self, tree):
+        return [programme.sourceline for programme in tree.getroot()]
+
+
+class Xmltodict:
+    def __init__(self, format, folder):
+        pass
+
+    def to_dict(self, path):
+        return xmltodict.parse(path.read_bytes())
+
+    @needs("to_dict")
+    def from_dict(self, data):
+        xmltodict.unparse(data)
+
+    def convert(self, path):
+        with path.open("rb") as file, open("written.jsonl", "w") as out:
+            xmltodict.parse(
+                file,
+                item_depth=2,
+                item_callback=lambda _, item: out.write(json.dumps(item) + "\n"),
+            )
 
 
 CONTENDERS = {
     "dtdbind": Dtdbind,
     "generateDS": GenerateDS,
+    "generateDS, with our extension": GenerateDS,
     "python-hsreplay": PythonHsreplay,
     "xsdata": Xsdata,
     "lxml": Lxml,
+    "xmltodict": Xmltodict,
 }

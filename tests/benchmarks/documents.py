@@ -1,119 +1,89 @@
-"""Reading, writing, saving and memory, for each tool on the same real files."""
+"""Timing dtdbind, compiled and not, and a peer, on the same files."""
 
 import gc
-import importlib
 import multiprocessing
+import os
 import re
 import sys
 import time
 import warnings
-from contextlib import suppress
-from pathlib import Path
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from typing import NamedTuple
+from unittest.mock import patch
 
 import psutil
-from contenders import CONTENDERS, call
+from contenders import CONTENDERS
 
-from dtdbind.dtd.reader import read_schema
-
-DTDS = Path(__file__).parents[2] / "dtds"
-ROUNDS = 3
+from dtdbind.core import SWITCH
 
 
-class Format(NamedTuple):
-    name: str
-    dtd: Path
-    package: str
-    files: list[Path]
-    edited: tuple[str, str, object]
-    peers: tuple[str, ...]
-    extension: Path | None = None
+class Result(NamedTuple):
+    """Each side has its seconds for each file, or else its bytes for all of them."""
+
+    work: str
+    format: str
+    peer: str
+    files: list
+    sides: list[list[float]]  # compiled, plain, the peer
+
+    def ratios(self, part=slice(None)):
+        compiled, plain, peer = (sum(side[part]) for side in self.sides)
+        return peer / compiled, peer / plain
 
 
-def formats(shared, work):
-    """The two shipped formats, and XHTML for mixed content."""
-    xhtml = shared / "families" / "xhtml"
-    dtd = xhtml / "dtd" / "xhtml1-strict.dtd"
-    call("dtdbind", "generate", dtd, "--out", "xhtml", cwd=work)
-    pages = []
-    # No peer can read the DTD's entities.
-    for path in sorted((xhtml / "docs").iterdir()):
-        pages.append(work / path.name)
-        pages[-1].write_text(
-            importlib.import_module("xhtml").load(path).root.to_xml(), "utf-8"
-        )
-    replays, maps = (
-        sorted((shared / "corpus" / name).iterdir()) for name in ("hsreplay", "triplea")
-    )
-    peers = ("generateDS", "xsdata", "lxml")
-    return [
-        Format(
-            "replays",
-            DTDS / "hsreplay.dtd",
-            "dtdbind_formats.hsreplay",
-            replays,
-            ("Tag", "value", 12345),
-            (*peers, "python-hsreplay"),
-            DTDS / "hsreplay-extension.dtd",
-        ),
-        Format(
-            "maps",
-            DTDS / "game.dtd",
-            "dtdbind_formats.triplea",
-            maps,
-            ("Cost", "quantity", 12345),
-            peers,
-            DTDS / "game-extension.dtd",
-        ),
-        Format("xhtml", dtd, "xhtml", pages, ("Title", "text", "New"), peers),
-    ]
+@contextmanager
+def process(is_plain=False):
+    """A function that makes calls in one new process."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        with patch.dict(os.environ, {SWITCH: str(int(is_plain))}):
+            pool.submit(warnings.simplefilter, "ignore").result()
+        yield lambda *call: pool.submit(*call).result()
 
 
-def with_extension(format, work):
-    """The format under one DTD that includes our extension, so that a peer reads all that we do."""
-    elements = read_schema(format.dtd, extension=format.extension).elements.values()
-    dtd = work / f"{format.name}-extended.dtd"
-    dtd.write_text("\n".join(element.source() for element in elements), "utf-8")
-    return format._replace(dtd=dtd)
+@contextmanager
+def sides(format, peer, folder):
+    with ExitStack() as stack:
+        runs = [stack.enter_context(process(plain)) for plain in (False, True, False)]
+        for run, name in zip(runs, ("dtdbind", "dtdbind", peer), strict=True):
+            run(start, name, format, folder)
+        yield runs
 
 
-tool = None  # each contender has a process of its own
+tool = None  # of this process
 
 
-def start(name, format, work):
+def start(name, format, folder):
     global tool
-    warnings.simplefilter("ignore")
-    sys.path.insert(0, str(work))
-    tool = CONTENDERS[name](format, work)
+    sys.path.insert(0, str(folder))
+    os.chdir(folder)
+    tool = CONTENDERS[name](format, folder)
 
 
 def elements_in(text):
     return len(re.findall(r"<[^/!?]", text))
 
 
-def usable(files):
-    """The files that the tool reads and writes back with at least half of their elements."""
-    found = []
-    for path in files:
-        with suppress(Exception):
-            if 2 * elements_in(tool.write(tool.read(path))) >= elements_in(
-                path.read_text("utf-8")
-            ):
-                found.append(path)
-    return found
+def is_usable(path):
+    """Whether the tool reads a file and writes back at least half of its elements."""
+    with suppress(Exception):
+        written = tool.write(tool.read(path))
+        return 2 * elements_in(written) >= elements_in(
+            path.read_text("utf-8", "replace")
+        )
+    return False
 
 
-def seconds(kind, files, work):
-    """CPU time for one pass over the files, which includes freeing each tree."""
+def seconds(work, files):
+    """CPU time for each file. A work's `needs` makes its argument, and is not timed."""
     gc.collect()
-    total = 0
+    action, times = getattr(tool, work), []
     for path in files:
-        arguments = {"read": [path], "edit": [path, work / "saved.xml"]}.get(kind)
-        arguments = arguments or [tool.read(path)]
+        given = getattr(tool, action.needs)(path) if hasattr(action, "needs") else path
         started = time.process_time()
-        getattr(tool, kind)(*arguments)
-        total += time.process_time() - started
-    return total
+        action(given)
+        times.append(time.process_time() - started)
+    return times
 
 
 def bytes_held(files):
@@ -121,33 +91,23 @@ def bytes_held(files):
     before = psutil.Process().memory_info().rss
     _trees = [tool.read(path) for path in files]
     gc.collect()
-    return psutil.Process().memory_info().rss - before
+    return [psutil.Process().memory_info().rss - before]
 
 
-def compare(format, peer, work):
-    """How many files the peer can use, and for each kind of work our figure and its."""
-
-    def process(name):
-        return multiprocessing.get_context("spawn").Pool(1, start, (name, format, work))
-
-    # Generates its classes, or fails where we can see it.
-    CONTENDERS[peer](format, work)
-    with process("dtdbind") as ours, process(peer) as theirs:
-        files = theirs.apply(usable, [format.files])
-        results = {}
-        for kind in ("read", "write", "edit"):
-            if files and hasattr(CONTENDERS[peer], kind):
-                rounds = [
-                    [
-                        side.apply(seconds, (kind, files, work))
-                        for side in (ours, theirs)
-                    ]
-                    for _ in range(ROUNDS)
+def compare(format, peer, works, rounds, folder):
+    """The result of each work: for each side, the best of some alternating passes."""
+    files = format.files
+    with sides(format, peer, folder) as runs:
+        if peer not in ("lxml", "xmltodict"):
+            files = [path for path in files if runs[2](is_usable, path)]
+        for work in works:
+            if work != "memory":
+                passes = [
+                    [run(seconds, work, files) for run in runs] for _ in range(rounds)
                 ]
-                results[kind] = tuple(map(min, zip(*rounds, strict=True)))
-    if files:
-        with process("dtdbind") as ours, process(peer) as theirs:
-            results["memory"] = tuple(
-                side.apply(bytes_held, [files]) for side in (ours, theirs)
-            )
-    return len(files), results
+                best = [min(side, key=sum) for side in zip(*passes, strict=True)]
+                yield Result(work, format.name, peer, files, best)
+    if "memory" in works:
+        with sides(format, peer, folder) as runs:
+            held = [run(bytes_held, files) for run in runs]
+        yield Result("memory", format.name, peer, files, held)

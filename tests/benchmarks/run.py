@@ -1,156 +1,232 @@
-"""`make bench`: prints Markdown tables, and draws the chart for docs/performance.md."""
+"""`make bench`: prints Markdown tables, and draws the chart for docs/performance.md.
+
+`make bench BENCH=--quick` only shows that it works: few files, one round, a chart in .build/.
+"""
 
 import os
 import platform
 import sys
 import tempfile
 import warnings
+from importlib.metadata import version
 from pathlib import Path
 
-import documents
 import scaling
+from documents import compare, process
+from inputs import expanded, family, listings, shipped
 
-CHART = Path(__file__).parents[2] / "docs" / "performance.svg"
-WORK = {
+ROOT = Path(__file__).parents[2]
+QUICK = "--quick" in sys.argv
+CHART = ROOT / (".build" if QUICK else "docs") / "performance.svg"
+ROUNDS, SHRINK = (1, 10) if QUICK else (3, 1)
+MB = 10**6 // SHRINK
+WORKS = {
     "read": "read",
-    "write": "write",
+    "stream": "`stream`",
+    "write": "`to_xml`",
+    "writer": "`writer`",
+    "unchecked_writer": "`writer(check=False)`",
     "edit": "load, edit, save",
-    "memory": "memory",
+    "to_dict": "`load` and `to_dict`",
+    "validate_file": "`validate --bindings`",
+    "validate_tree": "`load` and `validate`",
+    "text": "`to_text`",
+    "select": "`iter` of two classes",
+    "position": "`position`",
+    "indent": "`to_xml(indent=2)`",
+    "from_dict": "`from_dict` and `to_xml`",
+    "convert": "`convert --each`",
 }
+CHARTED = ("read", "stream", "write", "writer", "edit", "to_dict", "validate_file")
 
 
-def table(head, rows):
-    lines = [head, ["---"] * len(head), *rows]
-    print(
-        "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines),
-        end="\n\n",
-        flush=True,
+def table(title, head, rows):
+    lines = [f"| {' | '.join(line)} |" for line in [head, ["---"] * len(head), *rows]]
+    print(f"## {title}\n", *lines, "", sep="\n", flush=True)
+
+
+def plan(shared, xmltv, folder):
+    """Each comparison: the files, the peer and the works."""
+    checks = ("validate_file", "validate_tree")
+    for given in (
+        ("replays", "hsreplay", "hsreplay", ("Tag", "value", 12345)),
+        ("maps", "game", "triplea", ("Cost", "quantity", 12345)),
+    ):
+        format = shipped(*given, shared, folder)
+        format = format._replace(files=format.files[::SHRINK])
+        whole = format._replace(dtd=format.flat)
+        yield whole, "lxml", ("read", "write", *checks, "memory")
+        yield format, "generateDS", ("read", "write", "edit", "memory")
+        yield format, "xsdata", ("read", "write", "memory")
+        yield format, "xmltodict", ("to_dict",)
+        if format.name == "replays":  # the extension adds little to the maps
+            yield whole, "generateDS, with our extension", ("read",)
+            yield format, "python-hsreplay", ("read", "write", "memory")
+    for size in (MB, 10 * MB):
+        format = listings(xmltv, f"XMLTV of {size / 1e6:g} MB", 1, size, folder)
+        writers = ("write", "indent", "writer", "unchecked_writer")
+        works = ("read", "stream", *writers, *checks, "text", "select", "position")
+        yield format, "lxml", works + ("memory",) * (size > MB)
+        yield format, "xmltodict", ("to_dict", "from_dict", "convert")
+    yield listings(xmltv, "small XMLTV", 2000 // SHRINK, 2000, folder), "lxml", ["read"]
+    for name in ("JATS", "XHTML", "MusicXML", "DBus"):
+        format = expanded(family(name, shared, folder), folder)
+        size = sum(path.stat().st_size for path in format.files)
+        format = format._replace(files=format.files * (3 * MB // size + 1))
+        if name in ("JATS", "XHTML"):
+            yield format, "lxml", ("read", "write", *checks, "memory")
+            yield format, "xmltodict", ("to_dict",)
+        else:
+            yield format, "lxml", ["read"]
+
+
+def label(result):
+    count = len(set(result.files))
+    return f"{count:,} {result.format}" if count > 1 else result.format
+
+
+def times(ratios):
+    return [f"{ratio:.2f}x" if ratio >= 0.1 else f"{ratio:.2g}x" for ratio in ratios]
+
+
+def report(results):
+    def megabytes(result):
+        return f"{sum(path.stat().st_size for path in result.files) / 1e6:.1f}"
+
+    sides = ["Against", "Compiled", "Plain"]
+    table(
+        "Speed",
+        ["Work", "Files", *sides, "MB of XML", "Compiled, ms"],
+        [
+            [
+                *(title, label(r), r.peer, *times(r.ratios())),
+                *(megabytes(r), f"{1e3 * sum(r.sides[0]):.1f}"),
+            ]
+            for work, title in WORKS.items()
+            for r in results
+            if r.work == work
+        ],
     )
-
-
-def comparisons(shared, work):
-    """For each format and peer: the files used, and each kind of work's two figures."""
-    for format in documents.formats(shared, work):
-        for peer in format.peers:
-            yield format, peer, *documents.compare(format, peer, work)
-            if peer == "generateDS" and format.extension:
-                extended = documents.with_extension(format, work)
-                yield format, f"{peer}, with our extension", *documents.compare(
-                    extended, peer, work
-                )
+    table(
+        "Reading each third of the files, compiled (and plain)",
+        ["Files", "Against", "1, 4, 7 ...", "2, 5, 8 ...", "3, 6, 9 ..."],
+        [
+            [label(r), r.peer]
+            + ["{} ({})".format(*times(r.ratios(slice(n, None, 3)))) for n in range(3)]
+            for r in results
+            if r.work == "read" and r.format in ("replays", "maps")
+        ],
+    )
+    table(
+        "Memory",
+        ["Files", *sides, "MB of XML", "Compiled, MB"],
+        [
+            [
+                label(r),
+                r.peer,
+                *times(r.ratios()),
+                megabytes(r),
+                f"{r.sides[0][0] / 1e6:.1f}",
+            ]
+            for r in results
+            if r.work == "memory"
+        ],
+    )
 
 
 def draw(results):
     from matplotlib import pyplot
 
-    pyplot.rcParams |= {
-        "svg.hashsalt": "dtdbind",
-        "svg.fonttype": "none",
-        "font.size": 10,
-    }
-    rows = [
-        (f"{format.name}: {peer}", found)
-        for format, peer, _, found in results
-        if found and peer != "lxml"
+    pyplot.rcParams |= {"svg.hashsalt": "dtdbind", "svg.fonttype": "none"}
+    shown = [
+        r
+        for work in CHARTED
+        for r in results
+        if r.work == work and r.format != f"XMLTV of {MB / 1e6:g} MB"
     ]
-    figure, panels = pyplot.subplots(
-        1, 2, figsize=(10, 3.6), sharey=True, layout="constrained"
-    )
-    for panel, kind in zip(panels, ("read", "write"), strict=True):
-        ratios = [found[kind][1] / found[kind][0] for _, found in rows]
-        panel.bar_label(
-            panel.barh([name for name, _ in rows], ratios, color="#3b6ea5"),
-            fmt="%.1fx",
-            padding=3,
-        )
-        panel.axvline(1, color="black", linewidth=0.8)
-        panel.set(
-            title=f"{kind}: times as fast as the peer", xlim=(0, 1.15 * max(ratios))
-        )
+    figure, panels = pyplot.subplots(1, 2, figsize=(12, 8), layout="constrained")
+    for panel, is_lxml in zip(panels, (True, False), strict=True):
+        rows = [r for r in shown if (r.peer == "lxml") == is_lxml]
+        for side, name, colour in ((0, "compiled", "#3b6ea5"), (1, "plain", "#b4c7dc")):
+            places = [at + 0.4 * side - 0.2 for at in range(len(rows))]
+            ratios = [r.ratios()[side] for r in rows]
+            bars = panel.barh(places, ratios, 0.4, color=colour, label=name)
+            panel.bar_label(bars, fmt="%.2f" if is_lxml else "%.1f", padding=3, size=8)
+        names = [
+            f"{WORKS[r.work].replace('`', '')}: {r.format}"
+            + f"\n{r.peer}" * (not is_lxml)
+            for r in rows
+        ]
+        panel.set_yticks(range(len(rows)), names, size=9)
+        panel.axvline(1, color="black", linewidth=0.8, zorder=0)
+        panel.set_title(f"Times as fast as {'lxml' if is_lxml else 'the other tools'}")
+        panel.margins(0.1, 0.01)
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].invert_yaxis()
+        panel.invert_yaxis()
+    panels[1].legend(loc="lower right", frameon=False)
     figure.savefig(CHART, metadata={"Date": None, "Creator": None})
 
 
-def main(shared, work):
+def both_ways(*call):
+    for is_plain in (False, True):
+        with process(is_plain) as run:
+            yield run(*call)
+
+
+def main(shared, folder):
+    peers = ("lxml", "generateDS", "xsdata", "hsreplay", "xmltodict")
     print(
-        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores\n"
+        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores;",
+        ", ".join(f"{peer} {version(peer)}" for peer in peers),
+        end="\n\n",
     )
-    results = list(comparisons(shared, work))
+    xmltv, results = family("XMLTV", shared, folder), []
+    for format, peer, works in plan(shared, xmltv, folder):
+        print(f"{format.name} against {peer}", file=sys.stderr)
+        rounds = 1 if peer == "xsdata" else ROUNDS
+        results += compare(format, peer, works, rounds, folder)
+    report(results)
     draw(results)
-    table(
-        ["Files", "Peer", *WORK.values()],
-        [
-            [f"{count} of {len(format.files)} {format.name}", peer]
-            + [
-                f"{found[kind][1] / found[kind][0]:.2f}x" if kind in found else "-"
-                for kind in WORK
-            ]
-            for format, peer, count, found in results
-        ],
+    usual, tenfold = (
+        list(both_ways(scaling.operations, shared, size, min(ROUNDS, 2), folder))
+        for size in (1, 2 if QUICK else 10)
     )
     table(
-        [
-            "Our own figures",
-            "MB of XML",
-            "read, s",
-            "write, s",
-            "load, edit, save, s",
-            "MB held",
-        ],
+        "Growth",
+        ["Operation", "Usual, ms", "Ten times, ms", "Growth", "Ten times, plain, ms"],
         [
             [
-                format.name,
-                f"{sum(path.stat().st_size for path in format.files) / 1e6:.1f}",
+                *(name, f"{1e3 * s:.1f}", f"{1e3 * tenfold[0][name]:.0f}"),
+                *(f"{tenfold[0][name] / s:.1f}x", f"{1e3 * tenfold[1][name]:.0f}"),
             ]
-            + [f"{found[kind][0]:.3f}" for kind in ("read", "write")]
-            + [
-                f"{found['edit'][0]:.3f}" if "edit" in found else "-",
-                f"{found['memory'][0] / 1e6:.1f}",
-            ]
-            for format, peer, _, found in results
-            if peer == "generateDS" and found
+            for name, s in usual[0].items()
         ],
     )
-    generation, xsdata, lines, start_up = scaling.docbook(shared, work)
+    sizes = (10 * MB, 100 * MB)
+    streams = [scaling.streaming(xmltv, size, folder) for size in sizes]
     table(
+        "Time and peak memory of streams",
+        ["Work", *(f"{size / 1e6:g} MB of XMLTV" for size in sizes)],
+        [
+            [name, *("{:.1f} s, {:.0f} MB".format(*each[name]) for each in streams)]
+            for name in scaling.STREAMS
+        ],
+    )
+    table(
+        "Generating",
         ["DocBook", "dtdbind", "xsdata", "Ratio"],
         [
-            *(
-                [name, f"{s:.1f} s", f"{xsdata:.1f} s", f"{xsdata / s:.1f}x"]
-                for name, s in generation.items()
-            ),
-            [
-                "lines of Python",
-                f"{lines[0]:,}",
-                f"{lines[1]:,}",
-                f"{lines[1] / lines[0]:.1f}x",
-            ],
+            [name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}x"]
+            for name, (ours, theirs) in scaling.generation(shared, folder).items()
         ],
     )
+    compiled, plain = both_ways(scaling.start_up, folder)
     table(
-        ["Start-up", "Seconds"],
-        [[name, f"{seconds:.2f}"] for name, seconds in start_up.items()],
-    )
-    usual, tenfold = (scaling.operations(shared, times, work) for times in (1, 10))
-    table(
-        ["Operation", "Usual, ms", "Ten times, ms", "Growth"],
+        "Start-up",
+        ["Command", "Compiled, ms", "Plain, ms"],
         [
-            [
-                name,
-                f"{1000 * s:.1f}",
-                f"{1000 * tenfold[name]:.0f}",
-                f"{tenfold[name] / s:.1f}x",
-            ]
-            for name, s in usual.items()
-        ],
-    )
-    streams = {size: scaling.streaming(shared, size, work) for size in (10, 1000)}
-    table(
-        ["stream", "Seconds", "Peak MB"],
-        [
-            [f"{size:,} MB", f"{s:.1f}", f"{peak:.0f}"]
-            for size, (s, peak) in streams.items()
+            [name, f"{1e3 * s:.0f}", f"{1e3 * plain[name]:.0f}"]
+            for name, s in compiled.items()
         ],
     )
 
@@ -161,6 +237,6 @@ if __name__ == "__main__":
     # An installed tool has its bytecode.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as folder:
-        sys.path.insert(0, folder)
-        main(Path(os.environ["DTDBIND_SHARED"]).resolve(), Path(folder))
+    with tempfile.TemporaryDirectory() as name:
+        sys.path.insert(0, name)
+        main(Path(os.environ["DTDBIND_SHARED"]).resolve(), Path(name))

@@ -1,22 +1,45 @@
-"""Each operation at a usual size and at ten times that."""
+"""What has no peer: growth at ten times the size, peak memory, generating and importing."""
 
 import copy
-import os
+import resource
+import shutil
 import subprocess
 import sys
 import time
 
 from contenders import KEEP_ORDER, call
-from documents import DTDS
+from inputs import DTDS, listing, programmes
 from lxml import etree
 
-from dtdbind_formats import hsreplay, triplea
+from dtdbind_formats import triplea
 
 MAP = "corpus/triplea/World_At_War.xml"
-REPLAY = "corpus/hsreplay/druid_vs_warlock.xml"
+PEAK = """
+import atexit, pathlib
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(status.read_text().split("VmHWM:")[1].split()[0]))
+"""
+STREAMS = {
+    "`stream`": "for _ in tv.stream('long.xml', tv.Programme): pass",
+    "`stream` into `writer`": (
+        "with tv.writer('written.xml', tv.Tv()) as out:\n"
+        " for each in tv.stream('long.xml', tv.Programme): out.write(each)"
+    ),
+    "`convert --each`": (
+        "from dtdbind.cli import dtdbind\n"
+        "dtdbind(['convert', 'long.xml', '--bindings', tv.__name__,"
+        " *'--each programme --to jsonl --out written.jsonl'.split()])"
+    ),
+}
 
 
-def best(action, rounds=3, clock=time.process_time):
+def clock():
+    """CPU seconds, with those of the commands that have ended."""
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
+
+def best(action, rounds):
     times = []
     for _ in range(rounds):
         started = clock()
@@ -25,18 +48,12 @@ def best(action, rounds=3, clock=time.process_time):
     return min(times)
 
 
-def command(*arguments, cwd):
-    """Wall time for a command, whose findings do not matter here."""
-
-    def run():
-        done = subprocess.run(
-            [sys.executable, *map(str, arguments)], cwd=cwd, capture_output=True
-        )
-        assert (
-            done.returncode in (0, 1) and b"Traceback" not in done.stderr
-        ), done.stderr
-
-    return best(run, clock=time.perf_counter)
+def python(*arguments, cwd):
+    """Run a command, whose findings do not matter here."""
+    command = [sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, capture_output=True)
+    assert done.returncode in (0, 1) and b"Traceback" not in done.stderr, done.stderr
+    return done
 
 
 def grown_map(shared, times, path):
@@ -54,102 +71,92 @@ def grown_map(shared, times, path):
     tree.write(path)
 
 
-def wide_dtd(count, extra=""):
-    return "".join(
-        (
-            f"<!ELEMENT e{n} (e{2 * n + 1}?, e{2 * n + 2}*)><!ATTLIST e{n} id ID #IMPLIED {extra}>"
-            if 2 * n + 2 < count
-            else f"<!ELEMENT e{n} (#PCDATA)>"
-        )
-        for n in range(count)
-    )
+def wide_dtd(count):
+    """One element with this many optional children."""
+    names = [f"e{number}" for number in range(count)]
+    leaves = "".join(f"<!ELEMENT {name} EMPTY>" for name in names)
+    return f"<!ELEMENT top ({'?, '.join(names)}?)>{leaves}"
 
 
-def operations(shared, times, work):
+def operations(shared, times, rounds, folder):
     """Seconds for each operation."""
-    path = work / f"map{times}.xml"
-    grown_map(shared, times, path)
-    (work / "old.dtd").write_text(wide_dtd(100 * times))
-    (work / "new.dtd").write_text(wide_dtd(100 * times, "new CDATA #REQUIRED"))
+    grown_map(shared, times, path := folder / "map.xml")
+    (folder / "old.dtd").write_text(wide_dtd(300 * times))
+    (folder / "new.dtd").write_text(wide_dtd(300 * times + 1))
     document = triplea.load(path)
-    names = [territory.name for territory in document.iter(triplea.Territory)]
-    land, new_names = document.get(triplea.Territory, names[0]), iter("xyz")
-    dtd, tool = etree.DTD(DTDS / "game.dtd"), ("-m", "dtdbind")
+    lands = list(document.iter(triplea.Territory))
+    bindings = ("--bindings", triplea.__name__, path)
+
+    def dtdbind(*arguments):
+        shutil.rmtree(folder / "out", ignore_errors=True)
+        python("-m", "dtdbind", *arguments, cwd=folder)
 
     def add_and_save():
         loaded = triplea.load(path)
         loaded.root.map.territories.append(triplea.Territory(name="Atlantis"))
-        loaded.save(work / "saved.xml")
+        loaded.save(folder / "saved.xml")
 
-    return {
-        "load": best(lambda: triplea.load(path)),
-        "stream the attachments": best(
-            lambda: sum(1 for _ in triplea.stream(path, triplea.Attachment))
+    actions = {
+        "`load`": lambda: triplea.load(path),
+        "`get` each territory": lambda: [
+            document.get(triplea.Territory, land.name) for land in lands
+        ],
+        "`validate`": document.validate,
+        "`rename` a territory": lambda: document.rename(lands[0], f"{lands[0].name}x"),
+        "`rename_all` of 100": lambda: document.rename_all(
+            [(land, f"{land.name}y") for land in lands[:100]]
         ),
-        "iter": best(lambda: sum(1 for _ in document.iter())),
-        "get each territory": best(
-            lambda: [document.get(triplea.Territory, name) for name in names]
-        ),
-        "validate": best(document.validate),
-        "lxml: parse and validate": best(lambda: dtd.validate(etree.parse(path))),
-        "rename": best(lambda: document.rename(land, next(new_names))),
-        "load, add a territory, save": best(add_and_save),
-        "dtdbind validate": command(
-            *tool, "validate", "--bindings", triplea.__name__, path, cwd=work
-        ),
-        "dtdbind drift": command(
-            *tool, "drift", "--dtd", DTDS / "game.dtd", path, cwd=work
-        ),
-        "dtdbind diff": command(*tool, "diff", "old.dtd", "new.dtd", cwd=work),
+        "load, add a territory, save": add_and_save,
+        "`dtdbind validate`": lambda: dtdbind("validate", *bindings),
+        "`dtdbind convert`": lambda: dtdbind("convert", *bindings, "--to", "json"),
+        "`dtdbind export`": lambda: dtdbind("export", *bindings, "--out", "out"),
+        "`dtdbind drift`": lambda: dtdbind("drift", "--dtd", DTDS / "game.dtd", path),
+        "`dtdbind diff`": lambda: dtdbind("diff", "old.dtd", "new.dtd"),
     }
+    return {name: best(action, rounds) for name, action in actions.items()}
 
 
-def streaming(shared, megabytes, work):
-    """Seconds and peak megabytes to stream the blocks of a replay of this size."""
-    text = (shared / REPLAY).read_bytes()
-    start, end = text.index(b"<Game "), text.index(b"</HSReplay>")
-    with (work / "long.xml").open("wb") as file:
-        file.write(text[:start])
-        file.writelines([text[start:end]] * (megabytes * 10**6 // (end - start)))
-        file.write(text[end:])
-    code = (
-        f"import {hsreplay.__name__} as h; sum(1 for _ in h.stream('long.xml', h.Block));"
-        "print([line.split()[1] for line in open('/proc/self/status') if 'VmHWM' in line][0])"
-    )
-    started = time.perf_counter()
-    peak = subprocess.run(
-        [sys.executable, "-c", code], cwd=work, capture_output=True, check=True
-    )
-    os.remove(work / "long.xml")
-    return time.perf_counter() - started, int(peak.stdout) / 1024
+def streaming(xmltv, size, folder):
+    """Seconds and peak megabytes for each way through a listing of this many bytes."""
+    listing(programmes(xmltv), size, folder / "long.xml")
+    found = {}
+    for name, code in STREAMS.items():
+        started = clock()
+        done = python("-c", f"{PEAK}import {xmltv.package} as tv\n{code}", cwd=folder)
+        done.check_returncode()
+        found[name] = clock() - started, int(done.stdout) / 1024
+    return found
 
 
-def docbook(shared, work):
-    """Wall seconds and lines of Python for generating DocBook, and seconds for starting up."""
+def generation(shared, folder):
+    """Seconds and lines of Python for DocBook: ours, and xsdata's."""
     dtd = shared / "families" / "docbook" / "dtd" / "docbookx.dtd"
 
     def once(*arguments):
-        return best(lambda: call(*arguments, cwd=work), 1, time.perf_counter)
+        return best(lambda: call(*arguments, cwd=folder), 1)
 
-    def lines(folder):
-        return sum(
-            path.read_bytes().count(b"\n") for path in (work / folder).rglob("*.py")
-        )
+    def lines(package):
+        paths = (folder / package).rglob("*.py")
+        return sum(path.read_bytes().count(b"\n") for path in paths)
 
     ours = ("dtdbind", "generate", dtd, "--out", "docbook", "--root", "refentry")
-    generation = {
-        "generate": once(*ours),
-        "generate again, unchanged": once(*ours),
-        "generate --check": once(*ours, "--check"),
-    }
     xsdata = once("xsdata", "generate", dtd, "--package", "xsdata_docbook", KEEP_ORDER)
-    start_up = {
-        "import docbook, the first time": once(sys.executable, "-c", "import docbook"),
-        "import docbook": command("-c", "import docbook", cwd=work),
-        "import dtdbind_formats.triplea": command(
-            "-c", f"import {triplea.__name__}", cwd=work
-        ),
-        "dtdbind --help": command("-m", "dtdbind", "--help", cwd=work),
-        "python alone": command("-c", "", cwd=work),
+    return {
+        "generate, s": (once(*ours), xsdata),
+        "generate again, unchanged, s": (once(*ours), xsdata),
+        "thousand lines": (lines("docbook") / 1e3, lines("xsdata_docbook") / 1e3),
     }
-    return generation, xsdata, (lines("docbook"), lines("xsdata_docbook")), start_up
+
+
+def start_up(folder):
+    """Seconds for a new process, once the bytecode is there."""
+    commands = {
+        "`import docbook`": ("-c", "import docbook"),
+        f"`import {triplea.__name__}`": ("-c", f"import {triplea.__name__}"),
+        "`dtdbind --help`": ("-m", "dtdbind", "--help"),
+        "Python alone": ("-c", ""),
+    }
+    return {
+        name: best(lambda command=command: python(*command, cwd=folder), 4)
+        for name, command in commands.items()
+    }
