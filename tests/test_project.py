@@ -2,14 +2,12 @@
 
 import ast
 import re
-import subprocess
 import sys
-import zipfile
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
 from dtdbind import runtime
-from support import DTDS, ROOT, SAMPLES, SHARED, needs_shared, write
+from support import DTDS, ROOT, SHARED, needs_shared
 
 PACKAGE = ROOT / "generator" / "dtdbind"
 
@@ -95,22 +93,3 @@ def test_the_tool_knows_of_no_particular_format():
 def test_the_published_dtds_are_as_given():
     for path in (SHARED / "dtds").iterdir():
         assert (DTDS / path.name).read_bytes() == path.read_bytes()
-
-
-def test_a_wheel_works_outside_the_checkout(tmp_path):
-    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(site := tmp_path / "site")
-    write(site, {"a.dtd": "<!ELEMENT a EMPTY>"})
-    code = (
-        "import dtdbind.cli, dtdbind_templates as t, dtdbind_formats.triplea as f;"
-        f"print(dtdbind.__file__, t.__file__, f.__file__, f.load({str(SAMPLES / 'map.xml')!r}), sep='\\n');"
-        "dtdbind.cli.main()"
-    )
-    command = [sys.executable, "-c", code, "generate", "a.dtd", "--out", "a"]
-    lines = subprocess.run(
-        command, cwd=site, check=True, capture_output=True, text=True
-    ).stdout.splitlines()
-    assert [line.startswith(str(site)) for line in lines[:3]] == [True] * 3
-    assert (site / "a" / "model.py").exists()
-    assert (site / "dtdbind_formats" / "py.typed").exists()

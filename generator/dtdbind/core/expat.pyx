@@ -173,6 +173,7 @@ cdef class Parser:
             if not parse(self.expat, start, size, is_last and not left):
                 error = pyexpat.ExpatError()
                 error.code = api.GetErrorCode(self.expat)
+                self.flush()
                 raise error
             start += size
             if not left:

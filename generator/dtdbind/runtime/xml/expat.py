@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from pyexpat import ParserCreate
+from pyexpat import ExpatError, ParserCreate
 
 from .listener import Listener
 
@@ -38,7 +38,11 @@ class Parser:
 
     def feed(self, data: bytes, is_last: bool) -> None:
         """Raises an ExpatError, or whatever the listener raised."""
-        self._expat.Parse(data, is_last)
+        try:
+            self._expat.Parse(data, is_last)
+        except ExpatError:
+            self._expat.buffer_text = False  # passes on the text before the fault
+            raise
 
     def line(self) -> int:
         return self._expat.CurrentLineNumber

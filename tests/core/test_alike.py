@@ -1,0 +1,114 @@
+"""The core and the plain modules give the same objects, positions, warnings and errors."""
+
+import json
+from random import Random
+
+import pytest
+
+from core.twins import TypedDtd, assert_alike, outcome, twins
+from dtdbind.binding.project import Job
+from dtdbind.runtime.base.limits import MAX_DEPTH
+from support import DTDS, SEEDS, SHARED, bind, generate, needs_shared, shared
+
+NESTING = '<!ELEMENT a (#PCDATA|a|b)*><!ELEMENT b EMPTY><!ATTLIST b k CDATA "v">'
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_on_random_dtds_and_documents(seed, tmp_path):
+    random = Random(seed)
+    dtd = TypedDtd(random)
+    package = bind(tmp_path, str(dtd), dtd.settings, roots=["a"])
+    pair = twins(package, tmp_path / "pkg")
+    for _ in range(30):
+        assert_alike(*pair, dtd.document(random))
+
+
+@pytest.fixture(scope="module")
+def nesting(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("nesting")
+    return twins(bind(folder, NESTING, roots=["a"]), folder / "pkg")
+
+
+def test_on_input_cut_off_at_each_byte(nesting):
+    data = '<!DOCTYPE a [<!ENTITY e "x">]><a>é&e;<b k="&lt;"/><![CDATA[c]]><!--d--></a>'
+    for size in range(len(data.encode())):
+        assert_alike(*nesting, cut := data.encode()[:size])
+        with pytest.raises(nesting[0].XmlError):
+            nesting[0].loads(cut)
+
+
+def test_on_a_problem_in_the_text_just_before_a_fault(nesting):
+    assert_alike(*nesting, b"<a><b>stray\xff</b></a>")
+
+
+@pytest.mark.parametrize("depth", [MAX_DEPTH, MAX_DEPTH + 1])
+def test_at_the_depth_limit(depth, nesting):
+    assert_alike(*nesting, data := b"<a>" * depth + b"</a>" * depth)
+    result, _ = outcome(lambda: nesting[0].loads(data).root.xml_name)
+    assert ("nest deeper" in str(result)) == (depth > MAX_DEPTH)
+
+
+def test_past_the_limit_on_entities(nesting):
+    data = f'<!DOCTYPE a [<!ENTITY e "{"x" * 9999}">]><a>{"&e;" * 999}</a>'.encode()
+    assert_alike(*nesting, data)
+    with pytest.raises(nesting[0].XmlError, match="entities"):
+        nesting[0].loads(data)
+
+
+def test_on_more_elements_and_values_than_the_core_caches(nesting):
+    data = "".join(f'<b k="{number}"/>' for number in range(70_000))
+    compiled, plain = (package.loads(f"<a>{data}</a>") for package in nesting)
+    assert compiled.root.to_xml() == plain.root.to_xml() == f"<a>{data}</a>"
+    assert len({d.position([*d.iter()][-1]) for d in (compiled, plain)}) == 1
+
+
+def test_on_values_that_are_equal_but_are_spelt_differently(tmp_path):
+    dtd = "<!ELEMENT a (b*)><!ELEMENT b EMPTY><!ATTLIST b k CDATA #IMPLIED>"
+    package = bind(tmp_path, dtd, 'types."b@k" = "int | bool | Decimal"')
+    xml = '<a><b k="1"/><b k="true"/><b k="1.0"/><b k="false"/><b k="0"/></a>'
+    for twin in twins(package, tmp_path / "pkg"):
+        assert twin.loads(xml).root.to_xml() == xml
+
+
+class Anything:
+    def __getattr__(self, name):
+        return None
+
+
+@pytest.mark.parametrize("odd", [None, 1, b"x", [], Anything()], ids=type)
+def test_a_child_that_is_no_node_raises_in_both(odd, nesting):
+    for package in nesting:
+        document = package.loads("<a><b/></a>")
+        getattr(document.root, document.root._kind.fields[-1]).append(odd)
+        root = document.root
+        for action in (root.to_xml, root.to_dict, root.to_text, document.to_bytes):
+            with pytest.raises((package.XmlError, TypeError, AttributeError)):
+                action()
+
+
+def smallest(folder, count):
+    return sorted(folder.iterdir(), key=lambda path: path.stat().st_size)[:count]
+
+
+@needs_shared
+@pytest.mark.parametrize(("stem", "name"), [("hsreplay",) * 2, ("game", "triplea")])
+def test_on_real_replays_and_maps(stem, name, tmp_path):
+    job = Job(
+        dtd=DTDS / f"{stem}.dtd",
+        extension=DTDS / f"{stem}-extension.dtd",
+        settings=DTDS / f"{stem}.toml",
+        out=tmp_path / name,
+    )
+    pair = twins(generate(job), job.out)
+    for path in smallest(SHARED / "corpus" / name, len(SEEDS) // 4):
+        assert_alike(*pair, path.read_bytes())
+
+
+@pytest.mark.parametrize("path", shared("families/[dpx][blm]*/family.json"))
+def test_on_real_documents_of_other_formats(path, tmp_path):
+    about = json.loads(path.read_bytes())
+    dtd = path.parent / about["dtd"]
+    job = Job(dtd=dtd, roots=(about["root"],), out=tmp_path / "pkg")
+    pair = twins(generate(job), job.out)
+    for document in smallest(path.parent / "docs", len(SEEDS) // 4):
+        assert_alike(*pair, document.read_bytes())
