@@ -6,7 +6,7 @@ import keyword
 from typing import NamedTuple
 
 from .binding.binder import bind
-from .binding.plan import Binding
+from .binding.plan import BindingPlan
 from .binding.project import Inputs, Job
 from .binding.settings import Settings, read_settings
 from .dtd.reader import read_schema
@@ -20,7 +20,7 @@ from .workers.spread import Progress, silent
 
 class Outcome(NamedTuple):
     job: Job
-    binding: Binding
+    binding: BindingPlan
     changes: list[disk.FileChange]
 
 
@@ -33,7 +33,7 @@ def schema_of(inputs: Inputs, settings: Settings) -> Schema:
     )
 
 
-def binding_of(inputs: Inputs) -> Binding:
+def binding_of(inputs: Inputs) -> BindingPlan:
     settings = read_settings(inputs.settings)
     return bind(schema_of(inputs, settings), settings, inputs.roots)
 

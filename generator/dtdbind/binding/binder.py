@@ -12,7 +12,7 @@ from ..runtime.base.errors import did_you_mean, quoted
 from ..runtime.grammar.declarations import Attribute
 from .members import members_of, split_comment
 from .names import PACKAGE_NAMES, Namespace, class_name, field_name
-from .plan import Base, Binding, ChildField, Class, ValueField, ViewField
+from .plan import Base, BindingPlan, ChildField, Class, ValueField, ViewField
 from .rules import Rules, apply_settings
 from .settings import Settings
 from .sharing import Shared, Sharing, is_run, sets_in
@@ -24,7 +24,7 @@ from .values import Value
 _USES_OF_A_LONE_ATTRIBUTE = 20
 
 
-def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Binding:
+def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> BindingPlan:
     if not schema.elements:
         raise DtdbindError(
             "the DTD declares no element; check that it is the right file",
@@ -86,12 +86,12 @@ class _Binder:
             for members in self.members.values()
         )
 
-    def binding(self, roots: tuple[str, ...]) -> Binding:
+    def binding(self, roots: tuple[str, ...]) -> BindingPlan:
         classes = {
             name: self.element_class(rules) for name, rules in self.rules.items()
         }
         root_type = self.types.of_children(roots, "AnyRoot")
-        return Binding(
+        return BindingPlan(
             schema=self.schema,
             settings=self.settings,
             classes=classes,

@@ -111,7 +111,7 @@ class Alias:
 
 
 @dataclass(frozen=True)
-class Binding:
+class BindingPlan:
     """`type_names` has the name in the model of each value type, such as a user's class."""
 
     schema: Schema
@@ -125,7 +125,7 @@ class Binding:
     type_names: Mapping[str, str]
 
 
-def public_names(plan: Binding) -> list[str]:
+def public_names(plan: BindingPlan) -> list[str]:
     """The classes, attribute sets and aliases that the package exports."""
     sets = [base for base in plan.bases if base.attributes]
     named: list[Class | Base | Alias] = [*plan.classes.values(), *sets]

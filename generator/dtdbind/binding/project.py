@@ -6,8 +6,9 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..dtd.catalog import file_name
 from ..errors import DtdbindError
-from .toml import TomlFile, file_name
+from .toml import TomlFile
 
 _PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
 

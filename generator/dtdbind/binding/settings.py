@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from ..dtd.catalog import file_name
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Reference
 from .reference_settings import read_references
-from .toml import TomlFile, file_name
+from .toml import TomlFile
 from .type_settings import TypeSetting, is_identifier, read_type
 
 _FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")

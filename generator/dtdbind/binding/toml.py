@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 import tomllib
 from collections.abc import Collection, Mapping
@@ -15,11 +14,6 @@ from ..runtime.base.errors import did_you_mean, quoted
 T = TypeVar("T")
 
 _NOUNS = {str: "a string", bool: "true or false", list: "a list", dict: "a table"}
-
-
-def file_name(text: str) -> str:
-    """A path written inside a file, in a form that opens under any locale."""
-    return text if os.name == "nt" else os.fsdecode(text.replace("\0", "?").encode())
 
 
 class TomlFile:

@@ -93,7 +93,7 @@ cdef int append(object nodes, object node) except -1:
 
 
 @cython.final
-cdef class Member:
+cdef class AttributeSlot:
     """An attribute, as the loops below want it."""
 
     cdef object key, value, read, markups, markup, opening, whole
@@ -159,12 +159,12 @@ cdef class Shape:
 
     cdef int lay_out(self) except -1:
         kind = self.kind
-        members = [Member(kind, attribute) for attribute in kind.attributes.values()]
+        members = [AttributeSlot(kind, attribute) for attribute in kind.attributes.values()]
         offsets = [offset_of(kind.slot(field)) for field in kind.fields]
         holds = [{"many": MANY, "text": TEXT}.get(child.holds, ONE) for child in kind.children]
         self.origin, self.at, self.extra = [offset_of(kind.slot(n)) for n in ("_origin", "_at", "_extra")]
         self.attributes, self.count = len(members), len(offsets)
-        self.required = sum([(<Member>member).is_required for member in members])
+        self.required = sum([(<AttributeSlot>member).is_required for member in members])
         self.has_plain_text = kind.has_plain_text
         if not kind.binding.has_plain_values:
             self.may_cycle = True
@@ -177,8 +177,8 @@ cdef class Shape:
         for at in range(self.count):
             fields[at].offset = offsets[at]
             if at < self.attributes:
-                fields[at].about, fields[at].name = <PyObject*>members[at], (<Member>members[at]).name
-                fields[at].is_optional = not ((<Member>members[at]).is_required or (<Member>members[at]).has_default)
+                fields[at].about, fields[at].name = <PyObject*>members[at], (<AttributeSlot>members[at]).name
+                fields[at].is_optional = not ((<AttributeSlot>members[at]).is_required or (<AttributeSlot>members[at]).has_default)
             else:
                 fields[at].holds = holds[at - self.attributes]
         self.members, self.fields = members, fields
@@ -199,9 +199,9 @@ cdef class Shape:
         for at in range(self.count):
             value = at_offset(element, self.fields[at].offset)[0]
             if value != NULL and self.fields[at].holds == VALUE:
-                if (<Member>self.fields[at].about).is_required:
+                if (<AttributeSlot>self.fields[at].about).is_required:
                     value = NULL
-                elif not (<object>value is None or (<Member>self.fields[at].about).is_atomic):
+                elif not (<object>value is None or (<AttributeSlot>self.fields[at].about).is_atomic):
                     self.blanks = []  # each element needs its own copy of this default
                     return 0
             blanks.append(... if value == NULL else <object>value)
@@ -252,7 +252,7 @@ cdef class Shape:
                 if index == self.attributes:
                     index = 0
                 if is_named(self.fields[index].name, item[0]):
-                    missing -= (<Member>self.fields[index].about).is_required
+                    missing -= (<AttributeSlot>self.fields[index].about).is_required
                     break
                 index += 1
             else:
@@ -261,7 +261,7 @@ cdef class Shape:
                 name, text = name_of(item[0]), text_of(item[1])
                 self.kind.read_other(element, name, text)
             else:
-                member = <Member>self.fields[index].about
+                member = <AttributeSlot>self.fields[index].about
                 put(element, self.fields[index].offset, member.parsed(item[1]))
                 if member.has_default:
                     origin = <object>at_offset(element, self.origin)[0]
@@ -284,7 +284,7 @@ cdef class Shape:
                 return self.kind.write(element)
             if held == <PyObject*>None and self.fields[at].is_optional:
                 continue
-            member, value = <Member>self.fields[at].about, <object>held
+            member, value = <AttributeSlot>self.fields[at].about, <object>held
             if sink is None:
                 sink = spare.pop() if len(spare) > 8 else Sink(None, False)
                 sink.add(self.opening)
@@ -314,7 +314,7 @@ cdef class Shape:
                 return False
             if ours != theirs:  # values are shared less here than by the generated readers
                 first, second = <object>ours, <object>theirs
-                spell = (<Member>self.fields[at].about).value.format
+                spell = (<AttributeSlot>self.fields[at].about).value.format
                 if first != second or not (type(first) is str or spell(first) == spell(second)):
                     return False
         return True

@@ -16,7 +16,6 @@ from urllib.parse import quote, unquote_to_bytes, urljoin
 
 from lxml import etree
 
-from ..binding.toml import file_name
 from ..errors import DtdbindError
 
 SYSTEM_CATALOG = "file:///etc/xml/catalog"
@@ -48,6 +47,11 @@ _KEYS = {tag: (kind, key) for kind in _RULES for tag, key, _ in _RULES[kind]}
 
 _URN = "urn:publicid:"
 _UNWRAPPED = {"+": " ", ":": "//", ";": "::"} | {f"%{ord(c):X}": c for c in "+:/;'?#%"}
+
+
+def file_name(text: str) -> str:
+    """A path written inside a file, in a form that opens under any locale."""
+    return text if os.name == "nt" else os.fsdecode(text.replace("\0", "?").encode())
 
 
 class _Entry(NamedTuple):

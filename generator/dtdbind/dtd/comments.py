@@ -133,7 +133,7 @@ def _described(items: list[_Item]) -> Iterator[tuple[str, _Item]]:
             yield element, run.item
 
 
-class Comments:
+class CommentLayout:
     """Is told of each file's comments, declarations and white space, in order."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from .comments import Comments
+from .comments import CommentLayout
 from .schema import Location
 
 PARAMETER_REFERENCE = re.compile(r"%([^\s%;]+);")
@@ -36,7 +36,7 @@ class Scan:
     parameter_entities: dict[str, str] = field(default_factory=dict)
     notations: list[tuple[str, Location]] = field(default_factory=list)
     redefined: list[tuple[str, str]] = field(default_factory=list)
-    comments: Comments = field(default_factory=Comments)
+    comments: CommentLayout = field(default_factory=CommentLayout)
 
     def in_force(self) -> dict[tuple[str, str], Markup]:
         """The first declaration of each thing counts, unless the extension has another."""

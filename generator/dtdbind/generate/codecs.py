@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..binding.names import Namespace, constant_case, snake_case
 from ..binding.plan import (
     Base,
-    Binding,
+    BindingPlan,
     Class,
     ValueField,
     attribute_parts,
@@ -43,7 +43,7 @@ def _attribute(field: ValueField) -> Attribute:
 
 
 class CodecSource:
-    def __init__(self, binding: Binding, values: ValueSource) -> None:
+    def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
         self.codec = values.codec
         self._binding = binding
         owners: list[Class | Base] = [*binding.classes.values(), *binding.bases]

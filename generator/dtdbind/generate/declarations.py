@@ -5,7 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..binding.names import Namespace, constant_case
-from ..binding.plan import Base, Binding, ChildField, Class, ValueField, attribute_parts
+from ..binding.plan import (
+    Base,
+    BindingPlan,
+    ChildField,
+    Class,
+    ValueField,
+    attribute_parts,
+)
 from ..binding.sharing import Shared, declared_groups
 from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
@@ -27,7 +34,7 @@ def _keywords(record: Attribute, *skipped: str) -> list[str]:
 
 
 class DeclarationSource:
-    def __init__(self, binding: Binding, codecs: CodecSource) -> None:
+    def __init__(self, binding: BindingPlan, codecs: CodecSource) -> None:
         self._codecs = codecs
         self._references = ReferenceSource(binding)
         self._groups = declared_groups(binding.schema.groups, binding.classes)

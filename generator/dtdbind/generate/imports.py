@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..binding.plan import Binding
+from ..binding.plan import BindingPlan
 from .python import import_order, natural_order
 
 RUNTIME_FOLDER = "_runtime"
@@ -65,7 +65,7 @@ class Import(NamedTuple):
         return self.target if self.alias or self.name else self.binds
 
 
-def model_imports(plan: Binding) -> list[Import]:
+def model_imports(plan: BindingPlan) -> list[Import]:
     """All that a model may need, each also as `_name` for where its name is hidden."""
     plain = [
         Import(module, n) for module, names in _IN_THE_MODEL.items() for n in names
@@ -77,7 +77,7 @@ def model_imports(plan: Binding) -> list[Import]:
     return plain + [each._replace(alias=f"_{each.binds}") for each in plain]
 
 
-def like_builtins(plan: Binding) -> set[str]:
+def like_builtins(plan: BindingPlan) -> set[str]:
     """Names such as `Warning`: above its definition, mypy takes one for the builtin."""
     late = [cls.name for cls in plan.classes.values()] + [a.name for a in plan.unions]
     return {name for name in late if hasattr(builtins, name)}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..binding.plan import (
     Alias,
     Base,
-    Binding,
+    BindingPlan,
     ChildField,
     Class,
     ValueField,
@@ -32,7 +32,7 @@ _MOST_NAMES_SHOWN = 20
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
 
 
-class Member(NamedTuple):
+class MemberSource(NamedTuple):
     source: str
     doc: str = ""
 
@@ -40,7 +40,7 @@ class Member(NamedTuple):
 class ModelSource:
     """Where a class or field takes a name that the model needs, `_name` stands in for it."""
 
-    def __init__(self, binding: Binding, code: Code) -> None:
+    def __init__(self, binding: BindingPlan, code: Code) -> None:
         self._binding = binding
         self._code = code
         self._classes = {cls.name for cls in binding.classes.values()}
@@ -105,7 +105,7 @@ class ModelSource:
         annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")
         return f"xml_name: {annotation} = {literal(cls.xml_name)}"
 
-    def fields(self, owner: Class | Base) -> Iterator[Member]:
+    def fields(self, owner: Class | Base) -> Iterator[MemberSource]:
         fields: list[ValueField | ChildField] = [*own_attributes(owner)]
         if isinstance(owner, Class):
             fields += [owner.text] if owner.text else owner.children
@@ -127,7 +127,9 @@ class ModelSource:
             source = self._in_scope(
                 owner, f"{annotation} = {default}" if default else annotation
             )
-            yield Member(f"{field.name}: {source}", field.doc and docstring(field.doc))
+            yield MemberSource(
+                f"{field.name}: {source}", field.doc and docstring(field.doc)
+            )
 
     def views(self, owner: Class | Base) -> list[str]:
         view = self.helper("View")

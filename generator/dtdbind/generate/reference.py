@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..binding.plan import Base, Binding, Class, own_attributes
+from ..binding.plan import Base, BindingPlan, Class, own_attributes
 from ..runtime.base.syntax import escape_attribute
 from .code.parts import Code
 from .code.uses import Function, defined
@@ -110,7 +110,7 @@ def children_of(cls: Class) -> list[str]:
     return [name for child in cls.children for name in child.names]
 
 
-def parents(binding: Binding) -> dict[str, list[Class]]:
+def parents(binding: BindingPlan) -> dict[str, list[Class]]:
     found: dict[str, list[Class]] = {name: [] for name in binding.classes}
     for cls in binding.classes.values():
         for name in children_of(cls):
@@ -118,7 +118,7 @@ def parents(binding: Binding) -> dict[str, list[Class]]:
     return found
 
 
-def diagrams(binding: Binding) -> list[Diagram]:
+def diagrams(binding: BindingPlan) -> list[Diagram]:
     """Containment from the roots down, in as many small diagrams as it takes, up to a limit."""
     opened: set[str] = set()
     waiting = deque(binding.roots)
@@ -132,7 +132,7 @@ def diagrams(binding: Binding) -> list[Diagram]:
     return found
 
 
-def _containers(binding: Binding, name: str) -> list[str]:
+def _containers(binding: BindingPlan, name: str) -> list[str]:
     """The children that get a box of their own. Inline markup would bury the structure."""
     cls = binding.classes[name]
     if cls.rules.declaration.content.has_text and name not in binding.roots:
@@ -140,7 +140,9 @@ def _containers(binding: Binding, name: str) -> list[str]:
     return children_of(cls)
 
 
-def _diagram(binding: Binding, top: str, opened: set[str]) -> tuple[Diagram, list[str]]:
+def _diagram(
+    binding: BindingPlan, top: str, opened: set[str]
+) -> tuple[Diagram, list[str]]:
     """A tree, so that no arrows cross: a child that is drawn already is only listed."""
     labels: dict[str, str] = {top: top}
     arrows: list[tuple[str, str]] = []

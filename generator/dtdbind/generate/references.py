@@ -5,7 +5,7 @@ from __future__ import annotations
 from inspect import Parameter, signature
 
 from ..binding.names import Namespace, constant_case
-from ..binding.plan import Binding
+from ..binding.plan import BindingPlan
 from ..runtime.grammar.references import Form, Reference
 from .python import literal
 
@@ -15,7 +15,7 @@ _SHARED = {"built_in": "BUILT_IN", "variables": "VARIABLES"}
 class ReferenceSource:
     """`constants` holds each one's source by its name, after those that it uses."""
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: BindingPlan) -> None:
         self.constants: dict[str, str] = {}
         self._names: dict[Reference, str] = {}
         space = Namespace("_")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from ..binding.plan import Binding, public_names
+from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
 from ..workers.spread import Progress
@@ -55,7 +55,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
+def _drafts(binding: BindingPlan, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
     """The package's files and the tests' files, unformatted."""
     values, code = ValueSource(binding), read_code(binding, job.import_name()[1])
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
@@ -111,7 +111,7 @@ def _drafts(binding: Binding, job: Job) -> tuple[dict[Path, str], dict[Path, str
     }
 
 
-def _examples(binding: Binding) -> dict[tuple[str, str], str]:
+def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
     return {
         (cls.xml_name, field.name): field.value.example
         for cls in binding.classes.values()
@@ -121,7 +121,7 @@ def _examples(binding: Binding) -> dict[tuple[str, str], str]:
 
 
 def render(
-    binding: Binding, job: Job, on_disk: Mapping[Path, str], progress: Progress
+    binding: BindingPlan, job: Job, on_disk: Mapping[Path, str], progress: Progress
 ) -> dict[Path, str]:
     """Every file of a job. One in `on_disk` that is current need not be formatted again."""
     package, tests = _drafts(binding, job)

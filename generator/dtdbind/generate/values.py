@@ -7,13 +7,13 @@ from functools import reduce
 from typing import NamedTuple
 
 from ..binding.names import Namespace, constant_case
-from ..binding.plan import Binding
+from ..binding.plan import BindingPlan
 from ..binding.values import Value
 from .python import literals
 from .references import ReferenceSource
 
 
-class Codec(NamedTuple):
+class MadeType(NamedTuple):
     """A value type that the runtime does not have ready-made."""
 
     name: str
@@ -27,11 +27,11 @@ def _name(value: Value, annotation: str) -> str:
 
 
 class ValueSource:
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: BindingPlan) -> None:
         self._binding = binding
         self.references = ReferenceSource(binding).constants
         space = Namespace("_", self.references)
-        self._codecs: dict[str, Codec] = {}
+        self._codecs: dict[str, MadeType] = {}
         for cls in binding.classes.values():
             for field in filter(None, (*cls.attributes, cls.text)):
                 source, annotation = self._source(field.value), field.type.removesuffix(
@@ -43,10 +43,10 @@ class ValueSource:
                     if field.value.literals:
                         qualified = re.sub(r"(\w+\]?)$", r"model.\1", annotation)
                         hint = f"ValueType[{qualified}]"
-                    self._codecs[source] = Codec(name, hint, source)
+                    self._codecs[source] = MadeType(name, hint, source)
 
     @property
-    def codecs(self) -> list[Codec]:
+    def codecs(self) -> list[MadeType]:
         return list(self._codecs.values())
 
     def _source(self, value: Value) -> str:

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import DtdbindError
+from ..runtime.base.files import PACKERS
 
-COMPRESSED = (".gz", ".bz2", ".xz")
+COMPRESSED = tuple(PACKERS)
 
 
 def _below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...binding.plan import Binding, ancestors
+from ...binding.plan import BindingPlan, ancestors
 from .file import CodeFile
 from .scope import MARK, ModelScope
 from .uses import defined, dotted
@@ -24,7 +24,7 @@ class Marked(NamedTuple):
 
 
 def take_mark(
-    node: ast.stmt, file: CodeFile, scope: ModelScope, plan: Binding
+    node: ast.stmt, file: CodeFile, scope: ModelScope, plan: BindingPlan
 ) -> Marked | None:
     """If a statement is a rule, describe it and leave it a plain function."""
     if not isinstance(node, ast.FunctionDef) or not node.decorator_list:

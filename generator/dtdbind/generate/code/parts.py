@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...binding.names import MEMBER_NAMES
-from ...binding.plan import Base, Binding, Class, ancestors
+from ...binding.plan import Base, BindingPlan, Class, ancestors
 from ...runtime.element import Element
 from ..imports import Import
 from .file import CodeFile, ImportStatement
@@ -24,7 +24,7 @@ _RESERVED = frozenset(
 ) - {"__str__", "__format__", "__lt__", "__le__", "__gt__", "__ge__"}
 
 
-class Piece(NamedTuple):
+class Statement(NamedTuple):
     """A statement, and its formatted source with the comments above it."""
 
     node: ast.stmt
@@ -37,9 +37,9 @@ class Code:
 
     file_name: str = ""
     imports: frozenset[Import] = frozenset()
-    methods: Mapping[str, Sequence[Piece]] = field(default_factory=dict)
-    before: Sequence[Piece] = ()
-    after: Sequence[Piece] = ()
+    methods: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
+    before: Sequence[Statement] = ()
+    after: Sequence[Statement] = ()
     exports: Sequence[str] = ()
     rules: Sequence[Marked] = ()
     written: Mapping[str, str] = field(default_factory=dict)
@@ -50,12 +50,12 @@ class Code:
             r"\w+", lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
         )
 
-    def pieces(self) -> list[Piece]:
+    def pieces(self) -> list[Statement]:
         methods = [piece for pieces in self.methods.values() for piece in pieces]
         return [*self.before, *methods, *self.after]
 
 
-def read_code(plan: Binding, package: str) -> Code:
+def read_code(plan: BindingPlan, package: str) -> Code:
     """The code file of a binding that is to be imported as `package`."""
     if plan.settings.code is None:
         return Code()
@@ -65,7 +65,7 @@ def read_code(plan: Binding, package: str) -> Code:
 class _Sorter:
     """Statements go by their place in the file, which formatting does not change."""
 
-    def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
+    def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self.file, self.plan = file, plan
         self.scope = ModelScope(file, plan, package)
         owners: list[Class | Base] = [*plan.classes.values(), *plan.bases]
@@ -93,7 +93,7 @@ class _Sorter:
         last = self.last_needed()
         lines, tree = _formatted(self.file.edited())
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
-        methods: dict[str, list[Piece]] = {}
+        methods: dict[str, list[Statement]] = {}
         for at, name in self.extended.items():
             methods.setdefault(name, []).extend(_methods(lines, tree.body[at]))
         return Code(
@@ -213,14 +213,14 @@ def _formatted(source: str) -> tuple[list[str], ast.Module]:
 
 def _pieces(
     lines: list[str], nodes: list[ast.stmt], start: int, end: int | None
-) -> Iterator[Piece]:
+) -> Iterator[Statement]:
     for node in nodes:
         stop = end if node is nodes[-1] else node.end_lineno
-        yield Piece(node, "\n".join(lines[start:stop]).rstrip())
+        yield Statement(node, "\n".join(lines[start:stop]).rstrip())
         start = stop or 0
 
 
-def _methods(lines: list[str], cls: ast.stmt) -> list[Piece]:
+def _methods(lines: list[str], cls: ast.stmt) -> list[Statement]:
     assert isinstance(cls, ast.ClassDef)
     header = cls.bases[0].end_lineno or 0
     header += header > cls.lineno  # the closing bracket of a long one

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Collection, Iterable
 
 from ...binding.names import PACKAGE_NAMES
-from ...binding.plan import Binding, public_names
+from ...binding.plan import BindingPlan, public_names
 from ...runtime.base.errors import did_you_mean
 from ..imports import EXPORTED, Import, like_builtins, model_imports
 from .file import CodeFile, ImportStatement
@@ -24,7 +24,7 @@ MARK = "dtdbind.rule"
 class ModelScope:
     """`imports` are what the adopted statements need; `written`, their names in the file."""
 
-    def __init__(self, file: CodeFile, plan: Binding, package: str) -> None:
+    def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self._file = file
         self.generated = set(public_names(plan))
         self._literals = {alias.name for alias in plan.literals}

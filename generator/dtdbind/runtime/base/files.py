@@ -29,7 +29,7 @@ FilePath: TypeAlias = str | os.PathLike[str]
 Input: TypeAlias = FilePath | BinaryFile
 Output: TypeAlias = FilePath | BinaryOutput
 
-_PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
 _UNPACKING = {
     "GzipFile": "gzip",
     "BZ2File": "bz2",
@@ -111,7 +111,7 @@ def path_of(source: Input) -> str:
 
 
 def _packer(name: str) -> str | None:
-    return _PACKERS.get(name[name.rfind(".") :].lower())
+    return PACKERS.get(name[name.rfind(".") :].lower())
 
 
 def read_chunks(

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 from ..base.compiled import compiled
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType, Grammar
-from ..grammar.references import ANY_ID, BY_TYPE, Form, Part, Reference
+from ..grammar.references import ANY_ID, BY_TYPE, Form, KeyPart, Reference
 from ..grammar.rules import keys_in, referring_value
 from ..grammar.variables import Member, Notation, TooManyValues, Variables
-from .place import Link, Place, Shortcut
+from .place import LinkedAttribute, Place, Shortcut
 from .violations import Cause, Report
 
 _Shortcut = compiled(Shortcut)
@@ -66,14 +66,16 @@ class Links:
         self._report = report
         self._unparsed = unparsed_entities
         self._lines: defaultdict[str, _Keys] = defaultdict(dict)
-        self.shortcuts: dict[Link, Shortcut] = {}
-        self._ahead: list[tuple[_Site, Part]] = []
+        self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
+        self._ahead: list[tuple[_Site, KeyPart]] = []
         self._notation: Notation | None = None
         self._variables: list[tuple[_Site, str, list[Member[None]]]] = []
         self._loops: dict[int, tuple[_Site, str]] = {}
         self._templates: list[_Template] = []
 
-    def note(self, place: Place, link: Link, text: str, tag: list[str]) -> None:
+    def note(
+        self, place: Place, link: LinkedAttribute, text: str, tag: list[str]
+    ) -> None:
         """Take in a value that its entry in `shortcuts` did not settle."""
         declared, attribute = link.declared, link.attribute
         if (
@@ -170,7 +172,7 @@ class Links:
                 is_known = False
         return is_known
 
-    def _knows(self, part: Part) -> bool:
+    def _knows(self, part: KeyPart) -> bool:
         return any(part.key in self._lines[kind] for kind in part.kinds)
 
     def _growing(self) -> list[Any]:
@@ -202,7 +204,7 @@ class Links:
                     site, "dangling reference", self._absence(part), part.key
                 )
 
-    def _absence(self, part: Part) -> str:
+    def _absence(self, part: KeyPart) -> str:
         key, kinds = part.key, part.kinds
         if self._notation and (name := self._notation.name_in(key)):
             key, kinds = name, (self._notation.kind,)

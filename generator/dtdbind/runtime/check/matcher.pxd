@@ -2,7 +2,7 @@ cimport cython
 
 from dtdbind.core.expat cimport Parser
 from dtdbind.core.listener cimport Listener
-from dtdbind.core.place cimport Place, Rules
+from dtdbind.core.place cimport Place, ElementChecks
 
 cdef class Matcher(Listener):
     cdef object judge
@@ -22,6 +22,6 @@ cdef class Matcher(Listener):
     cpdef unresolved(self, str entity, str attribute)
 
     @cython.locals(at=Py_ssize_t, required=Py_ssize_t)
-    cdef bint _fits(self, Rules rules, list attributes) except -1
+    cdef bint _fits(self, ElementChecks rules, list attributes) except -1
 
 cdef Py_ssize_t MAX_DEPTH

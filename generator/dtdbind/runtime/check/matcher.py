@@ -10,7 +10,7 @@ from typing import Any
 from ..base.limits import MAX_DEPTH
 from ..xml.listener import Listener
 from ..xml.tags import listed
-from .place import Link, Place, Rules, Shortcut, value_in
+from .place import ElementChecks, LinkedAttribute, Place, Shortcut, value_in
 
 
 class Matcher(Listener):
@@ -39,7 +39,7 @@ class Matcher(Listener):
         if self.depth > MAX_DEPTH:
             raise self.judge.events.too_deep()
         parent = self.top
-        rules: Rules | None = self.rules.get(name)
+        rules: ElementChecks | None = self.rules.get(name)
         if rules is None:
             rules = self.judge.rules_for(name)
         place = Place(name, parent, rules)
@@ -70,7 +70,7 @@ class Matcher(Listener):
             or not self._fits(rules, attributes)
         ):
             attributes = self.judge.check_tag(place, attributes)
-        link: Link
+        link: LinkedAttribute
         for link in rules.links:
             text = value_in(attributes, link.name)
             if text is None:
@@ -92,7 +92,7 @@ class Matcher(Listener):
         parent.counts[name] = parent.counts.get(name, 0) + 1
         return True
 
-    def _fits(self, rules: Rules, attributes: Any) -> bool:
+    def _fits(self, rules: ElementChecks, attributes: Any) -> bool:
         checks = rules.checks
         required = 0
         for at in range(0, len(attributes), 2):

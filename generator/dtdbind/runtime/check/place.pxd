@@ -1,13 +1,13 @@
 cimport cython
 
 @cython.final
-cdef class Link:
+cdef class LinkedAttribute:
     cdef readonly object declared, attribute
     cdef str name
     cdef object default
 
 @cython.final
-cdef class Rules:
+cdef class ElementChecks:
     cdef readonly object declared, automaton, start
     cdef readonly str name
     cdef readonly dict checks
@@ -21,7 +21,7 @@ cdef class Rules:
 cdef class Place:
     cdef readonly str name
     cdef readonly Place parent
-    cdef readonly Rules rules
+    cdef readonly ElementChecks rules
     cdef readonly Py_ssize_t nth, ordinal, line, column
     cdef public object state
     cdef public list text

@@ -7,7 +7,7 @@ from typing import Any
 _MOST_SETTLED = 20_000
 
 
-class Link:
+class LinkedAttribute:
     """An attribute whose validity depends on the rest of the document."""
 
     def __init__(self, declared: Any, attribute: Any) -> None:
@@ -17,7 +17,7 @@ class Link:
         self.default: Any = attribute.default or None
 
 
-class Rules:
+class ElementChecks:
     """An element type, arranged for checking many instances.
 
     `checks` has for each attribute None if any text will do, and else a cache
@@ -38,7 +38,7 @@ class Rules:
         self.start = automaton.start
         self.checks = checks
         self.required = {a.name for a in declared.attributes.values() if a.required}
-        self.links = [Link(declared, attribute) for attribute in linked]
+        self.links = [LinkedAttribute(declared, attribute) for attribute in linked]
         self.has_free_prefix = has_free_prefix
         self.is_empty: bool = declared.content.form == "empty"
         self.has_text: bool = declared.content.has_text
@@ -67,7 +67,9 @@ class Place:
         "has_strayed",
     )
 
-    def __init__(self, name: str, parent: Place | None, rules: Rules | None) -> None:
+    def __init__(
+        self, name: str, parent: Place | None, rules: ElementChecks | None
+    ) -> None:
         self.name = name
         self.parent = parent
         self.rules = rules

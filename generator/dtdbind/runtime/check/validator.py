@@ -19,10 +19,14 @@ from ..xml.namespaces import Foreign
 from .links import Links
 from .matcher import Matcher
 from .names import NameCheck, free_prefixes
-from .place import Place, Rules
+from .place import ElementChecks, Place
 from .violations import Report, Violation
 
-_Matcher, _Place, _Rules = compiled(Matcher), compiled(Place), compiled(Rules)
+_Matcher, _Place, _ElementChecks = (
+    compiled(Matcher),
+    compiled(Place),
+    compiled(ElementChecks),
+)
 
 
 def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
@@ -42,7 +46,7 @@ def _tags(names: Sequence[str]) -> str:
     return alternatives([f"<{name}>" for name in names])
 
 
-def _rules_of(place: Place) -> Rules:
+def _rules_of(place: Place) -> ElementChecks:
     assert place.rules is not None, "only a declared element is judged"
     return place.rules
 
@@ -60,7 +64,9 @@ class Validator:
         self.grammar = events.grammar
         self.roots = roots
         self.report = Report(events, stops)
-        self.known_rules: dict[str, Rules] = self.grammar.cache.setdefault(Rules, {})
+        self.known_rules: dict[str, ElementChecks] = self.grammar.cache.setdefault(
+            ElementChecks, {}
+        )
 
     def listener(self) -> Matcher:
         return _Matcher(self)
@@ -90,13 +96,13 @@ class Validator:
     def finish(self) -> None:
         self.links.finish()
 
-    def rules_for(self, written: str) -> Rules | None:
+    def rules_for(self, written: str) -> ElementChecks | None:
         grammar = self.grammar
         if (declared := grammar.elements.get(grammar.element_name(written))) is None:
             return None
         if (rules := self.known_rules.get(declared.name)) is None:
             attributes = declared.attributes.values()
-            rules = self.known_rules[declared.name] = _Rules(
+            rules = self.known_rules[declared.name] = _ElementChecks(
                 declared,
                 grammar.automata[declared.name],
                 {

@@ -19,9 +19,9 @@ from ..model.tree import by_field, in_order, refusal
 from ..xml.namespaces import Foreign, declaration_of
 from .codec import codec_of
 from .form import TAG, attributes_in, choice_in, foreign_in
-from .unfolder import Branch, Plan, Unfolder, Value
+from .unfolder import ChildPlan, Plan, Unfolder, ValuePlan
 
-_Branch, _Plan, _Value = compiled(Branch), compiled(Plan), compiled(Value)
+_ChildPlan, _Plan, _ValuePlan = compiled(ChildPlan), compiled(Plan), compiled(ValuePlan)
 _Unfolder = compiled(Unfolder)
 
 
@@ -32,17 +32,17 @@ def _plan(shape: Shape) -> Plan:
         codec, text = codec_of(attribute.value), attribute.default
         default = None if text is None else codec.dump(attribute.value.parse(text))
         binds = declares_namespace(name)
-        values.append(_Value(shape, attribute.field, name, codec, default, binds))
+        values.append(_ValuePlan(shape, attribute.field, name, codec, default, binds))
     for child in kind.children:
         if child.holds == "text":
             default = "" if kind.has_plain_text else None
             codec = codec_of(kind.text)
-            values.append(_Value(shape, child.field, "", codec, default, False))
+            values.append(_ValuePlan(shape, child.field, "", codec, default, False))
         else:
             only = choice_in(kind, child).only
             is_list = child.holds == "many"
             branches.append(
-                _Branch(shape, child.field, is_list, only and only.cls._shape)
+                _ChildPlan(shape, child.field, is_list, only and only.cls._shape)
             )
     return _Plan(values, branches)
 

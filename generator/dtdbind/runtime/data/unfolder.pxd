@@ -3,13 +3,13 @@ cimport cython
 cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
-cdef class Value:
+cdef class ValuePlan:
     cdef object slot, key, name, dump, default
     cdef dict shortcuts
     cdef bint binds
 
 @cython.final
-cdef class Branch:
+cdef class ChildPlan:
     cdef object slot, key, only
     cdef bint is_list
 

@@ -11,7 +11,7 @@ from ..base.limits import MAX_DEPTH
 from ..model.shapes import Shape, load
 
 
-class Value:
+class ValuePlan:
     """An attribute or a text. `default` is as JSON has it, and None if there is none."""
 
     def __init__(
@@ -26,7 +26,7 @@ class Value:
         self.binds = binds  # a prefix to a namespace
 
 
-class Branch:
+class ChildPlan:
     """A field of children. Those of the shape `only` need no tag."""
 
     def __init__(self, shape: Shape, key: str, is_list: bool, only: Any) -> None:
@@ -39,7 +39,7 @@ class Branch:
 class Plan:
     """The fields of a class."""
 
-    def __init__(self, values: list[Value], branches: list[Branch]) -> None:
+    def __init__(self, values: list[ValuePlan], branches: list[ChildPlan]) -> None:
         self.values = values
         self.branches = branches
 
@@ -73,7 +73,7 @@ class Unfolder:
         origin, extra = node._origin, node._extra
         damage = None if extra is None else extra._damage
         is_unusual = extra is not None or origin.namespaces != self.foreign
-        field: Value
+        field: ValuePlan
         for field in plan.values:
             if damage is not None and field.key in damage:
                 continue
@@ -102,7 +102,7 @@ class Unfolder:
     def finish(self) -> None:
         pending = self.pending
         data: dict[str, Any]
-        branch: Branch
+        branch: ChildPlan
         while pending:
             node, data, self.foreign, is_unusual, self.depth = pending.pop()
             damage = extra = None

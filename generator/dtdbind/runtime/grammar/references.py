@@ -17,7 +17,7 @@ ANY_ID = ""
 Role: TypeAlias = Literal["value", "variable", "member", "loop"]
 
 
-class Part(NamedTuple):
+class KeyPart(NamedTuple):
     """A key at `start` in a value, to be looked for among `kinds`."""
 
     key: str
@@ -124,7 +124,7 @@ class Reference:
                             return False
         return True
 
-    def parts(self, text: str, form: Form) -> list[Part]:
+    def parts(self, text: str, form: Form) -> list[KeyPart]:
         """Raises ValueError for a value that is not as its form expects."""
         if not form.pattern:
             return self._items(text, 0, form.groups[0], form)
@@ -146,7 +146,7 @@ class Reference:
             )
         ]
 
-    def _nested(self, found: re.Match[str], checked: bool) -> list[Part]:
+    def _nested(self, found: re.Match[str], checked: bool) -> list[KeyPart]:
         inner = self.form(found[2] or "")
         if inner is None or inner.nested or found[1] is None:
             return []
@@ -157,13 +157,13 @@ class Reference:
                 raise
             return []
         return [
-            Part(p.key, p.start + found.start(1), p.kinds, p.checked and checked)
+            KeyPart(p.key, p.start + found.start(1), p.kinds, p.checked and checked)
             for p in parts
         ]
 
     def _items(
         self, text: str, start: int, kinds: tuple[str, ...], form: Form
-    ) -> list[Part]:
+    ) -> list[KeyPart]:
         parts = []
         for item in text.split(self.separator) if self.separator else [text]:
             key, at = item, start
@@ -178,13 +178,13 @@ class Reference:
                     continue
                 key, at = found[1], at + found.start(1)
             if not self._is_excepted(key):
-                parts.append(Part(key, at, kinds, form.checked))
+                parts.append(KeyPart(key, at, kinds, form.checked))
         return parts
 
     def _is_excepted(self, text: str) -> bool:
         return bool(self.unless and re.search(self.unless, text))
 
-    def is_built_in(self, part: Part) -> bool:
+    def is_built_in(self, part: KeyPart) -> bool:
         return any(part.key in self.built_in.get(kind, ()) for kind in part.kinds)
 
 

@@ -19,7 +19,7 @@ from ..model.tree import content, elements
 from ..xml.assembly import Assembly
 from .comments import Comments
 from .spots import AttributeSpot, Spot, attribute_spots, other_spots
-from .survey import Link, Reading, Survey, spaces
+from .survey import KeySurvey, Link, Reading, spaces
 from .words import Words
 
 
@@ -140,7 +140,7 @@ def key_spot(element: BaseElement) -> AttributeSpot:
 def uses(root: Element, target: Element, comments: Comments) -> list[Mention]:
     if not (spot := key_spot(target)).text:
         return []
-    reading = Reading(Survey(root, [spot.text], comments), {})
+    reading = Reading(KeySurvey(root, [spot.text], comments), {})
     others = (each for each in reading.keys[spot.text] if each.element is not target)
     sought = Sought(spaces(spot), set().union(*map(spaces, others)))
     return mentions(reading, {spot.text: sought})
@@ -154,7 +154,7 @@ def left_by(root: Element, removed: Element, comments: Comments) -> list[Mention
             lost[spot.text] |= spaces(spot)
     if not lost:
         return []
-    reading = Reading(Survey(root, lost, comments), {})
+    reading = Reading(KeySurvey(root, lost, comments), {})
     sought = {
         key: Sought(own - shared, shared)
         for key, own in lost.items()

@@ -12,7 +12,7 @@ from ..grammar.rules import key_text
 from .comments import Comments
 from .mentions import Mention, Sought, key_spot, mentions
 from .spots import AttributeSpot, Spot
-from .survey import Link, Reading, Survey, spaces
+from .survey import KeySurvey, Link, Reading, spaces
 
 _Edits: TypeAlias = dict[AttributeSpot, dict[int, tuple[str, str]]]
 """For each spot, by offset, a key that stands there and the one to take its place."""
@@ -47,7 +47,7 @@ def rename(
 def _rename(
     root: Element, news: dict[AttributeSpot, str], comments: Comments
 ) -> list[Mention]:
-    survey = Survey(
+    survey = KeySurvey(
         root, {*filter(None, (s.text for s in news)), *news.values()}, comments
     )
     surveyed = {id(holder.element): holder.spots for holder in survey.holders}

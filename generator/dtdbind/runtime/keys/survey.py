@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import escape_attribute
-from ..grammar.references import ANY_ID, BY_TYPE, Part
+from ..grammar.references import ANY_ID, BY_TYPE, KeyPart
 from ..grammar.rules import referring_value
 from ..grammar.variables import Member, Step, Variables
 from ..model.kind import BaseElement, Kind
@@ -49,7 +49,7 @@ class Link(NamedTuple):
     """
 
     spot: AttributeSpot
-    part: Part
+    part: KeyPart
     spans: Sequence[Span]
     is_built_in: bool = False
 
@@ -67,7 +67,7 @@ def spaces(spot: AttributeSpot) -> set[str]:
     return found | {ANY_ID} if spot.declared.type == "ID" else found
 
 
-class Survey:
+class KeySurvey:
     """One walk, which keeps only the elements that may matter."""
 
     def __init__(
@@ -122,7 +122,7 @@ def _search(texts: Iterable[str]) -> Callable[[str], object]:
 class Reading:
     """What a survey's attributes mean, with `changes` in the place of some of their texts."""
 
-    def __init__(self, survey: Survey, changes: Mapping[Any, str]) -> None:
+    def __init__(self, survey: KeySurvey, changes: Mapping[Any, str]) -> None:
         self.survey = survey
         self._changes = changes
         self._loops: dict[int, list[list[str]]] = {}
@@ -177,7 +177,7 @@ class Reading:
         if reference.variables and reference.variables.may_occur_in(text):
             loop, is_own = self._loop(holder)
             for found in self._variables.named(text, loop):
-                part = Part(found[1], found.start(1), (reference.variables.kind,))
+                part = KeyPart(found[1], found.start(1), (reference.variables.kind,))
                 self.links.append(Link(spot, part, _cut(spans, *found.span(1))))
             if not (form or is_key):
                 return

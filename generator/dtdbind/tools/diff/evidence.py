@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
-from ...binding.plan import Binding
+from ...binding.plan import BindingPlan
 from ...runtime.base.errors import XmlError
 from ...runtime.check.validator import validate
 from ...runtime.grammar.declarations import Grammar
@@ -30,7 +30,7 @@ _MOST_ATTRIBUTES = 1_000_000
 class Evidence:
     """Both DTDs as written, without their settings."""
 
-    def __init__(self, old: Binding, new: Binding) -> None:
+    def __init__(self, old: BindingPlan, new: BindingPlan) -> None:
         self.old, self.new = old.schema, new.schema
         self.old_roots, self.new_roots = old.roots, new.roots
         self._allowance = _MOST_ATTRIBUTES
@@ -84,7 +84,7 @@ class Evidence:
         return on_documents(Severity.MAY_BREAK, f"{message}, but no example was found")
 
 
-def _grammar(side: Binding) -> Grammar:
+def _grammar(side: BindingPlan) -> Grammar:
     return replace(
         side.schema.grammar(), roots=side.roots, entities={}, external_entities={}
     )

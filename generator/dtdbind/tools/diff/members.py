@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from ...binding.plan import Binding, ChildField, Class, ValueField
+from ...binding.plan import BindingPlan, ChildField, Class, ValueField
 from ...runtime.base.errors import quoted
 from .changes import Effect, Severity, Subject, listed, on_code
 
@@ -36,7 +36,7 @@ class PublicMember:
         return re.findall(r"[^\s|\[\]]+", self.annotation)
 
 
-def class_terms(binding: Binding, elements: Iterable[str]) -> dict[str, str]:
+def class_terms(binding: BindingPlan, elements: Iterable[str]) -> dict[str, str]:
     return {f"<{name}>": binding.classes[name].name for name in elements}
 
 
@@ -44,7 +44,7 @@ def literal_terms(values: Iterable[str]) -> dict[str, str]:
     return {f'"{value}"': quoted(value) for value in values}
 
 
-def members_of(cls: Class, binding: Binding) -> list[PublicMember]:
+def members_of(cls: Class, binding: BindingPlan) -> list[PublicMember]:
     subject = Subject("element", cls.xml_name)
     values = [*cls.attributes, *filter(None, [cls.text])]
     return [
@@ -90,7 +90,7 @@ def _value_member(field: ValueField, cls: Class) -> PublicMember:
     )
 
 
-def _child_member(field: ChildField, cls: Class, binding: Binding) -> PublicMember:
+def _child_member(field: ChildField, cls: Class, binding: BindingPlan) -> PublicMember:
     content = cls.rules.declaration.content
     terms = {"str": "str"} if content.has_text else {}
     if content.form == "any":

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from ...binding.binder import bind
-from ...binding.plan import Binding
+from ...binding.plan import BindingPlan
 from ...binding.project import Inputs
 from ...binding.settings import Settings, read_settings
 from ...binding.toml import TomlFile
@@ -47,7 +47,7 @@ class _Side:
         self.misfits: dict[_Setting, DtdbindError] = {}
         self.binding = self._bind_what_fits()
 
-    def _bind_what_fits(self) -> Binding:
+    def _bind_what_fits(self) -> BindingPlan:
         doubtful: list[_Setting] = []
         while isinstance(binding := self._bind(self.misfits), DtdbindError):
             if not (suspects := self._suspects()):
@@ -56,12 +56,12 @@ class _Side:
             doubtful += suspects if len(suspects) > 1 else []
         # An error names a key but not its section, so some of the suspects may fit.
         for entry in doubtful:
-            if isinstance(again := self._bind({*self.misfits} - {entry}), Binding):
+            if isinstance(again := self._bind({*self.misfits} - {entry}), BindingPlan):
                 binding = again
                 del self.misfits[entry]
         return binding
 
-    def _bind(self, without: Collection[_Setting]) -> Binding | DtdbindError:
+    def _bind(self, without: Collection[_Setting]) -> BindingPlan | DtdbindError:
         kept: dict[str, Any] = {}
         for section in (*_LISTS, *_TABLES):
             given = getattr(self._settings, section)
@@ -86,7 +86,7 @@ class _Side:
         ]
 
 
-def bind_both(old: Inputs, new: Inputs) -> tuple[Binding, Binding, list[str]]:
+def bind_both(old: Inputs, new: Inputs) -> tuple[BindingPlan, BindingPlan, list[str]]:
     """The two bindings, and warnings. A setting or root must fit at least one side."""
     shared = old.settings == new.settings
     new_settings = read_settings(new.settings)

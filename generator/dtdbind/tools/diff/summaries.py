@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cached_property
 
-from ...binding.plan import Binding
+from ...binding.plan import BindingPlan
 from .changes import Change, Effect, Subject, listed
 from .entities import declarations
 
@@ -15,7 +15,7 @@ _LONGEST = 70
 class Declarations:
     """One side's declarations, by subject."""
 
-    def __init__(self, binding: Binding) -> None:
+    def __init__(self, binding: BindingPlan) -> None:
         self._schema, self._roots = binding.schema, binding.roots
 
     @cached_property

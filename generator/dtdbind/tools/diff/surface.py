@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...binding.plan import Base, Binding, Class
+from ...binding.plan import Base, BindingPlan, Class
 from .changes import Subject
 from .members import PublicMember, Terms, class_terms, literal_terms, members_of
 
@@ -46,7 +46,7 @@ class Surface:
         return "; the name now means something else" * (name in self.named)
 
 
-def surface_of(binding: Binding) -> Surface:
+def surface_of(binding: BindingPlan) -> Surface:
     classes = {
         element: PublicClass(cls.name, _ancestors(cls), members_of(cls, binding))
         for element, cls in binding.classes.items()
@@ -63,7 +63,9 @@ def _ancestors(owner: Class | Base) -> dict[str, str]:
     return found
 
 
-def _named(binding: Binding, classes: dict[str, PublicClass]) -> Iterator[PublicName]:
+def _named(
+    binding: BindingPlan, classes: dict[str, PublicClass]
+) -> Iterator[PublicName]:
     users = {binding.root_type: (Subject("roots"), "")} | {
         name: (member.subject, member.key)
         for cls in classes.values()

@@ -136,11 +136,12 @@ def written_surface(package: str, model: str) -> Surface:
     }
 
     def named() -> Iterator[PublicName]:
+        bases = {base for name in read.elements for base in read.ancestors(name)}
         for name in exported:
             if alias := read.aliases.get(name):
                 yield PublicName(name, "type alias", _ANYWHERE, name, read.terms(alias))
             elif name not in read.elements:
-                noun = "base class" if name in read.classes else "name"
+                noun = "base class" if name in bases else "name"
                 yield PublicName(name, noun, _ANYWHERE, name, {})
 
     # Of several overloads of `load`, the first is the one without `root=`.

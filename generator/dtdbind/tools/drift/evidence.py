@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from ...runtime.base.errors import Problem, counted
-from .readings import READINGS, Reading
+from .readings import READINGS, TypeReading
 
 MOST_NEW_VALUES = 64
 """An enumeration that lacks more values than this is really free text."""
@@ -75,8 +75,8 @@ class Values:
     """The values of one attribute, or the texts of one element."""
 
     count: Count = field(default_factory=Count)
-    readings: Counter[Reading] = field(default_factory=Counter)
-    examples: dict[Reading, str] = field(default_factory=dict)
+    readings: Counter[TypeReading] = field(default_factory=Counter)
+    examples: dict[TypeReading, str] = field(default_factory=dict)
 
     def note(self, *items: str) -> None:
         self.count.note()

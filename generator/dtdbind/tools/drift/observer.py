@@ -15,7 +15,7 @@ from .readings import LONGEST_VALUE
 _NOTHING_FITS = Automaton(choice())
 
 
-class _Open:
+class _Unclosed:
     """An element whose end tag is still to come."""
 
     __slots__ = ("usage", "automaton", "state", "fits", "last", "steps", "text")
@@ -57,7 +57,7 @@ class Observer(Listener):
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
-        self._stack: list[_Open] = []
+        self._stack: list[_Unclosed] = []
 
     def _declaration(self, name: str) -> tuple[Automaton, set[str]]:
         """An element's content model, and its attributes that are lists."""
@@ -79,7 +79,7 @@ class Observer(Listener):
                 usage.attributes[attribute].note(*tokens(text))
             else:
                 usage.attributes[attribute].note(text)
-        self._stack.append(_Open(usage, automaton))
+        self._stack.append(_Unclosed(usage, automaton))
 
     def end(self, name: str) -> None:
         self._stack.pop().close()

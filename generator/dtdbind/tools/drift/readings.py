@@ -20,12 +20,12 @@ TYPES: dict[str, ValueType[Any]] = {
 }
 
 
-class Reading(NamedTuple):
+class TypeReading(NamedTuple):
     type: str
     exact: bool
 
 
-PLAIN = Reading("str", True)
+PLAIN = TypeReading("str", True)
 
 
 def rewritten(kind: ValueType[Any], text: str) -> str | None:
@@ -36,11 +36,11 @@ def rewritten(kind: ValueType[Any], text: str) -> str | None:
         return None
 
 
-def _reading(text: str) -> Reading:
+def _reading(text: str) -> TypeReading:
     if len(text) <= LONGEST_VALUE:
         for name, kind in TYPES.items():
             if (written := rewritten(kind, text)) is not None:
-                return Reading(name, written == text)
+                return TypeReading(name, written == text)
     return PLAIN
 
 
