@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -93,3 +94,13 @@ def test_the_tool_knows_of_no_particular_format():
 def test_the_published_dtds_are_as_given():
     for path in (SHARED / "dtds").iterdir():
         assert (DTDS / path.name).read_bytes() == path.read_bytes()
+
+
+def test_no_two_classes_have_one_name():
+    names = Counter(
+        name
+        for path in PACKAGE.rglob("*.py")
+        if ".build" not in path.parts
+        for name in re.findall(r"^class (\w+)", path.read_text("utf-8"), re.MULTILINE)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

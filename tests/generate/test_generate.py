@@ -201,12 +201,9 @@ def test_the_generated_tests_catch_a_broken_reader_or_writer(
     path = project / "src" / "notes" / file
     assert right in path.read_text()
     path.write_text(path.read_text().replace(right, wrong))
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-q", "tests"],
-        cwd=project,
-        capture_output=True,
-    )
+    done = run("verify", cwd=project)
     assert done.returncode == 1
+    assert " failed" in done.stdout
 
 
 def test_verify_passes_and_then_fails_on_a_type_error(project):

@@ -1,1 +1,1 @@
-"""From a schema and its settings to a `Binding`. Every decision is made here."""
+"""From a schema and its settings to a `BindingPlan`. Every decision is made here."""

@@ -10,19 +10,23 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from .. import core
 from ..binding.project import Job
 from ..errors import DtdbindError
 from ..pipeline import plan
 from . import disk
 
 
-def _passes(module: str, arguments: list[str], import_path: list[str]) -> bool:
+def _passes(
+    module: str, arguments: list[str], import_path: list[str], **variables: str
+) -> bool:
     paths = {
         name: os.pathsep.join(filter(None, [*import_path, os.environ.get(name)]))
         for name in ("MYPYPATH", "PYTHONPATH")
     }
     command = [sys.executable, "-m", module, *arguments]
-    return subprocess.run(command, env=os.environ | paths, check=False).returncode == 0
+    environment = os.environ | paths | variables
+    return subprocess.run(command, env=environment, check=False).returncode == 0
 
 
 def _tests_of(job: Job, scratch: Path) -> Path:
@@ -58,4 +62,8 @@ def verify(jobs: Sequence[Job]) -> bool:
             "--import-mode=importlib",
             *map(str, tests),
         ]
-        return _passes("pytest", arguments, import_path) and typed
+        # The core stands in for generated readers and writers, so they need a run without it.
+        passed = _passes("pytest", arguments, import_path, **{core.SWITCH: "1"})
+        if passed and core.obstacle() is None:
+            passed = _passes("pytest", arguments, import_path)
+        return passed and typed
