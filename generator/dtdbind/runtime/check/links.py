@@ -42,6 +42,8 @@ def _shortcut(
     elif attribute.name == declared.key:
         if attribute.type in ("CDATA", "ID") and not reference.forms:
             spaces = [lines[declared.name], *[lines[ANY_ID]] * (attribute.type == "ID")]
+    elif attribute.reference is None and reference.forms:
+        known = lines[ANY_ID]
     elif attribute.type in ("CDATA", "IDREF") and reference.forms:
         form = reference.forms[0]
         if not (form.pattern or form.item or reference.separator or marks):
@@ -68,6 +70,7 @@ class Links:
         self._lines: defaultdict[str, _Keys] = defaultdict(dict)
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
         self._ahead: list[tuple[_Site, KeyPart]] = []
+        self._words_ahead: list[tuple[Place, LinkedAttribute, str]] = []
         self._notation: Notation | None = None
         self._variables: list[tuple[_Site, str, list[Member[None]]]] = []
         self._loops: dict[int, tuple[_Site, str]] = {}
@@ -88,6 +91,8 @@ class Links:
             shortcut = self.shortcuts[link] = _shortcut(
                 declared, attribute, self._lines
             )
+            if attribute.reference is None and shortcut.known is self._lines[ANY_ID]:
+                shortcut.ahead = self._words_ahead
         texts = (
             dict(zip(tag[::2], tag[1::2], strict=True))
             if shortcut.by or shortcut.after
@@ -177,7 +182,7 @@ class Links:
 
     def _growing(self) -> list[Any]:
         lists = self._ahead, self._variables, self._loops, self._templates
-        return [*lists, *self._lines.values()]
+        return [*lists, self._words_ahead, *self._lines.values()]
 
     def checkpoint(self) -> list[int]:
         return [*map(len, self._growing())]
@@ -193,6 +198,9 @@ class Links:
         self.shortcuts.clear()
 
     def finish(self) -> None:
+        for place, link, word in self._words_ahead:
+            if word not in self._lines[ANY_ID]:
+                self._take(_Site(place, link.declared, link.attribute), word, {})
         if self._notation is not None:
             self._expand(Variables(self._notation))
         reported = set()

@@ -77,7 +77,9 @@ class Matcher(Listener):
                 text = link.default
             if text is not None:
                 shortcut: Shortcut | None = self.shortcuts.get(link)
-                if shortcut is None or not shortcut.settles(text, attributes, place):
+                if shortcut is None or not shortcut.settles(
+                    link, text, attributes, place
+                ):
                     self.judge.links.note(place, link, text, attributes)
 
     def pass_over(self, name: str) -> bool:

@@ -30,14 +30,16 @@ cdef class Place:
 
 @cython.final
 cdef class Shortcut:
-    cdef object known, marks
+    cdef readonly object known
+    cdef object marks
     cdef list spaces
     cdef bint is_token
     cdef readonly str by, after
     cdef set settled
+    cdef public list ahead
 
     cdef _key(self, str text, list tag)
-    cdef bint settles(self, str text, list tag, Place place) except -1
+    cdef bint settles(self, link, str text, list tag, Place place) except -1
 
 @cython.locals(at=Py_ssize_t)
 cdef value_in(list tag, str name)

@@ -85,6 +85,7 @@ class Shortcut:
 
     `known` are the keys that the whole value may refer to, and `spaces` those that
     it joins. `settled` has the values that were sound before, with what selects.
+    With `ahead`, one word that is not known yet is put there, with its place.
     """
 
     def __init__(
@@ -97,13 +98,20 @@ class Shortcut:
         self.after: str = reference.after
         self.marks = reference.variables
         self.settled: set[Any] = set()
+        self.ahead: list[Any] | None = None
 
     def _key(self, text: str, tag: Any) -> Any:
         if self.by or self.after:
             return text, value_in(tag, self.by), value_in(tag, self.after)
         return text
 
-    def settles(self, text: str, tag: Any, place: Place) -> bool:
+    def settles(self, link: Any, text: str, tag: Any, place: Place) -> bool:
+        if self.ahead is not None:
+            if not text or " " in text:
+                return False
+            if text not in self.known:
+                self.ahead.append((place, link, text))
+            return True
         if text in self.known or self._key(text, tag) in self.settled:
             return True
         if not (self.spaces and text) or (self.is_token and " " in text):

@@ -4,13 +4,30 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model.shapes import Shape
+from ..model.shapes import Count, Shape
+
+
+def first_change(pairs: list[Any], at: Count, content: Any) -> Count:
+    """The index of the next element, with its old self, about which something may be new.
+
+    The children of those that it passes are added to `pairs`. Most of a save is spent here.
+    """
+    while at < len(pairs):
+        live, old = pairs[at]
+        if not has_same_tag(live, old):
+            break
+        children = suspects(live, old, content)
+        if children is None:
+            break
+        pairs.extend(children)
+        at += 1
+    return at
 
 
 def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
     """The children that need a closer look, with their old selves.
 
-    None if a child came, went or moved, or text changed. Most of a save is spent here.
+    None if a child came, went or moved, or text changed.
     """
     shape: Shape = old._shape
     is_regular = live._extra is None and old._extra is None and live._shape is shape
@@ -19,7 +36,7 @@ def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
     if len(now) != len(then):
         return None
     found = []
-    origin = None
+    origin: Any = None
     assembly = old._origin.assembly
     try:
         for child, was in zip(now, then):  # noqa: B905
@@ -36,8 +53,13 @@ def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
                 return None
             if not (shape.name or child.xml_name == was.xml_name):
                 return None
-            if not (
-                shape.is_empty and has_same_tag(child, was) and child._extra is None
+            if (
+                shape.branches
+                or child._extra is not None
+                or was._extra is not None
+                or origin.forced
+                or not shape.same(child, was)
+                or not (shape.is_empty or shape.nodes(child) == shape.nodes(was))
             ):
                 found.append((child, was))
     except AttributeError:  # something other than an element has taken one's place

@@ -34,6 +34,7 @@ T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
 
 _suspects, _has_same_tag = compiled(differ.suspects), compiled(differ.has_same_tag)
+_first_change = compiled(differ.first_change)
 
 
 def _run(step: Step[T]) -> T:
@@ -187,7 +188,14 @@ class Splicer:
         is_alien = self._is_alien(original)
         # Around each element: its scope, where edits to declarations have changed it.
         scopes: dict[int, Scope] = {}
-        for live, old in (pairs := [(root, old_root)]):
+        pairs, at = [(root, old_root)], 0
+        while True:
+            if not (is_alien or scopes):
+                at = _first_change(pairs, at, content)
+            if at == len(pairs):
+                return edits
+            live, old = pairs[at]
+            at += 1
             scope = scopes.get(old._at) if scopes else None
             if is_alien or scope or not _has_same_tag(live, old):
                 changes = changed_attributes(live, old)
@@ -211,7 +219,6 @@ class Splicer:
             if scope:
                 scopes.update((child._at, scope) for _, child in children)
             pairs += children
-        return edits
 
     def _content(
         self,

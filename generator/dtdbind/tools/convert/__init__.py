@@ -19,7 +19,7 @@ from ...runtime.base.files import CHUNK_BYTES, BinaryOutput
 from ...runtime.element import Element
 from ...runtime.interface import Interface
 from .reading import JsonFile
-from .targets import Target
+from .targets import Destination
 
 _SPOOLED_BYTES = 2**20
 _ENCODER = json.JSONEncoder(
@@ -62,7 +62,7 @@ class Converter:
     def convert(self, files: Sequence[Path], path: Path | None) -> None:
         """Write the items of the good files. If there is no such file, write nothing."""
         before = self.converted
-        with closing(Target(path)) as target:
+        with closing(Destination(path)) as target:
             if self.root is not None:
                 self._into_root(self.root, files, target)
             else:
@@ -114,7 +114,7 @@ class Converter:
                 raise
             raise _BadFileError(error) from None
 
-    def _end_to_end(self, files: Sequence[Path], target: Target) -> None:
+    def _end_to_end(self, files: Sequence[Path], target: Destination) -> None:
         before, is_array = self.items, self.form == "json" and self.is_many
 
         def write(file: Path, out: BinaryOutput) -> int:
@@ -149,7 +149,9 @@ class Converter:
         if is_array and self.converted > converted:
             target.write(b"\n]\n" if self.items > before else b"[]\n")
 
-    def _into_root(self, root: Element, files: Sequence[Path], target: Target) -> None:
+    def _into_root(
+        self, root: Element, files: Sequence[Path], target: Destination
+    ) -> None:
         def count(file: Path, use: Callable[[Element], object] = id) -> int:
             return sum(1 for _ in self._elements(file, use))
 

@@ -52,7 +52,7 @@ def _stem(file: Path, folders: Sequence[Path]) -> Path:
     return below.with_suffix("") if below.suffix.lower() in COMPRESSED else below
 
 
-class Target:
+class Destination:
     """A path changes only on `commit`. Unlike a bad input, a failure here ends the job."""
 
     def __init__(self, path: Path | None) -> None:
