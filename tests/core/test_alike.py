@@ -8,7 +8,7 @@ import pytest
 from core.twins import TypedDtd, assert_alike, outcome, twins
 from dtdbind.binding.project import Job
 from dtdbind.runtime.base.limits import MAX_DEPTH
-from support import DTDS, SEEDS, SHARED, bind, generate, needs_shared, shared
+from support import DTDS, SEEDS, SHARED, bind, generate, needs_shared, quietly, shared
 
 NESTING = '<!ELEMENT a (#PCDATA|a|b)*><!ELEMENT b EMPTY><!ATTLIST b k CDATA "v">'
 
@@ -39,6 +39,13 @@ def test_on_input_cut_off_at_each_byte(nesting):
 
 def test_on_a_problem_in_the_text_just_before_a_fault(nesting):
     assert_alike(*nesting, b"<a><b>stray\xff</b></a>")
+
+
+def test_on_where_a_long_stray_text_starts(tmp_path):
+    package = bind(tmp_path, "<!ELEMENT a (b*)><!ELEMENT b EMPTY>")
+    for twin in twins(package, tmp_path / "pkg"):
+        document = quietly(twin.loads, f"<a>\n  {'x' * 20_000}\n</a>")
+        assert [(p.line, p.column) for p in document.validate()] == [(2, 3)]
 
 
 @pytest.mark.parametrize("depth", [MAX_DEPTH, MAX_DEPTH + 1])

@@ -6,6 +6,7 @@ from pyexpat import ExpatError, ParserCreate
 
 from .listener import Listener
 
+_LONGEST_RUN = 2**24
 _HANDLERS = (
     "StartElement",
     "EndElement",
@@ -38,6 +39,9 @@ class Parser:
 
     def feed(self, data: bytes, is_last: bool) -> None:
         """Raises an ExpatError, or whatever the listener raised."""
+        if len(data) > self._expat.buffer_size:
+            # A run of text then comes whole, as from the core, and has the same position.
+            self._expat.buffer_size = min(len(data), _LONGEST_RUN)
         try:
             self._expat.Parse(data, is_last)
         except ExpatError:
