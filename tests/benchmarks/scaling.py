@@ -103,8 +103,8 @@ def operations(shared, times, rounds, folder):
         ],
         "`validate`": document.validate,
         "`rename` a territory": lambda: document.rename(lands[0], f"{lands[0].name}x"),
-        "`rename_all` of 100": lambda: document.rename_all(
-            [(land, f"{land.name}y") for land in lands[:100]]
+        "`rename_all` of every territory": lambda: document.rename_all(
+            [(land, f"{land.name}y") for land in lands]
         ),
         "load, add a territory, save": add_and_save,
         "`dtdbind validate`": lambda: dtdbind("validate", *bindings),

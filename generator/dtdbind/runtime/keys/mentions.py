@@ -30,12 +30,20 @@ class _Occurrences:
         self, spot: Spot, text: str, word: str, offsets: Collection[int]
     ) -> None:
         self._spot, self._word = spot, word
+        self._text, self._found = text, offsets
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
         # Whole words are told apart better, but a pattern may find a key inside a word.
-        self._pattern = re.compile(rf"(?<!\w)(?={re.escape(word)}(?!\w))")
-        if not {*self._offsets(text)}.issuperset(offsets):
-            self._pattern = re.compile(f"(?={re.escape(word)})")
-        # For each by its first offset: how many it now amounts to, or None while it is untouched.
-        self._became: dict[int, int | None] = dict.fromkeys(self._offsets(text))
+        whole = re.compile(rf"(?<!\w)(?={re.escape(self._word)}(?!\w))")
+        if all(whole.match(self._text, at) for at in self._found):
+            return whole
+        return re.compile(f"(?={re.escape(self._word)})")
+
+    @cached_property
+    def _became(self) -> dict[int, int | None]:
+        """For each by its first offset: how many it now amounts to, or None while untouched."""
+        return dict.fromkeys(self._offsets(self._text))
 
     def _offsets(self, text: str) -> list[int]:
         return [found.start() for found in self._pattern.finditer(text)]
