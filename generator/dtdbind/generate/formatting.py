@@ -18,6 +18,9 @@ _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new proce
 _END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
 _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
 _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
+_SIGNATURE = re.compile(  # a long one whose parameters fit on a line of their own
+    r"(def \w{1,80}\()([\w\[\], :]{1,84})(\) -> [\w.]{1,80}:\n)", re.ASCII
+)
 _RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
 
 
@@ -46,6 +49,9 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
         )
         if fits or code.startswith('"""'):
             yield line
+            continue
+        if (signature := _SIGNATURE.fullmatch(line)) and ", " in signature[2]:
+            yield "{}\n    {}\n{}".format(*signature.groups())
             continue
         indent = line[: line.index(code)]
         blocks = [" " * width + "if _:\n" for width in range(0, len(indent), 4)]
