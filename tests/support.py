@@ -7,6 +7,7 @@ import json
 import os
 import subprocess
 import sys
+import tracemalloc
 import warnings
 from pathlib import Path
 
@@ -144,3 +145,19 @@ def line_changes(before, after):
 
 def lxml_tree(data):
     return etree.fromstring(data, etree.XMLParser(no_network=True, huge_tree=True))
+
+
+def peak_memory(work):
+    """The most that `work(attempt)` allocates at a time, in the better of two attempts.
+
+    Now and then Python rebuilds its table of interned strings, which takes megabytes.
+    """
+    peaks = []
+    for attempt in range(2):
+        tracemalloc.start()
+        try:
+            work(attempt)
+            peaks.append(tracemalloc.get_traced_memory()[1])
+        finally:
+            tracemalloc.stop()
+    return min(peaks)

@@ -6,14 +6,13 @@ import gzip
 import io
 import lzma
 import random
-import tracemalloc
 import zipfile
 
 import pytest
 
 from books import DTD, book, chapter
 from dtdbind.runtime.xml import feed
-from support import SEEDS, mypy, pyright, run, write
+from support import SEEDS, mypy, peak_memory, pyright, run, write
 
 PACKERS = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 HEAD = '<?xml version="1.0"?>\n<!DOCTYPE book SYSTEM "book.dtd">\n'
@@ -164,12 +163,12 @@ def test_the_text_of_skipped_elements_is_not_held(manual, form, strict):
     file = io.BytesIO(
         bulk(1, f"<listing>{form.format('é words' * 1_000_000)}</listing>").encode()
     )
-    tracemalloc.start()
-    try:
+
+    def read(_):
+        file.seek(0)
         assert len([*manual.stream(file, manual.Title, strict=strict)]) == 2
-        assert tracemalloc.get_traced_memory()[1] < 3_000_000
-    finally:
-        tracemalloc.stop()
+
+    assert peak_memory(read) < 3_000_000
 
 
 def test_with_includes_elements_are_still_built_as_they_are_asked_for(manual, tmp_path):

@@ -1,13 +1,12 @@
 """`writer` writes a root's children one at a time."""
 
 import io
-import tracemalloc
 
 import pytest
 from lxml import etree
 
 from books import book, chapter
-from support import lxml_tree
+from support import lxml_tree, peak_memory
 
 
 def written(package, root, children, **options):
@@ -145,8 +144,7 @@ def test_a_file_that_has_failed_is_not_finished(manual):
 
 def test_memory_does_not_grow_with_the_children(manual, tmp_path):
     def peak(count):
-        tracemalloc.start()
-        try:
+        def fill(_):
             with manual.writer(
                 tmp_path / "out.xml", titled(manual.Book, manual)
             ) as out:
@@ -156,9 +154,8 @@ def test_memory_does_not_grow_with_the_children(manual, tmp_path):
                             book(chapter(n, "", f'role="{"x" * 500}"'))
                         ).root.chapters[0]
                     )
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+
+        return peak_memory(fill)
 
     assert peak(2000) < peak(200) + 300_000
 

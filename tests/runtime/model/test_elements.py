@@ -5,14 +5,13 @@ import dataclasses
 import gzip
 import io
 import pickle
-import tracemalloc
 from datetime import time
 
 import pytest
 
 import support
 from dtdbind_formats import hsreplay, triplea
-from support import SAMPLES, quietly
+from support import SAMPLES, peak_memory, quietly
 
 SHOP = """
 <!ELEMENT shop (name, open?, (shelf | bin)*, till*)>
@@ -230,11 +229,12 @@ def test_a_stream_needs_no_more_memory_for_a_longer_file():
         file = io.BytesIO(
             f'<HSReplay version="1"><Game>{players}</Game></HSReplay>'.encode()
         )
-        tracemalloc.start()
-        assert sum(1 for _ in hsreplay.stream(file, hsreplay.Player)) == count
-        _, most = tracemalloc.get_traced_memory()
-        tracemalloc.stop()
-        return most
+
+        def read(_):
+            file.seek(0)
+            assert sum(1 for _ in hsreplay.stream(file, hsreplay.Player)) == count
+
+        return peak_memory(read)
 
     assert peak(80_000) < 1.2 * peak(20_000)
 

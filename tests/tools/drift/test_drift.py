@@ -3,7 +3,6 @@
 import gzip
 import json
 import tomllib
-import tracemalloc
 
 import pytest
 
@@ -12,7 +11,7 @@ from dtdbind.tools.drift.results import results_of
 from dtdbind.tools.drift.sources import Sources
 from dtdbind.tools.drift.survey import survey_file, survey_files
 from dtdbind.workers.spread import Workers
-from support import DTDS, SHARED, generate, needs_shared, run, write
+from support import DTDS, SHARED, generate, needs_shared, peak_memory, run, write
 
 SHOP = """
 <!ELEMENT shop (name, item+)>
@@ -343,15 +342,14 @@ def test_memory_does_not_grow_with_a_file(tmp_path):
 
     def peak(count):
         write(tmp_path, {"big.xml": holding(f"{n:0120}" for n in range(count))})
-        tracemalloc.start()
-        try:
+
+        def survey(_):
             (departure,) = survey_file(
                 grammar, tmp_path / "big.xml"
             ).departures.values()
             assert departure.count.times == count
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+
+        return peak_memory(survey)
 
     assert peak(27_000) < 1.5 * peak(9_000)
 

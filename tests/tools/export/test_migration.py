@@ -9,7 +9,6 @@ import json
 import os
 import shutil
 import tarfile
-import tracemalloc
 from pathlib import Path
 
 import pytest
@@ -17,7 +16,7 @@ import pytest
 from dtdbind.errors import DtdbindError
 from dtdbind.workers.spread import Workers
 from dtdbind_formats import hsreplay, triplea
-from support import bind, run, write
+from support import bind, peak_memory, run, write
 
 pytest.importorskip("pyarrow")
 import pyarrow.parquet as pq
@@ -221,13 +220,13 @@ def test_a_migration_may_stop_at_any_step(tmp_path, monkeypatch, killed):
 
 def test_memory_does_not_grow_with_a_migrated_file(versions, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
-    peaks = []
-    for count in (1, 2_000, 20_000):
+
+    def peak(count):
         write(tmp_path, {"in.xml": f"<r>{'<t>some more text</t>' * count}</r>"})
-        export(versions[0], ["in.xml"], out := str(count))
-        tracemalloc.start()
-        export(versions[1], [], out)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
+        for out in (outs := [f"{count}-a", f"{count}-b"]):
+            export(versions[0], ["in.xml"], out)
+        most = peak_memory(lambda n: export(versions[1], [], outs[n]))
         assert pq.read_table(f"{out}/t")["_position"].to_pylist() == [*range(count)]
-    assert peaks[2] < 2 * peaks[1]
+        return most
+
+    assert 2 * peak(2_000) > peak(20_000)
