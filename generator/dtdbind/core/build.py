@@ -1,7 +1,8 @@
 """Building the core in place, in a clone: `python -m dtdbind.core.build`.
 
 It takes each `.pyx` here, and each module of the runtime that has a `.pxd` beside
-it. Their imports of each other become `cimport`s; nothing else is changed.
+it. Their imports of each other become `cimport`s, and a read of `node._shape` or its
+like becomes a call of `shape_of(node)` in `shapes.pyx`. Nothing else is changed.
 """
 
 from __future__ import annotations
@@ -19,6 +20,8 @@ from .stamp import FOLDER, RUNTIME, STAMP, own_digests
 
 _PACKAGE = "dtdbind.core"
 _IMPORT = re.compile(r"^from (\.+)([\w.]*?)\.?(\w+) import", re.MULTILINE)
+_MEMBER = re.compile(r"(?<![.\w])(\w+)\._(shape|origin|at|extra)\b")
+_GETTERS = f"from {_PACKAGE}.shapes cimport at_of, extra_of, origin_of, shape_of\n"
 _DIRECTIVES = {
     "language_level": 3,
     "auto_pickle": False,
@@ -33,7 +36,9 @@ def _sources() -> dict[str, Path]:
     return {path.stem: path for path in sorted([*plain, *Path(FOLDER).glob("*.pyx")])}
 
 
-def _staged(source: Path, names: list[str]) -> str:
+def _staged(source: Path, names: list[str]) -> tuple[str, str]:
+    """A module and its declarations, as Cython gets them."""
+
     def absolute(found: re.Match[str]) -> str:
         if found[3] in names:
             return f"from cython.cimports.{_PACKAGE}.{found[3]} import"
@@ -41,7 +46,9 @@ def _staged(source: Path, names: list[str]) -> str:
             raise ImportError(f"{source}: a compiled module cannot import {found[3]}")
         return "from dtdbind.runtime.base.limits import"
 
-    return _IMPORT.sub(absolute, source.read_text("utf-8"))
+    text, reads = _MEMBER.subn(r"\2_of(\1)", source.read_text("utf-8"))
+    declarations = source.with_suffix(".pxd").read_text("utf-8")
+    return _IMPORT.sub(absolute, text), _GETTERS * bool(reads) + declarations
 
 
 def _update(path: Path, text: str) -> None:
@@ -77,9 +84,9 @@ def build(project: Path) -> list[Path]:
             _update(folder / "__init__.py", "")
         extensions = []
         for name, source in sources.items():
-            declarations = source.with_suffix(".pxd").read_text("utf-8")
+            text, declarations = _staged(source, [*sources])
             _update(package / f"{name}.pxd", declarations)
-            _update(staged := package / source.name, _staged(source, [*sources]))
+            _update(staged := package / source.name, text)
             extensions.append(
                 Extension(
                     f"{_PACKAGE}.{name}", [str(staged)], extra_compile_args=_FLAGS

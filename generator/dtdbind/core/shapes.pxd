@@ -35,6 +35,11 @@ cdef class Shape:
     cdef int push(self, object element, list stack) except -1
     cpdef object slot(self, str field)
 
+cdef object cached(object memo, object key)
+cdef Shape shape_of(object node)
+cdef object origin_of(object node)
+cdef object at_of(object node)
+cdef object extra_of(object node)
 cdef object load(object element, object slot)
 cdef int store(object element, object slot, object value) except -1
 cdef int append(object nodes, object node) except -1

@@ -17,6 +17,7 @@ from libc.string cimport memset, strlen
 from dtdbind.core.tags cimport Entry, Tag, entry_for, listed, name_of, text_of
 from dtdbind.core.text cimport Sink, is_safe
 
+from functools import partial
 from types import MemberDescriptorType
 
 cdef extern from "structmember.h":
@@ -27,13 +28,21 @@ cdef extern from "Python.h":
     ctypedef struct PyMemberDescrObject:
         PyMemberDef* d_member
     object _PyObject_GC_New(PyTypeObject*)
+    PyObject* _PyType_Lookup(PyTypeObject*, object)
     void PyObject_GC_Track(void*)
     void PyObject_GC_UnTrack(void*)
 
 cdef enum:
     VALUE, ONE, MANY, TEXT
     SHARED_NUMBERS = 1 << 16
+    CLASSES = 1024
 
+# CPython gives a class a new version whenever it changes, and 0 while it has none.
+cdef struct Known:
+    unsigned int version
+    PyObject* shape  # borrowed from the class
+
+cdef Known known_classes[CLASSES]
 cdef list spare = [None] * 8  # idle sinks, on a floor that keeps the list from shrinking
 cdef list numbers = []  # so that documents share their elements' numbers
 
@@ -59,9 +68,49 @@ cdef Py_ssize_t offset_of(object slot) except -1:
     return (<PyMemberDescrObject*><PyObject*>slot).d_member.offset
 
 
-cdef inline object cached(object memo, object key):
+cdef object cached(object memo, object key):
     cdef PyObject* found = PyDict_GetItemWithError(memo, key)
     return memo[key] if found == NULL else <object>found
+
+
+cdef inline PyObject* known_shape(object node) noexcept:
+    cdef unsigned int version = Py_TYPE(node).tp_version_tag
+    cdef Known* known = &known_classes[version % CLASSES]
+    return known.shape if known.version == version else NULL
+
+
+cdef Shape shape_of(object node):
+    cdef PyObject* found = known_shape(node)
+    if found != NULL:
+        return <Shape>found
+    cdef Shape shape = getattr(node, "_shape")
+    cdef unsigned int version
+    if shape.fits(node) and _PyType_Lookup(Py_TYPE(node), "_shape") == <PyObject*>shape:
+        version = Py_TYPE(node).tp_version_tag
+        if version:
+            known_classes[version % CLASSES] = Known(version, <PyObject*>shape)
+    return shape
+
+
+cdef inline object own(object node, Py_ssize_t offset, str name):
+    if offset and at_offset(node, offset)[0] != NULL:
+        return <object>at_offset(node, offset)[0]
+    return getattr(node, name)
+
+
+cdef object origin_of(object node):
+    cdef PyObject* shape = known_shape(node)
+    return own(node, 0 if shape == NULL else (<Shape>shape).origin, "_origin")
+
+
+cdef object at_of(object node):
+    cdef PyObject* shape = known_shape(node)
+    return own(node, 0 if shape == NULL else (<Shape>shape).at, "_at")
+
+
+cdef object extra_of(object node):
+    cdef PyObject* shape = known_shape(node)
+    return own(node, 0 if shape == NULL else (<Shape>shape).extra, "_extra")
 
 
 @cython.final
@@ -92,11 +141,15 @@ cdef int append(object nodes, object node) except -1:
     return PyList_Append(nodes, node)
 
 
+def markup_of_one(markup, word):
+    return markup([word])
+
+
 @cython.final
 cdef class AttributeSlot:
     """An attribute, as the loops below want it."""
 
-    cdef object key, value, read, markups, markup, opening, whole
+    cdef object key, value, read, markups, singles, markup, opening, whole
     cdef bytes name
     cdef bint is_required, has_default, is_atomic, is_text, is_verbatim
 
@@ -108,6 +161,7 @@ cdef class AttributeSlot:
         self.is_verbatim = self.value.holds == (str,) and self.is_atomic and not self.has_default
         self.read, self.opening = self.value.read, f' {attribute.name}="'
         self.markup, self.markups = kind.markups(attribute)
+        self.singles = type(self.markups)(partial(markup_of_one, self.markup))
         self.whole = int if int in self.value.holds else bool  # a cache takes True for 1
 
     cdef object parsed(self, const char* data):
@@ -134,6 +188,15 @@ cdef inline bint is_named(const char* ours, const char* theirs) noexcept:
         ours += 1
         theirs += 1
     return False
+
+
+cdef bint is_all_text(object value) except -1:
+    if type(value) is not list:
+        return type(value) is str
+    for item in <list>value:
+        if type(item) is not str:
+            return False
+    return True
 
 
 @cython.final
@@ -294,6 +357,8 @@ cdef class Shape:
                 sink.add('"')
             elif member.is_atomic and (type(value) is str or type(value) is member.whole):
                 sink.add(cached(member.markups, value))
+            elif type(value) is list and len(<list>value) == 1 and is_all_text(value):
+                sink.add(cached(member.singles, value[0]))  # most lists have one word
             else:
                 sink.add(member.markup(value))
         if sink is None:
@@ -314,9 +379,12 @@ cdef class Shape:
                 return False
             if ours != theirs:  # values are shared less here than by the generated readers
                 first, second = <object>ours, <object>theirs
-                spell = (<AttributeSlot>self.fields[at].about).value.format
-                if first != second or not (type(first) is str or spell(first) == spell(second)):
+                if first != second:
                     return False
+                if not (is_all_text(first) and is_all_text(second)):  # equal times, say, may be spelt differently
+                    spell = (<AttributeSlot>self.fields[at].about).value.format
+                    if spell(first) != spell(second):
+                        return False
         return True
 
     cdef object nodes(self, object element):

@@ -29,6 +29,7 @@ from .model.kind import Binding, Kind
 from .model.tree import content
 from .read.reading import read_each
 from .read.recovery import Recovery
+from .write.emitter import keeps_space
 from .write.prolog import new_prolog
 from .write.tags import Tags, emitter
 from .xml.diagnosis import unknown_entity
@@ -202,9 +203,7 @@ class Writer:
         )
         self._waiting = deque(content(root))
         self._lead = (
-            ""
-            if kind.has_text or self._tags.keeps_space(tag, self._waiting)
-            else "\n" + _INDENT
+            "" if kind.has_text or keeps_space(tag, self._waiting) else "\n" + _INDENT
         )
         named = kind.binding.system_id if system_id is Default.DTD_FILE else system_id
         self._prolog, self._opening = (

@@ -20,7 +20,7 @@ _Mesh, _Probe, _is_sound = compiled(Mesh), compiled(Probe), compiled(is_sound)
 def sieve_for(grammar: Grammar) -> Callable[[BaseElement], bool]:
     """A test that is true only of elements whose text has no problem, wherever they may stand."""
     meshes = grammar.cache.setdefault(Mesh, Memo(partial(_mesh, grammar)))
-    return lambda element: _is_sound(element, meshes)
+    return partial(_is_sound, meshes)
 
 
 def _mesh(grammar: Grammar, shape: Shape) -> Mesh | None:

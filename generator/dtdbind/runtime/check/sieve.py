@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..model.shapes import Shape, load
+from ..model.shapes import Shape, cached, load
 
 
 class Probe:
@@ -31,7 +31,7 @@ class Mesh:
         self.start = automaton.start
 
 
-def is_sound(root: Any, meshes: Any) -> bool:
+def is_sound(meshes: Any, root: Any) -> bool:
     """For a tree that the emitter has taken. `meshes` has None where it cannot tell."""
     pending = [root]
     origin = None
@@ -39,7 +39,7 @@ def is_sound(root: Any, meshes: Any) -> bool:
     test: Probe
     for node in pending:
         shape = node._shape
-        mesh: Mesh | None = meshes[shape]
+        mesh: Mesh | None = cached(meshes, shape)
         if mesh is None or node._extra is not None:
             return False
         if node._origin is not origin:
@@ -49,7 +49,7 @@ def is_sound(root: Any, meshes: Any) -> bool:
         for test in mesh.tests:
             value = load(node, test.slot)
             verdicts = test.verdicts.get(type(value))
-            if not (test.judge(value) if verdicts is None else verdicts[value]):
+            if not (test.judge(value) if verdicts is None else cached(verdicts, value)):
                 return False
         if shape.branches:
             state = mesh.start

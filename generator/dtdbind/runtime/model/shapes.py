@@ -7,6 +7,7 @@ core has the same names over the objects' slots.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import getitem
 from typing import Any
 
 Count = int
@@ -14,6 +15,8 @@ Count = int
 
 load: Callable[[Any, Any], Any] = getattr
 store: Callable[[Any, Any, Any], None] = setattr
+cached: Callable[[Any, Any], Any] = getitem
+"""Looks in a `Memo`."""
 append: Callable[[Any, Any], None] = list.append
 
 

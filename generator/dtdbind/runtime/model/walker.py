@@ -51,7 +51,7 @@ def descend(
             continue
         if depth == MAX_DEPTH:
             raise refusal()
-        if classes is None or (not wants_text and isinstance(node, classes)):
+        if classes is None or (not wants_text and issubclass(type(node), classes)):
             yield node
         if node._extra is not None:
             stack.append(leave)

@@ -95,7 +95,7 @@ class Emitter:
                 if level + 1 >= room and not all(map(_is_text, below)):
                     raise tags.refusal()
                 own = indented if level else lead
-                if own and not (shape.has_text or tags.keeps_space(tag, below)):
+                if own and not (shape.has_text or keeps_space(tag, below)):
                     stack.append((nodes, own + closing, scope, indented))
                     indented = own + self.indent
                 else:
@@ -115,6 +115,14 @@ class Emitter:
                 if inner is not scope:
                     scope = inner
                     origin = None
+
+
+def keeps_space(tag: str, nodes: Any) -> bool:
+    """Whether white space between these children would change what an element says."""
+    for node in nodes:
+        if type(node) is str:
+            return True
+    return ' xml:space="preserve"' in tag
 
 
 def _is_text(node: object) -> bool:

@@ -12,7 +12,7 @@ from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
 from ..model.damage import held, text_held
-from ..model.kind import BaseElement, Kind, Node
+from ..model.kind import BaseElement, Kind
 from ..model.origin import Origin
 from ..model.shapes import Shape
 from ..model.tree import content, refusal
@@ -120,9 +120,6 @@ class Tags:
         if newline == "\n":
             return escape_text
         return lambda text: escape_text(text).replace("\n", newline)
-
-    def keeps_space(self, tag: str, nodes: Sequence[Node]) -> bool:
-        return ' xml:space="preserve"' in tag or str in map(type, nodes)
 
     def with_extra(self, tag: str, element: BaseElement) -> str | None:
         """A tag with the element's undeclared attributes, or None if that takes thought."""
