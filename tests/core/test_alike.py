@@ -93,6 +93,31 @@ def test_a_child_that_is_no_node_raises_in_both(odd, nesting):
                 action()
 
 
+def test_on_lists_of_words(tmp_path):
+    dtd = '<!ELEMENT a EMPTY><!ATTLIST a k NMTOKENS "v" m NMTOKENS #IMPLIED>'
+    for twin in twins(bind(tmp_path, dtd), tmp_path / "pkg"):
+        document = twin.loads("<a m='x'/>")
+        assert document.root.to_xml() == '<a m="x"/>'
+        assert document.to_bytes() == b"<a m='x'/>"
+        document.root.k[0], document.root.m[0] = "x", "v"
+        assert document.root.to_xml() == '<a k="x" m="v"/>'
+        document.root.k, document.root.m = ["v"], ["<", "v"]
+        assert document.to_bytes() == b"<a m='&lt; v'/>"
+
+
+def test_on_a_class_that_changes_after_it_was_walked(nesting, monkeypatch):
+    for twin in nesting:
+        root = twin.loads("<a>x<b/></a>").root
+        assert [e.xml_name for e in root.iter()] == ["a", "b"]
+        del (child := next(root.iter(twin.B)))._extra
+        with pytest.raises(AttributeError, match="_extra"):
+            list(root.iter())
+        child._extra = None
+        monkeypatch.delattr(twin.B, "_shape")
+        with pytest.raises(twin.XmlError, match="only elements and text"):
+            list(root.iter())
+
+
 def smallest(folder, count):
     return sorted(folder.iterdir(), key=lambda path: path.stat().st_size)[:count]
 

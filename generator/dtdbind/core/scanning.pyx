@@ -34,3 +34,12 @@ def skip_to_reference(bytes text not None):
             or strncmp(at, b"quot;", 5) == 0
         ):
             return at - 1 - <const char*>text
+
+
+def line_feeds(bytes text not None):
+    cdef const char* at = next_byte(text, text, b"\n")
+    cdef Py_ssize_t count = 0
+    while at != NULL:
+        count += 1
+        at = next_byte(text, at + 1, b"\n")
+    return count

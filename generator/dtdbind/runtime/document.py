@@ -63,9 +63,7 @@ class Document(Searchable, Generic[Root]):
 
     _assembly: Assembly | None = None
     _heading: Heading | None = None  # of a loaded document, once it has been asked for
-    _reworded: dict[Span, bytes] | None = (
-        None  # comments, as mentions have changed them
-    )
+    _reworded: dict[Span, bytes] | None = None  # comments that mentions changed
     _index: Index | None = None
     _ledger: Ledger | None = None
     _forced: Draft | None = None  # the last save made with check=False

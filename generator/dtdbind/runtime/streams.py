@@ -36,6 +36,7 @@ from .xml.diagnosis import unknown_entity
 from .xml.entities import uses_entities
 from .xml.events import Events
 from .xml.includes import assemble
+from .xml.lines import count_line_feeds
 from .xml.namespaces import outermost
 from .xml.source import Source
 
@@ -264,7 +265,7 @@ class Writer:
         ):
             self._held.append(data)
             self._size += len(data)
-            self._lines_passed += data.count(b"\n")
+            self._lines_passed += count_line_feeds(data)
         else:
             self._put(data if name else self._markup((child,)))
         if self._size >= CHUNK_BYTES:

@@ -19,9 +19,7 @@ def interface_of(name: str) -> Interface:
         sys.path.append("")
     try:
         package = importlib.import_module(name)
-    except (
-        Exception
-    ) as error:  # importing runs the user's code, which may raise anything
+    except Exception as error:  # the user's code may raise anything
         advice = (
             ""
             if "regenerate" in str(error)

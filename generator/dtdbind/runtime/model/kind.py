@@ -201,9 +201,8 @@ class Kind(ElementType):
             if attribute.default is not None:
                 element._origin = element._origin.stating[name]
         elif self.grammar.spellings.get(name) in self.attributes:
-            raise ValueError(
-                name
-            )  # which attribute it is depends on the others in the tag
+            # Which attribute it is depends on the others in the tag.
+            raise ValueError(name)
         elif not self.is_redundant(name, text):
             element.extra.attributes[name] = text
 

@@ -9,9 +9,8 @@ from ..base.limits import MAX_DEPTH
 from .shapes import Count, Shape
 
 _LEAVE: Any = object()  # on the stack, below an element's children
-_FLOOR = [
-    _LEAVE
-] * 64  # below all, so that the list does not keep shrinking and growing
+# Below all, so that the list does not keep shrinking and growing.
+_FLOOR = [_LEAVE] * 24
 
 
 def descend(

@@ -75,9 +75,8 @@ class Move:
             self.inside = stage_of(kind, 0 if kind.children[0].holds == "many" else -1)
         self.text = self.shape.slot(kind.text_field) if kind.text_field else None
         self.parse = None if kind.has_plain_text else kind.text.parse
-        self.least_text = (
-            None if kind.has_plain_text else ""
-        )  # even none has to be parsed
+        # Even no text has to be parsed.
+        self.least_text = None if kind.has_plain_text else ""
 
 
 def stage_of(kind: Any, index: Any) -> Stage:

@@ -79,9 +79,8 @@ def _is_disputed(character: str, codec: str) -> bool:
         or (category in ("Cc", "Co") and not character.isascii())
         or (codec == "euc_kr" and len(spelt) > 2)  # made up of several letters
         or (codec == "cp950" and b"\xc6\xa1" <= spelt < b"\xc9")
-        or (
-            codec in ("cp1255", "cp1258") and category == "Mn"
-        )  # joined to the letter before
+        # joined to the letter before
+        or (codec in ("cp1255", "cp1258") and category == "Mn")
     )
 
 

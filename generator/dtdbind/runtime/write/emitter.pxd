@@ -10,7 +10,7 @@ cdef class Emitter:
     cdef Sink sink
     cdef public list parts
 
-    @cython.locals(room=Py_ssize_t, level=Py_ssize_t, is_old=bint, is_plain=bint, indented=str, own=str)
+    @cython.locals(room=Py_ssize_t, level=Py_ssize_t, count=Py_ssize_t, is_old=bint, is_plain=bint, indented=str, own=str)
     cpdef tree(self, root, scope, str lead=*, depth=*)
 
 cpdef bint keeps_space(str tag, nodes) except -1

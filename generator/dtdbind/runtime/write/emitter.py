@@ -83,11 +83,12 @@ class Emitter:
                 else:
                     inner, closing, below = scope, shape.closing, shape.nodes(node)
                 sink.add(tag)
-                if len(below) == 0:
+                count = len(below)
+                if not count:
                     sink.add("/>")
                     continue
                 sink.add(">")
-                if extra is None and len(below) == 1 and type(below[0]) is str:
+                if count == 1 and extra is None and type(below[0]) is str:
                     sink.add(sink.escape(below[0]))
                     sink.add(closing)
                     continue
@@ -101,7 +102,7 @@ class Emitter:
                 else:
                     stack.append((nodes, closing, scope, indented))
                     indented = ""
-                if inner is not scope or not level:
+                if not level or inner is not scope:
                     scope = inner.within({})
                     origin = None
                 nodes = iter(below)

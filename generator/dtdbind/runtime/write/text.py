@@ -6,14 +6,19 @@ from collections.abc import Callable
 from typing import Any
 
 
-class Sink:
-    __slots__ = ("escape", "add")
+class Sink(list[str]):
+    __slots__ = ("escape", "_parts")
+
+    add = list.append
 
     def __init__(self, function: Callable[[str], str], keeps_line_ends: bool) -> None:
         self.escape = function
 
     def open(self, parts: list[Any]) -> None:
-        self.add = parts.append
+        self._parts = parts
+        self.clear()
 
     def flush(self) -> None:
-        """See that `parts` has all that was added."""
+        """Give `parts` all that was added, as one string."""
+        self._parts.append("".join(self))
+        self.clear()

@@ -42,9 +42,8 @@ _Parser, _Listener, _Translator = (
 )
 relay = compiled(Relay)
 
-_SMALL_BYTES = (
-    2**18
-)  # such a file is parsed in one go, with only the entities that it uses
+# Such a file is parsed in one go, with only the entities that it uses.
+_SMALL_BYTES = 2**18
 _BOM = b"\xef\xbb\xbf"
 
 

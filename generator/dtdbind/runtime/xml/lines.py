@@ -6,6 +6,11 @@ import re
 from bisect import bisect_right
 from typing import TypeAlias
 
+from ..base.compiled import compiled
+from .scanning import line_feeds
+
+count_line_feeds = compiled(line_feeds)
+
 LINE_END = re.compile(rb"\r\n?|\n")
 
 Spot: TypeAlias = tuple[int, int]
@@ -18,7 +23,7 @@ def _width(data: bytes) -> int:
 
 def advanced(spot: Spot, data: bytes) -> Spot:
     """The spot at the end of `data`, which starts at `spot`."""
-    ends, last = data.count(b"\n"), data.rfind(b"\n")
+    ends, last = count_line_feeds(data), data.rfind(b"\n")
     if b"\r" in data:
         ends += data.count(b"\r") - data.count(b"\r\n")
         last = max(last, data.rfind(b"\r"))

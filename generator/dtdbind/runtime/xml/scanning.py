@@ -10,3 +10,7 @@ def find(text: bytes, needle: bytes, start: int) -> int:
 def skip_to_reference(text: bytes) -> int:
     """An offset before which no entity is referred to, or -1 if none is at all."""
     return text.find(b"&")
+
+
+def line_feeds(text: bytes) -> int:
+    return text.count(b"\n")
