@@ -22,9 +22,8 @@ class Group(list[Any]):
     ranks: list[int] | None = None
     order: Order | None = None
     room = Room(0)
-    _vacated: tuple[int, int] | None = (
-        None  # index and rank, if the last edit was a pop
-    )
+    # The index and rank, if the last edit was a pop.
+    _vacated: tuple[int, int] | None = None
 
     def twin(self) -> Group:
         twin = Group(self)
