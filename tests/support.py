@@ -10,6 +10,7 @@ import sys
 import tracemalloc
 import warnings
 from pathlib import Path
+from unittest.mock import patch
 
 import black
 import pytest
@@ -147,17 +148,16 @@ def lxml_tree(data):
     return etree.fromstring(data, etree.XMLParser(no_network=True, huge_tree=True))
 
 
-def peak_memory(work):
-    """The most that `work(attempt)` allocates at a time, in the better of two attempts.
+def peak_memory(work, *arguments):
+    """The most that a call has allocated at a time.
 
-    Now and then Python rebuilds its table of interned strings, which takes megabytes.
+    pathlib interns names. Now and then that has Python rebuild its table of them,
+    which takes megabytes, so it is turned off.
     """
-    peaks = []
-    for attempt in range(2):
+    with patch("sys.intern", str):
         tracemalloc.start()
         try:
-            work(attempt)
-            peaks.append(tracemalloc.get_traced_memory()[1])
+            work(*arguments)
+            return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
-    return min(peaks)

@@ -164,8 +164,7 @@ def test_the_text_of_skipped_elements_is_not_held(manual, form, strict):
         bulk(1, f"<listing>{form.format('é words' * 1_000_000)}</listing>").encode()
     )
 
-    def read(_):
-        file.seek(0)
+    def read():
         assert len([*manual.stream(file, manual.Title, strict=strict)]) == 2
 
     assert peak_memory(read) < 3_000_000

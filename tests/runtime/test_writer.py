@@ -144,7 +144,7 @@ def test_a_file_that_has_failed_is_not_finished(manual):
 
 def test_memory_does_not_grow_with_the_children(manual, tmp_path):
     def peak(count):
-        def fill(_):
+        def fill():
             with manual.writer(
                 tmp_path / "out.xml", titled(manual.Book, manual)
             ) as out:

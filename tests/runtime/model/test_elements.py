@@ -230,8 +230,7 @@ def test_a_stream_needs_no_more_memory_for_a_longer_file():
             f'<HSReplay version="1"><Game>{players}</Game></HSReplay>'.encode()
         )
 
-        def read(_):
-            file.seek(0)
+        def read():
             assert sum(1 for _ in hsreplay.stream(file, hsreplay.Player)) == count
 
         return peak_memory(read)

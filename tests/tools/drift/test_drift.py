@@ -343,7 +343,7 @@ def test_memory_does_not_grow_with_a_file(tmp_path):
     def peak(count):
         write(tmp_path, {"big.xml": holding(f"{n:0120}" for n in range(count))})
 
-        def survey(_):
+        def survey():
             (departure,) = survey_file(
                 grammar, tmp_path / "big.xml"
             ).departures.values()

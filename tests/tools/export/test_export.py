@@ -335,16 +335,13 @@ def test_inheriting_an_unknown_attribute_is_an_error(exported, tmp_path):
 
 def test_memory_does_not_grow_with_a_file(bind, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
-    package = bind(NESTED)
-
-    def peak(count):
+    package, peaks = bind(NESTED), []
+    for count in (1, 5_000, 50_000):
         write(tmp_path, {"in.xml": f"<r><a>{'<b>some more text</b>' * count}</a></r>"})
-        outs = [tmp_path / f"{count}-{n}" for n in range(2)]
-        most = peak_memory(lambda n: export(package, [tmp_path / "in.xml"], outs[n]))
-        assert rows(outs[0] / "b", "_position") == [(n,) for n in range(count)]
-        return most
-
-    assert 2 * peak(5_000) > peak(50_000)
+        out = tmp_path / str(count)
+        peaks.append(peak_memory(export, package, [tmp_path / "in.xml"], out))
+        assert rows(out / "b", "_position") == [(n,) for n in range(count)]
+    assert peaks[2] < 2 * peaks[1]
 
 
 PROSE = """<!ELEMENT p (#PCDATA | p | b | list | any)*> <!ELEMENT b (#PCDATA)>
@@ -383,17 +380,14 @@ def test_a_text_over_the_limit_is_null_and_those_inside_it_are_not(
 def test_memory_does_not_grow_with_a_mixed_root(bind, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
     monkeypatch.setattr("dtdbind.tools.export.prose.MOST_CHARACTERS", 10_000)
-    package = bind(PROSE, roots=["p"])
-
-    def peak(count):
+    package, peaks = bind(PROSE, roots=["p"]), []
+    for count in (1, 1_000, 10_000):
         write(
             tmp_path, {"in.xml": f"<p>{('<p>' + 'word ' * 100 + '</p>') * count}</p>"}
         )
-        return peak_memory(
-            lambda n: export(package, [tmp_path / "in.xml"], tmp_path / f"{count}-{n}")
-        )
-
-    assert 2 * peak(1_000) > peak(10_000)
+        out = tmp_path / str(count)
+        peaks.append(peak_memory(export, package, [tmp_path / "in.xml"], out))
+    assert peaks[2] < 2 * peaks[1]
 
 
 def test_documents_end_to_end_are_numbered_through_the_file(exported):

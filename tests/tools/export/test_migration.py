@@ -220,13 +220,10 @@ def test_a_migration_may_stop_at_any_step(tmp_path, monkeypatch, killed):
 
 def test_memory_does_not_grow_with_a_migrated_file(versions, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
-
-    def peak(count):
+    peaks = []
+    for count in (1, 2_000, 20_000):
         write(tmp_path, {"in.xml": f"<r>{'<t>some more text</t>' * count}</r>"})
-        for out in (outs := [f"{count}-a", f"{count}-b"]):
-            export(versions[0], ["in.xml"], out)
-        most = peak_memory(lambda n: export(versions[1], [], outs[n]))
+        export(versions[0], ["in.xml"], out := str(count))
+        peaks.append(peak_memory(export, versions[1], [], out))
         assert pq.read_table(f"{out}/t")["_position"].to_pylist() == [*range(count)]
-        return most
-
-    assert 2 * peak(2_000) > peak(20_000)
+    assert peaks[2] < 2 * peaks[1]
