@@ -77,8 +77,6 @@ class ValueType(Generic[T]):
 
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
-        if type(value) is str and self.spell is str.__str__:
-            return escape_attribute(self.spell(value))
         if isinstance(value, datetime) and DATETIME in self.options:
             # Common, never cached, and needs no escaping.
             return datetime.isoformat(value)

@@ -102,7 +102,7 @@ class Emitter:
                 else:
                     stack.append((nodes, closing, scope, indented))
                     indented = ""
-                if not level or inner is not scope:
+                if inner is not scope or not level:
                     scope = inner.within({})
                     origin = None
                 nodes = iter(below)
