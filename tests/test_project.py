@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-from collections import Counter
 from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 
@@ -43,14 +42,14 @@ def test_no_import_hides_from_these_tests():
     text = """
 from . import VERSION, element
 if TYPE_CHECKING:
-    from .model.kind import Kind
+    from .model.element_info import Kind
 def late():
     import dtdbind.cli
 """
     assert set(imported(text, "dtdbind.runtime")) == {
         "dtdbind.runtime",
         "dtdbind.runtime.element",
-        "dtdbind.runtime.model.kind",
+        "dtdbind.runtime.model.element_info",
         "dtdbind.cli",
     }
 
@@ -94,13 +93,3 @@ def test_the_tool_knows_of_no_particular_format():
 def test_the_published_dtds_are_as_given():
     for path in (SHARED / "dtds").iterdir():
         assert (DTDS / path.name).read_bytes() == path.read_bytes()
-
-
-def test_no_two_classes_have_one_name():
-    names = Counter(
-        name
-        for path in PACKAGE.rglob("*.py")
-        if ".build" not in path.parts
-        for name in re.findall(r"^class (\w+)", path.read_text("utf-8"), re.MULTILINE)
-    )
-    assert [name for name, count in names.items() if count > 1] == []

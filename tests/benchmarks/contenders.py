@@ -77,7 +77,7 @@ class Dtdbind:
         declared = read_schema(format.dtd).elements
 
         def fields_of(cls):
-            kind = cls._kind
+            kind = cls._info
             known = declared.get(kind.name, kind).attributes
             fields = [a.field for a in kind.attributes.values() if a.name in known]
             return fields + [kind.text_field] * bool(kind.text_field), None

@@ -86,7 +86,7 @@ class Anything:
 def test_a_child_that_is_no_node_raises_in_both(odd, nesting):
     for package in nesting:
         document = package.loads("<a><b/></a>")
-        getattr(document.root, document.root._kind.fields[-1]).append(odd)
+        getattr(document.root, document.root._info.fields[-1]).append(odd)
         root = document.root
         for action in (root.to_xml, root.to_dict, root.to_text, document.to_bytes):
             with pytest.raises((package.XmlError, TypeError, AttributeError)):

@@ -71,7 +71,7 @@ def hooks(own):
 
 
 def children(box):
-    return getattr(box, box._kind.fields[-1])
+    return getattr(box, box._info.fields[-1])
 
 
 def items(count, start=0):
@@ -242,7 +242,7 @@ def test_a_long_run_keeps_no_memory_and_no_references(name, folder):
         gc.collect()
 
     item = READERS["load"](package, items(5))[-1]
-    watched = [package.Item, package.Box, package.Item._shape, item.way, item._kind]
+    watched = [package.Item, package.Box, package.Item._shape, item.way, item._info]
 
     def held_after(count):
         quietly(rounds, count)

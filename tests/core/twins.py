@@ -56,7 +56,7 @@ def facts(top):
     return [
         (
             type(e).__name__,
-            [(f, outcome(shown, e, f)) for f in e._kind.fields],
+            [(f, outcome(shown, e, f)) for f in e._info.fields],
             (e._origin.stated, e._origin.namespaces, e._at),
             e._extra is None or (e._extra.attributes, brief(e._extra.children)),
         )
@@ -118,14 +118,14 @@ def edit(random, document):
     """Move a value from one element to another, or disturb a list."""
     elements = list(document.iter())
     element = random.choice(elements)
-    if not element._kind.fields:
+    if not element._info.fields:
         return
-    field = random.choice(element._kind.fields)
+    field = random.choice(element._info.fields)
     value = getattr(element, field)
     if isinstance(value, list):
         value[:] = random.choice([value[::-1], value[1:], value + value[:1]])
     elif not hasattr(value, "xml_name"):
-        donor = random.choice([e for e in elements if e._kind is element._kind])
+        donor = random.choice([e for e in elements if e._info is element._info])
         setattr(element, field, getattr(donor, field))
 
 

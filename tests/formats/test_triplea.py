@@ -293,7 +293,7 @@ def test_renaming_the_most_used_names_of_a_real_map_leaves_none_stale(path):
     doc = triplea.load(path)
     assert messages(doc) == []
     counts = Counter(item for item, _, _ in items(lxml_tree(path.read_bytes())))
-    owners = Counter(e.name for e in doc.iter() if e._kind.key)
+    owners = Counter(e.name for e in doc.iter() if e._info.key)
     chosen = [
         max(alone, key=lambda element: counts[element.name])
         for cls in (Unit, Player, Territory)
@@ -313,7 +313,7 @@ def test_changing_a_quantity_is_saved_without_validating(monkeypatch, tmp_path):
     doc = load(FORTS)
     next(doc.iter(triplea.Cost)).quantity += 1
     with monkeypatch.context() as patch:
-        patch.delattr("dtdbind.runtime.save.draft.problems_in")
+        patch.delattr("dtdbind.runtime.save.plan.problems_in")
         doc.save(tmp_path / "out.xml")
     next(doc.iter(triplea.Cost)).quantity = 2**31
     with pytest.raises(triplea.XmlError, match="to 2147483647"):

@@ -69,14 +69,14 @@ def test_our_verdict_is_lxmls_and_what_we_write_reads_back_equal(seed, bind):
 
 def lists_in(element):
     return [
-        getattr(element, c.field) for c in element._kind.children if c.holds == "many"
+        getattr(element, c.field) for c in element._info.children if c.holds == "many"
     ]
 
 
 def edit(random, document, donor):
     """Make one random edit, which may take an element from the donor."""
     element = random.choice(list(document.iter()))
-    kind, lists = element._kind, lists_in(element)
+    kind, lists = element._info, lists_in(element)
     siblings = random.choice(lists) if lists else []
     members = [node for node in siblings if not isinstance(node, str)]
     place = random.randint(0, len(siblings))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..dtd.schema import Schema
 from ..runtime.grammar.declarations import Attribute
-from ..runtime.model.kind import Holds
+from ..runtime.model.element_info import Holds
 from .rules import Rules
 from .settings import Settings
 from .values import Value

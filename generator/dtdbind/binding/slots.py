@@ -12,7 +12,7 @@ from collections.abc import Callable, Container, Iterable
 from typing import NamedTuple
 
 from ..runtime.grammar.content import Model
-from ..runtime.model.kind import Holds
+from ..runtime.model.element_info import Holds
 
 
 class Slot(NamedTuple):

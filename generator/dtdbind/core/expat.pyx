@@ -119,7 +119,7 @@ cdef void on_instruction(Parser parser, const char* target, const char* data) ex
         return
     parser.is_busy = True
     parser.flush()
-    held(parser).remark(name_of(target))
+    held(parser).comment_or_pi(name_of(target))
     parser.is_busy = False
 
 
@@ -129,12 +129,12 @@ cdef void on_comment(Parser parser, const char* data) except *:
 
 
 cdef void on_other(Parser parser, const char* data, int size) except *:
-    """The interface has no handler for the start of a CDATA section."""
+    """The interface has no handler for the start of a CDATA cdata."""
     if parser.is_busy or size != 9 or memcmp(data, b"<![CDATA[", 9):
         return
     parser.is_busy = True
     parser.flush()
-    held(parser).section()
+    held(parser).cdata()
     parser.is_busy = False
 
 
@@ -157,7 +157,7 @@ cdef class Parser:
         self.listener = listener
         api.SetElementHandler(self.expat, <void*>on_start, <void*>on_end)
         api.SetCharacterDataHandler(self.expat, <void*>on_text)
-        if listener.wants_remarks:
+        if listener.wants_comments:
             api.SetCommentHandler(self.expat, <void*>on_comment)
             api.SetProcessingInstructionHandler(self.expat, <void*>on_instruction)
             api.SetDefaultHandlerExpand(self.expat, <void*>on_other)

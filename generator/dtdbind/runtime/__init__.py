@@ -7,7 +7,7 @@ them, join them into the public classes.
 
 from typing import TYPE_CHECKING
 
-VERSION_2 = VERSION = 2
+VERSION_3 = VERSION = 3
 """Of what generated code and the commands use. A package imports the name of its own."""
 
 if not TYPE_CHECKING:

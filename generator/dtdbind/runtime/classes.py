@@ -15,8 +15,8 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element, Extra
-from .model.arranging import fill_views
-from .model.group import Group, successor
+from .model.child_list import ChildList, successor
+from .model.child_order import fill_views
 from .model.views import View
 
 E = TypeVar("E", bound=Element)
@@ -64,7 +64,7 @@ def _taking_any_iterable(slot: Any) -> property:
         elif element._shape.has_text:
             store(element, [*nodes])
         else:  # it has views
-            store(element, Group(nodes))
+            store(element, ChildList(nodes))
 
     return property(load, assign)
 

@@ -13,28 +13,28 @@ from typing import Any, Generic, Literal, TypeVar, cast, overload
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
-from .check.breaches import breaches_in, with_breaches
+from .check.user_rules import rule_violations_in, with_rule_violations
 from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import keys_in
 from .keys.comments import Comments
-from .keys.index import Index, Seat
+from .keys.index import Index, ParentSlot
 from .keys.mentions import Mention, Mentions, left_by, uses
 from .keys.renaming import rename
 from .model.copying import flatten, rebuild
-from .model.damage import mark_damaged
-from .model.extra import Damage, joined
-from .model.kind import BaseElement, Binding
+from .model.element_info import BaseElement, Binding
+from .model.extra import InvalidValue, joined
+from .model.invalid_values import mark_invalid
 from .model.tree import elements, walk
 from .read.reading import read
 from .read.recovery import position_of
-from .save.disk import Ledger, is_same_file
-from .save.draft import Draft, problems_in
-from .save.heading import Heading, heading_of
+from .save.disk import FileDigests, is_same_file
+from .save.editable_prolog import EditableProlog, editable_prolog_of
 from .save.parts import Inline, Past
-from .xml.assembly import Assembly, Span
+from .save.plan import SavePlan, problems_in
 from .xml.events import Events
-from .xml.includes import assemble, read_source
+from .xml.expanded_source import ExpandedSource, Span
+from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
 Root = TypeVar("Root", bound=Element)
@@ -61,12 +61,14 @@ class Document(Searchable, Generic[Root]):
     A new document's DOCTYPE names the DTD's file; `system_id=None` leaves it out.
     """
 
-    _assembly: Assembly | None = None
-    _heading: Heading | None = None  # of a loaded document, once it has been asked for
+    _expanded: ExpandedSource | None = None
+    _prolog: EditableProlog | None = (
+        None  # of a loaded document, once it has been asked for
+    )
     _reworded: dict[Span, bytes] | None = None  # comments that mentions changed
     _index: Index | None = None
-    _ledger: Ledger | None = None
-    _forced: Draft | None = None  # the last save made with check=False
+    _digests: FileDigests | None = None
+    _forced: SavePlan | None = None  # the last save made with check=False
     _loaded: Sequence[BaseElement] = ()  # of a document of several files
 
     def __init__(
@@ -78,18 +80,18 @@ class Document(Searchable, Generic[Root]):
     ) -> None:
         self.root: Root = checked_root(root)
         named = (
-            root._kind.binding.system_id if system_id is Default.DTD_FILE else system_id
+            root._info.binding.system_id if system_id is Default.DTD_FILE else system_id
         )
-        self._heading = Heading(named, public_id)
+        self._prolog = EditableProlog(named, public_id)
 
     def _top(self) -> Element:
         return self.root
 
-    def _head(self) -> Heading:
-        if self._heading is None:
-            assert self._assembly is not None
-            self._heading = heading_of(self._assembly.own_dialect.prolog)
-        return self._heading
+    def _head(self) -> EditableProlog:
+        if self._prolog is None:
+            assert self._expanded is not None
+            self._prolog = editable_prolog_of(self._expanded.main_doctype.prolog)
+        return self._prolog
 
     @property
     def system_id(self) -> str | None:
@@ -166,9 +168,9 @@ class Document(Searchable, Generic[Root]):
 
     def position(self, element: Element) -> Position | None:
         """The file, line and column that an element was loaded from; None for a new one."""
-        assembly = element._origin.assembly
-        is_loaded = assembly is not None and (
-            assembly is self._assembly or assembly.source.path
+        expanded = element._origin.expanded
+        is_loaded = expanded is not None and (
+            expanded is self._expanded or expanded.source.path
         )
         return position_of(element) if is_loaded else None
 
@@ -178,7 +180,7 @@ class Document(Searchable, Generic[Root]):
         `Element` stands for any class.
         """
         text, noun = str(key), "element"
-        if (declared := getattr(kind, "_kind", None)) is not None:
+        if (declared := getattr(kind, "_info", None)) is not None:
             if declared.key is None:
                 raise XmlError(
                     f"{kind.__name__} has no key; name one under `keys` in the settings"
@@ -218,18 +220,18 @@ class Document(Searchable, Generic[Root]):
         seat = self._seat(element)
         parent, siblings = seat.parent, cast("list[Any]", seat.siblings())
         holds = next(
-            (c.holds for c in parent._kind.children if c.field == seat.field), None
+            (c.holds for c in parent._info.children if c.field == seat.field), None
         )
         if holds == "maybe":
             setattr(parent, seat.field, None)
         elif holds == "one":
             cause = f"<{parent.xml_name}> lost its required child <{element.xml_name}>"
-            mark_damaged(
-                parent, seat.field, Damage(None, f"{cause}; assign .{seat.field}")
+            mark_invalid(
+                parent, seat.field, InvalidValue(None, f"{cause}; assign .{seat.field}")
             )
         else:
             del siblings[seat.position]
-            if holds and parent._kind.has_text and not parent._extra:
+            if holds and parent._info.has_text and not parent._extra:
                 around = slice(max(seat.position - 1, 0), seat.position + 1)
                 siblings[around] = joined(siblings[around])
         return Mentions(partial(left_by, self.root, element, self._all_comments()))
@@ -252,14 +254,14 @@ class Document(Searchable, Generic[Root]):
     def _all_comments(self) -> Comments:
         if self._reworded is None:
             self._reworded = {}
-        return Comments(self._assembly, lambda: self.comments, self._reworded)
+        return Comments(self._expanded, lambda: self.comments, self._reworded)
 
     @collector_paused
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
         try:
             draft = self._draft("none")
-            return [*draft.merged(draft.problems, breaches_in(self.root, self))]
+            return [*draft.merged(draft.problems, rule_violations_in(self.root, self))]
         except XmlError as error:  # it cannot be written at all
             file, line, column = error.file, error.line, error.column
             return [
@@ -294,45 +296,47 @@ class Document(Searchable, Generic[Root]):
                 " mend them, or pass check=False"
             )
             raise XmlError(message, file=name_of(path), problems=problems)
-        self._ledger = self._ledger or Ledger(self._sources())
+        self._digests = self._digests or FileDigests(self._sources())
         if isinstance(path, str | os.PathLike):
-            self._ledger.write(draft, os.fspath(path), inline == "none", overwrite)
+            self._digests.write(draft, os.fspath(path), inline == "none", overwrite)
         else:
-            self._ledger.write_into(draft, path)
+            self._digests.write_into(draft, path)
         if not check:
             self._forced = draft.freeze()
 
-    def _introduced(self, draft: Draft) -> list[Violation]:
-        breaches = draft.new_breaches(self, self._forced, _document_of)
+    def _introduced(self, draft: SavePlan) -> list[Violation]:
+        breaches = draft.new_rule_violations(self, self._forced, _document_of)
         return draft.merged(draft.introduced(self._forced), breaches)
 
     def _sources(self) -> list[Source]:
-        if (assembly := self._assembly) is None:
+        if (expanded := self._expanded) is None:
             return []
         return [
-            assembly.source,
-            *(assembly.folder.files.values() if assembly.folder else ()),
+            expanded.source,
+            *(expanded.folder.files.values() if expanded.folder else ()),
         ]
 
     def _inline_for(self, target: Output) -> Inline:
         """Included files change only with the file that they were included from."""
-        if (assembly := self._assembly) is None or assembly.folder is None:
+        if (expanded := self._expanded) is None or expanded.folder is None:
             return "none"
         if not isinstance(target, str | os.PathLike):
             return "edited"
-        ours, theirs = assembly.source.path, os.path.abspath(target)
+        ours, theirs = expanded.source.path, os.path.abspath(target)
         if ours and is_same_file(ours, theirs):
             return "none"
-        if os.path.realpath(theirs) in assembly.folder.files:
+        if os.path.realpath(theirs) in expanded.folder.files:
             message = "not saved: the document includes this file; choose another name"
             raise XmlError(message, file=os.fspath(target))
-        folder = os.path.dirname(ours) or assembly.folder.path
+        folder = os.path.dirname(ours) or expanded.folder.path
         return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
-    def _draft(self, inline: Inline) -> Draft:
+    def _draft(self, inline: Inline) -> SavePlan:
         root = checked_root(self.root)
-        past = Past(self._ledger.saved if self._ledger else {}, self._are_loaded())
-        return Draft(root, self._assembly, self._heading, inline, past, self._reworded)
+        past = Past(self._digests.saved if self._digests else {}, self._are_loaded())
+        return SavePlan(
+            root, self._expanded, self._prolog, inline, past, self._reworded
+        )
 
     def _are_loaded(self) -> list[bool]:
         loaded = set(map(id, self._loaded))
@@ -343,7 +347,7 @@ class Document(Searchable, Generic[Root]):
             self._index = Index(self.root)
         return self._index
 
-    def _seat(self, element: Element) -> Seat:
+    def _seat(self, element: Element) -> ParentSlot:
         if (seat := self._indexed().seat(element)) is None:
             raise XmlError(f"this <{element.xml_name}> is not in the document")
         return seat
@@ -354,7 +358,7 @@ class Document(Searchable, Generic[Root]):
         )
 
     def __repr__(self) -> str:
-        origin = f" from {self._assembly.source.name!r}" if self._assembly else ""
+        origin = f" from {self._expanded.source.name!r}" if self._expanded else ""
         return f"<Document of {type(self.root).__name__}{origin}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
@@ -362,13 +366,13 @@ class Document(Searchable, Generic[Root]):
         return (
             records,
             self._are_loaded(),
-            self._assembly,
-            *deepcopy((self._heading, self._ledger, self._reworded)),
+            self._expanded,
+            *deepcopy((self._prolog, self._digests, self._reworded)),
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        records, are_loaded, self._assembly, *rest = state
-        self._heading, self._ledger, self._reworded = rest
+        records, are_loaded, self._expanded, *rest = state
+        self._prolog, self._digests, self._reworded = rest
         self.root = cast("Root", rebuild(records))
         self._loaded = list(compress(elements(self.root), are_loaded))
 
@@ -411,16 +415,16 @@ def _loaded(
     strict: bool,
     includes: FilePath | None,
 ) -> Document[Any]:
-    assembly = assemble(binding.grammar, source, includes)
-    element, recovery = read(binding, assembly, roots_for(binding, root))
-    document = _document_of(element, assembly)
-    if assembly.parts:
+    expanded = expand_source(binding.grammar, source, includes)
+    element, recovery = read(binding, expanded, roots_for(binding, root))
+    document = _document_of(element, expanded)
+    if expanded.parts:
         document._loaded = list(elements(element))
     if strict and (
-        problems := with_breaches(
-            problems_in(binding, assembly),
-            breaches_in(element, document),
-            Events(binding.grammar, assembly),
+        problems := with_rule_violations(
+            problems_in(binding, expanded),
+            rule_violations_in(element, document),
+            Events(binding.grammar, expanded),
         )
     ):
         message = (
@@ -431,7 +435,7 @@ def _loaded(
     return document
 
 
-def _document_of(root: BaseElement, assembly: Assembly) -> Document[Any]:
+def _document_of(root: BaseElement, expanded: ExpandedSource) -> Document[Any]:
     document: Document[Any] = object.__new__(Document)
-    document.root, document._assembly = root, assembly
+    document.root, document._expanded = root, expanded
     return document

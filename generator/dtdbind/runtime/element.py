@@ -10,15 +10,15 @@ from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
 from .model.comparing import equal
 from .model.copying import deep_copy, flatten, rebuild, shallow_copy
-from .model.extra import Surplus
-from .model.kind import BaseElement, Share
+from .model.element_info import BaseElement, Share
+from .model.extra import ExtraBase
 from .model.origin import MADE, Origin
 from .model.showing import represent
 from .model.tree import content, iterate
 from .read.reading import read
 from .read.recovery import not_declared, read_others
 from .write.tags import to_xml
-from .xml.includes import assemble
+from .xml.includes import expand_source
 from .xml.source import Source
 
 A = TypeVar("A", bound="Element")
@@ -28,7 +28,7 @@ D = TypeVar("D", bound="Element")
 E = TypeVar("E", bound="Element")
 
 
-class Extra(Surplus["Element | str"]):
+class Extra(ExtraBase["Element | str"]):
     """Undeclared attributes, and the children and text that have no field."""
 
     __slots__ = ()
@@ -121,9 +121,9 @@ class Element(BaseElement, Searchable):
     @classmethod
     def from_xml(cls, text: str | bytes) -> Self:
         """Read XML whose root is this element."""
-        kind = cls._kind
-        assembly = assemble(kind.grammar, Source(text, "<string>"), None)
-        element, recovery = read(kind.binding, assembly, [kind.name])
+        kind = cls._info
+        expanded = expand_source(kind.grammar, Source(text, "<string>"), None)
+        element, recovery = read(kind.binding, expanded, [kind.name])
         recovery.warn("Document(element).validate() lists them")
         return cast("Self", element)
 
@@ -196,7 +196,7 @@ def with_defaults(element: A, *fields: str) -> A:
     """Have these fields written even at their default; with none named, all. Gives the element."""
     names = {
         a.field: a.name
-        for a in element._kind.attributes.values()
+        for a in element._info.attributes.values()
         if a.default is not None
     }
     for field in fields:
@@ -207,7 +207,7 @@ def with_defaults(element: A, *fields: str) -> A:
             )
     origin, forced = element._origin, [names[field] for field in fields or names]
     element._origin = Origin(
-        origin.assembly,
+        origin.expanded,
         origin.namespaces,
         tuple(dict.fromkeys([*origin.stated, *forced])),
         tuple(dict.fromkeys([*origin.forced, *forced])),

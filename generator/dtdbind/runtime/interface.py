@@ -7,14 +7,14 @@ from io import BytesIO
 
 from .base.errors import Problem, XmlError
 from .base.files import FilePath, Input, Output, name_of, read_all
-from .check.breaches import Breach, breaches_in, with_breaches
+from .check.user_rules import RuleViolation, rule_violations_in, with_rule_violations
 from .check.validator import validate
 from .document import Document, loads, roots_for
 from .element import Element
-from .model.kind import Binding
+from .model.element_info import Binding
 from .read.reading import read_each
 from .read.recovery import Recovery
-from .save.heading import heading_of
+from .save.editable_prolog import editable_prolog_of
 from .streams import Writer
 from .xml.events import Events
 
@@ -46,7 +46,7 @@ class Interface:
             return self.events(file, includes)
 
         problems = validate(events(), roots)
-        return [*with_breaches(problems, [*self._breaches(events())], events())]
+        return [*with_rule_violations(problems, [*self._breaches(events())], events())]
 
     def to_dicts(
         self, source: Input, each: Sequence[str], includes: FilePath | None
@@ -84,12 +84,12 @@ class Interface:
         """It takes children that are not valid, as reading does."""
         return Writer(target, root, check=False)
 
-    def _breaches(self, events: Events) -> Iterator[Breach]:
+    def _breaches(self, events: Events) -> Iterator[RuleViolation]:
         """Of each document in a file, with the elements numbered through all of them."""
         recovery, before = Recovery(self.binding, events, (), keeps_text=False), 0
         for root in read_each(recovery, (Element,), None):
             document = Document(root)
-            document._heading = heading_of(events.dialect.prolog)
-            for breach in breaches_in(root, document):
+            document._prolog = editable_prolog_of(events.doctype.prolog)
+            for breach in rule_violations_in(root, document):
                 yield breach._replace(ordinal=before + breach.ordinal)
             before += sum(1 for _ in root.iter())

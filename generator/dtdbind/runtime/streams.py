@@ -21,11 +21,11 @@ from .base.files import (
     write_to,
 )
 from .base.memo import Memo
-from .check.meshes import sieve_for
+from .check.precheck_tables import sieve_for
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root, roots_for
 from .element import A, B, C, D, E, Element
-from .model.kind import Binding, Kind
+from .model.element_info import Binding, ElementInfo
 from .model.tree import content
 from .read.reading import read_each
 from .read.recovery import Recovery
@@ -35,7 +35,7 @@ from .write.tags import Tags, emitter
 from .xml.diagnosis import unknown_entity
 from .xml.entities import uses_entities
 from .xml.events import Events
-from .xml.includes import assemble
+from .xml.includes import expand_source
 from .xml.lines import count_line_feeds
 from .xml.namespaces import outermost
 from .xml.source import Source
@@ -158,10 +158,10 @@ class Streamer:
 
 
 def _streamer_of(cls: type[Element]) -> Streamer:
-    return Streamer(cls._kind.binding)
+    return Streamer(cls._info.binding)
 
 
-def _precedes(parent: Kind, names: tuple[str, str]) -> bool:
+def _precedes(parent: ElementInfo, names: tuple[str, str]) -> bool:
     """Whether a child that the root has goes before one that is written. Text has no name."""
     own, new = names
     if parent.has_text or not parent.name:
@@ -194,7 +194,7 @@ class Writer:
         system_id: SystemId = Default.DTD_FILE,
         public_id: str | None = None,
     ) -> None:
-        self._kind = kind = checked_root(root)._kind
+        self._info = kind = checked_root(root)._info
         self._target = target
         self._check = check
         self._tags = Tags(True)
@@ -221,8 +221,10 @@ class Writer:
         if self._was_opened:
             raise XmlError("a writer serves one `with` block; make another")
         self._was_opened = True
-        grammar, target = self._kind.grammar, self._target
-        head = assemble(grammar, Source(self._prolog + b"<_/>", name_of(target)), None)
+        grammar, target = self._info.grammar, self._target
+        head = expand_source(
+            grammar, Source(self._prolog + b"<_/>", name_of(target)), None
+        )
         self._events = Events(grammar, head)
         self._validator = Validator(self._events, ())
         self._matcher = self._validator.listener()
@@ -282,7 +284,7 @@ class Writer:
         return "".join(out.parts).encode()
 
     def _put(self, data: bytes, is_last: bool = False) -> None:
-        if stray := self._events.dialect.fatal_stray(data):
+        if stray := self._events.doctype.fatal_stray(data):
             message = f"not written: {unknown_entity(stray[1])}, or give a system_id"
             raise XmlError(message, file=self._events.name)
         if self._check:
@@ -327,7 +329,7 @@ class Writer:
                 message = "not written: the file failed earlier"
                 raise XmlError(message, file=self._events.name)
             if error is None:
-                lead = self._lead.rstrip(" ") * self._kind.branches
+                lead = self._lead.rstrip(" ") * self._info.branches
                 closing = f"{lead}{self._closing}\n".encode()
                 self._put(self._markup(self._waiting) + closing, True)
                 self._flush()

@@ -98,7 +98,7 @@ class Judge:
         problems: list[Problem] = []
         books: dict[object, Rulebook] = {}
         while events.has_more:
-            prolog = events.dialect.prolog
+            prolog = events.doctype.prolog
             # In a bulk file, each document may declare the entities of its own pictures.
             own = prolog.text if _SHAPES_THE_DTD.search(prolog.text) else b""
             key = (prolog.doctype, prolog.system_id, prolog.public_id, own)

@@ -274,7 +274,7 @@ def lists_in(element):
     """Each list, with the names that it is meant for."""
     name = element.xml_name
     lists = [(element.extra.children, ["odd", "b", "p", "m:math", "svg"])]
-    for field, holds, names in element._kind.children:
+    for field, holds, names in element._info.children:
         if holds == "many":
             lists += [(getattr(element, field), names or CHILDREN[name])] * 3
     return lists
@@ -390,7 +390,7 @@ class Editor:
         siblings, names = self.random.choice(lists_in(parent))
         if (
             siblings is getattr(parent, "children", None)
-            and parent._kind.has_text
+            and parent._info.has_text
             and self.random.random() < 0.5
         ):
             node = f"{self.text()}{next(self.author.numbers)}{self.text()}"
@@ -466,7 +466,7 @@ class Editor:
                 self.fill(new, [old])
 
     def set_text(self):
-        if element := self.pick(lambda e: e._kind.text_field and not e.extra.children):
+        if element := self.pick(lambda e: e._info.text_field and not e.extra.children):
             cut = self.random.randint(0, len(element.text))
             element.text = element.text[:cut] + self.text() + element.text[cut + 2 :]
             self.fill(element, [element.text])

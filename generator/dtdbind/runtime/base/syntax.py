@@ -23,7 +23,7 @@ _UNRESOLVED_NAME = f"\uffff([{_NAME_START}][{_NAME_REST}]*)\uffff"
 
 # For text that expat has accepted, or will judge. Use them with re.DOTALL.
 COMMENT = rb"<!--.*?-->|<\?.*?\?>"  # or a processing instruction
-SECTION = rb"<!\[CDATA\[.*?\]\]>"
+CDATA = rb"<!\[CDATA\[.*?\]\]>"
 TAG = rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>"""
 
 UNRESOLVED = "\uffff"

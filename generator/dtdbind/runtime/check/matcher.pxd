@@ -16,8 +16,8 @@ cdef class Matcher(Listener):
     cpdef start(self, str name, tag)
     cpdef end(self, str name)
     cpdef text(self, str piece)
-    cpdef section(self)
-    cpdef remark(self, str target)
+    cpdef cdata(self)
+    cpdef comment_or_pi(self, str target)
     cpdef foreign(self, namespaces)
     cpdef unresolved(self, str entity, str attribute)
 

@@ -16,7 +16,7 @@ from .place import ElementChecks, LinkedAttribute, Place, Shortcut, value_in
 class Matcher(Listener):
     def __init__(self, judge: Any) -> None:
         Listener.__init__(self)
-        self.wants_remarks = True
+        self.wants_comments = True
         self.judge = judge
         self.rules: dict[str, Any] = judge.known_rules
         self.count = self.depth = 0
@@ -142,12 +142,12 @@ class Matcher(Listener):
         elif not rules.has_text:
             self.judge.stray_text(place, piece)
 
-    def section(self) -> None:
+    def cdata(self) -> None:
         rules = self.top.rules
         if rules is not None and not rules.has_text:
             self.judge.stray(self.top, "a CDATA section")
 
-    def remark(self, target: str) -> None:
+    def comment_or_pi(self, target: str) -> None:
         rules = self.top.rules
         if rules is not None and rules.is_empty:
             self.judge.stray_remark(self.top, target)

@@ -13,8 +13,8 @@ from ..base.syntax import SPACE, unresolved_names
 from ..grammar.automaton import State
 from ..grammar.declarations import ElementType
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..xml.assembly import MARK_TARGET, Assembly
 from ..xml.events import Events
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.namespaces import Foreign
 from .links import Links
 from .matcher import Matcher
@@ -33,11 +33,13 @@ def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
     """Every problem, in document order. With `roots`, the root must be one of them."""
     validator = Validator(events, roots)
     events.run(validator.listener())
-    return by_position(validator.report.violations, events.assembly)
+    return by_position(validator.report.violations, events.expanded)
 
 
-def by_position(found: list[Violation], assembly: Assembly | None) -> list[Violation]:
-    if assembly is not None and assembly.parts:
+def by_position(
+    found: list[Violation], expanded: ExpandedSource | None
+) -> list[Violation]:
+    if expanded is not None and expanded.parts:
         return sorted(found, key=lambda problem: problem.ordinal)
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 
@@ -73,7 +75,7 @@ class Validator:
 
     def begin(self) -> bool:
         """Start on a document. Gives whether each of its tags must be judged."""
-        prolog = self.events.dialect.prolog
+        prolog = self.events.doctype.prolog
         self.standalone = self.events.own_doctype and prolog.standalone
         self.links = Links(
             self.grammar,

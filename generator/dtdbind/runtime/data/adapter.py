@@ -6,8 +6,8 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
+from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA
-from ..model.kind import BaseElement, Kind
 from .dumping import to_dict
 from .form import TAG, choice_for, required_fields
 from .loading import DataError, from_dict
@@ -33,7 +33,7 @@ def _validate(cls: type[BaseElement], data: object) -> BaseElement:
 
 
 @cache
-def _rivals(kind: Kind) -> list[tuple[frozenset[str], frozenset[str]]]:
+def _rivals(kind: ElementInfo) -> list[tuple[frozenset[str], frozenset[str]]]:
     """Of each other class: the keys that it needs, and those that it allows."""
     return [
         (frozenset(required_fields(other)), frozenset((*other.fields, EXTRA)))
@@ -46,9 +46,9 @@ def _serialise(cls: type[BaseElement], element: object) -> dict[str, Any]:
     """The field may be a union, so a tag is added if another class could be meant."""
     if not isinstance(element, cls):
         raise _core.PydanticSerializationUnexpectedValue(f"expected {cls.__name__}")
-    data = to_dict(element, tagged=not hasattr(cls, "_kind"))
+    data = to_dict(element, tagged=not hasattr(cls, "_info"))
     keys = {*data, *data.get(EXTRA, {}).get("unreadable", ())}
-    if any(needed <= keys <= allowed for needed, allowed in _rivals(element._kind)):
+    if any(needed <= keys <= allowed for needed, allowed in _rivals(element._info)):
         return {TAG: element.xml_name} | data
     return data
 
@@ -78,7 +78,7 @@ def openapi_schema(cls: type[BaseElement], handler: Any) -> Schema:
             links[name] = handler(_schemas.definitions_schema(pointer, [blank]))
         return dict(links[name])
 
-    own = getattr(cls, "_kind", None)
+    own = getattr(cls, "_info", None)
     module = (own.cls if own else cls).__module__
     links: dict[str, Schema] = {}
     is_input = handler.mode == "validation"

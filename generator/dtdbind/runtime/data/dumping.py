@@ -11,22 +11,22 @@ from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import declares_namespace
-from ..model.damage import damage_of
+from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA
-from ..model.kind import BaseElement, Kind
+from ..model.invalid_values import invalid_values_of
 from ..model.shapes import Shape
 from ..model.tree import by_field, in_order, refusal
 from ..xml.namespaces import Foreign, declaration_of
 from .codec import codec_of
+from .dict_encoder import ChildPlan, DictEncoder, Plan, ValuePlan
 from .form import TAG, attributes_in, choice_in, foreign_in
-from .unfolder import ChildPlan, Plan, Unfolder, ValuePlan
 
 _ChildPlan, _Plan, _ValuePlan = compiled(ChildPlan), compiled(Plan), compiled(ValuePlan)
-_Unfolder = compiled(Unfolder)
+_Unfolder = compiled(DictEncoder)
 
 
 def _plan(shape: Shape) -> Plan:
-    kind: Kind = shape.kind
+    kind: ElementInfo = shape.kind
     values, branches = [], []
     for name, attribute in kind.attributes.items():
         codec, text = codec_of(attribute.value), attribute.default
@@ -47,7 +47,7 @@ def _plan(shape: Shape) -> Plan:
     return _Plan(values, branches)
 
 
-class Advisor:
+class EncoderHooks:
     """Answers the unfolder."""
 
     tag = TAG
@@ -66,7 +66,7 @@ class Advisor:
         self, element: BaseElement, data: dict[str, Any], around: Foreign
     ) -> tuple[dict[str, Any], Foreign]:
         """An element's `extra`, its nodes as they are, and the bindings in force inside it."""
-        kind = element._kind
+        kind = element._info
         extra = {} if element._extra is None else _surplus(element)
         whole = data | {EXTRA: extra}
         inside = foreign_in(kind, whole, around)
@@ -108,7 +108,7 @@ def _surplus(element: BaseElement) -> dict[str, Any]:
         "children": extra._children,
         "unreadable": {
             field: damage.text if damage.nodes is None else damage.nodes
-            for field, damage in damage_of(element).items()
+            for field, damage in invalid_values_of(element).items()
         },
         "order": extra._order and _order(element),
     }
@@ -117,21 +117,21 @@ def _surplus(element: BaseElement) -> dict[str, Any]:
 
 def _order(element: BaseElement) -> list[object]:
     """The field of each node, unless they simply come field by field."""
-    order, text = in_order(element), element._kind.text_field
+    order, text = in_order(element), element._info.text_field
     usual = [field for field, nodes in by_field(element).items() for _ in nodes]
     if [field for field, _ in order] == usual:
         return []
     return [{field: node} if field == text else field for field, node in order]
 
 
-_ADVISOR = Advisor()
+_ADVISOR = EncoderHooks()
 
 
 @collector_paused
 def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, Any]:
     """With `tagged`, even the outermost object says which element it is."""
     unfolder = _Unfolder(_ADVISOR)
-    is_known = element._kind.name and not tagged
+    is_known = element._info.name and not tagged
     data: dict[str, Any] = unfolder.node(element, element._shape if is_known else None)
     unfolder.finish()
     return data

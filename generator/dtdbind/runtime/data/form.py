@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
+from ..model.element_info import BaseElement, Child, ElementInfo
 from ..model.extra import EXTRA
-from ..model.kind import BaseElement, Child, Kind
 from ..xml.namespaces import Foreign
 
 TAG = "xml_name"
@@ -19,24 +19,24 @@ TAG = "xml_name"
 class Choice(NamedTuple):
     """What may stand at a place: these elements, and perhaps text and `unknown` ones."""
 
-    kinds: Mapping[str, Kind]
+    kinds: Mapping[str, ElementInfo]
     has_text: bool = False
-    unknown: Kind | None = None
+    unknown: ElementInfo | None = None
 
     @property
-    def only(self) -> Kind | None:
+    def only(self) -> ElementInfo | None:
         """The element that needs no tag here, since nothing else could be meant."""
         if self.has_text or self.unknown or len(self.kinds) != 1:
             return None
         return next(iter(self.kinds.values()))
 
 
-def anything(kind: Kind) -> Choice:
+def anything(kind: ElementInfo) -> Choice:
     return Choice(kind.binding.kinds, True, kind.binding.unknown)
 
 
 @cache
-def choice_in(kind: Kind, child: Child) -> Choice:
+def choice_in(kind: ElementInfo, child: Child) -> Choice:
     if kind.content.form == "any":
         return anything(kind)
     kinds, names = kind.binding.kinds, child.names or kind.content.names()
@@ -45,7 +45,7 @@ def choice_in(kind: Kind, child: Child) -> Choice:
 
 def choice_for(cls: type[BaseElement]) -> Choice:
     """The elements that are instances of a class, which may be a base of many."""
-    own = getattr(cls, "_kind", None)
+    own = getattr(cls, "_info", None)
     kinds = [own] if own else list(_kinds_below(cls))
     if len({kind.binding for kind in kinds}) > 1:
         raise XmlError(
@@ -55,15 +55,15 @@ def choice_for(cls: type[BaseElement]) -> Choice:
     return Choice({kind.name: kind for kind in kinds if kind.name}, False, unknown)
 
 
-def _kinds_below(cls: type[BaseElement]) -> Iterator[Kind]:
+def _kinds_below(cls: type[BaseElement]) -> Iterator[ElementInfo]:
     for below in cls.__subclasses__():
-        if hasattr(below, "_kind"):
-            yield below._kind
+        if hasattr(below, "_info"):
+            yield below._info
         else:
             yield from _kinds_below(below)
 
 
-def required_fields(kind: Kind) -> list[str]:
+def required_fields(kind: ElementInfo) -> list[str]:
     """Those that an object must have, unless they are unreadable."""
     return [a.field for a in kind.attributes.values() if a.required] + [
         child.field
@@ -72,7 +72,7 @@ def required_fields(kind: Kind) -> list[str]:
     ]
 
 
-def attributes_in(kind: Kind, data: Mapping[str, Any]) -> dict[str, Any]:
+def attributes_in(kind: ElementInfo, data: Mapping[str, Any]) -> dict[str, Any]:
     """The attributes that an object has, by their names in XML."""
     declared = {
         name: data[attribute.field]
@@ -82,7 +82,7 @@ def attributes_in(kind: Kind, data: Mapping[str, Any]) -> dict[str, Any]:
     return {**declared, **data.get(EXTRA, {}).get("attributes", {})}
 
 
-def foreign_in(kind: Kind, data: Mapping[str, Any], around: Foreign) -> Foreign:
+def foreign_in(kind: ElementInfo, data: Mapping[str, Any], around: Foreign) -> Foreign:
     """The bindings in force in an object: those around it, and those that it makes."""
     bound = dict(around)
     for name, uri in attributes_in(kind, data).items():

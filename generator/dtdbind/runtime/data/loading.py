@@ -13,9 +13,9 @@ from ..base.memo import Memo
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
-from ..model.damage import healthy_class, mark_damaged
-from ..model.extra import EXTRA, Damage, Order
-from ..model.kind import BaseElement, Kind
+from ..model.element_info import BaseElement, ElementInfo
+from ..model.extra import EXTRA, InvalidValue, Order
+from ..model.invalid_values import declared_class, mark_invalid
 from ..model.origin import Origin
 from ..model.tree import by_field, remember
 from ..xml.namespaces import Foreign, declaration_of
@@ -137,7 +137,7 @@ def _value(codec: Codec, data: object, trail: Trail) -> Any:
     return items
 
 
-def _kind_of(data: Mapping[str, Any], choice: Choice, trail: Trail) -> Kind:
+def _kind_of(data: Mapping[str, Any], choice: Choice, trail: Trail) -> ElementInfo:
     name = data.get(TAG)
     if isinstance(name, str) and (kind := choice.kinds.get(name) or choice.unknown):
         return kind
@@ -154,7 +154,7 @@ def _kind_of(data: Mapping[str, Any], choice: Choice, trail: Trail) -> Kind:
 class _Layout:
     """A class's fields, by key."""
 
-    def __init__(self, kind: Kind) -> None:
+    def __init__(self, kind: ElementInfo) -> None:
         attributes = kind.attributes.values()
         self.keys = (*kind.fields, EXTRA, TAG)
         self.types: dict[str, ValueType[Any]] = {a.field: a.value for a in attributes}
@@ -229,7 +229,7 @@ class _Loader:
         trail: Trail,
         around: Foreign,
     ) -> Foreign:
-        kind = element._kind
+        kind = element._info
         layout = _layout_of(kind)
         element._at, element._extra = 0, None
         values: dict[str, Any] = dict(layout.optional)
@@ -258,8 +258,8 @@ class _Loader:
         if kind.text_field:
             values.setdefault(kind.text_field, "")
         for key, value in values.items():
-            if type(value) is Damage:
-                mark_damaged(element, key, value)
+            if type(value) is InvalidValue:
+                mark_invalid(element, key, value)
             else:
                 setattr(element, key, value)
         if "order" in extra:
@@ -276,7 +276,7 @@ class _Loader:
         owner: Trail,
     ) -> Mapping[str, Any]:
         """Check an object's `extra`, and give the element what is in it, but for its order."""
-        kind, trail = element._kind, (owner, EXTRA)
+        kind, trail = element._info, (owner, EXTRA)
         extra = _object(data[EXTRA], trail)
         _check_keys(extra, _EXTRA_KEYS, trail)
 
@@ -307,7 +307,7 @@ class _Loader:
         return extra
 
     def _unreadable(
-        self, kind: Kind, field: str, found: object, trail: Trail, owner: Trail
+        self, kind: ElementInfo, field: str, found: object, trail: Trail, owner: Trail
     ) -> object:
         """The damage of a field; or its value, if what the file had fits by now."""
         layout = _layout_of(kind)
@@ -328,7 +328,7 @@ class _Loader:
             except ValueError:
                 cause = layout.types[field].complaint(text)
         message = f"{_path((owner, field))}: {cause}; assign .{field}"
-        return Damage(text, message, nodes=nodes)
+        return InvalidValue(text, message, nodes=nodes)
 
 
 def _unresolved(texts: Iterable[str]) -> str:
@@ -338,7 +338,7 @@ def _unresolved(texts: Iterable[str]) -> str:
 
 def _restore_order(element: BaseElement, data: object, trail: Trail) -> None:
     """The lists may have been edited since, so the order need not have all their nodes."""
-    kind = element._kind
+    kind = element._info
     fields = [*_layout_of(kind).choices, EXTRA]
     waiting = {
         field: (node for node in nodes if not isinstance(node, str) or node)
@@ -361,7 +361,7 @@ def _restore_order(element: BaseElement, data: object, trail: Trail) -> None:
 def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """With `choice`, the element is one of those, and `cls` only a base of them."""
     loader = _Loader()
-    own = healthy_class(object.__new__(cls)) if hasattr(cls, "_kind") else None
+    own = declared_class(object.__new__(cls)) if hasattr(cls, "_info") else None
     choice = choice or choice_for(cls)
     top = (choice.only.cls if choice.only else cls).__name__
     element: E = loader.node(data, choice, top, own)

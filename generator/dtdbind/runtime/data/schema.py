@@ -15,8 +15,8 @@ from typing import Any, TypeAlias
 from urllib.parse import quote
 
 from ..grammar.values import ValueType
+from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA
-from ..model.kind import BaseElement, Kind
 from .codec import codec_of
 from .form import TAG, Choice, choice_for, choice_in, required_fields
 
@@ -138,10 +138,10 @@ class Describer:
             self._pending.append((name, make))
         return self._link(self._names[key])
 
-    def reference(self, kind: Kind) -> Schema:
+    def reference(self, kind: ElementInfo) -> Schema:
         return self._refer(kind, kind.cls.__name__, partial(self.element, kind))
 
-    def element(self, kind: Kind) -> Schema:
+    def element(self, kind: ElementInfo) -> Schema:
         cls, fields = kind.cls, dict[str, Schema]()
         for attribute in kind.attributes.values():
             fields[attribute.field] = schema = _value(attribute.value)
@@ -208,7 +208,7 @@ class Describer:
 
 def json_schema(cls: type[BaseElement]) -> Schema:
     describer = Describer(lambda name: {"$ref": f"#/$defs/{quote(name)}"})
-    own = getattr(cls, "_kind", None)
+    own = getattr(cls, "_info", None)
     top = describer.element(own) if own else describer.choice(choice_for(cls))
     draft = "https://json-schema.org/draft/2020-12/schema"
     return {"$schema": draft, **top, "$defs": describer.definitions()}

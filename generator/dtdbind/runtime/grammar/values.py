@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar, cast
 from ..base.errors import alternatives, quoted
 from ..base.memo import Memo
 from ..base.syntax import SPACE, collapse, escape_attribute, tokens
-from .clocks import Format, iso_date, iso_datetime, iso_time
+from .datetimes import Format, iso_date, iso_datetime, iso_time
 
 T = TypeVar("T")
 U = TypeVar("U")

@@ -8,15 +8,15 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from ..base.errors import Position
-from ..base.syntax import COMMENT, SECTION, TAG
-from ..model.kind import BaseElement
+from ..base.syntax import CDATA, COMMENT, TAG
+from ..model.element_info import BaseElement
 from ..write.prolog import comment
-from ..xml.assembly import Assembly, Span
-from ..xml.includes import expanded
-from .spots import Spot
+from ..xml.expanded_source import ExpandedSource, Span
+from ..xml.includes import with_entities_expanded
+from .text_locations import TextLocation
 
 # What is not a tag comes first, so that no "<" inside it is taken for markup.
-_OPAQUE = re.compile(rb"%b|%b" % (COMMENT, SECTION), re.DOTALL)
+_OPAQUE = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 _MARKUP = re.compile(rb"%b|(</)|(%b)" % (_OPAQUE.pattern, TAG), re.DOTALL)
 
 
@@ -26,7 +26,7 @@ class Comments(NamedTuple):
     `edited` has the new markup of any other, by its span in the expanded text.
     """
 
-    assembly: Assembly | None
+    expanded: ExpandedSource | None
     leading: Callable[[], list[str]]
     edited: dict[Span, bytes]
 
@@ -35,15 +35,17 @@ class Comments(NamedTuple):
     ) -> dict[int, list[CommentSpot]]:
         """By the number of the element that each stands in; 0 for those outside the root."""
         found: dict[int, list[CommentSpot]] = defaultdict(list)
-        whole = self.assembly and expanded(root._kind.grammar, self.assembly)
+        whole = self.expanded and with_entities_expanded(
+            root._info.grammar, self.expanded
+        )
         for index, text in enumerate(self.leading()):
             if wanted(text):
                 first_line = f"<!--{text}".partition("\n")[0].encode(errors="replace")
-                start = whole.dialect.prolog.text.find(first_line) if whole else -1
+                start = whole.doctype.prolog.text.find(first_line) if whole else -1
                 found[0].append(_Leading(root, text, whole, start, self, index))
         if whole is None:
             return found
-        body = len(whole.dialect.prolog.text)
+        body = len(whole.doctype.prolog.text)
         texts = {
             match.span(): text
             for match in _OPAQUE.finditer(whole.text, body)
@@ -74,7 +76,7 @@ def _hosts(
             yield found.span(), stack[-1]
 
 
-class CommentSpot(Spot):
+class CommentSpot(TextLocation):
     """It starts at `start` in `whole`, or is new if that is negative. `key` finds it again."""
 
     __slots__ = ("_whole", "_start", "_comments", "_key")
@@ -83,7 +85,7 @@ class CommentSpot(Spot):
         self,
         element: BaseElement,
         text: str,
-        whole: Assembly | None,
+        whole: ExpandedSource | None,
         start: int,
         comments: Comments,
         key: int,
@@ -99,7 +101,7 @@ class CommentSpot(Spot):
     def __str__(self) -> str:
         return f"<{self.element.xml_name}> comment"
 
-    def position(self, offset: int, assembly: Assembly | None) -> Position | None:
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
         if self._whole is None or self._start < 0:
             return None
         file, line, column = self._whole.position(self._start)

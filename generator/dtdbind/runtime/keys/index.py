@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 
 from ..base.limits import MAX_DEPTH
 from ..grammar.rules import keys_in
-from ..model.damage import held, text_held
-from ..model.extra import EXTRA, Damage
-from ..model.kind import BaseElement, Kind
+from ..model.element_info import BaseElement, ElementInfo
+from ..model.extra import EXTRA, InvalidValue
+from ..model.invalid_values import held, text_held
 from ..model.tree import by_field, elements, iterate
 
 
-class Seat(NamedTuple):
+class ParentSlot(NamedTuple):
     """Where an element was last seen. Holding `element` keeps its id from being reused."""
 
     element: BaseElement
@@ -32,13 +32,13 @@ class Seat(NamedTuple):
         if self.field == EXTRA:
             return self.parent.extra.children
         value = held(self.parent, self.field)
-        if isinstance(value, Damage):
+        if isinstance(value, InvalidValue):
             return value.nodes or []
         return value if isinstance(value, list) else [value]
 
 
 def key_of(element: BaseElement) -> str | None:
-    kind = element._kind
+    kind = element._info
     if kind.key is None:
         return None
     attribute = kind.attributes[kind.key]
@@ -49,12 +49,14 @@ def key_of(element: BaseElement) -> str | None:
 class Index:
     def __init__(self, root: BaseElement) -> None:
         self.root = root
-        self._seats: dict[int, Seat] = {}
+        self._seats: dict[int, ParentSlot] = {}
         # By parent: how far its children last proved to have moved.
         self._drift: dict[int, int] = {}
         self._keyed: dict[type[BaseElement], dict[str | None, BaseElement]] = {}
-        self._last: Seat | None = None  # edits come in runs, so the next is likely near
-        self._homes: dict[Kind | None, dict[tuple[int, str], Seat]] = {}
+        self._last: ParentSlot | None = (
+            None  # edits come in runs, so the next is likely near
+        )
+        self._homes: dict[ElementInfo | None, dict[tuple[int, str], ParentSlot]] = {}
 
     def _survey(self) -> None:
         self._seats, self._homes = {}, {}
@@ -66,16 +68,18 @@ class Index:
         """Note where each child is. Gives those that were not known before."""
         new = []
         for field, children in (
-            by_field(parent).items() if parent._kind.branches or parent._extra else ()
+            by_field(parent).items() if parent._info.branches or parent._extra else ()
         ):
             for position, child in enumerate(children):
                 if isinstance(child, BaseElement):
                     new += [child] * (id(child) not in self._seats)
-                    seat = self._seats[id(child)] = Seat(child, parent, field, position)
-                    self._homes.setdefault(child._kind, {})[id(parent), field] = seat
+                    seat = self._seats[id(child)] = ParentSlot(
+                        child, parent, field, position
+                    )
+                    self._homes.setdefault(child._info, {})[id(parent), field] = seat
         return new
 
-    def _position(self, seat: Seat, searches: bool = True) -> int | None:
+    def _position(self, seat: ParentSlot, searches: bool = True) -> int | None:
         siblings, drift = seat.siblings(), self._drift.get(id(seat.parent), 0)
         for guess in (0, drift, drift - 1, drift + 1):
             at = seat.position + guess
@@ -90,7 +94,7 @@ class Index:
         except ValueError:
             return None
 
-    def _found(self, seat: Seat, at: int) -> int:
+    def _found(self, seat: ParentSlot, at: int) -> int:
         self._drift[id(seat.parent)] = at - seat.position
         return at
 
@@ -129,7 +133,7 @@ class Index:
     def _look_further(self, element: BaseElement) -> bool:
         """Search in three directions by turns, which costs at most thrice the best."""
         searches = (
-            (e is element for e in self._at_home(element._kind, partial(is_, element))),
+            (e is element for e in self._at_home(element._info, partial(is_, element))),
             self._onward(element, 1),
             self._onward(element, -1),
         )
@@ -159,7 +163,7 @@ class Index:
                     yield node is element
             seat = self._seats.get(id(seat.parent))
 
-    def seat(self, element: BaseElement) -> Seat | None:
+    def seat(self, element: BaseElement) -> ParentSlot | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
         if not self._is_seated(element, searches=False):
             self._look_near(element)
@@ -179,7 +183,7 @@ class Index:
             element = known.get(key)
             if element is not None and matches(element) and self._is_seated(element):
                 return element
-            for element in self._at_home(getattr(cls, "_kind", None), matches):
+            for element in self._at_home(getattr(cls, "_info", None), matches):
                 if element is not None and self._is_seated(element):
                     known[key] = element
                     return element
@@ -195,7 +199,7 @@ class Index:
         self._keyed[cls] = {key_of(element): element for element in reversed(members)}
 
     def _at_home(
-        self, kind: Kind | None, matches: Callable[[object], bool]
+        self, kind: ElementInfo | None, matches: Callable[[object], bool]
     ) -> Iterator[BaseElement | None]:
         """Look where this kind was found before; from the end, where new ones go."""
         for home in reversed(self._homes.get(kind, {}).values()):

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, cast
 from ..base.errors import Problem, XmlError, quoted
 from ..check.violations import path_step
 from ..element import Element
-from ..model.kind import BaseElement
+from ..model.element_info import BaseElement
 from ..model.tree import content, elements
-from ..xml.assembly import Assembly
+from ..xml.expanded_source import ExpandedSource
 from .comments import Comments
-from .spots import AttributeSpot, Spot, attribute_spots, other_spots
-from .survey import KeySurvey, Link, Reading, spaces
+from .reference_scan import KeySurvey, Link, ResolvedReferences, spaces
+from .text_locations import AttributeSpot, TextLocation, attribute_spots, other_spots
 from .words import Words
 
 
@@ -27,7 +27,7 @@ class _Occurrences:
     """Those of one word in one spot. They go by their order, as offsets move with each edit."""
 
     def __init__(
-        self, spot: Spot, text: str, word: str, offsets: Collection[int]
+        self, spot: TextLocation, text: str, word: str, offsets: Collection[int]
     ) -> None:
         self._spot, self._word = spot, word
         self._text, self._found = text, offsets
@@ -137,18 +137,18 @@ _COMPOSED = -1
 
 
 def key_spot(element: BaseElement) -> AttributeSpot:
-    if (key := element._kind.key) is None:
+    if (key := element._info.key) is None:
         raise XmlError(
             f"<{element.xml_name}> has no key; name one under `keys` in the settings"
         )
-    declared = element._kind.attributes[key]
+    declared = element._info.attributes[key]
     return attribute_spots(element).get(key) or AttributeSpot(element, declared, "")
 
 
 def uses(root: Element, target: Element, comments: Comments) -> list[Mention]:
     if not (spot := key_spot(target)).text:
         return []
-    reading = Reading(KeySurvey(root, [spot.text], comments), {})
+    reading = ResolvedReferences(KeySurvey(root, [spot.text], comments), {})
     others = (each for each in reading.keys[spot.text] if each.element is not target)
     sought = Sought(spaces(spot), set().union(*map(spaces, others)))
     return mentions(reading, {spot.text: sought})
@@ -158,11 +158,11 @@ def left_by(root: Element, removed: Element, comments: Comments) -> list[Mention
     """The mentions of each key in a removed element that nothing else in the tree has."""
     lost: dict[str, set[str]] = defaultdict(set)
     for element in elements(removed):
-        if element._kind.key and (spot := key_spot(element)).text:
+        if element._info.key and (spot := key_spot(element)).text:
             lost[spot.text] |= spaces(spot)
     if not lost:
         return []
-    reading = Reading(KeySurvey(root, lost, comments), {})
+    reading = ResolvedReferences(KeySurvey(root, lost, comments), {})
     sought = {
         key: Sought(own - shared, shared)
         for key, own in lost.items()
@@ -172,14 +172,14 @@ def left_by(root: Element, removed: Element, comments: Comments) -> list[Mention
 
 
 def mentions(
-    reading: Reading,
+    reading: ResolvedReferences,
     sought: Mapping[str, Sought],
-    mended: Collection[tuple[Spot, int]] = (),
+    mended: Collection[tuple[TextLocation, int]] = (),
     broken: Iterable[Link] = (),
 ) -> list[Mention]:
     """In document order. The references at `mended` are left out, and the `broken` are added."""
-    hits: dict[Spot, dict[int, _Hit]] = defaultdict(dict)
-    covered: dict[Spot | None, set[int]] = defaultdict(set)
+    hits: dict[TextLocation, dict[int, _Hit]] = defaultdict(dict)
+    covered: dict[TextLocation | None, set[int]] = defaultdict(set)
     for link in reading.links:
         key, origin = link.part.key, link.origin
         if key in sought and sought[key].is_meant(link) and origin not in mended:
@@ -205,7 +205,7 @@ def mentions(
             if own:
                 path = paths.of([*ancestors, element])
                 found += _described(
-                    spot, text, sorted(own.values()), path, reading.survey.assembly
+                    spot, text, sorted(own.values()), path, reading.survey.expanded
                 )
     return found
 
@@ -224,7 +224,11 @@ def _free_words(text: str, words: Words, longer: Words) -> Iterator[tuple[int, s
 
 
 def _described(
-    spot: Spot, text: str, hits: list[_Hit], path: str, assembly: Assembly | None
+    spot: TextLocation,
+    text: str,
+    hits: list[_Hit],
+    path: str,
+    expanded: ExpandedSource | None,
 ) -> Iterator[Mention]:
     offsets: dict[str, list[int]] = defaultdict(list)
     for hit in hits:
@@ -239,9 +243,9 @@ def _described(
             message = f"{quoted(key)} is composed by {excerpt}"
         else:
             message = f"{quoted(key)} {'is referred to' if is_reference else 'stands'} in {excerpt}"
-        position = spot.position(offset, assembly)
+        position = spot.position(offset, expanded)
         file, line, column = position or (
-            assembly.source.name if assembly else "",
+            expanded.source.name if expanded else "",
             0,
             0,
         )

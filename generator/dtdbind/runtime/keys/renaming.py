@@ -11,8 +11,8 @@ from ..element import Element
 from ..grammar.rules import key_text
 from .comments import Comments
 from .mentions import Mention, Sought, key_spot, mentions
-from .spots import AttributeSpot, Spot
-from .survey import KeySurvey, Link, Reading, spaces
+from .reference_scan import KeySurvey, Link, ResolvedReferences, spaces
+from .text_locations import AttributeSpot, TextLocation
 
 _Edits: TypeAlias = dict[AttributeSpot, dict[int, tuple[str, str]]]
 """For each spot, by offset, a key that stands there and the one to take its place."""
@@ -55,7 +55,7 @@ def _rename(
         surveyed.get(id(spot.element), {}).get(spot.declared.name, spot): new
         for spot, new in news.items()
     }
-    before = Reading(survey, {})
+    before = ResolvedReferences(survey, {})
     _refuse_clashes(before, news)
     moves: dict[str, list[_Move]] = defaultdict(list)
     for spot, new in news.items():
@@ -64,10 +64,10 @@ def _rename(
         moves[spot.text].append(_Move(new, Sought(spaces(spot), shared)))
     edits: _Edits = defaultdict(dict)
     _follow(before.links, moves, edits)
-    after = Reading(survey, changes := _texts(edits, news))
+    after = ResolvedReferences(survey, changes := _texts(edits, news))
     if knock_on := _composed_moves(before, after):
         _follow(before.links, knock_on, edits)
-        after = Reading(survey, changes := _texts(edits, news))
+        after = ResolvedReferences(survey, changes := _texts(edits, news))
     mended = dict(_placed(edits))
     _refuse_misreadings(after, mended)
     values = [(spot, spot.parsed(text)) for spot, text in changes.items()]
@@ -83,9 +83,11 @@ def _rename(
     return mentions(after, sought, mended, _broken(after, edits))
 
 
-def _refuse_clashes(before: Reading, news: Mapping[AttributeSpot, str]) -> None:
+def _refuse_clashes(
+    before: ResolvedReferences, news: Mapping[AttributeSpot, str]
+) -> None:
     """A key must be alone among the kinds that some reference searches together."""
-    grammar = next(iter(news)).element._kind.grammar
+    grammar = next(iter(news)).element._info.grammar
     searched = {
         kinds
         for kind in grammar.elements.values()
@@ -110,7 +112,7 @@ def _refuse_clashes(before: Reading, news: Mapping[AttributeSpot, str]) -> None:
             if other.text != spot.text and rivals & spaces(other):
                 name = other.element.xml_name
                 raise XmlError(f"a <{name}> is named {quoted(new)} already")
-        if (spot.element._kind.name, new) in built_in:
+        if (spot.element._info.name, new) in built_in:
             raise XmlError(f"{quoted(new)} is built in, and the document refers to it")
 
 
@@ -123,7 +125,9 @@ def _follow(
                 edits[origin[0]].setdefault(origin[1], (link.part.key, new))
 
 
-def _composed_moves(before: Reading, after: Reading) -> dict[str, list[_Move]]:
+def _composed_moves(
+    before: ResolvedReferences, after: ResolvedReferences
+) -> dict[str, list[_Move]]:
     """A key that is composed from a renamed member changes with it."""
     if len(before.composed) != len(after.composed):
         return {}
@@ -157,7 +161,7 @@ def _texts(
     return {**texts, **news}
 
 
-def _placed(edits: _Edits) -> Iterator[tuple[tuple[Spot, int], str]]:
+def _placed(edits: _Edits) -> Iterator[tuple[tuple[TextLocation, int], str]]:
     """Where each new key stands after the edits."""
     for spot, own in edits.items():
         shift = 0
@@ -166,7 +170,9 @@ def _placed(edits: _Edits) -> Iterator[tuple[tuple[Spot, int], str]]:
             shift += len(new) - len(old)
 
 
-def _refuse_misreadings(after: Reading, mended: Mapping[tuple[Spot, int], str]) -> None:
+def _refuse_misreadings(
+    after: ResolvedReferences, mended: Mapping[tuple[TextLocation, int], str]
+) -> None:
     """A new key may hold a list's separator, or be a word that a pattern takes for no key."""
     read = {(link.origin, link.part.key) for link in after.links}
     for origin, key in mended.items():
@@ -177,7 +183,7 @@ def _refuse_misreadings(after: Reading, mended: Mapping[tuple[Spot, int], str]) 
             )
 
 
-def _broken(after: Reading, edits: _Edits) -> Iterator[Link]:
+def _broken(after: ResolvedReferences, edits: _Edits) -> Iterator[Link]:
     """References that a renamed member has changed too, and that now lead nowhere."""
     known = {
         (s, key)

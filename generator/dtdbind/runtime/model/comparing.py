@@ -5,15 +5,15 @@ from __future__ import annotations
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
-from .damage import held
-from .extra import Damage, joined
-from .kind import BaseElement, Node
+from .element_info import BaseElement, Node
+from .extra import InvalidValue, joined
+from .invalid_values import held
 from .tree import by_field
 
 
 def _undeclared(element: BaseElement) -> dict[str, str]:
     attributes = {} if element._extra is None else element._extra.attributes
-    is_implied = element._kind.grammar.is_implied
+    is_implied = element._info.grammar.is_implied
     return {
         name: text for name, text in attributes.items() if not is_implied(name, text)
     }
@@ -23,13 +23,13 @@ def _comparable(element: BaseElement, field: str, attribute: str = "") -> object
     value = held(element, field)
     if value is None and declares_namespace(attribute):
         # Writing adds the declarations that are needed, which must not make a difference.
-        return element._kind.grammar.namespaces.get(attribute[6:])
-    return (value.text,) if isinstance(value, Damage) else value
+        return element._info.grammar.namespaces.get(attribute[6:])
+    return (value.text,) if isinstance(value, InvalidValue) else value
 
 
 def _same_values(left: BaseElement, right: BaseElement) -> bool:
-    kind = left._kind
-    if kind is not getattr(right, "_kind", None) or left.xml_name != right.xml_name:
+    kind = left._info
+    if kind is not getattr(right, "_info", None) or left.xml_name != right.xml_name:
         return False
     if (
         left._extra is not None
@@ -58,12 +58,12 @@ def equal(left: BaseElement, right: BaseElement) -> bool:
                 return False
         elif not _same_values(ours, theirs):
             return False
-        elif ours._kind.branches or ours._extra or theirs._extra:
+        elif ours._info.branches or ours._extra or theirs._extra:
             if depth > MAX_DEPTH:
                 raise too_deep()
             our_fields, their_fields = by_field(ours), by_field(theirs)
             for field in (our_fields.keys() | their_fields.keys()) - {
-                ours._kind.text_field
+                ours._info.text_field
             }:
                 a, b = joined(our_fields.get(field, ())), joined(
                     their_fields.get(field, ())

@@ -7,9 +7,9 @@ from copy import deepcopy
 from typing import Any, NamedTuple, TypeAlias
 
 from ..base.memo import Memo
-from .damage import healthy_class, held, mark_damaged
-from .extra import Damage
-from .kind import BaseElement
+from .element_info import BaseElement
+from .extra import InvalidValue
+from .invalid_values import declared_class, held, mark_invalid
 from .origin import Origin
 from .tree import elements, in_order, remember
 
@@ -29,7 +29,7 @@ Convert: TypeAlias = Callable[[Any], Any]
 
 
 def _each(value: Any, convert: Convert) -> Any:
-    if isinstance(value, Damage):
+    if isinstance(value, InvalidValue):
         return value._replace(nodes=_each(value.nodes, convert))
     return (
         [convert(item) for item in value] if isinstance(value, list) else convert(value)
@@ -37,7 +37,7 @@ def _each(value: Any, convert: Convert) -> Any:
 
 
 def _record(element: BaseElement, convert: Convert, origin: Origin) -> Record:
-    kind = element._kind
+    kind = element._info
     values = {field: held(element, field) for field in kind.fields}
     nested = [child.field for child in kind.children] if kind.branches else []
     content = {field: _each(values.pop(field), convert) for field in nested}
@@ -51,15 +51,15 @@ def _record(element: BaseElement, convert: Convert, origin: Origin) -> Record:
             for field, node in (extra._order and in_order(element)) or ()
         ]
         kept = (dict(extra.attributes), _each(extra._children or [], convert), order)
-    return Record(healthy_class(element), origin, element._at, values, content, kept)
+    return Record(declared_class(element), origin, element._at, values, content, kept)
 
 
 def _fill(element: BaseElement, record: Record, convert: Convert) -> None:
     element._origin, element._at, element._extra = record.origin, record.at, None
     content = {field: _each(value, convert) for field, value in record.content.items()}
     for field, value in (record.values | content).items():
-        if isinstance(value, Damage):
-            mark_damaged(element, field, value)
+        if isinstance(value, InvalidValue):
+            mark_invalid(element, field, value)
         else:
             setattr(element, field, value)
     if record.extra:
@@ -113,7 +113,7 @@ def rebuild(records: list[Record]) -> BaseElement:
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
-    twin = object.__new__(healthy_class(element))
+    twin = object.__new__(declared_class(element))
     _fill(twin, _record(element, lambda node: node, element._origin), lambda node: node)
     return twin
 

@@ -16,7 +16,7 @@ Order: TypeAlias = list[tuple[str, Any]]
 """Content as the file had it: each node, with its field's name."""
 
 
-class Damage(NamedTuple):
+class InvalidValue(NamedTuple):
     """Why a field has no value. The file had `text` there, or `nodes`, or nothing."""
 
     text: str | None
@@ -31,10 +31,10 @@ class Damage(NamedTuple):
         return "<missing>" if found is None else f"<unreadable {found!r}>"
 
 
-class Surplus(Generic[N]):
+class ExtraBase(Generic[N]):
     """Undeclared attributes, and the children and text that have no field."""
 
-    __slots__ = ("attributes", "_children", "_order", "_damage")
+    __slots__ = ("attributes", "_children", "_order", "_invalid")
 
     def __init__(
         self, attributes: dict[str, str] | None = None, children: list[N] | None = None
@@ -42,7 +42,7 @@ class Surplus(Generic[N]):
         self.attributes: dict[str, str] = {} if attributes is None else attributes
         self._children = children
         self._order: Order | None = None  # where it is not that of the fields
-        self._damage: dict[str, Damage] | None = None
+        self._invalid: dict[str, InvalidValue] | None = None
 
     @property
     def children(self) -> list[N]:
@@ -58,7 +58,7 @@ class Surplus(Generic[N]):
         return bool(self.attributes or self._children)
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Surplus):
+        if not isinstance(other, ExtraBase):
             return NotImplemented
         return self.attributes == other.attributes and self.children == other.children
 

@@ -6,50 +6,50 @@ from functools import partial
 from typing import Any
 
 from ..base.memo import Memo
-from ..xml.assembly import Assembly
+from ..xml.expanded_source import ExpandedSource
 from ..xml.namespaces import Foreign
 
 
 class Origin:
-    """`assembly` is the text that the element was read from, if that is kept.
+    """`expanded` is the text that the element was read from, if that is kept.
 
     `namespaces` were in force there. `stated` has the attributes with a default that
     the tag spelt out, and `forced` those of them that even `to_xml` is to write.
     """
 
-    __slots__ = ("assembly", "namespaces", "stated", "forced", "stating")
+    __slots__ = ("expanded", "namespaces", "stated", "forced", "stating")
 
     def __init__(
         self,
-        assembly: Assembly | None = None,
+        expanded: ExpandedSource | None = None,
         namespaces: Foreign = (),
         stated: tuple[str, ...] = (),
         forced: tuple[str, ...] = (),
     ) -> None:
-        self.assembly = assembly
+        self.expanded = expanded
         self.namespaces = namespaces
         self.stated = stated
         self.forced = forced
         # Not a method: a cycle would keep the text alive until the collector came by.
         self.stating: Memo[str, Origin] = Memo(
-            partial(_stating, assembly, namespaces, stated, forced)
+            partial(_stating, expanded, namespaces, stated, forced)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Origin, (self.assembly, self.namespaces, self.stated, self.forced)
+        return Origin, (self.expanded, self.namespaces, self.stated, self.forced)
 
     def __deepcopy__(self, memo: object) -> Origin:
         return self
 
 
 def _stating(
-    assembly: Assembly | None,
+    expanded: ExpandedSource | None,
     namespaces: Foreign,
     stated: tuple[str, ...],
     forced: tuple[str, ...],
     name: str,
 ) -> Origin:
-    return Origin(assembly, namespaces, (*stated, name), forced)
+    return Origin(expanded, namespaces, (*stated, name), forced)
 
 
 MADE = Origin()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .damage import held
-from .kind import BaseElement
+from .element_info import BaseElement
+from .invalid_values import held
 
 _MOST_CHARACTERS = 1000
 
@@ -69,7 +69,7 @@ def _pieces(value: object, detail: _Detail, around: tuple[int, ...]) -> Iterator
 def _fields(
     element: BaseElement, detail: _Detail, around: tuple[int, ...]
 ) -> Iterator[str]:
-    kind = element._kind
+    kind = element._info
     required = {a.field for a in kind.attributes.values() if a.required}
     comma = "" if kind.name else ", "
     yield "" if kind.name else repr(element.xml_name)

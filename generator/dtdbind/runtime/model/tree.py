@@ -7,10 +7,10 @@ from typing import Any, TypeVar
 
 from ..base.compiled import compiled
 from ..base.errors import XmlError, too_deep
-from .damage import held, text_held
-from .extra import EXTRA, Damage, Order
-from .group import Group
-from .kind import BaseElement, Kind, Node
+from .child_list import ChildList
+from .element_info import BaseElement, ElementInfo, Node
+from .extra import EXTRA, InvalidValue, Order
+from .invalid_values import held, text_held
 from .ranks import Room, carried_over, recut
 from .walker import descend
 
@@ -22,19 +22,19 @@ _descend = compiled(descend)
 def content(element: BaseElement) -> Sequence[Node]:
     """An element's children and text, in order. The result may be a live list."""
     extra = element._extra
-    if extra is None or not (extra._children or extra._order or extra._damage):
-        return element._kind.nodes(element)
+    if extra is None or not (extra._children or extra._order or extra._invalid):
+        return element._info.nodes(element)
     return [node for _, node in in_order(element)]
 
 
 def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
     """An element's content under the names of its fields."""
     found: dict[str, Sequence[Node]] = {}
-    for field, holds, _ in element._kind.children:
+    for field, holds, _ in element._info.children:
         if holds == "text":
-            text = text_held(element, field, element._kind.text)
+            text = text_held(element, field, element._info.text)
             found[field] = [text] if text else []
-        elif isinstance(value := held(element, field), Damage):
+        elif isinstance(value := held(element, field), InvalidValue):
             found[field] = [] if value.nodes is None else value.nodes
         elif value is not None:
             found[field] = value if holds == "many" else [value]
@@ -45,14 +45,14 @@ def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
 
 def in_order(element: BaseElement) -> Order:
     """Each node with its field. They interleave as in the file; a new one joins its neighbour."""
-    kind, fields = element._kind, by_field(element)
+    kind, fields = element._info, by_field(element)
     order = element._extra._order if element._extra is not None else None
     if not order:
         return [(field, node) for field, nodes in fields.items() for node in nodes]
     ranked: list[tuple[int, str, Node]] = []
     for field, own, room in _seats(kind, order):
         nodes = fields.get(field, ())
-        if isinstance(nodes, Group) and nodes.order is order:
+        if isinstance(nodes, ChildList) and nodes.order is order:
             ranks = nodes.ranks or []
         elif field == kind.text_field:
             old = [order[at][1] for at in own]
@@ -69,7 +69,7 @@ def in_order(element: BaseElement) -> Order:
     return [(field, node) for _, field, node in ranked]
 
 
-def _seats(kind: Kind, order: Order) -> Iterator[tuple[str, list[int], Room]]:
+def _seats(kind: ElementInfo, order: Order) -> Iterator[tuple[str, list[int], Room]]:
     """Each field, with the ranks that its nodes had and the room for new ones."""
     ranks: dict[str, list[int]] = {child.field: [] for child in kind.children}
     ranks[EXTRA], last, end = [], -1, len(order)
@@ -91,7 +91,7 @@ def _text_pieces(
     now: Sequence[Any],
 ) -> list[str]:
     """A text, cut where undeclared children interrupt it: before all, the old pieces, after all."""
-    value_type, was, text = element._kind.text, "".join(old), "".join(now)
+    value_type, was, text = element._info.text, "".join(old), "".join(now)
     if text == (
         value_type.format(value_type.parse(was)) if value_type.fits(was) else was
     ):
@@ -109,18 +109,21 @@ def remember(element: BaseElement, order: Order) -> None:
     """Give an element its content's order, and lists that keep track of it."""
     extra, fields = element.extra, by_field(element)
     extra._order = order
-    lists = {child.field for child in element._kind.children if child.holds == "many"}
-    for field, ranks, room in _seats(element._kind, order):
+    lists = {child.field for child in element._info.children if child.holds == "many"}
+    for field, ranks, room in _seats(element._info, order):
         nodes = fields.get(field, ())
         if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
-            group = Group(nodes)
+            group = ChildList(nodes)
             group.order, group.ranks, group.room = order, ranks, room
             if field == EXTRA:
                 extra._children = group
-            elif isinstance(damage := held(element, field), Damage) and extra._damage:
-                extra._damage[field] = damage._replace(nodes=group)
+            elif (
+                isinstance(damage := held(element, field), InvalidValue)
+                and extra._invalid
+            ):
+                extra._invalid[field] = damage._replace(nodes=group)
             else:
-                element._kind.slot(field).__set__(element, group)
+                element._info.slot(field).__set__(element, group)
 
 
 def refusal(*node: object) -> XmlError:

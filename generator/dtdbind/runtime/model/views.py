@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
 from typing import Any, Generic, Self, TypeVar, overload
 
-from .group import Group
-from .kind import BaseElement
-from .places import Places
-from .placing import place_for
+from .child_list import ChildList
+from .element_info import BaseElement
+from .insertion_point import place_for
+from .position_index import Places
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -18,7 +18,7 @@ class View(Generic[E]):
     """A class member: the children of one class, as a list that edits their group."""
 
     def __init__(self, kind: Callable[[], type[E]]) -> None:
-        self._kind = kind
+        self._info = kind
 
     @overload
     def __get__(self, parent: None, owner: object = None) -> Self: ...
@@ -31,10 +31,10 @@ class View(Generic[E]):
     def __get__(
         self, parent: BaseElement | None, owner: object = None
     ) -> Self | MutableSequence[E]:
-        return self if parent is None else Selection(parent, self._kind())
+        return self if parent is None else Selection(parent, self._info())
 
     def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
-        view = Selection(parent, self._kind())
+        view = Selection(parent, self._info())
         if not view._is_same(elements):  # after `+=`, all is done
             view[:] = elements
 
@@ -43,13 +43,13 @@ class Selection(MutableSequence[E]):
     def __init__(self, parent: BaseElement, cls: type[E]) -> None:
         self._parent = parent
         self._cls = cls
-        self._field = parent._kind.children[
-            parent._kind.place_of(cls.xml_name) or 0
+        self._field = parent._info.children[
+            parent._info.place_of(cls.xml_name) or 0
         ].field
 
     @property
-    def _group(self) -> Group:
-        group: Group = getattr(self._parent, self._field)
+    def _group(self) -> ChildList:
+        group: ChildList = getattr(self._parent, self._field)
         return group
 
     def _is_same(self, other: object) -> bool:

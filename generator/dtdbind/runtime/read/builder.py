@@ -98,7 +98,7 @@ class Builder(Listener):
         self.origin = recovery.origin(())
         self.ready: list[Any] = []
         # Only elements that keep their text are numbered; all others are 1.
-        self.step = 0 if self.origin.assembly is None else 1
+        self.step = 0 if self.origin.expanded is None else 1
         self.count = 1 - self.step
         self.room = MAX_DEPTH  # how many more levels may open
         # Text that has no place yet: its first piece, and any others.
@@ -222,7 +222,7 @@ class Builder(Listener):
 
     def _open_leaf(self) -> None:
         """Make a parent of a leaf that has content after all."""
-        self._enter(self.leaf, stage_of(self.leaf._kind, None))
+        self._enter(self.leaf, stage_of(self.leaf._info, None))
         self.leaf = None
         self.waiting = self.waiting or None
 

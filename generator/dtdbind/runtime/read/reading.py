@@ -8,9 +8,9 @@ from typing import Any
 from ..base.collector import collector_paused
 from ..base.compiled import compiled
 from ..base.errors import XmlError
-from ..model.kind import BaseElement, Binding
-from ..xml.assembly import Assembly
+from ..model.element_info import BaseElement, Binding
 from ..xml.events import Events, relay
+from ..xml.expanded_source import ExpandedSource
 from ..xml.listener import Listener
 from .builder import Builder
 from .recovery import Recovery
@@ -20,12 +20,12 @@ _Builder = compiled(Builder)
 
 @collector_paused
 def read(
-    binding: Binding, assembly: Assembly, roots: Sequence[str] = ()
+    binding: Binding, expanded: ExpandedSource, roots: Sequence[str] = ()
 ) -> tuple[BaseElement, Recovery]:
     """The tree of a document. With `roots`, its root must be one of them."""
-    events = Events(binding.grammar, assembly)
+    events = Events(binding.grammar, expanded)
     recovery = Recovery(binding, events, roots, keeps_text=True)
-    builder = _Builder(recovery, object, assembly.strings.setdefault)
+    builder = _Builder(recovery, object, expanded.strings.setdefault)
     events.run(builder)
     return builder.take()[0], recovery
 

@@ -11,13 +11,13 @@ from typing import Any, TypeVar
 from ..base.errors import DriftWarning, Position, counted
 from ..base.syntax import SPACE, unresolved_names
 from ..grammar.values import ValueType
-from ..model.damage import held, mark_damaged, text_held
-from ..model.extra import EXTRA, Damage
-from ..model.kind import BaseElement, Binding, Kind, Node
+from ..model.element_info import BaseElement, Binding, ElementInfo, Node
+from ..model.extra import EXTRA, InvalidValue
+from ..model.invalid_values import held, mark_invalid, text_held
 from ..model.origin import Origin
 from ..model.tree import by_field, remember
 from ..xml.events import Events
-from ..xml.includes import expanded
+from ..xml.includes import with_entities_expanded
 from ..xml.namespaces import Foreign
 
 E = TypeVar("E", bound=BaseElement)
@@ -25,16 +25,16 @@ E = TypeVar("E", bound=BaseElement)
 
 def read_others(element: E, tag: list[str]) -> E:
     for name in (items := iter(tag)):
-        element._kind.read_other(element, name, next(items))
+        element._info.read_other(element, name, next(items))
     return element
 
 
 def position_of(element: BaseElement) -> Position | None:
     """Where an element stood in the text that it was read from, if that is kept."""
-    if (assembly := element._origin.assembly) is None:
+    if (expanded := element._origin.expanded) is None:
         return None
-    assembly = expanded(element._kind.grammar, assembly)
-    return assembly.position(assembly.start_of(element._at))
+    expanded = with_entities_expanded(element._info.grammar, expanded)
+    return expanded.position(expanded.start_of(element._at))
 
 
 class Recovery:
@@ -50,7 +50,7 @@ class Recovery:
         self.binding = binding
         self.events = events
         self._roots = roots
-        self._assembly = events.assembly if keeps_text else None
+        self._expanded = events.expanded if keeps_text else None
         self._origins: dict[Foreign, Origin] = {}
         self._set_aside = self._unreadable = self._strangers = 0
         self._has_root = False
@@ -59,10 +59,10 @@ class Recovery:
         if namespaces not in self._origins:
             if len(self._origins) > 256:
                 self._origins.clear()
-            self._origins[namespaces] = Origin(self._assembly, namespaces)
+            self._origins[namespaces] = Origin(self._expanded, namespaces)
         return self._origins[namespaces]
 
-    def kind_of(self, name: str) -> Kind:
+    def kind_of(self, name: str) -> ElementInfo:
         binding = self.binding
         return binding.kinds.get(binding.grammar.element_name(name), binding.unknown)
 
@@ -75,7 +75,9 @@ class Recovery:
             advice = f"to open it, pass root={kind.cls.__name__}"
             raise self.events.wrong_root(name, self._roots, advice)
 
-    def read(self, kind: Kind, tag: list[str], origin: Origin, at: int) -> BaseElement:
+    def read(
+        self, kind: ElementInfo, tag: list[str], origin: Origin, at: int
+    ) -> BaseElement:
         """An element whose start tag its generated reader refused."""
         grammar, element = kind.grammar, object.__new__(kind.cls)
         element._origin, element._at, element._extra = origin, at, None
@@ -104,18 +106,18 @@ class Recovery:
 
     def unresolved(self, element: BaseElement, written: str, entity: str) -> None:
         """Take away the value of an attribute that uses an entity which is not declared."""
-        kind = element._kind
+        kind = element._info
         attribute = kind.attributes.get(
             kind.grammar.attribute_name(kind, written, [written])
         )
         if attribute is None:
             self._unreadable += 1
-        elif not isinstance(held(element, attribute.field), Damage):
+        elif not isinstance(held(element, attribute.field), InvalidValue):
             text = text_held(element, attribute.field, attribute.value)
             self._set(element, attribute.field, attribute.value, text, attribute.name)
 
     def set_text(self, element: BaseElement, text: str) -> None:
-        self._set(element, element._kind.text_field, element._kind.text, text, "text")
+        self._set(element, element._info.text_field, element._info.text, text, "text")
 
     def _set(
         self,
@@ -126,29 +128,33 @@ class Recovery:
         label: str,
     ) -> None:
         if text is None:
-            self._damage(
-                element, field, Damage(None, f"lacks the required attribute {label}")
+            self._invalid(
+                element,
+                field,
+                InvalidValue(None, f"lacks the required attribute {label}"),
             )
         elif names := unresolved_names(text):
-            self._damage(
-                element, field, Damage(text, f"{label}: {not_declared(names[0])}")
+            self._invalid(
+                element, field, InvalidValue(text, f"{label}: {not_declared(names[0])}")
             )
         else:
             try:
                 setattr(element, field, value.parse(text))
             except ValueError:
-                self._damage(
-                    element, field, Damage(text, f"{label}: {value.complaint(text)}")
+                self._invalid(
+                    element,
+                    field,
+                    InvalidValue(text, f"{label}: {value.complaint(text)}"),
                 )
 
-    def _damage(self, element: BaseElement, field: str, damage: Damage) -> None:
+    def _invalid(self, element: BaseElement, field: str, damage: InvalidValue) -> None:
         self._unreadable += 1
-        is_content = any(child.field == field for child in element._kind.children)
+        is_content = any(child.field == field for child in element._info.children)
         file, line, column = (
             is_content and position_of(element)
         ) or self.events.position()
         message = f"<{element.xml_name}> {damage.message}; correct the file, or assign .{field}"
-        mark_damaged(
+        mark_invalid(
             element,
             field,
             damage._replace(message=message, file=file, line=line, column=column),
@@ -156,7 +162,7 @@ class Recovery:
 
     def place(self, parent: BaseElement, node: Node) -> None:
         """Add a node to a parent whose content is irregular, remembering the order."""
-        kind, extra = parent._kind, parent.extra
+        kind, extra = parent._info, parent.extra
         if extra._order is None:
             fields = by_field(parent).items()
             extra._order = [(field, node) for field, nodes in fields for node in nodes]
@@ -169,7 +175,7 @@ class Recovery:
         field, holds, _ = (EXTRA, None, ()) if index is None else kind.children[index]
         if holds == "many":
             list.append(getattr(parent, field), node)
-        elif holds in ("one", "maybe") and not hasattr(held(parent, field), "_kind"):
+        elif holds in ("one", "maybe") and not hasattr(held(parent, field), "_info"):
             setattr(parent, field, node)
         elif holds != "text":
             field = EXTRA
@@ -180,13 +186,13 @@ class Recovery:
 
     def finish(self, element: BaseElement) -> None:
         """Complete an element whose content is irregular, or ended early."""
-        kind, order = element._kind, element.extra._order or []
+        kind, order = element._info, element.extra._order or []
         for field, holds, names in kind.children:
-            if holds == "one" and isinstance(held(element, field), Damage):
-                self._damage(
+            if holds == "one" and isinstance(held(element, field), InvalidValue):
+                self._invalid(
                     element,
                     field,
-                    Damage(None, f"lacks the required child <{names[0]}>"),
+                    InvalidValue(None, f"lacks the required child <{names[0]}>"),
                 )
             elif kind.has_text:
                 text = "".join(
@@ -196,10 +202,10 @@ class Recovery:
                     self.set_text(element, text)
                 elif entities := unresolved_names(text):
                     cause = f"text: {not_declared(entities[0])}"
-                    self._damage(
+                    self._invalid(
                         element,
                         field,
-                        Damage(None, cause, nodes=getattr(element, field)),
+                        InvalidValue(None, cause, nodes=getattr(element, field)),
                     )
         if order and kind.children:
             remember(element, order)
@@ -220,7 +226,7 @@ class Recovery:
             found.append(
                 f"{counted(self._strangers, 'document')} with a root that is not declared"
             )
-        found += [message for message, _ in self.events.dialect.prolog.unread[:1]]
+        found += [message for message, _ in self.events.doctype.prolog.unread[:1]]
         if not found:
             return
         # The caller is the first frame outside the runtime and the package.

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from ..model.element_info import BaseElement, Node
 from ..model.extra import joined
-from ..model.kind import BaseElement, Node
 from ..model.ranks import longest_rising
 from ..model.tree import content
 from .original import Original
 
 
-class Stretch(NamedTuple):
+class Hunk(NamedTuple):
     """What stood, and what now stands, between two children that stay where they were."""
 
     before: BaseElement | None
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
 
 def align(
     live: BaseElement, old: BaseElement, original: Original
-) -> tuple[list[tuple[BaseElement, BaseElement]], list[Stretch]]:
+) -> tuple[list[tuple[BaseElement, BaseElement]], list[Hunk]]:
     """The children that stay, each with its old self, and the changed stretches around them."""
     now, then = joined(content(live)), joined(content(old))
     places = {
@@ -41,15 +41,15 @@ def align(
         for index, node in enumerate(now)
         if original.holds(node) and (key := (node._at, node.xml_name)) in places
     ]
-    staying, stretches = [], []
+    staying, hunks = [], []
     before, new_from, old_from = None, 0, 0
     for new_at, old_at in longest_rising(pairs):
         after = then[old_at]
         staying.append((now[new_at], after))
         if old_from < old_at or new_from < new_at:
-            stretches.append(
-                Stretch(before, then[old_from:old_at], now[new_from:new_at], after)
+            hunks.append(
+                Hunk(before, then[old_from:old_at], now[new_from:new_at], after)
             )
         before, new_from, old_from = after, new_at + 1, old_at + 1
-    stretches.append(Stretch(before, then[old_from:], now[new_from:], None))
-    return staying, [stretch for stretch in stretches if stretch.has_changed]
+    hunks.append(Hunk(before, then[old_from:], now[new_from:], None))
+    return staying, [hunk for hunk in hunks if hunk.has_changed]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..base.syntax import attribute_markup, collapse, escape_between, prefix_of
-from ..model.kind import BaseElement
+from ..model.element_info import BaseElement
 from ..write.tags import Tags, attribute_texts
 from ..xml.namespaces import Scope, declaration_of, declarations_in, outermost
 from .edits import Edit
@@ -58,7 +58,7 @@ def tag_edits(
     names = was.within(own).attributes_meant(
         original.name(old).decode(), [attribute.name for attribute in written]
     )
-    names = [grammar.attribute_name(old._kind, name, names) for name in names]
+    names = [grammar.attribute_name(old._info, name, names) for name in names]
     texts = attribute_texts(live)
     if is_alien:
         changes |= {

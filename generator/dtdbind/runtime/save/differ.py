@@ -37,7 +37,7 @@ def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
         return None
     found = []
     origin: Any = None
-    assembly = old._origin.assembly
+    expanded = old._origin.expanded
     try:
         for child, was in zip(now, then):  # noqa: B905
             if type(was) is str:
@@ -46,7 +46,7 @@ def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
                 continue
             if child._origin is not origin:
                 origin = child._origin
-                if origin.assembly is not assembly:
+                if origin.expanded is not expanded:
                     return None
             shape = was._shape
             if child._at != was._at or child._shape is not shape:
@@ -75,8 +75,8 @@ def has_same_tag(live: Any, old: Any) -> bool:
     if (ours is not None or theirs is not None) and (
         ours is None
         or theirs is None
-        or ours._damage
-        or theirs._damage
+        or ours._invalid
+        or theirs._invalid
         or ours.attributes != theirs.attributes
     ):
         return False

@@ -8,15 +8,15 @@ from collections.abc import Iterable
 from ..base.errors import XmlError
 from ..base.files import BinaryOutput, name_of, read_all, write_all, write_to
 from ..xml.source import Source
-from .draft import Draft
 from .edits import applied
+from .plan import SavePlan
 
 
 def is_same_file(first: str, second: str) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
 
 
-class Ledger:
+class FileDigests:
     """A digest of what each file held when the document last read or wrote it, by real path."""
 
     def __init__(self, sources: Iterable[Source]) -> None:
@@ -26,14 +26,14 @@ class Ledger:
         self.saved: dict[str, bytes] = {}
         """The text last written to each included file."""
 
-    def write_into(self, draft: Draft, file: BinaryOutput) -> None:
+    def write_into(self, draft: SavePlan, file: BinaryOutput) -> None:
         """An open file may be one that is known, and then this save is no stranger's."""
         write_to(file, data := draft.to_bytes(draft.source))
         if (path := os.path.realpath(name_of(file))) in self._known:
             self._known[path] = _digest(data)
 
     def write(
-        self, draft: Draft, path: str, with_others: bool, overwrite: bool
+        self, draft: SavePlan, path: str, with_others: bool, overwrite: bool
     ) -> None:
         files = {path: draft.to_bytes(draft.source)}
         others = list(draft.edits)[1:] if with_others else []

@@ -6,9 +6,9 @@ import re
 from collections.abc import Container, Mapping
 from typing import NamedTuple
 
-from ..xml.assembly import MARK, Span
-from ..xml.dialect import Dialect
+from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import respelt
+from ..xml.expanded_source import MARK, Span
 
 SEAM = b"\0"
 """Stands where something has gone, until `closed_up`. XML cannot hold it."""
@@ -67,7 +67,10 @@ def unmarked(text: bytes) -> bytes:
 
 
 def localised(
-    markup: bytes, home: Dialect, abroad: Dialect, kept: Container[str] = ()
+    markup: bytes,
+    home: EffectiveDoctype,
+    abroad: EffectiveDoctype,
+    kept: Container[str] = (),
 ) -> bytes:
     """Markup from one document for another: an entity that is not the same there is written out."""
     has_same_dtd = (

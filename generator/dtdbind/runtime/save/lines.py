@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import re
 
-from ..base.syntax import COMMENT, SECTION, TAG
-from ..xml.assembly import Span
+from ..base.syntax import CDATA, COMMENT, TAG
+from ..xml.expanded_source import Span
 from .edits import Edit
 
 _BLANKS = re.compile(rb"[ \t]*")
 _REMARKS = re.compile(rb"(?:[ \t]*<!--(?:(?!-->)[^\r\n])*-->)*(?=[ \t]*[\r\n])")
 _LINE_REST = re.compile(rb"(?:[ \t]*(?><!--.*?-->))*[ \t]*(?=[\r\n])", re.DOTALL)
 _MARKUP_OR_LEAD = re.compile(
-    rb"%b|%b|%b|([\r\n][ \t]*+(?=<))" % (COMMENT, SECTION, TAG), re.DOTALL
+    rb"%b|%b|%b|([\r\n][ \t]*+(?=<))" % (COMMENT, CDATA, TAG), re.DOTALL
 )
 
 

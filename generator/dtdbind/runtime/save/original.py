@@ -12,13 +12,13 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from ..base.syntax import COMMENT, SECTION, TAG
-from ..model.kind import BaseElement, Binding
+from ..base.syntax import CDATA, COMMENT, TAG
+from ..model.element_info import BaseElement, Binding
 from ..model.tree import content, elements
 from ..read.reading import read
-from ..xml.assembly import MARK, MARK_TARGET, Assembly, Span
 from ..xml.events import Events
-from ..xml.includes import expanded
+from ..xml.expanded_source import MARK, MARK_TARGET, ExpandedSource, Span
+from ..xml.includes import with_entities_expanded
 from ..xml.listener import Listener
 from ..xml.namespaces import Scope, declarations_in, has_own_prefixes, outermost
 from .edits import Edit, applied
@@ -27,7 +27,7 @@ _TAG = re.compile(TAG)
 _NAME = re.compile(rb"<([^\s/>]+)")
 _ATTRIBUTE = re.compile(rb"""(\s+)([^\s=/>]+)\s*=\s*(["'])(.*?)\3""", re.DOTALL)
 _UP_TO_END_TAG = re.compile(
-    rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, SECTION), re.DOTALL
+    rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, CDATA), re.DOTALL
 )
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
@@ -71,11 +71,11 @@ class _Declarations(Listener):
 class Original:
     """`text` has every entity that holds elements written in, as `whole` says."""
 
-    def __init__(self, binding: Binding, assembly: Assembly) -> None:
-        self.assembly = assembly
+    def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
+        self.expanded = expanded
         self.grammar = binding.grammar
-        self.root, _ = read(binding, assembly)
-        self.whole = expanded(binding.grammar, assembly)
+        self.root, _ = read(binding, expanded)
+        self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
@@ -93,7 +93,7 @@ class Original:
     def holds(self, element: object) -> bool:
         return (
             isinstance(element, BaseElement)
-            and element._origin.assembly is self.assembly
+            and element._origin.expanded is self.expanded
         )
 
     def start(self, element: BaseElement) -> int:
@@ -172,16 +172,16 @@ class Original:
 
     @cached_property
     def has_own_prefixes(self) -> bool:
-        return self.whole.dialect.may_hide_markup or has_own_prefixes(
+        return self.whole.doctype.may_hide_markup or has_own_prefixes(
             self.grammar, self.text
         )
 
     @cached_property
     def _declarations(self) -> _Declarations | None:
         islands = self.grammar.islands
-        if not (b"xmlns" in self.text or self.whole.dialect.defaults or islands):
+        if not (b"xmlns" in self.text or self.whole.doctype.defaults or islands):
             return None
-        Events(self.grammar, self.assembly, as_written=True).run(
+        Events(self.grammar, self.expanded, as_written=True).run(
             listener := _Declarations(islands)
         )
         return listener

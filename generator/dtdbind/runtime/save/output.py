@@ -7,16 +7,16 @@ import re
 import unicodedata
 
 from ..base.errors import XmlError
-from ..base.syntax import COMMENT, SECTION
+from ..base.syntax import CDATA, COMMENT
 from ..xml.source import Source
 from .edits import Edit, applied
 
 _SECTION_OR_OTHER = re.compile(
-    f"({SECTION.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL
+    f"({CDATA.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL
 )
 _REFERENCE_IN_A_NAME = re.compile(
     rb"""%b|%b|(<(?:[^"'>&]++|"[^"]*+"|'[^']*+')*+&#|&[^\s;&#]*&#)"""
-    % (COMMENT, SECTION),
+    % (COMMENT, CDATA),
     re.DOTALL,
 )
 

@@ -12,15 +12,15 @@ from pyexpat import ParserCreate
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import XmlError
-from ..base.syntax import COMMENT, SECTION, TAG, attribute_markup, prefix_of
-from ..xml.assembly import MARK, MARK_TARGET, Assembly, Part, Span
-from ..xml.dialect import Dialect
+from ..base.syntax import CDATA, COMMENT, TAG, attribute_markup, prefix_of
+from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import ALIAS, names_in
+from ..xml.expanded_source import MARK, MARK_TARGET, ExpandedSource, Part, Span
 from ..xml.lines import LINE_END
 from ..xml.namespaces import declaration_of
 from ..xml.references import FRAME
-from ..xml.setting import Setting
 from ..xml.source import Source
+from ..xml.xinclude_context import XIncludeContext
 from .edits import SEAM, Edit, applied, closed_up, localised
 
 Inline: TypeAlias = Literal["none", "edited", "all"]
@@ -28,7 +28,7 @@ Inline: TypeAlias = Literal["none", "edited", "all"]
 
 _MARK = re.compile(MARK)
 _TAG = re.compile(TAG)
-_TOKEN = re.compile(rb"%b|%b|%b|[^<]+|<" % (COMMENT, SECTION, TAG), re.DOTALL)
+_TOKEN = re.compile(rb"%b|%b|%b|[^<]+|<" % (COMMENT, CDATA, TAG), re.DOTALL)
 _ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
 _NAME = re.compile(rb"<([^\s/>]+)")
 _ALL_OF_AN_ELEMENT = re.compile(rb"<[^/!?][^<]*(?<!/)>%b[^<]*%b(?=</)" % (MARK, MARK))
@@ -53,7 +53,7 @@ class _Region:
     number: int
     part: Part
     pieces: list[bytes | _Region] = field(default_factory=list)
-    around: Setting | None = None
+    around: XIncludeContext | None = None
     is_copy: bool = False
     is_in_file: bool = False
     new_id: bytes = b""
@@ -67,11 +67,11 @@ class _Region:
 
 class _File(NamedTuple):
     source: Source
-    dialect: Dialect
+    doctype: EffectiveDoctype
     aliases: Mapping[str, str]
 
 
-def _regions(whole: Assembly, text: bytes) -> _Region:
+def _regions(whole: ExpandedSource, text: bytes) -> _Region:
     stack = [_Region(-1, Part("document", b""))]
     done = 0
     for found in _MARK.finditer(text):
@@ -86,7 +86,7 @@ def _regions(whole: Assembly, text: bytes) -> _Region:
     return stack[0]
 
 
-def _with_added_text(whole: Assembly, text: bytes) -> bytes:
+def _with_added_text(whole: ExpandedSource, text: bytes) -> bytes:
     """Where a text file was all of an element, what is added at its end goes into it."""
     files = {b"%d" % n for n, part in enumerate(whole.parts) if part.form == "text"}
     if not files:
@@ -98,7 +98,9 @@ def _with_added_text(whole: Assembly, text: bytes) -> bytes:
 def _survey(top: _Region, text: bytes, are_loaded: Sequence[bool]) -> None:
     """Note the setting of each region, and which are copies of another that is there too."""
     regions, count = top.below(), 0
-    stack: list[tuple[Setting, int, _Region]] = [(Setting(), 0, next(regions))]
+    stack: list[tuple[XIncludeContext, int, _Region]] = [
+        (XIncludeContext(), 0, next(regions))
+    ]
 
     def start(name: str, attributes: dict[str, str]) -> None:
         nonlocal count
@@ -134,7 +136,12 @@ class Splitter:
     """`main` is the main file's text. `others` has each other file's, changed or not."""
 
     def __init__(
-        self, whole: Assembly, text: bytes, inline: Inline, dialect: Dialect, past: Past
+        self,
+        whole: ExpandedSource,
+        text: bytes,
+        inline: Inline,
+        doctype: EffectiveDoctype,
+        past: Past,
     ) -> None:
         self._whole = whole
         self._inline = inline
@@ -142,7 +149,7 @@ class Splitter:
         self._texts: dict[Source, set[tuple[Span, bytes]]] = {}
         self._differing: set[Source] | None = None
         text = _with_added_text(whole, text)
-        top, file = _regions(whole, text), _File(whole.source, dialect, {})
+        top, file = _regions(whole, text), _File(whole.source, doctype, {})
         if whole.folder is not None and inline != "all":
             _survey(top, text, past.are_loaded)
         own = b"" if inline == "all" else self._body
@@ -164,7 +171,7 @@ class Splitter:
 
     @cached_property
     def _body(self) -> bytes:
-        return self._whole.source.text[len(self._whole.own_dialect.prolog.text) :]
+        return self._whole.source.text[len(self._whole.main_doctype.prolog.text) :]
 
     def _check_own_parts(self, text: bytes) -> None:
         source = self._whole.source
@@ -189,11 +196,11 @@ class Splitter:
         )
 
     def _pieces(self, region: _Region, file: _File, kept: set[str]) -> bytes:
-        home = self._whole.dialect
+        home = self._whole.doctype
         return closed_up(
             b"".join(
                 (
-                    ALIAS.sub(b"", localised(piece, home, file.dialect, kept))
+                    ALIAS.sub(b"", localised(piece, home, file.doctype, kept))
                     if isinstance(piece, bytes)
                     else self._collapsed(piece, file, kept)
                 )
@@ -207,7 +214,7 @@ class Splitter:
         if self._inline == "all" or (region.is_copy and part.source):
             return False
         if part.form in ("entity", "file"):
-            return part.dialect is file.dialect
+            return part.doctype is file.doctype
         has_same_base = region.around and region.around.base == part.around.base
         return part.host is file.source and bool(has_same_base)
 
@@ -239,11 +246,11 @@ class Splitter:
                 for each in region.below()
             )
         part = region.part
-        assert part.source is not None and part.dialect is not None
+        assert part.source is not None and part.doctype is not None
         if region.number in self._seen:
             return False
         self._seen.add(region.number)
-        file = _File(part.source, part.dialect, part.aliases)
+        file = _File(part.source, part.doctype, part.aliases)
         new, old = (
             self._joined(region, file, part.own),
             part.source.text[slice(*part.span)],
@@ -323,7 +330,7 @@ def _value(markup: bytes, attribute: str) -> re.Match[bytes] | None:
     return next((each for each in found if each[1] == attribute.encode()), None)
 
 
-def _declaring(markup: bytes, setting: Setting) -> bytes:
+def _declaring(markup: bytes, setting: XIncludeContext) -> bytes:
     """A part's text, with the prefixes that it had from the tags around it in its file."""
     used = {
         prefix: uri
@@ -351,7 +358,7 @@ def _finished(text: bytes, own: bytes, file: _File) -> bytes:
     """A text that may have pieces of other files in it, made fit for this one."""
     if text == own:
         return text
-    if stray := file.dialect.fatal_stray(text):
+    if stray := file.doctype.fatal_stray(text):
         raise XmlError(
             f"the entity &{stray[1]}; is not declared, which only a file that names a DTD"
             " can bear; assign the value that uses it",
@@ -389,6 +396,6 @@ def _plain_text(markup: bytes, file: _File) -> bytes:
         pieces.append,
     )
     parser.Parse(
-        file.dialect.doctype(names_in(markup)) + b"<_>" + markup + b"</_>", True
+        file.doctype.doctype_text(names_in(markup)) + b"<_>" + markup + b"</_>", True
     )
     return "".join(pieces).encode()

@@ -14,21 +14,21 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 from ..base.compiled import compiled
 from ..base.syntax import escape_text
 from ..grammar.rules import is_harmless
-from ..model.kind import BaseElement, Binding, Node
+from ..model.element_info import BaseElement, Binding, Node
 from ..model.tree import content, elements, iterate
 from ..write.tags import Tags, emitter
-from ..xml.assembly import MARK_TARGET, Assembly
-from ..xml.dialect import Dialect
+from ..xml.doctype import EffectiveDoctype
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
 from ..xml.namespaces import Scope, outermost
 from . import differ, lines
-from .alignment import Stretch, align
+from .alignment import Hunk, align
 from .attributes import changed_attributes, tag_edits
 from .edits import Edit, applied, localised, unmarked
 from .layout import Layout, indent_of
+from .namespace_fixup import declarations_for
 from .original import Original
-from .prose import ELEMENT, text_edits
-from .travel import declarations_for
+from .text_edits import ELEMENT, text_edits
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
@@ -54,25 +54,25 @@ class _Host(NamedTuple):
     """The text into which markup goes. That text may itself be on its way elsewhere."""
 
     original: Original | None
-    dialect: Dialect
+    doctype: EffectiveDoctype
     newline: bytes
 
 
 class _ReusingTags(Tags):
     """Leaves to the splicer each element that has its old text."""
 
-    def __init__(self, dialect: Dialect) -> None:
-        super().__init__(True, dialect.defaults, reuses_text=True)
-        self._originals: dict[Assembly, Original] = {}
+    def __init__(self, doctype: EffectiveDoctype) -> None:
+        super().__init__(True, doctype.defaults, reuses_text=True)
+        self._originals: dict[ExpandedSource, Original] = {}
 
-    def original(self, binding: Binding, assembly: Assembly) -> Original:
-        if assembly not in self._originals:
-            self._originals[assembly] = Original(binding, assembly)
-        return self._originals[assembly]
+    def original(self, binding: Binding, expanded: ExpandedSource) -> Original:
+        if expanded not in self._originals:
+            self._originals[expanded] = Original(binding, expanded)
+        return self._originals[expanded]
 
     def old_self(self, element: BaseElement) -> tuple[BaseElement, Original]:
-        assert element._origin.assembly is not None
-        original = self.original(element._kind.binding, element._origin.assembly)
+        assert element._origin.expanded is not None
+        original = self.original(element._info.binding, element._origin.expanded)
         return original.members[element._at - 1], original
 
     def has_text(self, element: BaseElement) -> bool:
@@ -80,15 +80,18 @@ class _ReusingTags(Tags):
 
 
 class Splicer:
-    """One save of a document that was read from `assembly`, or of a new one in `dialect`."""
+    """One save of a document that was read from `expanded`, or of a new one in `doctype`."""
 
     def __init__(
-        self, binding: Binding, assembly: Assembly | None, dialect: Dialect
+        self,
+        binding: Binding,
+        expanded: ExpandedSource | None,
+        doctype: EffectiveDoctype,
     ) -> None:
-        self._tags = _ReusingTags(dialect)
-        self._dialect = dialect
+        self._tags = _ReusingTags(doctype)
+        self._doctype = doctype
         self._scope = outermost(binding.grammar)
-        self.original = self._tags.original(binding, assembly) if assembly else None
+        self.original = self._tags.original(binding, expanded) if expanded else None
         self.harmless = True
         """Whether the edits met so far are certain to have brought no problem."""
         self.changed: list[BaseElement] = []
@@ -110,8 +113,8 @@ class Splicer:
 
     def markup(self, root: BaseElement) -> bytes:
         self.harmless, self._root = False, root
-        newline = self.original.assembly.source.newline if self.original else b"\n"
-        host = _Host(self.original, self._dialect, newline)
+        newline = self.original.expanded.source.newline if self.original else b"\n"
+        host = _Host(self.original, self._doctype, newline)
         return _run(self._markup(root, self._scope, newline, host))
 
     def _unit(self) -> bytes:
@@ -155,7 +158,7 @@ class Splicer:
             first, last = original.span(old, in_prose=not lead)
             markup = original.text[first:start] + markup + original.text[end:last]
         else:
-            markup = localised(unmarked(markup), original.whole.dialect, host.dialect)
+            markup = localised(unmarked(markup), original.whole.doctype, host.doctype)
             markup = LINE_END.sub(host.newline, markup)
         was, now = lines.indentation(
             lines.lead(original.text, start)
@@ -171,7 +174,7 @@ class Splicer:
 
     def _is_alien(self, original: Original) -> bool:
         """Whether a tag from this text may say less here than it did there."""
-        ours, theirs = self._dialect, original.whole.dialect
+        ours, theirs = self._doctype, original.whole.doctype
         return theirs.defaults != ours.defaults or (
             original is not self.original
             and (
@@ -206,16 +209,16 @@ class Splicer:
                     edits += found
                     self.changed.append(live)
                     self.harmless &= all(
-                        is_harmless(old._kind, *change) and ":" not in change[0]
+                        is_harmless(old._info, *change) and ":" not in change[0]
                         for change in changes.items()
                     )
             children = None if is_alien or scope else _suspects(live, old, content)
             if children is None:
-                children, stretches = align(live, old, original)
-                if stretches:
+                children, hunks = align(live, old, original)
+                if hunks:
                     self.changed.append(live)
                     self.harmless &= _is_harmless_text(live)
-                    edits += yield from self._content(old, stretches, original, scope)
+                    edits += yield from self._content(old, hunks, original, scope)
             if scope:
                 scopes.update((child._at, scope) for _, child in children)
             pairs += children
@@ -223,24 +226,24 @@ class Splicer:
     def _content(
         self,
         parent: BaseElement,
-        stretches: list[Stretch],
+        hunks: list[Hunk],
         original: Original,
         scope: Scope | None,
     ) -> Step[list[Edit]]:
-        newline = original.whole.stint_at(original.start(parent)).source.newline
-        host = _Host(original, original.whole.dialect, newline)
+        newline = original.whole.entry_at(original.start(parent)).source.newline
+        host = _Host(original, original.whole.doctype, newline)
         has_elements = any(
-            not isinstance(node, str) for stretch in stretches for node in stretch.new
+            not isinstance(node, str) for hunk in hunks for node in hunk.new
         )
         layout = Layout(
-            original, parent, stretches, newline, self._unit() if has_elements else b""
+            original, parent, hunks, newline, self._unit() if has_elements else b""
         )
         edits: list[Edit] = []
-        for stretch in stretches:
-            is_prose = layout.is_prose(stretch)
-            lead = b"" if is_prose else layout.lead(stretch)
+        for hunk in hunks:
+            is_prose = layout.is_prose(hunk)
+            lead = b"" if is_prose else layout.lead(hunk)
             fresh = []
-            for node in stretch.new:
+            for node in hunk.new:
                 if not isinstance(node, str):
                     scope = scope or original.scope_around(parent).within(
                         original.declarations(parent)
@@ -251,9 +254,9 @@ class Splicer:
                     )
             if is_prose:
                 span, gone, prose = (
-                    layout.span(stretch),
-                    layout.gone(stretch),
-                    _prose(stretch.new),
+                    layout.span(hunk),
+                    layout.gone(hunk),
+                    _prose(hunk.new),
                 )
                 edits += text_edits(
                     original.text,
@@ -261,11 +264,11 @@ class Splicer:
                     gone,
                     prose,
                     fresh,
-                    host.dialect.entities,
+                    host.doctype.entities,
                     newline,
                 )
             else:
-                edits += layout.edits(stretch, fresh, lead)
+                edits += layout.edits(hunk, fresh, lead)
         return layout.opened(edits)
 
 
@@ -277,7 +280,7 @@ def _prose(nodes: list[Node]) -> str:
 
 
 def _is_harmless_text(live: BaseElement) -> bool:
-    kind = live._kind
+    kind = live._info
     if not kind.text_field or live._extra is not None:
         return False
     return kind.text.fits("".join(map(str, content(live))))

@@ -11,8 +11,8 @@ from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
-from ..model.damage import held, text_held
-from ..model.kind import BaseElement, Kind
+from ..model.element_info import BaseElement, ElementInfo
+from ..model.invalid_values import held, text_held
 from ..model.origin import Origin
 from ..model.shapes import Shape
 from ..model.tree import content, refusal
@@ -33,7 +33,7 @@ _ALWAYS = ("",)  # the needle that every tag has
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
-    kind = element._kind
+    kind = element._info
     texts = {
         name: text
         for name, attribute in kind.attributes.items()
@@ -60,7 +60,7 @@ def is_default(element: BaseElement, attribute: Attribute | None) -> bool:
 
 
 def namespace_of(
-    kind: Kind, foreign: Foreign, prefix: str, scope: Scope, is_read: bool
+    kind: ElementInfo, foreign: Foreign, prefix: str, scope: Scope, is_read: bool
 ) -> str | None:
     """What a prefix must mean for an element's names. None if it may mean what it does here."""
     grammar = kind.grammar
@@ -124,7 +124,7 @@ class Tags:
     def with_extra(self, tag: str, element: BaseElement) -> str | None:
         """A tag with the element's undeclared attributes, or None if that takes thought."""
         assert element._extra is not None
-        kind = element._kind
+        kind = element._info
         for name, text in element._extra.attributes.items():
             if ":" in name or name == "xmlns" or name in kind.attributes:
                 return None
@@ -135,7 +135,7 @@ class Tags:
         """Whether an attribute left out of the tag would read back as this text."""
         if name in (own := self.defaults.get(element.xml_name, {})):
             return own[name] == text
-        return is_default(element, element._kind.attributes.get(name))
+        return is_default(element, element._info.attributes.get(name))
 
     def check_absent(self, element: BaseElement, names: Sequence[str]) -> None:
         for name in self.defaults.get(element.xml_name, {}).keys() & names:
@@ -144,7 +144,7 @@ class Tags:
 
     def start(self, element: BaseElement, scope: Scope) -> tuple[str, str, Scope]:
         """An element's unclosed start tag, its end tag, and the scope inside it."""
-        kind, origin = element._kind, element._origin
+        kind, origin = element._info, element._origin
         stated = origin.stated if self.is_document else origin.forced
         texts = attribute_texts(element)
         for name, text in list(texts.items()):
@@ -189,9 +189,9 @@ class Tags:
             ):
                 return written
             # A declared attribute that joins an old tag owes nothing to the file's prefixes.
-            is_new = not name and written in element._kind.attributes
+            is_new = not name and written in element._info.attributes
             uri = namespace_of(
-                element._kind, () if is_new else foreign, prefix, scope, element._at > 0
+                element._info, () if is_new else foreign, prefix, scope, element._at > 0
             )
             if uri is None or (
                 not prefix and is_left_to_the_dtd(scope, foreign, self.is_document)
@@ -242,7 +242,7 @@ def _plan(
             if is_plain and not is_careful
             else Memo(partial(_needles, scope, *inputs))
         )
-    is_old = reuses_text and origin.assembly is not None
+    is_old = reuses_text and origin.expanded is not None
     return is_old, origin.stated if is_document else origin.forced, scope.cache[inputs]
 
 
@@ -282,5 +282,5 @@ def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
             "indent must be a number of spaces, or a string of spaces or tabs"
         )
     out = emitter(Tags(False), unit)
-    out.tree(root, outermost(root._kind.grammar), "" if indent is None else "\n")
+    out.tree(root, outermost(root._info.grammar), "" if indent is None else "\n")
     return "".join(out.parts)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from ..base.compiled import compiled
 from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
-from ..base.syntax import COMMENT, SECTION, TAG
+from ..base.syntax import CDATA, COMMENT, TAG
 from .scanning import skip_to_reference
 
 _skip_to_reference = compiled(skip_to_reference)
@@ -21,7 +21,7 @@ ALIAS = re.compile("\xb7dtdbind\\d+(?=;)".encode())
 # What is never closed takes the rest, or each "<" after it would search the rest again.
 _IN_CONTEXT = re.compile(
     rb"%b|%b|%b|<(?:!\[CDATA\[|!--|\?).*|(%b)|<.*"
-    % (ENTITY_REFERENCE.pattern, COMMENT, SECTION, TAG),
+    % (ENTITY_REFERENCE.pattern, COMMENT, CDATA, TAG),
     re.DOTALL,
 )
 _REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")

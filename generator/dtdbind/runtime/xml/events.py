@@ -20,16 +20,16 @@ from ..base.errors import (
 from ..base.files import FilePath, Input, name_of, read_chunks
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
 from ..grammar.declarations import XINCLUDE, Grammar, declares_namespace
-from . import strays
-from .assembly import Assembly
+from . import undeclared_entities
 from .diagnosis import explain
-from .dialect import Dialect, dialect_of
+from .doctype import EffectiveDoctype, effective_doctype
 from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
 from .entities import TOO_MUCH_GROWTH, names_in, uses_entities
+from .expanded_source import ExpandedSource
 from .expat import Parser
 from .feed import Feed
-from .includes import assemble, read_source
-from .lines import Lines, Spot, advanced
+from .includes import expand_source, read_source
+from .lines import LineColumn, Lines, advanced
 from .listener import Listener, Relay
 from .namespaces import has_own_prefixes, outermost
 from .prolog import read_prolog
@@ -55,7 +55,7 @@ class Events:
     With `as_written`, names keep the document's prefixes.
     """
 
-    dialect: Dialect
+    doctype: EffectiveDoctype
     """Of the document that is being read."""
     pauses = False
     """Whether a run ends with each document, so that the next may `follow` another grammar."""
@@ -65,7 +65,7 @@ class Events:
     def __init__(
         self,
         grammar: Grammar,
-        text: Assembly | Iterable[bytes],
+        text: ExpandedSource | Iterable[bytes],
         name: str = "",
         *,
         own_doctype: bool = False,
@@ -80,12 +80,12 @@ class Events:
         self._codec = codec
         self._translator: Translator | None = None
         self._allowance = MAX_ENTITY_GROWTH
-        self._start: Spot = (1, 0)  # of the document, in its file
-        if isinstance(text, Assembly):
-            self.assembly: Assembly | None = text
-            self.name, self.dialect = text.source.name, text.dialect
+        self._start: LineColumn = (1, 0)  # of the document, in its file
+        if isinstance(text, ExpandedSource):
+            self.expanded: ExpandedSource | None = text
+            self.name, self.doctype = text.source.name, text.doctype
         else:
-            self.assembly, self.name = None, name
+            self.expanded, self.name = None, name
             self._feed = Feed(text, name)
             self._read_prolog()
 
@@ -100,9 +100,9 @@ class Events:
     ) -> Events:
         """Events from a file, read bit by bit. With `includes`, their text is held whole."""
         if includes is not None:
-            assembly = assemble(grammar, read_source(source), includes)
-            events = cls(grammar, assembly, own_doctype=own_doctype)
-            body = assembly.text[len(assembly.dialect.prolog.text) :]
+            expanded = expand_source(grammar, read_source(source), includes)
+            events = cls(grammar, expanded, own_doctype=own_doctype)
+            body = expanded.text[len(expanded.doctype.prolog.text) :]
             events._feed, events._in_pieces = Feed([body], events.name), True
             return events
         name, chunks, head = name_of(source), read_chunks(source), b""
@@ -121,7 +121,7 @@ class Events:
             while prolog is None:
                 data += (more := self._feed.more(data))
                 prolog = read_prolog(data, not more, self.name)
-            self.dialect = dialect_of(self.grammar, prolog, self.name)
+            self.doctype = effective_doctype(self.grammar, prolog, self.name)
         except XmlError as error:
             error.line += self._start[0] - 1 if error.line else 0
             raise
@@ -130,9 +130,9 @@ class Events:
     def follow(self, grammar: Grammar) -> None:
         """Read the document that comes next in a stream by this grammar."""
         self.grammar = grammar
-        self.dialect = dialect_of(grammar, self.dialect.prolog, self.name)
+        self.doctype = effective_doctype(grammar, self.doctype.prolog, self.name)
 
-    def in_file(self, spot: Spot | Position) -> Position:
+    def in_file(self, spot: LineColumn | Position) -> Position:
         """The position of a spot in the prolog."""
         if isinstance(spot, Position):
             return spot
@@ -141,20 +141,20 @@ class Events:
 
     def is_for_includes(self, attribute: str, text: str) -> bool:
         """Whether an attribute only serves XInclude elements, which have been replaced."""
-        is_followed = self.assembly is not None and self.assembly.folder is not None
+        is_followed = self.expanded is not None and self.expanded.folder is not None
         return is_followed and text == XINCLUDE and declares_namespace(attribute)
 
-    def mark(self) -> Spot:
+    def mark(self) -> LineColumn:
         """Where the current event is, for `position` to work out later if need be."""
         return self.parser.line(), self.parser.column()
 
-    def _spot(self, mark: Spot) -> Spot:
+    def _spot(self, mark: LineColumn) -> LineColumn:
         return _after(self._body, (mark[0] - self._lines_before, mark[1]))
 
-    def position(self, mark: Spot | None = None) -> Position:
+    def position(self, mark: LineColumn | None = None) -> Position:
         line, column = self._spot(mark or self.mark())
-        if self.assembly is not None and self.assembly.parts:
-            return self.assembly.position_of_spot((line, column))
+        if self.expanded is not None and self.expanded.parts:
+            return self.expanded.position_of_spot((line, column))
         return Position(self.name, line, column + 1)
 
     def error(self, message: str) -> XmlError:
@@ -183,8 +183,8 @@ class Events:
     def steps(self, listener: Listener) -> Iterator[None]:
         self._listener = _adapted(listener)
         try:
-            if self.assembly is not None and not self._in_pieces:
-                self._whole(self.assembly.text[len(self.dialect.prolog.text) :])
+            if self.expanded is not None and not self._in_pieces:
+                self._whole(self.expanded.text[len(self.doctype.prolog.text) :])
                 yield
                 return
             self.has_more = False
@@ -212,23 +212,23 @@ class Events:
         self._translator = None
         del self._listener
 
-    def _begin(self, doctype: bytes) -> None:
+    def _begin(self, doctype_text: bytes) -> None:
         self.parser = _Parser()
         self._translator = None
-        self._body = _after(self._start, self.dialect.prolog.end)
-        self._lines_before = 1 if doctype else 0
-        if doctype:
-            self.parser.feed(doctype, False)
+        self._body = _after(self._start, self.doctype.prolog.end)
+        self._lines_before = 1 if doctype_text else 0
+        if doctype_text:
+            self.parser.feed(doctype_text, False)
         self._listener.begin()
         self.parser.listen(self._listener)
-        if strays.has_disguised(doctype):
-            self._translated().has_strays = True
-        if self._translates and b"xmlns" in doctype:
+        if undeclared_entities.has_disguised(doctype_text):
+            self._translated().has_undeclared_entities = True
+        if self._translates and b"xmlns" in doctype_text:
             self._translated()
 
     def _whole(self, body: bytes) -> None:
         used = names_in(body)
-        self._begin(self.dialect.doctype(used))
+        self._begin(self.doctype.doctype_text(used))
         try:
             # Told that no more is coming, expat need not count the lines.
             self._parse(body, b"", bool(used), True)
@@ -238,9 +238,9 @@ class Events:
     def _document(self) -> Generator[None, None, bool]:
         """Read one document of a stream. Gives whether another follows."""
         whole, self._is_small = self._feed.rest() if self._is_small else b"", False
-        self._begin(self.dialect.doctype(names_in(whole) if whole else None))
+        self._begin(self.doctype.doctype_text(names_in(whole) if whole else None))
         # expat may put off a piece, and so find its fault only with a later one.
-        recent: deque[tuple[Spot, bytes]] = deque([(self._body, b"")])
+        recent: deque[tuple[LineColumn, bytes]] = deque([(self._body, b"")])
         try:
             while True:
                 opening, piece = (b"", whole) if whole else self._feed.piece()
@@ -257,7 +257,7 @@ class Events:
             failure, after = self._explained(error, data, recent[0][0])
             is_junk = ErrorString(error.code) == errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT
             # A bare second root is a slip, unless the first was just as bare.
-            is_bare = b"<?xml" not in self.dialect.prolog.text
+            is_bare = b"<?xml" not in self.doctype.prolog.text
             openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
             if not after.startswith(openings if is_junk else _BOM + b"<"):
                 raise failure from None
@@ -280,24 +280,24 @@ class Events:
     def _parse(
         self, piece: bytes, opening: bytes, may_refer: bool, is_last: bool
     ) -> None:
-        dialect = self.dialect
+        doctype = self.doctype
         self.size += len(piece)
         self._allowance += ENTITY_GROWTH_PER_BYTE * len(piece)
-        if may_refer or dialect.defaults:
-            self._allowance -= dialect.cost(piece)
+        if may_refer or doctype.defaults:
+            self._allowance -= doctype.cost(piece)
             if self._allowance < 0:
                 raise self.error(TOO_MUCH_GROWTH)
-            size, piece = len(piece), dialect.disguised(opening + piece)[len(opening) :]
+            size, piece = len(piece), doctype.disguised(opening + piece)[len(opening) :]
             if len(piece) != size:
-                self._translated().has_strays = True
+                self._translated().has_undeclared_entities = True
         if (
             self._translates
             and not self._translator
             and has_own_prefixes(self.grammar, piece)
         ):
             self._translated()
-        if self._translator and self._translator.has_strays:
-            *slices, piece = strays.slices(piece)
+        if self._translator and self._translator.has_undeclared_entities:
+            *slices, piece = undeclared_entities.slices(piece)
             for each in slices:
                 self.parser.feed(each, False)
         self.parser.feed(piece, is_last)
@@ -305,17 +305,17 @@ class Events:
     def _translated(self) -> Translator:
         if self._translator is None:
             scope = outermost(self.grammar) if self._translates else None
-            self._translator = _Translator(self._listener, scope, strays)
+            self._translator = _Translator(self._listener, scope, undeclared_entities)
             self.parser.listen(self._translator)
         return self._translator
 
     def _explained(
-        self, error: ExpatError, data: bytes, start: Spot
+        self, error: ExpatError, data: bytes, start: LineColumn
     ) -> tuple[XmlError, bytes]:
         """Our error for one of expat's in `data`, and the bytes from there on."""
         at = Lines(data, start).offset(self._spot(self.mark()))
-        before, after, dialect = data[max(0, at - 200) : at], data[at:], self.dialect
-        cause = explain(error, before, after, dialect.entities, dialect.external)
+        before, after, doctype = data[max(0, at - 200) : at], data[at:], self.doctype
+        cause = explain(error, before, after, doctype.entities, doctype.external)
         return self.error(cause), after
 
 
@@ -326,6 +326,6 @@ def _adapted(listener: Listener) -> Listener:
     )
 
 
-def _after(start: Spot, spot: Spot) -> Spot:
+def _after(start: LineColumn, spot: LineColumn) -> LineColumn:
     """A spot in a text that begins at `start`."""
     return start[0] + spot[0] - 1, spot[1] + (start[1] if spot[0] == 1 else 0)

@@ -30,11 +30,11 @@ class Parser:
         expat.StartElementHandler = listener.start
         expat.EndElementHandler = listener.end
         expat.CharacterDataHandler = listener.text
-        if listener.wants_remarks:
-            expat.StartCdataSectionHandler = listener.section
-            expat.CommentHandler = lambda text: listener.remark("")
-            expat.ProcessingInstructionHandler = lambda target, text: listener.remark(
-                target
+        if listener.wants_comments:
+            expat.StartCdataSectionHandler = listener.cdata
+            expat.CommentHandler = lambda text: listener.comment_or_pi("")
+            expat.ProcessingInstructionHandler = (
+                lambda target, text: listener.comment_or_pi(target)
             )
 
     def feed(self, data: bytes, is_last: bool) -> None:

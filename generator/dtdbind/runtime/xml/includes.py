@@ -15,15 +15,22 @@ from ..base.files import FilePath, Input, check_size, name_of, path_of, read_all
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import COMMENT, escape_text
 from ..grammar.declarations import Grammar, declares_namespace
-from .assembly import MARK_TARGET, Assembly, Part, Span, Stint, mark
 from .diagnosis import SECOND_ROOT, unknown_entity
-from .dialect import Dialect, dialect_of
+from .doctype import EffectiveDoctype, effective_doctype
 from .entities import ALIAS, TOO_MUCH_GROWTH, alias, names_in, reached, respelt
+from .expanded_source import (
+    MARK_TARGET,
+    ExpandedSource,
+    Part,
+    SourceMapEntry,
+    Span,
+    mark,
+)
 from .folder import Folder, NotThereError
 from .prolog import read_prolog
 from .references import Finder, Site
-from .setting import Setting
 from .source import Source
+from .xinclude_context import XIncludeContext
 
 _TEXT_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
 _POINTER = re.compile(
@@ -37,31 +44,35 @@ def read_source(source: Input) -> Source:
     return Source(read_all(source), name_of(source), path_of(source))
 
 
-def _dialect(grammar: Grammar, source: Source, folder: Folder | None) -> Dialect:
+def _doctype(
+    grammar: Grammar, source: Source, folder: Folder | None
+) -> EffectiveDoctype:
     prolog = read_prolog(source.text, True, source.name, folder, source.path)
     assert prolog is not None, "all of the text was given"
-    return dialect_of(grammar, prolog, source.name)
+    return effective_doctype(grammar, prolog, source.name)
 
 
-def assemble(
+def expand_source(
     grammar: Grammar, source: Source, includes: FilePath | Folder | None
-) -> Assembly:
+) -> ExpandedSource:
     if includes is None:
-        return Assembly(source, _dialect(grammar, source, None), source.text)
+        return ExpandedSource(source, _doctype(grammar, source, None), source.text)
     folder = includes if isinstance(includes, Folder) else Folder(includes)
     if source.path:  # it may include a part of itself
         folder.files[os.path.realpath(source.path)] = source
-    return _Assembler(grammar, source, _dialect(grammar, source, folder), folder).run()
+    return _Assembler(grammar, source, _doctype(grammar, source, folder), folder).run()
 
 
-def expanded(grammar: Grammar, assembly: Assembly) -> Assembly:
+def with_entities_expanded(
+    grammar: Grammar, expanded: ExpandedSource
+) -> ExpandedSource:
     """An assembly in whose text every element stands, those from entities too."""
-    dialect = assembly.dialect
-    if assembly.folder is not None or not dialect.may_hide_markup:
-        return assembly
-    if assembly.expansion is None:
-        assembly.expansion = _Assembler(grammar, assembly.source, dialect, None).run()
-    return assembly.expansion
+    doctype = expanded.doctype
+    if expanded.folder is not None or not doctype.may_hide_markup:
+        return expanded
+    if expanded.expansion is None:
+        expanded.expansion = _Assembler(grammar, expanded.source, doctype, None).run()
+    return expanded.expansion
 
 
 class _Context(NamedTuple):
@@ -71,10 +82,10 @@ class _Context(NamedTuple):
     """
 
     source: Source
-    dialect: Dialect
+    doctype: EffectiveDoctype
     aliases: dict[str, str]
     within: tuple[object, ...] = ()
-    setting: Setting = Setting()
+    setting: XIncludeContext = XIncludeContext()
     at: int | None = None
 
     def error(self, offset: int, message: str) -> XmlError:
@@ -84,51 +95,57 @@ class _Context(NamedTuple):
 
 class _Assembler:
     def __init__(
-        self, grammar: Grammar, source: Source, dialect: Dialect, folder: Folder | None
+        self,
+        grammar: Grammar,
+        source: Source,
+        doctype: EffectiveDoctype,
+        folder: Folder | None,
     ) -> None:
         self._grammar = grammar
         self._source = source
-        self._dialect = dialect
+        self._doctype = doctype
         self._folder = folder
         self._out: list[bytes] = []
         self._size = self._allowance = 0
         self._counted: set[Source] = set()
         self._parts: list[Part] = []
-        self._stints: list[Stint] = []
+        self._stints: list[SourceMapEntry] = []
         self._sites: dict[object, list[Site]] = {}
         self._indexes: dict[object, Finder] = {}
-        self._documents = {source: _Context(source, dialect, {})}
-        self._numbers = {dialect: 0}
+        self._documents = {source: _Context(source, doctype, {})}
+        self._numbers = {doctype: 0}
         self._aliased: dict[str, str] = {}
-        self._has_markup: dict[tuple[Dialect, str], bool] = {}
+        self._has_markup: dict[tuple[EffectiveDoctype, str], bool] = {}
 
-    def run(self) -> Assembly:
-        source, own = self._source, self._dialect
+    def run(self) -> ExpandedSource:
+        source, own = self._source, self._doctype
         start = len(own.prolog.text)
         context = self._documents[source]._replace(within=((source, start),))
         self._put(source.text[:start], context, 0)
         self._expand(source.text[start:], context, start)
-        dialect = self._joint_dialect() if len(self._documents) > 1 else own
+        doctype = self._joint_dialect() if len(self._documents) > 1 else own
         text = b"".join(self._out)
-        return Assembly(
-            source, dialect, text, self._parts, self._stints, self._folder, own
+        return ExpandedSource(
+            source, doctype, text, self._parts, self._stints, self._folder, own
         )
 
-    def _joint_dialect(self) -> Dialect:
-        prolog = copy(self._dialect.prolog)
+    def _joint_dialect(self) -> EffectiveDoctype:
+        prolog = copy(self._doctype.prolog)
         prolog.entities = prolog.entities | self._aliased
         prolog.unparsed_entities = set(prolog.unparsed_entities)
         prolog.unread = list(prolog.unread)
         for source, context in list(self._documents.items())[1:]:
-            its = context.dialect.prolog
+            its = context.doctype.prolog
             prolog.unparsed_entities |= its.unparsed_entities
             prolog.unread += [
                 (message, Position(source.name, spot[-2], spot[-1] + 1))
                 for message, spot in its.unread
             ]
-            if its.allows_strays:  # `_expand` has held each file to its own rule
+            if (
+                its.allows_undeclared_entities
+            ):  # `_expand` has held each file to its own rule
                 prolog.has_parameters, prolog.standalone = True, False
-        return dialect_of(self._grammar, prolog, self._source.name)
+        return effective_doctype(self._grammar, prolog, self._source.name)
 
     def _put(
         self, text: bytes, context: _Context, offset: int, is_fixed: bool = False
@@ -138,7 +155,9 @@ class _Assembler:
             self._allowance += (1 + ENTITY_GROWTH_PER_BYTE) * len(context.source.text)
         at = offset if context.at is None else context.at
         self._stints.append(
-            Stint(self._size, context.source, at, is_fixed or context.at is not None)
+            SourceMapEntry(
+                self._size, context.source, at, is_fixed or context.at is not None
+            )
         )
         self._out.append(text)
         self._size += len(text)
@@ -164,13 +183,13 @@ class _Assembler:
 
     def _expand(self, text: bytes, context: _Context, offset: int) -> None:
         """Add a text that stands at `offset` in its file, and all that it refers to."""
-        if (key := (text, context.setting, context.dialect)) not in self._sites:
+        if (key := (text, context.setting, context.doctype)) not in self._sites:
             self._sites[key] = self._finder(text, context, offset).sites
             self._check(text, context, offset)
             self._alias(text, context)
         done = 0
         for site in self._sites[key]:
-            if site.entity and not self._holds_markup(site.entity, context.dialect):
+            if site.entity and not self._holds_markup(site.entity, context.doctype):
                 continue
             self._copy(text[done : site.start], context, offset + done)
             try:
@@ -186,7 +205,7 @@ class _Assembler:
         return Finder(
             text,
             context.setting if self._folder else None,
-            context.dialect,
+            context.doctype,
             lambda at, cause: context.error(offset + at, cause),
             partial(_ids_of, self._grammar) if with_ids else None,
         )
@@ -194,32 +213,32 @@ class _Assembler:
     def _check(self, text: bytes, context: _Context, offset: int) -> None:
         if (at := text.find(b"<?%b" % MARK_TARGET.encode())) >= 0:
             raise context.error(offset + at, f"{MARK_TARGET} is reserved; remove it")
-        if stray := context.dialect.fatal_stray(text):
+        if stray := context.doctype.fatal_stray(text):
             raise context.error(offset + stray[0], unknown_entity(stray[1]))
 
     def _alias(self, text: bytes, context: _Context) -> None:
         """An included document has entities of its own, which get other names in the whole."""
-        dialect, aliases = context.dialect, context.aliases
-        if dialect is self._dialect:
+        doctype, aliases = context.doctype, context.aliases
+        if doctype is self._doctype:
             return
         new = {
-            name: alias(name, self._numbers[dialect])
-            for name in reached(names_in(text), dialect.entities) - aliases.keys()
-            if not dialect.agrees_on(name, self._dialect)
+            name: alias(name, self._numbers[doctype])
+            for name in reached(names_in(text), doctype.entities) - aliases.keys()
+            if not doctype.agrees_on(name, self._doctype)
         }
         aliases |= new
-        for name in new.keys() & dialect.entities.keys():
-            replacement = _aliased(dialect.entities[name].encode(), aliases)
+        for name in new.keys() & doctype.entities.keys():
+            replacement = _aliased(doctype.entities[name].encode(), aliases)
             self._aliased[new[name]] = replacement.decode()
 
-    def _holds_markup(self, name: str, dialect: Dialect) -> bool:
-        if (dialect, name) not in self._has_markup:
-            self._has_markup[dialect, name] = any(
-                "<" in dialect.entities.get(each, "")
-                or (self._folder is not None and each in dialect.external)
-                for each in reached([name], dialect.entities)
+    def _holds_markup(self, name: str, doctype: EffectiveDoctype) -> bool:
+        if (doctype, name) not in self._has_markup:
+            self._has_markup[doctype, name] = any(
+                "<" in doctype.entities.get(each, "")
+                or (self._folder is not None and each in doctype.external)
+                for each in reached([name], doctype.entities)
             )
-        return self._has_markup[dialect, name]
+        return self._has_markup[doctype, name]
 
     def _follow(self, site: Site, text: bytes, outer: _Context, offset: int) -> None:
         """Add the part that a site stands for."""
@@ -248,7 +267,7 @@ class _Assembler:
             part._replace(
                 reference=reference,
                 host=outer.source,
-                dialect=inner.dialect,
+                doctype=inner.doctype,
                 aliases=inner.aliases,
                 around=site.around,
                 inside=inner.setting,
@@ -267,20 +286,20 @@ class _Assembler:
         return self._folder.read(reference, base, encoding)
 
     def _referred(self, site: Site, outer: _Context, at: int) -> tuple[Part, _Context]:
-        name, dialect = site.entity, outer.dialect
+        name, doctype = site.entity, outer.doctype
         if not name:
             return self._included(site, outer, at)
-        if name in dialect.entities:
+        if name in doctype.entities:
             inner = outer._replace(
                 setting=site.around, at=at if outer.at is None else outer.at
             )
-            return Part("entity", dialect.entities[name].encode()), inner
-        declared = dialect.prolog.external_entities.get(name)
-        source = self._read(*declared or (dialect.external[name], self._source.path))
+            return Part("entity", doctype.entities[name].encode()), inner
+        declared = doctype.prolog.external_entities.get(name)
+        source = self._read(*declared or (doctype.external[name], self._source.path))
         found = _TEXT_DECLARATION.match(source.text)
         span = (found.end() if found else 0, len(source.text))
         inner = outer._replace(
-            source=source, setting=Setting(site.around.bound), at=None
+            source=source, setting=XIncludeContext(site.around.bound), at=None
         )
         return Part("file", source.text[span[0] :], source, span), inner
 
@@ -331,7 +350,7 @@ class _Assembler:
             inner = context._replace(setting=setting)
             yield (start + first, start + last), inner, attribute
         for site in finder.sites:
-            is_file = site.entity in context.dialect.external
+            is_file = site.entity in context.doctype.external
             if is_file or not (site.entity or "xpointer" in site.attributes):
                 with suppress(NotThereError):
                     part, inner = self._referred(site, context, start + site.start)
@@ -342,21 +361,21 @@ class _Assembler:
 
     def _document(self, source: Source) -> _Context:
         if source not in self._documents:
-            dialect = _dialect(self._grammar, source, self._folder)
-            self._check_defaults(source, dialect)
-            self._numbers[dialect] = len(self._numbers)
-            top = self._documents[source] = _Context(source, dialect, {})
+            doctype = _doctype(self._grammar, source, self._folder)
+            self._check_defaults(source, doctype)
+            self._numbers[doctype] = len(self._numbers)
+            top = self._documents[source] = _Context(source, doctype, {})
             (_, end), _, _ = next(self._elements(None, top, _body(top), set(), 0))
             if (rest := _EPILOG.match(source.text, end)) and rest.end() < _body(top)[1]:
                 raise top.error(rest.end(), SECOND_ROOT)
         return self._documents[source]
 
-    def _check_defaults(self, source: Source, dialect: Dialect) -> None:
-        for element, defaults in dialect.defaults.items():
+    def _check_defaults(self, source: Source, doctype: EffectiveDoctype) -> None:
+        for element, defaults in doctype.defaults.items():
             declared = self._grammar.elements.get(element)
             attributes = declared.attributes.values() if declared else ()
             usual = {attribute.name: attribute.default for attribute in attributes}
-            usual |= self._dialect.defaults.get(element, {})
+            usual |= self._doctype.defaults.get(element, {})
             for name, text in defaults.items():
                 is_ours = element.startswith("xi:") or (
                     declares_namespace(name) and self._grammar.is_implied(name, text)
@@ -371,7 +390,7 @@ class _Assembler:
 
 
 def _body(document: _Context) -> Span:
-    return len(document.dialect.prolog.text), len(document.source.text)
+    return len(document.doctype.prolog.text), len(document.source.text)
 
 
 def _as_text(source: Source) -> Part:

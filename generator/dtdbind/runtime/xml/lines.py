@@ -13,7 +13,7 @@ count_line_feeds = compiled(line_feeds)
 
 LINE_END = re.compile(rb"\r\n?|\n")
 
-Spot: TypeAlias = tuple[int, int]
+LineColumn: TypeAlias = tuple[int, int]
 """A line from 1, and a column from 0."""
 
 
@@ -21,7 +21,7 @@ def _width(data: bytes) -> int:
     return len(data.decode("utf-8", "replace"))
 
 
-def advanced(spot: Spot, data: bytes) -> Spot:
+def advanced(spot: LineColumn, data: bytes) -> LineColumn:
     """The spot at the end of `data`, which starts at `spot`."""
     ends, last = count_line_feeds(data), data.rfind(b"\n")
     if b"\r" in data:
@@ -30,7 +30,7 @@ def advanced(spot: Spot, data: bytes) -> Spot:
     return spot[0] + ends, _width(data[last + 1 :]) + (0 if ends else spot[1])
 
 
-def first_spot(text: bytes) -> Spot:
+def first_spot(text: bytes) -> LineColumn:
     """Where a file starts. Its byte order mark takes no column, though expat gives it one."""
     return 1, -text.startswith(b"\xef\xbb\xbf")
 
@@ -38,7 +38,7 @@ def first_spot(text: bytes) -> Spot:
 class Lines:
     """The lines of a text that starts at `start`."""
 
-    def __init__(self, text: bytes, start: Spot = (1, 0)) -> None:
+    def __init__(self, text: bytes, start: LineColumn = (1, 0)) -> None:
         self._text = text
         self._start = start
         self._starts = [0, *(found.end() for found in LINE_END.finditer(text))]
@@ -52,14 +52,14 @@ class Lines:
             return known, its_column
         return self._starts[index], 0 if index else self._start[1]
 
-    def spot(self, offset: int) -> Spot:
+    def spot(self, offset: int) -> LineColumn:
         index = bisect_right(self._starts, offset) - 1
         known, column = self._known(index, offset, float("inf"))
         column += _width(self._text[known:offset])
         self._last = (index, offset, column)
         return self._start[0] + index, column
 
-    def offset(self, spot: Spot) -> int:
+    def offset(self, spot: LineColumn) -> int:
         index = min(max(spot[0] - self._start[0], 0), len(self._starts) - 1)
         known, column = self._known(index, float("inf"), spot[1])
         steps = max(spot[1] - column, 0)

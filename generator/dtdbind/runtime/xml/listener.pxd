@@ -1,12 +1,12 @@
 cdef class Listener:
-    cdef public bint wants_remarks, ignores_space, ignores_text
+    cdef public bint wants_comments, ignores_space, ignores_text
 
     cpdef begin(self)
     cpdef start(self, str name, tag)
     cpdef end(self, str name)
     cpdef text(self, str piece)
-    cpdef section(self)
-    cpdef remark(self, str target)
+    cpdef cdata(self)
+    cpdef comment_or_pi(self, str target)
     cpdef foreign(self, namespaces)
     cpdef unresolved(self, str entity, str attribute)
 
@@ -17,7 +17,7 @@ cdef class Relay(Listener):
     cpdef start(self, str name, tag)
     cpdef end(self, str name)
     cpdef text(self, str piece)
-    cpdef section(self)
-    cpdef remark(self, str target)
+    cpdef cdata(self)
+    cpdef comment_or_pi(self, str target)
     cpdef foreign(self, namespaces)
     cpdef unresolved(self, str entity, str attribute)

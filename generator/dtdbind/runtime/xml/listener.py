@@ -11,8 +11,8 @@ class Listener:
     """Takes a document's events. A tag is its attributes, as [name, value, name, ...]."""
 
     def __init__(self) -> None:
-        self.wants_remarks = False
-        """Whether `remark` and `section` are to be called."""
+        self.wants_comments = False
+        """Whether `comment_or_pi` and `cdata` are to be called."""
         self.ignores_space = False
         """While this is true, text that is all white space need not be passed on."""
         self.ignores_text = False
@@ -30,10 +30,10 @@ class Listener:
     def text(self, piece: str) -> None:
         """Character data. A run of it may come in several pieces."""
 
-    def section(self) -> None:
+    def cdata(self) -> None:
         """A CDATA section starts."""
 
-    def remark(self, target: str) -> None:
+    def comment_or_pi(self, target: str) -> None:
         """A processing instruction, or with no target a comment."""
 
     def foreign(self, namespaces: Any) -> None:
@@ -49,7 +49,7 @@ class Relay(Listener):
     def __init__(self, *listeners: Any) -> None:
         Listener.__init__(self)
         self.listeners = listeners
-        self.wants_remarks = any(each.wants_remarks for each in listeners)
+        self.wants_comments = any(each.wants_comments for each in listeners)
 
     def begin(self) -> None:
         for listener in self.listeners:
@@ -68,13 +68,13 @@ class Relay(Listener):
         for listener in self.listeners:
             listener.text(piece)
 
-    def section(self) -> None:
+    def cdata(self) -> None:
         for listener in self.listeners:
-            listener.section()
+            listener.cdata()
 
-    def remark(self, target: str) -> None:
+    def comment_or_pi(self, target: str) -> None:
         for listener in self.listeners:
-            listener.remark(target)
+            listener.comment_or_pi(target)
 
     def foreign(self, namespaces: Any) -> None:
         for listener in self.listeners:

@@ -11,7 +11,7 @@ from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import Entities, entity_declaration
 from .folder import Folder, NotThereError
-from .lines import Spot, first_spot
+from .lines import LineColumn, first_spot
 
 _LITERAL = rb""""[^"]*+"|'[^']*+'"""
 DOCTYPE = (
@@ -39,7 +39,7 @@ class Prolog:
 
     def __init__(self) -> None:
         self.text = b""
-        self.end: Spot = (1, 0)
+        self.end: LineColumn = (1, 0)
         self.doctype: str | None = None
         self.system_id: str | None = None
         self.public_id: str | None = None
@@ -49,11 +49,11 @@ class Prolog:
         self.external_entities: dict[str, tuple[str, str]] = {}
         self.unparsed_entities: set[str] = set()
         self.attribute_lists = ""
-        self.unread: list[tuple[str, Spot | Position]] = []
+        self.unread: list[tuple[str, LineColumn | Position]] = []
         self.modules: dict[tuple[int, int], list[str]] = {}
 
     @property
-    def allows_strays(self) -> bool:
+    def allows_undeclared_entities(self) -> bool:
         """Whether an entity that is not declared is no fatal error (XML 1.0, section 4.1)."""
         return not self.standalone and (
             self.system_id is not None or self.has_parameters
@@ -91,7 +91,7 @@ class _Reader:
         self._name = name
         self._folder = folder
         self._path = path
-        self._undeclared: dict[str, Spot] = {}
+        self._undeclared: dict[str, LineColumn] = {}
 
     def read(self, is_whole: bool) -> Prolog | None:
         prolog = self._pass(is_whole)
@@ -163,7 +163,7 @@ class _Reader:
             line, column = self._spot()
         return error_at(Position(name, line, column + 1), message)
 
-    def _spot(self) -> Spot:
+    def _spot(self) -> LineColumn:
         parser = self._open[0][0]
         line, column = parser.CurrentLineNumber, parser.CurrentColumnNumber
         return line, max(column + first_spot(self._data)[1] * (line == 1), 0)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from ..base.errors import XmlError
 from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
-from .assembly import Span
 from .diagnosis import explain
-from .dialect import Dialect
+from .doctype import EffectiveDoctype
 from .entities import names_in
-from .setting import Setting
+from .expanded_source import Span
+from .xinclude_context import XIncludeContext
 
 FRAME = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
 """Between these, expat takes a fragment, and passes over the entities in it."""
@@ -31,7 +31,7 @@ class Site:
 
     start: int
     end: int
-    around: Setting
+    around: XIncludeContext
     entity: str = ""
     attributes: Mapping[str, str] = field(default_factory=dict)
     fallback: Span | None = None
@@ -41,7 +41,7 @@ class Target(NamedTuple):
     """An element that a pointer can find, by the ID in its `attribute`."""
 
     span: Span
-    around: Setting
+    around: XIncludeContext
     attribute: str
 
 
@@ -55,18 +55,18 @@ class Finder:
     def __init__(
         self,
         text: bytes,
-        setting: Setting | None,
-        dialect: Dialect,
+        setting: XIncludeContext | None,
+        doctype: EffectiveDoctype,
         fail: Callable[[int, str], XmlError],
         ids_of: Callable[[str, Mapping[str, str]], Iterable[str]] | None = None,
     ) -> None:
         self.sites: list[Site] = []
         self.elements: dict[str | None, Target] = {}
         self._text = text
-        self._dialect = dialect
+        self._doctype = doctype
         self._ids_of = ids_of
-        self._open: list[tuple[Setting, int, dict[str | None, str]]] = [
-            (setting or Setting(), 0, {})
+        self._open: list[tuple[XIncludeContext, int, dict[str | None, str]]] = [
+            (setting or XIncludeContext(), 0, {})
         ]
         self._include: tuple[Site, int] | None = None
         parser = self._parser = ParserCreate("utf-8")
@@ -117,7 +117,7 @@ class Finder:
             parser = ParserCreate("utf-8")
             parser.StartElementHandler = lambda name, values: attributes.update(values)
             try:
-                parser.Parse(self._dialect.doctype(names) + tag, False)
+                parser.Parse(self._doctype.doctype_text(names) + tag, False)
             except ExpatError:
                 return {"href": tag.decode()}  # which names no file
         return attributes

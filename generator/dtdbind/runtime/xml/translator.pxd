@@ -2,8 +2,8 @@ from dtdbind.core.listener cimport Listener
 
 cdef class Translator(Listener):
     cdef Listener listener
-    cdef object scope, strays
-    cdef public bint has_strays
+    cdef object scope, undeclared_entities
+    cdef public bint has_undeclared_entities
     cdef bint has_aliases
     cdef tuple in_force, told
     cdef Py_ssize_t depth, entered_at
@@ -13,5 +13,5 @@ cdef class Translator(Listener):
     cpdef start(self, str name, tag)
     cpdef end(self, str name)
     cpdef text(self, str piece)
-    cpdef section(self)
-    cpdef remark(self, str target)
+    cpdef cdata(self)
+    cpdef comment_or_pi(self, str target)

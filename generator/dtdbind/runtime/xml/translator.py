@@ -14,13 +14,15 @@ from .tags import listed, may_declare
 class Translator(Listener):
     """Gives names the DTD's prefixes, and tells of entities that nothing declares."""
 
-    def __init__(self, listener: Listener, scope: Any, strays: Any) -> None:
+    def __init__(
+        self, listener: Listener, scope: Any, undeclared_entities: Any
+    ) -> None:
         Listener.__init__(self)
-        self.wants_remarks = listener.wants_remarks
+        self.wants_comments = listener.wants_comments
         self.listener = listener
         self.scope = scope  # None if the grammar takes names as they are written
-        self.strays = strays
-        self.has_strays = False
+        self.undeclared_entities = undeclared_entities
+        self.has_undeclared_entities = False
         self.has_aliases = False
         self.in_force: tuple[tuple[str, str], ...] = ()
         self.told: tuple[tuple[str, str], ...] = ()
@@ -45,12 +47,12 @@ class Translator(Listener):
         if namespaces is not self.told:
             self.told = namespaces
             self.listener.foreign(namespaces)
-        if not self.has_strays:
+        if not self.has_undeclared_entities:
             self.listener.start(name, tag)
             self.ignores_space = self.listener.ignores_space
             return
         self.ignores_space = False
-        tag, found = self.strays.in_tag(listed(tag))
+        tag, found = self.undeclared_entities.in_tag(listed(tag))
         self.listener.start(name, tag)
         for entity, attribute in found:
             self.listener.unresolved(entity, attribute)
@@ -61,20 +63,22 @@ class Translator(Listener):
             self._set_scope(scope)
         self.depth -= 1
         self.listener.end(name)
-        self.ignores_space = self.listener.ignores_space and not self.has_strays
+        self.ignores_space = (
+            self.listener.ignores_space and not self.has_undeclared_entities
+        )
 
     def text(self, piece: str) -> None:
         self.ignores_space = False
-        if not self.has_strays:
+        if not self.has_undeclared_entities:
             self.listener.text(piece)
             return
-        piece, entities = self.strays.in_text(piece)
+        piece, entities = self.undeclared_entities.in_text(piece)
         self.listener.text(piece)
         for entity in entities:
             self.listener.unresolved(entity, "")
 
-    def section(self) -> None:
-        self.listener.section()
+    def cdata(self) -> None:
+        self.listener.cdata()
 
-    def remark(self, target: str) -> None:
-        self.listener.remark(target)
+    def comment_or_pi(self, target: str) -> None:
+        self.listener.comment_or_pi(target)

@@ -9,7 +9,7 @@ from ...errors import DtdbindError
 from ...runtime.base.errors import alternatives, did_you_mean
 from ...runtime.element import Element
 from ...runtime.interface import Interface
-from ...runtime.model.kind import Kind
+from ...runtime.model.element_info import ElementInfo
 
 
 def element_named(package: Interface, name: str) -> str:
@@ -24,7 +24,7 @@ def element_named(package: Interface, name: str) -> str:
     return names[name]
 
 
-def _holds(kind: Kind, each: Sequence[str]) -> bool:
+def _holds(kind: ElementInfo, each: Sequence[str]) -> bool:
     places = map(kind.place_of, each)
     return all(at is not None and kind.children[at].holds == "many" for at in places)
 
@@ -54,7 +54,7 @@ def root_for(
             root = package.root(given)
     except package.error as error:
         raise DtdbindError(f"--root: {error.message}") from None
-    if not _holds(root._kind, each):
+    if not _holds(root._info, each):
         raise DtdbindError(f"--root: <{root.xml_name}> holds no list of {records}")
     if lacking := root.to_dict().get("extra", {}).get("unreadable"):
         report(

@@ -7,7 +7,7 @@ from ...runtime.base.syntax import SPACE, tokens
 from ...runtime.grammar.automaton import Automaton
 from ...runtime.grammar.content import choice
 from ...runtime.grammar.declarations import Grammar
-from ...runtime.xml.assembly import MARK_TARGET
+from ...runtime.xml.expanded_source import MARK_TARGET
 from ...runtime.xml.listener import Listener
 from .evidence import FIRST_STEP, LAST_STEP, Step, Survey, Usage
 from .readings import LONGEST_VALUE
@@ -53,7 +53,7 @@ class Observer(Listener):
 
     def __init__(self, grammar: Grammar, survey: Survey) -> None:
         super().__init__()
-        self.wants_remarks = True
+        self.wants_comments = True
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
@@ -93,9 +93,9 @@ class Observer(Listener):
         else:
             element.usage.has_filler = True
 
-    def section(self) -> None:
+    def cdata(self) -> None:
         self._stack[-1].usage.has_text = True
 
-    def remark(self, target: str) -> None:
+    def comment_or_pi(self, target: str) -> None:
         if self._stack and target != MARK_TARGET:
             self._stack[-1].usage.has_filler = True

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from ...errors import DtdbindError
 from ...workers.spread import Progress, Workers, silent
-from .blueprint import blueprint_of
+from .export_schema import blueprint_of
 from .inputs import InputFile, in_batches
 from .migration import migrate
 from .moves import find_moves

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...workers.spread import Progress, Workers
-from .blueprint import Blueprint, roles_of
+from .export_schema import Blueprint, roles_of
 from .inputs import Provenance
 from .parts import Exporter, Staged
 from .replay import StoredBatch
@@ -34,12 +34,12 @@ def _loss(folders: Mapping[str, Path], blueprint: Blueprint) -> str | None:
             for role, old in olds.items():
                 if role not in news:
                     return f"the column {old.name} of <{name}> would be lost"
-                if _kind(new := news[role].type) != _kind(old.type):
+                if _info(new := news[role].type) != _info(old.type):
                     return f"the column {old.name} of <{name}> would become {new}"
     return None
 
 
-def _kind(arrow_type: object) -> object:
+def _info(arrow_type: object) -> object:
     """Parquet gives a list's items another name."""
     return type(arrow_type), getattr(arrow_type, "value_type", arrow_type)
 

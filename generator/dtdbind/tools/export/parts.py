@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from .blueprint import Blueprint, Dataset, blueprint_of
+from .export_schema import Blueprint, Dataset, blueprint_of
 from .inputs import InputFile, Provenance
 from .rows import RowReader
 from .tables import TableBuilder

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from . import strays
-from .blueprint import FILE, OWN_TEXT, TEXT_NODES, UNDECLARED, Blueprint, roles_of
+from .export_schema import FILE, OWN_TEXT, TEXT_NODES, UNDECLARED, Blueprint, roles_of
 from .rows import RowReader
 
 _ROWS_AT_ONCE = 512

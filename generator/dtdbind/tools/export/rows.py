@@ -15,7 +15,7 @@ from ...runtime.base.limits import MAX_DEPTH
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.listener import Listener
 from ..packages import interface_of
-from .blueprint import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
+from .export_schema import PLACE, TEXT_NODES, UNDECLARED, Blueprint, Dataset
 from .inputs import InputFile, Provenance
 from .prose import WholeTexts
 
@@ -118,11 +118,11 @@ class RowReader:
         for _ in events.steps(listener):
             self.grew(events.size - done)
             done = events.size
-        if not (events.assembly and events.assembly.folder):
+        if not (events.expanded and events.expanded.folder):
             return file.provenance((), began)
-        provenance = file.provenance(events.assembly.folder.files, began)
+        provenance = file.provenance(events.expanded.folder.files, began)
         # The file that a fallback stands in for may be there next time.
-        has_fallback = any(part.form == "fallback" for part in events.assembly.parts)
+        has_fallback = any(part.form == "fallback" for part in events.expanded.parts)
         return provenance._replace(stale=provenance.stale or has_fallback)
 
     def handlers(

@@ -29,7 +29,7 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...runtime.base.files import FileError, write_atomically
-from .blueprint import FILE, FORMAT, Blueprint
+from .export_schema import FILE, FORMAT, Blueprint
 from .inputs import Provenance
 from .parts import Staged, part_writer, staged_part, writing
 

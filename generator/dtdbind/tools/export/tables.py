@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from ...runtime.grammar.declarations import declares_namespace
 from . import strays
-from .blueprint import OWN_TEXT, PLACE, TEXT_NODES, TEXTS_BY_NAME, Blueprint, Field
+from .export_schema import OWN_TEXT, PLACE, TEXT_NODES, TEXTS_BY_NAME, Blueprint, Field
 from .rows import END, SCOPE, TEXT, WIDTH, Rows
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from ..model.shapes import Shape, cached, load
 
 
-class Probe:
+class FieldCheck:
     """`verdicts` has, by a value's class, a cache of what `judge` says of it."""
 
     def __init__(
@@ -22,10 +22,10 @@ class Probe:
         self.verdicts = verdicts
 
 
-class Mesh:
+class ElementPrecheck:
     """What the elements of one class must pass."""
 
-    def __init__(self, tests: list[Probe], automaton: Any) -> None:
+    def __init__(self, tests: list[FieldCheck], automaton: Any) -> None:
         self.tests = tests
         self.automaton = automaton
         self.start = automaton.start
@@ -36,10 +36,10 @@ def is_sound(meshes: Any, root: Any) -> bool:
     pending = [root]
     origin = None
     shape: Shape
-    test: Probe
+    test: FieldCheck
     for node in pending:
         shape = node._shape
-        mesh: Mesh | None = cached(meshes, shape)
+        mesh: ElementPrecheck | None = cached(meshes, shape)
         if mesh is None or node._extra is not None:
             return False
         if node._origin is not origin:

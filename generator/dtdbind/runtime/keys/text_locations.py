@@ -10,15 +10,15 @@ from ..base.errors import Position, XmlError
 from ..base.syntax import escape_text
 from ..grammar.declarations import Attribute
 from ..grammar.rules import key_text, value_fault
-from ..model.damage import text_held
+from ..model.element_info import BaseElement
 from ..model.extra import EXTRA
-from ..model.kind import BaseElement
+from ..model.invalid_values import text_held
 from ..model.tree import by_field
 from ..read.recovery import position_of
-from ..xml.assembly import Assembly
+from ..xml.expanded_source import ExpandedSource
 
 
-class Spot(ABC):
+class TextLocation(ABC):
     """`text` is what stood there when it was found. `attribute` is None for an element's text."""
 
     __slots__ = ("element", "attribute", "field", "text")
@@ -34,9 +34,9 @@ class Spot(ABC):
     def __str__(self) -> str:
         return f"<{self.element.xml_name}> {self.attribute or 'text'}"
 
-    def position(self, offset: int, assembly: Assembly | None) -> Position | None:
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
         """Where to point for a place in the text, if it was read from this assembly."""
-        is_old = self.element._origin.assembly is assembly
+        is_old = self.element._origin.expanded is expanded
         return position_of(self.element) if is_old else None
 
     @abstractmethod
@@ -48,7 +48,7 @@ class Spot(ABC):
         """Raises an XmlError for a text that cannot stand there."""
 
 
-class AttributeSpot(Spot):
+class AttributeSpot(TextLocation):
     """A declared attribute. Its text is spelt as keys are."""
 
     __slots__ = ("declared",)
@@ -74,7 +74,7 @@ class AttributeSpot(Spot):
         setattr(self.element, self.field, self.parsed(text))
 
 
-class _UndeclaredSpot(Spot):
+class _UndeclaredSpot(TextLocation):
     __slots__ = ()
 
     def read(self) -> str:
@@ -84,21 +84,21 @@ class _UndeclaredSpot(Spot):
         self.element.extra.attributes[self.attribute or ""] = text
 
 
-class _TextSpot(Spot):
+class _TextSpot(TextLocation):
     __slots__ = ()
     field: str
 
     def read(self) -> str:
-        return text_held(self.element, self.field, self.element._kind.text) or ""
+        return text_held(self.element, self.field, self.element._info.text) or ""
 
     def write(self, text: str) -> None:
-        value_type = self.element._kind.text
+        value_type = self.element._info.text
         if not value_type.fits(text):
             raise XmlError(f"{self}: {value_type.complaint(text)}")
         setattr(self.element, self.field, value_type.parse(text))
 
 
-class _RunSpot(Spot):
+class _RunSpot(TextLocation):
     """A run of text in a list of nodes."""
 
     __slots__ = ("_position",)
@@ -124,14 +124,14 @@ class _RunSpot(Spot):
 def attribute_spots(element: BaseElement) -> dict[str, AttributeSpot]:
     return {
         name: AttributeSpot(element, attribute, text)
-        for name, attribute in element._kind.attributes.items()
+        for name, attribute in element._info.attributes.items()
         if (text := text_held(element, attribute.field, attribute.value)) is not None
     }
 
 
-def other_spots(element: BaseElement) -> Iterator[Spot]:
+def other_spots(element: BaseElement) -> Iterator[TextLocation]:
     """An element's undeclared attributes, and its text."""
-    kind = element._kind
+    kind = element._info
     if element._extra is not None:
         for name, text in element._extra.attributes.items():
             yield _UndeclaredSpot(element, name, EXTRA, str(text))

@@ -13,14 +13,14 @@ from typing import Any
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..grammar.values import ValueType
-from .extra import Damage
-from .kind import BaseElement
+from .element_info import BaseElement
+from .extra import InvalidValue
 
-_MISSING = Damage(None)
+_MISSING = InvalidValue(None)
 
 
 def _raise_damage(element: BaseElement, field: str) -> object:
-    if field == "_extra" or (damage := damage_of(element).get(field)) is None:
+    if field == "_extra" or (damage := invalid_values_of(element).get(field)) is None:
         raise AttributeError(
             f"{type(element).__name__!r} object has no attribute {field!r}"
         )
@@ -31,9 +31,9 @@ def _raise_damage(element: BaseElement, field: str) -> object:
 
 def _repair(element: BaseElement, field: str, value: object) -> None:
     object.__setattr__(element, field, value)
-    damage = damage_of(element)
+    damage = invalid_values_of(element)
     if damage.pop(field, None) and not damage:
-        object.__setattr__(element, "__class__", healthy_class(element))
+        object.__setattr__(element, "__class__", declared_class(element))
 
 
 def _damaged_class(cls: type[BaseElement]) -> type:
@@ -55,27 +55,27 @@ def _damaged_class(cls: type[BaseElement]) -> type:
 _DAMAGED = Memo(_damaged_class)
 
 
-def healthy_class(element: BaseElement) -> type[BaseElement]:
+def declared_class(element: BaseElement) -> type[BaseElement]:
     cls = type(element)
     return cls.__bases__[0] if cls.__setattr__ is _repair else cls
 
 
-def damage_of(element: BaseElement) -> dict[str, Damage]:
-    return (element._extra._damage or {}) if element._extra is not None else {}
+def invalid_values_of(element: BaseElement) -> dict[str, InvalidValue]:
+    return (element._extra._invalid or {}) if element._extra is not None else {}
 
 
-def mark_damaged(element: BaseElement, field: str, damage: Damage) -> None:
+def mark_invalid(element: BaseElement, field: str, damage: InvalidValue) -> None:
     with suppress(AttributeError):
-        element._kind.slot(field).__delete__(element)
-    element.extra._damage = damage_of(element) | {field: damage}
-    object.__setattr__(element, "__class__", _DAMAGED[healthy_class(element)])
+        element._info.slot(field).__delete__(element)
+    element.extra._invalid = invalid_values_of(element) | {field: damage}
+    object.__setattr__(element, "__class__", _DAMAGED[declared_class(element)])
 
 
 def held(element: BaseElement, field: str) -> Any:
-    """A field's value, or the `Damage` in its place."""
+    """A field's value, or the `InvalidValue` in its place."""
     extra = element._extra
-    if extra is not None and extra._damage and field in extra._damage:
-        return extra._damage[field]
+    if extra is not None and extra._invalid and field in extra._invalid:
+        return extra._invalid[field]
     return getattr(element, field, _MISSING)
 
 
@@ -84,6 +84,6 @@ def text_held(
 ) -> str | None:
     """A field's value as text: for a damaged one, what the file had."""
     value = held(element, field)
-    if isinstance(value, Damage):
+    if isinstance(value, InvalidValue):
         return value.text
     return None if value is None else value_type.format(value)

@@ -17,10 +17,10 @@ from ..base.syntax import escape_attribute
 from ..grammar.references import ANY_ID, BY_TYPE, KeyPart
 from ..grammar.rules import referring_value
 from ..grammar.variables import Member, Step, Variables
-from ..model.kind import BaseElement, Kind
+from ..model.element_info import BaseElement, ElementInfo
 from ..model.tree import content, iterate
 from .comments import Comments, CommentSpot
-from .spots import AttributeSpot, Spot, attribute_spots
+from .text_locations import AttributeSpot, TextLocation, attribute_spots
 
 _FEW = 8  # with more words, looking for them first costs more than it saves
 
@@ -62,7 +62,7 @@ class Link(NamedTuple):
 
 def spaces(spot: AttributeSpot) -> set[str]:
     """Those in which an attribute is a key."""
-    kind = spot.element._kind
+    kind = spot.element._info
     found = {kind.name} if spot.attribute == kind.key else set()
     return found | {ANY_ID} if spot.declared.type == "ID" else found
 
@@ -74,7 +74,7 @@ class KeySurvey:
         self, root: BaseElement, words: Collection[str], comments: Comments
     ) -> None:
         self.root = root
-        self.assembly = comments.assembly
+        self.expanded = comments.expanded
         self._words = set(words) if len(words) <= _FEW else {""}
         self.has_word = _search(self._words)
         self.holders: list[Holder] = []
@@ -83,15 +83,15 @@ class KeySurvey:
         ancestors: list[BaseElement] = []
         for element in iterate(root, BaseElement, ancestors):
             own = hosts.pop(0, []) if element is root else []
-            if element._at in hosts and element._origin.assembly is self.assembly:
+            if element._at in hosts and element._origin.expanded is self.expanded:
                 own += hosts.pop(element._at, ())
-            if own or element._extra is not None or tests[element._kind](element):
+            if own or element._extra is not None or tests[element._info](element):
                 for comment in own:
                     comment.element = element
                 spots = attribute_spots(element)
                 self.holders.append(Holder(element, tuple(ancestors), spots, own))
 
-    def _test(self, kind: Kind) -> Callable[[BaseElement], object]:
+    def _test(self, kind: ElementInfo) -> Callable[[BaseElement], object]:
         """A quick one, that every regular element with a word or a variable passes."""
         wanted = set(self._words)
         for attribute in kind.attributes.values():
@@ -119,7 +119,7 @@ def _search(texts: Iterable[str]) -> Callable[[str], object]:
     return re.compile("|".join(map(re.escape, texts))).search
 
 
-class Reading:
+class ResolvedReferences:
     """What a survey's attributes mean, with `changes` in the place of some of their texts."""
 
     def __init__(self, survey: KeySurvey, changes: Mapping[Any, str]) -> None:
@@ -139,7 +139,7 @@ class Reading:
             for spot in holder.spots.values():
                 self._read(holder, spot)
 
-    def text(self, spot: Spot) -> str:
+    def text(self, spot: TextLocation) -> str:
         return self._changes.get(spot, spot.text)
 
     @cached_property
@@ -159,7 +159,7 @@ class Reading:
         return variables
 
     def _read(self, holder: Holder, spot: AttributeSpot) -> None:
-        attribute, kind = spot.declared, holder.element._kind
+        attribute, kind = spot.declared, holder.element._info
         if is_key := attribute.name == kind.key or attribute.type == "ID":
             self.keys[self.text(spot)].append(spot)
         if (reference := attribute.reference or BY_TYPE.get(attribute.type)) is None:

@@ -10,18 +10,18 @@ from .folder import is_absolute
 from .namespaces import declarations_in
 
 
-class Setting(NamedTuple):
+class XIncludeContext(NamedTuple):
     """The prefixes and the `xml:base` in force at a place in a file."""
 
     bound: tuple[tuple[str, str], ...] = ()
     base: str = ""
 
-    def entered(self, attributes: Mapping[str, str]) -> Setting:
+    def entered(self, attributes: Mapping[str, str]) -> XIncludeContext:
         declared, base = declarations_in(attributes), attributes.get("xml:base")
         if not (declared or base):
             return self
         bound = tuple((dict(self.bound) | declared).items())
-        return Setting(bound, self.resolved(base) if base else self.base)
+        return XIncludeContext(bound, self.resolved(base) if base else self.base)
 
     def resolved(self, reference: str) -> str:
         if is_absolute(reference):

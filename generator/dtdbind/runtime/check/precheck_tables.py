@@ -9,22 +9,26 @@ from ..base.compiled import compiled
 from ..base.memo import Memo
 from ..grammar.declarations import Attribute, Grammar, declares_namespace
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..model.kind import BaseElement, Kind
+from ..model.element_info import BaseElement, ElementInfo
 from ..model.shapes import Shape
 from .names import free_prefixes
-from .sieve import Mesh, Probe, is_sound
+from .precheck import ElementPrecheck, FieldCheck, is_sound
 
-_Mesh, _Probe, _is_sound = compiled(Mesh), compiled(Probe), compiled(is_sound)
+_Mesh, _Probe, _is_sound = (
+    compiled(ElementPrecheck),
+    compiled(FieldCheck),
+    compiled(is_sound),
+)
 
 
 def sieve_for(grammar: Grammar) -> Callable[[BaseElement], bool]:
     """A test that is true only of elements whose text has no problem, wherever they may stand."""
-    meshes = grammar.cache.setdefault(Mesh, Memo(partial(_mesh, grammar)))
+    meshes = grammar.cache.setdefault(ElementPrecheck, Memo(partial(_mesh, grammar)))
     return partial(_is_sound, meshes)
 
 
-def _mesh(grammar: Grammar, shape: Shape) -> Mesh | None:
-    kind: Kind = shape.kind
+def _mesh(grammar: Grammar, shape: Shape) -> ElementPrecheck | None:
+    kind: ElementInfo = shape.kind
     if (
         kind.grammar is not grammar
         or not kind.name
@@ -57,7 +61,7 @@ def _mesh(grammar: Grammar, shape: Shape) -> Mesh | None:
     return _Mesh(tests, automaton)
 
 
-def _needs_context(kind: Kind, attribute: Attribute) -> bool:
+def _needs_context(kind: ElementInfo, attribute: Attribute) -> bool:
     name = attribute.name
     may_rebind = declares_namespace(name) and not attribute.fixed
     return (

@@ -12,7 +12,7 @@ from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
-from .extra import Surplus
+from .extra import ExtraBase
 from .origin import Origin
 from .shapes import Shape
 
@@ -58,22 +58,22 @@ class BaseElement:
     xml_name: ClassVar[str]
     """The element's name in XML."""
 
-    _kind: ClassVar[Kind]
+    _info: ClassVar[ElementInfo]
     _shape: ClassVar[Shape]
     _origin: Origin
     _at: int
-    _extra: Surplus[Any] | None
+    _extra: ExtraBase[Any] | None
 
     def __init_subclass__(cls) -> None:
         # A user's subclass with members of its own may tie a tree into a cycle.
-        if hasattr(cls, "_kind") and (
-            cls.__dictoffset__ or cls.__basicsize__ > cls._kind.cls.__basicsize__
+        if hasattr(cls, "_info") and (
+            cls.__dictoffset__ or cls.__basicsize__ > cls._info.cls.__basicsize__
         ):
-            for kind in cls._kind.binding.kinds.values():
+            for kind in cls._info.binding.kinds.values():
                 kind.cls._shape.may_cycle = True
 
     @property
-    def extra(self) -> Surplus[Any]:
+    def extra(self) -> ExtraBase[Any]:
         raise NotImplementedError
 
 
@@ -98,10 +98,10 @@ class Binding:
     rules: Sequence[Rule] = ()
 
     def __init__(self, unknown: Any, *, system_id: str | None, **rules: Any) -> None:
-        self.kinds: dict[str, Kind] = {}
+        self.kinds: dict[str, ElementInfo] = {}
         self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
         self.system_id = system_id
-        self.unknown = Kind(self, unknown, unknown._read, _write_unknown, ANY)
+        self.unknown = ElementInfo(self, unknown, unknown._read, _write_unknown, ANY)
 
     @cached_property
     def has_plain_values(self) -> bool:
@@ -124,7 +124,7 @@ class Binding:
         attributes: Iterable[Attribute] = (),
         **options: Any,
     ) -> None:
-        self.kinds[cls.xml_name] = Kind(
+        self.kinds[cls.xml_name] = ElementInfo(
             self, cls, read, write, content, children, attributes, **options
         )
 
@@ -133,7 +133,7 @@ def _write_unknown(element: BaseElement) -> str:
     return "<" + checked_name(element.xml_name)
 
 
-class Kind(ElementType):
+class ElementInfo(ElementType):
     """An element type with its class.
 
     `read` makes an instance from a start tag's attributes, and raises ValueError
@@ -162,7 +162,7 @@ class Kind(ElementType):
         self.read = read
         self.write = write
         values = attrgetter(
-            "_kind", "xml_name", *(a.field for a in self.attributes.values())
+            "_info", "xml_name", *(a.field for a in self.attributes.values())
         )
         self.same = same or (lambda a, b: all(map(is_, values(a), values(b))))
         self.is_empty = not children
@@ -178,7 +178,7 @@ class Kind(ElementType):
         self.branches = bool(children) and not self.text_field
         self.nodes = self._gatherer()
         self._places: dict[str, int] | None = None
-        cls._kind, cls._shape = self, compiled(Shape)(self)
+        cls._info, cls._shape = self, compiled(Shape)(self)
 
     @cached_property
     def defaults(self) -> dict[str, tuple[str, str]]:

@@ -14,12 +14,12 @@ from itertools import accumulate
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
-from ..base.syntax import COMMENT, SECTION
-from .dialect import Dialect
+from ..base.syntax import CDATA, COMMENT
+from .doctype import EffectiveDoctype
 from .folder import Folder
-from .lines import Lines, Spot, first_spot
-from .setting import Setting
+from .lines import LineColumn, Lines, first_spot
 from .source import Source
+from .xinclude_context import XIncludeContext
 
 Span: TypeAlias = tuple[int, int]
 
@@ -29,7 +29,7 @@ MARK_TARGET = "dtdbind:part"
 MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
 
 _START_TAG = re.compile(
-    rb"<(?:%b|%b|(?=[^/])())" % (COMMENT.replace(b"<", b""), SECTION[1:]), re.DOTALL
+    rb"<(?:%b|%b|(?=[^/])())" % (COMMENT.replace(b"<", b""), CDATA[1:]), re.DOTALL
 )
 
 
@@ -43,7 +43,7 @@ class Part(NamedTuple):
     An `entity` is internal, a `file` is an external entity, and a `document` or
     `text` comes by XInclude; those three have the `span` of their `source`. A
     `fallback` stands between its `reference` and its `closing`. It is read in
-    `dialect`, whose entities go by `aliases` in the whole. The setting `around` the
+    `doctype`, whose entities go by `aliases` in the whole. The setting `around` the
     reference leads to the one `inside`.
     """
 
@@ -53,17 +53,17 @@ class Part(NamedTuple):
     span: Span = (0, 0)
     reference: bytes = b""
     closing: bytes = b""
-    dialect: Dialect | None = None
+    doctype: EffectiveDoctype | None = None
     aliases: Mapping[str, str] = {}
     pointed_by: str = ""
     """The attribute whose ID the reference points at."""
-    around: Setting = Setting()
-    inside: Setting = Setting()
+    around: XIncludeContext = XIncludeContext()
+    inside: XIncludeContext = XIncludeContext()
     host: Source | None = None
     """The file in which the reference stands."""
 
 
-class Stint(NamedTuple):
+class SourceMapEntry(NamedTuple):
     """From `start` on, the text is that of `source` from `offset`, or `is_fixed` there."""
 
     start: int
@@ -72,54 +72,54 @@ class Stint(NamedTuple):
     is_fixed: bool
 
 
-class Assembly:
+class ExpandedSource:
     """`source` is the main file. With no `parts`, `text` is just that file's."""
 
     def __init__(
         self,
         source: Source,
-        dialect: Dialect,
+        doctype: EffectiveDoctype,
         text: bytes,
         parts: Sequence[Part] = (),
-        stints: Sequence[Stint] = (),
+        source_map: Sequence[SourceMapEntry] = (),
         folder: Folder | None = None,
-        own_dialect: Dialect | None = None,
+        main_doctype: EffectiveDoctype | None = None,
     ) -> None:
         self.source = source
-        self.dialect = dialect
-        self.own_dialect = own_dialect or dialect
+        self.doctype = doctype
+        self.main_doctype = main_doctype or doctype
         """That of the main file alone."""
         self.strings: dict[str, str] = {}
         """One copy of each value, so that a second reading gives the very same objects."""
         self.text = text
         self.parts = parts
         self.folder = folder
-        self._stints = stints
+        self._stints = source_map
         self._starts = [0]
-        self.expansion: Assembly | None = None
+        self.expansion: ExpandedSource | None = None
         """The same with entities that hold elements written in, once that is needed."""
 
-    def __deepcopy__(self, memo: object) -> Assembly:
+    def __deepcopy__(self, memo: object) -> ExpandedSource:
         return self
 
-    def grown(self, text: bytes, growth: Mapping[int, int]) -> Assembly:
+    def grown(self, text: bytes, growth: Mapping[int, int]) -> ExpandedSource:
         """The same parts in a text that is longer, by so much, at each of some offsets."""
         offsets = sorted(growth)
         shifts = [0, *accumulate(growth[at] for at in offsets)]
-        stints = [
-            stint._replace(
-                start=stint.start + shifts[bisect_left(offsets, stint.start)]
+        source_map = [
+            entry._replace(
+                start=entry.start + shifts[bisect_left(offsets, entry.start)]
             )
-            for stint in self._stints
+            for entry in self._stints
         ]
-        return Assembly(
+        return ExpandedSource(
             self.source,
-            self.dialect,
+            self.doctype,
             text,
             self.parts,
-            stints,
+            source_map,
             self.folder,
-            self.own_dialect,
+            self.main_doctype,
         )
 
     @cached_property
@@ -130,7 +130,7 @@ class Assembly:
         """Where the element with this number starts. The root is 1."""
         starts = self._starts
         if ordinal >= len(starts):
-            at = starts[-1] + 1 if len(starts) > 1 else len(self.dialect.prolog.text)
+            at = starts[-1] + 1 if len(starts) > 1 else len(self.doctype.prolog.text)
             starts = list(starts)  # for other threads' sake
             for found in _START_TAG.finditer(self.text, at):
                 if found.lastindex:
@@ -140,15 +140,19 @@ class Assembly:
             self._starts = starts
         return starts[ordinal]
 
-    def stint_at(self, offset: int) -> Stint:
-        index = bisect_right(self._stints, offset, key=lambda stint: stint.start)
-        return self._stints[index - 1] if index else Stint(0, self.source, 0, False)
-
-    def position(self, offset: int) -> Position:
-        stint = self.stint_at(offset)
-        return stint.source.position(
-            stint.offset + (0 if stint.is_fixed else offset - stint.start)
+    def entry_at(self, offset: int) -> SourceMapEntry:
+        index = bisect_right(self._stints, offset, key=lambda entry: entry.start)
+        return (
+            self._stints[index - 1]
+            if index
+            else SourceMapEntry(0, self.source, 0, False)
         )
 
-    def position_of_spot(self, spot: Spot) -> Position:
+    def position(self, offset: int) -> Position:
+        entry = self.entry_at(offset)
+        return entry.source.position(
+            entry.offset + (0 if entry.is_fixed else offset - entry.start)
+        )
+
+    def position_of_spot(self, spot: LineColumn) -> Position:
         return self.position(self._lines.offset(spot))

@@ -44,7 +44,7 @@ class Plan:
         self.branches = branches
 
 
-class Unfolder:
+class DictEncoder:
     """`node` gives a dictionary at once, and `finish` adds what is inside all of them."""
 
     def __init__(self, advisor: Any) -> None:
@@ -71,7 +71,7 @@ class Unfolder:
             data[self.tag] = shape.name or node.xml_name
         plan: Plan = self.plans[shape]
         origin, extra = node._origin, node._extra
-        damage = None if extra is None else extra._damage
+        damage = None if extra is None else extra._invalid
         is_unusual = extra is not None or origin.namespaces != self.foreign
         field: ValuePlan
         for field in plan.values:
@@ -107,7 +107,7 @@ class Unfolder:
             node, data, self.foreign, is_unusual, self.depth = pending.pop()
             damage = extra = None
             if is_unusual:
-                damage = None if node._extra is None else node._extra._damage
+                damage = None if node._extra is None else node._extra._invalid
                 extra, self.foreign = self.advisor.extra(node, data, self.foreign)
             plan: Plan = self.plans[node._shape]
             for branch in plan.branches:

@@ -6,9 +6,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from ..base.syntax import COMMENT, SECTION, UNRESOLVED, escape_text
-from ..xml.assembly import Span
+from ..base.syntax import CDATA, COMMENT, UNRESOLVED, escape_text
 from ..xml.entities import as_written
+from ..xml.expanded_source import Span
 from .edits import Edit
 
 ELEMENT = "\0"
@@ -18,7 +18,7 @@ _PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
 _REFERENCE = re.compile(r"&([^;]+);")
 _LINE_END = re.compile(r"\r\n?")
 _TOKEN = re.compile(
-    rb"(%b)|(%b)|(&[^;]+;)|[^<&\r\n]+(?:\r\n?|\n)?|\r\n?|\n" % (COMMENT, SECTION),
+    rb"(%b)|(%b)|(&[^;]+;)|[^<&\r\n]+(?:\r\n?|\n)?|\r\n?|\n" % (COMMENT, CDATA),
     re.DOTALL,
 )
 

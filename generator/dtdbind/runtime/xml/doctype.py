@@ -17,7 +17,7 @@ from ..base.errors import XmlError
 from ..base.limits import MAX_ENTITY_GROWTH
 from ..base.syntax import escape_attribute
 from ..grammar.declarations import Grammar
-from . import strays
+from . import undeclared_entities
 from .diagnosis import explain
 from .entities import (
     ENTITY_REFERENCE,
@@ -32,27 +32,31 @@ from .prolog import Prolog
 _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
 
 
-def dialect_of(grammar: Grammar, prolog: Prolog, name: str) -> Dialect:
+def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveDoctype:
     """Many small files have one prolog, so they share the work."""
-    known: dict[Prolog, Dialect] = grammar.cache.setdefault(Dialect, {})
-    if (dialect := known.get(prolog)) is None:
+    known: dict[Prolog, EffectiveDoctype] = grammar.cache.setdefault(
+        EffectiveDoctype, {}
+    )
+    if (doctype := known.get(prolog)) is None:
         try:
-            dialect = Dialect(grammar, prolog)
+            doctype = EffectiveDoctype(grammar, prolog)
         except XmlError as error:
             message = f"in the DOCTYPE: {error.message}"
             raise XmlError(message, file=name, line=prolog.end[0]) from None
         if len(known) >= 32:
             known.clear()
-        known[prolog] = dialect
-    return dialect
+        known[prolog] = doctype
+    return doctype
 
 
-class Dialect:
+class EffectiveDoctype:
     """`external` has the system identifier of each entity that is another file."""
 
     def __init__(self, grammar: Grammar, prolog: Prolog) -> None:
         self.prolog = prolog
-        self.allows_strays = prolog.allows_strays or grammar.any_entity
+        self.allows_undeclared_entities = (
+            prolog.allows_undeclared_entities or grammar.any_entity
+        )
         own = {name: system for name, (system, _) in prolog.external_entities.items()}
         self.external = {
             name: system
@@ -112,7 +116,9 @@ class Dialect:
     def _read_lists(self, lists: bytes) -> None:
         if self.cost(lists) > MAX_ENTITY_GROWTH:
             raise XmlError(TOO_MUCH_GROWTH)
-        head = self.doctype(names_in(lists)).removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
+        head = (
+            self.doctype_text(names_in(lists)).removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
+        )
         text = head + self.disguised(lists) + b"]><_/>"
         parser = ParserCreate("utf-8")
         parser.AttlistDeclHandler = self._declare
@@ -133,9 +139,11 @@ class Dialect:
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
         self._lists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
         if default is not None:
-            self.defaults.setdefault(element, {})[name] = strays.in_text(default)[0]
+            self.defaults.setdefault(element, {})[name] = undeclared_entities.in_text(
+                default
+            )[0]
 
-    def agrees_on(self, name: str, other: Dialect) -> bool:
+    def agrees_on(self, name: str, other: EffectiveDoctype) -> bool:
         """Whether a reference to an entity reads the same in both."""
         return all(
             self.entities.get(each) == other.entities.get(each)
@@ -145,17 +153,17 @@ class Dialect:
 
     def disguised(self, markup: bytes) -> bytes:
         """Markup that expat will take, if all that is wrong with it is allowed."""
-        if self.allows_strays and not names_in(markup) <= self.declared:
-            return strays.disguised(markup, self.declared)
+        if self.allows_undeclared_entities and not names_in(markup) <= self.declared:
+            return undeclared_entities.disguised(markup, self.declared)
         return markup
 
     def fatal_stray(self, markup: bytes) -> tuple[int, str] | None:
         """The offset and name of an entity that is not declared, if that is not allowed."""
-        if self.allows_strays or names_in(markup) <= self.declared:
+        if self.allows_undeclared_entities or names_in(markup) <= self.declared:
             return None
-        return strays.first(markup, self.declared)
+        return undeclared_entities.first(markup, self.declared)
 
-    def doctype(self, used: Iterable[str] | None) -> bytes:
+    def doctype_text(self, used: Iterable[str] | None) -> bytes:
         """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
         key = None if used is None else frozenset(used)
         if (known := self._doctypes.get(key)) is None:

@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
-from ..model import damage
-from ..model.kind import BaseElement, Rule
+from ..model import invalid_values
+from ..model.element_info import BaseElement, Rule
 from ..model.tree import elements, iterate
 from ..xml.events import Events
 from ..xml.listener import Listener
@@ -23,7 +23,7 @@ Task = tuple[Rule, BaseElement]
 Identify = Callable[[BaseElement], Hashable]
 
 
-class Breach(NamedTuple):
+class RuleViolation(NamedTuple):
     """What a rule that was given `subject` says of the element with this `ordinal`."""
 
     rule: Rule
@@ -33,8 +33,10 @@ class Breach(NamedTuple):
     message: str
 
 
-def breaches_in(root: BaseElement, document: object) -> list[Breach]:
-    return Hearing(root, document, tasks_in(root, root._kind.binding.rules)).breaches
+def rule_violations_in(root: BaseElement, document: object) -> list[RuleViolation]:
+    return RuleResults(
+        root, document, tasks_in(root, root._info.binding.rules)
+    ).breaches
 
 
 def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
@@ -42,9 +44,9 @@ def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
     for rule in rules:
         for name in rule.names:
             by_name[name].append(rule)
-    classes = tuple(root._kind.binding.kinds[name].cls for name in by_name)
+    classes = tuple(root._info.binding.kinds[name].cls for name in by_name)
     for element in iterate(root, classes) if classes else ():
-        for rule in by_name[element._kind.name]:
+        for rule in by_name[element._info.name]:
             yield rule, element
 
 
@@ -67,10 +69,10 @@ def tasks_after(
             left.remove(id(element))
             around |= {id(each): each for each in (*ancestors, element)}
     for each in around.values():
-        yield from ((rule, each) for rule in rules if each._kind.name in rule.names)
+        yield from ((rule, each) for rule in rules if each._info.name in rule.names)
 
 
-class Hearing:
+class RuleResults:
     """The outcome of some tasks. `stops` has the error that cut any of them short."""
 
     def __init__(
@@ -95,14 +97,16 @@ class Hearing:
                     )
                     said.append((rule, subject, subject, message))
         ordinals = {id(e): at for at, e in enumerate(elements(root))} if said else {}
-        self.breaches: list[Breach] = []
+        self.breaches: list[RuleViolation] = []
         for rule, subject, element, message in said:
             about = element if id(element) in ordinals else subject  # it may be a copy
             self.breaches.append(
-                Breach(rule, subject, about, ordinals[id(about)], message)
+                RuleViolation(rule, subject, about, ordinals[id(about)], message)
             )
 
-    def since(self, earlier: Hearing, ours: Identify, theirs: Identify) -> list[Breach]:
+    def since(
+        self, earlier: RuleResults, ours: Identify, theirs: Identify
+    ) -> list[RuleViolation]:
         """The breaches that an earlier state of the document surely did not have.
 
         Messages may quote what has been edited, so only their number has to stay the same.
@@ -130,21 +134,21 @@ def _is_damage(error: Exception) -> bool:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    return trace is not None and trace.tb_frame.f_globals is vars(damage)
+    return trace is not None and trace.tb_frame.f_globals is vars(invalid_values)
 
 
-def with_breaches(
-    problems: list[Violation], breaches: Sequence[Breach], events: Events
+def with_rule_violations(
+    problems: list[Violation], breaches: Sequence[RuleViolation], events: Events
 ) -> list[Violation]:
     """Add breaches to the problems of the text that has these events."""
     if not breaches:
         return problems
     events.run(locator := _Locator(breaches, events))
-    return by_position(problems + locator.report.violations, events.assembly)
+    return by_position(problems + locator.report.violations, events.expanded)
 
 
 class _Locator(Listener):
-    def __init__(self, breaches: Iterable[Breach], events: Events) -> None:
+    def __init__(self, breaches: Iterable[RuleViolation], events: Events) -> None:
         super().__init__()
         self.report = Report(events, False)
         self._events = events

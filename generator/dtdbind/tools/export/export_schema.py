@@ -17,7 +17,7 @@ import pyarrow as pa
 from ...errors import DtdbindError
 from ...runtime.base.errors import did_you_mean, quoted
 from ...runtime.grammar.declarations import Attribute, Grammar
-from ...runtime.model.kind import Kind
+from ...runtime.model.element_info import ElementInfo
 from ..packages import interface_of
 from .columns import TEXT_COLUMN, Columns
 
@@ -57,7 +57,7 @@ class Dataset(NamedTuple):
 
     name: str
     folder: str
-    kind: Kind | None
+    kind: ElementInfo | None
     fields: list[Field]
     schema: Any
 
@@ -101,7 +101,7 @@ def _attribute(attribute: Attribute) -> Field:
     return Field(attribute.name, attribute.field, columns, attribute)
 
 
-def _inherited(name: str, kinds: list[Kind]) -> Field:
+def _inherited(name: str, kinds: list[ElementInfo]) -> Field:
     """An attribute as the elements that do not declare it hold it."""
     declared = [_attribute(k.attributes[name]) for k in kinds if name in k.attributes]
     if not declared:
@@ -117,7 +117,7 @@ def _inherited(name: str, kinds: list[Kind]) -> Field:
     return Field(name, first.stem, first.columns if typed else TEXT_COLUMN)
 
 
-def _own_fields(kind: Kind) -> list[Field]:
+def _own_fields(kind: ElementInfo) -> list[Field]:
     fields = [_attribute(attribute) for attribute in kind.attributes.values()]
     if kind.text_field:
         fields.append(Field(OWN_TEXT, kind.text_field, Columns(kind.text)))
@@ -151,7 +151,7 @@ def roles_of(schema: Any) -> dict[tuple[str, str], Any]:
     }
 
 
-def _fingerprint(grammar: Grammar, kinds: list[Kind]) -> str:
+def _fingerprint(grammar: Grammar, kinds: list[ElementInfo]) -> str:
     facts = [
         grammar.roots,
         grammar.entities,
@@ -177,11 +177,11 @@ def _fingerprint(grammar: Grammar, kinds: list[Kind]) -> str:
 @cache
 def blueprint_of(bindings: str, inherit: tuple[str, ...]) -> Blueprint:
     binding = interface_of(bindings).binding
-    kinds: list[Kind] = list(binding.kinds.values())
+    kinds: list[ElementInfo] = list(binding.kinds.values())
     inherited = [_inherited(name, kinds) for name in inherit]
     folders = _Names()
 
-    def dataset(name: str, kind: Kind | None, fields: list[Field]) -> Dataset:
+    def dataset(name: str, kind: ElementInfo | None, fields: list[Field]) -> Dataset:
         if name != TEXT_NODES:
             own = {field.name for field in fields}
             fields += [field for field in inherited if field.name not in own]

@@ -1,11 +1,11 @@
 cimport cython
 
 @cython.final
-cdef class Probe:
+cdef class FieldCheck:
     cdef object slot, judge
     cdef dict verdicts
 
 @cython.final
-cdef class Mesh:
+cdef class ElementPrecheck:
     cdef list tests
     cdef object automaton, start

@@ -21,7 +21,7 @@ _REST_OF_LINE = re.compile(rb"(?:[ \t]*(?:\r\n?|\n))?")
 
 
 @dataclass
-class Heading:
+class EditableProlog:
     system_id: str | None = None
     public_id: str | None = None
     comments: list[str] = field(default_factory=list)
@@ -40,11 +40,11 @@ def _items(prolog: Prolog, opening: bytes) -> list[re.Match[bytes]]:
     ]
 
 
-def heading_of(prolog: Prolog) -> Heading:
+def editable_prolog_of(prolog: Prolog) -> EditableProlog:
     instructions = [
         (*_SPACE.split(_text(item, 2, 2), 1), "") for item in _items(prolog, b"<?")
     ]
-    return Heading(
+    return EditableProlog(
         prolog.system_id,
         prolog.public_id,
         [_text(item, 4, 3) for item in _items(prolog, b"<!--")],
@@ -52,11 +52,11 @@ def heading_of(prolog: Prolog) -> Heading:
     )
 
 
-def heading_edits(
-    prolog: Prolog, new: Heading, root: tuple[str, str], newline: bytes
+def prolog_edits(
+    prolog: Prolog, new: EditableProlog, root: tuple[str, str], newline: bytes
 ) -> list[Edit]:
     """`root` has the root's name as it was, and as it is."""
-    old, end = heading_of(prolog), len(prolog.text)
+    old, end = editable_prolog_of(prolog), len(prolog.text)
     edits = []
     for opening, were, are in (
         (
@@ -96,7 +96,11 @@ def heading_edits(
 
 
 def _doctype_edits(
-    prolog: Prolog, old: Heading, new: Heading, root: tuple[str, str], newline: bytes
+    prolog: Prolog,
+    old: EditableProlog,
+    new: EditableProlog,
+    root: tuple[str, str],
+    newline: bytes,
 ) -> list[Edit]:
     is_same = (old.system_id, old.public_id) == (new.system_id, new.public_id)
     named = b"" if is_same else external_id(new.system_id, new.public_id).encode()

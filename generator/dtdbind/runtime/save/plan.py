@@ -9,113 +9,111 @@ from functools import cached_property
 from typing import Any
 
 from ..base.errors import XmlError
-from ..check.breaches import (
-    Breach,
-    Hearing,
+from ..check.user_rules import (
     Identify,
+    RuleResults,
+    RuleViolation,
     tasks_after,
     tasks_in,
-    with_breaches,
+    with_rule_violations,
 )
 from ..check.validator import validate
 from ..check.violations import Violation
 from ..grammar.declarations import declares_namespace
-from ..model.kind import BaseElement, Binding
+from ..model.element_info import BaseElement, Binding
 from ..model.tree import elements
 from ..read.reading import read
 from ..write.prolog import new_prolog
-from ..xml.assembly import Assembly, Span
-from ..xml.dialect import Dialect, dialect_of
+from ..xml.doctype import EffectiveDoctype, effective_doctype
 from ..xml.entities import respelt
 from ..xml.events import Events
-from ..xml.includes import assemble
+from ..xml.expanded_source import ExpandedSource, Span
+from ..xml.includes import expand_source
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
+from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
 from .edits import Edit, applied, before_rewording, localised
-from .heading import Heading, heading_edits, heading_of
 from .output import encoded, literally
 from .parts import Inline, Past, Splitter, edits_to
 from .splice import Splicer
 
-DocumentOf = Callable[[Any, Assembly], object]
+DocumentOf = Callable[[Any, ExpandedSource], object]
 
 
-def problems_in(binding: Binding, assembly: Assembly) -> list[Violation]:
-    return validate(Events(binding.grammar, assembly))
+def problems_in(binding: Binding, expanded: ExpandedSource) -> list[Violation]:
+    return validate(Events(binding.grammar, expanded))
 
 
-class Draft:
-    """A document as it would be saved now. It was read from `assembly`, if it is not new."""
+class SavePlan:
+    """A document as it would be saved now. It was read from `expanded`, if it is not new."""
 
     def __init__(
         self,
         root: BaseElement,
-        assembly: Assembly | None,
-        heading: Heading | None,
+        expanded: ExpandedSource | None,
+        heading: EditableProlog | None,
         inline: Inline,
         past: Past,
         comments: Mapping[Span, bytes] | None = None,
     ) -> None:
         """Without `heading`, nothing before the root has changed; `comments` are later ones."""
         self._root = root
-        self._binding = root._kind.binding
-        self._assembly = assembly
+        self._binding = root._info.binding
+        self._expanded = expanded
         self._inline = inline
         self._past = past
         self.edits: dict[Source, list[Edit]] = {}
         """For the main file, and then for each that it includes."""
-        if assembly is None:
-            self._draft_new(heading or Heading())
+        if expanded is None:
+            self._draft_new(heading or EditableProlog())
         else:
-            self._draft_loaded(assembly, heading, comments or {})
+            self._draft_loaded(expanded, heading, comments or {})
         self.source = next(iter(self.edits))
 
-    def _dialect_of(self, prolog: bytes, name: str) -> Dialect:
+    def _effective_doctype(self, prolog: bytes, name: str) -> EffectiveDoctype:
         folder = (
-            self._assembly.folder if self._assembly and self._inline != "all" else None
+            self._expanded.folder if self._expanded and self._inline != "all" else None
         )
         found = read_prolog(
             prolog + b"<_/>",
             True,
             name,
             folder,
-            self._assembly.source.path if self._assembly else "",
+            self._expanded.source.path if self._expanded else "",
         )
         assert found is not None, "all of the text was given"
-        return dialect_of(self._binding.grammar, found, name)
+        return effective_doctype(self._binding.grammar, found, name)
 
-    def _draft_new(self, heading: Heading) -> None:
+    def _draft_new(self, heading: EditableProlog) -> None:
         name = self._root.xml_name
-        dialect = self._dialect_of(
+        doctype = self._effective_doctype(
             text := new_prolog(name, heading.system_id, heading.public_id), ""
         )
-        self._splicer = Splicer(self._binding, None, dialect)
-        body = _checked(self._splicer.markup(self._root), dialect)
-        head = applied(
-            text, heading_edits(dialect.prolog, heading, (name, name), b"\n")
-        )
+        self._splicer = Splicer(self._binding, None, doctype)
+        body = _checked(self._splicer.markup(self._root), doctype)
+        head = applied(text, prolog_edits(doctype.prolog, heading, (name, name), b"\n"))
         self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
 
     def _draft_loaded(
         self,
-        assembly: Assembly,
-        heading: Heading | None,
+        expanded: ExpandedSource,
+        heading: EditableProlog | None,
         comments: Mapping[Span, bytes],
     ) -> None:
-        self._splicer = Splicer(self._binding, assembly, assembly.dialect)
+        self._splicer = Splicer(self._binding, expanded, expanded.doctype)
         original = self._splicer.original
         assert original is not None
         if comments:
             original.reword(comments)
-        whole, source, dialect = original.whole, assembly.source, assembly.own_dialect
-        prolog, edits = dialect.prolog, self._splicer.edits(self._root)
+        whole, source, doctype = original.whole, expanded.source, expanded.main_doctype
+        prolog, edits = doctype.prolog, self._splicer.edits(self._root)
         for edit in edits:
-            _checked(edit.text, whole.dialect)
+            _checked(edit.text, whole.doctype)
         names = (original.root.xml_name, self._root.xml_name)
         head = []
         if heading is not None or names[0] != names[1]:
-            head = heading_edits(
-                prolog, heading or heading_of(prolog), names, source.newline
+            head = prolog_edits(
+                prolog, heading or editable_prolog_of(prolog), names, source.newline
             )
         if self._inline == "all":
             head += [
@@ -125,9 +123,9 @@ class Draft:
         for edit in head:
             literally(edit.text, source)
         if head or self._inline == "all":
-            dialect = self._dialect_of(applied(prolog.text, head), source.name)
+            doctype = self._effective_doctype(applied(prolog.text, head), source.name)
         loses_its_dtd = (
-            prolog.system_id is not None and dialect.prolog.system_id is None
+            prolog.system_id is not None and doctype.prolog.system_id is None
         )
         if not (whole.parts or loses_its_dtd or self._inline == "all"):
             self.edits[source] = head + before_rewording(edits, comments)
@@ -138,12 +136,12 @@ class Draft:
                 whole,
                 body,
                 self._inline,
-                dialect if self._inline == "all" else assembly.own_dialect,
+                doctype if self._inline == "all" else expanded.main_doctype,
                 self._past,
             )
             body, others = files.main, files.others
         if loses_its_dtd:
-            body = _checked(localised(body, assembly.own_dialect, dialect), dialect)
+            body = _checked(localised(body, expanded.main_doctype, doctype), doctype)
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
             self.edits[file] = edits_to(file, text)
 
@@ -151,27 +149,27 @@ class Draft:
         edits = self.edits[source]
         if (
             edits
-            and self._assembly
+            and self._expanded
             and any(
-                p.source is source and p.form == "text" for p in self._assembly.parts
+                p.source is source and p.form == "text" for p in self._expanded.parts
             )
         ):
             return literally(applied(source.text, edits), source)
         return encoded(source, edits)
 
     @cached_property
-    def _whole(self) -> Assembly:
-        assembly = self._assembly
-        if assembly is not None and not any(self.edits.values()):
-            return assembly
+    def _whole(self) -> ExpandedSource:
+        expanded = self._expanded
+        if expanded is not None and not any(self.edits.values()):
+            return expanded
         main, *others = (
             Source(applied(file.text, edits), file.name, file.path, "utf-8")
             for file, edits in self.edits.items()
         )
-        folder = copy(assembly.folder) if assembly and self._inline != "all" else None
+        folder = copy(expanded.folder) if expanded and self._inline != "all" else None
         if folder is not None:
             folder.files = folder.files | {file.path: file for file in others}
-        return assemble(self._binding.grammar, main, folder)
+        return expand_source(self._binding.grammar, main, folder)
 
     @cached_property
     def problems(self) -> list[Violation]:
@@ -179,22 +177,22 @@ class Draft:
         return problems_in(self._binding, self._whole)
 
     def merged(
-        self, problems: list[Violation], breaches: list[Breach]
+        self, problems: list[Violation], breaches: list[RuleViolation]
     ) -> list[Violation]:
         if not breaches:
             return problems
-        return with_breaches(
+        return with_rule_violations(
             problems, breaches, Events(self._binding.grammar, self._whole)
         )
 
-    def new_breaches(
-        self, document: object, accepted: Draft | None, document_of: DocumentOf
-    ) -> list[Breach]:
+    def new_rule_violations(
+        self, document: object, accepted: SavePlan | None, document_of: DocumentOf
+    ) -> list[RuleViolation]:
         """Like `introduced`. Earlier states are only judged by rules that are broken now."""
         root, rules, splicer = self._root, self._binding.rules, self._splicer
         if not rules or (splicer.harmless and not any(self.edits.values())):
             return []
-        hearing = Hearing(
+        hearing = RuleResults(
             root,
             document,
             (
@@ -204,22 +202,24 @@ class Draft:
             ),
         )
 
-        def since(top: BaseElement, text: Assembly, identify: Identify) -> list[Breach]:
+        def since(
+            top: BaseElement, text: ExpandedSource, identify: Identify
+        ) -> list[RuleViolation]:
             tasks = tasks_in(top, [*{breach.rule: None for breach in new}])
-            earlier = Hearing(top, document_of(top, text), tasks)
+            earlier = RuleResults(top, document_of(top, text), tasks)
             fresh = set(map(id, hearing.since(earlier, _identity, identify)))
             return [breach for breach in new if id(breach) in fresh]
 
         new = hearing.breaches
         if new and (original := splicer.original):
-            new = since(original.root, original.assembly, _identity)
+            new = since(original.root, original.expanded, _identity)
         if new and accepted:
             members, text = accepted.members, accepted._whole
             top, _ = read(self._binding, text)
             new = since(top, text, lambda twin: _identity(members[twin._at - 1]))
         return new
 
-    def introduced(self, accepted: Draft | None) -> list[Violation]:
+    def introduced(self, accepted: SavePlan | None) -> list[Violation]:
         """The problems that neither the source nor the `accepted` earlier draft had."""
         if self._splicer.harmless or not self.problems:
             return []
@@ -227,7 +227,7 @@ class Draft:
         if (original := self._splicer.original) is not None:
             known.update(
                 _identities(
-                    problems_in(self._binding, original.assembly), original.members
+                    problems_in(self._binding, original.expanded), original.members
                 )
             )
         if accepted is not None:
@@ -248,24 +248,24 @@ class Draft:
     def members(self) -> list[BaseElement]:
         return list(elements(self._root))
 
-    def freeze(self) -> Draft:
+    def freeze(self) -> SavePlan:
         """Fix which elements this draft holds, and let go of the rest, to keep it for later."""
         _ = self.members
         del self._splicer
         return self
 
 
-def _checked(markup: bytes, dialect: Dialect) -> bytes:
+def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
     """Refuse a reference that nothing declares, where that would not even be well-formed."""
 
     def check(name: str, in_tag: bool) -> None:
-        if name not in dialect.declared:
+        if name not in doctype.declared:
             raise XmlError(
                 f"the entity &{name}; is not declared, which only a document that names a DTD"
                 " can bear; assign the value that uses it"
             )
 
-    return markup if dialect.allows_strays else respelt(markup, check)
+    return markup if doctype.allows_undeclared_entities else respelt(markup, check)
 
 
 def _is_excused(problem: Violation) -> bool:
@@ -277,8 +277,8 @@ def _is_excused(problem: Violation) -> bool:
 
 
 def _identity(element: BaseElement) -> Hashable:
-    assembly = element._origin.assembly
-    return id(element) if assembly is None else (assembly, element._at)
+    expanded = element._origin.expanded
+    return id(element) if expanded is None else (expanded, element._at)
 
 
 def _identities(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..base.syntax import TAG, attribute_markup
-from ..model.kind import BaseElement
+from ..model.element_info import BaseElement
 from ..write.tags import is_left_to_the_dtd, namespace_of
 from ..xml.namespaces import Scope, declaration_of
 from .original import Original
@@ -35,7 +35,7 @@ def declarations_for(
         elif not is_left_to_the_dtd(scope, (), True):
             # Under a prefix, the element says nothing of the names that have none.
             kind = (
-                old._kind.binding.unknown if b":" in original.name(old) else old._kind
+                old._info.binding.unknown if b":" in original.name(old) else old._info
             )
             if (home := namespace_of(kind, (), "", scope, True)) is not None:
                 needed[""] = home

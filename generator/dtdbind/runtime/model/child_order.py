@@ -7,7 +7,7 @@ from functools import cache
 
 from ..grammar.automaton import Automaton
 from ..grammar.interleaving import interleaved, narrowed
-from .kind import BaseElement, Child, Kind
+from .element_info import BaseElement, Child, ElementInfo
 
 
 def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) -> None:
@@ -15,7 +15,7 @@ def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) 
     for name, children in given.items():
         setattr(parent, name, children)
     runs = {child.xml_name for name in given for child in getattr(parent, name)}
-    kind = parent._kind
+    kind = parent._info
     for place in {kind.place_of(name) for name in runs}:
         if place is not None:
             child = kind.children[place]
@@ -23,7 +23,7 @@ def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) 
 
 
 @cache
-def _automaton(kind: Kind, child: Child) -> Automaton:
+def _automaton(kind: ElementInfo, child: Child) -> Automaton:
     """The other fields are left out, since they may be filled later."""
     return Automaton(narrowed(kind.content, child.names or kind.content.names()))
 

@@ -7,11 +7,11 @@ from operator import index as as_index
 from typing import Any, Self, SupportsIndex
 
 from .extra import Order
-from .places import Places
+from .position_index import Places
 from .ranks import Rank, Room, carried_over
 
 
-class Group(list[Any]):
+class ChildList(list[Any]):
     """It keeps two things true, each only once it has been asked for.
 
     `places` says where the members of each viewed class stand. `ranks` says
@@ -25,8 +25,8 @@ class Group(list[Any]):
     # The index and rank, if the last edit was a pop.
     _vacated: tuple[int, int] | None = None
 
-    def twin(self) -> Group:
-        twin = Group(self)
+    def twin(self) -> ChildList:
+        twin = ChildList(self)
         if self.ranks is not None:
             twin.order, twin.ranks, twin.room = self.order, [*self.ranks], self.room
         return twin
@@ -139,12 +139,12 @@ class Group(list[Any]):
         super().sort(key=key, reverse=reverse)
 
 
-def successor(old: object, nodes: Iterable[Any]) -> Group:
+def successor(old: object, nodes: Iterable[Any]) -> ChildList:
     """The list for a field that held `old` and is assigned `nodes`. It keeps their ranks."""
-    if isinstance(old, Group) and nodes is old:  # after `+=`
+    if isinstance(old, ChildList) and nodes is old:  # after `+=`
         return old
-    if not isinstance(old, Group) or old.ranks is None:
-        return nodes.twin() if isinstance(nodes, Group) else Group(nodes)
+    if not isinstance(old, ChildList) or old.ranks is None:
+        return nodes.twin() if isinstance(nodes, ChildList) else ChildList(nodes)
     new = old.twin()
     new[:] = nodes
     return new

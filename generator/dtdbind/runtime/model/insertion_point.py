@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import Any
 
 from ..grammar.automaton import Automaton, State
-from .group import Group
-from .kind import BaseElement
+from .child_list import ChildList
+from .element_info import BaseElement
 from .tree import by_field
 
 _IMPOSSIBLE = 10**6
@@ -17,8 +17,8 @@ _HINDSIGHT = 16  # how many children before a place tell where in the model it i
 
 def place_for(parent: BaseElement, field: str, cls: type[BaseElement]) -> int:
     """After the others of its class: the first gap that it fills, or the last place allowed."""
-    kind, name = parent._kind, cls.xml_name
-    group: Group = getattr(parent, field)
+    kind, name = parent._info, cls.xml_name
+    group: ChildList = getattr(parent, field)
     automaton, places = kind.grammar.automata[kind.name], group.places_of(cls)
     earliest = places[-1] + 1 if places else 0
     if places.is_settled and automaton.always_follows(name, name):
@@ -52,7 +52,7 @@ def place_for(parent: BaseElement, field: str, cls: type[BaseElement]) -> int:
 
 def _states(parent: BaseElement, field: str, place: int) -> list[State]:
     """Those that the last few children before a place lead through."""
-    automaton = parent._kind.grammar.automata[parent._kind.name]
+    automaton = parent._info.grammar.automata[parent._info.name]
     before: list[Any] = []
     for other, nodes in by_field(parent).items():
         end = place if other == field else len(nodes)

@@ -18,7 +18,7 @@ cdef class Plan:
     cdef list values, branches
 
 @cython.final
-cdef class Unfolder:
+cdef class DictEncoder:
     cdef object advisor, plans, tag, foreign
     cdef list pending
     cdef Py_ssize_t depth
