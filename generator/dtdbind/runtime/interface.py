@@ -15,7 +15,7 @@ from .model.element_info import Binding
 from .read.reading import read_each
 from .read.recovery import Recovery
 from .save.editable_prolog import editable_prolog_of
-from .streams import Writer
+from .writer import Writer
 from .xml.events import Events
 
 
