@@ -8,9 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import DtdbindError
-from ..runtime.base.files import PACKERS
+from ..runtime.base.files import COMPRESSION_BY_SUFFIX
 
-COMPRESSED = tuple(PACKERS)
+COMPRESSED = tuple(COMPRESSION_BY_SUFFIX)
 
 
 def _below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
-from importlib import import_module
+from collections.abc import Generator, Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from types import ModuleType
 from typing import IO, Protocol, TypeAlias
 
 from .errors import XmlError
 from .limits import MAX_LOAD_BYTES
 
 CHUNK_BYTES = 2**16
-_HELD_WHILE_UNSURE = 64 * 2**20
+_MAX_UNMEASURED_BYTES = 64 * 2**20
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # only Windows has O_BINARY
 
 
 class BinaryFile(Protocol):
@@ -28,9 +29,10 @@ class BinaryOutput(Protocol):
 FilePath: TypeAlias = str | os.PathLike[str]
 Input: TypeAlias = FilePath | BinaryFile
 Output: TypeAlias = FilePath | BinaryOutput
+_PATH_TYPES = (str, os.PathLike)
 
-PACKERS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-_UNPACKING = {
+COMPRESSION_BY_SUFFIX = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_COMPRESSION_BY_FILE_CLASS = {
     "GzipFile": "gzip",
     "BZ2File": "bz2",
     "LZMAFile": "lzma",
@@ -63,16 +65,15 @@ _ADVICE: dict[int | None, tuple[type[FileError], str]] = {
 
 
 def _failure(
-    error: Exception, verb: str, name: str, packer: str | None = None
+    error: Exception, verb: str, name: str, compression: str | None = None
 ) -> Exception:
-    """What to raise for an error that came out of a file."""
+    """The error to raise in place of one that reading or writing a file raised."""
     number = getattr(error, "errno", None)
-    # Each packer has errors of its own; none of them has a number.
-    if packer and number is None and not isinstance(error, ValueError | MemoryError):
-        message = (
-            f"the {packer} data is damaged or cut short ({error}); get a fresh copy"
-        )
-        return XmlError(message, file=name)
+    # Each compression module has its own error classes, and none of them sets errno.
+    is_damage = number is None and not isinstance(error, ValueError | MemoryError)
+    if compression and is_damage:
+        message = f"the {compression} data is damaged or cut short ({error})"
+        return XmlError(f"{message}; get a fresh copy", file=name)
     if isinstance(error, XmlError) or not isinstance(error, OSError):
         return error
     kind, advice = _ADVICE.get(number, (FileError, ""))
@@ -92,7 +93,7 @@ def explained(verb: str, name: str) -> Iterator[None]:
 
 
 def name_of(source: Input | Output) -> str:
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, _PATH_TYPES):
         return os.fspath(source)
     name = getattr(source, "name", None)
     return name if isinstance(name, str) and name else "<file>"
@@ -100,7 +101,7 @@ def name_of(source: Input | Output) -> str:
 
 def path_of(source: Input) -> str:
     """The absolute path of the file that is read, if that is known."""
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, _PATH_TYPES):
         return os.path.abspath(source)
     # A member of an archive has a name too, which some other file may have.
     with suppress(OSError, AttributeError, ValueError):
@@ -110,38 +111,62 @@ def path_of(source: Input) -> str:
     return ""
 
 
-def _packer(name: str) -> str | None:
-    return PACKERS.get(name[name.rfind(".") :].lower())
+def _compression_of(name: str) -> str | None:
+    return COMPRESSION_BY_SUFFIX.get(name[name.rfind(".") :].lower())
+
+
+def _compression_module(compression: str, name: str) -> ModuleType:
+    """Import `gzip`, `bz2` or `lzma`. Python can be built without any of them."""
+    try:
+        return __import__(compression)
+    except ImportError:
+        message = f"this Python was built without the {compression} module"
+        advice = "use an uncompressed file, or a Python that has the module"
+        raise FileError(f"{message}; {advice}", file=name) from None
+
+
+def _read_failure(
+    error: Exception, source: object, name: str, compression: str | None = None
+) -> Exception:
+    if isinstance(source, bytes) or (
+        isinstance(source, str) and source.lstrip().startswith("<")
+    ):
+        message = "expected a path or a binary file; for XML in memory, use loads()"
+        return XmlError(message)
+    return _failure(error, "read", name, compression)
 
 
 def read_chunks(
     source: Input, size: int = CHUNK_BYTES, name: str = ""
-) -> Iterator[bytes]:
+) -> Generator[bytes, None, None]:
+    """Yield a file's bytes, decompressed if the path's suffix says so.
+
+    If the file is cut short, what comes before the cut is yielded before the error
+    is raised. Closing the generator closes a file that it opened.
+    """
     name = name or name_of(source)
-    packer = _UNPACKING.get(type(source).__name__)
-    if isinstance(source, bytes) or (
-        isinstance(source, str) and name.lstrip().startswith("<")
-    ):
-        raise XmlError(
-            "expected a path or a binary file; for XML in memory, use loads()"
-        )
+    compression = _COMPRESSION_BY_FILE_CLASS.get(type(source).__name__)
     try:
-        if isinstance(source, str | os.PathLike):
-            packer = _packer(name)
-            with (
-                import_module(packer).open(source) if packer else open(source, "rb", 0)
-            ) as file:
-                while chunk := file.read(size):
-                    yield chunk
-        elif isinstance(source.read(0), str):
-            raise XmlError(
-                'the file is open as text; open it with mode "rb"', file=name
-            )
-        else:
-            while chunk := source.read(size):
+        if not isinstance(source, _PATH_TYPES):
+            if isinstance(source.read(0), str):
+                message = 'the file is open as text; open it with mode "rb"'
+                raise XmlError(message, file=name)
+            # When a decompressing file's `read` fails, it discards what it had read.
+            read = getattr(source, "read1" if compression else "read")
+            while chunk := read(size):
                 yield chunk
+        elif compression := _compression_of(name):
+            from .compression import decompressed
+
+            with open(source, "rb") as file:
+                module = _compression_module(compression, name)
+                yield from decompressed(file, module, size)
+        else:
+            with open(source, "rb", buffering=0) as plain:
+                while chunk := plain.read(size):
+                    yield chunk
     except Exception as error:
-        raise _failure(error, "read", name, packer) from None
+        raise _read_failure(error, source, name, compression) from None
 
 
 def check_size(size: int, name: str, advice: str = "use stream()") -> None:
@@ -153,20 +178,44 @@ def check_size(size: int, name: str, advice: str = "use stream()") -> None:
 
 
 def read_all(source: Input, name: str = "") -> bytes:
-    """The whole of a document. A large file is measured first, so refusing it takes no memory."""
+    """The whole of a document, decompressed. One over the size limit is refused."""
+    name = name or name_of(source)
+    if isinstance(source, _PATH_TYPES) and not _compression_of(name):
+        try:
+            return _read_plain_file(source, name)
+        except (OSError, ValueError) as error:
+            raise _read_failure(error, source, name) from None
+    # A large compressed file is read twice, first only to measure it, so that
+    # refusing it takes little memory.
+    can_read_again = isinstance(source, _PATH_TYPES) and os.path.isfile(source)
     held: list[bytes] = []
     size = 0
-    for chunk in read_chunks(source, CHUNK_BYTES, name):
-        size += len(chunk)
-        if size <= _HELD_WHILE_UNSURE:
+    with closing(read_chunks(source, CHUNK_BYTES, name)) as chunks:
+        for chunk in chunks:
             held.append(chunk)
-            continue
-        check_size(size, name or name_of(source))
-        if isinstance(source, str | os.PathLike) and os.path.isfile(source):
-            held.clear()
-        else:
-            held.append(chunk)
-    return b"".join(held or (read_chunks(source, size) if size else ()))
+            size += len(chunk)
+            if size > _MAX_UNMEASURED_BYTES:
+                check_size(size, name)
+                if can_read_again:
+                    held.clear()
+    return b"".join(held or (read_chunks(source, size, name) if size else ()))
+
+
+def _read_plain_file(path: FilePath, name: str) -> bytes:
+    """Uses `os.read`, since making a file object costs as much as reading a small file."""
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        chunks, size, wanted = [], 0, CHUNK_BYTES
+        while chunk := os.read(descriptor, wanted):
+            chunks.append(chunk)
+            size += len(chunk)
+            if size >= CHUNK_BYTES:
+                total = max(size, os.fstat(descriptor).st_size)  # a pipe's is 0
+                check_size(total, name)
+                wanted = max(total - size, CHUNK_BYTES)
+        return b"".join(chunks)
+    finally:
+        os.close(descriptor)
 
 
 class Replacement:
@@ -179,13 +228,15 @@ class Replacement:
         self._name = os.fspath(path)
         self._target = os.path.realpath(path)
         self._draft = ""
+        compression = _compression_of(self._name)
+        module = _compression_module(compression, self._name) if compression else None
         with explained("write", self._name):
             self._old = os.stat(path) if os.path.exists(path) else None
             self._file = self._sink = self._open()
-        if (packer := _packer(self._name)) == "gzip":  # with no name or time in it
-            self._sink = import_module(packer).GzipFile("", "wb", 6, self._file, 0)
-        elif packer:
-            self._sink = import_module(packer).open(self._file, "wb")
+        if module:
+            from .compression import compressor
+
+            self._sink = compressor(self._file, module)
 
     def _open(self) -> IO[bytes]:
         if self._old and not stat.S_ISREG(self._old.st_mode):

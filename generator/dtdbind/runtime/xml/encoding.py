@@ -91,15 +91,21 @@ def to_utf8(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
         yield from chunks
         return
     decoder = codecs.getincrementaldecoder(codec)()
-    line = 1
+    line, chunk, state = 1, b"", decoder.getstate()
     try:
         for chunk in chunks:
+            state = decoder.getstate()
             text = decoder.decode(chunk)
             line += text.count("\n")
             yield text.encode("utf-8", "surrogatepass")
-        yield decoder.decode(b"", True).encode()
+        chunk = b""
+        yield decoder.decode(chunk, True).encode()
     except UnicodeError as error:
         if isinstance(error, UnicodeDecodeError):
-            line += error.object[: error.start].decode(codec, "replace").count("\n")
+            # A stream still gives the elements that come before the bad byte.
+            decoder.setstate(state)
+            text = decoder.decode(chunk[: error.start - len(error.object)])
+            line += text.count("\n")
+            yield text.encode("utf-8", "surrogatepass")
         message = f"these bytes are not valid {codec}; save the file in the encoding that it names"
         raise XmlError(message, file=name, line=line) from None

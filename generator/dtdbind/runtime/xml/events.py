@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from itertools import chain
 from pyexpat import ErrorString, ExpatError, errors
 
 from ..base.compiled import IN_USE, compiled
@@ -61,6 +60,7 @@ class Events:
     """Whether a run ends with each document, so that the next may `follow` another grammar."""
     has_more = False
     _is_small = _in_pieces = False
+    _file_chunks: Generator[bytes, None, None] | None = None
 
     def __init__(
         self,
@@ -107,12 +107,20 @@ class Events:
             return events
         name, chunks, head = name_of(source), read_chunks(source), b""
         wanted = _SMALL_BYTES if isinstance(source, str | os.PathLike) else HEAD_BYTES
-        while len(head) < wanted and (chunk := next(chunks, b"")):
-            head += chunk
-        codec = codec_of(head, name)
-        text = to_utf8(chain([head], chunks), codec, name)
-        events = cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
-        events._is_small = len(head) < wanted
+        read_error = None
+        try:
+            while len(head) < wanted and (chunk := next(chunks, b"")):
+                head += chunk
+        except XmlError as error:
+            read_error = error
+        try:
+            codec = codec_of(head, name)
+            text = to_utf8(_rejoined(head, chunks, read_error), codec, name)
+            events = cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
+        except BaseException as error:
+            chunks.close()
+            raise read_error or error from None
+        events._is_small, events._file_chunks = len(head) < wanted, chunks
         return events
 
     def _read_prolog(self) -> None:
@@ -209,6 +217,8 @@ class Events:
     def close(self) -> None:
         if hasattr(self, "parser"):
             self.parser.close()
+        if self._file_chunks and not self.has_more:
+            self._file_chunks.close()
         self._translator = None
         del self._listener
 
@@ -260,7 +270,8 @@ class Events:
             is_bare = b"<?xml" not in self.doctype.prolog.text
             openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
             if not after.startswith(openings if is_junk else _BOM + b"<"):
-                raise failure from None
+                # Damaged compressed data may have been the cause.
+                raise self._feed.read_error or failure from None
         self._check_encoding(after)
         self._start = self._spot(self.mark())
         self.parser.close()
@@ -317,6 +328,16 @@ class Events:
         before, after, doctype = data[max(0, at - 200) : at], data[at:], self.doctype
         cause = explain(error, before, after, doctype.entities, doctype.external)
         return self.error(cause), after
+
+
+def _rejoined(
+    head: bytes, rest: Iterable[bytes], read_error: XmlError | None
+) -> Iterator[bytes]:
+    """A file's chunks from the start, with an error that was met early back in its place."""
+    yield head
+    if read_error:
+        raise read_error
+    yield from rest
 
 
 def _adapted(listener: Listener) -> Listener:

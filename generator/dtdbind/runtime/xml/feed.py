@@ -6,6 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
+from ..base.errors import XmlError
 from ..base.files import CHUNK_BYTES, check_size
 from ..base.syntax import TAG
 
@@ -22,12 +23,21 @@ class Feed:
     """Only text and CDATA sections are ever cut, since expat holds any other token whole."""
 
     def __init__(self, chunks: Iterable[bytes], name: str) -> None:
+        self.read_error: XmlError | None = None
+        """Why the file cannot be read further. Raised once all before it is taken."""
         self._chunks = iter(chunks)
         self._name = name
         self._waiting: deque[memoryview] = deque()
         self._step = CHUNK_BYTES
         self._rest = b""
         self._in_section = False
+
+    def _next_chunk(self) -> bytes | None:
+        try:
+            return next(self._chunks, None)
+        except XmlError as error:
+            self.read_error = error
+            return None
 
     def more(self, held: bytes) -> bytes:
         """At least as much again, so that looking at it all once more stays linear."""
@@ -40,7 +50,7 @@ class Feed:
         while size < room and (self._waiting or size <= len(held)):
             if self._waiting:
                 chunk = self._waiting.popleft()
-            elif (data := next(self._chunks, None)) is not None:
+            elif (data := self._next_chunk()) is not None:
                 chunk = memoryview(data)
             else:
                 break
@@ -48,11 +58,17 @@ class Feed:
                 self._waiting.appendleft(chunk[room:])
             parts.append(chunk[:room])
             size += len(parts[-1])
+        if self.read_error and not size:
+            raise self.read_error
         return b"".join(parts)
 
     def rest(self) -> bytes:
-        """All that is left, of a file that is known to be small."""
-        data = b"".join([*self._waiting, *self._chunks])
+        """All that is left, of a file that is known to be small, or nothing if it is damaged."""
+        while (chunk := self._next_chunk()) is not None:
+            self._waiting.append(memoryview(chunk))
+        if self.read_error:
+            return b""
+        data = b"".join(self._waiting)
         self._waiting.clear()
         return data
 
