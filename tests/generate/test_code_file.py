@@ -206,7 +206,7 @@ def test_the_file_is_never_run_and_serves_a_package_of_any_name(tmp_path):
     assert "+        return 2" in run(*command, "--check", cwd=tmp_path).stdout
     (tmp_path / "mine.py").unlink()
     assert "mine.py: cannot read the file" in run(*command, cwd=tmp_path).stderr
-    alone = [sys.executable, "-S", "-c", "import other; print(other.Shop().one())"]
+    alone = [sys.executable, "-c", "import other; print(other.Shop().one())"]
     assert subprocess.check_output(alone, cwd=tmp_path).split() == [b"1"]
 
 

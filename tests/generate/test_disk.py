@@ -28,8 +28,8 @@ main()
 """
 
 
-def generate(folder, dtd, **options):
-    job = Job(dtd=folder / dtd, out=folder / "pkg", **options)
+def generate(folder, dtd, shared_runtime=False):
+    job = Job(dtd=folder / dtd, out=folder / "pkg", shared_runtime=shared_runtime)
     disk.apply(pipeline.plan(job).changes)
 
 
@@ -49,8 +49,8 @@ def python(*arguments, cwd):
 
 
 def stopped(folder, number, moment):
-    arguments = "generate", "new.dtd", "--out", "pkg", moment, int(number)
-    return python("-c", STOPPED_RUN, *arguments, cwd=folder)
+    arguments = "generate", "new.dtd", "--out", "pkg", "--no-shared-runtime"
+    return python("-c", STOPPED_RUN, *arguments, moment, int(number), cwd=folder)
 
 
 @pytest.fixture
@@ -78,7 +78,8 @@ def test_a_killed_run_leaves_no_mixture_that_imports(tmp_path, new_package, mome
     assert stopped(tmp_path, signal.SIGKILL, moment).returncode == -signal.SIGKILL
     refusal = python("-c", "import pkg", cwd=tmp_path).stderr.splitlines()[-1]
     assert refusal == "ImportError: pkg is half written; run `dtdbind generate` again"
-    assert run("generate", "new.dtd", "--out", "pkg", cwd=tmp_path).returncode == 0
+    again = "generate", "new.dtd", "--out", "pkg", "--no-shared-runtime"
+    assert run(*again, cwd=tmp_path).returncode == 0
     assert listing(tmp_path / "pkg") == new_package
 
 

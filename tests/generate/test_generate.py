@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import subprocess
-import sys
 
 import pytest
 
@@ -51,17 +49,9 @@ def test_output_is_the_same_from_anywhere_and_says_what_it_is(
         )
 
 
-def test_a_package_needs_only_the_standard_library(project):
-    code = "import notes; print(notes.loads('<list><entry rank=\"1\"/></list>').validate())"
-    done = subprocess.run(
-        [sys.executable, "-S", "-c", code], cwd=project / "src", capture_output=True
-    )
-    assert done.stdout.split() == [b"[]"]
-
-
 def test_check_names_each_difference_and_writes_nothing(project):
     package = project / "src" / "notes"
-    (package / "_runtime" / "old.py").write_bytes((package / "model.py").read_bytes())
+    (package / "old.py").write_bytes((package / "model.py").read_bytes())
     (package / "py.typed").unlink()
     (package / "model.py").write_text(
         (package / "model.py").read_text().replace("rank: str", "rank: int")
@@ -73,7 +63,7 @@ def test_check_names_each_difference_and_writes_nothing(project):
     for line in (
         "-    rank: int",
         "+    rank: str",
-        "leftover: src/notes/_runtime/old.py",
+        "leftover: src/notes/old.py",
         "missing: src/notes/py.typed",
     ):
         assert line in done.stdout.splitlines()
@@ -81,15 +71,15 @@ def test_check_names_each_difference_and_writes_nothing(project):
         run("generate", "--check", "--format", "json", cwd=project).stdout
     )["bindings"]
     assert [file["state"] for file in report["files"]] == [
-        "leftover",
         "stale",
+        "leftover",
         "missing",
     ]
     run("generate", cwd=project)
     assert run("generate", "--check", cwd=project).returncode == 0
     assert (
         (package / "mine.py").exists(),
-        (package / "_runtime" / "old.py").exists(),
+        (package / "old.py").exists(),
     ) == (True, False)
 
 

@@ -28,7 +28,7 @@ class Inputs:
 class Job(Inputs):
     out: Path
     tests: Path | None = None
-    shared_runtime: bool = False
+    shared_runtime: bool = True
 
     def import_name(self) -> tuple[Path, str]:
         """The folder to put on the import path, and the package's dotted name from there."""
@@ -69,7 +69,7 @@ def configured_jobs() -> list[Job]:
             if key in table
         }
         roots = file.strings(table.get("roots", []), "roots")
-        shared = file.typed(table.get("shared-runtime", False), bool, "shared-runtime")
+        shared = file.typed(table.get("shared-runtime", True), bool, "shared-runtime")
         jobs.append(Job(**paths, roots=roots, shared_runtime=shared))
         if any(other.out.resolve() == jobs[-1].out.resolve() for other in jobs[:-1]):
             raise file.error(

@@ -44,30 +44,22 @@ def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
     @catalog_option
     @path_option("--tests", "Where to write the package's tests.", "DIR")
     @click.option(
-        "--shared-runtime",
-        is_flag=True,
-        help="Import the installed dtdbind's runtime instead of carrying a copy.",
+        "--shared-runtime/--no-shared-runtime",
+        default=None,
+        help="Import the installed dtdbind's runtime, which is the default;"
+        " or carry a copy, and need only the standard library.",
     )
     @wraps(command)
     def with_jobs(schema: Path | None, root: tuple[str, ...], **options: Any) -> Status:
         from ..binding.project import Job, configured_jobs
 
-        given = {
-            n: options.pop(n)
-            for n in (
-                "out",
-                "settings",
-                "extension",
-                "catalog",
-                "tests",
-                "shared_runtime",
-            )
-        }
-        if schema is None and (root or any(given.values())):
+        names = "out", "settings", "extension", "catalog", "tests", "shared_runtime"
+        given = {n: value for n in names if (value := options.pop(n)) is not None}
+        if schema is None and (root or given):
             raise click.UsageError(
                 "these options need a SCHEMA; without one, pyproject.toml decides"
             )
-        if schema is not None and given["out"] is None:
+        if schema is not None and "out" not in given:
             raise click.UsageError(
                 "with a SCHEMA, say where the package goes: --out DIR"
             )
@@ -99,6 +91,8 @@ def generate(jobs: list[Job], check: bool, form: str) -> Status:
             complain(fault.as_warning())
     if not check:
         disk.apply(changes)
+    for outcome in outcomes:
+        _warn_if_copy_goes(outcome)
     if form == "json":
         echo_json({"bindings": [_as_data(outcome) for outcome in outcomes]})
     else:
@@ -117,6 +111,22 @@ def verify(jobs: list[Job]) -> Status:
     from ..generate import verify as verification
 
     return Status.FINE if verification.verify(jobs) else Status.FINDINGS
+
+
+def _warn_if_copy_goes(outcome: Outcome) -> None:
+    """A package that loses its copy of the runtime stops working where dtdbind is absent."""
+    from ..generate.imports import RUNTIME_FOLDER
+    from ..generate.runtime import REQUIREMENT
+
+    copy = outcome.job.out / RUNTIME_FOLDER / "__init__.py"
+    if any(change.path == copy and change.new is None for change in outcome.changes):
+        complain(
+            f"{outcome.job.out}: warning: regenerating removes its copy of the runtime,"
+            " so it now needs dtdbind wherever it runs\n"
+            f'  add "{REQUIREMENT}" to your dependencies\n'
+            "  to keep the copy, generate with --no-shared-runtime,"
+            " or set `shared-runtime = false` in pyproject.toml"
+        )
 
 
 def _state(change: FileChange) -> str:

@@ -75,6 +75,8 @@ def _format(excerpt: _Excerpt) -> str:
 
     mode = Mode(target_versions={TargetVersion.PY311})
     whole = format_str(excerpt.before + excerpt.source + excerpt.after, mode=mode)
+    if not (whole.startswith(excerpt.before) and whole.endswith(excerpt.after)):
+        return excerpt.source  # a later black has changed the lines around it too
     return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
 
 

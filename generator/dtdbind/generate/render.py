@@ -14,7 +14,7 @@ from ..binding.project import Job
 from ..runtime import VERSION
 from ..workers.spread import Progress
 from . import markdown, python, reference
-from .code.parts import read_code
+from .code.parts import Code, read_code
 from .codecs import CodecSource
 from .declarations import DeclarationSource
 from .formatting import formatted
@@ -55,9 +55,11 @@ def _environment() -> Environment:
     return environment
 
 
-def _drafts(binding: BindingPlan, job: Job) -> tuple[dict[Path, str], dict[Path, str]]:
+def _drafts(
+    binding: BindingPlan, job: Job, code: Code
+) -> tuple[dict[Path, str], dict[Path, str]]:
     """The package's files and the tests' files, unformatted."""
-    values, code = ValueSource(binding), read_code(binding, job.import_name()[1])
+    values = ValueSource(binding)
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
     codecs = CodecSource(binding, values)
     context = {
@@ -102,13 +104,31 @@ def _drafts(binding: BindingPlan, job: Job) -> tuple[dict[Path, str], dict[Path,
     more = {
         "package": name,
         "dtd_file": dtd_file.name,
-        "import_path": Path(os.path.relpath(top, job.tests)).as_posix(),
+        "import_path": _path_from(job.tests, top),
         "examples": _examples(binding),
     }
     return package, {
         job.test_module(): render("tests.py.jinja", **more),
         dtd_file: render("tests.dtd.jinja"),
     }
+
+
+def _path_from(start: Path, path: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:  # on Windows, no relative path leads to another drive
+        return path.as_posix()
+
+
+def _without_layout(draft: str, code: Code) -> str:
+    """What a model's fingerprint is taken of: the same text under any release of black.
+
+    The draft holds the user's code as black has laid it out, so that is exchanged
+    for the code as the user wrote it.
+    """
+    for piece in code.pieces():
+        draft = draft.replace(piece.source, "", 1)
+    return draft + code.unformatted
 
 
 def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
@@ -124,16 +144,19 @@ def render(
     binding: BindingPlan, job: Job, on_disk: Mapping[Path, str], progress: Progress
 ) -> dict[Path, str]:
     """Every file of a job. One in `on_disk` that is current need not be formatted again."""
-    package, tests = _drafts(binding, job)
+    code = read_code(binding, job.import_name()[1])
+    package, tests = _drafts(binding, job, code)
     files = package | tests
     sources = {
         path: with_runtime(draft, job.shared_runtime)
         for path, draft in files.items()
         if path.suffix == ".py"
     }
+    model = job.out / "model.py"
+    fingerprinted = sources | {model: _without_layout(sources[model], code)}
     bodies = {
         path: body_made_from(draft, on_disk.get(path, ""))
-        for path, draft in sources.items()
+        for path, draft in fingerprinted.items()
     }
     stale = {
         path: (
@@ -147,7 +170,7 @@ def render(
     fresh = formatted(stale, progress)
     files |= {
         path: sealed(draft, bodies[path] or fresh[path])
-        for path, draft in sources.items()
+        for path, draft in fingerprinted.items()
     }
     if not job.shared_runtime:
         files |= runtime_copy(job.out / RUNTIME_FOLDER)

@@ -1,14 +1,25 @@
-"""The copy of the runtime that a package carries."""
+"""How a package gets the runtime: from an installed dtdbind, or as a copy of its own."""
 
 from __future__ import annotations
 
 from pathlib import Path
+from textwrap import indent
 
-from ..core.stamp import RUNTIME
+from .. import runtime
+
+REQUIREMENT = f"dtdbind>=0.{runtime.VERSION},<0.{runtime.VERSION + 1}"
+"""The releases that a package without a copy can run on, as pip spells it."""
+
+_SOURCE = Path(runtime.__file__).parent
 
 
 def runtime_copy(folder: Path) -> dict[Path, str]:
-    return {
-        folder / module.relative_to(RUNTIME): module.read_text("utf-8")
-        for module in Path(RUNTIME).rglob("*.py")
+    """The text of each file of a copy in `folder`. Nothing that is compiled goes along."""
+    files = {
+        folder / path.relative_to(_SOURCE): path.read_text("utf-8")
+        for path in [*_SOURCE.rglob("*.py"), _SOURCE / "LICENSE"]
     }
+    # Build tools often ship only a package's `.py` files, so one of those has the notice too.
+    notice = indent(files[folder / "LICENSE"], "# ").replace("\n\n", "\n#\n")
+    files[folder / "__init__.py"] = f"#\n{notice}{files[folder / '__init__.py']}"
+    return files

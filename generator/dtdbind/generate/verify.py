@@ -8,6 +8,7 @@ import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 
 from .. import core
@@ -40,6 +41,10 @@ def _tests_of(job: Job, scratch: Path) -> Path:
 
 
 def verify(jobs: Sequence[Job]) -> bool:
+    if absent := [tool for tool in ("mypy", "pytest") if find_spec(tool) is None]:
+        raise DtdbindError(
+            f'verify needs {" and ".join(absent)}; run: pip install "dtdbind[verify]"'
+        )
     with tempfile.TemporaryDirectory() as scratch:
         for job in jobs:
             if not (job.out / "__init__.py").is_file():
@@ -64,6 +69,7 @@ def verify(jobs: Sequence[Job]) -> bool:
         ]
         # The core stands in for generated readers and writers, so they need a run without it.
         passed = _passes("pytest", arguments, import_path, **{core.SWITCH: "1"})
-        if passed and core.obstacle() is None:
+        can_use_core = any(job.shared_runtime for job in jobs)
+        if passed and can_use_core and core.obstacle() is None:
             passed = _passes("pytest", arguments, import_path)
         return passed and typed

@@ -248,7 +248,7 @@ def test_the_file_and_the_package_pass_every_check(pkg, folder):
     assert pyright("mine.py", "pkg/model.py", cwd=folder) == []
     assert ruff("pkg", "--exclude=_runtime", cwd=folder) == ""
     assert is_formatted(folder / "pkg")
-    subprocess.run([sys.executable, "-S", "-c", "import pkg"], cwd=folder, check=True)
+    subprocess.run([sys.executable, "-c", "import pkg"], cwd=folder, check=True)
     reference = (folder / "pkg" / "REFERENCE.md").read_text("utf-8")
     assert "| `in_stock` | [`Ware`](#ware) | A count is above zero. |" in reference
 

@@ -36,6 +36,7 @@ class Code:
     """`methods` are by the name of their class. The helpers `before` must precede those."""
 
     file_name: str = ""
+    unformatted: str = ""
     imports: frozenset[Import] = frozenset()
     methods: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
     before: Sequence[Statement] = ()
@@ -91,13 +92,15 @@ class _Sorter:
                     message = f"another rule is called {rule.function}; rename one"
                     raise self.file.error(message, node)
         last = self.last_needed()
-        lines, tree = _formatted(self.file.edited())
+        unformatted = self.file.edited()
+        lines, tree = _formatted(unformatted)
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
         methods: dict[str, list[Statement]] = {}
         for at, name in self.extended.items():
             methods.setdefault(name, []).extend(_methods(lines, tree.body[at]))
         return Code(
             file_name=self.file.path.name,
+            unformatted=unformatted,
             imports=frozenset(self.scope.imports),
             methods=methods,
             before=[pieces[at] for at in self.helpers if at <= last],
