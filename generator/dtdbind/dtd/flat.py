@@ -36,6 +36,9 @@ class Scan:
     parameter_entities: dict[str, str] = field(default_factory=dict)
     notations: list[tuple[str, Location]] = field(default_factory=list)
     redefined: list[tuple[str, str]] = field(default_factory=list)
+    # The parameter entities that are written in the declarations of each element,
+    # and, under "%name", in the value of each parameter entity.
+    references: dict[str, list[str]] = field(default_factory=dict)
     comments: CommentLayout = field(default_factory=CommentLayout)
 
     def in_force(self) -> dict[tuple[str, str], Markup]:

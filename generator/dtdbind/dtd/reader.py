@@ -60,5 +60,6 @@ def read_schema(
         enumerations=parameters.choices(scan.parameter_entities, bracketed=True),
         attribute_sets=parameters.attribute_sets(scan.parameter_entities),
         traced=parameters.marked(scanned(markers + prelude)) if markers else {},
+        references=scan.references,
         faults=tuple(find_faults(scan, elements)),
     )

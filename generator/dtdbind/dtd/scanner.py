@@ -27,7 +27,7 @@ from ..runtime.xml.entities import Entities, entity_declaration
 from .catalog import Resolver
 from .flat import GENERAL_REFERENCE, PARAMETER_REFERENCE, Markup, Scan
 from .schema import Location
-from .texts import INSTRUCTION, is_document, pieces, text_of
+from .texts import INSTRUCTION, declaration_at, is_document, pieces, text_of
 
 MAX_TOKENS = 1_500_000
 
@@ -95,6 +95,7 @@ class _Scanner:
         # Within an ELEMENT or an ATTLIST: which of them, its element, and its latest part.
         self._keyword = self._element = ""
         self._part: list[str] | None = None
+        self._references: list[str] = []
 
     def run(self) -> Scan:
         path, text = self._entry
@@ -270,6 +271,7 @@ class _Scanner:
             self._keyword, self._element, self._part = "", "", None
         elif not self._element:
             self._element = token
+            self._scan.references.setdefault(token, []).extend(self._references)
             if self._keyword == "<!ELEMENT":
                 self._begin("", self._begun)
         elif self._part is None:
@@ -304,6 +306,9 @@ class _Scanner:
             self._scan.comments.declaration(None)
         elif token in ("<!ELEMENT", "<!ATTLIST"):
             self._keyword, self._begun = token, self._here()
+            _, text, parser, _ = self._open[-1]
+            written = declaration_at(text, parser.CurrentByteIndex)
+            self._references = PARAMETER_REFERENCE.findall(written)
         elif token == "<!ENTITY":  # expat has given up on these
             raise self._error(
                 "an entity above uses a parameter entity that is not declared"
@@ -329,7 +334,9 @@ class _Scanner:
         scan = self._scan
         scan.comments.declaration(None)
         if value is not None:
-            self._check_literal()
+            references = self._references_in_literal()
+            if is_parameter:
+                scan.references[f"%{name}"] = references
             if excess := self._sizes.declare(name, value, is_parameter):
                 raise self._error(excess)
             (scan.parameter_entities if is_parameter else scan.entities)[name] = value
@@ -340,16 +347,18 @@ class _Scanner:
         else:
             scan.external_entities[name] = system or ""
 
-    def _check_literal(self) -> None:
-        """expat cuts an entity's value short, in silence, at an undeclared parameter entity."""
+    def _references_in_literal(self) -> list[str]:
+        """The parameter entities in the value of the entity that is being declared.
+
+        An undeclared one is an error: expat would cut the value short there, in silence.
+        """
         _, text, parser, _ = self._open[-1]
-        if literal := _LITERAL.match(text, parser.CurrentByteIndex):
-            for name in PARAMETER_REFERENCE.findall(literal[0].decode()):
-                if (
-                    name not in self._scan.parameter_entities
-                    and name not in self._modules
-                ):
-                    raise self._undeclared(name)
+        literal = _LITERAL.match(text, parser.CurrentByteIndex)
+        names = PARAMETER_REFERENCE.findall(literal[0].decode()) if literal else []
+        for name in names:
+            if name not in self._scan.parameter_entities and name not in self._modules:
+                raise self._undeclared(name)
+        return names
 
     def _notation(self, name: str, *identifiers: str | None) -> None:
         self._scan.notations.append((name, self._here()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -69,7 +69,20 @@ class Schema:
     enumerations: Mapping[str, tuple[str, ...]]
     attribute_sets: Mapping[str, tuple[str, ...]]
     traced: Mapping[tuple[str, str], str]
+    references: Mapping[str, Sequence[str]]
     faults: tuple[Fault, ...]
+
+    def entities_used_by(self, owner: str) -> set[str]:
+        """The parameter entities that an element's declarations use, at any depth.
+
+        An `owner` of the form "%name" asks the same of a parameter entity's value.
+        """
+        used, waiting = set[str](), [owner]
+        while waiting:
+            new = set(self.references.get(waiting.pop(), ())) - used
+            used |= new
+            waiting += [f"%{name}" for name in new]
+        return used
 
     def default_roots(self) -> list[str]:
         """The DOCTYPE's root, or else the likely ones, the best first."""

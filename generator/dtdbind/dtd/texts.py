@@ -41,6 +41,12 @@ def is_document(text: bytes) -> bool:
     return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] not in b"!?")
 
 
+def declaration_at(text: bytes | bytearray, start: int) -> str:
+    """The declaration that starts at this offset, as it is written."""
+    found = _MARKUP.match(text, start)
+    return found[0].decode(errors="replace") if found else ""
+
+
 def _end_of_ignored(text: bytes, start: int) -> int:
     depth = 1
     for mark in _SECTION_MARK.finditer(text, start):
