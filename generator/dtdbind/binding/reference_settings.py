@@ -1,4 +1,4 @@
-"""The settings' `[references]`, `[built-in]` and `[variables]`."""
+"""Reading the settings' `[references]`, `[built-in]`, `[reserved]` and `[variables]`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,12 @@ from ..runtime.grammar.references import Form, Reference, Role
 from ..runtime.grammar.variables import Notation
 from .toml import TomlFile
 
-_OF_A_FORM = ("to", "groups", "pattern", "item", "expected", "nested", "check")
-_OF_A_VALUE = ("by", "cases", "ignore-case", "after", "separator", "trim", "except")
-_OF_VARIABLES = (
+_FORM_SETTINGS = ("to", "groups", "pattern", "item", "expected", "nested", "check")
+_ATTRIBUTE_SETTINGS = (
+    *("by", "cases", "ignore-case", "after"),
+    *("separator", "trim", "except", "needed"),
+)
+_VARIABLE_SETTINGS = (
     *("name", "member", "all", "separator", "used-in"),
     *("loop", "each", "together", "across"),
 )
@@ -40,6 +43,7 @@ class _Table:
         return self.file.strings(self.given.get(name, []), self.key)
 
     def groups_in(self, name: str) -> int:
+        """Check a regular expression, and count its groups."""
         try:
             return re.compile(self.get(name)).groups
         except (re.error, OverflowError) as error:
@@ -49,21 +53,24 @@ class _Table:
 def read_references(
     file: TomlFile, top: Mapping[str, Any], built_in: Mapping[str, Collection[str]]
 ) -> dict[str, Reference]:
-    """By selector. An attribute that takes part in the variables has an entry too."""
+    """By selector, such as `a@b`. Variables and reserved names give entries too."""
     notation, roles = (
         _variables(file, top["variables"]) if "variables" in top else (None, {})
     )
     listed = file.table(top.get("references", {}), "references")
+    reserved = file.table(top.get("reserved", {}), "reserved")
     references = {}
-    for key in {**listed, **roles}:
+    for key in {**listed, **roles, **reserved}:
         role = roles.get(key)
         if key not in listed:
-            references[key] = Reference(variables=notation, role=role or "value")
+            references[key] = Reference(
+                variables=notation if role else None, role=role or "value"
+            )
             continue
         if role not in (None, "value"):
             raise file.error(f"{quoted(key)} is a {role}, so it is no reference", key)
         value = listed[key] if isinstance(listed[key], dict) else {"to": listed[key]}
-        table = _Table(file, key, value, (*_OF_A_FORM, *_OF_A_VALUE))
+        table = _Table(file, key, value, (*_FORM_SETTINGS, *_ATTRIBUTE_SETTINGS))
         table.groups_in("except")
         forms = _forms(table)
         kinds = {kind for form in forms for group in form.groups for kind in group}
@@ -75,11 +82,15 @@ def read_references(
             separator=table.get("separator"),
             trim=table.get("trim", True),
             unless=table.get("except"),
+            needed=table.get("needed", False),
             built_in=built_in if kinds & built_in.keys() else None,
             variables=notation if role else None,
         )
         if table.get("after") and not table.get("separator"):
             raise table.fail("`after` needs a `separator` to put between the two")
+    for key, pattern in reserved.items():
+        _Table(file, key, reserved, ()).groups_in(key)
+        references[key].reserved = pattern
     return references
 
 
@@ -91,7 +102,7 @@ def _forms(table: _Table) -> list[Form]:
         )
     if not by:
         return [_form(table, ())]
-    shared = {name: table.given[name] for name in _OF_A_FORM if name in table.given}
+    shared = {name: table.given[name] for name in _FORM_SETTINGS if name in table.given}
     if isinstance(to, dict):
         cases = [*({"when": case, "to": kinds} for case, kinds in to.items()), *cases]
         del shared["to"]
@@ -99,7 +110,7 @@ def _forms(table: _Table) -> list[Form]:
     seen: set[str] = set()
     for given in cases:
         given = shared | dict(table.file.table(given, "cases"))
-        case = _Table(table.file, table.key, given, ("when", *_OF_A_FORM))
+        case = _Table(table.file, table.key, given, ("when", *_FORM_SETTINGS))
         if not (when := case.strings("when")):
             raise table.fail(f"each of `cases` needs `when`, with values of {by}")
         for value in when:
@@ -141,7 +152,7 @@ def _form(table: _Table, when: tuple[str, ...]) -> Form:
 
 
 def _variables(file: TomlFile, value: object) -> tuple[Notation, dict[str, Role]]:
-    table = _Table(file, "variables", value, _OF_VARIABLES)
+    table = _Table(file, "variables", value, _VARIABLE_SETTINGS)
     needed = ["name", "member", "all", "separator", "used-in"]
     if table.given.keys() - needed:
         needed += ["loop", "each"]

@@ -26,6 +26,7 @@ _TOP_LEVEL = (
     "spellings",
     "references",
     "built-in",
+    "reserved",
     "variables",
     "names",
 )

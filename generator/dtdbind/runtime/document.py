@@ -17,6 +17,7 @@ from .check.user_rules import rule_violations_in, with_rule_violations
 from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import keys_in
+from .keys.cascade import cascade as remove_references
 from .keys.comments import Comments
 from .keys.index import Index, ParentSlot
 from .keys.mentions import Mention, Mentions, left_by, uses
@@ -206,13 +207,21 @@ class Document(Searchable, Generic[Root]):
 
     def uses(self, element: Element) -> list[Mention]:
         """Every reference to an element's key, and each other place with that word."""
-        self.parent(element)
-        return uses(self.root, element, self._all_comments())
+        return self.uses_all([element])[0]
 
-    def remove(self, element: Element) -> Sequence[Mention]:
+    @collector_paused
+    def uses_all(self, elements: Iterable[Element]) -> list[list[Mention]]:
+        """Like `uses` for each element, with one pass over the document for all."""
+        for element in (listed := list(elements)):
+            self.parent(element)
+        return uses(self.root, listed, self._all_comments())
+
+    def remove(self, element: Element, *, cascade: bool = False) -> Sequence[Mention]:
         """Take out this very element, where `list.remove` would take its first equal twin.
 
-        Returns the references to the keys that went with it, and their other mentions.
+        With `cascade`, each reference to a key in it goes too: the item from its list,
+        or else the attribute, or else the element that requires the attribute.
+        Returns the references that are left to the keys that went, and their other mentions.
         They are looked for only when the result is first read.
         """
         if element is self.root:
@@ -234,7 +243,10 @@ class Document(Searchable, Generic[Root]):
             if holds and parent._info.has_text and not parent._extra:
                 around = slice(max(seat.position - 1, 0), seat.position + 1)
                 siblings[around] = joined(siblings[around])
-        return Mentions(partial(left_by, self.root, element, self._all_comments()))
+        root, comments, removed = self.root, self._all_comments(), [element]
+        if cascade:
+            removed = remove_references(root, element, comments, self.remove)
+        return Mentions(partial(left_by, root, removed, comments))
 
     def rename(self, element: Element, key: str | int) -> list[Mention]:
         """Change an element's key, and every known reference to it.

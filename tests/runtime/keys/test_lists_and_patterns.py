@@ -155,3 +155,32 @@ def test_a_writer_forgets_the_keys_of_what_it_refused(bind, tmp_path):
         with pytest.raises(package.XmlError, match="no attribute undeclared"):
             out.write(wrong)
         out.write(package.R(v="x"))
+
+
+def test_a_reserved_part_of_a_name_must_stay(load):
+    doc = load("to = 'a'", 'v="x"', "[reserved]\n'a@k' = '^x'")
+    with pytest.raises(ValueError, match='look for "x" in "x"; choose a name'):
+        doc.rename(doc.root.children[1], "new")
+    doc.rename_all([(doc.root.children[1], "x1"), (doc.root.children[2], "x2")])
+    assert [doc.root.children[0].v, doc.root.children[2].k] == ["x1", "x2"]
+
+
+def test_a_key_that_refers_to_itself_is_renamed_with_its_repeats(bind):
+    settings = 'repeatable-keys = ["a@k"]\n[references]\n"a@k" = "a"\n"r@v" = "a"'
+    text = '<d><a k="{0}"/><a k="y"/><a k="{0}"/><r v="{0}"/></d>'
+    doc = bind(DTD, settings).loads(text.format("x"))
+    assert all(use.is_reference for use in doc.uses(doc.root.children[0]))
+    assert doc.rename(doc.root.children[2], "new") == []
+    assert doc.to_bytes().decode() == text.format("new")
+
+
+def test_uses_all_gives_what_uses_gives_for_each(load):
+    doc = load("to = 'a', separator = ','", 'v="x,y" how="x"')
+    keyed = doc.root.children[1:]
+    found = doc.uses_all(keyed)
+    assert found == [doc.uses(element) for element in keyed]
+    assert [[use.field for use in each] for each in found] == [
+        ["v", "how"],
+        ["v"],
+        ["how"],
+    ]

@@ -1,25 +1,26 @@
-"""Checking keys and the references to them, as a document goes by."""
+"""The validator's checks of keys: none is defined twice, and each reference finds one."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeAlias
 
 from ..base.compiled import compiled
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType, Grammar
-from ..grammar.references import ANY_ID, BY_TYPE, Form, KeyPart, Reference
-from ..grammar.rules import keys_in, referring_value
-from ..grammar.variables import Member, Notation, TooManyValues, Variables
+from ..grammar.references import ANY_ID, BY_TYPE, KeyPart, Reference
+from ..grammar.resolver import Resolver, Value
+from ..grammar.rules import keys_in
+from ..grammar.variables import TooManyValues
 from .place import LinkedAttribute, Place, Shortcut
 from .violations import Cause, Report
 
 _Shortcut = compiled(Shortcut)
 
 _Keys: TypeAlias = dict[str, tuple[int, int]]
-"""The line and column at which each key was first given."""
+"""The line and column at which each key was first defined."""
 
 
 class _Site(NamedTuple):
@@ -33,10 +34,10 @@ class _Site(NamedTuple):
 def _shortcut(
     declared: ElementType, attribute: Attribute, lines: Mapping[str, _Keys]
 ) -> Shortcut:
+    """Work out whether a plain look-up can check the values of an attribute."""
     reference = attribute.reference or BY_TYPE.get(attribute.type) or Reference()
     known: Collection[str] = ()
     spaces: list[_Keys] = []
-    marks = reference.variables
     if attribute.typed or reference.role != "value" or reference.by or reference.after:
         pass
     elif attribute.name == declared.key:
@@ -46,92 +47,62 @@ def _shortcut(
         known = lines[ANY_ID]
     elif attribute.type in ("CDATA", "IDREF") and reference.forms:
         form = reference.forms[0]
-        if not (form.pattern or form.item or reference.separator or marks):
+        if not (
+            form.pattern or form.item or reference.separator or reference.variables
+        ):
             known = lines[form.groups[0][0]]
     return _Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
-class _Template(NamedTuple):
-    """A value that may have variables in it, which a later part of the document can define."""
+class Links(Resolver[_Site]):
+    """Takes attributes as they are parsed. A reference to a later key waits for `finish`."""
 
-    site: _Site
-    reference: Reference
-    text: str
-    form: Form | None
-
-
-class Links:
     def __init__(
         self, grammar: Grammar, report: Report, unparsed_entities: Collection[str]
     ) -> None:
+        super().__init__()
         self._grammar = grammar
         self._report = report
         self._unparsed = unparsed_entities
         self._lines: defaultdict[str, _Keys] = defaultdict(dict)
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
-        self._ahead: list[tuple[_Site, KeyPart]] = []
-        self._words_ahead: list[tuple[Place, LinkedAttribute, str]] = []
-        self._notation: Notation | None = None
-        self._variables: list[tuple[_Site, str, list[Member[None]]]] = []
-        self._loops: dict[int, tuple[_Site, str]] = {}
-        self._templates: list[_Template] = []
+        self._forward: list[tuple[_Site, KeyPart]] = []
+        self._forward_idrefs: list[tuple[Place, LinkedAttribute, str]] = []
 
     def note(
         self, place: Place, link: LinkedAttribute, text: str, tag: list[str]
     ) -> None:
-        """Take in a value that its entry in `shortcuts` did not settle."""
+        """Check a value that its entry in `shortcuts` could not."""
         declared, attribute = link.declared, link.attribute
-        if (
-            not text
-            and self._grammar.is_absent(attribute, text)
-            and not (text := attribute.default or "")
-        ):
-            return
+        if not text and self._grammar.is_absent(attribute, text):
+            if (default := link.default) is None:
+                return
+            text = default
         if (shortcut := self.shortcuts.get(link)) is None:
             shortcut = self.shortcuts[link] = _shortcut(
                 declared, attribute, self._lines
             )
             if attribute.reference is None and shortcut.known is self._lines[ANY_ID]:
-                shortcut.ahead = self._words_ahead
+                shortcut.ahead = self._forward_idrefs
         texts = (
             dict(zip(tag[::2], tag[1::2], strict=True))
             if shortcut.by or shortcut.after
             else {}
         )
-        if self._take(_Site(place, declared, attribute), text, texts):
+        site = _Site(place, declared, attribute)
+        if self.add(site, declared, attribute, text, texts):
             shortcut.settle(text, tag)
 
-    def _take(self, site: _Site, text: str, texts: Mapping[str, str]) -> bool:
-        """Gives whether the same value elsewhere would be sound, and tell nothing new."""
-        _, declared, attribute = site
-        reference = attribute.reference or BY_TYPE.get(attribute.type)
-        if reference is None:
-            return self._define(site, text)
-        value, form = referring_value(declared, attribute, reference, text, texts)
-        if reference.variables is not None:
-            self._notation = reference.variables
-            if reference.role != "value":
-                self._declare(site, reference, text)
-                return False
-            if reference.variables.may_occur_in(value):
-                self._templates.append(_Template(site, reference, value, form))
-                return False
-        is_settled = self._define(site, text)
-        return (
-            form is None or self._refer(site, reference, value, form)
-        ) and is_settled
+    def ancestry(self, site: _Site) -> Iterator[int]:
+        place: Place | None = site.place
+        while place is not None and place.name:
+            yield place.ordinal
+            place = place.parent
 
-    def _declare(self, site: _Site, reference: Reference, text: str) -> None:
-        if reference.role == "loop":
-            self._loops[site.place.ordinal] = site, text
-        elif reference.role == "variable":
-            self._define(site, text)
-            self._variables.append((site, text, []))
-        elif self._variables:
-            self._variables[-1][2].append(Member(text, None))
+    def broken_loop(self, site: _Site, text: str, cause: str) -> None:
+        self._complain(site, "bad value", cause, text)
 
-    def _define(self, site: _Site, text: str) -> bool:
-        """Gives whether the value may stand again."""
+    def define(self, site: _Site, text: str) -> bool:
         _, declared, attribute = site
         kind, may_repeat = attribute.type, True
         is_key = attribute.name == declared.key
@@ -139,10 +110,10 @@ class Links:
             return True
         for key in keys_in(attribute, text):
             if kind == "ID":
-                self._add(site, key, ANY_ID, True)
+                self._add_key(site, key, ANY_ID, True)
                 may_repeat = False
             if is_key:
-                self._add(
+                self._add_key(
                     site, key, declared.name, may_repeat and not declared.key_repeats
                 )
             if kind in ("ENTITY", "ENTITIES") and key not in self._unparsed:
@@ -151,7 +122,7 @@ class Links:
                 self._complain(site, "dangling reference", message, key)
         return kind == "CDATA" and declared.key_repeats
 
-    def _add(self, site: _Site, key: str, space: str, unique: bool) -> None:
+    def _add_key(self, site: _Site, key: str, space: str, unique: bool) -> None:
         lines = self._lines[space]
         if key not in lines:
             lines[key] = site.place.line, site.place.column
@@ -161,19 +132,20 @@ class Links:
             taken = f"the {noun} {quoted(key)} is already used {where}"
             self._complain(site, "duplicate key", taken, key)
 
-    def _refer(self, site: _Site, reference: Reference, value: str, form: Form) -> bool:
-        """Gives whether each key in the value is known already."""
-        if reference.has_only(value, form, self._lines):
+    def refer(self, value: Value[_Site], text: str, steps: Sequence[object]) -> bool:
+        site, reference, _, form, _ = value
+        assert form is not None
+        if reference.has_only(text, form, self._lines):
             return True
         try:
-            parts = reference.parts(value, form)
+            parts = reference.parts(text, form)
         except ValueError as error:
-            self._complain(site, "bad value", str(error), value)
+            self._complain(site, "bad value", str(error), text)
             return False
         is_known = True
         for part in parts:
             if part.checked and not (self._knows(part) or reference.is_built_in(part)):
-                self._ahead.append((site, part))
+                self._forward.append((site, part))
                 is_known = False
         return is_known
 
@@ -181,14 +153,14 @@ class Links:
         return any(part.key in self._lines[kind] for kind in part.kinds)
 
     def _growing(self) -> list[Any]:
-        lists = self._ahead, self._variables, self._loops, self._templates
-        return [*lists, self._words_ahead, *self._lines.values()]
+        lists = self._forward, self._definitions, self._loop_texts, self.templates
+        return [*lists, self._forward_idrefs, *self._lines.values()]
 
     def checkpoint(self) -> list[int]:
         return [*map(len, self._growing())]
 
     def roll_back(self, checkpoint: list[int]) -> None:
-        """Forget the keys and references noted since, for a writer that has refused them."""
+        """Forget what was noted since a checkpoint, after a writer has refused an element."""
         for grown, length in zip(
             self._growing(), chain(checkpoint, repeat(0)), strict=False
         ):
@@ -198,24 +170,27 @@ class Links:
         self.shortcuts.clear()
 
     def finish(self) -> None:
-        for place, link, word in self._words_ahead:
+        for place, link, word in self._forward_idrefs:
             if word not in self._lines[ANY_ID]:
-                self._take(_Site(place, link.declared, link.attribute), word, {})
-        if self._notation is not None:
-            self._expand(Variables(self._notation))
+                site = _Site(place, link.declared, link.attribute)
+                self.add(site, link.declared, link.attribute, word, {})
+        try:
+            self.expand()
+        except TooManyValues as error:
+            self._complain(self.current, "bad value", error.message, "")
         reported = set()
-        for site, part in self._ahead:
+        for site, part in self._forward:
             which = site.place.ordinal, site.attribute.name, part.key, part.kinds
             if not (self._knows(part) or which in reported):
                 reported.add(which)
                 self._complain(
-                    site, "dangling reference", self._absence(part), part.key
+                    site, "dangling reference", self._not_found(part), part.key
                 )
 
-    def _absence(self, part: KeyPart) -> str:
+    def _not_found(self, part: KeyPart) -> str:
         key, kinds = part.key, part.kinds
-        if self._notation and (name := self._notation.name_in(key)):
-            key, kinds = name, (self._notation.kind,)
+        if self.variables and (name := self.variables.notation.name_in(key)):
+            key, kinds = name, (self.variables.notation.kind,)
             if key in self._lines[kinds[0]]:
                 return f"the {kinds[0]} {quoted(key)} must be defined earlier"
         known = (known for kind in kinds for known in self._lines[kind])
@@ -225,38 +200,6 @@ class Links:
             else f"no {alternatives(kinds)} is named"
         )
         return f"{absent} {quoted(key)}{hint(self._report.near(key, known, kinds))}"
-
-    def _expand(self, variables: Variables[None]) -> None:
-        loops: dict[int, list[list[str]] | None] = {}
-        settled = set()
-        try:
-            for site, name, members in self._variables:  # noqa: B007
-                variables.define(name, members)
-            for ordinal, (site, text) in self._loops.items():
-                try:
-                    loops[ordinal] = variables.loop(text)
-                except ValueError as error:
-                    loops[ordinal] = None
-                    self._complain(site, "bad value", str(error), text)
-            for site, reference, text, form in self._templates:
-                place: Place | None = site.place
-                while place is not None and place.name and place.ordinal not in loops:
-                    place = place.parent
-                loop = loops[place.ordinal] if place is not None and place.name else []
-                is_key = site.attribute.name == site.declared.key
-                seen = (form, text, str(loop), place is site.place)
-                if loop is None or not (is_key or (form and seen not in settled)):
-                    continue
-                is_known = True
-                for value, _ in variables.values(text, loop, place is not site.place):
-                    if is_key:
-                        self._define(site, value)
-                    if form and not self._refer(site, reference, value, form):
-                        is_known = False
-                if is_known:
-                    settled.add(seen)
-        except TooManyValues as error:
-            self._complain(site, "bad value", error.message, "")
 
     def _complain(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
         name = site.attribute.name

@@ -14,7 +14,9 @@ class LinkedAttribute:
         self.declared = declared
         self.attribute = attribute
         self.name: str = attribute.name
-        self.default: Any = attribute.default or None
+        # An empty default counts only as a member of a variable.
+        is_member = attribute.reference and attribute.reference.role == "member"
+        self.default: Any = attribute.default or ("" if is_member else None)
 
 
 class ElementChecks:

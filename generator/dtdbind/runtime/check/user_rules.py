@@ -1,4 +1,4 @@
-"""Running a binding's own rules, which judge elements where the validator judges text."""
+"""Running the `@rule` functions of a binding. They take elements; the validator takes text."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ Identify = Callable[[BaseElement], Hashable]
 
 
 class RuleViolation(NamedTuple):
-    """What a rule that was given `subject` says of the element with this `ordinal`."""
+    """What a rule reported when it was given `subject`. `ordinal` counts in document order."""
 
     rule: Rule
     subject: BaseElement
@@ -45,7 +45,8 @@ def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
         for name in rule.names:
             by_name[name].append(rule)
     classes = tuple(root._info.binding.kinds[name].cls for name in by_name)
-    for element in iterate(root, classes) if classes else ():
+    # Find them all first: the rules build elements, which the search would then go through.
+    for element in list(iterate(root, classes)) if classes else ():
         for rule in by_name[element._info.name]:
             yield rule, element
 
@@ -53,7 +54,7 @@ def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
 def tasks_after(
     changed: Sequence[BaseElement], root: BaseElement, rules: Sequence[Rule]
 ) -> Iterator[Task]:
-    """Those whose answer may differ, if only plain values of these elements have changed."""
+    """The tasks to run again after a change to only plain values of these elements."""
     names = {element.xml_name for element in changed}
     rules = [rule for rule in rules if not rule.reads or names.intersection(rule.reads)]
     yield from tasks_in(root, [rule for rule in rules if rule.takes_document])
@@ -73,13 +74,13 @@ def tasks_after(
 
 
 class RuleResults:
-    """The outcome of some tasks. `stops` has the error that cut any of them short."""
+    """What some tasks reported, and the errors that ended any of them early."""
 
     def __init__(
         self, root: BaseElement, document: object, tasks: Iterable[Task]
     ) -> None:
-        self.stops: list[tuple[Rule, BaseElement, str]] = []
-        said: list[tuple[Rule, BaseElement, BaseElement, str]] = []
+        self.errors: list[tuple[Rule, BaseElement, str]] = []
+        reported: list[tuple[Rule, BaseElement, BaseElement, str]] = []
         for rule, subject in tasks:
             given = (subject, document) if rule.takes_document else (subject,)
             try:
@@ -87,18 +88,20 @@ class RuleResults:
                     element, message = (
                         (subject, found) if isinstance(found, str) else found
                     )
-                    said.append((rule, subject, element, message))
+                    reported.append((rule, subject, element, message))
             except Exception as error:
-                self.stops.append((rule, subject, str(error)))
-                if not _is_damage(error):  # which the validator reports
+                self.errors.append((rule, subject, str(error)))
+                if not _is_invalid_value(error):  # which the validator reports
                     cause = f"{type(error).__name__}: {error}"
                     message = (
                         f"the rule {rule.check.__name__} could not check it: {cause}"
                     )
-                    said.append((rule, subject, subject, message))
-        ordinals = {id(e): at for at, e in enumerate(elements(root))} if said else {}
+                    reported.append((rule, subject, subject, message))
+        ordinals = (
+            {id(e): at for at, e in enumerate(elements(root))} if reported else {}
+        )
         self.breaches: list[RuleViolation] = []
-        for rule, subject, element, message in said:
+        for rule, subject, element, message in reported:
             about = element if id(element) in ordinals else subject  # it may be a copy
             self.breaches.append(
                 RuleViolation(rule, subject, about, ordinals[id(about)], message)
@@ -107,29 +110,31 @@ class RuleResults:
     def since(
         self, earlier: RuleResults, ours: Identify, theirs: Identify
     ) -> list[RuleViolation]:
-        """The breaches that an earlier state of the document surely did not have.
+        """The violations that an earlier state of the document certainly did not have.
 
         Messages may quote what has been edited, so only their number has to stay the same.
         """
-        stops = {(rule, ours(each)): error for rule, each, error in self.stops}
-        unheard = {
+        errors = {(rule, ours(each)): error for rule, each, error in self.errors}
+        unfinished = {
             (rule, theirs(each))
-            for rule, each, error in earlier.stops
-            if stops.get((rule, theirs(each))) != error
+            for rule, each, error in earlier.errors
+            if errors.get((rule, theirs(each))) != error
         }
-        left = [b for b in self.breaches if (b.rule, ours(b.subject)) not in unheard]
+        left = [b for b in self.breaches if (b.rule, ours(b.subject)) not in unfinished]
         old = Counter((b.rule, theirs(b.element), b.message) for b in earlier.breaches)
-        left = [b for b in left if not _took(old, (b.rule, ours(b.element), b.message))]
+        left = [
+            b for b in left if not _take_one(old, (b.rule, ours(b.element), b.message))
+        ]
         reworded = Counter(key[:2] for key in old.elements())
-        return [b for b in left if not _took(reworded, (b.rule, ours(b.element)))]
+        return [b for b in left if not _take_one(reworded, (b.rule, ours(b.element)))]
 
 
-def _took(counts: Counter[K], key: K) -> bool:
+def _take_one(counts: Counter[K], key: K) -> bool:
     counts[key] -= 1
     return counts[key] >= 0
 
 
-def _is_damage(error: Exception) -> bool:
+def _is_invalid_value(error: Exception) -> bool:
     """Whether it came from reading a field that has no value of its type."""
     trace = error.__traceback__
     while trace and trace.tb_next:
@@ -140,7 +145,7 @@ def _is_damage(error: Exception) -> bool:
 def with_rule_violations(
     problems: list[Violation], breaches: Sequence[RuleViolation], events: Events
 ) -> list[Violation]:
-    """Add breaches to the problems of the text that has these events."""
+    """Give rule violations their positions in the text, and merge them into its problems."""
     if not breaches:
         return problems
     events.run(locator := _Locator(breaches, events))
@@ -148,6 +153,8 @@ def with_rule_violations(
 
 
 class _Locator(Listener):
+    """Reports each violation when the parser reaches its element."""
+
     def __init__(self, breaches: Iterable[RuleViolation], events: Events) -> None:
         super().__init__()
         self.report = Report(events, False)

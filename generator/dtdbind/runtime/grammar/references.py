@@ -1,4 +1,4 @@
-"""Which parts of an attribute's value are keys, and of what."""
+"""The settings' `[references]`: which parts of a value are keys, and of which elements."""
 
 from __future__ import annotations
 
@@ -12,28 +12,29 @@ from ..base.syntax import SPACE
 from .variables import Notation
 
 ANY_ID = ""
-"""Stands for the DTD's one space of IDs where a kind's name is expected."""
+"""Used in the place of an element name to mean any element with an ID."""
 
 Role: TypeAlias = Literal["value", "variable", "member", "loop"]
 
 
 class KeyPart(NamedTuple):
-    """A key at `start` in a value, to be looked for among `kinds`."""
+    """A key at `start` in a value, which an element named in `kinds` should have.
+
+    If it is one of several in a list, `cut` is the span of its item and one separator.
+    """
 
     key: str
     start: int
     kinds: tuple[str, ...]
     checked: bool = True
+    cut: tuple[int, int] | None = None
 
 
 class Form:
-    """One way to read a value, for when the selector is among `when`, or for any if that is empty.
+    """One way to read a value. docs/settings.md describes the parameters.
 
-    Each group of `pattern` holds keys, of the kinds at its place in `groups`; the last
-    of those serves the rest. With no pattern, the whole value does. Of each item of a
-    list, the key is the group of `item`. A value that does not match is a problem if
-    `expected` describes one that does. With `nested`, the first group is a value for
-    the selector in the second. Keys that are not `checked` may refer to nothing.
+    `groups` has the element names for each group of `pattern`, or for the whole value
+    if there is no pattern. Its last entry also serves any further groups.
     """
 
     def __init__(
@@ -60,18 +61,16 @@ class Form:
 
     @cached_property
     def kinds(self) -> list[tuple[str, ...]]:
-        """Those of each group."""
+        """The element names for each group of the pattern."""
         count = re.compile(self.pattern, re.DOTALL).groups if self.pattern else 1
         return (self.groups + self.groups[-1:] * count)[:count]
 
 
 class Reference:
-    """Says that an attribute's value holds keys.
+    """How an attribute takes part in keys. docs/settings.md describes the parameters.
 
-    The value of the attribute `by` is the selector that picks among `forms`. That of
-    `after`, if it has one, is read first, as an item of the same list. A key in which
-    `unless` is found is none. The keys in `built_in`, by kind, need no element. With
-    `variables`, the attribute takes the part in them that `role` gives.
+    The value of the attribute `by` selects one of `forms`. `unless` is the settings'
+    `except`. With `variables`, `role` says what the attribute is to them.
     """
 
     def __init__(
@@ -83,6 +82,8 @@ class Reference:
         separator: str = "",
         trim: bool = True,
         unless: str = "",
+        needed: bool = False,
+        reserved: str = "",
         built_in: Mapping[str, Collection[str]] | None = None,
         variables: Notation | None = None,
         role: Role = "value",
@@ -94,6 +95,8 @@ class Reference:
         self.separator = separator
         self.trim = trim
         self.unless = unless
+        self.needed = needed
+        self.reserved = reserved
         self.built_in = built_in or {}
         self.variables = variables
         self.role = role
@@ -107,7 +110,7 @@ class Reference:
     def has_only(
         self, text: str, form: Form, known: Mapping[str, Mapping[str, object]]
     ) -> bool:
-        """A quick way to tell that a value is sound: each item is a key of its first kind."""
+        """A quick test that most valid values pass: each item is a `known` key as it is."""
         groups: Sequence[str | None] = (text,)
         if form.pattern:
             if (found := form.match(text)) is None or form.nested:
@@ -124,51 +127,43 @@ class Reference:
                             return False
         return True
 
-    def parts(self, text: str, form: Form) -> list[KeyPart]:
-        """Raises ValueError for a value that is not as its form expects."""
+    def parts(self, text: str, form: Form, start: int = 0) -> list[KeyPart]:
+        """The keys in a value. Raises ValueError if it is not as its form expects."""
         if not form.pattern:
-            return self._items(text, 0, form.groups[0], form)
+            return self._items(text, start, form.groups[0], form)
         if (found := form.match(text)) is None:
             if form.expected and not self._is_excepted(text):
                 raise ValueError(f"expected {form.expected}, found {quoted(text)}")
             return []
         if form.nested:
             return self._nested(found, form.checked)
-        return [
-            part
-            for at, group in enumerate(found.groups())
-            if group is not None
-            for part in self._items(
-                group,
-                found.start(at + 1),
-                form.kinds[at],
-                form,
-            )
-        ]
+        parts = []
+        for number, kinds in enumerate(form.kinds, 1):
+            if (group := found[number]) is not None:
+                parts += self._items(group, start + found.start(number), kinds, form)
+        return parts
 
     def _nested(self, found: re.Match[str], checked: bool) -> list[KeyPart]:
         inner = self.form(found[2] or "")
         if inner is None or inner.nested or found[1] is None:
             return []
         try:
-            parts = self.parts(found[1], inner)
+            parts = self.parts(found[1], inner, found.start(1))
         except ValueError:
             if checked:
                 raise
             return []
-        return [
-            KeyPart(p.key, p.start + found.start(1), p.kinds, p.checked and checked)
-            for p in parts
-        ]
+        return [part._replace(checked=part.checked and checked) for part in parts]
 
     def _items(
         self, text: str, start: int, kinds: tuple[str, ...], form: Form
     ) -> list[KeyPart]:
-        parts = []
-        for item in text.split(self.separator) if self.separator else [text]:
+        parts, gap, end = [], len(self.separator), start + len(text)
+        for item in text.split(self.separator) if gap else [text]:
             key, at = item, start
-            start += len(item) + len(self.separator)
-            if self.separator and self.trim:
+            start += len(item) + gap
+            cut = None if item == text else (at - gap * (start > end), min(start, end))
+            if gap and self.trim:
                 if not (key := item.strip(SPACE)):
                     continue
                 at += item.index(key)
@@ -178,8 +173,25 @@ class Reference:
                     continue
                 key, at = found[1], at + found.start(1)
             if not self._is_excepted(key):
-                parts.append(KeyPart(key, at, kinds, form.checked))
+                parts.append(KeyPart(key, at, kinds, form.checked, cut))
         return parts
+
+    def without(
+        self, text: str, form: Form, keys: Collection[tuple[str, tuple[str, ...]]]
+    ) -> str:
+        """A value without the items for some keys, or "" if it cannot do without one."""
+        parts = self.parts(text, form)
+        while gone := next((p for p in parts if (p.key, p.kinds) in keys), None):
+            if gone.cut is None:
+                return ""
+            text = text[: gone.cut[0]] + text[gone.cut[1] :]
+            expected = [(part.key, part.kinds) for part in parts if part is not gone]
+            if form.pattern and not form.match(text):
+                return ""
+            parts = self.parts(text, form)
+            if [(part.key, part.kinds) for part in parts] != expected:
+                return ""
+        return text.strip(SPACE) if self.trim else text
 
     def _is_excepted(self, text: str) -> bool:
         return bool(self.unless and re.search(self.unless, text))
@@ -192,4 +204,4 @@ BY_TYPE = {
     "IDREF": Reference(Form(ANY_ID)),
     "IDREFS": Reference(Form(ANY_ID), separator=" "),
 }
-"""What the DTD's own references amount to."""
+"""The references that a DTD can declare without settings."""

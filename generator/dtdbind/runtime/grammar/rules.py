@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-
 from ..base.errors import alternatives, did_you_mean, quoted
 from ..base.syntax import SPACE, is_name, is_token, tokens
 from .declarations import Attribute, ElementType
-from .references import Form, Reference
 
 
 def is_free(attribute: Attribute) -> bool:
@@ -32,25 +29,6 @@ def key_text(attribute: Attribute, text: str) -> str:
     if attribute.type == "CDATA" and not attribute.typed:
         return text
     return " ".join(keys_in(attribute, text))
-
-
-def referring_value(
-    declared: ElementType,
-    attribute: Attribute,
-    reference: Reference,
-    text: str,
-    texts: Mapping[str, str],
-) -> tuple[str, Form | None]:
-    """The text in which a reference's keys stand, and the form to read it by, if it has one."""
-    text, selector = key_text(attribute, text), ""
-    if reference.after:
-        first = declared.attributes[reference.after]
-        if lead := texts.get(first.name) or first.default:
-            text = key_text(first, lead) + reference.separator + text
-    if reference.by:
-        by = declared.attributes[reference.by]
-        selector = by.normalised(texts.get(by.name) or by.default or "")
-    return text, reference.form(selector)
 
 
 def value_fault(attribute: Attribute, text: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Named lists that a document defines, and the values that are made from them."""
+"""Variables: named lists that a document defines, and uses in its attribute values."""
 
 from __future__ import annotations
 
@@ -6,22 +6,26 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
 from ..base.errors import XmlError, did_you_mean, quoted
 
 Source = TypeVar("Source")
 
+Loop: TypeAlias = tuple[tuple[str, ...], ...]
+"""Groups of variables' names. Those in a group advance in step, and the groups are nested."""
+
 _MOST_WORK = 20_000_000  # characters; a few nested variables can ask for billions
-_STEP = 20  # what handling one text counts for, however short it is
+_OVERHEAD = 20  # each text counts for this many characters more than it has
 
 
 class Notation(NamedTuple):
     """How a format writes its variables, which are the elements named `kind`.
 
-    A name between the marks `all` stands for all the members, with `separator`
-    between them. In a loop, one between the marks `each` stands for each in turn.
-    A loop lists variables that advance `together`, and such groups go `across` each other.
+    A name between the delimiters `all` is replaced by all the members, joined by
+    `separator`. In a loop, one between the delimiters `each` is replaced by the current
+    member. In the text of a loop, `together` joins the variables of a group,
+    and `across` joins the groups.
     """
 
     kind: str
@@ -35,7 +39,7 @@ class Notation(NamedTuple):
         return self.all[0] in text or (self.each is not None and self.each[0] in text)
 
     def name_in(self, text: str) -> str | None:
-        """The name of the variable that is all of this text."""
+        """The variable's name, if the text is one variable and nothing else."""
         before, after = self.all
         name = text.removeprefix(before).removesuffix(after)
         return name if name and before + name + after == text else None
@@ -46,10 +50,10 @@ class Member(NamedTuple, Generic[Source]):
     source: Source
 
 
-class Step(NamedTuple, Generic[Source]):
-    """Members that take the place of each match of `marked`, by the name in it."""
+class Substitution(NamedTuple, Generic[Source]):
+    """Replaces each match of `pattern` by the `members` under the name in its group."""
 
-    marked: re.Pattern[str]
+    pattern: re.Pattern[str]
     members: Mapping[str, Sequence[Member[Source]]]
 
 
@@ -62,7 +66,7 @@ class TooManyValues(XmlError):
 
 
 @lru_cache(maxsize=256)
-def _marked(marks: tuple[str, str], names: tuple[str, ...]) -> re.Pattern[str]:
+def _pattern(marks: tuple[str, str], names: tuple[str, ...]) -> re.Pattern[str]:
     """Only known names match, so that the text between two variables is not taken for one."""
     known = "|".join(map(re.escape, sorted(names, key=len, reverse=True))) or "(?!)"
     return re.compile(f"{re.escape(marks[0])}({known}){re.escape(marks[1])}")
@@ -74,7 +78,7 @@ class Variables(Generic[Source]):
     def __init__(self, notation: Notation) -> None:
         self.notation = notation
         self.members: dict[str, list[Member[Source]]] = {}
-        self._all: Step[Source] | None = None
+        self._all: Substitution[Source] | None = None
         self._work = 0
 
     def _spend(self, characters: int) -> None:
@@ -89,12 +93,12 @@ class Variables(Generic[Source]):
             nested = self.members.get(
                 self.notation.name_in(member.text) or "", [member]
             )
-            self._spend(sum(len(each.text) + _STEP for each in nested))
+            self._spend(sum(len(each.text) + _OVERHEAD for each in nested))
             flat += nested
         self.members[name] = flat
 
-    def loop(self, text: str) -> list[list[str]]:
-        """The groups of variables in a loop. Raises ValueError for one that cannot run."""
+    def loop(self, text: str) -> Loop:
+        """Parse the text of a loop. Raises ValueError for one that cannot run."""
         groups = []
         for group in _split(text, self.notation.across) if text.strip() else ():
             names = []
@@ -103,40 +107,36 @@ class Variables(Generic[Source]):
                     like = "name".join(self.notation.all)
                     raise ValueError(f"expected {like}, found {quoted(term)}")
                 if name not in self.members:
-                    raise ValueError(self.missing(name))
+                    hint = did_you_mean(name, self.members)
+                    kind = self.notation.kind
+                    raise ValueError(f"no {kind} is named {quoted(name)}{hint}")
                 names.append(name)
             if len({len(self.members[name]) for name in names}) > 1:
                 raise ValueError(f"the variables in {quoted(group)} differ in length")
-            groups.append(names)
-        return groups
+            groups.append(tuple(names))
+        return tuple(groups)
 
-    def missing(self, name: str) -> str:
-        hint = did_you_mean(name, self.members)
-        return f"no {self.notation.kind} is named {quoted(name)}{hint}"
-
-    def named(
-        self, text: str, loop: Sequence[Sequence[str]]
-    ) -> Iterator[re.Match[str]]:
+    def named(self, text: str, loop: Loop) -> Iterator[re.Match[str]]:
         """Where a text names a variable."""
-        yield from self._everything().marked.finditer(text)
+        yield from self._everything().pattern.finditer(text)
         yield from self._each(loop).finditer(text)
 
-    def _everything(self) -> Step[Source]:
+    def _everything(self) -> Substitution[Source]:
         if self._all is None:
-            marked = _marked(self.notation.all, tuple(self.members))
-            self._all = Step(marked, self.members)
+            pattern = _pattern(self.notation.all, tuple(self.members))
+            self._all = Substitution(pattern, self.members)
         return self._all
 
-    def _each(self, loop: Sequence[Sequence[str]]) -> re.Pattern[str]:
+    def _each(self, loop: Loop) -> re.Pattern[str]:
         names = tuple(name for group in loop for name in group)
-        return _marked(self.notation.each or ("", ""), names)
+        return _pattern(self.notation.each or ("", ""), names)
 
     def values(
-        self, text: str, loop: Sequence[Sequence[str]], optional: bool
-    ) -> Iterator[tuple[str, Sequence[Step[Source]]]]:
-        """Each value that a text has in a loop, and the steps that give it.
+        self, text: str, loop: Loop, skips_empty: bool
+    ) -> Iterator[tuple[str, Sequence[Substitution[Source]]]]:
+        """The text with its variables filled in, for each turn of a loop, and how that was done.
 
-        An `optional` text has none where a member that it takes is empty.
+        With `skips_empty`, a turn is left out if the text uses a member that is empty.
         """
         each, everything = self._each(loop), self._everything()
         pieces = each.split(text)
@@ -156,13 +156,13 @@ class Variables(Generic[Source]):
         for turn in product(*turns):
             members = {name: one for group in turn for name, one in group.items()}
             pieces[1::2] = taken = [members[name][0].text for name in used]
-            self._spend(sum(map(len, pieces)) + _STEP)
-            if optional and not all(taken):
+            self._spend(sum(map(len, pieces)) + _OVERHEAD)
+            if skips_empty and not all(taken):
                 continue
             value = "".join(pieces)
             if self.notation.all[0] in value:
-                value = everything.marked.sub(self._listed, value)
-            yield value, (Step(each, members), everything)
+                value = everything.pattern.sub(self._listed, value)
+            yield value, (Substitution(each, members), everything)
 
     def _listed(self, found: re.Match[str]) -> str:
         text = self.notation.separator.join(m.text for m in self.members[found[1]])

@@ -21,9 +21,9 @@ _MARKUP = re.compile(rb"%b|(</)|(%b)" % (_OPAQUE.pattern, TAG), re.DOTALL)
 
 
 class Comments(NamedTuple):
-    """`leading` gives the live list of those before the root.
+    """`leading` returns the editable list of the comments before the root.
 
-    `edited` has the new markup of any other, by its span in the expanded text.
+    `edited` has the new markup of any other that was changed, by its span in the source.
     """
 
     expanded: ExpandedSource | None
@@ -32,9 +32,9 @@ class Comments(NamedTuple):
 
     def matching(
         self, root: BaseElement, wanted: Callable[[str], object]
-    ) -> dict[int, list[CommentSpot]]:
-        """By the number of the element that each stands in; 0 for those outside the root."""
-        found: dict[int, list[CommentSpot]] = defaultdict(list)
+    ) -> dict[int, list[CommentText]]:
+        """The comments whose text is `wanted`, by their parent's `_at`; 0 outside the root."""
+        found: dict[int, list[CommentText]] = defaultdict(list)
         whole = self.expanded and with_entities_expanded(
             root._info.grammar, self.expanded
         )
@@ -42,7 +42,7 @@ class Comments(NamedTuple):
             if wanted(text):
                 first_line = f"<!--{text}".partition("\n")[0].encode(errors="replace")
                 start = whole.doctype.prolog.text.find(first_line) if whole else -1
-                found[0].append(_Leading(root, text, whole, start, self, index))
+                found[0].append(_PrologComment(root, text, whole, start, self, index))
         if whole is None:
             return found
         body = len(whole.doctype.prolog.text)
@@ -52,8 +52,10 @@ class Comments(NamedTuple):
             if match[0].startswith(b"<!--")
             and wanted(text := _inside(self.edited.get(match.span(), match[0])))
         }
-        for span, host in _hosts(whole.text, body, texts):
-            found[host].append(_Inner(root, texts[span], whole, span[0], self, span[1]))
+        for span, parent in _parents(whole.text, body, texts):
+            found[parent].append(
+                _BodyComment(root, texts[span], whole, span[0], self, span[1])
+            )
         return found
 
 
@@ -61,7 +63,7 @@ def _inside(markup: bytes) -> str:
     return markup[4:-3].decode()
 
 
-def _hosts(
+def _parents(
     text: bytes, start: int, spans: dict[Span, str]
 ) -> Iterator[tuple[Span, int]]:
     stack, count = [0], 0
@@ -76,8 +78,11 @@ def _hosts(
             yield found.span(), stack[-1]
 
 
-class CommentSpot(TextLocation):
-    """It starts at `start` in `whole`, or is new if that is negative. `key` finds it again."""
+class CommentText(TextLocation):
+    """A comment at offset `start` in `whole`, or a new one if that is negative.
+
+    `key` is its index in the prolog, or else the offset of its end.
+    """
 
     __slots__ = ("_whole", "_start", "_comments", "_key")
 
@@ -91,12 +96,8 @@ class CommentSpot(TextLocation):
         key: int,
     ) -> None:
         super().__init__(element, None, None, text)
-        self._whole, self._start, self._comments, self._key = (
-            whole,
-            start,
-            comments,
-            key,
-        )
+        self._whole, self._start = whole, start
+        self._comments, self._key = comments, key
 
     def __str__(self) -> str:
         return f"<{self.element.xml_name}> comment"
@@ -109,7 +110,7 @@ class CommentSpot(TextLocation):
         return Position(file, line + len(above), len(last) + (1 if above else column))
 
 
-class _Leading(CommentSpot):
+class _PrologComment(CommentText):
     __slots__ = ()
 
     def read(self) -> str:
@@ -120,7 +121,7 @@ class _Leading(CommentSpot):
         self._comments.leading()[self._key] = text
 
 
-class _Inner(CommentSpot):
+class _BodyComment(CommentText):
     __slots__ = ()
 
     def read(self) -> str:

@@ -1,4 +1,4 @@
-"""The places where a key stands: references to it, and the same word elsewhere."""
+"""Listing the places where a key occurs: references to it, and the same word elsewhere."""
 
 from __future__ import annotations
 
@@ -15,21 +15,30 @@ from ..base.errors import Problem, XmlError, quoted
 from ..check.violations import path_step
 from ..element import Element
 from ..model.element_info import BaseElement
-from ..model.tree import content, elements
+from ..model.tree import content
 from ..xml.expanded_source import ExpandedSource
 from .comments import Comments
-from .reference_scan import KeySurvey, Link, ResolvedReferences, spaces
-from .text_locations import AttributeSpot, TextLocation, attribute_spots, other_spots
+from .reference_scan import (
+    FoundReference,
+    ResolvedReferences,
+    Target,
+    WordSearch,
+    lost_keys,
+)
+from .text_locations import TextLocation, key_of, other_locations
 from .words import Words
 
 
 class _Occurrences:
-    """Those of one word in one spot. They go by their order, as offsets move with each edit."""
+    """The occurrences of one word in one text.
+
+    Offsets move as the text is edited, so each is found again by counting those before it.
+    """
 
     def __init__(
-        self, spot: TextLocation, text: str, word: str, offsets: Collection[int]
+        self, location: TextLocation, text: str, word: str, offsets: Collection[int]
     ) -> None:
-        self._spot, self._word = spot, word
+        self._location, self._word = location, word
         self._text, self._found = text, offsets
 
     @cached_property
@@ -41,29 +50,31 @@ class _Occurrences:
         return re.compile(f"(?={re.escape(self._word)})")
 
     @cached_property
-    def _became(self) -> dict[int, int | None]:
-        """For each by its first offset: how many it now amounts to, or None while untouched."""
+    def _replaced(self) -> dict[int, int | None]:
+        """By original offset: how often its replacement holds the word, or None if it has none."""
         return dict.fromkeys(self._offsets(self._text))
 
     def _offsets(self, text: str) -> list[int]:
         return [found.start() for found in self._pattern.finditer(text)]
 
     def replace(self, offset: int, new: str) -> None:
-        counts = {at: 1 if n is None else n for at, n in self._became.items()}
-        offsets = self._offsets(text := self._spot.read())
-        if self._became[offset] is not None or len(offsets) != sum(counts.values()):
+        counts = {at: 1 if n is None else n for at, n in self._replaced.items()}
+        offsets = self._offsets(text := self._location.read())
+        if self._replaced[offset] is not None or len(offsets) != sum(counts.values()):
             raise XmlError(
-                f"{self._spot} has changed since {quoted(self._word)} was found in it;"
+                f"{self._location} has changed since {quoted(self._word)} was found in it;"
                 " look for it again"
             )
         start = offsets[sum(n for at, n in counts.items() if at < offset)]
-        self._spot.write(text[:start] + new + text[start + len(self._word) :])
-        self._became[offset] = len(self._offsets(self._spot.read())) - len(offsets) + 1
+        self._location.write(text[:start] + new + text[start + len(self._word) :])
+        self._replaced[offset] = (
+            len(self._offsets(self._location.read())) - len(offsets) + 1
+        )
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Mention(Problem):
-    """One place where `key` stands: in `attribute` of `element`, in its text or in a comment.
+    """One place where `key` occurs: in `attribute` of `element`, in its text or in a comment.
 
     `field` is the Python field that holds `text`, and None for a comment. The line
     is that of the file as it was loaded, and 0 for a new element.
@@ -80,11 +91,11 @@ class Mention(Problem):
 
     @property
     def is_composed(self) -> bool:
-        """Whether the key is put together from a variable, so that no one word stands for it."""
+        """Whether the key is put together from a variable, so that it is written nowhere whole."""
         return self._occurrences is None
 
     def replace(self, new: str | int) -> None:
-        """Put this in the place of the one word, and leave the text around it."""
+        """Replace this one occurrence, and leave the text around it."""
         if self._occurrences is None:
             raise XmlError(f"{self.message}, so no one word can be replaced; edit it")
         self._occurrences.replace(self._offset, str(new))
@@ -113,19 +124,6 @@ class Mentions(Sequence[Mention]):
         return repr(self._found)
 
 
-class Sought(NamedTuple):
-    """The spaces in which a key is meant, and those in which another element has it too."""
-
-    own: set[str]
-    shared: set[str]
-
-    def is_meant(self, link: Link) -> bool:
-        return not self.own.isdisjoint(link.part.kinds)
-
-    def is_certain(self, link: Link) -> bool:
-        return self.is_meant(link) and self.shared.isdisjoint(link.part.kinds)
-
-
 class _Hit(NamedTuple):
     offset: int
     key: str
@@ -133,98 +131,74 @@ class _Hit(NamedTuple):
 
 
 _COMPOSED = -1
-"""The offset of a key that stands nowhere in one piece."""
+"""The offset of a key that is written nowhere in one piece."""
 
 
-def key_spot(element: BaseElement) -> AttributeSpot:
-    if (key := element._info.key) is None:
-        raise XmlError(
-            f"<{element.xml_name}> has no key; name one under `keys` in the settings"
+def uses(
+    root: Element, elements: Sequence[Element], comments: Comments
+) -> list[list[Mention]]:
+    """The mentions of each element's key, from one search."""
+    keys = [key_of(element) for element in elements]
+    search = WordSearch(root, {key.text for key in keys if key.text}, comments)
+    resolved = ResolvedReferences(search, {})
+    # `mentions` takes one target for each text, so elements that differ in kind take turns.
+    by_kind: dict[str, dict[str, Target]] = defaultdict(dict)
+    for key in keys:
+        own = Counter(
+            space for each in resolved.group(key) for space in each.key_spaces
         )
-    declared = element._info.attributes[key]
-    return attribute_spots(element).get(key) or AttributeSpot(element, declared, "")
+        by_kind[key.element._info.name][key.text] = resolved.target(key.text, own)
+    found = defaultdict(list)
+    for kind, targets in by_kind.items():
+        for mention in mentions(resolved, targets):
+            found[kind, mention.key].append(mention)
+    return [found[key.element._info.name, key.text] for key in keys]
 
 
-def uses(root: Element, target: Element, comments: Comments) -> list[Mention]:
-    if not (spot := key_spot(target)).text:
-        return []
-    reading = ResolvedReferences(KeySurvey(root, [spot.text], comments), {})
-    others = (each for each in reading.keys[spot.text] if each.element is not target)
-    sought = Sought(spaces(spot), set().union(*map(spaces, others)))
-    return mentions(reading, {spot.text: sought})
-
-
-def left_by(root: Element, removed: Element, comments: Comments) -> list[Mention]:
-    """The mentions of each key in a removed element that nothing else in the tree has."""
-    lost: dict[str, set[str]] = defaultdict(set)
-    for element in elements(removed):
-        if element._info.key and (spot := key_spot(element)).text:
-            lost[spot.text] |= spaces(spot)
-    if not lost:
-        return []
-    reading = ResolvedReferences(KeySurvey(root, lost, comments), {})
-    sought = {
-        key: Sought(own - shared, shared)
-        for key, own in lost.items()
-        if own - (shared := set().union(*map(spaces, reading.keys.get(key, ()))))
-    }
-    return mentions(reading, sought)
+def left_by(
+    root: Element, removed: Sequence[BaseElement], comments: Comments
+) -> list[Mention]:
+    return mentions(*lost_keys(root, removed, comments))
 
 
 def mentions(
-    reading: ResolvedReferences,
-    sought: Mapping[str, Sought],
-    mended: Collection[tuple[TextLocation, int]] = (),
-    broken: Iterable[Link] = (),
+    resolved: ResolvedReferences,
+    targets: Mapping[str, Target],
+    updated: Collection[tuple[TextLocation, int]] = (),
+    dangling: Iterable[FoundReference] = (),
 ) -> list[Mention]:
-    """In document order. The references at `mended` are left out, and the `broken` are added."""
+    """In document order. The references at `updated` are left out, and `dangling` are added."""
     hits: dict[TextLocation, dict[int, _Hit]] = defaultdict(dict)
-    covered: dict[TextLocation | None, set[int]] = defaultdict(set)
-    for link in reading.links:
-        key, origin = link.part.key, link.origin
-        if key in sought and sought[key].is_meant(link) and origin not in mended:
-            holder, offset = origin or (link.spot, _COMPOSED)
-            hits[holder][offset] = _Hit(offset, key, sought[key].is_certain(link))
-        for each, start, end in link.spans:
-            covered[each].update(range(start, end))
-    for link in broken:
-        hits[link.spot].setdefault(_COMPOSED, _Hit(_COMPOSED, link.part.key, True))
-    words = Words(sought)
-    # "tank" is no mention inside "heavy-tank", if that is a key too.
-    longer = Words(key for key in reading.keys if any(words.find(key)))
-    keys = {spot for spots in reading.keys.values() for spot in spots}
-    paths = _Paths(reading.survey.root)
-    found: list[Mention] = []
-    for element, ancestors, attributes, comments in reading.survey.holders:
-        for spot in (*attributes.values(), *other_spots(element), *comments):
-            text, own = reading.text(spot), hits.pop(spot, {})
-            if spot not in keys and reading.survey.has_word(text):
-                for at, key in _free_words(text, words, longer):
-                    if at not in covered.get(spot, ()):
+    in_references: dict[TextLocation | None, set[int]] = defaultdict(set)
+    for found in resolved.references:
+        key, origin = found.part.key, found.origin
+        if key in targets and targets[key].is_meant(found) and origin not in updated:
+            place, offset = origin or (found.value.site, _COMPOSED)
+            hits[place][offset] = _Hit(offset, key, targets[key].is_certain(found))
+        for each, start, end in found.spans:
+            in_references[each].update(range(start, end))
+    for value, part, _ in dangling:
+        hits[value.site].setdefault(_COMPOSED, _Hit(_COMPOSED, part.key, True))
+    # With the other keys among the words, "tank" is no mention inside "heavy-tank".
+    words = Words([*targets, *resolved.keys])
+    keys = {location for locations in resolved.keys.values() for location in locations}
+    search, result = resolved.search, list[Mention]()
+    paths = _Paths(search.root)
+    for path, attributes, comments in search.candidates.values():
+        for location in (*attributes.values(), *other_locations(path[-1]), *comments):
+            text, own = resolved.text(location), hits.pop(location, {})
+            if location not in keys and search.has_word(text):
+                for at, key in words.find(text):
+                    if key in targets and at not in in_references.get(location, ()):
                         own.setdefault(at, _Hit(at, key))
             if own:
-                path = paths.of([*ancestors, element])
-                found += _described(
-                    spot, text, sorted(own.values()), path, reading.survey.expanded
-                )
-    return found
-
-
-def _free_words(text: str, words: Words, longer: Words) -> Iterator[tuple[int, str]]:
-    if not (found := set(words.find(text))):
-        return
-    reach = 0
-    for at, key in sorted(
-        {*found, *longer.find(text)}, key=lambda p: (p[0], -len(p[1]))
-    ):
-        if at + len(key) > reach:
-            reach = at + len(key)
-            if (at, key) in found:
-                yield at, key
+                in_order, where = sorted(own.values()), paths.of(path)
+                result += _described(location, text, in_order, where, search.expanded)
+    return result
 
 
 def _described(
-    spot: TextLocation,
+    location: TextLocation,
     text: str,
     hits: list[_Hit],
     path: str,
@@ -235,29 +209,26 @@ def _described(
         if hit.offset != _COMPOSED:
             offsets[hit.key].append(hit.offset)
     occurrences = {
-        key: _Occurrences(spot, text, key, at) for key, at in offsets.items()
+        key: _Occurrences(location, text, key, at) for key, at in offsets.items()
     }
+    default_file = expanded.source.name if expanded else ""
     for offset, key, is_reference in hits:
         excerpt = quoted(text[max(0, offset - 20) : offset + 100])
         if offset == _COMPOSED:
             message = f"{quoted(key)} is composed by {excerpt}"
         else:
             message = f"{quoted(key)} {'is referred to' if is_reference else 'stands'} in {excerpt}"
-        position = spot.position(offset, expanded)
-        file, line, column = position or (
-            expanded.source.name if expanded else "",
-            0,
-            0,
-        )
+        position = location.position(offset, expanded)
+        file, line, column = position or (default_file, 0, 0)
         yield Mention(
             file=file,
             line=line,
             column=column,
             path=path,
-            message=f"{spot}: {message}",
-            element=cast("Element", spot.element),
-            attribute=spot.attribute,
-            field=spot.field,
+            message=f"{location}: {message}",
+            element=cast("Element", location.element),
+            attribute=location.attribute,
+            field=location.field,
             text=text,
             key=key,
             is_reference=is_reference,
@@ -267,10 +238,12 @@ def _described(
 
 
 class _Paths:
+    """Spells paths like /a/b[2], and counts each parent's children only once."""
+
     def __init__(self, root: BaseElement) -> None:
         self._steps = {id(root): root.xml_name}
 
-    def of(self, chain: list[BaseElement]) -> str:
+    def of(self, chain: Sequence[BaseElement]) -> str:
         for parent, element in pairwise(chain):
             if id(element) not in self._steps:
                 counts: Counter[str] = Counter()

@@ -1,74 +1,85 @@
-"""The keys and references in a tree that have to do with some words."""
+"""Finding the keys and references in a tree, for `rename`, `uses` and `remove`.
+
+`WordSearch` walks the tree once, and keeps the elements in which some words occur.
+`ResolvedReferences` then reads only those, and traces each key to where it is written.
+"""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from functools import cached_property
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import escape_attribute
-from ..grammar.references import ANY_ID, BY_TYPE, KeyPart
-from ..grammar.rules import referring_value
-from ..grammar.variables import Member, Step, Variables
+from ..grammar.references import KeyPart
+from ..grammar.resolver import Resolver, Value
+from ..grammar.variables import Loop, Substitution
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.tree import content, iterate
-from .comments import Comments, CommentSpot
-from .text_locations import AttributeSpot, TextLocation, attribute_spots
+from ..model.tree import content, elements, iterate
+from .comments import Comments, CommentText
+from .text_locations import AttributeValue, TextLocation, attribute_values, key_of
 
-_FEW = 8  # with more words, looking for them first costs more than it saves
+_FEW = 8  # with more words, it is quicker to keep every element than to search it
 
 
-class Holder(NamedTuple):
-    """An element in which one of the words may stand."""
+class Candidate(NamedTuple):
+    """An element in which one of the words may occur."""
 
-    element: BaseElement
-    ancestors: tuple[BaseElement, ...]
-    spots: dict[str, AttributeSpot]
-    comments: list[CommentSpot]
+    path: tuple[BaseElement, ...]
+    """From the root down to the element itself."""
+    locations: dict[str, AttributeValue]
+    comments: list[CommentText]
 
 
 class Span(NamedTuple):
-    """Characters of a spot's text. A separator that was put between two texts has no spot."""
+    """Part of an attribute's text. A separator that was put between two texts has no location."""
 
-    spot: AttributeSpot | None
+    location: AttributeValue | None
     start: int
     end: int
 
 
-class Link(NamedTuple):
-    """A key that the attribute at `spot` refers to, and the spans that spell it.
+class FoundReference(NamedTuple):
+    """A key that `value` refers to, and the `spans` where its characters are written.
 
-    They lie elsewhere too if the key comes from a variable.
+    If the key comes from a variable, they lie in that variable's members.
     """
 
-    spot: AttributeSpot
+    value: Value[AttributeValue]
     part: KeyPart
     spans: Sequence[Span]
-    is_built_in: bool = False
 
     @property
-    def origin(self) -> tuple[AttributeSpot, int] | None:
-        """Where the key stands, unless it is composed of several pieces."""
-        spot, start, _ = self.spans[0]
-        return (spot, start) if spot and len(self.spans) == 1 else None
+    def is_built_in(self) -> bool:
+        return self.value.reference.is_built_in(self.part)
+
+    @property
+    def origin(self) -> tuple[AttributeValue, int] | None:
+        """The location and offset of the key, unless it is composed of several pieces."""
+        location, start, _ = self.spans[0]
+        return (location, start) if location and len(self.spans) == 1 else None
 
 
-def spaces(spot: AttributeSpot) -> set[str]:
-    """Those in which an attribute is a key."""
-    kind = spot.element._info
-    found = {kind.name} if spot.attribute == kind.key else set()
-    return found | {ANY_ID} if spot.declared.type == "ID" else found
+class Target(NamedTuple):
+    """The spaces in which a key is looked for, and those in which other elements have it too."""
+
+    own: frozenset[str]
+    shared: frozenset[str]
+
+    def is_meant(self, found: FoundReference) -> bool:
+        return not self.own.isdisjoint(found.part.kinds)
+
+    def is_certain(self, found: FoundReference) -> bool:
+        return self.is_meant(found) and self.shared.isdisjoint(found.part.kinds)
 
 
-class KeySurvey:
-    """One walk, which keeps only the elements that may matter."""
+class WordSearch:
+    """The elements of a tree that may hold one of the words, or a variable."""
 
     def __init__(
         self, root: BaseElement, words: Collection[str], comments: Comments
@@ -77,22 +88,26 @@ class KeySurvey:
         self.expanded = comments.expanded
         self._words = set(words) if len(words) <= _FEW else {""}
         self.has_word = _search(self._words)
-        self.holders: list[Holder] = []
-        hosts = comments.matching(root, self.has_word)
+        self.candidates: dict[int, Candidate] = {}
+        """By the `id` of the element, in document order."""
+        if not words:
+            return
+        parents = comments.matching(root, self.has_word)
         tests = Memo(self._test)
         ancestors: list[BaseElement] = []
         for element in iterate(root, BaseElement, ancestors):
-            own = hosts.pop(0, []) if element is root else []
-            if element._at in hosts and element._origin.expanded is self.expanded:
-                own += hosts.pop(element._at, ())
+            own = parents.pop(0, []) if element is root else []
+            if element._at in parents and element._origin.expanded is self.expanded:
+                own += parents.pop(element._at, ())
             if own or element._extra is not None or tests[element._info](element):
                 for comment in own:
                     comment.element = element
-                spots = attribute_spots(element)
-                self.holders.append(Holder(element, tuple(ancestors), spots, own))
+                locations = attribute_values(element)
+                found = Candidate((*ancestors, element), locations, own)
+                self.candidates[id(element)] = found
 
     def _test(self, kind: ElementInfo) -> Callable[[BaseElement], object]:
-        """A quick one, that every regular element with a word or a variable passes."""
+        """A quick test on an element's start tag and text. It may pass too many, never too few."""
         wanted = set(self._words)
         for attribute in kind.attributes.values():
             if (reference := attribute.reference) and (notation := reference.variables):
@@ -119,108 +134,116 @@ def _search(texts: Iterable[str]) -> Callable[[str], object]:
     return re.compile("|".join(map(re.escape, texts))).search
 
 
-class ResolvedReferences:
-    """What a survey's attributes mean, with `changes` in the place of some of their texts."""
+class ResolvedReferences(Resolver[AttributeValue]):
+    """The keys and references that a search found, as they would be after some `changes`."""
 
-    def __init__(self, survey: KeySurvey, changes: Mapping[Any, str]) -> None:
-        self.survey = survey
+    def __init__(self, search: WordSearch, changes: Mapping[Any, str]) -> None:
+        super().__init__()
+        self.search = search
         self._changes = changes
-        self._loops: dict[int, list[list[str]]] = {}
-        self.links: list[Link] = []
-        self.keys: dict[str, list[AttributeSpot]] = defaultdict(list)
+        self.references: list[FoundReference] = []
+        self.keys: dict[str, list[AttributeValue]] = defaultdict(list)
+        self.key_counts: dict[str, Counter[str]] = defaultdict(Counter)
+        """For each key, how many elements have it in each space."""
         self.composed: list[tuple[str, str]] = []
-        """The kind and text of each key that a variable has gone into."""
-        for holder in survey.holders:
-            for spot in holder.spots.values():
-                if (reference := spot.declared.reference) and reference.role == "loop":
-                    with suppress(ValueError):  # the validator reports it
-                        loop = self._variables.loop(self.text(spot))
-                        self._loops[id(holder.element)] = loop
-            for spot in holder.spots.values():
-                self._read(holder, spot)
+        """The element name and text of each key that is made with a variable."""
+        for (*_, element), locations, _ in search.candidates.values():
+            tag = {name: self.text(each) for name, each in locations.items()}
+            for name, location in locations.items():
+                if name == element._info.key or location.declared.type == "ID":
+                    self.keys[tag[name]].append(location)
+                    self.key_counts[tag[name]].update(location.key_spaces)
+                self.add(location, element._info, location.declared, tag[name], tag)
+        self.expand()
+        for value in self.templates:  # the names of variables are references too
+            assert self.variables is not None
+            loop, _ = self.loop_around(value.site)
+            for use in self.variables.named(value.text, loop or ()):
+                part = KeyPart(use[1], use.start(1), (self.variables.notation.kind,))
+                spans = _cut(self.spans(value), *use.span(1))
+                self.references.append(FoundReference(value, part, spans))
 
-    def text(self, spot: TextLocation) -> str:
-        return self._changes.get(spot, spot.text)
+    def text(self, location: TextLocation) -> str:
+        return self._changes.get(location, location.text)
 
-    @cached_property
-    def _variables(self) -> Variables[AttributeSpot]:
-        definitions: list[tuple[str, list[Member[AttributeSpot]]]] = []
-        for holder in self.survey.holders:
-            for spot in holder.spots.values():
-                if (reference := spot.declared.reference) and reference.variables:
-                    notation = reference.variables
-                    if reference.role == "variable":
-                        definitions.append((self.text(spot), []))
-                    elif reference.role == "member" and definitions:
-                        definitions[-1][1].append(Member(self.text(spot), spot))
-        variables: Variables[AttributeSpot] = Variables(notation)
-        for definition in definitions:
-            variables.define(*definition)
-        return variables
+    def group(self, key: AttributeValue) -> list[AttributeValue]:
+        """A key as the search found it. If it refers to itself, all its repeats come with it."""
+        info, reference = key.element._info, key.declared.reference
+        if reference and any((info.name,) in form.groups for form in reference.forms):
+            repeats = self.keys[key.text]
+            return [each for each in repeats if info.name in each.key_spaces] or [key]
+        found = self.search.candidates.get(id(key.element))
+        return [found.locations.get(key.declared.name, key) if found else key]
 
-    def _read(self, holder: Holder, spot: AttributeSpot) -> None:
-        attribute, kind = spot.declared, holder.element._info
-        if is_key := attribute.name == kind.key or attribute.type == "ID":
-            self.keys[self.text(spot)].append(spot)
-        if (reference := attribute.reference or BY_TYPE.get(attribute.type)) is None:
-            return
-        texts = (
-            {name: self.text(each) for name, each in holder.spots.items()}
-            if reference.by or reference.after
-            else {}
-        )
-        text, form = referring_value(kind, attribute, reference, self.text(spot), texts)
-        values: Iterable[tuple[str, Sequence[Step[AttributeSpot]]]] = [(text, ())]
-        spans = [self._whole(spot)]
-        if text != self.text(spot) and (first := holder.spots.get(reference.after)):
-            spans[:0] = self._whole(first), Span(None, 0, len(reference.separator))
-        if reference.variables and reference.variables.may_occur_in(text):
-            loop, is_own = self._loop(holder)
-            for found in self._variables.named(text, loop):
-                part = KeyPart(found[1], found.start(1), (reference.variables.kind,))
-                self.links.append(Link(spot, part, _cut(spans, *found.span(1))))
-            if not (form or is_key):
-                return
-            values = self._variables.values(text, loop, not is_own)
-        for value, steps in values:
-            if is_key and value != text:
-                self.composed.append((kind.name, value))
-            if form is None or not self.survey.has_word(value):
-                continue
-            try:
-                parts = reference.parts(value, form)
-            except ValueError:
-                continue
-            traced = self._traced(text, spans, steps)
-            ends = [*accumulate(span.end - span.start for span in traced)]
-            for part in parts:
-                if part.key and self.survey.has_word(part.key):
-                    at = bisect_right(ends, part.start)
-                    start = part.start - (at and ends[at - 1])
-                    stop = bisect_right(ends, part.start + len(part.key)) + 1
-                    cut = _cut(traced[at:stop], start, start + len(part.key))
-                    self.links.append(
-                        Link(spot, part, cut, reference.is_built_in(part))
-                    )
+    def target(self, key: str, own: Counter[str]) -> Target:
+        """For the elements with this key that `own` counts, by space."""
+        return Target(frozenset(own), frozenset(self.key_counts[key] - own))
 
-    def _whole(self, spot: AttributeSpot) -> Span:
-        return Span(spot, 0, len(self.text(spot)))
+    def is_in_step(self, member: AttributeValue) -> bool:
+        """Whether a loop pairs this member of a variable with a member of another."""
+        assert self.variables is not None
+        groups = {group for loop in self.loops.values() for group in loop or ()}
+        names = {name for group in groups if len(group) > 1 for name in group}
+        return any(m.source is member for n in names for m in self.variables.members[n])
 
-    def _loop(self, holder: Holder) -> tuple[list[list[str]], bool]:
-        """The nearest loop around an attribute, and whether its own element has it."""
-        for element in (holder.element, *reversed(holder.ancestors)):
-            if id(element) in self._loops:
-                return self._loops[id(element)], element is holder.element
-        return [], True
+    def ancestry(self, site: AttributeValue) -> Iterator[int]:
+        return map(id, reversed(self.search.candidates[id(site.element)].path))
+
+    def broken_loop(self, site: AttributeValue, text: str, cause: str) -> Loop:
+        return ()  # the validator reports it
+
+    def define(self, site: AttributeValue, text: str) -> bool:
+        if text != self.text(site):
+            self.composed.append((site.element._info.name, text))
+        return False
+
+    def refer(
+        self,
+        value: Value[AttributeValue],
+        text: str,
+        steps: Sequence[Substitution[AttributeValue]],
+    ) -> bool:
+        if value.form is None or not self.search.has_word(text):
+            return False
+        try:
+            parts = value.reference.parts(text, value.form)
+        except ValueError:  # the validator reports it
+            return False
+        spans = self._traced(value, steps)
+        ends = [*accumulate(span.end - span.start for span in spans)]
+        for part in parts:
+            if part.key and self.search.has_word(part.key):
+                first = bisect_right(ends, part.start)
+                last = bisect_right(ends, part.start + len(part.key))
+                start = part.start - (first and ends[first - 1])
+                cut = _cut(spans[first : last + 1], start, start + len(part.key))
+                self.references.append(FoundReference(value, part, cut))
+        return False
+
+    def spans(self, value: Value[AttributeValue]) -> list[Span]:
+        """Where a value is written: in its own attribute, and perhaps in another before it."""
+        site, reference = value.site, value.reference
+        first = self.search.candidates[id(site.element)].locations.get(reference.after)
+        if first is None or value.text == self.text(site):
+            return [self._whole(site)]
+        separator = Span(None, 0, len(reference.separator))
+        return [self._whole(first), separator, self._whole(site)]
+
+    def _whole(self, location: AttributeValue) -> Span:
+        return Span(location, 0, len(self.text(location)))
 
     def _traced(
-        self, text: str, spans: list[Span], steps: Sequence[Step[AttributeSpot]]
+        self,
+        value: Value[AttributeValue],
+        steps: Sequence[Substitution[AttributeValue]],
     ) -> list[Span]:
-        """The spans of the value that these steps make of a text."""
-        for marked, members in steps:
-            separator = self._variables.notation.separator
+        """The spans of a value after its variables have been filled in by these steps."""
+        text, spans = value.text, self.spans(value)
+        for pattern, members in steps:
+            assert self.variables is not None
+            separator = self.variables.notation.separator
             done, traced = 0, []
-            for found in marked.finditer(text):
+            for found in pattern.finditer(text):
                 traced += _cut(spans, done, found.start())
                 for at, member in enumerate(members[found[1]]):
                     traced += [Span(None, 0, len(separator))] * bool(at)
@@ -229,19 +252,35 @@ class ResolvedReferences:
             if done:
                 spans = traced + _cut(spans, done, len(text))
                 text = "".join(
-                    self.text(spot)[start:end] if spot else "\0" * (end - start)
-                    for spot, start, end in spans
+                    self.text(location)[start:end] if location else "\0" * (end - start)
+                    for location, start, end in spans
                 )
         return spans
 
 
+def lost_keys(
+    root: BaseElement, removed: Iterable[BaseElement], comments: Comments
+) -> tuple[ResolvedReferences, dict[str, Target]]:
+    """Search for the keys inside removed elements. Returns those that no other element has."""
+    spaces: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for element in (each for top in removed for each in elements(top)):
+        if element._info.key and (key := key_of(element)).text:
+            spaces[key.text] |= key.key_spaces
+    resolved = ResolvedReferences(WordSearch(root, spaces, comments), {})
+    return resolved, {
+        text: Target(own - shared, shared)
+        for text, own in spaces.items()
+        if own - (shared := frozenset(resolved.key_counts[text]))
+    }
+
+
 def _cut(spans: Sequence[Span], start: int, end: int) -> list[Span]:
-    """The spans of a stretch of the text that `spans` spell."""
+    """The spans of `text[start:end]`, where `spans` are those of the whole text."""
     cut, at = [], 0
-    for spot, first, last in spans:
+    for location, first, last in spans:
         low, high = max(start - at, 0), min(end - at, last - first)
         if low < high:
-            cut.append(Span(spot, first + low, first + high))
+            cut.append(Span(location, first + low, first + high))
         if (at := at + last - first) >= end:
             break
     return cut

@@ -1,181 +1,174 @@
-"""Changing keys together with the references to them: all of it, or on a refusal nothing."""
+"""Renaming keys together with the references to them.
+
+The edits are first tried on copies of the texts. If one is refused, nothing has changed.
+"""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeAlias
 
 from ..base.errors import XmlError, quoted
 from ..element import Element
 from ..grammar.rules import key_text
 from .comments import Comments
-from .mentions import Mention, Sought, key_spot, mentions
-from .reference_scan import KeySurvey, Link, ResolvedReferences, spaces
-from .text_locations import AttributeSpot, TextLocation
+from .mentions import Mention, mentions
+from .reference_scan import FoundReference, ResolvedReferences, Target, WordSearch
+from .text_locations import AttributeValue, TextLocation, key_of
 
-_Edits: TypeAlias = dict[AttributeSpot, dict[int, tuple[str, str]]]
-"""For each spot, by offset, a key that stands there and the one to take its place."""
+_NewKeys: TypeAlias = dict[AttributeValue, str]
 
+_Renames: TypeAlias = dict[str, dict[str, Target]]
+"""By old key, then by new key: which references are to change."""
 
-class _Move(NamedTuple):
-    new: str
-    sought: Sought
+_Edits: TypeAlias = dict[AttributeValue, dict[int, tuple[str, str]]]
+"""By attribute, then by offset in it: the old key and the new one."""
 
 
 def rename(
     root: Element, pairs: Sequence[tuple[Element, str]], comments: Comments
 ) -> list[Mention]:
-    wanted = {id(element): (key_spot(element), key) for element, key in pairs}
+    keys = [(key_of(element), new) for element, new in pairs]
     try:
-        if len(wanted) < len(pairs):
+        if len({id(element) for element, _ in pairs}) < len(pairs):
             raise XmlError("an element is listed twice")
-        for spot, key in wanted.values():
-            if not key:
-                raise XmlError("a key cannot be empty")
-            spot.parsed(key)
-        news = {
-            spot: new
-            for spot, key in wanted.values()
-            if (new := key_text(spot.declared, key)) != spot.text
-        }
-        return _rename(root, news, comments) if news else []
+        wanted = {key: new for key, text in keys if (new := _checked(key, text))}
+        return _rename(root, wanted, comments) if wanted else []
     except XmlError as error:
         raise XmlError(f"cannot rename: {error.message}") from None
 
 
-def _rename(
-    root: Element, news: dict[AttributeSpot, str], comments: Comments
-) -> list[Mention]:
-    survey = KeySurvey(
-        root, {*filter(None, (s.text for s in news)), *news.values()}, comments
-    )
-    surveyed = {id(holder.element): holder.spots for holder in survey.holders}
-    news = {
-        surveyed.get(id(spot.element), {}).get(spot.declared.name, spot): new
-        for spot, new in news.items()
-    }
-    before = ResolvedReferences(survey, {})
-    _refuse_clashes(before, news)
-    moves: dict[str, list[_Move]] = defaultdict(list)
-    for spot, new in news.items():
-        others = (each for each in before.keys[spot.text] if news.get(each) != new)
-        shared = set().union(*map(spaces, others))
-        moves[spot.text].append(_Move(new, Sought(spaces(spot), shared)))
+def _checked(key: AttributeValue, new: str) -> str | None:
+    """The new key in its normal spelling, or None if it is the old one."""
+    if not new:
+        raise XmlError("a key cannot be empty")
+    key.parsed(new)
+    reference = key.declared.reference
+    if reference and reference.reserved:
+        was, now = (re.search(reference.reserved, text) for text in (key.text, new))
+        if was and not (now and now[0] == was[0]):
+            raise XmlError(
+                f"{key}: programs that read the document look for {quoted(was[0])}"
+                f" in {quoted(key.text)}; choose a name that keeps it there"
+            )
+    return None if (new := key_text(key.declared, new)) == key.text else new
+
+
+def _rename(root: Element, wanted: _NewKeys, comments: Comments) -> list[Mention]:
+    words = {*filter(None, (key.text for key in wanted)), *wanted.values()}
+    search = WordSearch(root, words, comments)
+    before = ResolvedReferences(search, {})
+    new_keys = {each: new for key, new in wanted.items() for each in before.group(key)}
+    _refuse_clashes(before, new_keys)
+    moving: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    for key, new in new_keys.items():
+        moving[key.text, new].update(key.key_spaces)
+    renames: _Renames = defaultdict(dict)
+    for (old, new), spaces in moving.items():
+        renames[old][new] = before.target(old, spaces)
     edits: _Edits = defaultdict(dict)
-    _follow(before.links, moves, edits)
-    after = ResolvedReferences(survey, changes := _texts(edits, news))
-    if knock_on := _composed_moves(before, after):
-        _follow(before.links, knock_on, edits)
-        after = ResolvedReferences(survey, changes := _texts(edits, news))
-    mended = dict(_placed(edits))
-    _refuse_misreadings(after, mended)
-    values = [(spot, spot.parsed(text)) for spot, text in changes.items()]
-    for spot, value in values:
-        setattr(spot.element, spot.field, value)
-    sought = {
-        old: Sought(
-            set().union(*(move.sought.own for move in own)),
-            set().union(*(move.sought.shared for move in own)),
-        )
-        for old, own in moves.items()
+    _add_edits(before, renames, edits)
+    after = ResolvedReferences(search, texts := _edited_texts(edits, new_keys))
+    if indirect := _composed_renames(before, after):
+        _add_edits(before, indirect, edits)
+        after = ResolvedReferences(search, texts := _edited_texts(edits, new_keys))
+    updated = dict(_new_offsets(edits))
+    _refuse_misreadings(after, updated)
+    for location, value in [(at, at.parsed(text)) for at, text in texts.items()]:
+        setattr(location.element, location.field, value)
+    targets = {
+        old: Target(*map(frozenset().union, *by_new.values()))
+        for old, by_new in renames.items()
     }
-    return mentions(after, sought, mended, _broken(after, edits))
+    return mentions(after, targets, updated, _now_dangling(after, edits))
 
 
-def _refuse_clashes(
-    before: ResolvedReferences, news: Mapping[AttributeSpot, str]
-) -> None:
-    """A key must be alone among the kinds that some reference searches together."""
-    grammar = next(iter(news)).element._info.grammar
-    searched = {
+def _refuse_clashes(before: ResolvedReferences, new_keys: _NewKeys) -> None:
+    """A new key must be unique among all the elements that one reference may mean."""
+    searched_together = {
         kinds
-        for kind in grammar.elements.values()
-        for attribute in kind.attributes.values()
+        for declared in before.search.root._info.grammar.elements.values()
+        for attribute in declared.attributes.values()
         if attribute.reference
         for form in attribute.reference.forms
         for kinds in form.groups
     }
-    final: dict[str, list[AttributeSpot]] = defaultdict(list)
-    for spot in {*news, *(spot for spots in before.keys.values() for spot in spots)}:
-        final[news.get(spot, spot.text)].append(spot)
+    # For each key after the rename: the old text, spaces and element of those that have it.
+    owners = defaultdict(set)
+    for key in {*new_keys, *(key for keys in before.keys.values() for key in keys)}:
+        owner = key.text, key.key_spaces, key.element.xml_name
+        owners[new_keys.get(key, key.text)].add(owner)
     built_in = {
-        (kind, link.part.key)
-        for link in before.links
-        if link.is_built_in and not before.keys.get(link.part.key)
-        for kind in link.part.kinds
+        (kind, found.part.key)
+        for found in before.references
+        if found.is_built_in and not before.keys.get(found.part.key)
+        for kind in found.part.kinds
     }
-    for spot, new in news.items():
-        own = spaces(spot)
-        rivals = own.union(*(kinds for kinds in searched if own.intersection(kinds)))
-        for other in final[new]:
-            if other.text != spot.text and rivals & spaces(other):
-                name = other.element.xml_name
+    for key, new in new_keys.items():
+        own = key.key_spaces
+        rivals = own.union(*(k for k in searched_together if own.intersection(k)))
+        for old, spaces, name in owners[new]:
+            if old != key.text and rivals & spaces:
                 raise XmlError(f"a <{name}> is named {quoted(new)} already")
-        if (spot.element._info.name, new) in built_in:
+        if (key.element._info.name, new) in built_in:
             raise XmlError(f"{quoted(new)} is built in, and the document refers to it")
 
 
-def _follow(
-    links: Iterable[Link], moves: Mapping[str, list[_Move]], edits: _Edits
-) -> None:
-    for link in links:
-        for new, sought in moves.get(link.part.key, ()):
-            if (origin := link.origin) and sought.is_certain(link):
-                edits[origin[0]].setdefault(origin[1], (link.part.key, new))
+def _add_edits(before: ResolvedReferences, renames: _Renames, edits: _Edits) -> None:
+    for found in before.references:
+        for new, target in renames.get(found.part.key, {}).items():
+            if (origin := found.origin) and target.is_certain(found):
+                edits[origin[0]].setdefault(origin[1], (found.part.key, new))
 
 
-def _composed_moves(
+def _composed_renames(
     before: ResolvedReferences, after: ResolvedReferences
-) -> dict[str, list[_Move]]:
-    """A key that is composed from a renamed member changes with it."""
+) -> _Renames:
+    """The keys that have changed because they are made from a variable's renamed member."""
     if len(before.composed) != len(after.composed):
         return {}
     staying = set(after.composed)
     return {
-        old: [
-            _Move(
-                new, Sought({kind}, set().union(*map(spaces, after.keys.get(old, ()))))
-            )
-        ]
+        old: {new: Target(frozenset({kind}), frozenset(after.key_counts[old]))}
         for (kind, old), (_, new) in zip(before.composed, after.composed, strict=True)
         if (kind, old) not in staying
     }
 
 
-def _texts(
-    edits: _Edits, news: Mapping[AttributeSpot, str]
-) -> dict[AttributeSpot, str]:
-    texts = {}
-    for spot, own in edits.items():
+def _edited_texts(edits: _Edits, new_keys: _NewKeys) -> dict[AttributeValue, str]:
+    """The new text of each attribute. A key that is itself renamed needs no other edit."""
+    for key in new_keys:
+        edits.pop(key, None)
+    texts = dict(new_keys)
+    for location, by_offset in edits.items():
         pieces: list[str] = []
         done = 0
-        for offset, (old, new) in sorted(own.items()):
+        for offset, (old, new) in sorted(by_offset.items()):
             if offset < done:
-                raise XmlError(f"{spot}: {quoted(old)} overlaps another key")
-            pieces += spot.text[done:offset], new
+                raise XmlError(f"{location}: {quoted(old)} overlaps another key")
+            pieces += location.text[done:offset], new
             done = offset + len(old)
-        texts[spot] = "".join(pieces) + spot.text[done:]
-    for spot in news:
-        edits.pop(spot, None)
-    return {**texts, **news}
+        texts[location] = "".join(pieces) + location.text[done:]
+    return texts
 
 
-def _placed(edits: _Edits) -> Iterator[tuple[tuple[TextLocation, int], str]]:
-    """Where each new key stands after the edits."""
-    for spot, own in edits.items():
+def _new_offsets(edits: _Edits) -> Iterator[tuple[tuple[TextLocation, int], str]]:
+    """Where each new key is in the edited texts."""
+    for location, by_offset in edits.items():
         shift = 0
-        for offset, (old, new) in sorted(own.items()):
-            yield (spot, offset + shift), new
+        for offset, (old, new) in sorted(by_offset.items()):
+            yield (location, offset + shift), new
             shift += len(new) - len(old)
 
 
 def _refuse_misreadings(
-    after: ResolvedReferences, mended: Mapping[tuple[TextLocation, int], str]
+    after: ResolvedReferences, updated: Mapping[tuple[TextLocation, int], str]
 ) -> None:
-    """A new key may hold a list's separator, or be a word that a pattern takes for no key."""
-    read = {(link.origin, link.part.key) for link in after.links}
-    for origin, key in mended.items():
+    """A new key may hold a list's separator, or be a word that a pattern treats as no key."""
+    read = {(found.origin, found.part.key) for found in after.references}
+    for origin, key in updated.items():
         if (origin, key) not in read:
             raise XmlError(
                 f"{origin[0]} would not be read as referring to {quoted(key)};"
@@ -183,17 +176,15 @@ def _refuse_misreadings(
             )
 
 
-def _broken(after: ResolvedReferences, edits: _Edits) -> Iterator[Link]:
-    """References that a renamed member has changed too, and that now lead nowhere."""
-    known = {
-        (s, key)
-        for key, spots in after.keys.items()
-        for spot in spots
-        for s in spaces(spot)
-    }
-    known.update(after.composed)
-    for link in after.links:
-        is_changed = any(s in edits and s is not link.spot for s, _, _ in link.spans)
-        is_known = any((kind, link.part.key) in known for kind in link.part.kinds)
-        if is_changed and not (is_known or link.is_built_in):
-            yield link
+def _now_dangling(after: ResolvedReferences, edits: _Edits) -> Iterator[FoundReference]:
+    """The references that are made from a renamed member, and no longer match a key."""
+    composed = set(after.composed)
+    for found in after.references:
+        key, site = found.part.key, found.value.site
+        if any(at in edits and at is not site for at, _, _ in found.spans) and not any(
+            found.is_built_in
+            or kind in after.key_counts[key]
+            or (kind, key) in composed
+            for kind in found.part.kinds
+        ):
+            yield found

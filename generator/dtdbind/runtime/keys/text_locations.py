@@ -1,4 +1,4 @@
-"""The places in a tree that hold a text, each with its way to be read again and changed."""
+"""The places in a tree that hold a text: attributes and character data."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import Any, cast
 from ..base.errors import Position, XmlError
 from ..base.syntax import escape_text
 from ..grammar.declarations import Attribute
+from ..grammar.references import ANY_ID
 from ..grammar.rules import key_text, value_fault
 from ..model.element_info import BaseElement
 from ..model.extra import EXTRA
@@ -19,7 +20,7 @@ from ..xml.expanded_source import ExpandedSource
 
 
 class TextLocation(ABC):
-    """`text` is what stood there when it was found. `attribute` is None for an element's text."""
+    """`text` is what it held when it was found. `attribute` is None for character data."""
 
     __slots__ = ("element", "attribute", "field", "text")
 
@@ -35,21 +36,21 @@ class TextLocation(ABC):
         return f"<{self.element.xml_name}> {self.attribute or 'text'}"
 
     def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
-        """Where to point for a place in the text, if it was read from this assembly."""
+        """The position to report for an offset in the text, if it was read from `expanded`."""
         is_old = self.element._origin.expanded is expanded
         return position_of(self.element) if is_old else None
 
     @abstractmethod
     def read(self) -> str:
-        """What stands there now."""
+        """The current text."""
 
     @abstractmethod
     def write(self, text: str) -> None:
-        """Raises an XmlError for a text that cannot stand there."""
+        """Raises an XmlError for a text that is not allowed there."""
 
 
-class AttributeSpot(TextLocation):
-    """A declared attribute. Its text is spelt as keys are."""
+class AttributeValue(TextLocation):
+    """A declared attribute. Its text is normalised, so that equal keys have equal texts."""
 
     __slots__ = ("declared",)
     field: str
@@ -59,6 +60,13 @@ class AttributeSpot(TextLocation):
             element, declared.name, declared.field, key_text(declared, text)
         )
         self.declared = declared
+
+    @property
+    def key_spaces(self) -> frozenset[str]:
+        """Where it counts as a key: under its element's name, among all IDs, both or neither."""
+        info = self.element._info
+        own = [info.name] if self.attribute == info.key else []
+        return frozenset([*own, ANY_ID] if self.declared.type == "ID" else own)
 
     def read(self) -> str:
         text = text_held(self.element, self.field, self.declared.value)
@@ -74,7 +82,7 @@ class AttributeSpot(TextLocation):
         setattr(self.element, self.field, self.parsed(text))
 
 
-class _UndeclaredSpot(TextLocation):
+class _UndeclaredValue(TextLocation):
     __slots__ = ()
 
     def read(self) -> str:
@@ -84,7 +92,7 @@ class _UndeclaredSpot(TextLocation):
         self.element.extra.attributes[self.attribute or ""] = text
 
 
-class _TextSpot(TextLocation):
+class _ElementText(TextLocation):
     __slots__ = ()
     field: str
 
@@ -98,8 +106,8 @@ class _TextSpot(TextLocation):
         setattr(self.element, self.field, value_type.parse(text))
 
 
-class _RunSpot(TextLocation):
-    """A run of text in a list of nodes."""
+class _MixedText(TextLocation):
+    """A string among the children in mixed content."""
 
     __slots__ = ("_position",)
     field: str
@@ -121,26 +129,35 @@ class _RunSpot(TextLocation):
         self._nodes()[self._position] = text
 
 
-def attribute_spots(element: BaseElement) -> dict[str, AttributeSpot]:
+def attribute_values(element: BaseElement) -> dict[str, AttributeValue]:
     return {
-        name: AttributeSpot(element, attribute, text)
+        name: AttributeValue(element, attribute, text)
         for name, attribute in element._info.attributes.items()
         if (text := text_held(element, attribute.field, attribute.value)) is not None
     }
 
 
-def other_spots(element: BaseElement) -> Iterator[TextLocation]:
+def key_of(element: BaseElement) -> AttributeValue:
+    if (key := element._info.key) is None:
+        raise XmlError(
+            f"<{element.xml_name}> has no key; name one under `keys` in the settings"
+        )
+    declared = element._info.attributes[key]
+    return attribute_values(element).get(key) or AttributeValue(element, declared, "")
+
+
+def other_locations(element: BaseElement) -> Iterator[TextLocation]:
     """An element's undeclared attributes, and its text."""
     kind = element._info
     if element._extra is not None:
         for name, text in element._extra.attributes.items():
-            yield _UndeclaredSpot(element, name, EXTRA, str(text))
+            yield _UndeclaredValue(element, name, EXTRA, str(text))
     if field := kind.text_field:
-        yield _TextSpot(
+        yield _ElementText(
             element, None, field, text_held(element, field, kind.text) or ""
         )
     if kind.has_text or element._extra is not None:
         for field, nodes in by_field(element).items():
             for position, node in enumerate(nodes):
                 if isinstance(node, str) and field != kind.text_field:
-                    yield _RunSpot(element, field, position, node)
+                    yield _MixedText(element, field, position, node)
