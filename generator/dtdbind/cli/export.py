@@ -21,7 +21,7 @@ from .common import (
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...", required=True)
+@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...")
 @click.option(
     "--bindings", metavar="MODULE", required=True, help="The generated package."
 )
@@ -32,6 +32,9 @@ from .common import (
     multiple=True,
     help="Fill it in from the nearest ancestor that has it. Repeatable.",
 )
+@click.option(
+    "--prune", is_flag=True, help="Drop the rows of sources that no longer exist."
+)
 @includes_option
 @suffix_option
 @worker_options
@@ -40,6 +43,7 @@ def export(
     bindings: str,
     out: Path,
     inherit: tuple[str, ...],
+    prune: bool,
     includes: Path | None,
     suffixes: tuple[str, ...],
     jobs: int | None,
@@ -48,11 +52,13 @@ def export(
     """Write XML files to one Parquet dataset per element.
 
     A FILE may be a folder. Running it again adds new files, replaces the rows of
-    changed ones and follows those that moved.
+    changed ones and follows those that moved. With --prune, no FILE is needed.
     """
     from ..workers.documents import find_documents
     from ..workers.spread import Workers
 
+    if not (paths or prune):
+        raise click.UsageError("Missing argument 'FILE...'.")
     try:
         from ..tools.export import export as export_files
     except ImportError as error:
@@ -66,22 +72,27 @@ def export(
         out,
         inherit=inherit,
         includes=includes,
+        prune=prune,
         workers=Workers(jobs, scheduler),
         report=complain,
         progress=progress,
     )
     if summary.migrated:
         complain(f"{out}: migrated to the columns and datasets of these bindings")
-    if summary.unreadable:
+    if summary.unreadable_values:
         complain(
-            f"warning: {counted(summary.unreadable, 'value')} did not fit the column;"
+            f"warning: {counted(summary.unreadable_values, 'value')} did not fit the column;"
             " see _verbatim for the text"
         )
+    missing = f"; {counted(summary.missing, 'source')} no longer"
+    missing += " exists" if summary.missing == 1 else " exist"
+    missing += " (rows dropped)" if prune else " (rows kept; --prune drops them)"
     complain(
         f"{out}: exported {counted(summary.exported, 'file')}"
         f" in {counted(summary.rows, 'row')}"
         + f", {summary.unchanged:,} unchanged" * bool(summary.unchanged)
         + f" ({summary.moved:,} moved)" * bool(summary.moved)
         + f", {summary.failed:,} failed" * bool(summary.failed)
+        + missing * bool(summary.missing)
     )
     return Status.FINDINGS if summary.failed else Status.FINE

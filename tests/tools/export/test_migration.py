@@ -1,9 +1,11 @@
 """An export outlives its format and its bindings.
 
 format-1.tar.xz holds three exports as commit d66b220 wrote them, and in `archive`
-their sources, which were then in /archive.
+their sources, which were then in /archive. format-2.tar.xz likewise holds one
+export by commit 2be9589.
 """
 
+import gzip
 import itertools
 import json
 import os
@@ -40,6 +42,10 @@ def export(package, files, out, **options):
         report=pytest.fail,
         **options,
     )
+
+
+def exported_and_unchanged(summary):
+    return summary.exported, summary.unchanged
 
 
 def tables(out):
@@ -149,8 +155,11 @@ def test_what_the_bindings_gain_moves_into_its_place(versions, outdated):
 
 
 def test_a_source_that_is_still_there_is_read_again(versions, outdated):
-    assert export(versions[1], ["a.xml"], "out")[:2] == (1, 0)
-    assert export(versions[1], ["a.xml", "b.xml"], "out")[:2] == (1, 1)
+    assert exported_and_unchanged(export(versions[1], ["a.xml"], "out")) == (1, 0)
+    assert exported_and_unchanged(export(versions[1], ["a.xml", "b.xml"], "out")) == (
+        1,
+        1,
+    )
     assert tables("out") == outdated
 
 
@@ -179,8 +188,29 @@ def test_a_file_with_deleted_rows_must_be_named(versions, outdated):
     shutil.rmtree("out/Item")
     with pytest.raises(DtdbindError, match=r"rows of .*a\.xml were deleted"):
         export(versions[1], ["b.xml"], "out")
+    Path("a.xml").write_text("<r>")
+    with pytest.raises(DtdbindError, match=r"were deleted; a\.xml:1"):
+        export(versions[1], ["a.xml"], "out")
+    Path("a.xml").write_text(DOCUMENT)
     export(versions[1], ["a.xml"], "out")
     assert tables("out") == outdated
+
+
+def test_format_2_recognises_its_sources_after_a_move(tmp_path):
+    with tarfile.open(Path(__file__).with_name("format-2.tar.xz")) as archive:
+        archive.extractall("two", filter="data")
+    package, sources = bind(tmp_path, Path("note.dtd").read_text()), Path("two/archive")
+    before = tables("two/notes")
+    assert export(package, [], "two/notes").missing == 3
+    assert tables("two/notes") == before
+    plain = sources / "plain.xml"
+    (sources / "plain.xml.gz").write_bytes(gzip.compress(plain.read_bytes()))
+    plain.unlink()
+    (sources / "packed.xml.gz").rename(sources / "renamed.xml.gz")
+    summary = export(package, sources.glob("*.xml*"), "two/notes", includes=sources)
+    assert summary.missing == 0
+    texts = [row["text"] for row in tables("two/notes")["p"][1]]
+    assert texts == ["included", "plain", "packed"]
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["interrupted", "killed"])
@@ -219,7 +249,7 @@ def test_a_migration_may_stop_at_any_step(tmp_path, monkeypatch, killed):
 
 
 def test_memory_does_not_grow_with_a_migrated_file(versions, tmp_path, monkeypatch):
-    monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
+    monkeypatch.setattr("dtdbind.tools.export.parts._BUFFER_BYTES", 2**16)
     peaks = []
     for count in (1, 2_000, 20_000):
         write(tmp_path, {"in.xml": f"<r>{'<t>some more text</t>' * count}</r>"})

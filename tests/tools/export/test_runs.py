@@ -61,6 +61,10 @@ def command(home, export):
     return lambda *arguments: run("export", "--bindings=pkg", "--out=out", *arguments)
 
 
+def exported_and_unchanged(summary):
+    return summary.exported, summary.unchanged
+
+
 def numbers(out="out"):
     return sorted(pq.read_table(f"{out}/a")["n"].to_pylist())
 
@@ -88,7 +92,7 @@ def test_bad_files_are_reported_and_the_rest_go_on(command, tmp_path):
 
 
 def test_a_file_that_fails_late_leaves_no_row(export, tmp_path, monkeypatch):
-    monkeypatch.setattr("dtdbind.tools.export.parts._HELD_BYTES", 2**16)
+    monkeypatch.setattr("dtdbind.tools.export.parts._BUFFER_BYTES", 2**16)
     write(tmp_path, {"in/2.xml": document(*range(30_000))[:-1]})
     failures = []
     assert export("in", report=failures.append).rows == 4
@@ -97,9 +101,11 @@ def test_a_file_that_fails_late_leaves_no_row(export, tmp_path, monkeypatch):
 
 def test_running_again_duplicates_no_row(export, tmp_path):
     export("in/1.xml", "in/2.xml")
-    assert export("in/1.xml", "in/2.xml")[:2] == (0, 2)
+    assert exported_and_unchanged(export("in/1.xml", "in/2.xml")) == (0, 2)
     os.symlink("in", "link")
-    assert export("link", tmp_path / "in", "in/../in/1.xml")[:2] == (1, 2)
+    assert exported_and_unchanged(
+        export("link", tmp_path / "in", "in/../in/1.xml")
+    ) == (1, 2)
     assert numbers() == [1, 2, 3]
 
 
@@ -107,11 +113,14 @@ def test_a_changed_file_replaces_its_rows_alone(export, tmp_path):
     export("in")
     os.remove("in/1.xml")
     write(tmp_path, {"in/2.xml": document(20, 21)})
-    assert export("in")[:2] == (1, 1)
+    assert exported_and_unchanged(export("in")) == (1, 1)
     assert (numbers(), roots()) == ([1, 3, 20, 21], ["1.xml", "2.xml", "3.xml"])
-    write(tmp_path, {"in/2.xml": "<r>"})
-    assert export("in", report=print)[:3] == (0, 1, 1)
-    assert numbers() == [1, 3]
+    write(tmp_path, {"in/2.xml": "<r>", "in/3.xml": document(30)})
+    failures = []
+    assert export("in", report=failures.append).failed == 1
+    assert failures[0].endswith("(its earlier rows are kept)")
+    assert numbers() == [1, 20, 21, 30]
+    write(tmp_path, {"in/3.xml": document(3)})
     write(tmp_path, {"in/2.xml": document(2)})
     export("in")
     assert numbers() == [1, 2, 3]
@@ -142,6 +151,7 @@ def test_a_files_name_need_not_be_utf8(export):
         pytest.skip("this file system refuses such names")
     export("in")
     assert export("in").unchanged == 3
+    assert export("in/2.xml", prune=True).missing == 0
     assert roots() == ["2.xml", "3.xml", "\\xff.xml"]
 
 
@@ -187,7 +197,7 @@ def test_a_run_may_stop_at_any_step(export, tmp_path, monkeypatch, killed):
             if Path("out/r/schema.parquet").exists():
                 assert len(roots()) == len(set(roots()))
             if start and not killed:
-                assert len(numbers()) == len(roots()) >= 2
+                assert numbers() in ([1, 2, 3], [1, 3, 4, 20])
             export("in")
             assert (numbers(), len(roots())) == ([1, 3, 4, 20], 4)
             assert not Path("out/.dtdbind/staging").exists()
@@ -233,7 +243,7 @@ def test_two_runs_cannot_write_at_once(export, command):
 
 def test_workers_with_other_bindings_or_storage_refuse(home, tmp_path):
     name = home[1].__name__
-    fingerprint = exporting.blueprint_of(name, ()).fingerprint
+    fingerprint = exporting.export_schema_of(name, ()).fingerprint
     with pytest.raises(DtdbindError, match="differ from the command's"):
         exporting.Exporter(name, (), "other", tmp_path).prepare()
     with pytest.raises(DtdbindError, match="storage that the workers share"):
@@ -276,16 +286,87 @@ def test_a_moved_folder_keeps_its_rows(export, how):
     summary = export("new")
     assert (summary.exported, summary.unchanged, summary.moved) == (0, 3, 3)
     assert (numbers(), paths()) == ([1, 2, 3], ["new/1.xml", "new/2.xml", "new/3.xml"])
-    assert export("new")[:2] == (0, 3)
+    assert exported_and_unchanged(export("new")) == (0, 3)
 
 
-def test_a_file_that_was_edited_moves_with_its_folder(export, tmp_path):
-    write(tmp_path, {"in/deep/4.xml": document(4)})
+def test_a_deleted_folder_keeps_its_rows_until_they_are_pruned(command, tmp_path):
+    write(tmp_path, {"all/jan/key.xml": document(0), "all/jan/data.xml": document(1)})
+    command("all")
+    shutil.rmtree("all/jan")
+    write(tmp_path, {"all/feb/key.xml": document(0), "all/feb/data.xml": document(2)})
+    assert command("all").stderr == (
+        "out: exported 1 file in 2 rows, 1 unchanged (1 moved);"
+        " 1 source no longer exists (rows kept; --prune drops them)\n"
+    )
+    assert (command().returncode, numbers()) == (2, [0, 1, 2])
+    assert "1 source no longer exists (rows dropped)" in command("--prune").stderr
+    assert paths() == ["all/feb/data.xml", "all/feb/key.xml"]
+    assert "no longer" not in command("all").stderr
+
+
+def test_pruning_spares_what_moved_or_is_only_out_of_reach(export, monkeypatch):
+    export("in")
+    os.rename("in/1.xml", "1.xml")
+    os.remove("in/2.xml")
+    stat = os.stat
+
+    def guarded(path, **options):
+        if str(path).endswith("3.xml"):
+            raise PermissionError
+        return stat(path, **options)
+
+    monkeypatch.setattr(os, "stat", guarded)
+    assert export("1.xml", prune=True).missing == 1
+    assert paths() == ["1.xml", "in/3.xml"]
+
+
+def test_compressing_a_file_doubles_nothing(export):
+    export("in")
+    old = Path("in/1.xml")
+    for name, compress in (
+        ("1.xml.gz", gzip.compress),
+        ("renamed.xml.xz", lzma.compress),
+        ("renamed.xml", bytes),
+    ):
+        old.unlink()
+        (old := Path("in", name)).write_bytes(compress(document(1).encode()))
+        assert export("in").missing == 0
+        assert paths() == sorted([f"in/{name}", "in/2.xml", "in/3.xml"])
+
+
+def test_an_edited_file_is_known_through_a_link_at_its_old_path(export, tmp_path):
     export("in")
     os.rename("in", "new")
-    write(tmp_path, {"new/deep/4.xml": document(40)})
-    export("new")
-    assert numbers() == [1, 2, 3, 40]
+    os.symlink("new", "in")
+    write(tmp_path, {"new/1.xml": document(9)})
+    export("in")
+    assert numbers() == [2, 3, 9]
+
+
+def test_without_a_change_time_the_content_is_compared(export, tmp_path, monkeypatch):
+    monkeypatch.setattr("dtdbind.tools.export.sources._HAS_CHANGE_TIME", False)
+    monkeypatch.setattr("dtdbind.tools.export.sources.stamp_of", lambda file: "17 1 1")
+    export("in")
+    write(tmp_path, {"in/1.xml": document(9)})
+    assert exported_and_unchanged(export("in")) == (1, 2)
+    assert numbers() == [2, 3, 9]
+
+
+def test_more_datasets_than_open_files(bind, export, tmp_path, monkeypatch):
+    resource = pytest.importorskip("resource")
+    monkeypatch.setattr("dtdbind.tools.export.parts._BUFFER_BYTES", 2**16)
+    names = [f"e{number}" for number in range(300)]
+    dtd = f"<!ELEMENT r ({'|'.join(names)})*>"
+    package = bind(dtd + "".join(f"<!ELEMENT {name} (#PCDATA)>" for name in names))
+    elements = "".join(f"<{name}>{'x' * 200}</{name}>" for name in names)
+    write(tmp_path, {"wide.xml": f"<r>{elements * 5}</r>"})
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        export("wide.xml", bindings=package)
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert pq.read_table("out/e299")["text"].to_pylist() == ["x" * 200] * 5
 
 
 def test_a_copy_is_a_new_file_and_so_is_a_namesake(export, tmp_path):
@@ -344,6 +425,15 @@ def test_a_change_to_an_included_file_is_a_change(command, tmp_path):
     os.rename("book", "moved")
     command("moved", "--includes=moved")
     assert paths() == ["moved/main.xml"] * 2
+
+
+def test_a_file_that_includes_other_content_is_another_file(export, tmp_path):
+    write(tmp_path, BOOK)
+    export("book", includes=tmp_path)
+    os.rename("book", "sequel")
+    write(tmp_path, {"sequel/two.part": '<a n="3"/>'})
+    assert export("sequel", includes=tmp_path).missing == 1
+    assert numbers() == [1, 1, 2, 3]
 
 
 def test_a_file_is_read_again_once_it_can_have_what_it_includes(export, tmp_path):

@@ -1,40 +1,47 @@
-"""Documents to Parquet, one dataset per element.
+"""`dtdbind export`: writes documents to Parquet, with one dataset for each element.
 
-`blueprint` and `columns` say what the tables are; `rows`, `tables` and `parts`
-take files to Parquet on a worker; `store` makes the parts visible, once each.
-`moves` and `migration` keep a folder right when its sources or bindings change.
+`export_schema` and `columns` decide what the tables look like. On a worker, `rows`,
+`tables` and `parts` turn a batch of source files into Parquet files. `store` then
+makes those visible in the output folder. `sources` and `moves` find out which files
+are new, changed or moved, and `migration` adapts a folder to new bindings.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from ...errors import DtdbindError
 from ...workers.spread import Progress, Workers, silent
-from .export_schema import blueprint_of
-from .inputs import InputFile, in_batches
+from .export_schema import export_schema_of
 from .migration import migrate
-from .moves import find_moves
-from .parts import Exporter, Staged
-from .store import open_store
+from .moves import VanishedSources
+from .parts import Exporter, StagedBatch
+from .sources import SourceFile, in_batches, is_missing
+from .store import Store, open_store
+
+# Removing old rows rewrites the parts that hold them, so it is done for many batches
+# at once. A run that is killed loses the work of this many batches at most.
+_BATCHES_PER_REPLACEMENT = 32
 
 
-class Summary(NamedTuple):
-    """Counts of files, then of the rows and the unreadable values that were written.
+@dataclass
+class Summary:
+    """What a run did. The `moved` files are among the `unchanged`.
 
-    The `moved` files are among the unchanged.
+    `missing` counts the sources that no longer exist, whether or not they were pruned.
     """
 
-    exported: int
-    unchanged: int
-    failed: int
-    rows: int
-    unreadable: int
-    moved: int
-    migrated: bool
+    exported: int = 0
+    unchanged: int = 0
+    moved: int = 0
+    failed: int = 0
+    missing: int = 0
+    rows: int = 0
+    unreadable_values: int = 0
+    migrated: bool = False
 
 
 def export(
@@ -44,51 +51,73 @@ def export(
     *,
     inherit: Iterable[str] = (),
     includes: Path | None = None,
+    prune: bool = False,
     workers: Workers,
     report: Callable[[str], None],
     progress: Progress = silent,
 ) -> Summary:
     """Bring `out` up to date with the files. `report` gets the message for each bad one."""
-    blueprint = blueprint_of(bindings, tuple(sorted(set(inherit))))
+    schema = export_schema_of(bindings, tuple(sorted(set(inherit))))
     if includes is not None and not includes.is_dir():
         raise DtdbindError("--includes must name a folder that exists", includes)
-    failed = rows = unreadable = 0
-    with open_store(out, blueprint) as store:
-        inputs = [InputFile.at(file, includes) for file in files]
-        exporter = Exporter(
-            bindings, blueprint.inherit, blueprint.fingerprint, store.staging
-        )
-        if migrated := store.is_outdated():
-            named = {file.path for file in inputs if file.stamp}
-            migrate(store, exporter, named, workers, progress)
-        held = store.held()
-        due = [f for f in inputs if f.path not in held or not f.is_as(held[f.path])]
-        moves = find_moves(held, inputs, due)
-        renamed = {
-            old: (m.file.path, m.provenance) for old, m in moves.items() if m.provenance
-        }
-        store.revise(renamed)
-        current = {path for path, _ in renamed.values()}
-        due = [file for file in due if file.path not in current]
+    summary = Summary()
+    with open_store(out, schema) as store:
+        sources = [SourceFile.at(file, includes) for file in files]
+        exporter = Exporter(bindings, schema.inherit, schema.fingerprint, store.staging)
+        if store.is_outdated():
+            migrate(store, exporter, sources, workers, progress)
+            summary.migrated = True
 
-        def commit(results: Iterable[Staged]) -> Iterator[str | None]:
-            """For each file, its failure if any."""
-            nonlocal rows, unreadable
-            for index, staged in enumerate(results):
-                if index == 0:  # not sooner: workers that never start must cost no rows
-                    store.revise(
-                        dict.fromkeys([*moves, *(f.path for f in due if f.stamp)])
-                    )
-                store.commit(staged)
-                rows += staged.rows
-                unreadable += staged.unreadable
-                yield from staged.failures
-                yield from [None] * len(staged.files)
+        known = store.sources()
+        to_read = [s for s in sources if not s.is_unchanged(known.get(s.path))]
+        vanished = VanishedSources(known if to_read else {}, sources)
+        moves = vanished.take_renamed([s for s in to_read if s.path not in known])
+        store.rename_sources(moves)
+        moved_to = {path for path, _ in moves.values()}
+        to_read = [source for source in to_read if source.path not in moved_to]
+        summary.unchanged, summary.moved = len(files) - len(to_read), len(moves)
 
-        with closing(workers.map(exporter, in_batches(due))) as results:
-            for failure in progress(commit(results), len(due), "Exporting"):
+        with closing(workers.map(exporter, in_batches(to_read))) as batches:
+            outcomes = _commit_all(batches, store, vanished, summary)
+            for failure in progress(outcomes, len(to_read), "Exporting"):
                 if failure is not None:
-                    failed += 1
                     report(failure)
-    counts = len(due) - failed, len(files) - len(due), failed, rows, unreadable
-    return Summary(*counts, len(renamed), migrated)
+
+        missing = {path for path in store.sources() if is_missing(path)}
+        summary.missing = len(missing)
+        if prune:
+            store.commit([], without=missing)
+    return summary
+
+
+def _commit_all(
+    batches: Iterable[StagedBatch],
+    store: Store,
+    vanished: VanishedSources,
+    summary: Summary,
+) -> Iterator[str | None]:
+    """Commit the workers' batches, and yield each file's error message or None.
+
+    A source's old rows are removed in the same commit that adds its new ones.
+    """
+    known = set(store.sources())
+    waiting: list[StagedBatch] = []
+    superseded: set[str] = set()
+    for batch in batches:
+        old_paths = known.intersection(batch.files) | vanished.take_same(batch.files)
+        if old_paths:
+            waiting.append(batch)
+            superseded |= old_paths
+        elif batch.files:
+            store.commit([batch])
+        if len(waiting) == _BATCHES_PER_REPLACEMENT:
+            store.commit(waiting, without=superseded)
+            waiting, superseded = [], set()
+        summary.exported += len(batch.files)
+        summary.failed += len(batch.failures)
+        summary.rows += batch.rows
+        summary.unreadable_values += batch.unreadable_values
+        for path, message in batch.failures.items():
+            yield f"{message} (its earlier rows are kept)" if path in known else message
+        yield from [None] * len(batch.files)
+    store.commit(waiting, without=superseded)

@@ -1,4 +1,4 @@
-"""The columns that hold an attribute or a text, and the cells that a value fills."""
+"""Maps the Python type of an attribute or text to Arrow columns, and its values to cells."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ _DECIMALS = Context(prec=_DIGITS)
 _BELOW_A_MICROSECOND = re.compile(r"[.,][0-9]{6}0*[1-9]")
 _SECOND = timedelta(seconds=1)
 
-Cell = tuple[Any, int | None, bool]
-"""A value as its column takes it, its offset from UTC, and whether the two are exact."""
+Cell = tuple[object, int | None, bool]
+"""The value to store, its offset from UTC in seconds, and whether nothing was lost."""
 
 
 def _plain(value: object, text: str) -> Cell:
@@ -43,7 +43,7 @@ def _decimal(value: Decimal, text: str) -> Cell:
     return rounded, None, rounded == value
 
 
-def _clock(value: datetime | time, text: str) -> Cell:
+def _datetime_or_time(value: datetime | time, text: str) -> Cell:
     exact = not _BELOW_A_MICROSECOND.search(text)
     if (offset := value.utcoffset()) is None:
         return value, None, exact
@@ -54,7 +54,7 @@ def _clock(value: datetime | time, text: str) -> Cell:
 
 
 class _Storage(NamedTuple):
-    type: Any
+    type: pa.DataType
     cell: Callable[[Any, str], Cell]
 
 
@@ -65,8 +65,8 @@ _STORAGE: dict[type, _Storage] = {
     Decimal: _Storage(pa.decimal128(_DIGITS, _PLACES), _decimal),
     bool: _Storage(pa.bool_(), _plain),
     date: _Storage(pa.date32(), _plain),
-    datetime: _Storage(pa.timestamp("us"), _clock),
-    time: _Storage(pa.time64("us"), _clock),
+    datetime: _Storage(pa.timestamp("us"), _datetime_or_time),
+    time: _Storage(pa.time64("us"), _datetime_or_time),
 }
 
 
@@ -75,9 +75,9 @@ def _stored_as(cls: type) -> type:
 
 
 class Columns:
-    """A column for each class that a value may have, and one for a clock's offset.
+    """The columns of a field: one for each type in its union, and one for a UTC offset.
 
-    `types` maps the suffix of each column's name to its Arrow type. A list has
+    `types` maps the suffix of each column's name to its Arrow type. A token list has
     the columns of its items, as lists of equal length.
     """
 
@@ -86,7 +86,9 @@ class Columns:
         self._is_list = is_list = value.item is not value
         classes = [option.holds[0] for option in value.item.options]
         stored = list(dict.fromkeys(map(_stored_as, classes)))
-        self._places = {cls: (i, _STORAGE[cls].cell) for i, cls in enumerate(stored)}
+        self._column_for_class = {
+            cls: (i, _STORAGE[cls].cell) for i, cls in enumerate(stored)
+        }
         types = {
             f"_{cls.__name__.lower()}" if index else "": _STORAGE[cls].type
             for index, cls in enumerate(stored)
@@ -96,8 +98,8 @@ class Columns:
         self.types = {s: pa.list_(t) if is_list else t for s, t in types.items()}
         self.is_text = value.parse is str
 
-    def cells(self, text: str) -> tuple[Sequence[Any], bool]:
-        """What goes in each column, and whether that is exactly the value."""
+    def cells(self, text: str) -> tuple[Sequence[object], bool]:
+        """Parse a text. Returns a cell for each column, and whether they hold it exactly."""
         try:
             if UNRESOLVED in text:
                 raise ValueError(text)
@@ -110,16 +112,18 @@ class Columns:
         lists = [[cells[i] for cells, _ in items] for i in range(len(self.types))]
         return lists, all(exact for _, exact in items)
 
-    def _item(self, value: object, text: str) -> tuple[Sequence[Any], bool]:
-        cells: list[Any] = [None] * len(self.types)
-        place, cell = self._places.get(type(value)) or self._places[str]
-        cells[place], offset, exact = cell(value, text)
+    def _item(self, value: object, text: str) -> tuple[Sequence[object], bool]:
+        cells: list[object] = [None] * len(self.types)
+        index, cell = (
+            self._column_for_class.get(type(value)) or self._column_for_class[str]
+        )
+        cells[index], offset, exact = cell(value, text)
         if offset is not None:
             cells[-1] = offset
         return cells, exact
 
     def text(self, cells: Mapping[str, Any]) -> str | None:
-        """A text that gives these cells, which are by role; None if they are null."""
+        """The reverse of `cells`, for cells that are keyed by role. None if all are null."""
         if not self._is_list:
             return None if (value := _value(cells)) is None else self._format(value)
         if not (lists := {role: c for role, c in cells.items() if c is not None}):
@@ -129,6 +133,7 @@ class Columns:
 
 
 def _value(cells: Mapping[str, Any]) -> Any:
+    """The Python value that a field's cells stand for."""
     # The offset's column is the last.
     value: Any = next((cell for cell in cells.values() if cell is not None), None)
     if (seconds := cells.get("offset")) is None:

@@ -1,93 +1,100 @@
-"""Bringing an export up to a later format, or to bindings that have gained something.
+"""Adapting an export to a later format, or to bindings that have gained something.
 
-The sources may be gone, so each document is read back from its rows and exported
-afresh. What had no column or dataset of its own thus moves into the new one.
+The sources may be gone, so each document is rebuilt from its rows and exported again.
+An attribute or element that is now declared thereby moves to its own column or dataset.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...workers.spread import Progress, Workers
-from .export_schema import Blueprint, roles_of
-from .inputs import Provenance
-from .parts import Exporter, Staged
-from .replay import StoredBatch
-from .store import ELSEWHERE, Store, reading
+from .export_schema import ExportSchema, columns_by_role
+from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
+from .sources import SourceFile
+from .store import START_AFRESH, Store, StoredBatch, explain_damage
+from .stored_documents import StoredDocuments
 
 
-def _loss(folders: Mapping[str, Path], blueprint: Blueprint) -> str | None:
-    """Something in these datasets that the blueprint has no equal place for."""
+def _what_would_be_lost(
+    folders: Mapping[str, Path], schema: ExportSchema
+) -> str | None:
+    """Describe the first dataset or column that has no equal in the new schema."""
     for name, folder in folders.items():
-        if name not in blueprint.datasets:
+        if name not in schema.datasets:
             return f"<{name}> is no longer declared"
         if path := next(folder.glob("*.parquet"), None):
-            with reading(path), open(path, "rb") as file:
-                olds = roles_of(pq.read_schema(file))
-            news = roles_of(blueprint.datasets[name].schema)
-            for role, old in olds.items():
-                if role not in news:
+            with explain_damage(path), open(path, "rb") as file:
+                old_columns = columns_by_role(pq.read_schema(file))
+            new_columns = columns_by_role(schema.datasets[name].schema)
+            for role, old in old_columns.items():
+                if role not in new_columns:
                     return f"the column {old.name} of <{name}> would be lost"
-                if _info(new := news[role].type) != _info(old.type):
+                if _comparable(new := new_columns[role].type) != _comparable(old.type):
                     return f"the column {old.name} of <{name}> would become {new}"
     return None
 
 
-def _info(arrow_type: object) -> object:
-    """Parquet gives a list's items another name."""
+def _comparable(arrow_type: pa.DataType) -> object:
+    """A type without the name of a list's items, which Parquet changes."""
     return type(arrow_type), getattr(arrow_type, "value_type", arrow_type)
 
 
 @dataclass(frozen=True)
 class _Migrator:
-    """A worker's task. The files in `named` will be read again, so they can be spared."""
+    """The function that workers call on each batch. `named` has the command's files."""
 
     exporter: Exporter
-    named: Set[str]
+    named: Mapping[str, SourceFile]
+    out: Path
 
-    def prepare(self) -> Blueprint:
+    def prepare(self) -> ExportSchema:
         return self.exporter.prepare()
 
-    def __call__(
-        self, batch: tuple[Mapping[str, Path], Mapping[str, Provenance]]
-    ) -> Staged:
-        parts, files = batch
-        out = self.exporter.staging.parents[1]
-        with self.exporter.attempt() as attempt, reading(out):
-            stored = StoredBatch(parts, list(files), self.prepare())
-            if lost := files.keys() - stored.whole - self.named:
-                raise DtdbindError(
-                    f"cannot migrate this export, as rows of {min(lost)} were deleted;"
-                    f" name that file too, or {ELSEWHERE}",
-                    out,
-                )
-            stored.replay(attempt.reader)
-            # A source says more than its rows do, such as which values were defaults.
-            attempt.files = {
-                path: provenance._replace(stale=True)
-                for path, provenance in files.items()
-                if path in stored.whole
-            }
-            return attempt.finish()
+    def __call__(self, batch: StoredBatch) -> StagedBatch:
+        with explain_write_errors(self.out), explain_damage(self.out):
+            writer = BatchWriter(self.prepare(), self.exporter.staging)
+            stored = StoredDocuments(batch.parts, list(batch.files), self.prepare())
+            for path, record in batch.files.items():
+                if path in stored.complete:
+                    # A source says more than its rows, such as which values are defaults.
+                    writer.files[path] = record._replace(stale=True)
+                else:
+                    self._read_source(path, writer)
+            stored.send_to(writer.reader)
+            return writer.finish({})
+
+    def _read_source(self, path: str, writer: BatchWriter) -> None:
+        """Rows of this file were deleted, so only the file itself can give them."""
+        failures: dict[str, str] = {}
+        if path in self.named:
+            writer.read([self.named[path]], failures)
+        if path not in writer.files:
+            raise DtdbindError(
+                f"cannot migrate this export, as rows of {path} were deleted;"
+                f" {failures.get(path, 'name that file too')}, or {START_AFRESH}",
+                self.out,
+            )
 
 
 def migrate(
     store: Store,
     exporter: Exporter,
-    named: Set[str],
+    named: Iterable[SourceFile],
     workers: Workers,
     progress: Progress,
 ) -> None:
-    if loss := _loss(store.folders(), exporter.prepare()):
+    if loss := _what_would_be_lost(store.folders(), exporter.prepare()):
         raise store.refusal(f"with other bindings, and {loss}")
     batches = store.batches()
-    work = _Migrator(exporter, named)
+    work = _Migrator(exporter, {source.path: source for source in named}, store.out)
     with closing(workers.map(work, list(batches.values()))) as results:
         staged = list(progress(results, len(batches), "Migrating"))
     store.commit_migration(dict(zip(batches, staged, strict=True)))

@@ -1,83 +1,116 @@
-"""Knowing a file again under another path."""
+"""Recognising an exported file under a new path, so that its rows are not doubled.
+
+It is the same file only if its old path is gone and its decompressed content, with
+that of the files that it includes, is the same.
+"""
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import PurePath
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
-from .inputs import InputFile, Provenance, real_name, size_in
-
-
-class Relocation(NamedTuple):
-    """`provenance` is given if the rows are still right, and need only the new path."""
-
-    file: InputFile
-    provenance: Provenance | None = None
-
-
-def _is_gone(path: str) -> bool:
-    """A link that was left in its place does not count."""
-    return not os.path.exists(path) or real_name(path) != path
+from .sources import (
+    XML_DIGEST,
+    SourceFile,
+    SourceRecord,
+    content_digest,
+    is_compressed,
+    is_missing,
+    size_in,
+    stored_path,
+)
 
 
-def _likeness(path: str, stamp: str) -> str:
-    """The name, size and mtime: all that format 1 has to go by."""
-    return f"{os.path.basename(path)} {stamp.rpartition(' ')[0]}"
+def _sizes_and_times(path: str, record: SourceRecord) -> str:
+    """The name, size and mtime of a source and of each file that it includes."""
+    files = [(path, record.stamp), *record.included.items()]
+    return str([(os.path.basename(name), stamp.split()[:2]) for name, stamp in files])
 
 
-def find_moves(
-    held: Mapping[str, Provenance],
-    present: Iterable[InputFile],
-    due: Sequence[InputFile],
-) -> dict[str, Relocation]:
-    """By old path, the held files that are gone and have turned up among those `due`."""
-    absent = held.keys() - {file.path for file in present if file.stamp} if due else ()
-    gone = sorted(filter(_is_gone, absent), reverse=True)
-    sizes = {size_in(held[path].stamp) for path in gone if held[path].digest}
-    waiting: dict[str, list[str]] = defaultdict(list)
-    for path in gone:
-        waiting[held[path].digest or _likeness(path, held[path].stamp)].append(path)
-    moves, others = {}, {}
-    for file in (file for file in due if gone and file.stamp):
-        digest = file.digest() if size_in(file.stamp) in sizes else ""
-        if paths := waiting.get(digest) or waiting.get(
-            _likeness(file.path, file.stamp)
+def _identity(path: str, record: SourceRecord) -> str:
+    """The best that a record has to recognise its source by. Older releases kept less."""
+    if record.digest.startswith(XML_DIGEST):
+        return record.digest
+    if record.digest and not record.included:
+        return record.digest if is_compressed(path) else XML_DIGEST + record.digest
+    return _sizes_and_times(path, record)
+
+
+def _stem(path: str) -> str:
+    """The name of a file, without the ending of its compression."""
+    return os.path.basename(os.path.splitext(path)[0] if is_compressed(path) else path)
+
+
+class VanishedSources:
+    """The exported sources that are no longer at their paths. Each can be taken once."""
+
+    def __init__(
+        self, known: Mapping[str, SourceRecord], named: Iterable[SourceFile]
+    ) -> None:
+        self._records: dict[str, SourceRecord] = {}
+        self._paths_by_identity: dict[str, list[str]] = defaultdict(list)
+        self._has_digests_of_compressed_bytes = False
+        absent = known.keys() - {source.path for source in named if source.stamp}
+        for path in sorted(absent, reverse=True):
+            if (target := stored_path(path)) != path:
+                # The old path is now a link, and is the same file as its target.
+                self._paths_by_identity[target].append(path)
+            elif not is_missing(path):
+                continue
+            record = self._records[path] = known[path]
+            identity = _identity(path, record)
+            self._paths_by_identity[identity].append(path)
+            self._has_digests_of_compressed_bytes |= identity.isalnum()
+
+    def _find(self, path: str, record: SourceRecord) -> str | None:
+        """The old path of the file that is now at `path`."""
+        identities = [path, record.digest, _sizes_and_times(path, record)]
+        if (
+            self._has_digests_of_compressed_bytes
+            and record.digest
+            and not record.included
         ):
-            provenance = held[path := paths.pop()]._replace(stamp=file.stamp)
-            # Other files may be included from the new place.
-            keeps = (
-                file.path not in held
-                and not provenance.included
-                and file.is_as(provenance)
-            )
-            moves[path] = Relocation(file, provenance if keeps else None)
-        else:
-            others[PurePath(file.path)] = file
-    # What was edited as well is known by its place in a folder that moved.
-    folders = dict(_moved_folders(moves))
-    for old in (PurePath(path) for path in gone if others and path not in moves):
-        places = (
-            folders[up] / old.relative_to(up) for up in old.parents if up in folders
-        )
-        if (place := next(places, None)) in others:
-            moves[str(old)] = Relocation(others.pop(place))
-    return moves
+            with suppress(OSError), open(path, "rb") as file:
+                identities.append(hashlib.file_digest(file, "sha256").hexdigest())
+        for identity in identities:
+            candidates = self._paths_by_identity.get(identity, [])
+            while candidates and candidates[-1] not in self._records:
+                candidates.pop()
+            if candidates:
+                return candidates[-1]
+        return None
 
+    def take_same(self, exported: Mapping[str, SourceRecord]) -> set[str]:
+        """The old paths of those of these newly exported files that have moved."""
+        old_paths = set()
+        for path, record in exported.items():
+            if self._records and (old := self._find(path, record)):
+                old_paths.add(old)
+                del self._records[old]
+        return old_paths
 
-def _moved_folders(
-    moves: Mapping[str, Relocation],
-) -> Iterator[tuple[PurePath, PurePath]]:
-    pairs = {
-        (PurePath(old).parent, PurePath(move.file.path).parent): None
-        for old, move in moves.items()
-        if os.path.basename(old) == os.path.basename(move.file.path)
-    }
-    for old, new in pairs:
-        while old.name and _is_gone(str(old)):
-            yield old, new
-            if old.name != new.name:
-                break
-            old, new = old.parent, new.parent
+    def take_renamed(
+        self, new_files: Iterable[SourceFile]
+    ) -> dict[str, tuple[str, SourceRecord]]:
+        """By old path, the new path and record of each file whose rows are still right.
+
+        This saves parsing them. It hashes only the files that are likely to have moved,
+        since `take_same` finds the others once they are exported.
+        """
+        sizes = {size_in(record.stamp) for record in self._records.values()}
+        stems = set(map(_stem, self._records))
+        moves = {}
+        for file in new_files:
+            if size_in(file.stamp) not in sizes and _stem(file.path) not in stems:
+                continue
+            new = SourceRecord(file.stamp, content_digest(file.name), file.includes)
+            if new.digest and (old := self._find(file.path, new)):
+                record = self._records[old]
+                is_same = _identity(old, record) == new.digest
+                if is_same and not record.stale and record.includes == file.includes:
+                    moves[old] = file.path, new
+                    del self._records[old]
+        return moves

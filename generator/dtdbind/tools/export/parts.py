@@ -1,137 +1,170 @@
-"""A worker's task: a batch of files becomes one Parquet part for each dataset it fills.
+"""A worker's task: write a batch of source files to one Parquet part for each dataset.
 
-The parts stay in a staging folder that is this attempt's own. So a task that
-is killed, or run twice, leaves nothing that a reader can see.
+Each attempt writes to a staging folder of its own. A task that is killed, or run
+twice, therefore leaves nothing that a reader of the export can see.
 """
 
 from __future__ import annotations
 
+import io
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from .export_schema import Blueprint, Dataset, blueprint_of
-from .inputs import InputFile, Provenance
+from .export_schema import ExportSchema, export_schema_of
 from .rows import RowReader
+from .sources import SourceFile, SourceRecord
 from .tables import TableBuilder
 
-_HELD_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much
+_BUFFER_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much memory
 
 
-class Staged(NamedTuple):
-    """An attempt's folder, the folders of its datasets, and the provenance of each good file."""
+class StagedBatch(NamedTuple):
+    """Parts that are written in the staging folder `attempt`, and not yet visible."""
 
     attempt: str
     datasets: list[str]
-    files: dict[str, Provenance]
-    failures: Sequence[str] = ()
+    """The folder name of each dataset that has a part."""
+    files: dict[str, SourceRecord]
+    failures: Mapping[str, str] = {}
+    """The error message for each path that could not be read."""
     rows: int = 0
-    unreadable: int = 0
+    unreadable_values: int = 0
 
 
-@contextmanager
-def part_writer(path: Path, dataset: Dataset) -> Iterator[Any]:
-    """A Parquet writer whose file is on the disk once the block ends."""
-    # Row numbers only climb, and steps take far less room than the numbers.
-    steps = {"_row": "DELTA_BINARY_PACKED"}
-    others = [name for name in dataset.schema.names if name not in steps]
-    with open(path, "wb") as file:
-        with pq.ParquetWriter(
-            file,
-            dataset.schema,
+class PartWriter:
+    """Writes a Parquet file, and keeps it open only during each call.
+
+    A large DTD has more datasets than a process may have open files.
+    """
+
+    def __init__(self, path: Path, schema: pa.Schema) -> None:
+        self._path = path
+        self._buffer = io.BytesIO()
+        self._writer = pq.ParquetWriter(
+            self._buffer,
+            schema,
             compression="zstd",
-            use_dictionary=others,
-            column_encoding=steps,
-        ) as writer:
-            yield writer
-        file.flush()
-        os.fsync(file.fileno())
+            use_dictionary=[name for name in schema.names if name != "_row"],
+            # Row numbers rise, so their differences take far less room than they do.
+            column_encoding={"_row": "DELTA_BINARY_PACKED"},
+        )
+
+    def write(self, table: pa.Table) -> None:
+        self._writer.write_table(table)
+        self._flush(sync=False)
+
+    def close(self) -> None:
+        self._writer.close()
+        self._flush(sync=True)
+
+    def _flush(self, sync: bool) -> None:
+        with open(self._path, "ab") as file:
+            file.write(self._buffer.getvalue())
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        # Arrow counts the bytes that it writes, and never asks the buffer where it is.
+        self._buffer.seek(0)
+        self._buffer.truncate()
 
 
-def staged_part(attempt: Path, folder: str) -> Path:
-    return attempt / f"{folder}.part"  # no search for *.parquet may find it
+def staged_part(attempt: Path, dataset_folder: str) -> Path:
+    return attempt / f"{dataset_folder}.part"  # a search for *.parquet must not find it
 
 
-class Attempt:
-    """Writes the rows that its `reader` gathers. `files` are those that it has in full."""
+def new_attempt_folder(staging: Path) -> Path:
+    folder = staging / os.urandom(8).hex()
+    folder.mkdir()
+    return folder
 
-    def __init__(self, blueprint: Blueprint, folder: Path, closer: ExitStack) -> None:
-        self._blueprint = blueprint
-        self.folder = folder
-        self._closer = closer
-        self.reader = RowReader(blueprint, self._grew)
-        self.files: dict[str, Provenance] = {}
-        self._writers: dict[str, tuple[Any, ExitStack]] = {}
-        self._held = self._rows = self._unreadable = 0
 
-    def _grew(self, size: int) -> None:
-        self._held += size
-        if self._held > _HELD_BYTES:
-            self._write()
+class BatchWriter:
+    """Writes the rows that its `reader` collects. `files` are those that are complete."""
 
-    def read(self, files: Sequence[InputFile], failures: dict[InputFile, str]) -> bool:
-        """False if a file turned out bad after some of its rows were written."""
+    def __init__(self, schema: ExportSchema, staging: Path) -> None:
+        self._schema = schema
+        self.folder = new_attempt_folder(staging)
+        self.reader = RowReader(schema, self._count_buffered)
+        self.files: dict[str, SourceRecord] = {}
+        self._writers: dict[str, PartWriter] = {}
+        self._buffered_bytes = self._rows_written = self._unreadable_values = 0
+
+    def _count_buffered(self, size: int) -> None:
+        self._buffered_bytes += size
+        if self._buffered_bytes > _BUFFER_BYTES:
+            self._write_rows()
+
+    def read(self, files: Sequence[SourceFile], failures: dict[str, str]) -> bool:
+        """Add the files that are not yet among the `failures`, and note those that fail.
+
+        Returns False if one failed after some of its rows were written. Parquet cannot
+        take rows back, so the batch must then be started again.
+        """
         for file in files:
-            if file in failures:
+            if file.path in failures:
                 continue
-            if self._held > _HELD_BYTES // 2:  # between files, where it does no harm
-                self._write()
-            written = self._rows
+            # Writing between two files makes such a fresh start less likely.
+            if self._buffered_bytes > _BUFFER_BYTES // 2:
+                self._write_rows()
+            written_before = self._rows_written
             try:
                 self.files[file.path] = self.reader.read(file)
             except self.reader.package.error as error:
-                failures[file] = str(error)
-                if self._rows > written:
+                failures[file.path] = str(error)
+                if self._rows_written > written_before:
                     return False
-                for rows in self.reader.rows.values():
-                    rows.drop(file.path)
+                for buffer in self.reader.buffers.values():
+                    buffer.drop_last_file(file.path)
         return True
 
-    def _write(self, last: bool = False) -> None:
-        self._held = 0
-        for rows in self.reader.rows.values():
-            if not rows.cells:
+    def _write_rows(self) -> None:
+        self._buffered_bytes = 0
+        for buffer in self.reader.buffers.values():
+            if not buffer.cells:
                 continue
-            builder, folder = TableBuilder(self._blueprint, rows), rows.dataset.folder
+            builder, folder = TableBuilder(self._schema, buffer), buffer.dataset.folder
             table = builder.build()
-            rows.cells.clear()
-            rows.attributes.clear()
+            buffer.cells.clear()
+            buffer.attributes.clear()
             if folder not in self._writers:
-                own = self._closer.enter_context(ExitStack())
-                opened = part_writer(staged_part(self.folder, folder), rows.dataset)
-                self._writers[folder] = own.enter_context(opened), own
-            writer, own = self._writers[folder]
-            writer.write_table(table)
-            if last:  # a large DTD has more datasets than a process may have open files
-                own.close()
-            self._rows += len(table)
-            self._unreadable += builder.unreadable
+                path = staged_part(self.folder, folder)
+                self._writers[folder] = PartWriter(path, table.schema)
+            self._writers[folder].write(table)
+            self._rows_written += len(table)
+            self._unreadable_values += builder.unreadable_values
 
-    def finish(self, failures: Iterable[str] = ()) -> Staged:
-        self._write(last=True)
-        counts = self._rows, self._unreadable
-        return Staged(
-            self.folder.name, [*self._writers], self.files, [*failures], *counts
+    def finish(self, failures: Mapping[str, str]) -> StagedBatch:
+        self._write_rows()
+        for writer in self._writers.values():
+            writer.close()
+        counts = self._rows_written, self._unreadable_values
+        return StagedBatch(
+            self.folder.name, [*self._writers], self.files, failures, *counts
         )
 
 
 @dataclass(frozen=True)
 class Exporter:
+    """The function that workers call on each batch. It is pickled to reach them."""
+
     bindings: str
     inherit: tuple[str, ...]
     fingerprint: str
     staging: Path
 
-    def prepare(self) -> Blueprint:
-        blueprint = blueprint_of(self.bindings, self.inherit)
-        if blueprint.fingerprint != self.fingerprint:
+    def prepare(self) -> ExportSchema:
+        """Check that this worker has the command's bindings and sees its output folder."""
+        schema = export_schema_of(self.bindings, self.inherit)
+        if schema.fingerprint != self.fingerprint:
             raise DtdbindError(
                 f"the bindings {self.bindings} differ from the command's;"
                 " install the same ones everywhere"
@@ -141,26 +174,20 @@ class Exporter:
                 "cannot see this folder; --out must be on storage that the workers share",
                 self.staging,
             )
-        return blueprint
+        return schema
 
-    @contextmanager
-    def attempt(self) -> Iterator[Attempt]:
-        blueprint, folder = self.prepare(), self.staging / os.urandom(8).hex()
-        with writing(self.staging), ExitStack() as closer:
-            folder.mkdir()
-            yield Attempt(blueprint, folder, closer)
-
-    def __call__(self, files: Sequence[InputFile]) -> Staged:
-        failures: dict[InputFile, str] = {}
-        while True:
-            with self.attempt() as attempt:
-                if attempt.read(files, failures):
-                    return attempt.finish(failures.values())
-            shutil.rmtree(attempt.folder)
+    def __call__(self, files: Sequence[SourceFile]) -> StagedBatch:
+        failures: dict[str, str] = {}
+        with explain_write_errors(self.staging):
+            while True:
+                writer = BatchWriter(self.prepare(), self.staging)
+                if writer.read(files, failures):
+                    return writer.finish(failures)
+                shutil.rmtree(writer.folder)
 
 
 @contextmanager
-def writing(folder: Path) -> Iterator[None]:
+def explain_write_errors(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:

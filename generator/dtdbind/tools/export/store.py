@@ -1,24 +1,27 @@
-"""The export's folder: which files it holds, and how parts enter and leave it.
+"""The export's folder: which sources it holds, and how their rows are added and removed.
 
-    <dataset>/schema.parquet       no rows, so that an empty dataset can be read
-    <dataset>/part-<number>.parquet
-    .dtdbind/export.json           the format, the bindings and the options
-    .dtdbind/batches/<number>.json the files whose rows the parts of that number hold
-    .dtdbind/staging/              parts that are not visible yet
+    <dataset>/schema.parquet        no rows, so that an empty dataset can be read
+    <dataset>/part-<number>.parquet the rows of the batch with that number
+    .dtdbind/export.json            the manifest: the format, bindings and options
+    .dtdbind/batches/<number>.json  the batch's record: its sources and datasets
+    .dtdbind/journal.json           the records of a commit that is under way
+    .dtdbind/staging/               parts that are not visible yet
 
-Writing a batch's record is the one step that commits it, and writing export.json
-commits a migration. What follows that step can be repeated, and the next run does
-so if this one is killed.
+A part is never changed in place. To remove or rename a source, the rows of its batch
+are copied to a new batch that replaces the old one.
+
+New parts are first written in full to the staging folder. One atomic write then commits
+them: that of the journal or, for a migration, of the manifest. Every later step can be
+repeated, so if the run is killed, the next one completes it in `Store.recover`.
 """
 
 from __future__ import annotations
 
 import errno
 import json
-import os
 import shutil
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,37 +32,49 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...runtime.base.files import FileError, write_atomically
-from .export_schema import FILE, FORMAT, Blueprint
-from .inputs import Provenance
-from .parts import Staged, part_writer, staged_part, writing
+from .export_schema import FILE, FORMAT, ExportSchema
+from .parts import (
+    PartWriter,
+    StagedBatch,
+    explain_write_errors,
+    new_attempt_folder,
+    staged_part,
+)
+from .sources import SourceRecord
 
-_BOOKS = ".dtdbind"
+_METADATA = ".dtdbind"
 _EMPTY_PART = "schema.parquet"
-ELSEWHERE = "choose another --out, or delete this folder"
+START_AFRESH = "choose another --out, or delete this folder"
 
 
 class _Manifest(NamedTuple):
-    """`pending` has the records of a migration that is committed, but not yet done."""
-
     format: int
     bindings: str
     fingerprint: str
     inherit: list[str]
     datasets: dict[str, str]
-    pending: dict[str, Any] | None = None
+    """The folder name for each element."""
+    pending: dict[str, object] | None = None
+    """By number, the batch records of a migration that is committed but not completed."""
 
 
-class _Record(NamedTuple):
-    """A committed batch. `replaces` is the number of the one that it was cut from."""
-
+class _BatchRecord(NamedTuple):
     attempt: str
     datasets: list[str]
-    files: dict[str, Provenance]
+    files: dict[str, SourceRecord]
     replaces: int | None
+    """The number of the batch that is deleted when this one becomes visible."""
+
+
+class StoredBatch(NamedTuple):
+    """The parts of a batch that still exist, by element name, and its sources by path."""
+
+    parts: dict[str, Path]
+    files: dict[str, SourceRecord]
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def explain_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except (ValueError, TypeError, KeyError):
@@ -67,14 +82,26 @@ def reading(path: Path) -> Iterator[None]:
         raise DtdbindError(message, path) from None
 
 
-def _read_record(path: Path) -> tuple[int, _Record]:
-    with reading(path):
+def _source_record(path: str, stored: str | list[Any]) -> SourceRecord:
+    if isinstance(stored, str):  # format 1
+        return SourceRecord(stored)
+    record = SourceRecord(*stored)
+    if path in record.included:  # older releases listed a file among its own includes
+        others = {
+            file: stamp for file, stamp in record.included.items() if file != path
+        }
+        return record._replace(included=others)
+    return record
+
+
+def _read_record(path: Path) -> tuple[int, _BatchRecord]:
+    with explain_damage(path):
         content = json.loads(path.read_bytes())
         content["files"] = {
-            file: Provenance(known) if isinstance(known, str) else Provenance(*known)
+            file: (_source_record(file, known))
             for file, known in dict(content["files"]).items()
         }
-        return int(path.stem), _Record(**content)
+        return int(path.stem), _BatchRecord(**content)
 
 
 def _write_json(path: Path, content: object) -> None:
@@ -85,201 +112,225 @@ def _write_json(path: Path, content: object) -> None:
 
 
 class Store:
-    def __init__(self, out: Path, blueprint: Blueprint) -> None:
-        self._out = out
-        self._blueprint = blueprint
-        self._datasets = {d.folder: d for d in blueprint.datasets.values()}
-        self._manifest = out / _BOOKS / "export.json"
-        self._batches = out / _BOOKS / "batches"
-        self.staging = out / _BOOKS / "staging"
-        self._records: dict[int, _Record] = {}
-        self._last = 0
-        self._ours = self._theirs = _Manifest(
+    """An export's folder. Get one from `open_store`, which locks it."""
+
+    def __init__(self, out: Path, schema: ExportSchema) -> None:
+        self.out = out
+        self.staging = out / _METADATA / "staging"
+        self._manifest = out / _METADATA / "export.json"
+        self._journal = out / _METADATA / "journal.json"
+        self._record_folder = out / _METADATA / "batches"
+        self._schemas = {d.folder: d.schema for d in schema.datasets.values()}
+        self._records: dict[int, _BatchRecord] = {}
+        # The manifest that this run would write, and the one that is on the disk.
+        self._wanted = self._found = _Manifest(
             FORMAT,
-            blueprint.bindings,
-            blueprint.fingerprint,
-            list(blueprint.inherit),
-            {d.name: d.folder for d in blueprint.datasets.values()},
+            schema.bindings,
+            schema.fingerprint,
+            list(schema.inherit),
+            {d.name: d.folder for d in schema.datasets.values()},
         )
+        if not self._manifest.exists():
+            _refuse_if_not_empty(out)
+            _write_json(self._manifest, self._wanted._asdict())
+        self._read_manifest()
+        if self._found.inherit != self._wanted.inherit:
+            options = " ".join(f"--inherit {name}" for name in self._found.inherit)
+            raise self.refusal(f"with {options or 'no --inherit'}")
+        self._record_folder.mkdir(exist_ok=True)
+        self._prepare_folders()
 
-    def _part(self, folder: str, number: int) -> Path:
-        return self._out / folder / f"part-{number:06}.parquet"
+    def _part_path(self, folder: str, number: int) -> Path:
+        return self.out / folder / f"part-{number:06}.parquet"
 
-    def _record(self, number: int) -> Path:
-        return self._batches / f"{number:06}.json"
+    def _record_path(self, number: int) -> Path:
+        return self._record_folder / f"{number:06}.json"
 
     def refusal(self, cause: str) -> DtdbindError:
-        return DtdbindError(f"this export was made {cause}; {ELSEWHERE}", self._out)
-
-    def open(self) -> None:
-        if not self._manifest.exists():
-            _refuse_if_foreign(self._out)
-            _write_json(self._manifest, self._ours._asdict())
-        self._read_manifest()
-        if self._theirs.inherit != self._ours.inherit:
-            options = " ".join(f"--inherit {name}" for name in self._theirs.inherit)
-            raise self.refusal(f"with {options or 'no --inherit'}")
-        self._batches.mkdir(exist_ok=True)
-        self._get_ready()
+        return DtdbindError(f"this export was made {cause}; {START_AFRESH}", self.out)
 
     def _read_manifest(self) -> None:
-        with reading(self._manifest):
+        with explain_damage(self._manifest):
             content = json.loads(self._manifest.read_bytes())
             if (number := content["format"]) not in range(1, FORMAT + 1):
                 raise self.refusal(
                     f"in format {number}, and this dtdbind writes {FORMAT}"
                 )
-            self._theirs = _Manifest(**content)
+            self._found = _Manifest(**content)
 
-    def _get_ready(self) -> None:
-        self.settle()
+    def _prepare_folders(self) -> None:
+        self.recover()
         self.staging.mkdir(exist_ok=True)
-        for folder, dataset in () if self.is_outdated() else self._datasets.items():
-            if not (empty := self._out / folder / _EMPTY_PART).exists():
+        for folder, schema in () if self.is_outdated() else self._schemas.items():
+            if not (empty := self.out / folder / _EMPTY_PART).exists():
                 empty.parent.mkdir(exist_ok=True)
-                with part_writer(draft := staged_part(self.staging, folder), dataset):
-                    pass
-                draft.replace(empty)
+                PartWriter(staged := staged_part(self.staging, folder), schema).close()
+                staged.replace(empty)
 
     def is_outdated(self) -> bool:
-        theirs, ours = self._theirs, self._ours
-        return (theirs.format, theirs.fingerprint) != (ours.format, ours.fingerprint)
+        """Whether the folder has an earlier format or other bindings, so needs migrating."""
+        found, wanted = self._found, self._wanted
+        return (found.format, found.fingerprint) != (wanted.format, wanted.fingerprint)
 
     def folders(self) -> dict[str, Path]:
-        return {
-            name: self._out / folder for name, folder in self._theirs.datasets.items()
-        }
+        """The folder of each element's dataset, as it is on the disk."""
+        return {name: self.out / each for name, each in self._found.datasets.items()}
 
-    def batches(self) -> dict[int, tuple[dict[str, Path], dict[str, Provenance]]]:
-        """By number, the parts that are there, by dataset, and the files."""
-        names = {folder: name for name, folder in self._theirs.datasets.items()}
+    def batches(self) -> dict[int, StoredBatch]:
+        names = {folder: name for name, folder in self._found.datasets.items()}
         return {
-            number: (
-                {
-                    names[f]: p
-                    for f in record.datasets
-                    if (p := self._part(f, number)).exists()
-                },
+            number: StoredBatch(
+                {names[folder]: path for folder, path in self._parts(number).items()},
                 record.files,
             )
             for number, record in self._records.items()
         }
 
-    def held(self) -> dict[str, Provenance]:
-        """The files whose rows the export holds."""
+    def sources(self) -> dict[str, SourceRecord]:
+        """The files whose rows the export holds, by path."""
         return {
-            path: provenance
-            for n in self._records
-            for path, provenance in self._files_in(n).items()
+            path: source
+            for number in self._records
+            for path, source in self._sources_in(number).items()
         }
 
-    def _files_in(self, number: int) -> dict[str, Provenance]:
-        """The files of a batch that has lost a part are due again."""
+    def _parts(self, number: int) -> dict[str, Path]:
+        """The parts of a batch that nobody has deleted, by their dataset's folder name."""
+        paths = {f: self._part_path(f, number) for f in self._records[number].datasets}
+        return {folder: path for folder, path in paths.items() if path.exists()}
+
+    def _sources_in(self, number: int) -> dict[str, SourceRecord]:
+        """If a part of the batch was deleted, its sources are marked to be read again."""
         record = self._records[number]
-        if all(self._part(folder, number).exists() for folder in record.datasets):
+        if len(self._parts(number)) == len(record.datasets):
             return record.files
         return {path: old._replace(stale=True) for path, old in record.files.items()}
 
-    def commit(self, staged: Staged, replaces: int | None = None) -> None:
-        if not staged.files and replaces is None:
-            return
-        record = _Record(staged.attempt, staged.datasets, staged.files, replaces)
-        self._last += 1
-        _write_json(self._record(self._last), record._asdict())
-        self._records[self._last] = record
-        self._publish(self._last, record)
+    def commit(
+        self, batches: Iterable[StagedBatch], without: Set[str] = frozenset()
+    ) -> None:
+        """Add the batches and remove the existing rows of these paths, in one step."""
+        copies = self._copy_batches(dict.fromkeys(without))
+        self._commit([*((None, batch) for batch in batches), *copies])
 
-    def commit_migration(self, successors: Mapping[int, Staged]) -> None:
+    def rename_sources(self, moves: Mapping[str, tuple[str, SourceRecord]]) -> None:
+        """Give the rows of each old path a new path and record."""
+        self._commit(self._copy_batches(moves))
+
+    def commit_migration(self, successors: Mapping[int, StagedBatch]) -> None:
         """Replace every batch, and the manifest, in one step."""
-        pending = {
-            str(number): _Record(new.attempt, new.datasets, new.files, old)._asdict()
-            for number, (old, new) in enumerate(successors.items(), self._last + 1)
-        }
-        _write_json(self._manifest, self._ours._replace(pending=pending)._asdict())
-        former = self.folders()
-        self._get_ready()
-        for folder in former.values():
-            with suppress(OSError):  # empty only if a new element has taken its name
+        pending = self._new_records(successors.items())
+        records: dict[str, object] = {str(n): r._asdict() for n, r in pending.items()}
+        _write_json(self._manifest, self._wanted._replace(pending=records)._asdict())
+        old_folders = self.folders()
+        self._prepare_folders()
+        for folder in old_folders.values():
+            with suppress(OSError):  # it is empty only if its dataset has a new folder
                 folder.rmdir()
 
-    def _publish(self, number: int, record: _Record) -> None:
-        # The old parts go first: a reader may miss a row for a moment, but never sees two.
-        if record.replaces is not None and record.replaces in self._records:
-            for folder in self._records[record.replaces].datasets:
-                self._part(folder, record.replaces).unlink(missing_ok=True)
-            self._record(record.replaces).unlink(missing_ok=True)
-            del self._records[record.replaces]
-        if (attempt := self.staging / record.attempt).is_dir():
-            for folder in record.datasets:
-                (self._out / folder).mkdir(exist_ok=True)
-                with suppress(FileNotFoundError):  # moved before an interruption
-                    staged_part(attempt, folder).replace(self._part(folder, number))
-            with suppress(OSError):
-                attempt.rmdir()
+    def _new_records(
+        self, batches: Iterable[tuple[int | None, StagedBatch]]
+    ) -> dict[int, _BatchRecord]:
+        """Number the batches. Each comes with the number of the one that it replaces."""
+        first = max(self._records, default=0) + 1
+        return {
+            number: _BatchRecord(batch.attempt, batch.datasets, batch.files, replaces)
+            for number, (replaces, batch) in enumerate(batches, first)
+        }
 
-    def settle(self) -> None:
-        """Finish what the disk says was committed, and throw away what was not."""
+    def _commit(self, batches: Iterable[tuple[int | None, StagedBatch]]) -> None:
+        if records := self._new_records(batches):
+            _write_json(self._journal, {n: r._asdict() for n, r in records.items()})
+            self._apply_journal()
+            self._records |= records
+            self._publish(records)
+
+    def _apply_journal(self) -> None:
+        with explain_damage(self._journal):
+            self._write_records(dict(json.loads(self._journal.read_bytes())))
+        self._journal.unlink()
+
+    def _write_records(self, records: Mapping[str, object]) -> None:
+        for number, content in records.items():
+            _write_json(self._record_path(int(number)), content)
+
+    def _publish(self, records: Mapping[int, _BatchRecord]) -> None:
+        """Move committed parts from the staging folder to their datasets."""
+        # Old parts go first: a reader may miss a row for a moment, but never sees two.
+        for record in records.values():
+            if record.replaces is not None and record.replaces in self._records:
+                for path in self._parts(record.replaces).values():
+                    path.unlink()
+                self._record_path(record.replaces).unlink()
+                del self._records[record.replaces]
+        for number, record in records.items():
+            if (attempt := self.staging / record.attempt).is_dir():
+                for folder in record.datasets:
+                    (self.out / folder).mkdir(exist_ok=True)
+                    part = staged_part(attempt, folder)
+                    with suppress(FileNotFoundError):  # moved before an interruption
+                        part.replace(self._part_path(folder, number))
+
+    def recover(self) -> None:
+        """Complete whatever the disk says was committed, and throw away what was not."""
         self._read_manifest()
-        if self._theirs.pending is not None:
-            for name, content in self._theirs.pending.items():
-                _write_json(self._record(int(name)), content)
-            for empty in self._out.glob(f"*/{_EMPTY_PART}"):
+        if self._found.pending is not None:
+            self._write_records(self._found.pending)
+            for empty in self.out.glob(f"*/{_EMPTY_PART}"):
                 empty.unlink()
-            self._theirs = self._theirs._replace(pending=None)
-            _write_json(self._manifest, self._theirs._asdict())
-        paths = sorted(self._batches.glob("[0-9]*.json"))
+            self._found = self._found._replace(pending=None)
+            _write_json(self._manifest, self._found._asdict())
+        if self._journal.exists():
+            self._apply_journal()
+        paths = sorted(self._record_folder.glob("[0-9]*.json"))
         self._records = dict(map(_read_record, paths))
-        self._last = max(self._records, default=0)
-        for number, record in sorted(self._records.items(), reverse=True):
-            if number in self._records:
-                self._publish(number, record)
+        self._publish(dict(self._records))
         shutil.rmtree(self.staging, ignore_errors=True)
 
-    def revise(self, fates: Mapping[str, tuple[str, Provenance] | None]) -> None:
-        """Give these files' rows another path, or with None take them out."""
-        for number, record in list(self._records.items()):
-            if fates.keys().isdisjoint(record.files):
+    def _copy_batches(
+        self, changes: Mapping[str, tuple[str, SourceRecord] | None]
+    ) -> Iterator[tuple[int, StagedBatch]]:
+        """Stage a copy of each batch that holds one of these paths.
+
+        In the copy the source has the new path and record, or with None is left out.
+        """
+        for number, record in self._records.items():
+            if changes.keys().isdisjoint(record.files):
                 continue
             kept = {
-                path: fate
-                for path, provenance in self._files_in(number).items()
-                if (fate := fates.get(path, (path, provenance)))
+                path: new
+                for path, source in self._sources_in(number).items()
+                if (new := changes.get(path, (path, source)))
             }
-            paths = {old: new for old, (new, _) in kept.items()}
-            attempt = self.staging / os.urandom(8).hex()
-            attempt.mkdir()
+            new_paths = {old: new for old, (new, _) in kept.items()}
+            attempt = new_attempt_folder(self.staging)
             datasets = [
                 folder
-                for folder in record.datasets
-                if kept and self._copy_rows(folder, number, paths, attempt)
+                for folder, part in self._parts(number).items()
+                if kept
+                and self._copy_rows(part, staged_part(attempt, folder), new_paths)
             ]
-            self.commit(Staged(attempt.name, datasets, dict(kept.values())), number)
+            yield number, StagedBatch(attempt.name, datasets, dict(kept.values()))
 
-    def _copy_rows(
-        self, folder: str, number: int, paths: Mapping[str, str], attempt: Path
-    ) -> bool:
-        """Stage a part's rows that come from these files, if it has any, under new paths."""
-        old, new = self._part(folder, number), staged_part(attempt, folder)
-        if not old.exists():
-            return False
-        dataset, count = self._datasets[folder], 0
-        olds, news = pa.array(list(paths)), pa.array(list(paths.values()))
-        with reading(old), open(old, "rb") as file, part_writer(new, dataset) as writer:
+    def _copy_rows(self, old: Path, new: Path, new_paths: Mapping[str, str]) -> bool:
+        """Copy the rows of these sources, under their new paths. False if there are none."""
+        schema, writer = self._schemas[old.parent.name], None
+        before, after = pa.array(list(new_paths)), pa.array(list(new_paths.values()))
+        with explain_damage(old), open(old, "rb") as file:
             part = pq.ParquetFile(file)
             for group in range(part.num_row_groups):
                 table = part.read_row_group(group, use_threads=False)
-                files = news.take(pc.index_in(table[FILE], olds))
-                if len(
-                    table := table.set_column(0, FILE, files).filter(files.is_valid())
-                ):
-                    writer.write_table(table.cast(dataset.schema))
-                    count += len(table)
-        if not count:
-            new.unlink()
-        return count > 0
+                paths = after.take(pc.index_in(table[FILE], before))
+                table = table.set_column(0, FILE, paths).filter(paths.is_valid())
+                if len(table):
+                    writer = writer or PartWriter(new, schema)
+                    writer.write(table.cast(schema))
+        if writer:
+            writer.close()
+        return writer is not None
 
 
-def _refuse_if_foreign(out: Path) -> None:
+def _refuse_if_not_empty(out: Path) -> None:
     if any(not entry.name.startswith(".") for entry in out.iterdir()):
         message = "this folder is not empty, and holds no export; choose another --out"
         raise DtdbindError(message, out)
@@ -288,7 +339,7 @@ def _refuse_if_foreign(out: Path) -> None:
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
     """Keep other runs out. The system frees the lock however this process ends."""
-    with open(out / _BOOKS / "lock", "wb") as file:
+    with open(out / _METADATA / "lock", "wb") as file:
         try:
             if sys.platform == "win32":
                 import msvcrt
@@ -307,18 +358,17 @@ def _locked(out: Path) -> Iterator[None]:
 
 
 @contextmanager
-def open_store(out: Path, blueprint: Blueprint) -> Iterator[Store]:
+def open_store(out: Path, schema: ExportSchema) -> Iterator[Store]:
     if out.exists() and not out.is_dir():
         raise DtdbindError("this is a file; --out takes a folder", out)
-    with writing(out):
+    with explain_write_errors(out):
         out.mkdir(parents=True, exist_ok=True)
-        if not (out / _BOOKS).is_dir():
-            _refuse_if_foreign(out)
-            (out / _BOOKS).mkdir(exist_ok=True)
+        if not (out / _METADATA).is_dir():
+            _refuse_if_not_empty(out)
+            (out / _METADATA).mkdir(exist_ok=True)
         with _locked(out):
-            store = Store(out, blueprint)
-            store.open()
+            store = Store(out, schema)
             try:
                 yield store
             finally:
-                store.settle()
+                store.recover()

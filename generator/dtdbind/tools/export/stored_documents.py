@@ -1,4 +1,8 @@
-"""Reading documents back from the parts of a batch, a little at a time."""
+"""Rebuilds documents from exported rows, for a migration.
+
+A document's rows are spread over the parts of many datasets. They are merged back into
+document order, a few at a time, and turned into the events that a parser would give.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +17,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from . import strays
-from .export_schema import FILE, OWN_TEXT, TEXT_NODES, UNDECLARED, Blueprint, roles_of
-from .rows import RowReader
+from . import undeclared_entities
+from .export_schema import (
+    FILE,
+    OWN_TEXT,
+    TEXT_NODES,
+    UNDECLARED,
+    ExportSchema,
+    columns_by_role,
+)
+from .rows import RowListener, RowReader
 
 _ROWS_AT_ONCE = 512
 
 
 class _Node(NamedTuple):
-    """An element with its attributes and its own text, or with no `name` a run of text."""
+    """An element with its attributes and its own text or, if `name` is None, a run of text."""
 
     parent: int | None
     name: str | None
@@ -29,19 +40,22 @@ class _Node(NamedTuple):
     text: str
 
 
-_Keyed = tuple[int, int, _Node | None]
-"""The file's number in the batch, and the node's `_row`."""
+_KeyedNode = tuple[int, int, _Node | None]
+"""A node after its sort key: the number of its file in the batch, and its `_row`."""
 
 
-class StoredBatch:
-    """`parts` is by dataset. Values are spelt as `blueprint`, a later one, reads them."""
+class StoredDocuments:
+    """The documents in one batch. `parts` is by element name.
+
+    Values are turned back into text in the form that the new `schema` reads.
+    """
 
     def __init__(
-        self, parts: Mapping[str, Path], files: Sequence[str], blueprint: Blueprint
+        self, parts: Mapping[str, Path], files: Sequence[str], schema: ExportSchema
     ) -> None:
-        self._files, self._blueprint = files, blueprint
+        self._files, self._schema = files, schema
         self._paths = pa.array(files, pa.string())
-        self._groups: list[Iterator[_Keyed]] = []
+        self._groups: list[Iterator[_KeyedNode]] = []
         counts: Counter[int] = Counter()
         ends: dict[int, int] = defaultdict(int)
         for name, path in parts.items():
@@ -56,18 +70,22 @@ class StoredBatch:
                     for row in totals.to_pylist():
                         counts[row[FILE]] += row["_row_count"]
                         ends[row[FILE]] = max(ends[row[FILE]], row["_row_max"] + 1)
-        self.whole = {files[at] for at, count in counts.items() if count == ends[at]}
+        self.complete = {files[at] for at, count in counts.items() if count == ends[at]}
         """The files that have no gap in their rows, as a deleted part would leave."""
 
-    def _sorted(self, part: Any, group: int, columns: list[str] | None = None) -> Any:
+    def _sorted(
+        self, part: pq.ParquetFile, group: int, columns: list[str] | None = None
+    ) -> pa.Table:
+        """A row group in document order, with each file's number in place of its path."""
         table = part.read_row_group(group, columns, use_threads=False)
         table = table.set_column(0, FILE, pc.index_in(table[FILE], self._paths))
         return table.sort_by([(FILE, "ascending"), ("_row", "ascending")])
 
     def _nodes(
-        self, first: _Keyed, name: str, path: Path, group: int
-    ) -> Iterator[_Keyed]:
-        yield first  # so that the merge loads no group before its turn
+        self, first: _KeyedNode, name: str, path: Path, group: int
+    ) -> Iterator[_KeyedNode]:
+        """The nodes of one row group, in document order."""
+        yield first  # only a key, so that the merge loads this group when its turn comes
         with open(path, "rb") as file:
             part = pq.ParquetFile(file)
             table = self._sorted(part, group)
@@ -75,7 +93,7 @@ class StoredBatch:
             [c for c in table.column_names if table[c].null_count < len(table)]
         )
         roles: dict[str, dict[str, str]] = defaultdict(dict)
-        for (field, role), column in roles_of(part.schema_arrow).items():
+        for (field, role), column in columns_by_role(part.schema_arrow).items():
             if column.name in table.column_names:
                 roles[field][role] = column.name
         for rows in table.to_batches(_ROWS_AT_ONCE):
@@ -83,16 +101,18 @@ class StoredBatch:
                 yield row[FILE], row["_row"], self._node(name, roles, row)
 
     def _node(
-        self, name: str, roles: Mapping[str, Mapping[str, str]], row: Any
+        self, name: str, roles: Mapping[str, Mapping[str, str]], row: Mapping[str, Any]
     ) -> _Node:
         texts = {}
-        for field in self._blueprint.datasets[name].fields:
+        for field in self._schema.datasets[name].fields:
             if columns := roles.get(field.name):
                 cells = {role: row[column] for role, column in columns.items()}
                 is_own = cells.pop("from", None) is None
                 if is_own and (text := field.columns.text(cells)) is not None:
                     texts[field.name] = text
-        texts.update((k, strays.marked(v)) for k, v in row.get("_verbatim") or ())
+        texts.update(
+            (k, undeclared_entities.as_marks(v)) for k, v in row.get("_verbatim") or ()
+        )
         texts.update(row.get("_extra") or ())
         text, parent = texts.pop(OWN_TEXT, ""), row.get("_parent")
         tag = [each for pair in texts.items() for each in pair]
@@ -100,25 +120,25 @@ class StoredBatch:
             return _Node(parent, text, tag, "")
         return _Node(parent, None if name == TEXT_NODES else name, tag, text)
 
-    def replay(self, reader: RowReader) -> None:
-        """Give the reader the events of each whole file."""
+    def send_to(self, reader: RowReader) -> None:
+        """Give the reader the events of each complete file."""
         merged = heapq.merge(*self._groups, key=lambda keyed: keyed[:2])
         for number, nodes in groupby(merged, lambda keyed: keyed[0]):
-            if self._files[number] in self.whole:
-                _replay(nodes, reader, self._files[number])
+            if self._files[number] in self.complete:
+                _send_file(nodes, reader, self._files[number])
 
 
-def _replay(nodes: Iterator[_Keyed], reader: RowReader, file: str) -> None:
-    start, end, add_text = reader.handlers(file)
-    # For each open element, its row and name, and its text unless children hold that.
+def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> None:
+    listener = RowListener(reader, file)
+    # Each open element's row, name and text. If it has children, its text is among them.
     stack: list[tuple[int, str, str]] = []
 
     def close_until(parent: int | None) -> None:
         while stack and stack[-1][0] != parent:
             _, name, text = stack.pop()
             if text:
-                add_text(text)
-            end(name)
+                listener.text(text)
+            listener.end(name)
 
     for _, row, node in nodes:
         if node is None:
@@ -127,9 +147,9 @@ def _replay(nodes: Iterator[_Keyed], reader: RowReader, file: str) -> None:
         if stack:
             stack[-1] = *stack[-1][:2], ""
         if node.name is None:
-            add_text(node.text)
+            listener.text(node.text)
         else:
-            start(node.name, node.tag)
+            listener.start(node.name, node.tag)
             stack.append((row, node.name, node.text))
-        reader.grew(len(node.text) + sum(map(len, node.tag)))
+        reader.report_size(len(node.text) + sum(map(len, node.tag)))
     close_until(None)

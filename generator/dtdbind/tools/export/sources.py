@@ -1,0 +1,157 @@
+"""The files to export: telling whether one has changed, and grouping them in batches."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from ...runtime.base.errors import XmlError
+from ...runtime.base.files import read_chunks
+from ...workers.documents import COMPRESSED
+
+XML_DIGEST = "xml:"
+"""Starts a digest of decompressed content. Older releases hashed a file's own bytes."""
+
+_HAS_CHANGE_TIME = sys.platform != "win32"  # there, st_ctime is the creation time
+
+_WANTED_BATCHES = 32
+_MIN_BATCH_BYTES = 2 * 2**20
+_MAX_BATCH_BYTES = 64 * 2**20
+_BYTES_PER_FILE = 1024  # opening a file costs about as much as reading this much
+_COMPRESSION_RATIO = 10
+
+
+def stored_path(file: Path | str) -> str:
+    """The real path, as `_file` has it. Parquet needs UTF-8, so other bytes are escaped."""
+    return os.fsencode(os.path.realpath(file)).decode(errors="backslashreplace")
+
+
+def is_missing(path: str) -> bool:
+    """Whether a stored path surely names no file. One that we may not look at may exist."""
+    unescaped = re.sub(
+        r"\\x([89a-f][0-9a-f])", lambda m: chr(0xDC00 + int(m[1], 16)), path
+    )
+    for spelling in {path, unescaped}:
+        try:
+            os.stat(spelling)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError:
+            pass
+        return False
+    return True
+
+
+def is_compressed(path: str) -> bool:
+    return path.lower().endswith(COMPRESSED)
+
+
+def stamp_of(file: Path | str) -> str:
+    """A file's "size mtime ctime", or "" if it cannot be reached."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return ""
+    # Copying and unpacking can keep a file's mtime, but not its ctime.
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def size_in(stamp: str) -> int:
+    return int(stamp.partition(" ")[0] or 0)
+
+
+def content_digest(*files: str) -> str:
+    """A digest of the files' decompressed content, or "" if one cannot be read.
+
+    A pipe has none either, because it could not be read again for its rows.
+    """
+    if all(map(os.path.isfile, files)):
+        with suppress(XmlError):
+            digest = hashlib.sha256()
+            for index, file in enumerate(files):
+                digest.update(b"\0" if index else b"")
+                for chunk in read_chunks(file):
+                    digest.update(chunk)
+            return XML_DIGEST + digest.hexdigest()
+    return ""
+
+
+class SourceRecord(NamedTuple):
+    """What an export remembers of a source file. Format 1 has only the `stamp`."""
+
+    stamp: str
+    digest: str = ""
+    """Of the file, followed by the files that it includes."""
+    includes: str | None = None
+    """The folder that was given as --includes."""
+    included: Mapping[str, str] = {}
+    """The stamp of each other file that was read from that folder."""
+    stale: bool = False
+    """Whether the file must be read again when it is next named, changed or not."""
+
+
+class SourceFile(NamedTuple):
+    """A file to export: its `name` as the user gave it, and its `path` as it is stored."""
+
+    name: str
+    path: str
+    stamp: str
+    includes: str | None
+
+    @classmethod
+    def at(cls, file: Path, includes: Path | None) -> SourceFile:
+        folder = None if includes is None else os.path.realpath(includes)
+        return cls(str(file), stored_path(file), stamp_of(file), folder)
+
+    def record(self, included: Iterable[str], start_time: int) -> SourceRecord:
+        """The record of this file, which has just been read beginning at `start_time`."""
+        real_path = os.path.realpath(self.name)
+        stamps = {path: stamp_of(path) for path in included if path != real_path}
+        time_index = 2 if _HAS_CHANGE_TIME else 1
+        changed_meanwhile = any(
+            stamp and int(stamp.split()[time_index]) > start_time
+            for stamp in stamps.values()
+        )
+        digest = content_digest(self.name, *stamps)
+        return SourceRecord(
+            self.stamp, digest, self.includes, stamps, changed_meanwhile
+        )
+
+    def is_unchanged(self, record: SourceRecord | None) -> bool:
+        """Whether the rows that were exported with this record are still right."""
+        return (
+            record is not None
+            and not record.stale
+            and (self.stamp, self.includes) == (record.stamp, record.includes)
+            and all(stamp_of(path) == stamp for path, stamp in record.included.items())
+            and (
+                _HAS_CHANGE_TIME
+                or content_digest(self.name, *record.included) == record.digest
+            )
+        )
+
+    def cost(self) -> int:
+        """An estimate of the work of reading the file, in bytes of XML."""
+        ratio = _COMPRESSION_RATIO if is_compressed(self.name) else 1
+        return size_in(self.stamp) * ratio + _BYTES_PER_FILE
+
+
+def in_batches(files: Sequence[SourceFile]) -> list[list[SourceFile]]:
+    """Split the files into enough batches to keep workers busy, but no tiny ones."""
+    total = sum(file.cost() for file in files)
+    target = min(max(total // _WANTED_BATCHES, _MIN_BATCH_BYTES), _MAX_BATCH_BYTES)
+    batches: list[list[SourceFile]] = []
+    room = 0
+    for file in files:
+        if room <= 0:
+            batches.append([])
+            room = target
+        batches[-1].append(file)
+        room -= file.cost()
+    return batches
