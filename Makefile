@@ -13,6 +13,8 @@ test: core
 	$(BIN)/ruff check $(CODE)
 	$(BIN)/black --check --quiet --diff $(CODE)
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/dtdbind generate --check
 	$(BIN)/pytest -q -n auto
 	DTDBIND_PURE_PYTHON=1 $(BIN)/pytest -q -n auto tests/runtime tests/generated

@@ -1,15 +1,19 @@
 """Work spread over local processes."""
 
 import os
+import pickle
 import signal
 import subprocess
 import sys
 import textwrap
+from importlib.metadata import version
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from dtdbind.errors import DtdbindError
+from dtdbind.workers import local, remote
 from dtdbind.workers.batches import BatchResult, in_order
 from dtdbind.workers.spread import Workers
 
@@ -92,3 +96,25 @@ def test_the_processes_end_in_mid_task_with_their_parent(tmp_path, number):
             for process in (*workers, parent):
                 process.kill()
             raise
+
+
+def test_more_jobs_than_the_limit_on_open_files_allows():
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        assert list(Workers(100).map(abs, range(100))) == list(range(100))
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+def test_windows_gets_no_more_processes_than_it_can_wait_for(monkeypatch):
+    monkeypatch.setattr(local, "sys", SimpleNamespace(platform="win32"))
+    assert local.LocalPool(abs, 100).slots == 61
+
+
+def test_a_dask_child_does_not_wait_on_its_standard_input():
+    work = pickle.dumps(os.fstat)
+    arguments = "run", version("dtdbind"), os.getcwd(), work, pickle.dumps([0])
+    (status,) = pickle.loads(remote.run_batch(*arguments)).results
+    assert os.path.samestat(status, os.stat(os.devnull))

@@ -1,4 +1,4 @@
-"""Handing items to a pool in batches, and putting the results back in order."""
+"""Hands items to a pool of workers in batches, and puts the results back in order."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
-_MOST_ITEMS = 512
+_MAX_BATCH_ITEMS = 512
 _WAITING_PER_SLOT = 8
 
 
@@ -20,19 +20,22 @@ class BatchResult(NamedTuple):
 
 
 class Pool(Protocol):
+    """What `in_order` needs of `LocalPool` and `ClusterPool`."""
+
     slots: int
-    """How many batches it takes at once."""
+    """How many batches may be submitted at a time."""
 
     batch_seconds: float
-    """How long a batch should take, for the cost of sending it not to matter."""
+    """How long a batch must take so that the cost of sending it does not matter."""
 
     def submit(self, key: int, batch: Sequence[Any]) -> None: ...
 
     def collect(self) -> dict[int, BatchResult]:
-        """Wait a while for batches to finish."""
+        """Wait a while, and return the batches that have finished, by their keys."""
 
 
-def attempt(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
+def run_items(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
+    """Call `work` on each item, in a worker process."""
     results = []
     began = time.perf_counter()
     try:
@@ -45,11 +48,16 @@ def attempt(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
 
 
 def in_order(pool: Pool, items: Sequence[Any]) -> Iterator[Any]:
-    """Each item's result. Few batches run or wait for their turn, so memory stays flat."""
+    """Yield each item's result.
+
+    Batches start with one item, and grow until they take `pool.batch_seconds`. Only a
+    few are running or waiting at a time, so memory does not grow with the number of
+    items.
+    """
     waiting: dict[int, BatchResult] = {}  # by the index of the first item
-    sent = given = running = 0
+    sent = yielded = running = 0
     size = 1
-    while given < len(items):
+    while yielded < len(items):
         while (
             sent < len(items)
             and running < pool.slots
@@ -60,14 +68,16 @@ def in_order(pool: Pool, items: Sequence[Any]) -> Iterator[Any]:
             pool.submit(sent, items[sent : sent + count])
             sent += count
             running += 1
-        if (outcome := waiting.pop(given, None)) is not None:
-            yield from outcome.results
-            if outcome.error is not None:
-                raise outcome.error
-            given += len(outcome.results)
+        if (result := waiting.pop(yielded, None)) is not None:
+            yield from result.results
+            if result.error is not None:
+                raise result.error
+            yielded += len(result.results)
             continue
-        for key, outcome in pool.collect().items():
-            waiting[key] = outcome
+        for key, result in pool.collect().items():
+            waiting[key] = result
             running -= 1
-            rate = len(outcome.results) / max(outcome.seconds, 1e-6)
-            size = max(1, min(int(rate * pool.batch_seconds), 2 * size, _MOST_ITEMS))
+            rate = len(result.results) / max(result.seconds, 1e-6)
+            size = max(
+                1, min(int(rate * pool.batch_seconds), 2 * size, _MAX_BATCH_ITEMS)
+            )

@@ -1,4 +1,4 @@
-"""A pool of Dask workers."""
+"""A pool that sends batches to a Dask cluster. `remote` is the workers' side of it."""
 
 from __future__ import annotations
 
@@ -27,9 +27,10 @@ _dask: Any = distributed  # it says that it is typed, but most of its functions 
 
 
 def _task() -> Callable[..., tuple[str, bytes | None]]:
-    """The function to submit. Being local, it is pickled whole and not by name.
+    """The function to submit to Dask.
 
-    So the scheduler needs no dtdbind, and a worker without it can say so.
+    Dask pickles a nested function by value, not by name. The scheduler therefore needs
+    no dtdbind, and a worker that lacks it can say so.
     """
 
     def dtdbind(*arguments: Any) -> tuple[str, bytes | None]:
@@ -67,8 +68,8 @@ class ClusterPool:
 
     def __init__(self, work: Callable[[Any], Any], address: str) -> None:
         self._address = address
-        self._run = os.urandom(8).hex()
-        self._release = version("dtdbind")
+        self._run_id = os.urandom(8).hex()
+        self._version = version("dtdbind")
         self._work = pickle.dumps(work)
         self._running: dict[Any, int] = {}
         self._finished: SimpleQueue[Any] = SimpleQueue()
@@ -81,7 +82,7 @@ class ClusterPool:
             raise
 
     @contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _explain_errors(self) -> Iterator[None]:
         try:
             yield
         except (_dask.KilledWorker, ChildProcessError):
@@ -95,11 +96,11 @@ class ClusterPool:
                 " check the scheduler, then run the command again"
             ) from None
 
-    def _count_workers(self, patience: float) -> None:
+    def _count_workers(self, timeout: float) -> None:
         """Size the pool to the cluster, which may grow and shrink."""
-        deadline = time.monotonic() + patience
+        deadline = time.monotonic() + timeout
         while True:
-            with self._explained():
+            with self._explain_errors():
                 threads = sum(self._client.nthreads().values())
             if threads:
                 break
@@ -109,17 +110,17 @@ class ClusterPool:
                     f" start some with: dask worker {self._address}"
                 )
             time.sleep(0.1)
-        self.slots = 2 * threads  # one batch running, and one at hand
-        self._counted = time.monotonic()
+        self.slots = 2 * threads  # for each thread, one batch running and one queued
+        self._counted_at = time.monotonic()
 
     def submit(self, key: int, batch: Sequence[Any]) -> None:
-        arguments = self._run, self._release, os.getcwd(), self._work
-        with self._explained():
+        arguments = self._run_id, self._version, os.getcwd(), self._work
+        with self._explain_errors():
             future = self._client.submit(
                 _task(),
                 *arguments,
                 pickle.dumps(batch),
-                key=f"dtdbind-{self._run}-{key}",
+                key=f"dtdbind-{self._run_id}-{key}",
                 priority=-key,  # a batch that is redone holds up all later results
                 retries=2,
             )
@@ -127,13 +128,13 @@ class ClusterPool:
             future.add_done_callback(self._finished.put)
 
     def collect(self) -> dict[int, BatchResult]:
-        if time.monotonic() > self._counted + _RECOUNT_SECONDS:
+        if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
             self._count_workers(_REPLACEMENT_SECONDS)
         try:
             future = self._finished.get(timeout=_RECOUNT_SECONDS)
         except Empty:
             return {}
-        with self._explained():
+        with self._explain_errors():
             try:
                 worker, reply = future.result(timeout=self._fetch_seconds)
             except TimeoutError:
@@ -144,13 +145,13 @@ class ClusterPool:
         if reply is None:
             raise DtdbindError(
                 f"the worker at {worker} has no dtdbind;"
-                f" install dtdbind {self._release} on every worker"
+                f" install dtdbind {self._version} on every worker"
             )
-        outcome: BatchResult = pickle.loads(reply)
-        if isinstance(outcome.error, DtdbindError):
-            error = DtdbindError(f"on the worker at {worker}: {outcome.error}")
-            outcome = outcome._replace(error=error)
-        return {self._running.pop(future): outcome}
+        result: BatchResult = pickle.loads(reply)
+        if isinstance(result.error, DtdbindError):
+            error = DtdbindError(f"on the worker at {worker}: {result.error}")
+            result = result._replace(error=error)
+        return {self._running.pop(future): result}
 
     def close(self) -> None:
         # The scheduler drops the tasks of a client that is gone.

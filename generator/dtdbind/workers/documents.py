@@ -13,7 +13,7 @@ from ..runtime.base.files import COMPRESSION_BY_SUFFIX
 COMPRESSED = tuple(COMPRESSION_BY_SUFFIX)
 
 
-def _below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
+def _files_below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     def refuse(error: OSError) -> None:
         raise DtdbindError(f"cannot list the folder: {error.strerror}", error.filename)
 
@@ -24,10 +24,10 @@ def _below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
                 yield Path(parent, name)
 
 
-def _none_found(folder: Path, wanted: list[str]) -> str:
+def _no_files_message(folder: Path, wanted: list[str]) -> str:
     others = Counter(
         (file.with_suffix("") if file.suffix.lower() in COMPRESSED else file).suffix
-        for file in _below(folder, ("",))
+        for file in _files_below(folder, ("",))
     )
     del others[""]
     example = max(others, key=others.__getitem__, default=".tmx")
@@ -38,17 +38,18 @@ def _none_found(folder: Path, wanted: list[str]) -> str:
 
 
 def find_documents(paths: Iterable[Path], suffixes: Iterable[str] = ()) -> list[Path]:
-    """Each file once. A folder stands for the files with these suffixes at any depth in it.
+    """List the files, each once. A folder stands for those below it that have these
+    suffixes.
 
-    The default is .xml. A compressed file counts by the suffix before its own.
+    The default suffix is .xml. A compressed file, such as a.xml.gz, counts too.
     """
     plain = [f".{suffix.lower().lstrip('*.')}" for suffix in suffixes] or [".xml"]
     endings = tuple(one + other for one in plain for other in ("", *COMPRESSED))
     found: dict[str, Path] = {}
     for path in paths:
-        files = list(_below(path, endings)) if path.is_dir() else [path]
+        files = list(_files_below(path, endings)) if path.is_dir() else [path]
         if not files:
-            raise DtdbindError(_none_found(path, plain), path)
+            raise DtdbindError(_no_files_message(path, plain), path)
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())

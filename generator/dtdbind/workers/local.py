@@ -1,7 +1,7 @@
-"""A pool of local processes, with a pipe each.
+"""A pool of local processes, each with a pipe of its own.
 
-The standard pools share one queue, and can wait for ever when a worker dies
-while writing to it. The standard executor also cannot stop in mid-task.
+The standard library's pools share one queue, and can wait for ever if a worker dies
+while writing to it. `ProcessPoolExecutor` also cannot stop a task that is running.
 """
 
 from __future__ import annotations
@@ -9,14 +9,33 @@ from __future__ import annotations
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import wait
 from typing import Any
 
 from ..errors import DtdbindError
-from .batches import BatchResult, attempt
+from .batches import BatchResult, run_items
+
+if sys.platform == "win32":
+    from multiprocessing.connection import PipeConnection as Connection
+else:
+    import resource
+    from multiprocessing.connection import Connection
+
+
+def _max_processes() -> int:
+    """How many workers the system lets one process look after."""
+    if sys.platform == "win32":
+        return 61  # it can wait for 64 handles, and Python needs a few
+    else:
+        # Each worker takes three file descriptors. Leave some for the command itself.
+        limit = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
+        return (
+            sys.maxsize if limit == resource.RLIM_INFINITY else max(1, limit // 4 - 8)
+        )
 
 
 def _end_with_parent() -> None:
@@ -31,11 +50,11 @@ def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(attempt(work, pipe.recv()))
+            pipe.send(run_items(work, pipe.recv()))
 
 
 @contextmanager
-def _death_explained() -> Iterator[None]:
+def _explain_dead_worker() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError):
@@ -48,33 +67,34 @@ class LocalPool:
     batch_seconds = 0.05
 
     def __init__(self, work: Callable[[Any], Any], jobs: int) -> None:
-        self.slots = jobs
+        self.slots = min(jobs, _max_processes())
         self._work = work
         self._processes: list[multiprocessing.Process] = []
         self._idle: list[Connection] = []
         self._busy: dict[Connection, int] = {}
 
     def _start(self) -> Connection:
-        ours, theirs = multiprocessing.Pipe()
+        local_end, worker_end = multiprocessing.Pipe()
         process = multiprocessing.Process(
-            target=_serve, args=(self._work, theirs), daemon=True
+            target=_serve, args=(self._work, worker_end), daemon=True
         )
-        with theirs:  # with the worker holding the only copy, its death ends the pipe
+        # Once our copy of the worker's end is closed, its death closes the pipe.
+        with worker_end:
             process.start()
         self._processes.append(process)
-        return ours
+        return local_end
 
     def submit(self, key: int, batch: Sequence[Any]) -> None:
         pipe = self._idle.pop() if self._idle else self._start()
         self._busy[pipe] = key
-        with _death_explained():
+        with _explain_dead_worker():
             pipe.send(batch)
 
     def collect(self) -> dict[int, BatchResult]:
         ready = wait(list(self._busy))
         pipes = [pipe for pipe in self._busy if pipe in ready]
         self._idle += pipes
-        with _death_explained():
+        with _explain_dead_worker():
             return {self._busy.pop(pipe): pipe.recv() for pipe in pipes}
 
     def close(self) -> None:

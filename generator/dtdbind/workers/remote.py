@@ -1,9 +1,9 @@
-"""What runs on a Dask worker.
+"""The code that runs on a Dask worker.
 
-A worker lives long, has threads and serves other clients, so the work is not
-done in its process. Each run gets child processes instead: they start in the
-client's working directory, read the DTD and the bindings afresh, and do not
-share one interpreter lock.
+A Dask worker lives long, has threads and serves other clients, so we do not work in its
+process. Each run of a command gets child processes instead. They start in the command's
+working directory, read the DTD and the bindings afresh, and each have their own GIL.
+This module is both the parent's side and, run as a script, the child's.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ import threading
 from contextlib import suppress
 from importlib.metadata import version
 from queue import SimpleQueue
-from typing import IO, Any, cast
+from typing import IO, cast
 
 from ..errors import DtdbindError
-from .batches import BatchResult, attempt
+from .batches import BatchResult, run_items
 
 _IDLE_SECONDS = 10
 
@@ -31,9 +31,11 @@ def _send(value: object, pipe: IO[bytes]) -> None:
 
 
 class _Child:
-    def __init__(self, run: str, folder: str) -> None:
-        self.run = run
-        # -P and absolute paths: no file among the user's data may hide a module.
+    """A child process that serves one run. Requests and replies are pickled over pipes."""
+
+    def __init__(self, run_id: str, folder: str) -> None:
+        self.run_id = run_id
+        # With -P and absolute paths, no file among the user's data can hide a module.
         path = os.pathsep.join(map(os.path.abspath, sys.path))
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
@@ -43,7 +45,7 @@ class _Child:
             env=os.environ | {"PYTHONPATH": path},
         )
 
-    def ask(self, request: bytes) -> bytes:
+    def request(self, request: bytes) -> bytes:
         try:
             _send(request, cast("IO[bytes]", self._process.stdin))
             reply: bytes = pickle.load(cast("IO[bytes]", self._process.stdout))
@@ -52,21 +54,21 @@ class _Child:
             raise ChildProcessError("the process died") from None
         return reply
 
-    def rest(self) -> None:
-        """Wait for the run's next batch, but not for ever: its client may be gone."""
+    def make_idle(self) -> None:
+        """Keep the process for the run's next batch, but not for ever: the run may be over."""
         timer = threading.Timer(_IDLE_SECONDS, self._expire)
         timer.daemon = True
         _idle[self] = timer
         timer.start()
 
-    def wake(self) -> bool:
-        """Take this child from the idle ones, unless another thread was first."""
+    def claim(self) -> bool:
+        """Take this child from the idle ones. False if another thread was first."""
         if timer := _idle.pop(self, None):
             timer.cancel()
         return timer is not None
 
     def _expire(self) -> None:
-        if self.wake():
+        if self.claim():
             self.end()
 
     def end(self) -> None:
@@ -77,55 +79,69 @@ class _Child:
 _idle: dict[_Child, threading.Timer] = {}
 
 
-def _refusal(message: str) -> bytes:
+def _error_reply(message: str) -> bytes:
     return pickle.dumps(BatchResult([], error=DtdbindError(message)))
 
 
-def run_batch(run: str, release: str, folder: str, work: bytes, batch: bytes) -> bytes:
-    """A pickled `BatchResult`. Only the child unpickles, so the worker imports nothing."""
-    child = next((c for c in list(_idle) if c.run == run and c.wake()), None)
+def run_batch(
+    run_id: str, wanted_version: str, folder: str, work: bytes, batch: bytes
+) -> bytes:
+    """Run a batch in a child process, and return its pickled `BatchResult`.
+
+    Only the child unpickles `work` and `batch`, so the worker itself imports no
+    bindings.
+    """
+    child = next((c for c in list(_idle) if c.run_id == run_id and c.claim()), None)
     if child is None:
-        if (ours := version("dtdbind")) != release:
-            return _refusal(f"dtdbind is version {ours} there; install {release}")
+        if (installed := version("dtdbind")) != wanted_version:
+            return _error_reply(
+                f"dtdbind is version {installed} there; install {wanted_version}"
+            )
         if not os.path.isdir(folder):
-            return _refusal(
+            return _error_reply(
                 f"the working directory {folder} does not exist there;"
                 " run the command from a folder that the workers share"
             )
-        child = _Child(run, folder)
-        if refusal := child.ask(work):
+        child = _Child(run_id, folder)
+        if error := child.request(work):
             child.end()
-            return refusal
-    reply = child.ask(batch)
-    child.rest()
+            return error
+    reply = child.request(batch)
+    child.make_idle()
     return reply
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
-    """Pass requests on, and end the process, even in mid-batch, when the worker is gone."""
+def _read_requests(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
+    """Queue the worker's requests. If the worker dies, end this process, even in mid-batch."""
     try:
         while True:
-            requests.put(pickle.load(sys.stdin.buffer))
+            requests.put(pickle.load(pipe))
     finally:
         os._exit(0)
 
 
 def _serve() -> None:
+    """The child's main loop. The first request is the function, and each later one a batch."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a user's class prints belongs in the worker's log
+    # On Windows, loading a library such as pyarrow's hangs while another thread waits on
+    # the standard input. So requests are read from a copy, and the input is left empty.
+    pipe = os.fdopen(os.dup(0), "rb")
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,)).start()
+    threading.Thread(target=_read_requests, args=(pipe, requests)).start()
     try:
-        work: Any = pickle.loads(requests.get())
+        work = pickle.loads(requests.get())
         if hasattr(work, "prepare"):
             work.prepare()
     except Exception as error:  # importing runs the user's code
-        _send(_refusal(str(error)), replies)
+        _send(_error_reply(str(error)), replies)
         return
     _send(b"", replies)
     while True:
-        _send(pickle.dumps(attempt(work, pickle.loads(requests.get()))), replies)
+        _send(pickle.dumps(run_items(work, pickle.loads(requests.get()))), replies)
 
 
 if __name__ == "__main__":
@@ -133,4 +149,4 @@ if __name__ == "__main__":
         _serve()
     except BaseException:
         sys.excepthook(*sys.exc_info())
-    os._exit(1)  # a normal exit would wait for the thread that listens
+    os._exit(1)  # a normal exit would wait for the thread that reads requests

@@ -18,12 +18,13 @@ R = TypeVar("R")
 
 
 class Progress(Protocol):
-    """Passes items on, and may show how many of `total` have gone by."""
+    """A wrapper around an iterable that may show a progress bar."""
 
     def __call__(self, items: Iterable[T], total: int, label: str) -> Iterable[T]: ...
 
 
 def silent(items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    """The `Progress` that shows nothing."""
     return items
 
 
@@ -66,12 +67,12 @@ def _on_cluster(
 
 @dataclass(frozen=True)
 class Workers:
-    """Where work on many files runs. Functions and items must be picklable.
+    """Runs a function on many items, locally or on a cluster. Both must be picklable.
 
-    Work always runs in this process's working directory, with no state left by
-    an earlier run. On a cluster an item may be run twice, and a function that
-    has a `prepare` method has it called first in each process, so that what a
-    worker lacks stops the run instead of failing every item.
+    The function always runs in this process's working directory, with no state left by
+    an earlier run. On a cluster it may be called twice for an item. If it has a
+    `prepare` method, a cluster calls that first in each process. A worker that lacks
+    something then stops the run, instead of failing on every item.
     """
 
     jobs: int | None = None
