@@ -1,5 +1,8 @@
 """OASIS XML Catalogs 1.1, sections 4.1.1, 6, 7.1 and 8."""
 
+from pathlib import Path
+from types import SimpleNamespace
+
 import pytest
 
 from dtdbind.dtd import catalog
@@ -134,3 +137,11 @@ def test_the_catalogs_of_the_machine_come_last(tmp_path, monkeypatch):
     assert found(tmp_path, BOTH) == "right"
     assert found(tmp_path, BOTH, public(WRONG)) == "wrong"
     assert found(tmp_path, f'PUBLIC "-//P//EN" "{WRONG}"') == "wrong"
+
+
+@pytest.mark.parametrize("start", ["file://", "file:////", "//"])
+def test_on_windows_only_a_catalog_may_name_a_unc_path(monkeypatch, start):
+    uri = f"{start}server/my%20share/c.xml"
+    monkeypatch.setattr(catalog, "sys", SimpleNamespace(platform="win32"))
+    assert catalog._catalog_path(uri) == Path("//server/my share/c.xml")
+    assert catalog._local_path(uri, Path()) is None

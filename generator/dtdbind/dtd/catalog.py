@@ -8,11 +8,12 @@ from __future__ import annotations
 
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote_to_bytes, urljoin
+from urllib.parse import quote, unquote, unquote_to_bytes, urljoin
 
 from lxml import etree
 
@@ -85,13 +86,13 @@ class Resolver:
         # As in libxml2, `uri` entries serve a system identifier that nothing else does.
         for wanted in ({"system": system, "public": public}, {"uri": system}):
             if found := self._resolve(catalogs, wanted):
-                return _local_path(found, Path())
+                return _catalog_path(found)
         return None
 
     def _resolve(self, catalogs: Sequence[str], wanted: dict[str, str]) -> str | None:
         pending, seen = list(catalogs), set()
         while pending:
-            path = _local_path(pending.pop(0), Path())
+            path = _catalog_path(pending.pop(0))
             if path is None or (asked := (os.path.realpath(path), *wanted)) in seen:
                 continue
             seen.add(asked)
@@ -184,6 +185,17 @@ def _public_id(text: str) -> str:
             text[len(_URN) :],
         )
     return " ".join(text.split())
+
+
+def _catalog_path(uri: str) -> Path | None:
+    """The file that a catalog names, or that is one. On Windows it may have a UNC path.
+
+    A DTD or a document may not name such a path itself: that would contact a server.
+    """
+    share = re.match("(?:file:(?://)?)?//(?!localhost/)([^/:]+/.+)", uri)
+    if share and sys.platform == "win32":
+        return Path(f"//{unquote(share[1])}")
+    return _local_path(uri, Path())
 
 
 def _local_path(reference: str, folder: Path) -> Path | None:

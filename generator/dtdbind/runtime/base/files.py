@@ -5,6 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import stat
+import sys
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from types import ModuleType
@@ -262,8 +263,9 @@ class Replacement:
             if self._draft:
                 os.fsync(self._file.fileno())
             if self._draft and self._old:
-                with suppress(OSError, AttributeError):  # Windows has no chown
-                    os.chown(self._draft, self._old.st_uid, self._old.st_gid)
+                if sys.platform != "win32":
+                    with suppress(OSError):
+                        os.chown(self._draft, self._old.st_uid, self._old.st_gid)
                 os.chmod(self._draft, stat.S_IMODE(self._old.st_mode))
 
     def commit(self) -> None:
