@@ -10,11 +10,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import partial
 from itertools import chain
 from pyexpat import ExpatError, ParserCreate
 
 from ..base.errors import XmlError
 from ..base.limits import MAX_ENTITY_GROWTH
+from ..base.memo import Memo
 from ..base.syntax import escape_attribute
 from ..grammar.declarations import Grammar
 from . import undeclared_entities
@@ -34,18 +36,15 @@ _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
 
 def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveDoctype:
     """Many small files have one prolog, so they share the work."""
-    known: dict[Prolog, EffectiveDoctype] = grammar.cache.setdefault(
-        EffectiveDoctype, {}
-    )
-    if (doctype := known.get(prolog)) is None:
-        try:
-            doctype = EffectiveDoctype(grammar, prolog)
-        except XmlError as error:
-            message = f"in the DOCTYPE: {error.message}"
-            raise XmlError(message, file=name, line=prolog.end[0]) from None
-        if len(known) >= 32:
-            known.clear()
-        known[prolog] = doctype
+    if EffectiveDoctype not in grammar.cache:
+        grammar.cache[EffectiveDoctype] = Memo(
+            partial(EffectiveDoctype, grammar), limit=32
+        )
+    try:
+        doctype: EffectiveDoctype = grammar.cache[EffectiveDoctype][prolog]
+    except XmlError as error:
+        message = f"in the DOCTYPE: {error.message}"
+        raise XmlError(message, file=name, line=prolog.end[0]) from None
     return doctype
 
 
@@ -73,7 +72,7 @@ class EffectiveDoctype:
         self.defaults: dict[str, dict[str, str]] = {}
         """What the document's own ATTLISTs give, by element and attribute."""
         self._lists: dict[tuple[str, str], str] = {}
-        self._doctypes: dict[frozenset[str] | None, bytes] = {}
+        self._doctypes = Memo(self._doctype, limit=64)
         self._declarations: dict[str, str] = {}
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
@@ -165,17 +164,10 @@ class EffectiveDoctype:
 
     def doctype_text(self, used: Iterable[str] | None) -> bytes:
         """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
-        key = None if used is None else frozenset(used)
-        if (known := self._doctypes.get(key)) is None:
-            if len(self._doctypes) > 64:
-                self._doctypes.clear()
-            names = (
-                self.entities if key is None else sorted(reached(key, self.entities))
-            )
-            known = self._doctypes[key] = self._doctype(names)
-        return known
+        return self._doctypes[None if used is None else frozenset(used)]
 
-    def _doctype(self, names: Iterable[str]) -> bytes:
+    def _doctype(self, used: frozenset[str] | None) -> bytes:
+        names = self.entities if used is None else sorted(reached(used, self.entities))
         declarations = [
             self._declaration(name) for name in names if name in self.entities
         ]

@@ -12,6 +12,7 @@ from itertools import count
 from typing import Any, TypeAlias
 
 from ..base.compiled import compiled
+from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import Grammar, declares_namespace
 from .scanning import find
@@ -21,7 +22,6 @@ _find = compiled(find)
 Foreign: TypeAlias = tuple[tuple[str, str], ...]
 """Prefixes with a URI that the DTD does not give them."""
 
-_MOST_REMEMBERED = 64
 _DECLARATION = re.compile(rb"""xmlns:?([^\s=<>]{0,200}+)\s*=\s*(["'])([^"'<]*+)""")
 
 
@@ -84,25 +84,24 @@ class Scope:
         )
         self.cache: dict[Any, Any] = {}
         """For what the emitter works out about this place."""
-        self._inner: dict[Foreign, Scope] = {}
+        self._inner = Memo(self._new_inner, limit=64)
 
     def within(self, declarations: Mapping[str, str]) -> Scope:
         """The scope inside a tag."""
         if not declarations and self.home is not None:
             return self
-        if (inner := self._inner.get(key := tuple(declarations.items()))) is None:
-            bound = {**self.bound, **declarations}
-            home, uri = self.home, bound.get("", "")
-            if home is None:
-                home = "" if self.grammar.is_implied("xmlns", uri) else uri
-            has_left = "" in dict(self.foreign)
-            inner = Scope(self.grammar, bound, home, has_left)
-            if self.home is None and "" in inner.aliases.values() and not uri:
-                # A root that spells out the DTD's namespace leaves nothing to the DTD.
-                inner = Scope(self.grammar, bound | {"": ""}, home)
-            if len(self._inner) >= _MOST_REMEMBERED:
-                self._inner.clear()
-            self._inner[key] = inner
+        return self._inner[tuple(declarations.items())]
+
+    def _new_inner(self, declarations: tuple[tuple[str, str], ...]) -> Scope:
+        bound = {**self.bound, **dict(declarations)}
+        home, uri = self.home, bound.get("", "")
+        if home is None:
+            home = "" if self.grammar.is_implied("xmlns", uri) else uri
+        has_left = "" in dict(self.foreign)
+        inner = Scope(self.grammar, bound, home, has_left)
+        if self.home is None and "" in inner.aliases.values() and not uri:
+            # A root that spells out the DTD's namespace leaves nothing to the DTD.
+            return Scope(self.grammar, bound | {"": ""}, home)
         return inner
 
     def entered(self, tag: list[str]) -> Scope:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from pyexpat import XML_PARAM_ENTITY_PARSING_ALWAYS, ExpatError, ParserCreate
 
 from ..base.errors import Position, XmlError, error_at
 from ..base.limits import MAX_ENTITY_DEPTH
+from ..base.memo import Memo
 from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import Entities, entity_declaration
@@ -60,7 +62,10 @@ class Prolog:
         )
 
 
-_remembered: dict[bytes, Prolog] = {}
+# Many small files have the same prolog, so it is parsed once.
+_remembered: Memo[bytes, Prolog | None] = Memo(
+    lambda text: _Reader(text + b"<_/>", "", None, "").read(True), limit=32
+)
 
 
 def read_prolog(
@@ -68,15 +73,9 @@ def read_prolog(
 ) -> Prolog | None:
     """The prolog that `data` starts with; None if that takes more data."""
     if folder is None and (found := _PROLOG.match(data, 0, _LONGEST_REMEMBERED)):
-        if (known := _remembered.get(found[0])) is not None:
-            return known
-        data, is_whole = found[0] + b"<_/>", True
-    prolog = _Reader(data, name, folder, path).read(is_whole)
-    if prolog and folder is None and len(prolog.text) < _LONGEST_REMEMBERED:
-        if len(_remembered) >= 32:
-            _remembered.clear()
-        _remembered[prolog.text] = prolog
-    return prolog
+        with suppress(XmlError):  # it is raised again below, with the file's name
+            return _remembered[found[0]]
+    return _Reader(data, name, folder, path).read(is_whole)
 
 
 class _RootReached(Exception):
