@@ -16,7 +16,7 @@ from dtdbind.binding.project import Job
 from dtdbind.errors import DtdbindError
 from dtdbind.generate import render
 from dtdbind.pipeline import binding_of
-from dtdbind.workers.spread import silent
+from dtdbind.workers.parallel import silent
 from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES, SEEDS, write
 

@@ -15,7 +15,7 @@ from .errors import DtdbindError
 from .generate import disk
 from .generate.render import render
 from .runtime.base.collector import collector_paused
-from .workers.spread import Progress, silent
+from .workers.parallel import Progress, silent
 
 
 class Outcome(NamedTuple):

@@ -7,7 +7,7 @@ import pytest
 from lxml import etree
 
 from dtdbind.binding.project import Job
-from dtdbind.tools.validate import Judge
+from dtdbind.tools.validate import FileValidator
 from support import (
     SHARED,
     generate,
@@ -103,7 +103,7 @@ def test_a_corner_case(path, tmp_path):
         path.parent / "schema.dtd",
         path.parent / "doc.xml",
     )
-    assert (Judge()(document).problems == []) == case["valid"]
+    assert (FileValidator()(document).problems == []) == case["valid"]
     job = Job(dtd=dtd, out=tmp_path / "pkg", tests=tmp_path / "tests")
     if path.parent.name != "internal-subset-adds":
         check_package(job, {document: case["valid"]}, with_entities_of(dtd))
@@ -126,7 +126,7 @@ def test_the_w3c_suite_gets_its_verdicts():
         }
     wrong = {}
     for path, expected in cases.items():
-        problems, faults, failure = Judge()(SHARED / path)
+        problems, faults, failure = FileValidator()(SHARED / path)
         found = [*problems, *(fault for fault in faults if fault.invalidates)]
         if failure or bool(found) != (expected == "invalid"):
             wrong[path] = failure or found

@@ -13,7 +13,7 @@ import pytest
 
 import support
 from dtdbind.errors import DtdbindError
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 from support import run, write
 
 distributed = pytest.importorskip("distributed")

@@ -130,7 +130,7 @@ def drift(
     from ..tools.drift.sources import Sources
     from ..tools.drift.survey import survey_files
     from ..workers.documents import find_documents
-    from ..workers.spread import Workers
+    from ..workers.parallel import Workers
 
     sources = Sources(dtd, extension, catalog)
     if not sources.schema.elements:

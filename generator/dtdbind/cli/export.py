@@ -55,7 +55,7 @@ def export(
     changed ones and follows those that moved. With --prune, no FILE is needed.
     """
     from ..workers.documents import find_documents
-    from ..workers.spread import Workers
+    from ..workers.parallel import Workers
 
     if not (paths or prune):
         raise click.UsageError("Missing argument 'FILE...'.")

@@ -109,9 +109,9 @@ def validate(
     A FILE may be a folder. With neither --dtd nor --bindings, a file is judged by
     its own local DOCTYPE.
     """
-    from ..tools.validate import Judge
+    from ..tools.validate import FileValidator
     from ..workers.documents import find_documents
-    from ..workers.spread import Workers
+    from ..workers.parallel import Workers
 
     if bindings and (dtd or extension or catalog):
         raise click.UsageError(
@@ -119,7 +119,7 @@ def validate(
         )
     if not paths and not dtd:
         raise click.UsageError("name a FILE or a folder to validate")
-    judge, tally = Judge(dtd, extension, catalog, bindings, includes), _Tally(
+    judge, tally = FileValidator(dtd, extension, catalog, bindings, includes), _Tally(
         form == "json"
     )
     tally.add([], judge.prepare())

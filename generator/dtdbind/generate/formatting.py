@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..workers.spread import Progress, default_jobs, in_processes
+from ..workers.parallel import Progress, default_jobs, in_processes
 from .python import LINE_LENGTH
 
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes

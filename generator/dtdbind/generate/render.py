@@ -12,7 +12,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
-from ..workers.spread import Progress
+from ..workers.parallel import Progress
 from . import markdown, python, reference
 from .code.parts import Code, read_code
 from .codecs import CodecSource

@@ -65,7 +65,7 @@ def _stopped_by(error: XmlError | DtdbindError) -> Verdict:
 
 
 @dataclass(frozen=True)
-class Judge:
+class FileValidator:
     dtd: Path | None = None
     extension: Path | None = None
     catalog: Path | None = None

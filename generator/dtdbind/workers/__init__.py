@@ -1,1 +1,1 @@
-"""Finding documents, and spreading work on them over processes or a cluster."""
+"""Finding a command's input files, and working on them in parallel."""

@@ -10,7 +10,7 @@ from dtdbind.binding.project import Job
 from dtdbind.tools.drift.results import results_of
 from dtdbind.tools.drift.sources import Sources
 from dtdbind.tools.drift.survey import survey_file, survey_files
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 from support import DTDS, SHARED, generate, needs_shared, peak_memory, run, write
 
 SHOP = """

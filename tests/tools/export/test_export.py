@@ -9,7 +9,7 @@ import pytest
 from lxml import etree
 
 from dtdbind.errors import DtdbindError
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 from dtdbind_formats import hsreplay, triplea
 from support import (
     SAMPLES,

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from dtdbind.errors import DtdbindError
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 from dtdbind_formats import hsreplay, triplea
 from support import bind, peak_memory, run, write
 

@@ -15,7 +15,7 @@ import pytest
 import support
 from dtdbind.errors import DtdbindError
 from dtdbind.workers.documents import find_documents
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 from support import SAMPLES, run, write
 
 pq = pytest.importorskip("pyarrow.parquet")

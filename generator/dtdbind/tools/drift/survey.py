@@ -13,7 +13,7 @@ from ...runtime.base.files import FileError
 from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events, relay
-from ...workers.spread import Progress, Workers, silent
+from ...workers.parallel import Progress, Workers, silent
 from ..validate import problem_of, rulebook
 from .entities import UNDECLARED_ENTITY, replacement
 from .evidence import Survey, Topic

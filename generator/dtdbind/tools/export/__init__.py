@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import DtdbindError
-from ...workers.spread import Progress, Workers, silent
+from ...workers.parallel import Progress, Workers, silent
 from .export_schema import export_schema_of
 from .migration import migrate
 from .moves import VanishedSources

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from ...workers.spread import Progress, Workers
+from ...workers.parallel import Progress, Workers
 from .export_schema import ExportSchema, columns_by_role
 from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
 from .sources import SourceFile

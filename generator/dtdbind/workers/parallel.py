@@ -1,6 +1,6 @@
-"""Spreading work over local processes or a Dask cluster.
+"""Runs a function on many items in parallel, in local processes or on a Dask cluster.
 
-Every command imports this, so the pools are imported only when they are used.
+Every command imports this module, so the pools are imported only when they are used.
 """
 
 from __future__ import annotations

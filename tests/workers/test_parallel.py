@@ -15,7 +15,7 @@ import pytest
 from dtdbind.errors import DtdbindError
 from dtdbind.workers import local, remote
 from dtdbind.workers.batches import BatchResult, in_order
-from dtdbind.workers.spread import Workers
+from dtdbind.workers.parallel import Workers
 
 
 @pytest.mark.parametrize("jobs", [1, 3])
@@ -74,7 +74,7 @@ def test_the_processes_end_in_mid_task_with_their_parent(tmp_path, number):
     script = tmp_path / "forever.py"
     script.write_text(textwrap.dedent("""
         import os, signal
-        from dtdbind.workers.spread import Workers
+        from dtdbind.workers.parallel import Workers
 
         def forever(item):
             os.write(1, b"%d\\n" % os.getpid())
