@@ -1,5 +1,8 @@
 """The HSReplay binding, against annotated replays and against what python-hsreplay writes."""
 
+from collections import Counter
+from datetime import time
+
 import pytest
 from lxml import etree
 
@@ -26,9 +29,11 @@ def test_the_answers_agree_with_the_file_and_its_annotations(path):
     by_name = bool(tree.xpath("//TagChange[@PlayStateName]"))
     won = '@PlayStateName="WON"' if by_name else '@tag="17" and @value="4"'
     winners = tree.xpath(f"//TagChange[{won}]/@entity")
+    assert game.is_finished == bool(winners)
+    if "battlegrounds" in path.name:
+        winners = []  # the person comes first in none of them
     # Of two that win, the second is the person.
     assert (game.winner and game.winner.id) == (int(winners[-1]) if winners else None)
-    assert game.is_finished == bool(winners)
 
     own = "@entity=//GameEntity/@id"
     turns = tree.xpath(f'//GameEntity/Tag[@tag="20"]/@value | //TagChange[@tag="20"][{own}]/@value')  # fmt: skip
@@ -54,6 +59,210 @@ def test_the_answers_agree_with_the_file_and_its_annotations(path):
         # The game counts a card from the hand on its player, unless it is countered.
         if counted := block.xpath('TagChange[@tag="269"]/@entity'):
             assert (play.from_hand, play.player.id) == (True, int(counted[0]))
+
+
+def numbers(tree, path):
+    return [int(text) for text in tree.xpath(path)]
+
+
+@pytest.mark.parametrize("path", shared("corpus/hsreplay/*.xml"))
+def test_heroes_hands_and_draws_agree_with_other_evidence_in_the_file(path):
+    (game,) = quietly(hsreplay.load, path).root.games
+    tree = lxml_tree(path.read_bytes())
+    changed = numbers(tree, "//ChangeEntity/@entity")
+    shown = {
+        int(e.get("id") or e.get("entity")): e.get("cardID")
+        for e in tree.iter("FullEntity", "ShowEntity", "ChangeEntity")
+        if e.get("cardID")
+    }
+    assert game.card_ids() == shown
+    for block in tree.xpath('//Block[@type="7"][@EntityCardID]')[:3]:
+        if int(block.get("entity")) not in changed:
+            assert game.card_id(int(block.get("entity"))) == block.get("EntityCardID")
+
+    # Only the recording player's own answers and deck are in a replay.
+    sent = tree.xpath("//SendChoices[Choice][1]")
+    choosers = sent and tree.xpath(f'//Choices[@id="{sent[0].get("id")}"]/@entity')
+    for entity in (*choosers, *tree.xpath("//Player[Deck]/@id")):
+        assert game.recorder.id == int(entity)
+    assert game.recorder.account_lo
+
+    draws = game.draws()
+    for player in game.players:
+        own = f'[@entity="{player.id}"]'
+        offered = numbers(tree, f'//Choices[@type="1"]{own}/Choice/@entity')[:4]
+        first = f'//Choices[@type="1"]{own}/@id'
+        chosen = f"(//ChosenEntities | //SendChoices)[@id={first}]/Choice/@entity"
+        kept = [entity for entity in offered if entity in numbers(tree, chosen)]
+        heroes = numbers(tree, f'//Player[@id="{player.id}"]/Tag[@tag="27"]/@value')
+        mulligan = game.mulligan(player)
+        if "battlegrounds" in path.name:
+            assert mulligan is None
+            if kept:
+                assert game.hero(player) == shown[kept[0]]
+            continue
+        assert game.hero(player) == (shown[heroes[0]] if heroes else None)
+        if not offered:
+            assert mulligan is None
+            continue
+        assert len(mulligan.offered) == len(offered)
+        assert (
+            len(mulligan.received) == len(mulligan.returned) == len(offered) - len(kept)
+        )
+        if not {*changed} & {*offered}:
+            assert mulligan.offered == [shown.get(entity) for entity in offered]
+            assert mulligan.kept == [shown.get(entity) for entity in kept]
+
+        # The game counts each player's draws in a turn.
+        counted, turn = Counter(), 0
+        for each in tree.iter("TagChange"):
+            facts = each.get("entity"), each.get("tag"), each.get("value")
+            if facts[1] == "19" and facts[2] == "6":  # the step that starts a turn
+                turn += 1
+            elif turn and facts[:2] == (str(player.id), "399") and facts[2] != "0":
+                counted[turn] += 1
+        drawn = Counter(draw.turn for draw in draws if draw.player is player)
+        assert drawn == counted
+
+
+@pytest.mark.parametrize("path", shared("corpus/hsreplay/*.xml"))
+def test_the_placement_is_the_chosen_heros_last_place_on_the_leaderboard(path):
+    tree = lxml_tree(path.read_bytes())
+    hero = "(//ChosenEntities)[1]/Choice/@entity"
+    places = numbers(tree, f'//TagChange[@tag="1373"][@entity={hero}]/@value')
+    assert bool(places) == ("battlegrounds" in path.name)
+    (game,) = quietly(hsreplay.load, path).root.games
+    assert game.placement == (places[-1] if places else None)
+
+
+def battlegrounds(place, ending):
+    return hsreplay.Game.from_xml(f"""<Game><GameEntity id="13"/>
+        <Player id="14" playerID="5" accountLo="7"><Tag tag="27" value="30"/></Player>
+        <Player id="15" playerID="13"><Tag tag="1349" value="1"/><Tag tag="27" value="31"/></Player>
+        <FullEntity id="30"><Tag tag="1373" value="{place}"/></FullEntity>
+        <FullEntity id="31"><Tag tag="1373" value="2"/></FullEntity>{ending}</Game>""")
+
+
+def test_the_lobbys_stand_in_never_wins():
+    lost = battlegrounds(4, change(14, 17, 5) + change(15, 17, 4))
+    assert (lost.winner, lost.placement) == (None, 4)
+    won = battlegrounds(1, change(14, 17, 4) + change(15, 17, 5))
+    assert (won.winner, won.placement) == (won.players[0], 1)
+    assert battlegrounds(4, "").placement is None
+    assert game_of(change(2, 17, 4) + change(1, 204, 3)).placement is None
+
+
+def test_tags_are_given_as_a_turn_left_them():
+    turns = [change(1, 20, n) + change(2, 20, 9) + change(4, 44, n) for n in (1, 2, 3)]
+    game = game_of("".join(turns))
+    assert [game.tags_at(n)[4].get(44) for n in range(5)] == [None, 1, 2, 3, 3]
+    assert game.tags_at(2)[1] == {20: 2}
+
+
+def full_entity(entity, tags, card=""):
+    listed = "".join(f'<Tag tag="{t}" value="{v}"/>' for t, v in tags.items())
+    return f'<FullEntity id="{entity}" cardID="{card}">{listed}</FullEntity>'
+
+
+@pytest.mark.parametrize(
+    ("actions_kept", "undone", "played", "drawn"),
+    [
+        (0, [False, True, True, False], ["A", "C"], ["first"]),
+        (1, [False, False, True, False], ["A", "B", "C"], ["first"]),
+        (2, [False] * 4, ["A", "B", "C", "C"], ["first", "extra"]),
+    ],
+)
+def test_a_reset_undoes_what_came_after_the_state_that_it_restores(
+    actions_kept, undone, played, drawn
+):
+    def play(entity, count, effect=""):
+        inside = change(entity, 49, 1) + effect + change(2, 358, count)
+        return f'<Block entity="{entity}" type="7">{inside}</Block>'
+
+    hand, deck = {49: 3, 50: 1}, {49: 2, 50: 1}
+    game = game_of(
+        "".join(full_entity(5 + n, hand, card) for n, card in enumerate("ABC"))
+        + full_entity(8, deck, "first")
+        + full_entity(9, deck, "extra")
+        + change(1, 19, 10)
+        + change(1, 20, 1)
+        + play(5, 1)
+        + change(1, 20, 3)
+        + change(2, 358, 0)
+        + change(1, 19, 9)
+        + change(8, 49, 3)
+        + change(1, 19, 10)
+        + play(6, 1)
+        + play(7, 2, change(9, 49, 3) + full_entity(10, {49: 1}, "token"))
+        + '<Block entity="7" type="11"><ResetGame/>'
+        + full_entity(2, {358: actions_kept})
+        + full_entity(7, hand)
+        + full_entity(9, deck)
+        + "</Block>"
+        + play(7, actions_kept + 1)
+    )
+    assert [each.undone for each in game.plays()] == undone
+    assert game.cards_played(game.players[0]) == played
+    assert game.cards_drawn(game.players[0]) == drawn
+    assert 10 not in game.final_tags() and game.card_id(10) is None
+
+
+# Every attribute and element of Firestone's serialiser, in its versions from 2018 on.
+FIRESTONE = b"""<?xml version="1.0" encoding="utf-8"?>
+<HSReplay xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xmlns:xsd="http://www.w3.org/2001/XMLSchema">
+<Game ts="23:59:50.000000" buildNumber="7" type="0" gameType="7" formatType="2" scenarioID="2" gameSeed="-5">
+<GameEntity ts="24:00:00.000000" id="1"/>
+<Player ts="24:00:00.000000" id="2" accountHi="" accountLo="" playerID="1" isMainPlayer="false"/>
+<Player id="3" accountHi="" accountLo="" playerID="2" name="B" isMainPlayer="true">
+  <Tag tag="50" value="2"/><InitialName>B</InitialName></Player>
+<FullEntity ts="23:59:51.000000" id="4"><Tag tag="49" value="3"/><Entity>4</Entity></FullEntity>
+<Choices entity="1" max="3" min="0" playerID="2" source="1" taskList="-1" type="1">
+  <Choice ts="24:00:00.000000" entity="4" index="0"/></Choices>
+<SendChoices entity="1" type="1"/>
+<ChosenEntities entity="1" playerID="2" count="0"/>
+<Options id="1"><Option index="0" type="2" entity="0" error="-1"/></Options>
+<SendOption option="0" position="0" suboption="1" target="0"/>
+<Block ts="25:00:05.250000" entity="1" index="0" type="5" subOption="-1" triggerKeyword="0">
+  <TagChange ts="47:59:59.000000" entity="1" tag="20" value="1" defChange=""/>
+  <MetaData data="0" entity="0" info="1" meta="0"><Info ts="24:00:00.000000" index="0" id="4" entity="4"/></MetaData>
+  <ShuffleDeck entity="0" playerId="2"/>
+</Block></Game></HSReplay>"""
+
+
+def test_all_that_firestone_writes_is_valid_and_readable():
+    document = hsreplay.loads(FIRESTONE, strict=True)
+    (game,) = document.root.games
+    (block,) = game.blocks
+    assert (document.root.version, game.choices[0].id) == (None, None)
+    assert (block.ts, block.tag_changes[0].ts) == (
+        time(1, 0, 5, 250000),
+        time(23, 59, 59),
+    )
+    assert (game.game_type, game.players[0].account_lo) == (7, 0)
+    assert (block.shuffle_decks[0].player_id, game.send_options[0].sub_option) == (2, 1)
+    assert game.recorder is game.players[1]
+    assert hsreplay.HSReplay.from_dict(document.root.to_dict()) == document.root
+
+
+def test_an_edit_keeps_firestones_spellings_beside_it():
+    document = hsreplay.loads(FIRESTONE)
+    (game,) = document.root.games
+    game.blocks[0].index = 9
+    game.players[0].player_id = 8
+    assert document.to_bytes() == FIRESTONE.replace(
+        b'entity="1" index="0"', b'entity="1" index="9"'
+    ).replace(b'playerID="1"', b'playerID="8"')
+
+
+def test_an_annotation_is_no_problem_on_any_element():
+    document = hsreplay.loads(
+        """<HSReplay><Game><Block type="5" TriggerKeywordGameTagName="SECRET">
+        <HideEntity entity="4" zone="2" EntityCardID="A" ZoneName="DECK"/>
+        </Block></Game></HSReplay>""",
+        strict=True,
+    )
+    block = document.root.games[0].blocks[0]
+    assert block.extra.attributes == {"TriggerKeywordGameTagName": "SECRET"}
 
 
 def test_a_tie_and_an_unfinished_game_have_no_winner():

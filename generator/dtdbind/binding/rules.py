@@ -111,6 +111,9 @@ def _attribute(
             )
             raise settings.file.error(f"{message}; {advice}", selector)
         default = None
+    if value.if_empty and not value_type.fits(""):
+        message = f"`if-empty`: {value_type.complaint(value.if_empty)}"
+        raise settings.file.error(message, selector)
     for allowed in attribute.values:
         if not value_type.fits(allowed):
             message = f"a value of <{element}> {name}: {value_type.complaint(allowed)}"

@@ -18,7 +18,8 @@ class TypeSetting(NamedTuple):
     """The members of a union, `str` last. A user's class is given by its dotted name.
 
     `bounds` narrow `int`, `literals` narrow `str`, and each of `formats` is
-    paired with the member that it spells. `example` is a text that fits.
+    paired with the member that it spells. `example` is a text that fits, and
+    `if_empty` one that is read in place of an empty value.
     """
 
     options: tuple[str, ...]
@@ -26,6 +27,8 @@ class TypeSetting(NamedTuple):
     literals: tuple[str, ...] = ()
     formats: tuple[tuple[str, str], ...] = ()
     bounds: tuple[int | None, int | None] | None = None
+    wrap_hours: bool = False
+    if_empty: str = ""
 
 
 def is_identifier(name: str) -> bool:
@@ -36,7 +39,7 @@ def read_type(file: TomlFile, key: str, value: object) -> TypeSetting:
     table = file.table(
         value if isinstance(value, dict) else {"type": value},
         key,
-        ("type", "example", "format", "values", "min", "max"),
+        ("type", "example", "format", "values", "min", "max", "wrap-hours", "if-empty"),
     )
     if "type" not in table and "values" not in table:
         raise file.error(f"{quoted(key)} needs a `type`", key)
@@ -44,13 +47,20 @@ def read_type(file: TomlFile, key: str, value: object) -> TypeSetting:
     literals = _literals(file, key, table, options)
     formats = _formats(file, key, table, options)
     bounds = _bounds(file, key, table, options)
+    wrap_hours = file.typed(table.get("wrap-hours", False), bool, key)
+    if wrap_hours and ("time" not in options or "time" in dict(formats)):
+        raise file.error("`wrap-hours` is for the type time, with no `format`", key)
     examples = [
         *([file.typed(table["example"], str, key)] if "example" in table else []),
         *literals,
         *(Format(text).example for _, text in formats),
         *(str(bound) for bound in bounds or () if bound is not None),
     ]
-    return TypeSetting(options, next(iter(examples), None), literals, formats, bounds)
+    if_empty = file.typed(table.get("if-empty", ""), str, key)
+    example = next(iter(examples), None)
+    return TypeSetting(
+        options, example, literals, formats, bounds, wrap_hours, if_empty
+    )
 
 
 def _options(file: TomlFile, key: str, value: object) -> tuple[str, ...]:

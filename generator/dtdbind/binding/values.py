@@ -32,10 +32,14 @@ class Value:
     example: str | None = None
     formats: tuple[tuple[str, str], ...] = ()
     bounds: tuple[int | None, int | None] | None = None
+    wrap_hours: bool = False
+    if_empty: str = ""
 
     @property
     def is_text(self) -> bool:
-        return self.options == ("str",) and not (self.literals or self.is_list)
+        return self.options == ("str",) and not (
+            self.literals or self.is_list or self.if_empty
+        )
 
     @property
     def user_classes(self) -> list[str]:
@@ -56,6 +60,8 @@ class Value:
 
     def constant(self, option: str) -> str:
         """The name in the runtime of a built-in option's type."""
+        if option == "time" and self.wrap_hours:
+            return "WRAPPING_TIME"
         return (
             ("TOKEN" if self.collapses else "TEXT")
             if option == "str"
@@ -81,7 +87,8 @@ def runtime_type(value: Value) -> ValueType[Any]:
     item: ValueType[Any] = reduce(values.either, map(single, value.options))
     if value.literals:
         item = values.one_of(*value.literals)
-    return values.list_of(item) if value.is_list else item
+    whole = values.list_of(item) if value.is_list else item
+    return values.if_empty(whole, value.if_empty) if value.if_empty else whole
 
 
 def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:

@@ -23,6 +23,7 @@ class MadeType(NamedTuple):
 
 def _name(value: Value, annotation: str) -> str:
     narrowed = "bounded " * bool(value.bounds) + "formatted " * bool(value.formats)
+    annotation += " or empty" * bool(value.if_empty)
     return constant_case(narrowed + annotation.replace("|", "or"))
 
 
@@ -64,7 +65,11 @@ class ValueSource:
         item = reduce(lambda a, b: f"either({a}, {b})", map(single, value.options))
         if value.literals:
             item = f"one_of({literals(value.literals)})"
-        return f"list_of({item})" if value.is_list else item.removeprefix("base.")
+        source = f"list_of({item})" if value.is_list else item
+        if value.if_empty:
+            return f"base.if_empty({source}, {literals([value.if_empty])})"
+        # The other generated modules import only the common types by name.
+        return source if value.wrap_hours else source.removeprefix("base.")
 
     def codec(self, value: Value) -> str:
         source = self._source(value)

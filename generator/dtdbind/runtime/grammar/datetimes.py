@@ -51,6 +51,14 @@ def iso_time(text: str) -> time:
     return time.fromisoformat(text)
 
 
+def wrapping_time(text: str) -> time:
+    """Like `iso_time`, but the hours may run on past midnight: 25:30 is 01:30."""
+    hours, colon, rest = text.lstrip(SPACE).partition(":")
+    if hours >= "24" and len(hours) == 2 and hours.isascii() and hours.isdigit():
+        text = f"{int(hours) % 24:02}{colon}{rest}"
+    return iso_time(text)
+
+
 class _Directive(NamedTuple):
     """One `%` code: the part of a moment that it stands for, and its way from text and back."""
 

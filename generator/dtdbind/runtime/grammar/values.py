@@ -14,7 +14,7 @@ from typing import Any, Generic, TypeVar, cast
 from ..base.errors import alternatives, quoted
 from ..base.memo import Memo
 from ..base.syntax import SPACE, collapse, escape_attribute, tokens
-from .datetimes import Format, iso_date, iso_datetime, iso_time
+from .datetimes import Format, iso_date, iso_datetime, iso_time, wrapping_time
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -143,6 +143,7 @@ DATETIME = ValueType(
     "a timestamp like 2024-12-31T23:59:00", iso_datetime, (datetime,), _spell_iso
 )
 TIME = ValueType("a time like 23:59:00", iso_time, (time,), _spell_iso)
+WRAPPING_TIME = ValueType(TIME.expected, wrapping_time, (time,), _spell_iso)
 
 
 class _Range(ValueType[int]):
@@ -239,6 +240,20 @@ def list_of(item: ValueType[T]) -> ValueType[list[T]]:
     )
     listed.item = item
     return listed
+
+
+def if_empty(usual: ValueType[T], substitute: str) -> ValueType[T]:
+    """The same type, but empty text is read as `substitute`."""
+    lenient = ValueType(
+        usual.expected,
+        lambda text: usual.parse(text or substitute),
+        usual.holds,
+        usual.spell,
+        usual.options,
+    )
+    lenient.item = lenient if usual.item is usual else usual.item
+    lenient.choices = usual.choices
+    return lenient
 
 
 def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:
