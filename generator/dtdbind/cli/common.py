@@ -1,4 +1,4 @@
-"""What the commands have in common: statuses, options and output."""
+"""What the commands have in common: exit statuses, options and output."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import fields
 from enum import IntEnum
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import click
 
 from ..runtime.base.errors import Problem
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., Any])
+F = TypeVar("F", bound=Callable[..., object])
 
 PATH = click.Path(path_type=Path, readable=False)
-"""Any path. What is wrong with one is said where it is opened."""
+"""A path that click does not check. The code that opens it gives a better message."""
 
 
 class Status(IntEnum):
@@ -29,6 +29,7 @@ class Status(IntEnum):
 
 
 def complain(message: str) -> None:
+    """Print a line to the standard error, which also gets summaries and warnings."""
     click.echo(message, err=True)
 
 
@@ -42,7 +43,7 @@ def problem_data(problem: Problem) -> dict[str, object]:
 
 
 def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
-    """Show a bar on a terminal, for work in more than a few steps."""
+    """Yield the items. If there are more than a few, show a progress bar on a terminal."""
     hidden = total < 8 or not sys.stderr.isatty()
     with click.progressbar(
         items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
@@ -57,9 +58,14 @@ def path_option(
 
 
 def format_option(*more: str) -> Callable[[F], F]:
+    """Add `--format`, as the argument `form`, with text, json and any `more` choices."""
     choices = click.Choice(["text", "json", *more])
     return click.option(
-        "--format", "form", type=choices, default="text", help="The report's form."
+        "--format",
+        "form",
+        type=choices,
+        default="text",
+        help="The format of the report.",
     )
 
 
@@ -70,18 +76,20 @@ includes_option = click.option(
     metavar="DIR",
     help="Read the entities and XIncludes that files refer to, from this folder.",
 )
-extension_option = path_option("--extension", "A second DTD, laid over the first.")
+extension_option = path_option(
+    "--extension", "A second DTD, which adds to or overrides the first."
+)
 suffix_option = click.option(
     "--suffix",
     "suffixes",
     metavar="ENDING",
     multiple=True,
-    help="A folder stands for the files that end so, instead of .xml. Repeatable.",
+    help="In a folder, take the files with this ending instead of .xml. Repeatable.",
 )
 
 
 def worker_options(command: F) -> F:
-    """Add `jobs` and `scheduler`, the arguments of `Workers`."""
+    """Add `--jobs` and `--scheduler`, which are the arguments of `Workers`."""
     jobs = click.option(
         "--jobs",
         type=click.IntRange(1),

@@ -1,4 +1,4 @@
-"""`dtdbind diff`."""
+"""The command `dtdbind diff`: its options and its report."""
 
 from __future__ import annotations
 

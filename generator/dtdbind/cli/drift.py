@@ -1,4 +1,4 @@
-"""`dtdbind drift`."""
+"""The command `dtdbind drift`: its options and its report."""
 
 from __future__ import annotations
 

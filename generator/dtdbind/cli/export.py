@@ -1,4 +1,4 @@
-"""`dtdbind export`."""
+"""The command `dtdbind export`: its options and its report."""
 
 from __future__ import annotations
 

@@ -1,7 +1,9 @@
-"""`dtdbind validate`."""
+"""The command `dtdbind validate`: its options and its report."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,64 +30,27 @@ if TYPE_CHECKING:
     from ..dtd.schema import Fault
 
 
-class _Tally:
-    """Shows findings as they come, or keeps them for one JSON report."""
-
-    def __init__(self, as_json: bool) -> None:
-        self._kept: list[dict[str, object]] | None = [] if as_json else None
-        self._faults: set[Fault] = set()
-        self.failures: list[str] = []
-        self.problems = 0
-
-    def add(self, problems: list[Problem], faults: tuple[Fault, ...]) -> None:
-        for fault in faults:
-            if fault in self._faults:
-                continue
-            self._faults.add(fault)
-            if fault.invalidates:
-                file, line = fault.location
-                self.add(
-                    [
-                        Problem(
-                            file=file,
-                            line=line,
-                            column=1,
-                            path="",
-                            message=fault.message,
-                        )
-                    ],
-                    (),
-                )
-            else:
-                complain(fault.as_warning())
-        self.problems += len(problems)
-        if self._kept is not None:
-            self._kept += map(problem_data, problems)
-        elif problems:
-            click.echo("\n".join(map(str, problems)))
-
-    def finish(self, files: int, invalid: int) -> None:
-        if self._kept is not None:
-            echo_json(
-                {
-                    "files": files,
-                    "invalid": invalid,
-                    "problems": self._kept,
-                    "errors": self.failures,
-                }
+def _problems_of(faults: Iterable[Fault], seen: set[Fault]) -> Iterator[Problem]:
+    """The faults that make a DTD invalid; the others are warnings. Each is given once."""
+    for fault in faults:
+        if fault in seen:
+            continue
+        seen.add(fault)
+        if fault.invalidates:
+            file, line = fault.location
+            yield Problem(
+                file=file, line=line, column=1, path="", message=fault.message
             )
-            return
-        found = counted(self.problems, "problem") + f", {invalid} invalid" * bool(
-            invalid
-        )
-        unread = f", {len(self.failures)} not judged" * bool(self.failures)
-        complain(f"{counted(files, 'file')}: {found}{unread}")
+        else:
+            complain(fault.as_warning())
 
 
 @click.command()
 @click.argument("paths", nargs=-1, type=PATH, metavar="FILE...")
-@path_option("--dtd", "Judge by this DTD. With no FILE, check the DTD alone.")
-@click.option("--bindings", metavar="MODULE", help="Judge by this generated package.")
+@path_option("--dtd", "Validate against this DTD. With no FILE, check the DTD alone.")
+@click.option(
+    "--bindings", metavar="MODULE", help="Validate against this generated package."
+)
 @extension_option
 @catalog_option
 @includes_option
@@ -106,10 +71,10 @@ def validate(
 ) -> Status:
     """Report every problem in XML files.
 
-    A FILE may be a folder. With neither --dtd nor --bindings, a file is judged by
-    its own local DOCTYPE.
+    A FILE may be a folder. With neither --dtd nor --bindings, a file is validated
+    against its own local DOCTYPE.
     """
-    from ..tools.validate import FileValidator
+    from ..tools.validate import FileResult, FileValidator
     from ..workers.documents import find_documents
     from ..workers.parallel import Workers
 
@@ -119,23 +84,36 @@ def validate(
         )
     if not paths and not dtd:
         raise click.UsageError("name a FILE or a folder to validate")
-    judge, tally = FileValidator(dtd, extension, catalog, bindings, includes), _Tally(
-        form == "json"
-    )
-    tally.add([], judge.prepare())
+    validator = FileValidator(dtd, extension, catalog, bindings, includes)
+    dtd_alone = FileResult([], validator.prepare())
     files = find_documents(paths, suffixes)
-    invalid = 0
-    for verdict in progress(
-        Workers(jobs, scheduler).map(judge, files), len(files), "Validating"
-    ):
-        tally.add(verdict.problems, verdict.faults)
-        invalid += bool(verdict.problems)
-        if verdict.failure:
-            tally.failures.append(verdict.failure)
-            complain(verdict.failure)
-    tally.finish(len(files), invalid)
-    return (
-        Status.FAILED
-        if tally.failures
-        else Status.FINDINGS if tally.problems else Status.FINE
-    )
+    results = Workers(jobs, scheduler).map(validator, files)
+
+    seen_faults: set[Fault] = set()
+    for_json: list[dict[str, object]] = []
+    failures: list[str] = []
+    count = invalid = 0
+    for result in chain([dtd_alone], progress(results, len(files), "Validating")):
+        problems = [*_problems_of(result.faults, seen_faults), *result.problems]
+        count += len(problems)
+        invalid += bool(result.problems)
+        if form == "json":
+            for_json += map(problem_data, problems)
+        elif problems:
+            click.echo("\n".join(map(str, problems)))
+        if result.failure:
+            failures.append(result.failure)
+            complain(result.failure)
+
+    if form == "json":
+        totals = {"files": len(files), "invalid": invalid}
+        echo_json({**totals, "problems": for_json, "errors": failures})
+    else:
+        complain(
+            f"{counted(len(files), 'file')}: {counted(count, 'problem')}"
+            + f", {invalid} invalid" * bool(invalid)
+            + f", {len(failures)} not judged" * bool(failures)
+        )
+    if failures:
+        return Status.FAILED
+    return Status.FINDINGS if count else Status.FINE

@@ -1,4 +1,4 @@
-"""Reaching a generated package, through its one versioned interface."""
+"""Imports a generated package for a command, which uses only its `__dtdbind__` interface."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from ..runtime.interface import Interface
 
 @cache
 def interface_of(name: str) -> Interface:
-    """That of a package which is installed, or below the working directory."""
+    """The interface of a package that is installed, or lies below the working directory."""
     if "" not in sys.path:
-        # Last, so that no file among the user's data can hide a module.
+        # It goes last, so that no file among the user's data can hide a module.
         sys.path.append("")
     try:
         package = importlib.import_module(name)

@@ -1,4 +1,4 @@
-"""Judging files by a DTD, by bindings, or by their own DOCTYPE."""
+"""`dtdbind validate`: checks files against a DTD, against bindings, or their own DOCTYPE."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..dtd.schema import Fault
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import Problem, XmlError
+from ..runtime.base.memo import Memo
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
 from ..runtime.xml.events import Events
@@ -19,33 +20,34 @@ from ..runtime.xml.prolog import Prolog
 from .packages import interface_of
 
 _NO_GRAMMAR = Grammar(elements={}, any_entity=True)
-_SHAPES_THE_DTD = re.compile(rb"<!(?:ELEMENT|ATTLIST|NOTATION|ENTITY\s+%)")
+_CHANGES_THE_GRAMMAR = re.compile(rb"<!(?:ELEMENT|ATTLIST|NOTATION|ENTITY\s+%)")
 
 
-class Verdict(NamedTuple):
-    """A file's problems and its DTD's faults, or the `failure` that kept it from being judged."""
+class FileResult(NamedTuple):
+    """A file's problems and the faults of its DTD, or why it could not be validated."""
 
     problems: list[Problem]
     faults: tuple[Fault, ...] = ()
     failure: str | None = None
 
 
-class Rulebook(NamedTuple):
+class LoadedDtd(NamedTuple):
     grammar: Grammar
     faults: tuple[Fault, ...]
     roots: tuple[str, ...]
 
 
 @lru_cache(maxsize=16)
-def rulebook(
+def load_dtd(
     dtd: Path, extension: Path | None, catalog: Path | None, data: bytes | None = None
-) -> Rulebook:
+) -> LoadedDtd:
+    """Read a DTD, once in each process. If `data` is given, it stands for the file's."""
     # lxml is slow to import, and bindings do not need it.
     from ..dtd.reader import read_schema
 
     schema = read_schema(dtd, extension=extension, catalog=catalog, data=data)
     roots = (schema.doctype,) if schema.doctype else ()
-    return Rulebook(schema.grammar(), schema.faults, roots)
+    return LoadedDtd(schema.grammar(), schema.faults, roots)
 
 
 def problem_of(error: XmlError | DtdbindError) -> Problem:
@@ -55,17 +57,19 @@ def problem_of(error: XmlError | DtdbindError) -> Problem:
     )
 
 
-def _stopped_by(error: XmlError | DtdbindError) -> Verdict:
-    """A malformed file or DTD is a finding; one that cannot be had is a failure."""
+def _result_of(error: XmlError | DtdbindError) -> FileResult:
+    """A malformed file or DTD is a problem. One that cannot be read at all is a failure."""
     if isinstance(error, OSError | DtdbindError) and not isinstance(
         error, MalformedDtdError
     ):
-        return Verdict([], failure=str(error))
-    return Verdict([problem_of(error)])
+        return FileResult([], failure=str(error))
+    return FileResult([problem_of(error)])
 
 
 @dataclass(frozen=True)
 class FileValidator:
+    """The function that workers call on each file. It holds the command's options."""
+
     dtd: Path | None = None
     extension: Path | None = None
     catalog: Path | None = None
@@ -73,74 +77,70 @@ class FileValidator:
     includes: Path | None = None
 
     def prepare(self) -> tuple[Fault, ...]:
-        """Fail now if the DTD or the bindings cannot be read. Gives the DTD's faults."""
+        """Fail now if the DTD or the bindings cannot be read. Returns the DTD's faults."""
         if self.bindings:
             interface_of(self.bindings)
         return (
-            rulebook(self.dtd, self.extension, self.catalog).faults if self.dtd else ()
+            load_dtd(self.dtd, self.extension, self.catalog).faults if self.dtd else ()
         )
 
-    def __call__(self, path: Path) -> Verdict:
+    def __call__(self, path: Path) -> FileResult:
+        # A package that has its own copy of the runtime also has its own error class.
+        package = interface_of(self.bindings) if self.bindings else None
+        xml_error = package.error if package else XmlError
         try:
-            if self.bindings:
-                return _by_bindings(self.bindings, path, self.includes)
+            if package:
+                return FileResult(package.validate(path, self.includes))
             if self.dtd:
-                grammar = rulebook(self.dtd, self.extension, self.catalog).grammar
-                return Verdict([*validate(Events.open(grammar, path, self.includes))])
+                grammar = load_dtd(self.dtd, self.extension, self.catalog).grammar
+                return FileResult(
+                    [*validate(Events.open(grammar, path, self.includes))]
+                )
             return self._by_own_doctype(path)
-        except (XmlError, DtdbindError) as error:
-            return _stopped_by(error)
+        except (xml_error, DtdbindError) as error:
+            return _result_of(error)
 
-    def _by_own_doctype(self, path: Path) -> Verdict:
-        """Each document in the file is judged by the DOCTYPE that it has."""
+    def _by_own_doctype(self, path: Path) -> FileResult:
+        """Validate each document in the file against the DOCTYPE that it has."""
         events = Events.open(_NO_GRAMMAR, path, own_doctype=True)
         events.pauses = events.has_more = True
         problems: list[Problem] = []
-        books: dict[object, Rulebook] = {}
+        dtds: dict[object, LoadedDtd] = {}
         while events.has_more:
             prolog = events.doctype.prolog
-            # In a bulk file, each document may declare the entities of its own pictures.
-            own = prolog.text if _SHAPES_THE_DTD.search(prolog.text) else b""
+            # The documents in a bulk file often differ only in the entities that they
+            # declare for their pictures. They can share one reading of the DTD.
+            own = prolog.text if _CHANGES_THE_GRAMMAR.search(prolog.text) else b""
             key = (prolog.doctype, prolog.system_id, prolog.public_id, own)
-            if key not in books:
-                books[key] = _without_entities(self._own_rulebook(path, prolog), prolog)
-            grammar, _, roots = books[key]
+            if key not in dtds:
+                dtds[key] = _without_entities(self._load_doctype(path, prolog), prolog)
+            grammar, _, roots = dtds[key]
             if self.includes:
                 events = Events.open(grammar, path, self.includes, own_doctype=True)
             else:
                 events.follow(grammar)
             problems += validate(events, roots)
-        return Verdict(problems, tuple(f for b in books.values() for f in b.faults))
+        return FileResult(problems, tuple(f for d in dtds.values() for f in d.faults))
 
-    def _own_rulebook(self, path: Path, prolog: Prolog) -> Rulebook:
-        # The BOM overrides the label, since the prolog is in UTF-8 by now.
+    def _load_doctype(self, path: Path, prolog: Prolog) -> LoadedDtd:
+        # The prolog is in UTF-8 by now. A BOM overrides its encoding declaration.
         data = codecs.BOM_UTF8 + prolog.text.removeprefix(codecs.BOM_UTF8) + b"<_/>"
         if prolog.doctype is None or b"[" in prolog.text:
-            return rulebook(path, self.extension, self.catalog, data)
-        # With no declarations of their own, the files of a folder can share one reading.
-        key = (path.parent, self, data)
-        if key not in _shared:
-            if len(_shared) > 16:
-                _shared.clear()
-            _shared[key] = rulebook(path, self.extension, self.catalog, data)
-        return _shared[key]
+            return load_dtd(path, self.extension, self.catalog, data)
+        shared = _dtd_in_folder[path.parent, self, data]
+        if not shared:
+            shared.append(load_dtd(path, self.extension, self.catalog, data))
+        return shared[0]
 
 
-_shared: dict[object, Rulebook] = {}
+# Files that have no internal subset, and lie in one folder, share one reading of their DTD.
+_dtd_in_folder: Memo[object, list[LoadedDtd]] = Memo(lambda key: [], limit=16)
 
 
-def _without_entities(book: Rulebook, prolog: Prolog) -> Rulebook:
-    """A document's own entities hold neither in the next one nor in those that it includes."""
+def _without_entities(dtd: LoadedDtd, prolog: Prolog) -> LoadedDtd:
+    """Leave out a document's own entities, which the next or an included one cannot use."""
     if not prolog.entities:
-        return book
-    entities = book.grammar.entities.items()
+        return dtd
+    entities = dtd.grammar.entities.items()
     others = {name: text for name, text in entities if name not in prolog.entities}
-    return book._replace(grammar=replace(book.grammar, entities=others))
-
-
-def _by_bindings(name: str, path: Path, includes: Path | None) -> Verdict:
-    package = interface_of(name)
-    try:
-        return Verdict(package.validate(path, includes))
-    except package.error as error:
-        return _stopped_by(error)
+    return dtd._replace(grammar=replace(dtd.grammar, entities=others))

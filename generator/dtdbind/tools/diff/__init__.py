@@ -1,4 +1,9 @@
-"""What a change to a DTD does to documents and to code."""
+"""`dtdbind diff`: what a change to a DTD does to existing documents and code.
+
+`elements`, `attributes` and `entities` find the effects on documents, and prove each
+break with an example from `dtd_pair`. `api_changes` finds the effects on code.
+`summaries` and `report` put them into words.
+"""
 
 from __future__ import annotations
 
@@ -10,13 +15,13 @@ from ...binding.project import Inputs
 from ...dtd.schema import Fault
 from ...runtime.base.errors import located
 from .attributes import compare_attributes
+from .both_bindings import bind_both
 from .changes import Comparison, Effect, Finding, Severity, Subject, on_documents
 from .code import compare_code
+from .dtd_pair import DtdPair
 from .elements import compare_elements, compare_roots
 from .entities import compare_entities, compare_notations
-from .evidence import Evidence
-from .sides import bind_both
-from .summaries import Declarations, described
+from .summaries import Declarations, describe_change
 from .surface import surface_of
 
 
@@ -25,26 +30,28 @@ def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
     known = {fault.message for fault in old.schema.faults}
     faults = [fault for fault in new.schema.faults if fault.message not in known]
     warnings += [fault.as_warning() for fault in faults if not fault.invalidates]
-    evidence = Evidence(old, new)
+    dtds = DtdPair(old, new)
     effects: defaultdict[Subject, list[Effect]] = defaultdict(list)
     for subject, effect in chain(
-        _invalidating(faults),
-        compare_roots(evidence),
-        compare_elements(evidence),
-        compare_attributes(evidence),
-        compare_entities(evidence),
-        compare_notations(evidence),
+        _invalid_dtd_findings(faults),
+        compare_roots(dtds),
+        compare_elements(dtds),
+        compare_attributes(dtds),
+        compare_entities(dtds),
+        compare_notations(dtds),
         compare_code(surface_of(old), surface_of(new)),
     ):
         effects[subject].append(effect)
     sides = Declarations(old), Declarations(new)
-    changes = [described(subject, found, *sides) for subject, found in effects.items()]
+    changes = [
+        describe_change(subject, found, *sides) for subject, found in effects.items()
+    ]
     changes.sort(key=lambda change: not change.breaking)
     return Comparison(tuple(changes), tuple(warnings))
 
 
-def _invalidating(faults: list[Fault]) -> Iterator[Finding]:
-    """No document is valid under a DTD that is not valid itself."""
+def _invalid_dtd_findings(faults: list[Fault]) -> Iterator[Finding]:
+    """If the new DTD itself breaks a validity constraint, no document is valid under it."""
     for fault in faults:
         if fault.invalidates:
             message = located(fault.message, *fault.location)

@@ -1,4 +1,4 @@
-"""What a comparison finds."""
+"""The data types for what `diff` finds."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _MOST_LISTED = 6
 
 
 class Severity(StrEnum):
-    """From the mildest to the gravest. All but the first count as breaking."""
+    """From the mildest to the most severe. All but the first count as breaking."""
 
     COMPATIBLE = "compatible"
     MAY_BREAK = "may-break"
@@ -24,12 +24,12 @@ class Severity(StrEnum):
     BREAKS = "breaks"
 
 
-def gravest(verdicts: Iterable[Severity]) -> Severity:
+def most_severe(verdicts: Iterable[Severity]) -> Severity:
     return max(verdicts, key=[*Severity].index, default=Severity.COMPATIBLE)
 
 
 class Subject(NamedTuple):
-    """A part of a DTD. The `name` of an attribute's subject is its element's."""
+    """The declaration that changed. For an attribute, `name` is that of its element."""
 
     kind: Kind
     name: str = ""
@@ -39,8 +39,8 @@ class Subject(NamedTuple):
 class Effect(NamedTuple):
     """One consequence of a change. `name` is the Python name that it concerns.
 
-    `example` is a document that is valid under the old DTD and not under the new.
-    A message does not name its subject, so that like changes can be shown as one.
+    `example` is a document that is valid under the old DTD and not under the new. The
+    message does not name its subject, so that similar changes can be shown as one.
     """
 
     scope: Scope
@@ -88,7 +88,7 @@ class Comparison:
         return any(change.breaking for change in self.changes)
 
     def verdict(self, scope: Scope) -> Severity:
-        return gravest(
+        return most_severe(
             effect.verdict
             for change in self.changes
             for effect in change.effects

@@ -1,4 +1,4 @@
-"""What changes to roots, elements and content models do to documents."""
+"""What changes to roots, elements and content models do to existing documents."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ from itertools import islice
 
 from ...runtime.grammar.content import Model
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
-from .evidence import STILL_VALID, UNUSED, Evidence
-from .fragments import MOST_ELEMENTS, Fragment, Ids
-from .inclusion import Inclusion
+from .dtd_pair import STILL_VALID, UNUSED, DtdPair
+from .fragments import MAX_ELEMENTS, Fragment, IdUse
+from .inclusion import InclusionCheck
 
 _UNDECIDED = on_documents(
     Severity.MAY_BREAK,
@@ -19,14 +19,14 @@ _UNDECIDED = on_documents(
 )
 
 
-def compare_roots(evidence: Evidence) -> Iterator[Finding]:
-    instances, kept = evidence.old_instances, {*evidence.new_roots}
+def compare_roots(dtds: DtdPair) -> Iterator[Finding]:
+    instances, kept = dtds.old_instances, {*dtds.new_roots}
     lost = [
         fragment
-        for name in evidence.old_roots
-        if name in evidence.new.elements and name not in kept
+        for name in dtds.old_roots
+        if name in dtds.new.elements and name not in kept
         for fragment in instances.of(name)
-        if fragment.ids is not Ids.NEEDED
+        if fragment.ids is not IdUse.NEEDS_ID
     ]
     if lost:
         tags = listed({f"<{fragment.name}>": None for fragment in lost})
@@ -34,79 +34,81 @@ def compare_roots(evidence: Evidence) -> Iterator[Finding]:
             f"load() refuses a document whose root is {tags}; --root sets the roots"
         )
         smallest = min(lost, key=lambda fragment: fragment.size)
-        yield Subject("roots"), evidence.breaks(message, smallest)
+        yield Subject("roots"), dtds.breaks(message, smallest)
 
 
-def compare_elements(evidence: Evidence) -> Iterator[Finding]:
-    old, new = evidence.old.elements, evidence.new.elements
-    contents = _Contents(evidence)
+def compare_elements(dtds: DtdPair) -> Iterator[Finding]:
+    old, new = dtds.old.elements, dtds.new.elements
+    contents = _ContentComparer(dtds)
     for name in {**old, **new}:
         subject = Subject("element", name)
         if name not in old:
             yield subject, STILL_VALID
         elif name not in new:
-            if document := evidence.document(name, {}):
+            if document := dtds.document(name, {}):
                 message = "a document that has this element is no longer valid"
-                yield subject, evidence.breaks(message, document)
+                yield subject, dtds.breaks(message, document)
             else:
                 yield subject, UNUSED
         elif effect := contents.effect(name):
             yield subject, effect
 
 
-class _Contents:
-    """Compares content models, in both directions."""
+class _ContentComparer:
+    """Compares content models. Old against new finds breaks; the reverse finds widening."""
 
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._old, self._new = evidence.old, evidence.new
-
-    @cached_property
-    def _forward(self) -> Inclusion:
-        evidence = self._evidence
-        return Inclusion(
-            evidence.old_grammar, evidence.new_grammar, evidence.old_instances
-        )
+    def __init__(self, dtds: DtdPair) -> None:
+        self._dtds = dtds
+        self._old, self._new = dtds.old, dtds.new
 
     @cached_property
-    def _backward(self) -> Inclusion:
-        evidence = self._evidence
-        return Inclusion(
-            evidence.new_grammar, evidence.old_grammar, evidence.new_instances
-        )
+    def _forward(self) -> InclusionCheck:
+        dtds = self._dtds
+        return InclusionCheck(dtds.old_grammar, dtds.new_grammar, dtds.old_instances)
+
+    @cached_property
+    def _backward(self) -> InclusionCheck:
+        dtds = self._dtds
+        return InclusionCheck(dtds.new_grammar, dtds.old_grammar, dtds.new_instances)
 
     def effect(self, name: str) -> Effect | None:
         """None if the element accepts the same content, however that is spelt."""
         old, new = self._old.elements[name].content, self._new.elements[name].content
         if old == new:
             return None
-        evidence, instances = self._evidence, self._evidence.old_instances
-        if stray := _lost_markup(old, new):
-            message, markup = stray
-            document = evidence.document(name, {}, markup)
-            return evidence.breaks(message, document) if document else UNUSED
-        runs, undecided = self._forward.loss(name)
+        dtds, instances = self._dtds, self._dtds.old_instances
+        if lost_markup := _lost_markup(old, new):
+            message, markup = lost_markup
+            document = dtds.document(name, {}, markup)
+            return dtds.breaks(message, document) if document else UNUSED
+        sequences, undecided = self._forward.lost_sequences(name)
         placed = [
             (document, run)
-            for run in runs
-            if (document := instances.document(name, [instances.holding(name, run)]))
+            for run in sequences
+            if (
+                document := instances.document(
+                    name, [instances.element_with(name, run)]
+                )
+            )
         ]
         if placed:
             document, run = min(placed, key=lambda pair: pair[0].size)
-            return evidence.breaks(_refusal(run), document)
-        if not (runs or undecided or _lost_markup(new, old) or self._may_gain(name)):
+            return dtds.breaks(_lost_children_message(run), document)
+        if not (
+            sequences or undecided or _lost_markup(new, old) or self._may_gain(name)
+        ):
             return None
         if not instances.occurs(name):
             return UNUSED
         return _UNDECIDED if undecided else STILL_VALID
 
     def _may_gain(self, name: str) -> bool:
-        runs, undecided = self._backward.loss(name)
-        return bool(runs) or undecided
+        sequences, undecided = self._backward.lost_sequences(name)
+        return bool(sequences) or undecided
 
 
 def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:
-    """A message and a sample of what only `old` allows, other than children."""
+    """If only `old` allows text or white space, a message and a sample of it."""
     if old.has_text and not new.has_text:
         return "text is no longer allowed", "x"
     if new.form == "empty" and old.form != "empty":
@@ -114,9 +116,9 @@ def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:
     return None
 
 
-def _refusal(run: Fragment) -> str:
+def _lost_children_message(run: Fragment) -> str:
     if not run.size:
         return "it can no longer be without children"
-    children = [f"<{child.name}>" for child in islice(run.elements(), MOST_ELEMENTS)]
-    shown = listed(children) if len(children) < MOST_ELEMENTS else "some long run"
+    children = [f"<{child.name}>" for child in islice(run.elements(), MAX_ELEMENTS)]
+    shown = listed(children) if len(children) < MAX_ELEMENTS else "some long run"
     return f"its children can no longer be just {shown}"

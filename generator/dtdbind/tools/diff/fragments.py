@@ -1,4 +1,4 @@
-"""Fragments of documents. They share their parts, so even a huge one is cheap to make."""
+"""Pieces of example documents. They share their parts, so even a huge one is cheap to make."""
 
 from __future__ import annotations
 
@@ -9,43 +9,50 @@ from typing import TypeAlias
 
 from ...dtd.schema import Declaration
 
-MOST_ELEMENTS = 100
+MAX_ELEMENTS = 100
 """A larger document is no help as an example, so only its size is worked out."""
 
-Given: TypeAlias = Mapping[str, str | None]
+GivenAttributes: TypeAlias = Mapping[str, str | None]
 """Attributes that an element must have, or with None, must not have."""
 
 
-class Ids(IntEnum):
-    """How a fragment stands with IDs. One ID can serve every IDREF, so the greatest counts."""
+class IdUse(IntEnum):
+    """Whether a fragment has an ID, or has an IDREF and so needs an ID from elsewhere.
+
+    One ID can serve every IDREF, so that of several fragments together is their `max`.
+    """
 
     NEITHER = 0
-    NEEDED = 1
-    OFFERED = 2
+    NEEDS_ID = 1
+    HAS_ID = 2
 
 
-def ids_of(element: Declaration, given: Given) -> Ids:
-    """How an element stands by its own attributes."""
-    standing = Ids.NEITHER
+def id_use_of(element: Declaration, given: GivenAttributes) -> IdUse:
+    """The `IdUse` of an element's own attributes."""
+    id_use = IdUse.NEITHER
     for name, attribute in element.attributes.items():
         if attribute.type == "ID" and given.get(name, "") is not None:
-            return Ids.OFFERED
+            return IdUse.HAS_ID
         if attribute.is_reference and (
             attribute.required or attribute.default or given.get(name)
         ):
-            standing = Ids.NEEDED
-    return standing
+            id_use = IdUse.NEEDS_ID
+    return id_use
 
 
 @dataclass(slots=True, eq=False, repr=False)
 class Fragment:
-    """An element, or with no `name` a run of siblings. `size` counts elements."""
+    """An element or, if `name` is empty, a sequence of siblings. `size` counts the
+    elements.
+
+    `markup` is text or an entity reference that goes before an element's children.
+    """
 
     size: int = 0
-    ids: Ids = Ids.NEITHER
+    ids: IdUse = IdUse.NEITHER
     parts: tuple[Fragment, ...] = ()
     name: str = ""
-    given: Given = field(default_factory=dict)
+    given: GivenAttributes = field(default_factory=dict)
     markup: str = ""
 
     def __add__(self, other: Fragment) -> Fragment:
@@ -73,9 +80,13 @@ class Fragment:
 NOTHING = Fragment()
 
 
-def wrapped(
-    name: str, ids: Ids, content: Fragment, given: Given | None = None, markup: str = ""
+def make_element(
+    name: str,
+    ids: IdUse,
+    content: Fragment,
+    given: GivenAttributes | None = None,
+    markup: str = "",
 ) -> Fragment:
-    """An element, which stands as `ids` by itself, around `markup` and `content`."""
+    """An element around `markup` and `content`. `ids` is that of its own attributes."""
     ids = max(ids, content.ids)
     return Fragment(content.size + 1, ids, (content,), name, given or {}, markup)

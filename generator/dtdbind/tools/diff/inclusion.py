@@ -1,8 +1,10 @@
-"""Finding children that one content model accepts and another refuses.
+"""Finds sequences of children that one content model accepts and another refuses.
 
-The two automata are walked side by side, smallest children first. For ambiguous
-models the question is PSPACE-complete: skipping each pair of states that is no
-stricter than one already seen (an antichain) settles most, and a budget ends the rest.
+The two automata are stepped together, with the smallest children first, until one may
+end and the other may not. For ambiguous models this can take exponential time, and two
+things keep it in bounds. A pair of states is skipped if its refusing state allows all
+that one already tried does (the antichain method). And a search that uses up its budget
+of steps gives up.
 """
 
 from __future__ import annotations
@@ -16,20 +18,20 @@ from typing import NamedTuple, TypeAlias
 from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import Model
 from ...runtime.grammar.declarations import Grammar
-from .fragments import NOTHING, Fragment, Ids
-from .instances import Instances
+from .fragments import NOTHING, Fragment, IdUse
+from .instances import SmallestInstances
 
 _SHARED_STEPS = 1_000_000
 _STEPS_PER_PARTICLE = 40
-_TESTS_PER_STEP = 16  # comparing two states is that much cheaper than making one
+_TESTS_PER_STEP = 16  # comparing two states is this much cheaper than a step
 
 _Pair: TypeAlias = tuple[State, State]
 
 
-class Loss(NamedTuple):
-    """The smallest lost run of children for each of `Ids`. If `undecided`, there may be more."""
+class LostSequences(NamedTuple):
+    """The smallest refused sequence for each `IdUse`. If `undecided`, the search gave up."""
 
-    runs: list[Fragment]
+    sequences: list[Fragment]
     undecided: bool
 
 
@@ -37,116 +39,148 @@ class _OutOfStepsError(Exception):
     pass
 
 
-class Inclusion:
-    """Compares the models of one DTD, whose `instances` the children are, with another's.
+class InclusionCheck:
+    """Compares an element's models in two DTDs. `instances` are those of the accepting DTD.
 
-    Each search has steps in proportion to its models, and half of what is left to share.
+    Each search has its own steps, in proportion to the size of the models. After those
+    it may use half of what remains of a budget that all searches share.
     """
 
-    def __init__(self, ours: Grammar, theirs: Grammar, instances: Instances) -> None:
-        self._grammars = ours, theirs
+    def __init__(
+        self, accepting: Grammar, refusing: Grammar, instances: SmallestInstances
+    ) -> None:
+        self._grammars = accepting, refusing
         self._instances = instances
-        self._known: dict[tuple[Model, ...], Loss] = {}
-        self._shared = _SHARED_STEPS
-        self._own = self._reserved = 0
+        self._known: dict[tuple[Model, ...], LostSequences] = {}
+        self._shared_steps = _SHARED_STEPS
+        self._own_steps = self._reserved_steps = 0
 
-    def loss(self, element: str) -> Loss:
+    def lost_sequences(self, element: str) -> LostSequences:
         models = tuple(each.elements[element].content for each in self._grammars)
-        if (loss := self._known.get(models)) is None:
-            loss = self._search(element, models, by_size=True)
-            if loss.undecided and not loss.runs:
+        if (lost_sequences := self._known.get(models)) is None:
+            lost_sequences = self._search(element, models, by_size=True)
+            if lost_sequences.undecided and not lost_sequences.sequences:
                 # A larger example is better than no answer.
-                loss = self._search(element, models, by_size=False)
-            self._known[models] = loss
-        return loss
+                lost_sequences = self._search(element, models, by_size=False)
+            self._known[models] = lost_sequences
+        return lost_sequences
 
-    def _search(self, element: str, models: tuple[Model, ...], by_size: bool) -> Loss:
+    def _search(
+        self, element: str, models: tuple[Model, ...], by_size: bool
+    ) -> LostSequences:
         particles = sum(
             len(grammar.elements if model.form == "any" else [*model.particles()])
             for grammar, model in zip(self._grammars, models, strict=True)
         )
-        ours, theirs = (grammar.automata[element] for grammar in self._grammars)
-        self._own, self._reserved = particles * _STEPS_PER_PARTICLE, self._shared // 2
-        runs = []
+        accepting, refusing = (grammar.automata[element] for grammar in self._grammars)
+        self._own_steps, self._reserved_steps = (
+            particles * _STEPS_PER_PARTICLE,
+            self._shared_steps // 2,
+        )
+        sequences = []
         try:
-            for run in self._lost(ours, theirs, by_size):
-                runs.append(run)
-                # A larger run can do better only by giving the document an ID.
-                if run.ids is Ids.OFFERED or not self._instances.need_ids:
+            for run in self._find_lost(accepting, refusing, by_size):
+                sequences.append(run)
+                # A longer sequence is only of use if it adds an ID that the document needs.
+                if run.ids is IdUse.HAS_ID or not self._instances.any_needs_id:
                     break
         except _OutOfStepsError:
-            return Loss(runs, True)
-        return Loss(runs, False)
+            return LostSequences(sequences, True)
+        return LostSequences(sequences, False)
 
     def _spend(self, steps: int) -> None:
-        self._own -= steps
-        if self._own < 0:
-            self._shared, self._own = self._shared + self._own, 0
-            if self._shared < self._reserved:
+        self._own_steps -= steps
+        if self._own_steps < 0:
+            self._shared_steps, self._own_steps = (
+                self._shared_steps + self._own_steps,
+                0,
+            )
+            if self._shared_steps < self._reserved_steps:
                 raise _OutOfStepsError
 
-    def _untried(
+    def _names_to_try(
         self, accepting: Automaton, refusing: Automaton, pair: _Pair, last: _Pair | None
     ) -> list[str]:
-        """The children that may come next, less those that lead where they did from `last`.
+        """The children that may come next, without those already covered from the pair
+        `last`.
 
-        In a long run of optional children, each state allows nearly all of them,
-        but differs from its neighbour in only a few.
+        In a long sequence of optional children, each state allows nearly all of them,
+        but differs from the previous state in only a few. Trying only those keeps the
+        search linear.
         """
-        ours, theirs = pair
+        accepting_state, refusing_state = pair
         self._spend(1)
         if last is not None:
-            gained, changed = ours.mask & ~last[0].mask, theirs.mask ^ last[1].mask
-            if changed.bit_count() < ours.mask.bit_count():
+            gained, changed = (
+                accepting_state.mask & ~last[0].mask,
+                refusing_state.mask ^ last[1].mask,
+            )
+            if changed.bit_count() < accepting_state.mask.bit_count():
                 self._spend(changed.bit_count())
                 for name in refusing.expected(State(changed)):
-                    gained |= ours.mask & accepting.places(name)
-                ours = State(gained)
-        return accepting.expected(ours)
+                    gained |= accepting_state.mask & accepting.places(name)
+                accepting_state = State(gained)
+        return accepting.expected(accepting_state)
 
-    def _lost(
+    def _find_lost(
         self, accepting: Automaton, refusing: Automaton, by_size: bool
     ) -> Iterator[Fragment]:
+        """Yield the sequences that only `accepting` allows; with `by_size`, the smallest
+        first.
+        """
         ambiguous = refusing.ambiguous_name() is not None
         dead, order = State(0), count(1)
         # For each state of `refusing`, the positions of `accepting` tried with it.
-        tried: defaultdict[Ids, dict[int, int]] = defaultdict(dict)
-        queued: dict[tuple[int, int, Ids], int] = {}
-        last: dict[Ids, _Pair] = {}
+        tried: defaultdict[IdUse, dict[int, int]] = defaultdict(dict)
+        queued: dict[tuple[int, int, IdUse], int] = {}
+        last: dict[IdUse, _Pair] = {}
+        # An entry has its sort keys, the two states, and the children that led to them.
         heap = [(0, 0, 0, accepting.start, refusing.start, NOTHING)]
         while heap:
-            *_, ours, theirs, run = heappop(heap)
+            *_, accepting_state, refusing_state, run = heappop(heap)
             seen = tried[run.ids]
-            fresh = ours.mask & ~seen.get(theirs.mask, 0)
+            fresh = accepting_state.mask & ~seen.get(refusing_state.mask, 0)
             if ambiguous and fresh:
                 self._spend(len(seen) // _TESTS_PER_STEP)
                 for mask, positions in seen.items():
-                    if mask & theirs.mask == mask:
+                    if mask & refusing_state.mask == mask:
                         fresh &= ~positions
             if not fresh:
                 continue
-            seen[theirs.mask] = seen.get(theirs.mask, 0) | fresh
-            ours = State(fresh)
-            if ours.final and not theirs.final:
+            seen[refusing_state.mask] = seen.get(refusing_state.mask, 0) | fresh
+            accepting_state = State(fresh)
+            if accepting_state.final and not refusing_state.final:
                 yield run
-            names = self._untried(
-                accepting, refusing, (ours, theirs), last.get(run.ids)
+            names = self._names_to_try(
+                accepting,
+                refusing,
+                (accepting_state, refusing_state),
+                last.get(run.ids),
             )
-            last[run.ids] = ours, theirs
+            last[run.ids] = accepting_state, refusing_state
             for name in names:
                 self._spend(
                     (fresh & accepting.places(name)).bit_count()
-                    + (theirs.mask & refusing.places(name)).bit_count()
+                    + (refusing_state.mask & refusing.places(name)).bit_count()
                 )
-                ours_next = accepting.step(ours, name) or dead
-                theirs_next = refusing.step(theirs, name) or dead
-                # The stricter state goes first, as it makes the others needless.
-                laxity = theirs_next.mask.bit_count()
+                accepting_next = accepting.step(accepting_state, name) or dead
+                refusing_next = refusing.step(refusing_state, name) or dead
+                # Try the state that allows least first: it lets us skip those that allow more.
+                leniency = refusing_next.mask.bit_count()
                 for child in self._instances.of(name):
                     size = run.size + child.size
-                    key = (ours_next.mask, theirs_next.mask, max(run.ids, child.ids))
+                    key = (
+                        accepting_next.mask,
+                        refusing_next.mask,
+                        max(run.ids, child.ids),
+                    )
                     if key not in queued or size < queued[key]:
                         queued[key] = size
-                        rank = (size, laxity) if by_size else (laxity, size)
-                        entry = (next(order), ours_next, theirs_next, run + child)
+                        rank = (size, leniency) if by_size else (leniency, size)
+                        entry = (
+                            next(order),
+                            accepting_next,
+                            refusing_next,
+                            run + child,
+                        )
                         heappush(heap, rank + entry)

@@ -1,10 +1,12 @@
-"""The smallest valid instance of each element, and the smallest document around one.
+"""Finds the smallest valid instance of each element, and the smallest document around it.
 
-The DTD is rewritten as a grammar whose rules have at most two symbols. Knuth's
-extension of Dijkstra's algorithm then finds what is inside each symbol, and a
-second pass what is around it, each in one sweep. An element that cannot end,
-or that no root leads to, gets no result. Results are kept for each of `Ids`,
-since a document with an IDREF is valid only if it also has an ID.
+The DTD is rewritten as a context-free grammar whose rules have at most two symbols.
+Knuth's generalisation of Dijkstra's algorithm then finds the smallest content of each
+symbol. A second pass, down from the roots, finds the smallest document that has a place
+for it. An element that must contain itself, or that no root leads to, gets no result.
+
+There is one result for each `IdUse`, because a document with an IDREF is valid only if
+it also has an ID, and that may take more elements.
 """
 
 from __future__ import annotations
@@ -19,33 +21,49 @@ from typing import Generic, TypeAlias, TypeVar
 
 from ...dtd.schema import Declaration, Schema
 from ...runtime.grammar.content import Model, mixed
-from .fragments import MOST_ELEMENTS, NOTHING, Fragment, Given, Ids, ids_of, wrapped
+from .fragments import (
+    MAX_ELEMENTS,
+    NOTHING,
+    Fragment,
+    GivenAttributes,
+    IdUse,
+    id_use_of,
+    make_element,
+)
 
 _Symbol: TypeAlias = str | int
 """An element's name, or the number of a particle."""
 
 
 @dataclass(slots=True, eq=False, repr=False)
-class _Surroundings:
-    """A document with a hole, between `before` and `after` in `parent` if it has one."""
+class _Context:
+    """A document with a hole in it, as a linked list from the hole out to the root.
+
+    Each link either puts the siblings `before` and `after` around the hole, or an
+    element `parent`.
+    """
 
     size: int = 0
-    ids: Ids = Ids.NEITHER
-    outer: _Surroundings | None = None
+    ids: IdUse = IdUse.NEITHER
+    outer: _Context | None = None
     parent: str = ""
     before: Fragment = NOTHING
     after: Fragment = NOTHING
 
 
-T = TypeVar("T", Fragment, _Surroundings)
+T = TypeVar("T", Fragment, _Context)
 
 
-class _Smallest(Generic[T]):
-    """Settles the smallest offer for each symbol and standing, in order of size."""
+class _SmallestFirst(Generic[T]):
+    """The priority queue of Dijkstra's algorithm.
+
+    Iterating yields the smallest item for each symbol and `IdUse`, in order of size,
+    and adds it to `found`. More items may be offered meanwhile.
+    """
 
     def __init__(self) -> None:
         self.found: defaultdict[_Symbol, list[T]] = defaultdict(list)
-        self._best: dict[tuple[_Symbol, Ids], T] = {}
+        self._best: dict[tuple[_Symbol, IdUse], T] = {}
         self._heap: list[tuple[int, int, _Symbol, T]] = []
         self._order = count()
 
@@ -58,27 +76,29 @@ class _Smallest(Generic[T]):
     def __iter__(self) -> Iterator[tuple[_Symbol, T]]:
         while self._heap:
             _, _, symbol, item = heappop(self._heap)
-            # One that offers an ID can stand in for any that is no smaller.
-            useful = all(each.ids is not Ids.OFFERED for each in self.found[symbol])
+            # Once we have an item with an ID, no larger item can be of use.
+            useful = all(each.ids is not IdUse.HAS_ID for each in self.found[symbol])
             if useful and self._best[symbol, item.ids] is item:
                 self.found[symbol].append(item)
                 yield symbol, item
 
 
-class Instances:
-    """`standing` says how an element with some given attributes stands with IDs."""
+class SmallestInstances:
+    """The smallest instances of a DTD's elements. `id_use` gives an element's own `IdUse`."""
 
     def __init__(
         self,
         schema: Schema,
         roots: Collection[str],
-        standing: Callable[[Declaration, Given], Ids] = ids_of,
+        id_use: Callable[[Declaration, GivenAttributes], IdUse] = id_use_of,
     ) -> None:
-        self._elements = {n: _with_links_only(e) for n, e in schema.elements.items()}
+        self._elements = {
+            n: _with_ids_and_idrefs_only(e) for n, e in schema.elements.items()
+        }
         self._roots = roots
-        self._standing = standing
-        self._own = {name: standing(e, {}) for name, e in schema.elements.items()}
-        self.need_ids = Ids.NEEDED in self._own.values()
+        self._id_use = id_use
+        self._own_id_use = {name: id_use(e, {}) for name, e in schema.elements.items()}
+        self.any_needs_id = IdUse.NEEDS_ID in self._own_id_use.values()
         self._rules: dict[_Symbol, list[tuple[_Symbol, ...]]] = {}
         self._symbols: dict[Model, _Symbol] = {}
         self._contents = {
@@ -89,32 +109,36 @@ class Instances:
         """The smallest instances of an element, in order of size."""
         return self._inside[name]
 
-    def variants(self, name: str, given: Given, markup: str = "") -> list[Fragment]:
-        """Likewise, with these attributes, and `markup` ahead of the children."""
-        ids = self._standing(self._elements[name], given)
+    def with_attributes(
+        self, name: str, given: GivenAttributes, markup: str = ""
+    ) -> list[Fragment]:
+        """Like `of`, but with these attributes, and with `markup` before the children."""
+        ids = self._id_use(self._elements[name], given)
         contents = self._inside[self._contents[name]]
-        return [wrapped(name, ids, content, given, markup) for content in contents]
+        return [make_element(name, ids, content, given, markup) for content in contents]
 
-    def holding(self, name: str, content: Fragment) -> Fragment:
-        return wrapped(name, self._own[name], content)
+    def element_with(self, name: str, content: Fragment) -> Fragment:
+        return make_element(name, self._own_id_use[name], content)
 
     def document(self, name: str, candidates: Iterable[Fragment]) -> Fragment | None:
-        """The smallest document that has one of the candidates where a `name` may stand."""
+        """The smallest valid document that has one of the candidates in the place of a
+        `name`.
+        """
         fits = [
             (fragment, context)
             for fragment in candidates
-            for context in self._around[name]
-            if max(fragment.ids, context.ids) is not Ids.NEEDED
+            for context in self._contexts[name]
+            if max(fragment.ids, context.ids) is not IdUse.NEEDS_ID
         ]
         if not fits:
             return None
         fragment, context = min(fits, key=lambda fit: fit[0].size + fit[1].size)
-        if fragment.size + context.size > MOST_ELEMENTS:
+        if fragment.size + context.size > MAX_ELEMENTS:
             return Fragment(fragment.size + context.size)
         while context.outer is not None:
             fragment = context.before + fragment + context.after
             if context.parent:
-                fragment = self.holding(context.parent, fragment)
+                fragment = self.element_with(context.parent, fragment)
             context = context.outer
         return fragment
 
@@ -123,6 +147,7 @@ class Instances:
         return self.document(name, self.of(name)) is not None
 
     def _rule(self, *alternatives: tuple[_Symbol, ...]) -> int:
+        """Make a new symbol that stands for any one of these sequences of symbols."""
         self._rules[len(self._rules)] = [*alternatives]
         return len(self._rules) - 1
 
@@ -138,7 +163,7 @@ class Instances:
             return self._symbol(mixed(*self._elements))
         if model.occurs:
             once = self._symbol(model._replace(occurs=""))
-            # Twice is enough: once on the way to the hole, and once for an ID.
+            # Two repeats are enough: one can hold the element that we want, the other an ID.
             times = [0] * model.skippable + [1] + [2] * model.repeats
             return self._rule(*((once,) * n for n in times))
         parts = [self._symbol(part) for part in model.parts]
@@ -151,7 +176,8 @@ class Instances:
 
     @cached_property
     def _inside(self) -> defaultdict[_Symbol, list[Fragment]]:
-        smallest = _Smallest[Fragment]()
+        """The smallest fragments that each symbol can stand for."""
+        smallest = _SmallestFirst[Fragment]()
         uses = defaultdict(list)
         for head, alternatives in self._rules.items():
             for body in alternatives:
@@ -164,35 +190,40 @@ class Instances:
             owners[symbol].append(name)
         for symbol, fragment in smallest:
             for name in owners[symbol]:
-                smallest.offer(name, self.holding(name, fragment))
+                smallest.offer(name, self.element_with(name, fragment))
             for head, body, at in uses[symbol]:
                 for other in smallest.found[body[1 - at]] if body[1:] else [NOTHING]:
                     smallest.offer(head, other + fragment if at else fragment + other)
         return smallest.found
 
     @cached_property
-    def _around(self) -> defaultdict[_Symbol, list[_Surroundings]]:
-        smallest = _Smallest[_Surroundings]()
+    def _contexts(self) -> defaultdict[_Symbol, list[_Context]]:
+        """The smallest documents that have a place for each symbol."""
+        smallest = _SmallestFirst[_Context]()
         for root in self._roots:
-            smallest.offer(root, _Surroundings())
+            smallest.offer(root, _Context())
         for symbol, outer in smallest:
             if isinstance(symbol, str) and symbol in self._contents:
-                ids = max(outer.ids, self._own[symbol])
-                inner = _Surroundings(outer.size + 1, ids, outer, symbol)
+                ids = max(outer.ids, self._own_id_use[symbol])
+                inner = _Context(outer.size + 1, ids, outer, symbol)
                 smallest.offer(self._contents[symbol], inner)
             for body in self._rules.get(symbol, ()):
                 if len(body) == 1:
                     smallest.offer(body[0], outer)
                 elif body:
                     for fragment in self._inside[body[1]]:
-                        smallest.offer(body[0], _beside(outer, NOTHING, fragment))
+                        smallest.offer(
+                            body[0], _with_siblings(outer, NOTHING, fragment)
+                        )
                     for fragment in self._inside[body[0]]:
-                        smallest.offer(body[1], _beside(outer, fragment, NOTHING))
+                        smallest.offer(
+                            body[1], _with_siblings(outer, fragment, NOTHING)
+                        )
         return smallest.found
 
 
-def _with_links_only(element: Declaration) -> Declaration:
-    """No other attribute bears on where an element can stand, and there may be hundreds."""
+def _with_ids_and_idrefs_only(element: Declaration) -> Declaration:
+    """No other attribute affects where an element is valid, and there may be hundreds."""
     links = {
         name: a
         for name, a in element.attributes.items()
@@ -201,8 +232,8 @@ def _with_links_only(element: Declaration) -> Declaration:
     return replace(element, attributes=links)
 
 
-def _beside(outer: _Surroundings, before: Fragment, after: Fragment) -> _Surroundings:
+def _with_siblings(outer: _Context, before: Fragment, after: Fragment) -> _Context:
     if not (added := before.size + after.size):
         return outer
     ids = max(outer.ids, before.ids, after.ids)
-    return _Surroundings(outer.size + added, ids, outer, "", before, after)
+    return _Context(outer.size + added, ids, outer, "", before, after)

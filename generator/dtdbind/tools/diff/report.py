@@ -1,4 +1,4 @@
-"""A comparison as text, as Markdown and as data."""
+"""Formats the result of `diff` as text, as Markdown, or as data for JSON."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ _HEADLINES = {
     ("code", Severity.COMPATIBLE): "Code needs no change.",
     ("code", Severity.BREAKS): "Code may need changes.",
 }
-_MOST_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
+_MAX_MARKDOWN_CHARACTERS = (
+    60_000  # GitHub refuses a comment of more than 65,536 characters
+)
 
 
 class _Line(NamedTuple):
@@ -45,8 +47,8 @@ class _Line(NamedTuple):
         return f"{self.label}: {names}{self.effect.message}"
 
 
-class _AlikeChanges(NamedTuple):
-    """Changes that differ only in their subjects, as one parameter entity makes many."""
+class _ChangeGroup(NamedTuple):
+    """Changes that differ only in their subjects. One parameter entity can make hundreds."""
 
     title: str
     summary: str
@@ -58,39 +60,40 @@ def _label(subject: Subject) -> str:
     return _LABELS[subject.kind].format(subject.name)
 
 
-def _gist(effect: Effect) -> Effect:
+def _without_name_and_example(effect: Effect) -> Effect:
     return effect._replace(name=None, example=None)
 
 
 def _lines(effects: Iterable[Effect]) -> Iterator[_Line]:
+    """Merge the effects that differ only in their Python name and example."""
     alike: defaultdict[Effect, list[Effect]] = defaultdict(list)
     for effect in effects:
-        alike[_gist(effect)].append(effect)
-    for gist, found in alike.items():
+        alike[_without_name_and_example(effect)].append(effect)
+    for common, found in alike.items():
         examples = [effect.example for effect in found if effect.example]
         shortest = min(examples, key=len, default=None)
         names = [effect.name for effect in found if effect.name]
-        yield _Line(gist._replace(example=shortest), names)
+        yield _Line(common._replace(example=shortest), names)
 
 
 def effect_lines(effects: Iterable[Effect]) -> list[str]:
-    """Like effects as one line, the breaking ones first."""
+    """The effects as lines of text, with similar ones merged and the breaking ones first."""
     ranked = sorted(effects, key=lambda e: e.verdict is Severity.COMPATIBLE)
     return [_printable(str(line)) for line in _lines(ranked)]
 
 
-def _entries(comparison: Comparison) -> Iterator[_AlikeChanges]:
+def _change_groups(comparison: Comparison) -> Iterator[_ChangeGroup]:
     alike: defaultdict[object, list[Change]] = defaultdict(list)
     for change in comparison.changes:
-        gists = frozenset(map(_gist, change.effects))
-        alike[change.subject._replace(name=""), change.summary, gists].append(change)
+        effects = frozenset(map(_without_name_and_example, change.effects))
+        alike[change.subject._replace(name=""), change.summary, effects].append(change)
     for changes in alike.values():
         first = changes[0]
         lines = [*_lines(effect for change in changes for effect in change.effects)]
         title = listed([_label(change.subject) for change in changes])
         if first.subject.attribute:
             title = f"attribute {first.subject.attribute} of {title}"
-        yield _AlikeChanges(title, first.summary, first.breaking, lines)
+        yield _ChangeGroup(title, first.summary, first.breaking, lines)
 
 
 def _headline(comparison: Comparison) -> str:
@@ -108,7 +111,7 @@ def _headline(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     lines = []
-    for entry in _entries(comparison):
+    for entry in _change_groups(comparison):
         lines.append(f"{entry.title}: {entry.summary}")
         for line in entry.lines:
             lines.append(f"  {line}")
@@ -119,7 +122,7 @@ def as_text(comparison: Comparison) -> str:
 
 
 def _printable(line: str) -> str:
-    """An entity's text may hold anything, such as a control character or a line end."""
+    """Escape control characters and line ends, which an entity's text may hold."""
     if line.isprintable():
         return line
     return "".join(c if c.isprintable() else f"&#{ord(c)};" for c in line)
@@ -127,10 +130,10 @@ def _printable(line: str) -> str:
 
 def as_markdown(comparison: Comparison) -> str:
     blocks = [f"**{_headline(comparison)}**"]
-    entries, size, heading = [*_entries(comparison)], 0, None
+    entries, size, heading = [*_change_groups(comparison)], 0, None
     for at, entry in enumerate(entries):
         block = _markdown_item(entry)
-        if (size := size + len(block) + 2) > _MOST_MARKDOWN:
+        if (size := size + len(block) + 2) > _MAX_MARKDOWN_CHARACTERS:
             left = len(entries) - at
             blocks.append(f"And {left:,} more, which `dtdbind diff` lists in full.")
             break
@@ -141,7 +144,7 @@ def as_markdown(comparison: Comparison) -> str:
     return "\n\n".join(blocks)
 
 
-def _markdown_item(entry: _AlikeChanges) -> str:
+def _markdown_item(entry: _ChangeGroup) -> str:
     lines = [
         f"- {markdown.code(entry.title)}: {markdown.code(_printable(entry.summary))}"
     ]

@@ -1,4 +1,4 @@
-"""Saying in one line what changed in a DTD."""
+"""Sums up each change to a declaration in one line, such as `(a | b) -> (a | b | c)`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _LONGEST = 70
 
 
 class Declarations:
-    """One side's declarations, by subject."""
+    """Looks up the declarations of one DTD by their `Subject`."""
 
     def __init__(self, binding: BindingPlan) -> None:
         self._schema, self._roots = binding.schema, binding.roots
@@ -23,7 +23,7 @@ class Declarations:
         return declarations(self._schema)
 
     def text(self, subject: Subject) -> str | None:
-        """The subject in DTD syntax, less what the subject itself says; None if it is absent."""
+        """The subject's declaration, without its keyword and name. None if it has none."""
         schema, (kind, name, attribute) = self._schema, subject
         if kind == "roots":
             return listed(self.members(subject))
@@ -43,7 +43,7 @@ class Declarations:
         return found and found.declaration().removeprefix(f"{attribute} ")
 
     def members(self, subject: Subject) -> Collection[str]:
-        """The names that a declaration lists, which sum up one too long to show."""
+        """The names that a declaration lists. They sum up one that is too long to show."""
         schema, (kind, name, attribute) = self._schema, subject
         if kind == "roots":
             return [f"<{root}>" for root in self._roots]
@@ -57,7 +57,7 @@ class Declarations:
         return lists[0] if kind == "parameter-entity" and lists else ()
 
 
-def described(
+def describe_change(
     subject: Subject, effects: list[Effect], old: Declarations, new: Declarations
 ) -> Change:
     before, after = old.text(subject), new.text(subject)

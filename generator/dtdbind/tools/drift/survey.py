@@ -14,7 +14,7 @@ from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events, relay
 from ...workers.parallel import Progress, Workers, silent
-from ..validate import problem_of, rulebook
+from ..validate import load_dtd, problem_of
 from .entities import UNDECLARED_ENTITY, replacement
 from .evidence import Survey, Topic
 from .observer import Observer
@@ -72,7 +72,7 @@ class _Surveyor:
     includes: Path | None
 
     def prepare(self) -> Grammar:
-        return rulebook(self.dtd, self.extension, self.catalog).grammar
+        return load_dtd(self.dtd, self.extension, self.catalog).grammar
 
     def __call__(self, path: Path) -> Survey | Skipped:
         grammar = self.prepare()

@@ -1,4 +1,4 @@
-"""The documents of the old DTD, as evidence of what the new one breaks."""
+"""The two DTDs that are compared, and example documents that tell them apart."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from ...runtime.check.validator import validate
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events
 from .changes import Effect, Severity, on_documents
-from .examples import written
-from .fragments import MOST_ELEMENTS, Fragment, Given
-from .instances import Instances
+from .example_text import example_text
+from .fragments import MAX_ELEMENTS, Fragment, GivenAttributes
+from .instances import SmallestInstances
 
 UNUSED = on_documents(
     Severity.COMPATIBLE,
@@ -22,62 +22,70 @@ UNUSED = on_documents(
 )
 STILL_VALID = on_documents(Severity.COMPATIBLE, "old documents stay valid")
 
-# An example takes time for each attribute that its elements declare. This many, over
-# all examples, is several times what comparing DocBook with JATS takes.
-_MOST_ATTRIBUTES = 1_000_000
+# Writing an example takes time for each attribute that its elements declare. No more are
+# written after this many, which is several times what comparing DocBook with JATS needs.
+_ATTRIBUTE_BUDGET = 1_000_000
 
 
-class Evidence:
-    """Both DTDs as written, without their settings."""
+class DtdPair:
+    """The old and the new DTD as they are written. Settings play no part here."""
 
     def __init__(self, old: BindingPlan, new: BindingPlan) -> None:
         self.old, self.new = old.schema, new.schema
         self.old_roots, self.new_roots = old.roots, new.roots
-        self._allowance = _MOST_ATTRIBUTES
+        self._attribute_budget = _ATTRIBUTE_BUDGET
         self.old_grammar, self.new_grammar = _grammar(old), _grammar(new)
 
     @cached_property
-    def old_instances(self) -> Instances:
-        return Instances(self.old, self.old_roots)
+    def old_instances(self) -> SmallestInstances:
+        return SmallestInstances(self.old, self.old_roots)
 
     @cached_property
-    def new_instances(self) -> Instances:
-        return Instances(self.new, self.new_roots)
+    def new_instances(self) -> SmallestInstances:
+        return SmallestInstances(self.new, self.new_roots)
 
-    def document(self, name: str, given: Given, markup: str = "") -> Fragment | None:
-        """The smallest old document in which a `name` has these attributes and markup."""
+    def document(
+        self, name: str, given: GivenAttributes, markup: str = ""
+    ) -> Fragment | None:
+        """The smallest valid old document whose element `name` has these attributes and
+        markup.
+        """
         instances = self.old_instances
-        return instances.document(name, instances.variants(name, given, markup))
+        return instances.document(name, instances.with_attributes(name, given, markup))
 
     def example(
         self,
         document: Fragment | None,
         *,
-        referrers: Mapping[str, str] | None = None,
+        idrefs_to_set: Mapping[str, str] | None = None,
         subset: str = "",
         entities: Mapping[str, str] | None = None,
     ) -> str | None:
-        """The document's text, once the validator has found it valid under the old DTD.
+        """The document as text. None if it is too large, or not valid under the old DTD
+        after all.
 
-        `entities` are the old ones that it uses.
+        `entities` are the old DTD's entities that it uses. For the rest, see
+        `example_text`.
         """
-        if document is None or document.size > MOST_ELEMENTS:
+        if document is None or document.size > MAX_ELEMENTS:
             return None
         declared = (self.old.elements[name].attributes for name in document.names())
-        self._allowance -= sum(map(len, declared))
-        if self._allowance < 0:
+        self._attribute_budget -= sum(map(len, declared))
+        if self._attribute_budget < 0:
             return None
-        text = written(document, self.old, referrers or {}, subset)
-        # A parser takes time for each entity, and a DTD may have thousands.
+        text = example_text(document, self.old, idrefs_to_set or {}, subset)
+        # Declare only the entities in use: a DTD may have thousands, which slow the parser.
         self.old_grammar.entities = entities or {}
         return text if _is_valid(text, self.old_grammar) else None
 
     def breaks(self, message: str, document: Fragment) -> Effect:
-        """The effect of a change that certainly invalidates this document."""
+        """The effect of a change that is certain to make this document invalid."""
         return on_documents(Severity.BREAKS, message, self.example(document))
 
-    def suspected(self, message: str, *examples: str | None) -> Effect:
-        """The effect of a change that is known to break only if one of these proves it."""
+    def may_break(self, message: str, *examples: str | None) -> Effect:
+        """The effect of a doubtful change: it breaks if the new DTD refuses one of the
+        examples.
+        """
         for example in examples:
             if example and not _is_valid(example, self.new_grammar):
                 return on_documents(Severity.BREAKS, message, example)

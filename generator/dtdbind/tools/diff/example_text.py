@@ -1,4 +1,4 @@
-"""Writing out a document, with the attributes that it needs to be valid."""
+"""Writes an example document as XML, with the attributes that it needs to be valid."""
 
 from __future__ import annotations
 
@@ -15,13 +15,17 @@ ENTITY_TYPES = ("ENTITY", "ENTITIES")
 
 
 @dataclass
-class _Tag:
+class _Element:
+    """An element of the example. Unlike a `Fragment`, which is shared, it has its own
+    values.
+    """
+
     fragment: Fragment
     element: Declaration
     values: dict[str, str]
-    children: list[_Tag]
+    children: list[_Element]
 
-    def walk(self) -> Iterator[_Tag]:
+    def walk(self) -> Iterator[_Element]:
         yield self
         for child in self.children:
             yield from child.walk()
@@ -34,21 +38,25 @@ def unparsed_entity(name: str, notation: str) -> str:
     return f'<!ENTITY {name} SYSTEM "{name}" NDATA {notation}>'
 
 
-def written(
-    document: Fragment, schema: Schema, referrers: Mapping[str, str], subset: str = ""
+def example_text(
+    document: Fragment,
+    schema: Schema,
+    idrefs_to_set: Mapping[str, str],
+    subset: str = "",
 ) -> str:
-    """The document on one line. It has a DOCTYPE only if it declares something itself.
+    """The document on one line. It has a DOCTYPE only if it must declare something itself.
 
-    `referrers` gives an optional IDREF to fill in, by element. `subset` goes in the DOCTYPE.
+    `idrefs_to_set` names, by element, an optional IDREF attribute that should get a
+    value. `subset` is added to the internal subset.
     """
-    root = _tag(document, schema)
+    root = _element_of(document, schema)
     slots = [(t, a) for t in root.walk() for a in t.element.attributes.values()]
-    _link(slots, referrers)
+    _fill_ids(slots, idrefs_to_set)
     undeclared = {
         name: None
-        for tag, attribute in slots
+        for node, attribute in slots
         if attribute.type in ENTITY_TYPES
-        for name in tokens(tag.value(attribute) or "")
+        for name in tokens(node.value(attribute) or "")
         if name not in schema.unparsed_entities
     }
     if undeclared:
@@ -59,62 +67,67 @@ def written(
     return doctype + _text(root)
 
 
-def _tag(fragment: Fragment, schema: Schema) -> _Tag:
+def _element_of(fragment: Fragment, schema: Schema) -> _Element:
+    """Expand a fragment, and fill in required attributes other than IDs and IDREFs."""
     element = schema.elements[fragment.name]
     values = {name: text for name, text in fragment.given.items() if text is not None}
     for name, attribute in element.attributes.items():
         if attribute.required and attribute.type != "ID" and not attribute.is_reference:
             known = schema.unparsed_entities if attribute.type in ENTITY_TYPES else ()
             values.setdefault(name, next(iter(attribute.values or known), "x"))
-    children = [_tag(child, schema) for child in fragment.parts[0].elements()]
-    return _Tag(fragment, element, values, children)
+    children = [_element_of(child, schema) for child in fragment.parts[0].elements()]
+    return _Element(fragment, element, values, children)
 
 
-def _link(slots: list[tuple[_Tag, Attribute]], referrers: Mapping[str, str]) -> None:
+def _fill_ids(
+    slots: list[tuple[_Element, Attribute]], idrefs_to_set: Mapping[str, str]
+) -> None:
     """Give each ID that is required or referred to a value, and each IDREF a target."""
-    holders = [(tag, a) for tag, a in slots if a.type == "ID"]
-    ids = [tag.values[a.name].strip() for tag, a in holders if a.name in tag.values]
+    holders = [(node, a) for node, a in slots if a.type == "ID"]
+    ids = [node.values[a.name].strip() for node, a in holders if a.name in node.values]
     wanted, unset = [], []
-    for tag, attribute in slots:
+    for node, attribute in slots:
         if not attribute.is_reference:
             continue
-        if attribute.fixed or attribute.name in tag.fragment.given:
-            wanted += tokens(tag.value(attribute) or "")
+        if attribute.fixed or attribute.name in node.fragment.given:
+            wanted += tokens(node.value(attribute) or "")
         elif (
             attribute.required
             or attribute.default
-            or referrers.get(tag.element.name) == attribute.name
+            or idrefs_to_set.get(node.element.name) == attribute.name
         ):
-            unset.append((tag, attribute))
+            unset.append((node, attribute))
     missing = [name for name in dict.fromkeys(wanted) if name not in ids]
     fresh = (f"id{n}" for n in count(1) if f"id{n}" not in (*ids, *wanted))
-    for tag, attribute in sorted(holders, key=lambda slot: not slot[1].required):
-        if attribute.name not in tag.fragment.given and (
+    for node, attribute in sorted(holders, key=lambda slot: not slot[1].required):
+        if attribute.name not in node.fragment.given and (
             attribute.required or missing or (unset and not ids)
         ):
             ids.append(missing.pop() if missing else next(fresh))
-            tag.values[attribute.name] = ids[-1]
-    for tag, attribute in unset:
-        tag.values[attribute.name] = next(iter(ids), "x")
+            node.values[attribute.name] = ids[-1]
+    for node, attribute in unset:
+        node.values[attribute.name] = next(iter(ids), "x")
 
 
-def _text(tag: _Tag, bound: frozenset[str] = frozenset()) -> str:
-    """`bound` has the namespace declarations that are in force."""
-    # Spelt out, so that a parser which does not read the DTD knows the prefixes too.
+def _text(node: _Element, bound: frozenset[str] = frozenset()) -> str:
+    """Serialise an element. `bound` names the xmlns attributes that its ancestors have."""
+    # Write xmlns defaults out, so that a parser that does not read the DTD knows them too.
     used = {
         f"xmlns:{name.partition(':')[0]}"
-        for inner in tag.walk()
+        for inner in node.walk()
         for name in (inner.element.name, *inner.values)
         if ":" in name
     }
     values = {
         name: attribute.default
-        for name, attribute in tag.element.attributes.items()
-        if name in used - bound and attribute.default and name not in tag.fragment.given
-    } | tag.values
-    start = tag.element.name + "".join(
+        for name, attribute in node.element.attributes.items()
+        if name in used - bound
+        and attribute.default
+        and name not in node.fragment.given
+    } | node.values
+    start = node.element.name + "".join(
         f' {name}="{escape_attribute(text)}"' for name, text in values.items()
     )
-    inner = "".join(_text(child, bound.union(values)) for child in tag.children)
-    content = tag.fragment.markup + inner
-    return f"<{start}>{content}</{tag.element.name}>" if content else f"<{start}/>"
+    inner = "".join(_text(child, bound.union(values)) for child in node.children)
+    content = node.fragment.markup + inner
+    return f"<{start}>{content}</{node.element.name}>" if content else f"<{start}/>"
