@@ -132,9 +132,10 @@ _DEFERRED = (
 
 def _as_dataclass(cls: type[Element]) -> type:
     """A plain dataclass with the same fields."""
-    # Without this argument, `dataclasses.replace` would drop undeclared content.
+    # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
     fields = vars(cls)["_declared"] | {
-        "extra": (dataclasses.InitVar[Extra | None], None)
+        "extra": (dataclasses.InitVar[Extra | None], None),
+        "_replaces": (dataclasses.InitVar[Element | None], None),
     }
     members = {name: default for name, (_, default) in fields.items()} | {
         "__annotations__": {name: kind for name, (kind, _) in fields.items()},

@@ -79,9 +79,19 @@ class Element(BaseElement, Searchable):
 
     __slots__ = ()
 
-    def __post_init__(self, extra: Extra | None = None) -> None:
-        self._origin, self._at = MADE, 0
+    def __post_init__(
+        self, extra: Extra | None = None, old: Element | None = None
+    ) -> None:
+        """`dataclasses.replace` passes the `old` element, so that its source text is kept."""
+        self._origin, self._at = (MADE, 0) if old is None else (old._origin, old._at)
         self._extra = None if extra is None else copy(extra)
+        if old is not None and old._extra is not None and old._extra._markup:
+            self.extra._markup = old._extra._markup.copy()
+
+    @property
+    def _replaces(self) -> Self:
+        """What `dataclasses.replace` reads, and passes to the constructor as `old`."""
+        return self
 
     def _top(self) -> Element:
         return self

@@ -23,6 +23,7 @@ class Record(NamedTuple):
     values: dict[str, Any]
     content: dict[str, Any]
     extra: tuple[dict[str, str], list[Any], list[tuple[str, Any]]] | None
+    markup: Any = None
 
 
 Convert: TypeAlias = Callable[[Any], Any]
@@ -36,7 +37,9 @@ def _each(value: Any, convert: Convert) -> Any:
     )
 
 
-def _record(element: BaseElement, convert: Convert, origin: Origin) -> Record:
+def _record(
+    element: BaseElement, convert: Convert, origin: Origin, keeps_text: bool = True
+) -> Record:
     kind = element._info
     values = {field: held(element, field) for field in kind.fields}
     nested = [child.field for child in kind.children] if kind.branches else []
@@ -44,14 +47,17 @@ def _record(element: BaseElement, convert: Convert, origin: Origin) -> Record:
     if not kind.name:
         values["xml_name"] = element.xml_name
     values |= getattr(element, "__dict__", {})  # a user's subclass may have one
-    kept = None
+    kept = markup = None
     if (extra := element._extra) is not None:
         order = [
             (field, convert(node))
             for field, node in (extra._order and in_order(element)) or ()
         ]
         kept = (dict(extra.attributes), _each(extra._children or [], convert), order)
-    return Record(declared_class(element), origin, element._at, values, content, kept)
+        if extra._markup is not None and keeps_text:
+            markup = extra._markup.updated(element).copy(convert)
+    cls = declared_class(element)
+    return Record(cls, origin, element._at, values, content, kept, markup)
 
 
 def _fill(element: BaseElement, record: Record, convert: Convert) -> None:
@@ -66,6 +72,7 @@ def _fill(element: BaseElement, record: Record, convert: Convert) -> None:
         attributes, children, order = record.extra
         element.extra.attributes = attributes
         element.extra.children = _each(children, convert)
+        element.extra._markup = record.markup and record.markup.copy(convert)
         if order:
             remember(element, [(field, convert(node)) for field, node in order])
 
@@ -80,7 +87,12 @@ def _flatten(members: list[BaseElement], keeps_text: bool) -> list[Record]:
         return indexes[id(node)] if isinstance(node, BaseElement) else node
 
     return [
-        _record(each, convert, each._origin if keeps_text else bare[each._origin])
+        _record(
+            each,
+            convert,
+            each._origin if keeps_text else bare[each._origin],
+            keeps_text,
+        )
         for each in members
     ]
 

@@ -34,7 +34,7 @@ class InvalidValue(NamedTuple):
 class ExtraBase(Generic[N]):
     """Undeclared attributes, and the children and text that have no field."""
 
-    __slots__ = ("attributes", "_children", "_order", "_invalid")
+    __slots__ = ("attributes", "_children", "_order", "_invalid", "_markup")
 
     def __init__(
         self, attributes: dict[str, str] | None = None, children: list[N] | None = None
@@ -43,6 +43,8 @@ class ExtraBase(Generic[N]):
         self._children = children
         self._order: Order | None = None  # where it is not that of the fields
         self._invalid: dict[str, InvalidValue] | None = None
+        # A `save.content.ContentMarkup`, once a `Document` has edited the content.
+        self._markup: Any = None
 
     @property
     def children(self) -> list[N]:

@@ -113,7 +113,7 @@ def remember(element: BaseElement, order: Order) -> None:
     for field, ranks, room in _seats(element._info, order):
         nodes = fields.get(field, ())
         if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
-            group = ChildList(nodes)
+            group = nodes if isinstance(nodes, ChildList) else ChildList(nodes)
             group.order, group.ranks, group.room = order, ranks, room
             if field == EXTRA:
                 extra._children = group

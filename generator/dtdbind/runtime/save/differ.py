@@ -69,12 +69,13 @@ def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
 
 def has_same_tag(live: Any, old: Any) -> bool:
     """True only if nothing about the start tag has changed. False means: look closer."""
-    if live._origin.forced:
+    if live._origin.forced or live._shape is not old._shape:
         return False
     ours, theirs = live._extra, old._extra
     if (ours is not None or theirs is not None) and (
         ours is None
         or theirs is None
+        or ours._markup is not None  # its comments or spelling may have been edited
         or ours._invalid
         or theirs._invalid
         or ours.attributes != theirs.attributes

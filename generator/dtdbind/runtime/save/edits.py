@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import respelt
-from ..xml.expanded_source import MARK, Span
+from ..xml.expanded_source import Span
+from .patterns import MARK
 
 SEAM = b"\0"
 """Stands where something has gone, until `closed_up`. XML cannot hold it."""
 
-_MARK = re.compile(MARK)
 _WOULD_END_A_SECTION = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
 _WOULD_FUSE = re.compile(rb"\r\0+(?=\n)")
 
@@ -63,7 +63,7 @@ def closed_up(text: bytes) -> bytes:
 
 def unmarked(text: bytes) -> bytes:
     """With every part written out."""
-    return closed_up(_MARK.sub(SEAM, text))
+    return closed_up(MARK.sub(SEAM, text))
 
 
 def localised(

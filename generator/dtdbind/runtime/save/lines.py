@@ -1,80 +1,123 @@
-"""Adding and removing elements in indented text, a line at a time."""
+"""Adding and removing children in indented content, a line at a time.
+
+A *lead* is the line break and indentation before a tag. In a list of pieces, Text
+alternates with the children, so the lead of `pieces[at]` ends `pieces[at - 1]`.
+"""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from ..base.syntax import CDATA, COMMENT, TAG
-from ..xml.expanded_source import Span
-from .edits import Edit
+from .nodes import XmlComment
+from .text import Piece, Text, alternating
 
-_BLANKS = re.compile(rb"[ \t]*")
-_REMARKS = re.compile(rb"(?:[ \t]*<!--(?:(?!-->)[^\r\n])*-->)*(?=[ \t]*[\r\n])")
-_LINE_REST = re.compile(rb"(?:[ \t]*(?><!--.*?-->))*[ \t]*(?=[\r\n])", re.DOTALL)
+CHILD_LEAD, END_TAG_LEAD = b"\x01", b"\x02"
+"""These stand for leads that only a save can choose: a child's usual one, and the end tag's."""
+
+_BLANKS = b" \t"
+_SPACE = b" \t\r\n" + CHILD_LEAD + END_TAG_LEAD
+_BREAKS = (b"\r\n", b"\n", b"\r", CHILD_LEAD, END_TAG_LEAD)
 _MARKUP_OR_LEAD = re.compile(
-    rb"%b|%b|%b|([\r\n][ \t]*+(?=<))" % (COMMENT, CDATA, TAG), re.DOTALL
+    rb"%b|%b|%b|([\r\n][ \t]*+(?=<|\Z))" % (COMMENT, CDATA, TAG), re.DOTALL
 )
 
 
-def _blanks_before(text: bytes, at: int) -> int:
-    while at and text[at - 1] in b" \t":
-        at -= 1
-    return at
-
-
-def _blanks_after(text: bytes, at: int) -> int:
-    return _end_of(_BLANKS, text, at)
-
-
-def _end_of(pattern: re.Pattern[bytes], text: bytes, at: int) -> int:
-    match = pattern.match(text, at)
-    return match.end() if match else at
-
-
-def lead(text: bytes, at: int) -> bytes:
-    """The line end and indentation before a place; empty unless it begins a line."""
-    start = _blanks_before(text, at)
-    for newline in (b"\r\n", b"\n", b"\r"):
+def lead(text: bytes, at: int | None = None) -> bytes:
+    """The lead before an offset, or at the end of a text. Empty if no line begins there."""
+    start = at = len(text) if at is None else at
+    while start and text[start - 1] in _BLANKS:
+        start -= 1
+    for newline in _BREAKS:
         if text.endswith(newline, 0, start):
             return text[start - len(newline) : at]
     return b""
 
 
+def _space(piece: Piece) -> bytes:
+    assert isinstance(piece, Text)
+    return piece.markup
+
+
+def end_of_line(pieces: Sequence[Piece], at: int) -> int:
+    """The index of the Text after a child, or after the comments that end the child's line."""
+    end = at + 1
+    while not (rest := _space(pieces[end]).lstrip(_BLANKS)):
+        if end + 1 == len(pieces) or not isinstance(pieces[end + 1], XmlComment):
+            break
+        end += 2
+    return end if rest.startswith(_BREAKS) else at + 1
+
+
+def _on_lines(groups: Sequence[Sequence[Piece]], line_lead: bytes) -> list[Piece]:
+    return [piece for group in groups for piece in (Text("", line_lead), *group)]
+
+
+def insert_below(
+    pieces: list[Piece], at: int, end: int, groups: Sequence[Sequence[Piece]]
+) -> None:
+    """Give each group a line like that of the child `at`, starting in the Text at `end`."""
+    space = _space(pieces[end])
+    rest = space.lstrip(_BLANKS)
+    rest = rest if rest.startswith(_BREAKS) else space
+    added = _on_lines(groups, lead(_space(pieces[at - 1])) or CHILD_LEAD)
+    pieces[end : end + 1] = alternating(
+        [Text("", space.removesuffix(rest)), *added, Text("", rest)]
+    )
+
+
+def insert_above(
+    pieces: list[Piece], at: int, groups: Sequence[Sequence[Piece]], newline: bytes
+) -> None:
+    """Give each group a line before the child `at`, which may be just past the end."""
+    space = _space(pieces[at - 1])
+    # The first child of an included file follows a mark, and so has no lead of its own.
+    opens_a_file = space.endswith(b"?>") and space.startswith(_BREAKS)
+    line_lead = Text("", lead(space) or newline * opens_a_file)
+    pieces[at:at] = [piece for group in groups for piece in (*group, line_lead)]
+
+
+def append(pieces: list[Piece], groups: Sequence[Sequence[Piece]]) -> None:
+    """Give each group a line above the end tag of an element that has no children yet."""
+    space = _space(pieces[-1])
+    before, closing = space.removesuffix(lead(space)), lead(space) or END_TAG_LEAD
+    pieces[-1:] = alternating(
+        [Text("", before), *_on_lines(groups, CHILD_LEAD), Text("", closing)]
+    )
+
+
+def without_child(before: Piece, after: Piece) -> Text:
+    """The space that is left when a child goes, and its line if nothing else is on that."""
+    head, tail = _space(before), _space(after).lstrip(_BLANKS)
+    if not lead(head):
+        return Text("", head.rstrip(_BLANKS) + _space(after))
+    return Text(
+        "", (head.removesuffix(lead(head)) if tail.startswith(_BREAKS) else head) + tail
+    )
+
+
+def outdented(content: list[Piece], before: Piece) -> list[Piece]:
+    """An element's content, laid out to stand in place of the element, which follows `before`."""
+    pieces = list(content)
+    old, new = next(filter(None, map(lead, map(_space, pieces[:-1:2]))), b""), lead(
+        _space(before)
+    )
+    pieces[0] = Text("", _space(pieces[0]).lstrip(_SPACE))
+    pieces[-1] = Text("", _space(pieces[-1]).rstrip(_SPACE))
+    pieces[::2] = [
+        Text("", reindented(_space(space), old, new)) for space in pieces[::2]
+    ]
+    return pieces
+
+
 def indentation(line_lead: bytes) -> bytes:
-    return line_lead.lstrip(b"\r\n")
+    return line_lead.lstrip(b"\r\n" + CHILD_LEAD + END_TAG_LEAD)
 
 
-def after_remarks(text: bytes, at: int) -> int:
-    """The end of any comments that close the line, and so belong to the element before them."""
-    return _end_of(_REMARKS, text, at)
-
-
-def after_line(text: bytes, at: int) -> int:
-    """The end of the line, if only comments stand before it."""
-    return _end_of(_LINE_REST, text, at)
-
-
-def removals(text: bytes, spans: list[Span]) -> list[Edit]:
-    """Edits that take out these spans, and their lines where nothing else is on them."""
-    merged: list[Span] = []
-    for start, end in spans:
-        if merged and _blanks_after(text, merged[-1][1]) == start:
-            start = merged.pop()[0]
-        merged.append((start, end))
-    edits = []
-    for start, end in merged:
-        before, after = lead(text, start), _blanks_after(text, end)
-        if not before:
-            edits.append(Edit(_blanks_before(text, start), end))
-        else:
-            edits.append(
-                Edit(start - len(before) if text[after] in b"\r\n" else start, after)
-            )
-    return edits
-
-
-def reindented(markup: bytes, old: bytes, new: bytes) -> bytes:
-    """An element's markup, its inner lines shifted from one indentation to another."""
+def reindented(markup: bytes, old_lead: bytes, new_lead: bytes) -> bytes:
+    """Markup whose inner lines are shifted as its first was, from one lead to another."""
+    old, new = indentation(old_lead), indentation(new_lead)
 
     def shift(match: re.Match[bytes]) -> bytes:
         found = match[1]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from ..base.syntax import TAG, attribute_markup
+from ..base.syntax import attribute_markup
 from ..model.element_info import BaseElement
 from ..write.tags import is_left_to_the_dtd, namespace_of
 from ..xml.namespaces import Scope, declaration_of
 from .original import Original
+from .patterns import TAG
 
-_TAG = re.compile(TAG)
 _VALUE = re.compile(rb""""[^"]*"|'[^']*'""")
 _UNPREFIXED = re.compile(rb"<[^\s:/!?>]++[\s/>]")
 
@@ -39,7 +39,7 @@ def declarations_for(
             )
             if (home := namespace_of(kind, (), "", scope, True)) is not None:
                 needed[""] = home
-    tag = _VALUE.sub(b"", next(_TAG.finditer(markup))[0])
+    tag = _VALUE.sub(b"", next(TAG.finditer(markup))[0])
     return "".join(
         attribute_markup(declaration_of(prefix), uri)
         for prefix, uri in needed.items()

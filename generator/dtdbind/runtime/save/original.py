@@ -10,29 +10,27 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
-from ..base.syntax import CDATA, COMMENT, TAG
+from ..base.syntax import CDATA, COMMENT
 from ..model.element_info import BaseElement, Binding
 from ..model.tree import content, elements
 from ..read.reading import read
 from ..xml.events import Events
-from ..xml.expanded_source import MARK, MARK_TARGET, ExpandedSource, Span
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
 from ..xml.listener import Listener
 from ..xml.namespaces import Scope, declarations_in, has_own_prefixes, outermost
+from ..xml.source import Source
+from . import lines, patterns
 from .edits import Edit, applied
 
-_TAG = re.compile(TAG)
-_NAME = re.compile(rb"<([^\s/>]+)")
-_ATTRIBUTE = re.compile(rb"""(\s+)([^\s=/>]+)\s*=\s*(["'])(.*?)\3""", re.DOTALL)
 _UP_TO_END_TAG = re.compile(
     rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, CDATA), re.DOTALL
 )
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
 )
-_MARK = re.compile(MARK)
 
 
 class WrittenAttribute(NamedTuple):
@@ -77,11 +75,13 @@ class Original:
         self.root, _ = read(binding, expanded)
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
+        self.reworded: Mapping[Span, bytes] = {}
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
 
     def reword(self, comments: Mapping[Span, bytes]) -> None:
         """Have had these comments all along, so that they move and go with their elements."""
+        self.reworded = comments
         self.text = applied(
             self.text, [Edit(*span, new) for span, new in comments.items()]
         )
@@ -90,11 +90,16 @@ class Original:
         }
         self.whole = self.whole.grown(self.text, growth)
 
-    def holds(self, element: object) -> bool:
+    def holds(self, element: object) -> TypeGuard[BaseElement]:
+        """Whether this is an element that was read from this source, or a copy of one."""
         return (
             isinstance(element, BaseElement)
             and element._origin.expanded is self.expanded
         )
+
+    def old_self(self, element: BaseElement) -> BaseElement:
+        """An element that was read from this source, as it was then."""
+        return self.members[element._at - 1]
 
     def start(self, element: BaseElement) -> int:
         return self.whole.start_of(element._at)
@@ -108,19 +113,22 @@ class Original:
         return list(elements(self.root))
 
     def name(self, element: BaseElement) -> bytes:
-        return _matched(_NAME, self.text, self.start(element))[1]
+        return _matched(patterns.TAG_NAME, self.text, self.start(element))[1]
 
     def attributes(self, element: BaseElement) -> list[WrittenAttribute]:
         found = []
         at = self.start(element) + 1 + len(self.name(element))
-        while match := _ATTRIBUTE.match(self.text, at):
-            name, quote = match[2].decode(), match[3].decode()
-            found.append(WrittenAttribute(name, match.span(), match.span(4), quote))
+        while match := patterns.ATTRIBUTE.match(self.text, at):
+            name, quote = match[1].decode(), match[2].decode()
+            found.append(WrittenAttribute(name, match.span(), match.span(3), quote))
             at = match.end()
         return found
 
     def tag_end(self, element: BaseElement) -> int:
-        return _matched(_TAG, self.text, self.start(element)).end()
+        return _matched(patterns.TAG, self.text, self.start(element)).end()
+
+    def is_empty_tag(self, element: BaseElement) -> bool:
+        return self.text[self.tag_end(element) - 2] == ord("/")
 
     def end_tag(self, element: BaseElement) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
@@ -141,27 +149,32 @@ class Original:
     @cached_property
     def _openings(self) -> dict[int, re.Match[bytes]]:
         """The mark that opens each part, by where the first thing in the part is."""
-        marks = _MARK.finditer(self.text) if self.whole.parts else ()
+        marks = patterns.MARK.finditer(self.text) if self.whole.parts else ()
         return {
             _matched(_PADDING, self.text, m.end()).end(): m for m in marks if not m[1]
         }
 
-    def span(self, element: BaseElement, in_prose: bool = False) -> Span:
+    def span(self, element: BaseElement, in_text: bool = False) -> Span:
         """Where an element stands. One that is all of a part stands for the part's reference."""
         start, end = self.start(element), self.end_tag(element)[1]
         while opening := self._openings.get(start):
-            closing = _MARK.match(self.text, _matched(_PADDING, self.text, end).end())
+            closing = patterns.MARK.match(
+                self.text, _matched(_PADDING, self.text, end).end()
+            )
             if closing is None or closing[2] != opening[2]:
                 break
-            if in_prose and (opening.end(), closing.start()) != (start, end):
+            if in_text and (opening.end(), closing.start()) != (start, end):
                 break
             start, end = opening.start(), closing.end()
         return start, end
 
-    def outer_start(self, element: BaseElement, in_prose: bool = False) -> int:
-        return (
-            self.span(element, in_prose)[0] if self.whole.parts else self.start(element)
-        )
+    def lead(self, element: BaseElement) -> bytes:
+        """The line break and indentation before an element, if it begins a line."""
+        start = self.span(element)[0] if self.whole.parts else self.start(element)
+        return lines.lead(self.text, start)
+
+    def file_of(self, element: BaseElement) -> Source:
+        return self.whole.entry_at(self.start(element)).source
 
     def is_document(self, element: BaseElement) -> bool:
         """Whether an element is the top of an included document, which inherits no prefix."""

@@ -5,11 +5,15 @@ from __future__ import annotations
 import codecs
 import re
 import unicodedata
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
 
 from ..base.errors import XmlError
 from ..base.syntax import CDATA, COMMENT
 from ..xml.source import Source
 from .edits import Edit, applied
+from .patterns import TOKEN
 
 _SECTION_OR_OTHER = re.compile(
     f"({CDATA.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL
@@ -40,6 +44,8 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         return applied(source.text, edits)
     if raw is None:
         edits = [Edit(0, len(source.text), applied(source.text, edits))]
+    elif not codec.startswith("utf"):
+        edits = [part for edit in edits for part in _narrowed(source.text, edit)]
     fitted = [edit._replace(text=_fitted(edit.text, codec)) for edit in edits]
     result = applied(source.text, fitted)
     if fitted != edits and any(
@@ -56,6 +62,26 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         if spliced.decode(codec, "replace") == text:
             return spliced
     return text.encode(codec)
+
+
+def _narrowed(text: bytes, edit: Edit) -> Iterator[Edit]:
+    """An edit as smaller ones, which leave alone each tag and line of text that they can.
+
+    An old encoding may spell a character in several ways, and what stays must keep its bytes.
+    """
+    old = [*TOKEN.findall(text, edit.start, edit.end), b""]
+    starts, uses = [*accumulate(map(len, old), initial=edit.start)], Counter(old)
+    unique = {token: index for index, token in enumerate(old) if uses[token] == 1}
+    at = 0
+    new: list[bytes] = []
+    for token in [*TOKEN.findall(edit.text), b""]:
+        index = at if old[at] == token else unique.get(token, -1)
+        if index < at:
+            new.append(token)
+            continue
+        if new or index > at:
+            yield Edit(starts[at], starts[index], b"".join(new))
+        at, new = index + 1, []
 
 
 def literally(text: bytes, source: Source) -> bytes:

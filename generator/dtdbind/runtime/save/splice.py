@@ -1,37 +1,45 @@
-"""From edited objects to the least change of the text that they were read from.
+"""From edited elements to the least change of the text that they were read from.
 
-Nothing marks an edit. The text is read again, and each element is compared with
-its old self. Steps that need a nested element's markup yield the step that makes
-it to `_run`, so that depth costs no stack.
+Edits to fields leave no record, so each *live* element is compared with its *old* self
+in an `Original`. The methods that need a nested element's markup are generators: they
+yield the generator that makes it, and `_run` sends back the result, so that deep
+documents need no deep stack.
 """
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Generator
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from collections.abc import Generator, Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from ..base.compiled import compiled
-from ..base.syntax import escape_text
+from ..base.syntax import checked_name, prefix_of
 from ..grammar.rules import is_harmless
 from ..model.element_info import BaseElement, Binding, Node
+from ..model.extra import joined
+from ..model.ranks import longest_rising
 from ..model.tree import content, elements, iterate
-from ..write.tags import Tags, emitter
+from ..write.emitter import keeps_space
+from ..write.tags import Tags, emitter, namespace_of
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
-from ..xml.namespaces import Scope, outermost
+from ..xml.namespaces import Scope, outermost, with_prefix
 from . import differ, lines
-from .alignment import Hunk, align
-from .attributes import changed_attributes, tag_edits
+from .attributes import StartTag, changed_attributes
+from .content import ContentMarkup, is_laid_out, markup_of, read_pieces
 from .edits import Edit, applied, localised, unmarked
-from .layout import Layout, indent_of
 from .namespace_fixup import declarations_for
 from .original import Original
-from .text_edits import ELEMENT, text_edits
+from .text import Text
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
+Pairs: TypeAlias = list[tuple[BaseElement, BaseElement]]
+"""Live elements, each with its old self."""
+
+_DEFAULT_INDENT = b"  "
 
 _suspects, _has_same_tag = compiled(differ.suspects), compiled(differ.has_same_tag)
 _first_change = compiled(differ.first_change)
@@ -59,7 +67,7 @@ class _Host(NamedTuple):
 
 
 class _ReusingTags(Tags):
-    """Leaves to the splicer each element that has its old text."""
+    """Has the emitter leave to the splicer each element whose spelling is known."""
 
     def __init__(self, doctype: EffectiveDoctype) -> None:
         super().__init__(True, doctype.defaults, reuses_text=True)
@@ -73,10 +81,14 @@ class _ReusingTags(Tags):
     def old_self(self, element: BaseElement) -> tuple[BaseElement, Original]:
         assert element._origin.expanded is not None
         original = self.original(element._info.binding, element._origin.expanded)
-        return original.members[element._at - 1], original
+        return original.old_self(element), original
+
+    def has_old_tags(self, element: BaseElement) -> bool:
+        is_loaded = element._origin.expanded is not None
+        return is_loaded and _keeps_tags(element, self.old_self(element)[0])
 
     def has_text(self, element: BaseElement) -> bool:
-        return self.old_self(element)[0].xml_name == element.xml_name
+        return markup_of(element) is not None or self.has_old_tags(element)
 
 
 class Splicer:
@@ -105,8 +117,8 @@ class Splicer:
         assert original is not None
         if (
             original.holds(root)
-            and root._at == 1
-            and root.xml_name == original.root.xml_name
+            and root._at == original.root._at
+            and _keeps_tags(root, original.root)
         ):
             return _run(self._changes(root, original.root, original))
         return [Edit(*original.span(original.root), self.markup(root))]
@@ -122,7 +134,12 @@ class Splicer:
         if self._indent is None:
             assert self._root is not None
             deque(elements(self._root), 0)  # raises for a ring, or too many levels
-            self._indent = indent_of(self.original)
+            original = self.original
+            leads = (
+                map(original.lead, original.children(original.root)) if original else ()
+            )
+            lead = next(filter(None, leads), None)
+            self._indent = _DEFAULT_INDENT if lead is None else lines.indentation(lead)
         return self._indent
 
     def _markup(
@@ -136,44 +153,59 @@ class Splicer:
             if isinstance(part, str):
                 pieces.append(part.encode())
             else:
-                pieces.append(
-                    (yield self._moved(part[0], part[1], part[2].encode(), host))
-                )
+                element, inner, inner_lead = part
+                write = self._moved if self._tags.has_old_tags(element) else self._new
+                pieces.append((yield write(element, inner, inner_lead.encode(), host)))
         return b"".join(pieces)
+
+    def _new(
+        self, live: BaseElement, scope: Scope, lead: bytes, host: _Host
+    ) -> Step[bytes]:
+        """The markup of an element that has new tags around content of known spelling."""
+        tag, end_tag, scope = self._tags.start(live, scope)
+        markup = self._stored(live)
+        if live._info.has_text or keeps_space(tag, content(live)):
+            lead = b""
+        leads, indexes = (lead and lead + self._unit(), lead), range(len(markup.pieces))
+        inside = yield from self._pieces(
+            live, markup, indexes, scope.within({}), leads, host
+        )
+        if not inside:
+            return f"{tag}/>".encode()
+        return b"%b>%b%b" % (tag.encode(), inside, end_tag.encode())
 
     def _moved(
         self, live: BaseElement, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
+        """The old markup of an element, with its edits, made fit for a new place."""
         old, original = self._tags.old_self(live)
         is_at_home = original is host.original
         start, end = original.start(old), original.end_tag(old)[1]
         edits = yield from self._changes(live, old, original)
         markup = applied(original.text, edits, start, end)
         if not (is_at_home and original.is_document(old)):
-            name_end = 1 + len(original.name(old))
+            name_end = 1 + len(_written_name(live, old, original))
             declarations = declarations_for(markup, old, original, scope, is_at_home)
             markup = markup[:name_end] + declarations + markup[name_end:]
         if is_at_home:
-            # In prose, the white space around it in its part would become text.
-            first, last = original.span(old, in_prose=not lead)
+            # In running text, the white space around it in its file would become text.
+            first, last = original.span(old, in_text=not lead)
             markup = original.text[first:start] + markup + original.text[end:last]
         else:
             markup = localised(unmarked(markup), original.whole.doctype, host.doctype)
             markup = LINE_END.sub(host.newline, markup)
-        was, now = lines.indentation(
-            lines.lead(original.text, start)
-        ), lines.indentation(lead)
+        was = lines.lead(original.text, start)
         if (
             lead
-            and was != now
+            and lines.indentation(was) != lines.indentation(lead)
             and MARK_TARGET.encode() not in markup
             and not _has_lines_of_text(live)
         ):
-            markup = lines.reindented(markup, was, now)
+            markup = lines.reindented(markup, was, lead)
         return markup
 
-    def _is_alien(self, original: Original) -> bool:
-        """Whether a tag from this text may say less here than it did there."""
+    def _has_other_defaults(self, original: Original) -> bool:
+        """Whether a tag from this source may rely on defaults that do not apply here."""
         ours, theirs = self._doctype, original.whole.doctype
         return theirs.defaults != ours.defaults or (
             original is not self.original
@@ -188,95 +220,239 @@ class Splicer:
     ) -> Step[list[Edit]]:
         """The edits within an element that keeps its old text."""
         edits: list[Edit] = []
-        is_alien = self._is_alien(original)
+        other_defaults = self._has_other_defaults(original)
         # Around each element: its scope, where edits to declarations have changed it.
         scopes: dict[int, Scope] = {}
         pairs, at = [(root, old_root)], 0
         while True:
-            if not (is_alien or scopes):
+            if not (other_defaults or scopes):
                 at = _first_change(pairs, at, content)
             if at == len(pairs):
                 return edits
             live, old = pairs[at]
             at += 1
             scope = scopes.get(old._at) if scopes else None
-            if is_alien or scope or not _has_same_tag(live, old):
+            is_renamed = live.xml_name != old.xml_name
+            if is_renamed:
+                edits += _renamed(live, old, original)
+                self.harmless = False
+            if other_defaults or scope or not _has_same_tag(live, old):
                 changes = changed_attributes(live, old)
-                if changes or is_alien or scope:
-                    found, scope = tag_edits(
-                        live, old, changes, original, self._tags, scope, is_alien
+                if changes or other_defaults or scope or is_renamed:
+                    tag = StartTag(
+                        live,
+                        old,
+                        original,
+                        self._tags,
+                        scope,
+                        other_defaults or is_renamed,
                     )
+                    found, scope = tag.edits(changes)
                     edits += found
                     self.changed.append(live)
                     self.harmless &= all(
                         is_harmless(old._info, *change) and ":" not in change[0]
                         for change in changes.items()
                     )
-            children = None if is_alien or scope else _suspects(live, old, content)
+            needs_a_look = other_defaults or scope or markup_of(live)
+            children = None if needs_a_look else _suspects(live, old, content)
             if children is None:
-                children, hunks = align(live, old, original)
-                if hunks:
+                found, children = yield from self._content(live, old, original, scope)
+                if found:
+                    edits += found
                     self.changed.append(live)
                     self.harmless &= _is_harmless_text(live)
-                    edits += yield from self._content(old, hunks, original, scope)
             if scope:
                 scopes.update((child._at, scope) for _, child in children)
             pairs += children
 
     def _content(
         self,
-        parent: BaseElement,
-        hunks: list[Hunk],
+        live: BaseElement,
+        old: BaseElement,
         original: Original,
         scope: Scope | None,
-    ) -> Step[list[Edit]]:
-        newline = original.whole.entry_at(original.start(parent)).source.newline
-        host = _Host(original, original.whole.doctype, newline)
-        has_elements = any(
-            not isinstance(node, str) for hunk in hunks for node in hunk.new
+    ) -> Step[tuple[list[Edit], Pairs]]:
+        """The edits between an element's tags, and the children that stay where they were."""
+        kind, in_text = live._info, old._info.has_text
+        now, then = joined(content(live)), joined(content(old))
+        stored = markup_of(live)
+        head, tail = (0, 0) if stored else _unchanged_ends(now, then, original)
+        ends = [
+            *zip(now[:head], then, strict=False),
+            *zip(now[::-1][:tail], then[::-1], strict=False),
+        ]
+        pairs = [pair for pair in ends if not isinstance(pair[0], str)]
+        if not stored and head == len(now) == len(then):
+            return [], pairs
+
+        start = (
+            original.span(then[head - 1], in_text)[1] if head else original.tag_end(old)
         )
-        layout = Layout(
-            original, parent, hunks, newline, self._unit() if has_elements else b""
+        end = (
+            original.span(then[-tail], in_text)[0] if tail else original.end_tag(old)[0]
         )
-        edits: list[Edit] = []
-        for hunk in hunks:
-            is_prose = layout.is_prose(hunk)
-            lead = b"" if is_prose else layout.lead(hunk)
-            fresh = []
-            for node in hunk.new:
-                if not isinstance(node, str):
-                    scope = scope or original.scope_around(parent).within(
-                        original.declarations(parent)
-                    )
-                    fresh.append(
-                        (yield self._markup(node, scope, lead, host))
-                        + layout.remarks(node)
-                    )
-            if is_prose:
-                span, gone, prose = (
-                    layout.span(hunk),
-                    layout.gone(hunk),
-                    _prose(hunk.new),
-                )
-                edits += text_edits(
-                    original.text,
-                    span,
-                    gone,
-                    prose,
-                    fresh,
-                    host.doctype.entities,
-                    newline,
+        children = [n for n in then[head : len(then) - tail] if not isinstance(n, str)]
+        host = _Host(original, original.whole.doctype, original.file_of(old).newline)
+        if stored:
+            markup = self._stored(live)
+        else:
+            pieces = read_pieces(original, old, children, (start, end))
+            markup = ContentMarkup(pieces, original.expanded, host.newline)
+            markup.update(
+                kind,
+                now[head : len(now) - tail],
+                file_of=lambda child: original.holds(child) and original.file_of(child),
+            )
+
+        indexes = {child._at: index for index, child in enumerate(children)}
+        staying = longest_rising(
+            [
+                (at, index)
+                for at, piece in enumerate(markup.pieces)
+                if original.holds(piece) and (index := indexes.get(piece._at, -1)) >= 0
+                if _keeps_tags(piece, children[index])
+            ]
+        )
+        leads = (
+            self._leads(old, original, host.newline)
+            if is_laid_out(kind, ())
+            else (b"", b"")
+        )
+        edits, first = [], 0
+        for at, index in [*staying, (len(markup.pieces), -1)]:
+            stop, after = (
+                (end, end) if index < 0 else original.span(children[index], in_text)
+            )
+            if scope is None and at - first > 1:  # there is more than one Text
+                scope = original.scope_around(old).within(original.declarations(old))
+            text = yield from self._pieces(
+                live, markup, range(first, at), scope or self._scope, leads, host
+            )
+            if text != original.text[start:stop]:
+                edits.append(Edit(start, stop, text))
+            if index >= 0:
+                pairs.append((markup.pieces[at], children[index]))
+            start, first = after, at + 1
+        if edits and original.is_empty_tag(old):
+            start = end - 2 - (original.text[end - 3] == ord(" "))
+            name = _written_name(live, old, original)
+            edits = [Edit(start, end, b">%b</%b>" % (edits[0].text, name))]
+        return edits, pairs
+
+    def _stored(self, live: BaseElement) -> ContentMarkup:
+        markup = cast("ContentMarkup", markup_of(live)).updated(live)
+        if self.original:
+            markup.reword(self.original.expanded, self.original.reworded)
+        return markup
+
+    def _leads(
+        self, old: BaseElement, original: Original, newline: bytes
+    ) -> tuple[bytes, bytes]:
+        """The usual lead of an element's children, and that of its end tag. Both may be empty."""
+        own = original.lead(old) or newline * (old is original.root)
+        if children := original.children(old):
+            usual = next(filter(None, map(original.lead, children)), b"")
+        else:
+            usual = own and own + self._unit()
+        return usual, usual and own
+
+    def _pieces(
+        self,
+        parent: BaseElement,
+        markup: ContentMarkup,
+        indexes: range,
+        scope: Scope,
+        leads: tuple[bytes, bytes],
+        host: _Host,
+    ) -> Step[bytes]:
+        """The markup of some of an element's content."""
+        pieces = markup.pieces
+        parts: list[bytes] = []
+        source = host.original and host.original.expanded
+        for at in indexes:
+            if isinstance(piece := pieces[at], BaseElement):
+                has_line = is_laid_out(parent._info, pieces[at - 1 : at + 2])
+                lead = (lines.lead(parts[-1]) or leads[0]) if has_line else b""
+                text = yield self._markup(piece, scope, lead, host)
+            elif not isinstance(piece, Text):
+                is_at_home = piece._place and piece._place[0] is source
+                text = (
+                    piece._markup
+                    if is_at_home
+                    else LINE_END.sub(host.newline, piece._markup)
                 )
             else:
-                edits += layout.edits(hunk, fresh, lead)
-        return layout.opened(edits)
+                text = piece.markup
+                if markup.source is not source:
+                    home = markup.source.doctype if markup.source else host.doctype
+                    text = LINE_END.sub(
+                        host.newline, localised(unmarked(text), home, host.doctype)
+                    )
+                text = text.replace(lines.CHILD_LEAD, leads[0]).replace(
+                    lines.END_TAG_LEAD, leads[1]
+                )
+            parts.append(text)
+        return b"".join(parts)
 
 
-def _prose(nodes: list[Node]) -> str:
-    for node in nodes:
-        if isinstance(node, str):
-            escape_text(node)  # raises for a character that XML forbids
-    return "".join(node if isinstance(node, str) else ELEMENT for node in nodes)
+def _unchanged_ends(
+    now: Sequence[Node], then: Sequence[Node], original: Original
+) -> tuple[int, int]:
+    """How many nodes at the start and at the end of some content need no look.
+
+    Unless nothing has changed, the rest starts and ends at a child or at the parent's tags,
+    and includes an unchanged child on each side, to show how lines begin.
+    """
+
+    def is_same(new: Node, old: Node) -> bool:
+        if isinstance(old, str):
+            return new == old
+        return (
+            original.holds(new) and new._at == old._at and new.xml_name == old.xml_name
+        )
+
+    def common(new: Sequence[Node], old: Sequence[Node]) -> int:
+        return sum(takewhile(bool, map(is_same, new, old)))
+
+    if (head := common(now, then)) == len(now) == len(then):
+        return head, 0
+    tail = common(now[head:][::-1], then[head:][::-1])
+    head, tail = max(head - 2, 0), max(tail - 2, 0)
+    if head and isinstance(then[head - 1], str):
+        head -= 1
+    if tail and isinstance(then[-tail], str):
+        tail -= 1
+    return head, tail
+
+
+def _keeps_tags(live: BaseElement, old: BaseElement) -> bool:
+    """Whether the old tags can serve. With another name, that takes the same namespace."""
+    if live.xml_name == old.xml_name:
+        return True
+    prefix, scope = prefix_of(old.xml_name), outermost(old._info.grammar)
+    return prefix_of(live.xml_name) == prefix and (
+        namespace_of(live._info, (), prefix, scope, True)
+        == namespace_of(old._info, (), prefix, scope, True)
+    )
+
+
+def _written_name(live: BaseElement, old: BaseElement, original: Original) -> bytes:
+    """An element's name in its old tags. A new name takes the prefix that the file used."""
+    written = original.name(old)
+    if live.xml_name == old.xml_name:
+        return written
+    return with_prefix(
+        checked_name(live.xml_name), prefix_of(written.decode())
+    ).encode()
+
+
+def _renamed(live: BaseElement, old: BaseElement, original: Original) -> list[Edit]:
+    starts = [original.start(old) + 1]
+    if not original.is_empty_tag(old):
+        starts.append(original.end_tag(old)[0] + 2)
+    size, name = len(original.name(old)), _written_name(live, old, original)
+    return [Edit(start, start + size, name) for start in starts]
 
 
 def _is_harmless_text(live: BaseElement) -> bool:

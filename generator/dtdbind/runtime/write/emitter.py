@@ -54,11 +54,11 @@ class Emitter:
                     is_plain = not defaults and needles is None
                 if indented:
                     sink.add(indented)
-                if is_old and tags.has_text(node):
+                extra = node._extra
+                if (is_old or extra is not None) and tags.has_text(node):
                     sink.flush()
                     self.parts.append((node, scope, indented if stack else lead))
                     continue
-                extra = node._extra
                 tag: Any
                 try:
                     tag = shape.write(node)

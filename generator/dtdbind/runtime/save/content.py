@@ -1,0 +1,261 @@
+"""An element's content as it is written: children, comments, white space and spelling.
+
+Fields hold only children and text. A `ContentMarkup` has the rest too, and is brought up
+to date with the fields whenever it is used. A save makes one for each element whose
+content has changed. An edit through `Document` leaves one on the element, since the
+source no longer shows where everything belongs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from copy import copy
+from typing import Any, cast
+
+from ..base.syntax import CDATA, COMMENT, SPACE
+from ..model.element_info import BaseElement, ElementInfo, Node
+from ..model.extra import joined
+from ..model.ranks import longest_rising
+from ..model.tree import content
+from ..xml.expanded_source import MARK, ExpandedSource, Span
+from . import lines
+from .nodes import CommentOrInstruction, read_node
+from .original import Original
+from .text import Piece, Text, rewritten, tokens
+
+_COMMENT_OR_PI = re.compile(rb"%b|%b|(%b)" % (MARK, CDATA, COMMENT), re.DOTALL)
+_HAS_ESCAPES = re.compile(rb"[<&\r\x01\x02]")
+
+
+def text_in(kind: ElementInfo, markup: bytes, entities: Mapping[str, str]) -> Text:
+    """Character data as an element reads it. Between children, white space is no text."""
+    if not kind.has_text and markup.isspace():
+        return Text("", markup)
+    if _HAS_ESCAPES.search(markup):
+        value = "".join(token.value for token in tokens(markup, entities))
+    else:
+        value = markup.decode()
+    return Text(value if kind.has_text or value.strip(SPACE) else "", markup)
+
+
+def read_pieces(
+    original: Original, parent: BaseElement, children: Iterable[BaseElement], span: Span
+) -> list[Piece]:
+    """What the source has in a span of an element's content, which holds these children."""
+    kind, text, entities = parent._info, original.text, original.whole.doctype.entities
+    pieces: list[Piece] = []
+    at = span[0]
+    for child in (*children, None):
+        start, end = original.span(child, kind.has_text) if child else (span[1], 0)
+        for found in _COMMENT_OR_PI.finditer(text, at, start):
+            if found[3]:
+                pieces.append(text_in(kind, text[at : found.start()], entities))
+                pieces.append(read_node(found[0], (original.expanded, found.span())))
+                at = found.end()
+        pieces.append(text_in(kind, text[at:start], entities))
+        pieces += [child] if child else []
+        at = end
+    return pieces
+
+
+def nodes_in(pieces: Iterable[Piece]) -> list[Node]:
+    """The children and text among some pieces, as fields hold them."""
+    return joined(
+        piece.value if isinstance(piece, Text) else piece
+        for piece in pieces
+        if not isinstance(piece, CommentOrInstruction)
+    )
+
+
+def is_laid_out(kind: ElementInfo, pieces: Iterable[Piece | str]) -> bool:
+    """Whether white space among these pieces is only layout, and so free to change."""
+    return bool(kind.children and not kind.has_text) and not any(
+        piece.value if isinstance(piece, Text) else isinstance(piece, str)
+        for piece in pieces
+    )
+
+
+def markup_of(element: BaseElement) -> ContentMarkup | None:
+    """What an edit has left on an element."""
+    markup: ContentMarkup | None = (
+        element._extra._markup if element._extra is not None else None
+    )
+    return markup
+
+
+def _source_key(element: BaseElement) -> Hashable:
+    """What an element shares with its copies, and with its old self in an `Original`."""
+    expanded = element._origin.expanded
+    return id(element) if expanded is None else (expanded, element._at)
+
+
+class ContentMarkup:
+    """`pieces` starts and ends with a Text, and has one between any two other pieces.
+
+    Its entities are those of the document `source`, and its lines end in `newline`.
+    """
+
+    def __init__(
+        self, pieces: list[Piece], source: ExpandedSource | None, newline: bytes
+    ) -> None:
+        self.pieces = pieces
+        self.source = source
+        self.newline = newline
+
+    @property
+    def entities(self) -> Mapping[str, str]:
+        return self.source.doctype.entities if self.source else {}
+
+    def copy(
+        self, convert: Callable[[Any], Any] = lambda child: child
+    ) -> ContentMarkup:
+        """A copy with comments of its own, and with `convert(child)` for each child."""
+        pieces = list(self.pieces)
+        pieces[1::2] = [
+            copy(piece) if isinstance(piece, CommentOrInstruction) else convert(piece)
+            for piece in pieces[1::2]
+        ]
+        return ContentMarkup(pieces, self.source, self.newline)
+
+    def updated(self, element: BaseElement) -> ContentMarkup:
+        """A copy that agrees with the element's fields."""
+        twin = ContentMarkup(list(self.pieces), self.source, self.newline)
+        twin.update(element._info, content(element))
+        return twin
+
+    def reword(self, source: ExpandedSource | None, new: Mapping[Span, bytes]) -> None:
+        """Take over the changes that mentions have made to a document's comments."""
+        for piece in self.pieces[1::2] if new else ():
+            place = piece._place if isinstance(piece, CommentOrInstruction) else None
+            if place and place[0] is source and place[1] in new:
+                assert isinstance(piece, CommentOrInstruction)
+                piece._read(new[place[1]])
+
+    def update(
+        self,
+        kind: ElementInfo,
+        nodes: Iterable[Node],
+        start: int = 0,
+        stop: int | None = None,
+        file_of: Callable[[BaseElement], object] = lambda child: None,
+    ) -> int:
+        """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop.
+
+        `file_of` says which included file a child was read from.
+        """
+        pieces, now = self.pieces, joined(nodes)
+        stop = len(pieces) if stop is None else stop
+        indexes: dict[Hashable, int] = {}
+        for at in range(start + 1, stop, 2):
+            if isinstance(child := pieces[at], BaseElement):
+                indexes[id(child)] = indexes[_source_key(child)] = at
+        found = [
+            (new_at, at)
+            for new_at, node in enumerate(now)
+            if isinstance(node, BaseElement)
+            if (at := indexes.get(id(node)) or indexes.get(_source_key(node), 0))
+        ]
+        staying = longest_rising(found)
+
+        # A comment at the end of a child's line goes with it when the children are reordered.
+        comments: dict[int, list[Piece]] = {}
+        taken: set[int] = set()
+        if len(staying) < len(found) and is_laid_out(kind, [*pieces[start:stop], *now]):
+            placed = {at for _, at in staying}
+            for new_at, at in found:
+                if at not in placed:
+                    placed.add(at)
+                    taken.update(line := range(at + 1, lines.end_of_line(pieces, at)))
+                    comments[new_at] = pieces[line.start : line.stop]
+
+        # The child before the start is there only to show how lines begin.
+        result = pieces[max(start - 2, 0) : start]
+        context, new_from, old_from = len(result), 0, start
+        for new_to, old_to in [*staying, (len(now), stop)]:
+            old, new = pieces[old_from:old_to], now[new_from:new_to]
+            if _reads_as(kind, old, new):
+                result += old
+            elif is_laid_out(kind, [*old, *new]):
+                old = [pieces[at] for at in range(old_from, old_to) if at not in taken]
+                groups = [
+                    [node, *comments.get(at, ())]
+                    for at, node in enumerate(new, new_from)
+                    if not isinstance(node, str)
+                ]
+                after = pieces[old_to] if old_to < len(pieces) else None
+                self._lay_out(result, old, groups, after, file_of)
+            else:
+                result += rewritten(old, new, self.entities, self.newline)
+            result += cast("list[Piece]", now[new_to : new_to + 1])
+            new_from, old_from = new_to + 1, old_to + 1
+        pieces[start:stop] = result[context:]
+        return start + len(result) - context
+
+    def _lay_out(
+        self,
+        result: list[Piece],
+        old: list[Piece],
+        groups: list[list[Piece]],
+        after: Piece | None,
+        file_of: Callable[[BaseElement], object],
+    ) -> None:
+        """Add `old` to the result, with the groups in the places of its children.
+
+        A group is a new child with its comments. Lines are added or removed for the rest.
+        """
+        before, above = result[-1] if result else None, len(result) - 1
+        waiting, has_replaced = deque(groups), False
+        result.append(old[0])
+        for piece, space in zip(old[1::2], old[2::2], strict=True):
+            if isinstance(piece, CommentOrInstruction):
+                result += piece, space
+            elif waiting:
+                above, has_replaced = len(result), True
+                result += [*waiting.popleft(), space]
+            else:
+                result[-1] = lines.without_child(result[-1], space)
+        if not waiting:
+            return
+        if not has_replaced and _goes_with_next(before, groups[-1][0], after, file_of):
+            lines.insert_above(result, len(result), waiting, self.newline)
+        elif above >= 0:
+            lines.insert_below(result, above, lines.end_of_line(result, above), waiting)
+        else:
+            lines.append(result, waiting)
+
+
+def _reads_as(kind: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
+    """Whether what stands between two children is unchanged."""
+    if not new and len(old) == 1 and not cast("Text", old[0]).value:
+        return True
+    nodes = nodes_in(old)
+    if any(not isinstance(node, str) for node in (*nodes, *new)):
+        return False
+    was, now = "".join(map(str, nodes)), "".join(map(str, new))
+    if not kind.has_text:  # a load drops some of the space around stray text
+        return was.strip(SPACE) == now.strip(SPACE)
+    return was == now or (
+        kind.text.fits(was) and kind.text.format(kind.text.parse(was)) == now
+    )
+
+
+def _goes_with_next(
+    before: Piece | None,
+    new: Piece,
+    after: Piece | None,
+    file_of: Callable[[BaseElement], object],
+) -> bool:
+    """Whether a new child belongs just above the next one, rather than below the last.
+
+    That matters where a comment, a blank line or the end of a file lies between the two.
+    """
+    if not isinstance(after, BaseElement):
+        return False
+    if not (isinstance(before, BaseElement) and isinstance(new, BaseElement)):
+        return True
+    own, above, below = map(file_of, (new, before, after))
+    if own and above is not below and own in (above, below):
+        return own is below
+    return before.xml_name != new.xml_name == after.xml_name
