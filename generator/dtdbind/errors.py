@@ -1,4 +1,7 @@
-"""Faults that stop the tool. The command line shows them as messages, with status 2."""
+"""Errors that stop a command. The command line prints the message and exits with status 2.
+
+Errors about a document are in `runtime/base/errors.py`.
+"""
 
 from __future__ import annotations
 

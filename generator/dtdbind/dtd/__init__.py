@@ -1,1 +1,1 @@
-"""From DTD files to a `Schema`."""
+"""Reading DTD files into a `Schema`. Start at `reader.py`."""

@@ -1,7 +1,8 @@
 """Finding a DTD's modules on disk, by path or through OASIS XML Catalogs 1.1.
 
-libxml2 reads its catalogs once for each process, from an environment variable,
-and lxml has no call for them, so it cannot serve bindings that have different ones.
+Section numbers refer to that standard. libxml2's own catalog support cannot be used:
+it reads one list of catalogs for the whole process, from an environment variable,
+and each binding in a project may have a different catalog.
 """
 
 from __future__ import annotations
@@ -24,8 +25,8 @@ SYSTEM_CATALOG = "file:///etc/xml/catalog"
 _NAMESPACE = "{urn:oasis:names:tc:entity:xmlns:xml:catalog}"
 _BASE = "{http://www.w3.org/XML/1998/namespace}base"
 
-# For each kind of identifier, in the order of precedence (sections 7.1.2 and 7.2.2):
-# an entry, the attribute that it matches on, and how.
+# For each kind of identifier, the catalog entries that can match it, in their order of
+# precedence (sections 7.1.2 and 7.2.2): the tag, the attribute to compare, and the test.
 _RULES = {
     "system": (
         ("system", "systemId", str.__eq__),
@@ -44,10 +45,14 @@ _RULES = {
         ("delegateURI", "uriStartString", str.startswith),
     ),
 }
-_KEYS = {tag: (kind, key) for kind in _RULES for tag, key, _ in _RULES[kind]}
+_KIND_AND_ATTRIBUTE_BY_TAG = {
+    tag: (kind, key) for kind in _RULES for tag, key, _ in _RULES[kind]
+}
 
 _URN = "urn:publicid:"
-_UNWRAPPED = {"+": " ", ":": "//", ";": "::"} | {f"%{ord(c):X}": c for c in "+:/;'?#%"}
+_URN_ESCAPES = {"+": " ", ":": "//", ";": "::"} | {
+    f"%{ord(c):X}": c for c in "+:/;'?#%"
+}
 
 
 def file_name(text: str) -> str:
@@ -67,23 +72,29 @@ class Resolver:
 
     def __init__(self, catalog: Path | None) -> None:
         self._given = [catalog.absolute().as_uri()] if catalog else []
-        self._catalogs = {self._given[0]: _read(catalog)} if catalog else {}
+        self._catalogs = {self._given[0]: _read_catalog(catalog)} if catalog else {}
 
     def candidates(self, system: str, public: str, folder: Path) -> Iterator[Path]:
-        if path := self._listed(self._given, system, public):
+        """The paths to try for a module's identifiers, best first. They may not exist."""
+        if path := self._look_up(self._given, system, public):
             yield path
         if path := _local_path(system, folder):
             yield path
-        machine = [*os.environ.get("XML_CATALOG_FILES", "").split(), SYSTEM_CATALOG]
-        if path := self._listed(machine, system, public):
+        system_catalogs = [
+            *os.environ.get("XML_CATALOG_FILES", "").split(),
+            SYSTEM_CATALOG,
+        ]
+        if path := self._look_up(system_catalogs, system, public):
             yield path
 
-    def _listed(self, catalogs: Sequence[str], system: str, public: str) -> Path | None:
+    def _look_up(
+        self, catalogs: Sequence[str], system: str, public: str
+    ) -> Path | None:
         public = _public_id(public)
         if system.lower().startswith(_URN):  # section 7.1.1
             system, public = "", public or _public_id(system)
         system = _uri(system)
-        # As in libxml2, `uri` entries serve a system identifier that nothing else does.
+        # As in libxml2, `uri` entries are tried last, with the system identifier.
         for wanted in ({"system": system, "public": public}, {"uri": system}):
             if found := self._resolve(catalogs, wanted):
                 return _catalog_path(found)
@@ -93,14 +104,15 @@ class Resolver:
         pending, seen = list(catalogs), set()
         while pending:
             path = _catalog_path(pending.pop(0))
-            if path is None or (asked := (os.path.realpath(path), *wanted)) in seen:
+            if path is None or (query := (os.path.realpath(path), *wanted)) in seen:
                 continue
-            seen.add(asked)
+            seen.add(query)
             entries = self._entries(path)
             kind, found = _matches(entries, wanted)
             if not found:
                 pending[:0] = [e.target for e in entries if e.tag == "nextCatalog"]
-            elif found[0].tag.startswith("delegate"):  # there is no way back from these
+            elif found[0].tag.startswith("delegate"):
+                # Only the delegated catalogs are searched from here on.
                 pending, wanted = [e.target for e in found], {kind: wanted[kind]}
             elif found[0].tag.startswith("rewrite"):
                 return found[0].target + wanted[kind].removeprefix(found[0].pattern)
@@ -112,32 +124,31 @@ class Resolver:
         uri = path.absolute().as_uri()
         if uri not in self._catalogs:
             self._catalogs[uri] = []
-            with suppress(
-                DtdbindError
-            ):  # section 8: one that cannot be read is skipped
-                self._catalogs[uri] = _read(path)
+            # A catalog that cannot be read is skipped (section 8).
+            with suppress(DtdbindError):
+                self._catalogs[uri] = _read_catalog(path)
         return self._catalogs[uri]
 
 
 def _matches(
     entries: Sequence[_Entry], wanted: dict[str, str]
 ) -> tuple[str, list[_Entry]]:
-    """The kind of identifier that decides, and the entries that fit it, longest first."""
+    """The first kind of identifier that entries match, and those entries, longest first."""
     for kind, identifier in wanted.items():
-        yields = kind == "public" and wanted.get("system")
+        also_has_system_id = kind == "public" and wanted.get("system")
         for tag, _, fits in _RULES[kind] if identifier else ():
             if found := [
                 entry
                 for entry in entries
                 if entry.tag == tag
                 and fits(identifier, entry.pattern)
-                and (entry.prefers_public or not yields)
+                and (entry.prefers_public or not also_has_system_id)
             ]:
                 return kind, sorted(found, key=lambda entry: -len(entry.pattern))
     return "", []
 
 
-def _read(path: Path) -> list[_Entry]:
+def _read_catalog(path: Path) -> list[_Entry]:
     parser = etree.XMLParser(resolve_entities=False, no_network=True)
     try:
         root = etree.fromstring(path.read_bytes(), parser)
@@ -146,7 +157,7 @@ def _read(path: Path) -> list[_Entry]:
                 f'not a catalog; its root must be <catalog xmlns="{_NAMESPACE[1:-1]}">'
             )
             raise DtdbindError(message, path, root.sourceline or 0)
-        return list(_walk([root], path.absolute().as_uri(), "public"))
+        return list(_entries_in([root], path.absolute().as_uri(), "public"))
     except OSError as error:
         raise DtdbindError(f"cannot read the catalog: {error.strerror}", path) from None
     except etree.XMLSyntaxError as error:
@@ -156,15 +167,17 @@ def _read(path: Path) -> list[_Entry]:
         raise DtdbindError(f"the catalog has a malformed URI: {error}", path) from None
 
 
-def _walk(nodes: Iterable[etree._Element], base: str, prefer: str) -> Iterator[_Entry]:
+def _entries_in(
+    nodes: Iterable[etree._Element], base: str, prefer: str
+) -> Iterator[_Entry]:
     for node in nodes:
         tag = str(node.tag).removeprefix(_NAMESPACE)
         here = urljoin(base, _uri(node.get(_BASE, "")))
         if tag in ("catalog", "group"):
             inner = node.iterchildren(f"{_NAMESPACE}*")
-            yield from _walk(inner, here, node.get("prefer", prefer))
+            yield from _entries_in(inner, here, node.get("prefer", prefer))
             continue
-        kind, key = _KEYS.get(tag, ("", "catalog"))
+        kind, key = _KIND_AND_ATTRIBUTE_BY_TAG.get(tag, ("", "catalog"))
         pattern = (_public_id if kind == "public" else _uri)(node.get(key, ""))
         target = node.get("uri") or node.get("catalog") or node.get("rewritePrefix", "")
         if pattern:
@@ -172,16 +185,16 @@ def _walk(nodes: Iterable[etree._Element], base: str, prefer: str) -> Iterator[_
 
 
 def _uri(text: str) -> str:
-    """Section 6.3."""
+    """Normalise a system identifier or URI (section 6.3)."""
     return quote(text, safe="!#$%&'()*+,/:;=?@[]")
 
 
 def _public_id(text: str) -> str:
-    """Sections 6.2 and 6.4."""
+    """Normalise a public identifier, which may be written as a URN (sections 6.2 and 6.4)."""
     if text.lower().startswith(_URN):
         text = re.sub(
             "[+:;]|%..",
-            lambda found: _UNWRAPPED.get(found[0].upper(), found[0]),
+            lambda found: _URN_ESCAPES.get(found[0].upper(), found[0]),
             text[len(_URN) :],
         )
     return " ".join(text.split())

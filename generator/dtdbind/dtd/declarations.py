@@ -1,6 +1,6 @@
 """Reading flattened element and attribute declarations with lxml.
 
-Nothing after this module sees its DTD objects.
+lxml's objects do not leave this module: it returns `Model` and `Attribute`.
 """
 
 from __future__ import annotations
@@ -16,66 +16,72 @@ from ..errors import MalformedDtdError
 from ..runtime.base.syntax import collapse
 from ..runtime.grammar.content import ANY, EMPTY, Model, Occurs, mixed
 from ..runtime.grammar.declarations import Attribute
-from .flat import GENERAL_REFERENCE, Markup
+from .flattened import GENERAL_REFERENCE, RawDeclaration
 
 MAX_GROUP_DEPTH = 50
 
 _OCCURS: dict[str, Occurs] = {"once": "", "opt": "?", "mult": "*", "plus": "+"}
 
 # lxml drops the prefixes in a content model, and refuses some names with a colon.
-# It gets this letter in their place, which no name that expat has passed can hold.
+# So we give it this letter for each colon. expat allows it in no name, so it is free.
 _COLON = "\N{MODIFIER LETTER COLON}"
 
 
 def read_declarations(
-    markup: Collection[Markup],
-) -> Iterator[tuple[Markup, Model, dict[str, Attribute]]]:
-    """Each element with its content and attributes, in the order given, which lxml loses."""
-    declared = {_name(element.name): element for element in _parsed([*markup])}
+    declarations: Collection[RawDeclaration],
+) -> Iterator[tuple[RawDeclaration, Model, dict[str, Attribute]]]:
+    """Each element with its content and attributes, in the DTD's order, which lxml loses."""
+    declared = {
+        _with_colons(element.name): element
+        for element in _parse_with_lxml([*declarations])
+    }
     attributes = {
-        (name, _name(attribute.name)): attribute
+        (name, _with_colons(attribute.name)): attribute
         for name, element in declared.items()
         for attribute in element.iterattributes()
     }
     listed: dict[str, dict[str, Attribute]] = {name: {} for name in declared}
-    for part in markup:
-        if (found := attributes.get((part.element, part.attribute))) is not None:
-            listed[part.element][part.attribute] = _attribute(found, part)
-    for part in markup:
-        if not part.attribute:
-            yield part, _content(declared[part.element]), listed[part.element]
+    for raw in declarations:
+        if (found := attributes.get((raw.element, raw.attribute))) is not None:
+            listed[raw.element][raw.attribute] = _attribute(found, raw)
+    for raw in declarations:
+        if not raw.attribute:
+            yield raw, _content(declared[raw.element]), listed[raw.element]
 
 
-def _parsed(markup: Sequence[Markup]) -> list[Any]:
-    text = "\n".join([*map(_line, markup), "<!-- lxml refuses an empty DTD -->"])
+def _parse_with_lxml(declarations: Sequence[RawDeclaration]) -> list[Any]:
+    text = "\n".join(
+        [*map(_as_line, declarations), "<!-- lxml refuses an empty DTD -->"]
+    )
     try:
         return etree.DTD(io.BytesIO(text.encode())).elements()
     except etree.DTDParseError as error:
         first = error.error_log.filter_from_fatals()[0]
-        message = f"libxml2 refuses this declaration: {_name(first.message)}"
-        raise MalformedDtdError(message, *markup[first.line - 1].location) from None
+        message = f"libxml2 refuses this declaration: {_with_colons(first.message)}"
+        raise MalformedDtdError(
+            message, *declarations[first.line - 1].location
+        ) from None
 
 
-def _line(part: Markup) -> str:
-    *tokens, default = part.tokens
+def _as_line(raw: RawDeclaration) -> str:
+    """A declaration on one line, so that lxml's line numbers tell which it refuses."""
+    *tokens, default = raw.tokens
     if default[0] != '"':
-        tokens, default = part.tokens, ""
+        tokens, default = raw.tokens, ""
     depths = accumulate((token == "(") - (token[0] == ")") for token in tokens)
     if tokens.count("(") > MAX_GROUP_DEPTH and max(depths) > MAX_GROUP_DEPTH:
         message = (
-            f"<{part.element}>: groups nest deeper than the limit of {MAX_GROUP_DEPTH}"
+            f"<{raw.element}>: groups nest deeper than the limit of {MAX_GROUP_DEPTH}"
         )
-        raise MalformedDtdError(
-            f"{message}; simplify the content model", *part.location
-        )
-    keyword = "<!ATTLIST" if part.attribute else "<!ELEMENT"
-    head = " ".join([keyword, part.element, part.attribute, *tokens])
-    # An entity that is left is undeclared. It stays as text, and is reported as a fault.
+        raise MalformedDtdError(f"{message}; simplify the content model", *raw.location)
+    keyword = "<!ATTLIST" if raw.attribute else "<!ELEMENT"
+    head = " ".join([keyword, raw.element, raw.attribute, *tokens])
+    # Declared entities are expanded by now. Any other stays as text, and faults.py reports it.
     default = GENERAL_REFERENCE.sub(r"&amp;\1;", default)
     return f"{head.replace(':', _COLON)} {default}>"
 
 
-def _name(name: str) -> str:
+def _with_colons(name: str) -> str:
     return name.replace(_COLON, ":")
 
 
@@ -84,7 +90,9 @@ def _content(element: Any) -> Model:
         return EMPTY if element.type == "empty" else ANY
     if element.type == "mixed":
         members = _members(element.content) if element.content.type == "or" else []
-        return mixed(*(_name(node.name) for node in members if node.type == "element"))
+        return mixed(
+            *(_with_colons(node.name) for node in members if node.type == "element")
+        )
     return _particle(element.content)
 
 
@@ -102,28 +110,28 @@ def _members(group: Any) -> list[Any]:
 
 def _particle(node: Any) -> Model:
     if node.type == "element":
-        return Model("name", (), _OCCURS[node.occur], _name(node.name))
+        return Model("name", (), _OCCURS[node.occur], _with_colons(node.name))
     parts = tuple(map(_particle, _members(node)))
     return Model(
         "sequence" if node.type == "seq" else "choice", parts, _OCCURS[node.occur]
     )
 
 
-def _attribute(declared: Any, part: Markup) -> Attribute:
+def _attribute(declared: Any, raw: RawDeclaration) -> Attribute:
     default = declared.default_value
     if default is None and declared.default in ("none", "fixed"):
         # libxml2 drops a default that does not fit its type, so it is read again as text.
-        (element,) = _parsed(
+        (element,) = _parse_with_lxml(
             [
-                part._replace(attribute="", tokens=["ANY"]),
-                part._replace(tokens=["CDATA", part.tokens[-1]]),
+                raw._replace(attribute="", tokens=["ANY"]),
+                raw._replace(tokens=["CDATA", raw.tokens[-1]]),
             ]
         )
         default = collapse(element.attributes()[0].default_value)
     return Attribute(
-        _name(declared.name),
+        _with_colons(declared.name),
         type=declared.type.upper(),
-        values=tuple(dict.fromkeys(map(_name, declared.values()))),
+        values=tuple(dict.fromkeys(map(_with_colons, declared.values()))),
         required=declared.default == "required",
         default=default and default.replace("&#38;", "&"),  # libxml2 leaves it escaped
         fixed=declared.default == "fixed",

@@ -1,4 +1,4 @@
-"""What can be wrong with a well-formed DTD (XML 1.0, sections 3.2, 3.3 and 4.7)."""
+"""Checking a well-formed DTD's own validity (XML 1.0, sections 3.2, 3.3 and 4.7)."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from ..runtime.base.errors import did_you_mean
 from ..runtime.grammar.automaton import Automaton
 from ..runtime.grammar.rules import value_fault
-from .flat import GENERAL_REFERENCE, Markup, Scan
+from .flattened import GENERAL_REFERENCE, FlattenedDtd, RawDeclaration
 from .schema import Declaration, Fault
 
 
@@ -16,36 +16,40 @@ def _repeated(names: Iterable[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def find_faults(scan: Scan, elements: Mapping[str, Declaration]) -> Iterator[Fault]:
+def find_faults(
+    dtd: FlattenedDtd, elements: Mapping[str, Declaration]
+) -> Iterator[Fault]:
     seen: set[object] = set()
-    for name, attribute, _, location, in_extension in scan.markup:
+    for name, attribute, _, location, in_extension in dtd.declarations:
         if not attribute:
             if (name, in_extension) in seen:
                 yield Fault(location, f"<{name}> is declared twice; the first counts")
             seen.add((name, in_extension))
-    for name, location in scan.notations:
+    for name, location in dtd.notations:
         if name in seen:
             yield Fault(location, f"the notation {name} is declared twice")
         seen.add(name)
-    notations = {name for name, _ in scan.notations}
-    for name, (notation, location) in scan.unparsed_entities.items():
+    notations = {name for name, _ in dtd.notations}
+    for name, (notation, location) in dtd.unparsed_entities.items():
         if notation not in notations:
             yield Fault(
                 location, f"the entity {name} has the undeclared notation {notation}"
             )
     yield from _content_faults(elements)
-    sources = scan.in_force()
-    orphans = {
-        s.element: s.location for s in sources.values() if s.element not in elements
+    raw_declarations = dtd.effective_declarations()
+    undeclared = {
+        s.element: s.location
+        for s in raw_declarations.values()
+        if s.element not in elements
     }
-    for name, location in orphans.items():
+    for name, location in undeclared.items():
         message = f"<{name}> has attributes but is never declared{did_you_mean(name, elements)}"
         yield Fault(location, message, invalidates=False)
     for element in elements.values():
         for name in element.attributes:
-            source = sources[element.name, name]
-            for message in _attribute_faults(element, source, notations):
-                yield Fault(source.location, f"<{element.name}> {name}: {message}")
+            raw = raw_declarations[element.name, name]
+            for message in _attribute_faults(element, raw, notations):
+                yield Fault(raw.location, f"<{element.name}> {name}: {message}")
 
 
 def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
@@ -72,9 +76,9 @@ def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
 
 
 def _attribute_faults(
-    element: Declaration, source: Markup, notations: Collection[str]
+    element: Declaration, raw: RawDeclaration, notations: Collection[str]
 ) -> Iterator[str]:
-    attribute = element.attributes[source.attribute]
+    attribute = element.attributes[raw.attribute]
     kind = attribute.type
     if kind in ("ID", "NOTATION"):
         first = next(
@@ -88,10 +92,10 @@ def _attribute_faults(
         fault := value_fault(attribute, attribute.default)
     ):
         yield f"the default is not valid: {fault}"
-    for name in GENERAL_REFERENCE.findall(source.tokens[-1]):
+    for name in GENERAL_REFERENCE.findall(raw.tokens[-1]):
         yield f"the default uses &{name};, which is not declared; declare it before this"
-    if attribute.values and source.tokens.count("|") >= len(attribute.values):
-        twice = _repeated(token for token in source.tokens[1:] if token != "|")[0]
+    if attribute.values and raw.tokens.count("|") >= len(attribute.values):
+        twice = _repeated(token for token in raw.tokens[1:] if token != "|")[0]
         yield f"a value is listed twice: {twice}"
     if kind == "NOTATION":
         if element.content.form == "empty":

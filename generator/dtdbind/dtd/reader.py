@@ -1,4 +1,4 @@
-"""From DTD files to a `Schema`."""
+"""The entry point of this package: `read_schema` runs each step of reading a DTD."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
-from . import parameters
+from . import parameter_entities
 from .catalog import Resolver
 from .declarations import read_declarations
 from .faults import find_faults
 from .scanner import flatten
 from .schema import Declaration, Schema
-from .texts import text_of
+from .source_text import text_of
 
 
 def read_schema(
@@ -25,41 +25,47 @@ def read_schema(
 ) -> Schema:
     """Read a DTD, or the DOCTYPE of a document.
 
-    `trace` names the parameter entities whose uses matter. `data` stands in for
-    the file's own bytes.
+    `trace` names the parameter entities to report in `Schema.traced`. If `data` is
+    given, it is read in place of the file's bytes.
     """
     resolver = Resolver(catalog)
-    scanned = partial(flatten, path, text_of(path, data), extension, resolver)
-    scan = scanned("")
-    if prelude := parameters.redefinitions(scan):
-        scan = scanned(prelude)
-    markers = parameters.markers(trace, scan.parameter_entities)
+    flatten_after = partial(flatten, path, text_of(path, data), extension, resolver)
+    dtd = flatten_after("")
+    if prelude := parameter_entities.redefinitions(dtd):
+        dtd = flatten_after(prelude)
+    markers = parameter_entities.markers(trace, dtd.parameter_entities)
     elements = {
-        markup.element: Declaration(
-            markup.element,
+        declaration.element: Declaration(
+            declaration.element,
             content,
             attributes,
-            scan.comments.about(markup.element),
-            markup.location,
+            dtd.comments.about(declaration.element),
+            declaration.location,
         )
-        for markup, content, attributes in read_declarations(scan.in_force().values())
+        for declaration, content, attributes in read_declarations(
+            dtd.effective_declarations().values()
+        )
     }
     return Schema(
         file_name=path.name,
-        system_id=scan.system_id,
-        doctype=scan.doctype,
+        system_id=dtd.system_id,
+        doctype=dtd.doctype,
         elements=elements,
-        entities=scan.entities,
-        external_entities=scan.external_entities,
+        entities=dtd.entities,
+        external_entities=dtd.external_entities,
         unparsed_entities={
-            name: notation for name, (notation, _) in scan.unparsed_entities.items()
+            name: notation for name, (notation, _) in dtd.unparsed_entities.items()
         },
-        notations=tuple(dict(scan.notations)),
-        parameter_entities=scan.parameter_entities,
-        groups=parameters.choices(scan.parameter_entities),
-        enumerations=parameters.choices(scan.parameter_entities, bracketed=True),
-        attribute_sets=parameters.attribute_sets(scan.parameter_entities),
-        traced=parameters.marked(scanned(markers + prelude)) if markers else {},
-        references=scan.references,
-        faults=tuple(find_faults(scan, elements)),
+        notations=tuple(dict(dtd.notations)),
+        parameter_entities=dtd.parameter_entities,
+        groups=parameter_entities.choices(dtd.parameter_entities),
+        enumerations=parameter_entities.choices(dtd.parameter_entities, bracketed=True),
+        attribute_sets=parameter_entities.attribute_sets(dtd.parameter_entities),
+        traced=(
+            parameter_entities.marked(flatten_after(markers + prelude))
+            if markers
+            else {}
+        ),
+        references=dtd.references,
+        faults=tuple(find_faults(dtd, elements)),
     )

@@ -25,9 +25,20 @@ from ..runtime.base.limits import MAX_ENTITY_DEPTH
 from ..runtime.xml.diagnosis import explain, not_xml
 from ..runtime.xml.entities import Entities, entity_declaration
 from .catalog import Resolver
-from .flat import GENERAL_REFERENCE, PARAMETER_REFERENCE, Markup, Scan
+from .flattened import (
+    GENERAL_REFERENCE,
+    PARAMETER_REFERENCE,
+    FlattenedDtd,
+    RawDeclaration,
+)
 from .schema import Location
-from .texts import INSTRUCTION, declaration_at, is_document, pieces, text_of
+from .source_text import (
+    INCLUDE_TARGET,
+    chunks_for_expat,
+    declaration_at,
+    is_document,
+    text_of,
+)
 
 MAX_TOKENS = 1_500_000
 
@@ -58,7 +69,7 @@ class _Open(NamedTuple):
 
 def flatten(
     path: Path, text: bytes, extension: Path | None, resolver: Resolver, prelude: str
-) -> Scan:
+) -> FlattenedDtd:
     """Scan a DTD or a document's DOCTYPE. `prelude` is declared before all else."""
     spent = 0
     while True:
@@ -85,7 +96,7 @@ class _Scanner:
         self._resolver = resolver
         self._prelude = prelude
         self.tokens = tokens
-        self._scan = Scan()
+        self._scan = FlattenedDtd()
         self._open: list[_Open] = []
         self._sizes = Entities()
         self._modules: dict[str, tuple[str | None, ...]] = {}
@@ -97,7 +108,7 @@ class _Scanner:
         self._part: list[str] | None = None
         self._references: list[str] = []
 
-    def run(self) -> Scan:
+    def run(self) -> FlattenedDtd:
         path, text = self._entry
         parser = ParserCreate("utf-8")
         parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
@@ -152,7 +163,8 @@ class _Scanner:
         parser.SetBase(os.fsencode(path.parent).hex())  # a path need not be valid UTF-8
         self._scan.comments.begin_file()
         self._parse(
-            _Open(path, bytearray(), parser, line), pieces(text, self._ignoring)
+            _Open(path, bytearray(), parser, line),
+            chunks_for_expat(text, self._ignoring),
         )
         self._scan.comments.end_file()
 
@@ -200,7 +212,9 @@ class _Scanner:
             self._in_extension = True
             self._include(self._extension, text_of(self._extension))
         scan = self._scan
-        if scan.system_id is None and all(markup.attribute for markup in scan.markup):
+        if scan.system_id is None and all(
+            markup.attribute for markup in scan.declarations
+        ):
             raise MalformedDtdError(
                 "the DOCTYPE names no DTD and declares no element;"
                 " name the DTD yourself (--dtd, when validating)",
@@ -209,7 +223,7 @@ class _Scanner:
         raise _Done
 
     def _instruction(self, target: str, name: str) -> None:
-        if target != INSTRUCTION:
+        if target != INCLUDE_TARGET:
             return
         if name in self._modules:
             self._include(*self._module(*self._modules[name]))
@@ -297,8 +311,8 @@ class _Scanner:
 
     def _begin(self, attribute: str, at: Location) -> None:
         self._part = []
-        self._scan.markup.append(
-            Markup(self._element, attribute, self._part, at, self._in_extension)
+        self._scan.declarations.append(
+            RawDeclaration(self._element, attribute, self._part, at, self._in_extension)
         )
 
     def _between_declarations(self, token: str) -> None:

@@ -18,7 +18,10 @@ class Location(NamedTuple):
 
 
 class Fault(NamedTuple):
-    """A flaw in a DTD. One that `invalidates` breaks a validity constraint of XML."""
+    """A mistake in a DTD that does not stop us from reading it.
+
+    `invalidates` says that it breaks one of XML's validity constraints.
+    """
 
     location: Location
     message: str
@@ -49,11 +52,13 @@ class Declaration:
 class Schema:
     """A DTD with its modules and extension.
 
-    `groups`, `enumerations` and `attribute_sets` hold the names that each
-    parameter entity of that shape lists. `traced` says which of the parameter
-    entities that were asked about gave the type of an (element, attribute); the
-    attribute "" is the element's text. `doctype` is the root that the DOCTYPE
-    names, if the schema came from a document.
+    `doctype` is the root that the DOCTYPE names, if the schema came from a document.
+
+    Three fields sort the parameter entities by what they hold, and give the names
+    that each lists: `groups` (`a | b`), `enumerations` (`(a | b)`) and
+    `attribute_sets`. `traced` maps an (element, attribute) to the parameter entity
+    that gave its type, for the entities that `read_schema` was asked to trace. There,
+    the attribute "" stands for the element's text.
     """
 
     file_name: str

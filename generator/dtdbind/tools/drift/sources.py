@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 
 from ...dtd.reader import read_schema
 from ...dtd.schema import Schema
-from ...dtd.texts import text_of
+from ...dtd.source_text import text_of
 from ...errors import DtdbindError, MalformedDtdError
 from ...runtime.xml.entities import entity_declaration
 

@@ -1,4 +1,7 @@
-"""A flattened DTD, before lxml has read it."""
+"""A DTD with its modules read and its parameter entities expanded.
+
+`scanner.py` produces this, and `declarations.py` hands its declarations to lxml.
+"""
 
 from __future__ import annotations
 
@@ -13,8 +16,11 @@ PARAMETER_REFERENCE = re.compile(r"%([^\s%;]+);")
 GENERAL_REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]+);")
 
 
-class Markup(NamedTuple):
-    """The flattened tokens that declare an attribute or, for the attribute "", content."""
+class RawDeclaration(NamedTuple):
+    """The tokens of one attribute's declaration, not yet parsed.
+
+    If `attribute` is "", they are the element's content model.
+    """
 
     element: str
     attribute: str
@@ -24,12 +30,16 @@ class Markup(NamedTuple):
 
 
 @dataclass
-class Scan:
-    """The declarations in the order met. `redefined` has the extension's second definitions."""
+class FlattenedDtd:
+    """Everything that a DTD declares, in the order in which it is declared.
+
+    `redefined` has the name and quoted value of each entity that the extension
+    declares although it is declared already.
+    """
 
     doctype: str | None = None
     system_id: str | None = None
-    markup: list[Markup] = field(default_factory=list)
+    declarations: list[RawDeclaration] = field(default_factory=list)
     entities: dict[str, str] = field(default_factory=dict)
     external_entities: dict[str, str] = field(default_factory=dict)
     unparsed_entities: dict[str, tuple[str, Location]] = field(default_factory=dict)
@@ -41,11 +51,14 @@ class Scan:
     references: dict[str, list[str]] = field(default_factory=dict)
     comments: CommentLayout = field(default_factory=CommentLayout)
 
-    def in_force(self) -> dict[tuple[str, str], Markup]:
-        """The first declaration of each thing counts, unless the extension has another."""
-        found: dict[tuple[str, str], Markup] = {}
-        for markup in self.markup:
-            key = markup.element, markup.attribute
-            if key not in found or markup.in_extension > found[key].in_extension:
-                found[key] = markup
+    def effective_declarations(self) -> dict[tuple[str, str], RawDeclaration]:
+        """The declaration that counts for each (element, attribute).
+
+        That is the first, as in XML, unless the extension has another.
+        """
+        found: dict[tuple[str, str], RawDeclaration] = {}
+        for declaration in self.declarations:
+            key = declaration.element, declaration.attribute
+            if key not in found or declaration.in_extension > found[key].in_extension:
+                found[key] = declaration
         return found

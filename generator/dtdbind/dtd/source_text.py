@@ -1,4 +1,4 @@
-"""The text of a DTD's file, made ready for expat."""
+"""Reading one of a DTD's files, and preparing its text for expat."""
 
 from __future__ import annotations
 
@@ -12,21 +12,22 @@ from ..runtime.base.files import read_all
 from ..runtime.xml.source import Source
 
 _XML_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
-_MISCELLANY = re.compile(rb"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
+_SPACE_COMMENTS_AND_PIS = re.compile(rb"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
 
-# expat refuses an entity that ends inside an INCLUDE section. So a reference between
-# declarations is turned into an instruction, and its text gets a parser of its own.
-INSTRUCTION = "dtdbind.include"
+# expat refuses a parameter entity that ends inside an INCLUDE section. So we replace
+# each reference between declarations by a processing instruction with this target.
+# When the scanner meets one, it parses the entity's text with a new parser.
+INCLUDE_TARGET = "dtdbind.include"
 _MARKUP = re.compile(
     rb"""<!--.*?(?:-->|\Z) | <\?.*?(?:\?>|\Z) | (?P<section><!\[[^<\[]*+\[)
     | <!(?:[^<>"']++|"[^"]*+"|'[^']*+')*+ | %(?P<entity>[^\s%;<>?"']++);""",
     re.DOTALL | re.VERBOSE,
 )
-_SECTION_MARK = re.compile(rb"<!\[|\]\]>")
+_SECTION_DELIMITER = re.compile(rb"<!\[|\]\]>")
 
 
 def text_of(path: Path, data: bytes | None = None) -> bytes:
-    """A file in UTF-8, without its XML declaration but with all its lines."""
+    """A file's text in UTF-8. Its XML declaration is removed, but line numbers stay."""
     try:
         text = Source(read_all(path) if data is None else data, str(path)).text
     except XmlError as error:
@@ -37,7 +38,8 @@ def text_of(path: Path, data: bytes | None = None) -> bytes:
 
 
 def is_document(text: bytes) -> bool:
-    first = _MISCELLANY.sub(b"", text, count=1)[:9]
+    """Whether a text is an XML document, as opposed to a DTD."""
+    first = _SPACE_COMMENTS_AND_PIS.sub(b"", text, count=1)[:9]
     return first == b"<!DOCTYPE" or (first[:1] == b"<" and first[1:2] not in b"!?")
 
 
@@ -48,29 +50,32 @@ def declaration_at(text: bytes | bytearray, start: int) -> str:
 
 
 def _end_of_ignored(text: bytes, start: int) -> int:
+    """The offset after the `]]>` that closes an IGNORE section. Sections may nest."""
     depth = 1
-    for mark in _SECTION_MARK.finditer(text, start):
-        depth += 1 if mark[0] == b"<![" else -1
+    for delimiter in _SECTION_DELIMITER.finditer(text, start):
+        depth += 1 if delimiter[0] == b"<![" else -1
         if not depth:
-            return mark.end()
+            return delimiter.end()
     return len(text)
 
 
-def pieces(text: bytes, ignoring: Callable[[], bool]) -> Iterator[bytes]:
-    """The text with its references as instructions, cut where each section opens.
+def chunks_for_expat(text: bytes, ignoring: Callable[[], bool]) -> Iterator[bytes]:
+    """Yield a DTD's text, with each reference between declarations replaced.
 
-    By then expat has said whether the section is ignored, and so may hold anything.
+    A chunk ends wherever a conditional section opens. Once expat has parsed that
+    chunk, `ignoring` tells whether the section is ignored. If so it may hold any
+    text, so nothing in it is replaced.
     """
-    piece, copied, at = bytearray(), 0, 0
+    chunk, copied, at = bytearray(), 0, 0
     while found := _MARKUP.search(text, at):
         at = found.end()
         if found["entity"]:
-            piece += text[copied : found.start()]
-            piece += b"<?%b %b?>" % (INSTRUCTION.encode(), found["entity"])
+            chunk += text[copied : found.start()]
+            chunk += b"<?%b %b?>" % (INCLUDE_TARGET.encode(), found["entity"])
             copied = at
         elif found["section"]:
-            yield bytes(piece) + text[copied:at]
-            piece, copied = bytearray(), at
+            yield bytes(chunk) + text[copied:at]
+            chunk, copied = bytearray(), at
             if ignoring():
                 at = _end_of_ignored(text, at)
-    yield bytes(piece) + text[copied:]
+    yield bytes(chunk) + text[copied:]

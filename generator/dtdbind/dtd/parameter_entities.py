@@ -1,4 +1,8 @@
-"""What parameter entities stand for. Parsers expand them and forget, so it is worked out here."""
+"""What a DTD's parameter entities stand for, and where they are used.
+
+A parser expands them and keeps no record of it. Bindings need that record, to name
+unions and base classes after entities and to apply a setting such as `"%count;"`.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from pyexpat import ExpatError, ParserCreate
 
 from ..runtime.base.syntax import is_token
 from ..runtime.xml.entities import entity_declaration
-from .flat import PARAMETER_REFERENCE, Scan
+from .flattened import PARAMETER_REFERENCE, FlattenedDtd
 
 _MARKER = "dtdbind.marker."
 _MARKED = re.compile(rf"{re.escape(_MARKER)}([^\s|()]+)")
@@ -22,7 +26,11 @@ def _declaration(name: str, value: str) -> str:
 def choices(
     entities: Mapping[str, str], *, bracketed: bool = False
 ) -> dict[str, tuple[str, ...]]:
-    """The entities that only list alternatives, as in `a | b` or `(a | b)*`."""
+    """The entities that only list alternatives, with the names that each lists.
+
+    Their values are like `a | b` or `(a | b)*`. With `bracketed`, only the second
+    form counts, since only that can be an attribute's enumerated type.
+    """
     found = {}
     for name, value in entities.items():
         if bracketed and not value.lstrip().startswith("("):
@@ -37,7 +45,7 @@ def choices(
 
 
 def attribute_sets(entities: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    """The entities that declare attributes, with the names of those."""
+    """The entities that declare attributes, with the names of those attributes."""
     found = {
         name: _attribute_names(value)
         for name, value in entities.items()
@@ -57,26 +65,31 @@ def _attribute_names(value: str) -> tuple[str, ...]:
     return tuple(names)
 
 
-def redefinitions(scan: Scan) -> str:
-    """The extension's new values for entities, to go first, since the first definition wins.
+def redefinitions(dtd: FlattenedDtd) -> str:
+    """Declarations of the entities that the extension redefines.
 
-    A new value may use the published ones, its own included.
+    In XML an entity's first declaration wins, so the DTD is read again with these in
+    front. A new value may refer to the DTD's original values, its own included.
     """
 
     def published(reference: re.Match[str]) -> str:
-        value = scan.parameter_entities.get(reference[1], "")
+        value = dtd.parameter_entities.get(reference[1], "")
         return re.sub("[&%\"']", lambda found: f"&#{ord(found[0])};", value)
 
     return "".join(
-        f"<!ENTITY {'% ' if name in scan.parameter_entities else ''}{name}"
+        f"<!ENTITY {'% ' if name in dtd.parameter_entities else ''}{name}"
         f" {PARAMETER_REFERENCE.sub(published, literal)}>"
-        for name, literal in scan.redefined
-        if name in scan.parameter_entities or name in scan.entities
+        for name, literal in dtd.redefined
+        if name in dtd.parameter_entities or name in dtd.entities
     )
 
 
 def markers(names: Iterable[str], entities: Mapping[str, str]) -> str:
-    """Definitions that make each of these type entities show wherever it is used."""
+    """Declarations that give each of these entities a unique name as its value.
+
+    When the DTD is read again with them in front, `marked` can see where each entity
+    is used. Only entities that hold an attribute type or `#PCDATA` are redefined.
+    """
     values = {name: entities.get(name, "").strip() for name in names}
     return "".join(
         _declaration(
@@ -87,10 +100,13 @@ def markers(names: Iterable[str], entities: Mapping[str, str]) -> str:
     )
 
 
-def marked(scan: Scan) -> dict[tuple[str, str], str]:
-    """The marker in each (element, attribute); the attribute "" is the element's text."""
+def marked(dtd: FlattenedDtd) -> dict[tuple[str, str], str]:
+    """The entity that gave each (element, attribute) its type, in a DTD read with `markers`.
+
+    The attribute "" stands for the element's text.
+    """
     return {
         key: found[1]
-        for key, markup in scan.in_force().items()
-        if (found := _MARKED.search(" ".join(markup.tokens)))
+        for key, declaration in dtd.effective_declarations().items()
+        if (found := _MARKED.search(" ".join(declaration.tokens)))
     }
