@@ -1,1 +1,1 @@
-"""Errors, files, limits and XML's rules for characters."""
+"""What the rest of the runtime builds on: errors, files, limits and XML's syntax."""

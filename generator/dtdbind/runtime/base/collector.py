@@ -1,4 +1,4 @@
-"""Keeping the cycle collector away from a tree while it grows."""
+"""Pausing Python's garbage collector while a tree of elements is built."""
 
 from __future__ import annotations
 
@@ -12,9 +12,11 @@ T = TypeVar("T")
 
 
 def collector_paused(function: Callable[P, T]) -> Callable[P, T]:
-    """A tree has no cycles, yet the collector would search it again and again.
+    """Decorate a function so that the garbage collector does not run during it.
 
-    Only a thread that finds it on turns it off, so threads cannot leave it off.
+    Making many objects triggers the collector again and again, although a tree has no
+    cycles for it to find. A thread only turns it off if it was on, and then turns it
+    back on, so concurrent calls cannot leave it off.
     """
 
     @wraps(function)

@@ -1,4 +1,4 @@
-"""How a fault in a document is reported."""
+"""The errors and problems that a document can have, and helpers that word their messages."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Position(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
-    """Something to look at in a document. Lines and columns count from 1."""
+    """One finding about a document, such as an invalid value. Lines and columns count from 1."""
 
     file: str = ""
     line: int
@@ -36,7 +36,7 @@ class Problem:
 
 
 class XmlError(ValueError):
-    """Base of every error about a document."""
+    """The base class of every error about a document. A line or column of 0 is unknown."""
 
     def __init__(
         self,
@@ -60,13 +60,13 @@ class XmlError(ValueError):
 
 
 class UnknownKeyError(XmlError, KeyError):
-    """No element of the class has the key."""
+    """A look-up by key found no element of the class that was asked for."""
 
     key = ""
     known: Sequence[str] = ()
 
     def __str__(self) -> str:
-        # Worked out only when shown: a loop that probes for keys should not pay for it.
+        # The suggestion is slow to find, so a caller who only catches the error skips it.
         return super().__str__() + did_you_mean(self.key, self.known)
 
 
@@ -86,16 +86,18 @@ def too_deep(file: str = "", line: int = 0, column: int = 0) -> XmlError:
 
 
 def located(message: str, file: str, line: int = 0, column: int = 0) -> str:
+    """A message with as much of `file:line:column: ` before it as is known."""
     place = ":".join(str(part) for part in (file, line, column) if part)
     return f"{place}: {message}" if place else message
 
 
 def counted(number: int, noun: str) -> str:
+    """As in "1 file" or "1,200 files"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def legible(text: str) -> str:
-    """Text in which each entity that nothing declares reads as the file had it."""
+def with_entity_references(text: str) -> str:
+    """Turn each marked undeclared entity (see `syntax.UNRESOLVED`) back into `&name;`."""
     return (
         re.sub("\uffff([^\uffff]+)\uffff", r"&\1;", text) if "\uffff" in text else text
     )
@@ -103,12 +105,13 @@ def legible(text: str) -> str:
 
 def quoted(text: str) -> str:
     """A value as a message shows it: short, and on one line."""
-    text = legible(text)
+    text = with_entity_references(text)
     short = text if len(text) <= 60 else text[:57] + "..."
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
 
 
 def alternatives(choices: Sequence[str], most: int = 8) -> str:
+    """As in "a, b or c". A list longer than `most` ends in "or 12 others"."""
     if len(choices) > most:
         return f"{', '.join(choices[: most - 1])} or {len(choices) - most + 1} others"
     *rest, last = choices
@@ -116,8 +119,8 @@ def alternatives(choices: Sequence[str], most: int = 8) -> str:
 
 
 def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The known word that `word` is probably a slip for."""
-    from difflib import get_close_matches  # slow to import, and only faults need it
+    """The known word that `word` is probably a misspelling of."""
+    from difflib import get_close_matches  # slow to import, and only errors need it
 
     by_folded = {candidate.casefold(): candidate for candidate in known}
     matches = get_close_matches(word[:200].casefold(), by_folded, n=1, cutoff=0.7)
@@ -129,4 +132,5 @@ def hint(match: str | None) -> str:
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """A suggestion to append to a message, or "" if no known word is close."""
     return hint(nearest(word, known))

@@ -1,4 +1,4 @@
-"""Bounds on what a document may ask of us."""
+"""Limits on a document's size and nesting, so that bad input cannot exhaust memory."""
 
 MAX_DEPTH = 1000
 """Levels of elements, the root included."""

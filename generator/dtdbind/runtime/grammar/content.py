@@ -1,4 +1,4 @@
-"""Content models, as trees."""
+"""Content models such as `(title, para*)`, as trees (XML 1.0, section 3.2)."""
 
 from __future__ import annotations
 
@@ -10,7 +10,10 @@ Form: TypeAlias = Literal["name", "sequence", "choice", "mixed", "empty", "any"]
 
 
 class Model(NamedTuple):
-    """A content model, or one particle of it. `mixed` with no parts is text alone."""
+    """A content model, or one particle of it: a name or a bracketed group.
+
+    The form "mixed" with no parts is `(#PCDATA)`.
+    """
 
     form: Form
     parts: tuple[Model, ...] = ()
@@ -30,6 +33,7 @@ class Model(NamedTuple):
         return self.occurs in ("?", "*")
 
     def particles(self) -> Iterator[Model]:
+        """This particle and all those inside it, in order."""
         yield self
         for part in self.parts:
             yield from part.particles()
@@ -61,7 +65,7 @@ _SUFFIXES: dict[str, Occurs] = {"?": "?", "*": "*", "+": "+"}
 
 
 def particle(part: Model | str) -> Model:
-    """A part given as a name, which may end in `?`, `*` or `+`."""
+    """The particle for a name such as "para*". A `Model` is returned as it is."""
     if isinstance(part, Model):
         return part
     occurs = _SUFFIXES.get(part[-1], "")

@@ -1,4 +1,4 @@
-"""What makes one attribute value valid."""
+"""Checking one attribute value against its declaration (XML 1.0, section 3.3)."""
 
 from __future__ import annotations
 
@@ -8,18 +8,18 @@ from .declarations import Attribute, ElementType
 
 
 def is_free(attribute: Attribute) -> bool:
-    """Whether any text will do."""
+    """Whether every text is a valid value, so that there is nothing to check."""
     return attribute.type == "CDATA" and not attribute.fixed and not attribute.typed
 
 
 def is_linked(declared: ElementType, attribute: Attribute) -> bool:
-    """Whether a value's validity depends on the rest of the document."""
+    """Whether a value is an ID, key or reference, whose validity depends on other elements."""
     by_type = attribute.type in ("ID", "ENTITY", "ENTITIES")
     return by_type or attribute.is_reference or attribute.name == declared.key
 
 
 def keys_in(attribute: Attribute, text: str) -> list[str]:
-    """The keys that a value holds, each in its type's own spelling, so that 07 finds 7."""
+    """The keys in a value, each in canonical form, so that the integer 07 matches 7."""
     if attribute.typed and attribute.value.fits(text):
         text = attribute.value.format(attribute.value.parse(text))
     return tokens(text) if attribute.is_list else [attribute.normalised(text)]
@@ -32,7 +32,7 @@ def key_text(attribute: Attribute, text: str) -> str:
 
 
 def value_fault(attribute: Attribute, text: str) -> str | None:
-    """What is wrong with an attribute's value, taken by itself."""
+    """A message saying what is wrong with a value, or None. Other elements are not considered."""
     value = attribute.normalised(text)
     if attribute.typed:
         if not attribute.value.fits(text):

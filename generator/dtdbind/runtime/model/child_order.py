@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 from ..grammar.automaton import Automaton
-from ..grammar.interleaving import interleaved, narrowed
+from ..grammar.interleaving import interleaved, restricted_to
 from .element_info import BaseElement, Child, ElementInfo
 
 
@@ -25,7 +25,7 @@ def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) 
 @cache
 def _automaton(kind: ElementInfo, child: Child) -> Automaton:
     """The other fields are left out, since they may be filled later."""
-    return Automaton(narrowed(kind.content, child.names or kind.content.names()))
+    return Automaton(restricted_to(kind.content, child.names or kind.content.names()))
 
 
 def _arrange(group: list[BaseElement], automaton: Automaton, free: set[str]) -> None:

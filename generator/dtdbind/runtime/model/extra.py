@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
-from ..base.errors import legible
+from ..base.errors import with_entity_references
 
 N = TypeVar("N")
 
@@ -27,7 +27,11 @@ class InvalidValue(NamedTuple):
     nodes: list[Any] | None = None
 
     def __repr__(self) -> str:
-        found = (self.text and legible(self.text)) if self.nodes is None else "..."
+        found = (
+            (self.text and with_entity_references(self.text))
+            if self.nodes is None
+            else "..."
+        )
         return "<missing>" if found is None else f"<unreadable {found!r}>"
 
 
