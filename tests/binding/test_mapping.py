@@ -42,7 +42,10 @@ def assert_verifies(folder, *options):
         ("(a, a?)", "as_: list[A]"),
         ("(a, b)*", "children: list[A | B]"),
         ("(a, b, a, c)", "items: list[A | B]; c: C"),
-        ("((a | b)+, (c | d)*)", "items: list[A | B]; items_2: list[C | D]"),
+        (
+            "((a | b)+, (c | d)*)",
+            "a_or_b_items: list[A | B]; c_or_d_items: list[C | D]",
+        ),
         ("(a | b | c | d)*", "children: list[RChild]"),
         ("(#PCDATA | a)*", "children: list[str | A]"),
         ("ANY", "children: list[str | Element]"),
@@ -88,7 +91,7 @@ def test_an_xml_name_gives_these_python_names(xml, cls, field, many):
     ) == (cls, field, many)
 
 
-def test_in_a_clash_the_first_and_the_attribute_keep_the_name_unless_pinned(tmp_path):
+def test_in_a_clash_the_first_and_the_child_keep_the_name_unless_pinned(tmp_path):
     dtd = f"<!ELEMENT r (a-b, aB, a-b2, v)><!ATTLIST r v CDATA #IMPLIED>{empty('a-b', 'aB', 'a-b2', 'v')}"
     binding = planned(tmp_path, dtd)
     assert [cls.name for cls in binding.classes.values()] == [
@@ -102,8 +105,9 @@ def test_in_a_clash_the_first_and_the_attribute_keep_the_name_unless_pinned(tmp_
         "a_b",
         "a_b_2",
         "a_b2",
-        "v_element",
+        "v",
     ]
+    assert binding.classes["r"].attributes[0].name == "v_attribute"
     binding = planned(
         tmp_path, dtd, '[names]\naB = "AB"\n"r@v" = "version"\n"r/a-b" = "first"'
     )

@@ -1,27 +1,23 @@
-"""From a schema and its settings to a `Binding`. Every decision is made in this package."""
+"""From a schema and its settings to a `BindingPlan`. Every decision is made in this package."""
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ..dtd.schema import Schema
 from ..errors import DtdbindError
+from ..generate.python import literal
 from ..runtime.base.errors import did_you_mean, quoted
-from ..runtime.grammar.declarations import Attribute
+from .child_fields import FieldContent
+from .entity_sets import EntitySets, NamedSet
+from .inheritance import Inheritance, Part, repeated_runs
 from .members import members_of, split_comment
-from .names import PACKAGE_NAMES, Namespace, class_name, field_name
+from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
 from .plan import Base, BindingPlan, ChildField, Class, ValueField, ViewField
 from .rules import Rules, apply_settings
 from .settings import Settings
-from .sharing import Shared, Sharing, is_run, sets_in
-from .slots import Slot
 from .types import Types
-from .values import Value
-
-# With fewer, a base class costs more lines than it saves.
-_USES_OF_A_LONE_ATTRIBUTE = 20
 
 
 def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> BindingPlan:
@@ -62,35 +58,42 @@ class _Binder:
         self.rules = apply_settings(schema, settings)
         space = Namespace("", PACKAGE_NAMES)
         self.names = _class_names(schema, settings, space)
-        self.types = Types(schema, self.names, space)
+        self.types = Types(schema, settings, self.names, space)
         self.members = {
-            name: members_of(element, schema.elements, settings)
+            name: members_of(element, schema, self.types.groups, settings)
             for name, element in schema.elements.items()
         }
-        self.attribute_sets = Sharing(schema.attribute_sets)
-        self.bases: dict[tuple[Shared, str], Base] = {}
-        set_uses = Counter(
-            (shared, self.signature(name, shared))
-            for name, element in schema.elements.items()
-            for shared in self.attribute_sets.fitting(element.attributes)
-            if is_run(shared.members, [*element.attributes])
+        self.bases: dict[object, Base] = {}
+        # Two attributes can share a field if their declaration, type and name agree.
+        self.signatures = {
+            element: {
+                name: (*self.rules[element].attributes[name], field)
+                for name, field in members.attributes.items()
+            }
+            for element, members in self.members.items()
+        }
+        self.attribute_bases = Inheritance(
+            schema, EntitySets(schema.attribute_sets), self.signatures, keeps_order=True
         )
-        # An entity's name goes to the version of its attributes that most elements have.
-        self.usual = {
-            shared: signature
-            for (shared, signature), uses in reversed(set_uses.most_common())
-            if uses >= (2 if len(shared.members) > 1 else _USES_OF_A_LONE_ATTRIBUTE)
+        sequences = {
+            element: {
+                child: view
+                for child, view in members.views.items()
+                if view[1] == "many"
+            }
+            for element, members in self.members.items()
         }
-        self.view_uses = self.types.groups.uses(
-            self.types.groups.cover([*members.views])
-            for members in self.members.values()
+        self.view_bases = Inheritance(
+            schema, self.types.groups, sequences, keeps_order=False
         )
 
     def binding(self, roots: tuple[str, ...]) -> BindingPlan:
         classes = {
-            name: self.element_class(rules) for name, rules in self.rules.items()
+            name: self.element_class(self.rules[name], parts)
+            for name, parts in self.attribute_parts().items()
         }
         root_type = self.types.of_children(roots, "AnyRoot")
+        self.types.check_pins()
         return BindingPlan(
             schema=self.schema,
             settings=self.settings,
@@ -103,33 +106,42 @@ class _Binder:
             type_names=self.types.names,
         )
 
-    def signature(self, element: str, shared: Shared) -> object:
-        """All that must agree for elements to share these attributes' fields."""
-        attributes, names = (
-            self.rules[element].attributes,
-            self.members[element].attributes,
-        )
-        return tuple(
-            (attribute, value, names[name])
-            for name in shared.members
-            for attribute, value in [attributes[name]]
-        )
+    def attribute_parts(self) -> dict[str, list[Part | Base]]:
+        """Each element's attributes, with a base in place of each run that many repeat."""
+        parts = {name: self.attribute_bases.parts(name) for name in self.rules}
+        rows = {
+            name: [self.signatures[name][p] if isinstance(p, str) else p for p in row]
+            for name, row in parts.items()
+        }
+        replaced: dict[str, dict[Part, Base]] = {name: {} for name in parts}
+        for places in repeated_runs(rows):
+            element, place = next(iter(places.items()))
+            run = parts[element][place]
+            is_common = 2 * len(places) > len(parts) and not self.bases
+            name = self.types.claim(
+                "CommonAttributes" if is_common else _name_of_run(run), "Base"
+            )
+            base = self.bases[name] = Base(
+                name, "", *self.attributes(element, run, name)
+            )
+            for element in places:
+                replaced[element] |= dict.fromkeys(run, base)
+        return {
+            name: list(dict.fromkeys(replaced[name].get(part, part) for part in row))
+            for name, row in parts.items()
+        }
 
-    def element_class(self, rules: Rules) -> Class:
+    def element_class(self, rules: Rules, parts: Sequence[Part | Base]) -> Class:
         element = rules.declaration
         name, members = self.names[element.name], self.members[element.name]
-        attribute_bases, attributes = self.attributes(
-            element.name, [*element.attributes], name
-        )
-        view_bases, views = self.views(members.views)
-        inherited = {
-            field.name for base in attribute_bases for field in base.attributes
-        }
-        own = [
-            xml for xml, field in members.attributes.items() if field not in inherited
+        attribute_bases, attributes = self.attributes(element.name, parts, name)
+        view_bases = self.bases_of_views(element.name)
+        documented = [
+            *(part for part in parts if isinstance(part, str)),
+            *(each.names[0] for each in members.children if len(each.names) == 1),
+            *(child for child, (_, holds) in members.views.items() if holds != "many"),
         ]
-        single = [slot.names[0] for slot in members.slots if len(slot.names) == 1]
-        doc, docs = split_comment(element.comment, [*own, *single])
+        doc, docs = split_comment(element.comment, documented)
         text = None
         if members.text:
             text = ValueField(
@@ -146,94 +158,120 @@ class _Binder:
             ),
             text=text,
             children=tuple(
-                self.child_field(rules, slot, field, docs)
-                for slot, field in members.slots.items()
+                self.child_field(rules, content, field, docs)
+                for content, field in members.children.items()
             ),
-            views=views,
+            views=self.views(element.name, [*members.views], docs),
+            former_keys=members.former_keys,
         )
 
     def attributes(
-        self, element: str, names: list[str], owner: str, within: Shared | None = None
+        self, element: str, parts: Sequence[Part | Base], owner: str
     ) -> tuple[tuple[Base, ...], tuple[ValueField, ...]]:
-        def usable(shared: Shared) -> bool:
-            same = self.usual.get(shared) == self.signature(element, shared)
-            return same and is_run(shared.members, names)
-
+        """The bases and all the attribute fields of the class or base called `owner`."""
         bases: list[Base] = []
         fields: list[ValueField] = []
-        for term in self.attribute_sets.cover(names, usable, within):
-            if isinstance(term, str):
-                attribute, value = self.rules[element].attributes[term]
-                field = self.members[element].attributes[term]
-                fields.append(
-                    self.attribute_field(attribute._replace(field=field), value, owner)
-                )
+        for part in parts:
+            if isinstance(part, str):
+                fields.append(self.attribute_field(element, part, owner))
                 continue
-            if (term, "attributes") not in self.bases:
-                name = self.types.claim(class_name(term.entity), "Attributes")
-                inner, members = self.attributes(element, [*term.members], name, term)
-                self.bases[term, "attributes"] = Base(
-                    name, term.entity, inner, attributes=members
-                )
-            bases.append(self.bases[term, "attributes"])
-            fields += bases[-1].attributes
+            base = (
+                part if isinstance(part, Base) else self.attribute_base(element, part)
+            )
+            bases.append(base)
+            fields += base.attributes
         return tuple(bases), tuple(fields)
 
-    def attribute_field(
-        self, attribute: Attribute, value: Value, owner: str
-    ) -> ValueField:
-        annotation = self.types.of_value(value, owner, attribute.name)
+    def attribute_base(self, element: str, entity: NamedSet) -> Base:
+        if (key := (entity, "attributes")) not in self.bases:
+            name = self.types.claim(class_name(entity.entity), "Attributes")
+            parts = self.attribute_bases.parts(element, within=entity)
+            self.bases[key] = Base(
+                name, entity.entity, *self.attributes(element, parts, name)
+            )
+        return self.bases[key]
+
+    def attribute_field(self, element: str, name: str, owner: str) -> ValueField:
+        attribute, value, field = self.signatures[element][name]
+        if attribute.fixed and value.is_simple and len(value.literals) != 1:
+            # The annotation is a Literal of the one value, and needs no alias.
+            only = attribute.value.parse(attribute.default or "")
+            annotation = f"Literal[{literal(only)}]"
+            value = replace(value, literals=())
+        else:
+            annotation = self.types.of_value(value, owner, name)
         if not attribute.required and attribute.default is None:
             annotation += " | None"
-        return ValueField(attribute.field, annotation, value, attribute)
+        return ValueField(field, annotation, value, attribute._replace(field=field))
 
-    def views(
-        self, names: Mapping[str, str], within: Shared | None = None
-    ) -> tuple[tuple[Base, ...], tuple[ViewField, ...]]:
-        def usable(shared: Shared) -> bool:
-            plain = all(
-                names[child] == field_name(child, many=True) for child in shared.members
-            )
-            return plain and self.view_uses[shared] > 1
-
-        groups = sets_in(self.types.groups.cover([*names], usable, within))
+    def bases_of_views(
+        self, element: str, within: NamedSet | None = None
+    ) -> tuple[Base, ...]:
+        parts = self.view_bases.parts(element, within)
+        groups = [part for part in parts if isinstance(part, NamedSet)]
         for group in groups:
             if (group, "views") not in self.bases:
-                inner, members = self.views(
-                    {child: names[child] for child in group.members}, group
-                )
+                inner = self.bases_of_views(element, group)
                 name = self.types.claim(class_name(group.entity) + "Views", "")
+                views = self.views(element, group.members, {})
                 self.bases[group, "views"] = Base(
-                    name, group.entity, inner, views=members
+                    name, group.entity, inner, views=views
                 )
-        views = tuple(
-            ViewField(name, child, self.names[child]) for child, name in names.items()
+        return tuple(self.bases[group, "views"] for group in groups)
+
+    def views(
+        self, element: str, children: Sequence[str], docs: Mapping[str, str]
+    ) -> tuple[ViewField, ...]:
+        members = self.members[element]
+        lists = {
+            c: field for each, field in members.children.items() for c in each.names
+        }
+        return tuple(
+            ViewField(
+                name, child, self.names[child], holds, lists[child], docs.get(child, "")
+            )
+            for child in children
+            for name, holds in [members.views[child]]
         )
-        return tuple(self.bases[group, "views"] for group in groups), views
 
     def child_field(
-        self, rules: Rules, slot: Slot, name: str, docs: dict[str, str]
+        self, rules: Rules, held: FieldContent, name: str, docs: Mapping[str, str]
     ) -> ChildField:
         content, owner = rules.declaration.content, self.names[rules.declaration.name]
-        if content.has_text or len(slot.names) > 1:
-            union = self.types.of_children(
-                slot.names, owner + ("Child" if name == "children" else "Item")
-            )
+        if content.has_text or len(held.names) > 1:
+            union = self.types.of_children(held.names, owner + _name_of_item(name))
             terms = ["str"] * content.has_text + [
                 "Element" if content.form == "any" else union
             ]
             return ChildField(
-                name, f"list[{' | '.join(filter(None, terms))}]", *slot, ordered=True
+                name, f"list[{' | '.join(filter(None, terms))}]", *held, ordered=True
             )
-        cls = self.names[slot.names[0]]
+        cls = self.names[held.names[0]]
         annotation = {"many": f"list[{cls}]", "maybe": f"{cls} | None"}.get(
-            slot.holds, cls
+            held.holds, cls
         )
-        selector = f"{rules.declaration.name}/{slot.names[0]}"
+        selector = f"{rules.declaration.name}/{held.names[0]}"
         return ChildField(
             name,
             annotation,
-            *slot,
-            doc=docs.get(slot.names[0], ""),
+            *held,
+            doc=docs.get(held.names[0], ""),
             starts_empty=selector in self.settings.start_empty,
         )
+
+
+def _name_of_run(run: Sequence[Part]) -> str:
+    """`XYAttributes` for a short run, and `IdToTitleAttributes` for a long one."""
+    names = [pascal_case(p if isinstance(p, str) else p.entity) for p in run]
+    shown = names if len(names) <= 3 else [names[0], "To", names[-1]]
+    return "".join(shown) + "Attributes"
+
+
+def _name_of_item(field: str) -> str:
+    """What one member of an ordered list is called: `Child`, `Item` or `ItemAfterTitle`."""
+    if field == "children":
+        return "Child"
+    words = [word for word in field.split("_") if word != "content"]
+    if "items" not in words:  # the settings chose the list's name
+        words.append("items")
+    return pascal_case("_".join("item" if word == "items" else word for word in words))

@@ -1,103 +1,184 @@
-"""The names and docs of one class's members."""
+"""The Python names of one class's fields and views, and the docs of its fields."""
 
 from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..dtd.schema import Declaration
+from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.content import PCDATA
+from ..runtime.model.element_info import Holds
+from .child_fields import FieldContent, fields_of, occurrences
+from .entity_sets import EntitySets
 from .names import MEMBER_NAMES, Namespace, field_name, snake_case
 from .rules import most_specific
 from .settings import Settings
-from .slots import Slot, slots_of
 
 _FIELD_DOC = re.compile(
     r"^([ \t]*)(?:[-*@] ?)?(\S+?): +(\S.*(?:\n\1[ \t]+\S.*)*)\n?", re.MULTILINE
 )
+_LONGEST_LIST_OF_MEMBERS = 32  # characters in a name such as `term_or_def`
 
 
 @dataclass(frozen=True)
 class Members:
-    """Field names: by attribute, for the text, by slot, and by the child that a view shows."""
+    """The names of a class's members.
+
+    `views` has the name of each view and how many it holds, by its child's XML name.
+    `former_keys` maps each name that dictionary format 1 had for a field to today's.
+    """
 
     attributes: Mapping[str, str]
     text: str | None
-    slots: Mapping[Slot, str]
-    views: Mapping[str, str]
+    children: Mapping[FieldContent, str]
+    views: Mapping[str, tuple[str, Holds]]
+    former_keys: Mapping[str, str]
 
 
 def members_of(
-    element: Declaration, declared: Collection[str], settings: Settings
+    element: Declaration, schema: Schema, groups: EntitySets, settings: Settings
 ) -> Members:
     content = element.content
     if content.has_text:
-        names = tuple(name for name in content.names() if name in declared)
-        slots = [] if content == PCDATA else [Slot(names, "many")]
+        names = tuple(name for name in content.names() if name in schema.elements)
+        fields = [] if content == PCDATA else [FieldContent(names, "many")]
     else:
-        slots = slots_of(content, declared)
-    groups = [slot for slot in slots if content.has_text or len(slot.names) > 1]
+        fields = fields_of(content, schema.elements)
+    lists = [each for each in fields if content.has_text or len(each.names) > 1]
+    viewed = [name for each in lists if not content.has_text for name in each.names]
+    holds = occurrences(content) if viewed else {}
 
+    # A member's key is its selector in the settings: `@id`, `/title`, or `/(p)` for the
+    # list that holds <p>.
+    keys = {
+        each: (
+            f"/({each.names[0] if each.names else ''})"
+            if each in lists
+            else f"/{each.names[0]}"
+        )
+        for each in fields
+    }
     wanted = {f"@{name}": field_name(name) for name in element.attributes}
-    for slot in slots:
-        if slot in groups:
-            wanted[f"#{slots.index(slot)}"] = "children" if len(slots) == 1 else "items"
+    for each, key in keys.items():
+        if each in lists:
+            wanted[key] = "children" if len(fields) == 1 else "items"
         else:
-            wanted[f"/{slot.names[0]}"] = field_name(
-                slot.names[0], many=slot.holds == "many"
-            )
+            wanted[key] = field_name(each.names[0], many=each.holds == "many")
     if content == PCDATA:
         wanted["#text"] = "text"
-    viewed = (
-        [] if content.has_text else [name for slot in groups for name in slot.names]
-    )
-    views = {f"/{name}": field_name(name, many=True) for name in viewed}
+    views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
+    pins = _pins(element.name, [*wanted, *views], lists, settings)
+    former = _names_in_format_1(wanted, viewed, pins)
 
-    names_of = _named(element.name, wanted | views, views, settings)
+    taken = {pins.get(k, name) for k, name in (wanted | views).items() if _is_child(k)}
+    for each in lists:
+        if each.names and (len(lists) > 1 or wanted[keys[each]] in taken):
+            used = groups.of(schema.entities_used_by(element.name))
+            entities = [s.entity for s in used if {*s.members} == {*each.names}]
+            wanted[keys[each]] = _list_name(each, fields, entities)
+    found = _without_clashes(wanted | views, pins)
     return Members(
-        attributes={name: names_of[f"@{name}"] for name in element.attributes},
-        text=names_of.get("#text"),
-        slots={
-            slot: names_of[f"#{at}" if slot in groups else f"/{slot.names[0]}"]
-            for at, slot in enumerate(slots)
-        },
-        views={name: names_of[f"/{name}"] for name in viewed},
+        attributes={name: found[f"@{name}"] for name in element.attributes},
+        text=found.get("#text"),
+        children={each: found[key] for each, key in keys.items()},
+        views={name: (found[f"/{name}"], holds[name]) for name in viewed},
+        former_keys={former[k]: found[k] for k in wanted if former[k] != found[k]},
     )
 
 
-def _named(
-    element: str, wanted: dict[str, str], views: Collection[str], settings: Settings
+def _is_attribute(key: str) -> bool:
+    return key.startswith("@")
+
+
+def _is_child(key: str) -> bool:
+    return key.startswith("/") and not key.startswith("/(")
+
+
+def _list_name(
+    ordered: FieldContent, fields: Sequence[FieldContent], entities: Sequence[str]
+) -> str:
+    """A name after the list's parameter entity, or its members, or what it follows."""
+    if entities:
+        return f"{snake_case(entities[0])}_items"
+    members = "_or_".join(map(snake_case, ordered.names))
+    if len(members) <= _LONGEST_LIST_OF_MEMBERS:
+        return f"{members}_items"
+    if at := fields.index(ordered):
+        return f"items_after_{snake_case(fields[at - 1].names[-1])}"
+    return "leading_items" if len(fields) > 1 else "all_items"
+
+
+def _pins(
+    element: str, keys: Sequence[str], lists: Sequence[FieldContent], settings: Settings
 ) -> dict[str, str]:
-    space = Namespace("_", MEMBER_NAMES)
-    found = {}
-    for member in wanted:
-        if pinned := most_specific(settings.names, element, member):
-            if pinned in space.taken:
-                message = f"<{element}> has another member called {quoted(pinned)}; choose another"
-                raise settings.file.error(message, pinned)
-            found[member] = space.claim(pinned)
-    attributes = {
-        m: name for m, name in wanted.items() if m[0] == "@" and m not in found
+    """The names that the settings choose. Any child in an ordered list selects that list."""
+    selectors = {key: key for key in keys} | {
+        f"/({name})": f"/({each.names[0]})" for each in lists for name in each.names
     }
-    found |= space.claim_all(attributes)
-    by_attributes = {name for member, name in found.items() if member[0] == "@"}
-    by_groups = {name for member, name in wanted.items() if member[0] == "#"}
+    pins: dict[str, str] = {}
+    for selector, key in selectors.items() if settings.names else ():
+        if key not in pins and (
+            pin := most_specific(settings.names, element, selector)
+        ):
+            if pin in MEMBER_NAMES or pin in pins.values():
+                message = f"<{element}> has another member called {quoted(pin)}; choose another"
+                raise settings.file.error(message, pin)
+            pins[key] = pin
+    return pins
 
-    def yielding(member: str, name: str) -> str:
-        if name in by_attributes or (member in views and name in by_groups):
-            return f"{name.rstrip('_')}_{'content' if member[0] == '#' else 'element'}"
-        return name
 
-    return found | space.claim_all(
-        {m: yielding(m, n) for m, n in wanted.items() if m not in found}
-    )
+def _without_clashes(
+    wanted: Mapping[str, str], pins: Mapping[str, str]
+) -> dict[str, str]:
+    """Pins choose first, then children, then attributes, then the text or ordered lists."""
+    space = Namespace("_", [*MEMBER_NAMES, *pins.values()])
+    found = dict(pins)
+    free = {key: name for key, name in wanted.items() if key not in pins}
+    for suffix, is_member in (
+        ("element", _is_child),
+        ("attribute", _is_attribute),
+        ("content", lambda key: key.startswith(("#", "/("))),
+    ):
+        names = {key: name for key, name in free.items() if is_member(key)}
+        late = {
+            k: f"{n.rstrip('_')}_{suffix}"
+            for k, n in names.items()
+            if n in found.values()
+        }
+        found |= space.claim_all({k: n for k, n in names.items() if k not in late})
+        found |= space.claim_all(late)
+    return found
+
+
+def _names_in_format_1(
+    fields: Mapping[str, str], viewed: Sequence[str], pins: Mapping[str, str]
+) -> dict[str, str]:
+    """The names that stored dictionaries may still have as keys.
+
+    Attributes chose first, every view was plural, and ordered lists were numbered.
+    """
+    space = Namespace("_", [*MEMBER_NAMES, *pins.values()])
+    views = {f"/{name}": field_name(name, many=True) for name in viewed}
+    free = {key: name for key, name in {**fields, **views}.items() if key not in pins}
+    found = {**pins} | space.claim_all({k: free[k] for k in free if _is_attribute(k)})
+    by_attributes = {name for key, name in found.items() if _is_attribute(key)}
+    by_lists = {name for key, name in fields.items() if key.startswith("/(")}
+    for key, name in free.items():
+        if name in by_attributes or (key in views and name in by_lists):
+            free[key] = (
+                f"{name.rstrip('_')}_{'element' if _is_child(key) else 'content'}"
+            )
+    return found | space.claim_all({k: free[k] for k in free if k not in found})
 
 
 def split_comment(comment: str, names: Collection[str]) -> tuple[str, dict[str, str]]:
-    """A comment without its `name: text` entries for these XML names, and those entries."""
+    """Take the `name: text` entries for these XML names out of a comment.
+
+    Gives the rest of the comment, and the text of each entry by its name.
+    """
     known = {snake_case(name): name for name in names} | {name: name for name in names}
     docs: dict[str, str] = {}
 

@@ -23,6 +23,11 @@ class ValueField:
     attribute: Attribute | None = None
     doc: str = ""
 
+    @property
+    def is_fixed(self) -> bool:
+        """Whether its type is a `Literal` of a #FIXED value, written in place."""
+        return self.type.startswith("Literal[")
+
 
 @dataclass(frozen=True)
 class ChildField:
@@ -39,16 +44,32 @@ class ChildField:
 
 @dataclass(frozen=True)
 class ViewField:
-    """A live view of the children called `child`, of class `cls`, in an ordered field."""
+    """The children called `child`, of class `cls`, among those in an ordered field.
+
+    Unless it `holds` many, it is a single value and not a sequence.
+    """
 
     name: str
     child: str
     cls: str
+    holds: Holds
+    stored_in: str
+    doc: str = ""
+
+    @property
+    def type(self) -> str:
+        if self.holds == "many":
+            return f"MutableSequence[{self.cls}]"
+        return self.cls if self.holds == "one" else f"{self.cls} | None"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Base:
-    """What a parameter entity gives several classes. The members include those of its `bases`."""
+    """What several classes have in common. The members include those of its `bases`.
+
+    `entity` is the parameter entity that gives them. It is empty for attributes that
+    the DTD simply repeats, and such a base is not exported.
+    """
 
     name: str
     entity: str
@@ -59,7 +80,10 @@ class Base:
 
 @dataclass(frozen=True)
 class Class:
-    """An element's class. The members include those of its `bases`."""
+    """An element's class. The members include those of its `bases`.
+
+    `former_keys` has the fields that stored dictionaries may know by another name.
+    """
 
     name: str
     rules: Rules
@@ -69,6 +93,7 @@ class Class:
     text: ValueField | None
     children: tuple[ChildField, ...]
     views: tuple[ViewField, ...]
+    former_keys: Mapping[str, str]
 
     @property
     def xml_name(self) -> str:
@@ -127,6 +152,6 @@ class BindingPlan:
 
 def public_names(plan: BindingPlan) -> list[str]:
     """The classes, attribute sets and aliases that the package exports."""
-    sets = [base for base in plan.bases if base.attributes]
+    sets = [base for base in plan.bases if base.attributes and base.entity]
     named: list[Class | Base | Alias] = [*plan.classes.values(), *sets]
     return [each.name for each in (*named, *plan.literals, *plan.unions)]

@@ -15,8 +15,8 @@ from ..runtime.grammar.automaton import Automaton
 from ..runtime.grammar.content import PCDATA
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.references import Form, Reference
+from .child_fields import fields_of
 from .settings import Settings
-from .slots import slots_of
 from .values import Value, runtime_type, value_of
 
 T = TypeVar("T")
@@ -173,11 +173,11 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
     what = "attribute, text-only element or parameter entity that is used as a type"
     check(settings.types, attributes | texts | entities, what)
     required = {
-        f"{element.name}/{slot.names[0]}"
+        f"{element.name}/{field.names[0]}"
         for element in (elements if settings.start_empty else ())
         if not element.content.has_text
-        for slot in slots_of(element.content, schema.elements)
-        if slot.holds == "one" and _may_be_empty(schema.elements[slot.names[0]])
+        for field in fields_of(element.content, schema.elements)
+        if field.holds == "one" and _may_be_empty(schema.elements[field.names[0]])
     }
     check(settings.start_empty, required, "required child that is valid when empty")
     for pattern in settings.open_attributes:
@@ -185,18 +185,15 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
         if not family or element not in ("*", *schema.elements):
             message = f"{quoted(pattern)} matches no element; write it like note@x-*"
             raise settings.file.error(message, pattern)
-    if settings.names:
+    if members := [key for key in settings.names if "@" in key or "/" in key]:
         children = {
-            f"{o}/{n}"
-            for e in elements
-            for o in (e.name, "*")
-            for n in e.content.names()
+            f"{owner}/{child}"
+            for element in elements
+            for owner in (element.name, "*")
+            for name in element.content.names()
+            for child in (name, f"({name})")
         }
-        check(
-            settings.names,
-            {*schema.elements, *attributes, *children},
-            "element or attribute",
-        )
+        check(members, attributes | children, "element or attribute")
     names = {*schema.elements, *(selector.partition("@")[2] for selector in attributes)}
     check(settings.spellings.values(), names, "element or attribute")
     for old, new in settings.spellings.items():

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..dtd.schema import Schema
+from ..runtime.base.errors import did_you_mean, quoted
+from .entity_sets import NamedSet, element_groups
 from .names import Namespace, class_name, pascal_case
 from .plan import Alias
-from .sharing import Shared, declared_groups
+from .settings import Settings
 from .values import Value
 
 HELPER_NAMES = (
@@ -15,11 +17,12 @@ HELPER_NAMES = (
     "Decimal",
     "Literal",
     "Ordered",
+    "Single",
     "TypeAlias",
     "Union",
     "View",
 )
-"""What the model imports. A class may take one of these names; the import then gives way."""
+"""What model.py imports. If a class takes one of these names, the import is renamed."""
 
 _MOST_INLINE_TERMS = 3
 
@@ -28,14 +31,20 @@ class Types:
     """Gives annotations, and collects the aliases that they use."""
 
     def __init__(
-        self, schema: Schema, classes: Mapping[str, str], space: Namespace
+        self,
+        schema: Schema,
+        settings: Settings,
+        classes: Mapping[str, str],
+        space: Namespace,
     ) -> None:
+        self._settings = settings
+        self._claimed: list[str] = []
         self._classes = classes
         self._space = space
         self._enumerations = {
             values: name for name, values in reversed([*schema.enumerations.items()])
         }
-        self.groups = declared_groups(schema.groups, classes)
+        self.groups = element_groups(schema.groups, classes)
         self.literals: dict[object, Alias] = {}
         self.unions: dict[object, Alias] = {}
         self.names = {
@@ -44,10 +53,28 @@ class Types:
         space.taken.update(HELPER_NAMES)
 
     def claim(self, wanted: str, suffix: str) -> str:
-        """A name for something that is no element's class, and so gives way to all of those."""
-        return self._space.claim(
+        """A name for an alias or a base class. If it is taken, it gets the suffix."""
+        name = self._space.claim(
             wanted + suffix if wanted in self._space.taken else wanted
         )
+        self._claimed.append(name)
+        if (
+            pin := self._settings.names.get(name, name)
+        ) == name or name in self._classes:
+            return name
+        if pin in self._space.taken or pin[0].islower():
+            message = f"{quoted(pin)} is taken or is no class name; choose another"
+            raise self._settings.file.error(message, name)
+        return self._space.claim(pin)
+
+    def check_pins(self) -> None:
+        """Refuse a key in `[names]` that is no element, member, alias or base class."""
+        known = [*self._classes, *self._claimed]
+        for key in self._settings.names:
+            if "@" not in key and "/" not in key and key not in known:
+                hint = did_you_mean(key, known) or "; correct it or remove it"
+                message = f"{quoted(key)} matches no element or type{hint}"
+                raise self._settings.file.error(message, key)
 
     def of_value(self, value: Value, owner: str, attribute: str) -> str:
         for option in value.user_classes:
@@ -71,14 +98,14 @@ class Types:
             item = self.literals[key].name
         return f"list[{item}]" if value.is_list else item
 
-    def of_group(self, shared: Shared) -> str:
-        if shared not in self.unions:
-            terms = self._terms(self.groups.inside(shared))
-            name = self.claim(class_name(shared.entity), "Group")
-            self.unions[shared] = Alias(name, terms, shared.entity)
-        return self.unions[shared].name
+    def of_group(self, group: NamedSet) -> str:
+        if group not in self.unions:
+            terms = self._terms(self.groups.cover(group.members, within=group))
+            name = self.claim(class_name(group.entity), "Group")
+            self.unions[group] = Alias(name, terms, group.entity)
+        return self.unions[group].name
 
-    def _terms(self, cover: Sequence[Shared | str]) -> tuple[str, ...]:
+    def _terms(self, cover: Sequence[NamedSet | str]) -> tuple[str, ...]:
         return tuple(
             self._classes[t] if isinstance(t, str) else self.of_group(t) for t in cover
         )

@@ -139,7 +139,7 @@ def _state(change: FileChange) -> str:
 
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
     """What the changes do to code, or None if there is no sound package to compare with."""
-    paths = outcome.job.out / "__init__.py", outcome.job.out / "model.py"
+    paths = [outcome.job.out / n for n in ("__init__.py", "model.py", "_schema.py")]
     changed = {c.path: (c.old, c.new) for c in outcome.changes if c.path in paths}
     if not changed:
         return []
@@ -204,12 +204,16 @@ def _show_summary(outcome: Outcome) -> None:
         return
     from ..tools.diff.report import effect_lines
 
-    lines = effect_lines(effects)
+    # Each rename is listed, however many there are, since code must follow each one.
+    renames = [effect for effect in effects if "renamed to " in effect.message]
+    for effect in renames:
+        click.echo(f"  {effect_lines([effect])[0]}")
+    lines = effect_lines(e for e in effects if "renamed to " not in e.message)
     for line in lines[:_MOST_API_LINES]:
         click.echo(f"  {line}")
     if len(lines) > _MOST_API_LINES:
         click.echo(
             f"  and {len(lines) - _MOST_API_LINES} more; `dtdbind diff` lists them all"
         )
-    if not lines:
+    if not effects:
         click.echo("  the public API is the same")

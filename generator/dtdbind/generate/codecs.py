@@ -97,7 +97,7 @@ class CodecSource:
                     source += f" or {self._default(field)}" * (attribute.default != "")
                 elif attribute.value.fits(""):
                     continue
-            if attribute.required or field in own:
+            if attribute.required or (field in own and not field.is_fixed):
                 branches.append(
                     Branch(
                         attribute.name,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..binding.entity_sets import NamedSet, element_groups
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import (
     Base,
@@ -13,7 +14,6 @@ from ..binding.plan import (
     ValueField,
     attribute_parts,
 )
-from ..binding.sharing import Shared, declared_groups
 from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
 from .codecs import CodecSource
@@ -37,22 +37,22 @@ class DeclarationSource:
     def __init__(self, binding: BindingPlan, codecs: CodecSource) -> None:
         self._codecs = codecs
         self._references = ReferenceSource(binding)
-        self._groups = declared_groups(binding.schema.groups, binding.classes)
+        self._groups = element_groups(binding.schema.groups, binding.classes)
         self._space = Namespace("_", _IMPORTED.split())
         self._sets = {
             base.name: self._space.claim(constant_case(base.name))
             for base in binding.bases
             if base.attributes
         }
-        self.groups: dict[Shared, tuple[str, str]] = {}
+        self.groups: dict[NamedSet, tuple[str, str]] = {}
         """The name and members of each group that `arguments` has used, inner ones first."""
 
-    def _names(self, names: Sequence[str], within: Shared | None = None) -> str:
+    def _names(self, names: Sequence[str], within: NamedSet | None = None) -> str:
         if len(set(names)) < len(names):
             return ", ".join(map(literal, names))
         terms = []
         for term in self._groups.cover(names, within=within):
-            if isinstance(term, Shared) and term not in self.groups:
+            if isinstance(term, NamedSet) and term not in self.groups:
                 members = self._names(term.members, term)
                 self.groups[term] = (
                     self._space.claim(constant_case(term.entity)),
@@ -98,16 +98,18 @@ class DeclarationSource:
         if (codec := self._codecs.codec(field.value)) != "TEXT":
             arguments.append(codec)
         is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
-        implied = ("type", "values") if is_enumerated else ()
+        function, implied = "Attribute", []
+        if field.is_fixed:
+            function, implied = "fixed", ["fixed"]
+        elif is_enumerated:
+            function, implied = "enumerated", ["type", "values"]
         arguments += _keywords(
             attribute, "name", "field", "value", "reference", *implied
         )
         if attribute.reference:
             name = self._references.name(attribute.reference)
             arguments.append(f"reference=values.{name}")
-        return (
-            f"{'enumerated' if is_enumerated else 'Attribute'}({', '.join(arguments)})"
-        )
+        return f"{function}({', '.join(arguments)})"
 
     def set_name(self, base: Base) -> str:
         return self._sets[base.name]

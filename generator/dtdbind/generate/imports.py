@@ -20,10 +20,10 @@ _IN_THE_MODEL = {
     "datetime": ("date", "datetime", "time"),
     "decimal": ("Decimal",),
     "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
-    "._runtime.classes": ("Ordered", "element", "empty", "field", "fresh", "shared"),
+    "._runtime.classes": ("Ordered", "element", "field", "shared", "stored_in"),
     "._runtime.element": ("Element",),
     "._runtime.grammar.values": ("custom",),
-    "._runtime.model.views": ("View",),
+    "._runtime.model.views": ("Single", "View"),
 }
 
 EXPORTED = {

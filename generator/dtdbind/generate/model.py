@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import ast
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
+from ..binding.entity_sets import EntitySets, NamedSet
 from ..binding.plan import (
     Alias,
     Base,
@@ -20,6 +23,7 @@ from ..binding.plan import (
 )
 from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
+from ..runtime.grammar.content import Model, particle
 from .code.parts import Code
 from .code.uses import defined
 from .imports import import_block, like_builtins, model_imports
@@ -28,13 +32,17 @@ from .python import docstring, literal, literals
 _NAME_OR_STRING = re.compile(  # a keyword argument goes as one token, which no field is
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+=|\.?[^\s\[\]()|,.:'"]+"""
 )
-_MOST_NAMES_SHOWN = 20
+_LONGEST_PLAIN_MODEL = 120  # characters; a longer one is shortened by its entities
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
 
 
 class MemberSource(NamedTuple):
     source: str
     doc: str = ""
+
+
+def _made_anew(factory: str) -> str:
+    return f"field(default_factory={factory})"
 
 
 class ModelSource:
@@ -48,6 +56,10 @@ class ModelSource:
             each for each in model_imports(binding) if each.binds not in self._classes
         ]
         self._used: set[str] = set()
+        schema = binding.schema
+        self._groups = EntitySets(schema.groups)
+        self._entities_used = {n: schema.entities_used_by(n) for n in schema.elements}
+        self._entity_uses = Counter(chain.from_iterable(self._entities_used.values()))
         self._like_builtins = like_builtins(binding)
         self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.written}
 
@@ -97,9 +109,34 @@ class ModelSource:
 
     def class_doc(self, cls: Class) -> str:
         content = cls.rules.declaration.content
-        is_long = len(content.names()) > _MOST_NAMES_SHOWN
-        summary = "see REFERENCE.md for its content." if is_long else content
-        return docstring(f"`<{cls.xml_name}>`: {summary}", cls.doc)
+        if len(str(content)) > _LONGEST_PLAIN_MODEL:
+            entities = self._entities_used[cls.xml_name]
+            # An entity that only this element uses would just stand for the whole model.
+            shared = [name for name in entities if self._entity_uses[name] > 1]
+            content = self._shortened(content, self._groups.of(shared))
+        return docstring(f"`<{cls.xml_name}>`: {content}", cls.doc)
+
+    def _shortened(self, model: Model, groups: list[NamedSet]) -> Model:
+        """A content model for people to read, with `%entity;` in place of its members."""
+        parts = [self._shortened(part, groups) for part in model.parts]
+        if model.form in ("choice", "mixed"):
+            plain = [part.name for part in parts if part.name and not part.occurs]
+            references = {
+                name: particle(f"%{group.entity};")
+                for group in self._groups.cover(plain, groups)
+                if isinstance(group, NamedSet)
+                for name in group.members
+            }
+            parts = [
+                *dict.fromkeys(references.get(p.name + p.occurs, p) for p in parts)
+            ]
+        return model._replace(parts=tuple(parts))
+
+    def base_doc(self, base: Base) -> str:
+        if not base.entity:
+            return docstring("Attributes that many elements declare alike.")
+        what = "The attributes in" if base.attributes else "Views of the children in"
+        return docstring(f"{what} `%{base.entity};`.")
 
     def xml_name(self, cls: Class) -> str:
         annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")
@@ -110,20 +147,27 @@ class ModelSource:
         if isinstance(owner, Class):
             fields += [owner.text] if owner.text else owner.children
         for field in fields:
+            annotation = field.type
             if isinstance(field, ValueField):
-                annotation, default = field.type, self._value_default(field)
-            elif field.ordered:
-                annotation, default = self.helper("Ordered") + field.type[4:], "empty()"
-                if (
+                default = self._value_default(field)
+                if field.is_fixed:
+                    annotation = self.helper("Literal") + annotation.removeprefix(
+                        "Literal"
+                    )
+            elif field.holds == "many":
+                is_mixed = (
                     isinstance(owner, Class)
                     and owner.rules.declaration.content.has_text
-                ):
-                    default = "field(default_factory=list, kw_only=False)"
+                )
+                default = _made_anew("list" + ", kw_only=False" * is_mixed)
+                if field.ordered:
+                    annotation = self.helper("Ordered") + annotation.removeprefix(
+                        "list"
+                    )
+            elif field.starts_empty:
+                default = _made_anew(f"lambda: {field.type}()")
             else:
-                annotation = field.type
-                default = {"many": "fresh(list)", "maybe": "None"}.get(field.holds, "")
-                if field.starts_empty:
-                    default = f"fresh(lambda: {field.type}())"
+                default = "None" if field.holds == "maybe" else ""
             source = self._in_scope(
                 owner, f"{annotation} = {default}" if default else annotation
             )
@@ -131,12 +175,18 @@ class ModelSource:
                 f"{field.name}: {source}", field.doc and docstring(field.doc)
             )
 
-    def views(self, owner: Class | Base) -> list[str]:
-        view = self.helper("View")
-        return [
-            f"{each.name}: {self._in_scope(owner, f'{view}[{each.cls}] = empty()')}"
-            for each in own_views(owner)
-        ]
+    def views(self, owner: Class | Base) -> Iterator[MemberSource]:
+        """The single children that are stored in an ordered list, then the views."""
+        for view in sorted(own_views(owner), key=lambda view: view.holds == "many"):
+            if view.holds == "many":
+                source = f"{self.helper('View')}[{view.cls}] = {_made_anew('list')}"
+            else:
+                default = f"stored_in({literal(view.stored_in)})"
+                source = f"{self.helper('Single')}[{view.type}] = {default}"
+            yield MemberSource(
+                f"{view.name}: {self._in_scope(owner, source)}",
+                view.doc and docstring(view.doc),
+            )
 
     def _in_scope(self, owner: Class | Base, source: str) -> str:
         members = {field.name for field in owner.attributes} | {
@@ -168,9 +218,9 @@ class ModelSource:
         if field.value.is_simple:
             return literal(runtime_type(field.value).parse(text))
         if not field.value.is_list:
-            return f"fresh(lambda: {self._constructed(field.value, text)})"
+            return _made_anew(f"lambda: {self._constructed(field.value, text)}")
         items = [self._constructed(field.value, token) for token in text.split()]
-        return f"fresh(lambda: [{', '.join(items)}])"
+        return _made_anew(f"lambda: [{', '.join(items)}]")
 
     def _constructed(self, value: Value, text: str) -> str:
         names = self._binding.type_names

@@ -70,6 +70,11 @@ def rows(cls: Class | Base) -> Iterator[Row]:
             default = f"`{child.type}()`"
         xml = "content" if child.ordered else f"<{child.names[0]}>"
         yield Row(child.name, xml, child.type, default, child.doc)
+    for view in cls.views:
+        if view.holds != "many":
+            default = "required" if view.holds == "one" else "`None`"
+            doc = f"Stored in {view.stored_in}. {view.doc}".strip()
+            yield Row(view.name, f"<{view.child}>", view.type, default, doc)
 
 
 def methods(own: Code, owner: Class | Base) -> Iterator[Addition]:

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transfo
 from .element import Element, Extra
 from .model.child_list import ChildList, successor
 from .model.child_order import fill_views
-from .model.views import View
+from .model.views import Single, View
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
         def __set__(self, element: object, nodes: Iterable[T]) -> None: ...
 
     def field(
-        *, default: object = ..., default_factory: object = ..., kw_only: bool
+        *, default: object = ..., default_factory: object = ..., kw_only: bool = True
     ) -> Any:
         """`dataclasses.field`, with a default that suits an `Ordered` field too."""
 
@@ -41,14 +41,9 @@ else:
     field = dataclasses.field
 
 
-def empty() -> Any:
-    """The default of an `Ordered` field or a view."""
-    return dataclasses.field(default_factory=list)
-
-
-def fresh(make: Callable[[], T]) -> T:
-    """A default that is made anew for each element."""
-    return dataclasses.field(default_factory=make)
+def stored_in(ordered_field: str) -> Any:
+    """Stands in a class for a `Single` child, and names the list that holds it."""
+    return ordered_field
 
 
 def _taking_any_iterable(slot: Any) -> property:
@@ -79,7 +74,7 @@ def element(cls: type[E]) -> type[E]:
     return made
 
 
-@dataclass_transform(kw_only_default=True, eq_default=False)
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def shared(cls: type[E]) -> type[E]:
     """Make a base for what several elements have in common. It leaves the slots to them."""
     return _remade(cls, slotted=False)
@@ -98,6 +93,11 @@ def _remade(cls: type[E], *, slotted: bool) -> type[E]:
             # A view is no field: `dataclasses.replace` would pass it back in.
             shown = annotation.partition("[")[2][:-1]
             members[name] = View(partial(getattr, sys.modules[cls.__module__], shown))
+            del annotations[name]
+        elif annotation.startswith(("Single[", "_Single[")):
+            shown, _, optional = annotation.partition("[")[2][:-1].partition("|")
+            find_class = partial(getattr, sys.modules[cls.__module__], shown.strip())
+            members[name] = Single(find_class, members[name], required=not optional)
             del annotations[name]
         elif name != "xml_name":
             fields[name] = annotation, members.pop(name, dataclasses.MISSING)
@@ -145,18 +145,20 @@ def _as_dataclass(cls: type[Element]) -> type:
     }
     twin: Any = type(cls.__name__, (), members)
     dataclasses.dataclass(kw_only=True, eq=False, repr=False)(twin)
-    views = [
-        name
+    views: dict[str, object] = {
+        name: () if isinstance(member, View) else None
         for base in cls.__mro__
         for name, member in vars(base).items()
-        if isinstance(member, View)
-    ]
+        if isinstance(member, View | Single)
+    }
     if views:
         twin.__init__ = _taking_views(twin.__init__, views)
     return cast("type", twin)
 
 
-def _taking_views(plain: Callable[..., None], views: list[str]) -> Callable[..., None]:
+def _taking_views(
+    plain: Callable[..., None], views: dict[str, object]
+) -> Callable[..., None]:
     names = frozenset(views)
 
     @wraps(plain)
@@ -168,7 +170,8 @@ def _taking_views(plain: Callable[..., None], views: list[str]) -> Callable[...,
 
     signature = inspect.signature(plain)
     more = [
-        inspect.Parameter(n, inspect.Parameter.KEYWORD_ONLY, default=()) for n in views
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in views.items()
     ]
     vars(construct)["__signature__"] = signature.replace(
         parameters=[*signature.parameters.values(), *more]

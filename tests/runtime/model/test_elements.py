@@ -90,7 +90,7 @@ def test_a_view_edits_its_group(s):
     shop.shelfs.insert(0, first)
     shop.shelfs[1:] = []
     shop.bins += [s.Bin()]
-    assert shop.to_xml() == "<shop><name/><bin/><shelf/><bin/></shop>"
+    assert shop.to_xml() == "<shop><name/><bin/><bin/><shelf/></shop>"
     with pytest.raises(IndexError):
         shop.shelfs[1]
 

@@ -36,7 +36,11 @@ def view(parent, name):
 def fill(m, model, names):
     parent = getattr(m, model.title())()
     for name in names:
-        view(parent, name).append(getattr(m, name.upper())())
+        child = getattr(m, name.upper())()
+        if (model, name) == ("twice", "c"):
+            parent.c = child
+        else:
+            view(parent, name).append(child)
     return parent
 
 

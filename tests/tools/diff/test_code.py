@@ -64,8 +64,8 @@ def assert_breaks(comparison, *starts):
         ("(a|b|c|d)*", "(a|b|c|d|e)*", ["R.children: gains E", "RChild: gains E"]),
         (
             "((a|b)*, (c|d)*)",
-            "((c|d)*, (a|b)*)",
-            ["R.items: renamed to items_2", "R.items_2: renamed to items"],
+            "((c|d)*, (b|a)*)",
+            ["R.a_or_b_items: renamed to b_or_a_items"],
         ),
     ],
 )
@@ -107,10 +107,10 @@ def test_an_attribute_change_names_the_field(diff, old, new, expected):
     assert_breaks(diff(old, new), *expected)
 
 
-def test_a_new_optional_attribute_breaks_if_it_takes_the_name_of_a_child(diff):
-    old = f"<!ELEMENT r (a)>{LEAVES}"
-    comparison = diff(old, old + "<!ATTLIST r a CDATA #IMPLIED>")
-    assert_breaks(comparison, "R.a: renamed to a_element")
+def test_a_new_optional_child_breaks_if_it_takes_the_name_of_an_attribute(diff):
+    rest = f"<!ATTLIST r a CDATA #IMPLIED>{LEAVES}"
+    comparison = diff(f"<!ELEMENT r (b)>{rest}", f"<!ELEMENT r (b, a?)>{rest}")
+    assert_breaks(comparison, "R.a: renamed to a_attribute")
 
 
 CLASHING = "<!ELEMENT r (myItem*)><!ELEMENT myItem EMPTY>"

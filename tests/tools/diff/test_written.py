@@ -16,7 +16,9 @@ def surfaces(folder, declarations):
     write(folder, {"r.dtd": f"<!ELEMENT r {declarations}>{LEAVES}"})
     outcome = pipeline.plan(Job(dtd=folder / "r.dtd", out=folder / "pkg", roots=("r",)))
     files = {c.path.relative_to(c.package).as_posix(): c.new for c in outcome.changes}
-    written = written_surface(files["__init__.py"], files["model.py"])
+    written = written_surface(
+        files["__init__.py"], files["model.py"], files["_schema.py"]
+    )
     return surface_of(outcome.binding), written
 
 
@@ -28,6 +30,14 @@ def surfaces(folder, declarations):
         ("(a | b)*", "(a | c)*"),
         ("(a | view)*", "(#PCDATA | a | view)*"),
         ("(b*)", "(b | c)*"),
+        ("(a)", "(a+)"),
+        ("(a, b, a)", "(a, b+, a)"),
+        ("(a | b)*", "((a | b)*, (c | view)*)"),
+        ("EMPTY><!ATTLIST r a ID #IMPLIED", "(a?)><!ATTLIST r a ID #IMPLIED"),
+        (
+            "EMPTY><!ATTLIST r v CDATA #FIXED 'x'",
+            "EMPTY><!ATTLIST r v CDATA #FIXED 'y'",
+        ),
         ("EMPTY", "(#PCDATA)"),
         ("EMPTY", "EMPTY><!ELEMENT new EMPTY"),
         ("EMPTY><!ATTLIST r v (x | y) 'x'", "EMPTY><!ATTLIST r v (x | z) 'z'"),

@@ -12,7 +12,7 @@ from ..base.limits import MAX_DEPTH
 from ..base.memo import Memo
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
-from ..grammar.values import ValueType
+from ..grammar.values import Fixed, ValueType
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA, InvalidValue, Order
 from ..model.invalid_values import declared_class, mark_invalid
@@ -29,6 +29,7 @@ from .form import (
     foreign_in,
     required_fields,
 )
+from .former_keys import with_current_keys
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -156,6 +157,7 @@ class _Layout:
 
     def __init__(self, kind: ElementInfo) -> None:
         attributes = kind.attributes.values()
+        self.former_keys = kind.binding.former_keys.get(kind.name)
         self.keys = (*kind.fields, EXTRA, TAG)
         self.types: dict[str, ValueType[Any]] = {a.field: a.value for a in attributes}
         self.required = required_fields(kind)
@@ -179,6 +181,8 @@ class _Layout:
                 self.lists.append(child.field)
             elif child.holds == "maybe":
                 self.optional[child.field] = None
+        # Dictionaries of format 1 hold a value that contradicts #FIXED like any other.
+        self.fixed = {f: t for f, t in self.types.items() if isinstance(t, Fixed)}
         self.codecs = {field: codec_of(each) for field, each in self.types.items()}
 
 
@@ -231,12 +235,18 @@ class _Loader:
     ) -> Foreign:
         kind = element._info
         layout = _layout_of(kind)
+        if layout.former_keys:
+            data = with_current_keys(kind, data, layout.former_keys)
         element._at, element._extra = 0, None
         values: dict[str, Any] = dict(layout.optional)
         for key, given in data.items():
             if given is None and key in layout.optional:
                 continue
-            if (codec := layout.codecs.get(key)) is not None:
+            if key in layout.fixed:
+                declared = layout.fixed[key].declared
+                text = declared.format(_value(codec_of(declared), given, (trail, key)))
+                values[key] = self._unreadable(kind, key, text, (trail, key), trail)
+            elif (codec := layout.codecs.get(key)) is not None:
                 values[key] = _value(codec, given, (trail, key))
             elif (choice := layout.choices.get(key)) is not None:
                 make = self._nodes if key in layout.lists else self.node

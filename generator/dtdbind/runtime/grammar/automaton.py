@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from .content import Model
 
+END_TAG = "/"  # no element has this name
 _END = 1  # position 0 stands for the end tag
 _MOST_STATES = 4096
 
@@ -57,7 +58,6 @@ class Automaton:
         whole = self._number(model)
         self._link(whole, _END)
         self.start = self._state(whole.first | (_END if whole.nullable else 0))
-        self.anywhere = State((1 << len(self._names)) - 1)
 
     def _number(self, model: Model) -> _Numbered:
         first = 0
@@ -120,24 +120,26 @@ class Automaton:
         state = self.after(names)
         return state is not None and state.final
 
-    def always_follows(self, first: str, second: str) -> bool:
-        """Whether `second` may come next, wherever `first` stands."""
-        places = self._places.get(second, 0)
-        return all(
-            self._follow[at] & places for at in _positions(self._places.get(first, 0))
-        )
-
     def places(self, name: str) -> int:
         """The positions that have this name."""
         return self._places.get(name, 0)
 
-    def fewest_between(self, first: str | None, second: str | None) -> int | None:
-        """How many children must stand between two; None is the start tag or the end tag."""
-        mask = self.start.mask if first is None else 0
-        for at in _positions(self._places.get(first or "", 0)):
-            mask |= self._follow[at]
-        between = self.shortest(State(mask), second)
-        return None if between is None else len(between)
+    def steps_over_gaps(self, mask: int, name: str) -> list[tuple[int, int]]:
+        """Like `step`, if children may be missing before this one, which may be END_TAG.
+
+        Gives the mask of each state that can follow, with the fewest that are missing.
+        """
+        target = _END if name == END_TAG else self.places(name)
+        found: list[tuple[int, int]] = []
+        seen = missing = 0
+        while mask:
+            found += [(self._follow[at], missing) for at in _positions(mask & target)]
+            seen |= mask
+            following = 0
+            for at in _positions(mask):
+                following |= self._follow[at]
+            mask, missing = following & ~seen, missing + 1
+        return found
 
     def mentions(self, name: str) -> bool:
         return name in self._places

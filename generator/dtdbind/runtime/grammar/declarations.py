@@ -13,7 +13,7 @@ from ..base.syntax import collapse, escape_attribute
 from .automaton import Automaton
 from .content import EMPTY, Model
 from .references import Reference
-from .values import TEXT, ValueType
+from .values import TEXT, Fixed, ValueType
 
 # DTDs often use these prefixes and leave it to the document to say what they mean.
 _CONVENTIONAL = {
@@ -74,6 +74,14 @@ def enumerated(
 ) -> Attribute:
     """An attribute whose allowed values are those of its type."""
     return Attribute(name, field, value, "ENUMERATION", value.choices, **options)
+
+
+def fixed(
+    name: str, field: str, value: ValueType[Any] = TEXT, *, default: str, **options: Any
+) -> Attribute:
+    """A #FIXED attribute whose field is a `Literal`, and so can hold no other value."""
+    only = Fixed(value, default)
+    return Attribute(name, field, only, default=default, fixed=True, **options)
 
 
 def declares_namespace(attribute: str) -> bool:

@@ -227,6 +227,24 @@ def one_of(*values: S) -> ValueType[S]:
     return enumeration
 
 
+class Fixed(ValueType[T]):
+    """The type of a #FIXED attribute: of the values of `declared`, only the one in `text`."""
+
+    __slots__ = ("declared",)
+
+    def __init__(self, declared: ValueType[T], text: str) -> None:
+        only = declared.parse(text)
+
+        def parse(found: str) -> T:
+            if declared.parse(found) != only:
+                raise ValueError(found)
+            return only
+
+        super().__init__(quoted(text), parse, declared.holds, declared.spell)
+        self.declared = declared
+        self.choices = (only,) if isinstance(only, str) else ()
+
+
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
     listed: ValueType[list[Any]] = ValueType(
         f"a list, each item {item.expected}",

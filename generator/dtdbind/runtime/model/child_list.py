@@ -1,43 +1,84 @@
-"""A list of children that notices its own edits. It reads as fast as any list."""
+"""The list that holds an element's children. It reads as fast as any `list`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from operator import index as as_index
-from typing import Any, Self, SupportsIndex
+from typing import Any, Self, SupportsIndex, TypeAlias
 
 from .extra import Order
-from .position_index import Places
+from .position_index import PositionIndex
 from .ranks import Rank, Room, carried_over
+
+Guesses: TypeAlias = tuple[tuple[int, int], ...]
+"""Where in its content model a list of children may have got to, if some are missing.
+
+Each guess is the mask of an automaton's state, and how many more children are missing
+on the way there than for the best guess.
+"""
+
+
+class AppendCache:
+    """What insertion_point.py has found out about a list, so that a series of appends is fast.
+
+    `guesses[i]` holds before child number i; it may cover only the list's start. For
+    each child's name, `no_gap_before` and `no_place_before` say how far the searches
+    for a gap that it fills, and for a place that allows it, have gone in vain.
+    """
+
+    def __init__(self, start: Guesses, has_only_appends: bool) -> None:
+        self.guesses = [start]
+        self.no_gap_before: dict[str, int] = {}
+        self.no_place_before: dict[str, int] = {}
+        self.has_only_appends = has_only_appends
+
+    def appended(self, at: int, keeps_state: bool) -> None:
+        if keeps_state:
+            self.guesses.insert(at, self.guesses[at])
+        else:
+            self._forget_from(at)
+
+    def edited(self, at: int) -> None:
+        self._forget_from(at)
+        self.has_only_appends = False
+
+    def _forget_from(self, at: int) -> None:
+        del self.guesses[at + 1 :]
+        for searched in (self.no_gap_before, self.no_place_before):
+            for name, end in searched.items():
+                searched[name] = min(end, at)
 
 
 class ChildList(list[Any]):
-    """It keeps two things true, each only once it has been asked for.
+    """A list that keeps some facts about its nodes up to date through every edit.
 
-    `places` says where the members of each viewed class stand. `ranks` says
-    where in `order` each node stood, among nodes of other fields.
+    Each is None until it is needed. `positions` has the indexes of each class that has
+    a view. `ranks` has each node's place in `order`, the order in which the file had
+    the nodes of all the parent's fields; ranks.py explains it.
     """
 
-    places: dict[type, Places] | None = None
+    positions: dict[type, PositionIndex] | None = None
+    append_cache: AppendCache | None = None
     ranks: list[int] | None = None
     order: Order | None = None
     room = Room(0)
-    # The index and rank, if the last edit was a pop.
+    # If the last edit was a pop: its index and rank, for a node that is put in its place.
     _vacated: tuple[int, int] | None = None
 
     def twin(self) -> ChildList:
+        """A copy that keeps the ranks."""
         twin = ChildList(self)
         if self.ranks is not None:
             twin.order, twin.ranks, twin.room = self.order, [*self.ranks], self.room
         return twin
 
-    def places_of(self, cls: type) -> Places:
-        if self.places is None:
-            self.places = {}
-        if cls not in self.places:
+    def positions_of(self, cls: type) -> PositionIndex:
+        if self.positions is None:
+            self.positions = {}
+        if cls not in self.positions:
             found = [at for at, node in enumerate(self) if isinstance(node, cls)]
-            self.places[cls] = Places(found)
-        return self.places[cls]
+            self.positions[cls] = PositionIndex(found)
+        return self.positions[cls]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return list, (list(self),)
@@ -52,11 +93,11 @@ class ChildList(list[Any]):
                 [rank] = self._filled(ranks, at, at, [None])
             ranks.insert(at, rank)
             self._vacated = None
-        if self.places:
-            lengthens_a_run = at > 0 and type(self[at - 1]) is type(node)
-            for cls, places in self.places.items():
-                places.inserted(at, isinstance(node, cls))
-                places.is_settled &= lengthens_a_run
+        if self.positions:
+            for cls, positions in self.positions.items():
+                positions.inserted(at, isinstance(node, cls))
+            if self.append_cache:
+                self.append_cache.edited(at)
 
     def append(self, node: Any) -> None:
         super().append(node)
@@ -84,9 +125,10 @@ class ChildList(list[Any]):
         at = as_index(index) % (len(self) + 1)
         if self.ranks is not None:
             self._vacated = at, self.ranks.pop(at)
-        for places in (self.places or {}).values():
-            places.removed(at)
-            places.is_settled = False
+        for positions in (self.positions or {}).values():
+            positions.removed(at)
+        if self.append_cache:
+            self.append_cache.edited(at)
         return node
 
     def remove(self, node: Any) -> None:
@@ -100,7 +142,7 @@ class ChildList(list[Any]):
             self.pop(index)
             return
         super().__delitem__(index)
-        self.places = self._vacated = None
+        self.positions = self.append_cache = self._vacated = None
         if self.ranks is not None:
             del self.ranks[index]
 
@@ -108,16 +150,17 @@ class ChildList(list[Any]):
         old = self[index]
         if not isinstance(index, slice):
             super().__setitem__(index, new)
-            if self.places and type(new) is not type(old):
+            if self.positions and type(new) is not type(old):
                 at = as_index(index) % len(self)
-                for cls, places in self.places.items():
-                    places.removed(at)
-                    places.inserted(at, isinstance(new, cls))
-                    places.is_settled = False
+                for cls, positions in self.positions.items():
+                    positions.removed(at)
+                    positions.inserted(at, isinstance(new, cls))
+                if self.append_cache:
+                    self.append_cache.edited(at)
             return
         start, _, step = index.indices(len(self))
         super().__setitem__(index, new := list(new))
-        self.places = self._vacated = None
+        self.positions = self.append_cache = self._vacated = None
         if (ranks := self.ranks) is not None and step == 1:
             end = start + len(old)
             carried = carried_over(old, ranks[start:end], new)
@@ -126,21 +169,24 @@ class ChildList(list[Any]):
     def _filled(
         self, ranks: list[int], start: int, end: int, new: list[Rank]
     ) -> list[int]:
-        """Ranks for what takes the place of a slice, some of which are known."""
+        """The ranks for nodes that replace a slice. `new` has those that are known."""
         before, after = ranks[max(start - 1, 0) : start], ranks[end : end + 1]
         return self.room.filled([*before, *new, *after])[len(before) :][: len(new)]
 
     def reverse(self) -> None:
         super().reverse()
-        self.places = None
+        self.positions = self.append_cache = None
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        self.places = None
+        self.positions = self.append_cache = None
         super().sort(key=key, reverse=reverse)
 
 
 def successor(old: object, nodes: Iterable[Any]) -> ChildList:
-    """The list for a field that held `old` and is assigned `nodes`. It keeps their ranks."""
+    """The new list for a field that held `old` and is assigned `nodes`.
+
+    The nodes that stay keep their ranks.
+    """
     if isinstance(old, ChildList) and nodes is old:  # after `+=`
         return old
     if not isinstance(old, ChildList) or old.ranks is None:

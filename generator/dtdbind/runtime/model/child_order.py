@@ -1,8 +1,8 @@
-"""Filling several views at once, in an order that the content model allows."""
+"""Filling the views that a constructor is given, in an order that the content model allows."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 from ..grammar.automaton import Automaton
@@ -10,25 +10,34 @@ from ..grammar.interleaving import interleaved, restricted_to
 from .element_info import BaseElement, Child, ElementInfo
 
 
-def fill_views(parent: BaseElement, given: Mapping[str, Iterable[BaseElement]]) -> None:
-    """Assign views by their names. The children of one view keep their order."""
-    for name, children in given.items():
-        setattr(parent, name, children)
-    runs = {child.xml_name for name in given for child in getattr(parent, name)}
-    kind = parent._info
-    for place in {kind.place_of(name) for name in runs}:
+def fill_views(parent: BaseElement, given: Mapping[str, object]) -> None:
+    """Assign views and single children by their names. Each view keeps its own order."""
+    assigned: set[str] = set()
+    for name, value in given.items():
+        setattr(parent, name, value)
+        if isinstance(value, BaseElement):
+            assigned.add(value.xml_name)
+        elif value is not None:
+            assigned.update(child.xml_name for child in getattr(parent, name))
+    info = parent._info
+    for place in {info.place_of(name) for name in assigned}:
         if place is not None:
-            child = kind.children[place]
-            _arrange(getattr(parent, child.field), _automaton(kind, child), runs)
+            child = info.children[place]
+            group = getattr(parent, child.field)
+            _arrange(group, _automaton(info, child), assigned)
+            group.append_cache = (
+                None  # the order of the arguments was no series of appends
+            )
 
 
 @cache
-def _automaton(kind: ElementInfo, child: Child) -> Automaton:
-    """The other fields are left out, since they may be filled later."""
-    return Automaton(restricted_to(kind.content, child.names or kind.content.names()))
+def _automaton(info: ElementInfo, child: Child) -> Automaton:
+    """The model of one ordered list. The other fields may be filled later."""
+    return Automaton(restricted_to(info.content, child.names or info.content.names()))
 
 
 def _arrange(group: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
+    """If the list is not valid, look for a valid way to interleave the `free` names."""
     if automaton.accepts(node.xml_name for node in group):
         return
     runs: dict[str, list[BaseElement]] = {}

@@ -101,6 +101,7 @@ class Binding:
         self.kinds: dict[str, ElementInfo] = {}
         self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
         self.system_id = system_id
+        self.former_keys: dict[str, dict[str, str]] = {}  # see data/former_keys.py
         self.unknown = ElementInfo(self, unknown, unknown._read, _write_unknown, ANY)
 
     @cached_property

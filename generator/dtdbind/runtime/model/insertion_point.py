@@ -1,94 +1,150 @@
-"""Where a new child belongs in a list of several kinds."""
+"""Where a child that is appended through a view belongs in its ordered list.
+
+The content model's automaton decides. A parent may be incomplete while it is being
+built, so each place is judged by how many children would still be missing with the
+new child there. For a valid parent, that is zero exactly where it stays valid.
+"""
 
 from __future__ import annotations
 
-from functools import cache, partial
-from itertools import accumulate
-from typing import Any
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 
-from ..grammar.automaton import Automaton, State
-from .child_list import ChildList
-from .element_info import BaseElement
+from ..grammar.automaton import END_TAG, Automaton
+from .child_list import AppendCache, ChildList, Guesses
+from .element_info import BaseElement, Node
 from .tree import by_field
 
-_IMPOSSIBLE = 10**6
-_HINDSIGHT = 16  # how many children before a place tell where in the model it is
+_SURPLUS = 1000  # the cost of a child that no number of other children would allow
+_WORST_GUESS = (
+    8  # a guess with this many more missing children than the best is dropped
+)
+_LONGEST_RUN = 32  # no content model tells longer runs of one element apart
 
 
-def place_for(parent: BaseElement, field: str, cls: type[BaseElement]) -> int:
-    """After the others of its class: the first gap that it fills, or the last place allowed."""
-    kind, name = parent._info, cls.xml_name
-    group: ChildList = getattr(parent, field)
-    automaton, places = kind.grammar.automata[kind.name], group.places_of(cls)
-    earliest = places[-1] + 1 if places else 0
-    if places.is_settled and automaton.always_follows(name, name):
-        return earliest
-    if places.is_settled:
-        *_, last, state = _states(parent, field, earliest)
-        if state.mask == last.mask:  # all is as it was for the last of its like
-            return earliest
-    if (missing := kind.grammar.cache.get(automaton)) is None:
-        missing = kind.grammar.cache[automaton] = cache(automaton.fewest_between)
-
-    def cost(first: str | None, second: str | None) -> int:
-        fewest: int | None = missing(first, second)
-        return _IMPOSSIBLE if fewest is None else fewest
-
-    costs = []  # how many more children would be missing, for each place
-    for at in range(earliest, len(group) + 1):
-        before = _name(group[at - 1]) if at else None
-        after = _name(group[at]) if at < len(group) else None
-        costs.append(cost(before, name) + cost(name, after) - cost(before, after))
-        if costs[-1] < 0:
-            return at
-    if not group or automaton.always_follows(_name(group[-1]), name):
-        return len(group)
-    state = _states(parent, field, earliest)[-1]
-    allowed = _last_allowed(automaton, state, [*map(_name, group[earliest:])], name)
-    if allowed is not None:
-        return earliest + allowed
-    return len(group) - costs[::-1].index(min(costs))
+@lru_cache(maxsize=20_000)
+def _step(automaton: Automaton, guesses: Guesses, name: str) -> tuple[Guesses, int]:
+    """The guesses after one more child, and how many more are missing in the best one."""
+    costs: dict[int, int] = {}
+    for mask, missing in guesses:
+        for after, more in automaton.steps_over_gaps(mask, name) or [(mask, _SURPLUS)]:
+            costs[after] = min(missing + more, costs.get(after, missing + more))
+    least = min(costs.values())
+    kept = [(mask, n - least) for mask, n in costs.items() if n < least + _WORST_GUESS]
+    return tuple(sorted(kept)), least
 
 
-def _states(parent: BaseElement, field: str, place: int) -> list[State]:
-    """Those that the last few children before a place lead through."""
-    automaton = parent._info.grammar.automata[parent._info.name]
-    before: list[Any] = []
-    for other, nodes in by_field(parent).items():
-        end = place if other == field else len(nodes)
-        before += nodes[max(end - _HINDSIGHT, 0) : end]
-        if other == field:
-            break
-    states = [automaton.start if len(before) < _HINDSIGHT else automaton.anywhere]
-    for name in map(_name, before[-_HINDSIGHT:]):
-        states.append(_after(automaton, states[-1], name))
-    return states
+def _name(node: Node) -> str:
+    return getattr(node, "xml_name", "#PCDATA")
 
 
-def _after(automaton: Automaton, state: State, name: str) -> State:
-    """A child that is missing or out of place does not spoil the places after it."""
-    anywhere = automaton.anywhere
-    if automaton.step(state, name) is None:
-        for missing in automaton.shortest(state, name) or ():
-            state = automaton.step(state, missing) or state
-    return automaton.step(state, name) or automaton.step(anywhere, name) or anywhere
+class _Search:
+    """The cost of putting a child called `name` at each place in one list."""
 
+    def __init__(self, parent: BaseElement, field: str, name: str) -> None:
+        info = parent._info
+        self._automaton, self._name = info.grammar.automata[info.name], name
+        self._group: ChildList = getattr(parent, field)
+        before: list[str] = []
+        self._after: list[str] = []
+        side, fields = before, by_field(parent)
+        for other, _, names in info.children:
+            if other == field:
+                side = self._after
+            elif nodes := fields.get(other):
+                side += map(_name, nodes[:_LONGEST_RUN] if len(names) == 1 else nodes)
+        self._after.append(END_TAG)
+        start, _ = self._run(((self._automaton.start.mask, 0),), before)
+        cache = self._group.append_cache
+        if cache is None or cache.guesses[0] != start:
+            only_appends = cache.has_only_appends if cache else not self._group
+            cache = self._group.append_cache = AppendCache(start, only_appends)
+        self.cache = cache
+        self._known: dict[tuple[int, Guesses], int] = {}
 
-def _name(node: Any) -> str:
-    return getattr(node, "xml_name", "")
+    def _run(self, guesses: Guesses, names: Sequence[str]) -> tuple[Guesses, int]:
+        total = 0
+        for name in names:
+            guesses, cost = _step(self._automaton, guesses, name)
+            total += cost
+        return guesses, total
 
+    def _guesses_at(self, place: int) -> Guesses:
+        known: list[Guesses] = self.cache.guesses
+        for node in self._group[len(known) - 1 : place]:
+            known.append(_step(self._automaton, known[-1], _name(node))[0])
+        return known[place]
 
-def _last_allowed(
-    automaton: Automaton, start: State, names: list[str], new: str
-) -> int | None:
-    """The last place among the names from which the model can go on as it did."""
-    states = [*accumulate(names, partial(_after, automaton), initial=start)]
-    dead_ends: set[tuple[int, int]] = set()
-    for place in reversed(range(len(states))):
-        at, state = place, automaton.step(states[place], new)
-        while state is not None and (at, state.mask) not in dead_ends:
-            if at == len(names) or state.mask == states[at].mask:
+    def changes_nothing(self, place: int) -> bool:
+        """Whether the model is in the same state after a new child here as before it."""
+        guesses = self._guesses_at(place)
+        return _step(self._automaton, guesses, self._name) == (guesses, 0)
+
+    def cost(self, place: int) -> int:
+        """How many more children would be missing; less than zero if this fills a gap.
+
+        The rest of the list is matched with and without the new child, until both agree.
+        """
+        automaton, end = self._automaton, len(self._group)
+        new, total = _step(automaton, self._guesses_at(place), self._name)
+        passed = []
+        while new != (old := self._guesses_at(place)):
+            if (place, new) in self._known:
+                total += self._known[place, new]
+                break
+            passed.append(((place, new), total))
+            if place == end:
+                total += self._run(new, self._after)[1] - self._run(old, self._after)[1]
+                break
+            name = _name(self._group[place])
+            new, cost = _step(automaton, new, name)
+            total += cost - _step(automaton, old, name)[1]
+            place += 1
+        self._known.update((key, total - so_far) for key, so_far in passed)
+        return total
+
+    def best_place(self, beside: int) -> int:
+        """`beside` is the place right after the last child of this name, or else 0."""
+        end, name, cache = len(self._group), self._name, self.cache
+        for place in range(max(beside, cache.no_gap_before.get(name, 0)), end + 1):
+            if self.cost(place) < 0:
                 return place
-            dead_ends.add((at, state.mask))
-            at, state = at + 1, automaton.step(state, names[at])
-    return None
+            cache.no_gap_before[name] = place
+        favourites = [end] * cache.has_only_appends + [beside] * (beside > 0)
+        later = range(end, beside - 1, -1)
+        for place in chain(favourites, later, self._earlier_places(beside)):
+            if self.cost(place) <= 0:
+                return place
+        if _step(self._automaton, self._guesses_at(end), name)[1] == 0:
+            return end
+        return min(later, key=self.cost)
+
+    def _earlier_places(self, beside: int) -> Iterator[int]:
+        """The places among the children of this name, but for those already ruled out."""
+        if not self.cache.has_only_appends:
+            ruled_out = self.cache.no_place_before
+            yield from range(beside - 1, ruled_out.get(self._name, 0) - 1, -1)
+            ruled_out[self._name] = beside
+
+
+def insert_child(
+    parent: BaseElement, field: str, cls: type[BaseElement], child: Node
+) -> None:
+    """Put a new child in the first of these places that there is.
+
+    1. The first gap that it fills, after the others of its class.
+    2. The end, if that does no harm and the whole list was made by such appends.
+    3. Right after the others of its class, if that does no harm.
+    4. The last place where it does no harm.
+    5. The end, if it may come next there, as the first of a group to be completed.
+    6. The last place, after the others of its class, where it does the least harm.
+    """
+    group: ChildList = getattr(parent, field)
+    others, search = group.positions_of(cls), _Search(parent, field, cls.xml_name)
+    place = search.best_place(others[-1] + 1 if others else 0)
+    cache, keeps_state = search.cache, search.changes_nothing(place)
+    group.append_cache = None  # `insert` would discard more of it than it must
+    group.insert(place, child)
+    cache.appended(place, keeps_state)
+    group.append_cache = cache

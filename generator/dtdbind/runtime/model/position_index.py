@@ -1,24 +1,24 @@
-"""Where the members of one class stand in a list that keeps changing."""
+"""The indexes of one class's members in a list that keeps changing. It makes views fast."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 
 
-class Places:
-    """Rising positions. A change at either end costs nothing.
+class PositionIndex:
+    """A rising sequence of list indexes, kept up to date as the list is edited.
 
-    Any other costs only its distance from the last, as in a gap buffer.
+    An insertion moves every later member. So as not to rewrite them all, each is stored
+    without two pending offsets: `_base` applies to all of them, and `_shift` to those
+    from number `_gap` on. An edit at either end is then free, and any other costs only
+    its distance from the previous edit, as in a gap buffer.
     """
 
-    __slots__ = ("_stored", "_gap", "_shift", "_base", "is_settled")
+    __slots__ = ("_stored", "_gap", "_shift", "_base")
 
     def __init__(self, positions: list[int]) -> None:
         self._stored = positions
-        # All are stored less `_base`, and those from `_gap` on less `_shift` too.
         self._gap = self._shift = self._base = 0
-        self.is_settled = False
-        """Whether the last member is known to stand where the next one belongs too."""
 
     def __len__(self) -> int:
         return len(self._stored)
@@ -30,7 +30,7 @@ class Places:
         return self._base + (self._shift if index >= self._gap else 0)
 
     def _move(self, index: int, step: int) -> None:
-        """Add a step to the positions from an index on."""
+        """Add `step` to the positions of the members from number `index` on."""
         if index == 0:
             self._base += step
         elif index < len(self._stored):
@@ -41,6 +41,7 @@ class Places:
             self._shift += step
 
     def _index(self, position: int) -> int:
+        """How many members stand before this position in the list."""
         if not self._stored or position > self[-1]:
             return len(self._stored)
         return 0 if position <= self[0] else bisect_left(self, position)

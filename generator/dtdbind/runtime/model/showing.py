@@ -27,7 +27,7 @@ _DETAILS = (
 
 
 def represent(element: BaseElement) -> str:
-    """The most detail that stays short. Unset fields are left out."""
+    """The most detail that stays short. Unset fields and #FIXED values are left out."""
     for detail in _DETAILS:
         pieces, size = [], 0
         for piece in _pieces(element, detail, ()):
@@ -71,10 +71,15 @@ def _fields(
 ) -> Iterator[str]:
     kind = element._info
     required = {a.field for a in kind.attributes.values() if a.required}
+    fixed = {a.field: a for a in kind.attributes.values() if a.fixed}
     comma = "" if kind.name else ", "
     yield "" if kind.name else repr(element.xml_name)
     for field in kind.fields:
         value = held(element, field)
+        if field in fixed and value == fixed[field].value.parse(
+            fixed[field].default or ""
+        ):
+            continue
         if field in required or not (value is None or value == []):
             yield f"{comma}{field}="
             yield from _pieces(value, detail, around)

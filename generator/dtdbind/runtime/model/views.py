@@ -1,24 +1,33 @@
-"""Live views of one kind of element within an ordered group."""
+"""Reading and editing the children of one class within a list of several classes.
+
+`View` and `Single` are the descriptors that generated classes declare. They store
+nothing: every edit goes to the parent's ordered list.
+"""
 
 from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
+from functools import cached_property
 from typing import Any, Generic, Self, TypeVar, overload
 
+from ..base.errors import XmlError
 from .child_list import ChildList
 from .element_info import BaseElement
-from .insertion_point import place_for
-from .position_index import Places
+from .insertion_point import insert_child
+from .position_index import PositionIndex
 
 E = TypeVar("E", bound=BaseElement)
+T = TypeVar("T")
+
+_QUICK_TO_SCAN = 50  # in a list this short, looking is faster than keeping an index
 
 
 class View(Generic[E]):
-    """A class member: the children of one class, as a list that edits their group."""
+    """A member that reads as a live list of the children of class `E`."""
 
-    def __init__(self, kind: Callable[[], type[E]]) -> None:
-        self._info = kind
+    def __init__(self, find_class: Callable[[], type[E]]) -> None:
+        self._find_class = find_class  # the class may be defined later in its module
 
     @overload
     def __get__(self, parent: None, owner: object = None) -> Self: ...
@@ -31,15 +40,73 @@ class View(Generic[E]):
     def __get__(
         self, parent: BaseElement | None, owner: object = None
     ) -> Self | MutableSequence[E]:
-        return self if parent is None else Selection(parent, self._info())
+        return self if parent is None else Selection(parent, self._find_class())
 
     def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
-        view = Selection(parent, self._info())
-        if not view._is_same(elements):  # after `+=`, all is done
+        view = Selection(parent, self._find_class())
+        if not view._is_same(elements):  # `+=` assigns the view that it has just edited
             view[:] = elements
 
 
+class Single(Generic[T]):
+    """A member for a child that occurs at most once, but has no fixed place in the list.
+
+    It reads and is assigned like a field of type `T`.
+    """
+
+    def __init__(
+        self, find_class: Callable[[], type[BaseElement]], field: str, required: bool
+    ) -> None:
+        self._find_class, self._field, self._required = find_class, field, required
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @cached_property
+    def _cls(self) -> type[BaseElement]:
+        return self._find_class()
+
+    @overload
+    def __get__(self, parent: None, owner: object = None) -> Self: ...
+
+    @overload
+    def __get__(self, parent: BaseElement, owner: object = None) -> T: ...
+
+    def __get__(self, parent: BaseElement | None, owner: object = None) -> object:
+        if parent is None:
+            return self
+        group, cls = getattr(parent, self._field), self._cls
+        if len(group) < _QUICK_TO_SCAN:
+            for node in group:
+                if isinstance(node, cls):
+                    return node
+        elif positions := group.positions_of(cls):
+            return group[positions[0]]
+        if self._required:
+            raise XmlError(
+                f"<{parent.xml_name}> lacks its required <{cls.xml_name}>;"
+                f" correct the file, or assign .{self._name}"
+            )
+        return None
+
+    def __set__(self, parent: BaseElement, child: T) -> None:
+        view = Selection(parent, self._cls)
+        if child is None:
+            view.clear()
+        elif not isinstance(child, self._cls):
+            raise TypeError(
+                f"{type(parent).__name__}.{self._name} takes a {self._cls.__name__},"
+                f" not {type(child).__name__}"
+            )
+        elif view:
+            view[0] = child
+        else:
+            view.append(child)
+
+
 class Selection(MutableSequence[E]):
+    """What a `View` reads as: the children of one class, as a list that edits its parent."""
+
     def __init__(self, parent: BaseElement, cls: type[E]) -> None:
         self._parent = parent
         self._cls = cls
@@ -63,11 +130,11 @@ class Selection(MutableSequence[E]):
         cls = self._cls
         return [node for node in self._group if isinstance(node, cls)]
 
-    def _places(self) -> Places:
-        return self._group.places_of(self._cls)
+    def _positions(self) -> PositionIndex:
+        return self._group.positions_of(self._cls)
 
     def __len__(self) -> int:
-        return len(self._places())
+        return len(self._positions())
 
     def __iter__(self) -> Iterator[E]:
         return iter(self._members())
@@ -98,7 +165,7 @@ class Selection(MutableSequence[E]):
     def __getitem__(self, index: int | slice) -> E | list[E]:
         if isinstance(index, slice):
             return self._members()[index]
-        member: E = self._group[self._places()[index]]
+        member: E = self._group[self._positions()[index]]
         return member
 
     @overload
@@ -113,7 +180,7 @@ class Selection(MutableSequence[E]):
             members[index] = value
             self._assign(members)
         else:
-            self._group[self._places()[index]] = value
+            self._group[self._positions()[index]] = value
 
     def __delitem__(self, index: int | slice) -> None:
         if isinstance(index, slice):
@@ -121,7 +188,7 @@ class Selection(MutableSequence[E]):
             del members[index]
             self._assign(members)
         else:
-            del self._group[self._places()[index]]
+            del self._group[self._positions()[index]]
 
     def clear(self) -> None:
         self._assign([])
@@ -131,19 +198,15 @@ class Selection(MutableSequence[E]):
 
     def insert(self, index: int, value: E) -> None:
         if (index := slice(index, None).indices(len(self))[0]) < len(self):
-            self._group.insert(self._places()[index], value)
+            self._group.insert(self._positions()[index], value)
         else:
             self.append(value)
 
     def append(self, value: E) -> None:
-        group, places = self._group, self._places()
-        at = place_for(self._parent, self._field, self._cls)
-        follows_its_like = bool(places) and places[-1] == at - 1
-        group.insert(at, value)
-        places.is_settled = follows_its_like
+        insert_child(self._parent, self._field, self._cls, value)
 
     def _assign(self, members: list[E]) -> None:
-        """Replace the members, moving none that stays past an element of another class."""
+        """Replace the members. One that stays never moves past a child of another class."""
         group = self._group
         staying = {id(member) for member in members}
         places = [at for at, node in enumerate(group) if isinstance(node, self._cls)]

@@ -55,9 +55,10 @@ def members_of(cls: Class, binding: BindingPlan) -> list[PublicMember]:
                 f"/{view.child}",
                 subject,
                 view.name,
-                f"MutableSequence[{view.cls}]",
-                "view",
+                view.type,
+                "view" if view.holds == "many" else "single",
                 class_terms(binding, [view.child]),
+                optional=view.holds == "maybe",
             )
             for view in cls.views
         ),
@@ -66,9 +67,10 @@ def members_of(cls: Class, binding: BindingPlan) -> list[PublicMember]:
 
 def _value_member(field: ValueField, cls: Class) -> PublicMember:
     value, attribute = field.value, field.attribute
-    terms = literal_terms(value.literals) or {
-        option: option for option in value.options
-    }
+    literals = value.literals
+    if attribute and field.is_fixed:
+        literals = (attribute.default or "",)
+    terms = literal_terms(literals) or {option: option for option in value.options}
     shape: Shape = "list" if value.is_list else "single"
     if attribute is None:
         subject, required = Subject("element", cls.xml_name), not value.is_text

@@ -59,7 +59,8 @@ def _ancestors(owner: Class | Base) -> dict[str, str]:
     found: dict[str, str] = {}
     for base in owner.bases:
         if base.attributes:
-            found |= {base.entity: base.name} | _ancestors(base)
+            found |= {base.entity: base.name} if base.entity else {}
+            found |= _ancestors(base)
     return found
 
 
@@ -82,6 +83,6 @@ def _named(
         origin = (entity, "") if alias.entity else users[alias.name]
         yield PublicName(alias.name, "type alias", origin[0], origin, terms[alias.name])
     for base in binding.bases:
-        if base.attributes:
+        if base.attributes and base.entity:
             entity = Subject("parameter-entity", base.entity)
             yield PublicName(base.name, "base class", entity, entity, {})

@@ -1,7 +1,7 @@
-"""The surface of a package that is already written, whose DTD may be gone.
+"""The public names and types of a package that is already written, whose DTD may be gone.
 
-Its source is read, not run. That gives no attribute's XML name and no parameter
-entity, so Python names stand in for those.
+Its source is read, not run, since an older release may have written it. The source
+does not name parameter entities, so the names of base classes stand in for those.
 """
 
 from __future__ import annotations
@@ -11,10 +11,14 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from ...binding.names import field_name
+from ...generate.python import literal
 from .changes import Subject
 from .members import PublicMember, Shape, Terms, literal_terms
 from .surface import PublicClass, PublicName, Surface
 
+# In _schema.py, an attribute is declared by a call with its XML name and its field.
+_ATTRIBUTE = re.compile(r'\b(?:Attribute|enumerated|fixed)\(\s*"([^"]+)",\s*"([^"]+)"')
 _ANYWHERE = Subject("dtd")
 _SHAPES: dict[str, Shape] = {"list": "list", "Ordered": "ordered", "View": "view"}
 
@@ -42,7 +46,7 @@ def _assigned(
 
 def _default(value: ast.expr | None) -> str | None:
     match value:
-        case ast.Call(args=[ast.Lambda(body=made)]):
+        case ast.Call(args=[ast.Lambda(body=made)]) | ast.Lambda(body=made):
             return ast.unparse(made)
         case ast.Constant(constant) if constant is not None:
             return str(constant)
@@ -52,7 +56,15 @@ def _default(value: ast.expr | None) -> str | None:
 
 
 class _Model:
-    def __init__(self, source: str) -> None:
+    def __init__(self, source: str, schema: str) -> None:
+        # For each attribute's field, the name that it has without a pin or a clash.
+        self.plain_names: dict[str, set[str]] = {}
+        for xml_name, field in _ATTRIBUTE.findall(schema):
+            plain = field_name(xml_name)
+            is_numbered = re.fullmatch(rf"{plain.rstrip('_')}_\d+", field)
+            self.plain_names.setdefault(field, set()).add(
+                field if is_numbered else plain
+            )
         body = ast.parse(source).body
         self.classes = {n.name: n for n in body if isinstance(n, ast.ClassDef)}
         self.aliases = {
@@ -98,8 +110,12 @@ class _Model:
         self, name: str, typed: ast.expr | None, value: ast.expr | None
     ) -> PublicMember:
         assert typed is not None
+        is_content = False
         if isinstance(value, ast.Call) and _name(value) == "field":
+            is_content = any(keyword.arg == "kw_only" for keyword in value.keywords)
             value = next((k.value for k in value.keywords if k.arg != "kw_only"), None)
+        if isinstance(typed, ast.Subscript) and _name(typed) == "Single":
+            typed = typed.slice
         first = typed.left if isinstance(typed, ast.BinOp) else typed
         shape, terms = _SHAPES.get(_name(first), "single"), self.terms(typed)
         if shape == "view":
@@ -107,16 +123,31 @@ class _Model:
         else:
             shown = re.sub(r"\b_", "", ast.unparse(typed)).replace("Ordered[", "list[")
             default = _default(value)
+            if isinstance(typed, ast.Subscript) and _name(typed) == "Literal":
+                shown = f"Literal[{literal(ast.literal_eval(typed.slice))}]"
         optional = shown.endswith("| None")
+        # The key says what the member holds in XML, so that it survives a renaming.
+        plain_names = self.plain_names.get(name, ())
+        if shape == "ordered":
+            key = f"#{name}"
+        elif is_content:
+            key = "#text"
+        elif (child := next(iter(terms), "")).startswith("<"):
+            key = child
+        else:
+            key = f"@{min(plain_names) if len(plain_names) == 1 else name}"
         return PublicMember(
-            name, _ANYWHERE, name, shown, shape, terms, optional, not value, default
+            key, _ANYWHERE, name, shown, shape, terms, optional, not value, default
         )
 
 
-def written_surface(package: str, model: str) -> Surface:
-    """From `__init__.py` and `model.py`. Raises ValueError if they are not as generated."""
+def written_surface(package: str, model: str, schema: str) -> Surface:
+    """From `__init__.py`, `model.py` and `_schema.py`.
+
+    Raises ValueError if they are not as generated.
+    """
     try:
-        body, read = ast.parse(package).body, _Model(model)
+        body, read = ast.parse(package).body, _Model(model, schema)
         exported = dict.fromkeys(ast.literal_eval(_assigned(body)["__all__"][1] or ""))
     except (SyntaxError, KeyError) as error:
         raise ValueError(error) from None
@@ -137,9 +168,20 @@ def written_surface(package: str, model: str) -> Surface:
 
     def named() -> Iterator[PublicName]:
         bases = {base for name in read.elements for base in read.ancestors(name)}
+        # An alias is recognised after a renaming by the first member that has its type.
+        users: dict[str, object] = {}
+        for element, cls in classes.items():
+            for member in cls.members:
+                for name in read.aliases.keys() & member.names_used():
+                    first_term = next(iter(read.terms(read.aliases[name])))
+                    key = first_term if member.shape == "ordered" else member.key
+                    users.setdefault(name, (element, key))
         for name in exported:
             if alias := read.aliases.get(name):
-                yield PublicName(name, "type alias", _ANYWHERE, name, read.terms(alias))
+                origin = users.get(name, name)
+                yield PublicName(
+                    name, "type alias", _ANYWHERE, origin, read.terms(alias)
+                )
             elif name not in read.elements:
                 noun = "base class" if name in bases else "name"
                 yield PublicName(name, noun, _ANYWHERE, name, {})

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 
-from ...binding.slots import slots_of
+from ...binding.child_fields import fields_of
 from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import EMPTY, PCDATA, Model, mixed, sequence
 from .chains import chain
@@ -42,11 +42,11 @@ def content_for(published: Model | None, usage: Usage) -> Model:
 
 def _cost(model: Model) -> tuple[bool, int, int]:
     """Lower is better: deterministic, with short lists of few kinds, and required fields."""
-    slots = slots_of(model, set(model.names()))
+    fields = fields_of(model, set(model.names()))
     return (
         Automaton(model).ambiguous_name() is not None,
-        sum(len(slot.names) ** 2 for slot in slots if slot.holds == "many"),
-        -sum(slot.holds == "one" for slot in slots),
+        sum(len(field.names) ** 2 for field in fields if field.holds == "many"),
+        -sum(field.holds == "one" for field in fields),
     )
 
 

@@ -17,6 +17,7 @@ import pyarrow as pa
 from ...errors import DtdbindError
 from ...runtime.base.errors import did_you_mean, quoted
 from ...runtime.grammar.declarations import Attribute, Grammar
+from ...runtime.grammar.values import Fixed
 from ...runtime.model.element_info import ElementInfo
 from ..packages import interface_of
 from .columns import TEXT_COLUMN, Columns
@@ -103,7 +104,9 @@ def _folder_name(element: str) -> str:
 
 
 def _attribute_field(attribute: Attribute) -> Field:
-    columns = Columns(attribute.value)
+    # A column keeps a value that contradicts #FIXED, such as another version number.
+    value = attribute.value
+    columns = Columns(value.declared if isinstance(value, Fixed) else value)
     return Field(attribute.name, attribute.field, columns, attribute)
 
 

@@ -15,18 +15,41 @@ from ..runtime.grammar.content import Model
 from ..runtime.model.element_info import Holds
 
 
-class Slot(NamedTuple):
+class FieldContent(NamedTuple):
+    """The children that one field holds, and whether that is one, at most one, or a list."""
+
     names: tuple[str, ...]
     holds: Holds
 
 
 def _required(model: Model) -> set[str]:
+    """The children that every valid element has."""
     if model.skippable or model.form == "empty":
         return set()
     if model.name:
         return {model.name}
     parts = [_required(part) for part in model.parts]
     return set.union(*parts) if model.form == "sequence" else set.intersection(*parts)
+
+
+def _repeatable(model: Model) -> set[str]:
+    """The children that a valid element can have more than once."""
+    if model.repeats:
+        return set(model.names())
+    found = {name for part in model.parts for name in _repeatable(part)}
+    if model.form == "sequence":
+        counts = Counter(name for part in model.parts for name in part.names())
+        found.update(name for name, count in counts.items() if count > 1)
+    return found
+
+
+def occurrences(model: Model) -> dict[str, Holds]:
+    """Whether each child occurs exactly once, at most once, or can repeat."""
+    required, repeatable = _required(model), _repeatable(model)
+    return {
+        name: "many" if name in repeatable else "one" if name in required else "maybe"
+        for name in model.names()
+    }
 
 
 def _beyond(
@@ -36,12 +59,13 @@ def _beyond(
 ) -> dict[str, int]:
     """For each name, the names that can come on one side of it, directly or through others.
 
-    That is the side from which `order` goes through a sequence.
+    With `order=iter` those are the names before it, and with `reversed` those after it.
+    A set of names is an integer, with the bit that `bits` gives for each.
     """
     found = dict.fromkeys(bits, 0)
 
     def visit(particle: Model, passed: int) -> int:
-        """Note that the names in `passed` are beyond this particle's, and give the set of those."""
+        """Add `passed` to the set of each name in the particle. Gives the particle's names."""
         if particle.repeats or particle.name:
             names = [name for name in particle.names() if name in bits]
             own = sum(bits[name] for name in names)
@@ -64,22 +88,19 @@ def _beyond(
     return found
 
 
-def slots_of(model: Model, declared: Container[str]) -> list[Slot]:
+def fields_of(model: Model, declared: Container[str]) -> list[FieldContent]:
     """The fields of an element-only model, in an order that every valid document keeps."""
     bits = {name: 1 << at for at, name in enumerate(model.names()) if name in declared}
     before, after = _beyond(model, bits, iter), _beyond(model, bits, reversed)
-    required = _required(model)
+    holds = occurrences(model)
     # Names that can each come before the other have the same set here.
     groups: dict[int, list[str]] = {}
     for name, bit in bits.items():
         groups.setdefault(before[name] & after[name] | bit, []).append(name)
-    placed, slots = 0, []
+    placed, fields = 0, []
     while groups:
         own = next(g for g in groups if not before[groups[g][0]] & ~(placed | g))
-        first, *_ = names = tuple(groups.pop(own))
+        names = tuple(groups.pop(own))
         placed |= own
-        if after[first] & own:
-            slots.append(Slot(names, "many"))
-        else:
-            slots.append(Slot(names, "one" if first in required else "maybe"))
-    return slots
+        fields.append(FieldContent(names, "many" if names[1:] else holds[names[0]]))
+    return fields

@@ -1,0 +1,54 @@
+"""Reading dictionaries of format 1, in which some fields had other names.
+
+There, ordered lists were numbered (`items_2`), and an attribute kept its name against
+a child (`title` and `title_element`, now `title_attribute` and `title`). A dictionary
+does not state its format, so each object is judged by its keys and their values.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..model.element_info import ElementInfo
+from ..model.extra import EXTRA
+
+
+def with_current_keys(
+    info: ElementInfo, data: Mapping[str, Any], former: Mapping[str, str]
+) -> Mapping[str, Any]:
+    """The object with today's keys. `former` maps each old key to its new one."""
+    extra = data.get(EXTRA)
+    unreadable = extra.get("unreadable") if isinstance(extra, Mapping) else None
+    entries = {**data, **unreadable} if isinstance(unreadable, Mapping) else data
+    has_new_key = any(new in entries for new in former.values() if new not in former)
+    if has_new_key or not any(
+        _is_old(info, key, entries[key]) for key in former if key in entries
+    ):
+        return data
+
+    def renamed(fields: Mapping[str, Any]) -> dict[str, Any]:
+        return {former.get(key, key): value for key, value in fields.items()}
+
+    current = renamed(data)
+    if isinstance(extra, Mapping):
+        current[EXTRA] = {**extra}
+        if isinstance(unreadable, Mapping):
+            current[EXTRA]["unreadable"] = renamed(unreadable)
+        if isinstance(order := extra.get("order"), list):
+            current[EXTRA]["order"] = [
+                former.get(entry, entry) if isinstance(entry, str) else entry
+                for entry in order
+            ]
+    return current
+
+
+def _is_old(info: ElementInfo, key: str, value: object) -> bool:
+    """Whether an entry cannot be meant for the field that has this name today."""
+    holds = next((child.holds for child in info.children if child.field == key), None)
+    if holds is None:
+        return key not in info.fields
+    if value is None:  # a required value that the file lacked
+        return holds != "one"
+    items = value if isinstance(value, list) else [value]
+    return not all(isinstance(item, Mapping) for item in items)
