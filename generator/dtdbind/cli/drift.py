@@ -27,20 +27,20 @@ from .common import (
 )
 
 if TYPE_CHECKING:
-    from ..tools.drift.evidence import Survey
-    from ..tools.drift.sources import Sources
+    from ..tools.drift.dtd_files import DtdFiles
+    from ..tools.drift.statistics import Survey
     from ..tools.drift.survey import Skipped
 
 
 def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
     departures = [
         {
-            **topic._asdict(),
+            **key._asdict(),
             "times": departure.count.times,
             "files": departure.count.files,
             "example": problem_data(departure.example),
         }
-        for topic, departure in survey.ranked()
+        for key, departure in survey.ranked()
     ]
     echo_json(
         {
@@ -67,33 +67,33 @@ def _report_text(survey: Survey, skipped: list[Skipped]) -> None:
 
 
 def _write(
-    sources: Sources, survey: Survey, extension: Path | None, settings: Path | None
+    dtd_files: DtdFiles, survey: Survey, extension: Path | None, settings: Path | None
 ) -> list[str]:
-    """Write what was asked for. Gives the lines that tell of it."""
+    """Write what was asked for. Returns the lines to tell the user."""
     from ..tools.drift.outputs import write
     from ..tools.drift.results import results_of
 
     if not survey.files:
         raise DtdbindError("no file could be read, so nothing was written")
-    results = results_of(sources, survey, extend=extension is not None)
+    results = results_of(dtd_files, survey, extend=extension is not None)
     notes = []
     for path, text in ((extension, results.extension), (settings, results.settings)):
         if path:
             write(path, text)
             notes.append(f"wrote {path}")
-    if results.withheld:
-        left_out = f"left out {counted(results.withheld, 'type')}"
+    if results.types_left_out:
+        left_out = f"left out {counted(results.types_left_out, 'type')}"
         notes.append(
             f"{left_out} for what the DTD does not declare; add --write-extension"
         )
     options = [
-        ("--extension", extension or sources.extension),
+        ("--extension", extension or dtd_files.extension),
         ("--settings", settings),
-        ("--catalog", sources.catalog),
+        ("--catalog", dtd_files.catalog),
         *(("--root", root) for root in results.roots),
     ]
     words = [str(word) for option in options if option[1] for word in option]
-    arguments = shlex.join([str(sources.dtd), *words])
+    arguments = shlex.join([str(dtd_files.dtd), *words])
     return [*notes, f"next: dtdbind generate {arguments} --out DIR"]
 
 
@@ -123,35 +123,37 @@ def drift(
 ) -> Status:
     """Sum up how real files depart from a DTD, most frequent first.
 
-    A FILE may be a folder. What --write-extension writes includes --extension,
-    and takes its place.
+    A FILE may be a folder. The file that --write-extension writes includes all
+    of --extension, so use it instead from then on.
     """
+    from ..tools.drift.dtd_files import DtdFiles
     from ..tools.drift.outputs import check_outputs
-    from ..tools.drift.sources import Sources
     from ..tools.drift.survey import survey_files
     from ..workers.documents import find_documents
     from ..workers.parallel import Workers
 
-    sources = Sources(dtd, extension, catalog)
-    if not sources.schema.elements:
+    dtd_files = DtdFiles(dtd, extension, catalog)
+    if not dtd_files.schema.elements:
         complain(f"{dtd}: warning: the DTD declares no element")
-    for fault in sources.schema.faults:
+    for fault in dtd_files.schema.faults:
         complain(fault.as_warning())
     files = find_documents(paths, suffixes)
     outputs = [path for path in (write_extension, write_settings) if path]
     inputs = [path for path in (dtd, catalog, *files) if path]
     check_outputs(outputs, inputs)
-    # Only a new extension can stand in for the old one.
+    # The old extension may be replaced by the new one, but not by the settings.
     if extension and write_settings:
         check_outputs([write_settings], [extension])
 
     survey, skipped = survey_files(
-        files, sources, Workers(jobs, scheduler), progress, includes
+        files, dtd_files, Workers(jobs, scheduler), progress, includes
     )
     for skip in skipped:
         complain(str(skip.problem))
-    # Before the report, which `| head` may cut short.
-    notes = _write(sources, survey, write_extension, write_settings) if outputs else []
+    # Write the files first, since `| head` may end the command during the report.
+    notes = (
+        _write(dtd_files, survey, write_extension, write_settings) if outputs else []
+    )
     (_report_json if form == "json" else _report_text)(survey, skipped)
     for note in notes:
         complain(note)

@@ -1,4 +1,4 @@
-"""`dtdbind generate` and `dtdbind verify`."""
+"""The commands `dtdbind generate` and `dtdbind verify`: their options and their reports."""
 
 from __future__ import annotations
 
@@ -28,11 +28,14 @@ if TYPE_CHECKING:
     from ..pipeline import Outcome
     from ..tools.diff.changes import Effect
 
-_MOST_API_LINES = 40
+_MAX_API_LINES = 40
 
 
-def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
-    """Give a command the binding that its options describe, or else the configured ones."""
+def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]:
+    """Add the options that describe a binding, and pass the command a list of `Job`s.
+
+    Without a SCHEMA, those are the bindings in pyproject.toml.
+    """
 
     @click.argument("schema", type=PATH, required=False)
     @path_option("--out", "The package to write.", "DIR")
@@ -74,7 +77,7 @@ def _taking_jobs(command: Callable[..., Status]) -> Callable[..., Status]:
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; show what is out of date.")
 @format_option()
-@_taking_jobs
+@_with_jobs_argument
 def generate(jobs: list[Job], check: bool, form: str) -> Status:
     """Write typed Python packages from DTDs.
 
@@ -102,7 +105,7 @@ def generate(jobs: list[Job], check: bool, form: str) -> Status:
 
 
 @click.command()
-@_taking_jobs
+@_with_jobs_argument
 def verify(jobs: list[Job]) -> Status:
     """Run mypy --strict and the generated tests.
 
@@ -138,19 +141,19 @@ def _state(change: FileChange) -> str:
 
 
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
-    """What the changes do to code, or None if there is no sound package to compare with."""
+    """What the changes do to code. None if the old package is missing or cannot be parsed."""
     paths = [outcome.job.out / n for n in ("__init__.py", "model.py", "_schema.py")]
     changed = {c.path: (c.old, c.new) for c in outcome.changes if c.path in paths}
     if not changed:
         return []
     if any(old is None for old, _ in changed.values()):
         return None
-    from ..tools.diff.code import compare_code
-    from ..tools.diff.written import written_surface
+    from ..tools.diff.api_changes import compare_code
+    from ..tools.diff.api_from_source import api_from_source
 
     texts = [changed.get(path) or [path.read_text("utf-8-sig")] * 2 for path in paths]
     try:
-        old, new = (written_surface(*side) for side in zip(*texts, strict=True))
+        old, new = (api_from_source(*side) for side in zip(*texts, strict=True))
     except ValueError:
         return None
     return [effect for _, effect in compare_code(old, new)]
@@ -209,11 +212,11 @@ def _show_summary(outcome: Outcome) -> None:
     for effect in renames:
         click.echo(f"  {effect_lines([effect])[0]}")
     lines = effect_lines(e for e in effects if "renamed to " not in e.message)
-    for line in lines[:_MOST_API_LINES]:
+    for line in lines[:_MAX_API_LINES]:
         click.echo(f"  {line}")
-    if len(lines) > _MOST_API_LINES:
+    if len(lines) > _MAX_API_LINES:
         click.echo(
-            f"  and {len(lines) - _MOST_API_LINES} more; `dtdbind diff` lists them all"
+            f"  and {len(lines) - _MAX_API_LINES} more; `dtdbind diff` lists them all"
         )
     if not effects:
         click.echo("  the public API is the same")

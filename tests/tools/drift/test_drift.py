@@ -7,8 +7,8 @@ import tomllib
 import pytest
 
 from dtdbind.binding.project import Job
+from dtdbind.tools.drift.dtd_files import DtdFiles
 from dtdbind.tools.drift.results import results_of
-from dtdbind.tools.drift.sources import Sources
 from dtdbind.tools.drift.survey import survey_file, survey_files
 from dtdbind.workers.parallel import Workers
 from support import DTDS, SHARED, generate, needs_shared, peak_memory, run, write
@@ -43,12 +43,12 @@ def learn(tmp_path):
     def learn(dtd, *documents, extension=None, extend=True):
         files = {f"{at}.xml": text for at, text in enumerate(documents)}
         write(tmp_path, {"s.dtd": dtd, "old.dtd": extension or "", **files})
-        sources = Sources(tmp_path / "s.dtd", extension and tmp_path / "old.dtd")
+        dtd_files = DtdFiles(tmp_path / "s.dtd", extension and tmp_path / "old.dtd")
         paths = [tmp_path / name for name in files]
-        survey, skipped = survey_files(paths, sources, Workers(1))
+        survey, skipped = survey_files(paths, dtd_files, Workers(1))
         assert not skipped
-        results = results_of(sources, survey, extend=extend)
-        return results, sources.under(results.extension)
+        results = results_of(dtd_files, survey, extend=extend)
+        return results, dtd_files.with_extension(results.extension)
 
     return learn
 
@@ -326,19 +326,19 @@ def test_settings_without_an_extension_suit_the_dtd_as_it_is(learn, bind):
         "item@new",
     }
     results, _ = learn(SHOP, text, extend=False)
-    assert (types(results), results.withheld) == (
+    assert (types(results), results.types_left_out) == (
         {"name": "int", "item@price": "int"},
         2,
     )
     shop = bind(SHOP, results.settings).loads(
         FILES["in/c.xml"].replace("<name/>", "<name>5</name>")
     )
-    assert (shop.root.name.text, shop.root.items[0].price) == (5, 3)
+    assert (shop.root.name.text, shop.root.items[0].trial_cost) == (5, 3)
 
 
 def test_memory_does_not_grow_with_a_file(tmp_path):
     write(tmp_path, {"s.dtd": declaring("(x) #IMPLIED")})
-    grammar = Sources(tmp_path / "s.dtd").schema.grammar()
+    grammar = DtdFiles(tmp_path / "s.dtd").schema.grammar()
 
     def peak(count):
         write(tmp_path, {"big.xml": holding(f"{n:0120}" for n in range(count))})

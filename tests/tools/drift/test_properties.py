@@ -19,9 +19,9 @@ from dtdbind.runtime.check.validator import validate
 from dtdbind.runtime.grammar.automaton import Automaton
 from dtdbind.runtime.grammar.content import choice, particle, sequence
 from dtdbind.runtime.xml.events import Events
-from dtdbind.tools.drift.evidence import Survey
+from dtdbind.tools.drift.dtd_files import DtdFiles
 from dtdbind.tools.drift.results import results_of
-from dtdbind.tools.drift.sources import Sources
+from dtdbind.tools.drift.statistics import Survey
 from dtdbind.tools.drift.survey import survey_file
 from support import shared, write
 
@@ -41,13 +41,13 @@ def models(names):
     )
 
 
-def learn(sources, files):
+def learn(dtd_files, files):
     """The results for these files, and the schema under the new extension."""
-    survey, grammar = Survey(), sources.schema.grammar()
+    survey, grammar = Survey(), dtd_files.schema.grammar()
     for file in files:
         survey.merge(survey_file(grammar, file))
-    results = results_of(sources, survey, extend=True)
-    return results, sources.under(results.extension)
+    results = results_of(dtd_files, survey, extend=True)
+    return results, dtd_files.with_extension(results.extension)
 
 
 def problems(schema, data):
@@ -68,7 +68,7 @@ def test_a_widened_model_is_deterministic_and_allows_old_and_new(model, words):
     }
     with tempfile.TemporaryDirectory() as folder:
         write(Path(folder), {"s.dtd": dtd, **files})
-        _, schema = learn(Sources(Path(folder, "s.dtd")), Path(folder).glob("*.xml"))
+        _, schema = learn(DtdFiles(Path(folder, "s.dtd")), Path(folder).glob("*.xml"))
     old, new = Automaton(model), Automaton(schema.elements["r"].content)
     assert all(map(new.accepts, words))
     for length in range(5):
@@ -141,12 +141,12 @@ def test_any_documents_are_valid_under_the_extension(declarations, documents, la
         files = {f"{at}.xml": text for at, text in enumerate(documents)}
         write(folder, {"s.dtd": dtd, "later": later, **files})
         paths = [folder / name for name in files]
-        results, schema = learn(Sources(folder / "s.dtd"), paths)
-        assert learn(Sources(folder / "s.dtd"), paths[::-1])[0] == results
+        results, schema = learn(DtdFiles(folder / "s.dtd"), paths)
+        assert learn(DtdFiles(folder / "s.dtd"), paths[::-1])[0] == results
         write(folder, {"e.dtd": results.extension, "s.toml": results.settings})
         rules = apply_settings(schema, read_settings(folder / "s.toml"))
-        sources = Sources(folder / "s.dtd", folder / "e.dtd")
-        _, second = learn(sources, [folder / "later"])
+        dtd_files = DtdFiles(folder / "s.dtd", folder / "e.dtd")
+        _, second = learn(dtd_files, [folder / "later"])
 
     assert "ANY" not in results.extension
     assert not [fault for fault in schema.faults if fault.invalidates]
@@ -197,12 +197,12 @@ def test_damaged_documents_of_real_dtds_become_valid(family, tmp_path):
     smallest = sorted(family.parent.glob("docs/*.xml"), key=lambda p: p.stat().st_size)
     files = {path.name: perturbed(path, chance) for path in smallest[:3]}
     write(tmp_path, files)
-    sources = Sources(family.parent / json.loads(family.read_text())["dtd"])
-    results, schema = learn(sources, [tmp_path / name for name in files])
-    assert any(problems(sources.schema, data) for data in files.values())
+    dtd_files = DtdFiles(family.parent / json.loads(family.read_text())["dtd"])
+    results, schema = learn(dtd_files, [tmp_path / name for name in files])
+    assert any(problems(dtd_files.schema, data) for data in files.values())
     assert not any(problems(schema, data) for data in files.values())
     assert {f.message for f in schema.faults} <= {
-        f.message for f in sources.schema.faults
+        f.message for f in dtd_files.schema.faults
     }
     write(tmp_path, {"s.toml": results.settings})
     assert (

@@ -14,15 +14,15 @@ from itertools import chain
 from ...binding.project import Inputs
 from ...dtd.schema import Fault
 from ...runtime.base.errors import located
+from .api import api_of
+from .api_changes import compare_code
 from .attributes import compare_attributes
 from .both_bindings import bind_both
 from .changes import Comparison, Effect, Finding, Severity, Subject, on_documents
-from .code import compare_code
 from .dtd_pair import DtdPair
 from .elements import compare_elements, compare_roots
 from .entities import compare_entities, compare_notations
 from .summaries import Declarations, describe_change
-from .surface import surface_of
 
 
 def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
@@ -39,7 +39,7 @@ def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
         compare_attributes(dtds),
         compare_entities(dtds),
         compare_notations(dtds),
-        compare_code(surface_of(old), surface_of(new)),
+        compare_code(api_of(old), api_of(new)),
     ):
         effects[subject].append(effect)
     sides = Declarations(old), Declarations(new)

@@ -47,9 +47,7 @@ def _default_text(attribute: Attribute) -> str:
 
 
 class _AttributeComparer:
-    """Finds the effects of a change to one attribute, by trying sample values on both
-    sides.
-    """
+    """Finds the effects of a change to one attribute, by trying sample values on both sides."""
 
     def __init__(self, dtds: DtdPair) -> None:
         self._dtds = dtds
@@ -134,9 +132,7 @@ class _AttributeComparer:
     def _id_and_entity_effects(
         self, element: str, old: Attribute, new: Attribute
     ) -> Iterator[Effect]:
-        """The effects that depend on the rest of the document: its IDs and unparsed
-        entities.
-        """
+        """The effects that depend on the rest of the document: its IDs and unparsed entities."""
         dtds, samples = self._dtds, self._sample_values(old, new)
         checked = old.type in ENTITY_TYPES and new.type in ENTITY_TYPES
         if not (checked or (old.is_reference and new.is_reference)):

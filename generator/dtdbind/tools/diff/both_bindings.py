@@ -52,9 +52,7 @@ class _PartialBinding:
         self.binding = self._bind_what_fits()
 
     def _bind_what_fits(self) -> BindingPlan:
-        """Bind again and again, each time without the settings that the last error was
-        about.
-        """
+        """Bind again and again, each time without the settings that the last error was about."""
         to_retry: list[_Setting] = []
         while isinstance(binding := self._bind(self.rejected), DtdbindError):
             if not (suspects := self._suspects()):

@@ -47,9 +47,7 @@ class DtdPair:
     def document(
         self, name: str, given: GivenAttributes, markup: str = ""
     ) -> Fragment | None:
-        """The smallest valid old document whose element `name` has these attributes and
-        markup.
-        """
+        """The smallest valid old document whose element `name` has these attributes and markup."""
         instances = self.old_instances
         return instances.document(name, instances.with_attributes(name, given, markup))
 
@@ -83,9 +81,7 @@ class DtdPair:
         return on_documents(Severity.BREAKS, message, self.example(document))
 
     def may_break(self, message: str, *examples: str | None) -> Effect:
-        """The effect of a doubtful change: it breaks if the new DTD refuses one of the
-        examples.
-        """
+        """The effect of a doubtful change: it breaks if the new DTD refuses one of the examples."""
         for example in examples:
             if example and not _is_valid(example, self.new_grammar):
                 return on_documents(Severity.BREAKS, message, example)

@@ -16,9 +16,7 @@ ENTITY_TYPES = ("ENTITY", "ENTITIES")
 
 @dataclass
 class _Element:
-    """An element of the example. Unlike a `Fragment`, which is shared, it has its own
-    values.
-    """
+    """An element of the example. Unlike a `Fragment`, which is shared, it has its own values."""
 
     fragment: Fragment
     element: Declaration

@@ -125,9 +125,7 @@ class InclusionCheck:
     def _find_lost(
         self, accepting: Automaton, refusing: Automaton, by_size: bool
     ) -> Iterator[Fragment]:
-        """Yield the sequences that only `accepting` allows; with `by_size`, the smallest
-        first.
-        """
+        """Yield the sequences that only `accepting` allows; with `by_size`, the smallest first."""
         ambiguous = refusing.ambiguous_name() is not None
         dead, order = State(0), count(1)
         # For each state of `refusing`, the positions of `accepting` tried with it.

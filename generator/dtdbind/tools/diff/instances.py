@@ -121,9 +121,7 @@ class SmallestInstances:
         return make_element(name, self._own_id_use[name], content)
 
     def document(self, name: str, candidates: Iterable[Fragment]) -> Fragment | None:
-        """The smallest valid document that has one of the candidates in the place of a
-        `name`.
-        """
+        """The smallest valid document that has one of the candidates in the place of a `name`."""
         fits = [
             (fragment, context)
             for fragment in candidates

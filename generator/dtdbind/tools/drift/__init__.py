@@ -1,6 +1,7 @@
-"""How real files depart from a DTD, and the extension and settings that describe them.
+"""`dtdbind drift`: how real files depart from a DTD, and an extension and settings to fit.
 
-`survey` reads each file once into a small `evidence.Survey`, and those merge in
-any order. `revision` decides what the DTD must become, and `extension` and
-`proposals` put that into the text which `outputs` writes.
+`survey` reads each file once into a small `statistics.Survey`, and merges those.
+`revision` decides which declarations must change, with `content_models` for the
+content. `extension` writes the changes as a DTD, and `proposals` writes value types as
+settings. `results` joins these steps, and `outputs` saves the two files.
 """

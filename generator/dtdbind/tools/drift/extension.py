@@ -1,4 +1,4 @@
-"""The text of an extension: where a revision differs from the published DTD."""
+"""Writes an extension DTD: the declarations in which a revision differs from the DTD."""
 
 from __future__ import annotations
 
@@ -11,8 +11,8 @@ from ...runtime.base.errors import counted, quoted
 from ...runtime.grammar.content import PCDATA
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.xml.entities import entity_declaration
+from .dtd_files import DtdFiles
 from .revision import Revision, relax_unseen
-from .sources import Sources
 
 _WIDTH = 100
 
@@ -25,38 +25,41 @@ def banner(text: str) -> str:
     return _comment(f"==== {text} ====")
 
 
-def _noted(declaration: str, reason: str | None, description: str = "") -> str:
-    """A declaration with its evidence, and with the comment that is to be its docstring."""
+def _with_comments(declaration: str, reason: str | None, description: str = "") -> str:
+    """A declaration with the reason for it, and the comment that becomes its docstring."""
     if description:
         declaration = f"{_comment(description)}\n{declaration}"
     if not reason:
         return declaration
-    # The dots make it a banner, so that counts stay out of the classes' docstrings.
+    # The generator takes a comment that starts with dots for decoration, not a docstring.
     note = _comment(f"... {reason}")
     line = f"{declaration} {note}"
     return line if len(line) <= _WIDTH else f"{note}\n{declaration}"
 
 
-def extension_text(sources: Sources, revision: Revision, files: int) -> str:
-    writer = _Writer(sources, revision)
+def extension_text(dtd_files: DtdFiles, revision: Revision, files: int) -> str:
+    writer = _ExtensionWriter(dtd_files, revision)
     text = writer.text(files)
-    # One of the faults may be an ATTLIST that waits for an element which we now declare.
-    if sources.schema.faults and relax_unseen(revision, sources.under(text)):
+    # The DTD may have an ATTLIST for an undeclared element. If we now declare that
+    # element, the ATTLIST takes effect, and what it requires must be relaxed too.
+    if dtd_files.schema.faults and relax_unseen(
+        revision, dtd_files.with_extension(text)
+    ):
         return writer.text(files)
     return text
 
 
-class _Writer:
-    def __init__(self, sources: Sources, revision: Revision) -> None:
-        self._sources = sources
+class _ExtensionWriter:
+    def __init__(self, dtd_files: DtdFiles, revision: Revision) -> None:
+        self._dtd_files = dtd_files
         self._revision = revision
-        self._inherited = list(sources.inherited())
-        self._base = sources.under("\n".join(self._inherited))
+        self._carried_over = list(dtd_files.carried_over())
+        self._base = dtd_files.with_extension("\n".join(self._carried_over))
 
     def text(self, files: int) -> str:
         elements, base = self._revision.elements, self._base.elements
         sections = {
-            "Entities": ["\n".join([*self._inherited, *self._entities()])],
+            "Entities": ["\n".join([*self._carried_over, *self._entities()])],
             "New elements": [
                 self._block(e) for n, e in elements.items() if n not in base
             ],
@@ -77,12 +80,15 @@ class _Writer:
     def _entities(self) -> Iterator[str]:
         for name, text in self._revision.entities.items():
             if self._base.entities.get(name) != text:
-                # References, since many of these characters cannot be seen.
+                # Write invisible characters, such as a no-break space, as references.
                 head, _, value = entity_declaration(name, text).partition('"')
                 value = "".join(c if c.isprintable() else f"&#{ord(c)};" for c in value)
-                yield _noted(f'{head}"{value}', self._revision.reasons.get(("", name)))
+                yield _with_comments(
+                    f'{head}"{value}', self._revision.reasons.get(("", name))
+                )
 
     def _block(self, element: Declaration) -> str:
+        """The changed ELEMENT and ATTLIST declarations of one element."""
         name, old = element.name, self._base.elements.get(element.name)
         lines = []
         if old is None or old.content != element.content:
@@ -91,10 +97,10 @@ class _Writer:
             changed = old is None or old.attributes.get(key) != attribute
             if changed and (name, key) not in self._revision.loosened:
                 lines.append((self._attribute(name, attribute), key))
-        # What the earlier extension said of the element goes before the first line.
+        # Keep the earlier extension's comment on the element, above the first line.
         description = element.comment.removeprefix(old.comment if old else "").strip()
         return "\n".join(
-            _noted(
+            _with_comments(
                 line, self._revision.reasons.get((name, key)), "" if at else description
             )
             for at, (line, key) in enumerate(lines)
@@ -109,7 +115,7 @@ class _Writer:
     def _element(self, element: Declaration) -> str:
         content = str(element.content)
         if element.content == PCDATA:
-            content = f"({self._spelt(element.name, '', '#PCDATA')})"
+            content = f"({self._as_entity_reference(element.name, '', '#PCDATA')})"
         return textwrap.fill(
             f"<!ELEMENT {element.name} {content}>",
             _WIDTH,
@@ -122,12 +128,12 @@ class _Writer:
         bare = attribute._replace(default=None, required=False).declaration()
         kind = bare.removeprefix(f"{attribute.name} ").removesuffix(" #IMPLIED")
         default = attribute.declaration().removeprefix(f"{attribute.name} {kind} ")
-        spelt = self._spelt(element, attribute.name, kind)
-        return f"<!ATTLIST {element} {attribute.name} {spelt} {default}>"
+        type_text = self._as_entity_reference(element, attribute.name, kind)
+        return f"<!ATTLIST {element} {attribute.name} {type_text} {default}>"
 
-    def _spelt(self, element: str, attribute: str, kind: str) -> str:
-        """A type by the parameter entity that gave it, if that still says the same."""
-        entity = self._sources.traced.get((element, attribute), "")
+    def _as_entity_reference(self, element: str, attribute: str, kind: str) -> str:
+        """`%name;` if the type was written so and the entity still means it; else the type."""
+        entity = self._dtd_files.type_entities.get((element, attribute), "")
         value = self._base.parameter_entities.get(entity, "")
         return (
             f"%{entity};" if "".join(value.split()) == kind.replace(" ", "") else kind

@@ -1,4 +1,4 @@
-"""Noting how a document uses each element, declared or not."""
+"""A listener that records how a document uses each element, declared or not."""
 
 from __future__ import annotations
 
@@ -9,47 +9,47 @@ from ...runtime.grammar.content import choice
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.expanded_source import MARK_TARGET
 from ...runtime.xml.listener import Listener
-from .evidence import FIRST_STEP, LAST_STEP, Step, Survey, Usage
-from .readings import LONGEST_VALUE
+from .statistics import END_TAG, START_TAG, Child, ElementUsage, Survey
+from .value_types import LONGEST_VALUE
 
 _NOTHING_FITS = Automaton(choice())
 
 
-class _Unclosed:
+class _OpenElement:
     """An element whose end tag is still to come."""
 
-    __slots__ = ("usage", "automaton", "state", "fits", "last", "steps", "text")
+    __slots__ = ("usage", "automaton", "state", "fits", "last", "neighbours", "text")
 
-    def __init__(self, usage: Usage, automaton: Automaton) -> None:
+    def __init__(self, usage: ElementUsage, automaton: Automaton) -> None:
         self.usage = usage
         self.automaton = automaton
         self.state = automaton.start
         self.fits = True
-        self.last = FIRST_STEP
-        self.steps: set[tuple[Step, Step]] = set()
+        self.last = START_TAG
+        self.neighbours: set[tuple[Child, Child]] = set()
         self.text = ""
 
-    def child(self, name: str) -> None:
+    def add_child(self, name: str) -> None:
         if after := self.automaton.step(self.state, name):
             self.state = after
         else:
             self.fits = False
-        # The state tells apart the places of a name that the model has more than once.
-        step = (name, self.state.mask)
-        self.steps.add((self.last, step))
-        self.last = step
+        # If the model has a name twice, the state tells which of the two this child is.
+        child = (name, self.state.mask)
+        self.neighbours.add((self.last, child))
+        self.last = child
 
     def close(self) -> None:
-        if self.last is FIRST_STEP:
-            self.usage.text.note(self.text)
+        if self.last is START_TAG:
+            self.usage.text.add(self.text)
         if not (self.fits and self.state.final):
-            self.usage.misfits.note()
-            self.usage.steps |= self.steps
-            self.usage.steps.add((self.last, LAST_STEP))
+            self.usage.mismatches.add()
+            self.usage.neighbours |= self.neighbours
+            self.usage.neighbours.add((self.last, END_TAG))
 
 
 class Observer(Listener):
-    """Takes a document's events, and adds to a survey."""
+    """Adds each element's attributes, text and children to a survey."""
 
     def __init__(self, grammar: Grammar, survey: Survey) -> None:
         super().__init__()
@@ -57,10 +57,10 @@ class Observer(Listener):
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
-        self._stack: list[_Unclosed] = []
+        self._stack: list[_OpenElement] = []
 
     def _declaration(self, name: str) -> tuple[Automaton, set[str]]:
-        """An element's content model, and its attributes that are lists."""
+        """An element's content model, and the names of its attributes that are token lists."""
         if (declared := self._grammar.elements.get(name)) is None:
             return _NOTHING_FITS, set()
         lists = {a.name for a in declared.attributes.values() if a.is_list}
@@ -68,18 +68,18 @@ class Observer(Listener):
 
     def start(self, name: str, tag: list[str]) -> None:
         if self._stack:
-            self._stack[-1].child(name)
+            self._stack[-1].add_child(name)
         else:
             self._survey.roots.add(name)
         automaton, lists = self._declared[name]
         usage = self._survey.elements[name]
-        usage.count.note()
+        usage.count.add()
         for attribute, text in zip(tag[::2], tag[1::2], strict=True):
             if attribute in lists:
-                usage.attributes[attribute].note(*tokens(text))
+                usage.attributes[attribute].add(*tokens(text))
             else:
-                usage.attributes[attribute].note(text)
-        self._stack.append(_Unclosed(usage, automaton))
+                usage.attributes[attribute].add(text)
+        self._stack.append(_OpenElement(usage, automaton))
 
     def end(self, name: str) -> None:
         self._stack.pop().close()
@@ -91,11 +91,11 @@ class Observer(Listener):
         if piece.strip(SPACE):
             element.usage.has_text = True
         else:
-            element.usage.has_filler = True
+            element.usage.has_space_or_comments = True
 
     def cdata(self) -> None:
         self._stack[-1].usage.has_text = True
 
     def comment_or_pi(self, target: str) -> None:
         if self._stack and target != MARK_TARGET:
-            self._stack[-1].usage.has_filler = True
+            self._stack[-1].usage.has_space_or_comments = True

@@ -1,7 +1,7 @@
-"""Writing a result without destroying anyone's work.
+"""Writes the extension and the settings without overwriting anyone's work.
 
-The first line of a result holds a fingerprint of the rest. A file is replaced
-only while that still matches, so one that was written or edited by hand is safe.
+The first line of each output holds a hash of the rest. A file is replaced only while
+that hash still matches, so one that was written or edited by hand is safe.
 """
 
 from __future__ import annotations
@@ -24,8 +24,8 @@ def _fingerprint(body: bytes) -> str:
     return hashlib.sha256(body.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
 
-def seal_for(body: str) -> str:
-    """The words for a comment on the line above `body`."""
+def fingerprint_comment(body: str) -> str:
+    """The text of the comment that goes on the line above `body`."""
     written = f"Written by dtdbind drift ({_fingerprint(body.encode())})"
     return f"{written}, which never replaces it once edited"
 

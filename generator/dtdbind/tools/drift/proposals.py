@@ -1,7 +1,7 @@
-"""Value types that the evidence supports, as the text of a settings file.
+"""Proposes Python types for attributes and texts, and writes them as a settings file.
 
-A type is proposed only if every value would be written back exactly as it was
-read. A near miss is shown commented out, for the user to judge.
+A type is proposed only if every value would be written back exactly as it was read. A
+near miss is shown commented out, for the user to judge.
 """
 
 from __future__ import annotations
@@ -16,20 +16,20 @@ from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
 from ...runtime.grammar.content import PCDATA
 from ...runtime.grammar.declarations import Attribute, declares_namespace
-from .evidence import Survey, Values
-from .readings import PLAIN, TYPES, rewritten
+from .statistics import Survey, ValueStatistics
+from .value_types import PLAIN_TEXT, TYPES, round_trip
 
-_OF_TIME = {"datetime", "date", "time"}
-_NOT_LINKED = ("CDATA", "NMTOKEN", "NMTOKENS", "ENUMERATION")
+_TIME_TYPES = {"datetime", "date", "time"}
+_PLAIN_ATTRIBUTE_TYPES = ("CDATA", "NMTOKEN", "NMTOKENS", "ENUMERATION")
 
 
 class Proposal(NamedTuple):
-    """A type with a `doubt` is not proposed, only mentioned."""
+    """A line for the `[types]` table. If it has a `drawback`, it is commented out."""
 
     selector: str
     options: tuple[str, ...]
     evidence: str
-    doubt: str = ""
+    drawback: str = ""
 
 
 def proposals(
@@ -37,7 +37,7 @@ def proposals(
     revised: Mapping[str, Declaration],
     survey: Survey,
 ) -> Iterator[Proposal]:
-    """Types that suit each attribute and text both as `declared` and as `revised`."""
+    """Types that suit each attribute and text, with the new extension and without it."""
     for name, usage in sorted(survey.elements.items()):
         versions = [e[name] for e in (declared, revised) if name in e]
         members = {
@@ -56,38 +56,43 @@ def proposals(
 
 
 def _proposal(
-    selector: str, values: Values, versions: Sequence[Attribute]
+    selector: str, values: ValueStatistics, versions: Sequence[Attribute]
 ) -> Proposal | None:
+    """The type for some values. `versions` has the attribute as declared and as revised."""
     first, last = versions[0], versions[-1]
-    # An ID and its references must stay of one type, even once they are plain text.
-    if first.type not in _NOT_LINKED or first.is_list != last.is_list:
+    # IDs and IDREFs stay strings, even if they become CDATA, so that they still compare.
+    if first.type not in _PLAIN_ATTRIBUTE_TYPES or first.is_list != last.is_list:
         return None
     evidence = f"seen {values.count}"
     if last.values:
         if value_of(last, None).options == ("bool",):
             return None
-        fitting = (o for o in ("bool", "int") if not _misfit((o,), versions))
+        fitting = (o for o in ("bool", "int") if not _conflict_with_dtd((o,), versions))
         option = next(fitting, None)
         return Proposal(selector, (option,), evidence) if option else None
-    seen = {reading.type for reading in values.readings}
+    seen = {match.type for match in values.matches}
     options = tuple(name for name in TYPES if name in seen)
-    texts = values.readings[PLAIN]
-    if not (len(options) == 1 or (options and _OF_TIME.issuperset(options))):
+    texts = values.matches[PLAIN_TEXT]
+    if not (len(options) == 1 or (options and _TIME_TYPES.issuperset(options))):
         return None
-    if texts * 2 >= values.readings.total():
+    if texts * 2 >= values.matches.total():
         return None
-    doubt = ""
+    drawback = ""
     if texts:
         options += ("str",)
-        doubt = f"{texts:,} would stay text, such as {quoted(values.examples[PLAIN])}"
-    if inexact := sorted(reading for reading in values.readings if not reading.exact):
+        drawback = (
+            f"{texts:,} would stay text, such as {quoted(values.examples[PLAIN_TEXT])}"
+        )
+    if inexact := sorted(match for match in values.matches if not match.exact):
         text = values.examples[inexact[0]]
-        written = rewritten(TYPES[inexact[0].type], text) or ""
-        doubt = f"{quoted(text)} would become {quoted(written)}"
-    return Proposal(selector, options, evidence, doubt or _misfit(options, versions))
+        written = round_trip(TYPES[inexact[0].type], text) or ""
+        drawback = f"{quoted(text)} would become {quoted(written)}"
+    return Proposal(
+        selector, options, evidence, drawback or _conflict_with_dtd(options, versions)
+    )
 
 
-def _misfit(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
+def _conflict_with_dtd(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
     """Why a default or a listed value rules out this type, if one does."""
     texts = [
         text for a in versions for text in (*a.values, a.default) if text is not None
@@ -95,7 +100,7 @@ def _misfit(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
     for attribute in versions:
         kind = runtime_type(value_of(attribute, TypeSetting(options)))
         for text in texts:
-            if rewritten(kind, text) != text:
+            if round_trip(kind, text) != text:
                 return f"the DTD has the value {quoted(text)}"
     return ""
 
@@ -119,11 +124,13 @@ def settings_text(proposed: Sequence[Proposal], files: int) -> str:
         "",
         "[types]",
     ]
-    lines += [f"{_line(p)}  # {p.evidence}" for p in proposed if not p.doubt]
-    if doubtful := [p for p in proposed if p.doubt]:
+    lines += [f"{_line(p)}  # {p.evidence}" for p in proposed if not p.drawback]
+    if near_misses := [p for p in proposed if p.drawback]:
         lines += [
             "",
             "# These nearly fit. Take those whose drawback does not matter to you.",
         ]
-        lines += [f"# {_line(p)}  # {p.evidence}, but {p.doubt}" for p in doubtful]
+        lines += [
+            f"# {_line(p)}  # {p.evidence}, but {p.drawback}" for p in near_misses
+        ]
     return "\n".join(lines) + "\n"

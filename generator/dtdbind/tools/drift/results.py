@@ -1,39 +1,39 @@
-"""From a survey to the texts of the extension and the settings."""
+"""Turns a survey into the texts of the extension and the settings."""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from .evidence import Survey
+from .dtd_files import DtdFiles
 from .extension import banner, extension_text
-from .outputs import seal_for
+from .outputs import fingerprint_comment
 from .proposals import is_declared, proposals, settings_text
 from .revision import revise
-from .sources import Sources
+from .statistics import Survey
 
 
 class Results(NamedTuple):
-    """`withheld` counts the types left out for want of an extension.
+    """`types_left_out` counts the types that cannot be set without an extension.
 
-    `roots` is what `generate` must be told, if the files start with an element
-    that it would not take for a root.
+    `roots` is for `generate --root`. It is empty unless a file starts with an element
+    that `generate` would not choose as a root.
     """
 
     extension: str
     settings: str
-    withheld: int
+    types_left_out: int
     roots: list[str]
 
 
-def results_of(sources: Sources, survey: Survey, *, extend: bool) -> Results:
+def results_of(dtd_files: DtdFiles, survey: Survey, *, extend: bool) -> Results:
     """Without `extend` there is no extension, and the settings suit the DTD as given."""
-    schema, extension = sources.schema, ""
+    schema, extension = dtd_files.schema, ""
     revision = revise(schema, survey)
     found = list(proposals(schema.elements, revision.elements, survey))
     if extend:
-        body = extension_text(sources, revision, survey.files)
-        extension = f"{banner(seal_for(body))}\n{body}"
+        body = extension_text(dtd_files, revision, survey.files)
+        extension = f"{banner(fingerprint_comment(body))}\n{body}"
         schema = replace(schema, elements=revision.elements)
     body = settings_text(
         [p for p in found if is_declared(p, schema.elements)], survey.files
@@ -41,7 +41,9 @@ def results_of(sources: Sources, survey: Survey, *, extend: bool) -> Results:
     roots = survey.roots & schema.elements.keys()
     return Results(
         extension,
-        settings=f"# {seal_for(body)}.\n{body}",
-        withheld=sum(not (p.doubt or is_declared(p, schema.elements)) for p in found),
+        settings=f"# {fingerprint_comment(body)}.\n{body}",
+        types_left_out=sum(
+            not (p.drawback or is_declared(p, schema.elements)) for p in found
+        ),
         roots=[] if roots.issubset(schema.default_roots()) else sorted(roots),
     )

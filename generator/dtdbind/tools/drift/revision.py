@@ -1,4 +1,4 @@
-"""Deciding what the DTD must become, and noting the evidence for each change."""
+"""Decides which declarations must change for the files to be valid, and records why."""
 
 from __future__ import annotations
 
@@ -11,18 +11,18 @@ from ...runtime.base.syntax import collapse, is_token
 from ...runtime.grammar.content import Model
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.rules import value_fault
-from .entities import UNDECLARED_ENTITY, replacement, standard_text
-from .evidence import MOST_NEW_VALUES, Survey, Topic, Usage
-from .models import content_for
+from .content_models import content_for
+from .statistics import MAX_NEW_VALUES, DepartureKey, ElementUsage, Survey
+from .undeclared_entities import UNDECLARED_ENTITY, replacement, standard_text
 
 
 @dataclass
 class Revision:
-    """The declarations that are in force once the files fit.
+    """All the DTD's declarations, as they are after the changes.
 
-    `reasons` is by element and attribute; the attribute "" is the element's
-    content, and the element "" has the entities. `loosened` lists the references
-    that changed only because an ID did.
+    `reasons` is keyed by (element, attribute). The key is (element, "") for a content
+    model, and ("", name) for an entity. `loosened` has the IDREF attributes that
+    changed only because some ID attribute did.
     """
 
     elements: dict[str, Declaration]
@@ -51,16 +51,16 @@ def revise(schema: Schema, survey: Survey) -> Revision:
         for key, attribute in element.attributes.items()
     ):
         _loosen_references(revision)
-    for topic, departure in sorted(survey.departures.items()):
-        if topic.cause == UNDECLARED_ENTITY:
-            name = topic.subject
+    for key, departure in sorted(survey.departures.items()):
+        if key.cause == UNDECLARED_ENTITY:
+            name = key.subject
             advice = "" if standard_text(name) else "; its text is unknown: fill it in"
             revision.entities[name] = replacement(name)
             revision.reasons["", name] = f"seen {departure.count}{advice}"
     return revision
 
 
-def _add_element(revision: Revision, name: str, usage: Usage) -> None:
+def _add_element(revision: Revision, name: str, usage: ElementUsage) -> None:
     attributes = {
         key: Attribute(key, required=values.count.times == usage.count.times)
         for key, values in sorted(usage.attributes.items())
@@ -76,7 +76,7 @@ def _add_element(revision: Revision, name: str, usage: Usage) -> None:
 
 
 def _revise_element(
-    revision: Revision, old: Declaration, usage: Usage, survey: Survey
+    revision: Revision, old: Declaration, usage: ElementUsage, survey: Survey
 ) -> None:
     content = content_for(old.content, usage)
     if content != old.content:
@@ -93,22 +93,23 @@ def _revise_element(
 
 
 def _content_reasons(
-    old: Declaration, content: Model, usage: Usage, survey: Survey
+    old: Declaration, content: Model, usage: ElementUsage, survey: Survey
 ) -> Iterator[str]:
-    if usage.misfits.times:
-        yield f"its children did not fit {usage.misfits}"
+    if usage.mismatches.times:
+        yield f"its children did not fit {usage.mismatches}"
     if new := sorted({*content.names()} - {*old.content.names()}):
         more = f" and {counted(len(new) - 6, 'other')}" if new[6:] else ""
         yield f"gains {', '.join(new[:6])}{more}"
-    if stray := survey.departures.get(Topic("stray content", old.name, "")):
+    if stray := survey.departures.get(DepartureKey("stray content", old.name, "")):
         yield f"held {'text' if usage.has_text else 'space or comments'} {stray.count}"
 
 
 def _relaxed(
     element: str, attribute: Attribute, survey: Survey
 ) -> tuple[Attribute, str]:
+    """The attribute changed just enough to allow what the files have, and the reasons."""
     missing, bad, repeated, dangling = (
-        survey.departures.get(Topic(cause, element, attribute.name))
+        survey.departures.get(DepartureKey(cause, element, attribute.name))
         for cause in (
             "missing attribute",
             "bad value",
@@ -128,13 +129,14 @@ def _relaxed(
         attribute = _as_text(attribute)
         reasons.append(f"not unique {repeated.count}")
     if dangling:
-        attribute = _unlinked(attribute)
+        attribute = _without_idref(attribute)
         reasons.append(f"refers to nothing {dangling.count}")
     return attribute, "; ".join(reasons)
 
 
 def _allowing(attribute: Attribute, texts: set[str]) -> Attribute:
-    if len(texts) > MOST_NEW_VALUES:  # some were not kept, and may be anything
+    """Widen an attribute's type until it allows these values."""
+    if len(texts) > MAX_NEW_VALUES:  # some were not kept, and may be anything
         return _as_text(attribute)
     unfit = sorted({collapse(text) for text in texts if value_fault(attribute, text)})
     if not unfit:
@@ -152,8 +154,8 @@ def _as_text(attribute: Attribute) -> Attribute:
     return attribute._replace(type="CDATA", values=(), fixed=False)
 
 
-def _unlinked(attribute: Attribute) -> Attribute:
-    """A reference as plain text. A list stays a list."""
+def _without_idref(attribute: Attribute) -> Attribute:
+    """Turn an IDREF into CDATA, and an IDREFS into NMTOKENS so that it stays a list."""
     return (
         attribute._replace(type="NMTOKENS")
         if attribute.is_list
@@ -162,17 +164,20 @@ def _unlinked(attribute: Attribute) -> Attribute:
 
 
 def _loosen_references(revision: Revision) -> None:
-    """A DTD has one space of IDs, so any reference may have meant the one that is gone."""
+    """Turn every IDREF into text. Any of them may have referred to the ID that is gone."""
     for name, element in list(revision.elements.items()):
         for attribute in element.attributes.values():
             if attribute.is_reference:
-                revision.declare(name, _unlinked(attribute), "")
+                revision.declare(name, _without_idref(attribute), "")
                 if (name, attribute.name) not in revision.reasons:
                     revision.loosened.add((name, attribute.name))
 
 
 def relax_unseen(revision: Revision, in_force: Schema) -> bool:
-    """Relax what an ATTLIST asks of an element that had no declaration. True if any did."""
+    """Relax the attributes that take effect only now that their element is declared.
+
+    No file had them, so they cannot be required. Returns whether there were any.
+    """
     unseen = [
         (name, attribute)
         for name, element in in_force.elements.items()

@@ -1,4 +1,4 @@
-"""Reading files for evidence: the validator and an observer share one pass over each."""
+"""Reads the files. The validator and an `Observer` share one pass over each."""
 
 from __future__ import annotations
 
@@ -15,14 +15,14 @@ from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events, relay
 from ...workers.parallel import Progress, Workers, silent
 from ..validate import load_dtd, problem_of
-from .entities import UNDECLARED_ENTITY, replacement
-from .evidence import Survey, Topic
+from .dtd_files import DtdFiles
 from .observer import Observer
-from .sources import Sources
+from .statistics import DepartureKey, Survey
+from .undeclared_entities import UNDECLARED_ENTITY, replacement
 
 
 class Skipped(NamedTuple):
-    """A file that gave no evidence: it is `malformed`, or could not be read at all."""
+    """A file that was left out, because it is `malformed` or could not be read at all."""
 
     problem: Problem
     malformed: bool
@@ -31,30 +31,32 @@ class Skipped(NamedTuple):
 def _survey(grammar: Grammar, path: Path, includes: Path | None) -> Survey:
     survey, events = Survey(files=1), Events.open(grammar, path, includes)
     validator = Validator(events, ())
-    # `validate` would hold every violation to the end, and a huge file can have millions.
+    # Count the violations after each piece, since a huge file can have millions.
     for _ in events.steps(relay(validator.listener(), Observer(grammar, survey))):
         for found in validator.report.violations:
             element = "" if found.cause == UNDECLARED_ENTITY else found.element
-            survey.note(Topic(found.cause, element, found.subject), found, found.value)
+            survey.add(
+                DepartureKey(found.cause, element, found.subject), found, found.value
+            )
         validator.report.violations.clear()
     return survey
 
 
 @lru_cache(maxsize=4)
-def _lenient(grammar: Grammar) -> Grammar:
+def _allowing_any_entity(grammar: Grammar) -> Grammar:
     return replace(grammar, any_entity=True)
 
 
 def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> Survey:
-    survey = _survey(_lenient(grammar), path, includes)
+    survey = _survey(_allowing_any_entity(grammar), path, includes)
     entities = {
-        t: found
-        for t, found in survey.departures.items()
-        if t.cause == UNDECLARED_ENTITY
+        key: found
+        for key, found in survey.departures.items()
+        if key.cause == UNDECLARED_ENTITY
     }
     if entities and path.is_file():  # a pipe cannot be read again
-        # What the file holds shows only once these have their text.
-        added = {topic.subject: replacement(topic.subject) for topic in entities}
+        # Read it again with these declared, to see the values and text that they are in.
+        added = {key.subject: replacement(key.subject) for key in entities}
         survey = _survey(
             replace(grammar, entities={**grammar.entities, **added}), path, includes
         )
@@ -63,8 +65,8 @@ def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> S
 
 
 @dataclass(frozen=True)
-class _Surveyor:
-    """The work on one file. It holds only paths, and each process reads the DTD once."""
+class _FileSurveyor:
+    """The function that workers call on each file. Each process reads the DTD once."""
 
     dtd: Path
     extension: Path | None
@@ -84,12 +86,14 @@ class _Surveyor:
 
 def survey_files(
     files: Sequence[Path],
-    sources: Sources,
+    dtd_files: DtdFiles,
     workers: Workers,
     progress: Progress = silent,
     includes: Path | None = None,
 ) -> tuple[Survey, list[Skipped]]:
-    surveyor = _Surveyor(sources.dtd, sources.extension, sources.catalog, includes)
+    surveyor = _FileSurveyor(
+        dtd_files.dtd, dtd_files.extension, dtd_files.catalog, includes
+    )
     total, skipped = Survey(), []
     for result in progress(workers.map(surveyor, files), len(files), "Reading"):
         if isinstance(result, Skipped):

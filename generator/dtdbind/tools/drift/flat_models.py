@@ -1,8 +1,9 @@
-"""The plainest content model for a set of neighbours: a sequence with each name once.
+"""Builds a flat content model, such as `(a, b?, (c | d)*)`, from pairs of adjacent
+children.
 
-Names that can each come before the other share a repeated choice, and every
-other name has a place of its own. So a chain is deterministic, and no model
-for the same children gives more single fields.
+Each name occurs once. Names that are seen in both orders share a repeated choice, and
+every other name has its own place in the sequence. Such a model is always
+deterministic, and it gives as many children as possible a field of their own.
 """
 
 from __future__ import annotations
@@ -14,8 +15,8 @@ from graphlib import TopologicalSorter
 from itertools import accumulate
 
 from ...runtime.grammar.content import Model, choice, particle, sequence
-from .evidence import END, START
-from .particles import occurring, simplified
+from .model_edits import simplified, with_occurrence
+from .statistics import END, START
 
 
 def _finishing_order(after: Mapping[str, list[str]]) -> list[str]:
@@ -32,8 +33,8 @@ def _finishing_order(after: Mapping[str, list[str]]) -> list[str]:
     return order
 
 
-def _cycles(pairs: Collection[tuple[str, str]]) -> list[list[str]]:
-    """The strongly connected components, by Kosaraju's algorithm."""
+def _strong_components(pairs: Collection[tuple[str, str]]) -> list[list[str]]:
+    """The groups of names that can each come before the other, by Kosaraju's algorithm."""
     after, before = defaultdict(list), defaultdict(list)
     for first, second in pairs:
         after[first].append(second)
@@ -54,12 +55,12 @@ def _cycles(pairs: Collection[tuple[str, str]]) -> list[list[str]]:
 def _ordered(
     pairs: Collection[tuple[str, str]], known: Sequence[str]
 ) -> list[list[str]]:
-    """The components in an order that every pair keeps. Ties go by `known`, then by name."""
+    """The groups in an order that agrees with every pair. Ties go by `known`, then by name."""
     names = sorted({name for pair in pairs for name in pair})
     rank = {name: at for at, name in enumerate(dict.fromkeys([*known, *names]))}
     groups = {
         min(rank[name] for name in group): sorted(group, key=rank.__getitem__)
-        for group in _cycles(pairs)
+        for group in _strong_components(pairs)
     }
     group_of = {name: key for key, group in groups.items() for name in group}
     sorter: TopologicalSorter[int] = TopologicalSorter()
@@ -77,17 +78,18 @@ def _ordered(
     return order
 
 
-def chain(pairs: Collection[tuple[str, str]], known: Sequence[str] = ()) -> Model:
-    """A model that allows every way from `START` to `END` along these pairs."""
+def flat_model(pairs: Collection[tuple[str, str]], known: Sequence[str] = ()) -> Model:
+    """A model that allows every sequence from `START` to `END` made of these pairs."""
     groups = _ordered(pairs, known)
     place = {name: at for at, group in enumerate(groups) for name in group}
+    # A group is optional if some pair jumps over it. The running sum counts such pairs.
     jumps = [0] * len(groups)
     for first, second in pairs:
         if place[second] > place[first]:
             jumps[place[first] + 1] += 1
             jumps[place[second]] -= 1
     parts = [
-        occurring(
+        with_occurrence(
             choice(*group) if group[1:] else particle(group[0]),
             skippable=jumps_over > 0,
             repeats=len(group) > 1 or (group[0], group[0]) in pairs,

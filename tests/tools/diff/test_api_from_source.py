@@ -1,25 +1,25 @@
-"""A written package's surface must compare as its binding's does."""
+"""The API that is read from a package's source must compare as that of its binding does."""
 
 import pytest
 
 from dtdbind import pipeline
 from dtdbind.binding.project import Job
-from dtdbind.tools.diff.code import compare_code
-from dtdbind.tools.diff.surface import surface_of
-from dtdbind.tools.diff.written import written_surface
+from dtdbind.tools.diff.api import api_of
+from dtdbind.tools.diff.api_changes import compare_code
+from dtdbind.tools.diff.api_from_source import api_from_source
 from support import run, write
 
 LEAVES = "".join(f"<!ELEMENT {name} EMPTY>" for name in ("a", "b", "c", "view"))
 
 
-def surfaces(folder, declarations):
+def both_apis(folder, declarations):
     write(folder, {"r.dtd": f"<!ELEMENT r {declarations}>{LEAVES}"})
     outcome = pipeline.plan(Job(dtd=folder / "r.dtd", out=folder / "pkg", roots=("r",)))
     files = {c.path.relative_to(c.package).as_posix(): c.new for c in outcome.changes}
-    written = written_surface(
+    written = api_from_source(
         files["__init__.py"], files["model.py"], files["_schema.py"]
     )
-    return surface_of(outcome.binding), written
+    return api_of(outcome.binding), written
 
 
 @pytest.mark.parametrize(
@@ -48,7 +48,7 @@ def surfaces(folder, declarations):
 def test_generate_finds_what_diff_finds(tmp_path, old, new):
     by_binding, by_source = (
         sorted(effect for _, effect in compare_code(*pair))
-        for pair in zip(surfaces(tmp_path, old), surfaces(tmp_path, new), strict=True)
+        for pair in zip(both_apis(tmp_path, old), both_apis(tmp_path, new), strict=True)
     )
     assert by_source == by_binding != []
 

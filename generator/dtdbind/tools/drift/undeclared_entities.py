@@ -1,4 +1,4 @@
-"""Entities that files use and nothing declares."""
+"""Chooses a replacement text for entities that files use and nothing declares."""
 
 from __future__ import annotations
 
@@ -15,5 +15,5 @@ def standard_text(name: str) -> str | None:
 
 
 def replacement(name: str) -> str:
-    """An entity's replacement text. One of unknown meaning reads as its own reference."""
+    """The standard characters or, for an unknown name, the reference itself as text."""
     return escape_text(standard_text(name) or f"&{name};")

@@ -1,4 +1,4 @@
-"""A class's members as the code that uses them sees them, and what changing one does."""
+"""The fields and views of a class, and what a change to one does to the code that uses it."""
 
 from __future__ import annotations
 
@@ -11,36 +11,40 @@ from ...binding.plan import BindingPlan, ChildField, Class, ValueField
 from ...runtime.base.errors import quoted
 from .changes import Effect, Severity, Subject, listed, on_code
 
-Terms: TypeAlias = Mapping[str, str]
-"""The options of a union: how each is shown, by a key that survives the renaming of a class."""
+UnionTypes: TypeAlias = Mapping[str, str]
+"""The names of the types in a union. A class is keyed by its element, as it may be renamed."""
 
-Shape: TypeAlias = Literal["single", "list", "ordered", "view"]
+Container: TypeAlias = Literal["single", "list", "ordered", "view"]
 
 
 @dataclass(frozen=True)
 class PublicMember:
-    """`key` says what in the XML it holds. `link` is its part in get() and rename()."""
+    """A field or a view.
+
+    `key` says what it holds in XML, such as `@id`, and so survives a renaming. `terms`
+    are the types in its union. `link_role` is what `get` and `rename` use it as.
+    """
 
     key: str
     subject: Subject
     name: str
     annotation: str
-    shape: Shape
-    terms: Terms
+    container: Container
+    terms: UnionTypes
     optional: bool = False
     required: bool = False
     default: str | None = None
-    link: Literal["", "key", "reference"] = ""
+    link_role: Literal["", "key", "reference"] = ""
 
     def names_used(self) -> list[str]:
         return re.findall(r"[^\s|\[\]]+", self.annotation)
 
 
-def class_terms(binding: BindingPlan, elements: Iterable[str]) -> dict[str, str]:
+def class_types(binding: BindingPlan, elements: Iterable[str]) -> dict[str, str]:
     return {f"<{name}>": binding.classes[name].name for name in elements}
 
 
-def literal_terms(values: Iterable[str]) -> dict[str, str]:
+def literal_types(values: Iterable[str]) -> dict[str, str]:
     return {f'"{value}"': quoted(value) for value in values}
 
 
@@ -57,7 +61,7 @@ def members_of(cls: Class, binding: BindingPlan) -> list[PublicMember]:
                 view.name,
                 view.type,
                 "view" if view.holds == "many" else "single",
-                class_terms(binding, [view.child]),
+                class_types(binding, [view.child]),
                 optional=view.holds == "maybe",
             )
             for view in cls.views
@@ -70,12 +74,18 @@ def _value_member(field: ValueField, cls: Class) -> PublicMember:
     literals = value.literals
     if attribute and field.is_fixed:
         literals = (attribute.default or "",)
-    terms = literal_terms(literals) or {option: option for option in value.options}
-    shape: Shape = "list" if value.is_list else "single"
+    terms = literal_types(literals) or {option: option for option in value.options}
+    container: Container = "list" if value.is_list else "single"
     if attribute is None:
         subject, required = Subject("element", cls.xml_name), not value.is_text
         return PublicMember(
-            "#text", subject, field.name, field.type, shape, terms, required=required
+            "#text",
+            subject,
+            field.name,
+            field.type,
+            container,
+            terms,
+            required=required,
         )
     is_key = attribute.type == "ID" or attribute.name == cls.rules.key
     return PublicMember(
@@ -83,12 +93,12 @@ def _value_member(field: ValueField, cls: Class) -> PublicMember:
         Subject("attribute", cls.xml_name, attribute.name),
         field.name,
         field.type,
-        shape,
+        container,
         terms,
         optional=not attribute.required and attribute.default is None,
         required=attribute.required,
         default=attribute.default,
-        link="key" if is_key else "reference" if attribute.is_reference else "",
+        link_role="key" if is_key else "reference" if attribute.is_reference else "",
     )
 
 
@@ -103,7 +113,7 @@ def _child_member(field: ChildField, cls: Class, binding: BindingPlan) -> Public
         field.name,
         field.type,
         "ordered" if field.ordered else "list" if field.holds == "many" else "single",
-        terms | class_terms(binding, field.names),
+        terms | class_types(binding, field.names),
         optional=field.holds == "maybe",
         required=field.holds == "one" and not field.starts_empty,
     )
@@ -112,20 +122,28 @@ def _child_member(field: ChildField, cls: Class, binding: BindingPlan) -> Public
 def paired(
     olds: list[PublicMember], news: list[PublicMember]
 ) -> Iterator[tuple[PublicMember | None, PublicMember | None]]:
-    """Each member with its successor. An ordered list's is one that has some of its kinds."""
+    """Pair each old member with its new version. None stands for one that is missing.
+
+    A list of several element types has no XML name to go by, so it is paired with a new
+    list that has some of those types.
+    """
     left = {member.key: member for member in news}
-    homes = {term: m.key for m in news if m.shape == "ordered" for term in m.terms}
+    list_holding = {
+        term: m.key for m in news if m.container == "ordered" for term in m.terms
+    }
     for old in olds:
         keys = [old.key]
-        if old.shape == "ordered":
-            heirs = [homes[term] for term in old.terms if term in homes]
-            keys = keys + heirs if old.key in heirs else heirs + keys
+        if old.container == "ordered":
+            successors = [
+                list_holding[term] for term in old.terms if term in list_holding
+            ]
+            keys = keys + successors if old.key in successors else successors + keys
         yield old, next((left.pop(key) for key in keys if key in left), None)
     for new in left.values():
         yield None, new
 
 
-def union_effects(name: str, old: Terms, new: Terms) -> Iterator[Effect]:
+def union_effects(name: str, old: UnionTypes, new: UnionTypes) -> Iterator[Effect]:
     if gained := [shown for term, shown in new.items() if term not in old]:
         message = f"gains {listed(gained)}, so an exhaustive match needs a case"
         yield on_code(Severity.BREAKS, name, message + " for each" * (len(gained) > 1))
@@ -142,9 +160,9 @@ def member_effects(
         yield on_code(Severity.BREAKS, f"{owner}.{old.name}", "removed")
     elif new:
         verdict = Severity.BREAKS if new.required else Severity.COMPATIBLE
-        demand = "; the constructor requires it" * new.required
+        if_required = "; the constructor requires it" * new.required
         yield on_code(
-            verdict, f"{owner}.{new.name}", f"added, as {new.annotation}{demand}"
+            verdict, f"{owner}.{new.name}", f"added, as {new.annotation}{if_required}"
         )
 
 
@@ -163,27 +181,30 @@ def _changed(name: str, old: PublicMember, new: PublicMember) -> Iterator[Effect
             "None" if m.default is None else quoted(m.default) for m in (old, new)
         )
         yield on_code(Severity.BREAKS, name, f"defaults to {after}, not {before}")
-    if old.link and old.link != new.link:
+    if old.link_role and old.link_role != new.link_role:
         lost = (
             "get() and rename() no longer go by it"
-            if old.link == "key"
+            if old.link_role == "key"
             else "rename() no longer updates it"
         )
-        message = f"no longer a {old.link}: {lost}, which mypy cannot see"
+        message = f"no longer a {old.link_role}: {lost}, which mypy cannot see"
         yield on_code(Severity.BREAKS, name, message)
 
 
 def _type_effects(name: str, old: PublicMember, new: PublicMember) -> Iterator[Effect]:
-    # Otherwise the type is another one altogether, not a union that grew or shrank.
+    # Only types that overlap can be described as a union that grew or shrank.
     comparable = not old.terms.keys().isdisjoint(new.terms) and (
         ("Element" in old.terms) == ("Element" in new.terms)
     )
-    if (old.shape, new.shape) == ("list", "view"):
+    if (old.container, new.container) == ("list", "view"):
         message = "now a view of an ordered list, so a MutableSequence and no list"
         yield on_code(Severity.BREAKS, name, message)
-    elif (old.shape, new.shape) == ("view", "list"):
+    elif (old.container, new.container) == ("view", "list"):
         yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")
-    elif (old.shape, old.optional) != (new.shape, new.optional) or not comparable:
+    elif (old.container, old.optional) != (
+        new.container,
+        new.optional,
+    ) or not comparable:
         message = f"retyped from {old.annotation} to {new.annotation}"
         yield on_code(Severity.BREAKS, name, message)
     if comparable:

@@ -13,18 +13,22 @@ from functools import cache
 
 from ...binding.names import field_name
 from ...generate.python import literal
+from .api import PublicApi, PublicClass, PublicName
+from .api_members import Container, PublicMember, UnionTypes, literal_types
 from .changes import Subject
-from .members import PublicMember, Shape, Terms, literal_terms
-from .surface import PublicClass, PublicName, Surface
 
 # In _schema.py, an attribute is declared by a call with its XML name and its field.
 _ATTRIBUTE = re.compile(r'\b(?:Attribute|enumerated|fixed)\(\s*"([^"]+)",\s*"([^"]+)"')
-_ANYWHERE = Subject("dtd")
-_SHAPES: dict[str, Shape] = {"list": "list", "Ordered": "ordered", "View": "view"}
+_NO_SUBJECT = Subject("dtd")
+_CONTAINERS: dict[str, Container] = {
+    "list": "list",
+    "Ordered": "ordered",
+    "View": "view",
+}
 
 
 def _name(node: ast.expr | None) -> str:
-    """The name that an expression starts with. In a model, `_name` stands in for `name`."""
+    """The name that an expression starts with. model.py writes `_str` if a field hides `str`."""
     if isinstance(node, ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id.removeprefix("_") if isinstance(node, ast.Name) else ""
@@ -55,7 +59,9 @@ def _default(value: ast.expr | None) -> str | None:
     return None
 
 
-class _Model:
+class _ModelSource:
+    """The classes and type aliases in a generated model.py."""
+
     def __init__(self, source: str, schema: str) -> None:
         # For each attribute's field, the name that it has without a pin or a clash.
         self.plain_names: dict[str, set[str]] = {}
@@ -80,7 +86,8 @@ class _Model:
         self.terms = cache(self._terms)
         self.members = cache(self._members)
 
-    def _terms(self, node: ast.expr) -> Terms:
+    def _terms(self, node: ast.expr) -> UnionTypes:
+        """The types in an annotation, with aliases expanded."""
         match node:
             case ast.BinOp(left, _, right):
                 return {**self._terms(left), **self._terms(right)}
@@ -89,7 +96,7 @@ class _Model:
             case ast.Subscript(_, inner) | ast.Lambda(_, inner):
                 return self._terms(inner)
             case ast.Constant(value):
-                return {} if value is None else literal_terms([str(value)])
+                return {} if value is None else literal_types([str(value)])
         if (name := _name(node)) in self.aliases:
             return self.terms(self.aliases[name])
         return {f"<{self.elements[name]}>" if name in self.elements else name: name}
@@ -117,8 +124,8 @@ class _Model:
         if isinstance(typed, ast.Subscript) and _name(typed) == "Single":
             typed = typed.slice
         first = typed.left if isinstance(typed, ast.BinOp) else typed
-        shape, terms = _SHAPES.get(_name(first), "single"), self.terms(typed)
-        if shape == "view":
+        container, terms = _CONTAINERS.get(_name(first), "single"), self.terms(typed)
+        if container == "view":
             shown, default = f"MutableSequence[{' | '.join(terms.values())}]", None
         else:
             shown = re.sub(r"\b_", "", ast.unparse(typed)).replace("Ordered[", "list[")
@@ -128,7 +135,7 @@ class _Model:
         optional = shown.endswith("| None")
         # The key says what the member holds in XML, so that it survives a renaming.
         plain_names = self.plain_names.get(name, ())
-        if shape == "ordered":
+        if container == "ordered":
             key = f"#{name}"
         elif is_content:
             key = "#text"
@@ -137,56 +144,64 @@ class _Model:
         else:
             key = f"@{min(plain_names) if len(plain_names) == 1 else name}"
         return PublicMember(
-            key, _ANYWHERE, name, shown, shape, terms, optional, not value, default
+            key,
+            _NO_SUBJECT,
+            name,
+            shown,
+            container,
+            terms,
+            optional,
+            not value,
+            default,
         )
 
 
-def written_surface(package: str, model: str, schema: str) -> Surface:
+def api_from_source(package: str, model: str, schema: str) -> PublicApi:
     """From `__init__.py`, `model.py` and `_schema.py`.
 
     Raises ValueError if they are not as generated.
     """
     try:
-        body, read = ast.parse(package).body, _Model(model, schema)
+        body, parsed = ast.parse(package).body, _ModelSource(model, schema)
         exported = dict.fromkeys(ast.literal_eval(_assigned(body)["__all__"][1] or ""))
     except (SyntaxError, KeyError) as error:
         raise ValueError(error) from None
     classes = {
         element: PublicClass(
             name,
-            {base: base for base in read.ancestors(name) if base in exported},
+            {base: base for base in parsed.ancestors(name) if base in exported},
             [
                 *{
                     member.key: member
-                    for owner in (*read.ancestors(name), name)
-                    for member in read.members(owner)
+                    for owner in (*parsed.ancestors(name), name)
+                    for member in parsed.members(owner)
                 }.values()
             ],
         )
-        for name, element in read.elements.items()
+        for name, element in parsed.elements.items()
     }
 
     def named() -> Iterator[PublicName]:
-        bases = {base for name in read.elements for base in read.ancestors(name)}
+        bases = {base for name in parsed.elements for base in parsed.ancestors(name)}
         # An alias is recognised after a renaming by the first member that has its type.
         users: dict[str, object] = {}
         for element, cls in classes.items():
             for member in cls.members:
-                for name in read.aliases.keys() & member.names_used():
-                    first_term = next(iter(read.terms(read.aliases[name])))
-                    key = first_term if member.shape == "ordered" else member.key
+                for name in parsed.aliases.keys() & member.names_used():
+                    first_term = next(iter(parsed.terms(parsed.aliases[name])))
+                    key = first_term if member.container == "ordered" else member.key
                     users.setdefault(name, (element, key))
         for name in exported:
-            if alias := read.aliases.get(name):
-                origin = users.get(name, name)
+            if alias := parsed.aliases.get(name):
+                identity = users.get(name, name)
                 yield PublicName(
-                    name, "type alias", _ANYWHERE, origin, read.terms(alias)
+                    name, "type alias", _NO_SUBJECT, identity, parsed.terms(alias)
                 )
-            elif name not in read.elements:
+            elif name not in parsed.elements:
                 noun = "base class" if name in bases else "name"
-                yield PublicName(name, noun, _ANYWHERE, name, {})
+                yield PublicName(name, noun, _NO_SUBJECT, name, {})
 
     # Of several overloads of `load`, the first is the one without `root=`.
     loads = (n for n in body if isinstance(n, ast.FunctionDef) and n.name == "load")
     root = next((load.returns for load in loads), None)
-    return Surface(classes, [*named()], read.terms(root) if root else {})
+    return PublicApi(classes, [*named()], parsed.terms(root) if root else {})

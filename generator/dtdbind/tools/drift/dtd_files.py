@@ -1,4 +1,4 @@
-"""The DTD as given, and what an earlier extension must hand on to the new one."""
+"""The DTD and the earlier extension that `drift` was given."""
 
 from __future__ import annotations
 
@@ -22,25 +22,32 @@ _DECLARATION = re.compile(
 
 
 @dataclass(frozen=True)
-class Sources:
+class DtdFiles:
+    """Reads the command's DTD, with or without an extension."""
+
     dtd: Path
     extension: Path | None = None
     catalog: Path | None = None
 
     @cached_property
     def schema(self) -> Schema:
-        """What the files are judged by."""
+        """The DTD with the earlier extension. The files are validated against this."""
         return read_schema(self.dtd, extension=self.extension, catalog=self.catalog)
 
     @cached_property
     def published(self) -> Schema:
+        """The DTD alone."""
         if self.extension is None:
             return self.schema
         return read_schema(self.dtd, catalog=self.catalog)
 
     @cached_property
-    def traced(self) -> dict[tuple[str, str], str]:
-        """The parameter entity that gave each type. Settings may go by it, so it is kept."""
+    def type_entities(self) -> dict[tuple[str, str], str]:
+        """By element and attribute, the parameter entity that its type was written with.
+
+        Settings can select attributes by that entity, so a new declaration should still
+        use it.
+        """
         try:
             schema = read_schema(
                 self.dtd,
@@ -48,12 +55,12 @@ class Sources:
                 catalog=self.catalog,
                 trace=self.schema.parameter_entities,
             )
-        # One that looks like a type is used as something else.
+        # Tracing fails if an entity that looks like a type is used as something else.
         except MalformedDtdError:
             return {}
         return dict(schema.traced)
 
-    def under(self, extension: str) -> Schema:
+    def with_extension(self, extension: str) -> Schema:
         """The published DTD with this text as its only extension."""
         if not extension:
             return self.published
@@ -62,8 +69,11 @@ class Sources:
             path.write_bytes(extension.encode())
             return read_schema(self.dtd, extension=path, catalog=self.catalog)
 
-    def inherited(self) -> Iterator[str]:
-        """The earlier extension's parameter entities, notations and external entities."""
+    def carried_over(self) -> Iterator[str]:
+        """The earlier extension's parameter entities, notations and external entities.
+
+        The new extension takes its place, so it must declare them too.
+        """
         if self.extension is None:
             return
         text = _COMMENT.sub("", text_of(self.extension).decode())

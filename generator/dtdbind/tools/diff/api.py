@@ -1,4 +1,4 @@
-"""All that a package exports, as the code that uses it sees it."""
+"""A package's public names and types, in a form that can be compared with another's."""
 
 from __future__ import annotations
 
@@ -6,12 +6,18 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...binding.plan import Base, BindingPlan, Class
+from .api_members import (
+    PublicMember,
+    UnionTypes,
+    class_types,
+    literal_types,
+    members_of,
+)
 from .changes import Subject
-from .members import PublicMember, Terms, class_terms, literal_terms, members_of
 
 
 class PublicClass(NamedTuple):
-    """`ancestors` names the exported bases at any remove, by parameter entity."""
+    """An element's class. `ancestors` has all its exported bases, by parameter entity."""
 
     name: str
     ancestors: dict[str, str]
@@ -19,40 +25,43 @@ class PublicClass(NamedTuple):
 
 
 class PublicName(NamedTuple):
-    """An alias or a base class. `origin` stays the same when its name does not."""
+    """A type alias or a base class. `identity` stays the same if it is renamed."""
 
     name: str
     noun: str
     subject: Subject
-    origin: object
-    terms: Terms
+    identity: object
+    terms: UnionTypes
 
 
-class Surface:
-    """`classes` is by element, and `elements` by class."""
+class PublicApi:
+    """`classes` is keyed by element name; `elements` maps class names back to elements."""
 
     def __init__(
-        self, classes: dict[str, PublicClass], named: list[PublicName], roots: Terms
+        self,
+        classes: dict[str, PublicClass],
+        named: list[PublicName],
+        roots: UnionTypes,
     ) -> None:
         self.classes = classes
         self.elements = {cls.name: element for element, cls in classes.items()}
         self.named = {each.name: each for each in named}
         self.roots = roots
 
-    def reuse(self, name: str) -> str:
-        """A warning for a name that used to mean something else."""
+    def note_if_reused(self, name: str) -> str:
+        """Words to add to a message if an old name now means something else."""
         if name in self.elements:
             return f"; the name is now the class of <{self.elements[name]}>"
         return "; the name now means something else" * (name in self.named)
 
 
-def surface_of(binding: BindingPlan) -> Surface:
+def api_of(binding: BindingPlan) -> PublicApi:
     classes = {
         element: PublicClass(cls.name, _ancestors(cls), members_of(cls, binding))
         for element, cls in binding.classes.items()
     }
-    roots = class_terms(binding, binding.roots)
-    return Surface(classes, [*_named(binding, classes)], roots)
+    roots = class_types(binding, binding.roots)
+    return PublicApi(classes, [*_aliases_and_bases(binding, classes)], roots)
 
 
 def _ancestors(owner: Class | Base) -> dict[str, str]:
@@ -64,7 +73,7 @@ def _ancestors(owner: Class | Base) -> dict[str, str]:
     return found
 
 
-def _named(
+def _aliases_and_bases(
     binding: BindingPlan, classes: dict[str, PublicClass]
 ) -> Iterator[PublicName]:
     users = {binding.root_type: (Subject("roots"), "")} | {
@@ -74,14 +83,16 @@ def _named(
         for name in member.names_used()
     }
     # An alias comes after those that it uses.
-    terms = {alias.name: literal_terms(alias.terms) for alias in binding.literals}
-    terms |= {cls.name: class_terms(binding, [e]) for e, cls in classes.items()}
+    terms = {alias.name: literal_types(alias.terms) for alias in binding.literals}
+    terms |= {cls.name: class_types(binding, [e]) for e, cls in classes.items()}
     for alias in binding.unions:
         terms[alias.name] = {k: v for t in alias.terms for k, v in terms[t].items()}
     for alias in (*binding.literals, *binding.unions):
         entity = Subject("parameter-entity", alias.entity)
-        origin = (entity, "") if alias.entity else users[alias.name]
-        yield PublicName(alias.name, "type alias", origin[0], origin, terms[alias.name])
+        identity = (entity, "") if alias.entity else users[alias.name]
+        yield PublicName(
+            alias.name, "type alias", identity[0], identity, terms[alias.name]
+        )
     for base in binding.bases:
         if base.attributes and base.entity:
             entity = Subject("parameter-entity", base.entity)

@@ -1,4 +1,4 @@
-"""The type that a text can be read as, and whether it would be written back the same."""
+"""Finds the type that a text can be read as, and whether writing it back gives the same text."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from ...runtime.grammar import values
 from ...runtime.grammar.values import ValueType
 
 LONGEST_VALUE = 100
-"""Longer text is only text, so no more of it need be held."""
+"""A longer text is never given a type, so the rest of it need not be kept."""
 
 TYPES: dict[str, ValueType[Any]] = {
     "int": values.INT,
@@ -20,15 +20,17 @@ TYPES: dict[str, ValueType[Any]] = {
 }
 
 
-class TypeReading(NamedTuple):
+class TypeMatch(NamedTuple):
+    """A type's name, and whether the text is exactly what that type would write."""
+
     type: str
     exact: bool
 
 
-PLAIN = TypeReading("str", True)
+PLAIN_TEXT = TypeMatch("str", True)
 
 
-def rewritten(kind: ValueType[Any], text: str) -> str | None:
+def round_trip(kind: ValueType[Any], text: str) -> str | None:
     """The text after reading and writing it as this type, or None if it does not fit."""
     try:
         return kind.format(kind.parse(text))
@@ -36,12 +38,12 @@ def rewritten(kind: ValueType[Any], text: str) -> str | None:
         return None
 
 
-def _reading(text: str) -> TypeReading:
+def _match(text: str) -> TypeMatch:
     if len(text) <= LONGEST_VALUE:
         for name, kind in TYPES.items():
-            if (written := rewritten(kind, text)) is not None:
-                return TypeReading(name, written == text)
-    return PLAIN
+            if (written := round_trip(kind, text)) is not None:
+                return TypeMatch(name, written == text)
+    return PLAIN_TEXT
 
 
-READINGS = Memo(_reading)
+TYPE_MATCHES = Memo(_match)
