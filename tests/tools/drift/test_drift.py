@@ -333,7 +333,7 @@ def test_settings_without_an_extension_suit_the_dtd_as_it_is(learn, bind):
     shop = bind(SHOP, results.settings).loads(
         FILES["in/c.xml"].replace("<name/>", "<name>5</name>")
     )
-    assert (shop.root.name.text, shop.root.items[0].trial_cost) == (5, 3)
+    assert (shop.root.name.text, shop.root.items[0].price) == (5, 3)
 
 
 def test_memory_does_not_grow_with_a_file(tmp_path):
