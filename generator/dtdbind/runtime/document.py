@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from enum import Enum
 from functools import partial
-from itertools import compress
 from typing import Any, Generic, Literal, TypeVar, cast, overload
 
 from .base.collector import collector_paused
@@ -31,7 +30,7 @@ from .read.reading import read
 from .read.recovery import position_of
 from .save.disk import FileDigests, is_same_file
 from .save.editable_prolog import EditableProlog, editable_prolog_of
-from .save.parts import Inline, Past
+from .save.parts import History, Inline
 from .save.plan import SavePlan, problems_in
 from .xml.events import Events
 from .xml.expanded_source import ExpandedSource, Span
@@ -70,7 +69,8 @@ class Document(Searchable, Generic[Root]):
     _index: Index | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the last save made with check=False
-    _loaded: Sequence[BaseElement] = ()  # of a document of several files
+    # Of a document of several files: its elements as loaded, numbered in order.
+    _loaded: Mapping[int, BaseElement] = {}
 
     def __init__(
         self,
@@ -308,7 +308,7 @@ class Document(Searchable, Generic[Root]):
                 " mend them, or pass check=False"
             )
             raise XmlError(message, file=name_of(path), problems=problems)
-        self._digests = self._digests or FileDigests(self._sources())
+        self._digests = self._digests or FileDigests(self._expanded)
         if isinstance(path, str | os.PathLike):
             self._digests.write(draft, os.fspath(path), inline == "none", overwrite)
         else:
@@ -319,14 +319,6 @@ class Document(Searchable, Generic[Root]):
     def _introduced(self, draft: SavePlan) -> list[Violation]:
         breaches = draft.new_rule_violations(self, self._forced, _document_of)
         return draft.merged(draft.introduced(self._forced), breaches)
-
-    def _sources(self) -> list[Source]:
-        if (expanded := self._expanded) is None:
-            return []
-        return [
-            expanded.source,
-            *(expanded.folder.files.values() if expanded.folder else ()),
-        ]
 
     def _inline_for(self, target: Output) -> Inline:
         """Included files change only with the file that they were included from."""
@@ -345,14 +337,17 @@ class Document(Searchable, Generic[Root]):
 
     def _draft(self, inline: Inline) -> SavePlan:
         root = checked_root(self.root)
-        past = Past(self._digests.saved if self._digests else {}, self._are_loaded())
+        saved = self._digests.saved if self._digests else {}
+        history = History(saved, self._load_numbers())
         return SavePlan(
-            root, self._expanded, self._prolog, inline, past, self._reworded
+            root, self._expanded, self._prolog, inline, history, self._reworded
         )
 
-    def _are_loaded(self) -> list[bool]:
-        loaded = set(map(id, self._loaded))
-        return [id(each) in loaded for each in elements(self.root)] if loaded else []
+    def _load_numbers(self) -> list[int | None]:
+        if not (self._expanded and self._expanded.parts):
+            return []
+        numbers = {id(each): number for number, each in self._loaded.items()}
+        return [numbers.get(id(each)) for each in elements(self.root)]
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
@@ -377,16 +372,17 @@ class Document(Searchable, Generic[Root]):
         records = flatten(self.root, keeps_text=True)
         return (
             records,
-            self._are_loaded(),
+            self._load_numbers(),
             self._expanded,
             *deepcopy((self._prolog, self._digests, self._reworded)),
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        records, are_loaded, self._expanded, *rest = state
+        records, numbers, self._expanded, *rest = state
         self._prolog, self._digests, self._reworded = rest
         self.root = cast("Root", rebuild(records))
-        self._loaded = list(compress(elements(self.root), are_loaded))
+        numbered = zip(numbers, elements(self.root), strict=False)
+        self._loaded = {number: each for number, each in numbered if number is not None}
 
 
 def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
@@ -431,7 +427,7 @@ def _loaded(
     element, recovery = read(binding, expanded, roots_for(binding, root))
     document = _document_of(element, expanded)
     if expanded.parts:
-        document._loaded = list(elements(element))
+        document._loaded = dict(enumerate(elements(element)))
     if strict and (
         problems := with_rule_violations(
             problems_in(binding, expanded),

@@ -172,14 +172,14 @@ def test_what_no_comment_can_hold_is_refused(load):
 
 def test_a_comment_in_an_included_file_is_changed_there(bind, tmp_path):
     main = f'<!DOCTYPE d [<!ENTITY e SYSTEM "e.xml">]><d>{UNITS}&e;<!--tank--></d>'
-    write(tmp_path, {"in/d.xml": main, "in/e.xml": "<note/>\n<!-- tank -->"})
+    write(tmp_path, {"in/d.xml": main, "in/e.xml": "<note>\n<!-- tank --></note>"})
     package, folder = bind(DTD, SETTINGS), tmp_path / "in"
     doc = package.load(folder / "d.xml", includes=folder)
-    inner, _ = doc.uses(doc.get(package.U, "tank"))
+    _, inner = doc.uses(doc.get(package.U, "tank"))
     assert (inner.file.endswith("e.xml"), inner.line) == (True, 2)
     inner.replace("armour")
     doc.save(folder / "d.xml")
-    assert (folder / "e.xml").read_text() == "<note/>\n<!-- armour -->"
+    assert (folder / "e.xml").read_text() == "<note>\n<!-- armour --></note>"
     assert (folder / "d.xml").read_text() == main
 
 

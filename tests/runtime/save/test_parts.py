@@ -2,8 +2,11 @@
 
 import copy
 import io
+import itertools
 import os
 import pickle
+from html import escape
+from unittest.mock import Mock
 
 import pytest
 
@@ -38,6 +41,7 @@ FILES = {
 class Desk:
     def __init__(self, manual, folder, files):
         write(folder, files)
+        self.manual = manual
         self.folder, self.main = folder, folder / "main.xml"
         self.document = manual.load(self.main, includes=folder)
         self.chapters = self.document.root.chapters
@@ -54,6 +58,9 @@ class Desk:
             self.save(name)
         assert not touched(self.folder, before)
         return str(caught.value)
+
+    def reloaded(self, name="main.xml"):
+        return self.manual.load(self.folder / name, includes=self.folder)
 
     def text(self, name):
         return (self.folder / name).read_bytes().decode()
@@ -86,15 +93,63 @@ def test_removing_a_chapter_leaves_its_file(desk):
 
 
 @pytest.mark.parametrize(
-    "order", [(0, 2, 1, 3), (0, 3, 1, 2), (0, 2, 3, 1), (0, 3, 2, 1)]
+    "order", [(0, 2, 1, 3), (0, 3, 1, 2), (0, 2, 3, 1), (0, 1, 2), (1, 0, 2, 3)]
 )
-def test_elements_reordered_within_a_file_stay_in_it(desk, order):
+def test_the_outermost_elements_of_a_file_stay_as_they_are(desk, order):
     items = desk.chapters[0].items
     items[:] = [items[index] for index in order]
-    assert desk.save() == {"paras.xml"}
-    assert desk.text("paras.xml").split() == [
-        f"<para>{' abc'[n]}</para>" for n in order[1:]
+    assert "paras.xml: not saved: the edits add, remove or move" in desk.refusal()
+    assert desk.save("copy.xml") == {"copy.xml"}
+    assert desk.reloaded("copy.xml") == desk.document
+
+
+def test_a_new_element_does_not_take_the_place_of_one_in_a_file(desk, manual):
+    desk.chapters[0].items[2] = manual.Para(children=["new"])
+    assert "paras.xml: not saved" in desk.refusal()
+
+
+@pytest.mark.parametrize("place", [1, 4])
+def test_an_element_beside_those_of_a_file_goes_beside_its_reference(
+    desk, manual, place
+):
+    desk.chapters[0].items.insert(place, manual.Para(children=["new"], role="usual"))
+    desk.chapters[0].items[3].children = ["edited"]
+    assert desk.save() == {"one.xml", "paras.xml"}
+    assert [line.strip("+ \n") for line in desk.changes("one.xml")] == [
+        "<para>new</para>"
     ]
+    assert desk.reloaded() == desk.document
+
+
+@pytest.mark.parametrize("order", itertools.permutations(range(4)), ids=str)
+def test_moving_chapters_never_changes_their_files(open_book, order):
+    main = book(
+        "&ab;" + include("c.xml") + chapter("d"), '<!ENTITY ab SYSTEM "ab.xml">'
+    )
+    files = {
+        "main.xml": main,
+        "ab.xml": chapter("a") + chapter("b"),
+        "c.xml": chapter("c"),
+    }
+    desk = open_book(files)
+    desk.chapters[:] = [desk.chapters[index] for index in order]
+    try:
+        assert desk.save() <= {"main.xml"}
+    except ValueError:
+        assert order.index(1) != order.index(0) + 1
+        assert "ab.xml: not saved" in desk.refusal()
+    else:
+        assert desk.reloaded() == desk.document
+        assert include("c.xml") in desk.text("main.xml")
+
+
+def test_an_element_moved_out_of_running_text_leaves_its_file(open_book):
+    main = book(chapter("1", "<para>a&e;b</para><para/>"), '<!ENTITY e SYSTEM "e.xml">')
+    desk = open_book({"main.xml": main, "e.xml": "<em>x</em>\n"})
+    first, second = desk.chapters[0].paras
+    second.children.append(first.children.pop(1))
+    assert desk.save() == {"main.xml"}
+    assert desk.reloaded() == desk.document
 
 
 def test_what_moves_to_another_file_means_the_same_and_takes_its_line_ends(desk):
@@ -115,11 +170,125 @@ def test_a_copy_never_takes_the_file_of_its_original(desk, place, edited):
     assert ("Edited" in desk.text("main.xml")) == bool(edited)
 
 
-@pytest.mark.parametrize("new", ["a < b\n&c\n", "first\na < b\n", "]]>", ""])
-def test_included_text_is_saved_as_text(desk, new):
-    desk.chapters[1].listings[0].text = new
-    assert desk.save() == {"sub/a.txt"}
-    assert desk.text("sub/a.txt") == new
+VERSIONS = {
+    "xinclude": include("VERSION", 'parse="text"'),
+    "entity": "&version;",
+    "fallback": '<xi:include href="no" parse="text"><xi:fallback>1.0</xi:fallback></xi:include>',
+}
+
+
+@pytest.fixture(params=VERSIONS)
+def versioned(open_book, request):
+    title = f"Version {VERSIONS[request.param]} notes"
+    main = book(chapter(title), '<!ENTITY version SYSTEM "VERSION">')
+    return open_book({"main.xml": main, "VERSION": "1.0"}), VERSIONS[request.param]
+
+
+@pytest.mark.parametrize(
+    "new", ["Release {} guide", "{}", "Version {}b notes", "Version v{} notes", "<{}&"]
+)
+def test_an_edit_beside_included_text_keeps_the_reference(versioned, new):
+    desk, reference = versioned
+    desk.chapters[0].title.text = new.format("1.0")
+    assert desk.save() == {"main.xml"}
+    assert f"<title>{escape(new).format(reference)}</title>" in desk.text("main.xml")
+
+
+@pytest.mark.parametrize(
+    "new", ["Handbook", "Version 2.0 notes", "Version 1.5.0 notes", ""]
+)
+def test_an_edit_inside_included_text_is_refused(versioned, new):
+    desk, reference = versioned
+    desk.chapters[0].title.text = new
+    name = "main.xml" if "fallback" in reference else "VERSION"
+    assert f"{name}: not saved: an edit lies in" in desk.refusal()
+    assert desk.save("copy.xml") == {"copy.xml"}
+    assert desk.reloaded("copy.xml") == desk.document
+
+
+def test_a_new_element_replaces_one_that_holds_included_text(versioned, manual):
+    desk, _ = versioned
+    desk.chapters[0].title = manual.Title("Handbook")
+    assert desk.save() == {"main.xml"}
+
+
+def test_lines_added_around_a_listing_stay_out_of_its_file(desk):
+    desk.chapters[1].listings[0].text = "first\na < b\nlast\n"
+    assert desk.save() == {"sub/two.xml"}
+    assert desk.reloaded() == desk.document
+
+
+def test_an_entity_with_running_text_is_read_only(open_book, manual):
+    main = book(chapter("1", "<para>&e;</para>"), '<!ENTITY e SYSTEM "e.xml">')
+    desk = open_book({"main.xml": main, "e.xml": "a<em>b</em>c"})
+    (para,) = desk.chapters[0].paras
+    para.children[:] = [manual.Em(), "(a", para.children[1], "c)", manual.Em()]
+    assert desk.save() == {"main.xml"}
+    assert "<para><em/>(&e;)<em/></para>" in desk.text("main.xml")
+    para.children[2].children = ["new"]
+    assert "e.xml: not saved: an edit lies in text" in desk.refusal()
+
+
+def failing_rename(monkeypatch, failures, error):
+    """Make the renames with these numbers fail."""
+    replace, calls = os.replace, itertools.count(1)
+
+    def fail(source, target):
+        if next(calls) in failures:
+            raise error
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", fail)
+
+
+def move_a_paragraph(desk):
+    desk.document.root.title.text = "New"
+    desk.chapters[1].items.append(desk.chapters[0].items.pop(0))
+
+
+@pytest.mark.parametrize(
+    "error", [PermissionError(1, "no"), KeyboardInterrupt()], ids=repr
+)
+@pytest.mark.parametrize("has_links", [True, False])
+@pytest.mark.parametrize("failure", [1, 2, 3])
+def test_a_failed_rename_puts_every_file_back(
+    desk, monkeypatch, failure, has_links, error
+):
+    move_a_paragraph(desk)
+    failing_rename(monkeypatch, {failure}, error)
+    if not has_links:
+        monkeypatch.setattr(os, "link", Mock(side_effect=OSError))
+    with pytest.raises((OSError, KeyboardInterrupt)):
+        desk.save()
+    assert {name: desk.text(name) for name in snapshot(desk.folder)} == FILES
+    assert desk.save() == {"main.xml", "one.xml", "sub/two.xml"}
+    assert desk.reloaded() == desk.document
+
+
+def test_a_file_that_cannot_be_put_back_keeps_its_backup(desk, monkeypatch):
+    move_a_paragraph(desk)
+    failing_rename(monkeypatch, {2, 3}, PermissionError(1, "no"))
+    with pytest.raises(OSError) as caught:
+        desk.save()
+    (backup,) = desk.folder.rglob("*.bak")
+    assert backup.read_bytes().decode() == FILES["sub/two.xml"]
+    assert str(backup) in caught.value.__notes__[0]
+
+
+def test_a_kill_at_any_rename_would_lose_nothing(desk, monkeypatch):
+    move_a_paragraph(desk)
+    replace, states = os.replace, []
+
+    def look_and_replace(source, target):
+        states.append({name: desk.text(name) for name in snapshot(desk.folder)})
+        replace(source, target)
+
+    monkeypatch.setattr(os, "replace", look_and_replace)
+    desk.save()
+    assert len(states) == 3
+    for state in states:
+        assert set(FILES.values()) <= set(state.values())
+        assert "<para>&name;" in state["one.xml"] or "Main" in state["sub/two.xml"]
 
 
 def test_an_invalid_edit_writes_no_file(desk, manual):
@@ -167,6 +336,15 @@ def test_a_reference_stays_only_while_its_file_holds_what_we_do(desk):
     assert b"<title>1</title>" in desk.document.to_bytes()
 
 
+def test_an_unedited_copy_of_a_saved_chapter_puts_its_file_back(desk):
+    earlier = copy.deepcopy(desk.chapters[0])
+    desk.chapters[0].title.text = "Edited"
+    desk.save()
+    desk.chapters[0] = earlier
+    desk.save()
+    assert desk.reloaded() == desk.document
+
+
 def test_a_copy_in_another_folder_needs_no_other_file(desk, manual):
     assert desk.save("../far.xml") == set()
     assert manual.load(desk.folder / "../far.xml", strict=True) == desk.document
@@ -176,42 +354,48 @@ def test_a_book_is_not_saved_over_its_own_chapter(desk):
     assert "the document includes this file" in desk.refusal("one.xml")
 
 
-def test_a_file_included_twice_takes_only_an_edit_that_both_share(open_book):
-    desk = open_book(
-        {"main.xml": book(include("one.xml") * 2), "one.xml": chapter("1")}
-    )
-    desk.chapters[1].title.text = "2"
-    assert "one.xml: this file is included in two places" in desk.refusal()
+@pytest.mark.parametrize(
+    "second",
+    [
+        include("one.xml"),
+        include("link.xml"),
+        "&one;",
+        include("one.xml", 'xpointer="element(/1)"'),
+    ],
+)
+def test_a_file_that_is_used_twice_is_read_only(open_book, tmp_path, second):
+    (tmp_path / "book").mkdir()
+    (tmp_path / "book/link.xml").symlink_to("one.xml")
+    main = book(include("one.xml") + second, '<!ENTITY one SYSTEM "one.xml">')
+    desk = open_book({"main.xml": main, "one.xml": chapter("1")})
+    desk.chapters[0].title.text = "2"
+    assert f"more than once; load {desk.folder / 'one.xml'} itself" in desk.refusal()
     assert desk.save("copy.xml") == {"copy.xml"}
     assert as_lxml_reads(desk.folder / "copy.xml") == as_we_hold(desk.document)
-    desk.chapters[0].title.text = "2"
-    assert desk.save() == {"one.xml"}
 
 
-def test_two_pointers_into_one_file_are_both_saved(open_book):
-    library = book(
-        chapter("1", "", 'id="a"') + "<!-- kept -->" + chapter("2", "", 'id="b"')
-    )
-    main = book(include("all.xml", 'xpointer="b"') + include("all.xml", 'xpointer="a"'))
+def test_the_target_of_a_pointer_may_move_but_is_read_only(open_book):
+    library = book(chapter("1", "", 'id="a"') + chapter("2", "", 'id="b"'))
+    main = book(include("all.xml", 'xpointer="b"') + chapter("3"))
     desk = open_book({"main.xml": main, "all.xml": library})
-    for each in desk.chapters:
-        each.title.text += "0"
-    assert desk.save() == {"all.xml"}
-    assert desk.text("all.xml") == library.replace("1<", "10<").replace("2<", "20<")
+    desk.chapters.reverse()
+    assert desk.save() == {"main.xml"}
+    assert 'xpointer="b"' in desk.text("main.xml")
+    desk.document.rename(desk.chapters[1], "a")
+    assert (
+        f"a pointer includes; load {desk.folder / 'all.xml'} itself" in desk.refusal()
+    )
 
 
-@pytest.mark.parametrize("new", ["b", None])
-def test_a_pointer_follows_its_id(open_book, manual, new):
-    files = {
-        "main.xml": book(include("all.xml", "xpointer='element(a)'")),
-        "all.xml": book(chapter("1", "", 'role="a" id="a"')),
-    }
-    desk = open_book(files)
-    desk.chapters[0].id = new
-    assert desk.save() == ({"main.xml", "all.xml"} if new else {"main.xml"})
-    assert manual.load(desk.main, includes=desk.folder) == desk.document
-    assert desk.save("copy.xml") == {"copy.xml"}
-    assert desk.text("copy.xml") == desk.text("main.xml")
+def test_a_fallback_is_read_only(open_book, manual):
+    fallback = f"<xi:fallback>{chapter('1')}{chapter('2')}</xi:fallback>"
+    reference = f'<xi:include href="no.xml">{fallback}</xi:include>'
+    desk = open_book({"main.xml": book(reference)})
+    desk.chapters.append(manual.Chapter(title=manual.Title("3")))
+    assert desk.save() == {"main.xml"}
+    assert reference in desk.text("main.xml")
+    desk.chapters[0].title.text = "New"
+    assert "main.xml without includes=" in desk.refusal()
 
 
 def test_a_pickled_book_still_knows_a_copy_from_its_original(desk):
@@ -229,6 +413,8 @@ def test_a_book_that_includes_part_of_itself_keeps_its_edits(open_book):
     desk.document.root.title.text = "New"
     assert (desk.save(), desk.save()) == ({"main.xml"}, set())
     assert desk.text("main.xml") == main.replace(">B<", ">New<")
+    desk.chapters[0].paras[0].children = ["y"]
+    assert "change what a pointer in the document selects" in desk.refusal()
 
 
 @pytest.mark.parametrize("attributes", [XI, f'{XI} xml:base="sub/"'])

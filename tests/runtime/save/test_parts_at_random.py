@@ -5,6 +5,7 @@ import itertools
 import pickle
 import posixpath
 import random
+import re
 
 import pytest
 
@@ -22,6 +23,8 @@ class Author:
         self.chance = chance
         self.files = {}
         self.homes = {}
+        self.read_only = set()  # the numbers of elements
+        self.read_only_files = set()
         self.numbers = itertools.count()
         self.document("main.xml", "book", 0)
 
@@ -52,6 +55,7 @@ class Author:
         if kind == "listing" and chance.random() < 0.6 and place[0] == place[1]:
             self.files[name := f"t{number}.txt"] = "if a < b:\n  é & ]]>\n".encode()
             href = posixpath.relpath(name, posixpath.dirname(place[0]))
+            self.read_only_files.add(name)
             inner = f'{self.text(place)}<xi:include href="{href}" parse="text" encoding="UTF-8"/>'
         elif kind == "listing":
             inner = self.text(place)
@@ -90,6 +94,8 @@ class Author:
             own = [f'<!ATTLIST {kind} id ID #IMPLIED><!ENTITY word "three">']
             inner = self.element(kind, (name, name, own), depth + 1)
             inner = inner.replace(kind, f'{kind} id="i{number}"', 1)
+            self.read_only |= set(re.findall(r"n\d+", inner))
+            self.read_only_files.add(name)
             self.save(name, f"<!DOCTYPE x [{''.join(own)}]><x {XI}>\n{inner}<y/></x>")
             href = posixpath.relpath(name, posixpath.dirname(file))
             return f'<xi:include href="{href}" xpointer="i{number}"/>'
@@ -98,6 +104,7 @@ class Author:
             return f"&e{number};"
         inner = self.element(kind, place, depth + 1)
         if how < 0.68 and file == document:
+            self.read_only |= set(re.findall(r"n\d+", inner))
             return f'<xi:include href="none.xml"><xi:fallback>{inner}</xi:fallback></xi:include>'
         return inner
 
@@ -157,21 +164,29 @@ def edit(manual, document, chance):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_lxml_reads_what_we_hold_after_each_save(manual, seed, tmp_path):
     chance, folder = random.Random(seed), tmp_path / "book"
-    write(folder, Author(chance).files)
+    write(folder, (author := Author(chance)).files)
     main, before = folder / "main.xml", snapshot(folder)
     document = manual.load(main, includes=folder, strict=True)
     assert as_we_hold(document) == as_lxml_reads(main)
     assert [*manual.stream(main, manual.Book, includes=folder)] == [document.root]
     document.save(main)
     assert not touched(folder, before)
-    for _ in range(4):
+    for _ in range(6):
+        last_saved = pickle.dumps(document)
         for _ in range(chance.randint(1, 3)):
             edit(manual, document, chance)
         if chance.random() < 0.2:
             document = pickle.loads(pickle.dumps(document))
         target = chance.choice([main, main, folder / "copy.xml", tmp_path / "far.xml"])
         before = snapshot(folder)
-        document.save(target)
+        try:
+            document.save(target)
+        except manual.XmlError as error:
+            assert target == main and re.search("an edit lies in|outermost", str(error))
+            assert not touched(folder, before)
+            document = pickle.loads(last_saved)
+            continue
+        assert not touched(folder, before) & author.read_only_files
         assert as_lxml_reads(target) == as_we_hold(document)
         assert manual.load(target, includes=target.parent, strict=True) == document
         assert target == main or touched(folder, before) <= {target.name}
@@ -192,6 +207,8 @@ def test_a_value_is_found_and_changed_in_its_own_file(manual, seed, tmp_path):
         assert file == str(tmp_path / home)
         found = data.decode(codec).split("\n")[line - 1][column - 1 :]
         assert found.startswith(f"<title>{number}<")
+        if number in author.read_only:
+            continue
         title.text = number.upper()
         document.save(tmp_path / "main.xml")
         assert touched(tmp_path, before) == {home}

@@ -1,13 +1,15 @@
 """Reading a document of several files."""
 
+import errno
 import json
+import os
 import subprocess
 import sys
 
 import pytest
 
 from books import DTD, XI, as_lxml_reads, as_we_hold, book, chapter, include
-from support import run, write
+from support import lxml_tree, run, write
 
 ONE = '<!ENTITY one SYSTEM "one.xml">'
 FALLBACK = '<xi:include href="{}"><xi:fallback>{}</xi:fallback></xi:include>'
@@ -105,6 +107,55 @@ BOOKS = {
             + chapter("2", '<xi:include xpointer="a"/>')
         ),
     },
+    "xml:base of two dots": {
+        "main.xml": book(
+            chapter(
+                "1",
+                f'<section xml:base=".."><title/>{include("p.xml")}</section>',
+                'xml:base="a/b/"',
+            )
+        ),
+        "a/p.xml": "<para>right</para>",
+        "a/b/p.xml": "<para>wrong</para>",
+        "p.xml": "<para>wrong</para>",
+    },
+    "an entity in xml:base": {
+        "main.xml": book(
+            chapter("1", include("p.xml"), 'xml:base="&d;/"'), '<!ENTITY d "a">'
+        ),
+        "a/p.xml": "<para>right</para>",
+    },
+    "a base and a prefix on a fallback": {
+        "main.xml": book(
+            f'<xi:include href="no.xml"><xi:fallback xml:base="a/" {XI.replace("xi", "i")}>'
+            '<i:include href="one.xml"/></xi:fallback></xi:include>'
+        ),
+        "a/one.xml": chapter("right"),
+        "one.xml": chapter("wrong"),
+    },
+    "an ID that the included file declares": {
+        "main.xml": book(FALLBACK.format('all.xml" xpointer="a', "")),
+        "all.xml": "<!DOCTYPE book [<!ATTLIST chapter role ID #IMPLIED>]>"
+        + book(chapter("1", "", 'role="a"')),
+    },
+    "texts in two encodings": {
+        "main.xml": listing(
+            include("a.txt", 'parse="text" encoding="ISO-8859-1"')
+            + include("./b.txt", 'parse="text" encoding="UTF-8"')
+        ),
+        "a.txt": "é",
+        "b.txt": "é",
+    },
+    "child sequences": {
+        "main.xml": book(
+            include("all.xml", 'xpointer="element(/1/3)"')
+            + chapter("x", include("all.xml", 'xpointer="element(no)element(a/2)"'))
+        ),
+        "all.xml": book(
+            chapter("1", "<para>p</para>", 'xml:id="a"') + include("one.xml")
+        ),
+        "one.xml": chapter("2"),
+    },
     "entities of one name": {
         "main.xml": book(
             include("two.xml") + chapter("&name;"), '<!ENTITY name "main">'
@@ -133,6 +184,95 @@ def test_a_book_reads_as_in_lxml_and_can_be_copied(manual, name, tmp_path):
     assert manual.load(tmp_path / "copy.xml") == document
 
 
+def texts(manual, folder, body):
+    write(folder, {"main.xml": book(chapter("1", body))})
+    document = manual.load(folder / "main.xml", includes=folder)
+    return [each.to_text() for each in document.iter(manual.Para, manual.Listing)]
+
+
+def test_a_linked_file_includes_from_the_folder_of_the_link(manual, tmp_path):
+    section = f"<section {XI}><title/>{include('version.xml')}</section>"
+    write(tmp_path, {"common/s.xml": section})
+    for name in ("common", "v2"):
+        write(tmp_path, {f"{name}/version.xml": f"<para>{name}</para>"})
+    (tmp_path / "v2/s.xml").symlink_to("../common/s.xml")
+    body = include("v2/s.xml") + include("common/s.xml")
+    assert texts(manual, tmp_path, body) == ["v2", "common"]
+
+
+@pytest.mark.parametrize("start", ["file://", "file:", "FILE://localhost", ""])
+def test_a_file_url_names_a_local_file(manual, tmp_path, start):
+    write(tmp_path, {"p.xml": "<para>real</para>"})
+    body = FALLBACK.format(f"{start}{tmp_path}/p.xml", "<para>fallback</para>")
+    assert texts(manual, tmp_path, body) == ["real"]
+
+
+def test_each_include_of_a_file_has_its_own_encoding(manual, tmp_path):
+    write(tmp_path, {"p.xml": "<para>é</para>"})
+    body = "".join(
+        f'<listing><xi:include href="p.xml" parse="text" {encoding}/></listing>'
+        for encoding in ('encoding="ISO-8859-1"', "")
+    )
+    assert texts(manual, tmp_path, body + include("p.xml")) == [
+        "<para>Ã©</para>",
+        "<para>é</para>",
+        "é",
+    ]
+
+
+def test_a_fallback_does_not_hide_a_folder_that_may_not_be_read(
+    manual, tmp_path, monkeypatch
+):
+    def denying(function):
+        def call(path, *arguments, **options):
+            if str(path).endswith("locked/p.xml"):
+                raise PermissionError(errno.EACCES, "Permission denied")
+            return function(path, *arguments, **options)
+
+        return call
+
+    for name in ("stat", "open"):
+        monkeypatch.setattr(os, name, denying(getattr(os, name)))
+    with pytest.raises(manual.XmlError, match="check its permissions"):
+        texts(manual, tmp_path, FALLBACK.format("locked/p.xml", ""))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        include("all.xml", 'xpointer="p"'),
+        '<xi:include href="no.xml" xmlns:xl="urn:link"><xi:fallback>'
+        '<para xl:href="u"/></xi:fallback></xi:include>',
+    ],
+    ids=["target", "fallback"],
+)
+def test_an_included_element_keeps_the_prefixes_declared_above_it(bind, tmp_path, body):
+    package = bind(
+        "<!ELEMENT book (para*)><!ELEMENT para EMPTY><!ATTLIST para id ID #IMPLIED"
+        ' xlink:href CDATA #IMPLIED xmlns:xlink CDATA #FIXED "urn:link">'
+    )
+    write(
+        tmp_path,
+        {"all.xml": '<book xmlns:xl="urn:link"><para id="p" xl:href="u"/></book>'},
+    )
+    text = f"<book {XI}>{body}</book>".encode()
+    document = package.loads(text, includes=tmp_path, strict=True)
+    assert document.root.paras[0].xlink_href == "u"
+    assert lxml_tree(document.root.to_xml())[0].get("{urn:link}href") == "u"
+    assert document.to_bytes() == text
+
+
+def test_a_plain_document_imports_nothing_that_follows_references(manual):
+    code = (
+        f"import sys; sys.path.append({manual.__path__[0]!r} + '/..'); import pkg;"
+        "pkg.loads('<book><title/></book>');"
+        "print(*(name.rpartition('.')[2] for name in sys.modules if '.xml.' in name))"
+    )
+    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "prolog" in imported
+    assert not {"expander", "resolver", "references", "folder"} & set(imported)
+
+
 def test_the_prefix_xi_may_be_left_to_a_dtd(manual, tmp_path):
     write(tmp_path, {"one.xml": chapter("1")})
     text = book(include("one.xml"))
@@ -149,20 +289,37 @@ BAD = {
     },
     '"%2E%2E/secret.xml" is outside': {"main.xml": book(include("%2E%2E/secret.xml"))},
     '"link.xml" is outside': {"main.xml": book("&s;", '<!ENTITY s SYSTEM "link.xml">')},
-    '"up/secret.xml" is outside': {
+    '"secret.xml" is outside': {
         "main.xml": book(include("secret.xml", 'xml:base="up/" parse="text"'))
     },
     '"../book2/one.xml" is outside': {
         "main.xml": book(include("../book2/one.xml")),
         "../book2/one.xml": chapter("1"),
     },
-    '"file:one.xml" is a URL': {
-        "main.xml": book(include("file:one.xml")),
-        "one.xml": chapter("1"),
-    },
-    '"file:///one.xml" is a URL': {
+    '"one.xml" is outside': {
         "main.xml": book(include("one.xml", 'xml:base="file:///"')),
         "one.xml": chapter("1"),
+    },
+    'main.xml:3:3: "../secret.xml" is outside': {
+        "main.xml": book(FALLBACK.format("../secret.xml", ""))
+    },
+    'href cannot have a fragment, as "all.xml#a" has': {
+        "main.xml": book(FALLBACK.format("all.xml#a", "")),
+        "all.xml": LIBRARY,
+    },
+    "has two fallbacks": {
+        "main.xml": book(FALLBACK.format("no.xml", "</xi:fallback><xi:fallback>"))
+    },
+    "main.xml:3:3: unknown entity &where;": {
+        "main.xml": book(FALLBACK.format("&where;", ""))
+    },
+    "may declare as an ID": {
+        "main.xml": book(FALLBACK.format('all.xml" xpointer="a', "")),
+        "all.xml": '<!DOCTYPE x SYSTEM "x.dtd"><x><chapter key="a"/></x>',
+    },
+    'no element at "element(/1/9)"': {
+        "main.xml": book(include("all.xml", 'xpointer="element(/1/9)"')),
+        "all.xml": LIBRARY,
     },
     "there is no file a%00": {"main.xml": book(include("a%00"))},
     "one.xml:2:19: main.xml includes itself": {

@@ -6,8 +6,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from types import ModuleType
 from typing import IO, Protocol, TypeAlias
 
@@ -283,21 +283,11 @@ class Replacement:
                 step()
 
 
-def write_all(files: Mapping[str, bytes]) -> None:
-    """No file is replaced until all are safely written."""
-    with ExitStack() as cleanup:
-        drafts = []
-        for path, data in files.items():
-            drafts.append(draft := Replacement(path))
-            cleanup.callback(draft.close)
-            draft.write(data)
-            draft.finish()
-        for draft in drafts:
-            draft.commit()
-
-
 def write_atomically(path: FilePath, data: bytes) -> None:
-    write_all({os.fspath(path): data})
+    with closing(Replacement(path)) as replacement:
+        replacement.write(data)
+        replacement.finish()
+        replacement.commit()
 
 
 def write_to(file: BinaryOutput, data: bytes) -> None:

@@ -9,7 +9,7 @@ from itertools import chain
 from ..base.compiled import compiled
 from ..base.errors import Position, alternatives, hint, quoted
 from ..base.memo import Memo
-from ..base.syntax import SPACE, unresolved_names
+from ..base.syntax import SPACE, UNRESOLVED, unresolved_names
 from ..grammar.automaton import State
 from ..grammar.declarations import ElementType
 from ..grammar.rules import is_free, is_linked, value_fault
@@ -126,6 +126,8 @@ class Validator:
     def undeclared(self, parent: Place, element: Place) -> None:
         name, rules = element.name, parent.rules
         message = f"<{name}> is not declared"
+        if name.endswith(":include") and self._is_reported_as_unread(element):
+            return  # `begin` has reported it
         if name.endswith(":include"):
             message += "; to follow XInclude, name a folder with includes= (--includes)"
         elif rules is None:
@@ -140,6 +142,10 @@ class Validator:
                 rules.automaton.step(parent.state, near or name) or parent.state
             )
         self.report.add(element, "undeclared element", "", message)
+
+    def _is_reported_as_unread(self, element: Place) -> bool:
+        position = self.report.position(element)
+        return any(place == position for _, place in self.events.doctype.prolog.unread)
 
     def expected(self, element: Place) -> str:
         rules = _rules_of(element)
@@ -242,16 +248,22 @@ class Validator:
             self.report.add(element, "bad value", "", message, text)
 
     def unresolved(self, element: Place, entity: str, attribute: str) -> None:
+        doctype = self.events.doctype
         message = (
-            f"<{element.name}> {attribute or 'text'}: the entity &{entity}; is not declared;"
-            " declare it, or write the character itself"
+            f"<{element.name}> {attribute or 'text'}: {doctype.why_unresolved(entity)}"
         )
-        self.report.add(element, "undeclared entity", entity, message, attribute)
+        if doctype.url_of(entity):
+            self.report.add(element, "unread entity", entity, message)
+        else:
+            message += "; declare it, or write the character itself"
+            self.report.add(element, "undeclared entity", entity, message, attribute)
 
     def stray_text(self, element: Place, piece: str) -> None:
         if not (text := piece.lstrip(SPACE)):
             self.stray(element, "white space", self.report.position(element))
             return
+        if not "".join(text.split(UNRESOLVED)[::2]).strip(SPACE):
+            return  # only entities that have no text, which `unresolved` reports
         # The parser has gone on to the end of the text.
         file, line, column = self.events.position()
         lead = piece[: -len(text)]

@@ -182,6 +182,8 @@ class Builder(Listener):
         kind = self.recovery.kind_of(name)
         has_room = len(self.unwanted) + len(self.outside.moves) < _MOST_NAMES
         if not issubclass(kind.cls, self.wanted):
+            if not kind.name:
+                self.recovery.skipped(name)
             if has_room:
                 self.unwanted.add(name)
             return None
@@ -254,6 +256,7 @@ class Builder(Listener):
 
     def unresolved(self, entity: str, attribute: str) -> None:
         element = self.parent if self.leaf is None else self.leaf
+        self.recovery.unresolved_anywhere(entity)
         if element is None:
             return
         if attribute:

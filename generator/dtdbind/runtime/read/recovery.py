@@ -54,6 +54,7 @@ class Recovery:
         self._origins: dict[Foreign, Origin] = {}
         self._set_aside = self._unreadable = self._strangers = 0
         self._has_root = False
+        self._not_read = ""  # the first thing that was passed over
 
     def origin(self, namespaces: Foreign) -> Origin:
         if namespaces not in self._origins:
@@ -69,6 +70,8 @@ class Recovery:
     def check_root(self, name: str) -> None:
         kind, is_first = self.kind_of(name), not self._has_root
         self._has_root = True
+        for message, _ in self.events.doctype.prolog.unread[:1]:
+            self._not_read = self._not_read or message
         if not (is_first or kind.name):
             self._strangers += 1  # bulk files mix in documents of other formats
         elif self._roots and kind.name not in self._roots:
@@ -116,6 +119,15 @@ class Recovery:
             text = text_held(element, attribute.field, attribute.value)
             self._set(element, attribute.field, attribute.value, text, attribute.name)
 
+    def skipped(self, name: str) -> None:
+        """Note an undeclared element that a stream does not build, such as an xi:include."""
+        if not (self._not_read or self._strangers):
+            self._not_read = f"<{name}> is not declared, and was skipped"
+
+    def unresolved_anywhere(self, entity: str) -> None:
+        """Note an entity that has no text, even if it stands in what a stream skips."""
+        self._not_read = self._not_read or self.events.doctype.why_unresolved(entity)
+
     def set_text(self, element: BaseElement, text: str) -> None:
         self._set(element, element._info.text_field, element._info.text, text, "text")
 
@@ -134,9 +146,8 @@ class Recovery:
                 InvalidValue(None, f"lacks the required attribute {label}"),
             )
         elif names := unresolved_names(text):
-            self._invalid(
-                element, field, InvalidValue(text, f"{label}: {not_declared(names[0])}")
-            )
+            cause = self.events.doctype.why_unresolved(names[0])
+            self._invalid(element, field, InvalidValue(text, f"{label}: {cause}"))
         else:
             try:
                 setattr(element, field, value.parse(text))
@@ -201,7 +212,7 @@ class Recovery:
                 if holds == "text":
                     self.set_text(element, text)
                 elif entities := unresolved_names(text):
-                    cause = f"text: {not_declared(entities[0])}"
+                    cause = f"text: {self.events.doctype.why_unresolved(entities[0])}"
                     self._invalid(
                         element,
                         field,
@@ -226,7 +237,8 @@ class Recovery:
             found.append(
                 f"{counted(self._strangers, 'document')} with a root that is not declared"
             )
-        found += [message for message, _ in self.events.doctype.prolog.unread[:1]]
+        if self._not_read:
+            found.append(self._not_read)
         if not found:
             return
         # The caller is the first frame outside the runtime and the package.

@@ -139,12 +139,8 @@ class ContentMarkup:
         nodes: Iterable[Node],
         start: int = 0,
         stop: int | None = None,
-        file_of: Callable[[BaseElement], object] = lambda child: None,
     ) -> int:
-        """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop.
-
-        `file_of` says which included file a child was read from.
-        """
+        """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop."""
         pieces, now = self.pieces, joined(nodes)
         stop = len(pieces) if stop is None else stop
         indexes: dict[Hashable, int] = {}
@@ -185,7 +181,7 @@ class ContentMarkup:
                     if not isinstance(node, str)
                 ]
                 after = pieces[old_to] if old_to < len(pieces) else None
-                self._lay_out(result, old, groups, after, file_of)
+                self._lay_out(result, old, groups, after)
             else:
                 result += rewritten(old, new, self.entities, self.newline)
             result += cast("list[Piece]", now[new_to : new_to + 1])
@@ -199,7 +195,6 @@ class ContentMarkup:
         old: list[Piece],
         groups: list[list[Piece]],
         after: Piece | None,
-        file_of: Callable[[BaseElement], object],
     ) -> None:
         """Add `old` to the result, with the groups in the places of its children.
 
@@ -218,7 +213,7 @@ class ContentMarkup:
                 result[-1] = lines.without_child(result[-1], space)
         if not waiting:
             return
-        if not has_replaced and _goes_with_next(before, groups[-1][0], after, file_of):
+        if not has_replaced and _goes_with_next(before, groups[-1][0], after):
             lines.insert_above(result, len(result), waiting, self.newline)
         elif above >= 0:
             lines.insert_below(result, above, lines.end_of_line(result, above), waiting)
@@ -245,17 +240,13 @@ def _goes_with_next(
     before: Piece | None,
     new: Piece,
     after: Piece | None,
-    file_of: Callable[[BaseElement], object],
 ) -> bool:
     """Whether a new child belongs just above the next one, rather than below the last.
 
-    That matters where a comment, a blank line or the end of a file lies between the two.
+    That matters where a comment or a blank line lies between the two.
     """
     if not isinstance(after, BaseElement):
         return False
     if not (isinstance(before, BaseElement) and isinstance(new, BaseElement)):
         return True
-    own, above, below = map(file_of, (new, before, after))
-    if own and above is not below and own in (above, below):
-        return own is below
     return before.xml_name != new.xml_name == after.xml_name

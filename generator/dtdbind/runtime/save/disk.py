@@ -1,13 +1,22 @@
-"""Writing a document's files without losing what others have written to them meanwhile."""
+"""Writing a document's files: all or none, and never over what others have written."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 
 from ..base.errors import XmlError
-from ..base.files import BinaryOutput, name_of, read_all, write_all, write_to
-from ..xml.source import Source
+from ..base.files import (
+    BinaryOutput,
+    Replacement,
+    explained,
+    name_of,
+    read_all,
+    write_atomically,
+    write_to,
+)
+from ..xml.expanded_source import ExpandedSource
 from .edits import applied
 from .plan import SavePlan
 
@@ -19,49 +28,115 @@ def is_same_file(first: str, second: str) -> bool:
 class FileDigests:
     """A digest of what each file held when the document last read or wrote it, by real path."""
 
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._known = {
-            os.path.realpath(s.path): _digest(s.raw) for s in sources if s.path
-        }
+    def __init__(self, loaded: ExpandedSource | None) -> None:
+        files = dict(loaded.folder.files) if loaded and loaded.folder else {}
+        if loaded and loaded.source.path and loaded.source.raw is not None:
+            files[os.path.realpath(loaded.source.path)] = loaded.source.raw
+        self._known = {path: _digest(data) for path, data in files.items()}
         self.saved: dict[str, bytes] = {}
         """The text last written to each included file."""
 
-    def write_into(self, draft: SavePlan, file: BinaryOutput) -> None:
-        """An open file may be one that is known, and then this save is no stranger's."""
-        write_to(file, data := draft.to_bytes(draft.source))
+    def write_into(self, plan: SavePlan, file: BinaryOutput) -> None:
+        """Write the main file to an open file, which may be one of the document's own."""
+        write_to(file, data := plan.to_bytes(plan.source))
         if (path := os.path.realpath(name_of(file))) in self._known:
             self._known[path] = _digest(data)
 
     def write(
-        self, draft: SavePlan, path: str, with_others: bool, overwrite: bool
+        self, plan: SavePlan, path: str, with_included: bool, overwrite: bool
     ) -> None:
-        files = {path: draft.to_bytes(draft.source)}
-        others = list(draft.edits)[1:] if with_others else []
-        for source in others:
-            if _digest(data := draft.to_bytes(source)) != self._known.get(source.path):
+        files = {path: plan.to_bytes(plan.source)}
+        included = list(plan.edits)[1:] if with_included else []
+        for source in included:
+            if _digest(data := plan.to_bytes(source)) != self._known.get(source.path):
                 files[source.path] = data
-        saved = {os.path.realpath(name): _digest(data) for name, data in files.items()}
+        digests = {
+            os.path.realpath(name): _digest(data) for name, data in files.items()
+        }
         for name in list(files):
             known = self._known.get(os.path.realpath(name))
             if known is None or not os.path.isfile(name):
                 continue
             if (now := _content(name)) == files[name]:
                 del files[name]
-            elif _digest(now) != known and not overwrite:
+            elif (now is None or _digest(now) != known) and not overwrite:
                 message = (
                     "not saved: the file has changed since it was read;"
                     " load it again, or pass overwrite=True"
                 )
                 raise XmlError(message, file=name)
-        write_all(files)
-        self._known |= saved
-        self.saved |= {s.path: applied(s.text, draft.edits[s]) for s in others}
+        if len(files) > 1:
+            _replace_together(files)
+        elif files:
+            write_atomically(*files.popitem())
+        self._known |= digests
+        self.saved |= {s.path: applied(s.text, plan.edits[s]) for s in included}
 
 
-def _digest(data: bytes | None) -> bytes | None:
+def _replace_together(files: Mapping[str, bytes]) -> None:
+    """Replace all of these files, or none.
+
+    No system renames several files in one step. So each old file has a second name
+    until the last is replaced: to undo a failure, and for the user after a kill.
+    """
+    with ExitStack() as cleanup:
+        replacements, backups = {}, {}
+        for name, data in files.items():
+            replacement = replacements[name] = Replacement(name)
+            cleanup.callback(replacement.close)
+            replacement.write(data)
+            replacement.finish()
+        started: list[str] = []
+        try:
+            for name in filter(os.path.isfile, files):
+                backups[name] = f"{os.path.realpath(name)}.{os.urandom(4).hex()}.bak"
+                _back_up(name, backups[name])
+            # Files that grow go first, so that a kill leaves moved text in both files.
+            for name in sorted(files, key=lambda name: _size(name) - len(files[name])):
+                started.append(name)
+                replacements[name].commit()
+        except BaseException as error:
+            for name in started:
+                backup = backups.pop(name, None)
+                try:
+                    _restore(os.path.realpath(name), backup)
+                except OSError:
+                    error.add_note(f"{name} could not be put back from {backup}")
+            raise
+        finally:
+            for backup in backups.values():
+                with suppress(OSError):
+                    os.unlink(backup)
+
+
+def _size(path: str) -> int:
+    return os.path.getsize(path) if os.path.exists(path) else 0
+
+
+def _back_up(path: str, backup: str) -> None:
+    with explained("write", path):
+        try:
+            os.link(os.path.realpath(path), backup)
+        except OSError:  # not every file system has hard links
+            from shutil import copy2
+
+            copy2(path, backup)
+
+
+def _restore(path: str, backup: str | None) -> None:
+    """Put a file back as it was. Without a backup, it did not exist."""
+    if backup and os.path.samefile(backup, path):
+        os.unlink(backup)
+    elif backup:
+        os.replace(backup, path)
+    elif os.path.isfile(path):
+        os.unlink(path)
+
+
+def _digest(data: bytes) -> bytes:
     from hashlib import sha256  # slow to import
 
-    return None if data is None else sha256(data).digest()
+    return sha256(data).digest()
 
 
 def _content(path: str) -> bytes | None:

@@ -10,7 +10,8 @@ import re
 from collections.abc import Sequence
 
 from ..base.syntax import CDATA, COMMENT, TAG
-from .nodes import XmlComment
+from .nodes import CommentOrInstruction, XmlComment
+from .patterns import MARK
 from .text import Piece, Text, alternating
 
 CHILD_LEAD, END_TAG_LEAD = b"\x01", b"\x02"
@@ -54,14 +55,38 @@ def _on_lines(groups: Sequence[Sequence[Piece]], line_lead: bytes) -> list[Piece
     return [piece for group in groups for piece in (Text("", line_lead), *group)]
 
 
+def _outside_parts(
+    pieces: Sequence[Piece], at: int, step: int
+) -> tuple[int, int] | None:
+    """The index of a Text, and the offset in it, just past the parts that end here.
+
+    It looks from the Text `at` to the next child, or with a `step` of -1 to the last.
+    New children go there, so that they stand beside a reference, not in its file.
+    """
+    place, depth = None, 0
+    while True:
+        for mark in [*MARK.finditer(_space(pieces[at]))][::step]:
+            depth += -step if mark[1] else step
+            if depth < 0:
+                place, depth = (at, mark.end() if step > 0 else mark.start()), 0
+        if not 0 < at + step < len(pieces):
+            return place
+        if not isinstance(pieces[at + step], CommentOrInstruction):
+            return place
+        at += 2 * step
+
+
 def insert_below(
     pieces: list[Piece], at: int, end: int, groups: Sequence[Sequence[Piece]]
 ) -> None:
     """Give each group a line like that of the child `at`, starting in the Text at `end`."""
+    line_lead, offset = lead(_space(pieces[at - 1])), 0
+    if outside := _outside_parts(pieces, end, 1):
+        (end, offset), line_lead = outside, b""
     space = _space(pieces[end])
-    rest = space.lstrip(_BLANKS)
-    rest = rest if rest.startswith(_BREAKS) else space
-    added = _on_lines(groups, lead(_space(pieces[at - 1])) or CHILD_LEAD)
+    rest = space[offset:].lstrip(_BLANKS)
+    rest = rest if rest.startswith(_BREAKS) else space[offset:]
+    added = _on_lines(groups, line_lead or CHILD_LEAD)
     pieces[end : end + 1] = alternating(
         [Text("", space.removesuffix(rest)), *added, Text("", rest)]
     )
@@ -71,11 +96,13 @@ def insert_above(
     pieces: list[Piece], at: int, groups: Sequence[Sequence[Piece]], newline: bytes
 ) -> None:
     """Give each group a line before the child `at`, which may be just past the end."""
-    space = _space(pieces[at - 1])
-    # The first child of an included file follows a mark, and so has no lead of its own.
-    opens_a_file = space.endswith(b"?>") and space.startswith(_BREAKS)
-    line_lead = Text("", lead(space) or newline * opens_a_file)
-    pieces[at:at] = [piece for group in groups for piece in (*group, line_lead)]
+    index, offset = _outside_parts(pieces, at - 1, -1) or (at - 1, None)
+    space = _space(pieces[index])
+    head = space[:offset]
+    added = [piece for group in groups for piece in (*group, Text("", lead(head)))]
+    pieces[index : index + 1] = alternating(
+        [Text("", head), *added, Text("", space[len(head) :])]
+    )
 
 
 def append(pieces: list[Piece], groups: Sequence[Sequence[Piece]]) -> None:

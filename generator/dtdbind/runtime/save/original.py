@@ -179,9 +179,8 @@ class Original:
     def is_document(self, element: BaseElement) -> bool:
         """Whether an element is the top of an included document, which inherits no prefix."""
         opening = self._openings.get(self.start(element)) if self.whole.parts else None
-        return (
-            opening is not None and self.whole.parts[int(opening[2])].form == "document"
-        )
+        form = self.whole.parts[int(opening[2])].form if opening else None
+        return form in ("document", "target")
 
     @cached_property
     def has_own_prefixes(self) -> bool:

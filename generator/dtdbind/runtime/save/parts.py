@@ -1,401 +1,243 @@
-"""Taking an edited text apart at its marks, into the files that it was put together from."""
+"""Taking an edited text apart, into the files that it was joined from.
+
+An edit is written to an included file only where that is plainly safe: inside an
+element of a file that is included whole, and once. All other parts are read-only.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import accumulate
-from pyexpat import ParserCreate
+from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import XmlError
-from ..base.syntax import CDATA, COMMENT, TAG, attribute_markup, prefix_of
 from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import ALIAS, names_in
-from ..xml.expanded_source import MARK, MARK_TARGET, ExpandedSource, Part, Span
+from ..xml.expanded_source import ExpandedSource, Part
 from ..xml.lines import LINE_END
-from ..xml.namespaces import declaration_of
-from ..xml.references import FRAME
 from ..xml.source import Source
-from ..xml.xinclude_context import XIncludeContext
 from .edits import SEAM, Edit, applied, closed_up, localised
+from .patterns import TAG, TAG_NAME
+from .regions import Region, regions
 
 Inline: TypeAlias = Literal["none", "edited", "all"]
 """Which other files are written out in the main one, in the place of their references."""
 
-_MARK = re.compile(MARK)
-_TAG = re.compile(TAG)
-_TOKEN = re.compile(rb"%b|%b|%b|[^<]+|<" % (COMMENT, CDATA, TAG), re.DOTALL)
-_ATTRIBUTE = re.compile(rb"""\s([^\s=]+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
-_NAME = re.compile(rb"<([^\s/>]+)")
-_ALL_OF_AN_ELEMENT = re.compile(rb"<[^/!?][^<]*(?<!/)>%b[^<]*%b(?=</)" % (MARK, MARK))
-_LAST_TEXT = re.compile(rb"(%b)([^<]+)(?=</)" % MARK)
 
-
-class Past(NamedTuple):
-    """What a document knows beyond its text.
-
-    `saved` has the text last written to each included file, by path. `are_loaded` tells
-    of each element, in order, whether it is the very one that was loaded, if that is known.
-    """
+class History(NamedTuple):
+    """What a save must know of a document, beyond its text and its elements."""
 
     saved: Mapping[str, bytes]
-    are_loaded: Sequence[bool]
-
-
-@dataclass(eq=False)
-class _Region:
-    """What now stands between a part's marks, and in what setting."""
-
-    number: int
-    part: Part
-    pieces: list[bytes | _Region] = field(default_factory=list)
-    around: XIncludeContext | None = None
-    is_copy: bool = False
-    is_in_file: bool = False
-    new_id: bytes = b""
-
-    def below(self) -> Iterator[_Region]:
-        yield self
-        for piece in self.pieces:
-            if isinstance(piece, _Region):
-                yield from piece.below()
+    """The text last written to each included file, by its path."""
+    numbers: Sequence[int | None]
+    """For each element in order, its index among those loaded; None if it is new or a copy."""
 
 
 class _File(NamedTuple):
-    source: Source
+    """Where text is being written. An xi:include can stay only in its `host`."""
+
+    host: Source | None
     doctype: EffectiveDoctype
-    aliases: Mapping[str, str]
-
-
-def _regions(whole: ExpandedSource, text: bytes) -> _Region:
-    stack = [_Region(-1, Part("document", b""))]
-    done = 0
-    for found in _MARK.finditer(text):
-        stack[-1].pieces.append(text[done : found.start()])
-        done, number = found.end(), int(found[2])
-        if not found[1]:
-            stack[-1].pieces.append(inner := _Region(number, whole.parts[number]))
-            stack.append(inner)
-        elif stack.pop().number != number:
-            raise AssertionError("an edit keeps a part's two marks together")
-    stack[0].pieces.append(text[done:])
-    return stack[0]
-
-
-def _with_added_text(whole: ExpandedSource, text: bytes) -> bytes:
-    """Where a text file was all of an element, what is added at its end goes into it."""
-    files = {b"%d" % n for n, part in enumerate(whole.parts) if part.form == "text"}
-    if not files:
-        return text
-    files &= {found[2] for found in _ALL_OF_AN_ELEMENT.finditer(whole.text)}
-    return _LAST_TEXT.sub(lambda m: m[4] + m[1] if m[3] in files else m[0], text)
-
-
-def _survey(top: _Region, text: bytes, are_loaded: Sequence[bool]) -> None:
-    """Note the setting of each region, and which are copies of another that is there too."""
-    regions, count = top.below(), 0
-    stack: list[tuple[XIncludeContext, int, _Region]] = [
-        (XIncludeContext(), 0, next(regions))
-    ]
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal count
-        stack.append((stack[-1][0].entered(attributes), count, top))
-        count += 1
-
-    def instruction(target: str, data: str) -> None:
-        if target == MARK_TARGET and data.startswith("/"):
-            _, first, region = stack.pop()
-            # Its first element tells, or else its parent. The frame is counted too.
-            parent = next(index for _, index, its in reversed(stack) if its is top)
-            witnesses[region] = (first if first < count else parent) - 1
-        elif target == MARK_TARGET:
-            region = next(regions)
-            region.around, inside = stack[-1][0], region.part.inside
-            if region.part.form in ("entity", "file"):
-                inside = inside._replace(bound=region.around.bound)
-            stack.append((inside, count, region))
-
-    witnesses: dict[_Region, int] = {}
-    parser = ParserCreate("utf-8")
-    parser.StartElementHandler = start
-    parser.EndElementHandler = lambda name: stack.pop()
-    parser.ProcessingInstructionHandler = instruction
-    parser.Parse(text.replace(SEAM, b"<!---->").join(FRAME), True)
-    copies = {r for r, at in witnesses.items() if are_loaded and not are_loaded[at]}
-    originals = {region.number for region in witnesses.keys() - copies}
-    for region in copies:
-        region.is_copy = region.number in originals
+    entities: frozenset[str]
+    """Those that the file is known to declare, by their names in the joined text."""
+    bases: tuple[bytes, ...] = ()
+    """The `xml:base` attributes around an entity that is being written out."""
 
 
 class Splitter:
-    """`main` is the main file's text. `others` has each other file's, changed or not."""
+    """Splits `body`, the edited text of `whole` after its prolog.
+
+    `main` is the main file's body, to be read under `doctype`. `others` has the
+    text of each included file that may be written, whether it has changed or not.
+    """
 
     def __init__(
         self,
         whole: ExpandedSource,
-        text: bytes,
+        body: bytes,
         inline: Inline,
         doctype: EffectiveDoctype,
-        past: Past,
+        history: History,
     ) -> None:
-        self._whole = whole
-        self._inline = inline
-        self._seen: set[int] = set()
-        self._texts: dict[Source, set[tuple[Span, bytes]]] = {}
-        self._differing: set[Source] | None = None
-        text = _with_added_text(whole, text)
-        top, file = _regions(whole, text), _File(whole.source, doctype, {})
-        if whole.folder is not None and inline != "all":
-            _survey(top, text, past.are_loaded)
-        own = b"" if inline == "all" else self._body
-        self.main = self._joined(top, file, own)
+        self._whole, self._inline, self._saved = whole, inline, history.saved
         self.others: dict[Source, bytes] = {}
-        if inline == "none":
-            self.others = {source: self._merged(source) for source in self._texts}
-        elif inline == "edited":
-            # A reference can stay only if its file already holds what a save would write.
-            self._differing = {s for s in self._texts if not self._holds(s, past)}
-            self.main = self._joined(top, file, own)
-            self.others = {
-                s: self._merged(s) for s in self._texts.keys() - self._differing
-            }
-        if whole.folder is not None:
-            self.main = _finished(self.main, self._body, file)
-        if whole.source in self.others:
-            self._check_own_parts(self.others.pop(whole.source))
-
-    @cached_property
-    def _body(self) -> bytes:
-        return self._whole.source.text[len(self._whole.main_doctype.prolog.text) :]
-
-    def _check_own_parts(self, text: bytes) -> None:
-        source = self._whole.source
-        if text != source.text or (
-            self.main != self._body
-            and any(new not in self.main for _, new in self._texts[source])
-        ):
-            raise _included_twice(source)
-
-    def _holds(self, source: Source, past: Past) -> bool:
-        try:
-            is_main = source is self._whole.source
-            held = past.saved.get(source.path, source.text)
-            return not is_main and self._merged(source) == held
-        except XmlError:
-            return False
-
-    def _joined(self, region: _Region, file: _File, own: bytes) -> bytes:
-        """A region as a text for a file, in which `own` stood before."""
-        return self._pieces(
-            region, file, {*file.aliases.values(), *names_in(own) - file.aliases.keys()}
+        self._known: dict[tuple[Region, _File], bytes] = {}
+        parts, has_files = whole.parts, bool(whole.folder and whole.parts)
+        old_body = whole.text[len(whole.main_doctype.prolog.text) :]
+        old = regions(old_body, parts, count() if has_files else None)
+        new = regions(body, parts, iter(history.numbers) if has_files else None)
+        self._old = {region.number: region for region in old.walk()}
+        self._occurrences = Counter(region.number for region in new.walk())
+        self._uses = Counter(
+            part.source.path
+            for part in parts
+            if part.form not in ("entity", "fallback")
         )
+        entities = frozenset() if inline == "all" else self._entities(old)
+        self.main = self._content(new, _File(whole.source, doctype, entities))
+        if whole.folder and self.main != self._as_loaded(old):
+            self.main = _fitted(self.main, whole.source, doctype)
 
-    def _pieces(self, region: _Region, file: _File, kept: set[str]) -> bytes:
-        home = self._whole.doctype
-        return closed_up(
-            b"".join(
-                (
-                    ALIAS.sub(b"", localised(piece, home, file.doctype, kept))
-                    if isinstance(piece, bytes)
-                    else self._collapsed(piece, file, kept)
-                )
-                for piece in region.pieces
+    def _as_loaded(self, old: Region) -> bytes:
+        """The text that a region had in its own file."""
+        parts = self._whole.parts
+        return b"".join(
+            (
+                ALIAS.sub(b"", piece)
+                if isinstance(piece, bytes)
+                else parts[piece.number].reference
             )
+            for piece in old.pieces
         )
 
-    def _can_stay(self, region: _Region, file: _File) -> bool:
-        """Whether a reference would mean here what it meant where it stood."""
-        part = region.part
-        if self._inline == "all" or (region.is_copy and part.source):
+    def _entities(self, old: Region) -> frozenset[str]:
+        texts = (piece for piece in old.pieces if isinstance(piece, bytes))
+        return frozenset(names_in(b"".join(texts)))
+
+    def _content(self, region: Region, file: _File) -> bytes:
+        """A region's text, as it must be written in a file."""
+        pieces, joint = [], self._whole.doctype
+        for piece in region.pieces:
+            if isinstance(piece, bytes):
+                text = localised(piece, joint, file.doctype, file.entities)
+                pieces.append(ALIAS.sub(b"", text))
+                continue
+            # Without this, each level that is written out would double the work below it.
+            if (piece, file) not in self._known:
+                self._known[piece, file] = self._reference_or_content(piece, file)
+            pieces.append(self._known[piece, file])
+        return closed_up(b"".join(pieces))
+
+    def _reference_or_content(self, region: Region, file: _File) -> bytes:
+        part, old = self._whole.parts[region.number], self._old[region.number]
+        if self._means_the_same(region, file) and self._can_keep(region, file):
+            return _with_lost_declarations(part.reference, old, region)
+        if part.form == "file":
+            file = file._replace(bases=file.bases + region.parent.bases)
+        elif part.form != "entity":
+            file = file._replace(host=None)  # the base for what is inside is gone
+        return SEAM + self._content(region, file) + SEAM
+
+    def _means_the_same(self, region: Region, file: _File) -> bool:
+        """Whether a part's reference would name here what it named where it was loaded."""
+        part, old = self._whole.parts[region.number], self._old[region.number]
+        if part.stands_for_url:
+            return True
+        is_from_main = part.source is self._whole.source
+        if self._inline == "all" or (
+            self._inline == "edited" and is_from_main and part.form == "target"
+        ):
             return False
         if part.form in ("entity", "file"):
             return part.doctype is file.doctype
-        has_same_base = region.around and region.around.base == part.around.base
-        return part.host is file.source and bool(has_same_base)
+        bases = file.bases + region.parent.bases
+        return part.host is file.host and bases == old.parent.bases
 
-    def _collapsed(self, region: _Region, file: _File, kept: set[str]) -> bytes:
-        """A region's reference, or else its text."""
-        part = region.part
-        can_stay = self._can_stay(region, file)
-        if can_stay and part.source is None:
-            inner = self._joined(region, file, part.own)
-            if part.form == "fallback" and not (
-                inner and part.reference.endswith(b"/>")
-            ):
-                return _reference(region) + inner + part.closing
-            if inner == part.own:
-                return part.reference
-            return SEAM + inner + SEAM
-        if can_stay and self._is_in_file(region):
-            return _reference(region)
-        inner = self._pieces(region, file, kept)
-        if part.form in ("document", "fallback"):
-            inner = _declaring(inner, part.inside)
-        return SEAM + inner + SEAM
+    def _can_keep(self, region: Region, outer: _File) -> bool:
+        """Whether what a reference names holds the region's content, or will after this save.
 
-    def _is_in_file(self, region: _Region) -> bool:
-        """Give a region to its own file, if that can take it."""
-        if self._differing is not None:
-            return region.is_in_file and not any(
-                each.is_in_file and each.part.source in self._differing
-                for each in region.below()
+        Raises for an edit that must be neither written there nor written out.
+        """
+        part, old = self._whole.parts[region.number], self._old[region.number]
+        is_replaced = part.form != "entity" and _is_replaced(region, old)
+        if is_replaced and self._occurrences[region.number] > 1:
+            return False
+        file = _File(part.source, part.doctype, self._entities(old))
+        if part.form in ("entity", "fallback"):
+            file = file._replace(host=outer.host, bases=outer.bases)
+        new = self._content(region, file)
+        is_edited = new != self._as_loaded(old)
+        if part.form == "entity" or (is_edited and is_replaced):
+            return not is_edited
+        reason = self._why_read_only(part, old)
+        if is_edited and region.outline != old.outline:
+            reason = reason or (
+                "the edits add, remove or move some of the outermost content of this"
+                " included file; edit the file itself, or save under another name"
             )
-        part = region.part
-        assert part.source is not None and part.doctype is not None
-        if region.number in self._seen:
-            return False
-        self._seen.add(region.number)
-        file = _File(part.source, part.doctype, part.aliases)
-        new, old = (
-            self._joined(region, file, part.own),
-            part.source.text[slice(*part.span)],
-        )
-        if part.pointed_by and new != part.own:
-            was, now = (_value(text, part.pointed_by) for text in (part.own, new))
-            if was and not now:
-                return False  # nothing is left to point at
-            region.new_id = now[3] if was and now and was[3] != now[3] else b""
-        try:
-            if new == part.own:
-                new = old
-            elif part.form == "text":
-                new = _plain_text(new, file)
-            else:
-                new = _finished(new, part.own, file)
-        except XmlError:
-            if self._inline == "none":
-                raise
-            return False
-        self._texts.setdefault(part.source, set()).add((part.span, new))
-        region.is_in_file = True
+        if reason:
+            if is_edited and self._inline == "none":
+                raise XmlError(f"not saved: {reason}", file=part.source.name)
+            return not is_edited
+        text = part.source.text
+        if is_edited and self._inline == "none":
+            new = _fitted(new, part.source, part.doctype)
+        if is_edited:
+            text = applied(text, [Edit(*part.span, new)])
+        if self._inline != "none":
+            held = self._saved.get(part.source.path, part.source.text)
+            if LINE_END.sub(b"\n", held) != LINE_END.sub(b"\n", text):
+                return False
+        self.others[part.source] = text
         return True
 
-    def _merged(self, source: Source) -> bytes:
-        """A file's text. Its parts may lie within one another, and must then agree."""
-        uses = sorted(self._texts[source], key=lambda use: (use[0][0], -use[0][1]))
-        edits: list[Edit] = []
-        for (start, end), new in uses:
-            if not edits or (start >= edits[-1].end and (start, end) != edits[-1][:2]):
-                edits.append(Edit(start, end, new))
-            elif (start, end) == edits[-1][:2] or new not in edits[-1].text:
-                raise _included_twice(source)
-        return applied(source.text, edits)
+    def _why_read_only(self, part: Part, old: Region) -> str | None:
+        name = part.source.name
+        load = f"load {name} itself to edit it"
+        if part.form == "fallback":
+            return (
+                f"an edit lies in a fallback; load {name} without includes= to edit it"
+            )
+        if part.form == "target":
+            return f"an edit lies in an element that a pointer includes; {load}"
+        if part.form == "text" or old.has_text():
+            return f"an edit lies in text that is included; edit {name} itself"
+        if self._uses[part.source.path] > 1:
+            return f"an edit lies in a file that is included more than once; {load}"
+        return None
 
 
-def edits_to(source: Source, text: bytes) -> list[Edit]:
-    """From a file's text to this one. An old encoding may spell a character in several ways,
-    so there the edits leave alone each tag and run of text that they can.
-    """
-    if text == source.text or source.codec.startswith("utf"):
-        return [Edit(0, len(source.text), text)] * (text != source.text)
-    old = [*_TOKEN.findall(source.text), b""]
-    starts, uses = [0, *accumulate(map(len, old))], Counter(old)
-    unique = {token: index for index, token in enumerate(old) if uses[token] == 1}
-    edits, at = [], 0
-    new: list[bytes] = []
-    for token in [*_TOKEN.findall(text), b""]:
-        index = at if old[at] == token else unique.get(token, -1)
-        if index < at:
-            new.append(token)
-            continue
-        if new or index > at:
-            edits.append(Edit(starts[at], starts[index], b"".join(new)))
-        at, new = index + 1, []
-    return edits
+def _is_replaced(region: Region, old: Region) -> bool:
+    """Whether a region is a copy, or all its elements have left it."""
+    if old.elements() and not old.has_text():
+        return not old.elements() & region.elements()
+    return region.parent.number is None
 
 
-def _reference(region: _Region) -> bytes:
-    """An XInclude element follows its ID, and takes along the declaration of its prefix."""
-    part = region.part
-    if part.form == "file" or region.around is None:
-        return part.reference
-    lost = set(part.around.bound) - set(region.around.bound)
-    name = _NAME.match(part.reference)
-    prefix = prefix_of(name[1].decode()) if name else None
-    markup = part.reference
-    if region.new_id and (pointer := _value(markup, "xpointer")):
-        markup = applied(markup, [Edit(*pointer.span(3), region.new_id)])
-    return _declared(markup, {p: uri for p, uri in lost if p == prefix})
+def _with_lost_declarations(reference: bytes, old: Region, region: Region) -> bytes:
+    """An xi:include that has moved takes along the declarations of the prefixes in it."""
+    if not (name := TAG_NAME.match(reference)):
+        return reference
+    lost = [
+        markup
+        for attribute, markup in old.parent.declarations.items()
+        if region.parent.declarations.get(attribute) != markup
+        if not re.search(rb"\s%b\s*=" % re.escape(attribute), TAG.findall(reference)[0])
+        if (attribute[6:] + b":" in reference if attribute[6:] else b":" not in name[0])
+    ]
+    return name[0] + b"".join(lost) + reference[name.end() :]
 
 
-def _value(markup: bytes, attribute: str) -> re.Match[bytes] | None:
-    """An attribute of the tag that some markup starts with. Its value is group 3."""
-    tag = _TAG.match(markup)
-    found = _ATTRIBUTE.finditer(markup, 0, tag.end() if tag else 0)
-    return next((each for each in found if each[1] == attribute.encode()), None)
-
-
-def _declaring(markup: bytes, setting: XIncludeContext) -> bytes:
-    """A part's text, with the prefixes that it had from the tags around it in its file."""
-    used = {
-        prefix: uri
-        for prefix, uri in setting.bound
-        if prefix and re.search(rb"[<\s]%b:" % re.escape(prefix.encode()), markup)
-    }
-    text = markup.lstrip()
-    return markup[: len(markup) - len(text)] + _declared(text, used)
-
-
-def _declared(markup: bytes, namespaces: Mapping[str, str]) -> bytes:
-    """With these declared in the tag that it starts with, unless they are already."""
-    name = _NAME.match(markup)
-    if not (namespaces and name) or markup[1] in b"!?":
-        return markup
-    added = "".join(
-        attribute_markup(declaration_of(prefix), uri)
-        for prefix, uri in namespaces.items()
-        if not _value(markup, declaration_of(prefix))
-    )
-    return name[0] + added.encode() + markup[name.end() :]
-
-
-def _finished(text: bytes, own: bytes, file: _File) -> bytes:
-    """A text that may have pieces of other files in it, made fit for this one."""
-    if text == own:
-        return text
-    if stray := file.doctype.fatal_stray(text):
+def _fitted(text: bytes, source: Source, doctype: EffectiveDoctype) -> bytes:
+    """A text that may hold pieces of other files, with the line ends of this one."""
+    if undeclared := doctype.fatal_stray(text):
         raise XmlError(
-            f"the entity &{stray[1]}; is not declared, which only a file that names a DTD"
+            f"the entity &{undeclared[1]}; is not declared, which only a file that names a DTD"
             " can bear; assign the value that uses it",
-            file=file.source.name,
+            file=source.name,
         )
-    ends = file.source.line_ends
+    ends = source.line_ends
     return LINE_END.sub(min(ends), text) if len(ends) == 1 else text
 
 
-def _included_twice(source: Source) -> XmlError:
-    message = "this file is included in two places, which the edits have made to differ"
-    return XmlError(
-        f"{message}; make the same edit in both, or replace one with a new element",
-        file=source.name,
-    )
+def check_unchanged_targets(old: ExpandedSource, new: ExpandedSource) -> None:
+    """Refuse edits after which a pointer would select something else."""
 
-
-def _plain_text(markup: bytes, file: _File) -> bytes:
-    name = file.source.name
-    _finished(markup, b"", file)  # raises for an entity that expat would stop at
-    pieces: list[str] = []
-    depth: list[str] = []
-
-    def refuse_elements(element: str, attributes: object) -> None:
-        depth.append(element)
-        if len(depth) > 1:
-            raise XmlError(
-                f"this file is included as text, so it cannot hold <{element}>; move that",
-                file=name,
+    def targets(whole: ExpandedSource) -> set[tuple[bytes, bytes]]:
+        return {
+            (
+                part.reference.partition(b"xpointer")[2],
+                part.source.text[slice(*part.span)],
             )
+            for part in whole.parts
+            if part.form == "target"
+        }
 
-    parser = ParserCreate("utf-8")
-    parser.StartElementHandler, parser.CharacterDataHandler = (
-        refuse_elements,
-        pieces.append,
-    )
-    parser.Parse(
-        file.doctype.doctype_text(names_in(markup)) + b"<_>" + markup + b"</_>", True
-    )
-    return "".join(pieces).encode()
+    if not targets(new) <= targets(old):
+        raise XmlError(
+            "not saved: the edits change what a pointer in the document selects;"
+            " load the file without includes= to edit it",
+            file=old.source.name,
+        )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from copy import copy
 from functools import cached_property
 from typing import Any
 
@@ -28,13 +27,13 @@ from ..xml.doctype import EffectiveDoctype, effective_doctype
 from ..xml.entities import respelt
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource, Span
-from ..xml.includes import expand_source
+from ..xml.includes import expand_source, with_entities_expanded
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
 from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
 from .edits import Edit, applied, before_rewording, localised
 from .output import encoded, literally
-from .parts import Inline, Past, Splitter, edits_to
+from .parts import History, Inline, Splitter, check_unchanged_targets
 from .splice import Splicer
 
 DocumentOf = Callable[[Any, ExpandedSource], object]
@@ -53,7 +52,7 @@ class SavePlan:
         expanded: ExpandedSource | None,
         heading: EditableProlog | None,
         inline: Inline,
-        past: Past,
+        history: History,
         comments: Mapping[Span, bytes] | None = None,
     ) -> None:
         """Without `heading`, nothing before the root has changed; `comments` are later ones."""
@@ -61,7 +60,7 @@ class SavePlan:
         self._binding = root._info.binding
         self._expanded = expanded
         self._inline = inline
-        self._past = past
+        self._history = history
         self.edits: dict[Source, list[Edit]] = {}
         """For the main file, and then for each that it includes."""
         if expanded is None:
@@ -133,29 +132,22 @@ class SavePlan:
         body, others = applied(whole.text, edits, len(prolog.text)), {}
         if whole.parts or self._inline == "all":
             files = Splitter(
-                whole,
+                with_entities_expanded(self._binding.grammar, expanded),
                 body,
                 self._inline,
                 doctype if self._inline == "all" else expanded.main_doctype,
-                self._past,
+                self._history,
             )
             body, others = files.main, files.others
         if loses_its_dtd:
             body = _checked(localised(body, expanded.main_doctype, doctype), doctype)
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
-            self.edits[file] = edits_to(file, text)
+            self.edits[file] = [Edit(0, len(file.text), text)] * (text != file.text)
+        if self._inline == "none" and any(p.form == "target" for p in whole.parts):
+            check_unchanged_targets(expanded, self._whole)
 
     def to_bytes(self, source: Source) -> bytes:
-        edits = self.edits[source]
-        if (
-            edits
-            and self._expanded
-            and any(
-                p.source is source and p.form == "text" for p in self._expanded.parts
-            )
-        ):
-            return literally(applied(source.text, edits), source)
-        return encoded(source, edits)
+        return encoded(source, self.edits[source])
 
     @cached_property
     def _whole(self) -> ExpandedSource:
@@ -166,10 +158,10 @@ class SavePlan:
             Source(applied(file.text, edits), file.name, file.path, "utf-8")
             for file, edits in self.edits.items()
         )
-        folder = copy(expanded.folder) if expanded and self._inline != "all" else None
-        if folder is not None:
-            folder.files = folder.files | {file.path: file for file in others}
-        return expand_source(self._binding.grammar, main, folder)
+        folder = expanded.folder if expanded and self._inline != "all" else None
+        return expand_source(
+            self._binding.grammar, main, folder and folder.with_files(others)
+        )
 
     @cached_property
     def problems(self) -> list[Violation]:

@@ -299,11 +299,7 @@ class Splicer:
         else:
             pieces = read_pieces(original, old, children, (start, end))
             markup = ContentMarkup(pieces, original.expanded, host.newline)
-            markup.update(
-                kind,
-                now[head : len(now) - tail],
-                file_of=lambda child: original.holds(child) and original.file_of(child),
-            )
+            markup.update(kind, now[head : len(now) - tail])
 
         indexes = {child._at: index for index, child in enumerate(children)}
         staying = longest_rising(

@@ -12,6 +12,7 @@ from ..model.element_info import BaseElement, Node
 from ..xml.entities import as_written
 from .edits import SEAM, closed_up
 from .nodes import CommentOrInstruction
+from .patterns import MARK
 
 _ELEMENT = "\0"  # stands for an element within text; XML cannot hold this character
 _PREDEFINED = {"amp": "&", "lt": "<", "gt": ">", "quot": '"', "apos": "'"}
@@ -112,8 +113,9 @@ def rewritten(
             escape_text(node)  # raises
     text = "".join(node if isinstance(node, str) else _ELEMENT for node in new)
     elements = (node for node in new if not isinstance(node, str))
-    pieces = tokenised(old, entities)
+    pieces = _with_included_text_whole(tokenised(old, entities))
     offsets = _kept(pieces, text) | {len(pieces): len(text)}
+    _tighten_marks(offsets, pieces)
     result: list[Piece] = []
     done, in_cdata = 0, False
     for index, piece in enumerate([*pieces, Text()]):
@@ -127,6 +129,36 @@ def rewritten(
         result.append(piece)
         done, in_cdata = offset + len(_value(piece) or ""), False
     return alternating(result)
+
+
+def _mark(piece: Piece) -> re.Match[bytes] | None:
+    return MARK.match(piece.markup) if type(piece) is Text else None
+
+
+def _with_included_text_whole(pieces: list[Piece]) -> list[Piece]:
+    """Text that is all of a part becomes one piece, so that no line of it matches alone."""
+    result: list[Piece] = []
+    start = None
+    for piece in pieces:
+        if (mark := _mark(piece)) and mark[1] and start is not None:
+            result[start:] = alternating(result[start:])
+        result.append(piece)
+        if mark:
+            start = None if mark[1] else len(result)
+    return result
+
+
+def _tighten_marks(offsets: dict[int, int], pieces: list[Piece]) -> None:
+    """Move the marks of each part up against its text, so that new text goes beside it."""
+    marks = [(at, mark[1]) for at, piece in enumerate(pieces) if (mark := _mark(piece))]
+    for at, closes in marks:
+        if closes and at == 0:
+            offsets[at] = 0
+        elif closes and at - 1 in offsets:
+            offsets[at] = offsets[at - 1] + len(_value(pieces[at - 1]) or "")
+    for at, closes in reversed(marks):
+        if not closes and at + 1 in offsets:
+            offsets[at] = offsets[at + 1]
 
 
 def _value(piece: Piece) -> str | None:

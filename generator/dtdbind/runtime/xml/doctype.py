@@ -25,10 +25,12 @@ from .entities import (
     ENTITY_REFERENCE,
     TOO_MUCH_GROWTH,
     Entities,
+    as_written,
     entity_declaration,
     names_in,
     reached,
 )
+from .locations import names_url
 from .prolog import Prolog
 
 _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
@@ -62,6 +64,10 @@ class EffectiveDoctype:
             for name, system in {**grammar.external_entities, **own}.items()
             if name not in prolog.entities
         }
+        self.urls = {
+            n: system for n, system in self.external.items() if names_url(system)
+        }
+        """Those of `external` that are at a URL. They are treated like undeclared ones."""
         self.entities = {
             name: text
             for name, text in {**grammar.entities, **prolog.entities}.items()
@@ -71,6 +77,7 @@ class EffectiveDoctype:
         self.declared |= prolog.unparsed_entities
         self.defaults: dict[str, dict[str, str]] = {}
         """What the document's own ATTLISTs give, by element and attribute."""
+        self.attribute_types: dict[tuple[str, str], str] = {}
         self._lists: dict[tuple[str, str], str] = {}
         self._doctypes = Memo(self._doctype, limit=64)
         self._declarations: dict[str, str] = {}
@@ -134,6 +141,7 @@ class EffectiveDoctype:
     ) -> None:
         if (element, name) in self._lists:  # the first declaration binds
             return
+        self.attribute_types[element, name] = kind
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"  # only normalisation matters
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
         self._lists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
@@ -152,15 +160,29 @@ class EffectiveDoctype:
 
     def disguised(self, markup: bytes) -> bytes:
         """Markup that expat will take, if all that is wrong with it is allowed."""
-        if self.allows_undeclared_entities and not names_in(markup) <= self.declared:
-            return undeclared_entities.disguised(markup, self.declared)
-        return markup
+        if not (self.urls or self.allows_undeclared_entities):
+            return markup
+        names = names_in(markup)
+        undeclared = names - self.declared if self.allows_undeclared_entities else set()
+        # In an attribute, a reference to an external entity is not well-formed.
+        in_text = undeclared | (names & self.urls.keys())
+        return undeclared_entities.disguised(markup, in_text, undeclared)
+
+    def url_of(self, name: str) -> str | None:
+        """The URL of an entity, by the name that it has in its own file."""
+        urls = (url for each, url in self.urls.items() if as_written(each) == name)
+        return self.urls.get(name) or next(urls, None)
+
+    def why_unresolved(self, name: str) -> str:
+        if url := self.url_of(name):
+            return f"the entity &{name}; was not read: {url} is a URL, and is never fetched"
+        return f"the entity &{name}; is not declared"
 
     def fatal_stray(self, markup: bytes) -> tuple[int, str] | None:
         """The offset and name of an entity that is not declared, if that is not allowed."""
-        if self.allows_undeclared_entities or names_in(markup) <= self.declared:
+        if self.allows_undeclared_entities:
             return None
-        return undeclared_entities.first(markup, self.declared)
+        return undeclared_entities.first(markup, names_in(markup) - self.declared)
 
     def doctype_text(self, used: Iterable[str] | None) -> bytes:
         """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""

@@ -30,6 +30,10 @@ TOO_MUCH_GROWTH = (
     f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
     " write the text out in their place"
 )
+TOO_DEEP = (
+    f"files and entities nest deeper than the limit of {MAX_ENTITY_DEPTH};"
+    " write some out in their place"
+)
 
 
 def alias(name: str, number: int) -> str:

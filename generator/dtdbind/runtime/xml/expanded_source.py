@@ -11,15 +11,16 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
 from ..base.syntax import CDATA, COMMENT
 from .doctype import EffectiveDoctype
-from .folder import Folder
 from .lines import LineColumn, Lines, first_spot
 from .source import Source
-from .xinclude_context import XIncludeContext
+
+if TYPE_CHECKING:
+    from .folder import Folder
 
 Span: TypeAlias = tuple[int, int]
 
@@ -37,30 +38,26 @@ def mark(number: int, closing: bool = False) -> bytes:
     return b"<?%b %b%d?>" % (MARK_TARGET.encode(), b"/" * closing, number)
 
 
-class Part(NamedTuple):
-    """What stands between two marks: `own`, until it is edited, in the place of `reference`.
+Form: TypeAlias = Literal["entity", "file", "document", "target", "text", "fallback"]
+"""An internal entity, or the file of an external one. The rest come by XInclude: a whole
+document, the target of a pointer, a file of plain text, or the content of a fallback.
+"""
 
-    An `entity` is internal, a `file` is an external entity, and a `document` or
-    `text` comes by XInclude; those three have the `span` of their `source`. A
-    `fallback` stands between its `reference` and its `closing`. It is read in
-    `doctype`, whose entities go by `aliases` in the whole. The setting `around` the
-    reference leads to the one `inside`.
+
+class Part(NamedTuple):
+    """What stands between two marks, in the place of a `reference` in the file `host`.
+
+    It is the `span` of the file `source`, and was read under `doctype`.
     """
 
-    form: Literal["entity", "file", "document", "text", "fallback"]
-    own: bytes
-    source: Source | None = None
-    span: Span = (0, 0)
-    reference: bytes = b""
-    closing: bytes = b""
-    doctype: EffectiveDoctype | None = None
-    aliases: Mapping[str, str] = {}
-    pointed_by: str = ""
-    """The attribute whose ID the reference points at."""
-    around: XIncludeContext = XIncludeContext()
-    inside: XIncludeContext = XIncludeContext()
-    host: Source | None = None
-    """The file in which the reference stands."""
+    form: Form
+    reference: bytes
+    host: Source
+    source: Source
+    span: Span
+    doctype: EffectiveDoctype
+    stands_for_url: bool
+    """Whether this is the fallback of an xi:include that names a URL."""
 
 
 class SourceMapEntry(NamedTuple):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 from pyexpat import XML_PARAM_ENTITY_PARSING_ALWAYS, ExpatError, ParserCreate
+from typing import TYPE_CHECKING
 
 from ..base.errors import Position, XmlError, error_at
 from ..base.limits import MAX_ENTITY_DEPTH
@@ -12,8 +13,11 @@ from ..base.memo import Memo
 from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import Entities, entity_declaration
-from .folder import Folder, NotThereError
 from .lines import LineColumn, first_spot
+from .locations import names_url
+
+if TYPE_CHECKING:
+    from .folder import Folder
 
 _LITERAL = rb""""[^"]*+"|'[^']*+'"""
 DOCTYPE = (
@@ -211,9 +215,11 @@ class _Reader:
             raise self._error(excess)
         if value is not None and len(self._open) > 1:
             self._module.append(entity_declaration("% " * is_parameter + name, value))
-        elif notation and len(self._open) > 1:
-            literal = (system or "").replace('"', "%22")
-            self._module.append(f'<!ENTITY {name} SYSTEM "{literal}" NDATA {notation}>')
+        elif len(self._open) > 1 and system and (notation or names_url(system)):
+            literal = system.replace('"', "%22")
+            ndata = f" NDATA {notation}" if notation else ""
+            if not is_parameter:
+                self._module.append(f'<!ENTITY {name} SYSTEM "{literal}"{ndata}>')
         if is_parameter:
             self._modules[system] = name
             self._prolog.has_parameters = True
@@ -239,22 +245,23 @@ class _Reader:
                     f"the DOCTYPE's modules are past the limit of {MAX_ENTITY_DEPTH} levels"
                     f" or {_MOST_MODULES:,} uses; write their text out in their place"
                 )
-            try:
-                if self._folder is None:
-                    raise NotThereError(NOT_INCLUDED)
-                source = self._folder.read(system, self._base(base))
-            except NotThereError as error:
+            folder = self._folder
+            found = (
+                folder.read_module(system, self._base(base)) if folder else NOT_INCLUDED
+            )
+            if isinstance(found, str):
                 message = (
                     f"the entity %{self._modules.get(system)}; ({system}) was not read"
                 )
-                self._prolog.unread.append((f"{message}: {error}", self._spot()))
+                self._prolog.unread.append((f"{message}: {found}", self._spot()))
             else:
                 reference = f"%{self._modules.get(system)};".encode()
                 if len(self._open) == 1:
                     self._module = []
                     if self._data.startswith(reference, at):
                         self._prolog.modules[at, at + len(reference)] = self._module
-                self._include(source.text, source.name, source.path)
+                source, location = found
+                self._include(source.text, source.name, location)
                 return 1
         # The grammar stands in for the DOCTYPE's DTD. Reading an empty one tells expat to
         # go on, and that the root's tag may use entities which it has not seen.

@@ -1,12 +1,13 @@
-"""Finding where a text refers to other text: entities, and XInclude's elements."""
+"""Finding the entity references and XInclude elements in a piece of XML."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from pyexpat import ExpatError, ParserCreate
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..base.errors import XmlError
 from ..base.syntax import TAG
@@ -15,132 +16,171 @@ from .diagnosis import explain
 from .doctype import EffectiveDoctype
 from .entities import names_in
 from .expanded_source import Span
-from .xinclude_context import XIncludeContext
+from .locations import resolve
+from .namespaces import declarations_in
 
-FRAME = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
-"""Between these, expat takes a fragment, and passes over the entities in it."""
+# Between these, expat accepts any content, and reports entities without expanding them.
+_BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
 
 _TAG = re.compile(TAG)
-_SIGNS = (XINCLUDE.encode(), b":include", b"<include", b"xml:base")
+_SIGNS_OF_XINCLUDE = (XINCLUDE.encode(), b":include", b"<include")
 _PROLOG = re.compile(rb"(?:<\?xml\s|(?:<!)?DOCTYPE\s)")
 
 
-@dataclass
-class Site:
-    """A reference to an `entity`, or an XInclude element with its `attributes`."""
+class Context(NamedTuple):
+    """The base location and the namespace declarations in force at a place in a file."""
 
+    base: str = ""
+    namespaces: tuple[tuple[str, str], ...] = ()
+
+    def inside(self, attributes: Mapping[str, str]) -> Context:
+        """The context within a tag that has these attributes."""
+        declared, base = declarations_in(attributes), attributes.get("xml:base")
+        if not (declared or base):
+            return self
+        return Context(
+            resolve(base, self.base) if base else self.base,
+            tuple((dict(self.namespaces) | declared).items()),
+        )
+
+    def is_xinclude(self, name: str, local_name: str) -> bool:
+        """Manuals often leave the prefix `xi` to a default in a DTD that is not read."""
+        prefix, _, local = name.rpartition(":")
+        usual = XINCLUDE if prefix == "xi" else None
+        return (
+            local == local_name and dict(self.namespaces).get(prefix, usual) == XINCLUDE
+        )
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    """An entity reference or an element, with its offsets and the context around it."""
+
+    kind: Literal["entity", "include", "element"]
+    name: str
+    attributes: Mapping[str, str]
+    context: Context
     start: int
-    end: int
-    around: XIncludeContext
-    entity: str = ""
-    attributes: Mapping[str, str] = field(default_factory=dict)
-    fallback: Span | None = None
+    end: int = 0
+    content: Span = (0, 0)
+    """Of an element: what lies between its tags."""
 
 
-class Target(NamedTuple):
-    """An element that a pointer can find, by the ID in its `attribute`."""
-
-    span: Span
-    around: XIncludeContext
-    attribute: str
+def _index_at(nodes: list[Node], offset: int) -> int:
+    return bisect_left(nodes, offset, key=lambda node: node.start)
 
 
-class Finder:
-    """One pass over a fragment, which also proves that it is well-formed by itself.
+def nodes_in(nodes: list[Node], span: Span) -> list[Node]:
+    return nodes[_index_at(nodes, span[0]) : _index_at(nodes, span[1])]
 
-    With a `setting`, XInclude counts too. With `ids_of`, which names a tag's ID
-    attributes, `elements` has the element of each ID, and under None the first of all.
+
+def outermost(nodes: list[Node], span: Span) -> Iterator[Node]:
+    """The nodes in a span that lie inside no other node of the span."""
+    index, end = _index_at(nodes, span[0]), _index_at(nodes, span[1])
+    while index < end:
+        yield nodes[index]
+        index = _index_at(nodes, nodes[index].end)
+
+
+class NodeFinder:
+    """One pass over a text from `start` on, which also checks that it is well-formed.
+
+    `nodes` has, in document order, each entity reference and each element down to
+    `depth`. With `follows_xinclude` it also has each xi:include, its children, and
+    theirs, which are the content of its fallback.
     """
 
     def __init__(
         self,
         text: bytes,
-        setting: XIncludeContext | None,
+        start: int,
         doctype: EffectiveDoctype,
-        fail: Callable[[int, str], XmlError],
-        ids_of: Callable[[str, Mapping[str, str]], Iterable[str]] | None = None,
+        context: Context,
+        depth: int,
+        follows_xinclude: bool,
+        error_at: Callable[[int, str], XmlError],
     ) -> None:
-        self.sites: list[Site] = []
-        self.elements: dict[str | None, Target] = {}
+        self.nodes: list[Node] = []
         self._text = text
+        self._shift = start - len(_BEFORE)
         self._doctype = doctype
-        self._ids_of = ids_of
-        self._open: list[tuple[XIncludeContext, int, dict[str | None, str]]] = [
-            (setting or XIncludeContext(), 0, {})
+        self._follows_xinclude = follows_xinclude
+        self._error_at = error_at
+        # For each open element: the context in it, how many more levels are wanted
+        # below it, and its node if it is wanted itself.
+        self._open: list[tuple[Context, int, Node | None]] = [
+            (context, depth + 1, None)
         ]
-        self._include: tuple[Site, int] | None = None
         parser = self._parser = ParserCreate("utf-8")
         parser.SkippedEntityHandler = self._entity
-        if ids_of or (setting and any(sign in text for sign in _SIGNS)):
+        if depth or (follows_xinclude and any(s in text for s in _SIGNS_OF_XINCLUDE)):
             parser.StartElementHandler = self._start
             parser.EndElementHandler = self._end
         try:
-            parser.Parse(text.join(FRAME), True)
+            parser.Parse(_BEFORE + text[start:] + _AFTER, True)
         except ExpatError as error:
-            at = min(parser.ErrorByteIndex - len(FRAME[0]), len(text))
-            raise fail(at, _cause(error, text, at)) from None
+            at = min(parser.ErrorByteIndex + self._shift, len(text))
+            raise error_at(at, _cause(error, text, at)) from None
         finally:
             del self._parser
 
-    def _at(self) -> int:
-        return self._parser.CurrentByteIndex - len(FRAME[0])
+    def _offset(self) -> int:
+        return self._parser.CurrentByteIndex + self._shift
 
-    def _tag_end(self, at: int) -> int:
-        found = _TAG.match(self._text, at)
-        return found.end() if found else at
+    def _tag_end(self, start: int) -> int:
+        found = _TAG.match(self._text, start)
+        return found.end() if found else start
 
     def _entity(self, name: str, is_parameter: bool) -> None:
-        if self._include is None:
-            at = self._at()
-            end = at + len(name.encode()) + 2
-            self.sites.append(Site(at, end, self._open[-1][0], name))
+        start = self._offset()
+        end = start + len(f"&{name};".encode())
+        self.nodes.append(Node("entity", name, {}, self._open[-1][0], start, end))
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
-        around, at = self._open[-1][0], self._at()
-        setting = around.entered(attributes)
-        ids: dict[str | None, str] = {}
-        if self._ids_of and self._include is None:
-            ids = {
-                attributes[key].strip(): key for key in self._ids_of(name, attributes)
-            }
-            if len(self._open) == 2:
-                ids[None] = ""
-        self._open.append((setting, at, ids))
-        if self._include is None and setting.is_xinclude(name, "include"):
-            site = Site(at, at, around, "", self._values(at, attributes))
-            self._include = (site, len(self._open))
+        (around, levels, _), start = self._open[-1], self._offset()
+        if len(self._open) == 1:  # the element that _BEFORE opens
+            self._open.append((around, levels - 1, None))
+            return
+        may_include = name.endswith("include")
+        if attributes and (levels > 0 or may_include or "xml" in "".join(attributes)):
+            attributes = self._with_entities(start, attributes, may_include)
+        attributes = self._doctype.defaults.get(name, {}) | attributes
+        context, node = around.inside(attributes), None
+        if self._follows_xinclude and context.is_xinclude(name, "include"):
+            node, levels = Node("include", name, attributes, around, start), max(
+                levels, 3
+            )
+        elif levels > 0:
+            node = Node("element", name, attributes, around, start)
+        if node:
+            self.nodes.append(node)
+        self._open.append((context, levels - 1, node))
 
-    def _values(self, at: int, attributes: dict[str, str]) -> dict[str, str]:
-        """This parser drops entities from values, so a tag that has any is read again."""
-        tag = self._text[at : self._tag_end(at)]
+    def _with_entities(
+        self, start: int, attributes: dict[str, str], must_be_known: bool
+    ) -> dict[str, str]:
+        """Our parser drops entities from attribute values, so such a tag is parsed again."""
+        tag = self._text[start : self._tag_end(start)]
         if names := names_in(tag):
             parser = ParserCreate("utf-8")
             parser.StartElementHandler = lambda name, values: attributes.update(values)
             try:
                 parser.Parse(self._doctype.doctype_text(names) + tag, False)
-            except ExpatError:
-                return {"href": tag.decode()}  # which names no file
+            except ExpatError as error:
+                if must_be_known and self._follows_xinclude:
+                    cause = explain(error, b"", tag, self._doctype.entities)
+                    raise self._error_at(start, cause) from None
         return attributes
 
     def _end(self, name: str) -> None:
-        depth, (setting, start, ids) = len(self._open), self._open.pop()
-        if start < 0 or not (ids or self._include):
+        if (node := self._open.pop()[2]) is None:
             return
-        inner = self._tag_end(start)
-        is_empty = self._text[inner - 2] == ord("/")
-        closing = inner if is_empty else self._at()
-        end = inner if is_empty else self._tag_end(closing)
-        for key, attribute in ids.items():
-            target = Target((start, end), self._open[-1][0], attribute)
-            self.elements.setdefault(key, target)
-        if self._include is None:
-            return
-        site, its_depth = self._include
-        if depth == its_depth:
-            site.end, self._include = end, None
-            self.sites.append(site)
-        elif depth == its_depth + 1 and setting.is_xinclude(name, "fallback"):
-            site.fallback = (inner, closing)
+        tag_end = self._tag_end(node.start)
+        if self._text[tag_end - 2] == ord("/"):
+            node.content, node.end = (tag_end, tag_end), tag_end
+        else:
+            node.content = (tag_end, self._offset())
+            node.end = self._tag_end(self._offset())
 
 
 def _cause(error: ExpatError, text: bytes, at: int) -> str:

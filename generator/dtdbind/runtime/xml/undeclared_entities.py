@@ -7,7 +7,7 @@ text of the same length, between two noncharacters, and comes out marked.
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Iterator, Set
 
 from ..base.syntax import UNRESOLVED, is_name
 from .entities import as_written, respelt
@@ -16,17 +16,21 @@ _OPEN, _CLOSE = "\ufdee", "\ufdef"
 _DISGUISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
 
 
-def disguised(markup: bytes, declared: Container[str]) -> bytes:
+def disguised(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
+    """Markup with the references to these entities turned into text."""
+
     def spell(name: str, in_tag: bool) -> bytes | None:
-        is_stray = name not in declared and is_name(name)
-        return f"{_OPEN}{name}{_CLOSE}".encode() if is_stray else None
+        is_wanted = name in (in_tags if in_tag else in_text) and is_name(name)
+        return f"{_OPEN}{name}{_CLOSE}".encode() if is_wanted else None
 
-    return respelt(markup, spell)
+    return respelt(markup, spell) if in_text else markup
 
 
-def first(markup: bytes, declared: Container[str]) -> tuple[int, str] | None:
-    """The offset and name of the first such entity."""
-    text = disguised(markup.replace(_OPEN.encode(), b"..."), declared)
+def first(markup: bytes, names: Set[str]) -> tuple[int, str] | None:
+    """The offset and name of the first reference to one of these entities."""
+    if not names:
+        return None
+    text = disguised(markup.replace(_OPEN.encode(), b"..."), names, names)
     before, _, after = text.partition(_OPEN.encode())
     return (
         (len(before), after.partition(_CLOSE.encode())[0].decode()) if after else None
