@@ -45,6 +45,9 @@
         <attachment name="territoryAttachment" attachTo="Northland" javaClass="TerritoryAttachment" type="territory">
             <option name="capital" value="Reds"/>
         </attachment>
+        <attachment name="unitAttachment" attachTo="infantry" javaClass="UnitAttachment" type="unitType">
+            <option name="attack" value="1"/>
+        </attachment>
     </attachmentList>
     <initialize>
         <ownerInitialize>

@@ -1,5 +1,6 @@
 """Maps, against what the engine's parser refuses and accepts."""
 
+import json
 from collections import Counter
 
 import pytest
@@ -16,20 +17,24 @@ MAP = """<game><info name="Test"/>
 <variable name="light"><element name="tank"/></variable>
 <variable name="RedsUnits"><element name="$light$"/><element name="fort_2"/></variable>
 <variable name="BluesUnits"/>
+<variable name="units"><element name="tank"/><element name="fort_1"/><element name="fort_2"/>
+</variable>
 <variable name="lands"><element name="Home"/><element name="Reds"/></variable>
 </variableList>
 <map><territory name="Home" water="false"/><territory name="Reds"/></map>
 <resourceList><resource name="PUs" isDisplayedFor="Reds:Blues"/></resourceList>
-<playerList><player name="Reds"/><player name="Blues"/></playerList>
+<playerList><player name="Reds"/><player name="Blues"/>
+<alliance player="Reds" alliance="Axis"/><alliance player="Blues" alliance="Axis"/></playerList>
 <unitList><unit name="tank"/><unit name="fort_1"/><unit name="fort_2"/></unitList>
 <gamePlay><delegate name="move" javaClass="MoveDelegate"/><sequence>
 <step name="RedsMove" delegate="move" maxRunCount="1"/></sequence></gamePlay>
 <production><productionRule name="buy"><cost resource="PUs" quantity="3"/>
 <result resourceOrUnit="tank" quantity="1"/></productionRule>
 <productionFrontier name="shop"/></production>
-<attachmentList>{}</attachmentList>
+<attachmentList><attachment name="unitAttachment" attachTo="@units@" foreach="$units$"
+ javaClass="UnitAttachment"/>{}</attachmentList>
 <propertyList><property name="Reds bid" value="0" min="0" max="9"/>
-<property name="x"><number max="9"/></property></propertyList>
+<property name="Axis Total Victory VCs" value="3"/><property name="x"><number max="9"/></property></propertyList>
 </game>"""
 
 
@@ -37,11 +42,34 @@ def option(name, value, count=""):
     return f'<option name="{name}" value="{value}" count="{count}"/>'
 
 
-def attachment(*options, name="a", to="Blues", kind="player", foreach=""):
+def attachment(*options, name="a", to="Blues", kind="player", foreach="", cls="Rules"):
     return (
         f'<attachment name="{name}" attachTo="{to}" type="{kind}" foreach="{foreach}"'
-        f' javaClass="RulesAttachment">{"".join(options)}</attachment>'
+        f' javaClass="{cls}Attachment">{"".join(options)}</attachment>'
     )
+
+
+def unit(*options, to="tank", foreach="", **values):
+    options += tuple(option(name, value) for name, value in values.items())
+    return attachment(
+        *options,
+        name="unitAttachment",
+        to=to,
+        kind="unitType",
+        foreach=foreach,
+        cls="Unit",
+    )
+
+
+def trigger(*options, name="t", foreach="", **values):
+    options += tuple(option(name, value) for name, value in values.items())
+    return attachment(*options, name=name, foreach=foreach, cls="Trigger")
+
+
+def canal(to, name="canalAttachment", **values):
+    values = {"canalName": "Kiel", "landTerritories": "Home"} | values
+    options = (option(name, value) for name, value in values.items() if value)
+    return attachment(*options, name=name, to=to, kind="territory", cls="Canal")
 
 
 def load(*attachments):
@@ -52,37 +80,36 @@ def messages(doc):
     return [problem.message for problem in doc.validate()]
 
 
-FORTS = attachment(
-    option("attack", "@n@"), to="fort_@n@", kind="unitType", foreach="$n$"
-)
+FORTS = unit(attack="@n@", to="fort_@n@", foreach="$n$")
 
 # With U for a unit, P for a player and T for a territory, as the setters read them.
 OPTIONS = [
-    ("givesMovement", "1:{U}:fort_1", ""),
-    ("givesMovement", "{U}", "-1"),
-    ("UnitPlacementOnlyAllowedIn", "Home:{T}", ""),
-    ("requiresUnits", "fort_1:{U}", ""),
-    ("receivesAbilityWhenWith", "canBlitz:{U}", ""),
-    ("unitAbilitiesGained", "{U}:canBlitz", ""),
-    ("unitPresence", "ANY:{U}", "2"),
-    ("movementLimit", "allied:{U}", "5"),
-    ("whenCapturedChangesInto", "any:{P}:true:fort_1:1:{U}:2", ""),
-    ("destroyedWhenCapturedBy", "FROM:{P}", ""),
-    ("players", "Neutral", "{P}"),
-    ("directPresenceTerritories", "{T}", "each"),
-    ("alliedOwnershipTerritories", "1:Home:{T}", ""),
-    ("placement", "2:{T}:{U}", ""),
-    ("removeUnits", "all:{U}", "9"),
-    ("changeOwnership", "{T}:any:{P}:true", ""),
-    ("battle", "{P}:any:any:currentRound:{T}", ""),
-    ("relationship", "{P}:Blues:anyWar:2", ""),
-    ("relationshipChange", "Blues:{P}:any:default_war_relation", ""),
+    ("Unit", "givesMovement", "1:{U}:fort_1", ""),
+    ("Unit", "givesMovement", "{U}", "-1"),
+    ("Unit", "UnitPlacementOnlyAllowedIn", "Home:{T}", ""),
+    ("Unit", "requiresUnits", "fort_1:{U}", ""),
+    ("Unit", "receivesAbilityWhenWith", "canBlitz:{U}", ""),
+    ("TechAbility", "unitAbilitiesGained", "{U}:canBlitz", ""),
+    ("Rules", "unitPresence", "ANY:{U}", "2"),
+    ("Player", "movementLimit", "allied:{U}", "5"),
+    ("Unit", "whenCapturedChangesInto", "any:{P}:true:fort_1:1:{U}:2", ""),
+    ("Unit", "destroyedWhenCapturedBy", "FROM:{P}", ""),
+    ("Rules", "players", "Neutral", "{P}"),
+    ("Rules", "directPresenceTerritories", "{T}", "each"),
+    ("Rules", "alliedOwnershipTerritories", "1:Home:{T}", ""),
+    ("Trigger", "placement", "2:{T}:{U}", ""),
+    ("Trigger", "removeUnits", "all:{U}", "9"),
+    ("Trigger", "changeOwnership", "{T}:any:{P}:true", ""),
+    ("Rules", "battle", "{P}:any:any:currentRound:{T}", ""),
+    ("Rules", "relationship", "{P}:Blues:anyWar:2", ""),
+    ("Trigger", "relationshipChange", "Blues:{P}:any:default_war_relation", ""),
 ]
 
 
-@pytest.mark.parametrize(("name", "value", "count"), OPTIONS)
-def test_names_in_options_are_checked_and_renamed(name, value, count):
-    text = attachment(option(name, value, count))
+@pytest.mark.parametrize(("cls", "name", "value", "count"), OPTIONS)
+def test_names_in_options_are_checked_and_renamed(cls, name, value, count):
+    owner = {"to": "rocket", "kind": "technology"} if cls == "TechAbility" else {}
+    text = attachment(option(name, value, count), cls=cls, **owner)
     old, new = {"U": "tank", "P": "Reds", "T": "Reds"}, {"U": "u", "P": "p", "T": "t"}
     doc = load(text.format(**old))
     assert messages(doc) == []
@@ -94,14 +121,14 @@ def test_names_in_options_are_checked_and_renamed(name, value, count):
 
 def test_what_the_engine_looks_up_only_in_play_is_renamed_but_not_checked():
     doc = load(
-        attachment(
+        trigger(
             option("unitProperty", "givesMovement", "-reset-1:tank:gone"),
             option("when", "after:gone"),
         )
     )
     assert messages(doc) == []
     doc.rename_all([(doc.get(Unit, "tank"), "u"), (doc.get(Player, "Reds"), "p")])
-    assert doc.root.attachments()[0].options[0].count == "-reset-1:u:gone"
+    assert doc.root.attachments()[-1].options[0].count == "-reset-1:u:gone"
     assert doc.get(triplea.Property, "p bid").max == 9
     assert doc.get(triplea.Resource, "PUs").is_displayed_for == "p:Blues"
 
@@ -112,13 +139,20 @@ def test_what_the_engine_looks_up_only_in_play_is_renamed_but_not_checked():
         attachment(),
         attachment(to="Neutral"),
         attachment(to="Jet Power", kind="technology"),
-        attachment(option("tech", "jetPower"), option("giveUnitControl", "false")),
-        attachment(option("excludedUnits", "NONE"), option("convoyAttached", "")),
+        trigger(tech="jetPower", giveUnitControl="false", takeUnitControl="x"),
+        canal("Home", excludedUnits="NONE") + canal("Reds"),
         attachment(option("enemyExclusionTerritories", "controlledNoWater", "1")),
-        attachment(option("attack", "2147483647"), option("bonus", "-2147483648")),
-        attachment(option("notification", "$5 or $6 @ noon")),
-        attachment(option("requiresUnits", "@gaps@"), foreach="$gaps$"),
-        attachment(option("unitType", "$RedsUnits$:$light$")),
+        unit(attack="2147483647", defense="-2147483648", isMarine="TRUE"),
+        unit(Movement="1", isparatroop="true", isFactory="true", maxDamage="9"),
+        unit(isAir="true", isSea="false", transportCost="-1", transportCapacity="1"),
+        unit(isAir="true", isSea="true") + unit(),  # the second replaces the first
+        unit(artillery="true") + trigger(support="-supportAttachmentArtyOldtank"),
+        attachment(option("turns", "1:3-5:8-+"), option("conditionType", "xor")),
+        attachment(option("conditions", "a")),
+        trigger(notification="$5 or $6 @ noon", chance="0:120", conditionType="1-2"),
+        trigger(name="u") + trigger(activateTrigger="u:1:true:true:false:false"),
+        unit(requiresUnits="@gaps@", foreach="$gaps$"),
+        trigger(unitType="$RedsUnits$:$light$"),
         attachment(name="c_@n@", foreach="$n$")
         + attachment(option("conditions", "c_2:")),
     ],
@@ -130,14 +164,54 @@ def test_what_the_engine_accepts_is_no_problem(accepted):
 @pytest.mark.parametrize(
     ("refused", "message"),
     [
-        (attachment(option("attack", " 3")), "an integer of 32 bits"),
-        (attachment(option("attack", "2147483648")), "an integer of 32 bits"),
-        (attachment(option("isAir", "")), "true or false"),
-        (attachment(option("givesMovement", "tank")), "a number and units"),
+        (unit(attack=" 3"), "an integer of 32 bits"),
+        (unit(attack="2147483648"), "an integer of 32 bits"),
+        (unit(attack="@sides@", foreach="$sides$"), 'found "Reds"'),
+        (unit(isAir=""), "true or false"),
+        (unit(givesMovement="tank"), "a number and units"),
+        (unit(atack="1"), 'no option "atack"; did you mean "attack"?'),
+        (unit(production="1"), "it belongs in a TerritoryAttachment"),
+        (unit().replace('"UnitAtt', '"UnitAt'), 'did you mean "UnitAttachment"?'),
+        (unit(maxAAattacks="-2"), "at least -1"),
+        (unit(consumesUnits="0:tank"), "at least 1 first"),
+        (unit(consumesUnits="1:tank:tank"), "a number and one unit"),
+        (unit(movementLimit="1:owned:tank"), "owned, allied or total"),
+        (unit(whenCombatDamaged="2:1:unitsMayNotLandOnCarrier"), "least:most"),
+        (unit(isAir="true", isInfantry="true"), "cannot have isLandTransportable"),
+        (unit(isSea="true", carrierCost="0"), "a sea unit, which cannot have"),
+        (unit(canBombard="true"), "a land unit, which cannot have"),
+        (unit(isSea="true", isCombatTransport="true"), "needs transportCapacity"),
+        (unit(constructionType="fort"), "needs isConstruction"),
+        (unit(isFactory="true", maxDamage="0"), "needs maxDamage of at least 1"),
+        (unit(isFactory="true", constructionsPerTerrPerTypePerTurn="2"), "above its"),
+        (unit(isSub="true", canNotTarget="tank"), "not allowed after isSub"),
+        (attachment(option("chance", "1:6")), 'no option "chance"'),
+        (attachment(option("conditionType", "2-2")), "a range like 2-4"),
+        (
+            attachment(option("productionPerXTerritories", "2")),
+            'no unit is named "infantry"',
+        ),
+        (attachment(option("techs", "warBonds", "1")), "lacks the technology"),
+        (trigger(chance="7:6"), "hits:sides"),
+        (trigger(purchase="tank"), "a number and units"),
+        (trigger(relationshipChange="Reds:Blues:null_relation"), "old relationship"),
+        (trigger(unitAttachmentName="x:UnitAttachment"), "unitAttachment...:Unit"),
+        (trigger(conditions="a") + attachment(), "come earlier"),
+        (attachment(to="Neutral") + trigger(conditions="a"), "of a player"),
+        (trigger(name="u") + trigger(conditions="u"), "must be a RulesAttachment"),
+        (trigger(activateTrigger="t:1:true:true:true:true"), "come earlier"),
+        (trigger(support="supportAttachmentArtyOldtank"), "UnitSupportAttachment"),
+        (attachment(cls="UserAction"), "lacks the option text"),
+        (attachment(cls="TechAbility"), 'needs type="technology"'),
+        (canal("Home"), "exactly two territories"),
+        (canal("Home") + canal("Reds", landTerritories=""), "lacks the option land"),
+        (canal("Home") + canal("Reds", name="kiel"), 'start with "canalAttachment"'),
+        (attachment(foreach="$n$^$sides$^$light$"), "only one ^"),
+        (attachment(foreach="$light$:$gaps$"), "differ in length"),
         (attachment(option("players", "Reds: Blues")), 'no player is named " Blues"'),
         (attachment(option("conditions", "c")), 'no attachment is named "c"'),
-        (attachment(option("unitType", "$lite$")), 'no variable is named "lite"'),
-        (attachment(option("unitType", "$BluesUnits$")), 'no unit is named ""'),
+        (trigger(unitType="$lite$"), 'no variable is named "lite"'),
+        (trigger(unitType="$BluesUnits$"), 'no unit is named ""'),
         (attachment(to="@sides@", foreach="$side$"), 'named "side"; did you mean'),
         (attachment(to="@sides@"), 'no player is named "@sides@"'),
         (attachment(foreach="sides"), "expected $name$"),
@@ -150,6 +224,14 @@ def test_an_attachment_that_the_engine_refuses_is_a_problem(refused, message):
     assert message in found
 
 
+END_FRONTIER = "</productionFrontier>"
+TECHNOLOGY = """<technology><technologies><techname name="rocket"/></technologies>
+<playerTech player="Reds"><category name="c"><tech name="Rockets Advance"/>
+<tech name="jetPower"/></category></playerTech></technology>"""
+DEBT = """<initialize><resourceInitialize>
+<resourceGiven player="Reds" resource="PUs" quantity="-1"/></resourceInitialize></initialize>"""
+
+
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [
@@ -158,7 +240,14 @@ def test_an_attachment_that_the_engine_refuses_is_a_problem(refused, message):
         ('maxRunCount="1"', 'maxRunCount=""'),
         ('quantity="3"', 'quantity="3 "'),
         ('quantity="3"', 'quantity="2147483648"'),
-        ("<attachmentList></attachmentList>", ""),
+        ('"MoveDelegate"', '"MoveDelegat"'),
+        ('<unit name="tank"/>', '<unit name="tank"/><unit name="new"/>'),
+        ("</map>", '<connection t1="Home" t2="Home"/></map>'),
+        ('value="0" min', 'editable="true" value="10" min'),
+        ('name="x">', 'name="x" editable="true" value="10">'),
+        ('"shop"/>', '"shop">' + '<frontierRules name="buy"/>' * 2 + END_FRONTIER),
+        ("<attachmentList>", TECHNOLOGY + "<attachmentList>"),
+        ("<propertyList>", DEBT + "<propertyList>"),
     ],
 )
 def test_a_value_that_the_engine_refuses_is_a_problem_but_the_map_opens(right, wrong):
@@ -166,6 +255,21 @@ def test_a_value_that_the_engine_refuses_is_a_problem_but_the_map_opens(right, w
     doc = quietly(triplea.loads, text)
     assert len(doc.validate()) == 1
     assert doc.to_bytes().decode() == text
+
+
+def test_a_map_needs_an_attachment_list():
+    doc = load()
+    doc.root.unit_list = doc.root.production = None
+    doc.remove(doc.root.attachment_list)
+    assert "expected <production>, <technology> or <attachmentList>" in messages(doc)[0]
+
+
+@pytest.mark.parametrize("path", shared("engine/verdicts.jsonl"))
+def test_validate_agrees_with_the_engine(path):
+    base = path.with_name("base.xml").read_text()
+    for verdict in map(json.loads, path.read_text().splitlines()):
+        doc = quietly(triplea.loads, base.replace(verdict["old"], verdict["new"], 1))
+        assert (not doc.validate()) == verdict["loads"], verdict["name"]
 
 
 def test_an_empty_or_padded_value_is_still_read():
@@ -230,7 +334,7 @@ def test_a_member_is_renamed_as_the_kind_that_it_is_used_as():
 
 
 def test_a_member_is_found_through_nested_and_composed_variables():
-    doc = load(attachment(option("unitType", "$@sides@Units$"), foreach="$sides$"))
+    doc = load(trigger(unitType="$@sides@Units$", foreach="$sides$"))
     doc.rename(doc.get(Unit, "tank"), "armour")
     assert doc.root.variables()["RedsUnits"] == ["armour", "fort_2"]
 
@@ -248,7 +352,8 @@ def test_a_composed_name_is_returned_and_refused_on_saving(tmp_path):
 def test_what_is_composed_from_a_renamed_member_follows_it_or_is_returned():
     when = option("when", "after:@sides@Move")
     doc = load(
-        attachment(when, name="is@sides@", to="@sides@", foreach="$sides$"),
+        attachment(name="is@sides@", to="@sides@", foreach="$sides$"),
+        trigger(when, foreach="$sides$"),
         attachment(option("conditions", "isReds:isBlues")),
     )
     left = doc.rename(doc.get(Player, "Reds"), "Greens")
@@ -293,7 +398,7 @@ def test_renaming_the_most_used_names_of_a_real_map_leaves_none_stale(path):
     doc = triplea.load(path)
     assert messages(doc) == []
     counts = Counter(item for item, _, _ in items(lxml_tree(path.read_bytes())))
-    owners = Counter(e.name for e in doc.iter() if e._info.key)
+    owners = Counter(e.name for e in doc.iter() if e._info.key == "name")
     chosen = [
         max(alone, key=lambda element: counts[element.name])
         for cls in (Unit, Player, Territory)
@@ -306,7 +411,141 @@ def test_renaming_the_most_used_names_of_a_real_map_leaves_none_stale(path):
     labels = {"alliance", "constructionType", "bonusType", "typeAA", "name", "display"}
     assert {(tag, name) for tag, name in stale if name not in labels} == set()
     doc.rename_all(zip(chosen, olds, strict=True))
-    assert doc.to_bytes() == path.read_bytes()
+    # The unit that a number alone implies stays written out.
+    assert doc.to_bytes().replace(b':infantry"', b'"') == path.read_bytes().replace(
+        b':infantry"', b'"'
+    )
+
+
+def test_a_territorys_neighbours_owner_and_units():
+    game = load().root
+    home, other = game.map.territories
+    assert (game.neighbours(home), game.owner(home), game.units_in(home)) == (
+        [],
+        None,
+        [],
+    )
+    game.map.connections += [triplea.Connection(t1="Reds", t2="Home")] * 2
+    owners = [
+        triplea.TerritoryOwner(territory="Home", owner=n) for n in ("Reds", "Blues")
+    ]
+    placed = triplea.UnitPlacement(unit_type="tank", territory="Home", quantity=2)
+    game.initialize = triplea.Initialize(
+        owner_initialize=triplea.OwnerInitialize(territory_owners=owners),
+        unit_initialize=triplea.UnitInitialize(unit_placements=[placed]),
+    )
+    assert (game.neighbours(home), game.neighbours(other)) == ([other], [home])
+    assert (game.owner(home).name, game.owner(other)) == ("Blues", None)
+    assert (game.units_in(home), game.units_in(other)) == ([placed], [])
+
+
+@pytest.mark.parametrize(
+    ("cls", "owner", "name", "value"),
+    [
+        (Unit, "tank", "attack", 3),
+        (Unit, "tank", "canBlitz", True),
+        (Unit, "tank", "givesMovement", "2:tank:fort_1"),
+        (Territory, "Home", "production", 2),
+        (Player, "Reds", "vps", 1),
+        (Player, "Reds", "unlimitedProduction", False),
+    ],
+)
+def test_option_gives_what_was_set(cls, owner, name, value):
+    doc = load(unit(option("givesMovement", "tank", "1"), attack="1"))
+    game, owner = doc.root, doc.get(cls, owner)
+    for _ in range(2):
+        game.set_option(owner, name, value)
+    assert game.option(owner, name, type(value)) == value
+    assert (len(game.options(owner, name)), messages(doc)) == (1, [])
+    game.set_option(owner, name, None)
+    assert game.option(owner, name) is None
+
+
+@pytest.mark.parametrize(
+    ("cls", "owner", "name", "message"),
+    [
+        (Territory, "Home", "productoin", 'did you mean "production"'),
+        (Unit, "fort_1", "attack", "comes from a foreach"),
+        (Player, "Blues", "uses", "is in 2 attachments"),
+        (Player, "Reds", "when", "belongs in a TriggerAttachment"),
+    ],
+)
+def test_set_option_does_not_guess(cls, owner, name, message):
+    doc = load(trigger(uses="1"), trigger(uses="1", name="u"))
+    before = doc.to_bytes()
+    with pytest.raises(ValueError, match=message):
+        doc.root.set_option(doc.get(cls, owner), name, 2)
+    assert doc.to_bytes() == before
+
+
+def test_an_alliance_is_renamed_in_its_members_and_properties():
+    doc = load()
+    assert doc.rename(doc.get(triplea.Alliance, "Axis"), "Pact") == []
+    assert doc.to_bytes().decode() == MAP.format("").replace("Axis", "Pact")
+
+
+@pytest.mark.parametrize(
+    ("cls", "old", "refused", "allowed"),
+    [
+        (triplea.Resource, "PUs", "gold", "PUs"),
+        (triplea.Attachment, "unitAttachment", "unitAttachment2", "unitAttachment"),
+        (triplea.Attachment, "triggerAttachmentA", "a", "triggerAttachmentB"),
+        (triplea.Step, "RedsMove", "RedsCombatMove", "GreensMove"),
+    ],
+)
+def test_a_rename_keeps_what_the_engine_looks_for(cls, old, refused, allowed):
+    doc = load(trigger(name="triggerAttachmentA"))
+    with pytest.raises(triplea.XmlError, match="choose a name that keeps it"):
+        doc.rename(doc.get(cls, old), refused)
+    doc.rename(doc.get(cls, old), allowed)
+    assert messages(doc) == []
+
+
+def test_the_support_that_artillery_implies_follows_its_unit():
+    doc = load(unit(artillery="true"), trigger(support="-supportAttachmentArtyOldtank"))
+    doc.rename(doc.get(Unit, "tank"), "gun")
+    support = doc.root.option(doc.get(Player, "Blues"), "support")
+    assert (support, messages(doc)) == ("-supportAttachmentArtyOldgun", [])
+
+
+def test_the_infantry_that_a_number_alone_means_is_written_out_or_removed():
+    text = MAP.format(attachment(option("productionPerXTerritories", "2")))
+    doc, other = (triplea.loads(text.replace("tank", "infantry")) for _ in range(2))
+    blues, name = doc.get(Player, "Blues"), "productionPerXTerritories"
+    assert any(use.field == "value" for use in doc.uses(doc.get(Unit, "infantry")))
+    doc.rename(doc.get(Unit, "fort_1"), "fort_3")
+    assert doc.root.option(blues, name) == "2"
+    doc.rename(doc.get(Unit, "infantry"), "rifles")
+    assert doc.root.option(blues, name) == "2:rifles"
+    other.remove(other.get(Unit, "infantry"), cascade=True)
+    assert other.root.option(blues, name) is None
+
+
+def test_a_cascade_takes_a_unit_out_of_lists_options_and_production():
+    options = [
+        option("unitProperty", "givesMovement", "-reset-1:tank:fort_1"),
+        option("placement", "Home:tank", "2"),
+        option("purchase", "tank:fort_1", "2"),
+    ]
+    doc = load(unit(attack="1"), trigger(*options))
+    left = doc.remove(doc.get(Unit, "tank"), cascade=True)
+    assert not any(mention.is_reference for mention in left) and messages(doc) == []
+    assert [(o.count, o.value) for o in doc.iter(triplea.Option)] == [
+        ("-reset-1:fort_1", "givesMovement"),
+        ("2", "fort_1"),
+    ]
+    assert doc.root.production.production_rules == []
+    assert doc.root.variables()["units"] == ["fort_1", "fort_2"]
+
+
+@pytest.mark.parametrize("cls", [Unit, Player, Territory])
+@pytest.mark.parametrize("path", shared("corpus/triplea/WW2v3-1941.xml"))
+def test_a_cascade_leaves_a_real_map_valid(path, cls):
+    doc = triplea.load(path)
+    gone = next(doc.iter(cls))
+    doc.remove(gone, cascade=True)
+    assert messages(doc) == []
+    assert gone.name not in {item for item, _, _ in items(lxml_tree(doc.to_bytes()))}
 
 
 def test_changing_a_quantity_is_saved_without_validating(monkeypatch, tmp_path):
@@ -314,6 +553,9 @@ def test_changing_a_quantity_is_saved_without_validating(monkeypatch, tmp_path):
     next(doc.iter(triplea.Cost)).quantity += 1
     with monkeypatch.context() as patch:
         patch.delattr("dtdbind.runtime.save.plan.problems_in")
+        patch.delattr(
+            "dtdbind_formats.triplea.model._Loaded"
+        )  # used by the large rules
         doc.save(tmp_path / "out.xml")
     next(doc.iter(triplea.Cost)).quantity = 2**31
     with pytest.raises(triplea.XmlError, match="to 2147483647"):

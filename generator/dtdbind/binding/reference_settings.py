@@ -11,7 +11,10 @@ from ..runtime.grammar.references import Form, Reference, Role
 from ..runtime.grammar.variables import Notation
 from .toml import TomlFile
 
-_FORM_SETTINGS = ("to", "groups", "pattern", "item", "expected", "nested", "check")
+_FORM_SETTINGS = (
+    *("to", "groups", "pattern", "item"),
+    *("expected", "implied", "nested", "check"),
+)
 _ATTRIBUTE_SETTINGS = (
     *("by", "cases", "ignore-case", "after"),
     *("separator", "trim", "except", "needed"),
@@ -146,6 +149,7 @@ def _form(table: _Table, when: tuple[str, ...]) -> Form:
         pattern=table.get("pattern"),
         item=table.get("item"),
         expected=table.get("expected"),
+        implied=table.get("implied"),
         nested=nested,
         checked=table.get("check", True),
     )

@@ -61,7 +61,7 @@ def test_rename_returns_the_places_that_it_cannot_vouch_for(doc):
     left = doc.rename(doc.get(Player, "Reds"), "Greens")
     assert [(place.line, place.path, place.attribute) for place in left] == [
         (4, "/game/info", "name"),
-        (57, "/game/propertyList/property/value", None),
+        (60, "/game/propertyList/property/value", None),
     ]
 
 

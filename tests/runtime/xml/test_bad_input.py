@@ -65,7 +65,7 @@ BAD = {
     "amp2.xml": (MAP.replace(b"<value>", b"<value>R&D is"), 'a bare "&"'),
     "text.xml": (
         NO_DTD.replace(b"<value>", b"<value>&nbsp;"),
-        "text.xml:57:20: unknown entity &nbsp;",
+        "text.xml:60:20: unknown entity &nbsp;",
     ),
     "value.xml": (NO_DTD.replace(b"Deux", b"&amp;&nbsp;"), "unknown entity &nbsp;"),
     "inner.xml": (

@@ -44,6 +44,7 @@ class Form:
         pattern: str = "",
         item: str = "",
         expected: str = "",
+        implied: str = "",
         nested: bool = False,
         checked: bool = True,
     ) -> None:
@@ -52,6 +53,7 @@ class Form:
         self.pattern = pattern
         self.item = item
         self.expected = expected
+        self.implied = implied
         self.nested = nested
         self.checked = checked
 

@@ -83,7 +83,10 @@ class Resolver(ABC, Generic[Site]):
         if by := declared.attributes.get(reference.by):
             selector = by.normalised(tag.get(by.name) or by.default or "")
         is_key = attribute.name == declared.key
-        value = Value(site, reference, whole, reference.form(selector), is_key)
+        form = reference.form(selector)
+        if form and form.implied and not form.match(whole):
+            whole += form.implied if form.match(whole + form.implied) else ""
+        value = Value(site, reference, whole, form, is_key)
         if (syntax := reference.variables) is not None:
             self.variables = self.variables or Variables(syntax)
             if reference.role == "variable":

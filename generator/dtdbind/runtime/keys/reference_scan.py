@@ -109,13 +109,16 @@ class WordSearch:
     def _test(self, kind: ElementInfo) -> Callable[[BaseElement], object]:
         """A quick test on an element's start tag and text. It may pass too many, never too few."""
         wanted = set(self._words)
+        unwritten = []  # what a start tag may leave out
         for attribute in kind.attributes.values():
-            if (reference := attribute.reference) and (notation := reference.variables):
+            unwritten.append(attribute.default)
+            if reference := attribute.reference:
+                unwritten += (form.implied for form in reference.forms)
+            if reference and (notation := reference.variables):
                 marks = {notation.all[0], (notation.each or notation.all)[0]}
                 wanted |= {""} if reference.role in ("variable", "member") else marks
         search = _search({*wanted, *map(escape_attribute, wanted)})
-        # A start tag lacks the attributes that are at their default.
-        if any(a.default and search(a.default) for a in kind.attributes.values()):
+        if any(map(search, filter(None, unwritten))):
             return lambda element: True
 
         def test(element: BaseElement) -> object:
@@ -209,6 +212,8 @@ class ResolvedReferences(Resolver[AttributeValue]):
             parts = value.reference.parts(text, value.form)
         except ValueError:  # the validator reports it
             return False
+        if value.form.implied and not value.text.endswith(self.text(value.site)):
+            value.site.text += value.form.implied  # so that an edit writes it out
         spans = self._traced(value, steps)
         ends = [*accumulate(span.end - span.start for span in spans)]
         for part in parts:
