@@ -1,242 +1,118 @@
-"""`make bench`: prints Markdown tables, and draws the chart for docs/performance.md.
+"""Time dtdbind against lxml and the binding tools, and print Markdown tables.
 
-`make bench BENCH=--quick` only shows that it works: few files, one round, a chart in .build/.
+Set DTDBIND_SHARED to the folder that holds corpus/ and families/. Each ratio is the
+other's time divided by ours, so above 1 we are ahead. The times go to standard error.
 """
 
+import argparse
 import os
 import platform
+import subprocess
 import sys
-import tempfile
-import warnings
 from importlib.metadata import version
 from pathlib import Path
 
-import scaling
-from documents import compare, process
-from inputs import expanded, family, listings, shipped
+from inputs import Inputs
+from jobs import ARTICLE_JOBS, JOBS
+from measure import compare
 
-ROOT = Path(__file__).parents[2]
-QUICK = "--quick" in sys.argv
-CHART = ROOT / (".build" if QUICK else "docs") / "performance.svg"
-ROUNDS, SHRINK = (1, 10) if QUICK else (3, 1)
-MB = 10**6 // SHRINK
-WORKS = {
-    "read": "read",
-    "stream": "`stream`",
-    "write": "`to_xml`",
-    "writer": "`writer`",
-    "unchecked_writer": "`writer(check=False)`",
-    "edit": "load, edit, save",
-    "to_dict": "`load` and `to_dict`",
-    "validate_file": "`validate --bindings`",
-    "validate_tree": "`load` and `validate`",
-    "text": "`to_text`",
-    "select": "`iter` of two classes",
-    "position": "`position`",
-    "indent": "`to_xml(indent=2)`",
-    "from_dict": "`from_dict` and `to_xml`",
-    "convert": "`convert --each`",
-}
-CHARTED = ("read", "stream", "write", "writer", "edit", "to_dict", "validate_file")
+NAMES = [*JOBS, *ARTICLE_JOBS]
+NEW_API = "find ancestor next unwrap retag wrap insert_after replace wrap_text rewrite"
 
 
-def table(title, head, rows):
-    lines = [f"| {' | '.join(line)} |" for line in [head, ["---"] * len(head), *rows]]
-    print(f"## {title}\n", *lines, "", sep="\n", flush=True)
+def print_table(title, head, rows):
+    if rows:
+        lines = [f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows]]
+        print(f"## {title}\n", *lines, "", sep="\n", flush=True)
 
 
-def plan(shared, xmltv, folder):
-    """Each comparison: the files, the peer and the works."""
-    checks = ("validate_file", "validate_tree")
-    for given in (
-        ("replays", "hsreplay", "hsreplay", ("Tag", "value", 12345)),
-        ("maps", "game", "triplea", ("Cost", "quantity", 12345)),
-    ):
-        format = shipped(*given, shared, folder)
-        format = format._replace(files=format.files[::SHRINK])
-        whole = format._replace(dtd=format.flat)
-        yield whole, "lxml", ("read", "write", *checks, "memory")
-        yield format, "generateDS", ("read", "write", "edit", "memory")
-        yield format, "xsdata", ("read", "write", "memory")
-        yield format, "xmltodict", ("to_dict",)
-        if format.name == "replays":  # the extension adds little to the maps
-            yield whole, "generateDS, with our extension", ("read",)
-            yield format, "python-hsreplay", ("read", "write", "memory")
-    for size in (MB, 10 * MB):
-        format = listings(xmltv, f"XMLTV of {size / 1e6:g} MB", 1, size, folder)
-        writers = ("write", "indent", "writer", "unchecked_writer")
-        works = ("read", "stream", *writers, *checks, "text", "select", "position")
-        yield format, "lxml", works + ("memory",) * (size > MB)
-        yield format, "xmltodict", ("to_dict", "from_dict", "convert")
-    yield listings(xmltv, "small XMLTV", 2000 // SHRINK, 2000, folder), "lxml", ["read"]
-    for name in ("JATS", "XHTML", "MusicXML", "DBus"):
-        format = expanded(family(name, shared, folder), folder)
-        size = sum(path.stat().st_size for path in format.files)
-        format = format._replace(files=format.files * (3 * MB // size + 1))
-        if name in ("JATS", "XHTML"):
-            yield format, "lxml", ("read", "write", *checks, "memory")
-            yield format, "xmltodict", ("to_dict",)
-        else:
-            yield format, "lxml", ["read"]
-
-
-def label(result):
-    count = len(set(result.files))
-    return f"{count:,} {result.format}" if count > 1 else result.format
-
-
-def times(ratios):
-    return [f"{ratio:.2f}x" if ratio >= 0.1 else f"{ratio:.2g}x" for ratio in ratios]
-
-
-def report(results):
-    def megabytes(result):
-        return f"{sum(path.stat().st_size for path in result.files) / 1e6:.1f}"
-
-    sides = ["Against", "Compiled", "Plain"]
-    table(
-        "Speed",
-        ["Work", "Files", *sides, "MB of XML", "Compiled, ms"],
-        [
-            [
-                *(title, label(r), r.peer, *times(r.ratios())),
-                *(megabytes(r), f"{1e3 * sum(r.sides[0]):.1f}"),
-            ]
-            for work, title in WORKS.items()
-            for r in results
-            if r.work == work
-        ],
-    )
-    table(
-        "Reading each third of the files, compiled (and plain)",
-        ["Files", "Against", "1, 4, 7 ...", "2, 5, 8 ...", "3, 6, 9 ..."],
-        [
-            [label(r), r.peer]
-            + ["{} ({})".format(*times(r.ratios(slice(n, None, 3)))) for n in range(3)]
-            for r in results
-            if r.work == "read" and r.format in ("replays", "maps")
-        ],
-    )
-    table(
-        "Memory",
-        ["Files", *sides, "MB of XML", "Compiled, MB"],
-        [
-            [
-                label(r),
-                r.peer,
-                *times(r.ratios()),
-                megabytes(r),
-                f"{r.sides[0][0] / 1e6:.1f}",
-            ]
-            for r in results
-            if r.work == "memory"
-        ],
-    )
-
-
-def draw(results):
-    from matplotlib import pyplot
-
-    pyplot.rcParams |= {"svg.hashsalt": "dtdbind", "svg.fonttype": "none"}
-    shown = [
-        r
-        for work in CHARTED
-        for r in results
-        if r.work == work and r.format != f"XMLTV of {MB / 1e6:g} MB"
-    ]
-    figure, panels = pyplot.subplots(1, 2, figsize=(12, 8), layout="constrained")
-    for panel, is_lxml in zip(panels, (True, False), strict=True):
-        rows = [r for r in shown if (r.peer == "lxml") == is_lxml]
-        for side, name, colour in ((0, "compiled", "#3b6ea5"), (1, "plain", "#b4c7dc")):
-            places = [at + 0.4 * side - 0.2 for at in range(len(rows))]
-            ratios = [r.ratios()[side] for r in rows]
-            bars = panel.barh(places, ratios, 0.4, color=colour, label=name)
-            panel.bar_label(bars, fmt="%.2f" if is_lxml else "%.1f", padding=3, size=8)
-        names = [
-            f"{WORKS[r.work].replace('`', '')}: {r.format}"
-            + f"\n{r.peer}" * (not is_lxml)
-            for r in rows
-        ]
-        panel.set_yticks(range(len(rows)), names, size=9)
-        panel.axvline(1, color="black", linewidth=0.8, zorder=0)
-        panel.set_title(f"Times as fast as {'lxml' if is_lxml else 'the other tools'}")
-        panel.margins(0.1, 0.01)
-        panel.spines[["top", "right"]].set_visible(False)
-        panel.invert_yaxis()
-    panels[1].legend(loc="lower right", frameon=False)
-    figure.savefig(CHART, metadata={"Date": None, "Creator": None})
-
-
-def both_ways(*call):
-    for is_plain in (False, True):
-        with process(is_plain) as run:
-            yield run(*call)
-
-
-def main(shared, folder):
-    peers = ("lxml", "generateDS", "xsdata", "hsreplay", "xmltodict")
+def ratios(name, case, options):
+    """How many times as fast we are: compiled and, unless it is left out, plain."""
+    theirs, *ours = compare(case, options.passes, options.plain)
+    times = ", plain ".join(f"{1e3 * s:.1f} ms ({theirs / s:.2f})" for s in ours)
     print(
-        f"Python {platform.python_version()}, {platform.machine()}, {os.cpu_count()} cores;",
-        ", ".join(f"{peer} {version(peer)}" for peer in peers),
-        end="\n\n",
+        f"{name}, {case.files.label}: theirs {1e3 * theirs:.1f} ms, ours {times}",
+        file=sys.stderr,
     )
-    xmltv, results = family("XMLTV", shared, folder), []
-    for format, peer, works in plan(shared, xmltv, folder):
-        print(f"{format.name} against {peer}", file=sys.stderr)
-        rounds = 1 if peer == "xsdata" else ROUNDS
-        results += compare(format, peer, works, rounds, folder)
-    report(results)
-    draw(results)
-    usual, tenfold = (
-        list(both_ways(scaling.operations, shared, size, min(ROUNDS, 2), folder))
-        for size in (1, 2 if QUICK else 10)
+    return [theirs / seconds for seconds in ours]
+
+
+def job_cells(name, cases, options):
+    """The compiled ratio for each set of files, and the range of the plain ones."""
+    try:
+        found = {case.files.label: ratios(name, case, options) for case in cases}
+    except AttributeError as error:  # for a commit that lacks the function
+        if str(error).split("'")[-2] not in NEW_API.split():
+            raise
+        return ["not available"] * (1 + options.plain)
+    cells = ["; ".join(f"{label}: {each[0]:.2f}" for label, each in found.items())]
+    if options.plain:
+        plain = sorted(each[1] for each in found.values())
+        low, high = f"{plain[0]:.2f}", f"{plain[-1]:.2f}"
+        cells.append(low if low == high else f"{low} to {high}")
+    return cells
+
+
+def print_jobs(heading, jobs, inputs, options):
+    rows = [
+        [title, *job_cells(name, cases(inputs), options)]
+        for name, (title, cases) in jobs.items()
+        if name in options.jobs
+    ]
+    print_table(heading, ["Job", "Compiled", *["Plain"] * options.plain], rows)
+
+
+def print_versions():
+    command = [sys.executable, "-m", "dtdbind", "--version"]
+    ours = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    print(
+        f"{ours.strip()}; Python {platform.python_version()} on {os.cpu_count()}",
+        f"{platform.machine()} cores; lxml {version('lxml')}\n",
     )
-    table(
-        "Growth",
-        ["Operation", "Usual, ms", "Ten times, ms", "Growth", "Ten times, plain, ms"],
-        [
-            [
-                *(name, f"{1e3 * s:.1f}", f"{1e3 * tenfold[0][name]:.0f}"),
-                *(f"{tenfold[0][name] / s:.1f}x", f"{1e3 * tenfold[1][name]:.0f}"),
-            ]
-            for name, s in usual[0].items()
-        ],
+
+
+def parse_options():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "jobs", nargs="*", default=NAMES, help=f"all, or some of: {', '.join(NAMES)}"
     )
-    sizes = (10 * MB, 100 * MB)
-    streams = [scaling.streaming(xmltv, size, folder) for size in sizes]
-    table(
-        "Time and peak memory of streams",
-        ["Work", *(f"{size / 1e6:g} MB of XMLTV" for size in sizes)],
-        [
-            [name, *("{:.1f} s, {:.0f} MB".format(*each[name]) for each in streams)]
-            for name in scaling.STREAMS
-        ],
+    parser.add_argument(
+        "--folder",
+        type=Path,
+        default=Path(__file__).parents[2] / ".build" / "benchmarks",
+        help="where generated files and packages are kept between runs",
     )
-    table(
-        "Generating",
-        ["DocBook", "dtdbind", "xsdata", "Ratio"],
-        [
-            [name, f"{ours:.1f}", f"{theirs:.1f}", f"{theirs / ours:.1f}x"]
-            for name, (ours, theirs) in scaling.generation(shared, folder).items()
-        ],
+    parser.add_argument(
+        "--passes", type=int, default=3, help="timed passes, of which the best counts"
     )
-    compiled, plain = both_ways(scaling.start_up, folder)
-    table(
-        "Start-up",
-        ["Command", "Compiled, ms", "Plain, ms"],
-        [
-            [name, f"{1e3 * s:.0f}", f"{1e3 * plain[name]:.0f}"]
-            for name, s in compiled.items()
-        ],
+    parser.add_argument(
+        "--no-plain", dest="plain", action="store_false", help="leave out plain Python"
     )
+    options = parser.parse_args()
+    if unknown := [name for name in options.jobs if name not in NAMES]:
+        parser.error(f"no job is named {unknown[0]}; choose from {', '.join(NAMES)}")
+    if options.passes < 1:
+        parser.error("--passes must be at least 1")
+    if "DTDBIND_SHARED" not in os.environ:
+        parser.error("set DTDBIND_SHARED to the folder of corpus/ and families/")
+    return options
+
+
+def main():
+    options = parse_options()
+    folder = options.folder.resolve()
+    inputs = Inputs(Path(os.environ["DTDBIND_SHARED"]).resolve(), folder)
+    # Every new process finds the generated packages, and has bytecode as if installed.
+    sys.path.append(str(inputs.packages))
+    search_path = [os.environ.get("PYTHONPATH"), str(inputs.packages)]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, search_path))
+    os.environ["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+    print_versions()
+    print_jobs("Times as fast as lxml", JOBS, inputs, options)
+    print_jobs("Finding and editing, against lxml", ARTICLE_JOBS, inputs, options)
 
 
 if __name__ == "__main__":
-    if "DTDBIND_SHARED" not in os.environ:
-        sys.exit("set DTDBIND_SHARED to the folder that holds corpus/ and families/")
-    # An installed tool has its bytecode.
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-    warnings.simplefilter("ignore")
-    with tempfile.TemporaryDirectory() as name:
-        sys.path.insert(0, name)
-        main(Path(os.environ["DTDBIND_SHARED"]).resolve(), Path(name))
+    main()
