@@ -6,10 +6,10 @@ the rules. Where names stand in an option's value is in game.toml, which also ch
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import chain, pairwise, product
 from math import prod
 from typing import Any, NamedTuple, TypeVar, overload
 
@@ -449,6 +449,7 @@ _DELEGATES = """
 # A few nested variables can ask for billions of members, or of turns of a `foreach`.
 _MOST_MEMBERS = 1_000_000
 _MOST_CHARACTERS = 200_000_000
+_TURN = 100  # one turn counts for this many characters
 
 
 class Game(triplea.Game):
@@ -633,24 +634,55 @@ class _Variables:
 
     def __init__(self, members: dict[str, list[str]]) -> None:
         self._members = members
-        self._turns_left = _MOST_MEMBERS
         self._characters_left = _MOST_CHARACTERS
 
-    def turns(self, foreach: str | None) -> Iterator[dict[str, str]]:
-        """Raises a LookupError for a `foreach` that cannot run."""
+    def _groups(self, foreach: str) -> list[dict[str, list[str]]]:
+        """For each group of variables that advance in step, the members by `@name@`.
+
+        Raises a LookupError for a `foreach` that cannot run.
+        """
         groups = []
-        for group in foreach.split("^") if foreach and foreach.strip() else ():
+        for group in foreach.split("^") if foreach.strip() else ():
             names = [_variable_in(term) for term in group.split(":")]
-            lists = [self._members[name] for name in names if name in self._members]
-            if len(lists) < len(names) or len(set(map(len, lists))) > 1:
+            groups.append({f"@{name}@": self._members[name] for name in names})
+            if len(set(map(len, groups[-1].values()))) > 1:
                 raise LookupError(foreach)
-            marks = [f"@{name}@" for name in names]
-            rows = zip(*lists, strict=True)
-            groups.append([[*zip(marks, row, strict=True)] for row in rows])
-        self._turns_left -= prod(map(len, groups))
-        if self._turns_left < 0:
-            raise ValueError(f"foreach makes over {_MOST_MEMBERS:,} attachments")
-        return (dict(pair for row in rows for pair in row) for rows in product(*groups))
+        return groups
+
+    def _turns(self, groups: list[dict[str, list[str]]]) -> Iterator[dict[str, str]]:
+        rows = [
+            [
+                [*zip(group, row, strict=True)]
+                for row in zip(*group.values(), strict=True)
+            ]
+            for group in groups
+        ]
+        self._spend(prod(map(len, rows)) * _TURN)
+        return (dict(chain(*turn)) for turn in product(*rows))
+
+    def _spend(self, characters: int) -> None:
+        self._characters_left -= characters
+        if self._characters_left < 0:
+            raise ValueError("the variables expand too far; nest or combine fewer")
+
+    def texts(self, text: str, foreach: str | None, skips: bool = True) -> list[str]:
+        """What a text becomes in a `foreach`. This is quicker than going through its turns.
+
+        With `skips`, as for an option, a turn is left out if the text uses an empty member.
+        """
+        texts = [text]
+        for group in self._groups(foreach) if foreach and "@" in text else ():
+            if not (used := {mark: group[mark] for mark in group if mark in text}):
+                continue
+            rows = [r for r in zip(*used.values(), strict=True) if all(r) or not skips]
+            self._spend(len(texts) * len(rows) * _TURN)
+            before, texts = texts, []
+            for row in rows:
+                made = before
+                for mark, member in zip(used, row, strict=True):
+                    made = [each.replace(mark, member) for each in made]
+                texts += made
+        return [self._listed(each) if "$" in each else each for each in texts]
 
     def attached(self, source: triplea.Attachment) -> list[_Attached]:
         name, attach_to = _modern(source.name), source.attach_to
@@ -658,7 +690,7 @@ class _Variables:
             return [_Attached(source, name, attach_to, {})]
         return [
             _Attached(source, _in_turn(name, turn), _in_turn(attach_to, turn), turn)
-            for turn in self.turns(source.foreach)
+            for turn in self._turns(self._groups(source.foreach))
         ]
 
     def filled(self, text: str, turn: dict[str, str]) -> str | None:
@@ -668,12 +700,13 @@ class _Variables:
                 if not member:
                     return None
                 text = text.replace(mark, member)
-        for name, members in self._members.items() if "$" in text else ():
+        return self._listed(text) if "$" in text else text
+
+    def _listed(self, text: str) -> str:
+        """Put all its members in the place of each `$name$`."""
+        for name, members in self._members.items():
             if count := text.count(f"${name}$"):
-                joined = ":".join(members)
-                self._characters_left -= count * len(joined)
-                if self._characters_left < 0:
-                    raise ValueError("the variables expand to too much text")
+                self._spend(count * len(joined := ":".join(members)))
                 text = text.replace(f"${name}$", joined)
         return text
 
@@ -799,14 +832,30 @@ class _Loaded:
         made = (each for source in sources for each in self.each(source))
         return iter({(each.attach_to, each.name): each for each in made}.values())
 
-    def texts(self, source: triplea.Attachment, option: triplea.Option) -> list[str]:
-        """The different values that an option has in the turns of a `foreach`."""
-        text = _text(option)
+    def texts(
+        self, source: triplea.Attachment, text: str, skips: bool = True
+    ) -> list[str]:
         if "@" not in text and "$" not in text:
             return [text]
-        turns = [each.turn for each in self.each(source)] if "@" in text else [{}]
-        texts = dict.fromkeys(self.variables.filled(text, turn) for turn in turns)
-        return [each for each in texts if each is not None]
+        try:
+            return self.variables.texts(text, source.foreach, skips)
+        except LookupError:
+            return []
+
+    def options(self, *names: str) -> list[tuple[triplea.Attachment, triplea.Option]]:
+        """The options with these names in the attachments of players."""
+        written = _spellings(names)
+        return [
+            (source, option)
+            for source in self.attachments
+            if source.type == "player"
+            for option in source.options
+            if option.name in written
+        ]
+
+
+def _spellings(names: Iterable[str]) -> set[str]:
+    return {each for name in names for each in (name, name[0].upper() + name[1:])}
 
 
 def _is_true(game: triplea.Game, name: str) -> bool:
@@ -865,74 +914,79 @@ def _option_fault(
         hint = f"; it belongs in a {others[0]}" if others else _hint(name, forms)
         cls = attachment.java_class.rpartition(".")[2]
         return f'name: {cls} has no option "{option.name}"{hint}'
-    for text in loaded.texts(attachment, option):
+    for text in loaded.texts(attachment, _text(option)):
         if not form.fits(text):
             return f'{option.name}: expected {form.expected}, found "{text[:80]}"'
     return None
 
 
-@rule(reads=triplea.Attachment | triplea.Option | triplea.Property | triplea.Techname)
-def options_name_what_is_loaded(game: triplea.Game) -> _Problems:
-    """Conditions, triggers and supports come before their use, and built-in names exist."""
-    loaded, absent = _Loaded(game), _absent_technologies(game)
-    units = {unit.name for unit in game.unit_list.units} if game.unit_list else set()
-    resources = game.resource_list.resources if game.resource_list else []
-    # The options that need a look, and the attachments that they may name so far.
-    watched = {*_DEFINED_BEFORE, "artillery"}
-    watched |= {"availableTech", "tech", "techs"} if absent else set()
-    watched |= set() if any(each.name == "PUs" for each in resources) else {"costPU"}
-    watched |= {name[0].upper() + name[1:] for name in watched}
-    defined: dict[str, str] = {}
-    missed: dict[tuple[int, str], tuple[triplea.Option, str]] = {}
-    for source in loaded.attachments:
-        if source.type not in ("player", "unitType"):
-            continue
-        cls = source.java_class.rpartition(".")[2]
-        options = [option for option in source.options if option.name in watched]
-        for _, own_name, attach_to, turn in loaded.each(source):
-            if _is_found_by_name(source, own_name, attach_to):
-                defined[own_name] = cls
-            for option in options:
-                name = _option_name(option.name)
-                if (text := loaded.variables.filled(_text(option), turn)) is None:
-                    continue
-                items = text.split(":")
-                if needed := _DEFINED_BEFORE.get(name):
-                    for item in items[:1] if name == "activateTrigger" else items:
-                        item = item.removeprefix("-") if name == "support" else item
-                        is_itself = name == "activateTrigger" and item == own_name
-                        if is_itself or defined.get(item) != needed:
-                            missed[id(option), item] = option, needed
-                elif name == "artillery":
-                    if text.lower() == "true":
-                        defined[_ARTILLERY_SUPPORT + attach_to] = (
-                            "UnitSupportAttachment"
-                        )
-                elif name == "costPU":
-                    yield option, 'costPU: needs a resource named "PUs"; use costResources'
-                else:
-                    for item in items[name == "availableTech" :]:
-                        if item.removeprefix("-") in absent:
-                            yield option, f"{name}: {_not_in_map(item)}"
+@rule(reads=triplea.Attachment | triplea.Option)
+def conditions_come_before_their_use(game: triplea.Game) -> _Problems:
+    """So do triggers and supports, and each is of the class that its use needs."""
+    loaded = _Loaded(game)
+    if not (missed := [*_not_defined_yet(loaded)]):
+        return
     # The validator reports a name that nothing has.
-    made = (
-        each for a in (loaded.attachments if missed else ()) for each in loaded.each(a)
-    )
-    known = {each.name for each in made} | units
-    for (_, item), (option, needed) in missed.items():
-        if item in known or item.removeprefix(_ARTILLERY_SUPPORT) in units:
-            holder = "unit" if needed == "UnitSupportAttachment" else "player"
+    known = {
+        n for a in loaded.attachments for n in loaded.texts(a, _modern(a.name), False)
+    }
+    units = {unit.name for unit in game.unit_list.units} if game.unit_list else set()
+    for option, name, cls in missed:
+        if name in known or name.removeprefix(_ARTILLERY_SUPPORT) in units:
+            holder = "unit" if cls == "UnitSupportAttachment" else "player"
             yield option, (
-                f'{option.name}: "{item}" must be a {needed} of a {holder},'
+                f'{option.name}: "{name}" must be a {cls} of a {holder},'
                 " and come earlier in the file"
             )
 
 
-def _is_found_by_name(source: triplea.Attachment, name: str, attach_to: str) -> bool:
-    """Whether the engine's search for a condition, a trigger or a support reaches it."""
-    if source.type == "unitType":
-        return name.startswith("supportAttachment")
-    return attach_to != "Neutral"
+def _not_defined_yet(loaded: _Loaded) -> Iterator[tuple[triplea.Option, str, str]]:
+    """Each option with a name that the engine would not find, and the class that it seeks."""
+    defined: dict[str, set[str]] = defaultdict(set)  # by class
+    supports, watched = defined["UnitSupportAttachment"], _spellings(_DEFINED_BEFORE)
+    passed = set()
+    for source in loaded.attachments:
+        if source.type == "unitType":
+            supports.update(_supports_from(loaded, source))
+        if source.type != "player":
+            continue
+        own = defined[source.java_class.rpartition(".")[2]]
+        if source.foreach:
+            own.update(loaded.texts(source, _modern(source.name), False))
+        elif source.attach_to != "Neutral":
+            own.add(_modern(source.name))
+        for option in source.options:
+            if option.name not in watched:
+                continue
+            if (case := (option.name, text := _text(option), source.foreach)) in passed:
+                continue
+            name, texts = _option_name(option.name), loaded.texts(source, text)
+            if name == "activateTrigger":
+                used = {each.partition(":")[0] for each in texts}
+            else:
+                used = set(":".join(texts).split(":"))
+            if name == "support":
+                used = {each.removeprefix("-") for each in used}
+            cls = _DEFINED_BEFORE[name]
+            missed = used - defined[cls]
+            if name == "activateTrigger" and source.name in used:
+                missed.add(source.name)  # a trigger may not activate itself
+            if missed:
+                yield from ((option, each, cls) for each in sorted(missed))
+            else:
+                passed.add(case)
+
+
+def _supports_from(loaded: _Loaded, source: triplea.Attachment) -> list[str]:
+    """The names under which a trigger can find supports that a unit's attachment makes."""
+    if source.name.startswith(("supportAttachment", "supportAttatchment")):
+        return loaded.texts(source, _modern(source.name), False)
+    if any(
+        o.name in ("artillery", "Artillery") and o.value.lower() != "false"
+        for o in source.options
+    ):
+        return loaded.texts(source, _ARTILLERY_SUPPORT + source.attach_to)
+    return []
 
 
 def _technames(game: triplea.Game) -> list[triplea.Techname]:
@@ -959,10 +1013,20 @@ def _not_in_map(technology: str) -> str:
     return f'this map lacks the technology "{technology}"; list it in <technologies>'
 
 
-@rule(reads=triplea.Attachment | triplea.Property | triplea.Techname)
-def technologies_exist(game: triplea.Game) -> _Problems:
-    """A standard technology is used only if the map has it, and gets no second set of abilities."""
+@rule(reads=triplea.Attachment | triplea.Option | triplea.Property | triplea.Techname)
+def built_in_names_exist(game: triplea.Game) -> _Problems:
+    """A standard technology is used only if the map has it, and `costPU` only with `PUs`."""
     loaded, absent = _Loaded(game), _absent_technologies(game)
+    resources = game.resource_list.resources if game.resource_list else []
+    for source, option in loaded.options("availableTech", "costPU", "tech", "techs"):
+        if (name := _option_name(option.name)) == "costPU":
+            if all(each.name != "PUs" for each in resources):
+                yield option, 'costPU: needs a resource named "PUs"; use costResources'
+            continue
+        for text in loaded.texts(source, _text(option)):
+            for item in text.split(":")[name == "availableTech" :]:
+                if item.removeprefix("-") in absent:
+                    yield option, f"{name}: {_not_in_map(item)}"
     for techname in _technames(game):
         if (tech := techname.tech).strip() and tech not in _TECHNOLOGIES:
             hint = _hint(tech, _TECHNOLOGIES)
