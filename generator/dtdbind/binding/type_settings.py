@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..runtime.base.errors import did_you_mean, quoted
 from ..runtime.base.syntax import collapse, escape_attribute
-from ..runtime.grammar.datetimes import Format
+from ..runtime.grammar.datetime_formats import Format
 from .toml import TomlFile
 
 BUILT_IN_TYPES = ("int", "float", "Decimal", "bool", "date", "datetime", "time", "str")

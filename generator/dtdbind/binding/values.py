@@ -6,10 +6,19 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from typing import Any
 
-from ..runtime.grammar import values
+from ..runtime.grammar import datetimes, decimals, values
+from ..runtime.grammar.datetime_formats import formatted
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.values import ValueType
 from .type_settings import TypeSetting
+
+MODULE_BY_OPTION = {
+    "date": datetimes,
+    "datetime": datetimes,
+    "time": datetimes,
+    "Decimal": decimals,
+}
+"""Where the runtime has each built-in type that is not in its module `values`."""
 
 _BOOLEAN_WORDS = (
     ("true", "false"),
@@ -78,11 +87,12 @@ def runtime_type(value: Value) -> ValueType[Any]:
             return values.boolean(*value.words)
         if option == "int" and value.bounds:
             return values.bounded(*value.bounds)
+        option = "str" if "." in option else option
         found: ValueType[Any] = getattr(
-            values, value.constant("str" if "." in option else option)
+            MODULE_BY_OPTION.get(option, values), value.constant(option)
         )
         formats = value.formats_of(option)
-        return values.formatted(found, *formats) if formats else found
+        return formatted(found, *formats) if formats else found
 
     item: ValueType[Any] = reduce(values.either, map(single, value.options))
     if value.literals:

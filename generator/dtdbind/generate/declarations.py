@@ -20,9 +20,7 @@ from .codecs import CodecSource
 from .python import literal
 from .references import ReferenceSource
 
-_IMPORTED = (
-    "ANY BINDING BOOL DATE DATETIME DECIMAL EMPTY FLOAT INT PCDATA TEXT TIME TOKEN"
-)
+_IMPORTED = "ANY BINDING BOOL EMPTY FLOAT INT PCDATA TEXT TOKEN"
 
 
 def _keywords(record: Attribute, *skipped: str) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import BindingPlan
-from ..binding.values import Value
+from ..binding.values import MODULE_BY_OPTION, Value
 from .python import literals
 from .references import ReferenceSource
 
@@ -58,9 +58,13 @@ class ValueSource:
                 return f"boolean({literals(value.words)})"
             if option == "int" and value.bounds:
                 return f"bounded({literals(value.bounds)})"
-            if formats := value.formats_of(option):
-                return f"formatted(base.{value.constant(option)}, {literals(formats)})"
-            return f"base.{value.constant(option)}"
+            module = MODULE_BY_OPTION.get(option)
+            prefix = module.__name__.rpartition(".")[2] if module else "base"
+            constant = f"{prefix}.{value.constant(option)}"
+            formats = value.formats_of(option)
+            return (
+                f"formatted({constant}, {literals(formats)})" if formats else constant
+            )
 
         item = reduce(lambda a, b: f"either({a}, {b})", map(single, value.options))
         if value.literals:
@@ -68,8 +72,7 @@ class ValueSource:
         source = f"list_of({item})" if value.is_list else item
         if value.if_empty:
             return f"base.if_empty({source}, {literals([value.if_empty])})"
-        # The other generated modules import only the common types by name.
-        return source if value.wrap_hours else source.removeprefix("base.")
+        return source.removeprefix("base.")
 
     def codec(self, value: Value) -> str:
         source = self._source(value)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from .errors import XmlError, quoted
+from .memo import Memo
 
 SPACE = " \t\r\n"
 
@@ -16,32 +16,37 @@ _NAME_START = (
 )
 _NAME_REST = _NAME_START + "\\-.0-9\xb7\u0300-\u036f\u203f\u2040"
 
-_ASCII_NAME = re.compile(r"[:A-Z_a-z][-.:\w]*", re.ASCII)
-_ASCII_TOKEN = re.compile(r"[-.:\w]+", re.ASCII)
+_NAME = f"[{_NAME_START}][{_NAME_REST}]*"
+_TOKEN = f"[{_NAME_REST}]+"
+# The patterns above take milliseconds to compile. For ASCII text these do the same.
+_ASCII_NAME = r"(?a)[:A-Z_a-z][-.:\w]*"
+_ASCII_TOKEN = r"(?a)[-.:\w]+"
 _FORBIDDEN = "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
-_UNRESOLVED_NAME = f"\uffff([{_NAME_START}][{_NAME_REST}]*)\uffff"
+_UNRESOLVED_NAME = f"\uffff({_NAME})\uffff"
 
-# For text that expat has accepted, or will judge. Use them with re.DOTALL.
+# These find markup but do not check it, which is expat's job. Use them with re.DOTALL.
 COMMENT = rb"<!--.*?-->|<\?.*?\?>"  # or a processing instruction
 CDATA = rb"<!\[CDATA\[.*?\]\]>"
 TAG = rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>"""
 
 UNRESOLVED = "\uffff"
-"""Stands on each side of the name of an entity that nothing declares. XML cannot hold it."""
+"""In parsed text, a reference to an undeclared entity is its name between two of these.
 
-# The wide classes take milliseconds to compile, so they wait for the first text that needs them.
-_compiled = cache(re.compile)
+XML forbids this character, so it cannot have come from the document.
+"""
+
+compiled_pattern: Memo[str, re.Pattern[str]] = Memo(re.compile)
+"""`compiled_pattern[text]` compiles a pattern on first use, which keeps imports fast."""
 
 
 def is_name(text: str) -> bool:
-    pattern = (
-        _ASCII_NAME if text.isascii() else _compiled(f"[{_NAME_START}][{_NAME_REST}]*")
-    )
+    pattern = compiled_pattern[_ASCII_NAME if text.isascii() else _NAME]
     return pattern.fullmatch(text) is not None
 
 
 def is_token(text: str) -> bool:
-    pattern = _ASCII_TOKEN if text.isascii() else _compiled(f"[{_NAME_REST}]+")
+    """Whether a text is an Nmtoken: like a name, but any name character may come first."""
+    pattern = compiled_pattern[_ASCII_TOKEN if text.isascii() else _TOKEN]
     return pattern.fullmatch(text) is not None
 
 
@@ -62,7 +67,10 @@ def collapse(text: str) -> str:
 
 
 def unresolved_names(text: str) -> list[str]:
-    return _compiled(_UNRESOLVED_NAME).findall(text) if UNRESOLVED in text else []
+    """The names of the undeclared entities that a parsed text refers to."""
+    return (
+        compiled_pattern[_UNRESOLVED_NAME].findall(text) if UNRESOLVED in text else []
+    )
 
 
 def prefix_of(name: str) -> str:
@@ -79,8 +87,8 @@ def escape_text(text: str) -> str:
     if text.isprintable():
         return text
     if UNRESOLVED in text:
-        text = _compiled(_UNRESOLVED_NAME).sub(r"&\1;", text)
-    if found := _compiled(_FORBIDDEN).search(text):
+        text = compiled_pattern[_UNRESOLVED_NAME].sub(r"&\1;", text)
+    if found := compiled_pattern[_FORBIDDEN].search(text):
         raise XmlError(
             f"XML cannot hold the character U+{ord(found[0]):04X} in {quoted(text)}; remove it"
         )
@@ -88,7 +96,7 @@ def escape_text(text: str) -> str:
 
 
 def escape_attribute(text: str) -> str:
-    """Text for between double quotes, which reads back with its tabs and line ends."""
+    """Escape a value for double quotes. A parser would turn bare tabs and line ends to spaces."""
     text = escape_text(text)
     if '"' in text:
         text = text.replace('"', "&quot;")
@@ -103,6 +111,7 @@ def attribute_markup(name: str, text: str, quote: str = '"') -> str:
 
 
 def escape_between(text: str, quote: str) -> str:
+    """Escape an attribute value for the given quote character."""
     escaped = escape_attribute(str(text))
     if quote == '"':
         return escaped

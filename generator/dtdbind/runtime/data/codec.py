@@ -11,7 +11,8 @@ from functools import cache
 from typing import Any
 
 from ..base.errors import alternatives, did_you_mean, quoted
-from ..grammar.values import DATE, DATETIME, TIME, ValueType
+from ..grammar.datetimes import DATE, DATETIME, TIME
+from ..grammar.values import ValueType
 
 _ISO: dict[type, ValueType[Any]] = {date: DATE, datetime: DATETIME, time: TIME}
 _EXPECTED: dict[type, str] = {

@@ -1,8 +1,9 @@
 """Matching children against a content model.
 
-Each name in the model is a position, and a state is the set of positions that
-may come next (Glushkov's construction), held in the bits of an integer. States
-are made only as input reaches them, so an ambiguous model costs no blow-up.
+This is Glushkov's construction. Each occurrence of a name in the model is a numbered
+position, and a state is the set of positions that may come next. Such a set is held in
+the bits of an integer, called a mask. States are made only when the input reaches them,
+because an ambiguous model can have exponentially many.
 """
 
 from __future__ import annotations
@@ -15,7 +16,7 @@ from .content import Model
 
 END_TAG = "/"  # no element has this name
 _END = 1  # position 0 stands for the end tag
-_MOST_STATES = 4096
+_MAX_CACHED_STATES = 4096
 
 
 def _positions(mask: int) -> Iterator[int]:
@@ -26,7 +27,7 @@ def _positions(mask: int) -> Iterator[int]:
 
 
 class _Numbered(NamedTuple):
-    """A particle, with its first positions and whether it may be empty."""
+    """A particle, the mask of the positions that it can start with, and if it may be empty."""
 
     model: Model
     parts: list[_Numbered]
@@ -35,6 +36,8 @@ class _Numbered(NamedTuple):
 
 
 class State:
+    """`final` says that the end tag may come next. `moves` caches `Automaton.step`."""
+
     __slots__ = ("mask", "final", "moves")
 
     def __init__(self, mask: int) -> None:
@@ -53,20 +56,21 @@ class Automaton:
             )
         self._names = [""]
         self._follow = [0]
-        self._places: dict[str, int] = {}
+        self._masks_by_name: dict[str, int] = {}
         self._states: dict[int, State] = {}
         whole = self._number(model)
         self._link(whole, _END)
         self.start = self._state(whole.first | (_END if whole.nullable else 0))
 
     def _number(self, model: Model) -> _Numbered:
+        """Give each name in a particle its position."""
         first = 0
         nullable = model.form in ("sequence", "empty")
         if model.name:
             first = 1 << len(self._names)
             self._names.append(model.name)
             self._follow.append(0)
-            self._places[model.name] = self.places(model.name) | first
+            self._masks_by_name[model.name] = self.mask_of(model.name) | first
         parts = list(map(self._number, model.parts))
         for part in parts:
             if model.form == "sequence":
@@ -78,7 +82,7 @@ class Automaton:
         return _Numbered(model, parts, first, nullable or model.skippable)
 
     def _link(self, particle: _Numbered, after: int) -> None:
-        """Hand down what may follow a particle, so that each position is set only once."""
+        """Record what may follow each position in a particle, given what may follow the whole."""
         model = particle.model
         after |= particle.first if model.repeats else 0
         if model.name:
@@ -90,7 +94,7 @@ class Automaton:
 
     def _state(self, mask: int) -> State:
         state = self._states.get(mask) or State(mask)
-        if len(self._states) < _MOST_STATES:
+        if len(self._states) < _MAX_CACHED_STATES:
             self._states[mask] = state
         return state
 
@@ -99,7 +103,7 @@ class Automaton:
         if known := state.moves.get(name):
             return known
         mask = 0
-        for position in _positions(state.mask & self._places.get(name, 0)):
+        for position in _positions(state.mask & self._masks_by_name.get(name, 0)):
             mask |= self._follow[position]
         if not mask:
             return None
@@ -109,6 +113,7 @@ class Automaton:
         return after
 
     def after(self, names: Iterable[str]) -> State | None:
+        """The state after these children from the start, or None if one is not allowed."""
         state = self.start
         for name in names:
             if (following := self.step(state, name)) is None:
@@ -120,40 +125,47 @@ class Automaton:
         state = self.after(names)
         return state is not None and state.final
 
-    def places(self, name: str) -> int:
-        """The positions that have this name."""
-        return self._places.get(name, 0)
+    def mask_of(self, name: str) -> int:
+        """The mask of the positions that have this name."""
+        return self._masks_by_name.get(name, 0)
 
     def steps_over_gaps(self, mask: int, name: str) -> list[tuple[int, int]]:
-        """Like `step`, if children may be missing before this one, which may be END_TAG.
+        """Like `step`, but children may be missing before this one. `name` may be END_TAG.
 
-        Gives the mask of each state that can follow, with the fewest that are missing.
+        Gives the mask of each state that can follow, and how few children are then missing.
         """
-        target = _END if name == END_TAG else self.places(name)
+        target = _END if name == END_TAG else self.mask_of(name)
         found: list[tuple[int, int]] = []
         seen = missing = 0
         while mask:
-            found += [(self._follow[at], missing) for at in _positions(mask & target)]
+            found += [
+                (self._follow[position], missing)
+                for position in _positions(mask & target)
+            ]
             seen |= mask
             following = 0
-            for at in _positions(mask):
-                following |= self._follow[at]
+            for position in _positions(mask):
+                following |= self._follow[position]
             mask, missing = following & ~seen, missing + 1
         return found
 
     def mentions(self, name: str) -> bool:
-        return name in self._places
+        return name in self._masks_by_name
 
     def expected(self, state: State) -> list[str]:
         """The children that may come next, in the model's order."""
         return list(
-            dict.fromkeys(self._names[at] for at in _positions(state.mask & ~_END))
+            dict.fromkeys(
+                self._names[position] for position in _positions(state.mask & ~_END)
+            )
         )
 
     def ambiguous_name(self) -> str | None:
         """A name that can match two positions at once, which XML 1.0 appendix E rules out."""
         repeated = [
-            (name, mask) for name, mask in self._places.items() if mask.bit_count() > 1
+            (name, mask)
+            for name, mask in self._masks_by_name.items()
+            if mask.bit_count() > 1
         ]
         for state in dict.fromkeys([self.start.mask, *self._follow]):
             for name, mask in repeated:
@@ -167,16 +179,21 @@ class Automaton:
         goal: str | None = None,
         usable: Callable[[str], bool] = bool,
     ) -> list[str] | None:
-        """The fewest `usable` children after which `goal`, or else the end tag, may come."""
-        target = _END if goal is None else self._places.get(goal, 0)
+        """The shortest list of `usable` children that leads to the child `goal`.
+
+        With no goal it leads to the end tag. Gives None if there is no such list.
+        """
+        target = _END if goal is None else self._masks_by_name.get(goal, 0)
         seen = _END
         queue: deque[tuple[int, list[str]]] = deque([(state.mask, [])])
         while queue:
             mask, names = queue.popleft()
             if mask & target:
                 return names
-            for at in _positions(mask & ~seen):
-                if usable(self._names[at]):
-                    queue.append((self._follow[at], [*names, self._names[at]]))
+            for position in _positions(mask & ~seen):
+                if usable(self._names[position]):
+                    queue.append(
+                        (self._follow[position], [*names, self._names[position]])
+                    )
             seen |= mask
         return None

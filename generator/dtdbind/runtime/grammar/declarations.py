@@ -1,22 +1,26 @@
-"""What a DTD and its settings say about documents, with no Python class in sight."""
+"""The declarations of a DTD, with what its settings add, as the runtime uses them.
+
+Nothing here refers to generated classes, so documents can be validated without any.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.memo import Memo
 from ..base.syntax import collapse, escape_attribute
 from .automaton import Automaton
 from .content import EMPTY, Model
-from .references import Reference
 from .values import TEXT, Fixed, ValueType
 
+if TYPE_CHECKING:
+    from .references import Reference
+
 # DTDs often use these prefixes and leave it to the document to say what they mean.
-_CONVENTIONAL = {
+_CONVENTIONAL_PREFIXES = {
     "xlink": "http://www.w3.org/1999/xlink",
     "xsi": "http://www.w3.org/2001/XMLSchema-instance",
 }
@@ -27,10 +31,13 @@ XINCLUDE = "http://www.w3.org/2001/XInclude"
 class Attribute(NamedTuple):
     """An attribute's declaration.
 
-    `type` is the DTD's keyword, or "ENUMERATION". `field` and `value` say where
-    and as what a binding holds it; `typed` says that the settings chose `value`,
-    `always` that it is written even at its default, and `strict` that an empty
-    or padded value is a problem.
+    `type` is the DTD's keyword, or "ENUMERATION" with the allowed `values`. In a binding,
+    `field` is the attribute's Python name and `value` its type. The settings give these:
+
+    - `typed`: the settings chose `value`, so text that does not fit it is a problem.
+    - `always`: the attribute is written even when it has its default value.
+    - `strict`: an empty value, or space around one, is a problem.
+    - `reference`: the value names other elements by their keys.
     """
 
     name: str
@@ -89,7 +96,11 @@ def declares_namespace(attribute: str) -> bool:
 
 
 class ElementType:
-    """An element's declaration. `key` names the attribute that identifies an instance."""
+    """An element's declaration.
+
+    `text` is the type of its text. `key` names the attribute that identifies an element,
+    and `key_repeats` allows several elements to have the same key.
+    """
 
     def __init__(
         self,
@@ -118,8 +129,11 @@ class Grammar:
 
     `entities` holds the replacement text of each internal general entity,
     `external_entities` the system identifier of each parsed external one, and
-    `unparsed_entities` the notation of each of the rest. With `any_entity`, one
-    that is not declared is never a fatal error.
+    `unparsed_entities` the notation of each of the rest.
+
+    With `any_entity`, a reference to an undeclared entity is never a fatal error. With
+    `any_prefix`, a document may bind the DTD's namespaces to prefixes of its own. The
+    fields from `spellings` to `empty_is_absent` are the settings of those names.
     """
 
     elements: Mapping[str, ElementType]
@@ -148,7 +162,9 @@ class Grammar:
             name for element in self.elements.values() for name in element.attributes
         }
         prefixes = {name.partition(":")[0] for name in used if ":" in name}
-        return {p: uri for p, uri in _CONVENTIONAL.items() if p in prefixes} | found
+        return {
+            p: uri for p, uri in _CONVENTIONAL_PREFIXES.items() if p in prefixes
+        } | found
 
     def _default_of(self, element: str) -> str | None:
         attribute = self.elements[element].attributes.get("xmlns")
@@ -156,19 +172,23 @@ class Grammar:
 
     @cached_property
     def default_namespaces(self) -> set[str]:
-        """Each that the DTD gives an element with no prefix."""
+        """Every URI that the DTD gives as the default of an `xmlns` attribute."""
         return set(filter(None, map(self._default_of, self.elements)))
 
     @cached_property
     def islands(self) -> dict[str, str]:
-        """The elements that the DTD gives a default namespace other than the roots'."""
+        """By element, its default `xmlns` if that is not the roots', as for MathML in XHTML."""
         usual = self.namespaces.get("")
         uris = {name: self._default_of(name) for name in self.elements}
         return {name: uri for name, uri in uris.items() if uri and uri != usual}
 
     @cached_property
     def homes(self) -> dict[str, str]:
-        """The default namespace of each element, where the DTD leaves no choice; "" is none."""
+        """By element, the default namespace that the DTD requires there; "" is no namespace.
+
+        An element that declares no `xmlns` inherits it from those that may contain it.
+        It is left out if they disagree, or if the `xmlns` is not #FIXED.
+        """
         own = {
             name: attribute.default if attribute.fixed else None
             for name, element in self.elements.items()
@@ -194,66 +214,83 @@ class Grammar:
 
     @cached_property
     def cache(self) -> dict[object, Any]:
-        """For what later stages work out from this grammar."""
+        """Where other modules keep the tables that they compute from this grammar."""
         return {}
 
     @cached_property
     def automata(self) -> Memo[str, Automaton]:
-        """By element. Those with the same model share one: that of ANY is as large as the DTD."""
+        """Each element's automaton, built on first use.
+
+        Elements with equal content models share one, since the automaton for ANY is as
+        large as the DTD.
+        """
         by_model = cache(lambda model: Automaton(model, self.elements))
         return Memo(lambda name: by_model(self.elements[name].content))
 
     @cached_property
-    def _folded(self) -> dict[str, str]:
+    def _names_by_casefold(self) -> dict[str, str]:
         names = {name: name for name in reversed(list(self.elements))}
         spelt = {old: new for old, new in self.spellings.items() if new in names}
         return {old.casefold(): new for old, new in (spelt | names).items()}
 
     def element_name(self, written: str) -> str:
-        """The declared name that a document means, or what it wrote if there is none."""
+        """The declared name for a name in a document. An unknown name is returned as it is."""
         if written in self.elements:
             return written
         if self.spellings.get(written) in self.elements:
             return self.spellings[written]
         if self.ignore_element_case:
-            return self._folded.get(written.casefold(), written)
+            return self._names_by_casefold.get(written.casefold(), written)
         return written
 
     def attribute_name(
         self, element: ElementType, written: str, others: Iterable[str]
     ) -> str:
-        """Likewise for an attribute. Beside its declared spelling, another is just undeclared."""
+        """The declared name for an attribute. `others` are all the names in its tag.
+
+        If a tag has several spellings of one attribute, the declared spelling counts, or
+        else the first. The rest are returned as they are, and so are undeclared.
+        """
         meant = self.spellings.get(written)
         if written in element.attributes or meant not in element.attributes:
             return written
-        rivals = [
+        same_attribute = [
             name
             for name in others
             if name == meant or self.spellings.get(name) == meant
         ]
-        return meant if meant not in rivals and rivals[0] == written else written
+        return (
+            meant
+            if meant not in same_attribute and same_attribute[0] == written
+            else written
+        )
 
     def attributes_of(
         self, element: ElementType, flat: Sequence[str]
     ) -> dict[str, str]:
-        """A start tag's names and values, as a mapping under the declared names."""
+        """Turn expat's [name, value, name, value, ...] into a dict by declared name."""
         names = flat[::2]
         if self.spellings and not self.spellings.keys().isdisjoint(names):
             names = [self.attribute_name(element, name, names) for name in names]
         return dict(zip(names, flat[1::2], strict=True))
 
     def is_absent(self, attribute: Attribute, text: str) -> bool:
+        """Whether this value counts as a missing attribute."""
         return self.empty_is_absent and not text and not attribute.required
 
     def is_open(self, element: str, attribute: str) -> bool:
         """Whether the settings allow an attribute that the DTD does not declare."""
-        return any(
-            fnmatchcase(f"{element}@{attribute}", family)
-            for family in self.open_attributes
-        )
+        return self._open_by_selector[f"{element}@{attribute}"]
+
+    @cached_property
+    def _open_by_selector(self) -> Memo[str, bool]:
+        from fnmatch import fnmatchcase
+
+        patterns = self.open_attributes
+        return Memo(lambda selector: any(fnmatchcase(selector, p) for p in patterns))
 
     def is_implied(self, attribute: str, text: str) -> bool:
-        """Whether an undeclared attribute only declares a namespace that we know, or none."""
+        """Whether an undeclared attribute is an `xmlns` for a known namespace, or for none."""
         known = self.any_prefix and declares_namespace(attribute)
         return known and (
             text in self.namespaces.values()

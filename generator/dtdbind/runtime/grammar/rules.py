@@ -26,6 +26,7 @@ def keys_in(attribute: Attribute, text: str) -> list[str]:
 
 
 def key_text(attribute: Attribute, text: str) -> str:
+    """A whole value in the canonical form in which keys are compared."""
     if attribute.type == "CDATA" and not attribute.typed:
         return text
     return " ".join(keys_in(attribute, text))

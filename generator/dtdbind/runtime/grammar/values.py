@@ -1,37 +1,45 @@
-"""The types that a value can have, each with its way from text and back."""
+"""The types that an attribute or a text can have, and how each is read and written.
+
+Dates and times are in `datetimes.py` and `Decimal` is in `decimals.py`, so that only
+a binding that uses them pays for importing them.
+"""
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import date, datetime, time
-from decimal import Decimal
 from enum import Enum
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar
 
 from ..base.errors import alternatives, quoted
 from ..base.memo import Memo
-from ..base.syntax import SPACE, collapse, escape_attribute, tokens
-from .datetimes import Format, iso_date, iso_datetime, iso_time, wrapping_time
+from ..base.syntax import SPACE, collapse, compiled_pattern, escape_attribute, tokens
 
 T = TypeVar("T")
 U = TypeVar("U")
 S = TypeVar("S", bound=str)
 
 # Python's own constructors also take `1_0`, `nan` and the digits of other scripts.
-_INTEGER = re.compile(r"[+-]?[0-9]+")
-_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?")
-_BUILT_IN = frozenset([str, int, bool, float, Decimal, date, datetime, time])
+_INTEGER = r"[+-]?[0-9]+"
+_NUMBER = r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]{1,9})?"
+
+# Named by module and class, so that this module need not import them all.
+_BUILT_IN = {
+    "builtins": ("str", "int", "bool", "float"),
+    "decimal": ("Decimal",),
+    "datetime": ("date", "datetime", "time"),
+}
 
 
 class ValueType(Generic[T]):
-    """A type of attribute or text.
+    """The type of an attribute or a text.
 
-    `parse` raises ValueError for text that does not fit. `read[text]` and
-    `write[value]` are cached forms of `parse` and `attribute`. The first is sound
-    for immutable values, the second where equal values are also spelt alike.
+    - `expected` describes it in messages, as in "an integer".
+    - `parse` turns text into a value, and raises ValueError if the text does not fit.
+    - `spell` turns a value back into text. It accepts instances of the classes in `holds`.
+    - `options` are the members of a union. Any other type is its own only option.
+    - `read[text]` is `parse` with a cache. Use it only if the values are immutable.
+    - `write[value]` is `attribute` with a cache. Use it only if equal values have the
+      same text, unlike Decimal("1.0") and Decimal("1").
     """
 
     __slots__ = (
@@ -43,6 +51,7 @@ class ValueType(Generic[T]):
         "item",
         "choices",
         "bounds",
+        "never_escaped",
         "read",
         "write",
     )
@@ -63,13 +72,17 @@ class ValueType(Generic[T]):
         self.item: ValueType[Any] = self  # of a list, the type of its items
         self.choices: tuple[str, ...] = ()  # of an enumeration, its values
         self.bounds: tuple[int | None, int | None] = (None, None)  # of an integer
+        # A faster `spell` for classes whose text has nothing that needs escaping.
+        self.never_escaped: dict[type, Callable[[Any], str]] = {}
         self.read: Memo[str, T] = Memo(parse)
         self.write: Memo[T, str] = Memo(self.attribute)
 
     @property
     def is_built_in(self) -> bool:
-        """Whether no value, or item of one, is of a user's class."""
-        return _BUILT_IN.issuperset(self.item.holds)
+        """False if a value, or an item of a list, may be of a class that the user supplied."""
+        return all(
+            cls.__name__ in _BUILT_IN.get(cls.__module__, ()) for cls in self.item.holds
+        )
 
     def format(self, value: object) -> str:
         """A value's text. One of the wrong type is written too, for the validator to report."""
@@ -77,15 +90,14 @@ class ValueType(Generic[T]):
 
     def attribute(self, value: T) -> str:
         """A value's text, escaped for an attribute."""
-        if isinstance(value, datetime) and DATETIME in self.options:
-            # Common, never cached, and needs no escaping.
-            return datetime.isoformat(value)
+        if spell := self.never_escaped.get(type(value)):
+            return spell(value)
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
 
     def markup(self, name: str) -> Memo[T, str]:
-        """Like `write`, but giving the whole of an attribute with this name."""
+        """Like `write`, but each result is a whole attribute: ` name="text"`."""
         return Memo(lambda value: f' {name}="{self.attribute(value)}"')
 
     def fits(self, text: str) -> bool:
@@ -96,19 +108,28 @@ class ValueType(Generic[T]):
         return True
 
     def complaint(self, text: str) -> str:
+        """The message for a text that does not fit."""
         return f"expected {self.expected}, found {quoted(text)}"
 
 
-def _matching(pattern: re.Pattern[str], text: str) -> str:
-    if pattern.fullmatch(text := text.strip(SPACE)):
+def checked_number(text: str) -> str:
+    """The text without surrounding space. Raises ValueError if it is not a number."""
+    if compiled_pattern[_NUMBER].fullmatch(text := text.strip(SPACE)):
         return text
     raise ValueError(text)
 
 
-def _parse_float(text: str) -> float:
-    if math.isfinite(value := float(_matching(_NUMBER, text))):
-        return value
+def _parse_int(text: str) -> int:
+    is_only_digits = text.isdigit() and text.isascii()
+    if is_only_digits or compiled_pattern[_INTEGER].fullmatch(text.strip(SPACE)):
+        return int(text)
     raise ValueError(text)
+
+
+def _parse_float(text: str) -> float:
+    if abs(value := float(checked_number(text))) == float("inf"):
+        raise ValueError(text)
+    return value
 
 
 def _spell_int(value: float) -> str:
@@ -118,44 +139,22 @@ def _spell_int(value: float) -> str:
     )
 
 
-def _spell_decimal(value: Decimal) -> str:
-    return format(value, "f") if abs(value.adjusted()) < 100 else str(value)
-
-
-def _spell_iso(value: date | time) -> str:
-    return value.isoformat()
-
-
 TEXT = ValueType("text", str, (str,), str.__str__)
 TOKEN = ValueType("text", collapse, (str,), str.__str__)
-INT = ValueType(
-    "an integer", lambda text: int(_matching(_INTEGER, text)), (int, float), _spell_int
-)
+INT = ValueType("an integer", _parse_int, (int, float), _spell_int)
 FLOAT = ValueType("a number", _parse_float, (float,))
-DECIMAL = ValueType(
-    "a number",
-    lambda text: Decimal(_matching(_NUMBER, text)),
-    (Decimal,),
-    _spell_decimal,
-)
-DATE = ValueType("a date like 2024-12-31", iso_date, (date,), _spell_iso)
-DATETIME = ValueType(
-    "a timestamp like 2024-12-31T23:59:00", iso_datetime, (datetime,), _spell_iso
-)
-TIME = ValueType("a time like 23:59:00", iso_time, (time,), _spell_iso)
-WRAPPING_TIME = ValueType(TIME.expected, wrapping_time, (time,), _spell_iso)
 
 
-class _Range(ValueType[int]):
+class _BoundedInt(ValueType[int]):
     __slots__ = ()
 
     def complaint(self, text: str) -> str:
-        """The bounds are no help with text that is no integer at all."""
+        """Mention the bounds only if the text is an integer."""
         return super().complaint(text) if INT.fits(text) else INT.complaint(text)
 
 
 def bounded(least: int | None, most: int | None) -> ValueType[int]:
-    """An integer in a range, which may be open at one end."""
+    """An integer from `least` to `most`. None means that there is no bound on that side."""
 
     def parse(text: str) -> int:
         value = INT.parse(text)
@@ -167,32 +166,9 @@ def bounded(least: int | None, most: int | None) -> ValueType[int]:
         limit = f"of at least {least}" if most is None else f"of at most {most}"
     else:
         limit = f"from {least} to {most}"
-    narrowed = _Range(f"an integer {limit}", parse, INT.holds, _spell_int)
-    narrowed.bounds = least, most
-    return narrowed
-
-
-def formatted(iso: ValueType[T], *texts: str) -> ValueType[T]:
-    """DATE, DATETIME or TIME in other formats: the first that fits the text, or the value."""
-    formats = [Format(text) for text in texts]
-
-    def parse(text: str) -> T:
-        for each in formats:
-            with suppress(ValueError):
-                return cast("T", each.read(text))
-        raise ValueError(text)
-
-    def spell(value: date | time) -> str:
-        exact = value.isoformat()
-        for each in formats:
-            with suppress(ValueError):
-                if iso.spell(parse(text := each.write(value))) == exact:
-                    return text
-        return exact  # rather than lose a part of it; the validator reports this
-
-    noun = iso.expected.partition(" like ")[0]
-    examples = alternatives([quoted(each.example) for each in formats])
-    return ValueType(f"{noun} like {examples}", parse, iso.holds, spell)
+    in_range = _BoundedInt(f"an integer {limit}", parse, INT.holds, _spell_int)
+    in_range.bounds = least, most
+    return in_range
 
 
 def boolean(true: str, false: str) -> ValueType[bool]:
@@ -214,6 +190,7 @@ BOOL = boolean("true", "false")
 
 
 def one_of(*values: S) -> ValueType[S]:
+    """An enumeration. Space around a value in the document is ignored."""
     known: dict[str, S] = {collapse(value): value for value in values}
 
     def parse(text: str) -> S:
@@ -228,7 +205,7 @@ def one_of(*values: S) -> ValueType[S]:
 
 
 class Fixed(ValueType[T]):
-    """The type of a #FIXED attribute: of the values of `declared`, only the one in `text`."""
+    """The type of a #FIXED attribute. It allows one value: `text`, read as `declared`."""
 
     __slots__ = ("declared",)
 
@@ -246,6 +223,7 @@ class Fixed(ValueType[T]):
 
 
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
+    """A list whose items are separated by spaces, as in NMTOKENS and IDREFS."""
     listed: ValueType[list[Any]] = ValueType(
         f"a list, each item {item.expected}",
         (
@@ -275,7 +253,7 @@ def if_empty(usual: ValueType[T], substitute: str) -> ValueType[T]:
 
 
 def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:
-    """A union: text has the first type that it fits."""
+    """A union. Text is read as the first type that it fits."""
     options = first.options + second.options
     by_class = {option.holds[0]: option for option in options}
 
@@ -292,11 +270,16 @@ def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:
         )
 
     expected = f"{first.expected} or {second.expected}"
-    return ValueType(expected, parse, first.holds + second.holds, spell, options)
+    union = ValueType(expected, parse, first.holds + second.holds, spell, options)
+    union.never_escaped = first.never_escaped | second.never_escaped
+    return union
 
 
 def custom(cls: type[T]) -> ValueType[T]:
-    """A user's class: `cls(text)` reads it and `str(value)` writes it. An enum goes by value."""
+    """A user's class: `cls(text)` reads it and `str(value)` writes it.
+
+    For an `Enum`, the text is a member's value.
+    """
     construct: Any = cls
     members = {str(m.value): m for m in construct} if issubclass(cls, Enum) else None
 

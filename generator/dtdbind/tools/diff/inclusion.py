@@ -118,7 +118,7 @@ class InclusionCheck:
             if changed.bit_count() < accepting_state.mask.bit_count():
                 self._spend(changed.bit_count())
                 for name in refusing.expected(State(changed)):
-                    gained |= accepting_state.mask & accepting.places(name)
+                    gained |= accepting_state.mask & accepting.mask_of(name)
                 accepting_state = State(gained)
         return accepting.expected(accepting_state)
 
@@ -158,8 +158,8 @@ class InclusionCheck:
             last[run.ids] = accepting_state, refusing_state
             for name in names:
                 self._spend(
-                    (fresh & accepting.places(name)).bit_count()
-                    + (refusing_state.mask & refusing.places(name)).bit_count()
+                    (fresh & accepting.mask_of(name)).bit_count()
+                    + (refusing_state.mask & refusing.mask_of(name)).bit_count()
                 )
                 accepting_next = accepting.step(accepting_state, name) or dead
                 refusing_next = refusing.step(refusing_state, name) or dead

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from ...runtime.base.memo import Memo
-from ...runtime.grammar import values
+from ...runtime.grammar import datetimes, values
 from ...runtime.grammar.values import ValueType
 
 LONGEST_VALUE = 100
@@ -14,9 +14,9 @@ LONGEST_VALUE = 100
 TYPES: dict[str, ValueType[Any]] = {
     "int": values.INT,
     "bool": values.BOOL,
-    "datetime": values.DATETIME,
-    "date": values.DATE,
-    "time": values.TIME,
+    "datetime": datetimes.DATETIME,
+    "date": datetimes.DATE,
+    "time": datetimes.TIME,
 }
 
 

@@ -1,0 +1,21 @@
+"""A load imports only what its binding and its file need."""
+
+import subprocess
+import sys
+
+from support import bind
+
+PROGRAM = """import sys, {package}
+assert {package}.load("a.xml").root.n == 1
+print(*sys.modules)"""
+UNNEEDED = {"decimal", "datetime", "gzip", "bz2", "lzma", "tempfile", "shutil"}
+
+
+def test_a_plain_load_imports_no_dates_decimals_or_compression(tmp_path):
+    dtd = "<!ELEMENT a EMPTY> <!ATTLIST a n CDATA #REQUIRED>"
+    bind(tmp_path, dtd, '[types]\n"a@n" = "int"')
+    (package,) = tmp_path.glob("*/model.py")
+    (tmp_path / "a.xml").write_text('<a n="1"/>')
+    command = [sys.executable, "-c", PROGRAM.format(package=package.parent.name)]
+    modules = subprocess.check_output(command, cwd=tmp_path, text=True).split()
+    assert UNNEEDED.intersection(modules) == set()
