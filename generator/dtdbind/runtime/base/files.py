@@ -1,4 +1,7 @@
-"""Reading a document's bytes, and writing them all or not at all."""
+"""Reading a document's bytes, and writing a file so that it is never left half written.
+
+An error from the operating system is raised as a `FileError` that says what to do.
+"""
 
 from __future__ import annotations
 
@@ -42,7 +45,7 @@ _COMPRESSION_BY_FILE_CLASS = {
 
 
 class FileError(XmlError, OSError):
-    """A file could not be read or written. Callers may catch it as either base."""
+    """A file could not be read or written. It can be caught as XmlError or as OSError."""
 
 
 class MissingFileError(FileError, FileNotFoundError):
@@ -87,6 +90,7 @@ def _failure(
 
 @contextmanager
 def explained(verb: str, name: str) -> Iterator[None]:
+    """Turn an OSError in the block into a FileError: "cannot `verb` the file"."""
     try:
         yield
     except Exception as error:
@@ -94,6 +98,7 @@ def explained(verb: str, name: str) -> Iterator[None]:
 
 
 def name_of(source: Input | Output) -> str:
+    """What messages call a path or a file object."""
     if isinstance(source, _PATH_TYPES):
         return os.fspath(source)
     name = getattr(source, "name", None)
@@ -101,10 +106,10 @@ def name_of(source: Input | Output) -> str:
 
 
 def path_of(source: Input) -> str:
-    """The absolute path of the file that is read, if that is known."""
+    """The absolute path of a source, or "" for a file object that has none."""
     if isinstance(source, _PATH_TYPES):
         return os.path.abspath(source)
-    # A member of an archive has a name too, which some other file may have.
+    # A zip member has a `name` too, and an unrelated file on disk may have that name.
     with suppress(OSError, AttributeError, ValueError):
         status = os.fstat(source.fileno())  # type: ignore[attr-defined]
         if os.path.samestat(status, os.stat(name_of(source))):
@@ -220,64 +225,70 @@ def _read_plain_file(path: FilePath, name: str) -> bytes:
 
 
 class Replacement:
-    """A file that takes a path's place on `commit`, and is gone if it is closed first.
+    """A temporary file that replaces the file at `path` once it is complete.
 
-    It follows a link, and keeps the old file's permissions and, if we may, its owner.
+    Call `write`, `finish` and `commit`, and always `close`, which deletes the temporary
+    file if it was not committed. If `path` is a symbolic link, its target is replaced.
+    The new file gets the old one's permissions and, where allowed, its owner.
     """
 
     def __init__(self, path: FilePath) -> None:
         self._name = os.fspath(path)
         self._target = os.path.realpath(path)
-        self._draft = ""
+        self._temporary = ""
         compression = _compression_of(self._name)
         module = _compression_module(compression, self._name) if compression else None
         with explained("write", self._name):
-            self._old = os.stat(path) if os.path.exists(path) else None
-            self._file = self._sink = self._open()
+            self._old_stat = os.stat(path) if os.path.exists(path) else None
+            self._file = self._writer = self._open()
         if module:
             from .compression import compressor
 
-            self._sink = compressor(self._file, module)
+            self._writer = compressor(self._file, module)
 
     def _open(self) -> IO[bytes]:
-        if self._old and not stat.S_ISREG(self._old.st_mode):
+        if self._old_stat and not stat.S_ISREG(self._old_stat.st_mode):
             return open(self._name, "wb")  # a device or pipe must not be replaced
-        if self._old and not os.access(self._name, os.W_OK):
+        if self._old_stat and not os.access(self._name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
-        folder, mode = os.path.dirname(self._target), 0o600 if self._old else 0o666
-        self._draft = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
+        folder, mode = os.path.dirname(self._target), 0o600 if self._old_stat else 0o666
+        self._temporary = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
         return open(
-            self._draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)
+            self._temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)
         )
 
     def write(self, data: bytes) -> None:
         with explained("write", self._name):
-            self._sink.write(data)
+            self._writer.write(data)
 
     def finish(self) -> None:
-        """Do all that is likely to fail."""
+        """Get the data safely on disk, so that `commit` has only a rename left to do."""
         with explained("write", self._name), self._file:
-            if self._sink is not self._file:
-                self._sink.close()
+            if self._writer is not self._file:
+                self._writer.close()
             self._file.flush()
-            if self._draft:
+            if self._temporary:
                 os.fsync(self._file.fileno())
-            if self._draft and self._old:
+            if self._temporary and self._old_stat:
                 if sys.platform != "win32":
                     with suppress(OSError):
-                        os.chown(self._draft, self._old.st_uid, self._old.st_gid)
-                os.chmod(self._draft, stat.S_IMODE(self._old.st_mode))
+                        os.chown(
+                            self._temporary,
+                            self._old_stat.st_uid,
+                            self._old_stat.st_gid,
+                        )
+                os.chmod(self._temporary, stat.S_IMODE(self._old_stat.st_mode))
 
     def commit(self) -> None:
-        if self._draft:
+        if self._temporary:
             with explained("write", self._name):
-                os.replace(self._draft, self._target)
+                os.replace(self._temporary, self._target)
 
     def close(self) -> None:
         for step in (
-            self._sink.close,
+            self._writer.close,
             self._file.close,
-            lambda: os.unlink(self._draft),
+            lambda: os.unlink(self._temporary),
         ):
             with suppress(OSError, ValueError):
                 step()
@@ -296,6 +307,6 @@ def write_to(file: BinaryOutput, data: bytes) -> None:
             'the file is open as text; open it with mode "wb"', file=name_of(file)
         )
     with explained("write", name_of(file)):
-        # An unbuffered file may take only a part.
+        # An unbuffered file may write only a part of the data.
         while isinstance(done := file.write(data), int) and 0 < done < len(data):
             data = data[done:]

@@ -176,7 +176,7 @@ class Grammar:
         return set(filter(None, map(self._default_of, self.elements)))
 
     @cached_property
-    def islands(self) -> dict[str, str]:
+    def foreign_namespaces(self) -> dict[str, str]:
         """By element, its default `xmlns` if that is not the roots', as for MathML in XHTML."""
         usual = self.namespaces.get("")
         uris = {name: self._default_of(name) for name in self.elements}

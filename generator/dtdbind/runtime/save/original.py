@@ -43,12 +43,12 @@ class WrittenAttribute(NamedTuple):
 class _Declarations(Listener):
     """Notes, by each element's number, its parent's and the namespaces that its tag declares.
 
-    Those of `islands` count as declared, since the DTD does that for them.
+    Those of `foreign_namespaces` count as declared, since the DTD does that for them.
     """
 
-    def __init__(self, islands: Mapping[str, str]) -> None:
+    def __init__(self, foreign_namespaces: Mapping[str, str]) -> None:
         super().__init__()
-        self._islands = islands
+        self._foreign_namespaces = foreign_namespaces
         self.parents = [0]
         self.found: dict[int, dict[str, str]] = {}
         self._open = 0
@@ -56,7 +56,11 @@ class _Declarations(Listener):
     def start(self, name: str, tag: list[str]) -> None:
         self.parents.append(self._open)
         self._open = len(self.parents) - 1
-        declared = {"": self._islands[name]} if name in self._islands else {}
+        declared = (
+            {"": self._foreign_namespaces[name]}
+            if name in self._foreign_namespaces
+            else {}
+        )
         if tag:
             declared |= declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
         if declared:
@@ -190,11 +194,13 @@ class Original:
 
     @cached_property
     def _declarations(self) -> _Declarations | None:
-        islands = self.grammar.islands
-        if not (b"xmlns" in self.text or self.whole.doctype.defaults or islands):
+        foreign_namespaces = self.grammar.foreign_namespaces
+        if not (
+            b"xmlns" in self.text or self.whole.doctype.defaults or foreign_namespaces
+        ):
             return None
         Events(self.grammar, self.expanded, as_written=True).run(
-            listener := _Declarations(islands)
+            listener := _Declarations(foreign_namespaces)
         )
         return listener
 

@@ -211,7 +211,7 @@ class Splicer:
             original is not self.original
             and (
                 theirs.prolog.attribute_lists != ours.prolog.attribute_lists
-                or bool(original.grammar.islands)
+                or bool(original.grammar.foreign_namespaces)
             )
         )
 
