@@ -19,7 +19,7 @@ from .base.files import (
     write_to,
 )
 from .base.memo import Memo
-from .check.precheck_tables import sieve_for
+from .check.precheck import is_surely_valid
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root
 from .element import Element
@@ -92,7 +92,7 @@ class Writer:
         )
         self._held: list[bytes] = []
         self._size = self._lines_passed = 0
-        self._is_sound: Callable[[Any], bool] = sieve_for(kind.grammar)
+        self._is_sound: Callable[[Any], bool] = partial(is_surely_valid, kind.grammar)
         self._is_open = self._was_opened = False
         self._precedes = Memo(partial(_precedes, kind))
 

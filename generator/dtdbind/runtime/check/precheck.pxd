@@ -2,10 +2,5 @@ cimport cython
 
 @cython.final
 cdef class FieldCheck:
-    cdef object slot, judge
-    cdef dict verdicts
-
-@cython.final
-cdef class ElementPrecheck:
-    cdef list tests
-    cdef object automaton, start
+    cdef object field, test
+    cdef dict caches

@@ -1,69 +1,106 @@
-"""Telling from the objects alone that their text would have no problem.
+"""A quick test, on the objects alone, that an element's XML would be valid.
 
-It goes by the validator's own rules, and spares a writer most of the validator's
-work. False only means: validate the text. This module is compiled too.
+The writer validates the text of each child that it writes, which means parsing it
+again. It skips that for a child that passes here. Failing here means only that
+the text must be validated: an ID or a namespace, say, depends on its context.
+
+Cython compiles this module with the types in `precheck.pxd`.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from functools import partial
 
-from ..model.shapes import Shape, cached, load
+from ..base.memo import Memo
+from ..grammar.declarations import Attribute, Grammar, declares_namespace
+from ..grammar.rules import is_free, is_linked, value_fault
+from ..model.element_info import BaseElement, ElementInfo
+from .names import free_prefixes
 
 
 class FieldCheck:
-    """`verdicts` has, by a value's class, a cache of what `judge` says of it."""
+    """The test for one field's value, which remembers its answers for simple values."""
 
-    def __init__(
-        self, shape: Shape, field: str, judge: Any, verdicts: dict[Any, Any]
-    ) -> None:
-        self.slot = shape.slot(field)
-        self.judge = judge
-        self.verdicts = verdicts
-
-
-class ElementPrecheck:
-    """What the elements of one class must pass."""
-
-    def __init__(self, tests: list[FieldCheck], automaton: Any) -> None:
-        self.tests = tests
-        self.automaton = automaton
-        self.start = automaton.start
+    def __init__(self, field: str, test: Callable[[object], bool]) -> None:
+        self.field = field
+        self.test = test
+        # A cache for each class, since True == 1 but only one of them may be valid.
+        self.caches = {cls: Memo(test) for cls in (str, int, bool, type(None))}
 
 
-def is_sound(meshes: Any, root: Any) -> bool:
-    """For a tree that the emitter has taken. `meshes` has None where it cannot tell."""
+def _is_valid_attribute(
+    attribute: Attribute, needs_context: bool, value: object
+) -> bool:
+    if value is None:
+        return not attribute.required and attribute.default is None
+    if needs_context:
+        return False
+    return value_fault(attribute, attribute.value.format(value)) is None
+
+
+def _is_valid_text(info: ElementInfo, value: object) -> bool:
+    return value is not None and info.text.fits(info.text.format(value))
+
+
+def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | None:
+    """The fields of a class that could be invalid, or None if its elements never pass."""
+    if (
+        info.grammar is not grammar
+        or not info.name
+        or free_prefixes(grammar, [info.name])
+    ):
+        return None
+    if not (info.branches or grammar.automata[info.name].start.final):
+        return None
+    checks = []
+    for name, attribute in info.attributes.items():
+        needs_context = (
+            (declares_namespace(name) and not attribute.fixed)
+            or is_linked(info, attribute)
+            or bool(free_prefixes(grammar, [name]))
+        )
+        if attribute.required or needs_context or not is_free(attribute):
+            test = partial(_is_valid_attribute, attribute, needs_context)
+            checks.append(FieldCheck(attribute.field, test))
+    if not info.has_plain_text:
+        checks.append(FieldCheck(info.text_field, partial(_is_valid_text, info)))
+    return checks
+
+
+def is_surely_valid(grammar: Grammar, root: BaseElement) -> bool:
+    """Call it after writing the tree to text, which has refused cycles and foreign objects."""
+    checks_of = grammar.cache.get(FieldCheck)
+    if checks_of is None:
+        checks_of = grammar.cache[FieldCheck] = Memo(partial(_field_checks, grammar))
+    automata = grammar.automata
+    check: FieldCheck
     pending = [root]
-    origin = None
-    shape: Shape
-    test: FieldCheck
-    for node in pending:
-        shape = node._shape
-        mesh: ElementPrecheck | None = cached(meshes, shape)
-        if mesh is None or node._extra is not None:
+    for element in pending:
+        info = element._info
+        checks = checks_of[info]
+        if checks is None or element._extra is not None or element._origin.namespaces:
             return False
-        if node._origin is not origin:
-            origin = node._origin
-            if origin.namespaces:
+        for check in checks:
+            value = getattr(element, check.field)
+            answers = check.caches.get(type(value))
+            if not (check.test(value) if answers is None else answers[value]):
                 return False
-        for test in mesh.tests:
-            value = load(node, test.slot)
-            verdicts = test.verdicts.get(type(value))
-            if not (test.judge(value) if verdicts is None else cached(verdicts, value)):
-                return False
-        if shape.branches:
-            state = mesh.start
-            for child in shape.nodes(node):
-                if isinstance(child, str):
-                    if not shape.has_text:
-                        return False
-                    continue
-                inner: Shape = child._shape
-                moves: dict[str, Any] = state.moves
-                state = moves.get(inner.name) or mesh.automaton.step(state, inner.name)
-                if state is None:
+        if not info.branches:
+            continue
+        automaton = automata[info.name]
+        state = automaton.start
+        for child in info.nodes(element):
+            if isinstance(child, str):
+                if not info.has_text:
                     return False
-                pending.append(child)
-            if not state.final:
+                continue
+            name = child._info.name
+            after = state.moves.get(name) or automaton.step(state, name)
+            if after is None:
                 return False
+            state = after
+            pending.append(child)
+        if not state.final:
+            return False
     return True
