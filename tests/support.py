@@ -102,7 +102,7 @@ def generate(job):
     return package
 
 
-def bind(folder, dtd, settings=None, extension=None, roots=()):
+def bind(folder, dtd, settings=None, extension=None, roots=(), **options):
     """The package for a DTD, settings and extension given as text."""
     given = {"dtd": dtd, "settings": settings, "extension": extension}
     names = {
@@ -115,7 +115,13 @@ def bind(folder, dtd, settings=None, extension=None, roots=()):
         key: folder / names[key] for key, text in given.items() if text is not None
     }
     return generate(
-        Job(**paths, out=folder / "pkg", tests=folder / "tests", roots=tuple(roots))
+        Job(
+            **paths,
+            out=folder / "pkg",
+            tests=folder / "tests",
+            roots=tuple(roots),
+            **options,
+        )
     )
 
 

@@ -139,7 +139,7 @@ class Element(BaseElement, Searchable):
 
     def to_dict(self) -> dict[str, Any]:
         """All that the element holds, by the names of its fields, ready for `json.dumps`."""
-        from .data.dumping import to_dict
+        from .data.dict_encoder import to_dict
 
         return to_dict(self)
 
@@ -152,20 +152,20 @@ class Element(BaseElement, Searchable):
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
-        from .data.adapter import core_schema
+        from .data.pydantic_adapter import core_schema
 
         return core_schema(cls)
 
     @classmethod
     def __get_pydantic_json_schema__(cls, schema: object, handler: object) -> Any:
-        from .data.adapter import openapi_schema
+        from .data.pydantic_adapter import openapi_schema
 
         return openapi_schema(cls, handler)
 
     @property
     def __pydantic_serializer__(self) -> Any:
         try:
-            from .data.adapter import SERIALISER
+            from .data.pydantic_adapter import SERIALISER
         except ImportError:  # `inspect.getmembers` asks too
             raise AttributeError("__pydantic_serializer__") from None
         return SERIALISER

@@ -52,7 +52,7 @@ class Interface:
         self, source: Input, each: Sequence[str], includes: FilePath | None
     ) -> Iterator[tuple[object, int]]:
         """Each outermost element of these names, or else each root, with the bytes read."""
-        from .data.dumping import to_dict
+        from .data.dict_encoder import to_dict
 
         binding, events = self.binding, self.events(source, includes)
         roots = roots_for(binding, Element)

@@ -40,3 +40,10 @@ pages = "int"
 @pytest.fixture(scope="package")
 def lib(tmp_path_factory):
     return support.bind(tmp_path_factory.mktemp("lib"), DTD, SETTINGS, roots=["shelf"])
+
+
+@pytest.fixture(scope="package")
+def standalone(tmp_path_factory):
+    """The same package with its own runtime, so that `Element` stands for its classes alone."""
+    folder = tmp_path_factory.mktemp("standalone")
+    return support.bind(folder, DTD, SETTINGS, roots=["shelf"], shared_runtime=False)

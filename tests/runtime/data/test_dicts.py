@@ -176,9 +176,11 @@ def test_what_cannot_be_mistaken_is_taken(lib):
     assert type(book.weight) is float
 
 
-def test_a_base_reads_whichever_element_is_named(lib):
+def test_a_base_reads_whichever_element_is_named(lib, standalone):
     assert lib.Marked.from_dict({"xml_name": "sup"}) == lib.Sup()
-    assert lib.Element.from_dict({"xml_name": "gap"}) == lib.Gap()
+    assert standalone.Element.from_dict({"xml_name": "gap"}) == standalone.Gap()
+    with pytest.raises(lib.XmlError, match="several packages share Element"):
+        lib.Element.from_dict({"xml_name": "gap"})
     assert back(lib.UnknownElement("new")).to_dict() == {"xml_name": "new"}
 
 

@@ -1,1 +1,1 @@
-"""Elements as dictionaries, ready for JSON. Nothing here is imported until it is used."""
+"""Elements as dictionaries that are ready for JSON. Nothing here is imported until it is used."""

@@ -1,4 +1,4 @@
-"""The value of an attribute or a text, as JSON has it."""
+"""Converting the value of an attribute or a text to JSON, and back."""
 
 from __future__ import annotations
 
@@ -7,10 +7,12 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
+from enum import Enum
 from functools import cache
 from typing import Any
 
 from ..base.errors import alternatives, did_you_mean, quoted
+from ..base.memo import Memo
 from ..grammar.datetimes import DATE, DATETIME, TIME
 from ..grammar.values import ValueType
 
@@ -23,7 +25,7 @@ _EXPECTED: dict[type, str] = {
 
 
 def shown(data: object) -> str:
-    """What was found, for a message."""
+    """Describe a piece of data for an error message."""
     if isinstance(data, str):
         return quoted(data)
     if data is None or isinstance(data, bool):
@@ -37,52 +39,50 @@ def shown(data: object) -> str:
 
 
 class Codec:
-    """Numbers, truth values and strings stay as they are, and the rest become strings.
+    """Converts the values of one type. `dump` and `load` raise ValueError for any other.
 
-    A string is read as the first of the `spelt` classes that it fits. Where that
-    would be the wrong one, it goes in an object, under the right one's name.
-    `dump` and `load` raise ValueError for what is not of the type.
+    Numbers, truth values and strings stay as they are. Dates, decimals and the
+    user's classes become strings. In a union, a string is read as the first class
+    that it fits. A value that would then be misread is wrapped in an object that
+    names its class: in `date | str`, the string is `{"str": "2024-03-09"}`.
     """
 
     def __init__(self, value_type: ValueType[Any]) -> None:
         self.is_list = value_type.item is not value_type
+        # The members of the union, by class. Dates are ISO 8601, whatever XML has.
         self.options = {
             option.holds[0]: _ISO.get(option.holds[0], option)
             for option in value_type.item.options
         }
-        self.spelt: list[Any] = [
-            cls for cls in self.options if cls not in (int, float, bool)
-        ]
-        self._is_text = [*self.options] == [str]
+        self.string_classes = [c for c in self.options if c not in (int, float, bool)]
+        # For a DTD's default, as text, this gives what `dump` makes of it.
+        self.defaults: Memo[str, object] = Memo(
+            lambda text: self.dump(value_type.parse(text))
+        )
+        # For the classes that need no check: a quicker `dump`, or None to keep the value.
         self.shortcuts: dict[type, Callable[[Any], object] | None] = {}
-        """For the classes that need no thought: what `dump` does, or None for nothing."""
         if not self.is_list:
             self.shortcuts = {cls: None for cls in (int, bool) if cls in self.options}
-            for cls in self.spelt[:1]:
-                spell = cls.isoformat if cls in _ISO else self.options[cls].spell
-                self.shortcuts[cls] = None if cls is str else spell
-
-    def complaint(self, found: object) -> str:
-        expected = alternatives(
-            [
-                (
-                    option.expected
-                    if option.choices
-                    else _EXPECTED.get(cls, option.expected)
+            for cls in self.string_classes[:1]:
+                spell = (
+                    vars(cls)["isoformat"] if cls in _ISO else self.options[cls].spell
                 )
-                for cls, option in self.options.items()
-            ]
-        )
-        choices = [each for option in self.options.values() for each in option.choices]
-        advice = did_you_mean(found, choices) if isinstance(found, str) else ""
-        return f"expected {expected}, found {shown(found)}{advice}"
+                self.shortcuts[cls] = None if cls is str else spell
+        self._is_text = [*self.options] == [str]
 
-    def dump(self, value: Any) -> object:
+    def allowed_strings(self, cls: type) -> list[str]:
+        """The values of an enumeration. For any other class the list is empty."""
+        option = self.options[cls]
+        if issubclass(cls, Enum):
+            return [option.spell(member) for member in cls]
+        return [*option.choices]
+
+    def dump(self, value: object) -> object:
         if not self.is_list:
             return self._dump_item(value)
         if not isinstance(value, (list, tuple)):
             raise ValueError(f"expected a list, found {shown(value)}")
-        if self._is_text and {*map(type, value)} == {str}:  # as IDREFS are, in numbers
+        if self._is_text and {*map(type, value)} == {str}:  # IDREFS can be very long
             return [*value]
         return [self._dump_item(item) for item in value]
 
@@ -92,44 +92,72 @@ class Codec:
         if cls is None and isinstance(value, int) and float in self.options:
             cls = float
         if cls is None or (cls is float and not math.isfinite(value)):
-            raise ValueError(self.complaint(value))
-        if cls not in self.spelt:
+            raise self._mismatch(value)
+        if cls not in self.string_classes:
             return cls(value)
         text = self.options[cls].spell(value)
-        rivals = self.spelt[: self.spelt.index(cls)]
-        is_taken = any(self.options[rival].fits(text) for rival in rivals)
-        return {cls.__name__: text} if is_taken else text
+        earlier = self.string_classes[: self.string_classes.index(cls)]
+        is_misread = any(self.options[other].fits(text) for other in earlier)
+        return {cls.__name__: text} if is_misread else text
 
-    def load(self, data: Any) -> Any:
-        """A value or, of a list, one item."""
-        cls = type(data)
+    def load(self, data: object) -> object:
+        """One value. For a list type, call it on each item."""
         if isinstance(data, str):
-            return self._parse(data, self.spelt)
-        if cls is int and int in self.options:
-            least, most = self.options[int].bounds
-            if (least is None or data >= least) and (most is None or data <= most):
-                return data
-        if cls in (int, float) and float in self.options:  # JSON may spell 1.0 as 1
-            with suppress(OverflowError):
-                if math.isfinite(data):
-                    return float(data)
-        if cls in self.options and cls not in (int, float):
+            return self._parse(data, self.string_classes)
+        if type(data) is int or type(data) is float:
+            return self._load_number(data)
+        if type(data) in self.options:
             return data
-        if isinstance(data, Mapping) and len(data) == 1 and len(self.spelt) > 1:
+        if (
+            isinstance(data, Mapping)
+            and len(data) == 1
+            and len(self.string_classes) > 1
+        ):
             ((name, text),) = data.items()
             if isinstance(text, str):
-                return self._parse(text, [c for c in self.spelt if c.__name__ == name])
-        raise ValueError(self.complaint(data))
+                named = [cls for cls in self.string_classes if cls.__name__ == name]
+                return self._parse(text, named)
+        raise self._mismatch(data)
 
-    def _parse(self, text: str, classes: list[type]) -> Any:
+    def _load_number(self, number: float) -> float:
+        """JSON has one type of number, so 1 serves for a float and 1.0 for an integer."""
+        is_integer = type(number) is int or (
+            float not in self.options and number.is_integer()
+        )
+        if is_integer and int in self.options:
+            least, most = self.options[int].bounds
+            if (least is None or number >= least) and (most is None or number <= most):
+                return int(number)
+        if float in self.options:
+            with suppress(OverflowError):
+                if math.isfinite(number):
+                    return float(number)
+        raise self._mismatch(number)
+
+    def _parse(self, text: str, classes: list[type]) -> object:
         for cls in classes:
             option = self.options[cls]
-            if cls is not str:
-                with suppress(ValueError):
-                    return option.parse(text)
-            elif not option.choices or text in option.choices:
-                return str.__str__(text)
-        raise ValueError(self.complaint(text))
+            if cls is str:
+                if not option.choices or text in option.choices:
+                    return str.__str__(text)  # an exact `str`, never a subclass
+                continue
+            with suppress(ValueError):
+                value = option.parse(text)
+                # Space around an enumerated value is allowed in XML, but not here.
+                if not isinstance(value, Enum) or option.spell(value) == text:
+                    return value
+        raise self._mismatch(text)
+
+    def _mismatch(self, found: object) -> ValueError:
+        expected = [
+            option.expected if option.choices else _EXPECTED.get(cls, option.expected)
+            for cls, option in self.options.items()
+        ]
+        choices = [text for cls in self.options for text in self.allowed_strings(cls)]
+        advice = did_you_mean(found, choices) if isinstance(found, str) else ""
+        return ValueError(
+            f"expected {alternatives(expected)}, found {shown(found)}{advice}"
+        )
 
 
 codec_of = cache(Codec)

@@ -2,26 +2,14 @@ cimport cython
 
 cdef Py_ssize_t MAX_DEPTH
 
-@cython.final
-cdef class ValuePlan:
-    cdef object slot, key, name, dump, default
-    cdef dict shortcuts
-    cdef bint binds
-
-@cython.final
-cdef class ChildPlan:
-    cdef object slot, key, only
-    cdef bint is_list
-
-@cython.final
-cdef class Plan:
-    cdef list values, branches
+cpdef json_value(element, str field, value_type, value)
 
 @cython.final
 cdef class DictEncoder:
-    cdef object advisor, plans, tag, foreign
     cdef list pending
+    cdef object namespaces
     cdef Py_ssize_t depth
 
-    cpdef node(self, node, only)
-    cpdef nodes(self, nodes, only)
+    cpdef dict start(self, element, implied)
+    cpdef node(self, node, implied)
+    cpdef list nodes(self, nodes, implied)

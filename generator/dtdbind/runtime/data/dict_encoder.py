@@ -1,127 +1,132 @@
-"""From elements to dictionaries. It does not recurse. This module is compiled too.
+"""`to_dict`: from elements to dictionaries that hold all that the elements do.
 
-It makes the usual element's by itself, and asks `advisor` about any other.
+Cython compiles this module with the types in `dict_encoder.pxd`.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
+from ..base.collector import collector_paused
+from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
-from ..model.shapes import Shape, load
+from ..grammar.values import TEXT, ValueType
+from ..model.element_info import BaseElement, ElementInfo, Node
+from ..model.extra import EXTRA
+from ..model.tree import refusal
+from ..xml.namespaces import Foreign
+from .codec import codec_of
+from .extra_encoder import encode_nodes_in, extra_of
+from .form import TAG, choice_in
 
 
-class ValuePlan:
-    """An attribute or a text. `default` is as JSON has it, and None if there is none."""
-
-    def __init__(
-        self, shape: Shape, key: str, name: str, codec: Any, default: Any, binds: bool
-    ) -> None:
-        self.slot = shape.slot(key)
-        self.key = key
-        self.name = name
-        self.shortcuts: dict[Any, Any] = codec.shortcuts
-        self.dump = codec.dump
-        self.default = default
-        self.binds = binds  # a prefix to a namespace
-
-
-class ChildPlan:
-    """A field of children. Those of the shape `only` need no tag."""
-
-    def __init__(self, shape: Shape, key: str, is_list: bool, only: Any) -> None:
-        self.slot = shape.slot(key)
-        self.key = key
-        self.is_list = is_list
-        self.only = only
-
-
-class Plan:
-    """The fields of a class."""
-
-    def __init__(self, values: list[ValuePlan], branches: list[ChildPlan]) -> None:
-        self.values = values
-        self.branches = branches
+def json_value(
+    element: BaseElement, field: str, value_type: ValueType[Any], value: object
+) -> object:
+    """The value of an element's attribute or text, as JSON holds it."""
+    if value_type is TEXT and type(value) is str:
+        return value
+    codec = codec_of(value_type)
+    dump = codec.shortcuts.get(type(value), codec.dump)
+    try:
+        return value if dump is None else dump(value)
+    except ValueError as error:
+        message = f"<{element.xml_name}> {field}: {error}; assign .{field}"
+        raise XmlError(message) from None
 
 
 class DictEncoder:
-    """`node` gives a dictionary at once, and `finish` adds what is inside all of them."""
+    """Converts a tree without recursion.
 
-    def __init__(self, advisor: Any) -> None:
-        self.advisor = advisor
-        self.plans = advisor.plans
-        self.tag: str = advisor.tag
-        self.pending: list[tuple[Any, Any, Any, Any, int]] = []
-        # Of the parent whose children are being unfolded:
-        self.foreign: Any = ()
+    `start` gives an element's dictionary with its attributes and text. An element
+    that holds more waits in `pending`, until `finish` adds its children and `extra`.
+    """
+
+    def __init__(self) -> None:
+        self.pending: list[tuple[BaseElement, dict[str, Any], Foreign, bool, int]] = []
+        # The next two describe the parent whose children are being converted.
+        self.namespaces: Foreign = ()
         self.depth = 0
 
-    def node(self, node: Any, only: Any) -> Any:
-        if type(node) is str:
-            return node
-        shape: Shape
-        try:
-            shape = node._shape
-        except AttributeError:
-            return self.advisor.text(node)
+    def start(
+        self, element: BaseElement, implied: ElementInfo | None
+    ) -> dict[str, Any]:
+        """An element of the type `implied` is not named in its dictionary."""
         if self.depth >= MAX_DEPTH:
-            raise self.advisor.refusal()
+            raise too_deep()
+        info, origin, extra = element._info, element._origin, element._extra
+        invalid = None if extra is None else extra._invalid
+        has_extra = extra is not None or origin.namespaces != self.namespaces
         data: dict[str, Any] = {}
-        if shape is not only:
-            data[self.tag] = shape.name or node.xml_name
-        plan: Plan = self.plans[shape]
-        origin, extra = node._origin, node._extra
-        damage = None if extra is None else extra._invalid
-        is_unusual = extra is not None or origin.namespaces != self.foreign
-        field: ValuePlan
-        for field in plan.values:
-            if damage is not None and field.key in damage:
+        if info is not implied:
+            data[TAG] = element.xml_name
+        for attribute in info.attributes.values():
+            field = attribute.field
+            if invalid is not None and field in invalid:
                 continue
-            value = load(node, field.slot)
+            value = getattr(element, field)
             if value is None:
                 continue
-            dump = field.shortcuts.get(type(value), field.dump)
-            if dump is not None:
-                try:
-                    value = dump(value)
-                except ValueError as error:
-                    raise self.advisor.misfit(node, field.key, error) from None
-            if (
-                type(value) is type(field.default)
-                and value == field.default
-                and field.name not in origin.stated
-            ):
-                continue
-            data[field.key] = value
-            if field.binds:
-                is_unusual = True
-        if is_unusual or plan.branches:
-            self.pending.append((node, data, self.foreign, is_unusual, self.depth + 1))
+            value = json_value(element, field, attribute.value, value)
+            if attribute.default is not None and attribute.name not in origin.stated:
+                default = codec_of(attribute.value).defaults[attribute.default]
+                if type(value) is type(default) and value == default:
+                    continue
+            data[field] = value
+            if attribute.name.startswith("xmlns"):
+                has_extra = True  # it changes the prefixes in scope
+        field = info.text_field
+        if field and (invalid is None or field not in invalid):
+            value = getattr(element, field)
+            if value is not None and not (info.has_plain_text and value == ""):
+                data[field] = json_value(element, field, info.text, value)
+        if has_extra or info.branches:
+            self.pending.append(
+                (element, data, self.namespaces, has_extra, self.depth + 1)
+            )
         return data
 
     def finish(self) -> None:
-        pending = self.pending
-        data: dict[str, Any]
-        branch: ChildPlan
-        while pending:
-            node, data, self.foreign, is_unusual, self.depth = pending.pop()
-            damage = extra = None
-            if is_unusual:
-                damage = None if node._extra is None else node._extra._invalid
-                extra, self.foreign = self.advisor.extra(node, data, self.foreign)
-            plan: Plan = self.plans[node._shape]
-            for branch in plan.branches:
-                if damage is not None and branch.key in damage:
+        while self.pending:
+            element, data, self.namespaces, has_extra, self.depth = self.pending.pop()
+            invalid = extra = None
+            if has_extra:
+                invalid = None if element._extra is None else element._extra._invalid
+                extra, self.namespaces = extra_of(element, data, self.namespaces)
+            info = element._info
+            for child in info.children if info.branches else ():
+                field = child.field
+                if invalid is not None and field in invalid:
                     continue
-                held = load(node, branch.slot)
-                if held is None:
+                value = getattr(element, field)
+                if value is None:
                     continue
-                if not branch.is_list:
-                    data[branch.key] = self.node(held, branch.only)
-                elif held:
-                    data[branch.key] = self.nodes(held, branch.only)
+                if child.holds != "many":
+                    data[field] = self.node(value, choice_in(info, child).only)
+                elif value:
+                    data[field] = self.nodes(value, choice_in(info, child).only)
             if extra:
-                self.advisor.add_extra(data, extra, self.nodes)
+                encode_nodes_in(extra, self.nodes)
+                data[EXTRA] = extra
 
-    def nodes(self, nodes: Any, only: Any) -> Any:
-        return [self.node(node, only) for node in nodes]
+    def node(self, node: Node, implied: ElementInfo | None) -> object:
+        if isinstance(node, BaseElement):
+            return self.start(node, implied)
+        if isinstance(node, str):
+            return str.__str__(node)  # an exact `str`, never a subclass
+        raise refusal(node)
+
+    def nodes(self, nodes: Sequence[Node], implied: ElementInfo | None) -> list[object]:
+        return [
+            node if type(node) is str else self.node(node, implied) for node in nodes
+        ]
+
+
+@collector_paused
+def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, Any]:
+    """With `tagged`, even the outermost object says which element it is."""
+    encoder, info = DictEncoder(), element._info
+    data = encoder.start(element, info if info.name and not tagged else None)
+    encoder.finish()
+    return data

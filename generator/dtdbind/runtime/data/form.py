@@ -1,10 +1,10 @@
-"""What both directions and the schema agree on: the tag, and what prefixes mean."""
+"""The rules of the dictionary form that `to_dict`, `from_dict` and the JSON Schema share."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
@@ -13,84 +13,102 @@ from ..model.extra import EXTRA
 from ..xml.namespaces import Foreign
 
 TAG = "xml_name"
-"""The key that says which element an object is. Like `extra`, no field can have it."""
+"""The key that says which element an object is. Like `extra`, no field can have this name."""
 
 
-class Choice(NamedTuple):
-    """What may stand at a place: these elements, and perhaps text and `unknown` ones."""
+class Choice:
+    """What may stand at one place in the data.
 
-    kinds: Mapping[str, ElementInfo]
-    has_text: bool = False
-    unknown: ElementInfo | None = None
+    That is any of `elements`, which are listed by their XML names; a string, if
+    `has_text`; and an undeclared element, if `unknown` describes the class of those.
+    `only` is set if just one element is possible, which then needs no TAG.
+    """
 
-    @property
-    def only(self) -> ElementInfo | None:
-        """The element that needs no tag here, since nothing else could be meant."""
-        if self.has_text or self.unknown or len(self.kinds) != 1:
-            return None
-        return next(iter(self.kinds.values()))
+    def __init__(
+        self,
+        elements: Mapping[str, ElementInfo],
+        has_text: bool = False,
+        unknown: ElementInfo | None = None,
+    ) -> None:
+        self.elements = elements
+        self.has_text = has_text
+        self.unknown = unknown
+        is_certain = len(elements) == 1 and not has_text and unknown is None
+        self.only = next(iter(elements.values())) if is_certain else None
 
 
-def anything(kind: ElementInfo) -> Choice:
-    return Choice(kind.binding.kinds, True, kind.binding.unknown)
+def any_content(info: ElementInfo) -> Choice:
+    """Text, and every element of the package that `info` belongs to."""
+    return Choice(info.binding.kinds, True, info.binding.unknown)
 
 
 @cache
-def choice_in(kind: ElementInfo, child: Child) -> Choice:
-    if kind.content.form == "any":
-        return anything(kind)
-    kinds, names = kind.binding.kinds, child.names or kind.content.names()
-    return Choice({name: kinds[name] for name in names if name in kinds}, kind.has_text)
+def choice_in(info: ElementInfo, child: Child) -> Choice:
+    """What one field of children may hold."""
+    if info.content.form == "any":
+        return any_content(info)
+    declared, names = info.binding.kinds, child.names or info.content.names()
+    return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
 
 
 def choice_for(cls: type[BaseElement]) -> Choice:
-    """The elements that are instances of a class, which may be a base of many."""
-    own = getattr(cls, "_info", None)
-    kinds = [own] if own else list(_kinds_below(cls))
-    if len({kind.binding for kind in kinds}) > 1:
+    """The elements that are instances of a class, which may be the base of many."""
+    infos = list(_element_types(cls))
+    if len({info.binding for info in infos}) > 1:
         raise XmlError(
             f"several packages share {cls.__name__}; name a class of one of them"
         )
-    unknown = next((kind for kind in kinds if not kind.name), None)
-    return Choice({kind.name: kind for kind in kinds if kind.name}, False, unknown)
+    unknown = next((info for info in infos if not info.name), None)
+    return Choice({info.name: info for info in infos if info.name}, False, unknown)
 
 
-def _kinds_below(cls: type[BaseElement]) -> Iterator[ElementInfo]:
-    for below in cls.__subclasses__():
-        if hasattr(below, "_info"):
-            yield below._info
-        else:
-            yield from _kinds_below(below)
+def _element_types(cls: type[BaseElement]) -> Iterator[ElementInfo]:
+    if hasattr(cls, "_info"):
+        yield cls._info
+        return
+    for subclass in cls.__subclasses__():
+        yield from _element_types(subclass)
 
 
-def required_fields(kind: ElementInfo) -> list[str]:
-    """Those that an object must have, unless they are unreadable."""
-    return [a.field for a in kind.attributes.values() if a.required] + [
+def required_fields(info: ElementInfo) -> list[str]:
+    """The keys that an object must have, unless its `extra` lists them as unreadable."""
+    return [a.field for a in info.attributes.values() if a.required] + [
         child.field
-        for child in kind.children
-        if child.holds == "one" or (child.holds == "text" and not kind.has_plain_text)
+        for child in info.children
+        if child.holds == "one" or (child.holds == "text" and not info.has_plain_text)
     ]
 
 
-def attributes_in(kind: ElementInfo, data: Mapping[str, Any]) -> dict[str, Any]:
-    """The attributes that an object has, by their names in XML."""
+def optional_fields(info: ElementInfo) -> list[str]:
+    """The fields that may be None, and so the keys that may be null."""
+    attributes = info.attributes.values()
+    return [a.field for a in attributes if not a.required and a.default is None] + [
+        child.field for child in info.children if child.holds == "maybe"
+    ]
+
+
+def attributes_in(info: ElementInfo, data: Mapping[str, Any]) -> dict[str, object]:
+    """The attributes that an object has, declared or not, by their XML names."""
     declared = {
         name: data[attribute.field]
-        for name, attribute in kind.attributes.items()
+        for name, attribute in info.attributes.items()
         if data.get(attribute.field) is not None
     }
     return {**declared, **data.get(EXTRA, {}).get("attributes", {})}
 
 
-def foreign_in(kind: ElementInfo, data: Mapping[str, Any], around: Foreign) -> Foreign:
-    """The bindings in force in an object: those around it, and those that it makes."""
-    bound = dict(around)
-    for name, uri in attributes_in(kind, data).items():
+def namespaces_in(
+    info: ElementInfo, data: Mapping[str, Any], inherited: Foreign
+) -> Foreign:
+    """The prefixes in scope inside an object, where their URIs differ from the DTD's."""
+    uris = dict(inherited)
+    for name, uri in attributes_in(info, data).items():
         if not declares_namespace(name):
             continue
-        if uri == kind.grammar.namespaces.get(name[6:], ""):
-            bound.pop(name[6:], None)
+        prefix = name.partition(":")[2]
+        if uri == info.grammar.namespaces.get(prefix, ""):
+            uris.pop(prefix, None)
         else:
-            bound[name[6:]] = str(uri)
-    bound.update(data.get(EXTRA, {}).get("namespaces", {}))
-    return tuple(bound.items())
+            uris[prefix] = str(uri)
+    uris.update(data.get(EXTRA, {}).get("namespaces", {}))
+    return tuple(uris.items())

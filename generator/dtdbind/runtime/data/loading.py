@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 from ..base.collector import collector_paused
 from ..base.errors import XmlError, alternatives, did_you_mean, quoted, too_deep
@@ -13,7 +13,7 @@ from ..base.memo import Memo
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed, ValueType
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import EXTRA, InvalidValue, Order
 from ..model.invalid_values import declared_class, mark_invalid
 from ..model.origin import Origin
@@ -23,18 +23,24 @@ from .codec import Codec, codec_of, shown
 from .form import (
     TAG,
     Choice,
-    anything,
+    any_content,
     choice_for,
     choice_in,
-    foreign_in,
+    namespaces_in,
+    optional_fields,
     required_fields,
 )
 from .former_keys import with_current_keys
 
 E = TypeVar("E", bound=BaseElement)
 
-Trail: TypeAlias = "tuple[Trail, str | int] | str"
-"""The way to a place in the data: the way to its parent and a step, or else a class's name."""
+DataPath: TypeAlias = "tuple[DataPath, str | int] | str"
+"""A place in the data, for messages: the parent's path and a key or index.
+
+At the top it is the name of the class that was asked for.
+"""
+
+_Blank: TypeAlias = "tuple[BaseElement, Mapping[str, object], DataPath]"
 
 _EXTRA_KEYS = ("attributes", "children", "unreadable", "order", "namespaces")
 _MOST_STEPS_SHOWN = 40
@@ -44,22 +50,22 @@ _ORIGINS: Memo[tuple[Foreign, tuple[str, ...]], Origin] = Memo(
 
 
 class DataError(XmlError):
-    """`cause` is what is wrong at the place that `steps` lead to."""
+    """Bad data. `steps` are the keys and indexes that lead to it; `cause` says what is wrong."""
 
     steps: tuple[str | int, ...] = ()
     cause = ""
 
 
-def _steps(trail: Trail) -> tuple[str, list[str | int]]:
+def _steps(path: DataPath) -> tuple[str, list[str | int]]:
     steps = []
-    while not isinstance(trail, str):
-        trail, step = trail
+    while not isinstance(path, str):
+        path, step = path
         steps.append(step)
-    return trail, steps[::-1]
+    return path, steps[::-1]
 
 
-def _path(trail: Trail) -> str:
-    top, steps = _steps(trail)
+def _path_text(path: DataPath) -> str:
+    top, steps = _steps(path)
     parts = [
         (
             f"[{s}]"
@@ -73,155 +79,165 @@ def _path(trail: Trail) -> str:
     return top + "".join(parts)
 
 
-def _fault(trail: Trail, cause: str) -> DataError:
-    error = DataError(f"{_path(trail)}: {cause}")
-    error.steps, error.cause = tuple(_steps(trail)[1]), cause
+def _error(path: DataPath, cause: str) -> DataError:
+    error = DataError(f"{_path_text(path)}: {cause}")
+    error.steps, error.cause = tuple(_steps(path)[1]), cause
     return error
 
 
-def _object(data: object, trail: Trail) -> Mapping[Any, Any]:
+def _object(data: object, path: DataPath) -> Mapping[str, object]:
     if type(data) is dict or isinstance(data, Mapping):
         return data
-    raise _fault(trail, f"expected an object, found {shown(data)}")
+    raise _error(path, f"expected an object, found {shown(data)}")
 
 
-def _list(data: object, trail: Trail) -> Sequence[Any]:
+def _list(data: object, path: DataPath) -> Sequence[object]:
     if isinstance(data, list | tuple):
         return data
-    raise _fault(trail, f"expected a list, found {shown(data)}")
+    raise _error(path, f"expected a list, found {shown(data)}")
 
 
-def _text(data: object, trail: Trail) -> str:
+def _text(data: object, path: DataPath) -> str:
     if not isinstance(data, str):
-        raise _fault(trail, f"expected a string, found {shown(data)}")
+        raise _error(path, f"expected a string, found {shown(data)}")
     if not data.isprintable():
         try:
             escape_text(data)
         except XmlError as error:
-            raise _fault(trail, error.message) from None
+            raise _error(path, error.message) from None
     return data
 
 
-def _name(data: object, trail: Trail) -> str:
-    text = _text(data, trail)
+def _name(data: object, path: DataPath) -> str:
+    text = _text(data, path)
     try:
         return checked_name(text)
     except XmlError as error:
-        raise _fault(trail, error.message) from None
+        raise _error(path, error.message) from None
 
 
-def _check_keys(keys: Iterable[object], known: Sequence[str], trail: Trail) -> None:
+def _check_keys(keys: Iterable[object], known: Sequence[str], path: DataPath) -> None:
     for key in keys:
         if key not in known:
             advice = did_you_mean(str(key), known) or (
                 f"; expected {alternatives(known)}" if known else ""
             )
-            raise _fault(trail, f"unknown key {shown(key)}{advice}")
+            raise _error(path, f"unknown key {shown(key)}{advice}")
 
 
-def _item(codec: Codec, data: object, trail: Trail) -> Any:
+def _item(codec: Codec, data: object, path: DataPath) -> object:
     try:
         value = codec.load(data)
     except ValueError as error:
-        raise _fault(trail, str(error)) from None
-    return _text(value, trail) if type(value) is str else value
+        raise _error(path, str(error)) from None
+    return _text(value, path) if type(value) is str else value
 
 
-def _value(codec: Codec, data: object, trail: Trail) -> Any:
+def _value(codec: Codec, data: object, path: DataPath) -> object:
     if not codec.is_list:
-        return _item(codec, data, trail)
+        return _item(codec, data, path)
     items = []
-    for at, item in enumerate(_list(data, trail)):
-        items.append(value := _item(codec, item, (trail, at)))
+    for at, item in enumerate(_list(data, path)):
+        items.append(value := _item(codec, item, (path, at)))
         if type(value) is str and (not value or " " in value):
-            raise _fault((trail, at), f"expected one word, found {shown(value)}")
+            raise _error((path, at), f"expected one word, found {shown(value)}")
     return items
 
 
-def _kind_of(data: Mapping[str, Any], choice: Choice, trail: Trail) -> ElementInfo:
+def _element_type(
+    data: Mapping[str, object], choice: Choice, path: DataPath
+) -> ElementInfo:
+    """Which of the elements that may stand here an object is."""
     name = data.get(TAG)
-    if isinstance(name, str) and (kind := choice.kinds.get(name) or choice.unknown):
-        return kind
-    if TAG not in data and len(choice.kinds) == 1 and not choice.unknown:
-        return next(iter(choice.kinds.values()))
-    names = [quoted(each) for each in choice.kinds]
+    if isinstance(name, str) and (info := choice.elements.get(name) or choice.unknown):
+        return info
+    if TAG not in data and len(choice.elements) == 1 and not choice.unknown:
+        return next(iter(choice.elements.values()))
+    names = [quoted(each) for each in choice.elements]
     expected = alternatives(names) if names else "an element's name"
     if TAG not in data:
-        raise _fault(trail, f'lacks the key "{TAG}"; set it to {expected}')
-    advice = did_you_mean(name, choice.kinds) if isinstance(name, str) else ""
-    raise _fault((trail, TAG), f"expected {expected}, found {shown(name)}{advice}")
+        raise _error(path, f'lacks the key "{TAG}"; set it to {expected}')
+    advice = did_you_mean(name, choice.elements) if isinstance(name, str) else ""
+    raise _error((path, TAG), f"expected {expected}, found {shown(name)}{advice}")
 
 
-class _Layout:
-    """A class's fields, by key."""
+class _Fields:
+    """What loading needs to know of one class's fields, arranged for look-up by key."""
 
-    def __init__(self, kind: ElementInfo) -> None:
-        attributes = kind.attributes.values()
-        self.former_keys = kind.binding.former_keys.get(kind.name)
-        self.keys = (*kind.fields, EXTRA, TAG)
+    def __init__(self, info: ElementInfo) -> None:
+        attributes = info.attributes.values()
+        self.former_keys = info.binding.former_keys.get(info.name)
+        self.keys = (*info.fields, EXTRA, TAG)
         self.types: dict[str, ValueType[Any]] = {a.field: a.value for a in attributes}
-        self.required = required_fields(kind)
-        self.optional = {
-            a.field: None for a in attributes if not a.required and a.default is None
-        }
+        self.required = required_fields(info)
+        self.optional = dict.fromkeys(optional_fields(info))
         self.defaults = [
             (a.field, a.name, partial(a.value.parse, a.default))
             for a in attributes
             if a.default is not None
         ]
-        self.binds = any(map(declares_namespace, kind.attributes))
+        self.declares_prefixes = any(map(declares_namespace, info.attributes))
         self.lists: list[str] = []
         self.choices: dict[str, Choice] = {}
-        for child in kind.children:
+        for child in info.children:
             if child.holds == "text":
-                self.types[child.field] = kind.text
+                self.types[child.field] = info.text
             else:
-                self.choices[child.field] = choice_in(kind, child)
+                self.choices[child.field] = choice_in(info, child)
             if child.holds == "many":
                 self.lists.append(child.field)
-            elif child.holds == "maybe":
-                self.optional[child.field] = None
         # Dictionaries of format 1 hold a value that contradicts #FIXED like any other.
         self.fixed = {f: t for f, t in self.types.items() if isinstance(t, Fixed)}
         self.codecs = {field: codec_of(each) for field, each in self.types.items()}
 
 
-_layout_of = cache(_Layout)
+_fields_of = cache(_Fields)
 
 
 class _Loader:
-    """`node` gives an element at once, and `finish` fills all of them, in order."""
+    """Builds a tree without recursion.
+
+    `node` gives a blank element at once. `finish` then fills in each blank element,
+    in document order, which makes the blank elements of the next level.
+    """
 
     def __init__(self) -> None:
-        self._found: list[tuple[BaseElement, Mapping[str, Any], Trail]] = []
+        self._unfilled: list[_Blank] = []
 
-    def node(self, data: Any, choice: Choice, trail: Trail, cls: Any = None) -> Any:
+    def node(
+        self,
+        data: object,
+        choice: Choice,
+        path: DataPath,
+        cls: type[BaseElement] | None = None,
+    ) -> Node:
         if choice.has_text and isinstance(data, str):
-            return _text(data, trail)
-        kind = _kind_of(_object(data, trail), choice, trail)
-        element: Any = object.__new__(cls or kind.cls)
-        if not kind.name:
-            element.xml_name = _name(data[TAG], (trail, TAG))
-        self._found.append((element, data, trail))
+            return _text(data, path)
+        data = _object(data, path)
+        info = _element_type(data, choice, path)
+        element = object.__new__(cls or info.cls)
+        if not info.name:
+            element.xml_name = _name(data[TAG], (path, TAG))  # type: ignore[misc]
+        self._unfilled.append((element, data, path))
         return element
 
-    def _nodes(self, data: object, choice: Choice, trail: Trail) -> list[Any]:
+    def _nodes(self, data: object, choice: Choice, path: DataPath) -> list[Node]:
         return [
-            self.node(item, choice, (trail, at))
-            for at, item in enumerate(_list(data, trail))
+            self.node(item, choice, (path, at))
+            for at, item in enumerate(_list(data, path))
         ]
 
     def finish(self) -> None:
-        stack: list[tuple[Any, Foreign]] = [(iter(self._found), ())]
+        stack: list[tuple[Iterator[_Blank], Foreign]] = [(iter(self._unfilled), ())]
         while stack:
-            found, around = stack[-1]
-            for element, data, trail in found:
+            found, inherited = stack[-1]
+            for element, data, path in found:
                 if len(stack) > MAX_DEPTH:
-                    raise _fault(trail, too_deep().message)
-                self._found = []
-                inside = self._fill(element, data, trail, around)
-                if self._found:
-                    stack.append((iter(self._found), inside))
+                    raise _error(path, too_deep().message)
+                self._unfilled = []
+                inside = self._fill(element, data, path, inherited)
+                if self._unfilled:
+                    stack.append((iter(self._unfilled), inside))
                     break
             else:
                 stack.pop()
@@ -229,138 +245,149 @@ class _Loader:
     def _fill(
         self,
         element: BaseElement,
-        data: Mapping[str, Any],
-        trail: Trail,
-        around: Foreign,
+        data: Mapping[str, object],
+        path: DataPath,
+        inherited: Foreign,
     ) -> Foreign:
-        kind = element._info
-        layout = _layout_of(kind)
-        if layout.former_keys:
-            data = with_current_keys(kind, data, layout.former_keys)
+        """Set an element's fields, and give the prefixes that are in scope inside it."""
+        info = element._info
+        fields = _fields_of(info)
+        if fields.former_keys:
+            data = with_current_keys(info, data, fields.former_keys)
         element._at, element._extra = 0, None
-        values: dict[str, Any] = dict(layout.optional)
+        values: dict[str, object] = dict(fields.optional)
         for key, given in data.items():
-            if given is None and key in layout.optional:
+            if given is None and key in fields.optional:
                 continue
-            if key in layout.fixed:
-                declared = layout.fixed[key].declared
-                text = declared.format(_value(codec_of(declared), given, (trail, key)))
-                values[key] = self._unreadable(kind, key, text, (trail, key), trail)
-            elif (codec := layout.codecs.get(key)) is not None:
-                values[key] = _value(codec, given, (trail, key))
-            elif (choice := layout.choices.get(key)) is not None:
-                make = self._nodes if key in layout.lists else self.node
-                values[key] = make(given, choice, (trail, key))
+            if key in fields.fixed:
+                declared = fields.fixed[key].declared
+                text = declared.format(_value(codec_of(declared), given, (path, key)))
+                values[key] = self._unreadable(info, key, text, (path, key), path)
+            elif (codec := fields.codecs.get(key)) is not None:
+                values[key] = _value(codec, given, (path, key))
+            elif (choice := fields.choices.get(key)) is not None:
+                make = self._nodes if key in fields.lists else self.node
+                values[key] = make(given, choice, (path, key))
             else:
-                _check_keys([key], layout.keys, trail)
-        extra = self._extra(element, data, values, trail) if EXTRA in data else {}
-        for key in layout.required:
+                _check_keys([key], fields.keys, path)
+        extra = self._extra(element, data, values, path) if EXTRA in data else {}
+        for key in fields.required:
             if key not in values:
-                raise _fault(trail, f"lacks the required key {quoted(key)}")
-        stated = []
-        for key, name, default in layout.defaults:
+                raise _error(path, f"lacks the required key {quoted(key)}")
+        stated = []  # a default that the data spells out is written to XML too
+        for key, name, default in fields.defaults:
             if key in values:
                 stated.append(name)
             else:
                 values[key] = default()
-        for key in layout.lists:
+        for key in fields.lists:
             values.setdefault(key, [])
-        if kind.text_field:
-            values.setdefault(kind.text_field, "")
+        if info.text_field:
+            values.setdefault(info.text_field, "")
         for key, value in values.items():
             if type(value) is InvalidValue:
                 mark_invalid(element, key, value)
             else:
                 setattr(element, key, value)
         if "order" in extra:
-            _restore_order(element, extra["order"], ((trail, EXTRA), "order"))
-        inside = foreign_in(kind, data, around) if extra or layout.binds else around
+            _restore_order(element, extra["order"], ((path, EXTRA), "order"))
+        inside = (
+            namespaces_in(info, data, inherited)
+            if extra or fields.declares_prefixes
+            else inherited
+        )
         element._origin = _ORIGINS[inside, tuple(stated)]
         return inside
 
     def _extra(
         self,
         element: BaseElement,
-        data: Mapping[str, Any],
-        values: dict[str, Any],
-        owner: Trail,
-    ) -> Mapping[str, Any]:
-        """Check an object's `extra`, and give the element what is in it, but for its order."""
-        kind, trail = element._info, (owner, EXTRA)
-        extra = _object(data[EXTRA], trail)
-        _check_keys(extra, _EXTRA_KEYS, trail)
+        data: Mapping[str, object],
+        values: dict[str, object],
+        owner: DataPath,
+    ) -> Mapping[str, object]:
+        """Check an object's `extra`, and store all of it but `order`, which needs the fields."""
+        info, path = element._info, (owner, EXTRA)
+        extra = _object(data[EXTRA], path)
+        _check_keys(extra, _EXTRA_KEYS, path)
 
-        def entries(part: str) -> Iterable[tuple[Any, Any, Trail]]:
-            for key, given in _object(extra.get(part, {}), (trail, part)).items():
-                yield key, given, ((trail, part), _text(key, (trail, part)))
+        def entries(part: str) -> Iterable[tuple[str, object, DataPath]]:
+            for key, given in _object(extra.get(part, {}), (path, part)).items():
+                yield key, given, ((path, part), _text(key, (path, part)))
 
         for name, text, here in entries("attributes"):
-            if name in kind.attributes:
-                field = quoted(kind.attributes[name].field)
-                raise _fault(here, f"<{kind.name}> declares it; use the key {field}")
+            if name in info.attributes:
+                field = quoted(info.attributes[name].field)
+                raise _error(here, f"<{info.name}> declares it; use the key {field}")
             element.extra.attributes[_name(name, here)] = _text(text, here)
         for prefix, uri, here in entries("namespaces"):
             _name(declaration_of(prefix), here)
             _text(uri, here)
         if "children" in extra:
-            here = (trail, "children")
+            here = (path, "children")
             element.extra.children = self._nodes(
-                extra["children"], anything(kind), here
+                extra["children"], any_content(info), here
             )
         for field, found, here in entries("unreadable"):
-            _check_keys([field], kind.fields, (trail, "unreadable"))
+            _check_keys([field], info.fields, (path, "unreadable"))
             if data.get(field) is not None:
-                raise _fault(
+                raise _error(
                     here, f"{quoted(field)} has a value too; remove one of them"
                 )
-            values[field] = self._unreadable(kind, field, found, here, owner)
+            values[field] = self._unreadable(info, field, found, here, owner)
         return extra
 
     def _unreadable(
-        self, kind: ElementInfo, field: str, found: object, trail: Trail, owner: Trail
+        self,
+        info: ElementInfo,
+        field: str,
+        found: object,
+        path: DataPath,
+        owner: DataPath,
     ) -> object:
-        """The damage of a field; or its value, if what the file had fits by now."""
-        layout = _layout_of(kind)
+        """An unreadable field's InvalidValue, or its value if the text now fits the type."""
+        fields = _fields_of(info)
         text = nodes = None
-        if found is None and field in layout.required:
+        if found is None and field in fields.required:
             cause = "it is missing"
-        elif field in layout.lists:
-            nodes = self._nodes(found, layout.choices[field], trail)
-            if not (cause := _unresolved(n for n in nodes if isinstance(n, str))):
+        elif field in fields.lists:
+            nodes = self._nodes(found, fields.choices[field], path)
+            if not (
+                cause := _undeclared_entity(n for n in nodes if isinstance(n, str))
+            ):
                 return nodes
-        elif field not in layout.types:
-            raise _fault(
-                trail, "only a required child can be missing, and then is null"
-            )
-        elif not (cause := _unresolved([text := _text(found, trail)])):
+        elif field not in fields.types:
+            raise _error(path, "only a required child can be missing, and then is null")
+        elif not (cause := _undeclared_entity([text := _text(found, path)])):
             try:
-                return layout.types[field].parse(text)
+                return fields.types[field].parse(text)
             except ValueError:
-                cause = layout.types[field].complaint(text)
-        message = f"{_path((owner, field))}: {cause}; assign .{field}"
+                cause = fields.types[field].complaint(text)
+        message = f"{_path_text((owner, field))}: {cause}; assign .{field}"
         return InvalidValue(text, message, nodes=nodes)
 
 
-def _unresolved(texts: Iterable[str]) -> str:
+def _undeclared_entity(texts: Iterable[str]) -> str:
+    """A message if the texts refer to an entity that nothing declares, or else nothing."""
     names = unresolved_names("".join(texts))
     return f"the entity &{names[0]}; is not declared" if names else ""
 
 
-def _restore_order(element: BaseElement, data: object, trail: Trail) -> None:
-    """The lists may have been edited since, so the order need not have all their nodes."""
-    kind = element._info
-    fields = [*_layout_of(kind).choices, EXTRA]
+def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
+    """Apply `extra.order`. The lists may have been edited, so it need not match their lengths."""
+    info = element._info
+    fields = [*_fields_of(info).choices, EXTRA]
     waiting = {
         field: (node for node in nodes if not isinstance(node, str) or node)
         for field, nodes in by_field(element).items()
     }
     order: Order = []
-    for at, entry in enumerate(_list(data, trail)):
-        if isinstance(entry, Mapping) and [*entry] == [kind.text_field]:
-            order.append((kind.text_field, _text(entry[kind.text_field], (trail, at))))
+    for at, entry in enumerate(_list(data, path)):
+        if isinstance(entry, Mapping) and [*entry] == [info.text_field]:
+            order.append((info.text_field, _text(entry[info.text_field], (path, at))))
         elif entry not in fields:
             expected = alternatives([quoted(field) for field in fields])
-            raise _fault((trail, at), f"expected {expected}, found {shown(entry)}")
+            raise _error((path, at), f"expected {expected}, found {shown(entry)}")
         elif entry in waiting and (node := next(waiting[entry], None)) is not None:
             order.append((entry, node))
     if order:
@@ -369,11 +396,11 @@ def _restore_order(element: BaseElement, data: object, trail: Trail) -> None:
 
 @collector_paused
 def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
-    """With `choice`, the element is one of those, and `cls` only a base of them."""
+    """If `choice` is given, the data is one of its elements, and `cls` is just their base."""
     loader = _Loader()
     own = declared_class(object.__new__(cls)) if hasattr(cls, "_info") else None
     choice = choice or choice_for(cls)
     top = (choice.only.cls if choice.only else cls).__name__
-    element: E = loader.node(data, choice, top, own)
+    element = loader.node(data, choice, top, own)
     loader.finish()
-    return element
+    return cast("E", element)

@@ -1,4 +1,4 @@
-"""A JSON Schema of what `to_dict` gives."""
+"""A JSON Schema of the dictionary form: it accepts the data that `from_dict` accepts."""
 
 from __future__ import annotations
 
@@ -7,27 +7,31 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date, datetime, time
-from enum import Enum
+from datetime import date
+from decimal import Decimal
 from functools import cache, partial
 from itertools import pairwise
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from ..grammar.values import ValueType
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA
-from .codec import codec_of
-from .form import TAG, Choice, choice_for, choice_in, required_fields
+from .codec import Codec, codec_of
+from .form import TAG, Choice, choice_for, choice_in, optional_fields, required_fields
+from .patterns import NAME, PATTERNS, TOKEN
 
 Schema: TypeAlias = dict[str, Any]
 
-_TYPES: dict[type, str] = {int: "integer", float: "number", bool: "boolean"}
+Purpose: TypeAlias = Literal["validator", "request", "response"]
+"""Who reads the schema: a validator, or OpenAPI's tools for what is sent or received."""
+
+_JSON_TYPES: dict[type, str] = {int: "integer", float: "number", bool: "boolean"}
 
 
 @cache
 def _field_docs(module: str) -> dict[tuple[str, str], str]:
-    """By class and field. Python keeps no docstring of a field, so only the source has them."""
+    """Docstrings by class and field. Python keeps none for a field, so this reads the source."""
     docs = {}
     with suppress(OSError):
         body = ast.parse(inspect.getsource(sys.modules[module])).body
@@ -41,8 +45,9 @@ def _field_docs(module: str) -> dict[tuple[str, str], str]:
     return docs
 
 
-def _any_of(options: list[Schema]) -> Schema:
-    return options[0] if len(options) == 1 else {"anyOf": options}
+def _any_of(*options: Schema) -> Schema:
+    flat = [each for option in options for each in option.get("anyOf", [option])]
+    return flat[0] if len(flat) == 1 else {"anyOf": flat}
 
 
 def _list_of(items: Schema) -> Schema:
@@ -57,32 +62,7 @@ def _object(properties: Schema) -> Schema:
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 
-def _option(cls: type, option: ValueType[Any]) -> Schema:
-    schema: Schema = {"type": _TYPES.get(cls, "string")}
-    if option.choices or issubclass(cls, Enum):
-        members: Any = option.choices or cls
-        schema["enum"] = [option.spell(member) for member in members]
-    elif cls is date:
-        # "date-time" and "time" would ask for an offset, which a value may lack.
-        schema["format"] = "date"
-    elif cls is not str and cls not in _TYPES:
-        schema["description"] = option.expected
-    bounds = zip(("minimum", "maximum"), option.bounds, strict=True)
-    return schema | {key: bound for key, bound in bounds if bound is not None}
-
-
-def _value(value_type: ValueType[Any]) -> Schema:
-    codec = codec_of(value_type)
-    options = [_option(cls, option) for cls, option in codec.options.items()]
-    options += [
-        _object({cls.__name__: {"type": "string"}}) | {"minProperties": 1}
-        for cls in codec.spelt[1:]
-        if {*codec.spelt} != {datetime, time}  # neither is ever taken for the other
-    ]
-    return _list_of(_any_of(options)) if codec.is_list else _any_of(options)
-
-
-def _tagged() -> Schema:
+def _with_tag() -> Schema:
     return {
         "type": "object",
         "properties": {TAG: {"type": "string"}},
@@ -90,125 +70,211 @@ def _tagged() -> Schema:
     }
 
 
-def _extra() -> Schema:
-    """Its elements are not described, or every schema would have the whole DTD."""
-    nodes = _list_of(_any_of([{"type": "string"}, _tagged()]))
-    found = _any_of([{"type": "string"}, {"type": "null"}, dict(nodes)])
-    step = _any_of([{"type": "string"}, _mapping({"type": "string"})])
-    return {"description": "What the DTD does not expect here."} | _object(
-        {
-            "attributes": _mapping({"type": "string"}),
-            "children": nodes,
-            "unreadable": _mapping(found),
-            "order": _list_of(step),
-            "namespaces": _mapping({"type": "string"}),
-        }
-    )
+def _has_keys(key: str, *inner: str) -> Schema:
+    """Matches an object that has `key`, whose value has the next key, and so on."""
+    below = {"properties": {key: _has_keys(*inner)}} if inner else {}
+    return {"required": [key], **below}
 
 
-class Describer:
-    """`link` gives the reference to a definition, by its name.
+class SchemaBuilder:
+    """Describes classes. `link` gives the reference to the definition of a given name.
 
-    Code generators want a choice as `oneOf` with a discriminator (`for_openapi`).
-    Validators try every branch of that, which takes exponential time on nested
-    content, so they get an `if` for each. With `is_whole`, required fields are
-    required even of a damaged element.
+    OpenAPI's tools make code and sample data from a schema, so they get a simpler
+    one: a choice is a `oneOf`, and there are fewer patterns and conditions.
     """
 
-    def __init__(
-        self,
-        link: Callable[[str], Schema],
-        *,
-        for_openapi: bool = False,
-        is_whole: bool = False,
-    ) -> None:
+    def __init__(self, link: Callable[[str], Schema], purpose: Purpose) -> None:
         self._link = link
-        self._for_openapi = for_openapi
-        self._is_whole = is_whole
+        self._purpose = purpose
+        self._is_exact = purpose == "validator"
         self._names: dict[object, str] = {}
         self._pending: list[tuple[str, Callable[[], Schema]]] = []
 
     def definitions(self) -> dict[str, Schema]:
-        """All that has been referred to so far, and all that it refers to."""
-        return {name: make() for name, make in self._pending}
+        """Every definition that was referred to. Building one may add more to the list."""
+        return {name: build() for name, build in self._pending}
 
-    def _refer(self, key: object, name: str, make: Callable[[], Schema]) -> Schema:
+    def _define(self, key: object, name: str, build: Callable[[], Schema]) -> Schema:
+        """A reference to the definition for `key`, which is built later and only once."""
         if key not in self._names:
             self._names[key] = name
-            self._pending.append((name, make))
+            self._pending.append((name, build))
         return self._link(self._names[key])
 
-    def reference(self, kind: ElementInfo) -> Schema:
-        return self._refer(kind, kind.cls.__name__, partial(self.element, kind))
+    def reference(self, info: ElementInfo) -> Schema:
+        return self._define(info, info.cls.__name__, partial(self.element, info))
 
-    def element(self, kind: ElementInfo) -> Schema:
-        cls, fields = kind.cls, dict[str, Schema]()
-        for attribute in kind.attributes.values():
-            fields[attribute.field] = schema = _value(attribute.value)
+    def choice_reference(self, choice: Choice, name: str) -> Schema:
+        """Fields that allow the same content share one definition, named after the first."""
+        if len(choice.elements) == 1 and not choice.unknown:
+            element = self.reference(*choice.elements.values())
+            return _any_of(self._text(), element) if choice.has_text else element
+        key = (frozenset(choice.elements), choice.has_text, choice.unknown)
+        return self._define(key, name, partial(self.choice, choice))
+
+    def element(self, info: ElementInfo) -> Schema:
+        cls, fields = info.cls, dict[str, Schema]()
+        for attribute in info.attributes.values():
+            fields[attribute.field] = schema = self._value(attribute.value)
             if attribute.default is not None:
                 default = attribute.value.parse(attribute.default)
                 schema["default"] = codec_of(attribute.value).dump(default)
-        for child in kind.children:
+        for child in info.children:
             if child.holds == "text":
-                fields[child.field] = _value(kind.text)
+                fields[child.field] = self._value(info.text)
                 continue
             name = f"{cls.__name__}-{child.field}"
-            node = self.node(choice_in(kind, child), name)
+            node = self.choice_reference(choice_in(info, child), name)
             fields[child.field] = _list_of(node) if child.holds == "many" else node
+        presence = self._presence(info, fields)
+        if self._purpose != "response":  # `to_dict` leaves out what is None
+            for field in optional_fields(info):
+                fields[field] = _any_of(fields[field], {"type": "null"})
         docs = _field_docs(cls.__module__)
         for base in reversed(cls.__mro__):
             for field, schema in fields.items():
                 if doc := docs.get((base.__name__, field)):
-                    schema["description"] = doc
-        tag = {"type": "string"} | ({"const": kind.name} if kind.name else {})
-        extra = self._refer(EXTRA, "Element-extra", _extra)
+                    fields[field] = schema | {"description": doc}
+        tag = {"type": "string"} | (
+            {"const": info.name} if info.name else {"pattern": NAME}
+        )
+        extra = self._define(EXTRA, "Element-extra", self._extra)
         return {
             "title": cls.__name__,
             "description": inspect.cleandoc(cls.__doc__ or "").strip(),
             **_object({TAG: tag, **fields, EXTRA: extra}),
-            **self._required(required_fields(kind) if kind.name else [TAG]),
+            **presence,
         }
 
-    def _required(self, keys: list[str]) -> Schema:
-        if not keys or self._is_whole:
-            return {"required": keys} if keys else {}
-        damaged = {
-            "required": [EXTRA],
-            "properties": {EXTRA: {"required": ["unreadable"]}},
-        }
-        return {"if": damaged, "else": {"required": keys}}
+    def _presence(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
+        """Which keys an object must have. A field that is unreadable has no key."""
+        required = required_fields(info) if info.name else [TAG]
+        usual: Schema = {"required": required} if required else {}
+        if not self._is_exact:
+            if self._purpose == "response" and required and info.name:
+                return {"if": _has_keys(EXTRA, "unreadable"), "else": usual}
+            return usual
+        with_extra: Schema = {"properties": {EXTRA: self._extra_of(info, fields)}}
+        if fields:
+            with_extra["allOf"] = [
+                {
+                    "if": _has_keys(EXTRA, "unreadable", field),
+                    "then": {"properties": {field: {"type": "null"}}},
+                    **({"else": _has_keys(field)} if field in required else {}),
+                }
+                for field in fields
+            ]
+        if not info.name:
+            return usual | {"allOf": [with_extra]}
+        return {"if": _has_keys(EXTRA), "then": with_extra, "else": usual}
 
-    def node(self, choice: Choice, name: str) -> Schema:
-        """`name` is for a definition, which all places with the same choice share."""
-        if choice.only:
-            return self.reference(choice.only)
-        key = (frozenset(choice.kinds), choice.has_text, choice.unknown)
-        return self._refer(key, name, partial(self.choice, choice))
+    def _extra_of(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
+        """What one class adds to the rules for `extra`: the names that may stand in it."""
+        required, holds = required_fields(info), {
+            c.field: c.holds for c in info.children
+        }
+        unreadable: Schema = {}
+        for field, schema in fields.items():
+            if holds.get(field) == "many":
+                unreadable[field] = schema
+            elif holds.get(field) == "one":
+                unreadable[field] = {"type": "null"}
+            elif holds.get(field) != "maybe":
+                unreadable[field] = {
+                    "type": ["string", "null"] if field in required else "string"
+                }
+        step: Schema = {"enum": [*(f for f in holds if f != info.text_field), EXTRA]}
+        if info.text_field:
+            step = _any_of(
+                step, _has_keys(info.text_field) | _object({info.text_field: {}})
+            )
+        parts = {
+            "attributes": {"propertyNames": {"not": {"enum": [*info.attributes]}}},
+            "unreadable": _object(unreadable),
+            "order": {"items": step},
+        }
+        return {"properties": parts}
+
+    def _extra(self) -> Schema:
+        """The elements in it are not described, or every schema would hold the whole DTD."""
+        nodes = _list_of(_any_of(self._text(), _with_tag()))
+        parts = {
+            "attributes": _mapping(self._text()) | {"propertyNames": {"pattern": NAME}},
+            "children": nodes,
+            "unreadable": _mapping(
+                _any_of(self._text(), {"type": "null"}, _list_of({}))
+            ),
+            "order": _list_of(_any_of({"type": "string"}, _mapping(self._text()))),
+            "namespaces": _mapping(self._text()),
+        }
+        return {"description": "What the DTD does not expect here."} | _object(parts)
 
     def choice(self, choice: Choice) -> Schema:
-        schema, kinds = _tagged(), choice.kinds
+        schema, elements = _with_tag(), choice.elements
         if not choice.unknown:
-            schema["properties"][TAG]["enum"] = [*kinds]
-        if kinds and not self._for_openapi:
+            schema["properties"][TAG]["enum"] = [*elements]
+        if self._is_exact:
+            # A validator tries every branch of a `oneOf`, which takes exponential
+            # time on nested content. Of these conditions it follows only one.
+            cases: list[tuple[Schema, ElementInfo]] = [
+                ({"const": name}, info) for name, info in elements.items()
+            ]
+            if choice.unknown:
+                cases.append(({"not": {"enum": [*elements]}}, choice.unknown))
             schema["allOf"] = [
                 {
-                    "if": {"properties": {TAG: {"const": name}}, "required": [TAG]},
-                    "then": self.reference(kind),
+                    "if": {"properties": {TAG: tag}, "required": [TAG]},
+                    "then": self.reference(info),
                 }
-                for name, kind in kinds.items()
-            ]
-        elif kinds and not choice.unknown:
-            schema["oneOf"] = [self.reference(kind) for kind in kinds.values()]
-            mapping = {
-                name: self.reference(kind)["$ref"] for name, kind in kinds.items()
-            }
+                for tag, info in cases
+            ] or [{}]
+        elif elements and not choice.unknown:
+            links = {name: self.reference(info) for name, info in elements.items()}
+            mapping = {name: link["$ref"] for name, link in links.items()}
+            schema["oneOf"] = [*links.values()]
             schema["discriminator"] = {"propertyName": TAG, "mapping": mapping}
-        return _any_of([{"type": "string"}, schema]) if choice.has_text else schema
+        return _any_of(self._text(), schema) if choice.has_text else schema
+
+    def _text(self) -> Schema:
+        return {"type": "string"} | (
+            {"pattern": PATTERNS[str]} if self._is_exact else {}
+        )
+
+    def _value(self, value_type: ValueType[Any]) -> Schema:
+        codec = codec_of(value_type)
+        options = [self._option(codec, cls) for cls in codec.options]
+        if (
+            len(codec.string_classes) > 1
+        ):  # a string may be wrapped under its class's name
+            wrapped = {c.__name__: self._option(codec, c) for c in codec.string_classes}
+            options.append(_object(wrapped) | {"minProperties": 1, "maxProperties": 1})
+        return _list_of(_any_of(*options)) if codec.is_list else _any_of(*options)
+
+    def _option(self, codec: Codec, cls: type) -> Schema:
+        """A value of one class, which may be one member of a union."""
+        option = codec.options[cls]
+        schema: Schema = {"type": _JSON_TYPES.get(cls, "string")}
+        if allowed := codec.allowed_strings(cls):
+            return schema | {"enum": allowed}
+        if cls is str and codec.is_list:
+            schema["pattern"] = TOKEN
+        elif cls is Decimal or (cls in PATTERNS and self._is_exact):
+            schema["pattern"] = PATTERNS[cls]
+        if cls is date:
+            # The formats "date-time" and "time" demand an offset, which a value may lack.
+            schema["format"] = "date"
+        elif cls is not str and cls not in _JSON_TYPES:
+            schema["description"] = option.expected
+        bounds = zip(("minimum", "maximum"), option.bounds, strict=True)
+        return schema | {key: bound for key, bound in bounds if bound is not None}
 
 
 def json_schema(cls: type[BaseElement]) -> Schema:
-    describer = Describer(lambda name: {"$ref": f"#/$defs/{quote(name)}"})
-    own = getattr(cls, "_info", None)
-    top = describer.element(own) if own else describer.choice(choice_for(cls))
+    builder = SchemaBuilder(
+        lambda name: {"$ref": f"#/$defs/{quote(name)}"}, "validator"
+    )
+    choice = choice_for(cls)
+    info = getattr(cls, "_info", choice.only)
+    top = builder.element(info) if info else builder.choice(choice)
     draft = "https://json-schema.org/draft/2020-12/schema"
-    return {"$schema": draft, **top, "$defs": describer.definitions()}
+    return {"$schema": draft, **top, "$defs": builder.definitions()}

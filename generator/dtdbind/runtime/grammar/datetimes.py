@@ -24,6 +24,8 @@ _DATETIME = f"(?a){_DAY}[T ]{_HOUR}(?:{_EXTENDED}|{_BASIC}|){_ZONE}"
 _USUAL_DATETIME = (
     r"(?a)\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d++|)(?:[+-]\d\d:[0-5]\d|Z|)"
 )
+# `fromisoformat` takes this space after some fractions of a second, but not after others.
+_SPACE_BEFORE_ZONE = " (?=[Z+-])"
 
 
 def _parse_date(text: str) -> date:
@@ -37,6 +39,7 @@ def _parse_datetime(text: str) -> datetime:
         text = text.strip(SPACE).upper()
         if not compiled_pattern[_DATETIME].fullmatch(text):
             raise ValueError(text)
+        text = compiled_pattern[_SPACE_BEFORE_ZONE].sub("", text)
     return datetime.fromisoformat(text)
 
 
@@ -47,7 +50,7 @@ def _parse_time(text: str) -> time:
             text = "0" + text
         if not compiled_pattern[_TIME].fullmatch(text):
             raise ValueError(text)
-    return time.fromisoformat(text)
+    return time.fromisoformat(text.replace(" ", ""))
 
 
 def _parse_wrapping_time(text: str) -> time:

@@ -35,7 +35,8 @@ def test_a_union_keeps_each_class(lib):
     assert adapter.validate_json(adapter.dump_json(nodes)) == nodes
 
 
-def test_a_base_keeps_each_class(lib):
+def test_a_base_keeps_each_class(standalone):
+    lib = standalone
     for base in lib.Marked, lib.Element:
         adapter, nodes = TypeAdapter(list[base]), [lib.Sup("2"), lib.B("x")]
         assert adapter.validate_json(adapter.dump_json(nodes)) == nodes
@@ -137,6 +138,45 @@ def test_openapi_describes_recursive_classes(lib, client):
     mappings = [s["discriminator"]["mapping"] for s in schemas.values() if "oneOf" in s]
     targets = {ref.rpartition("/")[2] for each in mappings for ref in each.values()}
     assert targets and targets <= set(schemas)
+
+
+def test_names_of_one_length_in_another_script_stay_apart(bind):
+    package = bind(
+        "<!ELEMENT заказ (товар+, (адрес | склад)*)><!ELEMENT товар EMPTY>"
+        "<!ATTLIST товар код CDATA #REQUIRED><!ELEMENT адрес (#PCDATA)><!ELEMENT склад EMPTY>"
+    )
+    model = create_model("Both", a=(package.Заказ, ...), b=(package.Адрес, ...))
+    schema = model.model_json_schema()
+    keys = {
+        each["title"]: {*each["properties"]} - {"xml_name", "extra"}
+        for each in schema["$defs"].values()
+        if "title" in each
+    }
+    assert keys == {
+        "Заказ": {"товар", "items"},
+        "Товар": {"код"},
+        "Адрес": {"text"},
+        "Склад": set(),
+    }
+    judge = Draft202012Validator(schema)
+    assert judge.is_valid({"a": {"товар": [{"код": "1"}]}, "b": {"text": "x"}})
+    assert not judge.is_valid({"a": {"товар": [{"text": "x"}]}, "b": {}})
+
+
+def test_no_two_components_share_a_title(lib, client):
+    @client.app.post("/players")
+    def players(
+        a: hsreplay.Player, b: triplea.Player
+    ) -> hsreplay.Player | triplea.Player:
+        return a
+
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    titles = [each["title"] for each in schemas.values() if "title" in each]
+    assert len(titles) == len({*titles})
+    assert (schemas["Shelf-Input"]["title"], schemas["Shelf-Output"]["title"]) == (
+        "Shelf",
+        "ShelfOutput",
+    )
 
 
 def test_importing_a_package_imports_none_of_this():
