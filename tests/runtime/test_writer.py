@@ -45,6 +45,43 @@ def test_the_children_of_the_root_go_before_and_after(bind, model):
     assert [child.tag for child in lxml_tree(data)] == names
 
 
+WRAPPED = """<!ELEMENT r (head, part+, foot)><!ATTLIST r xmlns:p CDATA #IMPLIED>
+<!ELEMENT head (#PCDATA | body)*><!ELEMENT foot EMPTY><!ATTLIST foot to IDREF #IMPLIED>
+<!ELEMENT part (body)><!ATTLIST part xml:space (preserve) #IMPLIED>
+<!ELEMENT body (first?, unit*, last?)><!ELEMENT first EMPTY><!ELEMENT last EMPTY>
+<!ELEMENT unit (first?)><!ATTLIST unit id ID #IMPLIED p:n NMTOKEN #IMPLIED>"""
+AROUND = """<r xmlns:p="urn:p"><head>a<body><last/></body>b</head>
+<part><body><first/></body></part><part xml:space="preserve"><body><first/></body></part>
+<part><body><first/><last/></body></part><foot to="u"/></r>"""
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_children_go_into_an_inner_element(bind, index):
+    package = bind(WRAPPED, roots=["r"])
+    root = package.R.from_xml(AROUND)
+    body = [*root.iter(package.Body)][index]
+    units = [package.Unit(id="u", p_n="1"), package.Unit(first=package.First())]
+    data = written(package, root, units, into=body)
+    assert body.units == []
+    body.units = units
+    assert data == package.Document(package.R.from_dict(root.to_dict())).to_bytes()
+
+
+def test_the_document_around_an_inner_element_is_checked(bind):
+    package = bind(WRAPPED, roots=["r"])
+    root = package.R.from_xml(AROUND)
+    body = root.parts[0].body
+    with package.writer(file := io.BytesIO(), root, into=body) as out:
+        with pytest.raises(package.XmlError, match="not allowed in <body>"):
+            out.write(package.Foot())
+        out.write(package.Unit(id="u"))
+    assert package.loads(file.getvalue()).validate() == []
+    with pytest.raises(package.XmlError, match='"u"'):
+        written(package, root, [], into=body)
+    with pytest.raises(package.XmlError, match="must be an element inside this <r>"):
+        package.writer(io.BytesIO(), root, into=package.Body(first=package.First()))
+
+
 def test_a_mixed_root_gains_no_space(manual):
     data = written(
         manual, manual.Para(["a]"]), [manual.Em(["b"]), "]", "]", ">\r", "\n"]

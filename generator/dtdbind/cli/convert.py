@@ -14,7 +14,7 @@ from .common import PATH, Status, complain, includes_option, suffix_option
 
 
 class _Progress:
-    """A bar on a terminal. It goes by bytes, or by whole files where those are compressed."""
+    """A progress bar that counts bytes. A compressed file moves it only when that file is done."""
 
     def __init__(self, files: list[Path], noun: str, is_hidden: bool) -> None:
         self._spans: dict[Path, tuple[int, int]] = {}
@@ -65,7 +65,7 @@ class _Progress:
 @click.option(
     "--root",
     metavar="NAME|XML",
-    help="With --to xml and --each, the element that they go in.",
+    help="With --to xml and --each, the document that they go in: its root's name, or its XML.",
 )
 @click.option(
     "--out",
@@ -90,12 +90,12 @@ def convert(
     A FILE may be a folder. A bad file is reported, and the rest go on.
     """
     from ..tools.convert import Converter
-    from ..tools.convert.records import element_named, root_for
+    from ..tools.convert.envelope import element_named, envelope_for
     from ..tools.convert.targets import is_many, targets_of
     from ..tools.packages import interface_of
 
-    has_root = form == "xml" and bool(each)
-    if root is not None and not has_root:
+    has_envelope = form == "xml" and bool(each)
+    if root is not None and not has_envelope:
         raise click.UsageError("--root goes with --to xml and --each")
     if includes and form == "xml":
         raise click.UsageError("--includes is for reading XML; leave it out")
@@ -112,7 +112,7 @@ def convert(
         package=package,
         form=form,
         each=names,
-        root=root_for(package, names, root, complain) if has_root else None,
+        envelope=envelope_for(package, names, root, complain) if has_envelope else None,
         includes=includes,
         is_many=bool(each) or (is_many(paths) and [*targets] == [out and Path(out)]),
         report=progress.report,

@@ -80,9 +80,9 @@ class Interface:
     def to_bytes(self, root: Element) -> bytes:
         return Document(root).to_bytes()
 
-    def writer(self, target: Output, root: Element) -> Writer:
+    def writer(self, target: Output, root: Element, into: Element) -> Writer:
         """It takes children that are not valid, as reading does."""
-        return Writer(target, root, check=False)
+        return Writer(target, root, into=into, check=False)
 
     def _breaches(self, events: Events) -> Iterator[RuleViolation]:
         """Of each document in a file, with the elements numbered through all of them."""

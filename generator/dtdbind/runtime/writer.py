@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
-from itertools import takewhile
+from itertools import pairwise
 from types import TracebackType
-from typing import Any, Self
+from typing import Self
 
 from .base.errors import XmlError, counted
 from .base.files import (
@@ -23,8 +23,8 @@ from .check.precheck import is_surely_valid
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root
 from .element import Element
-from .model.element_info import ElementInfo
-from .model.tree import content
+from .model.element_info import BaseElement, ElementInfo, Node
+from .model.tree import content, elements
 from .write.emitter import keeps_space
 from .write.prolog import new_prolog
 from .write.tags import Tags, emitter
@@ -40,27 +40,44 @@ _INDENT = "  "
 _MOST_PLANS = 32  # each may keep alive the text of a document that a child came from
 
 
-def _precedes(parent: ElementInfo, names: tuple[str, str]) -> bool:
-    """Whether a child that the root has goes before one that is written. Text has no name."""
-    own, new = names
+def _goes_first(parent: ElementInfo, names: tuple[str, str]) -> bool:
+    """Whether a child that the parent already has goes before a new one, by their names."""
+    existing, new = names
     if parent.has_text or not parent.name:
         return True
     automaton = parent.grammar.automata[parent.name]
-    if not (automaton.mentions(own) and automaton.mentions(new)):
-        return not parent.place_of(own)
+    if not (automaton.mentions(existing) and automaton.mentions(new)):
+        return not parent.place_of(existing)
 
     def may_follow(first: str, second: str) -> bool:
         path = automaton.shortest(automaton.start, first) or []
         state = automaton.after([*path, first])
         return state is not None and automaton.shortest(state, second) is not None
 
-    return may_follow(own, new) or not may_follow(new, own)
+    return may_follow(existing, new) or not may_follow(new, existing)
+
+
+def _name_of(node: object) -> str:
+    """An element's name. Text has none."""
+    return getattr(node, "xml_name", "")
+
+
+def _path_to(into: Element, root: Element) -> list[BaseElement]:
+    """The elements from `root` down to `into`."""
+    ancestors: list[BaseElement] = []
+    for element in elements(root, ancestors):
+        if element is into:
+            return [*ancestors, into]
+    raise XmlError(
+        f"`into` must be an element inside this <{root.xml_name}>; add it to the root first"
+    )
 
 
 class Writer:
-    """Writes a root's children one at a time. Use it in a `with` block.
+    """Writes the children of one element, one at a time. Use it in a `with` block.
 
-    The children that the root has already are written where the DTD puts them.
+    That element is `into`, which lies anywhere in `root`, or else the root itself.
+    The children that it already has are written where the DTD puts them.
     With `check`, a child that has a problem is refused, and writing can go on.
     """
 
@@ -69,38 +86,57 @@ class Writer:
         target: Output,
         root: Element,
         *,
+        into: Element | None = None,
         check: bool = True,
         system_id: SystemId = Default.DTD_FILE,
         public_id: str | None = None,
     ) -> None:
-        self._info = kind = checked_root(root)._info
+        info = checked_root(root)._info
+        self._grammar = info.grammar
         self._target = target
         self._check = check
         self._tags = Tags(True)
         self._emitter = emitter(self._tags, _INDENT)
-        tag, self._closing, self._scope = self._tags.start(
-            root, outermost(kind.grammar)
+        named = info.binding.system_id if system_id is Default.DTD_FILE else system_id
+        self._prolog = new_prolog(root.xml_name, named, public_id)
+        # These three describe the place where new children go.
+        self._scope = outermost(info.grammar)
+        self._margin = (
+            "\n"  # the line break and indent before a child, if it may have one
         )
-        self._waiting = deque(content(root))
-        self._lead = (
-            "" if kind.has_text or keeps_space(tag, self._waiting) else "\n" + _INDENT
-        )
-        named = kind.binding.system_id if system_id is Default.DTD_FILE else system_id
-        self._prolog, self._opening = (
-            new_prolog(root.xml_name, named, public_id),
-            tag + ">",
-        )
-        self._held: list[bytes] = []
-        self._size = self._lines_passed = 0
-        self._is_sound: Callable[[Any], bool] = partial(is_surely_valid, kind.grammar)
+        self._depth = 0
+        self._opening, self._closing = b"", b"\n"  # the document around that place
+        path = _path_to(root if into is None else into, root)
+        for ancestor, child in pairwise(path):
+            self._descend(ancestor, child)
+        self._descend(path[-1], None)
+        self._existing = deque(content(path[-1]))
+        self._goes_first = Memo(partial(_goes_first, path[-1]._info))
+        self._buffer: list[bytes] = []
+        self._buffered_bytes = self._unparsed_lines = 0
         self._is_open = self._was_opened = False
-        self._precedes = Memo(partial(_precedes, kind))
+
+    def _descend(self, parent: BaseElement, child: BaseElement | None) -> None:
+        """Move inside an element, adding its tags and the siblings of `child` to the document."""
+        info, nodes, margin = parent._info, content(parent), self._margin
+        tag, end_tag, self._scope = self._tags.start(parent, self._scope)
+        is_indented = margin and not (info.has_text or keeps_space(tag, nodes))
+        self._margin = margin + _INDENT if is_indented else ""
+        self._opening += f"{margin if self._depth else ''}{tag}>".encode()
+        last_margin = margin if is_indented and (info.branches or nodes) else ""
+        self._closing = f"{last_margin}{end_tag}".encode() + self._closing
+        self._depth += 1
+        if child is not None:
+            at = next(at for at, node in enumerate(nodes) if node is child)
+            self._opening += self._markup(nodes[:at])
+            self._closing = self._markup(nodes[at + 1 :]) + self._closing
 
     def __enter__(self) -> Self:
         if self._was_opened:
             raise XmlError("a writer serves one `with` block; make another")
         self._was_opened = True
-        grammar, target = self._info.grammar, self._target
+        grammar, target = self._grammar, self._target
+        # The validator is fed the same text as the file. The empty root only ends the prolog.
         head = expand_source(
             grammar, Source(self._prolog + b"<_/>", name_of(target)), None
         )
@@ -108,8 +144,8 @@ class Writer:
         self._validator = Validator(self._events, ())
         self._matcher = self._validator.listener()
         self._events.begin(self._matcher)
-        self._held.append(self._prolog)
-        self._put(self._opening.encode())
+        self._buffer.append(self._prolog)
+        self._put(self._opening)
         self._file = (
             Replacement(target) if isinstance(target, str | os.PathLike) else None
         )
@@ -121,76 +157,80 @@ class Writer:
             raise XmlError(
                 "a writer writes only inside its `with` block, and until its file fails"
             )
-        name = getattr(child, "xml_name", "")
-        if (
-            self._waiting
-            and self._precedes[getattr(self._waiting[0], "xml_name", ""), name]
-        ):
-            first = [
-                *takewhile(
-                    lambda node: self._precedes[getattr(node, "xml_name", ""), name],
-                    self._waiting,
-                )
-            ]
-            # They go with the child or not at all, or a refusal could close an earlier place.
-            self._put(self._markup([*first, child]))
-            for _ in first:
-                self._waiting.popleft()
-        elif (
-            name
-            and not uses_entities(data := self._markup((child,)))
-            and (
-                not self._check
-                or (self._is_sound(child) and self._matcher.pass_over(name))
-            )
-        ):
-            self._held.append(data)
-            self._size += len(data)
-            self._lines_passed += count_line_feeds(data)
+        if self._existing and (earlier := self._existing_before(child)):
+            # They are written with the child or not at all. Otherwise, after a refusal,
+            # it would be too late for a child that belongs before them.
+            self._put(self._markup([*earlier, child]))
+            for _ in earlier:
+                self._existing.popleft()
+        elif self._needs_no_parsing(child, data := self._markup((child,))):
+            self._buffer.append(data)
+            self._buffered_bytes += len(data)
+            self._unparsed_lines += count_line_feeds(data)
         else:
-            self._put(data if name else self._markup((child,)))
-        if self._size >= CHUNK_BYTES:
+            self._put(data)
+        if self._buffered_bytes >= CHUNK_BYTES:
             self._flush()
 
-    def _markup(self, nodes: Iterable[object]) -> bytes:
+    def _existing_before(self, child: Element | str) -> list[Node]:
+        name, earlier = _name_of(child), []
+        for node in self._existing:
+            if not self._goes_first[_name_of(node), name]:
+                break
+            earlier.append(node)
+        return earlier
+
+    def _needs_no_parsing(self, child: Element | str, data: bytes) -> bool:
+        """Whether a child is plainly fine here. If so, the validator has now counted it."""
+        if isinstance(child, str) or uses_entities(data):
+            return False
+        return not self._check or (
+            is_surely_valid(self._grammar, child)
+            and self._matcher.pass_over(child.xml_name)
+        )
+
+    def _markup(self, nodes: Iterable[Node]) -> bytes:
         out = self._emitter
         out.parts = []
         if len(self._tags.plans) > _MOST_PLANS:
             self._tags.plans.clear()
         for node in nodes:
-            out.parts.append(lead := "" if isinstance(node, str) else self._lead)
-            out.tree(node, self._scope, lead, 1)
+            out.parts.append(margin := "" if isinstance(node, str) else self._margin)
+            out.tree(node, self._scope, margin, self._depth)
         return "".join(out.parts).encode()
 
     def _put(self, data: bytes, is_last: bool = False) -> None:
-        if stray := self._events.doctype.fatal_stray(data):
-            message = f"not written: {unknown_entity(stray[1])}, or give a system_id"
+        """Validate text and add it to the buffer. If it is refused, nothing has changed."""
+        if entity := self._events.doctype.fatal_stray(data):
+            message = f"not written: {unknown_entity(entity[1])}, or give a system_id"
             raise XmlError(message, file=self._events.name)
         if self._check:
-            self._catch_up()
-            top, links = self._matcher.top, self._validator.links
-            state, known = top.state, links.checkpoint()
+            self._skip_unparsed_lines()
+            parent, links = self._matcher.top, self._validator.links
+            state, checkpoint = parent.state, links.checkpoint()
             self._events.push(data, is_last)
             if problems := self._validator.report.violations:
                 self._validator.report.violations = []
-                top.state, top.has_strayed = state, False
-                links.roll_back(known)
+                parent.state, parent.has_strayed = state, False
+                links.roll_back(checkpoint)
                 found = counted(len(problems), "problem")
                 message = f"not written: {found}; mend them, or pass check=False"
                 raise XmlError(message, file=self._events.name, problems=problems)
-        self._held.append(data)
-        self._size += len(data)
+        self._buffer.append(data)
+        self._buffered_bytes += len(data)
 
-    def _catch_up(self) -> None:
-        """Give the parser the lines of what it has not seen, so that its positions are true."""
-        if self._check and self._lines_passed:
-            self._events.push(b"\n" * self._lines_passed)
-        self._lines_passed = 0
+    def _skip_unparsed_lines(self) -> None:
+        """Feed the parser a blank line for each that it was spared, to keep line numbers true."""
+        if self._check and self._unparsed_lines:
+            self._events.push(b"\n" * self._unparsed_lines)
+        self._unparsed_lines = 0
 
     def _flush(self) -> None:
-        self._catch_up()
-        data, self._held, self._size = b"".join(self._held), [], 0
-        self._is_open = False  # for good, if this fails: the file would have a hole
+        self._skip_unparsed_lines()
+        data, self._buffer, self._buffered_bytes = b"".join(self._buffer), [], 0
+        self._is_open = (
+            False  # it stays closed if this fails, or the file would have a hole
+        )
         if self._file is not None:
             self._file.write(data)
         elif not isinstance(self._target, str | os.PathLike):
@@ -208,9 +248,7 @@ class Writer:
                 message = "not written: the file failed earlier"
                 raise XmlError(message, file=self._events.name)
             if error is None:
-                lead = self._lead.rstrip(" ") * self._info.branches
-                closing = f"{lead}{self._closing}\n".encode()
-                self._put(self._markup(self._waiting) + closing, True)
+                self._put(self._markup(self._existing) + self._closing, True)
                 self._flush()
                 if self._file is not None:
                     self._file.finish()

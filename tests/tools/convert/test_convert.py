@@ -10,7 +10,7 @@ import pytest
 
 import support
 from dtdbind.runtime.base.errors import XmlError
-from dtdbind.tools.convert.reading import JsonFile
+from dtdbind.tools.convert.json_file import JsonFile
 from support import lxml_tree, write
 
 DTD = """
@@ -179,9 +179,10 @@ def test_the_deepest_document_converts(convert, tmp_path):
         ("--to json a.xml x/a.xml --out out/", "would both be written here"),
         ("--to json a.xml --out a.xml/a.json", "a.xml"),
         ("--to json a.xml --root log", "--root goes with"),
-        ("--to xml --each b a.json", "pass --root entry or b"),
+        ("--to xml --each b a.json", "can go in <entry> or <b>; pass --root"),
         ("--to xml --each log a.json", "leave out --each"),
-        ("--to xml --each entry --root b a.json", "<b> holds no list of <entry>"),
+        ("--to xml --each entry --root b a.json", "nothing in <b> holds a list"),
+        ("--to xml --each entry --root <b/> a.json", "<b> holds no list of <entry>"),
         ("--to xml --each entry --root <log a.json", "--root: "),
     ],
 )
@@ -193,6 +194,52 @@ def test_a_root_that_lacks_something_is_pointed_out(convert, tmp_path):
     write(tmp_path, {"b.jsonl": "{}"})
     done = convert("--to xml --each b --root entry b.jsonl")
     assert "<entry> is written without a valid n" in done.stderr
+    assert "to load this one, pass root=Entry" in done.stderr
+
+
+MEMORY = """<!ELEMENT memory (header, body, index?)><!ELEMENT header (title, note*)>
+<!ELEMENT title (#PCDATA)><!ELEMENT note (#PCDATA)><!ELEMENT index EMPTY>
+<!ELEMENT body (unit+, end)><!ELEMENT unit (#PCDATA)><!ELEMENT end EMPTY>"""
+GIVEN = "<memory><header><title>T</title></header><body><end/></body><index/></memory>"
+
+
+def units_to_xml(folder, *options):
+    write(folder, {"u.jsonl": '{"text":"a"}\n{"text":"b"}'})
+    command = [
+        "convert",
+        "--bindings",
+        "pkg",
+        "--to",
+        "xml",
+        "--each",
+        "unit",
+        "u.jsonl",
+    ]
+    return support.run(*command, *options, cwd=folder)
+
+
+@pytest.mark.parametrize("root", [[], ["--root", "memory"], ["--root", GIVEN]])
+def test_records_go_below_their_wrapper(tmp_path, root):
+    package = support.bind(tmp_path, MEMORY)
+    done = units_to_xml(tmp_path, *root)
+    assert (done.returncode, done.stderr) == (0, "")
+    memory = package.loads(done.stdout, strict=True).root
+    assert [unit.text for unit in memory.body.units] == ["a", "b"]
+    assert memory.header.title.text == ("T" if GIVEN in root else "")
+
+
+def test_the_values_around_a_wrapper_are_asked_for(tmp_path):
+    support.bind(tmp_path, MEMORY + "<!ATTLIST header by CDATA #REQUIRED>")
+    done = units_to_xml(tmp_path)
+    outline = '<memory><header by="..."><title/></header><body><end/></body></memory>'
+    assert (done.returncode, done.stdout) == (2, "")
+    assert f"--root '{outline}'" in done.stderr
+
+
+def test_two_possible_wrappers_are_refused(tmp_path):
+    support.bind(tmp_path, MEMORY)
+    done = units_to_xml(tmp_path, "--root", "<memory><body/><body/></memory>")
+    assert done.returncode == 2 and "<body> and <body> could each take" in done.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")

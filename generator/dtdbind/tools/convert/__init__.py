@@ -11,15 +11,18 @@ from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import TypeVar
 
 from ...errors import DtdbindError
 from ...runtime.base.errors import XmlError, located
 from ...runtime.base.files import CHUNK_BYTES, BinaryOutput
 from ...runtime.element import Element
 from ...runtime.interface import Interface
-from .reading import JsonFile
+from .envelope import Envelope
+from .json_file import JsonFile
 from .targets import Destination
+
+T = TypeVar("T")
 
 _SPOOLED_BYTES = 2**20
 _ENCODER = json.JSONEncoder(
@@ -32,6 +35,7 @@ class _BadFileError(Exception):
 
 
 def _line(data: object) -> bytes:
+    """JSON on one line."""
     text = _ENCODER.encode(data)
     if not text.isascii():
         for mark in "\x85\u2028\u2029":  # some readers end a line at these
@@ -41,16 +45,18 @@ def _line(data: object) -> bytes:
 
 @dataclass(kw_only=True)
 class Converter:
-    """An item is an element named in `each`, or else a document.
+    """Converts files item by item, and counts the files and items.
 
-    For XML, `root` is what such elements go in. With `is_many`, JSON is an array even
-    of one item. `advance` is told of each item: its file, and the bytes read of that.
+    An item is an element that is named in `each`, or else a whole document.
+    `form` is what to write: "json", "jsonl" or "xml". With `is_many`, JSON is an array
+    even if there is only one item. `report` is given each error and warning.
+    `advance` is called for each item, with its file and the bytes read from that so far.
     """
 
     package: Interface
     form: str
     each: Sequence[str]
-    root: Element | None
+    envelope: Envelope | None
     includes: Path | None
     is_many: bool
     report: Callable[[str], None]
@@ -63,15 +69,15 @@ class Converter:
         """Write the items of the good files. If there is no such file, write nothing."""
         before = self.converted
         with closing(Destination(path)) as target:
-            if self.root is not None:
-                self._into_root(self.root, files, target)
+            if self.envelope is not None:
+                self._into_envelope(self.envelope, files, target)
             else:
                 self._end_to_end(files, target)
             if self.converted > before:
                 target.commit()
 
     def _attempt(self, file: Path, work: Callable[[], int]) -> bool:
-        """`work` gives the number of items."""
+        """Run the work for one file, which gives its number of items. Report it if it fails."""
         try:
             with warnings.catch_warnings(record=True, action="always") as caught:
                 count = work()
@@ -95,7 +101,8 @@ class Converter:
         except self.package.error as error:
             raise _BadFileError(error) from None
 
-    def _elements(self, file: Path, use: Callable[[Element], Any]) -> Iterator[Any]:
+    def _elements(self, file: Path, use: Callable[[Element], T]) -> Iterator[T]:
+        """Make an element of each object in a JSON file, and yield what `use` gives for it."""
         source = JsonFile(file)
         try:
             for data in source:
@@ -103,7 +110,9 @@ class Converter:
                 try:
                     yield use(self.package.from_dict(data, self.each))
                 except self.package.error as error:
-                    if isinstance(error, OSError):  # of the output
+                    if isinstance(
+                        error, OSError
+                    ):  # the output has failed, not this file
                         raise
                     message = located(error.message, str(file), source.line)
                     if not self.each and getattr(error, "steps", None) == ():
@@ -115,6 +124,7 @@ class Converter:
             raise _BadFileError(error) from None
 
     def _end_to_end(self, files: Sequence[Path], target: Destination) -> None:
+        """Write one item after another: as XML documents, JSON Lines or a JSON array."""
         before, is_array = self.items, self.form == "json" and self.is_many
 
         def write(file: Path, out: BinaryOutput) -> int:
@@ -124,6 +134,7 @@ class Converter:
             else:
                 texts = map(_line, self._dicts(file))
             if self.form == "json" and not is_array:
+                # A file of several documents needs an array after all.
                 is_array = len(first := [*islice(texts, 2)]) > 1
                 texts = chain(first, texts)
             count = 0
@@ -149,14 +160,16 @@ class Converter:
         if is_array and self.converted > converted:
             target.write(b"\n]\n" if self.items > before else b"[]\n")
 
-    def _into_root(
-        self, root: Element, files: Sequence[Path], target: Destination
+    def _into_envelope(
+        self, envelope: Envelope, files: Sequence[Path], target: Destination
     ) -> None:
+        """Write the records of all the files as one XML document."""
+
         def count(file: Path, use: Callable[[Element], object] = id) -> int:
             return sum(1 for _ in self._elements(file, use))
 
         def write(good: Sequence[Path]) -> int:
-            with self.package.writer(target, root) as out:
+            with self.package.writer(target, envelope.root, envelope.parent) as out:
                 return sum(count(file, out.write) for file in good)
 
         before = self.items

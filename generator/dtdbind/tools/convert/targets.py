@@ -16,13 +16,14 @@ from ...workers.documents import COMPRESSED, find_documents
 def targets_of(
     paths: Sequence[Path], suffixes: Sequence[str], out: str | None, form: str
 ) -> dict[Path | None, list[Path]]:
-    """The files for each output. None is the standard output."""
+    """The input files for each output path. The path None is the standard output."""
     files = find_documents(paths, suffixes or (".json", ".jsonl") * (form == "xml"))
     if out is None:
         return {None: files}
     targets: dict[Path | None, list[Path]] = {}
-    is_unnamed = not (Path(out).suffix or os.path.exists(out)) and is_many(paths)
-    if is_unnamed or out.endswith(("/", os.sep)) or os.path.isdir(out):
+    # A new path with no suffix is taken for a folder, if there are several files.
+    is_new_folder = not (Path(out).suffix or os.path.exists(out)) and is_many(paths)
+    if is_new_folder or out.endswith(("/", os.sep)) or os.path.isdir(out):
         folders = [path for path in paths if path.is_dir()]
         for file in files:
             target = Path(out, _stem(file, folders).with_suffix(f".{form}"))
@@ -46,14 +47,17 @@ def is_many(paths: Sequence[Path]) -> bool:
 
 
 def _stem(file: Path, folders: Sequence[Path]) -> Path:
-    """A file's path within the folder that it was found in, without a packer's suffix."""
+    """A file's path within the folder that it was found in, without a suffix such as `.gz`."""
     folder = next(filter(file.is_relative_to, folders), file.parent)
     below = file.relative_to(folder)
     return below.with_suffix("") if below.suffix.lower() in COMPRESSED else below
 
 
 class Destination:
-    """A path changes only on `commit`. Unlike a bad input, a failure here ends the job."""
+    """An output file, or the standard output if `path` is None.
+
+    A file is replaced only on `commit`. Unlike a bad input, a failure here ends the job.
+    """
 
     def __init__(self, path: Path | None) -> None:
         self._path = path

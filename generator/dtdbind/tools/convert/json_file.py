@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonFile:
-    """`size` counts the bytes read, and `line` is where the last object began."""
+    """Iterate for the objects. `size` is the bytes read, and `line` where the last one began."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -55,7 +55,7 @@ class JsonFile:
             raise XmlError(message, file=str(self._path)) from None
 
     def _read_more(self) -> bool:
-        """Several times what is held, so that a long value is not parsed too often."""
+        """Read several times as much as is held, so that a long value is parsed few times over."""
         pieces, size = [self._text[self._at :]], 0
         for piece in self._pieces:
             pieces.append(piece)
@@ -65,7 +65,7 @@ class JsonFile:
         return size > 0
 
     def _next(self) -> str:
-        """Move to the next character that is not space. There is none at the end."""
+        """Skip white space, and give the next character, or "" at the end of the file."""
         while True:
             space = _SPACE.match(self._text, self._at)
             self._at = space.end() if space else self._at
