@@ -63,6 +63,11 @@ class _Progress:
     help="Convert these elements one at a time, not whole documents. Repeatable.",
 )
 @click.option(
+    "--flat",
+    is_flag=True,
+    help="Write rows for data frames, in which a key always has the same type.",
+)
+@click.option(
     "--root",
     metavar="NAME|XML",
     help="With --to xml and --each, the document that they go in: its root's name, or its XML.",
@@ -80,6 +85,7 @@ def convert(
     bindings: str,
     form: str,
     each: tuple[str, ...],
+    flat: bool,
     root: str | None,
     out: str | None,
     includes: Path | None,
@@ -97,6 +103,10 @@ def convert(
     has_envelope = form == "xml" and bool(each)
     if root is not None and not has_envelope:
         raise click.UsageError("--root goes with --to xml and --each")
+    if flat and form == "xml":
+        raise click.UsageError(
+            "--flat is for writing JSON; such rows cannot be read back"
+        )
     if includes and form == "xml":
         raise click.UsageError("--includes is for reading XML; leave it out")
     package = interface_of(bindings)
@@ -111,6 +121,7 @@ def convert(
     converter = Converter(
         package=package,
         form=form,
+        flat=flat,
         each=names,
         envelope=envelope_for(package, names, root, complain) if has_envelope else None,
         includes=includes,

@@ -137,8 +137,16 @@ class Element(BaseElement, Searchable):
         recovery.warn("Document(element).validate() lists them")
         return cast("Self", element)
 
-    def to_dict(self) -> dict[str, Any]:
-        """All that the element holds, by the names of its fields, ready for `json.dumps`."""
+    def to_dict(self, *, flat: bool = False) -> dict[str, Any]:
+        """All that the element holds, by the names of its fields, ready for `json.dumps`.
+
+        With `flat`, it is a row for a data frame, which `from_dict` cannot read: an
+        element that holds text is just that text, and a list is split by kind.
+        """
+        if flat:
+            from .data.flat import to_flat_dict
+
+            return to_flat_dict(self)
         from .data.dict_encoder import to_dict
 
         return to_dict(self)

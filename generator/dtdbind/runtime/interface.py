@@ -49,18 +49,21 @@ class Interface:
         return [*with_rule_violations(problems, [*self._breaches(events())], events())]
 
     def to_dicts(
-        self, source: Input, each: Sequence[str], includes: FilePath | None
+        self, source: Input, each: Sequence[str], includes: FilePath | None, flat: bool
     ) -> Iterator[tuple[object, int]]:
         """Each outermost element of these names, or else each root, with the bytes read."""
         from .data.dict_encoder import to_dict
+        from .data.flat import to_flat_dict
 
         binding, events = self.binding, self.events(source, includes)
         roots = roots_for(binding, Element)
         recovery = Recovery(binding, events, roots, keeps_text=False)
         classes = tuple(binding.kinds[name].cls for name in each) or (Element,)
-        usual = [*(each or binding.grammar.roots)]
+        usual, encode = [*(each or binding.grammar.roots)], (
+            to_flat_dict if flat else to_dict
+        )
         for element in read_each(recovery, classes, None):
-            yield to_dict(element, usual != [element.xml_name]), events.size
+            yield encode(element, usual != [element.xml_name]), events.size
         recovery.warn("`dtdbind validate` lists them")
 
     def from_dict(self, data: object, each: Sequence[str]) -> Element:

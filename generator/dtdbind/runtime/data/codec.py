@@ -14,7 +14,7 @@ from typing import Any
 from ..base.errors import alternatives, did_you_mean, quoted
 from ..base.memo import Memo
 from ..grammar.datetimes import DATE, DATETIME, TIME
-from ..grammar.values import ValueType
+from ..grammar.values import Fixed, ValueType
 
 _ISO: dict[type, ValueType[Any]] = {date: DATE, datetime: DATETIME, time: TIME}
 _EXPECTED: dict[type, str] = {
@@ -48,6 +48,10 @@ class Codec:
     """
 
     def __init__(self, value_type: ValueType[Any]) -> None:
+        if isinstance(
+            value_type, Fixed
+        ):  # another value is invalid, but has the same form
+            value_type = value_type.declared
         self.is_list = value_type.item is not value_type
         # The members of the union, by class. Dates are ISO 8601, whatever XML has.
         self.options = {

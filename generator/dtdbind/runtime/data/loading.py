@@ -187,7 +187,7 @@ class _Fields:
             if child.holds == "many":
                 self.lists.append(child.field)
         # Dictionaries of format 1 hold a value that contradicts #FIXED like any other.
-        self.fixed = {f: t for f, t in self.types.items() if isinstance(t, Fixed)}
+        self.fixed = {f for f, t in self.types.items() if isinstance(t, Fixed)}
         self.codecs = {field: codec_of(each) for field, each in self.types.items()}
 
 
@@ -260,8 +260,9 @@ class _Loader:
             if given is None and key in fields.optional:
                 continue
             if key in fields.fixed:
-                declared = fields.fixed[key].declared
-                text = declared.format(_value(codec_of(declared), given, (path, key)))
+                text = fields.types[key].format(
+                    _value(fields.codecs[key], given, (path, key))
+                )
                 values[key] = self._unreadable(info, key, text, (path, key), path)
             elif (codec := fields.codecs.get(key)) is not None:
                 values[key] = _value(codec, given, (path, key))

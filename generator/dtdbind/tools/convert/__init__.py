@@ -55,6 +55,7 @@ class Converter:
 
     package: Interface
     form: str
+    flat: bool
     each: Sequence[str]
     envelope: Envelope | None
     includes: Path | None
@@ -95,7 +96,9 @@ class Converter:
 
     def _dicts(self, file: Path) -> Iterator[object]:
         try:
-            for data, size in self.package.to_dicts(file, self.each, self.includes):
+            for data, size in self.package.to_dicts(
+                file, self.each, self.includes, self.flat
+            ):
                 self.advance(file, size)
                 yield data
         except self.package.error as error:

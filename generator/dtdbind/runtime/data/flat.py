@@ -1,0 +1,223 @@
+"""`to_dict(flat=True)`: a one-way form for data frames, in which each key has one type.
+
+An element that holds text is just that text, with its attributes beside it in the
+parent. A list of several kinds of element is split into a list for each kind.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
+
+from ..base.collector import collector_paused
+from ..base.errors import XmlError, too_deep
+from ..base.limits import MAX_DEPTH
+from ..grammar.declarations import declares_namespace
+from ..grammar.values import TEXT, ValueType
+from ..model.element_info import BaseElement, ElementInfo
+from ..model.extra import EXTRA, InvalidValue
+from ..model.invalid_values import held
+from ..model.views import Single, View
+from .codec import codec_of
+from .dict_encoder import json_value
+from .form import TAG, choice_in
+
+Row: TypeAlias = dict[str, Any]
+
+
+class _Element(Protocol):
+    """The methods that `Element` adds to its base. That class is not imported from here."""
+
+    def to_text(self) -> str: ...
+    def to_xml(self) -> str: ...
+
+
+class _Value(NamedTuple):
+    """An attribute or a text, and its key. Mixed content has no `field`."""
+
+    key: str
+    field: str
+    type: ValueType[Any]
+
+
+class _Child(NamedTuple):
+    """Where one kind of child goes in its parent's row.
+
+    A child with `values` is no object of its own: those go straight into the parent.
+    """
+
+    key: str
+    repeats: bool
+    values: list[_Value]
+
+
+def _unused(key: str, taken: set[str]) -> str:
+    while key in taken:
+        key += "_"
+    taken.add(key)
+    return key
+
+
+@cache
+def _values_of(info: ElementInfo) -> list[_Value]:
+    """A class's text, if it holds any, and then its attributes."""
+    attributes = [
+        _Value(attribute.field, attribute.field, attribute.value)
+        for name, attribute in info.attributes.items()
+        if not declares_namespace(name)
+    ]
+    if not info.has_text:
+        return attributes
+    key = info.text_field or _unused("text", {each.key for each in attributes})
+    return [_Value(key, info.text_field, info.text), *attributes]
+
+
+@cache
+def _children_of(
+    info: ElementInfo,
+) -> list[tuple[str, bool, dict[ElementInfo, _Child]]]:
+    """Each field of children: its name, whether it is a list, and where each kind goes."""
+    if info.has_text:
+        return []
+    # In a list of several kinds, each has the name of the class's member that shows it.
+    views = {
+        member._find_class()._info: (name, isinstance(member, View))
+        for name in dir(info.cls)
+        if isinstance(member := getattr(info.cls, name, None), View | Single)
+    }
+    taken = {*info.fields, *(name for name, _ in views.values()), TAG, EXTRA}
+    fields = []
+    for child in info.children:
+        is_list, places = child.holds == "many", {}
+        for inner in choice_in(info, child).elements.values():
+            key, repeats = views.get(inner, (child.field, is_list))
+            values = []
+            if inner.has_text and not (repeats and len(_values_of(inner)) > 1):
+                text, *attributes = _values_of(inner)
+                values = [text._replace(key=key)] + [
+                    each._replace(key=_unused(f"{key.rstrip('_')}_{each.key}", taken))
+                    for each in attributes
+                ]
+            places[inner] = _Child(key, repeats, values)
+        fields.append((child.field, is_list, places))
+    return fields
+
+
+def _flat_value(
+    element: BaseElement, field: str, value_type: ValueType[Any], value: object
+) -> object:
+    """As `to_dict` has it, but for a union: all its values become numbers, or else strings."""
+    data = json_value(element, field, value_type, value)
+    codec = codec_of(value_type)
+    if len(codec.options) == 1:
+        return data
+
+    def unified(item: Any) -> object:
+        if {*codec.options} == {int, float}:
+            return float(item)
+        if isinstance(item, dict):  # a string, wrapped under the name of its class
+            return next(iter(item.values()))
+        return item if isinstance(item, str) else str(item).lower()
+
+    return [*map(unified, data)] if isinstance(data, list) else unified(data)
+
+
+def _text_of(element: BaseElement) -> str | InvalidValue:
+    try:
+        return cast("_Element", element).to_text()
+    except XmlError:  # it refers to an entity that nothing declares
+        return InvalidValue(cast("_Element", element).to_xml())
+
+
+def _add_values(row: Row, element: BaseElement, values: list[_Value]) -> None:
+    read: Callable[[BaseElement, str], object] = (
+        getattr if element._extra is None else held
+    )
+    for key, field, value_type in values:
+        # Undeclared children, such as an <i> in a plain title, add to the text too.
+        if not field or (
+            read is held and value_type is TEXT and field == element._info.text_field
+        ):
+            value: object = _text_of(element)
+        elif (value := read(element, field)) is None:
+            continue
+        if type(value) is str and value_type is TEXT:
+            row[key] = value
+        elif isinstance(value, InvalidValue):
+            _add_unreadable(row, key, value.text)
+        else:
+            row[key] = _flat_value(element, field, value_type, value)
+
+
+def _add_unreadable(row: Row, key: str, text: str | None) -> None:
+    row.setdefault(EXTRA, {"unreadable": {}})["unreadable"].setdefault(key, text or "")
+
+
+def _listed_text(row: Row, element: BaseElement, text: _Value) -> object:
+    """An item for a list of texts. One that is unreadable is None."""
+    own: Row = {}
+    _add_values(own, element, [text])
+    if EXTRA in own:
+        _add_unreadable(row, text.key, own[EXTRA]["unreadable"][text.key])
+    return own.get(text.key)
+
+
+def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row]]:
+    """Gives the children that are objects, each with its row, which is still empty."""
+    unfilled = []
+    read: Callable[[BaseElement, str], Any] = (
+        getattr if element._extra is None else held
+    )
+    for field, is_list, places in _children_of(element._info):
+        if (content := read(element, field)) is None:
+            continue
+        if type(content) is InvalidValue:
+            _add_unreadable(row, field, content.text)
+            continue
+        for child in content if is_list else (content,):
+            try:
+                key, repeats, values = places[child._info]
+            except (AttributeError, KeyError):
+                problem = (
+                    f"{field}: cannot hold a {type(child).__name__}; correct .{field}"
+                )
+                raise XmlError(f"<{element.xml_name}> {problem}") from None
+            if not repeats and key in row:
+                continue  # an invalid second one: the class's member shows the first too
+            if values and not repeats:
+                _add_values(row, child, values)
+                continue
+            if values:
+                value = _listed_text(row, child, values[0])
+            elif child._info.is_empty and not _values_of(child._info):
+                value = True  # Parquet cannot store an object that has no keys
+            else:
+                inner: Row = {}
+                unfilled.append((child, inner))
+                value = inner
+            if repeats:
+                row.setdefault(key, []).append(value)
+            else:
+                row[key] = value
+    return unfilled
+
+
+@collector_paused
+def to_flat_dict(root: BaseElement, tagged: bool = False) -> Row:
+    """With `tagged`, the row says which element it is."""
+    top: Row = {TAG: root.xml_name} if tagged or not root._info.name else {}
+    pending = [
+        (root, top, 1)
+    ]  # a stack, since a document may be too deep for recursion
+    while pending:
+        element, row, depth = pending.pop()
+        if depth > MAX_DEPTH:
+            raise too_deep()
+        _add_values(row, element, _values_of(element._info))
+        if element._info.branches:
+            pending += [
+                (child, inner, depth + 1)
+                for child, inner in _add_children(row, element)
+            ]
+    return top
