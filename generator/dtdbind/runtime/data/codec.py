@@ -11,10 +11,10 @@ from enum import Enum
 from functools import cache
 from typing import Any
 
-from ..base.errors import alternatives, did_you_mean, quoted
-from ..base.memo import Memo
+from ..base.errors import XmlError, alternatives, did_you_mean, quoted
 from ..grammar.datetimes import DATE, DATETIME, TIME
 from ..grammar.values import Fixed, ValueType
+from ..model.element_info import BaseElement
 
 _ISO: dict[type, ValueType[Any]] = {date: DATE, datetime: DATETIME, time: TIME}
 _EXPECTED: dict[type, str] = {
@@ -38,6 +38,11 @@ def shown(data: object) -> str:
     return "a list" if isinstance(data, list) else f"a Python {type(data).__name__}"
 
 
+def wrong_type(element: BaseElement, field: str, error: ValueError) -> XmlError:
+    """The error for a field whose value `Codec.dump` has refused."""
+    return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")
+
+
 class Codec:
     """Converts the values of one type. `dump` and `load` raise ValueError for any other.
 
@@ -59,10 +64,6 @@ class Codec:
             for option in value_type.item.options
         }
         self.string_classes = [c for c in self.options if c not in (int, float, bool)]
-        # For a DTD's default, as text, this gives what `dump` makes of it.
-        self.defaults: Memo[str, object] = Memo(
-            lambda text: self.dump(value_type.parse(text))
-        )
         # For the classes that need no check: a quicker `dump`, or None to keep the value.
         self.shortcuts: dict[type, Callable[[Any], object] | None] = {}
         if not self.is_list:

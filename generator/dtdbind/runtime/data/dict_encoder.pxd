@@ -2,7 +2,11 @@ cimport cython
 
 cdef Py_ssize_t MAX_DEPTH
 
-cpdef json_value(element, str field, value_type, value)
+@cython.final
+cdef class ValueField:
+    cdef object field, name, dump, default
+    cdef dict shortcuts
+    cdef bint declares_prefix
 
 @cython.final
 cdef class DictEncoder:

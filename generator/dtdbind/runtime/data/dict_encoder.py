@@ -9,31 +9,56 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..base.collector import collector_paused
-from ..base.errors import XmlError, too_deep
+from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
-from ..grammar.values import TEXT, ValueType
+from ..base.memo import Memo
+from ..grammar.declarations import declares_namespace
+from ..grammar.values import ValueType
 from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import EXTRA
 from ..model.tree import refusal
 from ..xml.namespaces import Foreign
-from .codec import codec_of
+from .codec import codec_of, wrong_type
 from .extra_encoder import encode_nodes_in, extra_of
 from .form import TAG, choice_in
 
 
-def json_value(
-    element: BaseElement, field: str, value_type: ValueType[Any], value: object
-) -> object:
-    """The value of an element's attribute or text, as JSON holds it."""
-    if value_type is TEXT and type(value) is str:
-        return value
-    codec = codec_of(value_type)
-    dump = codec.shortcuts.get(type(value), codec.dump)
-    try:
-        return value if dump is None else dump(value)
-    except ValueError as error:
-        message = f"<{element.xml_name}> {field}: {error}; assign .{field}"
-        raise XmlError(message) from None
+class ValueField:
+    """An attribute or a text, with what it takes to convert its value.
+
+    Looking these up in the declarations for each value takes half as long again.
+    """
+
+    def __init__(
+        self,
+        field: str,
+        value_type: ValueType[Any],
+        name: str = "",
+        default: str | None = None,
+    ) -> None:
+        codec = codec_of(value_type)
+        self.field = field
+        self.name = name
+        self.shortcuts = codec.shortcuts
+        self.dump = codec.dump
+        self.default = (
+            None if default is None else codec.dump(value_type.parse(default))
+        )
+        self.declares_prefix = declares_namespace(name)
+
+
+def _value_fields(info: ElementInfo) -> list[ValueField]:
+    fields = [
+        ValueField(a.field, a.value, a.name, a.default)
+        for a in info.attributes.values()
+    ]
+    if info.text_field:
+        default = "" if info.has_plain_text else None
+        fields.append(ValueField(info.text_field, info.text, default=default))
+    return fields
+
+
+_VALUE_FIELDS = Memo(_value_fields)
 
 
 class DictEncoder:
@@ -61,26 +86,28 @@ class DictEncoder:
         data: dict[str, Any] = {}
         if info is not implied:
             data[TAG] = element.xml_name
-        for attribute in info.attributes.values():
-            field = attribute.field
-            if invalid is not None and field in invalid:
+        each: ValueField
+        for each in _VALUE_FIELDS[info]:
+            if invalid is not None and each.field in invalid:
                 continue
-            value = getattr(element, field)
+            value = getattr(element, each.field)
             if value is None:
                 continue
-            value = json_value(element, field, attribute.value, value)
-            if attribute.default is not None and attribute.name not in origin.stated:
-                default = codec_of(attribute.value).defaults[attribute.default]
-                if type(value) is type(default) and value == default:
-                    continue
-            data[field] = value
-            if attribute.name.startswith("xmlns"):
-                has_extra = True  # it changes the prefixes in scope
-        field = info.text_field
-        if field and (invalid is None or field not in invalid):
-            value = getattr(element, field)
-            if value is not None and not (info.has_plain_text and value == ""):
-                data[field] = json_value(element, field, info.text, value)
+            dump = each.shortcuts.get(type(value), each.dump)
+            if dump is not None:
+                try:
+                    value = dump(value)
+                except ValueError as error:
+                    raise wrong_type(element, each.field, error) from None
+            if (
+                type(value) is type(each.default)
+                and value == each.default
+                and each.name not in origin.stated
+            ):
+                continue
+            data[each.field] = value
+            if each.declares_prefix:
+                has_extra = True
         if has_extra or info.branches:
             self.pending.append(
                 (element, data, self.namespaces, has_extra, self.depth + 1)
@@ -96,13 +123,13 @@ class DictEncoder:
                 extra, self.namespaces = extra_of(element, data, self.namespaces)
             info = element._info
             for child in info.children if info.branches else ():
-                field = child.field
+                field, holds, _ = child
                 if invalid is not None and field in invalid:
                     continue
                 value = getattr(element, field)
                 if value is None:
                     continue
-                if child.holds != "many":
+                if holds != "many":
                     data[field] = self.node(value, choice_in(info, child).only)
                 elif value:
                     data[field] = self.nodes(value, choice_in(info, child).only)
@@ -111,6 +138,8 @@ class DictEncoder:
                 data[EXTRA] = extra
 
     def node(self, node: Node, implied: ElementInfo | None) -> object:
+        if type(node) is str:
+            return node
         if isinstance(node, BaseElement):
             return self.start(node, implied)
         if isinstance(node, str):
@@ -118,9 +147,7 @@ class DictEncoder:
         raise refusal(node)
 
     def nodes(self, nodes: Sequence[Node], implied: ElementInfo | None) -> list[object]:
-        return [
-            node if type(node) is str else self.node(node, implied) for node in nodes
-        ]
+        return [self.node(node, implied) for node in nodes]
 
 
 @collector_paused

@@ -19,8 +19,7 @@ from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA, InvalidValue
 from ..model.invalid_values import held
 from ..model.views import Single, View
-from .codec import codec_of
-from .dict_encoder import json_value
+from .codec import codec_of, wrong_type
 from .form import TAG, choice_in
 
 Row: TypeAlias = dict[str, Any]
@@ -108,8 +107,12 @@ def _flat_value(
     element: BaseElement, field: str, value_type: ValueType[Any], value: object
 ) -> object:
     """As `to_dict` has it, but for a union: all its values become numbers, or else strings."""
-    data = json_value(element, field, value_type, value)
     codec = codec_of(value_type)
+    dump = codec.shortcuts.get(type(value), codec.dump)
+    try:
+        data = value if dump is None else dump(value)
+    except ValueError as error:
+        raise wrong_type(element, field, error) from None
     if len(codec.options) == 1:
         return data
 
@@ -131,18 +134,24 @@ def _text_of(element: BaseElement) -> str | InvalidValue:
 
 
 def _add_values(row: Row, element: BaseElement, values: list[_Value]) -> None:
-    read: Callable[[BaseElement, str], object] = (
-        getattr if element._extra is None else held
-    )
+    has_extra = element._extra is not None
+    value: object
     for key, field, value_type in values:
-        # Undeclared children, such as an <i> in a plain title, add to the text too.
-        if not field or (
-            read is held and value_type is TEXT and field == element._info.text_field
-        ):
-            value: object = _text_of(element)
-        elif (value := read(element, field)) is None:
+        if not field:
+            value = _text_of(element)
+        elif not has_extra:
+            value = getattr(element, field)
+        elif value_type is TEXT and field == element._info.text_field:
+            value = _text_of(
+                element
+            )  # with that of undeclared children, such as an <i>
+        else:
+            value = held(element, field)
+        if value is None:
             continue
-        if type(value) is str and value_type is TEXT:
+        cls = type(value)
+        is_usual = cls is value_type.holds[0] and len(value_type.options) == 1
+        if is_usual and cls in (str, int, bool):
             row[key] = value
         elif isinstance(value, InvalidValue):
             _add_unreadable(row, key, value.text)
