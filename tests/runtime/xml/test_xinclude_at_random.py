@@ -22,6 +22,13 @@ DTD = """
 """
 
 
+class LastBase(str):
+    """A folder that a base ending in "." or ".." has named. No other base may follow.
+
+    libxml2 joins relative bases to each other first, and takes those dots for a file's name.
+    """
+
+
 class Author:
     """Every file has namesakes in the other folders, so that a wrong base reads wrong text."""
 
@@ -39,12 +46,13 @@ class Author:
 
     def base(self, folder):
         """An xml:base or none, and the folder that is then in force."""
-        if self.chance.random() < 0.6:
+        if self.chance.random() < 0.6 or isinstance(folder, LastBase):
             return "", folder
         new = self.chance.choice(FOLDERS)
         path = posixpath.relpath(new, folder)
         endings = ["/", "/any.xml", "/."] + [""] * path.endswith("..")
-        return f' xml:base="{path}{self.chance.choice(endings)}"', new
+        path += self.chance.choice(endings)
+        return f' xml:base="{path}"', LastBase(new) if path.endswith(".") else new
 
     def element(self, folder, depth, ids, declarations=""):
         chance, number = self.chance, next(self.numbers)
