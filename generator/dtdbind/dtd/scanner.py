@@ -8,22 +8,15 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from pyexpat import (
-    XML_PARAM_ENTITY_PARSING_ALWAYS,
-    ExpatError,
-    ParserCreate,
-    XMLParserType,
-)
-from typing import NamedTuple
+from pyexpat import ExpatError
 
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import quoted
-from ..runtime.base.limits import MAX_ENTITY_DEPTH
+from ..runtime.xml.declaration_parser import DeclarationParser, Entity, OpenFile
 from ..runtime.xml.diagnosis import explain, not_xml
-from ..runtime.xml.entities import Entities, entity_declaration
+from ..runtime.xml.entities import entity_declaration
 from .catalog import Resolver
 from .flattened import (
     GENERAL_REFERENCE,
@@ -54,33 +47,27 @@ class _Done(Exception):
     pass
 
 
-class _Fragment(Exception):
-    """A file holds part of a declaration, which expat takes only from an internal entity."""
+class _PartialDeclaration(Exception):
+    """A file holds part of a declaration, which expat takes only from an internal entity.
 
-
-class _Open(NamedTuple):
-    """What a parser has been fed. For an internal entity, `line` is that of its reference."""
-
-    path: Path
-    text: bytearray
-    parser: XMLParserType
-    line: int = 0
+    The message declares such an entity, and the scan starts again with it.
+    """
 
 
 def flatten(
     path: Path, text: bytes, extension: Path | None, resolver: Resolver, prelude: str
 ) -> FlattenedDtd:
     """Scan a DTD or a document's DOCTYPE. `prelude` is declared before all else."""
-    spent = 0
+    tokens_read = 0
     while True:
-        scanner = _Scanner(path, text, extension, resolver, prelude, spent)
+        scanner = _Scanner(path, text, extension, resolver, prelude, tokens_read)
         try:
             return scanner.run()
-        except _Fragment as declaration:
-            prelude, spent = f"{prelude}{declaration}", scanner.tokens
+        except _PartialDeclaration as declaration:
+            prelude, tokens_read = f"{prelude}{declaration}", scanner.token_count
 
 
-class _Scanner:
+class _Scanner(DeclarationParser):
     def __init__(
         self,
         path: Path,
@@ -90,55 +77,40 @@ class _Scanner:
         prelude: str,
         tokens: int,
     ) -> None:
+        super().__init__(str(path))
         self._entry = (path, text)
         self._is_document = is_document(text)
         self._extension = extension
         self._resolver = resolver
         self._prelude = prelude
-        self.tokens = tokens
-        self._scan = FlattenedDtd()
-        self._open: list[_Open] = []
-        self._sizes = Entities()
-        self._modules: dict[str, tuple[str | None, ...]] = {}
-        self._begun = Location("", 0)
+        self.token_count = tokens
+        self._dtd = FlattenedDtd()
+        # The base, system identifier and public identifier of each external parameter entity.
+        self._modules: dict[str, tuple[str, str, str]] = {}
+        self._declaration_start = Location("", 0)
         self._in_extension = False
-        self._recent = ("", "")
-        # Within an ELEMENT or an ATTLIST: which of them, its element, and its latest part.
+        self._last_two_tokens = ("", "")
+        # Within an ELEMENT or an ATTLIST: which of them, its element, and the tokens
+        # of its content model or of its latest attribute.
         self._keyword = self._element = ""
-        self._part: list[str] | None = None
+        self._tokens: list[str] | None = None
         self._references: list[str] = []
 
     def run(self) -> FlattenedDtd:
         path, text = self._entry
-        parser = ParserCreate("utf-8")
-        parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
-        parser.StartDoctypeDeclHandler = self._start
-        parser.EndDoctypeDeclHandler = self._finish
+        parser = self.parser
+        parser.StartDoctypeDeclHandler = self._start_doctype
+        parser.EndDoctypeDeclHandler = self._end_doctype
         parser.StartElementHandler = self._no_doctype
-        parser.ExternalEntityRefHandler = self._external
         parser.ProcessingInstructionHandler = self._instruction
-        parser.DefaultHandlerExpand = self._token
-        parser.EntityDeclHandler = self._entity
         parser.NotationDeclHandler = self._notation
-        parser.CommentHandler = self._scan.comments.comment
+        parser.CommentHandler = self._dtd.comments.comment
         document = text if self._is_document else b'<!DOCTYPE _ SYSTEM "">'
         with suppress(_Done):
-            self._parse(_Open(path, bytearray(), parser), [_PADDING + document])
-        return self._scan
+            self.parse(OpenFile(str(path), parser, bytearray()), [_PADDING + document])
+        return self._dtd
 
-    def _parse(self, file: _Open, text: Iterable[bytes]) -> None:
-        self._open.append(file)
-        try:
-            for piece in text:
-                file.text.extend(piece)
-                file.parser.Parse(piece, False)
-            file.parser.Parse(b"", True)
-        except ExpatError as error:
-            raise self._error(self._cause(error, file)) from None
-        self._open.pop()
-
-    def _cause(self, error: ExpatError, file: _Open) -> str:
-        at, text = file.parser.ErrorByteIndex, bytes(file.text)
+    def cause(self, error: ExpatError, text: bytes, at: int) -> str:
         before, after = text[max(0, at - 200) : at], text[at : at + 4096]
         cause = explain(error, before, after)
         if self._keyword and re.match(rb"<[!?]|\]|\Z", after):
@@ -146,38 +118,29 @@ class _Scanner:
         if not cause.startswith("not well-formed"):
             return cause
         near = quoted(after.decode(errors="replace").partition("\n")[0].strip())
-        if not file.line and text.lstrip()[:1] not in b"<%":
+        if not self.open_files[-1].reference_line and text.lstrip()[:1] not in b"<%":
             return (not_xml(text[:4096]) or cause).replace("not XML", "not a DTD")
         if re.match(rb"--|[-O] +[-O]\s", after):
             return f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
         return f"malformed declaration near {near}; correct it"
 
     def _include(self, path: Path, text: bytes, line: int = 0) -> None:
-        if len(self._open) > MAX_ENTITY_DEPTH:
-            raise self._error(
-                "a module or an entity refers to itself, or they nest deeper than"
-                f" the limit of {MAX_ENTITY_DEPTH}"
-            )
+        """Read a module, or with `line` the value of a parameter entity that is used there."""
         self._count((20 if line else 1000) + len(text) // 200)
-        parser = self._open[-1].parser.ExternalEntityParserCreate(None, "utf-8")
-        parser.SetBase(os.fsencode(path.parent).hex())  # a path need not be valid UTF-8
-        self._scan.comments.begin_file()
-        self._parse(
-            _Open(path, bytearray(), parser, line),
-            chunks_for_expat(text, self._ignoring),
-        )
-        self._scan.comments.end_file()
+        self._dtd.comments.begin_file()
+        self.include(str(path), str(path), chunks_for_expat(text, self._ignoring), line)
+        self._dtd.comments.end_file()
 
     def _ignoring(self) -> bool:
-        return self._recent == ("IGNORE", "[")
+        return self._last_two_tokens == ("IGNORE", "[")
 
     def _here(self) -> Location:
-        path, _, parser, line = self._open[-1]
-        return Location(str(path), line or parser.CurrentLineNumber)
+        name, parser, _, line = self.open_files[-1]
+        return Location(name, line or parser.CurrentLineNumber)
 
-    def _error(self, message: str) -> MalformedDtdError:
+    def error(self, message: str) -> MalformedDtdError:
         if (
-            len(self._open) == 1
+            len(self.open_files) == 1
             and self._is_document
             and b"<!DOCTYPE" in self._entry[1]
         ):
@@ -185,11 +148,10 @@ class _Scanner:
         return MalformedDtdError(message, *self._here())
 
     def _count(self, tokens: int) -> None:
-        self.tokens += tokens
-        if self.tokens > MAX_TOKENS:
-            raise self._error(
-                f"the DTD expands past the limit of {MAX_TOKENS:,} tokens"
-            )
+        """Bound the work that a DTD can ask for. Other work is counted as so many tokens."""
+        self.token_count += tokens
+        if self.token_count > MAX_TOKENS:
+            raise self.error(f"the DTD expands past the limit of {MAX_TOKENS:,} tokens")
 
     def _no_doctype(self, name: str, attributes: object) -> None:
         message = (
@@ -197,23 +159,23 @@ class _Scanner:
         )
         raise DtdbindError(message, self._entry[0])
 
-    def _start(
+    def _start_doctype(
         self, root: str, system: str | None, public: str | None, subset: bool
     ) -> None:
-        self._scan.doctype = root if self._is_document else None
-        self._scan.system_id = system if self._is_document else self._entry[0].name
+        self._dtd.doctype = root if self._is_document else None
+        self._dtd.system_id = system if self._is_document else self._entry[0].name
         if self._prelude:
             self._include(self._extension or self._entry[0], self._prelude.encode())
-        self._scan.comments.begin_file()
+        self._dtd.comments.begin_file()
 
-    def _finish(self) -> None:
-        self._scan.comments.end_file()
+    def _end_doctype(self) -> None:
+        self._dtd.comments.end_file()
         if self._extension is not None:
             self._in_extension = True
             self._include(self._extension, text_of(self._extension))
-        scan = self._scan
-        if scan.system_id is None and all(
-            markup.attribute for markup in scan.declarations
+        dtd = self._dtd
+        if dtd.system_id is None and all(
+            markup.attribute for markup in dtd.declarations
         ):
             raise MalformedDtdError(
                 "the DOCTYPE names no DTD and declares no element;"
@@ -223,39 +185,38 @@ class _Scanner:
         raise _Done
 
     def _instruction(self, target: str, name: str) -> None:
+        """`chunks_for_expat` turns each reference between declarations into one of these."""
         if target != INCLUDE_TARGET:
             return
         if name in self._modules:
             self._include(*self._module(*self._modules[name]))
-        elif name in self._scan.parameter_entities:
-            text = self._scan.parameter_entities[name].encode()
-            self._include(self._open[-1].path, text, self._here().line)
+        elif name in self._dtd.parameter_entities:
+            text = self._dtd.parameter_entities[name].encode()
+            self._include(Path(self.open_files[-1].name), text, self._here().line)
         else:
             raise self._undeclared(name)
 
-    def _external(self, _: object, *module: str | None) -> int:
-        """Take the DOCTYPE's own references, and those that are inside a declaration."""
-        if len(self._open) > 1:
+    def external_reference(self, base: str, system_id: str, public_id: str) -> None:
+        """Only the DOCTYPE's own references come here, and those inside a declaration."""
+        module = base, system_id, public_id
+        if len(self.open_files) > 1:
             text = self._module(*module)[1].decode()
             names = [name for name in self._modules if self._modules[name] == module]
-            raise _Fragment("".join(entity_declaration(f"% {n}", text) for n in names))
+            raise _PartialDeclaration(
+                "".join(entity_declaration(f"% {n}", text) for n in names)
+            )
         self._include(*(self._module(*module) if self._is_document else self._entry))
-        return 1
 
-    def _module(
-        self, base: str | None, system: str | None, public: str | None
-    ) -> tuple[Path, bytes]:
-        folder = (
-            Path(os.fsdecode(bytes.fromhex(base))) if base else self._entry[0].parent
-        )
+    def _module(self, base: str, system: str, public: str) -> tuple[Path, bytes]:
+        """The path and text of a module that the file `base` names."""
         tried = []
-        for path in self._resolver.candidates(system or "", public or "", folder):
+        for path in self._resolver.candidates(system, public, Path(base).parent):
             if os.path.isfile(path):
                 return path, text_of(path)
             tried.append(f"{path.parent}{os.sep}")
         where = f"looked in {' and '.join(dict.fromkeys(tried))}"
         what, advice = "module", "pass --catalog if it lives elsewhere"
-        if len(self._open) == 1 and system == self._scan.system_id:
+        if len(self.open_files) == 1 and system == self._dtd.system_id:
             what, advice = (
                 "DTD",
                 "name its file (--dtd, when validating), or pass --catalog",
@@ -265,15 +226,14 @@ class _Scanner:
         raise DtdbindError(message, *self._here())
 
     def _undeclared(self, name: str) -> MalformedDtdError:
-        return self._error(
+        return self.error(
             f"the parameter entity %{name}; is not declared; declare it before this"
         )
 
-    def _token(self, token: str) -> None:
-        """Take what no other handler does: chiefly, the tokens of ELEMENT and ATTLIST."""
+    def token(self, token: str) -> None:
         if token.isspace():
             if not self._keyword:
-                self._scan.comments.space(token)
+                self._dtd.comments.space(token)
             return
         self._count(1)
         if token[0] == "%" and (reference := PARAMETER_REFERENCE.fullmatch(token)):
@@ -281,99 +241,95 @@ class _Scanner:
         if not self._keyword:
             self._between_declarations(token)
         elif token == ">":
-            self._scan.comments.declaration(self._element)
-            self._keyword, self._element, self._part = "", "", None
+            self._dtd.comments.declaration(self._element)
+            self._keyword, self._element, self._tokens = "", "", None
         elif not self._element:
             self._element = token
-            self._scan.references.setdefault(token, []).extend(self._references)
+            self._dtd.references.setdefault(token, []).extend(self._references)
             if self._keyword == "<!ELEMENT":
-                self._begin("", self._begun)
-        elif self._part is None:
-            self._begin(token, self._here())
+                self._add_declaration("", self._declaration_start)
+        elif self._tokens is None:
+            self._add_declaration(token, self._here())
         elif token[0] in "\"'":
-            self._part.append(f'"{self._expanded(token[1:-1])}"')
-            self._part = None
+            self._tokens.append(f'"{self._expanded_default(token[1:-1])}"')
+            self._tokens = None
         else:
-            self._part.append(token)
+            self._tokens.append(token)
             if token in ("#IMPLIED", "#REQUIRED"):
-                self._part = None
+                self._tokens = None
 
-    def _expanded(self, default: str) -> str:
+    def _expanded_default(self, default: str) -> str:
         """A default on one line, with the entities declared so far written out."""
 
         def replacement(found: re.Match[str]) -> str:
-            text = self._scan.entities.get(found[1])
-            return found[0] if text is None else self._expanded(text.replace("\r", " "))
+            text = self._dtd.entities.get(found[1])
+            return (
+                found[0]
+                if text is None
+                else self._expanded_default(text.replace("\r", " "))
+            )
 
         self._count(1 + len(default) // 20)
         default = re.sub("\r\n?|\n", " ", default).replace('"', "&quot;")
         return GENERAL_REFERENCE.sub(replacement, default)
 
-    def _begin(self, attribute: str, at: Location) -> None:
-        self._part = []
-        self._scan.declarations.append(
-            RawDeclaration(self._element, attribute, self._part, at, self._in_extension)
+    def _add_declaration(self, attribute: str, at: Location) -> None:
+        self._tokens = []
+        self._dtd.declarations.append(
+            RawDeclaration(
+                self._element, attribute, self._tokens, at, self._in_extension
+            )
         )
 
     def _between_declarations(self, token: str) -> None:
         if token == "]]>" or self._ignoring():
-            self._scan.comments.declaration(None)
+            self._dtd.comments.declaration(None)
         elif token in ("<!ELEMENT", "<!ATTLIST"):
-            self._keyword, self._begun = token, self._here()
-            _, text, parser, _ = self._open[-1]
+            self._keyword, self._declaration_start = token, self._here()
+            _, parser, text, _ = self.open_files[-1]
             written = declaration_at(text, parser.CurrentByteIndex)
             self._references = PARAMETER_REFERENCE.findall(written)
         elif token == "<!ENTITY":  # expat has given up on these
-            raise self._error(
+            raise self.error(
                 "an entity above uses a parameter entity that is not declared"
             )
         elif token[0] in "\"'":  # a second definition, which expat passes over
-            self._scan.comments.declaration(None)
-            _, text, parser, _ = self._open[-1]
+            self._dtd.comments.declaration(None)
+            _, parser, text, _ = self.open_files[-1]
             at = parser.CurrentByteIndex
             if self._in_extension and not _EXTERNAL.search(text, at - 200, at):
-                self._scan.redefined.append((self._recent[1], token))
-        self._recent = (self._recent[1], token)
+                self._dtd.redefined.append((self._last_two_tokens[1], token))
+        self._last_two_tokens = (self._last_two_tokens[1], token)
 
-    def _entity(
-        self,
-        name: str,
-        is_parameter: bool,
-        value: str | None,
-        base: str | None,
-        system: str | None,
-        public: str | None,
-        notation: str | None,
-    ) -> None:
-        scan = self._scan
-        scan.comments.declaration(None)
+    def entity(self, entity: Entity) -> None:
+        name, is_parameter, value, base, system, public, notation = entity
+        dtd = self._dtd
+        dtd.comments.declaration(None)
         if value is not None:
             references = self._references_in_literal()
             if is_parameter:
-                scan.references[f"%{name}"] = references
-            if excess := self._sizes.declare(name, value, is_parameter):
-                raise self._error(excess)
-            (scan.parameter_entities if is_parameter else scan.entities)[name] = value
+                dtd.references[f"%{name}"] = references
+            (dtd.parameter_entities if is_parameter else dtd.entities)[name] = value
         elif is_parameter:
             self._modules[name] = (base, system, public)
         elif notation:
-            scan.unparsed_entities[name] = (notation, self._here())
+            dtd.unparsed_entities[name] = (notation, self._here())
         else:
-            scan.external_entities[name] = system or ""
+            dtd.external_entities[name] = system
 
     def _references_in_literal(self) -> list[str]:
         """The parameter entities in the value of the entity that is being declared.
 
         An undeclared one is an error: expat would cut the value short there, in silence.
         """
-        _, text, parser, _ = self._open[-1]
+        _, parser, text, _ = self.open_files[-1]
         literal = _LITERAL.match(text, parser.CurrentByteIndex)
         names = PARAMETER_REFERENCE.findall(literal[0].decode()) if literal else []
         for name in names:
-            if name not in self._scan.parameter_entities and name not in self._modules:
+            if name not in self._dtd.parameter_entities and name not in self._modules:
                 raise self._undeclared(name)
         return names
 
     def _notation(self, name: str, *identifiers: str | None) -> None:
-        self._scan.notations.append((name, self._here()))
-        self._scan.comments.declaration(None)
+        self._dtd.notations.append((name, self._here()))
+        self._dtd.comments.declaration(None)
