@@ -212,7 +212,7 @@ class _Binder:
         for group in groups:
             if (group, "views") not in self.bases:
                 inner = self.bases_of_views(element, group)
-                name = self.types.claim(class_name(group.entity) + "Views", "")
+                name = self.types.claim(class_name(group.entity) + "Views", "Base")
                 views = self.views(element, group.members, {})
                 self.bases[group, "views"] = Base(
                     name, group.entity, inner, views=views

@@ -1,44 +1,54 @@
 """Deciding which comments describe which element, and making them readable.
 
-Some DTDs put a comment before its declaration and some after. Three things each
-vote for a side: the comment's layout, the element that it opens by naming, and
-the habit of its file. With no majority, the comment is left out.
+A wrong docstring is worse than none, so a comment needs one of two kinds of evidence:
+
+- It shows its element by itself: it is on the last line of the element's declaration,
+  or between two of its declarations, or it opens with the element's name and touches
+  no other declaration. To touch is to have no blank line between.
+- It touches the declaration on the side where its file clearly puts comments: some
+  DTDs put them before a declaration, and some after. A comment of several lines, which
+  is no heading, may also stand apart from both of its neighbours.
 """
 
 from __future__ import annotations
 
 import re
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count, takewhile
+from itertools import count
 
-_GUTTER = re.compile(r"^[ \t]*[!*#|](?: |$)", re.MULTILINE)
-_RULE = re.compile(r"[-=*#~_.+]{4,}")
-# A one-line heading, the mark of a section's end, or a declaration that is switched off.
+_MARGIN = re.compile(r"^[ \t]*[!*#|](?: |$)", re.MULTILINE)
+_RULED_LINE = re.compile(r"[-=*#~_.+]{4,}")
+# A ruled heading, a declaration that is commented out, or the mark of a section's end.
 _NO_DESCRIPTION = re.compile(
     r" *[-=*#~_.+]{3,}.*\Z|\s*<?!(ELEMENT|ATTLIST|ENTITY)\s|\s*(?i:end of) \S+\s*\Z"
 )
+_PLAIN_HEADING = re.compile(r"(?i)(\S+ ){0,2}(elements|tags|types|declarations):?")
 _ABOUT_THE_FILE = re.compile(
     r"(?i)\b(dtd|document type definition|copyright|licen[cs]ed?|this (file|module))\b"
 )
-_HEADING = re.compile(r"(?i).{0,40}\b(elements|section|tags|types)\b.{0,40}")
 _WORD = re.compile(r"\w(?:[\w:.-]*\w)?")
 _FILLERS = ("a", "an", "each", "element", "root", "the", "this")
 
-_PREVIOUS, _NEXT = -1, 1
+_ABOVE, _BELOW = -1, 1  # where a declaration is, seen from a comment
+_VOTES_FOR_A_HABIT = 3
 
 
 def _tidied(comment: str) -> str:
-    first, _, rest = _RULE.sub("", comment.expandtabs(4)).partition("\n")
-    rest = textwrap.dedent(_GUTTER.sub("", rest))
+    first, _, rest = _RULED_LINE.sub("", comment.expandtabs(4)).partition("\n")
+    rest = textwrap.dedent(_MARGIN.sub("", rest))
     text = f"{first.strip().removeprefix('doc:')}\n{rest}"
     return "\n".join(line.rstrip() for line in text.strip().splitlines())
 
 
 @dataclass(slots=True)
 class _Item:
-    """A declaration, or with `text` a run of comments, and the white space before it."""
+    """A declaration or, with `text`, a run of comments on consecutive lines.
+
+    `line_ends` and `indent` measure the white space before it.
+    """
 
     order: int
     line_ends: int
@@ -47,94 +57,91 @@ class _Item:
     text: str | None = None
 
 
-class _Run:
-    """A run of comments, with the declarations on each side as far as the next comment."""
+class _Comment:
+    """A comment, with the elements that are declared right above and below it."""
 
-    def __init__(self, items: list[_Item], at: int) -> None:
-        self.item, self.text = items[at], items[at].text or ""
-        self.sides = {
-            side: [
-                *takewhile(lambda item: item.text is None, map(items.__getitem__, to))
-            ]
-            for side, to in (
-                (_PREVIOUS, range(at - 1, -1, -1)),
-                (_NEXT, range(at + 1, len(items))),
-            )
-        }
-        below = items[at + 1].line_ends if at + 1 < len(items) else 2
-        self.line_ends = {_PREVIOUS: self.item.line_ends, _NEXT: below}
+    def __init__(self, above: _Item, item: _Item, below: _Item) -> None:
+        self.item, self.text = item, item.text or ""
+        self.elements = {_ABOVE: above.element, _BELOW: below.element}
+        self.touches = {_ABOVE: item.line_ends < 2, _BELOW: below.line_ends < 2}
+        self.ends_a_line = not item.line_ends and below.line_ends > 0
+        self.is_indented = item.indent > below.indent and below.line_ends > 0
 
-    def element(self, side: int) -> str | None:
-        return self.sides[side][0].element if self.sides[side] else None
-
-    def touches(self, side: int) -> bool:
-        return bool(self.sides[side]) and self.line_ends[side] < 2
-
-    def is_heading(self, side: int) -> bool:
-        """Whether it is over several elements, and stands apart or speaks of several."""
-        elements = {item.element for item in self.sides[side]} - {None}
-        general = not self.touches(side) or _HEADING.fullmatch(self.text)
-        return bool(general) and len(elements) > 1
-
-    def layout(self) -> int:
-        if not all(self.sides.values()):
-            return self.touches(_NEXT) - self.touches(_PREVIOUS)
-        if nearer := self.line_ends[_PREVIOUS] - self.line_ends[_NEXT]:
-            return _NEXT if nearer > 0 else _PREVIOUS
-        own, above, below = (
-            item.indent
-            for item in (self.item, self.sides[_PREVIOUS][0], self.sides[_NEXT][0])
-        )
-        # It hangs under its declaration or, in a DTD laid out as a tree, lines up with it.
-        return _PREVIOUS if own > max(above, below) else (own == below) - (own == above)
-
-    def subject(self) -> int:
-        text = self.text.casefold()
-        words = _WORD.findall(text)
+    def named_side(self) -> int | None:
+        """The side of the element whose name it opens with."""
+        words = _WORD.findall(self.text.casefold())
         first = next((word for word in words if word not in _FILLERS), None)
-        names = {side: (self.element(side) or " ").casefold() for side in self.sides}
-        return sum(
-            side
-            for side, name in names.items()
-            if (name == first or f"<{name}>" in text) and names[-side] not in words
-        )
+        for side, name in self.elements.items():
+            if name and name.casefold() == first and not self.touches[-side]:
+                return side
+        return None
+
+    def touched_side(self) -> int | None:
+        """The side of the element that it touches, if it could be about nothing else."""
+        if self.touches[_ABOVE] and self.elements[_ABOVE]:
+            return None if self.touches[_BELOW] else _ABOVE
+        return _BELOW if self.touches[_BELOW] and self.elements[_BELOW] else None
+
+    def fits_habit(self, side: int) -> bool:
+        """Whether its layout agrees with a habit of describing the element on this side."""
+        if not any(self.touches.values()):
+            return "\n" in self.text
+        return self.touches[side] and not (side == _BELOW and self.is_indented)
 
 
-def _described(items: list[_Item]) -> Iterator[tuple[str, _Item]]:
-    """Each comment of one file that surely describes an element, with that element."""
+def _comments(items: list[_Item]) -> Iterator[_Comment]:
+    """The comments of one file, without its headings and its preface."""
     spacing = min((item.line_ends for item in items[1:] if item.line_ends), default=1)
     for item in items[1:]:  # a blank line says nothing where every line has one
         item.line_ends //= spacing
-    start = next((at for at, item in enumerate(items) if item.text is None), 0)
-    votes: dict[_Run, tuple[int, int]] = {}
-    for at, item in enumerate(items):
-        if not item.text:
+    edge, is_at_top = _Item(0, 2, 0), True
+    for above, item, below in zip(
+        [edge, *items], items, [*items[1:], edge], strict=False
+    ):
+        is_at_top &= item.text is not None
+        if not (text := item.text):
             continue
-        run = _Run(items, at)
-        element = run.element(_PREVIOUS)
-        trails = not item.line_ends and run.line_ends[_NEXT]
-        if element and (trails or element == run.element(_NEXT)):
-            yield element, item
-        elif not trails:
-            subject = run.subject()
-            apart = not run.touches(_NEXT) or _ABOUT_THE_FILE.search(item.text)
-            if at > start or subject or not apart:  # or else it is the file's preface
-                votes[run] = (run.layout(), subject)
-    # Entities do not count: XHTML has their comments after them, and its elements' before.
-    cast = [vote for run in votes for vote in votes[run] if vote and run.element(vote)]
-    habit = sum(s for s in (_PREVIOUS, _NEXT) if cast.count(s) >= 2 * cast.count(-s))
-    for run, (layout, subject) in votes.items():
-        # One at either end of the file may be about the file, wherever it stands.
-        at_end = run.item.order < items[start].order or run.item is items[-1]
-        total = (0 if at_end else layout) + subject + habit
-        side = _NEXT if total > 0 else _PREVIOUS
-        element = run.element(side)
-        if total and element and (subject == side or not run.is_heading(side)):
-            yield element, run.item
+        comment = _Comment(above, item, below)
+        is_heading = _PLAIN_HEADING.fullmatch(text) or (
+            text.isupper() and "\n" not in text
+        )
+        is_preface = is_at_top and (
+            not comment.touches[_BELOW] or _ABOUT_THE_FILE.search(text)
+        )
+        if comment.ends_a_line or not (
+            is_heading or (is_preface and not comment.named_side())
+        ):
+            yield comment
+
+
+def _described(items: list[_Item]) -> Iterator[tuple[str | None, _Item]]:
+    """The comments of one file, each with the element that it surely describes, if any."""
+    votes: Counter[int | None] = Counter()
+    undecided = []
+    for comment in _comments(items):
+        above, below = comment.elements.values()
+        if comment.ends_a_line or (above and above == below):
+            if any(comment.touches.values()):
+                yield above, comment.item
+        elif side := comment.named_side():
+            votes[side] += 1
+            yield comment.elements[side], comment.item
+        elif above or below:
+            votes[comment.touched_side()] += 1
+            undecided.append(comment)
+    side = max((_BELOW, _ABOVE), key=votes.__getitem__)
+    if not votes[side] or votes[side] < 2 * votes[-side]:
+        return
+    # One or two examples show a habit only if most of the file's elements have a comment.
+    elements = {item.element for item in items} - {None}
+    is_habit = votes[side] >= _VOTES_FOR_A_HABIT or votes.total() > 0.6 * len(elements)
+    for comment in undecided:
+        if comment.touched_side() == side or (is_habit and comment.fits_habit(side)):
+            yield comment.elements[side], comment.item
 
 
 class CommentLayout:
-    """Is told of each file's comments, declarations and white space, in order."""
+    """Collects each element's comments. The scanner reports all that it meets, in order."""
 
     def __init__(self) -> None:
         self._found: dict[str, dict[int, str]] = {}
@@ -144,13 +151,14 @@ class CommentLayout:
         self._space = ""
 
     def begin_file(self) -> None:
-        self.declaration(None)  # the reference to it
+        self.declaration(None)  # the reference that includes the file
         self._outer.append(self._items)
         self._items, self._space = [], "\n\n"
 
     def end_file(self) -> None:
         for element, item in _described(self._items):
-            self._found.setdefault(element, {})[item.order] = item.text or ""
+            if element:
+                self._found.setdefault(element, {})[item.order] = item.text or ""
         self._items, self._space = self._outer.pop(), ""
 
     def space(self, text: str) -> None:
@@ -174,5 +182,6 @@ class CommentLayout:
         self._items.append(self._item(element, None))
 
     def about(self, element: str) -> str:
+        """All the comments that describe an element, as paragraphs."""
         texts = (text for _, text in sorted(self._found.get(element, {}).items()))
         return re.sub(r"\n{3,}", "\n\n", "\n\n".join(texts))

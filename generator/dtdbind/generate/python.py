@@ -36,14 +36,28 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
+def _wrapped(paragraph: str, width: int) -> list[str]:
+    """A paragraph's lines. What overflows a line joins the rest of its sentence."""
+    long_line = rf"(?m)^(.{{{width},}}[\w,]) *\n(?=[a-z(]\S*(?<!:)\s)"
+    paragraph = re.sub(long_line, r"\1 ", paragraph)
+    return [
+        part
+        for line in paragraph.split("\n")
+        for part in textwrap.wrap(
+            line, width, break_on_hyphens=False, break_long_words="://" not in line
+        )
+        or [""]
+    ]
+
+
 def docstring(*paragraphs: str, indent: int = 4) -> str:
     """A docstring whose first line needs no indentation."""
     lines = [
         wrapped.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-        for line in plain("\n\n".join(filter(None, paragraphs))).split("\n")
-        for wrapped in textwrap.wrap(line, _WIDTH - indent, break_on_hyphens=False)
-        or [""]
+        for paragraph in plain("\n\n".join(filter(None, paragraphs))).split("\n\n")
+        for wrapped in (*_wrapped(paragraph, _WIDTH - indent), "")
     ]
+    del lines[-1]
     lines[0] = " " * lines[0].startswith('"') + lines[0]
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'

@@ -20,7 +20,8 @@ def with_current_keys(
     """The object with today's keys. `former` maps each old key to its new one."""
     extra = data.get(EXTRA)
     unreadable = extra.get("unreadable") if isinstance(extra, Mapping) else None
-    entries = {**data, **unreadable} if isinstance(unreadable, Mapping) else data
+    entries = {key: value for key, value in data.items() if value is not None}
+    entries.update(unreadable if isinstance(unreadable, Mapping) else {})
     has_new_key = any(new in entries for new in former.values() if new not in former)
     if has_new_key or not any(
         _is_old(info, key, entries[key]) for key in former if key in entries

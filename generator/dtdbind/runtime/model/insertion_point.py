@@ -104,7 +104,7 @@ class _Search:
         self._known.update((key, total - so_far) for key, so_far in passed)
         return total
 
-    def best_place(self, beside: int) -> int:
+    def best_place(self, beside: int, is_last: bool) -> int:
         """`beside` is the place right after the last child of this name, or else 0."""
         end, name, cache = len(self._group), self._name, self.cache
         for place in range(max(beside, cache.no_gap_before.get(name, 0)), end + 1):
@@ -113,7 +113,8 @@ class _Search:
             cache.no_gap_before[name] = place
         favourites = [end] * cache.has_only_appends + [beside] * (beside > 0)
         later = range(end, beside - 1, -1)
-        for place in chain(favourites, later, self._earlier_places(beside)):
+        earlier = () if is_last else self._earlier_places(beside)
+        for place in chain(favourites, later, earlier):
             if self.cost(place) <= 0:
                 return place
         if _step(self._automaton, self._guesses_at(end), name)[1] == 0:
@@ -122,27 +123,26 @@ class _Search:
 
     def _earlier_places(self, beside: int) -> Iterator[int]:
         """The places among the children of this name, but for those already ruled out."""
-        if not self.cache.has_only_appends:
-            ruled_out = self.cache.no_place_before
-            yield from range(beside - 1, ruled_out.get(self._name, 0) - 1, -1)
-            ruled_out[self._name] = beside
+        ruled_out = self.cache.no_place_before
+        yield from range(beside - 1, ruled_out.get(self._name, 0) - 1, -1)
+        ruled_out[self._name] = beside
 
 
 def insert_child(
-    parent: BaseElement, field: str, cls: type[BaseElement], child: Node
+    parent: BaseElement, field: str, cls: type[BaseElement], child: Node, is_last: bool
 ) -> None:
     """Put a new child in the first of these places that there is.
 
     1. The first gap that it fills, after the others of its class.
     2. The end, if that does no harm and the whole list was made by such appends.
     3. Right after the others of its class, if that does no harm.
-    4. The last place where it does no harm.
+    4. The last place where it does no harm. With `is_last`, it must follow the others.
     5. The end, if it may come next there, as the first of a group to be completed.
     6. The last place, after the others of its class, where it does the least harm.
     """
     group: ChildList = getattr(parent, field)
     others, search = group.positions_of(cls), _Search(parent, field, cls.xml_name)
-    place = search.best_place(others[-1] + 1 if others else 0)
+    place = search.best_place(others[-1] + 1 if others else 0, is_last)
     cache, keeps_state = search.cache, search.changes_nothing(place)
     group.append_cache = None  # `insert` would discard more of it than it must
     group.insert(place, child)

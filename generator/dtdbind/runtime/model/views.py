@@ -200,10 +200,10 @@ class Selection(MutableSequence[E]):
         if (index := slice(index, None).indices(len(self))[0]) < len(self):
             self._group.insert(self._positions()[index], value)
         else:
-            self.append(value)
+            insert_child(self._parent, self._field, self._cls, value, is_last=True)
 
     def append(self, value: E) -> None:
-        insert_child(self._parent, self._field, self._cls, value)
+        insert_child(self._parent, self._field, self._cls, value, is_last=False)
 
     def _assign(self, members: list[E]) -> None:
         """Replace the members. One that stays never moves past a child of another class."""
@@ -226,4 +226,5 @@ class Selection(MutableSequence[E]):
                     new_ones -= 1
                 result.append(queue.popleft())
         group[:] = result
-        self.extend(queue)
+        for member in queue:
+            insert_child(self._parent, self._field, self._cls, member, is_last=True)
