@@ -9,14 +9,16 @@ import os
 import platform
 import subprocess
 import sys
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
+import memory
+import peers
 from inputs import Inputs
 from jobs import ARTICLE_JOBS, JOBS
-from measure import compare
+from measure import compare, process
 
-NAMES = [*JOBS, *ARTICLE_JOBS]
+NAMES = [*JOBS, *ARTICLE_JOBS, "peers", "memory"]
 NEW_API = "find ancestor next unwrap retag wrap insert_after replace wrap_text rewrite"
 
 
@@ -60,6 +62,60 @@ def print_jobs(heading, jobs, inputs, options):
         if name in options.jobs
     ]
     print_table(heading, ["Job", "Compiled", *["Plain"] * options.plain], rows)
+
+
+def is_installed(peer):
+    return any(distributions(name=peer.distribution))
+
+
+def peer_rows(inputs, options):
+    for peer, files in (
+        (peers.GenerateDS, inputs.replays()),
+        (peers.GenerateDS, inputs.maps()),
+        (peers.Xsdata, inputs.replays()),
+        (peers.Xsdata, inputs.maps()),
+        (peers.PythonHsreplay, inputs.replays()),
+    ):
+        name = peer.distribution
+        if not is_installed(peer):
+            print(f"{name} is not installed: `make bench` has it", file=sys.stderr)
+            continue
+        print(f"peers, {files.label}: {name}", file=sys.stderr)
+        paths, sides = peers.compare(peer, files, inputs.folder, options.plain)
+        cells = [
+            f"{theirs / ours:.1f}" + "".join(f" ({theirs / s:.1f})" for s in plain)
+            for theirs, ours, *plain in zip(*sides, strict=True)
+        ]
+        yield [f"{name} {version(name)}", f"{len(paths)} {files.label}", *cells]
+
+
+def print_peers(inputs, options):
+    print_table(
+        "Times as fast as the binding tools" + " (plain Python)" * options.plain,
+        ["Against", "Files", "Read", "Write", "Load, edit, save"],
+        list(peer_rows(inputs, options)),
+    )
+
+
+def print_memory(inputs, options):
+    columns = {"Compiled": memory.Dtdbind}
+    if options.plain:
+        columns["Plain"] = memory.Dtdbind
+    columns["lxml"] = memory.Lxml
+    if is_installed(peers.GenerateDS):
+        columns["generateDS"] = memory.EagerGenerateDS
+
+    def cell(column, files, measure, job):
+        if not hasattr(columns[column], job):
+            return ""
+        with process(plain=column == "Plain") as call:
+            return f"{call(measure, columns[column], job, files, inputs.folder):.1f}"
+
+    rows = [
+        [title, files.label, *(cell(column, files, *how) for column in columns)]
+        for title, files, *how in memory.rows(inputs)
+    ]
+    print_table("Memory, in MB", ["Job", "Files", *columns], rows)
 
 
 def print_versions():
@@ -112,6 +168,10 @@ def main():
     print_versions()
     print_jobs("Times as fast as lxml", JOBS, inputs, options)
     print_jobs("Finding and editing, against lxml", ARTICLE_JOBS, inputs, options)
+    if "peers" in options.jobs:
+        print_peers(inputs, options)
+    if "memory" in options.jobs:
+        print_memory(inputs, options)
 
 
 if __name__ == "__main__":
