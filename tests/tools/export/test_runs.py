@@ -379,6 +379,15 @@ def test_a_copy_is_a_new_file_and_so_is_a_namesake(export, tmp_path):
     assert numbers() == [1, 1, 2, 3, 7]
 
 
+def test_reading_a_copy_again_spares_the_rows_of_its_deleted_original(export):
+    shutil.copy("in/1.xml", "in/copy.xml")
+    export("in")
+    os.remove("in/1.xml")
+    os.utime("in/copy.xml", (1, 1))
+    assert export("in").missing == 1
+    assert numbers() == [1, 1, 2, 3]
+
+
 def test_a_file_may_be_moved_over_another(export):
     export("in")
     os.rename("in/1.xml", "in/2.xml")

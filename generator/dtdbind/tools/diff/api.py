@@ -76,13 +76,14 @@ def _ancestors(owner: Class | Base) -> dict[str, str]:
 def _aliases_and_bases(
     binding: BindingPlan, classes: dict[str, PublicClass]
 ) -> Iterator[PublicName]:
+    # An alias that no parameter entity names is identified by a member that uses it.
     users = {binding.root_type: (Subject("roots"), "")} | {
         name: (member.subject, member.key)
         for cls in classes.values()
         for member in cls.members
         for name in member.names_used()
     }
-    # An alias comes after those that it uses.
+    # Expand each alias. They are listed so that each comes after those that it uses.
     terms = {alias.name: literal_types(alias.terms) for alias in binding.literals}
     terms |= {cls.name: class_types(binding, [e]) for e, cls in classes.items()}
     for alias in binding.unions:

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cached_property
+from dataclasses import dataclass
 from itertools import count
 
-from ...dtd.schema import Declaration
 from ...runtime.base.errors import quoted
 from ...runtime.base.syntax import tokens
 from ...runtime.grammar.declarations import Attribute
@@ -14,12 +13,10 @@ from ...runtime.grammar.rules import value_fault
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .dtd_pair import STILL_VALID, UNUSED, DtdPair
 from .example_text import ENTITY_TYPES
-from .fragments import GivenAttributes, IdUse
-from .instances import SmallestInstances
+from .fragments import Fragment
 
 
 def compare_attributes(dtds: DtdPair) -> Iterator[Finding]:
-    comparer = _AttributeComparer(dtds)
     for element, declaration in dtds.old.elements.items():
         if element not in dtds.new.elements:
             continue
@@ -30,7 +27,8 @@ def compare_attributes(dtds: DtdPair) -> Iterator[Finding]:
                 continue
             subject = Subject("attribute", element, name)
             if dtds.old_instances.occurs(element):
-                for effect in [*comparer.effects(element, old, new)] or [STILL_VALID]:
+                effects = _AttributeChange(dtds, element, name).effects(old, new)
+                for effect in [*effects] or [STILL_VALID]:
                     yield subject, effect
             else:
                 yield subject, UNUSED
@@ -46,55 +44,49 @@ def _default_text(attribute: Attribute) -> str:
     return "absent" if attribute.default is None else quoted(attribute.default)
 
 
-class _AttributeComparer:
+@dataclass
+class _AttributeChange:
     """Finds the effects of a change to one attribute, by trying sample values on both sides."""
 
-    def __init__(self, dtds: DtdPair) -> None:
-        self._dtds = dtds
+    dtds: DtdPair
+    element: str
+    name: str
 
-    def effects(
-        self, element: str, old: Attribute | None, new: Attribute | None
-    ) -> Iterator[Effect]:
+    def effects(self, old: Attribute | None, new: Attribute | None) -> Iterator[Effect]:
         if new is None:
             assert old is not None
             message = "a document that gives this attribute is no longer valid"
-            yield from self._breaks_if_given(
-                element, old, self._sample_values(old, old), message
-            )
+            yield from self._breaks_if_given(self._samples(old, old), message)
         elif old is None or not old.required:
-            yield from self._effects_if_omitted(element, old, new)
+            yield from self._if_omitted(old, new)
         if old and new:
-            yield from [
-                *self._lost_values(element, old, new)
-            ] or self._id_and_entity_effects(element, old, new)
+            yield from [*self._lost_values(old, new)] or self._link_effects(old, new)
 
-    def _effects_if_omitted(
-        self, element: str, old: Attribute | None, new: Attribute
-    ) -> Iterator[Effect]:
+    def _document(self, value: str | None) -> Fragment | None:
+        """The smallest valid old document that gives the attribute this value, or none."""
+        return self.dtds.document(self.element, {self.name: value})
+
+    def _if_omitted(self, old: Attribute | None, new: Attribute) -> Iterator[Effect]:
         """The effects on a document that does not give the attribute."""
-        dtds = self._dtds
-        document = dtds.document(element, {new.name: None})
-        if document is None:
+        if (document := self._document(None)) is None:
             return
+        default = _default_text(new)
         if new.required:
             message = "a document that leaves this attribute out is no longer valid"
-            yield dtds.breaks(message, document)
-            return
-        if old and old.default != new.default:
-            before, after = _default_text(old), _default_text(new)
-            message = f"where it is left out, it was {before} and is now {after}"
+            yield self.dtds.breaks(message, document)
+        elif old and old.default != new.default:
+            change = f"it was {_default_text(old)} and is now {default}"
+            message = f"where it is left out, {change}"
             yield on_documents(Severity.CHANGES_MEANING, message)
         elif not old and new.default is not None:
             if self._may_dangle(new, new.default):
-                message = f"the default {_default_text(new)} may refer to nothing"
-                yield dtds.may_break(message, dtds.example(document))
+                message = f"the default {default} may refer to nothing"
+                yield self.dtds.may_break(message, self.dtds.example(document))
             else:
-                message = (
-                    f"old documents stay valid, and it reads as {_default_text(new)}"
-                )
+                message = f"old documents stay valid, and it reads as {default}"
                 yield on_documents(Severity.COMPATIBLE, message)
 
-    def _sample_values(self, old: Attribute, new: Attribute) -> list[str]:
+    def _samples(self, old: Attribute, new: Attribute) -> list[str]:
         """Values that the old declaration allows, enough to tell any two types apart."""
         if old.fixed:
             plain = [old.default or ""]
@@ -102,24 +94,20 @@ class _AttributeComparer:
             plain = [*old.values]
         else:
             taken = {*new.values, new.default}
-            unparsed = self._dtds.new.unparsed_entities
+            unparsed = self.dtds.new.unparsed_entities
             words = ("x" + str(n or "") for n in count())
             word = next(w for w in words if w not in taken and w not in unparsed)
             plain = [word, "1", f"{word} {word}", ""]
         return _accepted(old, [*plain, f" {plain[0]}"])
 
-    def _breaks_if_given(
-        self, element: str, old: Attribute, texts: list[str], message: str
-    ) -> Iterator[Effect]:
+    def _breaks_if_given(self, texts: list[str], message: str) -> Iterator[Effect]:
         """A break, if a valid old document can give the attribute one of these values."""
-        if texts and (document := self._dtds.document(element, {old.name: texts[0]})):
-            yield self._dtds.breaks(message, document)
+        if texts and (document := self._document(texts[0])):
+            yield self.dtds.breaks(message, document)
 
-    def _lost_values(
-        self, element: str, old: Attribute, new: Attribute
-    ) -> Iterator[Effect]:
+    def _lost_values(self, old: Attribute, new: Attribute) -> Iterator[Effect]:
         """A break, if the new declaration refuses a value that the old one allowed."""
-        samples = self._sample_values(old, new)
+        samples = self._samples(old, new)
         kept = {*_accepted(new, samples)}
         lost = [text for text in samples if text not in kept]
         if old.values or old.fixed:
@@ -127,87 +115,52 @@ class _AttributeComparer:
             message = f"it can no longer be {listed([*map(quoted, distinct)])}"
         else:
             message = f"fewer values are allowed: not {listed([*map(quoted, lost[:1])])}, for one"
-        return self._breaks_if_given(element, old, lost, message)
+        return self._breaks_if_given(lost, message)
 
-    def _id_and_entity_effects(
-        self, element: str, old: Attribute, new: Attribute
-    ) -> Iterator[Effect]:
+    def _link_effects(self, old: Attribute, new: Attribute) -> Iterator[Effect]:
         """The effects that depend on the rest of the document: its IDs and unparsed entities."""
-        dtds, samples = self._dtds, self._sample_values(old, new)
+        samples = self._samples(old, new)
         checked = old.type in ENTITY_TYPES and new.type in ENTITY_TYPES
         if not (checked or (old.is_reference and new.is_reference)):
             risky = [text for text in samples if self._may_dangle(new, text)]
-            if risky and (document := dtds.document(element, {old.name: risky[0]})):
+            if risky and (document := self._document(risky[0])):
                 target = "an ID" if new.is_reference else "an unparsed entity"
                 message = f"a value must now be the name of {target}"
-                yield dtds.may_break(message, dtds.example(document))
+                yield self.dtds.may_break(message, self.dtds.example(document))
                 return
         if new.type == "ID" and old.type != "ID" and samples:
-            yield from self._now_unique(element, {old.name: samples[0]})
+            yield from self._now_unique(samples[0])
         elif old.type == "ID" and new.type != "ID":
-            yield from self._no_longer_a_target(element, {old.name: samples[0]})
+            yield from self._no_longer_a_target(samples[0])
         if old.type != "CDATA" and new.type == "CDATA":
             message = "spaces around and between its tokens are now kept"
             yield on_documents(Severity.COMPATIBLE, message)
 
     def _may_dangle(self, attribute: Attribute, text: str) -> bool:
         """Whether this value may name an ID or an unparsed entity that does not exist."""
-        unparsed = self._dtds.new.unparsed_entities
+        unparsed = self.dtds.new.unparsed_entities
         if attribute.type in ENTITY_TYPES:
             return any(name not in unparsed for name in tokens(text))
         return attribute.is_reference
 
-    def _now_unique(self, element: str, given: GivenAttributes) -> Iterator[Effect]:
+    def _now_unique(self, value: str) -> Iterator[Effect]:
         """The attribute has become an ID, so two elements can no longer share a value."""
-        dtds, instances = self._dtds, self._dtds.old_instances
-        with_attributes = instances.with_attributes(element, given)
-        if once := instances.document(element, with_attributes):
-            twice = instances.document(
-                element, [each + each for each in with_attributes]
-            )
+        instances = self.dtds.old_instances
+        elements = instances.with_attributes(self.element, {self.name: value})
+        if once := instances.document(self.element, elements):
+            twice = instances.document(self.element, [each + each for each in elements])
             # If the element is the root, `twice` is two siblings, which is no document.
             documents = [once, twice] if twice and twice.name else [once]
             message = "a value must now differ from every other ID"
-            yield dtds.may_break(message, *map(dtds.example, documents))
+            yield self.dtds.may_break(message, *map(self.dtds.example, documents))
 
-    def _no_longer_a_target(
-        self, element: str, given: GivenAttributes
-    ) -> Iterator[Effect]:
+    def _no_longer_a_target(self, value: str) -> Iterator[Effect]:
         """The attribute is no longer an ID, so an IDREF that named it now dangles."""
-        instances = self._instances_with_idrefs
-        document = instances.document(
-            element, instances.with_attributes(element, given)
-        )
-        if document:
-            example = self._dtds.example(document, idrefs_to_set=self._idref_attributes)
-            yield self._dtds.may_break("an IDREF can no longer refer to it", example)
-
-    @cached_property
-    def _idref_attributes(self) -> dict[str, str]:
-        """For each element that has one, an attribute that is an IDREF in both DTDs."""
-        old, new = self._dtds.old.elements, self._dtds.new.elements
-        return {
-            element: name
-            for element in old
-            if element in new
-            for name, attribute in old[element].attributes.items()
-            if attribute.is_reference
-            and new[element].attributes.get(name, Attribute(name)).is_reference
-        }
-
-    @cached_property
-    def _instances_with_idrefs(self) -> SmallestInstances:
-        """Instances in which an element with the given ID comes with an IDREF to it.
-
-        That is the usual search with the two roles exchanged.
-        """
-
-        def id_use(element: Declaration, given: GivenAttributes) -> IdUse:
-            if element.name in self._idref_attributes:
-                return IdUse.HAS_ID
-            return IdUse.NEEDS_ID if given else IdUse.NEITHER
-
-        return SmallestInstances(self._dtds.old, self._dtds.old_roots, id_use)
+        dtds, instances = self.dtds, self.dtds.instances_with_idrefs
+        elements = instances.with_attributes(self.element, {self.name: value})
+        if document := instances.document(self.element, elements):
+            example = dtds.example(document, idrefs_to_set=dtds.idref_attributes)
+            yield dtds.may_break("an IDREF can no longer refer to it", example)
 
 
 def _accepted(attribute: Attribute, texts: list[str]) -> list[str]:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from ...binding.plan import BindingPlan
+from ...dtd.schema import Declaration
 from ...runtime.base.errors import XmlError
 from ...runtime.check.validator import validate
-from ...runtime.grammar.declarations import Grammar
+from ...runtime.grammar.declarations import Attribute, Grammar
 from ...runtime.xml.events import Events
 from .changes import Effect, Severity, on_documents
 from .example_text import example_text
-from .fragments import MAX_ELEMENTS, Fragment, GivenAttributes
+from .fragments import MAX_ELEMENTS, Fragment, GivenAttributes, IdUse
 from .instances import SmallestInstances
 
 UNUSED = on_documents(
@@ -43,6 +44,33 @@ class DtdPair:
     @cached_property
     def new_instances(self) -> SmallestInstances:
         return SmallestInstances(self.new, self.new_roots)
+
+    @cached_property
+    def idref_attributes(self) -> dict[str, str]:
+        """For each element that has one, an attribute that is an IDREF in both DTDs."""
+        old, new = self.old.elements, self.new.elements
+        return {
+            element: name
+            for element in old
+            if element in new
+            for name, attribute in old[element].attributes.items()
+            if attribute.is_reference
+            and new[element].attributes.get(name, Attribute(name)).is_reference
+        }
+
+    @cached_property
+    def instances_with_idrefs(self) -> SmallestInstances:
+        """Old instances in which an element with a given ID comes with an IDREF to it.
+
+        That is the usual search with the two roles exchanged.
+        """
+
+        def id_use(element: Declaration, given: GivenAttributes) -> IdUse:
+            if element.name in self.idref_attributes:
+                return IdUse.HAS_ID
+            return IdUse.NEEDS_ID if given else IdUse.NEITHER
+
+        return SmallestInstances(self.old, self.old_roots, id_use)
 
     def document(
         self, name: str, given: GivenAttributes, markup: str = ""

@@ -59,7 +59,6 @@ class _ContentComparer:
 
     def __init__(self, dtds: DtdPair) -> None:
         self._dtds = dtds
-        self._old, self._new = dtds.old, dtds.new
 
     @cached_property
     def _forward(self) -> InclusionCheck:
@@ -72,31 +71,27 @@ class _ContentComparer:
         return InclusionCheck(dtds.new_grammar, dtds.old_grammar, dtds.new_instances)
 
     def effect(self, name: str) -> Effect | None:
-        """None if the element accepts the same content, however that is spelt."""
-        old, new = self._old.elements[name].content, self._new.elements[name].content
+        """None if the element accepts the same content, however its model is written."""
+        dtds = self._dtds
+        old, new = dtds.old.elements[name].content, dtds.new.elements[name].content
         if old == new:
             return None
-        dtds, instances = self._dtds, self._dtds.old_instances
+        instances = dtds.old_instances
         if lost_markup := _lost_markup(old, new):
             message, markup = lost_markup
             document = dtds.document(name, {}, markup)
             return dtds.breaks(message, document) if document else UNUSED
         sequences, undecided = self._forward.lost_sequences(name)
-        placed = [
-            (document, run)
-            for run in sequences
-            if (
-                document := instances.document(
-                    name, [instances.element_with(name, run)]
-                )
-            )
+        examples = [
+            (document, element.parts[0])
+            for element in (instances.element_with(name, each) for each in sequences)
+            if (document := instances.document(name, [element]))
         ]
-        if placed:
-            document, run = min(placed, key=lambda pair: pair[0].size)
-            return dtds.breaks(_lost_children_message(run), document)
-        if not (
-            sequences or undecided or _lost_markup(new, old) or self._may_gain(name)
-        ):
+        if examples:
+            document, children = min(examples, key=lambda pair: pair[0].size)
+            return dtds.breaks(_lost_children_message(children), document)
+        may_lose = sequences or undecided
+        if not (may_lose or _lost_markup(new, old) or self._may_gain(name)):
             return None
         if not instances.occurs(name):
             return UNUSED
@@ -116,9 +111,9 @@ def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:
     return None
 
 
-def _lost_children_message(run: Fragment) -> str:
-    if not run.size:
+def _lost_children_message(sequence: Fragment) -> str:
+    if not sequence.size:
         return "it can no longer be without children"
-    children = [f"<{child.name}>" for child in islice(run.elements(), MAX_ELEMENTS)]
+    children = [f"<{each.name}>" for each in islice(sequence.elements(), MAX_ELEMENTS)]
     shown = listed(children) if len(children) < MAX_ELEMENTS else "some long run"
     return f"its children can no longer be just {shown}"

@@ -15,12 +15,12 @@ from .fragments import Fragment
 
 _PREDEFINED = ("lt", "gt", "amp", "apos", "quot")
 _CHARACTER = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,6})|0*([0-9]{1,7}));")
-_MAX_ELEMENTS_TRIED = 3
+_MAX_TRIES = 3
 _MAX_ENTITIES = 20
 
 
 def declarations(schema: Schema) -> dict[str, str]:
-    """Each general entity's declaration in a normal form, but for XML's predefined five."""
+    """Each general entity's declaration in a normal form, except the five predefined ones."""
     found = {
         name: entity_declaration(name, _CHARACTER.sub(_character, text))
         for name, text in schema.entities.items()
@@ -43,10 +43,8 @@ def compare_entities(dtds: DtdPair) -> Iterator[Finding]:
     old, new = declarations(dtds.old), declarations(dtds.new)
     removal = _RemovalEffects(dtds)
     for name in old | new:
-        subject, unparsed = (
-            Subject("entity", name),
-            name in dtds.old.unparsed_entities,
-        )
+        subject = Subject("entity", name)
+        unparsed = name in dtds.old.unparsed_entities
         if name not in old:
             yield subject, STILL_VALID
         elif name not in new or unparsed != (name in dtds.new.unparsed_entities):
@@ -126,9 +124,7 @@ class _RemovalEffects:
     def _with_text(self) -> list[str]:
         """A few elements that allow text, in which to try an entity reference."""
         elements = self._dtds.old.elements
-        return [n for n in self._sizes if elements[n].content.has_text][
-            :_MAX_ELEMENTS_TRIED
-        ]
+        return [n for n in self._sizes if elements[n].content.has_text][:_MAX_TRIES]
 
     @cached_property
     def _entity_attribute(self) -> tuple[str, str] | None:

@@ -48,11 +48,11 @@ def example_text(
     value. `subset` is added to the internal subset.
     """
     root = _element_of(document, schema)
-    slots = [(t, a) for t in root.walk() for a in t.element.attributes.values()]
-    _fill_ids(slots, idrefs_to_set)
+    attributes = [(t, a) for t in root.walk() for a in t.element.attributes.values()]
+    _fill_ids(attributes, idrefs_to_set)
     undeclared = {
         name: None
-        for node, attribute in slots
+        for node, attribute in attributes
         if attribute.type in ENTITY_TYPES
         for name in tokens(node.value(attribute) or "")
         if name not in schema.unparsed_entities
@@ -78,32 +78,36 @@ def _element_of(fragment: Fragment, schema: Schema) -> _Element:
 
 
 def _fill_ids(
-    slots: list[tuple[_Element, Attribute]], idrefs_to_set: Mapping[str, str]
+    attributes: list[tuple[_Element, Attribute]], idrefs_to_set: Mapping[str, str]
 ) -> None:
     """Give each ID that is required or referred to a value, and each IDREF a target."""
-    holders = [(node, a) for node, a in slots if a.type == "ID"]
-    ids = [node.values[a.name].strip() for node, a in holders if a.name in node.values]
-    wanted, unset = [], []
-    for node, attribute in slots:
+    id_attributes = [(node, a) for node, a in attributes if a.type == "ID"]
+    ids = [
+        node.values[a.name].strip()
+        for node, a in id_attributes
+        if a.name in node.values
+    ]
+    required_targets, idrefs = [], []
+    for node, attribute in attributes:
         if not attribute.is_reference:
             continue
         if attribute.fixed or attribute.name in node.fragment.given:
-            wanted += tokens(node.value(attribute) or "")
+            required_targets += tokens(node.value(attribute) or "")
         elif (
             attribute.required
             or attribute.default
             or idrefs_to_set.get(node.element.name) == attribute.name
         ):
-            unset.append((node, attribute))
-    missing = [name for name in dict.fromkeys(wanted) if name not in ids]
-    fresh = (f"id{n}" for n in count(1) if f"id{n}" not in (*ids, *wanted))
-    for node, attribute in sorted(holders, key=lambda slot: not slot[1].required):
+            idrefs.append((node, attribute))
+    missing = [name for name in dict.fromkeys(required_targets) if name not in ids]
+    new_ids = (f"id{n}" for n in count(1) if f"id{n}" not in (*ids, *required_targets))
+    for node, attribute in sorted(id_attributes, key=lambda pair: not pair[1].required):
         if attribute.name not in node.fragment.given and (
-            attribute.required or missing or (unset and not ids)
+            attribute.required or missing or (idrefs and not ids)
         ):
-            ids.append(missing.pop() if missing else next(fresh))
+            ids.append(missing.pop() if missing else next(new_ids))
             node.values[attribute.name] = ids[-1]
-    for node, attribute in unset:
+    for node, attribute in idrefs:
         node.values[attribute.name] = next(iter(ids), "x")
 
 

@@ -53,17 +53,17 @@ class InclusionCheck:
         self._instances = instances
         self._known: dict[tuple[Model, ...], LostSequences] = {}
         self._shared_steps = _SHARED_STEPS
-        self._own_steps = self._reserved_steps = 0
+        self._steps = 0  # that the current search has left
 
     def lost_sequences(self, element: str) -> LostSequences:
         models = tuple(each.elements[element].content for each in self._grammars)
-        if (lost_sequences := self._known.get(models)) is None:
-            lost_sequences = self._search(element, models, by_size=True)
-            if lost_sequences.undecided and not lost_sequences.sequences:
+        if (lost := self._known.get(models)) is None:
+            lost = self._search(element, models, by_size=True)
+            if lost.undecided and not lost.sequences:
                 # A larger example is better than no answer.
-                lost_sequences = self._search(element, models, by_size=False)
-            self._known[models] = lost_sequences
-        return lost_sequences
+                lost = self._search(element, models, by_size=False)
+            self._known[models] = lost
+        return lost
 
     def _search(
         self, element: str, models: tuple[Model, ...], by_size: bool
@@ -73,112 +73,92 @@ class InclusionCheck:
             for grammar, model in zip(self._grammars, models, strict=True)
         )
         accepting, refusing = (grammar.automata[element] for grammar in self._grammars)
-        self._own_steps, self._reserved_steps = (
-            particles * _STEPS_PER_PARTICLE,
-            self._shared_steps // 2,
-        )
-        sequences = []
+        self._steps = particles * _STEPS_PER_PARTICLE + self._shared_steps // 2
+        reserved, sequences = self._shared_steps - self._shared_steps // 2, []
         try:
-            for run in self._find_lost(accepting, refusing, by_size):
-                sequences.append(run)
+            for children in self._find_lost(accepting, refusing, by_size):
+                sequences.append(children)
                 # A longer sequence is only of use if it adds an ID that the document needs.
-                if run.ids is IdUse.HAS_ID or not self._instances.any_needs_id:
+                if children.ids is IdUse.HAS_ID or not self._instances.any_needs_id:
                     break
         except _OutOfStepsError:
-            return LostSequences(sequences, True)
-        return LostSequences(sequences, False)
+            self._steps = -1
+        self._shared_steps = min(self._shared_steps, reserved + max(self._steps, 0))
+        return LostSequences(sequences, undecided=self._steps < 0)
 
     def _spend(self, steps: int) -> None:
-        self._own_steps -= steps
-        if self._own_steps < 0:
-            self._shared_steps, self._own_steps = (
-                self._shared_steps + self._own_steps,
-                0,
-            )
-            if self._shared_steps < self._reserved_steps:
-                raise _OutOfStepsError
+        self._steps -= steps
+        if self._steps < 0:
+            raise _OutOfStepsError
 
     def _names_to_try(
         self, accepting: Automaton, refusing: Automaton, pair: _Pair, last: _Pair | None
     ) -> list[str]:
-        """The children that may come next, without those already covered from the pair
-        `last`.
+        """The children that may come next, less those already tried from the pair `last`.
 
         In a long sequence of optional children, each state allows nearly all of them,
         but differs from the previous state in only a few. Trying only those keeps the
         search linear.
         """
-        accepting_state, refusing_state = pair
+        left, right = pair
         self._spend(1)
         if last is not None:
-            gained, changed = (
-                accepting_state.mask & ~last[0].mask,
-                refusing_state.mask ^ last[1].mask,
-            )
-            if changed.bit_count() < accepting_state.mask.bit_count():
+            gained, changed = left.mask & ~last[0].mask, right.mask ^ last[1].mask
+            if changed.bit_count() < left.mask.bit_count():
                 self._spend(changed.bit_count())
                 for name in refusing.expected(State(changed)):
-                    gained |= accepting_state.mask & accepting.mask_of(name)
-                accepting_state = State(gained)
-        return accepting.expected(accepting_state)
+                    gained |= left.mask & accepting.mask_of(name)
+                left = State(gained)
+        return accepting.expected(left)
 
     def _find_lost(
         self, accepting: Automaton, refusing: Automaton, by_size: bool
     ) -> Iterator[Fragment]:
-        """Yield the sequences that only `accepting` allows; with `by_size`, the smallest first."""
+        """Yield the sequences that only `accepting` allows; with `by_size`, smallest first.
+
+        `left` is a state of `accepting`, and `right` is one of `refusing`. A state's mask
+        has a bit for each position in the model that may come next.
+        """
         ambiguous = refusing.ambiguous_name() is not None
         dead, order = State(0), count(1)
-        # For each state of `refusing`, the positions of `accepting` tried with it.
+        # For each right mask, the left positions that have been tried with it.
         tried: defaultdict[IdUse, dict[int, int]] = defaultdict(dict)
         queued: dict[tuple[int, int, IdUse], int] = {}
         last: dict[IdUse, _Pair] = {}
         # An entry has its sort keys, the two states, and the children that led to them.
         heap = [(0, 0, 0, accepting.start, refusing.start, NOTHING)]
         while heap:
-            *_, accepting_state, refusing_state, run = heappop(heap)
-            seen = tried[run.ids]
-            fresh = accepting_state.mask & ~seen.get(refusing_state.mask, 0)
+            *_, left, right, children = heappop(heap)
+            ids, seen = children.ids, tried[children.ids]
+            fresh = left.mask & ~seen.get(right.mask, 0)
             if ambiguous and fresh:
                 self._spend(len(seen) // _TESTS_PER_STEP)
                 for mask, positions in seen.items():
-                    if mask & refusing_state.mask == mask:
+                    if mask & right.mask == mask:
                         fresh &= ~positions
             if not fresh:
                 continue
-            seen[refusing_state.mask] = seen.get(refusing_state.mask, 0) | fresh
-            accepting_state = State(fresh)
-            if accepting_state.final and not refusing_state.final:
-                yield run
-            names = self._names_to_try(
-                accepting,
-                refusing,
-                (accepting_state, refusing_state),
-                last.get(run.ids),
-            )
-            last[run.ids] = accepting_state, refusing_state
+            seen[right.mask] = seen.get(right.mask, 0) | fresh
+            left = State(fresh)
+            if left.final and not right.final:
+                yield children
+            pair = left, right
+            names = self._names_to_try(accepting, refusing, pair, last.get(ids))
+            last[ids] = pair
             for name in names:
                 self._spend(
                     (fresh & accepting.mask_of(name)).bit_count()
-                    + (refusing_state.mask & refusing.mask_of(name)).bit_count()
+                    + (right.mask & refusing.mask_of(name)).bit_count()
                 )
-                accepting_next = accepting.step(accepting_state, name) or dead
-                refusing_next = refusing.step(refusing_state, name) or dead
+                next_left = accepting.step(left, name) or dead
+                next_right = refusing.step(right, name) or dead
                 # Try the state that allows least first: it lets us skip those that allow more.
-                leniency = refusing_next.mask.bit_count()
+                leniency = next_right.mask.bit_count()
                 for child in self._instances.of(name):
-                    size = run.size + child.size
-                    key = (
-                        accepting_next.mask,
-                        refusing_next.mask,
-                        max(run.ids, child.ids),
-                    )
+                    size = children.size + child.size
+                    key = (next_left.mask, next_right.mask, max(ids, child.ids))
                     if key not in queued or size < queued[key]:
                         queued[key] = size
                         rank = (size, leniency) if by_size else (leniency, size)
-                        entry = (
-                            next(order),
-                            accepting_next,
-                            refusing_next,
-                            run + child,
-                        )
+                        entry = (next(order), next_left, next_right, children + child)
                         heappush(heap, rank + entry)

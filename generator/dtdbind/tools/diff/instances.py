@@ -92,9 +92,7 @@ class SmallestInstances:
         roots: Collection[str],
         id_use: Callable[[Declaration, GivenAttributes], IdUse] = id_use_of,
     ) -> None:
-        self._elements = {
-            n: _with_ids_and_idrefs_only(e) for n, e in schema.elements.items()
-        }
+        self._elements = {n: _only_id_attributes(e) for n, e in schema.elements.items()}
         self._roots = roots
         self._id_use = id_use
         self._own_id_use = {name: id_use(e, {}) for name, e in schema.elements.items()}
@@ -122,15 +120,15 @@ class SmallestInstances:
 
     def document(self, name: str, candidates: Iterable[Fragment]) -> Fragment | None:
         """The smallest valid document that has one of the candidates in the place of a `name`."""
-        fits = [
+        valid = [
             (fragment, context)
             for fragment in candidates
             for context in self._contexts[name]
             if max(fragment.ids, context.ids) is not IdUse.NEEDS_ID
         ]
-        if not fits:
+        if not valid:
             return None
-        fragment, context = min(fits, key=lambda fit: fit[0].size + fit[1].size)
+        fragment, context = min(valid, key=lambda pair: pair[0].size + pair[1].size)
         if fragment.size + context.size > MAX_ELEMENTS:
             return Fragment(fragment.size + context.size)
         while context.outer is not None:
@@ -167,15 +165,17 @@ class SmallestInstances:
         parts = [self._symbol(part) for part in model.parts]
         if model.form in ("choice", "mixed"):
             return self._rule(*((part,) for part in parts))
-        run = self._rule(())
+        # A sequence becomes a chain of rules, each of which adds one part.
+        prefix = self._rule(())
         for part in parts:
-            run = self._rule((run, part))
-        return run
+            prefix = self._rule((prefix, part))
+        return prefix
 
     @cached_property
     def _inside(self) -> defaultdict[_Symbol, list[Fragment]]:
         """The smallest fragments that each symbol can stand for."""
         smallest = _SmallestFirst[Fragment]()
+        # For each symbol, the rules that it occurs in, and its index in their body.
         uses = defaultdict(list)
         for head, alternatives in self._rules.items():
             for body in alternatives:
@@ -183,11 +183,11 @@ class SmallestInstances:
                     smallest.offer(head, NOTHING)
                 for at, symbol in enumerate(body):
                     uses[symbol].append((head, body, at))
-        owners = defaultdict(list)
+        elements_by_content = defaultdict(list)
         for name, symbol in self._contents.items():
-            owners[symbol].append(name)
+            elements_by_content[symbol].append(name)
         for symbol, fragment in smallest:
-            for name in owners[symbol]:
+            for name in elements_by_content[symbol]:
                 smallest.offer(name, self.element_with(name, fragment))
             for head, body, at in uses[symbol]:
                 for other in smallest.found[body[1 - at]] if body[1:] else [NOTHING]:
@@ -210,17 +210,13 @@ class SmallestInstances:
                     smallest.offer(body[0], outer)
                 elif body:
                     for fragment in self._inside[body[1]]:
-                        smallest.offer(
-                            body[0], _with_siblings(outer, NOTHING, fragment)
-                        )
+                        smallest.offer(body[0], _add_siblings(outer, NOTHING, fragment))
                     for fragment in self._inside[body[0]]:
-                        smallest.offer(
-                            body[1], _with_siblings(outer, fragment, NOTHING)
-                        )
+                        smallest.offer(body[1], _add_siblings(outer, fragment, NOTHING))
         return smallest.found
 
 
-def _with_ids_and_idrefs_only(element: Declaration) -> Declaration:
+def _only_id_attributes(element: Declaration) -> Declaration:
     """No other attribute affects where an element is valid, and there may be hundreds."""
     links = {
         name: a
@@ -230,7 +226,7 @@ def _with_ids_and_idrefs_only(element: Declaration) -> Declaration:
     return replace(element, attributes=links)
 
 
-def _with_siblings(outer: _Context, before: Fragment, after: Fragment) -> _Context:
+def _add_siblings(outer: _Context, before: Fragment, after: Fragment) -> _Context:
     if not (added := before.size + after.size):
         return outer
     ids = max(outer.ids, before.ids, after.ids)

@@ -27,9 +27,7 @@ _HEADLINES = {
     ("code", Severity.COMPATIBLE): "Code needs no change.",
     ("code", Severity.BREAKS): "Code may need changes.",
 }
-_MAX_MARKDOWN_CHARACTERS = (
-    60_000  # GitHub refuses a comment of more than 65,536 characters
-)
+_MAX_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
 
 
 class _Line(NamedTuple):
@@ -66,10 +64,10 @@ def _without_name_and_example(effect: Effect) -> Effect:
 
 def _lines(effects: Iterable[Effect]) -> Iterator[_Line]:
     """Merge the effects that differ only in their Python name and example."""
-    alike: defaultdict[Effect, list[Effect]] = defaultdict(list)
+    similar: defaultdict[Effect, list[Effect]] = defaultdict(list)
     for effect in effects:
-        alike[_without_name_and_example(effect)].append(effect)
-    for common, found in alike.items():
+        similar[_without_name_and_example(effect)].append(effect)
+    for common, found in similar.items():
         examples = [effect.example for effect in found if effect.example]
         shortest = min(examples, key=len, default=None)
         names = [effect.name for effect in found if effect.name]
@@ -83,11 +81,13 @@ def effect_lines(effects: Iterable[Effect]) -> list[str]:
 
 
 def _change_groups(comparison: Comparison) -> Iterator[_ChangeGroup]:
-    alike: defaultdict[object, list[Change]] = defaultdict(list)
+    similar: defaultdict[object, list[Change]] = defaultdict(list)
     for change in comparison.changes:
         effects = frozenset(map(_without_name_and_example, change.effects))
-        alike[change.subject._replace(name=""), change.summary, effects].append(change)
-    for changes in alike.values():
+        similar[change.subject._replace(name=""), change.summary, effects].append(
+            change
+        )
+    for changes in similar.values():
         first = changes[0]
         lines = [*_lines(effect for change in changes for effect in change.effects)]
         title = listed([_label(change.subject) for change in changes])
@@ -111,9 +111,9 @@ def _headline(comparison: Comparison) -> str:
 
 def as_text(comparison: Comparison) -> str:
     lines = []
-    for entry in _change_groups(comparison):
-        lines.append(f"{entry.title}: {entry.summary}")
-        for line in entry.lines:
+    for group in _change_groups(comparison):
+        lines.append(f"{group.title}: {group.summary}")
+        for line in group.lines:
             lines.append(f"  {line}")
             if line.effect.example:
                 lines.append(f"    example: {line.effect.example}")
@@ -130,25 +130,25 @@ def _printable(line: str) -> str:
 
 def as_markdown(comparison: Comparison) -> str:
     blocks = [f"**{_headline(comparison)}**"]
-    entries, size, heading = [*_change_groups(comparison)], 0, None
-    for at, entry in enumerate(entries):
-        block = _markdown_item(entry)
-        if (size := size + len(block) + 2) > _MAX_MARKDOWN_CHARACTERS:
-            left = len(entries) - at
+    groups, size, heading = [*_change_groups(comparison)], 0, None
+    for at, group in enumerate(groups):
+        block = _markdown_item(group)
+        if (size := size + len(block) + 2) > _MAX_MARKDOWN:
+            left = len(groups) - at
             blocks.append(f"And {left:,} more, which `dtdbind diff` lists in full.")
             break
-        if entry.breaking != heading:
-            heading = entry.breaking
+        if group.breaking != heading:
+            heading = group.breaking
             blocks.append("### Breaking" if heading else "### Compatible")
         blocks.append(block)
     return "\n\n".join(blocks)
 
 
-def _markdown_item(entry: _ChangeGroup) -> str:
+def _markdown_item(group: _ChangeGroup) -> str:
     lines = [
-        f"- {markdown.code(entry.title)}: {markdown.code(_printable(entry.summary))}"
+        f"- {markdown.code(group.title)}: {markdown.code(_printable(group.summary))}"
     ]
-    for line in entry.lines:
+    for line in group.lines:
         effect = line.effect
         label = (
             line.label if effect.verdict is Severity.COMPATIBLE else f"**{line.label}**"

@@ -67,32 +67,32 @@ def _proposal(
     if last.values:
         if value_of(last, None).options == ("bool",):
             return None
-        fitting = (o for o in ("bool", "int") if not _conflict_with_dtd((o,), versions))
+        fitting = (o for o in ("bool", "int") if not _dtd_conflict((o,), versions))
         option = next(fitting, None)
         return Proposal(selector, (option,), evidence) if option else None
     seen = {match.type for match in values.matches}
     options = tuple(name for name in TYPES if name in seen)
-    texts = values.matches[PLAIN_TEXT]
+    plain_count = values.matches[PLAIN_TEXT]
+    # Propose one type or a union of date and time types, and only if most values fit it.
     if not (len(options) == 1 or (options and _TIME_TYPES.issuperset(options))):
         return None
-    if texts * 2 >= values.matches.total():
+    if plain_count * 2 >= values.matches.total():
         return None
     drawback = ""
-    if texts:
+    if plain_count:
         options += ("str",)
-        drawback = (
-            f"{texts:,} would stay text, such as {quoted(values.examples[PLAIN_TEXT])}"
-        )
+        example = quoted(values.examples[PLAIN_TEXT])
+        drawback = f"{plain_count:,} would stay text, such as {example}"
     if inexact := sorted(match for match in values.matches if not match.exact):
         text = values.examples[inexact[0]]
         written = round_trip(TYPES[inexact[0].type], text) or ""
         drawback = f"{quoted(text)} would become {quoted(written)}"
     return Proposal(
-        selector, options, evidence, drawback or _conflict_with_dtd(options, versions)
+        selector, options, evidence, drawback or _dtd_conflict(options, versions)
     )
 
 
-def _conflict_with_dtd(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
+def _dtd_conflict(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
     """Why a default or a listed value rules out this type, if one does."""
     texts = [
         text for a in versions for text in (*a.values, a.default) if text is not None

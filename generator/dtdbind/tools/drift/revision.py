@@ -142,7 +142,7 @@ def _allowing(attribute: Attribute, texts: set[str]) -> Attribute:
     if not unfit:
         return attribute
     if attribute.values and all(map(is_token, unfit)):
-        # A NOTATION attribute could list only what is declared as a notation.
+        # A NOTATION type becomes an enumeration, as the new values are no notations.
         return attribute._replace(
             type="ENUMERATION", values=(*attribute.values, *unfit)
         )
@@ -150,17 +150,15 @@ def _allowing(attribute: Attribute, texts: set[str]) -> Attribute:
 
 
 def _as_text(attribute: Attribute) -> Attribute:
-    # CDATA keeps the spaces around a value, which would then differ from a fixed one.
+    # It cannot stay #FIXED: CDATA keeps spaces around a value, so that would not match.
     return attribute._replace(type="CDATA", values=(), fixed=False)
 
 
 def _without_idref(attribute: Attribute) -> Attribute:
     """Turn an IDREF into CDATA, and an IDREFS into NMTOKENS so that it stays a list."""
-    return (
-        attribute._replace(type="NMTOKENS")
-        if attribute.is_list
-        else _as_text(attribute)
-    )
+    if attribute.is_list:
+        return attribute._replace(type="NMTOKENS")
+    return _as_text(attribute)
 
 
 def _loosen_references(revision: Revision) -> None:

@@ -50,9 +50,10 @@ class VanishedSources:
     def __init__(
         self, known: Mapping[str, SourceRecord], named: Iterable[SourceFile]
     ) -> None:
+        self._known = known
         self._records: dict[str, SourceRecord] = {}
         self._paths_by_identity: dict[str, list[str]] = defaultdict(list)
-        self._has_digests_of_compressed_bytes = False
+        self._has_raw_digests = False  # of compressed bytes, by an older release
         absent = known.keys() - {source.path for source in named if source.stamp}
         for path in sorted(absent, reverse=True):
             if (target := stored_path(path)) != path:
@@ -63,19 +64,17 @@ class VanishedSources:
             record = self._records[path] = known[path]
             identity = _identity(path, record)
             self._paths_by_identity[identity].append(path)
-            self._has_digests_of_compressed_bytes |= identity.isalnum()
+            self._has_raw_digests |= identity.isalnum()
 
     def _find(self, path: str, record: SourceRecord) -> str | None:
         """The old path of the file that is now at `path`."""
-        identities = [path, record.digest, _sizes_and_times(path, record)]
-        if (
-            self._has_digests_of_compressed_bytes
-            and record.digest
-            and not record.included
-        ):
+        identities = [record.digest, _sizes_and_times(path, record)]
+        if self._has_raw_digests and record.digest and not record.included:
             with suppress(OSError), open(path, "rb") as file:
                 identities.append(hashlib.file_digest(file, "sha256").hexdigest())
-        for identity in identities:
+        if path in self._known and _identity(path, self._known[path]) in identities:
+            identities = []  # it had this content already, so nothing has moved here
+        for identity in [path, *identities]:
             candidates = self._paths_by_identity.get(identity, [])
             while candidates and candidates[-1] not in self._records:
                 candidates.pop()
@@ -84,7 +83,7 @@ class VanishedSources:
         return None
 
     def take_same(self, exported: Mapping[str, SourceRecord]) -> set[str]:
-        """The old paths of those of these newly exported files that have moved."""
+        """For those of the newly exported files that have moved, their old paths."""
         old_paths = set()
         for path, record in exported.items():
             if self._records and (old := self._find(path, record)):
