@@ -809,7 +809,10 @@ def _hint(word: str, known: Collection[str]) -> str:
 
 
 class _Loaded:
-    """A map as the rules see it. What the validator reports of its variables is left out."""
+    """A map's attachments, for the rules.
+
+    One with a `foreach` that cannot run is left out, since the validator reports it.
+    """
 
     def __init__(self, game: triplea.Game) -> None:
         self.attachments = game.attachment_list.attachments
@@ -922,7 +925,7 @@ def _option_fault(
 
 @rule(reads=triplea.Attachment | triplea.Option)
 def conditions_come_before_their_use(game: triplea.Game) -> _Problems:
-    """So do triggers and supports, and each is of the class that its use needs."""
+    """A condition, trigger or support comes before its use, and has the right class."""
     loaded = _Loaded(game)
     if not (missed := [*_not_defined_yet(loaded)]):
         return
@@ -1050,7 +1053,7 @@ def built_in_names_exist(game: triplea.Game) -> _Problems:
 
 @rule(reads=triplea.Attachment | triplea.Option)
 def canals_and_actions_are_complete(game: triplea.Game) -> _Problems:
-    """Each has the options that it requires, and a canal has two ends."""
+    """Canals and actions have the options that they require, and a canal has two ends."""
     loaded = _Loaded(game)
     ends: dict[str, dict[str, triplea.Attachment]] = defaultdict(dict)
     reported = set()

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Form, Reference, Role
-from ..runtime.grammar.variables import Notation
+from ..runtime.grammar.variables import VariableSyntax
 from .toml import TomlFile
 
 _FORM_SETTINGS = (
@@ -57,7 +57,7 @@ def read_references(
     file: TomlFile, top: Mapping[str, Any], built_in: Mapping[str, Collection[str]]
 ) -> dict[str, Reference]:
     """By selector, such as `a@b`. Variables and reserved names give entries too."""
-    notation, roles = (
+    syntax, roles = (
         _variables(file, top["variables"]) if "variables" in top else (None, {})
     )
     listed = file.table(top.get("references", {}), "references")
@@ -67,7 +67,7 @@ def read_references(
         role = roles.get(key)
         if key not in listed:
             references[key] = Reference(
-                variables=notation if role else None, role=role or "value"
+                variables=syntax if role else None, role=role or "value"
             )
             continue
         if role not in (None, "value"):
@@ -87,7 +87,7 @@ def read_references(
             unless=table.get("except"),
             needed=table.get("needed", False),
             built_in=built_in if kinds & built_in.keys() else None,
-            variables=notation if role else None,
+            variables=syntax if role else None,
         )
         if table.get("after") and not table.get("separator"):
             raise table.fail("`after` needs a `separator` to put between the two")
@@ -155,7 +155,7 @@ def _form(table: _Table, when: tuple[str, ...]) -> Form:
     )
 
 
-def _variables(file: TomlFile, value: object) -> tuple[Notation, dict[str, Role]]:
+def _variables(file: TomlFile, value: object) -> tuple[VariableSyntax, dict[str, Role]]:
     table = _Table(file, "variables", value, _VARIABLE_SETTINGS)
     needed = ["name", "member", "all", "separator", "used-in"]
     if table.given.keys() - needed:
@@ -174,7 +174,7 @@ def _variables(file: TomlFile, value: object) -> tuple[Notation, dict[str, Role]
     roles |= {table.get("name"): "variable", table.get("member"): "member"}
     if table.get("loop"):
         roles[table.get("loop")] = "loop"
-    notation = Notation(
+    syntax = VariableSyntax(
         table.get("name").partition("@")[0],
         marks("all"),
         table.get("separator"),
@@ -182,4 +182,4 @@ def _variables(file: TomlFile, value: object) -> tuple[Notation, dict[str, Role]
         table.get("together"),
         table.get("across"),
     )
-    return notation, roles
+    return syntax, roles

@@ -37,9 +37,9 @@ class ReferenceSource:
     def _source(self, reference: Reference) -> str:
         if reference.built_in:
             self.constants["BUILT_IN"] = literal(reference.built_in)
-        if notation := reference.variables:
-            given = [f"{k}={literal(v)}" for k, v in notation._asdict().items() if v]
-            self.constants["VARIABLES"] = f"Notation({', '.join(given)})"
+        if syntax := reference.variables:
+            given = [f"{k}={literal(v)}" for k, v in syntax._asdict().items() if v]
+            self.constants["VARIABLES"] = f"VariableSyntax({', '.join(given)})"
         return _call(reference, [_form(form) for form in reference.forms])
 
 

@@ -189,8 +189,8 @@ class Links(Resolver[_Site]):
 
     def _not_found(self, part: KeyPart) -> str:
         key, kinds = part.key, part.kinds
-        if self.variables and (name := self.variables.notation.name_in(key)):
-            key, kinds = name, (self.variables.notation.kind,)
+        if self.variables and (name := self.variables.syntax.name_in(key)):
+            key, kinds = name, (self.variables.syntax.kind,)
             if key in self._lines[kinds[0]]:
                 return f"the {kinds[0]} {quoted(key)} must be defined earlier"
         known = (known for kind in kinds for known in self._lines[kind])

@@ -36,7 +36,7 @@ class RuleViolation(NamedTuple):
 def rule_violations_in(root: BaseElement, document: object) -> list[RuleViolation]:
     return RuleResults(
         root, document, tasks_in(root, root._info.binding.rules)
-    ).breaches
+    ).violations
 
 
 def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
@@ -100,10 +100,10 @@ class RuleResults:
         ordinals = (
             {id(e): at for at, e in enumerate(elements(root))} if reported else {}
         )
-        self.breaches: list[RuleViolation] = []
+        self.violations: list[RuleViolation] = []
         for rule, subject, element, message in reported:
             about = element if id(element) in ordinals else subject  # it may be a copy
-            self.breaches.append(
+            self.violations.append(
                 RuleViolation(rule, subject, about, ordinals[id(about)], message)
             )
 
@@ -120,8 +120,12 @@ class RuleResults:
             for rule, each, error in earlier.errors
             if errors.get((rule, theirs(each))) != error
         }
-        left = [b for b in self.breaches if (b.rule, ours(b.subject)) not in unfinished]
-        old = Counter((b.rule, theirs(b.element), b.message) for b in earlier.breaches)
+        left = [
+            b for b in self.violations if (b.rule, ours(b.subject)) not in unfinished
+        ]
+        old = Counter(
+            (b.rule, theirs(b.element), b.message) for b in earlier.violations
+        )
         left = [
             b for b in left if not _take_one(old, (b.rule, ours(b.element), b.message))
         ]
@@ -143,25 +147,25 @@ def _is_invalid_value(error: Exception) -> bool:
 
 
 def with_rule_violations(
-    problems: list[Violation], breaches: Sequence[RuleViolation], events: Events
+    problems: list[Violation], violations: Sequence[RuleViolation], events: Events
 ) -> list[Violation]:
     """Give rule violations their positions in the text, and merge them into its problems."""
-    if not breaches:
+    if not violations:
         return problems
-    events.run(locator := _Locator(breaches, events))
+    events.run(locator := _Locator(violations, events))
     return by_position(problems + locator.report.violations, events.expanded)
 
 
 class _Locator(Listener):
     """Reports each violation when the parser reaches its element."""
 
-    def __init__(self, breaches: Iterable[RuleViolation], events: Events) -> None:
+    def __init__(self, violations: Iterable[RuleViolation], events: Events) -> None:
         super().__init__()
         self.report = Report(events, False)
         self._events = events
         self._waiting = defaultdict(list)
-        for breach in breaches:
-            self._waiting[breach.ordinal].append(breach)
+        for violation in violations:
+            self._waiting[violation.ordinal].append(violation)
         self._count = 0
 
     def begin(self) -> None:
@@ -172,10 +176,12 @@ class _Locator(Listener):
         place = self._open = Place(name, self._open, None)
         place.nth = counts[name] = counts.get(name, 0) + 1
         place.ordinal, self._count = self._count, self._count + 1
-        for breach in self._waiting.get(place.ordinal, ()):
+        for violation in self._waiting.get(place.ordinal, ()):
             place.line, place.column = self._events.mark()
-            message = f"<{name}> {breach.message}"
-            self.report.add(place, "broken rule", breach.rule.check.__name__, message)
+            message = f"<{name}> {violation.message}"
+            self.report.add(
+                place, "broken rule", violation.rule.check.__name__, message
+            )
 
     def end(self, name: str) -> None:
         self._open = self._open.parent or self._open

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import quoted
 from ..base.syntax import SPACE
-from .variables import Notation
+from .variables import VariableSyntax
 
 ANY_ID = ""
 """Used in the place of an element name to mean any element with an ID."""
@@ -87,7 +87,7 @@ class Reference:
         needed: bool = False,
         reserved: str = "",
         built_in: Mapping[str, Collection[str]] | None = None,
-        variables: Notation | None = None,
+        variables: VariableSyntax | None = None,
         role: Role = "value",
     ) -> None:
         self.forms = forms

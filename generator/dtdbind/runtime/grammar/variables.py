@@ -19,7 +19,7 @@ _MOST_WORK = 20_000_000  # characters; a few nested variables can ask for billio
 _OVERHEAD = 20  # each text counts for this many characters more than it has
 
 
-class Notation(NamedTuple):
+class VariableSyntax(NamedTuple):
     """How a format writes its variables, which are the elements named `kind`.
 
     A name between the delimiters `all` is replaced by all the members, joined by
@@ -75,8 +75,8 @@ def _pattern(marks: tuple[str, str], names: tuple[str, ...]) -> re.Pattern[str]:
 class Variables(Generic[Source]):
     """A document's variables. All are defined, in document order, before any is used."""
 
-    def __init__(self, notation: Notation) -> None:
-        self.notation = notation
+    def __init__(self, syntax: VariableSyntax) -> None:
+        self.syntax = syntax
         self.members: dict[str, list[Member[Source]]] = {}
         self._all: Substitution[Source] | None = None
         self._work = 0
@@ -90,9 +90,7 @@ class Variables(Generic[Source]):
         """A member that is just an earlier variable stands for the members of that one."""
         flat: list[Member[Source]] = []
         for member in members:
-            nested = self.members.get(
-                self.notation.name_in(member.text) or "", [member]
-            )
+            nested = self.members.get(self.syntax.name_in(member.text) or "", [member])
             self._spend(sum(len(each.text) + _OVERHEAD for each in nested))
             flat += nested
         self.members[name] = flat
@@ -100,15 +98,15 @@ class Variables(Generic[Source]):
     def loop(self, text: str) -> Loop:
         """Parse the text of a loop. Raises ValueError for one that cannot run."""
         groups = []
-        for group in _split(text, self.notation.across) if text.strip() else ():
+        for group in _split(text, self.syntax.across) if text.strip() else ():
             names = []
-            for term in _split(group, self.notation.together):
-                if (name := self.notation.name_in(term)) is None:
-                    like = "name".join(self.notation.all)
+            for term in _split(group, self.syntax.together):
+                if (name := self.syntax.name_in(term)) is None:
+                    like = "name".join(self.syntax.all)
                     raise ValueError(f"expected {like}, found {quoted(term)}")
                 if name not in self.members:
                     hint = did_you_mean(name, self.members)
-                    kind = self.notation.kind
+                    kind = self.syntax.kind
                     raise ValueError(f"no {kind} is named {quoted(name)}{hint}")
                 names.append(name)
             if len({len(self.members[name]) for name in names}) > 1:
@@ -123,13 +121,13 @@ class Variables(Generic[Source]):
 
     def _everything(self) -> Substitution[Source]:
         if self._all is None:
-            pattern = _pattern(self.notation.all, tuple(self.members))
+            pattern = _pattern(self.syntax.all, tuple(self.members))
             self._all = Substitution(pattern, self.members)
         return self._all
 
     def _each(self, loop: Loop) -> re.Pattern[str]:
         names = tuple(name for group in loop for name in group)
-        return _pattern(self.notation.each or ("", ""), names)
+        return _pattern(self.syntax.each or ("", ""), names)
 
     def values(
         self, text: str, loop: Loop, skips_empty: bool
@@ -160,12 +158,12 @@ class Variables(Generic[Source]):
             if skips_empty and not all(taken):
                 continue
             value = "".join(pieces)
-            if self.notation.all[0] in value:
+            if self.syntax.all[0] in value:
                 value = everything.pattern.sub(self._listed, value)
             yield value, (Substitution(each, members), everything)
 
     def _listed(self, found: re.Match[str]) -> str:
-        text = self.notation.separator.join(m.text for m in self.members[found[1]])
+        text = self.syntax.separator.join(m.text for m in self.members[found[1]])
         self._spend(len(text))
         return text
 

@@ -114,8 +114,8 @@ class WordSearch:
             unwritten.append(attribute.default)
             if reference := attribute.reference:
                 unwritten += (form.implied for form in reference.forms)
-            if reference and (notation := reference.variables):
-                marks = {notation.all[0], (notation.each or notation.all)[0]}
+            if reference and (syntax := reference.variables):
+                marks = {syntax.all[0], (syntax.each or syntax.all)[0]}
                 wanted |= {""} if reference.role in ("variable", "member") else marks
         search = _search({*wanted, *map(escape_attribute, wanted)})
         if any(map(search, filter(None, unwritten))):
@@ -162,7 +162,7 @@ class ResolvedReferences(Resolver[AttributeValue]):
             assert self.variables is not None
             loop, _ = self.loop_around(value.site)
             for use in self.variables.named(value.text, loop or ()):
-                part = KeyPart(use[1], use.start(1), (self.variables.notation.kind,))
+                part = KeyPart(use[1], use.start(1), (self.variables.syntax.kind,))
                 spans = _cut(self.spans(value), *use.span(1))
                 self.references.append(FoundReference(value, part, spans))
 
@@ -246,7 +246,7 @@ class ResolvedReferences(Resolver[AttributeValue]):
         text, spans = value.text, self.spans(value)
         for pattern, members in steps:
             assert self.variables is not None
-            separator = self.variables.notation.separator
+            separator = self.variables.syntax.separator
             done, traced = 0, []
             for found in pattern.finditer(text):
                 traced += _cut(spans, done, found.start())

@@ -202,7 +202,7 @@ class SavePlan:
             fresh = set(map(id, hearing.since(earlier, _identity, identify)))
             return [breach for breach in new if id(breach) in fresh]
 
-        new = hearing.breaches
+        new = hearing.violations
         if new and (original := splicer.original):
             new = since(original.root, original.expanded, _identity)
         if new and accepted:
