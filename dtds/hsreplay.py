@@ -111,6 +111,7 @@ class Game(hsreplay.Game):
             [p for p in self.players if p.player_id in history.shown_hands],
             [p for p in self.players if p.player_id == history.offered_options],
             [p for p in history.contestants() if p.account_lo],
+            history.contestants(),
         ):
             if len(candidates) == 1:
                 return candidates[0]

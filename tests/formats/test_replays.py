@@ -149,6 +149,8 @@ def test_the_lobbys_stand_in_never_wins():
     won = battlegrounds(1, change(14, 17, 4) + change(15, 17, 5))
     assert (won.winner, won.placement) == (won.players[0], 1)
     assert battlegrounds(4, "").placement is None
+    lost.players[0].account_lo = 0
+    assert lost.recorder is lost.players[0]
     assert game_of(change(2, 17, 4) + change(1, 204, 3)).placement is None
 
 
