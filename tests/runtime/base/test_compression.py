@@ -61,6 +61,16 @@ def test_a_damaged_second_member_is_an_error(manual, tmp_path, suffix, offset):
         manual.load(path)
 
 
+@pytest.mark.parametrize("suffix", [".bz2", ".xz"])
+def test_a_file_object_that_stops_early_is_an_error(manual, suffix):
+    first, second, third = members(suffix)
+    whole = MODULES[suffix].open(io.BytesIO(first + second + third))
+    assert len(list(manual.stream(whole, manual.Para))) == 3
+    for between in bytes(4), b"garbage":
+        file = MODULES[suffix].open(io.BytesIO(first + between + second))
+        assert texts_before_error(manual, file, "pass the file's path") == ["0"]
+
+
 @each_suffix
 @pytest.mark.parametrize("count", [2000, 20_000])
 @pytest.mark.parametrize("cut", [3, 200])

@@ -161,6 +161,8 @@ def read_chunks(
             read = getattr(source, "read1" if compression else "read")
             while chunk := read(size):
                 yield chunk
+            if compression in ("bz2", "lzma"):
+                _check_read_to_end(source, compression, name)
         elif compression := _compression_of(name):
             from .compression import decompressed
 
@@ -173,6 +175,14 @@ def read_chunks(
                     yield chunk
     except Exception as error:
         raise _read_failure(error, source, name, compression) from None
+
+
+def _check_read_to_end(file: BinaryFile, compression: str, name: str) -> None:
+    from .compression import stopped_early
+
+    if stopped_early(file):
+        message = f"{compression}.open() stopped at damaged data or at padding"
+        raise XmlError(f"{message}; pass the file's path instead", file=name)
 
 
 def check_size(size: int, name: str, advice: str = "use stream()") -> None:
