@@ -1,13 +1,12 @@
-"""What the commands have in common: exit statuses, options and output."""
+"""What the commands have in common: exit statuses and ways to print."""
 
 from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from enum import IntEnum
-from pathlib import Path
 from typing import TypeVar
 
 import click
@@ -15,10 +14,6 @@ import click
 from ..runtime.base.errors import Problem
 
 T = TypeVar("T")
-F = TypeVar("F", bound=Callable[..., object])
-
-PATH = click.Path(path_type=Path, readable=False)
-"""A path that click does not check. The code that opens it gives a better message."""
 
 
 class Status(IntEnum):
@@ -49,54 +44,3 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
     ) as bar:
         yield from bar
-
-
-def path_option(
-    name: str, help: str, metavar: str = "FILE", required: bool = False
-) -> Callable[[F], F]:
-    return click.option(name, type=PATH, metavar=metavar, help=help, required=required)
-
-
-def format_option(*more: str) -> Callable[[F], F]:
-    """Add `--format`, as the argument `form`, with text, json and any `more` choices."""
-    choices = click.Choice(["text", "json", *more])
-    return click.option(
-        "--format",
-        "form",
-        type=choices,
-        default="text",
-        help="The format of the report.",
-    )
-
-
-catalog_option = path_option("--catalog", "An XML catalog that says where modules are.")
-includes_option = click.option(
-    "--includes",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Read the entities and XIncludes that files refer to, from this folder.",
-)
-extension_option = path_option(
-    "--extension", "A second DTD, which adds to or overrides the first."
-)
-suffix_option = click.option(
-    "--suffix",
-    "suffixes",
-    metavar="ENDING",
-    multiple=True,
-    help="In a folder, take the files with this ending instead of .xml. Repeatable.",
-)
-
-
-def worker_options(command: F) -> F:
-    """Add `--jobs` and `--scheduler`, which are the arguments of `Workers`."""
-    jobs = click.option(
-        "--jobs",
-        type=click.IntRange(1),
-        metavar="N",
-        help="Local processes; by default one per core.",
-    )
-    scheduler = click.option(
-        "--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."
-    )
-    return jobs(scheduler(command))

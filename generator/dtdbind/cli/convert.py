@@ -1,4 +1,4 @@
-"""`dtdbind convert`."""
+"""The command `dtdbind convert`: its options, progress bar and summary."""
 
 from __future__ import annotations
 
@@ -10,13 +10,15 @@ import click
 from ..runtime.base.errors import counted
 from ..runtime.base.limits import MAX_DEPTH
 from ..workers.documents import COMPRESSED
-from .common import PATH, Status, complain, includes_option, suffix_option
+from . import options
+from .common import Status, complain
 
 
 class _Progress:
     """A progress bar that counts bytes. A compressed file moves it only when that file is done."""
 
     def __init__(self, files: list[Path], noun: str, is_hidden: bool) -> None:
+        # For each file, where it starts on the bar and how far it can move the bar.
         self._spans: dict[Path, tuple[int, int]] = {}
         total = self._count = self._size = 0
         for file in files:
@@ -45,10 +47,8 @@ class _Progress:
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...", required=True)
-@click.option(
-    "--bindings", metavar="MODULE", required=True, help="The generated package."
-)
+@options.files(required=True)
+@options.bindings
 @click.option(
     "--to",
     "form",
@@ -78,8 +78,8 @@ class _Progress:
     metavar="PATH",
     help="A file for everything, or a folder for a file each. Default: standard output.",
 )
-@includes_option
-@suffix_option
+@options.includes
+@options.suffix
 def convert(
     paths: tuple[Path, ...],
     bindings: str,

@@ -6,30 +6,20 @@ from pathlib import Path
 
 import click
 
-from .common import (
-    PATH,
-    Status,
-    catalog_option,
-    complain,
-    echo_json,
-    extension_option,
-    format_option,
-    path_option,
-)
+from . import options
+from .common import Status, complain, echo_json
 
 
 @click.command()
-@click.argument("old", type=PATH)
-@click.argument("new", type=PATH)
-@click.option(
-    "--root", multiple=True, metavar="NAME", help="A root element; repeatable."
-)
-@path_option("--settings", "Types, keys, references and names, in TOML.")
-@extension_option
-@catalog_option
-@path_option("--old-settings", "The settings for OLD, if they changed too.")
-@path_option("--old-extension", "The extension for OLD, if it changed too.")
-@format_option("markdown")
+@click.argument("old", type=options.PATH)
+@click.argument("new", type=options.PATH)
+@options.root
+@options.settings
+@options.extension
+@options.catalog
+@options.path("--old-settings", "The settings for OLD, if they changed too.")
+@options.path("--old-extension", "The extension for OLD, if it changed too.")
+@options.report_format("markdown")
 def diff(
     old: Path,
     new: Path,

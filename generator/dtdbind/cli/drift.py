@@ -10,21 +10,8 @@ import click
 
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
-from .common import (
-    PATH,
-    Status,
-    catalog_option,
-    complain,
-    echo_json,
-    extension_option,
-    format_option,
-    includes_option,
-    path_option,
-    problem_data,
-    progress,
-    suffix_option,
-    worker_options,
-)
+from . import options
+from .common import Status, complain, echo_json, problem_data, progress
 
 if TYPE_CHECKING:
     from ..tools.drift.dtd_files import DtdFiles
@@ -98,16 +85,19 @@ def _write(
 
 
 @click.command()
-@click.argument("paths", nargs=-1, required=True, type=PATH, metavar="FILE...")
-@path_option("--dtd", "The DTD that the files should follow.", required=True)
-@extension_option
-@catalog_option
-@includes_option
-@path_option("--write-extension", "Write an extension under which the files are valid.")
-@path_option("--write-settings", "Write the value types that fit the files.")
-@format_option()
-@suffix_option
-@worker_options
+@options.files(required=True)
+@options.path("--dtd", "The DTD that the files should follow.", required=True)
+@options.extension
+@options.catalog
+@options.includes
+@options.path(
+    "--write-extension", "Write an extension under which the files are valid."
+)
+@options.path("--write-settings", "Write the value types that fit the files.")
+@options.report_format()
+@options.suffix
+@options.jobs
+@options.scheduler
 def drift(
     paths: tuple[Path, ...],
     dtd: Path,

@@ -8,24 +8,14 @@ import click
 
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
-from .common import (
-    PATH,
-    Status,
-    complain,
-    includes_option,
-    path_option,
-    progress,
-    suffix_option,
-    worker_options,
-)
+from . import options
+from .common import Status, complain, progress
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...")
-@click.option(
-    "--bindings", metavar="MODULE", required=True, help="The generated package."
-)
-@path_option("--out", "The folder for the datasets.", "DIR", required=True)
+@options.files(required=False)
+@options.bindings
+@options.path("--out", "The folder for the datasets.", "DIR", required=True)
 @click.option(
     "--inherit",
     metavar="ATTRIBUTE",
@@ -35,9 +25,10 @@ from .common import (
 @click.option(
     "--prune", is_flag=True, help="Drop the rows of sources that no longer exist."
 )
-@includes_option
-@suffix_option
-@worker_options
+@options.includes
+@options.suffix
+@options.jobs
+@options.scheduler
 def export(
     paths: tuple[Path, ...],
     bindings: str,

@@ -10,17 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..runtime.base.errors import alternatives, counted
-from .common import (
-    PATH,
-    Status,
-    catalog_option,
-    complain,
-    echo_json,
-    extension_option,
-    format_option,
-    path_option,
-    progress,
-)
+from . import options
+from .common import Status, complain, echo_json, progress
 
 if TYPE_CHECKING:
     from ..binding.project import Job
@@ -37,15 +28,13 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
     Without a SCHEMA, those are the bindings in pyproject.toml.
     """
 
-    @click.argument("schema", type=PATH, required=False)
-    @path_option("--out", "The package to write.", "DIR")
-    @click.option(
-        "--root", multiple=True, metavar="NAME", help="A root element; repeatable."
-    )
-    @path_option("--settings", "Types, keys, references and names, in TOML.")
-    @extension_option
-    @catalog_option
-    @path_option("--tests", "Where to write the package's tests.", "DIR")
+    @click.argument("schema", type=options.PATH, required=False)
+    @options.path("--out", "The package to write.", "DIR")
+    @options.root
+    @options.settings
+    @options.extension
+    @options.catalog
+    @options.path("--tests", "Where to write the package's tests.", "DIR")
     @click.option(
         "--shared-runtime/--no-shared-runtime",
         default=None,
@@ -53,11 +42,11 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
         " or carry a copy, and need only the standard library.",
     )
     @wraps(command)
-    def with_jobs(schema: Path | None, root: tuple[str, ...], **options: Any) -> Status:
+    def with_jobs(schema: Path | None, root: tuple[str, ...], **values: Any) -> Status:
         from ..binding.project import Job, configured_jobs
 
         names = "out", "settings", "extension", "catalog", "tests", "shared_runtime"
-        given = {n: value for n in names if (value := options.pop(n)) is not None}
+        given = {n: value for n in names if (value := values.pop(n)) is not None}
         if schema is None and (root or given):
             raise click.UsageError(
                 "these options need a SCHEMA; without one, pyproject.toml decides"
@@ -68,7 +57,7 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
             )
         return command(
             [Job(dtd=schema, roots=root, **given)] if schema else configured_jobs(),
-            **options,
+            **values,
         )
 
     return with_jobs
@@ -76,7 +65,7 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
 
 @click.command()
 @click.option("--check", is_flag=True, help="Write nothing; show what is out of date.")
-@format_option()
+@options.report_format()
 @_with_jobs_argument
 def generate(jobs: list[Job], check: bool, form: str) -> Status:
     """Write typed Python packages from DTDs.

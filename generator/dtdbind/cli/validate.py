@@ -10,21 +10,8 @@ from typing import TYPE_CHECKING
 import click
 
 from ..runtime.base.errors import Problem, counted
-from .common import (
-    PATH,
-    Status,
-    catalog_option,
-    complain,
-    echo_json,
-    extension_option,
-    format_option,
-    includes_option,
-    path_option,
-    problem_data,
-    progress,
-    suffix_option,
-    worker_options,
-)
+from . import options
+from .common import Status, complain, echo_json, problem_data, progress
 
 if TYPE_CHECKING:
     from ..dtd.schema import Fault
@@ -46,17 +33,18 @@ def _problems_of(faults: Iterable[Fault], seen: set[Fault]) -> Iterator[Problem]
 
 
 @click.command()
-@click.argument("paths", nargs=-1, type=PATH, metavar="FILE...")
-@path_option("--dtd", "Validate against this DTD. With no FILE, check the DTD alone.")
+@options.files(required=False)
+@options.path("--dtd", "Validate against this DTD. With no FILE, check the DTD alone.")
 @click.option(
     "--bindings", metavar="MODULE", help="Validate against this generated package."
 )
-@extension_option
-@catalog_option
-@includes_option
-@format_option()
-@suffix_option
-@worker_options
+@options.extension
+@options.catalog
+@options.includes
+@options.report_format()
+@options.suffix
+@options.jobs
+@options.scheduler
 def validate(
     paths: tuple[Path, ...],
     dtd: Path | None,

@@ -1,4 +1,4 @@
-"""From XML to JSON or JSON Lines, and back."""
+"""`dtdbind convert`: from XML to JSON or JSON Lines, and back."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class Converter:
     items: int = 0
 
     def convert(self, files: Sequence[Path], path: Path | None) -> None:
-        """Write the items of the good files. If there is no such file, write nothing."""
+        """Write the items of the good files. If every file is bad, write nothing."""
         before = self.converted
         with closing(Destination(path)) as target:
             if self.envelope is not None:
@@ -113,10 +113,8 @@ class Converter:
                 try:
                     yield use(self.package.from_dict(data, self.each))
                 except self.package.error as error:
-                    if isinstance(
-                        error, OSError
-                    ):  # the output has failed, not this file
-                        raise
+                    if isinstance(error, OSError):
+                        raise  # the output has failed, not this file
                     message = located(error.message, str(file), source.line)
                     if not self.each and getattr(error, "steps", None) == ():
                         message += " (if the file holds records, pass --each)"
