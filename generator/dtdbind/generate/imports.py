@@ -34,6 +34,8 @@ EXPORTED = {
     "Mention": "._runtime.keys.mentions",
     "Position": "._runtime.base.errors",
     "Problem": "._runtime.base.errors",
+    "XmlComment": "._runtime.save.nodes",
+    "XmlInstruction": "._runtime.save.nodes",
     "XmlError": "._runtime.base.errors",
 }
 """The modules of the runtime's classes that a package exports, and its model can import."""

@@ -32,6 +32,8 @@ _SPARE_EXPORTS = (
     "Position",
     "UnknownElement",
     "Writer",
+    "XmlComment",
+    "XmlInstruction",
 )
 
 

@@ -1,7 +1,7 @@
 """What every binding needs at run time. It uses the standard library only.
 
 Each folder imports only those before it: base, grammar, xml, model, data, read,
-check, write, element, save, keys. The modules beside the folders, `element` among
+check, write, element, save, keys, edit. The modules beside the folders, `element` among
 them, join them into the public classes.
 """
 

@@ -3,11 +3,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from enum import Enum
 from functools import partial
-from typing import Any, Generic, Literal, TypeVar, cast, overload
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Generic,
+    Literal,
+    TypeAlias,
+    TypeVar,
+    cast,
+    overload,
+)
 
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
@@ -15,10 +25,10 @@ from .base.files import FilePath, Input, Output, name_of
 from .check.user_rules import rule_violations_in, with_rule_violations
 from .check.violations import Violation
 from .element import A, B, C, D, E, Element, Searchable
-from .grammar.rules import keys_in
+from .grammar.rules import key_text
 from .keys.cascade import cascade as remove_references
 from .keys.comments import Comments
-from .keys.index import Index, ParentSlot
+from .keys.index import Index
 from .keys.mentions import Mention, Mentions, left_by, uses
 from .keys.renaming import rename
 from .model.copying import flatten, rebuild
@@ -30,6 +40,7 @@ from .read.reading import read
 from .read.recovery import position_of
 from .save.disk import FileDigests, is_same_file
 from .save.editable_prolog import EditableProlog, editable_prolog_of
+from .save.nodes import XmlComment, XmlInstruction
 from .save.parts import History, Inline
 from .save.plan import SavePlan, problems_in
 from .xml.events import Events
@@ -37,7 +48,16 @@ from .xml.expanded_source import ExpandedSource, Span
 from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
+if TYPE_CHECKING:
+    from .edit.editor import Editor
+
 Root = TypeVar("Root", bound=Element)
+T = TypeVar("T")
+Target: TypeAlias = Element | XmlComment | XmlInstruction
+"""A node that an edit can name. Text cannot be one, since equal strings cannot be told apart."""
+Node: TypeAlias = Target | str
+
+_NO_DEFAULT = object()
 
 
 class Default(Enum):
@@ -67,6 +87,7 @@ class Document(Searchable, Generic[Root]):
     )
     _reworded: dict[Span, bytes] | None = None  # comments that mentions changed
     _index: Index | None = None
+    _editor: Editor | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the last save made with check=False
     # Of a document of several files: its elements as loaded, numbered in order.
@@ -175,10 +196,18 @@ class Document(Searchable, Generic[Root]):
         )
         return position_of(element) if is_loaded else None
 
-    def get(self, kind: type[E], key: str | int) -> E:
-        """The element of this class with this ID or key. Raises a KeyError if there is none.
+    @overload
+    def get(self, kind: type[E], key: str | int) -> E: ...
 
-        `Element` stands for any class.
+    @overload
+    def get(self, kind: type[E], key: str | int, default: T) -> E | T: ...
+
+    def get(
+        self, kind: type[E], key: str | int, default: object = _NO_DEFAULT
+    ) -> object:
+        """The element of this class with this ID or key. `Element` stands for any class.
+
+        If there is none, gives the default, or else raises a KeyError.
         """
         text, noun = str(key), "element"
         if (declared := getattr(kind, "_info", None)) is not None:
@@ -186,24 +215,92 @@ class Document(Searchable, Generic[Root]):
                 raise XmlError(
                     f"{kind.__name__} has no key; name one under `keys` in the settings"
                 )
-            text, noun = (
-                " ".join(keys_in(declared.attributes[declared.key], text)),
-                declared.name,
-            )
+            text = key_text(declared.attributes[declared.key], text)
+            noun = declared.name
         index = self._indexed()
-        if (found := index.find(kind, text)) is None:
+        if (found := index.find(kind, text) or default) is _NO_DEFAULT:
             error = UnknownKeyError(f"no {noun} is named {quoted(text)}")
             error.key, error.known = text, index.keys(kind)
             raise error
-        return cast("E", found)
+        return found
 
     def parent(self, element: Element) -> Element | None:
         """The element that holds this very one, or None for the root."""
-        return (
-            None
-            if element is self.root
-            else cast("Element", self._seat(element).parent)
-        )
+        return self.ancestor(element, Element)
+
+    def ancestor(self, element: Element, kind: type[E]) -> E | None:
+        """The nearest element of a class that has this very one somewhere inside it."""
+        ancestors = self._indexed().ancestors(element)
+        return next((each for each in ancestors if isinstance(each, kind)), None)
+
+    def next(self, element: Element) -> Element | str | None:
+        """The element or text that follows this very element in its parent."""
+        return cast("Element | str | None", self._edit().sibling(element, 1))
+
+    def previous(self, element: Element) -> Element | str | None:
+        """The element or text that comes before this very element in its parent."""
+        return cast("Element | str | None", self._edit().sibling(element, -1))
+
+    def nodes(self, element: Element) -> list[Node]:
+        """Like `element.iter_nodes()`, with the comments and processing instructions too."""
+        element.iter_nodes()  # raises for text that cannot be read
+        return cast("list[Node]", self._edit().nodes(element))
+
+    def replace(self, old: Target, *new: Node) -> None:
+        """Put any number of nodes in the place of this very one.
+
+        Here and in the other edits, a new node that is in the document already is moved.
+        What the parent's class cannot hold raises an XmlError, and changes nothing.
+        """
+        self._edit().replace(old, new, "instead")
+
+    def insert_before(self, node: Target, *new: Node) -> None:
+        """Put nodes just before this very one."""
+        self._edit().replace(node, new, "before")
+
+    def insert_after(self, node: Target, *new: Node) -> None:
+        """Put nodes just after this very one."""
+        self._edit().replace(node, new, "after")
+
+    def unwrap(self, element: Element) -> None:
+        """Take away an element's tags, so that its content stands in its place."""
+        self._edit().unwrap(element)
+
+    def wrap(self, element: Element, wrapper: E) -> E:
+        """Put a wrapper in an element's place, and the element inside it. Gives the wrapper."""
+        self._edit().wrap(element, wrapper)
+        return wrapper
+
+    def retag(self, element: Element, kind: type[E]) -> E:
+        """Replace an element by one of another class, with its attributes and content."""
+        from .edit.retag import retag
+
+        return cast("E", retag(self._edit(), element, kind))
+
+    @collector_paused
+    def wrap_text(
+        self,
+        pattern: str | re.Pattern[str],
+        wrapper: Callable[[str], E],
+        within: Element | None = None,
+        skip: type[Element] | tuple[type[Element], ...] = (),
+    ) -> list[E]:
+        """Replace each match in running text by `wrapper(text)`, where the DTD allows that.
+
+        Looks at any depth `within` an element, but not inside the classes to `skip`.
+        Gives the new elements in document order.
+        """
+        from .edit.wrap_text import wrap_text
+
+        self.parent(top := within or self.root)
+        classes = (skip,) if isinstance(skip, type) else tuple(skip)
+        return wrap_text(self._edit(), top, re.compile(pattern), wrapper, classes)
+
+    def parse(self, kind: type[E], text: str) -> E:
+        """Like `Kind.from_xml`, with this document's entities and its root's prefixes."""
+        from .edit.fragments import parse
+
+        return cast("E", parse(self._edit(), kind._info, text))
 
     def uses(self, element: Element) -> list[Mention]:
         """Every reference to an element's key, and each other place with that word."""
@@ -216,7 +313,7 @@ class Document(Searchable, Generic[Root]):
             self.parent(element)
         return uses(self.root, listed, self._all_comments())
 
-    def remove(self, element: Element, *, cascade: bool = False) -> Sequence[Mention]:
+    def remove(self, element: Target, *, cascade: bool = False) -> Sequence[Mention]:
         """Take out this very element, where `list.remove` would take its first equal twin.
 
         With `cascade`, each reference to a key in it goes too: the item from its list,
@@ -224,24 +321,27 @@ class Document(Searchable, Generic[Root]):
         Returns the references that are left to the keys that went, and their other mentions.
         They are looked for only when the result is first read.
         """
-        if element is self.root:
+        if isinstance(element, XmlComment | XmlInstruction):
+            self.replace(element)
+            return ()
+        if (slot := self._indexed().locate(element)) is None:
             raise XmlError("the root cannot be removed; assign another to .root")
-        seat = self._seat(element)
-        parent, siblings = seat.parent, cast("list[Any]", seat.siblings())
+        parent, siblings = slot.parent, slot.siblings()
+        self._indexed().forget(element)
         holds = next(
-            (c.holds for c in parent._info.children if c.field == seat.field), None
+            (c.holds for c in parent._info.children if c.field == slot.field), None
         )
         if holds == "maybe":
-            setattr(parent, seat.field, None)
+            setattr(parent, slot.field, None)
         elif holds == "one":
             cause = f"<{parent.xml_name}> lost its required child <{element.xml_name}>"
             mark_invalid(
-                parent, seat.field, InvalidValue(None, f"{cause}; assign .{seat.field}")
+                parent, slot.field, InvalidValue(None, f"{cause}; assign .{slot.field}")
             )
         else:
-            del siblings[seat.position]
+            del siblings[slot.position]
             if holds and parent._info.has_text and not parent._extra:
-                around = slice(max(seat.position - 1, 0), seat.position + 1)
+                around = slice(max(slot.position - 1, 0), slot.position + 1)
                 siblings[around] = joined(siblings[around])
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
@@ -354,10 +454,13 @@ class Document(Searchable, Generic[Root]):
             self._index = Index(self.root)
         return self._index
 
-    def _seat(self, element: Element) -> ParentSlot:
-        if (seat := self._indexed().seat(element)) is None:
-            raise XmlError(f"this <{element.xml_name}> is not in the document")
-        return seat
+    def _edit(self) -> Editor:
+        if self._editor is None or self._editor.index is not self._indexed():
+            from .edit.editor import Editor
+
+            reworded = self._all_comments().edited
+            self._editor = Editor(self._indexed(), self._expanded, reworded)
+        return self._editor
 
     def __eq__(self, other: object) -> bool:
         return (

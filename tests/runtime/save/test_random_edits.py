@@ -8,12 +8,15 @@ import copy
 import io
 import itertools
 import pickle
+import re
+from contextlib import suppress
 from random import Random
 
 import pytest
 from lxml import etree
 
 import support
+from dtdbind.runtime.model.extra import joined
 from support import SEEDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -280,6 +283,10 @@ def lists_in(element):
     return lists
 
 
+class Refused(Exception):
+    """An edit could not be made."""
+
+
 class Editor:
     """Two documents. Each element of ours has a twin in lxml's trees."""
 
@@ -504,6 +511,136 @@ class Editor:
                 self.documents[at] = pickle.loads(pickle.dumps(document))
                 self.pair(self.documents[at].root, twin)
 
+    def target(self):
+        """An element other than a root, with its document, its parent and its index there."""
+        if element := self.pick(lambda e: all(e is not d.root for d in self.documents)):
+            document = next(
+                d for d in self.documents if id(element) in map(id, d.iter())
+            )
+            parent = document.parent(element)
+            at = identities(parent.iter_nodes()).index(id(element))
+            nodes = [None, *parent.iter_nodes(), None]
+            beside = [document.previous(element), document.next(element)]
+            assert identities(beside) == identities(nodes[at : at + 3 : 2])
+            return element, document, parent, at
+        raise Refused
+
+    def attempt(self, edit, *arguments):
+        """A refusal leaves the twins as they are, so the check shows that nothing changed."""
+        try:
+            return edit(*arguments)
+        except self.package.XmlError as error:
+            assert re.search("cannot (hold|do without)|has no attribute", str(error))
+            raise Refused from None
+
+    def add_remarks(self, element, texts):
+        twin = self.twin(element)
+        twin.set(REMARKS, "|".join([twin.get(REMARKS, ""), *texts]))
+
+    def splice(self):
+        new = self.obtain(["b", "p", "t", "sec", "odd", "g"])
+        element, document, parent, at = self.target()
+        remark = f"new{next(self.author.numbers)}"
+        given = [new, self.package.XmlComment(remark), self.text() + "x"]
+        given = self.random.sample(given, self.random.randint(0, 3))
+        edit, start, stop = self.random.choice(
+            [
+                (document.replace, at, at + 1),
+                (document.insert_before, at, at),
+                (document.insert_after, at + 1, at + 1),
+            ]
+        )
+        nodes = list(parent.iter_nodes())
+        self.attempt(edit, element, *given)
+        nodes[start:stop] = [
+            n for n in given if not isinstance(n, self.package.XmlComment)
+        ]
+        self.fill(parent, nodes)
+        self.add_remarks(parent, [remark] * (self.package.XmlComment(remark) in given))
+
+    def move(self):
+        element, document, parent, _ = self.target()
+        moved = self.random.choice(list(document.iter()))
+        if id(element) not in map(id, moved.iter()):
+            home = document.parent(moved)
+            left = [node for node in home.iter_nodes() if node is not moved]
+            nodes = list(left if home is parent else parent.iter_nodes())
+            self.attempt(document.insert_before, element, moved)
+            nodes.insert(identities(nodes).index(id(element)), moved)
+            self.fill(home, left)
+            self.fill(parent, nodes)
+
+    def unwrap(self):
+        element, document, parent, at = self.target()
+        nodes, inner = list(parent.iter_nodes()), self.twin(element)
+        if parent._info.has_text and not element._info.has_text:
+            return  # its layout becomes text, of which the twins keep no account
+        self.attempt(document.unwrap, element)
+        nodes[at : at + 1] = element.iter_nodes()
+        self.fill(parent, nodes)
+        self.add_remarks(parent, [inner.get(REMARKS, "")])
+
+    def enclose(self):
+        element, document, parent, at = self.target()
+        nodes = list(parent.iter_nodes())
+        wrapper = self.made(self.random.choice(["b", "p", "sec", "odd"]))
+        nodes[at] = self.attempt(document.wrap, element, wrapper)
+        self.fill(parent, nodes)
+        self.fill(wrapper, list(wrapper.iter_nodes()))
+        assert document.parent(element) is wrapper
+
+    def retag(self):
+        element, document, parent, at = self.target()
+        name = self.random.choice(["b", "p", "t"])
+        if element.xml_name in ("b", "p", "t", "m:mi") and not any(
+            "ATTLIST p" in data.decode("utf-16" if b"\0" in data else "latin-1")
+            for data in self.sources
+        ):
+            twin, nodes = self.twin(element), list(parent.iter_nodes())
+            if twin.tag == self.author.expanded(element.xml_name):
+                cls = self.package.__dtdbind__.binding.kinds[name].cls
+                nodes[at] = new = self.attempt(document.retag, element, cls)
+                self.twins[id(new)], twin.tag = (new, twin), self.author.expanded(name)
+                self.fill(parent, nodes)
+
+    def wrap_text(self):
+        document = self.random.choice(self.documents)
+        pattern = self.random.choice(["a", r"\]+", r"\w.", r"[\s\S]{3}", r"\s"])
+        parents = [(e, joined(e.iter_nodes())) for e in document.iter()]
+        wrappers = {*map(id, document.wrap_text(pattern, self.package.B))}
+        for parent, nodes in parents:
+            if parent.xml_name in ("p", "b"):
+                own = (n for n in parent.iter_nodes() if id(n) in wrappers)
+                expected = []
+                for node in nodes:
+                    parts = (
+                        re.split(f"({pattern})", node)
+                        if isinstance(node, str)
+                        else [node]
+                    )
+                    for at, part in enumerate(parts):
+                        if at % 2:
+                            expected.append(
+                                self.pair(
+                                    next(own), etree.Element(self.author.expanded("b"))
+                                )
+                            )
+                            self.fill(expected[-1], [part])
+                        else:
+                            expected.append(part)
+                self.fill(parent, expected)
+                inside = [
+                    n.text
+                    for w in parent.iter_nodes()
+                    if id(w) in wrappers
+                    for n in document.nodes(w)
+                    if isinstance(n, self.package.XmlComment)
+                ]
+                twin = self.twin(parent)
+                twin.set(
+                    REMARKS, "|".join({*twin.get(REMARKS, "").split("|")} - {*inside})
+                )
+
     def edit(self):
         edits = [
             self.remove,
@@ -514,7 +651,10 @@ class Editor:
             self.set_attribute,
             self.renew,
         ]
-        self.random.choice(edits + [self.insert, self.replace] * 3)()
+        edits += [self.insert, self.replace, self.splice] * 3
+        edits += [self.move, self.unwrap, self.enclose, self.retag] * 2
+        with suppress(Refused):
+            self.random.choice([*edits, self.wrap_text])()
 
     def check(self):
         for document in self.documents:
@@ -530,6 +670,6 @@ class Editor:
 @pytest.mark.parametrize("seed", SEEDS)
 def test_lxml_reads_a_saved_document_as_its_own_edited_tree(seed, bindings):
     editor = Editor(Random(seed), *bindings[seed % len(bindings)])
-    for _ in range(20):
+    for _ in range(30):
         editor.edit()
         editor.check()

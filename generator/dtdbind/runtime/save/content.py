@@ -12,15 +12,18 @@ import re
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from copy import copy
+from itertools import chain
 from typing import Any, cast
 
 from ..base.syntax import CDATA, COMMENT, SPACE
 from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import joined
 from ..model.ranks import longest_rising
+from ..model.searching import index_near
 from ..model.tree import content
 from ..xml.expanded_source import MARK, ExpandedSource, Span
 from . import lines
+from .edits import localised, unmarked
 from .nodes import CommentOrInstruction, read_node
 from .original import Original
 from .text import Piece, Text, rewritten, tokens
@@ -103,6 +106,9 @@ class ContentMarkup:
         self.pieces = pieces
         self.source = source
         self.newline = newline
+        self.ids = set(map(id, pieces[1::2]))
+        """Of the children, comments and instructions among the pieces."""
+        self._last_index = 0
 
     @property
     def entities(self) -> Mapping[str, str]:
@@ -118,6 +124,40 @@ class ContentMarkup:
             for piece in pieces[1::2]
         ]
         return ContentMarkup(pieces, self.source, self.newline)
+
+    def index(self, node: object) -> int | None:
+        """Where this very node is among the pieces."""
+        if id(node) not in self.ids:
+            return None
+        self._last_index = index_near(self.pieces, node, self._last_index) or 0
+        return self._last_index
+
+    def child_near(self, node: object) -> BaseElement | None:
+        """The last child before a node, or else the first after it."""
+        at = self.index(node) or 0
+        nearest = chain(range(at, 0, -2), range(at, len(self.pieces), 2))
+        return next(
+            (p for i in nearest if isinstance(p := self.pieces[i], BaseElement)), None
+        )
+
+    def splice(self, start: int, stop: int, new: list[Piece]) -> None:
+        self.ids.difference_update(map(id, self.pieces[start + 1 : stop : 2]))
+        self.ids.update(map(id, new[1::2]))
+        self.pieces[start:stop] = new
+
+    def converted(
+        self, kind: ElementInfo, source: ExpandedSource | None
+    ) -> list[Piece]:
+        """The pieces for a parent of another class, whose entities are those of `source`."""
+        pieces = list(self.pieces)
+        for at in range(0, len(pieces), 2):
+            text = cast("Text", pieces[at]).markup
+            if self.source and source and self.source is not source:
+                text = localised(unmarked(text), self.source.doctype, source.doctype)
+            if not is_laid_out(kind, ()):
+                text = text.translate(None, lines.CHILD_LEAD + lines.END_TAG_LEAD)
+            pieces[at] = text_in(kind, text, source.doctype.entities if source else {})
+        return pieces
 
     def updated(self, element: BaseElement) -> ContentMarkup:
         """A copy that agrees with the element's fields."""
@@ -186,7 +226,7 @@ class ContentMarkup:
                 result += rewritten(old, new, self.entities, self.newline)
             result += cast("list[Piece]", now[new_to : new_to + 1])
             new_from, old_from = new_to + 1, old_to + 1
-        pieces[start:stop] = result[context:]
+        self.splice(start, stop, result[context:])
         return start + len(result) - context
 
     def _lay_out(

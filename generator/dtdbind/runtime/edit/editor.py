@@ -1,0 +1,289 @@
+"""Replacing, inserting, wrapping and unwrapping the nodes of one document."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from typing import TypeAlias, cast
+
+from ..base.errors import XmlError
+from ..base.syntax import SPACE
+from ..keys.index import Index, ParentSlot
+from ..model.element_info import BaseElement, Node
+from ..model.extra import Order
+from ..model.tree import content, elements, iterate
+from ..save import lines
+from ..save.content import ContentMarkup, markup_of, read_pieces
+from ..save.nodes import CommentOrInstruction
+from ..save.original import Original
+from ..save.output import literally
+from ..save.text import Piece, Text, spelt
+from ..xml.expanded_source import ExpandedSource, Span
+from .fields import (
+    Window,
+    choose_fields,
+    end_of_field,
+    name_of,
+    narrowed,
+    store,
+    undeclared_in,
+)
+from .siblings import Siblings
+from .splicing import Splice, Where, around, whole
+
+Target: TypeAlias = BaseElement | CommentOrInstruction
+
+_MOST_WALKS = 16
+
+
+class Editor:
+    """Edits the tree of `index`, which was read from `source` unless it is new.
+
+    `reworded` has the comments of the source that mentions have changed.
+    """
+
+    def __init__(
+        self,
+        index: Index,
+        source: ExpandedSource | None,
+        reworded: Mapping[Span, bytes],
+    ) -> None:
+        self.index = index
+        self.source = source
+        self._reworded = reworded
+        self._siblings = Siblings()
+        self._originals: dict[ExpandedSource, Original] = {}
+        self._owners: dict[int, BaseElement] = {}  # hints, by the id of a comment
+        self._walks = 0
+
+    def original(self, source: ExpandedSource) -> Original:
+        if source not in self._originals:
+            self._originals[source] = Original(self.index.root._info.binding, source)
+        return self._originals[source]
+
+    def sibling(self, element: BaseElement, step: int) -> Node | None:
+        if (slot := self.index.locate(element)) is None:
+            return None
+        return next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
+
+    def markup(self, element: BaseElement) -> ContentMarkup:
+        """All of an element's content as it is written, up to date with its fields."""
+        markup, source = markup_of(element), element._origin.expanded
+        if markup is None and source is not None:
+            original = self.original(source)
+            old = original.old_self(element)
+            span = original.tag_end(old), original.end_tag(old)[0]
+            pieces = read_pieces(original, old, original.children(old), span)
+            markup = ContentMarkup(pieces, source, original.file_of(old).newline)
+        elif markup is None:
+            newline = self.source.source.newline if self.source else b"\n"
+            markup = ContentMarkup([Text()], self.source, newline)
+        markup.update(element._info, content(element))
+        markup.reword(self.source, self._reworded)
+        return markup
+
+    def attach(self, element: BaseElement, markup: ContentMarkup) -> ContentMarkup:
+        """Leave its markup on an element, for later edits and for the save."""
+        element.extra._markup = markup
+        self._note_comments(element, markup.pieces)
+        return markup
+
+    def nodes(self, element: BaseElement) -> list[Target | str]:
+        markup = self.markup(element)
+        if any(isinstance(piece, CommentOrInstruction) for piece in markup.pieces):
+            self.attach(element, markup)  # so that the same objects are given each time
+        return [
+            *filter(
+                None, (p.value if isinstance(p, Text) else p for p in markup.pieces)
+            )
+        ]
+
+    def replace(self, node: Target, new: Sequence[Target | str], where: Where) -> None:
+        """Put new nodes before, after or instead of one. Those already in the tree move."""
+        given = [each for each in new if not isinstance(each, str)]
+        self.check(node, *given)
+        staying = [*given, node] if where != "instead" else given
+        if len({*map(id, staying)}) < len(staying):
+            raise XmlError("a node cannot stand in two places; pass a copy")
+        if all(isinstance(each, CommentOrInstruction) for each in (node, *new)):
+            splice, moving = None, self._moving(node, given, where)
+        else:
+            splice, moving = self._splice_at(node), self._moving(node, given, where)
+        if moving:
+            if splice:  # whatever can be refused is tried before anything is changed
+                pieces = splice.pieces_with(node, self._pieces(splice, new), where)
+                splice.fields_for(
+                    pieces, undeclared_in(splice.window), {*map(id, moving)}
+                )
+            for each in moving:
+                source = self._splice_at(each)
+                source.fields_for(source.pieces_with(each, [], "instead"))
+            for each in moving:
+                self.replace(each, [], "instead")
+            splice = splice and self._splice_at(node)
+        if splice is None:  # no field is concerned
+            splice = self._splice_of_comment(cast("CommentOrInstruction", node))
+            self._commit(splice, splice.pieces_with(node, given, where), None)
+        else:
+            self.apply(
+                splice, splice.pieces_with(node, self._pieces(splice, new), where)
+            )
+
+    def unwrap(self, element: BaseElement) -> None:
+        self.check(element, elements_only=True)
+        splice, inner = self._splice_at(element), self.markup(element)
+        markup = splice.markup
+        markup.source = markup.source or inner.source
+        pieces = inner.converted(splice.window.parent._info, markup.source)
+        if splice.is_laid_out(pieces):
+            before = markup.pieces[cast("int", markup.index(element)) - 1]
+            pieces = lines.outdented(pieces, before)
+        is_empty = pieces == [Text()]
+        pieces = splice.pieces_with(
+            element, [] if is_empty else pieces, "instead", is_empty
+        )
+        self.apply(splice, pieces, undeclared_in(element))
+        element.extra._markup = (
+            inner.copy()
+        )  # the comments themselves are the parent's now
+
+    def wrap(self, element: BaseElement, wrapper: BaseElement) -> None:
+        self.check(element, wrapper, elements_only=True)
+        if id(element) in map(
+            id, self._ancestors(wrapper, self._parent_if_any(wrapper))
+        ):
+            raise XmlError(f"this {name_of(element)} cannot go inside itself")
+        if id(element) in map(id, elements(wrapper)):
+            self.replace(element, [wrapper], "instead")
+            return
+        window = end_of_field(wrapper, element)
+        order = choose_fields(window, [element])
+        self.replace(element, [wrapper], "instead")
+        self._store(window, order)
+
+    def swap(self, element: BaseElement, new: BaseElement) -> None:
+        """Like `replace`, for an element that has just been made."""
+        splice = self._splice_at(element)
+        self.apply(splice, splice.pieces_with(element, [new], "instead"))
+
+    def apply(
+        self, splice: Splice, pieces: list[Piece], undeclared: Container[str] = ()
+    ) -> None:
+        """Give a run of content new pieces, or raise and change nothing."""
+        order = splice.fields_for(pieces, undeclared or undeclared_in(splice.window))
+        self._commit(splice, pieces, order)
+
+    def _commit(self, splice: Splice, pieces: list[Piece], order: Order | None) -> None:
+        if order is not None:
+            self._store(splice.window, order)
+        splice.markup.splice(splice.start, splice.stop, pieces)
+        self._note_comments(splice.window.parent, pieces)
+
+    def _store(self, window: Window, order: Order) -> None:
+        window, order = narrowed(window, order)
+        stored = store(window, order, self._siblings)
+        for entry in window.inside:
+            self.index.forget(entry.node)
+        for field, position, node in stored:
+            if isinstance(node, BaseElement):
+                self.index.note(ParentSlot(node, window.parent, field, position))
+
+    def _pieces(self, splice: Splice, new: Sequence[Target | str]) -> list[Piece]:
+        """Where there can be no text, white space is left to the layout."""
+        space = "" if splice.window.parent._info.has_text else SPACE
+        return [
+            spelt(node, splice.markup.newline) if isinstance(node, str) else node
+            for node in new
+            if not isinstance(node, str) or node.strip(space)
+        ]
+
+    def check(self, *nodes: object, elements_only: bool = False) -> None:
+        for node in nodes:
+            if isinstance(node, BaseElement):
+                if node._info.binding is not self.index.root._info.binding:
+                    raise TypeError(f"this {name_of(node)} is of another package")
+            elif elements_only or not isinstance(node, CommentOrInstruction):
+                wanted = "an element" + ", a comment or an instruction" * (
+                    not elements_only
+                )
+                raise TypeError(f"expected {wanted}, not {type(node).__name__}")
+            elif self.source and not self._hinted_owner(node):
+                literally(
+                    node._markup, self.source.source
+                )  # no reference works in there
+
+    def _moving(self, node: Target, given: list[Target], where: Where) -> list[Target]:
+        """The new nodes that have to be taken from elsewhere in the tree."""
+        moving = []
+        for each in given:
+            parent = None if each is node else self._parent_if_any(each)
+            if parent is None and each is not self.index.root:
+                continue
+            if id(each) in map(id, self._ancestors(node, self._parent(node))):
+                raise XmlError("an element cannot go inside itself; pass a copy")
+            # What is inside a node that is replaced leaves the tree with it.
+            if where != "instead" or id(node) not in map(
+                id, self._ancestors(each, parent)
+            ):
+                moving.append(each)
+        return moving
+
+    def _ancestors(self, node: Target, parent: BaseElement | None) -> Iterator[Target]:
+        """A node, its parent and so on."""
+        yield node
+        if parent is not None:
+            yield parent
+            yield from self.index.ancestors(parent)
+
+    def _parent(self, node: Target) -> BaseElement:
+        if isinstance(node, BaseElement):
+            if (slot := self.index.locate(node)) is None:
+                raise XmlError(
+                    "the root has no parent to edit; assign another to .root"
+                )
+            return slot.parent
+        if self._hinted_owner(node) is None:
+            for element in elements(self.index.root):
+                if markup := markup_of(element):
+                    self._note_comments(element, markup.pieces)
+        if (owner := self._hinted_owner(node)) is None:
+            raise XmlError(f"{node!r} is not in the document; take it from .nodes()")
+        return owner
+
+    def _parent_if_any(self, node: Target) -> BaseElement | None:
+        """The parent of a new node, if that is in the tree already.
+
+        Only a walk can show that it is nowhere. To keep loops linear, there are few of those.
+        """
+        if isinstance(node, CommentOrInstruction):
+            return self._hinted_owner(node)
+        slot = self.index.hinted_slot(node)
+        if slot is None and self._walks < _MOST_WALKS:
+            self._walks += 1
+            if id(node) in map(id, iterate(self.index.root, node._info.cls)):
+                slot = self.index.slot(node)
+        return slot.parent if slot else None
+
+    def _note_comments(self, parent: BaseElement, pieces: Sequence[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, CommentOrInstruction):
+                self._owners[id(piece)] = parent
+
+    def _hinted_owner(self, comment: CommentOrInstruction) -> BaseElement | None:
+        owner = self._owners.get(id(comment))
+        if owner and (markup := markup_of(owner)) and id(comment) in markup.ids:
+            return owner if owner is self.index.root or self.index.slot(owner) else None
+        return None
+
+    def _splice_at(self, node: Target) -> Splice:
+        parent = self._parent(node)
+        markup = markup_of(parent) or self.attach(parent, self.markup(parent))
+        child = node if isinstance(node, BaseElement) else markup.child_near(node)
+        if child and (slot := self.index.hinted_slot(child)) and slot.parent is parent:
+            return around(slot, markup, self._siblings)
+        return whole(parent, markup)
+
+    def _splice_of_comment(self, comment: CommentOrInstruction) -> Splice:
+        parent = self._parent(comment)
+        markup = cast("ContentMarkup", markup_of(parent))
+        at = cast("int", markup.index(comment))
+        return Splice(Window(parent, None, [], None), markup, at - 1, at + 2)

@@ -1,0 +1,49 @@
+"""Reading a fragment of XML as if it stood in a document."""
+
+from __future__ import annotations
+
+from copy import copy
+
+from ..base.errors import XmlError
+from ..base.syntax import attribute_markup
+from ..model.element_info import BaseElement, ElementInfo
+from ..model.tree import content
+from ..read.reading import read
+from ..write.tags import attribute_texts
+from ..xml.expanded_source import ExpandedSource
+from ..xml.includes import expand_source
+from ..xml.namespaces import declaration_of, declarations_in
+from ..xml.source import Source
+from .editor import Editor
+from .fields import name_of
+
+
+def parse(editor: Editor, kind: ElementInfo, text: str) -> BaseElement:
+    """The fragment is read inside a made-up root that declares the prefixes of the real one."""
+    root, home = editor.index.root, editor.source
+    if home and root._origin.expanded is home:
+        original = editor.original(home)
+        namespaces = original.declarations(original.old_self(root))
+    else:
+        namespaces = declarations_in(attribute_texts(root))
+    declarations = "".join(
+        attribute_markup(declaration_of(prefix), uri)
+        for prefix, uri in namespaces.items()
+    )
+    start_tag = f"<fragment{declarations}>"
+    source = Source(f"{start_tag}{text}</fragment>", "<string>")
+    doctype = copy(
+        home.main_doctype if home else expand_source(kind.grammar, source, None).doctype
+    )
+    doctype.prolog = copy(doctype.prolog)
+    # The negative column keeps the made-up tag out of the positions in messages.
+    doctype.prolog.text, doctype.prolog.end = b"", (1, -len(start_tag))
+    top, recovery = read(kind.binding, ExpandedSource(source, doctype, source.text))
+    nodes = [node for node in content(top) if not isinstance(node, str) or node.strip()]
+    if len(nodes) != 1 or not (
+        isinstance(nodes[0], BaseElement) and nodes[0]._info is kind
+    ):
+        found = ", ".join(map(name_of, nodes)) or "nothing"
+        raise XmlError(f"expected one <{kind.name}>, found {found}", file=source.name)
+    recovery.warn("Document.validate() lists them once it is inserted")
+    return nodes[0]

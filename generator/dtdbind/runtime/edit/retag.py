@@ -1,0 +1,63 @@
+"""Giving an element another class, with the same attributes and content."""
+
+from __future__ import annotations
+
+from ..base.errors import XmlError
+from ..grammar.declarations import declares_namespace
+from ..model.element_info import BaseElement
+from ..model.invalid_values import declared_class
+from ..save.content import ContentMarkup, nodes_in
+from ..write.tags import attribute_texts, is_default
+from .editor import Editor
+from .fields import Window, assign_text, choose_fields, fill, name_of, undeclared_in
+
+
+def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
+    editor.check(element, elements_only=True)
+    kind = getattr(cls, "_info", None)
+    if not (kind and kind.name and kind.binding is element._info.binding):
+        raise TypeError(f"expected the class of a declared element, not {cls!r}")
+    editor.index.locate(element)
+    if cls is declared_class(element):
+        return element
+    unset = [a.field for a in kind.attributes.values() if a.required]
+    lists = [child.field for child in kind.children if child.holds == "many"]
+    unset += [child.field for child in kind.children if child.holds != "many"]
+    new = cls(**dict.fromkeys(unset), **{field: [] for field in lists})
+    # It stands for the old element in the source, so that its tags keep their spelling.
+    new._origin, new._at = element._origin, element._at
+    _copy_attributes(element, new)
+
+    old = editor.markup(element)
+    pieces = old.converted(kind, old.source)
+    window = Window(new, None, [], None)
+    order = choose_fields(window, nodes_in(pieces), undeclared_in(element))
+    for field, holds, names in kind.children:
+        if holds == "one" and field not in dict(order):
+            raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
+    fill(new, order)
+    editor.swap(element, new)
+    editor.attach(new, ContentMarkup(pieces, old.source, old.newline))
+    element.extra._markup = (
+        old.copy()
+    )  # the comments themselves are the new element's now
+    return new
+
+
+def _copy_attributes(old: BaseElement, new: BaseElement) -> None:
+    """A default that the file left unsaid belongs to the old name, and is not copied."""
+    texts = {
+        name: text
+        for name, text in attribute_texts(old).items()
+        if name in old._origin.stated
+        or not is_default(old, old._info.attributes.get(name))
+    }
+    for name, attribute in new._info.attributes.items():
+        if name in texts:
+            assign_text(new, attribute.field, attribute.value, texts.pop(name))
+        elif attribute.required:
+            raise XmlError(f"{name_of(new)} requires the attribute {name}")
+    for name, text in texts.items():
+        if name in old._info.attributes and not declares_namespace(name):
+            raise XmlError(f"{name_of(new)} has no attribute {name}; unset that first")
+        new.extra.attributes[name] = text
