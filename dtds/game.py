@@ -1202,6 +1202,33 @@ def properties_are_in_range(game: triplea.Game) -> _Problems:
                 yield each, f"value: expected from min {low} to max {high}, found {text}"
 
 
+@rule(reads=triplea.Territory | triplea.Player | triplea.Unit | triplea.Resource)
+def names_are_not_empty(game: triplea.Game) -> _Problems:
+    """Each territory, player, unit and resource has a name."""
+    named: list[_Owner] = [*game.map.territories, *game.player_list.players]
+    named += game.unit_list.units if game.unit_list else ()
+    named += game.resource_list.resources if game.resource_list else ()
+    yield from ((each, "name: may not be empty") for each in named if not each.name)
+
+
+@rule(reads=triplea.Attachment | triplea.Option)
+def supports_before_artillery_have_a_type(game: triplea.Game) -> _Problems:
+    """The engine reads each earlier support's `bonusType` when it meets an artillery option."""
+    untyped = []
+    for each in game.attachment_list.attachments:
+        if each.type != "unitType":
+            continue
+        if each.name.startswith("supportAttachment") and not _named(each, "bonusType"):
+            untyped.append(each)
+        elif untyped and any(
+            option.value.lower() != "false"
+            for name in ("artillery", "artillerySupportable", "unitSupportCount")
+            for option in _named(each, name)
+        ):
+            while untyped:
+                yield untyped.pop(), "needs a bonusType, since a later unit uses artillery"
+
+
 @rule(reads=triplea.Delegate)
 def delegates_exist(game: triplea.Game) -> _Problems:
     """Each delegate's `javaClass` is one of the engine's."""

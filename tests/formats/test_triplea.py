@@ -80,6 +80,9 @@ def messages(doc):
     return [problem.message for problem in doc.validate()]
 
 
+SUPPORT = attachment(
+    name="supportAttachmentS", to="tank", kind="unitType", cls="UnitSupport"
+)
 FORTS = unit(attack="@n@", to="fort_@n@", foreach="$n$")
 
 # With U for a unit, P for a player and T for a territory, as the setters read them.
@@ -138,6 +141,7 @@ def test_what_the_engine_looks_up_only_in_play_is_renamed_but_not_checked():
     [
         attachment(),
         attachment(to="Neutral"),
+        SUPPORT + trigger(support="supportAttachmentS"),
         attachment(to="Jet Power", kind="technology"),
         trigger(tech="jetPower", giveUnitControl="false", takeUnitControl="x"),
         canal("Home", excludedUnits="NONE") + canal("Reds"),
@@ -201,6 +205,7 @@ def test_what_the_engine_accepts_is_no_problem(accepted):
         (trigger(name="u") + trigger(conditions="u"), "must be a RulesAttachment"),
         (trigger(activateTrigger="t:1:true:true:true:true"), "come earlier"),
         (trigger(support="supportAttachmentArtyOldtank"), "UnitSupportAttachment"),
+        (SUPPORT + unit(artillerySupportable="true"), "needs a bonusType"),
         (attachment(cls="UserAction"), "lacks the option text"),
         (attachment(cls="TechAbility"), 'needs type="technology"'),
         (canal("Home"), "exactly two territories"),
@@ -242,6 +247,7 @@ DEBT = """<initialize><resourceInitialize>
         ('quantity="3"', 'quantity="2147483648"'),
         ('"MoveDelegate"', '"MoveDelegat"'),
         ('<unit name="tank"/>', '<unit name="tank"/><unit name="new"/>'),
+        ("</map>", '<territory name=""/></map>'),
         ("</map>", '<connection t1="Home" t2="Home"/></map>'),
         ('value="0" min', 'editable="true" value="10" min'),
         ('name="x">', 'name="x" editable="true" value="10">'),
