@@ -115,7 +115,7 @@ class Splitter:
         if self._means_the_same(region, file) and self._can_keep(region, file):
             return _with_lost_declarations(part.reference, old, region)
         if part.form == "file":
-            file = file._replace(bases=file.bases + region.parent.bases)
+            file = file._replace(bases=file.bases + region.context.bases)
         elif part.form != "entity":
             file = file._replace(host=None)  # the base for what is inside is gone
         return SEAM + self._content(region, file) + SEAM
@@ -132,8 +132,8 @@ class Splitter:
             return False
         if part.form in ("entity", "file"):
             return part.doctype is file.doctype
-        bases = file.bases + region.parent.bases
-        return part.host is file.host and bases == old.parent.bases
+        bases = file.bases + region.context.bases
+        return part.host is file.host and bases == old.context.bases
 
     def _can_keep(self, region: Region, outer: _File) -> bool:
         """Whether what a reference names holds the region's content, or will after this save.
@@ -193,7 +193,7 @@ def _is_replaced(region: Region, old: Region) -> bool:
     """Whether a region is a copy, or all its elements have left it."""
     if old.elements() and not old.has_text():
         return not old.elements() & region.elements()
-    return region.parent.number is None
+    return region.parent is None
 
 
 def _with_lost_declarations(reference: bytes, old: Region, region: Region) -> bytes:
@@ -202,8 +202,8 @@ def _with_lost_declarations(reference: bytes, old: Region, region: Region) -> by
         return reference
     lost = [
         markup
-        for attribute, markup in old.parent.declarations.items()
-        if region.parent.declarations.get(attribute) != markup
+        for attribute, markup in old.context.declarations.items()
+        if region.context.declarations.get(attribute) != markup
         if not re.search(rb"\s%b\s*=" % re.escape(attribute), TAG.findall(reference)[0])
         if (attribute[6:] + b":" in reference if attribute[6:] else b":" not in name[0])
     ]

@@ -5,42 +5,41 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from ..base.syntax import CDATA, COMMENT, TAG
 from ..xml.expanded_source import Part
 from .patterns import ATTRIBUTE, MARK
 
-_TOKEN = re.compile(
-    rb"%b|%b|%b|(%b)|[^<]+" % (MARK.pattern, COMMENT, CDATA, TAG), re.DOTALL
+# After the two groups of a mark come those of an end tag and of a start tag.
+_MARKUP = re.compile(
+    rb"%b|%b|%b|(</[^>]*>)|(%b)" % (MARK.pattern, COMMENT, CDATA, TAG), re.DOTALL
 )
+_ONLY_MARKS = re.compile(MARK.pattern + b"()()")
 
 
-class Parent(NamedTuple):
-    """An open element, and what an xi:include in it takes from the tags in its file.
+class TagContext(NamedTuple):
+    """What an xi:include takes from the tags around it in its file, as they are written."""
 
-    The `xml:base` attributes and the namespace declarations are kept as written.
-    """
-
-    number: int | None = None
     bases: tuple[bytes, ...] = ()
     declarations: Mapping[bytes, bytes] = {}
 
-    def child(self, number: int | None, tag: bytes) -> Parent:
-        found = {m[1]: m[0] for m in ATTRIBUTE.finditer(tag)} if b"xml" in tag else {}
-        bases = (
-            (*self.bases, found[b"xml:base"]) if b"xml:base" in found else self.bases
-        )
+    def inside(self, tag: bytes) -> TagContext:
+        found = {each[1]: each[0] for each in ATTRIBUTE.finditer(tag)}
+        base = (found[b"xml:base"],) if b"xml:base" in found else ()
         declared = {name: found[name] for name in found if name.startswith(b"xmlns")}
-        return Parent(number, bases, {**self.declarations, **declared})
+        return TagContext(self.bases + base, {**self.declarations, **declared})
 
 
 @dataclass(eq=False)
 class Region:
-    """What stands between the marks of the part with this number."""
+    """What stands between the marks of the part with this number, `depth` elements deep."""
 
     number: int
-    parent: Parent
+    parent: int | None
+    """The number of the element that it lies in."""
+    context: TagContext
     depth: int
     pieces: list[bytes | Region] = field(default_factory=list)
     outline: list[bytes | int | None] = field(default_factory=list)
@@ -67,34 +66,39 @@ def regions(
 
     Without them tags are not looked at, so that only `pieces` are filled in.
     """
-    parents, done = [Parent()], 0
-    stack = [Region(-1, parents[0], -1)]
-    for token in (MARK if numbers is None else _TOKEN).finditer(text):
-        if token[2]:  # a mark
-            stack[-1].pieces.append(text[done : token.start()])
-            done, number = token.end(), int(token[2])
-            if token[1]:
-                closed, _ = stack.pop(), parents.pop()
-                assert closed.number == number, "an edit keeps two marks together"
+    parents: list[tuple[int | None, TagContext]] = []
+    parent, context, cut, seen = None, TagContext(), 0, 0
+    stack = [Region(-1, parent, context, -1)]
+    for found in (_MARKUP if numbers else _ONLY_MARKS).finditer(text):
+        closes, part, end_tag, start_tag = found.groups()
+        number = next(numbers) if numbers and start_tag else None
+        if stack[-1].depth == len(parents):
+            items = [text[seen : found.start()], number if start_tag else found[0]]
+            for region in takewhile(lambda r: r.depth == len(parents), reversed(stack)):
+                region.outline += items
+        seen = found.end()
+        if end_tag:
+            parent, context = parents.pop()
+        elif start_tag and not start_tag.endswith(b"/>"):
+            parents.append((parent, context))
+            parent = number
+            context = context.inside(start_tag) if b"xml" in start_tag else context
+        elif part:
+            stack[-1].pieces.append(text[cut : found.start()])
+            cut = found.end()
+            if closes:
+                closed = stack.pop()
+                assert closed.number == int(part), "an edit keeps two marks together"
+                context = closed.context
                 continue
-            region = Region(number, parents[-1], len(parents) - len(stack))
-            stack[-1].pieces.append(region)
+            stack[-1].pieces.append(
+                region := Region(int(part), parent, context, len(parents))
+            )
             stack.append(region)
             # A base does not reach into another file, nor a prefix into another document.
-            if (form := parts[number].form) in ("document", "target"):
-                parents.append(Parent(region.parent.number))
-            else:
-                bases = () if form == "file" else region.parent.bases
-                parents.append(region.parent._replace(bases=bases))
-        elif token[0].startswith(b"</"):
-            parents.pop()
-        elif numbers is not None:
-            own_number = next(numbers) if token[3] else None
-            for region in reversed(stack):
-                if region.depth != len(parents) - len(stack):
-                    break
-                region.outline.append(own_number if token[3] else token[0])
-            if token[3] and not token[3].endswith(b"/>"):
-                parents.append(parents[-1].child(own_number, token[3]))
-    stack[0].pieces.append(text[done:])
+            if parts[region.number].form in ("document", "target"):
+                context = TagContext()
+            elif parts[region.number].form == "file":
+                context = context._replace(bases=())
+    stack[0].pieces.append(text[cut:])
     return stack[0]
