@@ -8,6 +8,7 @@ from decimal import Decimal
 import jsonschema
 import pytest
 
+import support
 from dtdbind_formats import hsreplay, triplea
 from support import lxml_tree, quietly, shared
 
@@ -179,9 +180,18 @@ def test_what_cannot_be_mistaken_is_taken(lib):
 def test_a_base_reads_whichever_element_is_named(lib, standalone):
     assert lib.Marked.from_dict({"xml_name": "sup"}) == lib.Sup()
     assert standalone.Element.from_dict({"xml_name": "gap"}) == standalone.Gap()
-    with pytest.raises(lib.XmlError, match="several packages share Element"):
-        lib.Element.from_dict({"xml_name": "gap"})
     assert back(lib.UnknownElement("new")).to_dict() == {"xml_name": "new"}
+
+
+def test_a_shared_base_reads_a_name_that_only_one_package_declares(tmp_path):
+    first = support.bind(
+        tmp_path / "a", "<!ELEMENT in-both EMPTY><!ELEMENT in-first EMPTY>"
+    )
+    support.bind(tmp_path / "b", "<!ELEMENT in-both EMPTY>")
+    assert first.Element.from_dict({"xml_name": "in-first"}) == first.InFirst()
+    for name in "in-both", "in-neither":
+        with pytest.raises(first.XmlError, match="several packages share Element"):
+            first.Element.from_dict({"xml_name": name})
 
 
 SHELF = {"owner": "o", "title": {}}

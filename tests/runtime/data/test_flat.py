@@ -104,6 +104,14 @@ def test_what_is_unreadable_is_named_and_changes_no_type(pubs):
     }
 
 
+def test_an_object_is_never_empty(bind):
+    package = bind(
+        "<!ELEMENT a (b, c)><!ELEMENT b (c?)><!ELEMENT c EMPTY><!ATTLIST c n CDATA #IMPLIED>"
+    )
+    row = package.A(b=package.B(), c=package.C()).to_dict(flat=True)
+    assert row == {"b": {"c": None}, "c": {"n": None}}
+
+
 def test_an_object_of_the_wrong_class_is_refused(pubs):
     with pytest.raises(pubs.XmlError, match="<set> articles: cannot hold a Free"):
         pubs.Set(articles=[pubs.Free()]).to_dict(flat=True)
@@ -179,4 +187,6 @@ def test_a_key_has_one_type_in_all_real_documents(path, tmp_path):
     for alike in rows.values():
         found = {*types_by_path(alike)}
         assert len(found) == len(dict(found))
-        assert polars.DataFrame(alike, infer_schema_length=None).height == len(alike)
+        frame = polars.DataFrame(alike, infer_schema_length=None)
+        frame.write_parquet(tmp_path / "a.parquet")
+        assert polars.read_parquet(tmp_path / "a.parquet").height == len(alike)

@@ -38,7 +38,7 @@ def shown(data: object) -> str:
     return "a list" if isinstance(data, list) else f"a Python {type(data).__name__}"
 
 
-def wrong_type(element: BaseElement, field: str, error: ValueError) -> XmlError:
+def wrong_type(element: BaseElement, field: str, error: Exception) -> XmlError:
     """The error for a field whose value `Codec.dump` has refused."""
     return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")
 
@@ -53,9 +53,8 @@ class Codec:
     """
 
     def __init__(self, value_type: ValueType[Any]) -> None:
-        if isinstance(
-            value_type, Fixed
-        ):  # another value is invalid, but has the same form
+        if isinstance(value_type, Fixed):
+            # A value other than the fixed one is invalid, but is converted alike.
             value_type = value_type.declared
         self.is_list = value_type.item is not value_type
         # The members of the union, by class. Dates are ISO 8601, whatever XML has.

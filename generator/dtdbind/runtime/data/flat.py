@@ -103,6 +103,13 @@ def _children_of(
     return fields
 
 
+@cache
+def _first_key(info: ElementInfo) -> str:
+    """The first key that a class's objects can have, or "" if they can have none."""
+    children = (each for *_, places in _children_of(info) for each in places.values())
+    return next((each.key for each in _values_of(info) or children), "")
+
+
 def _flat_value(
     element: BaseElement, field: str, value_type: ValueType[Any], value: object
 ) -> object:
@@ -111,19 +118,19 @@ def _flat_value(
     dump = codec.shortcuts.get(type(value), codec.dump)
     try:
         data = value if dump is None else dump(value)
-    except ValueError as error:
+        if len(codec.options) == 1:
+            return data
+        is_number = {*codec.options} == {int, float}
+        unify: Callable[[Any], object] = float if is_number else _as_string
+        return [*map(unify, data)] if isinstance(data, list) else unify(data)
+    except (ValueError, OverflowError) as error:
         raise wrong_type(element, field, error) from None
-    if len(codec.options) == 1:
-        return data
 
-    def unified(item: Any) -> object:
-        if {*codec.options} == {int, float}:
-            return float(item)
-        if isinstance(item, dict):  # a string, wrapped under the name of its class
-            return next(iter(item.values()))
-        return item if isinstance(item, str) else str(item).lower()
 
-    return [*map(unified, data)] if isinstance(data, list) else unified(data)
+def _as_string(data: object) -> object:
+    if isinstance(data, dict):  # a string, wrapped under the name of its class
+        return next(iter(data.values()))
+    return data if isinstance(data, str) else str(data).lower()
 
 
 def _text_of(element: BaseElement) -> str | InvalidValue:
@@ -142,9 +149,8 @@ def _add_values(row: Row, element: BaseElement, values: list[_Value]) -> None:
         elif not has_extra:
             value = getattr(element, field)
         elif value_type is TEXT and field == element._info.text_field:
-            value = _text_of(
-                element
-            )  # with that of undeclared children, such as an <i>
+            # Undeclared children, such as an <i> in a plain title, add their text.
+            value = _text_of(element)
         else:
             value = held(element, field)
         if value is None:
@@ -199,8 +205,8 @@ def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row
                 continue
             if values:
                 value = _listed_text(row, child, values[0])
-            elif child._info.is_empty and not _values_of(child._info):
-                value = True  # Parquet cannot store an object that has no keys
+            elif not _first_key(child._info):
+                value = True  # all that there is to say is that it is there
             else:
                 inner: Row = {}
                 unfilled.append((child, inner))
@@ -216,9 +222,7 @@ def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row
 def to_flat_dict(root: BaseElement, tagged: bool = False) -> Row:
     """With `tagged`, the row says which element it is."""
     top: Row = {TAG: root.xml_name} if tagged or not root._info.name else {}
-    pending = [
-        (root, top, 1)
-    ]  # a stack, since a document may be too deep for recursion
+    pending = [(root, top, 1)]  # a document may be too deep for recursion
     while pending:
         element, row, depth = pending.pop()
         if depth > MAX_DEPTH:
@@ -229,4 +233,6 @@ def to_flat_dict(root: BaseElement, tagged: bool = False) -> Row:
                 (child, inner, depth + 1)
                 for child, inner in _add_children(row, element)
             ]
+        if not row and row is not top:
+            row[_first_key(element._info)] = None  # Parquet cannot store {}
     return top

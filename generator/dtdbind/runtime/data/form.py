@@ -51,13 +51,19 @@ def choice_in(info: ElementInfo, child: Child) -> Choice:
     return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
 
 
-def choice_for(cls: type[BaseElement]) -> Choice:
-    """The elements that are instances of a class, which may be the base of many."""
+def choice_for(cls: type[BaseElement], name: object = None) -> Choice:
+    """The elements that are instances of a class, which may be the base of many.
+
+    `Element` is the base of every package that shares the runtime. Of several such
+    packages, the one is meant that alone declares an element called `name`.
+    """
     infos = list(_element_types(cls))
     if len({info.binding for info in infos}) > 1:
-        raise XmlError(
-            f"several packages share {cls.__name__}; name a class of one of them"
-        )
+        infos = [info for info in infos if info.name and info.name == name]
+        if len(infos) != 1:
+            raise XmlError(
+                f"several packages share {cls.__name__}; name a class of one of them"
+            )
     unknown = next((info for info in infos if not info.name), None)
     return Choice({info.name: info for info in infos if info.name}, False, unknown)
 

@@ -400,7 +400,9 @@ def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """If `choice` is given, the data is one of its elements, and `cls` is just their base."""
     loader = _Loader()
     own = declared_class(object.__new__(cls)) if hasattr(cls, "_info") else None
-    choice = choice or choice_for(cls)
+    choice = choice or choice_for(
+        cls, data.get(TAG) if isinstance(data, Mapping) else None
+    )
     top = (choice.only.cls if choice.only else cls).__name__
     element = loader.node(data, choice, top, own)
     loader.finish()

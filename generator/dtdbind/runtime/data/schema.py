@@ -135,9 +135,8 @@ class SchemaBuilder:
             for field, schema in fields.items():
                 if doc := docs.get((base.__name__, field)):
                     fields[field] = schema | {"description": doc}
-        tag = {"type": "string"} | (
-            {"const": info.name} if info.name else {"pattern": NAME}
-        )
+        name_rule = {"const": info.name} if info.name else {"pattern": NAME}
+        tag = {"type": "string", **name_rule}
         extra = self._define(EXTRA, "Element-extra", self._extra)
         return {
             "title": cls.__name__,
@@ -156,6 +155,7 @@ class SchemaBuilder:
             return usual
         with_extra: Schema = {"properties": {EXTRA: self._extra_of(info, fields)}}
         if fields:
+            # A field has a value or is unreadable, but never both.
             with_extra["allOf"] = [
                 {
                     "if": _has_keys(EXTRA, "unreadable", field),
@@ -170,9 +170,8 @@ class SchemaBuilder:
 
     def _extra_of(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
         """What one class adds to the rules for `extra`: the names that may stand in it."""
-        required, holds = required_fields(info), {
-            c.field: c.holds for c in info.children
-        }
+        required = required_fields(info)
+        holds = {child.field: child.holds for child in info.children}
         unreadable: Schema = {}
         for field, schema in fields.items():
             if holds.get(field) == "many":
@@ -180,9 +179,8 @@ class SchemaBuilder:
             elif holds.get(field) == "one":
                 unreadable[field] = {"type": "null"}
             elif holds.get(field) != "maybe":
-                unreadable[field] = {
-                    "type": ["string", "null"] if field in required else "string"
-                }
+                types = ["string", "null"] if field in required else "string"
+                unreadable[field] = {"type": types}
         step: Schema = {"enum": [*(f for f in holds if f != info.text_field), EXTRA]}
         if info.text_field:
             step = _any_of(
@@ -236,16 +234,14 @@ class SchemaBuilder:
         return _any_of(self._text(), schema) if choice.has_text else schema
 
     def _text(self) -> Schema:
-        return {"type": "string"} | (
-            {"pattern": PATTERNS[str]} if self._is_exact else {}
-        )
+        pattern = {"pattern": PATTERNS[str]} if self._is_exact else {}
+        return {"type": "string", **pattern}
 
     def _value(self, value_type: ValueType[Any]) -> Schema:
         codec = codec_of(value_type)
         options = [self._option(codec, cls) for cls in codec.options]
-        if (
-            len(codec.string_classes) > 1
-        ):  # a string may be wrapped under its class's name
+        if len(codec.string_classes) > 1:
+            # A string may be wrapped in an object that names its class.
             wrapped = {c.__name__: self._option(codec, c) for c in codec.string_classes}
             options.append(_object(wrapped) | {"minProperties": 1, "maxProperties": 1})
         return _list_of(_any_of(*options)) if codec.is_list else _any_of(*options)
