@@ -361,7 +361,7 @@ def test_edited_content_keeps_its_meaning_in_another_document(m):
     assert f"<p>{RICH.replace('&ware;', 'Kettle')}</p>".encode() in other.to_bytes()
 
 
-@pytest.mark.parametrize("fragment", ["<p>&ware;<!--c--><y:x/></p>"])
+@pytest.mark.parametrize("fragment", ["<p>&ware;<!--c--><y:x/></p>", "<p>a &sig;</p>"])
 def test_a_parsed_fragment_is_saved_as_it_was_typed(m, fragment):
     text = '<doc xmlns:y="urn:m"><p/></doc>'
     code = f"doc.replace(p[0], doc.parse(P, {fragment!r}))"

@@ -43,7 +43,7 @@ class Splice(NamedTuple):
         if not (adds_lines and self.is_laid_out(new)):
             pieces[at + (where == "after") : at + (where != "before")] = new
         elif where == "before":
-            lines.insert_above(pieces, at, groups, self.markup.newline)
+            lines.insert_above(pieces, at, groups)
         elif where == "after":
             # A comment at the end of an element's line is about that element.
             are_elements = all(isinstance(p, BaseElement) for p in (node, *new[:1]))

@@ -254,7 +254,7 @@ class ContentMarkup:
         if not waiting:
             return
         if not has_replaced and _goes_with_next(before, groups[-1][0], after):
-            lines.insert_above(result, len(result), waiting, self.newline)
+            lines.insert_above(result, len(result), waiting)
         elif above >= 0:
             lines.insert_below(result, above, lines.end_of_line(result, above), waiting)
         else:

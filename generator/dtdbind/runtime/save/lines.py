@@ -93,7 +93,7 @@ def insert_below(
 
 
 def insert_above(
-    pieces: list[Piece], at: int, groups: Sequence[Sequence[Piece]], newline: bytes
+    pieces: list[Piece], at: int, groups: Sequence[Sequence[Piece]]
 ) -> None:
     """Give each group a line before the child `at`, which may be just past the end."""
     index, offset = _outside_parts(pieces, at - 1, -1) or (at - 1, None)

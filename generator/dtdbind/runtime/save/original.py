@@ -28,6 +28,9 @@ from .edits import Edit, applied
 _UP_TO_END_TAG = re.compile(
     rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, CDATA), re.DOTALL
 )
+_PART = re.compile(
+    rb"<\?%b (\d+)\?>.*?<\?%b /\1\?>" % ((MARK_TARGET.encode(),) * 2), re.DOTALL
+)
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
 )
@@ -179,6 +182,16 @@ class Original:
 
     def file_of(self, element: BaseElement) -> Source:
         return self.whole.entry_at(self.start(element)).source
+
+    def with_references(self, markup: bytes, span: Span) -> bytes:
+        """The edited markup of a span, with a reference again for each entity that is intact."""
+        if self.whole.folder is not None or not self.whole.parts:
+            return markup
+        intact = {
+            found[0]: self.whole.parts[int(found[1])].reference
+            for found in _PART.finditer(self.text, *span)
+        }
+        return _PART.sub(lambda found: intact.get(found[0], found[0]), markup)
 
     def is_document(self, element: BaseElement) -> bool:
         """Whether an element is the top of an included document, which inherits no prefix."""

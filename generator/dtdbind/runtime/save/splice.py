@@ -192,6 +192,7 @@ class Splicer:
             first, last = original.span(old, in_text=not lead)
             markup = original.text[first:start] + markup + original.text[end:last]
         else:
+            markup = original.with_references(markup, (start, end))
             markup = localised(unmarked(markup), original.whole.doctype, host.doctype)
             markup = LINE_END.sub(host.newline, markup)
         was = lines.lead(original.text, start)
