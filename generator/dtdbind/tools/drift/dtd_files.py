@@ -88,7 +88,7 @@ class DtdFiles:
                     f"% {name}", re.sub(r"[\t\r\n]+ *", " ", value)
                 )
         # A schema does not keep the identifiers of these, so they are copied as written.
-        for kind, names, known in (
+        for keyword, names, known in (
             ("NOTATION", schema.notations, published.notations),
             ("ENTITY", schema.unparsed_entities, published.unparsed_entities),
             ("ENTITY", schema.external_entities, published.external_entities),
@@ -96,8 +96,8 @@ class DtdFiles:
             for name in names:
                 if name in known:
                     continue
-                if (kind, name) not in written:
-                    message = f"cannot copy the {kind.lower()} {name} from a module"
+                if (keyword, name) not in written:
+                    message = f"cannot copy the {keyword.lower()} {name} from a module"
                     advice = "declare it in the extension itself"
                     raise DtdbindError(f"{message}; {advice}", self.extension)
-                yield written[kind, name]
+                yield written[keyword, name]

@@ -126,15 +126,17 @@ class _ExtensionWriter:
 
     def _attribute(self, element: str, attribute: Attribute) -> str:
         bare = attribute._replace(default=None, required=False).declaration()
-        kind = bare.removeprefix(f"{attribute.name} ").removesuffix(" #IMPLIED")
-        default = attribute.declaration().removeprefix(f"{attribute.name} {kind} ")
-        type_text = self._as_entity_reference(element, attribute.name, kind)
+        xml_type = bare.removeprefix(f"{attribute.name} ").removesuffix(" #IMPLIED")
+        default = attribute.declaration().removeprefix(f"{attribute.name} {xml_type} ")
+        type_text = self._as_entity_reference(element, attribute.name, xml_type)
         return f"<!ATTLIST {element} {attribute.name} {type_text} {default}>"
 
-    def _as_entity_reference(self, element: str, attribute: str, kind: str) -> str:
+    def _as_entity_reference(self, element: str, attribute: str, xml_type: str) -> str:
         """`%name;` if the type was written so and the entity still means it; else the type."""
         entity = self._dtd_files.type_entities.get((element, attribute), "")
         value = self._base.parameter_entities.get(entity, "")
         return (
-            f"%{entity};" if "".join(value.split()) == kind.replace(" ", "") else kind
+            f"%{entity};"
+            if "".join(value.split()) == xml_type.replace(" ", "")
+            else xml_type
         )

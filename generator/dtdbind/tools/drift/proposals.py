@@ -98,9 +98,9 @@ def _dtd_conflict(options: tuple[str, ...], versions: Sequence[Attribute]) -> st
         text for a in versions for text in (*a.values, a.default) if text is not None
     ]
     for attribute in versions:
-        kind = runtime_type(value_of(attribute, TypeSetting(options)))
+        value_type = runtime_type(value_of(attribute, TypeSetting(options)))
         for text in texts:
-            if round_trip(kind, text) != text:
+            if round_trip(value_type, text) != text:
                 return f"the DTD has the value {quoted(text)}"
     return ""
 

@@ -100,8 +100,10 @@ def _content_reasons(
     if new := sorted({*content.names()} - {*old.content.names()}):
         more = f" and {counted(len(new) - 6, 'other')}" if new[6:] else ""
         yield f"gains {', '.join(new[:6])}{more}"
-    if stray := survey.departures.get(DepartureKey("stray content", old.name, "")):
-        yield f"held {'text' if usage.has_text else 'space or comments'} {stray.count}"
+    if not_allowed := survey.departures.get(
+        DepartureKey("stray content", old.name, "")
+    ):
+        yield f"held {'text' if usage.has_text else 'space or comments'} {not_allowed.count}"
 
 
 def _relaxed(

@@ -30,18 +30,18 @@ class TypeMatch(NamedTuple):
 PLAIN_TEXT = TypeMatch("str", True)
 
 
-def round_trip(kind: ValueType[Any], text: str) -> str | None:
+def round_trip(value_type: ValueType[Any], text: str) -> str | None:
     """The text after reading and writing it as this type, or None if it does not fit."""
     try:
-        return kind.format(kind.parse(text))
+        return value_type.format(value_type.parse(text))
     except ValueError:
         return None
 
 
 def _match(text: str) -> TypeMatch:
     if len(text) <= LONGEST_VALUE:
-        for name, kind in TYPES.items():
-            if (written := round_trip(kind, text)) is not None:
+        for name, value_type in TYPES.items():
+            if (written := round_trip(value_type, text)) is not None:
                 return TypeMatch(name, written == text)
     return PLAIN_TEXT
 
