@@ -89,7 +89,10 @@ def _require_same(ours, theirs):
 
 
 def compare(case, passes, plain):
-    """The best seconds for a pass: theirs, ours and, if `plain`, ours as plain Python."""
+    """The best seconds for a pass: theirs, ours and, if `plain`, ours as plain Python.
+
+    Plain Python takes much the longest, so it has one timed pass.
+    """
     ours = partial(with_package, case.files.package, case.ours)
     paths = case.files.paths
     with ExitStack() as stack:
@@ -104,8 +107,8 @@ def compare(case, passes, plain):
         ]
         for answers in found:
             _require_same(answers, expected)
-        times = [
-            [call(_seconds, function, paths, case.clock) for call, function in sides]
-            for _ in range(passes)
-        ]
-    return [min(side) for side in zip(*times, strict=True)]
+        times = [[] for _ in sides]
+        for number in range(passes):
+            for side, (call, function) in enumerate(sides[:2] if number else sides):
+                times[side].append(call(_seconds, function, paths, case.clock))
+    return [min(side) for side in times]

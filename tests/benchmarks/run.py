@@ -28,6 +28,10 @@ def print_table(title, head, rows):
         print(f"## {title}\n", *lines, "", sep="\n", flush=True)
 
 
+def format_ratio(ratio):
+    return f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.3f}"
+
+
 def ratios(name, case, options):
     """How many times as fast we are: compiled and, unless it is left out, plain."""
     theirs, *ours = compare(case, options.passes, options.plain)
@@ -47,10 +51,11 @@ def job_cells(name, cases, options):
         if str(error).split("'")[-2] not in NEW_API.split():
             raise
         return ["not available"] * (1 + options.plain)
-    cells = ["; ".join(f"{label}: {each[0]:.2f}" for label, each in found.items())]
+    compiled = (f"{label}: {format_ratio(each[0])}" for label, each in found.items())
+    cells = ["; ".join(compiled)]
     if options.plain:
         plain = sorted(each[1] for each in found.values())
-        low, high = f"{plain[0]:.2f}", f"{plain[-1]:.2f}"
+        low, high = format_ratio(plain[0]), format_ratio(plain[-1])
         cells.append(low if low == high else f"{low} to {high}")
     return cells
 
