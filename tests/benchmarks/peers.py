@@ -220,6 +220,7 @@ def _usable(paths):
 
 def _seconds(paths):
     """CPU seconds to read the files, to write them, and to load, edit and save them."""
+    _tool.write(_tool.read(paths[0]))  # loads what is loaded only once
     gc.collect()
     clock, writing = time.process_time, 0
     started = clock()
@@ -239,7 +240,7 @@ def compare(peer, files, folder, plain):
     """The files that count, and each side's seconds for each of the three jobs.
 
     The sides are the peer, dtdbind and, if `plain`, dtdbind as plain Python. There is
-    one timed pass, since a peer's takes many seconds; choosing the files warms it up.
+    one timed pass, since a peer's takes many seconds.
     """
     with ExitStack() as stack:
         theirs = stack.enter_context(process())
