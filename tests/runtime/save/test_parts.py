@@ -38,7 +38,7 @@ FILES = {
 }
 
 
-class Desk:
+class OpenBook:
     def __init__(self, manual, folder, files):
         write(folder, files)
         self.manual = manual
@@ -65,60 +65,60 @@ class Desk:
     def text(self, name):
         return (self.folder / name).read_bytes().decode()
 
-    def changes(self, name):
-        return line_changes(FILES[name].encode(), self.text(name).encode())
+    def changes(self, name, old=None):
+        return line_changes((old or FILES[name]).encode(), self.text(name).encode())
 
 
 @pytest.fixture
 def open_book(manual, tmp_path):
-    return lambda files: Desk(manual, tmp_path / "book", files)
+    return lambda files: OpenBook(manual, tmp_path / "book", files)
 
 
 @pytest.fixture
-def desk(open_book):
+def opened(open_book):
     return open_book(FILES)
 
 
-def test_reordering_chapters_reorders_their_references(desk):
-    desk.chapters.reverse()
-    desk.chapters[1].title.text = "One"
-    assert desk.save() == {"main.xml", "one.xml"}
-    assert f"{include('sub/two.xml')}\n  &one;\n" in desk.text("main.xml")
+def test_reordering_chapters_reorders_their_references(opened):
+    opened.chapters.reverse()
+    opened.chapters[1].title.text = "One"
+    assert opened.save() == {"main.xml", "one.xml"}
+    assert f"{include('sub/two.xml')}\n  &one;\n" in opened.text("main.xml")
 
 
-def test_removing_a_chapter_leaves_its_file(desk):
-    del desk.chapters[1]
-    assert desk.save() == {"main.xml"}
-    assert desk.changes("main.xml") == [f"-  {include('sub/two.xml')}\n"]
+def test_removing_a_chapter_leaves_its_file(opened):
+    del opened.chapters[1]
+    assert opened.save() == {"main.xml"}
+    assert opened.changes("main.xml") == [f"-  {include('sub/two.xml')}\n"]
 
 
 @pytest.mark.parametrize(
     "order", [(0, 2, 1, 3), (0, 3, 1, 2), (0, 2, 3, 1), (0, 1, 2), (1, 0, 2, 3)]
 )
-def test_the_outermost_elements_of_a_file_stay_as_they_are(desk, order):
-    items = desk.chapters[0].items
+def test_the_outermost_elements_of_a_file_stay_as_they_are(opened, order):
+    items = opened.chapters[0].items
     items[:] = [items[index] for index in order]
-    assert "paras.xml: not saved: the edits add, remove or move" in desk.refusal()
-    assert desk.save("copy.xml") == {"copy.xml"}
-    assert desk.reloaded("copy.xml") == desk.document
+    assert "paras.xml: not saved: the edits add, remove or move" in opened.refusal()
+    assert opened.save("copy.xml") == {"copy.xml"}
+    assert opened.reloaded("copy.xml") == opened.document
 
 
-def test_a_new_element_does_not_take_the_place_of_one_in_a_file(desk, manual):
-    desk.chapters[0].items[2] = manual.Para(children=["new"])
-    assert "paras.xml: not saved" in desk.refusal()
+def test_a_new_element_does_not_take_the_place_of_one_in_a_file(opened, manual):
+    opened.chapters[0].items[2] = manual.Para(children=["new"])
+    assert "paras.xml: not saved" in opened.refusal()
 
 
 @pytest.mark.parametrize("place", [1, 4])
 def test_an_element_beside_those_of_a_file_goes_beside_its_reference(
-    desk, manual, place
+    opened, manual, place
 ):
-    desk.chapters[0].items.insert(place, manual.Para(children=["new"], role="usual"))
-    desk.chapters[0].items[3].children = ["edited"]
-    assert desk.save() == {"one.xml", "paras.xml"}
-    assert [line.strip("+ \n") for line in desk.changes("one.xml")] == [
+    opened.chapters[0].items.insert(place, manual.Para(children=["new"], role="usual"))
+    opened.chapters[0].items[3].children = ["edited"]
+    assert opened.save() == {"one.xml", "paras.xml"}
+    assert [line.strip("+ \n") for line in opened.changes("one.xml")] == [
         "<para>new</para>"
     ]
-    assert desk.reloaded() == desk.document
+    assert opened.reloaded() == opened.document
 
 
 @pytest.mark.parametrize("order", itertools.permutations(range(4)), ids=str)
@@ -131,43 +131,43 @@ def test_moving_chapters_never_changes_their_files(open_book, order):
         "ab.xml": chapter("a") + chapter("b"),
         "c.xml": chapter("c"),
     }
-    desk = open_book(files)
-    desk.chapters[:] = [desk.chapters[index] for index in order]
+    opened = open_book(files)
+    opened.chapters[:] = [opened.chapters[index] for index in order]
     try:
-        assert desk.save() <= {"main.xml"}
+        assert opened.save() <= {"main.xml"}
     except ValueError:
         assert order.index(1) != order.index(0) + 1
-        assert "ab.xml: not saved" in desk.refusal()
+        assert "ab.xml: not saved" in opened.refusal()
     else:
-        assert desk.reloaded() == desk.document
-        assert include("c.xml") in desk.text("main.xml")
+        assert opened.reloaded() == opened.document
+        assert include("c.xml") in opened.text("main.xml")
 
 
 def test_an_element_moved_out_of_running_text_leaves_its_file(open_book):
     main = book(chapter("1", "<para>a&e;b</para><para/>"), '<!ENTITY e SYSTEM "e.xml">')
-    desk = open_book({"main.xml": main, "e.xml": "<em>x</em>\n"})
-    first, second = desk.chapters[0].paras
+    opened = open_book({"main.xml": main, "e.xml": "<em>x</em>\n"})
+    first, second = opened.chapters[0].paras
     second.children.append(first.children.pop(1))
-    assert desk.save() == {"main.xml"}
-    assert desk.reloaded() == desk.document
+    assert opened.save() == {"main.xml"}
+    assert opened.reloaded() == opened.document
 
 
-def test_what_moves_to_another_file_means_the_same_and_takes_its_line_ends(desk):
-    para = desk.chapters[0].items.pop(0)
+def test_what_moves_to_another_file_means_the_same_and_takes_its_line_ends(opened):
+    para = opened.chapters[0].items.pop(0)
     para.children.append("\nmore")
-    desk.chapters[1].items.append(para)
-    assert desk.save() == {"one.xml", "sub/two.xml"}
-    assert desk.changes("sub/two.xml") == ["+  <para>Main\r\n", "+more</para>\r\n"]
+    opened.chapters[1].items.append(para)
+    assert opened.save() == {"one.xml", "sub/two.xml"}
+    assert opened.changes("sub/two.xml") == ["+  <para>Main\r\n", "+more</para>\r\n"]
 
 
 @pytest.mark.parametrize("place", [0, 1, 2])
 @pytest.mark.parametrize("edited", [0, 1])
-def test_a_copy_never_takes_the_file_of_its_original(desk, place, edited):
-    pair = desk.chapters[0], copy.deepcopy(desk.chapters[0])
-    desk.chapters.insert(place, pair[1])
+def test_a_copy_never_takes_the_file_of_its_original(opened, place, edited):
+    pair = opened.chapters[0], copy.deepcopy(opened.chapters[0])
+    opened.chapters.insert(place, pair[1])
     pair[edited].title.text = "Edited"
-    assert desk.save() == {"main.xml"} | (set() if edited else {"one.xml"})
-    assert ("Edited" in desk.text("main.xml")) == bool(edited)
+    assert opened.save() == {"main.xml"} | (set() if edited else {"one.xml"})
+    assert ("Edited" in opened.text("main.xml")) == bool(edited)
 
 
 VERSIONS = {
@@ -188,45 +188,45 @@ def versioned(open_book, request):
     "new", ["Release {} guide", "{}", "Version {}b notes", "Version v{} notes", "<{}&"]
 )
 def test_an_edit_beside_included_text_keeps_the_reference(versioned, new):
-    desk, reference = versioned
-    desk.chapters[0].title.text = new.format("1.0")
-    assert desk.save() == {"main.xml"}
-    assert f"<title>{escape(new).format(reference)}</title>" in desk.text("main.xml")
+    opened, reference = versioned
+    opened.chapters[0].title.text = new.format("1.0")
+    assert opened.save() == {"main.xml"}
+    assert f"<title>{escape(new).format(reference)}</title>" in opened.text("main.xml")
 
 
 @pytest.mark.parametrize(
     "new", ["Handbook", "Version 2.0 notes", "Version 1.5.0 notes", ""]
 )
 def test_an_edit_inside_included_text_is_refused(versioned, new):
-    desk, reference = versioned
-    desk.chapters[0].title.text = new
+    opened, reference = versioned
+    opened.chapters[0].title.text = new
     name = "main.xml" if "fallback" in reference else "VERSION"
-    assert f"{name}: not saved: an edit lies in" in desk.refusal()
-    assert desk.save("copy.xml") == {"copy.xml"}
-    assert desk.reloaded("copy.xml") == desk.document
+    assert f"{name}: not saved: an edit lies in" in opened.refusal()
+    assert opened.save("copy.xml") == {"copy.xml"}
+    assert opened.reloaded("copy.xml") == opened.document
 
 
 def test_a_new_element_replaces_one_that_holds_included_text(versioned, manual):
-    desk, _ = versioned
-    desk.chapters[0].title = manual.Title("Handbook")
-    assert desk.save() == {"main.xml"}
+    opened, _ = versioned
+    opened.chapters[0].title = manual.Title("Handbook")
+    assert opened.save() == {"main.xml"}
 
 
-def test_lines_added_around_a_listing_stay_out_of_its_file(desk):
-    desk.chapters[1].listings[0].text = "first\na < b\nlast\n"
-    assert desk.save() == {"sub/two.xml"}
-    assert desk.reloaded() == desk.document
+def test_lines_added_around_a_listing_stay_out_of_its_file(opened):
+    opened.chapters[1].listings[0].text = "first\na < b\nlast\n"
+    assert opened.save() == {"sub/two.xml"}
+    assert opened.reloaded() == opened.document
 
 
 def test_an_entity_with_running_text_is_read_only(open_book, manual):
     main = book(chapter("1", "<para>&e;</para>"), '<!ENTITY e SYSTEM "e.xml">')
-    desk = open_book({"main.xml": main, "e.xml": "a<em>b</em>c"})
-    (para,) = desk.chapters[0].paras
+    opened = open_book({"main.xml": main, "e.xml": "a<em>b</em>c"})
+    (para,) = opened.chapters[0].paras
     para.children[:] = [manual.Em(), "(a", para.children[1], "c)", manual.Em()]
-    assert desk.save() == {"main.xml"}
-    assert "<para><em/>(&e;)<em/></para>" in desk.text("main.xml")
+    assert opened.save() == {"main.xml"}
+    assert "<para><em/>(&e;)<em/></para>" in opened.text("main.xml")
     para.children[2].children = ["new"]
-    assert "e.xml: not saved: an edit lies in text" in desk.refusal()
+    assert "e.xml: not saved: an edit lies in text" in opened.refusal()
 
 
 def failing_rename(monkeypatch, failures, error):
@@ -241,9 +241,9 @@ def failing_rename(monkeypatch, failures, error):
     monkeypatch.setattr(os, "replace", fail)
 
 
-def move_a_paragraph(desk):
-    desk.document.root.title.text = "New"
-    desk.chapters[1].items.append(desk.chapters[0].items.pop(0))
+def move_a_paragraph(opened):
+    opened.document.root.title.text = "New"
+    opened.chapters[1].items.append(opened.chapters[0].items.pop(0))
 
 
 @pytest.mark.parametrize(
@@ -252,106 +252,142 @@ def move_a_paragraph(desk):
 @pytest.mark.parametrize("has_links", [True, False])
 @pytest.mark.parametrize("failure", [1, 2, 3])
 def test_a_failed_rename_puts_every_file_back(
-    desk, monkeypatch, failure, has_links, error
+    opened, monkeypatch, failure, has_links, error
 ):
-    move_a_paragraph(desk)
+    move_a_paragraph(opened)
     failing_rename(monkeypatch, {failure}, error)
     if not has_links:
         monkeypatch.setattr(os, "link", Mock(side_effect=OSError))
     with pytest.raises((OSError, KeyboardInterrupt)):
-        desk.save()
-    assert {name: desk.text(name) for name in snapshot(desk.folder)} == FILES
-    assert desk.save() == {"main.xml", "one.xml", "sub/two.xml"}
-    assert desk.reloaded() == desk.document
+        opened.save()
+    assert {name: opened.text(name) for name in snapshot(opened.folder)} == FILES
+    assert opened.save() == {"main.xml", "one.xml", "sub/two.xml"}
+    assert opened.reloaded() == opened.document
 
 
-def test_a_file_that_cannot_be_put_back_keeps_its_backup(desk, monkeypatch):
-    move_a_paragraph(desk)
+def test_a_file_that_cannot_be_put_back_keeps_its_backup(opened, monkeypatch):
+    move_a_paragraph(opened)
     failing_rename(monkeypatch, {2, 3}, PermissionError(1, "no"))
     with pytest.raises(OSError) as caught:
-        desk.save()
-    (backup,) = desk.folder.rglob("*.bak")
+        opened.save()
+    (backup,) = opened.folder.rglob("*.bak")
     assert backup.read_bytes().decode() == FILES["sub/two.xml"]
     assert str(backup) in caught.value.__notes__[0]
 
 
-def test_a_kill_at_any_rename_would_lose_nothing(desk, monkeypatch):
-    move_a_paragraph(desk)
+def test_a_kill_at_any_rename_would_lose_nothing(opened, monkeypatch):
+    move_a_paragraph(opened)
     replace, states = os.replace, []
 
     def look_and_replace(source, target):
-        states.append({name: desk.text(name) for name in snapshot(desk.folder)})
+        states.append({name: opened.text(name) for name in snapshot(opened.folder)})
         replace(source, target)
 
     monkeypatch.setattr(os, "replace", look_and_replace)
-    desk.save()
+    opened.save()
     assert len(states) == 3
     for state in states:
         assert set(FILES.values()) <= set(state.values())
         assert "<para>&name;" in state["one.xml"] or "Main" in state["sub/two.xml"]
 
 
-def test_an_invalid_edit_writes_no_file(desk, manual):
-    desk.chapters[1].title.text = "Fine"
-    desk.chapters[0].paras[2].children.append(manual.Ref(to="nothing"))
-    assert "paras.xml:2:8: <ref> to: no element has the ID" in desk.refusal()
+@pytest.mark.parametrize("padding", ["", "<!-- licence -->\n"])
+def test_the_editing_methods_put_new_nodes_beside_a_reference(
+    open_book, manual, padding
+):
+    main = book("&ab;", '<!ENTITY ab SYSTEM "ab.xml">')
+    opened = open_book(
+        {"main.xml": main, "ab.xml": (chapter("a") + chapter("b")).join([padding] * 2)}
+    )
+    document, (first, last) = opened.document, opened.chapters
+    document.insert_before(
+        first, manual.XmlComment("new"), manual.Chapter(title=manual.Title())
+    )
+    document.insert_after(last, manual.Index())
+    assert opened.save() == {"main.xml"}
+    assert opened.changes("main.xml", main) == [
+        "+  <!--new-->\n",
+        "+  <chapter>\n",
+        "+    <title/>\n",
+        "+  </chapter>\n",
+        "+  <index/>\n",
+    ]
+    document.insert_after(first, manual.XmlComment("between"))
+    assert "ab.xml: not saved" in opened.refusal()
 
 
-def test_a_read_only_chapter_writes_no_file(desk, monkeypatch):
-    for each in desk.chapters:
+def test_the_editing_methods_write_inside_a_chapter_to_its_file(opened, manual):
+    para = opened.chapters[0].paras[1]
+    opened.document.wrap_text("a", lambda text: manual.Em(children=[text]), within=para)
+    opened.document.insert_after(opened.chapters[1].title, manual.XmlComment("new"))
+    assert opened.save() == {"paras.xml", "sub/two.xml"}
+    assert opened.reloaded() == opened.document
+
+
+def test_an_invalid_edit_writes_no_file(opened, manual):
+    opened.chapters[1].title.text = "Fine"
+    opened.chapters[0].paras[2].children.append(manual.Ref(to="nothing"))
+    assert "paras.xml:2:8: <ref> to: no element has the ID" in opened.refusal()
+
+
+def test_a_read_only_chapter_writes_no_file(opened, monkeypatch):
+    for each in opened.chapters:
         each.title.text = "New"
     monkeypatch.setattr(os, "access", lambda path, mode: "two" not in str(path))
-    assert "two.xml: cannot write the file: it is read-only" in desk.refusal()
+    assert "two.xml: cannot write the file: it is read-only" in opened.refusal()
 
 
-def test_a_chapter_changed_on_disk_counts_only_if_we_changed_it_too(desk):
-    write(desk.folder, {"one.xml": chapter("Theirs")})
-    desk.chapters[1].title.text = "Ours"
-    assert desk.save() == {"sub/two.xml"}
-    desk.chapters[0].title.text = desk.document.root.title.text = "Ours"
-    assert "one.xml: not saved: the file has changed" in desk.refusal()
-    assert desk.save(overwrite=True) == {"main.xml", "one.xml"}
+def test_a_chapter_changed_on_disk_counts_only_if_we_changed_it_too(opened):
+    write(opened.folder, {"one.xml": chapter("Theirs")})
+    opened.chapters[1].title.text = "Ours"
+    assert opened.save() == {"sub/two.xml"}
+    opened.chapters[0].title.text = opened.document.root.title.text = "Ours"
+    assert "one.xml: not saved: the file has changed" in opened.refusal()
+    assert opened.save(overwrite=True) == {"main.xml", "one.xml"}
 
 
-def test_under_another_name_only_edited_parts_are_written_out(desk, manual):
-    desk.chapters[0].title.text = "Edited"
-    assert desk.save("copy.xml") == {"copy.xml"}
-    assert "&paras;" in desk.text("copy.xml") and include("sub/two.xml") in desk.text(
-        "copy.xml"
+def test_under_another_name_only_edited_parts_are_written_out(opened, manual):
+    opened.chapters[0].title.text = "Edited"
+    assert opened.save("copy.xml") == {"copy.xml"}
+    assert "&paras;" in opened.text("copy.xml") and include(
+        "sub/two.xml"
+    ) in opened.text("copy.xml")
+    assert (
+        manual.load(opened.folder / "copy.xml", includes=opened.folder)
+        == opened.document
     )
-    assert manual.load(desk.folder / "copy.xml", includes=desk.folder) == desk.document
-    desk.document.save(file := io.BytesIO())
+    opened.document.save(file := io.BytesIO())
     assert (
         file.getvalue().decode()
-        == desk.document.to_bytes().decode()
-        == desk.text("copy.xml")
+        == opened.document.to_bytes().decode()
+        == opened.text("copy.xml")
     )
 
 
-def test_a_reference_stays_only_while_its_file_holds_what_we_do(desk):
-    desk.chapters[0].title.text = "Edited"
-    desk.save()
-    assert desk.document.to_bytes().decode() == FILES["main.xml"]
-    desk.chapters[0].title.text = "1"
-    assert b"<title>1</title>" in desk.document.to_bytes()
+def test_a_reference_stays_only_while_its_file_holds_what_we_do(opened):
+    opened.chapters[0].title.text = "Edited"
+    opened.save()
+    assert opened.document.to_bytes().decode() == FILES["main.xml"]
+    opened.chapters[0].title.text = "1"
+    assert b"<title>1</title>" in opened.document.to_bytes()
 
 
-def test_an_unedited_copy_of_a_saved_chapter_puts_its_file_back(desk):
-    earlier = copy.deepcopy(desk.chapters[0])
-    desk.chapters[0].title.text = "Edited"
-    desk.save()
-    desk.chapters[0] = earlier
-    desk.save()
-    assert desk.reloaded() == desk.document
+def test_an_unedited_copy_of_a_saved_chapter_puts_its_file_back(opened):
+    earlier = copy.deepcopy(opened.chapters[0])
+    opened.chapters[0].title.text = "Edited"
+    opened.save()
+    opened.chapters[0] = earlier
+    opened.save()
+    assert opened.reloaded() == opened.document
 
 
-def test_a_copy_in_another_folder_needs_no_other_file(desk, manual):
-    assert desk.save("../far.xml") == set()
-    assert manual.load(desk.folder / "../far.xml", strict=True) == desk.document
+def test_a_copy_in_another_folder_needs_no_other_file(opened, manual):
+    assert opened.save("../far.xml") == set()
+    assert manual.load(opened.folder / "../far.xml", strict=True) == opened.document
 
 
-def test_a_book_is_not_saved_over_its_own_chapter(desk):
-    assert "the document includes this file" in desk.refusal("one.xml")
+def test_a_book_is_not_saved_over_its_own_chapter(opened):
+    assert "the document includes this file" in opened.refusal("one.xml")
 
 
 @pytest.mark.parametrize(
@@ -367,54 +403,57 @@ def test_a_file_that_is_used_twice_is_read_only(open_book, tmp_path, second):
     (tmp_path / "book").mkdir()
     (tmp_path / "book/link.xml").symlink_to("one.xml")
     main = book(include("one.xml") + second, '<!ENTITY one SYSTEM "one.xml">')
-    desk = open_book({"main.xml": main, "one.xml": chapter("1")})
-    desk.chapters[0].title.text = "2"
-    assert f"more than once; load {desk.folder / 'one.xml'} itself" in desk.refusal()
-    assert desk.save("copy.xml") == {"copy.xml"}
-    assert as_lxml_reads(desk.folder / "copy.xml") == as_we_hold(desk.document)
+    opened = open_book({"main.xml": main, "one.xml": chapter("1")})
+    opened.chapters[0].title.text = "2"
+    assert (
+        f"more than once; load {opened.folder / 'one.xml'} itself" in opened.refusal()
+    )
+    assert opened.save("copy.xml") == {"copy.xml"}
+    assert as_lxml_reads(opened.folder / "copy.xml") == as_we_hold(opened.document)
 
 
 def test_the_target_of_a_pointer_may_move_but_is_read_only(open_book):
     library = book(chapter("1", "", 'id="a"') + chapter("2", "", 'id="b"'))
     main = book(include("all.xml", 'xpointer="b"') + chapter("3"))
-    desk = open_book({"main.xml": main, "all.xml": library})
-    desk.chapters.reverse()
-    assert desk.save() == {"main.xml"}
-    assert 'xpointer="b"' in desk.text("main.xml")
-    desk.document.rename(desk.chapters[1], "a")
+    opened = open_book({"main.xml": main, "all.xml": library})
+    opened.chapters.reverse()
+    assert opened.save() == {"main.xml"}
+    assert 'xpointer="b"' in opened.text("main.xml")
+    opened.document.rename(opened.chapters[1], "a")
     assert (
-        f"a pointer includes; load {desk.folder / 'all.xml'} itself" in desk.refusal()
+        f"a pointer includes; load {opened.folder / 'all.xml'} itself"
+        in opened.refusal()
     )
 
 
 def test_a_fallback_is_read_only(open_book, manual):
     fallback = f"<xi:fallback>{chapter('1')}{chapter('2')}</xi:fallback>"
     reference = f'<xi:include href="no.xml">{fallback}</xi:include>'
-    desk = open_book({"main.xml": book(reference)})
-    desk.chapters.append(manual.Chapter(title=manual.Title("3")))
-    assert desk.save() == {"main.xml"}
-    assert reference in desk.text("main.xml")
-    desk.chapters[0].title.text = "New"
-    assert "main.xml without includes=" in desk.refusal()
+    opened = open_book({"main.xml": book(reference)})
+    opened.chapters.append(manual.Chapter(title=manual.Title("3")))
+    assert opened.save() == {"main.xml"}
+    assert reference in opened.text("main.xml")
+    opened.chapters[0].title.text = "New"
+    assert "main.xml without includes=" in opened.refusal()
 
 
-def test_a_pickled_book_still_knows_a_copy_from_its_original(desk):
-    desk.chapters.insert(0, copy.deepcopy(desk.chapters[0]))
-    desk.document = pickle.loads(pickle.dumps(desk.document))
-    desk.document.root.chapters[0].title.text = "Copy"
-    assert desk.save() == {"main.xml"}
+def test_a_pickled_book_still_knows_a_copy_from_its_original(opened):
+    opened.chapters.insert(0, copy.deepcopy(opened.chapters[0]))
+    opened.document = pickle.loads(pickle.dumps(opened.document))
+    opened.document.root.chapters[0].title.text = "Copy"
+    assert opened.save() == {"main.xml"}
 
 
 def test_a_book_that_includes_part_of_itself_keeps_its_edits(open_book):
     main = book(
         chapter("1", '<para xml:id="a">x</para>' + include("main.xml", 'xpointer="a"'))
     )
-    desk = open_book({"main.xml": main})
-    desk.document.root.title.text = "New"
-    assert (desk.save(), desk.save()) == ({"main.xml"}, set())
-    assert desk.text("main.xml") == main.replace(">B<", ">New<")
-    desk.chapters[0].paras[0].children = ["y"]
-    assert "change what a pointer in the document selects" in desk.refusal()
+    opened = open_book({"main.xml": main})
+    opened.document.root.title.text = "New"
+    assert (opened.save(), opened.save()) == ({"main.xml"}, set())
+    assert opened.text("main.xml") == main.replace(">B<", ">New<")
+    opened.chapters[0].paras[0].children = ["y"]
+    assert "change what a pointer in the document selects" in opened.refusal()
 
 
 @pytest.mark.parametrize("attributes", [XI, f'{XI} xml:base="sub/"'])
@@ -422,20 +461,22 @@ def test_a_moved_include_still_means_its_file(open_book, attributes):
     main = book(chapter("1", include("p.xml"), attributes) + chapter("2")).replace(
         f"book {XI}", "book"
     )
-    desk = open_book(
+    opened = open_book(
         {"main.xml": main, "p.xml": "<para>top</para>", "sub/p.xml": "<para>sub</para>"}
     )
-    desk.chapters[1].items.append(desk.chapters[0].items.pop())
-    assert desk.save() == {"main.xml"}
-    assert as_lxml_reads(desk.main) == as_we_hold(desk.document)
-    assert ("p.xml" in desk.text("main.xml")) == (attributes == XI)
+    opened.chapters[1].items.append(opened.chapters[0].items.pop())
+    assert opened.save() == {"main.xml"}
+    assert as_lxml_reads(opened.main) == as_we_hold(opened.document)
+    assert ("p.xml" in opened.text("main.xml")) == (attributes == XI)
 
 
-def test_a_new_root_keeps_the_references(desk, manual):
-    desk.document.root = manual.Book(title=manual.Title("New"), chapters=desk.chapters)
-    assert desk.save() == {"main.xml"}
-    assert "<chapter" not in desk.text("main.xml")
-    assert manual.load(desk.main, includes=desk.folder) == desk.document
+def test_a_new_root_keeps_the_references(opened, manual):
+    opened.document.root = manual.Book(
+        title=manual.Title("New"), chapters=opened.chapters
+    )
+    assert opened.save() == {"main.xml"}
+    assert "<chapter" not in opened.text("main.xml")
+    assert manual.load(opened.main, includes=opened.folder) == opened.document
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -443,20 +484,20 @@ def test_an_undeclared_entity_cannot_move_to_a_file_without_a_dtd(open_book):
     main = '<!DOCTYPE book SYSTEM "book.dtd">' + book(
         chapter("1", "<para>&odd;</para>") + include("two.xml")
     )
-    desk = open_book({"main.xml": main, "two.xml": chapter("2")})
-    desk.chapters[1].items.append(desk.chapters[0].items.pop())
-    assert "two.xml: the entity &odd; is not declared" in desk.refusal()
+    opened = open_book({"main.xml": main, "two.xml": chapter("2")})
+    opened.chapters[1].items.append(opened.chapters[0].items.pop())
+    assert "two.xml: the entity &odd; is not declared" in opened.refusal()
 
 
 def test_text_put_in_an_empty_fallback_is_not_lost(open_book):
     nothing = '<xi:include href="no.txt" parse="text"><xi:fallback/></xi:include>'
-    desk = open_book(
+    opened = open_book(
         {"main.xml": book(chapter("1", f"<listing>a{nothing}b</listing>"))}
     )
     for text in ("axb", "xy", "ay", "xb"):
-        desk.chapters[0].listings[0].text = text
-        desk.save()
-        assert as_lxml_reads(desk.main) == as_we_hold(desk.document)
+        opened.chapters[0].listings[0].text = text
+        opened.save()
+        assert as_lxml_reads(opened.main) == as_we_hold(opened.document)
 
 
 def test_a_chapter_keeps_the_bytes_that_its_encoding_could_spell_otherwise(open_book):
@@ -464,7 +505,9 @@ def test_a_chapter_keeps_the_bytes_that_its_encoding_could_spell_otherwise(open_
         '<?xml version="1.0" encoding="Shift_JIS"?>'
         + chapter("1", "<para>C:\\~</para>")
     ).encode("shift_jis")
-    desk = open_book({"main.xml": book(include("one.xml")), "one.xml": data})
-    desk.chapters[0].title.text = "€"
-    desk.save()
-    assert (desk.folder / "one.xml").read_bytes() == data.replace(b">1<", b">&#8364;<")
+    opened = open_book({"main.xml": book(include("one.xml")), "one.xml": data})
+    opened.chapters[0].title.text = "€"
+    opened.save()
+    assert (opened.folder / "one.xml").read_bytes() == data.replace(
+        b">1<", b">&#8364;<"
+    )

@@ -478,12 +478,12 @@ def test_problems_name_their_file(manual, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "judge", [["--bindings", "pkg"], ["--dtd", "book.dtd"], []], ids=str
+    "options", [["--bindings", "pkg"], ["--dtd", "book.dtd"], []], ids=str
 )
-def test_validate_takes_the_option(manual, judge, tmp_path):
+def test_validate_takes_the_option(manual, options, tmp_path):
     write(tmp_path, FLAWED)
     (tmp_path / "pkg").symlink_to(manual.__path__[0])
-    done = run("validate", *judge, "--includes", ".", "main.xml", cwd=tmp_path)
+    done = run("validate", *options, "--includes", ".", "main.xml", cwd=tmp_path)
     assert_flaws(done.stdout.splitlines())
 
 

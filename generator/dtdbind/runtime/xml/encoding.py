@@ -7,10 +7,8 @@ codecs know both.
 from __future__ import annotations
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import lru_cache
-from pyexpat import ExpatError, ParserCreate
 
 from ..base.errors import XmlError, quoted
 
@@ -26,34 +24,25 @@ _SIGNATURES = {
     b"<\0": "utf-16-le",
     b"\0<": "utf-16-be",
 }
-_SIGNED = tuple(_SIGNATURES)
+_SIGNATURE_PREFIXES = tuple(_SIGNATURES)
 _EBCDIC = "<?xm".encode("cp037")
+_ENCODING_DECLARATION = re.compile(
+    rb"""(?:\xef\xbb\xbf)?<\?xml(?:\s+version\s*=\s*["'][^"']*["'])?"""
+    rb"""\s+encoding\s*=\s*["']([A-Za-z][-.\w]*)["']"""
+)
+
 HEAD_BYTES = 1024
+"""How much of a file's start is searched for its encoding."""
 
 
 def declared_label(head: bytes) -> str:
-    return _label_in(head[: head.find(b"?>") + 2])
-
-
-@lru_cache(maxsize=64)
-def _label_in(head: bytes) -> str:
-    labels: list[str | None] = []
-    # An external entity's parser also takes a DTD's declaration, which may omit the version.
-    for as_entity in (False, True):
-        document = ParserCreate("utf-8")
-        parser = (
-            document.ExternalEntityParserCreate("", "utf-8") if as_entity else document
-        )
-        parser.XmlDeclHandler = lambda version, label, standalone: labels.append(label)
-        with suppress(ExpatError):
-            parser.Parse(head, False)
-        del parser  # expat needs it freed before its parent
-        if labels or not head.startswith(b"<?xml"):
-            break
-    return next(filter(None, labels), "utf-8")
+    """The encoding that a text's XML declaration names. expat checks its syntax later."""
+    found = _ENCODING_DECLARATION.match(head)
+    return found[1].decode() if found else "utf-8"
 
 
 def codec_named(label: str, name: str) -> str:
+    """Python's name for an encoding. `name` is the file's, for an error."""
     if label in ("utf-8", "UTF-8"):
         return "utf-8"
     try:
@@ -66,8 +55,8 @@ def codec_named(label: str, name: str) -> str:
 
 def codec_of(data: bytes, name: str) -> str:
     """The codec for a document or DTD that starts with `data`."""
-    if data.startswith(_SIGNED):
-        return next(_SIGNATURES[s] for s in _SIGNED if data.startswith(s))
+    if data.startswith(_SIGNATURE_PREFIXES):
+        return next(_SIGNATURES[s] for s in _SIGNATURE_PREFIXES if data.startswith(s))
     head = data[:HEAD_BYTES]
     label = declared_label(
         head.decode("cp037").encode() if head[:4] == _EBCDIC else head
@@ -81,8 +70,8 @@ def codec_of(data: bytes, name: str) -> str:
     return codec
 
 
-def is_ascii_in(codec: str) -> bool:
-    """Whether bytes below 128 are known to mean in a codec what they do in UTF-8."""
+def extends_ascii(codec: str) -> bool:
+    """Whether a codec is known to read bytes below 128 as ASCII, so that they need no decoding."""
     return codec.startswith(("ascii", "iso8859", "cp125"))
 
 

@@ -11,16 +11,17 @@ from .encoding import (
     codec_named,
     codec_of,
     declared_label,
-    is_ascii_in,
+    extends_ascii,
     to_utf8,
 )
 from .lines import LINE_END, Lines, first_spot
 
 
 class Source:
-    """`raw` is the file, if there was one, and `text` the same in UTF-8.
+    """`raw` has the file's bytes, or None if a str was given. `text` is the same in UTF-8.
 
-    `path` is where it was read from, if that is known. Plain text has its `encoding` given.
+    `name` is for messages, and `path` is absolute, or "" if it is not known. An
+    `encoding` is given for text that has no XML declaration to go by.
     """
 
     def __init__(
@@ -39,7 +40,7 @@ class Source:
                 codec_named(encoding, name) if encoding else codec_of(data, name)
             )
             if self.codec != "utf-8" and not (
-                is_ascii_in(self.codec) and data.isascii()
+                extends_ascii(self.codec) and data.isascii()
             ):
                 self.text = b"".join(to_utf8([data], self.codec, name))
 
@@ -49,7 +50,10 @@ class Source:
 
     @cached_property
     def newline(self) -> bytes:
-        """The line end after the first tag that is closed, or else the first."""
+        """The line end for new lines: the first after an end tag, or else the first of all.
+
+        The prolog's may differ from the rest, if a tool has added it.
+        """
         found = LINE_END.search(
             self.text, max(self.text.find(b"</"), 0)
         ) or LINE_END.search(self.text)
