@@ -183,6 +183,9 @@ class ContentMarkup:
         """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop."""
         pieces, now = self.pieces, joined(nodes)
         stop = len(pieces) if stop is None else stop
+        then = nodes_in(pieces[start:stop])
+        if len(now) == len(then) and all(map(_is_same, now, then)):
+            return stop
         indexes: dict[Hashable, int] = {}
         for at in range(start + 1, stop, 2):
             if isinstance(child := pieces[at], BaseElement):
@@ -259,6 +262,10 @@ class ContentMarkup:
             lines.insert_below(result, above, lines.end_of_line(result, above), waiting)
         else:
             lines.append(result, waiting)
+
+
+def _is_same(new: Node, old: Node) -> bool:
+    return new is old or (isinstance(new, str) and new == old)
 
 
 def _reads_as(kind: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
