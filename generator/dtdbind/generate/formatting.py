@@ -1,7 +1,8 @@
 """Formatting with black, which would be most of the cost of a large package.
 
 The templates lay out classes and functions as black does. So black gets the head
-of each file, and after that only the lines that it might change.
+of each file, up to its first class or function, and after that only the lines that
+it might change. Tests check that black would leave the result as it is.
 """
 
 from __future__ import annotations
@@ -22,6 +23,17 @@ _SIGNATURE = re.compile(  # a long one whose parameters fit on a line of their o
     r"(def \w{1,80}\()([\w\[\], :]{1,84})(\) -> [\w.]{1,80}:\n)", re.ASCII
 )
 _RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
+
+# A list of short names, strings or pairs of strings that is too long for a line always
+# gets a line for each item. black need not parse those, so a placeholder stands in.
+_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,60}"|'(?:[^'\\\n]|\\.){0,60}')"""
+_ITEM = rf"(?:\*?\w{{1,60}}|{_STRING}(?:: {_STRING})?)"
+_FLAT_LIST = re.compile(
+    rf"(?<=[(\[{{])(?P<items>{_ITEM}(?:, {_ITEM})++)(?=[)\]}}])"
+    # Docstrings, strings and comments are matched so that nothing inside them is.
+    r'''|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*'''
+)
+_PLACEHOLDER = "_long_list_"
 
 
 class _Excerpt(NamedTuple):
@@ -73,10 +85,28 @@ def _format(excerpt: _Excerpt) -> str:
     )
     from black.mode import Mode, TargetVersion
 
+    long_lists: list[list[str]] = []
+
+    def set_aside(found: re.Match[str]) -> str:
+        if len(found["items"] or "") <= LINE_LENGTH:
+            return found[0]
+        long_lists.append(re.findall(_ITEM, found["items"]))
+        # After two items, a trailing comma makes black give each a line of its own.
+        return f"{_PLACEHOLDER}, _,"
+
+    def put_back(found: re.Match[str]) -> str:
+        return "".join(f"{found[1]}{item},\n" for item in long_lists.pop(0))
+
+    source = excerpt.source
+    if is_plain := not (_USERS_CODE.search(source) or _PLACEHOLDER in source):
+        source = _FLAT_LIST.sub(set_aside, source)
     mode = Mode(target_versions={TargetVersion.PY311})
-    whole = format_str(excerpt.before + excerpt.source + excerpt.after, mode=mode)
-    if not (whole.startswith(excerpt.before) and whole.endswith(excerpt.after)):
-        return excerpt.source  # a later black has changed the lines around it too
+    whole = format_str(excerpt.before + source + excerpt.after, mode=mode)
+    if is_plain:
+        whole = re.sub(rf"(?m)^( +){_PLACEHOLDER},\n +_,\n", put_back, whole)
+    is_whole = whole.startswith(excerpt.before) and whole.endswith(excerpt.after)
+    if long_lists or not is_whole:
+        return excerpt.source  # a later black has laid it out in some other way
     return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
 
 
