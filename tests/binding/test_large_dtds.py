@@ -67,6 +67,9 @@ assert_type(item.form, pkg.Form)
 assert_type(item.series, pkg.Series | None)
 assert_type(pkg.R().version, Literal["2.1"])
 item.form = None
+assert_type(next(item.iter(pkg.Leaf)), pkg.Form | pkg.Series)
+assert_type(next(pkg.Document(item).walk(pkg.Leaf))[0], pkg.Form | pkg.Series)
+assert_type(next(pkg.stream("r.xml", pkg.Leaf)), pkg.Form | pkg.Series)
 """
     write(tmp_path, {"use.py": program})
     assert [line[:9] for line in support.mypy("use.py", cwd=tmp_path).splitlines()] == [
@@ -75,6 +78,14 @@ item.form = None
     assert [found[:2] for found in support.pyright("use.py", cwd=tmp_path)] == [
         ("use.py", 7)
     ]
+
+
+def test_a_union_selects_its_members(m, tmp_path):
+    write(tmp_path, {"i.xml": "<item><code/><form/><series/></item>"})
+    document, union = m.load(tmp_path / "i.xml"), m.Form | m.Series
+    expected = [m.Form(), m.Series()]
+    assert [*document.iter(union)] == [*m.stream(tmp_path / "i.xml", union)] == expected
+    assert [element for element, _ in document.walk(union)] == expected
 
 
 LISTS = """<!ENTITY % block "p | figure">

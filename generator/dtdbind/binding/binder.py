@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from ..dtd.schema import Schema
 from ..errors import DtdbindError
-from ..generate.python import literal
 from ..runtime.base.errors import did_you_mean, quoted
 from .child_fields import FieldContent
 from .entity_sets import EntitySets, NamedSet
@@ -196,7 +195,7 @@ class _Binder:
         if attribute.fixed and value.is_simple and len(value.literals) != 1:
             # The annotation is a Literal of the one value, and needs no alias.
             only = attribute.value.parse(attribute.default or "")
-            annotation = f"Literal[{literal(only)}]"
+            annotation = f"Literal[{only!r}]"
             value = replace(value, literals=())
         else:
             annotation = self.types.of_value(value, owner, name)

@@ -151,9 +151,7 @@ class ModelSource:
             if isinstance(field, ValueField):
                 default = self._value_default(field)
                 if field.is_fixed:
-                    annotation = self.helper("Literal") + annotation.removeprefix(
-                        "Literal"
-                    )
+                    annotation = f"{self.helper('Literal')}[{default}]"
             elif field.holds == "many":
                 is_mixed = (
                     isinstance(owner, Class)

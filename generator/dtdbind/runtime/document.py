@@ -50,6 +50,7 @@ from .xml.source import Source
 
 if TYPE_CHECKING:
     from .edit.editor import Editor
+    from .element import ClassOrUnion
 
 Root = TypeVar("Root", bound=Element)
 T = TypeVar("T")
@@ -159,6 +160,11 @@ class Document(Searchable, Generic[Root]):
 
     @overload
     def walk(
+        self, kind: ClassOrUnion[A]
+    ) -> Iterator[tuple[A, tuple[Element, ...]]]: ...
+
+    @overload
+    def walk(
         self, a: type[A], b: type[B], /
     ) -> Iterator[tuple[A | B, tuple[Element, ...]]]: ...
 
@@ -183,7 +189,7 @@ class Document(Searchable, Generic[Root]):
     ) -> Iterator[tuple[A, tuple[Element, ...]]]: ...
 
     def walk(
-        self, kind: type[Element] | None = None, *more: type[Element]
+        self, kind: Any = None, *more: type[Element]
     ) -> Iterator[tuple[Element, tuple[Element, ...]]]:
         """Like `iter`, but gives each element with its ancestors, the root first."""
         return walk(self.root, (kind, *more) if kind else None)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from copy import copy
-from typing import Any, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
@@ -26,6 +26,12 @@ B = TypeVar("B", bound="Element")
 C = TypeVar("C", bound="Element")
 D = TypeVar("D", bound="Element")
 E = TypeVar("E", bound="Element")
+
+if TYPE_CHECKING:  # type checkers bring their own copy of this module
+    from typing_extensions import TypeForm  # pyright: ignore[reportMissingModuleSource]
+
+    # As `type[A]`, but for `A | B` too. mypy 1 understands it, yet calls it experimental.
+    ClassOrUnion: TypeAlias = TypeForm[A]  # type: ignore[misc, unused-ignore]
 
 
 class Extra(ExtraBase["Element | str"]):
@@ -49,6 +55,9 @@ class Searchable:
     def iter(self, kind: type[A]) -> Iterator[A]: ...
 
     @overload
+    def iter(self, kind: ClassOrUnion[A]) -> Iterator[A]: ...
+
+    @overload
     def iter(self, a: type[A], b: type[B], /) -> Iterator[A | B]: ...
 
     @overload
@@ -67,9 +76,7 @@ class Searchable:
     @overload
     def iter(self, kind: type[A], /, *more: type[A]) -> Iterator[A]: ...
 
-    def iter(
-        self, kind: type[Element] | None = None, *more: type[Element]
-    ) -> Iterator[Element]:
+    def iter(self, kind: Any = None, *more: type[Element]) -> Iterator[Element]:
         """All the elements from here down, or those of some classes, in document order."""
         return iterate(self._top(), (kind, *more) if kind and more else kind)
 

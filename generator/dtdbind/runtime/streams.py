@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from .base.files import (
     FilePath,
@@ -16,6 +16,9 @@ from .model.element_info import Binding
 from .read.reading import read_each
 from .read.recovery import Recovery
 from .xml.events import Events
+
+if TYPE_CHECKING:
+    from .element import ClassOrUnion
 
 
 class Streamer:
@@ -32,7 +35,7 @@ class Streamer:
     def __call__(
         self,
         source: Input,
-        kind: type[A],
+        kind: ClassOrUnion[A],
         *,
         root: type[Element] | None = None,
         strict: bool = False,
@@ -112,7 +115,7 @@ class Streamer:
     def __call__(
         self,
         source: Input,
-        kind: type[Element],
+        kind: Any,
         *more: type[Element],
         root: type[Element] | None = None,
         strict: bool = False,

@@ -12,7 +12,6 @@ from collections.abc import Iterator
 from functools import cache
 
 from ...binding.names import field_name
-from ...generate.python import literal
 from .api import PublicApi, PublicClass, PublicName
 from .api_members import Container, PublicMember, UnionTypes, literal_types
 from .changes import Subject
@@ -130,8 +129,6 @@ class _ModelSource:
         else:
             shown = re.sub(r"\b_", "", ast.unparse(typed)).replace("Ordered[", "list[")
             default = _default(value)
-            if isinstance(typed, ast.Subscript) and _name(typed) == "Literal":
-                shown = f"Literal[{literal(ast.literal_eval(typed.slice))}]"
         optional = shown.endswith("| None")
         # The key says what the member holds in XML, so that it survives a renaming.
         plain_names = self.plain_names.get(name, ())
