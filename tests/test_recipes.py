@@ -15,11 +15,12 @@ def test_the_recipes_and_idioms_run_and_pass_type_checkers(tmp_path):
     idioms = re.findall(r"(?m)^\| `.* \| `(.*)` \|$", PAGE)
     assert len(recipes) >= 4 and len(idioms) >= 20
     idioms = [
-        line if re.match(r"[\w.]+ = ", line) else f"_{at} = {line}"
+        line if re.match(r"[\w.]+ = |for ", line) else f"_{at} = {line}"
         for at, line in enumerate(idioms)
     ]
     # A bare call of what returns None is the only way that mypy allows it.
-    idioms = [re.sub(r"^_\d+ = (?=.*\.(append|remove|save)\()", "", x) for x in idioms]
+    gives_none = r"^_\d+ = (?=.*\.(append|remove|replace|insert_\w+|save)\()"
+    idioms = [re.sub(gives_none, "", line) for line in idioms]
     write(tmp_path, files | {"jobs.py": "\n".join([*recipes, *idioms])})
     assert (
         run("generate", "journal.dtd", "--out", "journal", cwd=tmp_path).returncode == 0

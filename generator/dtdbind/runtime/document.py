@@ -453,6 +453,9 @@ class Document(Searchable, Generic[Root]):
         if not (self._expanded and self._expanded.parts):
             return []
         numbers = {id(each): number for number, each in self._loaded.items()}
+        for old, new in self._editor.retagged if self._editor else ():
+            if id(old) in numbers:
+                numbers[id(new)] = numbers.pop(id(old))
         return [numbers.get(id(each)) for each in elements(self.root)]
 
     def _indexed(self) -> Index:

@@ -5,6 +5,7 @@ import dataclasses
 import io
 import pickle
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -425,3 +426,44 @@ def test_a_loop_of_edits_in_one_parent_is_linear(m, step, drift):
         return calls(lambda: run(m, doc, code))
 
     assert cost(240) < 5 * cost(60)
+
+
+def test_edits_inside_an_included_file_are_written_there(m, tmp_path):
+    main = '<!DOCTYPE doc [<!ENTITY w "W"><!ENTITY c SYSTEM "c.xml">]><doc>&c;</doc>'
+    files = {"main.xml": main, "c.xml": "<p><box><p><i>&w;<!--c--></i></p></box></p>"}
+    support.write(tmp_path, files)
+    doc = m.load(tmp_path / "main.xml", includes=tmp_path)
+    run(m, doc, "doc.unwrap(i[0]); doc.retag(p[0], Box)")
+    doc.save(tmp_path / "main.xml")
+    assert (tmp_path / "main.xml").read_text() == main
+    assert (
+        tmp_path / "c.xml"
+    ).read_text() == "<box><box><p>&w;<!--c--></p></box></box>"
+
+
+def test_the_edits_are_typed(m, tmp_path):
+    code = """
+from typing import assert_type
+from pkg import *
+
+doc = loads("")
+i = I()
+assert_type(doc.get(Sec, "s"), Sec)
+assert_type(doc.get(Sec, "s", None), Sec | None)
+assert_type(doc.ancestor(i, Sec), Sec | None)
+assert_type(doc.next(i), Element | str | None)
+assert_type(doc.wrap(i, B()), B)
+assert_type(doc.retag(i, B), B)
+assert_type(doc.parse(P, ""), P)
+assert_type(doc.wrap_text("x", I, within=i, skip=(A, B)), list[I])
+assert_type(doc.wrap_text("x", lambda text: A(text, to=text)), list[A])
+doc.replace(i, *doc.nodes(i), "text", XmlComment("c"), XmlInstruction("t", "x"))
+for node in doc.nodes(i):
+    if isinstance(node, XmlComment | XmlInstruction):
+        doc.insert_after(node, node.text)
+        doc.remove(node)
+"""
+    folder = Path(m.__file__).parent.parent
+    support.write(folder, {"typed.py": code})
+    assert support.mypy("typed.py", cwd=folder) == ""
+    assert support.pyright("typed.py", cwd=folder) == []

@@ -49,6 +49,8 @@ class Editor:
     ) -> None:
         self.index = index
         self.source = source
+        self.retagged: list[tuple[BaseElement, BaseElement]] = []
+        """Old elements with the new ones, which stand for them in an included file."""
         self._reworded = reworded
         self._siblings = Siblings()
         self._originals: dict[ExpandedSource, Original] = {}
@@ -161,9 +163,10 @@ class Editor:
         self._store(window, order)
 
     def swap(self, element: BaseElement, new: BaseElement) -> None:
-        """Like `replace`, for an element that has just been made."""
+        """Like `replace`, for an element that has just been made from the old one."""
         splice = self._splice_at(element)
         self.apply(splice, splice.pieces_with(element, [new], "instead"))
+        self.retagged.append((element, new))
 
     def apply(
         self, splice: Splice, pieces: list[Piece], undeclared: Container[str] = ()

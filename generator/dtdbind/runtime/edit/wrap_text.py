@@ -7,6 +7,8 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
+from ..base.errors import too_deep
+from ..base.limits import MAX_DEPTH
 from ..base.syntax import UNRESOLVED
 from ..model.element_info import BaseElement
 from ..model.extra import joined
@@ -63,6 +65,8 @@ def _runs_of_text(
     """Each text in mixed content, in document order, with its parent and its offset there."""
     stack = [(top, iter(joined(content(top))), 0)]
     while stack:
+        if len(stack) > MAX_DEPTH:
+            raise too_deep()
         parent, nodes, offset = stack.pop()
         for node in nodes:
             if isinstance(node, str):
