@@ -81,7 +81,7 @@ MARKUP = [
     "é",
     "<![CDATA[<]]]>",
 ]
-REMARKS = "remarks"  # the attribute in which lxml's element lists the comments in it
+COMMENTS = "comments"  # the attribute in which lxml's element lists the comments in it
 
 
 @pytest.fixture(scope="module")
@@ -113,8 +113,8 @@ def lxml_reads(data):
     # libxml2 gives the elements of an entity their namespaces only when it reads them again.
     root = etree.fromstring(etree.tostring(expanded))
     for element in root.iter(etree.Element):
-        remarks = [comment.text for comment in element.iterchildren(etree.Comment)]
-        element.set(REMARKS, "|".join(text for text in remarks if text != "loose"))
+        comments = [comment.text for comment in element.iterchildren(etree.Comment)]
+        element.set(COMMENTS, "|".join(text for text in comments if text != "loose"))
     etree.strip_tags(root, etree.Comment, etree.PI)
     return root
 
@@ -129,7 +129,7 @@ def clone(element):
 def outline(element):
     name = etree.QName(element).localname
     attributes = ({"state": "draft"} if name == "p" else {}) | dict(element.attrib)
-    attributes.pop(REMARKS, None)
+    attributes.pop(COMMENTS, None)
     texts = [element.text or "", *(child.tail or "" for child in element)]
     if name in NO_TEXT:
         texts = ["".join(text.split()) for text in texts]
@@ -348,7 +348,7 @@ class Editor:
         twin = clone(self.twin(element))
         if keeps_comments:
             return self.pair(copy.deepcopy(element), twin)
-        etree.strip_attributes(twin, REMARKS)
+        etree.strip_attributes(twin, COMMENTS)
         return self.pair(pickle.loads(pickle.dumps(element)), twin)
 
     def obtain(self, names, parent=None):
@@ -371,7 +371,7 @@ class Editor:
                 twins = lxml_reads(data).iter()
                 loaded = zip(self.package.loads(data).iter(), twins, strict=True)
                 twin = clone(next(its for each, its in loaded if isinstance(each, cls)))
-                etree.strip_attributes(twin, REMARKS)
+                etree.strip_attributes(twin, COMMENTS)
                 return self.pair(element, twin)
         if way == 1 or found is None:
             return self.made(name)
@@ -533,15 +533,15 @@ class Editor:
             assert re.search("cannot (hold|do without)|has no attribute", str(error))
             raise Refused from None
 
-    def add_remarks(self, element, texts):
+    def add_comments(self, element, texts):
         twin = self.twin(element)
-        twin.set(REMARKS, "|".join([twin.get(REMARKS, ""), *texts]))
+        twin.set(COMMENTS, "|".join([twin.get(COMMENTS, ""), *texts]))
 
     def splice(self):
         new = self.obtain(["b", "p", "t", "sec", "odd", "g"])
         element, document, parent, at = self.target()
-        remark = f"new{next(self.author.numbers)}"
-        given = [new, self.package.XmlComment(remark), self.text() + "x"]
+        comment = f"new{next(self.author.numbers)}"
+        given = [new, self.package.XmlComment(comment), self.text() + "x"]
         given = self.random.sample(given, self.random.randint(0, 3))
         edit, start, stop = self.random.choice(
             [
@@ -556,7 +556,9 @@ class Editor:
             n for n in given if not isinstance(n, self.package.XmlComment)
         ]
         self.fill(parent, nodes)
-        self.add_remarks(parent, [remark] * (self.package.XmlComment(remark) in given))
+        self.add_comments(
+            parent, [comment] * (self.package.XmlComment(comment) in given)
+        )
 
     def move(self):
         element, document, parent, _ = self.target()
@@ -578,7 +580,7 @@ class Editor:
         self.attempt(document.unwrap, element)
         nodes[at : at + 1] = element.iter_nodes()
         self.fill(parent, nodes)
-        self.add_remarks(parent, [inner.get(REMARKS, "")])
+        self.add_comments(parent, [inner.get(COMMENTS, "")])
 
     def enclose(self):
         element, document, parent, at = self.target()
@@ -638,7 +640,7 @@ class Editor:
                 ]
                 twin = self.twin(parent)
                 twin.set(
-                    REMARKS, "|".join({*twin.get(REMARKS, "").split("|")} - {*inside})
+                    COMMENTS, "|".join({*twin.get(COMMENTS, "").split("|")} - {*inside})
                 )
 
     def edit(self):
@@ -663,8 +665,8 @@ class Editor:
             expected, found = self.twin(document.root), lxml_reads(self.saved)
             for want, got in zip(expected.iter(), found.iter(), strict=True):
                 assert outline(got) == outline(want)
-                remarks = set(want.get(REMARKS, "").split("|")) - {""}
-                assert remarks <= set(got.get(REMARKS).split("|"))
+                comments = set(want.get(COMMENTS, "").split("|")) - {""}
+                assert comments <= set(got.get(COMMENTS).split("|"))
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -1,4 +1,4 @@
-"""What a program may change before the root, and the edits that this takes."""
+"""The DOCTYPE's identifiers, and the comments and instructions before the root, for editing."""
 
 from __future__ import annotations
 
@@ -29,10 +29,12 @@ class EditableProlog:
 
 
 def _text(item: re.Match[bytes], before: int, after: int) -> str:
+    """What stands between an item's delimiters, which have these lengths."""
     return LINE_END.sub(b"\n", item[0][before:-after]).decode()
 
 
 def _items(prolog: Prolog, opening: bytes) -> list[re.Match[bytes]]:
+    """The items of a prolog that start with `opening`, but for the XML declaration."""
     return [
         found
         for found in _ITEM.finditer(prolog.text)
@@ -55,44 +57,42 @@ def editable_prolog_of(prolog: Prolog) -> EditableProlog:
 def prolog_edits(
     prolog: Prolog, new: EditableProlog, root: tuple[str, str], newline: bytes
 ) -> list[Edit]:
-    """`root` has the root's name as it was, and as it is."""
-    old, end = editable_prolog_of(prolog), len(prolog.text)
-    edits = []
-    for opening, were, are in (
-        (
-            b"<?",
-            [f"<?{t}{x and ' '}{x}?>" for t, x in old.instructions],
-            [instruction(*pair) for pair in new.instructions],
-        ),
-        (
-            b"<!--",
-            [f"<!--{text}-->" for text in old.comments],
-            [*map(comment, new.comments)],
-        ),
-    ):
-        items = _items(prolog, opening)
-        ranks = carried_over(were, range(len(were)), are)
-        for gone in set(range(len(were))) - set(ranks):
-            rest = _REST_OF_LINE.match(prolog.text, items[gone].end())
-            edits.append(
-                Edit(items[gone].start(), rest.end() if rest else items[gone].end())
-            )
-        before = end
-        for markup, rank in reversed(list(zip(are, ranks, strict=True))):
-            text = markup.encode().replace(b"\n", newline)
-            if rank is None:
-                edits.insert(
-                    (
-                        0
-                        if opening == b"<?"
-                        else sum(e.text.startswith(b"<?") for e in edits)
-                    ),
-                    Edit(before, before, text + newline),
-                )
-            else:
-                before = items[rank].start()
-                edits += [Edit(*items[rank].span(), text)] * (markup != were[rank])
-    return [*_doctype_edits(prolog, old, new, root, newline), *edits]
+    """The edits that make a prolog say `new`. `root` has the root's old and new name."""
+    old = editable_prolog_of(prolog)
+    instructions = _item_edits(
+        prolog,
+        b"<?",
+        [f"<?{target}{text and ' '}{text}?>" for target, text in old.instructions],
+        [instruction(*pair) for pair in new.instructions],
+        newline,
+    )
+    were = [f"<!--{text}-->" for text in old.comments]
+    comments = _item_edits(
+        prolog, b"<!--", were, [*map(comment, new.comments)], newline
+    )
+    return [*_doctype_edits(prolog, old, new, root, newline), *instructions, *comments]
+
+
+def _item_edits(
+    prolog: Prolog, opening: bytes, old: list[str], new: list[str], newline: bytes
+) -> list[Edit]:
+    """The edits to the comments, or to the instructions. A new one goes above the next old one."""
+    items, indexes = _items(prolog, opening), carried_over(old, range(len(old)), new)
+    edits = [_removal(prolog, items[at]) for at in {*range(len(old))} - {*indexes}]
+    before = len(prolog.text)
+    for markup, at in reversed(list(zip(new, indexes, strict=True))):
+        text = markup.encode().replace(b"\n", newline)
+        if at is None:
+            edits.append(Edit(before, before, text + newline))
+        else:
+            before = items[at].start()
+            edits += [Edit(*items[at].span(), text)] * (markup != old[at])
+    return edits[::-1]
+
+
+def _removal(prolog: Prolog, item: re.Match[bytes]) -> Edit:
+    rest = _REST_OF_LINE.match(prolog.text, item.end())
+    return Edit(item.start(), rest.end() if rest else item.end())
 
 
 def _doctype_edits(
@@ -115,7 +115,6 @@ def _doctype_edits(
     head = _DOCTYPE_HEAD.match(prolog.text, doctype.start())
     assert head is not None, "expat has accepted this text"
     if not (is_same or named or doctype[0].rstrip(b"> \t\r\n").endswith(b"]")):
-        rest = _REST_OF_LINE.match(prolog.text, doctype.end())
-        return [Edit(doctype.start(), rest.end() if rest else doctype.end())]
+        return [_removal(prolog, doctype)]  # it would have nothing left to say
     edits = [] if is_same else [Edit(*head.span(2), named)]
     return edits + [Edit(*head.span(1), root[1].encode())] * (root[0] != root[1])

@@ -1,4 +1,4 @@
-"""Changes to a text, and joining pieces of text without changing what they say."""
+"""Edits to the bytes of a file, and ways to join or move markup that keep its meaning."""
 
 from __future__ import annotations
 
@@ -12,13 +12,15 @@ from ..xml.expanded_source import Span
 from .patterns import MARK
 
 SEAM = b"\0"
-"""Stands where something has gone, until `closed_up`. XML cannot hold it."""
+"""Marks where two pieces of markup were joined, for `closed_up`. XML cannot hold this byte."""
 
-_WOULD_END_A_SECTION = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
-_WOULD_FUSE = re.compile(rb"\r\0+(?=\n)")
+_WOULD_END_CDATA = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
+_WOULD_BE_CR_LF = re.compile(rb"\r\0+(?=\n)")
 
 
 class Edit(NamedTuple):
+    """`text` replaces the bytes from `start` to `end`."""
+
     start: int
     end: int
     text: bytes = b""
@@ -27,6 +29,7 @@ class Edit(NamedTuple):
 def applied(
     text: bytes, edits: list[Edit], start: int = 0, end: int | None = None
 ) -> bytes:
+    """`text[start:end]` after the edits, whose offsets count from the start of all the text."""
     parts = []
     for edit in sorted(edits, key=lambda edit: edit[:2]):
         parts += [text[start : edit.start], edit.text]
@@ -35,7 +38,10 @@ def applied(
 
 
 def before_rewording(edits: list[Edit], comments: Mapping[Span, bytes]) -> list[Edit]:
-    """Edits to a text in which these comments have changed, as edits to the text as it was."""
+    """Translate edits from a text whose comments were changed to the text on disk.
+
+    The result includes an edit for each changed comment that no other edit covers.
+    """
     if not comments:
         return edits
     waiting = [Edit(*span, new) for span, new in sorted(comments.items(), reverse=True)]
@@ -54,40 +60,43 @@ def before_rewording(edits: list[Edit], comments: Mapping[Span, bytes]) -> list[
 
 
 def closed_up(text: bytes) -> bytes:
-    """Without its seams, and with no "]]>" or CR LF made where they were."""
+    """Remove the seams. Where the two sides would spell "]]>" or CR LF, keep them apart."""
     if SEAM not in text:
         return text
-    text = _WOULD_END_A_SECTION.sub(rb"\1&gt;", text)
-    return _WOULD_FUSE.sub(b"\r\n", text).replace(SEAM, b"")
+    text = _WOULD_END_CDATA.sub(rb"\1&gt;", text)
+    return _WOULD_BE_CR_LF.sub(b"\r\n", text).replace(SEAM, b"")
 
 
 def unmarked(text: bytes) -> bytes:
-    """With every part written out."""
+    """Remove the marks, so that included text stands in the place of its reference."""
     return closed_up(MARK.sub(SEAM, text))
 
 
 def localised(
     markup: bytes,
-    home: EffectiveDoctype,
-    abroad: EffectiveDoctype,
+    source: EffectiveDoctype,
+    target: EffectiveDoctype,
     kept: Container[str] = (),
 ) -> bytes:
-    """Markup from one document for another: an entity that is not the same there is written out."""
+    """Markup from the `source` document, made fit for the `target`.
+
+    An entity that the target lacks or defines differently is written out, unless it is `kept`.
+    """
     has_same_dtd = (
-        abroad.prolog.system_id is not None
-        and not abroad.prolog.standalone
-        and abroad.prolog.system_id == home.prolog.system_id
+        target.prolog.system_id is not None
+        and not target.prolog.standalone
+        and target.prolog.system_id == source.prolog.system_id
     )
 
     def spell(name: str, in_tag: bool) -> bytes | None:
-        is_known = has_same_dtd or name in abroad.prolog.entities
+        is_known = has_same_dtd or name in target.prolog.entities
         if (
-            name not in home.entities
+            name not in source.entities
             or name in kept
-            or (is_known and home.agrees_on(name, abroad))
+            or (is_known and source.agrees_on(name, target))
         ):
             return None
-        text = home.entities[name].encode()
+        text = source.entities[name].encode()
         if in_tag:  # XML 1.0, section 3.3.3
             text = (
                 re.sub(rb"[\t\r\n]", b" ", text)
@@ -99,4 +108,4 @@ def localised(
             inner = respelt(text.replace(b"\r", b"&#13;"), spell)
         return SEAM + inner + SEAM
 
-    return markup if home is abroad else closed_up(respelt(markup, spell))
+    return markup if source is target else closed_up(respelt(markup, spell))

@@ -1,4 +1,4 @@
-"""Old markup in a new place, where it must mean what it meant."""
+"""The namespace declarations that source text needs when it moves to another place."""
 
 from __future__ import annotations
 
@@ -16,29 +16,33 @@ _UNPREFIXED = re.compile(rb"<[^\s:/!?>]++[\s/>]")
 
 
 def declarations_for(
-    markup: bytes, old: BaseElement, original: Original, scope: Scope, is_at_home: bool
+    markup: bytes,
+    old: BaseElement,
+    original: Original,
+    scope: Scope,
+    is_same_document: bool,
 ) -> bytes:
-    """Those that an element's tag must gain, to stand in `scope` with this markup."""
+    """The declarations that `old`'s start tag must gain for `markup` to stand in `scope`."""
     was, own = original.scope_around(old), original.declarations(old)
-    if is_at_home and was.bound == scope.bound:
+    if is_same_document and was.bound == scope.bound:
         return b""
     needed = {
         prefix: uri
         for prefix, uri in {**original.grammar.namespaces, **was.bound}.items()
         if prefix and _uses(markup, prefix, prefix in was.bound)
         # A document that leaves a prefix to its DTD may go on doing so.
-        if prefix in was.bound or prefix in scope.bound or not is_at_home
+        if prefix in was.bound or prefix in scope.bound or not is_same_document
     }
     if _UNPREFIXED.search(markup):
         if (default := was.within(own).bound.get("")) is not None:
             needed[""] = default
         elif not is_left_to_the_dtd(scope, (), True):
-            # Under a prefix, the element says nothing of the names that have none.
+            # An element with a prefix does not tell which default namespace was meant.
             kind = (
                 old._info.binding.unknown if b":" in original.name(old) else old._info
             )
-            if (home := namespace_of(kind, (), "", scope, True)) is not None:
-                needed[""] = home
+            if (usual := namespace_of(kind, (), "", scope, True)) is not None:
+                needed[""] = usual
     tag = _VALUE.sub(b"", next(TAG.finditer(markup))[0])
     return "".join(
         attribute_markup(declaration_of(prefix), uri)
@@ -49,7 +53,10 @@ def declarations_for(
 
 
 def _uses(markup: bytes, prefix: str, even_in_text: bool) -> bool:
-    """A value may be a qualified name too, so a declaration that was there is kept for those."""
+    """Whether markup uses a prefix in a name or, with `even_in_text`, anywhere.
+
+    A value can be a qualified name too, so a prefix that was declared is kept for those.
+    """
     name = prefix.encode() + b":"
     in_a_name = rb"<%b|\s%b[^\s=<>]+\s*=" % (re.escape(name), re.escape(name))
     return name in markup and (even_in_text or re.search(in_a_name, markup) is not None)

@@ -15,7 +15,7 @@ from ..xml.source import Source
 from .edits import Edit, applied
 from .patterns import TOKEN
 
-_SECTION_OR_OTHER = re.compile(
+_CDATA_COMMENT_OR_TEXT = re.compile(
     f"({CDATA.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL
 )
 _REFERENCE_IN_A_NAME = re.compile(
@@ -24,8 +24,8 @@ _REFERENCE_IN_A_NAME = re.compile(
     re.DOTALL,
 )
 
-# What Python writes for these, iconv reads as something else.
-_DISPUTED = {
+# iconv reads the bytes that Python writes for these characters as other characters.
+_AMBIGUOUS = {
     "shift_jis": "\\~",
     "cp932": "\u2225\uff0d\uff5e\uffe0\uffe1\uffe2",
     "johab": "\\",
@@ -37,6 +37,7 @@ _DISPUTED = {
 
 
 def encoded(source: Source, edits: list[Edit]) -> bytes:
+    """A file's new bytes. The edits refer to its text in UTF-8."""
     codec, raw = source.codec, source.raw
     if raw is not None and not edits:
         return raw
@@ -46,9 +47,9 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         edits = [Edit(0, len(source.text), applied(source.text, edits))]
     elif not codec.startswith("utf"):
         edits = [part for edit in edits for part in _narrowed(source.text, edit)]
-    fitted = [edit._replace(text=_fitted(edit.text, codec)) for edit in edits]
-    result = applied(source.text, fitted)
-    if fitted != edits and any(
+    escaped = [edit._replace(text=_with_references(edit.text, codec)) for edit in edits]
+    result = applied(source.text, escaped)
+    if escaped != edits and any(
         found[1] for found in _REFERENCE_IN_A_NAME.finditer(result)
     ):
         message = (
@@ -58,7 +59,7 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
     text = result.decode()
     # Some codecs, such as cp932, have two spellings of a character and write only one.
     if raw is not None and source.text.decode().encode(codec, "replace") != raw:
-        spliced = applied(raw, _in_raw(fitted, raw, codec))
+        spliced = applied(raw, _in_encoding(escaped, raw, codec))
         if spliced.decode(codec, "replace") == text:
             return spliced
     return text.encode(codec)
@@ -85,7 +86,7 @@ def _narrowed(text: bytes, edit: Edit) -> Iterator[Edit]:
 
 
 def literally(text: bytes, source: Source) -> bytes:
-    """A text in a file's encoding, where no character reference could stand in."""
+    """Encode markup in which a character reference would not work, such as a comment."""
     try:
         return text.decode().encode(source.codec)
     except UnicodeEncodeError as error:
@@ -95,13 +96,13 @@ def literally(text: bytes, source: Source) -> bytes:
         raise XmlError(message, file=source.name) from None
 
 
-def _is_disputed(character: str, codec: str) -> bool:
+def _is_ambiguous(character: str, codec: str) -> bool:
     """Whether other parsers might not read back what Python's codec writes."""
     if codec.startswith("utf"):
         return False
     spelt, category = character.encode(codec), unicodedata.category(character)
     return (
-        character in _DISPUTED.get(codec, "")
+        character in _AMBIGUOUS.get(codec, "")
         or (category in ("Cc", "Co") and not character.isascii())
         or (codec == "euc_kr" and len(spelt) > 2)  # made up of several letters
         or (codec == "cp950" and b"\xc6\xa1" <= spelt < b"\xc9")
@@ -110,31 +111,27 @@ def _is_disputed(character: str, codec: str) -> bool:
     )
 
 
-def _fitted(markup: bytes, codec: str) -> bytes:
+def _with_references(markup: bytes, codec: str) -> bytes:
     """Markup with a character reference for each character that is not safe in the codec."""
     text = markup.decode()
     lacking = {
         c for c in set(text) if c.encode(codec, "ignore").decode(codec, "ignore") != c
     }
-    unsafe = lacking | {c for c in set(text) - lacking if _is_disputed(c, codec)}
+    unsafe = lacking | {c for c in set(text) - lacking if _is_ambiguous(c, codec)}
     if not unsafe:
         return markup
     in_text = {ord(c): f"&#{ord(c)};" for c in unsafe}
-    in_remark = {ord(c): in_text[ord(c)] for c in lacking}
-    in_section = {
-        code: f"]]>{reference}<![CDATA[" for code, reference in in_text.items()
-    }
-    fitted = _SECTION_OR_OTHER.sub(
-        lambda m: m[0].translate(
-            in_section if m[1] else in_remark if m[2] else in_text
-        ),
+    in_comment = {ord(c): in_text[ord(c)] for c in lacking}
+    in_cdata = {code: f"]]>{reference}<![CDATA[" for code, reference in in_text.items()}
+    escaped = _CDATA_COMMENT_OR_TEXT.sub(
+        lambda m: m[0].translate(in_cdata if m[1] else in_comment if m[2] else in_text),
         text,
     )
-    return fitted.encode()
+    return escaped.encode()
 
 
-def _in_raw(edits: list[Edit], raw: bytes, codec: str) -> list[Edit]:
-    """The same edits, with offsets and text in the file's bytes."""
+def _in_encoding(edits: list[Edit], raw: bytes, codec: str) -> list[Edit]:
+    """The same edits, with their offsets and text in the file's encoding instead of UTF-8."""
     decode = codecs.getincrementaldecoder(codec)().decode
     offsets = {}
     at = decoded = 0

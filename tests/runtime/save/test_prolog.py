@@ -17,10 +17,10 @@ TEXT = f'{DECLARATION}<!-- one -->\n<?style href="a"?>\n{DOCTYPE}<!--two-->\n<do
 @pytest.fixture(scope="module")
 def m(tmp_path_factory):
     dtd = "<!ELEMENT doc (p*)> <!ELEMENT p (#PCDATA)>"
-    return support.bind(tmp_path_factory.mktemp("heading"), dtd)
+    return support.bind(tmp_path_factory.mktemp("prolog"), dtd)
 
 
-def heading(document):
+def prolog(document):
     return (
         document.public_id,
         document.system_id,
@@ -29,7 +29,7 @@ def heading(document):
     )
 
 
-def lxml_heading(data):
+def lxml_prolog(data):
     root = etree.fromstring(data)
     info, before = (
         root.getroottree().docinfo,
@@ -54,9 +54,9 @@ SOURCES = [
 
 
 @pytest.mark.parametrize("text", SOURCES)
-def test_the_heading_is_lxmls_and_reading_it_changes_nothing(m, text):
+def test_the_prolog_is_lxmls_and_reading_it_changes_nothing(m, text):
     document = m.loads(data := text.encode())
-    assert heading(document) == lxml_heading(data)
+    assert prolog(document) == lxml_prolog(data)
     assert document.to_bytes() == data
 
 
@@ -74,7 +74,7 @@ def test_the_heading_is_lxmls_and_reading_it_changes_nothing(m, text):
         "d.comments = ['é']; d.instructions = [('x', 'y')]; d.root = m.P()",
     ],
 )
-def test_lxml_reads_the_heading_that_was_set(m, text, change):
+def test_lxml_reads_the_prolog_that_was_set(m, text, change):
     document = m.loads(text.encode()) if text else m.Document(m.Doc())
     exec(change, {"d": document, "m": m})
     for same in (
@@ -83,7 +83,7 @@ def test_lxml_reads_the_heading_that_was_set(m, text, change):
         pickle.loads(pickle.dumps(document)),
     ):
         same.save(file := io.BytesIO())
-        assert lxml_heading(file.getvalue()) == heading(document)
+        assert lxml_prolog(file.getvalue()) == prolog(document)
 
 
 def test_only_what_was_changed_differs(m):

@@ -18,7 +18,7 @@ SYSTEM = '<!DOCTYPE doc SYSTEM "schema.dtd">'
 
 @pytest.fixture(scope="module")
 def m(tmp_path_factory):
-    return support.bind(tmp_path_factory.mktemp("travel"), DTD)
+    return support.bind(tmp_path_factory.mktemp("entities"), DTD)
 
 
 def own(subset):
@@ -26,7 +26,7 @@ def own(subset):
 
 
 @pytest.mark.parametrize(
-    ("home", "text", "abroad", "expected"),
+    ("origin", "text", "destination", "expected"),
     [
         (SYSTEM, '<p n="&nbsp;">&both;</p>', "", '<p n="\xa0">a\xa0&lt;b</p>'),
         (SYSTEM, "<p>&both;</p>", SYSTEM, "<p>&both;</p>"),
@@ -75,11 +75,11 @@ def own(subset):
     ],
 )
 def test_an_entity_is_written_out_where_it_would_mean_something_else(
-    m, home, text, abroad, expected
+    m, origin, text, destination, expected
 ):
-    target = m.loads(f"{abroad}<doc/>")
-    target.root.ps.append(m.loads(f"{home}<doc>{text}</doc>").root.ps[0])
-    body = target.to_bytes().decode().removeprefix(abroad)
+    target = m.loads(f"{destination}<doc/>")
+    target.root.ps.append(m.loads(f"{origin}<doc>{text}</doc>").root.ps[0])
+    body = target.to_bytes().decode().removeprefix(destination)
     assert (
         body.replace("\n  ", "").replace("\n", "") == f"<doc>{expected or text}</doc>"
     )
