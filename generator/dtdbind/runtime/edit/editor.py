@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from typing import TypeAlias, cast
 
 from ..base.errors import XmlError
-from ..base.syntax import SPACE
 from ..keys.index import Index, ParentSlot
 from ..model.element_info import BaseElement, Node
 from ..model.extra import Order
@@ -16,23 +15,16 @@ from ..save.content import ContentMarkup, markup_of, read_pieces
 from ..save.nodes import CommentOrInstruction
 from ..save.original import Original
 from ..save.output import literally
-from ..save.text import Piece, Text, spelt
+from ..save.text import Piece, Text
 from ..xml.expanded_source import ExpandedSource, Span
-from .fields import (
-    Window,
-    choose_fields,
-    end_of_field,
-    name_of,
-    narrowed,
-    store,
-    undeclared_in,
-)
-from .siblings import Siblings
+from .fields import Window, choose_fields, end_of_field, name_of, undeclared_in
+from .siblings import Siblings, entries
 from .splicing import Splice, Where, around, whole
+from .storing import narrowed, store
 
 Target: TypeAlias = BaseElement | CommentOrInstruction
 
-_MOST_WALKS = 16
+_MOST_WALKS = 16  # over the whole tree, to see whether a new node is in it
 
 
 class Editor:
@@ -93,11 +85,8 @@ class Editor:
         markup = self.markup(element)
         if any(isinstance(piece, CommentOrInstruction) for piece in markup.pieces):
             self.attach(element, markup)  # so that the same objects are given each time
-        return [
-            *filter(
-                None, (p.value if isinstance(p, Text) else p for p in markup.pieces)
-            )
-        ]
+        nodes = (p.value if isinstance(p, Text) else p for p in markup.pieces)
+        return [node for node in nodes if node]
 
     def replace(self, node: Target, new: Sequence[Target | str], where: Where) -> None:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
@@ -106,29 +95,19 @@ class Editor:
         staying = [*given, node] if where != "instead" else given
         if len({*map(id, staying)}) < len(staying):
             raise XmlError("a node cannot stand in two places; pass a copy")
-        if all(isinstance(each, CommentOrInstruction) for each in (node, *new)):
-            splice, moving = None, self._moving(node, given, where)
-        else:
-            splice, moving = self._splice_at(node), self._moving(node, given, where)
-        if moving:
-            if splice:  # whatever can be refused is tried before anything is changed
-                pieces = splice.pieces_with(node, self._pieces(splice, new), where)
-                splice.fields_for(
-                    pieces, undeclared_in(splice.window), {*map(id, moving)}
-                )
+        if moving := self._moving(node, given, where):
+            # Whatever can be refused is tried before anything is changed.
+            splice = self._splice_at(node)
+            pieces = splice.pieces_with(node, new, where)
+            splice.fields_for(pieces, leaving={*map(id, moving)})
             for each in moving:
-                source = self._splice_at(each)
-                source.fields_for(source.pieces_with(each, [], "instead"))
+                splice = self._splice_at(each)
+                splice.fields_for(splice.pieces_with(each, [], "instead"))
             for each in moving:
                 self.replace(each, [], "instead")
-            splice = splice and self._splice_at(node)
-        if splice is None:  # no field is concerned
-            splice = self._splice_of_comment(cast("CommentOrInstruction", node))
-            self._commit(splice, splice.pieces_with(node, given, where), None)
-        else:
-            self.apply(
-                splice, splice.pieces_with(node, self._pieces(splice, new), where)
-            )
+        only_comments = all(isinstance(n, CommentOrInstruction) for n in (node, *new))
+        splice = self._splice_at(node, only_comments)
+        self.apply(splice, splice.pieces_with(node, new, where))
 
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
@@ -139,20 +118,16 @@ class Editor:
         if splice.is_laid_out(pieces):
             before = markup.pieces[cast("int", markup.index(element)) - 1]
             pieces = lines.outdented(pieces, before)
-        is_empty = pieces == [Text()]
-        pieces = splice.pieces_with(
-            element, [] if is_empty else pieces, "instead", is_empty
-        )
-        self.apply(splice, pieces, undeclared_in(element))
-        element.extra._markup = (
-            inner.copy()
-        )  # the comments themselves are the parent's now
+        if pieces == [Text()]:  # it is empty, so its line goes too
+            pieces = splice.pieces_with(element, [], "instead")
+        else:
+            pieces = splice.pieces_with(element, pieces, "instead", adds_lines=False)
+        self.apply(splice, pieces, undeclared_in(element._info, entries(element)))
+        element.extra._markup = inner.copy()  # the parent has taken its comments
 
     def wrap(self, element: BaseElement, wrapper: BaseElement) -> None:
         self.check(element, wrapper, elements_only=True)
-        if id(element) in map(
-            id, self._ancestors(wrapper, self._parent_if_any(wrapper))
-        ):
+        if self._is_within(wrapper, self._parent_if_any(wrapper), element):
             raise XmlError(f"this {name_of(element)} cannot go inside itself")
         if id(element) in map(id, elements(wrapper)):
             self.replace(element, [wrapper], "instead")
@@ -169,15 +144,11 @@ class Editor:
         self.retagged.append((element, new))
 
     def apply(
-        self, splice: Splice, pieces: list[Piece], undeclared: Container[str] = ()
+        self, splice: Splice, pieces: list[Piece], undeclared: Set[str] = frozenset()
     ) -> None:
         """Give a run of content new pieces, or raise and change nothing."""
-        order = splice.fields_for(pieces, undeclared or undeclared_in(splice.window))
-        self._commit(splice, pieces, order)
-
-    def _commit(self, splice: Splice, pieces: list[Piece], order: Order | None) -> None:
-        if order is not None:
-            self._store(splice.window, order)
+        if splice.changes_fields:
+            self._store(splice.window, splice.fields_for(pieces, undeclared))
         splice.markup.splice(splice.start, splice.stop, pieces)
         self._note_comments(splice.window.parent, pieces)
 
@@ -190,29 +161,18 @@ class Editor:
             if isinstance(node, BaseElement):
                 self.index.note(ParentSlot(node, window.parent, field, position))
 
-    def _pieces(self, splice: Splice, new: Sequence[Target | str]) -> list[Piece]:
-        """Where there can be no text, white space is left to the layout."""
-        space = "" if splice.window.parent._info.has_text else SPACE
-        return [
-            spelt(node, splice.markup.newline) if isinstance(node, str) else node
-            for node in new
-            if not isinstance(node, str) or node.strip(space)
-        ]
-
     def check(self, *nodes: object, elements_only: bool = False) -> None:
         for node in nodes:
             if isinstance(node, BaseElement):
                 if node._info.binding is not self.index.root._info.binding:
                     raise TypeError(f"this {name_of(node)} is of another package")
             elif elements_only or not isinstance(node, CommentOrInstruction):
-                wanted = "an element" + ", a comment or an instruction" * (
-                    not elements_only
+                others = "" if elements_only else ", a comment or an instruction"
+                raise TypeError(
+                    f"expected an element{others}, not {type(node).__name__}"
                 )
-                raise TypeError(f"expected {wanted}, not {type(node).__name__}")
             elif self.source and not self._hinted_owner(node):
-                literally(
-                    node._markup, self.source.source
-                )  # no reference works in there
+                literally(node._markup, self.source.source)  # raises if not encodable
 
     def _moving(self, node: Target, given: list[Target], where: Where) -> list[Target]:
         """The new nodes that have to be taken from elsewhere in the tree."""
@@ -221,21 +181,19 @@ class Editor:
             parent = None if each is node else self._parent_if_any(each)
             if parent is None and each is not self.index.root:
                 continue
-            if id(each) in map(id, self._ancestors(node, self._parent(node))):
+            if self._is_within(node, self._parent(node), each):
                 raise XmlError("an element cannot go inside itself; pass a copy")
             # What is inside a node that is replaced leaves the tree with it.
-            if where != "instead" or id(node) not in map(
-                id, self._ancestors(each, parent)
-            ):
+            if not (where == "instead" and self._is_within(each, parent, node)):
                 moving.append(each)
         return moving
 
-    def _ancestors(self, node: Target, parent: BaseElement | None) -> Iterator[Target]:
-        """A node, its parent and so on."""
-        yield node
-        if parent is not None:
-            yield parent
-            yield from self.index.ancestors(parent)
+    def _is_within(
+        self, node: Target, parent: BaseElement | None, outer: Target
+    ) -> bool:
+        """Whether a node, which has this parent or none, is `outer` or lies inside it."""
+        above = [parent, *self.index.ancestors(parent)] if parent else []
+        return id(outer) in map(id, [node, *above])
 
     def _parent(self, node: Target) -> BaseElement:
         if isinstance(node, BaseElement):
@@ -277,16 +235,13 @@ class Editor:
             return owner if owner is self.index.root or self.index.slot(owner) else None
         return None
 
-    def _splice_at(self, node: Target) -> Splice:
+    def _splice_at(self, node: Target, only_comments: bool = False) -> Splice:
+        """Open the content around a node for an edit."""
         parent = self._parent(node)
         markup = markup_of(parent) or self.attach(parent, self.markup(parent))
+        if only_comments and (at := markup.index(node)):
+            return Splice(Window(parent, None, [], None), markup, at - 1, at + 2, False)
         child = node if isinstance(node, BaseElement) else markup.child_near(node)
         if child and (slot := self.index.hinted_slot(child)) and slot.parent is parent:
             return around(slot, markup, self._siblings)
         return whole(parent, markup)
-
-    def _splice_of_comment(self, comment: CommentOrInstruction) -> Splice:
-        parent = self._parent(comment)
-        markup = cast("ContentMarkup", markup_of(parent))
-        at = cast("int", markup.index(comment))
-        return Splice(Window(parent, None, [], None), markup, at - 1, at + 2)

@@ -9,7 +9,9 @@ from ..model.invalid_values import declared_class
 from ..save.content import ContentMarkup, nodes_in
 from ..write.tags import attribute_texts, is_default
 from .editor import Editor
-from .fields import Window, assign_text, choose_fields, fill, name_of, undeclared_in
+from .fields import Window, choose_fields, name_of, undeclared_in
+from .siblings import entries
+from .storing import assign_text, fill
 
 
 def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
@@ -31,16 +33,15 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     old = editor.markup(element)
     pieces = old.converted(kind, old.source)
     window = Window(new, None, [], None)
-    order = choose_fields(window, nodes_in(pieces), undeclared_in(element))
+    undeclared = undeclared_in(element._info, entries(element))
+    order = choose_fields(window, nodes_in(pieces), undeclared)
     for field, holds, names in kind.children:
         if holds == "one" and field not in dict(order):
             raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
     fill(new, order)
     editor.swap(element, new)
     editor.attach(new, ContentMarkup(pieces, old.source, old.newline))
-    element.extra._markup = (
-        old.copy()
-    )  # the comments themselves are the new element's now
+    element.extra._markup = old.copy()  # the new element has taken its comments
     return new
 
 

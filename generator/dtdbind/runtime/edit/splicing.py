@@ -7,16 +7,17 @@ that is edited, so it takes the same time in a parent of any size.
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Sequence, Set
 from typing import Literal, NamedTuple, TypeAlias
 
+from ..base.syntax import SPACE
 from ..keys.index import ParentSlot
 from ..model.element_info import BaseElement
 from ..model.extra import Order
 from ..save import lines
 from ..save.content import ContentMarkup, is_laid_out, nodes_in
-from ..save.text import Piece, alternating
-from .fields import Window, choose_fields
+from ..save.text import Piece, alternating, spelt
+from .fields import Window, choose_fields, undeclared_in
 from .siblings import Entry, Siblings, entries
 
 Where: TypeAlias = Literal["before", "after", "instead"]
@@ -29,15 +30,28 @@ class Splice(NamedTuple):
     markup: ContentMarkup
     start: int
     stop: int
+    changes_fields: bool = True
+    """False for an edit of comments alone, whose window is left empty."""
 
     def is_laid_out(self, new: Sequence[Piece]) -> bool:
         old = self.markup.pieces[self.start : self.stop]
         return is_laid_out(self.window.parent._info, [*old, *new])
 
     def pieces_with(
-        self, node: Piece, new: Sequence[Piece], where: Where, adds_lines: bool = True
+        self,
+        node: Piece,
+        given: Sequence[Piece | str],
+        where: Where,
+        adds_lines: bool = True,
     ) -> list[Piece]:
         """The pieces as they will be, with new ones before, after or instead of a node."""
+        # Where there can be no text, new white space is left to the layout.
+        space = "" if self.window.parent._info.has_text else SPACE
+        new = [
+            spelt(each, self.markup.newline) if isinstance(each, str) else each
+            for each in given
+            if not isinstance(each, str) or each.strip(space)
+        ]
         pieces = self.markup.pieces[self.start : self.stop]
         at, groups = [*map(id, pieces)].index(id(node)), [[each] for each in new]
         if not (adds_lines and self.is_laid_out(new)):
@@ -61,9 +75,11 @@ class Splice(NamedTuple):
     def fields_for(
         self,
         pieces: list[Piece],
-        undeclared: Container[str] = (),
+        undeclared: Set[str] = frozenset(),
         leaving: Container[int] = (),
     ) -> Order:
+        """Like `choose_fields`. What is undeclared in the window may be there afterwards too."""
+        undeclared |= undeclared_in(self.window.parent._info, self.window.inside)
         return choose_fields(self.window, nodes_in(pieces), undeclared, leaving)
 
 
