@@ -1,4 +1,4 @@
-"""DTD to schema, to binding, to files, to the changes that the disk needs."""
+"""The steps of `generate`: read the DTD, plan the classes, render, compare with the disk."""
 
 from __future__ import annotations
 
@@ -19,6 +19,8 @@ from .workers.parallel import Progress, silent
 
 
 class Outcome(NamedTuple):
+    """What generating one package would do."""
+
     job: Job
     binding: BindingPlan
     changes: list[disk.FileChange]
@@ -40,7 +42,7 @@ def binding_of(inputs: Inputs) -> BindingPlan:
 
 @collector_paused
 def plan(job: Job, progress: Progress = silent) -> Outcome:
-    """All of generation but the writing, which `disk.apply` does with the changes."""
+    """Generate a package in memory. To write it, pass the changes to `disk.apply`."""
     name = job.import_name()[1].rpartition(".")[2]
     if not name.isidentifier() or keyword.iskeyword(name):
         message = (

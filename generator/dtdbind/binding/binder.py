@@ -37,6 +37,7 @@ def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Bindi
 def _class_names(
     schema: Schema, settings: Settings, space: Namespace
 ) -> dict[str, str]:
+    """The class name of each element. Those that the settings pin are taken first."""
     pinned = {
         name: settings.names[name] for name in schema.elements if name in settings.names
     }
@@ -51,6 +52,8 @@ def _class_names(
 
 
 class _Binder:
+    """Builds the classes one by one, and each base class when it is first needed."""
+
     def __init__(self, schema: Schema, settings: Settings) -> None:
         self.schema = schema
         self.settings = settings

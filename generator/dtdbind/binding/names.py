@@ -12,6 +12,7 @@ from typing import TypeVar
 
 K = TypeVar("K", bound=Hashable)
 
+# Names that a class cannot have, and names that a field cannot have.
 PACKAGE_NAMES = frozenset({"Element", "Document", "Problem", "XmlError"})
 # A dataclass would take `type.mro` for the default of a field of that name.
 MEMBER_NAMES = frozenset(
@@ -21,7 +22,7 @@ MEMBER_NAMES = frozenset(
 
 
 def _parts(name: str) -> list[str]:
-    """A name cut at its punctuation, in the normal form that Python gives identifiers."""
+    """A name split at its punctuation, in the Unicode form that Python gives identifiers."""
     name = unicodedata.normalize("NFKC", name)
     parts = "".join(
         c if c != "_" and f"a{c}".isidentifier() else " " for c in name
@@ -31,6 +32,7 @@ def _parts(name: str) -> list[str]:
 
 def _words(part: str) -> list[str]:
     """`playerID` is player and ID; `XMLName` is XML and Name."""
+    # Letter case is reduced to A, a and 0, so that one pattern serves every script.
     shape = "".join("A" if c.isupper() else "a" if c.islower() else "0" for c in part)
     cuts = [
         found.start()
@@ -42,7 +44,7 @@ def _words(part: str) -> list[str]:
 
 
 def _normal(name: str) -> str:
-    return unicodedata.normalize("NFKC", name)  # a change of case can undo it
+    return unicodedata.normalize("NFKC", name)  # changing case can undo this form
 
 
 def pascal_case(name: str) -> str:
@@ -83,7 +85,7 @@ def field_name(name: str, *, many: bool = False) -> str:
 
 
 class Namespace:
-    """Hands out distinct names. The first to ask keeps the plain one; the rest are numbered."""
+    """Hands out distinct names. The first claim gets a name, and later ones get it numbered."""
 
     def __init__(self, separator: str, taken: Iterable[str] = ()) -> None:
         self._separator = separator
@@ -99,7 +101,7 @@ class Namespace:
         return wanted
 
     def claim_all(self, wanted: Mapping[K, str]) -> dict[K, str]:
-        """Plain names go first, so that `a_2` is never given to a second `a` over a real `a-2`."""
+        """Names that are free go first, so that a second `a` never takes `a_2` from an `a-2`."""
         plain = {
             key: self.claim(name)
             for key, name in wanted.items()

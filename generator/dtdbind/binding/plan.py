@@ -1,4 +1,4 @@
-"""A binding: every class, field, name and type of the package to be written."""
+"""The plan of a package: every class, field, name and type that it will have."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ class ValueField:
 
 @dataclass(frozen=True)
 class ChildField:
-    """The field for the children called `names`. One that is `ordered` holds several kinds."""
+    """The field for the children called `names`. An `ordered` one is a list of several classes."""
 
     name: str
     type: str
@@ -101,6 +101,7 @@ class Class:
 
 
 def own_attributes(owner: Class | Base) -> list[ValueField]:
+    """The attribute fields that a class declares itself, and does not inherit."""
     inherited = {field.name for base in owner.bases for field in base.attributes}
     return [field for field in owner.attributes if field.name not in inherited]
 
@@ -115,7 +116,7 @@ def ancestors(owner: Class | Base) -> set[str]:
 
 
 def attribute_parts(owner: Class | Base) -> list[ValueField | Base]:
-    """The attributes in declared order, with each base in the place of those that it gives."""
+    """The attributes in declared order, with each base in place of those inherited from it."""
     parts: dict[str, ValueField | Base] = {
         field.name: field for field in own_attributes(owner)
     }
@@ -137,7 +138,11 @@ class Alias:
 
 @dataclass(frozen=True)
 class BindingPlan:
-    """`type_names` has the name in the model of each value type, such as a user's class."""
+    """All that the templates need to know.
+
+    `classes` is keyed by element name. `type_names` gives the name that model.py imports
+    a value type under, such as a user's class.
+    """
 
     schema: Schema
     settings: Settings

@@ -15,7 +15,7 @@ _PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
 
 @dataclass(frozen=True, kw_only=True)
 class Inputs:
-    """All that decides a binding."""
+    """The files and options that decide a package's classes."""
 
     dtd: Path
     extension: Path | None = None
@@ -26,6 +26,8 @@ class Inputs:
 
 @dataclass(frozen=True, kw_only=True)
 class Job(Inputs):
+    """A package to generate: its inputs, and where it and its tests go."""
+
     out: Path
     tests: Path | None = None
     shared_runtime: bool = True

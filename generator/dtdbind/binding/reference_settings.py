@@ -56,7 +56,10 @@ class _Table:
 def read_references(
     file: TomlFile, top: Mapping[str, Any], built_in: Mapping[str, Collection[str]]
 ) -> dict[str, Reference]:
-    """By selector, such as `a@b`. Variables and reserved names give entries too."""
+    """Each attribute's reference, by its selector, such as `a@b`.
+
+    An attribute that `[variables]` or `[reserved]` names gets an entry too.
+    """
     syntax, roles = (
         _variables(file, top["variables"]) if "variables" in top else (None, {})
     )
@@ -98,6 +101,7 @@ def read_references(
 
 
 def _forms(table: _Table) -> list[Form]:
+    """The ways to read an attribute: one for each of its cases, or else just one."""
     to, by, cases = table.given.get("to"), table.get("by"), table.get("cases", [])
     if bool(by) != (isinstance(to, dict) or bool(cases)) or to == {}:
         raise table.fail(

@@ -1,4 +1,4 @@
-"""Laying the settings over a schema. A setting that matches nothing is an error."""
+"""Applying the settings to each element's declaration, and checking that each one matches."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Rules:
-    """An element as the DTD and the settings describe it together."""
+    """An element's declaration, with the value types and the key that the settings give it."""
 
     declaration: Declaration
     attributes: Mapping[str, tuple[Attribute, Value]]
@@ -46,8 +46,8 @@ def apply_settings(schema: Schema, settings: Settings) -> dict[str, Rules]:
     }
     for selector, reference in settings.references.items():
         _check_reference(selector, reference, rules, settings)
-    for kind in settings.built_in:
-        _check_keyed(kind, kind, rules, settings)
+    for target in settings.built_in:
+        _check_has_key(target, target, rules, settings)
     return rules
 
 
@@ -134,13 +134,15 @@ def _attribute(
 
 @cache
 def _listed(reference: Reference) -> Reference:
-    """The same, for an attribute that the DTD makes a list."""
+    """A copy of a reference that splits at spaces, for an attribute such as NMTOKENS."""
     listed = copy(reference)
     listed.separator = reference.separator or " "
     return listed
 
 
 def _check_selectors(schema: Schema, settings: Settings) -> None:
+    """Refuse each selector, such as `a@b` or `a/b`, that matches nothing in the DTD."""
+
     def check(selectors: Iterable[str], known: set[str], what: str) -> None:
         for selector in selectors:
             if selector not in known:
@@ -208,15 +210,15 @@ def _may_be_empty(element: Declaration) -> bool:
     return Automaton(element.content, ()).start.final and not has_required
 
 
-def _check_keyed(
-    kind: str, selector: str, rules: Mapping[str, Rules], settings: Settings
+def _check_has_key(
+    target: str, selector: str, rules: Mapping[str, Rules], settings: Settings
 ) -> None:
-    if kind not in rules:
-        message = f"{quoted(kind)} is no element{did_you_mean(kind, rules)}"
+    if target not in rules:
+        message = f"{quoted(target)} is no element{did_you_mean(target, rules)}"
         raise settings.file.error(message, selector)
-    attributes = rules[kind].attributes.values()
-    if not (rules[kind].key or any(a.type == "ID" for a, _ in attributes)):
-        message = f"<{kind}> has no key; list one under `keys`"
+    attributes = rules[target].attributes.values()
+    if not (rules[target].key or any(a.type == "ID" for a, _ in attributes)):
+        message = f"<{target}> has no key; list one under `keys`"
         raise settings.file.error(message, selector)
 
 
@@ -224,10 +226,10 @@ def _check_reference(
     selector: str, reference: Reference, rules: Mapping[str, Rules], settings: Settings
 ) -> None:
     for form in reference.forms:
-        for kind in chain.from_iterable(form.groups):
-            _check_keyed(kind, selector, rules, settings)
+        for target in chain.from_iterable(form.groups):
+            _check_has_key(target, selector, rules, settings)
     if reference.role == "variable":
-        _check_keyed(selector.partition("@")[0], selector, rules, settings)
+        _check_has_key(selector.partition("@")[0], selector, rules, settings)
     for name, rule in rules.items():
         member = "@" + selector.partition("@")[2]
         chosen = most_specific(settings.references, name, member)
@@ -247,5 +249,6 @@ def _check_reference(
 
 
 def _unreachable(reference: Reference, form: Form, allowed: Iterable[str]) -> str:
+    """A value in a case's `when` that the attribute in `by` can never have, or ""."""
     fold = str.casefold if reference.ignore_case else str
     return next((c for c in form.when if fold(c) not in map(fold, allowed)), "")

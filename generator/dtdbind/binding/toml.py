@@ -44,9 +44,9 @@ class TomlFile:
         line = self._text.count("\n", 0, found.end()) + 1 if found else 0
         return DtdbindError(message, self.path or "", line)
 
-    def typed(self, value: object, kind: type[T], key: str) -> T:
-        if not isinstance(value, kind):
-            raise self.error(f"{quoted(key)} must be {_NOUNS[kind]}", key)
+    def typed(self, value: object, expected: type[T], key: str) -> T:
+        if not isinstance(value, expected):
+            raise self.error(f"{quoted(key)} must be {_NOUNS[expected]}", key)
         return value
 
     def strings(self, value: object, key: str) -> tuple[str, ...]:
@@ -57,6 +57,7 @@ class TomlFile:
     def table(
         self, value: object, key: str, allowed: Collection[str] = ()
     ) -> Mapping[str, Any]:
+        """A TOML table, which may have only the `allowed` keys if any are given."""
         table: Mapping[str, Any] = self.typed(value, dict, key)
         for name in table:
             if allowed and name not in allowed:

@@ -1,4 +1,4 @@
-"""One entry of the settings' `[types]`."""
+"""Reading and checking one entry of `[types]` in a settings file."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ BUILT_IN_TYPES = ("int", "float", "Decimal", "bool", "date", "datetime", "time",
 
 
 class TypeSetting(NamedTuple):
-    """The members of a union, `str` last. A user's class is given by its dotted name.
+    """`options` names the types of a union, `str` last; a class has its dotted name.
 
     `bounds` narrow `int`, `literals` narrow `str`, and each of `formats` is
-    paired with the member that it spells. `example` is a text that fits, and
+    paired with the type that it is for. `example` is a text that fits, and
     `if_empty` one that is read in place of an empty value.
     """
 
@@ -74,8 +74,8 @@ def _options(file: TomlFile, key: str, value: object) -> tuple[str, ...]:
             hint = hint or f"; use {', '.join(BUILT_IN_TYPES)} or package.module.Class"
             raise file.error(f"unknown type {quoted(option)}{hint}", key)
     # Any text fits str, and any integer fits float: the wider type must be tried later.
-    width = {"float": 1, "Decimal": 1, "str": 2}
-    return tuple(sorted(options, key=lambda option: width.get(option, 0)))
+    rank = {"float": 1, "Decimal": 1, "str": 2}
+    return tuple(sorted(options, key=lambda option: rank.get(option, 0)))
 
 
 def _literals(

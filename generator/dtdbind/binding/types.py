@@ -1,4 +1,4 @@
-"""Naming the types that fields are annotated with."""
+"""The annotations of fields, and the aliases for unions and Literals that they use."""
 
 from __future__ import annotations
 
@@ -77,6 +77,7 @@ class Types:
                 raise self._settings.file.error(message, key)
 
     def of_value(self, value: Value, owner: str, attribute: str) -> str:
+        """The annotation for an attribute of the class `owner` or, given "", its text."""
         for option in value.user_classes:
             if option not in self.names:
                 self.names[option] = self.claim(
@@ -99,6 +100,7 @@ class Types:
         return f"list[{item}]" if value.is_list else item
 
     def of_group(self, group: NamedSet) -> str:
+        """The alias for the union of the elements that a parameter entity lists."""
         if group not in self.unions:
             terms = self._terms(self.groups.cover(group.members, within=group))
             name = self.claim(class_name(group.entity), "Group")

@@ -31,7 +31,12 @@ _BOOLEAN_WORDS = (
 
 @dataclass(frozen=True)
 class Value:
-    """A union of `options` or else one of `literals`; with `is_list`, a list of such."""
+    """A value's type: the union of the types named in `options`, or else one of `literals`.
+
+    With `is_list`, it is a list of such items. `words` spell true and false. `collapses`
+    says that white space is normalised, as it is for any attribute but CDATA. The rest
+    is as in `TypeSetting`.
+    """
 
     options: tuple[str, ...] = ("str",)
     literals: tuple[str, ...] = ()
@@ -60,7 +65,7 @@ class Value:
 
     @property
     def is_simple(self) -> bool:
-        """Whether values are immutable literals, and equal ones are spelt alike."""
+        """Whether it is `str`, `int` or `bool`, so that a value can be a literal in source."""
         options = set(self.options) - {"str"}
         return not self.is_list and options in ({"int"}, {"bool"}, set())
 
@@ -68,7 +73,7 @@ class Value:
         return [text for spelt, text in self.formats if spelt == option]
 
     def constant(self, option: str) -> str:
-        """The name in the runtime of a built-in option's type."""
+        """The name of the runtime's constant for a built-in type, such as `INT`."""
         if option == "time" and self.wrap_hours:
             return "WRAPPING_TIME"
         return (
@@ -80,7 +85,7 @@ class Value:
 
 @cache
 def runtime_type(value: Value) -> ValueType[Any]:
-    """The type as the runtime has it. A user's class is never imported, and so counts as text."""
+    """The runtime's object for a type. A user's class is not imported, and counts as text."""
 
     def single(option: str) -> ValueType[Any]:
         if option == "bool":
@@ -102,6 +107,7 @@ def runtime_type(value: Value) -> ValueType[Any]:
 
 
 def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
+    """The type of an attribute: the one that a setting gives, or else the DTD's."""
     collapses, spelt = attribute.type != "CDATA", {
         v.lower(): v for v in attribute.values
     }

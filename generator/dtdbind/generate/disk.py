@@ -17,7 +17,7 @@ from ..errors import DtdbindError
 from .header import header, owner_of
 from .imports import RUNTIME_FOLDER
 
-_STOPS = [
+_STOP_SIGNALS = [
     s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT")
 ]
 _SCRATCH = re.compile(r"\.dtdbind-[0-9a-f]{16}")
@@ -73,6 +73,7 @@ def changes(
 
 
 def apply(changed: list[FileChange]) -> None:
+    """Make the changes on disk. A file that dtdbind did not write is never replaced."""
     for c in changed:
         if c.old is not None and c.new is not None and owner_of(c.old) is None:
             message = "dtdbind did not write this and will not replace it; move it or change --out"
@@ -88,10 +89,10 @@ def apply(changed: list[FileChange]) -> None:
 
 
 def _steps(changed: list[FileChange]) -> list[tuple[Path, bytes | None]]:
-    """What each file becomes, in order.
+    """Each file to write with its content, or None to delete it, in order.
 
-    Nothing can put off SIGKILL. So a package's first step makes it refuse to be
-    imported, and its last ends that: a mixture of old and new never runs.
+    SIGKILL can stop us between any two. So the first step makes `__init__.py` raise, and
+    the last gives it its real content: a mixture of old and new files never runs.
     """
     steps = {c.path: None if c.new is None else c.new.encode() for c in changed}
     inside = (c for c in changed if c.package in c.path.parents)
@@ -102,6 +103,7 @@ def _steps(changed: list[FileChange]) -> list[tuple[Path, bytes | None]]:
 
 
 def _replace(changed: list[FileChange]) -> None:
+    """Write all new content to temporary files, then rename them. A failure undoes it all."""
     with ExitStack() as undo, ExitStack() as scratch:
 
         def staged(path: Path, content: bytes) -> Path:
@@ -114,20 +116,20 @@ def _replace(changed: list[FileChange]) -> None:
                 file.write(content)
             return draft
 
-        # All that takes room is done first, so that undoing needs none.
+        # Everything that needs disk space is done first, so that undoing needs none.
         steps = [
             (path, None if new is None else staged(path, new))
             for path, new in _steps(changed)
         ]
-        spares = {
+        backups = {
             path: staged(path, path.read_bytes()) if path.exists() else None
             for path in dict(steps)
         }
         with ExitStack() as restore:
             for path, draft in steps:
                 _put(draft, path)
-                if path in spares:
-                    restore.callback(_put, spares.pop(path), path)
+                if path in backups:
+                    restore.callback(_put, backups.pop(path), path)
             restore.pop_all()
         undo.pop_all()
 
@@ -152,11 +154,11 @@ def _prune(changed: list[FileChange]) -> None:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """Put off the signals that stop a process, until the work is done or undone."""
+    """Delay the signals that stop a process, until the work is done or undone."""
     with ExitStack() as after:
         if threading.current_thread() is threading.main_thread():
             later = after.enter_context(ExitStack())
-            for stop in _STOPS:
+            for stop in _STOP_SIGNALS:
                 usual = signal.signal(
                     stop, lambda number, _: later.callback(signal.raise_signal, number)
                 )

@@ -34,7 +34,10 @@ def _digest(draft: str, body: str) -> str:
 
 
 def sealed(draft: str, body: str) -> str:
-    """A formatted body under a line that ties it to its draft."""
+    """A formatted module, under a fingerprint of both it and its unformatted `draft`.
+
+    The next run can then tell that the module is current without formatting it again.
+    """
     return f"# Fingerprint: {_digest(draft, body)}\n{body}"
 
 

@@ -1,4 +1,4 @@
-"""A draft's imports: only those that it needs, from the runtime that it uses, in order."""
+"""The imports of generated modules: dropping unused ones, sorting, and naming the runtime."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ EXPORTED = {
     "XmlInstruction": "._runtime.save.nodes",
     "XmlError": "._runtime.base.errors",
 }
-"""The modules of the runtime's classes that a package exports, and its model can import."""
+"""The runtime's classes that a package exports, with their modules. A code file may use them."""
 
 _IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
 _OWN_IMPORTS = re.compile(r"(?:^from \..*\n)+", re.MULTILINE)
@@ -68,7 +68,7 @@ class Import(NamedTuple):
 
 
 def model_imports(plan: BindingPlan) -> list[Import]:
-    """All that a model may need, each also as `_name` for where its name is hidden."""
+    """Every import that model.py may need; each also as `_name`, in case a field hides it."""
     plain = [
         Import(module, n) for module, names in _IN_THE_MODEL.items() for n in names
     ]
@@ -80,7 +80,10 @@ def model_imports(plan: BindingPlan) -> list[Import]:
 
 
 def like_builtins(plan: BindingPlan) -> set[str]:
-    """Names such as `Warning`: above its definition, mypy takes one for the builtin."""
+    """The classes and unions that have a builtin's name, such as `Warning`.
+
+    Above its definition, mypy takes such a name for the builtin.
+    """
     late = [cls.name for cls in plan.classes.values()] + [a.name for a in plan.unions]
     return {name for name in late if hasattr(builtins, name)}
 
@@ -135,7 +138,10 @@ def without_unused_imports(source: str) -> str:
 
 
 def with_runtime(source: str, shared: bool) -> str:
-    """Templates import from the package's own copy, in any order."""
+    """Sort a module's relative imports and, if `shared`, point them at the installed runtime.
+
+    Templates always import from the package's own copy.
+    """
     own = f"from .{RUNTIME_FOLDER}"
 
     def arranged(block: re.Match[str]) -> str:

@@ -24,12 +24,12 @@ from ..binding.plan import (
 from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
 from ..runtime.grammar.content import Model, particle
-from .code.parts import Code
+from .code.statements import Code
 from .code.uses import defined
 from .imports import import_block, like_builtins, model_imports
 from .python import docstring, literal, literals
 
-_NAME_OR_STRING = re.compile(  # a keyword argument goes as one token, which no field is
+_NAME_OR_STRING = re.compile(  # `name=` is one token, so that it is never renamed
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+=|\.?[^\s\[\]()|,.:'"]+"""
 )
 _LONGEST_PLAIN_MODEL = 120  # characters; a longer one is shortened by its entities
@@ -46,7 +46,11 @@ def _made_anew(factory: str) -> str:
 
 
 class ModelSource:
-    """Where a class or field takes a name that the model needs, `_name` stands in for it."""
+    """Gives the template its lines, and notes which imports they use.
+
+    A DTD may give a class or a field a name that model.py needs, such as `list` or
+    `Literal`. There, model.py uses the alias `_list` or `_Literal`.
+    """
 
     def __init__(self, binding: BindingPlan, code: Code) -> None:
         self._binding = binding
@@ -67,12 +71,12 @@ class ModelSource:
         return f"_{name}" if name in HELPER_NAMES and name in self._classes else name
 
     def use(self, name: str) -> str:
-        """An imported name, for the top level of the module."""
+        """Note that the module's top level uses an import, and give its name."""
         self._used.add(self.helper(name))
         return self.helper(name)
 
     def imports(self) -> str:
-        """Ask after rendering all the rest."""
+        """The import statements. Call this after the rest is rendered."""
         needed = {each for each in self._imports if each.binds in self._used}
         return import_block(
             each
@@ -81,19 +85,19 @@ class ModelSource:
         )
 
     def lints_waived(self) -> list[str]:
-        """Ask after rendering all the rest."""
+        """The ruff rules that model.py cannot meet. Call this after the rest is rendered."""
         # A loop of the user's may take the name of something that only the model imports.
         hides_import = any(
             not self._used.isdisjoint(defined(node.target))
-            for piece in self._code.pieces()
+            for piece in self._code.statements()
             for node in ast.walk(piece.node)
             if isinstance(node, ast.For)
         )
         long_union = any(len(a.terms) > _MOST_OPERATORS for a in self._binding.unions)
         return ["F402"] * hides_import + ["UP007"] * long_union
 
-    def stand_ins(self) -> list[str]:
-        """The model's own names that need a stand-in. Ask after rendering the classes."""
+    def hidden_names(self) -> list[str]:
+        """The classes and aliases that need a `_name`. Call this after rendering the classes."""
         return sorted(self._shadowed - {each.binds for each in self._imports})
 
     def parents(self, owner: Class | Base) -> str:
@@ -187,6 +191,7 @@ class ModelSource:
             )
 
     def _in_scope(self, owner: Class | Base, source: str) -> str:
+        """The source with `_name` for each name that a member of this class would hide."""
         members = {field.name for field in owner.attributes} | {
             view.name for view in owner.views
         }
@@ -221,6 +226,7 @@ class ModelSource:
         return _made_anew(f"lambda: [{', '.join(items)}]")
 
     def _constructed(self, value: Value, text: str) -> str:
+        """An expression that makes the value for this text."""
         names = self._binding.type_names
         for option in value.options:
             if option in value.user_classes:

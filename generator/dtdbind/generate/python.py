@@ -1,4 +1,4 @@
-"""Spelling text as Python source, so that nothing in a DTD can become code."""
+"""Writing values as Python literals and docstrings, so that no text in a DTD becomes code."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ def _wrapped(paragraph: str, width: int) -> list[str]:
 
 
 def docstring(*paragraphs: str, indent: int = 4) -> str:
-    """A docstring whose first line needs no indentation."""
+    """A docstring, wrapped to fit. The caller indents its first line."""
     lines = [
         wrapped.replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
         for paragraph in plain("\n\n".join(filter(None, paragraphs))).split("\n\n")
@@ -66,7 +66,10 @@ def docstring(*paragraphs: str, indent: int = 4) -> str:
 
 
 def adjacent(pieces: Iterable[str]) -> str:
-    """An f-string of these pieces, which hold no single quote, cut to fit on lines."""
+    """An f-string of these pieces, split into adjacent strings if it is long.
+
+    No piece may hold a single quote.
+    """
     rows = [""]
     for piece in pieces:
         if rows[-1] and len(rows[-1] + piece) > _WIDTH - 12:
@@ -79,7 +82,7 @@ def adjacent(pieces: Iterable[str]) -> str:
 
 
 def natural_order(name: str) -> list[str | int]:
-    """Letters in any case, and numbers by value."""
+    """A sort key that ignores letter case, and compares numbers by value."""
     parts = re.split("([0-9]+)", name.lower())
     return [int(part) if at % 2 else part for at, part in enumerate(parts)]
 

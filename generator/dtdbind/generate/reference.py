@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..binding.plan import Base, BindingPlan, Class, own_attributes
 from ..runtime.base.syntax import escape_attribute
-from .code.parts import Code
+from .code.statements import Code
 from .code.uses import Function, defined
 from .markdown import code
 
@@ -36,7 +36,7 @@ class Addition(NamedTuple):
 
 
 class Diagram(NamedTuple):
-    """Boxes by their label, and arrows from a container to what it holds."""
+    """A Mermaid flowchart: the markup of each box by its id, and arrows from parent to child."""
 
     title: str
     boxes: dict[str, str]
@@ -83,7 +83,7 @@ def methods(own: Code, owner: Class | Base) -> Iterator[Addition]:
 
 def result_types(own: Code) -> Iterator[tuple[str, str, Iterator[Addition]]]:
     """The name, docstring and members of each class that the code file exports."""
-    for node in (piece.node for piece in own.pieces()):
+    for node in (piece.node for piece in own.statements()):
         if isinstance(node, ast.ClassDef) and node.name in own.exports:
             yield node.name, ast.get_docstring(node) or "", _additions(own, node.body)
 
@@ -124,7 +124,7 @@ def parents(binding: BindingPlan) -> dict[str, list[Class]]:
 
 
 def diagrams(binding: BindingPlan) -> list[Diagram]:
-    """Containment from the roots down, in as many small diagrams as it takes, up to a limit."""
+    """Small diagrams of which element contains which, from the roots down."""
     opened: set[str] = set()
     waiting = deque(binding.roots)
     found: list[Diagram] = []
@@ -148,7 +148,10 @@ def _containers(binding: BindingPlan, name: str) -> list[str]:
 def _diagram(
     binding: BindingPlan, top: str, opened: set[str]
 ) -> tuple[Diagram, list[str]]:
-    """A tree, so that no arrows cross: a child that is drawn already is only listed."""
+    """One diagram, and the elements in it whose children did not fit.
+
+    It is a tree, so that no arrows cross: a child that is drawn already is only listed.
+    """
     labels: dict[str, str] = {top: top}
     arrows: list[tuple[str, str]] = []
     unopened = []

@@ -13,7 +13,7 @@ _SHARED = {"built_in": "BUILT_IN", "variables": "VARIABLES"}
 
 
 class ReferenceSource:
-    """`constants` holds each one's source by its name, after those that it uses."""
+    """Names each distinct reference. `constants` has their source, in order of definition."""
 
     def __init__(self, binding: BindingPlan) -> None:
         self.constants: dict[str, str] = {}
@@ -44,7 +44,7 @@ class ReferenceSource:
 
 
 def _subject(reference: Reference) -> str:
-    """A name for one that only says what it refers to."""
+    """Words for a simple reference's name, such as "to player"; for any other, ""."""
     if reference.by or reference.separator or len(reference.forms) != 1:
         return ""
     (form,) = reference.forms
@@ -56,12 +56,13 @@ def _form(form: Form) -> str:
 
 
 def _lines(value: object) -> str:
-    """A pattern of several lines keeps them."""
+    """A literal. A string of several lines becomes one adjacent string for each."""
     lines = value.splitlines(keepends=True) if isinstance(value, str) else [value]
     return " ".join(map(literal, lines))
 
 
 def _call(record: Form | Reference, arguments: list[str]) -> str:
+    """The call that makes this object, with each keyword that is not at its default."""
     for name, parameter in signature(type(record)).parameters.items():
         value = getattr(record, name)
         is_given = (value or parameter.default) and value != parameter.default

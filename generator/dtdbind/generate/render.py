@@ -14,7 +14,7 @@ from ..binding.project import Job
 from ..runtime import VERSION
 from ..workers.parallel import Progress
 from . import markdown, python, reference
-from .code.parts import Code, read_code
+from .code.statements import Code, read_code
 from .codecs import CodecSource
 from .declarations import DeclarationSource
 from .formatting import formatted
@@ -128,7 +128,7 @@ def _without_layout(draft: str, code: Code) -> str:
     The draft holds the user's code as black has laid it out, so that is exchanged
     for the code as the user wrote it.
     """
-    for piece in code.pieces():
+    for piece in code.statements():
         draft = draft.replace(piece.source, "", 1)
     return draft + code.unformatted
 

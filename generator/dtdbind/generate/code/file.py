@@ -1,4 +1,4 @@
-"""A code file as text and syntax. It is parsed, and never run."""
+"""A user's code file: its syntax tree, its imports, and edits to its text. It is never run."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ ImportStatement = ast.Import | ast.ImportFrom
 
 
 class CodeFile:
-    """`imports` are those at the top level, by the name that each binds."""
+    """A parsed code file. `imports` has those at its top level, by the name that each binds."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -49,7 +49,7 @@ class CodeFile:
         return DtdbindError(message, self.path, node.lineno)
 
     def imports_in(self, statement: ImportStatement) -> list[Import]:
-        # A comment such as `type: ignore` is as much needed in the copy.
+        # A comment such as `type: ignore` is needed in the copy too.
         comment = self._lines[statement.lineno - 1].decode().partition("#")[2].strip()
         if isinstance(statement, ast.Import):
             return [
@@ -68,16 +68,17 @@ class CodeFile:
             return ""
         return ".".join([self.imports[parts[0]][-1].origin, *parts[1:]])
 
-    def respell(self, use: Use, length: int, name: str) -> None:
-        """Have `edited` give `name` for the first parts of a use."""
+    def rename(self, use: Use, length: int, name: str) -> None:
+        """Note an edit: `name` replaces the first `length` parts of a dotted name."""
         old = r"\s*\.\s*".join(use.parts[:length])
         self._edits[use.node][rf"(?<![\w.]){old}(?!\w)"] = name
 
     def drop(self, decorator: ast.expr) -> None:
-        """Have `edited` leave out a decorator."""
+        """Note an edit: a decorator is left out."""
         self._dropped.append(decorator)
 
     def edited(self) -> str:
+        """The file's text with all the noted edits made."""
         data = bytearray(self._text.encode())  # the parser counts columns in bytes
         starts = [0, 0, *accumulate(map(len, self._lines))]
         nodes = [*self._edits, *self._dropped]

@@ -18,11 +18,15 @@ from ..imports import EXPORTED, Import, like_builtins, model_imports
 from .file import CodeFile, ImportStatement
 from .uses import Use, defined, dotted, uses
 
-MARK = "dtdbind.rule"
+RULE_DECORATOR = "dtdbind.rule"
 
 
 class ModelScope:
-    """`imports` are what the adopted statements need; `written`, their names in the file."""
+    """The names of model.py, as the code file's statements are moved into it.
+
+    `imports` collects what those statements need. `written` maps the name of each
+    import in model.py to its name in the code file.
+    """
 
     def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self._file = file
@@ -53,21 +57,21 @@ class ModelScope:
                 self._define(statement)
 
     def _extended(self) -> Iterable[str]:
-        """Where the bases of the file's classes come from, and what its rules name."""
+        """The full names of the bases of the file's classes, and of its rules' annotations."""
         file = self._file
         for node in file.tree.body:
             if isinstance(node, ast.ClassDef):
                 yield from (file.origin(dotted(base)) for base in node.bases)
             elif isinstance(node, ast.FunctionDef):
-                marks = (use for each in node.decorator_list for use in uses(each))
-                if any(file.origin(use.parts) == MARK for use in marks):
+                decorators = (use for each in node.decorator_list for use in uses(each))
+                if any(file.origin(use.parts) == RULE_DECORATOR for use in decorators):
                     yield from (file.origin(use.parts) for use in uses(node.args))
 
     def _is_own(self, origin: str) -> bool:
         return any(f"{origin}.".startswith(f"{name}.") for name in self._packages)
 
     def own_name(self, parts: tuple[str, ...]) -> tuple[str, int]:
-        """The package's name that these parts start with, and how many spell it."""
+        """The name that `shop.Line.total` takes from the package, `Line`, and its 2 parts."""
         for length in range(1, len(parts) + 1):
             origin = self._file.origin(parts[:length])
             module, _, name = origin.rpartition(".")
@@ -117,10 +121,10 @@ class ModelScope:
         if isinstance(statement, ast.ClassDef) and statement.name[0] != "_":
             self.exports.append(statement.name)
 
-    def adopt(
+    def move_to_model(
         self, statement: ast.stmt, fields: Collection[str] = ()
     ) -> dict[str, ast.expr]:
-        """Respell a statement's names, for a class with these `fields` or the top level.
+        """Rename what a statement uses, to suit a class with these `fields` or the top level.
 
         Gives the names that it evaluates on import, each with a place where it does.
         """
@@ -134,14 +138,15 @@ class ModelScope:
                 )
                 raise self._file.error(message, use.node)
             if (name,) != use.parts[:length]:
-                self._file.respell(use, length, name)
+                self._file.rename(use, length, name)
             if use.is_eager:
                 eager[name] = use.node
         return eager
 
     def _spelling(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
+        """The name for a use in model.py, and how many of its dotted parts that replaces."""
         first = use.parts[0]
-        if self._file.origin(use.parts) == MARK:
+        if self._file.origin(use.parts) == RULE_DECORATOR:
             message = "@rule must be the first decorator of a function at the top level"
             raise self._file.error(message, use.node)
         if first in self._extensions:
@@ -177,6 +182,7 @@ class ModelScope:
         raise self._file.error(message, use.node)
 
     def _imported(self, wanted: Import, hidden: Collection[str]) -> str:
+        """Import something into model.py, under another name if its own is taken."""
         name = wanted.binds
         while (
             name in hidden

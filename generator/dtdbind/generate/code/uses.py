@@ -12,7 +12,10 @@ _Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 
 class Use(NamedTuple):
-    """A global name and the attributes after it, written somewhere inside `node`."""
+    """A use of a global name, such as `a.b.c`, somewhere inside `node`.
+
+    `in_body` says that it is in a function's body, and `in_type` in an annotation.
+    """
 
     parts: tuple[str, ...]
     node: ast.expr
@@ -29,7 +32,7 @@ class _Scope(NamedTuple):
     local: frozenset[str] = frozenset()
     in_body: bool = False
     in_type: bool = False
-    string: ast.expr | None = None  # positions inside a string are not the file's
+    string: ast.expr | None = None  # the string around it, whose position must serve
 
 
 def dotted(node: ast.AST | None) -> tuple[str, ...]:

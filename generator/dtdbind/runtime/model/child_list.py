@@ -80,7 +80,7 @@ class ChildList(list[Any]):
             self.positions[cls] = PositionIndex(found)
         return self.positions[cls]
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)
 
     def _inserted(self, at: int, node: object, is_appended: bool) -> None:
@@ -99,20 +99,20 @@ class ChildList(list[Any]):
             if self.append_cache:
                 self.append_cache.edited(at)
 
-    def append(self, node: Any) -> None:
+    def append(self, node: object) -> None:
         super().append(node)
         self._inserted(len(self) - 1, node, True)
 
-    def insert(self, index: SupportsIndex, node: Any) -> None:
+    def insert(self, index: SupportsIndex, node: object) -> None:
         at = slice(index, None).indices(len(self))[0]
         super().insert(at, node)
         self._inserted(at, node, False)
 
-    def extend(self, nodes: Iterable[Any]) -> None:
+    def extend(self, nodes: Iterable[object]) -> None:
         for node in list(nodes):
             self.append(node)
 
-    def __iadd__(self, nodes: Iterable[Any]) -> Self:  # type: ignore[misc]
+    def __iadd__(self, nodes: Iterable[object]) -> Self:  # type: ignore[misc]
         self.extend(nodes)
         return self
 
@@ -131,7 +131,7 @@ class ChildList(list[Any]):
             self.append_cache.edited(at)
         return node
 
-    def remove(self, node: Any) -> None:
+    def remove(self, node: object) -> None:
         self.pop(self.index(node))
 
     def clear(self) -> None:
@@ -182,7 +182,7 @@ class ChildList(list[Any]):
         super().sort(key=key, reverse=reverse)
 
 
-def successor(old: object, nodes: Iterable[Any]) -> ChildList:
+def successor(old: object, nodes: Iterable[object]) -> ChildList:
     """The new list for a field that held `old` and is assigned `nodes`.
 
     The nodes that stay keep their ranks.

@@ -1,4 +1,4 @@
-"""`==` for elements, at any depth and with damaged fields."""
+"""`==` for elements, at any depth and with invalid fields."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ def _undeclared(element: BaseElement) -> dict[str, str]:
 
 
 def _comparable(element: BaseElement, field: str, attribute: str = "") -> object:
+    """A field's value for comparing. An unreadable one is compared by its text."""
     value = held(element, field)
     if value is None and declares_namespace(attribute):
         # Writing adds the declarations that are needed, which must not make a difference.

@@ -1,6 +1,11 @@
-"""Keeping content in the file's order while its fields are edited one by one.
+"""Keeping an element's content in the file's order while its fields are edited one by one.
 
-A node's rank is its place in that order. A new node shares the rank of a neighbour.
+Usually the fields simply follow each other. But a file may have children out of order,
+or undeclared ones in between, and a save must not move them. Then each node has a
+*rank*: its index in the file's order. Sorting the nodes of all fields by rank gives the
+content. A new node takes the rank of a neighbour, or of the node that it replaces.
+
+When a whole list or text is assigned, the functions here work out what replaced what.
 """
 
 from __future__ import annotations
@@ -11,7 +16,7 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 Rank: TypeAlias = int | None
 
@@ -20,9 +25,10 @@ _WORD = re.compile(r"\w+|\W")
 
 
 class Room(NamedTuple):
-    """The ranks for a field's new nodes at its `front` and `back`, if not their neighbour's.
+    """The ranks that a field's new nodes get, where it is not that of the previous node.
 
-    `alone` is for one that has no neighbour.
+    `alone` is for nodes in a field that had none. `front` and `back`, if given, are for
+    nodes before the first and after the last of the old ones.
     """
 
     alone: int
@@ -30,6 +36,7 @@ class Room(NamedTuple):
     back: Rank = None
 
     def filled(self, ranks: Sequence[Rank]) -> list[int]:
+        """These ranks, with one chosen for each new node, which has None."""
         known = [(at, rank) for at, rank in enumerate(ranks) if rank is not None]
         if not known:
             return [self.alone] * len(ranks)
@@ -44,14 +51,14 @@ class Room(NamedTuple):
 
 
 def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
-    """The most pairs, in order, whose second numbers rise."""
+    """The longest subsequence of the pairs whose second numbers rise (patience sorting)."""
     tails: list[int] = []
     ends: list[int] = []
     previous: list[int] = []
     for index, (_, value) in enumerate(pairs):
         length = bisect_left(tails, value)
         previous.append(ends[length - 1] if length else -1)
-        # Of two copies, the first is the original.
+        # Of two pairs with the same value, the first is kept.
         if tails[length : length + 1] != [value]:
             tails[length : length + 1], ends[length : length + 1] = [value], [index]
     chosen = []
@@ -63,9 +70,9 @@ def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def carried_over(
-    old: Sequence[Any], ranks: Sequence[Rank], new: Sequence[Any]
+    old: Sequence[object], ranks: Sequence[Rank], new: Sequence[object]
 ) -> list[Rank]:
-    """The ranks of nodes that have replaced others all at once, as well as can be told."""
+    """For each `new` node, the rank of the `old` node that it is or replaces, if any."""
     carried: list[Rank] = [None] * len(new)
     for new_at, old_at in _matches(old, new, by_text=False):
         carried[new_at] = ranks[old_at]
@@ -73,7 +80,7 @@ def carried_over(
 
 
 def _in_both(old: Sequence[object], new: Sequence[object]) -> list[tuple[int, int]]:
-    """The new and old places of items that stay in order. None is never the same."""
+    """The new and old index of each item that kept its order. None matches nothing."""
     free: dict[object, deque[int]] = {}
     for at, item in enumerate(old):
         free.setdefault(item, deque()).append(at)
@@ -84,9 +91,13 @@ def _in_both(old: Sequence[object], new: Sequence[object]) -> list[tuple[int, in
 
 
 def _matches(
-    old: Sequence[Any], new: Sequence[Any], by_text: bool
+    old: Sequence[object], new: Sequence[object], by_text: bool
 ) -> list[tuple[int, int]]:
-    """Elements that stay are matched first, then texts that stay, then what is left."""
+    """Pairs of a new and an old index.
+
+    Identical elements are paired first. Between those, equal texts are paired, and then
+    whatever is left by its likeness.
+    """
 
     def key(node: object) -> object:
         return (node if by_text else None) if isinstance(node, str) else id(node)
@@ -103,16 +114,22 @@ def _matches(
     ]
     found, new_from, old_from = list(staying), 0, 0
     for new_to, old_to in [*staying, (len(new), len(old))]:
-        gone, come = old[old_from:old_to], new[new_from:new_to]
-        if gone and come:
-            inner = _replacements(gone, come) if by_text else _matches(gone, come, True)
+        removed, added = old[old_from:old_to], new[new_from:new_to]
+        if removed and added:
+            inner = (
+                _replacements(removed, added)
+                if by_text
+                else _matches(removed, added, True)
+            )
             found += [(new_from + a, old_from + b) for a, b in inner]
         new_from, old_from = new_to + 1, old_to + 1
     return found
 
 
-def _replacements(old: Sequence[Any], new: Sequence[Any]) -> list[tuple[int, int]]:
-    """Pairs in order, as many as there can be, whose nodes are most alike."""
+def _replacements(
+    old: Sequence[object], new: Sequence[object]
+) -> list[tuple[int, int]]:
+    """Pair up as many new and old nodes as possible, in order, preferring similar ones."""
     if len(old) == len(new) or len(old) * len(new) > _MOST_PAIRS_COMPARED:
         return [(at, at) for at in range(min(len(old), len(new)))]
     # For each length of `old` so far: the best score, and its pairs.
@@ -142,7 +159,7 @@ def _common(first: Sequence[object], second: Sequence[object]) -> int:
 
 
 def recut(pieces: Sequence[str], text: str) -> list[str]:
-    """A new text, cut at the places that answer to the cuts between the old one's pieces."""
+    """Split a new text at the places that correspond to the joins of the old `pieces`."""
     old = "".join(pieces)
     kept, cuts = _kept(old, text), [0]
     for cut in accumulate(map(len, pieces[:-1])):
@@ -158,7 +175,7 @@ def recut(pieces: Sequence[str], text: str) -> list[str]:
 
 
 def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
-    """What stays of a text, from end to end: where it started, where it starts, and its length."""
+    """The runs that two texts share, in order, as (old offset, new offset, length)."""
     from difflib import SequenceMatcher
 
     if len(old.lower() + new.lower()) == len(old + new):
@@ -168,18 +185,18 @@ def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
     head = _common(old, new)
     tail = _common(old[head:][::-1], new[head:][::-1])
     was, now = old[head : len(old) - tail], new[head : len(new) - tail]
-    # By words, since letters agree by chance.
-    gone, come = _WORD.findall(was), _WORD.findall(now)
+    # Compare words, since single letters often agree by chance.
+    removed, added = _WORD.findall(was), _WORD.findall(now)
     starts, new_starts = (
-        [*accumulate(map(len, w), initial=head)] for w in (gone, come)
+        [*accumulate(map(len, w), initial=head)] for w in (removed, added)
     )
     blocks: Sequence[tuple[int, int, int]]
-    if len(gone) * len(come) <= 100 * _MOST_PAIRS_COMPARED:
-        blocks = SequenceMatcher(None, gone, come, False).get_matching_blocks()
-    else:  # only a word that comes as often as it did is surely the same
-        counts, new_counts = Counter(gone), Counter(come)
-        sure = [word if counts[word] == new_counts[word] else None for word in gone]
-        blocks = [(old_at, new_at, 1) for new_at, old_at in _in_both(sure, come)]
+    if len(removed) * len(added) <= 100 * _MOST_PAIRS_COMPARED:
+        blocks = SequenceMatcher(None, removed, added, False).get_matching_blocks()
+    else:  # too long for difflib: match only words that occur equally often in both
+        counts, new_counts = Counter(removed), Counter(added)
+        sure = [word if counts[word] == new_counts[word] else None for word in removed]
+        blocks = [(old_at, new_at, 1) for new_at, old_at in _in_both(sure, added)]
     return [
         (0, 0, head),
         *((starts[a], new_starts[b], starts[a + n] - starts[a]) for a, b, n in blocks),

@@ -12,6 +12,8 @@ _MOST_CHARACTERS = 1000
 
 
 class _Detail(NamedTuple):
+    """How much is shown: levels of elements, items of a list, characters of a value."""
+
     levels: int
     items: int
     characters: int
@@ -27,7 +29,7 @@ _DETAILS = (
 
 
 def represent(element: BaseElement) -> str:
-    """The most detail that stays short. Unset fields and #FIXED values are left out."""
+    """An element in as much detail as fits. Unset fields and #FIXED values are left out."""
     for detail in _DETAILS:
         pieces, size = [], 0
         for piece in _pieces(element, detail, ()):
@@ -41,13 +43,16 @@ def represent(element: BaseElement) -> str:
     return "".join(pieces)
 
 
-def _pieces(value: object, detail: _Detail, around: tuple[int, ...]) -> Iterator[str]:
-    if id(value) in around:
+def _pieces(
+    value: object, detail: _Detail, ancestors: tuple[int, ...]
+) -> Iterator[str]:
+    """A value's repr, piece by piece. `ancestors` has the ids of the elements that contain it."""
+    if id(value) in ancestors:
         yield "..."
     elif isinstance(value, BaseElement):
         yield f"{type(value).__name__}("
-        if len(around) < detail.levels:
-            yield from _fields(value, detail, (*around, id(value)))
+        if len(ancestors) < detail.levels:
+            yield from _fields(value, detail, (*ancestors, id(value)))
         else:
             yield "..."
         yield ")"
@@ -55,7 +60,7 @@ def _pieces(value: object, detail: _Detail, around: tuple[int, ...]) -> Iterator
         yield "["
         for index, item in enumerate(value[: detail.items]):
             yield ", " if index else ""
-            yield from _pieces(item, detail, around)
+            yield from _pieces(item, detail, ancestors)
         hidden = len(value) - detail.items
         yield f", ... {hidden:,} more]" if hidden > 0 else "]"
     else:
@@ -67,14 +72,14 @@ def _pieces(value: object, detail: _Detail, around: tuple[int, ...]) -> Iterator
 
 
 def _fields(
-    element: BaseElement, detail: _Detail, around: tuple[int, ...]
+    element: BaseElement, detail: _Detail, ancestors: tuple[int, ...]
 ) -> Iterator[str]:
-    kind = element._info
-    required = {a.field for a in kind.attributes.values() if a.required}
-    fixed = {a.field: a for a in kind.attributes.values() if a.fixed}
-    comma = "" if kind.name else ", "
-    yield "" if kind.name else repr(element.xml_name)
-    for field in kind.fields:
+    info = element._info
+    required = {a.field for a in info.attributes.values() if a.required}
+    fixed = {a.field: a for a in info.attributes.values() if a.fixed}
+    comma = "" if info.name else ", "
+    yield "" if info.name else repr(element.xml_name)
+    for field in info.fields:
         value = held(element, field)
         if field in fixed and value == fixed[field].value.parse(
             fixed[field].default or ""
@@ -82,11 +87,11 @@ def _fields(
             continue
         if field in required or not (value is None or value == []):
             yield f"{comma}{field}="
-            yield from _pieces(value, detail, around)
+            yield from _pieces(value, detail, ancestors)
             comma = ", "
     if extra := element._extra:
         yield f"{comma}extra=Extra(attributes="
-        yield from _pieces(extra.attributes, detail, around)
+        yield from _pieces(extra.attributes, detail, ancestors)
         yield ", children="
-        yield from _pieces(extra.children, detail, around)
+        yield from _pieces(extra.children, detail, ancestors)
         yield ")"

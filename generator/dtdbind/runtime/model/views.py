@@ -150,7 +150,7 @@ class Selection(MutableSequence[E]):
     def __repr__(self) -> str:
         return repr(self._members())
 
-    def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+    def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
         for index in range(*slice(start, stop).indices(len(self))):
             if self[index] is value or self[index] == value:
                 return index
@@ -216,7 +216,7 @@ class Selection(MutableSequence[E]):
         old = {id(group[at]) for at in places}
         new_ones = -surplus
         queue = deque(members)
-        result: list[Any] = []
+        result: list[object] = []
         for at, node in enumerate(group):
             if not isinstance(node, self._cls):
                 result.append(node)

@@ -201,6 +201,9 @@ def _type_effects(name: str, old: PublicMember, new: PublicMember) -> Iterator[E
         yield on_code(Severity.BREAKS, name, message)
     elif (old.container, new.container) == ("view", "list"):
         yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")
+    elif old.annotation == "str" and new.annotation.startswith("Literal["):
+        # The value is not named, so that hundreds of these can be shown as one line.
+        yield on_code(Severity.BREAKS, name, "retyped from str to a fixed Literal")
     elif (old.container, old.optional) != (
         new.container,
         new.optional,

@@ -1,4 +1,4 @@
-"""Sorting a code file into the methods of each class and the helpers around them."""
+"""Sorting a user's code file into methods for generated classes, and top-level helpers."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ from ...binding.plan import Base, BindingPlan, Class, ancestors
 from ...runtime.element import Element
 from ..imports import Import
 from .file import CodeFile, ImportStatement
-from .marked import Marked, take_mark
+from .rule_functions import RuleFunction, take_rule
 from .scope import ModelScope
 from .uses import Function, defined, dotted
 
-# Reading, saving and comparing rely on what an element does without these.
+# A code file cannot define these, since reading, saving and comparing would break.
 _RESERVED = frozenset(
     {*MEMBER_NAMES, *dir(Element), *Element.__annotations__}
     | {"__getattr__", "__bool__", "__len__", "__del__"}
@@ -33,7 +33,12 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Code:
-    """`methods` are by the name of their class. The helpers `before` must precede those."""
+    """What a code file adds to model.py.
+
+    `methods` is keyed by class name. The helpers `before` go above the classes, since a
+    decorator or default needs them, and those `after` below. `written` maps each name
+    that model.py imports to the name that the file had for it.
+    """
 
     file_name: str = ""
     unformatted: str = ""
@@ -42,7 +47,7 @@ class Code:
     before: Sequence[Statement] = ()
     after: Sequence[Statement] = ()
     exports: Sequence[str] = ()
-    rules: Sequence[Marked] = ()
+    rules: Sequence[RuleFunction] = ()
     written: Mapping[str, str] = field(default_factory=dict)
 
     def shown(self, node: ast.AST) -> str:
@@ -51,7 +56,7 @@ class Code:
             r"\w+", lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
         )
 
-    def pieces(self) -> list[Statement]:
+    def statements(self) -> list[Statement]:
         methods = [piece for pieces in self.methods.values() for piece in pieces]
         return [*self.before, *methods, *self.after]
 
@@ -64,7 +69,7 @@ def read_code(plan: BindingPlan, package: str) -> Code:
 
 
 class _Sorter:
-    """Statements go by their place in the file, which formatting does not change."""
+    """Checks and sorts the statements. Each is known by its index, which black keeps."""
 
     def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self.file, self.plan = file, plan
@@ -74,7 +79,7 @@ class _Sorter:
         self.extended: dict[int, str] = {}
         self.given: dict[tuple[str, str], ast.ClassDef] = {}
         self.helpers: dict[int, dict[str, ast.expr]] = {}
-        self.rules: dict[str, Marked] = {}
+        self.rules: dict[str, RuleFunction] = {}
         self.needed: dict[str, ast.expr] = {}
 
     def code(self) -> Code:
@@ -84,14 +89,14 @@ class _Sorter:
                 self.extended[at] = name
                 self.extend(name, node)
             elif not (
-                isinstance(node, ImportStatement) or (at == 0 and _is_idle(node))
+                isinstance(node, ImportStatement) or (at == 0 and _does_nothing(node))
             ):
-                rule = take_mark(node, self.file, self.scope, self.plan)
-                self.helpers[at] = self.scope.adopt(node)
+                rule = take_rule(node, self.file, self.scope, self.plan)
+                self.helpers[at] = self.scope.move_to_model(node)
                 if rule and self.rules.setdefault(rule.function, rule) is not rule:
                     message = f"another rule is called {rule.function}; rename one"
                     raise self.file.error(message, node)
-        last = self.last_needed()
+        last = self.last_early_helper()
         unformatted = self.file.edited()
         lines, tree = _formatted(unformatted)
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
@@ -111,6 +116,7 @@ class _Sorter:
         )
 
     def extend(self, name: str, node: ast.ClassDef) -> None:
+        """Check a class of the file that adds methods to the generated class `name`."""
         if name not in self.owners:
             message = (
                 f"{name} is not one element's class or an attribute set; extend those"
@@ -122,11 +128,13 @@ class _Sorter:
             )
             raise self.file.error(message, node)
         owner = self.owners[name]
-        heirs = [o for o in self.owners.values() if o is owner or name in ancestors(o)]
+        subclasses = [
+            o for o in self.owners.values() if o is owner or name in ancestors(o)
+        ]
         members = {
-            member: f"{heir.name}.{member}, {what}"
-            for heir in heirs
-            for member, what in _members(heir)
+            member: f"{subclass.name}.{member}, {what}"
+            for subclass in subclasses
+            for member, what in _members(subclass)
         }
         fields = dict(_members(owner))
         for method in node.body:
@@ -136,8 +144,8 @@ class _Sorter:
                     other = self.given[name, method.name].name
                     message = f"{other} gives {name} a `{method.name}` too; rename one"
                     raise self.file.error(message, method)
-                self.needed |= self.scope.adopt(method, fields)
-            elif not _is_idle(method):
+                self.needed |= self.scope.move_to_model(method, fields)
+            elif not _does_nothing(method):
                 message = f"{name} can only gain methods and properties; move this to the top level"
                 raise self.file.error(message, method)
 
@@ -165,7 +173,7 @@ class _Sorter:
                 message = f"{name} moves into the class that it extends, so it cannot use super()"
                 raise self.file.error(message, node)
 
-    def last_needed(self) -> int:
+    def last_early_helper(self) -> int:
         """The last helper that the methods' decorators and defaults need, or -1."""
         statements = self.file.tree.body
         last = max(
@@ -199,7 +207,7 @@ def _members(owner: Class | Base) -> Iterator[tuple[str, str]]:
             yield child.name, f"the field for {held}"
 
 
-def _is_idle(node: ast.stmt) -> bool:
+def _does_nothing(node: ast.stmt) -> bool:
     """Whether it is a docstring, `...` or `pass`."""
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)

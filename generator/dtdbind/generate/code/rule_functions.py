@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from ...binding.plan import BindingPlan, ancestors
 from .file import CodeFile
-from .scope import MARK, ModelScope
+from .scope import RULE_DECORATOR, ModelScope
 from .uses import defined, dotted
 
 
-class Marked(NamedTuple):
-    """A rule for the elements called `names`, which looks at values of those in `reads`."""
+class RuleFunction(NamedTuple):
+    """A rule. It is called for the elements in `names`, and reads values of those in `reads`."""
 
     function: str
     doc: str
@@ -23,19 +23,19 @@ class Marked(NamedTuple):
     takes_document: bool
 
 
-def take_mark(
+def take_rule(
     node: ast.stmt, file: CodeFile, scope: ModelScope, plan: BindingPlan
-) -> Marked | None:
-    """If a statement is a rule, describe it and leave it a plain function."""
+) -> RuleFunction | None:
+    """If a statement is a function with `@rule`, remove the decorator and describe it."""
     if not isinstance(node, ast.FunctionDef) or not node.decorator_list:
         return None
-    mark = node.decorator_list[0]
-    call = mark if isinstance(mark, ast.Call) else ast.Call(mark, [], [])
-    if file.origin(dotted(call.func)) != MARK:
+    decorator = node.decorator_list[0]
+    call = decorator if isinstance(decorator, ast.Call) else ast.Call(decorator, [], [])
+    if file.origin(dotted(call.func)) != RULE_DECORATOR:
         return None
     file.drop(node.decorator_list.pop(0))
     if call.args or any(keyword.arg != "reads" for keyword in call.keywords):
-        raise file.error("@rule takes only `reads=`", mark)
+        raise file.error("@rule takes only `reads=`", decorator)
     given = [*node.args.posonlyargs, *node.args.args]
     needs_more = None in node.args.kw_defaults
     if len(given) not in (1, 2) or needs_more or given[0].annotation is None:
@@ -45,8 +45,8 @@ def take_mark(
         )
         raise file.error(message, node)
 
-    def elements(kinds: ast.expr) -> tuple[str, ...]:
-        names = set(_classes(kinds, kinds, file, scope))
+    def elements(annotation: ast.expr) -> tuple[str, ...]:
+        names = set(_classes(annotation, annotation, file, scope))
         for alias in reversed(plan.unions):  # each comes after those that it uses
             names.update(alias.terms if alias.name in names else ())
         return tuple(
@@ -55,7 +55,7 @@ def take_mark(
             if not names.isdisjoint(["Element", cls.name, *ancestors(cls)])
         )
 
-    return Marked(
+    return RuleFunction(
         function=node.name,
         doc=ast.get_docstring(node) or "",
         names=elements(given[0].annotation),
@@ -67,7 +67,7 @@ def take_mark(
 def _classes(
     node: ast.expr, whole: ast.expr, file: CodeFile, scope: ModelScope
 ) -> Iterator[str]:
-    """The package's names in a union, through the aliases that the file has above it."""
+    """The generated classes in an annotation, following unions and the file's own aliases."""
     parts: list[ast.expr] = []
     match node:
         case ast.BinOp(left, ast.BitOr(), right):
