@@ -21,12 +21,12 @@ test: core
 
 # Compiles what has changed. Without a C compiler all still works, but `test` fails.
 core: $(VENV)/installed
-	-$(BIN)/python -m dtdbind.core.build
+	-$(BIN)/python -m dtdbind.compile
 
 # The peers get an environment of their own. generateDS needs trang to convert a DTD.
 bench: $(VENV)-bench/installed
 	@command -v trang >/dev/null || { echo "make bench needs trang: install the package of that name" >&2; exit 1; }
-	$(VENV)-bench/bin/python -m dtdbind.core.build
+	$(VENV)-bench/bin/python -m dtdbind.compile
 	$(VENV)-bench/bin/python tests/benchmarks/run.py $(BENCH)
 
 $(VENV)-bench/installed: pyproject.toml tests/benchmarks/requirements.txt

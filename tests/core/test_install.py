@@ -11,9 +11,9 @@ import zipfile
 from importlib.machinery import EXTENSION_SUFFIXES
 
 import pytest
+from dtdbind.core import SWITCH
 
 from core.twins import imported, is_compiled
-from dtdbind.core import SWITCH
 from support import ROOT, SAMPLES, bind, run, write
 
 ON = os.environ | {SWITCH: "0"}

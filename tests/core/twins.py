@@ -11,9 +11,9 @@ import warnings
 from random import Random
 from unittest.mock import patch
 
+from dtdbind.core import SWITCH, obstacle
 from lxml import etree
 
-from dtdbind.core import SWITCH, obstacle
 from strategies import NAMES, RandomDtd, spoil
 
 _numbers = itertools.count()

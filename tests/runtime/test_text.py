@@ -35,7 +35,7 @@ def m(tmp_path_factory):
 def test_text_and_nodes_are_lxmls_for_every_element(m):
     tree = etree.fromstring(BOOK, etree.XMLParser(remove_comments=True))
     for ours, theirs in zip(m.loads(BOOK).iter(), tree.iter(), strict=True):
-        assert ours.to_text() == theirs.xpath("string()")
+        assert ours.to_text(sep="") == theirs.xpath("string()")
         assert [
             n if isinstance(n, str) else (n.xml_name,) for n in ours.iter_nodes()
         ] == [n if isinstance(n, str) else (n.tag,) for n in theirs.xpath("node()")]
@@ -43,10 +43,10 @@ def test_text_and_nodes_are_lxmls_for_every_element(m):
 
 def test_text_follows_edits_and_leaves_out_indentation(m):
     book = m.Book.from_xml("<book>\n <title>a</title>\n <year>MM</year>\n</book>")
-    assert book.to_text() == "aMM"
+    assert book.to_text() == "a MM"
     book.year.text = 0
     book.ps.append(m.P(["b", m.Note("c")]))
-    assert book.to_text() == "a0bc"
+    assert book.to_text() == "a 0 bc"
     assert (m.Title().to_text(), [*m.Title().iter_nodes()]) == ("", [])
 
 

@@ -41,11 +41,9 @@ def _show_version(context: click.Context, option: click.Parameter, asked: bool) 
     if asked:
         from importlib.metadata import version
 
-        from ..core import obstacle
+        from ..runtime.base.compiled import OBSTACLE
 
-        reader = (
-            f"plain Python: {reason}" if (reason := obstacle()) else "compiled core"
-        )
+        reader = f"plain Python: {OBSTACLE}" if OBSTACLE else "compiled core"
         click.echo(f"dtdbind, version {version('dtdbind')} ({reader})")
         context.exit()
 

@@ -112,7 +112,7 @@ class _Scanner(DeclarationParser):
 
     def cause(self, error: ExpatError, text: bytes, at: int) -> str:
         before, after = text[max(0, at - 200) : at], text[at : at + 4096]
-        cause = explain(error, before, after)
+        cause = explain(error.code, before, after)
         if self._keyword and re.match(rb"<[!?]|\]|\Z", after):
             return f'{self._keyword} {self._element} is not closed; end it with ">"'
         if not cause.startswith("not well-formed"):

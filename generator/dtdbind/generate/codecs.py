@@ -1,4 +1,4 @@
-"""The source of each class's reader, writer and comparer."""
+"""The source of each class's reader and writer."""
 
 from __future__ import annotations
 
@@ -66,16 +66,10 @@ class CodecSource:
         return f"{self.codec(field.value)}.parse({literal(text)})"
 
     def initial_values(self, owner: Class | Base) -> Iterator[tuple[str, str]]:
-        """What each of its own fields holds until the document says otherwise."""
+        """What each of its own attributes holds until the document says otherwise."""
         for field in own_attributes(owner):
             if not _attribute(field).required:
                 yield field.name, self._default(field)
-        if isinstance(owner, Class):
-            if owner.text and owner.text.value.is_text:
-                yield owner.text.name, '""'
-            for child in owner.children:
-                if child.holds != "one":
-                    yield child.name, "[]" if child.holds == "many" else "None"
 
     def branches(self, cls: Class) -> list[Branch]:
         """Required attributes come first, as they are met most; shared ones go by a table."""
@@ -91,7 +85,7 @@ class CodecSource:
                 else f"{codec}.parse(text)"
             )
             if codec == "TEXT":
-                source = "share(text, text)"
+                source = "text"
             if self._binding.settings.empty_is_absent and not attribute.required:
                 if field.value.is_text:
                     source += f" or {self._default(field)}" * (attribute.default != "")
@@ -108,15 +102,6 @@ class CodecSource:
                     )
                 )
         return branches
-
-    def comparisons(self, cls: Class) -> list[str]:
-        """None for a class with shared attributes: the runtime's general way is enough."""
-        fields = own_attributes(cls)
-        return [
-            f"a.{f.name} is b.{f.name}"
-            for f in fields
-            if len(fields) == len(cls.attributes)
-        ]
 
     def pieces(self, owner: Class | Base) -> list[Piece]:
         """A start tag in declared order. The first piece has no condition."""

@@ -125,12 +125,8 @@ class DeclarationSource:
 
     def arguments(self, cls: Class) -> Iterator[str]:
         """What `declare` takes for a class."""
-        rules, stem = cls.rules, self._codecs.stem(cls)
-        yield from (
-            f"model.{cls.name}",
-            f"readers.read_{stem}",
-            f"writers.write_{stem}",
-        )
+        rules = cls.rules
+        yield f"model.{cls.name}"
         if rules.declaration.content.form != "empty":
             yield f"content={self._content(rules.declaration.content)}"
         children = [
@@ -142,8 +138,6 @@ class DeclarationSource:
             yield f"children=[{', '.join(children)}]"
         if cls.attributes:
             yield f"attributes={self.attributes(cls)}"
-        if self._codecs.comparisons(cls):
-            yield f"same=comparers.same_{stem}"
         if cls.text and not cls.text.value.is_text:
             yield f"text={self._codecs.codec(cls.text.value)}"
         if rules.key:

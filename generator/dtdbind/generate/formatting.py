@@ -22,6 +22,7 @@ _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no temp
 _SIGNATURE = re.compile(  # a long one whose parameters fit on a line of their own
     r"(def \w{1,80}\()([\w\[\], :]{1,84})(\) -> [\w.]{1,80}:\n)", re.ASCII
 )
+_TABLE_ENTRY = re.compile(r'"[^"]*": \w+,')  # black has no way to split one
 _RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
 
 # A list of short names, strings or pairs of strings that is too long for a line always
@@ -59,7 +60,7 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
             and line.isascii()
             and not _RESPELT.search(line)
         )
-        if fits or code.startswith('"""'):
+        if fits or code.startswith('"""') or _TABLE_ENTRY.fullmatch(code):
             yield line
             continue
         if (signature := _SIGNATURE.fullmatch(line)) and ", " in signature[2]:

@@ -26,6 +26,7 @@ from .values import ValueSource
 
 # Exported unless a class has taken the name.
 _SPARE_EXPORTS = (
+    "COMPILED",
     "DriftWarning",
     "Extra",
     "Mention",
@@ -94,7 +95,6 @@ def _drafts(
         job.out / "_values.py": render("values.py.jinja"),
         job.out / "_readers.py": render("readers.py.jinja"),
         job.out / "_writers.py": render("writers.py.jinja"),
-        job.out / "_comparers.py": render("comparers.py.jinja"),
         job.out / "_schema.py": render("schema.py.jinja"),
         job.out / "REFERENCE.md": render("reference.md.jinja"),
         job.out / "py.typed": "",

@@ -11,10 +11,10 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from .. import core
 from ..binding.project import Job
 from ..errors import DtdbindError
 from ..pipeline import plan
+from ..runtime.base.compiled import OBSTACLE, SWITCH
 from . import disk
 
 
@@ -68,8 +68,8 @@ def verify(jobs: Sequence[Job]) -> bool:
             *map(str, tests),
         ]
         # The core stands in for generated readers and writers, so they need a run without it.
-        passed = _passes("pytest", arguments, import_path, **{core.SWITCH: "1"})
+        passed = _passes("pytest", arguments, import_path, **{SWITCH: "1"})
         can_use_core = any(job.shared_runtime for job in jobs)
-        if passed and can_use_core and core.obstacle() is None:
+        if passed and can_use_core and OBSTACLE is None:
             passed = _passes("pytest", arguments, import_path)
         return passed and typed

@@ -7,6 +7,11 @@ them, join them into the public classes.
 
 from typing import TYPE_CHECKING
 
+from .base.compiled import OBSTACLE
+
+COMPILED = OBSTACLE is None
+"""Whether the hot loops run compiled, and not as plain Python."""
+
 VERSION_3 = VERSION = 3
 """Of what generated code and the commands use. A package imports the name of its own."""
 

@@ -15,7 +15,6 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element, Extra
-from .model.child_list import ChildList, successor
 from .model.child_order import fill_views
 from .model.views import Single, View
 
@@ -46,32 +45,10 @@ def stored_in(ordered_field: str) -> Any:
     return ordered_field
 
 
-def _taking_any_iterable(slot: Any) -> property:
-    load, store = slot.__get__, slot.__set__
-
-    def assign(element: Element, nodes: Iterable[object]) -> None:
-        if type(nodes) is not list or getattr(element, "_extra", None) is not None:
-            try:
-                old = load(element)
-            except AttributeError:
-                old = None
-            store(element, successor(old, [nodes] if isinstance(nodes, str) else nodes))
-        elif element._shape.has_text:
-            store(element, [*nodes])
-        else:  # it has views
-            store(element, ChildList(nodes))
-
-    return property(load, assign)
-
-
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def element(cls: type[E]) -> type[E]:
     """Make an element's class, with a slot for each field."""
-    made = _remade(cls, slotted=True)
-    for name, annotation in made.__annotations__.items():
-        if annotation.startswith(("Ordered[", "_Ordered[")):
-            setattr(made, name, _taking_any_iterable(getattr(made, name)))
-    return made
+    return _remade(cls, slotted=True)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -102,6 +79,13 @@ def _remade(cls: type[E], *, slotted: bool) -> type[E]:
         elif name != "xml_name":
             fields[name] = annotation, members.pop(name, dataclasses.MISSING)
     members |= {"__slots__": tuple(fields) if slotted else (), "_declared": fields}
+    members["_ordered"] = frozenset(
+        [
+            name
+            for name, (kind, _) in fields.items()
+            if kind.startswith(("Ordered[", "_Ordered["))
+        ]
+    )
     members["__replace__"] = dataclasses.replace  # for `copy.replace`
     members |= {name: _Deferred() for name in _DEFERRED}
     return cast("type[E]", type(cls.__name__, cls.__bases__, members))

@@ -24,6 +24,7 @@ from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, 
 from .base.files import FilePath, Input, Output, name_of
 from .check.user_rules import rule_violations_in, with_rule_violations
 from .check.violations import Violation
+from .copying import flatten, rebuild
 from .element import A, B, C, D, E, Element, Searchable
 from .grammar.rules import key_text
 from .keys.cascade import cascade as remove_references
@@ -31,13 +32,11 @@ from .keys.comments import Comments
 from .keys.index import Index
 from .keys.mentions import Mention, Mentions, left_by, uses
 from .keys.renaming import rename
-from .model.copying import flatten, rebuild
 from .model.element_info import BaseElement, Binding
 from .model.extra import InvalidValue, joined
 from .model.invalid_values import mark_invalid
 from .model.tree import elements, walk
-from .read.reading import read
-from .read.recovery import position_of
+from .read.reading import position_of, read, warn_of_drift
 from .save.disk import FileDigests, is_same_file
 from .save.editable_prolog import EditableProlog, editable_prolog_of
 from .save.nodes import XmlComment, XmlInstruction
@@ -536,7 +535,7 @@ def _loaded(
     includes: FilePath | None,
 ) -> Document[Any]:
     expanded = expand_source(binding.grammar, source, includes)
-    element, recovery = read(binding, expanded, roots_for(binding, root))
+    element, drift = read(binding, expanded, roots_for(binding, root))
     document = _document_of(element, expanded)
     if expanded.parts:
         document._loaded = dict(enumerate(elements(element)))
@@ -551,7 +550,7 @@ def _loaded(
             f"{counted(len(problems), 'problem')}; without strict=True, the file opens"
         )
         raise XmlError(message, file=source.name, problems=problems)
-    recovery.warn("Document.validate() lists them")
+    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
     return document
 
 

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
 from .model.comparing import equal
-from .model.copying import deep_copy, flatten, rebuild, shallow_copy
-from .model.element_info import BaseElement, Share
 from .model.extra import ExtraBase
 from .model.origin import MADE, Origin
 from .model.showing import represent
+from .model.slots import BaseElement
+from .model.text import TextCollector
 from .model.tree import content, iterate
-from .read.reading import read
-from .read.recovery import not_declared, read_others
+from .read.reading import read, warn_of_drift
 from .write.tags import to_xml
 from .xml.includes import expand_source
 from .xml.source import Source
@@ -86,6 +85,13 @@ class Element(BaseElement, Searchable):
 
     __slots__ = ()
 
+    def __init_subclass__(cls) -> None:
+        # A user's subclass with members of its own may tie a tree into a cycle.
+        if hasattr(cls, "_info") and (
+            cls.__dictoffset__ or cls.__basicsize__ > cls._info.cls.__basicsize__
+        ):
+            cls._info.binding.allow_cycles()
+
     def __post_init__(
         self, extra: Extra | None = None, old: Element | None = None
     ) -> None:
@@ -106,6 +112,8 @@ class Element(BaseElement, Searchable):
     @property
     def extra(self) -> Extra:
         """The attributes, children and text that the schema does not expect here."""
+        if (unbuilt := self._unbuilt) is not None:  # unbuilt content counts as unedited
+            unbuilt.build(self)
         if self._extra is None:
             self._extra = Extra()
         return self._extra  # type: ignore[return-value]
@@ -117,14 +125,22 @@ class Element(BaseElement, Searchable):
             self._readable("".join(node for node in nodes if isinstance(node, str)))
         return iter(nodes)
 
-    def to_text(self) -> str:
-        """All the text inside, in order. Nothing is added between elements."""
-        return self._readable("".join(iterate(self, str)))
+    def to_text(
+        self, *, sep: str = " ", skip: type[Element] | Iterable[type[Element]] = ()
+    ) -> str:
+        """All the text inside, in order, but for that in elements of the classes in `skip`.
+
+        `sep` goes between the children of an element that may hold only elements.
+        Nothing is added in mixed content.
+        """
+        if not isinstance(skip, tuple):
+            skip = tuple(skip) if isinstance(skip, Iterable) else (skip,)
+        return self._readable(TextCollector(sep, skip).text_of(self))
 
     def _readable(self, text: str) -> str:
         if UNRESOLVED in text and (names := unresolved_names(text)):
             raise XmlError(
-                f"<{self.xml_name}> text: {not_declared(names[0])}; correct the file"
+                f"<{self.xml_name}> text: the entity &{names[0]}; is not declared; correct the file"
             )
         return text
 
@@ -140,8 +156,10 @@ class Element(BaseElement, Searchable):
         """Read XML whose root is this element."""
         kind = cls._info
         expanded = expand_source(kind.grammar, Source(text, "<string>"), None)
-        element, recovery = read(kind.binding, expanded, [kind.name])
-        recovery.warn("Document(element).validate() lists them")
+        element, drift = read(kind.binding, expanded, [kind.name])
+        warn_of_drift(
+            kind.binding, expanded, drift, "Document(element).validate() lists them"
+        )
         return cast("Self", element)
 
     def to_dict(self, *, flat: bool = False) -> dict[str, Any]:
@@ -192,12 +210,18 @@ class Element(BaseElement, Searchable):
         return represent(self)
 
     def __copy__(self) -> Self:
+        from .copying import shallow_copy
+
         return cast("Self", shallow_copy(self))
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        from .copying import deep_copy
+
         return cast("Self", deep_copy(self, memo))
 
     def __reduce__(self) -> tuple[Any, ...]:
+        from .copying import flatten, rebuild
+
         return rebuild, (flatten(self, keeps_text=False),)
 
 
@@ -209,12 +233,6 @@ class Undeclared(Element):
     def __init__(self, xml_name: str) -> None:
         self.xml_name = xml_name  # type: ignore[misc]
         self.__post_init__()
-
-    @classmethod
-    def _read(cls, tag: list[str], share: Share, origin: Origin, at: int) -> Self:
-        element = cls("")
-        element._origin, element._at = origin, at
-        return read_others(element, tag)
 
 
 def with_defaults(element: A, *fields: str) -> A:

@@ -12,8 +12,7 @@ from .check.validator import validate
 from .document import Document, loads, roots_for
 from .element import Element
 from .model.element_info import Binding
-from .read.reading import read_each
-from .read.recovery import Recovery
+from .read.streaming import read_each
 from .save.editable_prolog import editable_prolog_of
 from .writer import Writer
 from .xml.events import Events
@@ -57,14 +56,12 @@ class Interface:
 
         binding, events = self.binding, self.events(source, includes)
         roots = roots_for(binding, Element)
-        recovery = Recovery(binding, events, roots, keeps_text=False)
         classes = tuple(binding.kinds[name].cls for name in each) or (Element,)
-        usual, encode = [*(each or binding.grammar.roots)], (
-            to_flat_dict if flat else to_dict
-        )
-        for element in read_each(recovery, classes, None):
+        usual = [*(each or binding.grammar.roots)]
+        encode = to_flat_dict if flat else to_dict
+        advice = "`dtdbind validate` lists them"
+        for element in read_each(binding, events, classes, roots, advice):
             yield encode(element, usual != [element.xml_name]), events.size
-        recovery.warn("`dtdbind validate` lists them")
 
     def from_dict(self, data: object, each: Sequence[str]) -> Element:
         """The element that `to_dicts` gave this for."""
@@ -89,8 +86,8 @@ class Interface:
 
     def _breaches(self, events: Events) -> Iterator[RuleViolation]:
         """Of each document in a file, with the elements numbered through all of them."""
-        recovery, before = Recovery(self.binding, events, (), keeps_text=False), 0
-        for root in read_each(recovery, (Element,), None):
+        before = 0
+        for root in read_each(self.binding, events, (Element,), (), None):
             document = Document(root)
             document._prolog = editable_prolog_of(events.doctype.prolog)
             for breach in rule_violations_in(root, document):

@@ -13,8 +13,8 @@ from .check.validator import Validator
 from .document import roots_for
 from .element import A, B, C, D, E, Element
 from .model.element_info import Binding
-from .read.reading import read_each
-from .read.recovery import Recovery
+from .model.invalid_values import public_class
+from .read.streaming import read_each
 from .xml.events import Events
 
 if TYPE_CHECKING:
@@ -122,16 +122,29 @@ class Streamer:
         includes: FilePath | None = None,
     ) -> Iterator[Element]:
         binding = self._binding
-        events = Events.open(binding.grammar, source, includes)
-        recovery = Recovery(binding, events, roots_for(binding, root), keeps_text=False)
-        judge = Validator(events, (), stops=True).listener() if strict else None
-        yield from read_each(recovery, (kind, *more), judge)
-        recovery.warn(
-            "`dtdbind validate` lists them, and strict=True stops at the first"
+        classes, roots = record_classes(binding, (kind, *more)), roots_for(
+            binding, root
         )
+        events = Events.open(binding.grammar, source, includes)
+        check = Validator(events, (), stops=True).first_problem if strict else None
+        advice = "`dtdbind validate` lists them, and strict=True stops at the first"
+        yield from read_each(binding, events, classes, roots, advice, check)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _streamer_of, (self._binding.unknown.cls,)
+
+
+def record_classes(binding: Binding, given: tuple[type, ...]) -> tuple[type, ...]:
+    """The classes to look for in a file. One that no element of a file can have is refused."""
+    classes: tuple[type, ...] = tuple(map(public_class, given))
+    ours = [info.cls for info in (*binding.kinds.values(), binding.unknown)]
+    for cls in classes:
+        if not any(issubclass(each, cls) for each in ours):
+            name = f"{cls.__module__}.{getattr(cls, '__qualname__', cls)}"
+            raise TypeError(
+                f"no element in a file is a {name}; pass one of this package's own classes"
+            )
+    return classes
 
 
 def _streamer_of(cls: type[Element]) -> Streamer:

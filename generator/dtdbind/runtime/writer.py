@@ -25,16 +25,14 @@ from .document import Default, SystemId, checked_root
 from .element import Element
 from .model.element_info import BaseElement, ElementInfo, Node
 from .model.tree import content, elements
-from .write.emitter import keeps_space
+from .write.emitter import Emitter, keeps_space
 from .write.prolog import new_prolog
-from .write.tags import Tags, emitter
+from .write.tags import Tags
 from .xml.diagnosis import unknown_entity
 from .xml.entities import uses_entities
 from .xml.events import Events
-from .xml.includes import expand_source
-from .xml.lines import count_line_feeds
 from .xml.namespaces import outermost
-from .xml.source import Source
+from .xml.scanning import count_line_feeds
 
 _INDENT = "  "
 _MOST_PLANS = 32  # each may keep alive the text of a document that a child came from
@@ -96,7 +94,7 @@ class Writer:
         self._target = target
         self._check = check
         self._tags = Tags(True)
-        self._emitter = emitter(self._tags, _INDENT)
+        self._emitter = Emitter(self._tags, _INDENT)
         named = info.binding.system_id if system_id is Default.DTD_FILE else system_id
         self._prolog = new_prolog(root.xml_name, named, public_id)
         # These three describe the place where new children go.
@@ -137,13 +135,10 @@ class Writer:
         self._was_opened = True
         grammar, target = self._grammar, self._target
         # The validator is fed the same text as the file. The empty root only ends the prolog.
-        head = expand_source(
-            grammar, Source(self._prolog + b"<_/>", name_of(target)), None
-        )
-        self._events = Events(grammar, head)
+        self._events = Events(grammar, [self._prolog + b"<_/>"], name_of(target))
+        self._parser = self._events.parser()
         self._validator = Validator(self._events, ())
-        self._matcher = self._validator.listener()
-        self._events.begin(self._matcher)
+        self._matcher = self._validator.matcher
         self._buffer.append(self._prolog)
         self._put(self._opening)
         self._file = (
@@ -205,28 +200,36 @@ class Writer:
             message = f"not written: {unknown_entity(entity[1])}, or give a system_id"
             raise XmlError(message, file=self._events.name)
         if self._check:
-            self._skip_unparsed_lines()
-            parent, links = self._matcher.top, self._validator.links
-            state, checkpoint = parent.state, links.checkpoint()
-            self._events.push(data, is_last)
-            if problems := self._validator.report.violations:
-                self._validator.report.violations = []
-                parent.state, parent.has_strayed = state, False
-                links.roll_back(checkpoint)
-                found = counted(len(problems), "problem")
-                message = f"not written: {found}; mend them, or pass check=False"
-                raise XmlError(message, file=self._events.name, problems=problems)
+            self._validate(data, is_last)
         self._buffer.append(data)
         self._buffered_bytes += len(data)
 
-    def _skip_unparsed_lines(self) -> None:
-        """Feed the parser a blank line for each that it was spared, to keep line numbers true."""
-        if self._check and self._unparsed_lines:
-            self._events.push(b"\n" * self._unparsed_lines)
-        self._unparsed_lines = 0
+    def _validate(self, data: bytes, is_last: bool) -> None:
+        validator, parser, parent = self._validator, self._parser, self._matcher.top
+        if self._unparsed_lines:
+            parser.start = parser.start[0] + self._unparsed_lines, 0
+            self._unparsed_lines = 0
+        # What a refusal must restore. Before the root, there is nothing to go on with.
+        before = parent.name and (
+            parent.state,
+            validator.links.checkpoint(),
+            parser.start,
+        )
+        piece = parser.parse(data, 0, is_last)
+        if piece.error:
+            raise piece.error
+        validator.check(piece)
+        if problems := validator.report.violations:
+            validator.report.violations = []
+            if before:
+                parent.state, checkpoint, parser.start = before
+                parent.has_stray_content = False
+                validator.links.roll_back(checkpoint)
+            found = counted(len(problems), "problem")
+            message = f"not written: {found}; mend them, or pass check=False"
+            raise XmlError(message, file=self._events.name, problems=problems)
 
     def _flush(self) -> None:
-        self._skip_unparsed_lines()
         data, self._buffer, self._buffered_bytes = b"".join(self._buffer), [], 0
         self._is_open = (
             False  # it stays closed if this fails, or the file would have a hole
@@ -255,6 +258,5 @@ class Writer:
                     self._file.commit()
         finally:
             self._is_open = False
-            self._events.close()
             if self._file is not None:
                 self._file.close()

@@ -1,35 +1,79 @@
-"""Choosing between a hot loop as it is, and the same source compiled.
+"""Whether the runtime runs compiled, and the way to make it run as plain Python.
 
-The compiled core is part of the installed dtdbind. It serves this runtime only if
-it was built from the very same source. The modules that are compiled import
-nothing of the runtime but each other and constants, so one core can serve the
-copies in any number of packages.
+A compiled module lies beside its `.py` file, and Python's import prefers it. The
+compiled modules call one another through C, so either all are used or none is.
 """
 
 from __future__ import annotations
 
 import os
 import sys
+import warnings
+from collections.abc import Sequence
 from importlib import import_module
-from typing import TypeVar, cast
+from importlib.machinery import (
+    EXTENSION_SUFFIXES,
+    FileFinder,
+    ModuleSpec,
+    SourceFileLoader,
+)
 
-T = TypeVar("T")
+SWITCH = "DTDBIND_PURE_PYTHON"
+"""The environment variable that turns the compiled modules off."""
+
+RUNTIME = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_PACKAGE = __name__.rsplit(".", 2)[0]
+
+SOURCE_LIST = os.path.join(RUNTIME, f"sources{EXTENSION_SUFFIXES[0]}.stamp")
+"""Only a clone has this file. It names what was compiled, and has the time of the build."""
 
 
-def _core_serves() -> bool:
-    runtime = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+class _SourceFinder:
+    """Makes Python import the runtime's `.py` files, whatever lies beside them."""
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: object = None
+    ) -> ModuleSpec | None:
+        if not (path and name.startswith(_PACKAGE + ".")):
+            return None
+        return FileFinder(path[0], (SourceFileLoader, [".py"])).find_spec(name)
+
+
+def _edited_source() -> str | None:
+    """In a clone, a file that has changed since it was compiled."""
+    if not os.path.exists(SOURCE_LIST):
+        return None
+    built = os.path.getmtime(SOURCE_LIST)
+    with open(SOURCE_LIST, encoding="utf-8") as names:
+        for name in names.read().splitlines():
+            path = os.path.join(RUNTIME, name)
+            if not os.path.exists(path) or os.path.getmtime(path) > built:
+                return name
+    return None
+
+
+def _obstacle_to_built_modules() -> str | None:
+    if os.environ.get(SWITCH, "0") not in ("", "0"):
+        return f"{SWITCH} is set"
+    if edited := _edited_source():
+        reason = f"{edited} has changed since it was compiled; run `make core`"
+        warnings.warn(f"dtdbind runs as plain Python: {reason}", RuntimeWarning, 2)
+        return reason
     try:
-        return import_module("dtdbind.core").obstacle(runtime) is None
-    except ImportError:
-        return False
+        import_module(f"{_PACKAGE}.xml.tape")
+    except ImportError as error:
+        return f"the compiled modules do not load: {error}"
+    return None
 
 
-IN_USE = _core_serves()
+def _choose() -> str | None:
+    if not os.path.exists(os.path.join(RUNTIME, "xml", "tape" + EXTENSION_SUFFIXES[0])):
+        return "nothing is compiled; install dtdbind again with a C compiler at hand"
+    if reason := _obstacle_to_built_modules():
+        sys.meta_path.insert(0, _SourceFinder)
+    return reason
 
 
-def compiled(plain: T) -> T:
-    """The core's twin of a class or function, or else that itself."""
-    if not IN_USE:
-        return plain
-    module = sys.modules[f"dtdbind.core.{plain.__module__.rpartition('.')[2]}"]
-    return cast("T", getattr(module, cast("type", plain).__name__))
+OBSTACLE = _choose()
+"""Why the runtime runs as plain Python, or None if it runs compiled."""

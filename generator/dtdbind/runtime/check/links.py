@@ -7,26 +7,23 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, NamedTuple, TypeAlias
 
-from ..base.compiled import compiled
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.references import ANY_ID, BY_TYPE, KeyPart, Reference
 from ..grammar.resolver import Resolver, Value
 from ..grammar.rules import keys_in
 from ..grammar.variables import TooManyValues
-from .place import LinkedAttribute, Place, Shortcut
+from .frames import ElementFrame, LinkedAttribute, Shortcut
 from .violations import Cause, Report
 
-_Shortcut = compiled(Shortcut)
-
-_Keys: TypeAlias = dict[str, tuple[int, int]]
-"""The line and column at which each key was first defined."""
+_Keys: TypeAlias = dict[str, int]
+"""The location of the element in which each key was first defined."""
 
 
 class _Site(NamedTuple):
     """One attribute of one element."""
 
-    place: Place
+    frame: ElementFrame
     declared: ElementType
     attribute: Attribute
 
@@ -51,7 +48,7 @@ def _shortcut(
             form.pattern or form.item or reference.separator or reference.variables
         ):
             known = lines[form.groups[0][0]]
-    return _Shortcut(known, spaces, attribute.type == "ID", reference)
+    return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
 class Links(Resolver[_Site]):
@@ -67,10 +64,10 @@ class Links(Resolver[_Site]):
         self._lines: defaultdict[str, _Keys] = defaultdict(dict)
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
         self._forward: list[tuple[_Site, KeyPart]] = []
-        self._forward_idrefs: list[tuple[Place, LinkedAttribute, str]] = []
+        self._forward_idrefs: list[tuple[ElementFrame, LinkedAttribute, str]] = []
 
     def note(
-        self, place: Place, link: LinkedAttribute, text: str, tag: list[str]
+        self, frame: ElementFrame, link: LinkedAttribute, text: str, tag: list[str]
     ) -> None:
         """Check a value that its entry in `shortcuts` could not."""
         declared, attribute = link.declared, link.attribute
@@ -89,15 +86,15 @@ class Links(Resolver[_Site]):
             if shortcut.by or shortcut.after
             else {}
         )
-        site = _Site(place, declared, attribute)
+        site = _Site(frame, declared, attribute)
         if self.add(site, declared, attribute, text, texts):
             shortcut.settle(text, tag)
 
     def ancestry(self, site: _Site) -> Iterator[int]:
-        place: Place | None = site.place
-        while place is not None and place.name:
-            yield place.ordinal
-            place = place.parent
+        frame: ElementFrame | None = site.frame
+        while frame is not None and frame.name:
+            yield frame.ordinal
+            frame = frame.parent
 
     def broken_loop(self, site: _Site, text: str, cause: str) -> None:
         self._complain(site, "bad value", cause, text)
@@ -125,10 +122,10 @@ class Links(Resolver[_Site]):
     def _add_key(self, site: _Site, key: str, space: str, unique: bool) -> None:
         lines = self._lines[space]
         if key not in lines:
-            lines[key] = site.place.line, site.place.column
+            lines[key] = site.frame.location
         elif unique:
             noun = f"{space} name" if space else "ID"
-            where = self._report.where(lines[key], site.place)
+            where = self._report.where(lines[key], site.frame)
             taken = f"the {noun} {quoted(key)} is already used {where}"
             self._complain(site, "duplicate key", taken, key)
 
@@ -170,9 +167,9 @@ class Links(Resolver[_Site]):
         self.shortcuts.clear()
 
     def finish(self) -> None:
-        for place, link, word in self._forward_idrefs:
+        for frame, link, word in self._forward_idrefs:
             if word not in self._lines[ANY_ID]:
-                site = _Site(place, link.declared, link.attribute)
+                site = _Site(frame, link.declared, link.attribute)
                 self.add(site, link.declared, link.attribute, word, {})
         try:
             self.expand()
@@ -180,7 +177,7 @@ class Links(Resolver[_Site]):
             self._complain(self.current, "bad value", error.message, "")
         reported = set()
         for site, part in self._forward:
-            which = site.place.ordinal, site.attribute.name, part.key, part.kinds
+            which = site.frame.ordinal, site.attribute.name, part.key, part.kinds
             if not (self._knows(part) or which in reported):
                 reported.add(which)
                 self._complain(
@@ -203,5 +200,5 @@ class Links(Resolver[_Site]):
 
     def _complain(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
         name = site.attribute.name
-        message = f"<{site.place.name}> {name}: {fault}"
-        self._report.add(site.place, cause, name, message, value)
+        message = f"<{site.frame.name}> {name}: {fault}"
+        self._report.add(site.frame, cause, name, message, value)

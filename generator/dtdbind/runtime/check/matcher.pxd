@@ -1,27 +1,27 @@
 cimport cython
 
-from dtdbind.core.expat cimport Parser
-from dtdbind.core.listener cimport Listener
-from dtdbind.core.place cimport Place, ElementChecks
+from ..xml.tape cimport Tape
+from .frames cimport ElementChecks, ElementFrame, LinkedAttribute, Shortcut
 
-cdef class Matcher(Listener):
-    cdef object judge
-    cdef dict rules, shortcuts
-    cdef Py_ssize_t count, depth
-    cdef readonly Place top
-    cdef Parser parser
+cdef int START, END, TEXT, CDATA, NAMESPACES
+
+@cython.final
+cdef class Matcher:
+    cdef readonly ElementFrame top
+    cdef readonly Py_ssize_t count, index
+    cdef object checks_by_name, namespaces
+    cdef dict shortcuts
     cdef bint is_thorough
 
-    cpdef begin(self)
-    cpdef start(self, str name, tag)
-    cpdef end(self, str name)
-    cpdef text(self, str piece)
-    cpdef cdata(self)
-    cpdef comment_or_pi(self, str target)
-    cpdef foreign(self, namespaces)
-    cpdef unresolved(self, str entity, str attribute)
+    @cython.locals(
+        first=Py_ssize_t, index=Py_ssize_t, kind=int,
+        frame=ElementFrame, parent=ElementFrame, checks=ElementChecks,
+    )
+    cpdef run(self, validator, Tape tape, Py_ssize_t start, Py_ssize_t stop, locations)
+    @cython.locals(checks=ElementChecks, moves=dict)
+    cdef _start(self, validator, Tape tape, Py_ssize_t index, ElementFrame frame, ElementFrame parent)
+    @cython.locals(link=LinkedAttribute, shortcut=Shortcut)
+    cdef _check_links(self, validator, ElementFrame frame, ElementChecks checks, list tag)
 
-    @cython.locals(at=Py_ssize_t, required=Py_ssize_t)
-    cdef bint _fits(self, ElementChecks rules, list attributes) except -1
-
-cdef Py_ssize_t MAX_DEPTH
+    @cython.locals(parent=ElementFrame)
+    cdef _leave(self, validator, ElementFrame frame)

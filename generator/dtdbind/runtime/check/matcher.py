@@ -1,86 +1,161 @@
-"""The validator's loop. It only notices that something is off, and then asks `judge` what.
+"""The validator's loop over a tape.
 
-This module is compiled too.
+It only notices that something may be wrong. It then asks its `Validator`, which works
+out what that is and reports it.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from ..base.limits import MAX_DEPTH
-from ..xml.listener import Listener
-from ..xml.tags import listed
-from .place import ElementChecks, LinkedAttribute, Place, Shortcut, value_in
+from ..grammar.automaton import State
+from ..xml.namespaces import Foreign
+from ..xml.tape import CDATA, END, NAMESPACES, START, TEXT, Tape
+from ..xml.translator import NAMESPACES_BY_TEXT
+from .frames import ElementChecks, ElementFrame, LinkedAttribute, Shortcut
+
+if TYPE_CHECKING:
+    from .validator import Validator
 
 
-class Matcher(Listener):
-    def __init__(self, judge: Any) -> None:
-        Listener.__init__(self)
-        self.wants_comments = True
-        self.judge = judge
-        self.rules: dict[str, Any] = judge.known_rules
-        self.count = self.depth = 0
-        self.top = Place("", None, None)
-        self.parser: Any = None
-        self.shortcuts: dict[Any, Any] = {}
-        self.is_thorough = False  # whether even a tag that looks right is to be judged
+class Matcher:
+    """Takes the tapes of a file in order. `top` is the innermost open element."""
 
-    def begin(self) -> None:
-        self.top = Place("", None, None)
-        self.parser = self.judge.events.parser
-        self.is_thorough = self.judge.begin()
-        self.shortcuts = self.judge.links.shortcuts
+    def __init__(self) -> None:
+        self.top = ElementFrame()
+        self.count = 0
+        """How many elements have started."""
+        self.index = 0
+        """The event that is being checked."""
+        self.checks_by_name: Mapping[str, ElementChecks | None] = {}
+        self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
+        self.namespaces: Foreign = ()  # of the last start tag
+        self.is_thorough = (
+            False  # whether even a tag that looks right needs a closer look
+        )
 
-    def foreign(self, namespaces: Any) -> None:
-        self.is_thorough = self.judge.foreign(namespaces, self.depth == 0)
+    def begin(self, validator: Validator) -> None:
+        """Start on a document."""
+        self.top, self.namespaces, self.index = ElementFrame(), (), 0
+        self.checks_by_name = validator.checks_by_name
+        self.shortcuts = validator.links.shortcuts
+        self.is_thorough = validator.standalone
 
-    def start(self, name: str, tag: Any) -> None:
-        self.depth += 1
-        if self.depth > MAX_DEPTH:
-            raise self.judge.events.too_deep()
-        parent = self.top
-        rules: ElementChecks | None = self.rules.get(name)
-        if rules is None:
-            rules = self.judge.rules_for(name)
-        place = Place(name, parent, rules)
-        self.top = place
-        place.ordinal = self.count
-        self.count += 1
-        place.line = self.parser.line()
-        place.column = self.parser.column()
-        if parent.counts is None:
-            parent.counts = {}
-        place.nth = parent.counts.get(name, 0) + 1
-        parent.counts[name] = place.nth
-        if rules is None:
-            self.ignores_text = True
-            self.judge.undeclared(parent, place)
-            return
-        self.ignores_space = rules.ignores_space
-        self.ignores_text = rules.ignores_text
-        if parent.rules is not None:
-            after = parent.state.moves.get(rules.name)
-            parent.state = self.judge.step(parent, place) if after is None else after
-        elif self.depth == 1:
-            self.judge.check_root(place)
-        attributes = listed(tag)
-        if (
-            self.is_thorough
-            or rules.has_free_prefix
-            or not self._fits(rules, attributes)
-        ):
-            attributes = self.judge.check_tag(place, attributes)
+    def run(
+        self,
+        validator: Validator,
+        tape: Tape,
+        start: int,
+        stop: int,
+        locations: Sequence[int] | None,
+    ) -> None:
+        """Check a range of events. Without `locations`, each element's is its ordinal."""
+        first = self.count
+        declared: Foreign | None = None  # by a NAMESPACES event, for the next element
+        for index in range(start, stop):
+            self.index = index
+            kind, frame = tape.kind(index), self.top
+            checks = frame.checks
+            if kind == START:
+                parent, frame = frame, frame.child(tape.name(index), self.count)
+                frame.location = (
+                    self.count if locations is None else locations[self.count - first]
+                )
+                frame.namespaces = parent.namespaces if declared is None else declared
+                self.top, declared = frame, None
+                self.count += 1
+                self._start(validator, tape, index, frame, parent)
+            elif kind == END:
+                if checks is not None and (
+                    checks.has_typed_text or not frame.state.final
+                ):
+                    validator.check_end(frame)
+                self._leave(validator, frame)
+            elif kind == NAMESPACES:
+                declared = tape.by_text(index, NAMESPACES_BY_TEXT)
+            elif kind == TEXT:
+                if checks is not None and checks.has_typed_text:
+                    frame.text = frame.text or []
+                    frame.text.append(tape.text(index))
+                elif checks is not None and not checks.has_text:
+                    validator.stray_text(frame, tape.text(index))
+                if tape.has_undeclared_entities:
+                    validator.undeclared_entities(frame, "", tape.text(index))
+            elif checks is None or checks.has_text:
+                pass
+            elif kind == CDATA:
+                validator.stray_cdata(frame)
+            elif checks.is_empty:
+                validator.stray_comment_or_pi(frame, tape.text(index))
+
+    def _start(
+        self,
+        validator: Validator,
+        tape: Tape,
+        index: int,
+        frame: ElementFrame,
+        parent: ElementFrame,
+    ) -> None:
+        if frame.namespaces is not self.namespaces:
+            self.namespaces = frame.namespaces
+            self.is_thorough = validator.rescope(frame.namespaces, not parent.name)
+        checks: ElementChecks | None = tape.by_name(index, self.checks_by_name)
+        frame.checks = checks
+        if checks is None:
+            validator.undeclared(parent, frame)
+        else:
+            frame.state = checks.start
+            if parent.checks is not None:
+                moves: dict[str, State] = parent.state.moves
+                after = moves.get(checks.name)
+                parent.state = validator.step(parent, frame) if after is None else after
+            elif not parent.name:
+                validator.check_root(frame)
+            if (
+                self.is_thorough
+                or checks.has_free_prefix
+                or tape.failures(index, checks.attribute_test)
+            ):
+                tag = validator.check_tag(frame, tape.attributes(index))
+                self._check_links(validator, frame, checks, tag)
+            elif checks.has_linked_default or (
+                checks.links and tape.has_attributes(index)
+            ):
+                self._check_links(validator, frame, checks, tape.attributes(index))
+        if tape.has_undeclared_entities:
+            tag = tape.attributes(index)
+            for at in range(0, len(tag), 2):
+                validator.undeclared_entities(frame, tag[at], tag[at + 1])
+
+    def _check_links(
+        self,
+        validator: Validator,
+        frame: ElementFrame,
+        checks: ElementChecks,
+        tag: list[str],
+    ) -> None:
         link: LinkedAttribute
-        for link in rules.links:
-            text = value_in(attributes, link.name)
-            if text is None:
-                text = link.default
+        for link in checks.links:
+            text = link.text_in(tag)
             if text is not None:
                 shortcut: Shortcut | None = self.shortcuts.get(link)
-                if shortcut is None or not shortcut.settles(
-                    link, text, attributes, place
-                ):
-                    self.judge.links.note(place, link, text, attributes)
+                if shortcut is None or not shortcut.settles(link, text, tag, frame):
+                    validator.links.note(frame, link, text, tag)
+
+    def _leave(self, validator: Validator, frame: ElementFrame) -> None:
+        parent = frame.parent
+        assert parent is not None
+        frame.counts = (
+            None  # the frame may be kept for a reference that is yet to be found
+        )
+        self.top = parent
+        if parent.checks is not None:
+            parent.has_stray_content = (
+                parent.has_stray_content and parent.checks.is_empty
+            )
+        elif not parent.name:
+            validator.links.finish()
 
     def pass_over(self, name: str) -> bool:
         """Count a child that is known to be sound and is not parsed, if it may stand here."""
@@ -89,68 +164,5 @@ class Matcher(Listener):
         if after is None:
             return False
         parent.state = after
-        if parent.counts is None:
-            parent.counts = {}
-        parent.counts[name] = parent.counts.get(name, 0) + 1
+        parent.count_child(name)
         return True
-
-    def _fits(self, rules: ElementChecks, attributes: Any) -> bool:
-        checks = rules.checks
-        required = 0
-        for at in range(0, len(attributes), 2):
-            name = attributes[at]
-            faults = checks.get(name, checks)
-            if faults is not None and (faults is checks or faults[attributes[at + 1]]):
-                return False
-            if name in rules.required:
-                required += 1
-        return required == len(rules.required)
-
-    def end(self, name: str) -> None:
-        place = self.top
-        rules = place.rules
-        if rules is not None and (rules.has_typed_text or not place.state.final):
-            self.judge.check_end(place)
-        parent = place.parent
-        assert parent is not None
-        place.counts = None
-        self.top = parent
-        self.depth -= 1
-        rules = parent.rules
-        if rules is not None:
-            self.ignores_space = rules.ignores_space
-            self.ignores_text = rules.ignores_text
-            parent.has_strayed = parent.has_strayed and rules.is_empty
-            return
-        self.ignores_text = True
-        if self.depth == 0:
-            self.judge.finish()
-
-    def text(self, piece: str) -> None:
-        if self.ignores_text or (
-            self.ignores_space and piece.isspace() and piece.isascii()
-        ):
-            return
-        place = self.top
-        rules = place.rules
-        if rules is None:
-            return
-        if rules.has_typed_text:
-            if place.text is None:
-                place.text = []
-            place.text.append(piece)
-        elif not rules.has_text:
-            self.judge.stray_text(place, piece)
-
-    def cdata(self) -> None:
-        rules = self.top.rules
-        if rules is not None and not rules.has_text:
-            self.judge.stray(self.top, "a CDATA section")
-
-    def comment_or_pi(self, target: str) -> None:
-        rules = self.top.rules
-        if rules is not None and rules.is_empty:
-            self.judge.stray_remark(self.top, target)
-
-    def unresolved(self, entity: str, attribute: str) -> None:
-        self.judge.unresolved(self.top, entity, attribute)

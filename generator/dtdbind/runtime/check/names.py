@@ -8,7 +8,7 @@ from ..base.errors import quoted
 from ..base.syntax import prefix_of
 from ..grammar.declarations import ElementType, Grammar
 from ..xml.namespaces import Foreign, declaration_of
-from .place import Place
+from .frames import ElementFrame
 from .violations import Report
 
 
@@ -24,7 +24,7 @@ class NameCheck:
         self._report = report
         self._foreign: dict[str, str] = {}
         self._adopted = ""  # the root's default namespace, where the DTD names none
-        self._wrong: dict[tuple[str, str], Place] = {}
+        self._wrong: dict[tuple[str, str], ElementFrame] = {}
         self.is_suspect = False
 
     def rescope(self, namespaces: Foreign, at_root: bool) -> bool:
@@ -40,7 +40,7 @@ class NameCheck:
         return self.is_suspect
 
     def check(
-        self, place: Place, declared: ElementType, texts: Mapping[str, str]
+        self, frame: ElementFrame, declared: ElementType, texts: Mapping[str, str]
     ) -> None:
         grammar = self._grammar
         attributes = [
@@ -49,12 +49,12 @@ class NameCheck:
         for name in (declared.name, *attributes):
             prefix = prefix_of(name)
             found = self._foreign.get(prefix)
-            what = f"<{place.name}>" + f" {name}" * (name != declared.name)
+            what = f"<{frame.name}>" + f" {name}" * (name != declared.name)
             if free_prefixes(grammar, [name]) and found is None:
                 message = (
                     f"{what}: {prefix}: is not declared; add {declaration_of(prefix)}"
                 )
-                self._report.add(place, "wrong namespace", name, message)
+                self._report.add(frame, "wrong namespace", name, message)
             expected = (
                 grammar.namespaces.get(prefix) if prefix else grammar.homes.get(name)
             )
@@ -64,18 +64,18 @@ class NameCheck:
             if (
                 None in (found, expected)
                 or found == expected
-                or self._is_inside_wrong(place, prefix)
+                or self._is_inside_wrong(frame, prefix)
             ):
                 continue
-            self._wrong[prefix, found or ""] = place
+            self._wrong[prefix, found or ""] = frame
             # Another value for a fixed declaration has been reported as such.
             if not (own and own.fixed and own.name in texts):
                 message = f"{what} is in {_named(found)}, but the DTD has it in {_named(expected)}"
-                self._report.add(place, "wrong namespace", name, message, found or "")
+                self._report.add(frame, "wrong namespace", name, message, found or "")
 
-    def _is_inside_wrong(self, place: Place, prefix: str) -> bool:
+    def _is_inside_wrong(self, frame: ElementFrame, prefix: str) -> bool:
         """One report stands for all that is inside the element."""
-        outer: Place | None = place
+        outer: ElementFrame | None = frame
         wrong = self._wrong.get((prefix, self._foreign[prefix]))
         while wrong is not None and outer is not None and outer is not wrong:
             outer = outer.parent

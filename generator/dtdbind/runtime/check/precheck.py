@@ -15,7 +15,8 @@ from functools import partial
 from ..base.memo import Memo
 from ..grammar.declarations import Attribute, Grammar, declares_namespace
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
+from ..model.slots import BaseElement
 from .names import free_prefixes
 
 
@@ -90,7 +91,7 @@ def is_surely_valid(grammar: Grammar, root: BaseElement) -> bool:
             continue
         automaton = automata[info.name]
         state = automaton.start
-        for child in info.nodes(element):
+        for child in element._layout.nodes(element):
             if isinstance(child, str):
                 if not info.has_text:
                     return False

@@ -10,8 +10,8 @@ from ..model import invalid_values
 from ..model.element_info import BaseElement, Rule
 from ..model.tree import elements, iterate
 from ..xml.events import Events
-from ..xml.listener import Listener
-from .place import Place
+from ..xml.tape import END, START
+from .frames import ElementFrame
 from .validator import by_position
 from .violations import Report, Violation
 
@@ -152,36 +152,23 @@ def with_rule_violations(
     """Give rule violations their positions in the text, and merge them into its problems."""
     if not violations:
         return problems
-    events.run(locator := _Locator(violations, events))
-    return by_position(problems + locator.report.violations, events.expanded)
-
-
-class _Locator(Listener):
-    """Reports each violation when the parser reaches its element."""
-
-    def __init__(self, violations: Iterable[RuleViolation], events: Events) -> None:
-        super().__init__()
-        self.report = Report(events, False)
-        self._events = events
-        self._waiting = defaultdict(list)
-        for violation in violations:
-            self._waiting[violation.ordinal].append(violation)
-        self._count = 0
-
-    def begin(self) -> None:
-        self._open = Place("", None, None)
-
-    def start(self, name: str, tag: list[str]) -> None:
-        counts = self._open.counts = self._open.counts or {}
-        place = self._open = Place(name, self._open, None)
-        place.nth = counts[name] = counts.get(name, 0) + 1
-        place.ordinal, self._count = self._count, self._count + 1
-        for violation in self._waiting.get(place.ordinal, ()):
-            place.line, place.column = self._events.mark()
-            message = f"<{name}> {violation.message}"
-            self.report.add(
-                place, "broken rule", violation.rule.check.__name__, message
-            )
-
-    def end(self, name: str) -> None:
-        self._open = self._open.parent or self._open
+    waiting = defaultdict(list)
+    for violation in violations:
+        waiting[violation.ordinal].append(violation)
+    report, frame, count = Report(events, False), ElementFrame(), 0
+    for piece in events.pieces():
+        tape, first = piece.tape, count
+        frame = frame if piece.first else ElementFrame()
+        for index in range(piece.first, tape.size()):
+            if (kind := tape.kind(index)) == END:
+                frame = frame.parent or frame
+            elif kind == START:
+                frame = frame.child(tape.name(index), count)
+                for violation in waiting.get(count, ()):
+                    frame.location = events.locations(piece)[count - first]
+                    message = f"<{frame.name}> {violation.message}"
+                    report.add(
+                        frame, "broken rule", violation.rule.check.__name__, message
+                    )
+                count += 1
+    return by_position(problems + report.violations, events.expanded)

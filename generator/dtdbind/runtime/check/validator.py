@@ -2,37 +2,40 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
-from functools import partial
+from contextlib import closing
 from itertools import chain
 
-from ..base.compiled import compiled
-from ..base.errors import Position, alternatives, hint, quoted
+from ..base.errors import Position, XmlError, alternatives, hint, quoted
 from ..base.memo import Memo
-from ..base.syntax import SPACE, UNRESOLVED, unresolved_names
+from ..base.syntax import COMMENT, SPACE, UNRESOLVED, unresolved_names
 from ..grammar.automaton import State
-from ..grammar.declarations import ElementType
-from ..grammar.rules import is_free, is_linked, value_fault
+from ..grammar.declarations import ElementType, Grammar
 from ..xml.events import Events
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.namespaces import Foreign
+from ..xml.offsets import after_tags
+from ..xml.parser import Piece
+from ..xml.tape import END, SEPARATOR, START
+from .frames import ElementChecks, ElementFrame
 from .links import Links
 from .matcher import Matcher
 from .names import NameCheck, free_prefixes
-from .place import ElementChecks, Place
 from .violations import Report, Violation
 
-_Matcher, _Place, _ElementChecks = (
-    compiled(Matcher),
-    compiled(Place),
-    compiled(ElementChecks),
-)
+# What stands between the last tag and each kind of stray content.
+_BEFORE_TEXT = rb"(?s)(?:\s|%b)*+" % COMMENT
+_BEFORE_CDATA = rb"(?s)(?:[^<]|%b)*+" % COMMENT
+_BEFORE_COMMENT = rb"[^<]*+"
 
 
 def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
     """Every problem, in document order. With `roots`, the root must be one of them."""
     validator = Validator(events, roots)
-    events.run(validator.listener())
+    with closing(events.pieces()) as pieces:
+        for piece in pieces:
+            validator.check(piece)
     return by_position(validator.report.violations, events.expanded)
 
 
@@ -48,33 +51,65 @@ def _tags(names: Sequence[str]) -> str:
     return alternatives([f"<{name}>" for name in names])
 
 
-def _rules_of(place: Place) -> ElementChecks:
-    assert place.rules is not None, "only a declared element is judged"
-    return place.rules
+def _checks_of(frame: ElementFrame) -> ElementChecks:
+    assert frame.checks is not None, "only a declared element is judged"
+    return frame.checks
+
+
+def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
+    """By an element's name as it is written. One that is not declared has none."""
+
+    def make(written: str) -> ElementChecks | None:
+        if (name := grammar.element_name(written)) != written:
+            return found[name]
+        if (declared := grammar.elements.get(name)) is None:
+            return None
+        has_free_prefix = bool(free_prefixes(grammar, [name, *declared.attributes]))
+        return ElementChecks(declared, grammar.automata[name], has_free_prefix)
+
+    found = Memo(make, len(grammar.elements) + 4096)
+    return found
 
 
 class Validator:
-    """Says what is wrong, where its listener has noticed that something may be.
+    """Says what is wrong, where its `Matcher` has noticed that something may be.
 
-    Between the events' steps, `report.violations` may be emptied to bound memory.
+    Between pieces, `report.violations` may be emptied to bound memory. With `stops`,
+    the first problem is raised.
     """
 
     def __init__(
         self, events: Events, roots: Sequence[str], *, stops: bool = False
     ) -> None:
         self.events = events
-        self.grammar = events.grammar
+        self.grammar = grammar = events.grammar
         self.roots = roots
         self.report = Report(events, stops)
-        self.known_rules: dict[str, ElementChecks] = self.grammar.cache.setdefault(
-            ElementChecks, {}
-        )
+        self.matcher = Matcher()
+        if ElementChecks not in grammar.cache:
+            grammar.cache[ElementChecks] = _checks_by_name(grammar)
+        self.checks_by_name: Memo[str, ElementChecks | None] = grammar.cache[
+            ElementChecks
+        ]
 
-    def listener(self) -> Matcher:
-        return _Matcher(self)
+    def check(self, piece: Piece) -> None:
+        """Check the next piece of the file."""
+        self._piece, self._before_piece = piece, self.matcher.count
+        if piece.first == 0:
+            self._begin()
+        locations = None if self.events.expanded else piece.positions
+        self.matcher.run(self, piece.tape, piece.first, piece.tape.size(), locations)
 
-    def begin(self) -> bool:
-        """Start on a document. Gives whether each of its tags must be judged."""
+    def first_problem(self, piece: Piece) -> tuple[int, XmlError] | None:
+        """Like `check`, but give the event at which a validator that `stops` did, and why."""
+        try:
+            self.check(piece)
+        except XmlError as error:
+            return self.matcher.index, error
+        return None
+
+    def _begin(self) -> None:
+        """Start on a document."""
         prolog = self.events.doctype.prolog
         self.standalone = self.events.own_doctype and prolog.standalone
         self.links = Links(
@@ -83,84 +118,59 @@ class Validator:
             {*self.grammar.unparsed_entities, *prolog.unparsed_entities},
         )
         self.names = NameCheck(self.grammar, self.report)
+        self.matcher.begin(self)
         for message, spot in prolog.unread:
             if self.events.own_doctype and not isinstance(spot, Position):
                 continue  # the grammar has what the main file's modules declare
             position = self.events.in_file(spot)
             self.report.add(
-                _Place("", None, None), "unread entity", "", message, position=position
+                ElementFrame(), "unread entity", "", message, position=position
             )
-        return self.standalone
 
-    def foreign(self, namespaces: Foreign, at_root: bool) -> bool:
+    def rescope(self, namespaces: Foreign, at_root: bool) -> bool:
+        """Take in a change of prefixes. Returns whether each tag now needs `check_tag`."""
         return self.names.rescope(namespaces, at_root) or self.standalone
 
-    def finish(self) -> None:
-        self.links.finish()
-
-    def rules_for(self, written: str) -> ElementChecks | None:
-        grammar = self.grammar
-        if (declared := grammar.elements.get(grammar.element_name(written))) is None:
-            return None
-        if (rules := self.known_rules.get(declared.name)) is None:
-            attributes = declared.attributes.values()
-            rules = self.known_rules[declared.name] = _ElementChecks(
-                declared,
-                grammar.automata[declared.name],
-                {
-                    a.name: None if is_free(a) else Memo(partial(value_fault, a))
-                    for a in attributes
-                },
-                [a for a in attributes if is_linked(declared, a)],
-                bool(free_prefixes(grammar, [declared.name, *declared.attributes])),
-            )
-        if len(self.known_rules) < len(grammar.elements) + 4096:
-            self.known_rules[written] = rules
-        return rules
-
-    def check_root(self, place: Place) -> None:
-        if self.roots and (name := _rules_of(place).name) not in self.roots:
+    def check_root(self, frame: ElementFrame) -> None:
+        if self.roots and (name := _checks_of(frame).name) not in self.roots:
             message = f"<{name}> cannot be the root; expected {_tags(self.roots)}"
-            self.report.add(place, "wrong root", "", message)
+            self.report.add(frame, "wrong root", "", message)
 
-    def undeclared(self, parent: Place, element: Place) -> None:
-        name, rules = element.name, parent.rules
+    def undeclared(self, parent: ElementFrame, element: ElementFrame) -> None:
+        name, checks = element.name, parent.checks
         message = f"<{name}> is not declared"
-        if name.endswith(":include") and self._is_reported_as_unread(element):
-            return  # `begin` has reported it
         if name.endswith(":include"):
+            position = self.report.position(element)
+            if any(place == position for _, place in self.events.doctype.prolog.unread):
+                return  # `_begin` has reported it
             message += "; to follow XInclude, name a folder with includes= (--includes)"
-        elif rules is None:
+        elif checks is None:
             message += hint(self.report.near(name, self.grammar.elements, "elements"))
         else:
             near = self.report.near(
-                name, rules.automaton.expected(parent.state), parent.state
+                name, checks.automaton.expected(parent.state), parent.state
             )
             message += hint(near) or f"; expected {self.expected(parent)}"
             # Going on as if it were spelt right saves a second report of the same slip.
             parent.state = (
-                rules.automaton.step(parent.state, near or name) or parent.state
+                checks.automaton.step(parent.state, near or name) or parent.state
             )
         self.report.add(element, "undeclared element", "", message)
 
-    def _is_reported_as_unread(self, element: Place) -> bool:
-        position = self.report.position(element)
-        return any(place == position for _, place in self.events.doctype.prolog.unread)
-
-    def expected(self, element: Place) -> str:
-        rules = _rules_of(element)
-        choices = [f"<{name}>" for name in rules.automaton.expected(element.state)]
-        if rules.has_text:
+    def expected(self, element: ElementFrame) -> str:
+        checks = _checks_of(element)
+        choices = [f"<{name}>" for name in checks.automaton.expected(element.state)]
+        if checks.has_text:
             choices.insert(0, "text")
         return alternatives(
             [*choices, f"</{element.name}>"] if element.state.final else choices
         )
 
-    def step(self, parent: Place, child: Place) -> State:
-        automaton, name = _rules_of(parent).automaton, _rules_of(child).name
+    def step(self, parent: ElementFrame, child: ElementFrame) -> State:
+        automaton, name = _checks_of(parent).automaton, _checks_of(child).name
         state: State = parent.state
         if after := automaton.step(state, name):
-            return after  # type: ignore[no-any-return]
+            return after
         expected = self.expected(parent)
         if skipped := automaton.shortest(state, name):
             message = f"<{parent.name}>: expected {expected} before <{child.name}>"
@@ -177,13 +187,13 @@ class Validator:
             self.report.add(parent, "misplaced child", name, message, at=child)
         return state
 
-    def check_tag(self, element: Place, tag: list[str]) -> list[str]:
+    def check_tag(self, element: ElementFrame, tag: list[str]) -> list[str]:
         """Gives the tag under the declared names."""
-        rules, grammar, add = _rules_of(element), self.grammar, self.report.add
-        declared = rules.declared
+        checks, grammar, add = _checks_of(element), self.grammar, self.report.add
+        declared = checks.declared
         texts = grammar.attributes_of(declared, tag)
         for name, text in texts.items():
-            if name not in rules.checks:
+            if name not in checks.faults:
                 if not (
                     grammar.is_implied(name, text)
                     or grammar.is_open(declared.name, name)
@@ -194,7 +204,7 @@ class Validator:
                     message = f"<{element.name}> has no attribute {name}{hint(near)}"
                     add(element, "undeclared attribute", name, message)
             elif (
-                (faults := rules.checks[name]) is not None
+                (faults := checks.faults[name]) is not None
                 and faults[text]
                 and not (
                     (
@@ -211,17 +221,17 @@ class Validator:
                     f"<{element.name}> {name}: {faults[text]}",
                     text,
                 )
-        for name in sorted(rules.required - texts.keys()):
+        for name in sorted(checks.required - texts.keys()):
             message = f"<{element.name}> lacks the required attribute {name}"
             add(element, "missing attribute", name, message)
         if self.standalone:
             self.check_standalone(element, declared, texts)
-        if grammar.any_prefix and (self.names.is_suspect or rules.has_free_prefix):
+        if grammar.any_prefix and (self.names.is_suspect or checks.has_free_prefix):
             self.names.check(element, declared, texts)
         return [*chain.from_iterable(texts.items())]
 
     def check_standalone(
-        self, element: Place, declared: ElementType, texts: dict[str, str]
+        self, element: ElementFrame, declared: ElementType, texts: dict[str, str]
     ) -> None:
         """No value may depend on the external DTD (XML 1.0, section 2.9)."""
         for name, attribute in declared.attributes.items():
@@ -233,65 +243,77 @@ class Validator:
                     element, "bad value", name, f'{message}; remove standalone="yes"'
                 )
 
-    def check_end(self, element: Place) -> None:
-        rules = _rules_of(element)
+    def check_end(self, element: ElementFrame) -> None:
+        checks = _checks_of(element)
         if not element.state.final:
-            missing = (rules.automaton.shortest(element.state) or [""])[0]
+            missing = (checks.automaton.shortest(element.state) or [""])[0]
             message = f"<{element.name}> ends too early: it lacks <{missing}>"
-            message += f" (its content is {_abridged(str(rules.declared.content))})"
+            message += f" (its content is {_abridged(str(checks.declared.content))})"
             self.report.add(element, "missing child", missing, message)
         text, element.text = "".join(element.text or ()), None
-        if rules.has_typed_text and not (
-            rules.declared.text.fits(text) or unresolved_names(text)
+        if checks.has_typed_text and not (
+            checks.declared.text.fits(text) or unresolved_names(text)
         ):
-            message = f"<{element.name}> text: {rules.declared.text.complaint(text)}"
+            message = f"<{element.name}> text: {checks.declared.text.complaint(text)}"
             self.report.add(element, "bad value", "", message, text)
 
-    def unresolved(self, element: Place, entity: str, attribute: str) -> None:
-        doctype = self.events.doctype
-        message = (
-            f"<{element.name}> {attribute or 'text'}: {doctype.why_unresolved(entity)}"
-        )
-        if doctype.url_of(entity):
-            self.report.add(element, "unread entity", entity, message)
-        else:
-            message += "; declare it, or write the character itself"
-            self.report.add(element, "undeclared entity", entity, message, attribute)
-
-    def stray_text(self, element: Place, piece: str) -> None:
-        if not (text := piece.lstrip(SPACE)):
-            self.stray(element, "white space", self.report.position(element))
-            return
-        if not "".join(text.split(UNRESOLVED)[::2]).strip(SPACE):
-            return  # only entities that have no text, which `unresolved` reports
-        # The parser has gone on to the end of the text.
-        file, line, column = self.events.position()
-        lead = piece[: -len(text)]
-        if "\n" in lead:
-            column = len(lead) - lead.rfind("\n")
-        else:
-            column = 1 if "\n" in text else max(column - len(text), 1)
-        position = Position(file, max(line - text.count("\n"), 1), column)
-        self.stray(element, f"the text {quoted(text.rstrip(SPACE))}", position)
-
-    def stray_remark(self, element: Place, target: str) -> None:
-        if target != MARK_TARGET:
-            self.stray(element, "a comment or processing instruction")
-
-    def stray(
-        self, element: Place, what: str, position: Position | None = None
+    def undeclared_entities(
+        self, element: ElementFrame, attribute: str, text: str
     ) -> None:
+        """Report those in the text of an attribute, or with no name of the element."""
+        for entity in unresolved_names(text):
+            doctype = self.events.doctype
+            message = f"<{element.name}> {attribute or 'text'}: {doctype.why_unresolved(entity)}"
+            if doctype.url_of(entity):
+                self.report.add(element, "unread entity", entity, message)
+            else:
+                message += "; declare it, or write the character itself"
+                self.report.add(
+                    element, "undeclared entity", entity, message, attribute
+                )
+
+    def stray_text(self, element: ElementFrame, text: str) -> None:
+        if not (words := text.strip(SPACE)):
+            if _checks_of(element).is_empty:
+                self._stray(element, "white space", None)
+        # Entities that have no text are reported as such.
+        elif "".join(words.split(UNRESOLVED)[::2]).strip(SPACE):
+            self._stray(element, f"the text {quoted(words)}", _BEFORE_TEXT)
+
+    def stray_cdata(self, element: ElementFrame) -> None:
+        self._stray(element, "a CDATA section", _BEFORE_CDATA)
+
+    def stray_comment_or_pi(self, element: ElementFrame, text: str) -> None:
+        if not text.startswith(MARK_TARGET + SEPARATOR):
+            self._stray(element, "a comment or processing instruction", _BEFORE_COMMENT)
+
+    def _stray(self, element: ElementFrame, what: str, before: bytes | None) -> None:
         """Report what has no place: once between two children, or once in an EMPTY element."""
-        if not element.has_strayed:
-            element.has_strayed = True
-            expected = (
-                "must be empty"
-                if _rules_of(element).is_empty
-                else "may hold only elements"
+        if element.has_stray_content:
+            return
+        element.has_stray_content = True
+        is_empty = _checks_of(element).is_empty
+        expected = "must be empty" if is_empty else "may hold only elements"
+        message = f"<{element.name}> {expected}, but holds {what}"
+        position = None if before is None else self._position_after_last_tag(before)
+        self.report.add(element, "stray content", "", message, position=position)
+
+    def _position_after_last_tag(self, skipped: bytes) -> Position:
+        """The position after the last tag that was checked, and after what a pattern matches."""
+        piece, index, tags = self._piece, self.matcher.index, 0
+        while index > piece.first and piece.tape.kind(index) != START:
+            index -= 1
+            tags += piece.tape.kind(index) in (START, END)
+        started = self.matcher.count - self._before_piece
+        offset = piece.offsets[started - 1] if started else piece.begin
+        if not (
+            started and piece.text.startswith(b"&", offset)
+        ):  # a tag within an entity
+            found = re.compile(skipped).match(
+                piece.text, after_tags(piece.text, offset, tags)
             )
-            message = f"<{element.name}> {expected}, but holds {what}"
-            position = position or self.events.position()
-            self.report.add(element, "stray content", "", message, position=position)
+            offset = found.end() if found else offset
+        return self.events.position_in(piece, offset)
 
 
 def _abridged(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 
 from ..base.errors import Position, Problem, XmlError, nearest
 from ..xml.events import Events
-from .place import Place
+from .frames import ElementFrame
 
 Cause: TypeAlias = Literal[
     "wrong root",
@@ -45,11 +45,11 @@ class Violation(Problem):
     ordinal: int = field(repr=False)
 
 
-def path_of(place: Place | None) -> str:
+def path_of(frame: ElementFrame | None) -> str:
     steps = []
-    while place is not None and place.name:
-        steps.append(path_step(place.name, place.nth))
-        place = place.parent
+    while frame is not None and frame.name:
+        steps.append(path_step(frame.name, frame.nth))
+        frame = frame.parent
     return "/" + "/".join(reversed(steps))
 
 
@@ -67,37 +67,37 @@ class Report:
         self._near: dict[tuple[object, str], str | None] = {}
         self._comparisons = 0
 
-    def position(self, place: Place) -> Position:
-        return self._events.position((place.line, place.column))
+    def position(self, frame: ElementFrame) -> Position:
+        return self._events.position(frame.location)
 
-    def where(self, mark: tuple[int, int], place: Place) -> str:
-        """Another element's line, as a message about `place` gives it."""
-        file, line, _ = self._events.position(mark)
-        return f"on line {line}" + f" of {file}" * (file != self.position(place).file)
+    def where(self, location: int, frame: ElementFrame) -> str:
+        """Another element's line, as a message about `frame` gives it."""
+        file, line, _ = self._events.position(location)
+        return f"on line {line}" + f" of {file}" * (file != self.position(frame).file)
 
     def add(
         self,
-        place: Place,
+        frame: ElementFrame,
         cause: Cause,
         subject: str,
         message: str,
         value: str = "",
-        at: Place | None = None,
+        at: ElementFrame | None = None,
         position: Position | None = None,
     ) -> None:
-        """Report a problem of the element at `place`, pointing at its child `at` if given."""
-        file, line, column = position or self.position(at or place)
+        """Report a problem of the element at `frame`, pointing at its child `at` if given."""
+        file, line, column = position or self.position(at or frame)
         violation = Violation(
             file=file,
             line=line,
             column=column,
-            path=path_of(at or place),
+            path=path_of(at or frame),
             message=message,
             cause=cause,
-            element=place.name,
+            element=frame.name,
             subject=subject,
             value=value,
-            ordinal=place.ordinal,
+            ordinal=frame.ordinal,
         )
         self.violations.append(violation)
         if self._stops:

@@ -1,5 +1,7 @@
 cimport cython
 
+from ..model.slots cimport BaseElement
+
 cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
@@ -14,6 +16,7 @@ cdef class DictEncoder:
     cdef object namespaces
     cdef Py_ssize_t depth
 
-    cpdef dict start(self, element, implied)
+    @cython.locals(each=ValueField, has_extra=bint)
+    cpdef dict start(self, BaseElement element, implied)
     cpdef node(self, node, implied)
     cpdef list nodes(self, nodes, implied)

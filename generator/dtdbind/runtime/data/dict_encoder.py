@@ -14,9 +14,10 @@ from ..base.limits import MAX_DEPTH
 from ..base.memo import Memo
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
-from ..model.element_info import BaseElement, ElementInfo, Node
+from ..model.element_info import ElementInfo, Node
 from ..model.extra import EXTRA
-from ..model.tree import refusal
+from ..model.slots import BaseElement
+from ..model.walker import not_a_node
 from ..xml.namespaces import Foreign
 from .codec import codec_of, wrong_type
 from .extra_encoder import encode_nodes_in, extra_of
@@ -144,7 +145,7 @@ class DictEncoder:
             return self.start(node, implied)
         if isinstance(node, str):
             return str.__str__(node)  # an exact `str`, never a subclass
-        raise refusal(node)
+        raise not_a_node(node)
 
     def nodes(self, nodes: Sequence[Node], implied: ElementInfo | None) -> list[object]:
         return [self.node(node, implied) for node in nodes]

@@ -215,7 +215,7 @@ class _Loader:
             return _text(data, path)
         data = _object(data, path)
         info = _element_type(data, choice, path)
-        element = object.__new__(cls or info.cls)
+        element = BaseElement.__new__(cls or info.cls)
         if not info.name:
             element.xml_name = _name(data[TAG], (path, TAG))  # type: ignore[misc]
         self._unfilled.append((element, data, path))
@@ -399,7 +399,7 @@ def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
 def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """If `choice` is given, the data is one of its elements, and `cls` is just their base."""
     loader = _Loader()
-    own = declared_class(object.__new__(cls)) if hasattr(cls, "_info") else None
+    own = declared_class(BaseElement.__new__(cls)) if hasattr(cls, "_info") else None
     choice = choice or choice_for(
         cls, data.get(TAG) if isinstance(data, Mapping) else None
     )

@@ -8,7 +8,7 @@ from ..base.errors import XmlError
 from ..base.syntax import attribute_markup
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.tree import content
-from ..read.reading import read
+from ..read.reading import read, warn_of_drift
 from ..write.tags import attribute_texts
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
@@ -38,12 +38,14 @@ def parse(editor: Editor, kind: ElementInfo, text: str) -> BaseElement:
     doctype.prolog = copy(doctype.prolog)
     # The negative column keeps the made-up tag out of the positions in messages.
     doctype.prolog.text, doctype.prolog.end = b"", (1, -len(start_tag))
-    top, recovery = read(kind.binding, ExpandedSource(source, doctype, source.text))
+    expanded = ExpandedSource(source, doctype, source.text)
+    top, drift = read(kind.binding, expanded)
     nodes = [node for node in content(top) if not isinstance(node, str) or node.strip()]
     if len(nodes) != 1 or not (
         isinstance(nodes[0], BaseElement) and nodes[0]._info is kind
     ):
         found = ", ".join(map(name_of, nodes)) or "nothing"
         raise XmlError(f"expected one <{kind.name}>, found {found}", file=source.name)
-    recovery.warn("Document.validate() lists them once it is inserted")
+    advice = "Document.validate() lists them once it is inserted"
+    warn_of_drift(kind.binding, expanded, drift, advice)
     return nodes[0]

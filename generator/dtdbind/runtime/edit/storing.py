@@ -16,7 +16,6 @@ from ..model.element_info import BaseElement
 from ..model.extra import EXTRA, InvalidValue, Order
 from ..model.invalid_values import mark_invalid, text_held
 from ..model.tree import by_field, remember
-from ..read.recovery import not_declared
 from .fields import Window, is_in_order, name_of, with_neighbours
 from .siblings import Entry, Siblings, counts_up_to, entries
 
@@ -146,7 +145,7 @@ def _mark_unreadable(
     element: BaseElement, field: str, text: str, nodes: list[Any] | None
 ) -> None:
     """Text with an entity that nothing declares raises when read, wherever it is moved."""
-    cause = not_declared(unresolved_names(text)[0])
+    cause = f"the entity &{unresolved_names(text)[0]}; is not declared"
     message = f"{name_of(element)} {field}: {cause}; assign .{field}"
     mark_invalid(
         element, field, InvalidValue(None if nodes else text, message, nodes=nodes)

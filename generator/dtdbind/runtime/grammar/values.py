@@ -30,6 +30,21 @@ _BUILT_IN = {
 }
 
 
+class SpellingCache(Memo[T, str]):
+    """Remembers only values of the right classes: True equals 1, but is not spelt so."""
+
+    __slots__ = ("_classes",)
+
+    def __init__(self, spell: Callable[[T], str], classes: tuple[type, ...]) -> None:
+        super().__init__(spell)
+        self._classes = classes
+
+    def __missing__(self, value: T) -> str:
+        if isinstance(value, self._classes):
+            return super().__missing__(value)
+        return self._compute(value)
+
+
 class ValueType(Generic[T]):
     """The type of an attribute or a text.
 
@@ -52,6 +67,7 @@ class ValueType(Generic[T]):
         "choices",
         "bounds",
         "never_escaped",
+        "is_immutable",
         "read",
         "write",
     )
@@ -74,8 +90,10 @@ class ValueType(Generic[T]):
         self.bounds: tuple[int | None, int | None] = (None, None)  # of an integer
         # A faster `spell` for classes whose text has nothing that needs escaping.
         self.never_escaped: dict[type, Callable[[Any], str]] = {}
+        self.is_immutable = self.is_built_in and list not in holds
+        """Whether elements may share a value, so that `read` may be used."""
         self.read: Memo[str, T] = Memo(parse)
-        self.write: Memo[T, str] = Memo(self.attribute)
+        self.write: Memo[T, str] = SpellingCache(self.attribute, holds)
 
     @property
     def is_built_in(self) -> bool:
@@ -83,6 +101,10 @@ class ValueType(Generic[T]):
         return all(
             cls.__name__ in _BUILT_IN.get(cls.__module__, ()) for cls in self.item.holds
         )
+
+    @property
+    def takes_any_text(self) -> bool:
+        return self.parse in (str, collapse, tokens)
 
     def format(self, value: object) -> str:
         """A value's text. One of the wrong type is written too, for the validator to report."""
@@ -98,11 +120,14 @@ class ValueType(Generic[T]):
 
     def markup(self, name: str) -> Memo[T, str]:
         """Like `write`, but each result is a whole attribute: ` name="text"`."""
-        return Memo(lambda value: f' {name}="{self.attribute(value)}"')
+        return SpellingCache(
+            lambda value: f' {name}="{self.attribute(value)}"', self.holds
+        )
 
     def fits(self, text: str) -> bool:
         try:
-            self.parse(text)
+            # Through the cache, which then has the value when an element is built.
+            self.read[text] if self.is_immutable else self.parse(text)
         except ValueError:
             return False
         return True

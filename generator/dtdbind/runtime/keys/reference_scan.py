@@ -123,7 +123,7 @@ class WordSearch:
 
         def test(element: BaseElement) -> object:
             try:
-                return search(kind.write(element)) or (
+                return search(element._layout.write(element)) or (
                     kind.has_text
                     and any(isinstance(n, str) and search(n) for n in content(element))
                 )

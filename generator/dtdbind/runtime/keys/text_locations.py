@@ -15,7 +15,7 @@ from ..model.element_info import BaseElement
 from ..model.extra import EXTRA
 from ..model.invalid_values import text_held
 from ..model.tree import by_field
-from ..read.recovery import position_of
+from ..read.reading import position_of
 from ..xml.expanded_source import ExpandedSource
 
 

@@ -35,7 +35,7 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
     if (
         left._extra is not None
         or right._extra is not None
-        or not kind.same(left, right)
+        or not left._layout.same(left, right)
     ):
         for name, attribute in kind.attributes.items():
             field = attribute.field

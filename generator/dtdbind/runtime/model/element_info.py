@@ -1,25 +1,27 @@
-"""How the elements of a grammar map to classes and fields, and what every instance holds."""
+"""How the elements of a grammar map to classes and fields."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from operator import attrgetter, is_
-from typing import Any, ClassVar, Literal, NamedTuple, TypeAlias
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ..base.compiled import compiled
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
-from .extra import ExtraBase
-from .origin import Origin
-from .shapes import Shape
+from ..grammar.values import SpellingCache
+from .child_field import ChildField
+from .slots import BaseElement as BaseElement
+from .slots import Slot, SlotLayout
 
-Share: TypeAlias = Callable[[str, str], str]
-"""Given a string twice, gives the document's one copy of it: a dict's `setdefault`."""
+Reader: TypeAlias = Callable[[Any, list[str]], None]
+"""Gives a new element the attributes of a start tag, and the defaults of the others."""
 
-Read: TypeAlias = Callable[[list[str], Share, Origin, int], Any]
+Writer: TypeAlias = Callable[[Any], str]
+"""Gives an element's start tag, left unclosed."""
+
 Holds: TypeAlias = Literal["one", "maybe", "many", "text"]
 
 
@@ -50,33 +52,6 @@ def text(field: str) -> Child:
     return Child(field, "text")
 
 
-class BaseElement:
-    """An element's data. `_at` is its number in the document that it was read from, or 0."""
-
-    __slots__ = ("_origin", "_at", "_extra")
-
-    xml_name: ClassVar[str]
-    """The element's name in XML."""
-
-    _info: ClassVar[ElementInfo]
-    _shape: ClassVar[Shape]
-    _origin: Origin
-    _at: int
-    _extra: ExtraBase[Any] | None
-
-    def __init_subclass__(cls) -> None:
-        # A user's subclass with members of its own may tie a tree into a cycle.
-        if hasattr(cls, "_info") and (
-            cls.__dictoffset__ or cls.__basicsize__ > cls._info.cls.__basicsize__
-        ):
-            for kind in cls._info.binding.kinds.values():
-                kind.cls._shape.may_cycle = True
-
-    @property
-    def extra(self) -> ExtraBase[Any]:
-        raise NotImplementedError
-
-
 Node: TypeAlias = BaseElement | str
 
 
@@ -93,16 +68,46 @@ class Rule(NamedTuple):
 
 
 class Binding:
-    """A grammar with its classes. `unknown` is the kind of every undeclared element."""
+    """A grammar with its classes. `unknown` describes every undeclared element.
+
+    `readers` and `writers` import the package's generated functions, by element name.
+    The compiled modules seldom need them.
+    """
 
     rules: Sequence[Rule] = ()
+    may_cycle = False
+    """Whether a user's subclass has members of its own, which could tie a tree into a cycle."""
 
-    def __init__(self, unknown: Any, *, system_id: str | None, **rules: Any) -> None:
+    def __init__(
+        self,
+        unknown: type[BaseElement],
+        readers: Callable[[], Mapping[str, Reader]],
+        writers: Callable[[], Mapping[str, Writer]],
+        *,
+        system_id: str | None,
+        **rules: Any,
+    ) -> None:
         self.kinds: dict[str, ElementInfo] = {}
         self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
+        self.readers, self.writers = readers, writers
         self.system_id = system_id
         self.former_keys: dict[str, dict[str, str]] = {}  # see data/former_keys.py
-        self.unknown = ElementInfo(self, unknown, unknown._read, _write_unknown, ANY)
+        self.unknown = ElementInfo(self, unknown, ANY)
+        self.layouts: Memo[str, SlotLayout] = Memo(
+            lambda written: self.info_of(written).cls._layout
+        )
+        """By an element's name as a file writes it."""
+
+    def info_of(self, written: str) -> ElementInfo:
+        """The class for an element's name as a file writes it."""
+        return self.kinds.get(self.grammar.element_name(written), self.unknown)
+
+    def allow_cycles(self) -> None:
+        """Let the cycle collector see the elements that are built from now on."""
+        self.may_cycle = True
+        for info in (*self.kinds.values(), self.unknown):
+            if isinstance(layout := vars(info.cls)["_layout"], SlotLayout):
+                layout.may_cycle = True
 
     @cached_property
     def has_plain_values(self) -> bool:
@@ -118,41 +123,53 @@ class Binding:
     def declare(
         self,
         cls: type[BaseElement],
-        read: Read,
-        write: Callable[[Any], str],
         content: Model = EMPTY,
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
         **options: Any,
     ) -> None:
-        self.kinds[cls.xml_name] = ElementInfo(
-            self, cls, read, write, content, children, attributes, **options
-        )
+        info = ElementInfo(self, cls, content, children, attributes, **options)
+        self.kinds[cls.xml_name] = info
+
+
+def read_others(element: BaseElement, tag: list[str]) -> None:
+    """The reader of a class for whose attributes nothing is generated."""
+    for name in (items := iter(tag)):
+        element._info.read_other(element, name, next(items))
 
 
 def _write_unknown(element: BaseElement) -> str:
     return "<" + checked_name(element.xml_name)
 
 
-class ElementInfo(ElementType):
-    """An element type with its class.
+class _LazyLayout:
+    """Stands in a class for its `_layout`, so that a class that is never used costs little."""
 
-    `read` makes an instance from a start tag's attributes, and raises ValueError
-    where one is missing or does not fit. `write` gives the start tag, unclosed.
-    `same` is true only of two undamaged instances with the same declared attributes.
-    """
+    def __init__(self, info: ElementInfo) -> None:
+        self._info = info
+
+    def __get__(self, instance: object, owner: object = None) -> SlotLayout:
+        info, cls = self._info, self._info.cls
+        for child in info.children if info.branches else ():
+            field = ChildField(info.slots[child.field], child.field in cls._ordered)
+            setattr(cls, child.field, field)
+        layout = SlotLayout(info)
+        layout.may_cycle = info.binding.may_cycle
+        # Of two threads that come here, both must get the same.
+        cls._layout = first = vars(self).setdefault("layout", layout)
+        return first  # type: ignore[no-any-return]
+
+
+class ElementInfo(ElementType):
+    """An element type with its class."""
 
     def __init__(
         self,
         binding: Binding,
         cls: type[BaseElement],
-        read: Read,
-        write: Callable[[Any], str],
         content: Model = EMPTY,
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
-        *,
-        same: Callable[[Any, Any], bool] | None = None,
         **options: Any,
     ) -> None:
         name = cls.xml_name if isinstance(cls.xml_name, str) else ""
@@ -160,26 +177,40 @@ class ElementInfo(ElementType):
         self.binding = binding
         self.grammar = binding.grammar
         self.cls = cls
-        self.read = read
-        self.write = write
-        values = attrgetter(
-            "_info", "xml_name", *(a.field for a in self.attributes.values())
-        )
-        self.same = same or (lambda a, b: all(map(is_, values(a), values(b))))
-        self.is_empty = not children
         self.children = tuple(children)
-        self.fields = (
-            *(a.field for a in self.attributes.values()),
-            *(c.field for c in children),
-        )
-        self.text_field = next(
-            (child.field for child in children if child.holds == "text"), ""
-        )
+        self.is_empty = not children
+        is_text = bool(children) and children[0].holds == "text"
+        self.text_field = children[0].field if is_text else ""
         self.has_text = content.has_text
-        self.branches = bool(children) and not self.text_field
-        self.nodes = self._gatherer()
+        self.branches = bool(children) and not is_text
+        """Whether it has fields that hold elements."""
         self._places: dict[str, int] | None = None
-        cls._info, cls._shape = self, compiled(Shape)(self)
+        cls._info = self
+        cls._layout = _LazyLayout(self)  # type: ignore[assignment]
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        attributes = [each.field for each in self.attributes.values()]
+        return (*attributes, *[child.field for child in self.children])
+
+    @cached_property
+    def value_fields(self) -> tuple[str, ...]:
+        """The fields of the attributes, and that of the text."""
+        return self.fields[: len(self.attributes)] if self.branches else self.fields
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:
+        members = {field: vars(self.cls)[field] for field in self.fields}
+        return {
+            field: member.slot if isinstance(member, ChildField) else Slot(member)
+            for field, member in members.items()
+        }
+
+    def reader(self) -> Reader:
+        return self.binding.readers()[self.name] if self.name else read_others
+
+    def writer(self) -> Writer:
+        return self.binding.writers()[self.name] if self.name else _write_unknown
 
     @cached_property
     def defaults(self) -> dict[str, tuple[str, str]]:
@@ -190,9 +221,10 @@ class ElementInfo(ElementType):
             if attribute.default is not None
         }
 
-    def is_redundant(self, name: str, text: str) -> bool:
-        """Writing declares the DTD's prefixes where they are needed, so those need not be kept."""
-        return name.startswith("xmlns:") and self.grammar.is_implied(name, text)
+    def keep_undeclared(self, element: BaseElement, name: str, text: str) -> None:
+        """Put an attribute in `extra`. Writing declares the DTD's prefixes by itself."""
+        if not (name.startswith("xmlns:") and self.grammar.is_implied(name, text)):
+            element.extra.attributes[name] = text
 
     def read_other(self, element: BaseElement, name: str, text: str) -> None:
         """Set an attribute for which a reader has no branch of its own."""
@@ -204,8 +236,8 @@ class ElementInfo(ElementType):
         elif self.grammar.spellings.get(name) in self.attributes:
             # Which attribute it is depends on the others in the tag.
             raise ValueError(name)
-        elif not self.is_redundant(name, text):
-            element.extra.attributes[name] = text
+        else:
+            self.keep_undeclared(element, name, text)
 
     def markups(
         self, attribute: Attribute
@@ -222,19 +254,11 @@ class ElementInfo(ElementType):
                 return ""
             return f' {attribute.name}="{attribute.value.attribute(value)}"'
 
-        return markup, Memo(markup)
+        return markup, SpellingCache(markup, attribute.value.holds)
 
-    def slot(self, field: str) -> Any:
-        """The descriptor of a field's slot, under any property that stands over it."""
-        member = getattr(self.cls, field)
-        return (
-            getattr(member.fget, "__self__", member)
-            if isinstance(member, property)
-            else member
-        )
-
-    def _gatherer(self) -> Callable[[Any], Sequence[Node]]:
-        """The quickest function from a regular instance to its content."""
+    @cached_property
+    def nodes(self) -> Callable[[Any], Sequence[Node]]:
+        """The quickest function from an instance that has no `_extra` to its content."""
         children, text_field, spell = self.children, self.text_field, self.text.format
         if len(children) == 1 and children[0].holds == "many":
             return attrgetter(children[0].field)

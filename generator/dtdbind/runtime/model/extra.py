@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
-from ..base.errors import with_entity_references
+from ..base.errors import Position, with_entity_references
 
 N = TypeVar("N")
 
@@ -21,10 +22,13 @@ class InvalidValue(NamedTuple):
 
     text: str | None
     message: str = ""
-    file: str = ""
-    line: int = 0
-    column: int = 0
+    locate: Callable[[], Position] | None = None
+    """Works out where the element stood, which is slow, and seldom needed."""
     nodes: list[Any] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        locate = self.locate and partial(Position, *self.locate())
+        return InvalidValue, (self.text, self.message, locate, self.nodes)
 
     def __repr__(self) -> str:
         found = (

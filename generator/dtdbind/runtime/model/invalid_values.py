@@ -1,74 +1,84 @@
-"""Fields that have no value of their type, and so raise when read.
+"""Fields that have no value of their type, and so raise when they are read.
 
-A `__getattr__` on the generated classes would slow every read and hide
-misspellings from type checkers. So only a damaged element gets one, by turning
-into a private subclass until its last bad field is assigned.
+A `__getattr__` on the generated classes would slow every read and hide misspellings
+from type checkers. So only an element with such a field gets one, by turning into a
+private subclass until its last invalid field is assigned.
 """
 
 from __future__ import annotations
 
-from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
-from ..base.errors import XmlError
+from ..base.errors import XmlError, error_at
 from ..base.memo import Memo
 from ..grammar.values import ValueType
-from .element_info import BaseElement
 from .extra import InvalidValue
+from .slots import BaseElement
+
+T = TypeVar("T")
 
 _MISSING = InvalidValue(None)
 
 
-def _raise_damage(element: BaseElement, field: str) -> object:
-    if field == "_extra" or (damage := invalid_values_of(element).get(field)) is None:
+def _raise_invalid(element: BaseElement, field: str) -> object:
+    if (invalid := invalid_values_of(element).get(field)) is None:
         raise AttributeError(
             f"{type(element).__name__!r} object has no attribute {field!r}"
         )
-    raise XmlError(
-        damage.message, file=damage.file, line=damage.line, column=damage.column
-    )
+    if invalid.locate is None:
+        raise XmlError(invalid.message)
+    raise error_at(invalid.locate(), invalid.message)
 
 
-def _repair(element: BaseElement, field: str, value: object) -> None:
+def _assign(element: BaseElement, field: str, value: object) -> None:
     object.__setattr__(element, field, value)
-    damage = invalid_values_of(element)
-    if damage.pop(field, None) and not damage:
+    invalid = invalid_values_of(element)
+    if invalid.pop(field, None) and not invalid:
         object.__setattr__(element, "__class__", declared_class(element))
 
 
-def _damaged_class(cls: type[BaseElement]) -> type:
+def _private_subclass(cls: type[BaseElement]) -> type:
     members = {
         "__slots__": (),
-        "__getattr__": _raise_damage,
-        "__setattr__": _repair,
+        "__getattr__": _raise_invalid,
+        "__setattr__": _assign,
         # `dataclasses.replace` calls an instance's class.
         "__new__": lambda _, *fields, **named: cls(*fields, **named),
-    }
-    names = {
         "__module__": cls.__module__,
         "__qualname__": cls.__qualname__,
         "__doc__": cls.__doc__,
     }
-    return type(cls.__name__, (cls,), members | names)
+    return type(cls.__name__, (cls,), members)
 
 
-_DAMAGED = Memo(_damaged_class)
+_PRIVATE_SUBCLASSES = Memo(_private_subclass)
+
+
+def public_class(cls: type[T]) -> type[T]:
+    """The class itself, unless it is the private subclass of another."""
+    is_private = getattr(cls, "__setattr__", None) is _assign
+    return cls.__bases__[0] if is_private else cls
 
 
 def declared_class(element: BaseElement) -> type[BaseElement]:
-    cls = type(element)
-    return cls.__bases__[0] if cls.__setattr__ is _repair else cls
+    return public_class(type(element))
 
 
 def invalid_values_of(element: BaseElement) -> dict[str, InvalidValue]:
     return (element._extra._invalid or {}) if element._extra is not None else {}
 
 
-def mark_invalid(element: BaseElement, field: str, damage: InvalidValue) -> None:
-    with suppress(AttributeError):
-        element._info.slot(field).__delete__(element)
-    element.extra._invalid = invalid_values_of(element) | {field: damage}
-    object.__setattr__(element, "__class__", _DAMAGED[declared_class(element)])
+def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> None:
+    """Take away a field's value, if it has one, and keep the reason in its place."""
+    extra, slot = element.extra, element._info.slots[field]
+    if slot.is_set(element):
+        slot.clear(element)
+    if extra._invalid:
+        extra._invalid[field] = invalid
+    else:
+        extra._invalid = {field: invalid}
+        private = _PRIVATE_SUBCLASSES[declared_class(element)]
+        object.__setattr__(element, "__class__", private)
 
 
 def held(element: BaseElement, field: str) -> Any:
@@ -82,7 +92,7 @@ def held(element: BaseElement, field: str) -> Any:
 def text_held(
     element: BaseElement, field: str, value_type: ValueType[Any]
 ) -> str | None:
-    """A field's value as text: for a damaged one, what the file had."""
+    """A field's value as text: for an invalid one, what the file had."""
     value = held(element, field)
     if isinstance(value, InvalidValue):
         return value.text

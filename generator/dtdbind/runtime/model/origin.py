@@ -17,7 +17,7 @@ class Origin:
     the tag spelt out, and `forced` those of them that even `to_xml` is to write.
     """
 
-    __slots__ = ("expanded", "namespaces", "stated", "forced", "stating")
+    __slots__ = ("expanded", "namespaces", "stated", "forced", "stating", "within")
 
     def __init__(
         self,
@@ -30,10 +30,13 @@ class Origin:
         self.namespaces = namespaces
         self.stated = stated
         self.forced = forced
-        # Not a method: a cycle would keep the text alive until the collector came by.
+        # Not methods: a cycle would keep the text alive until the collector came by.
         self.stating: Memo[str, Origin] = Memo(
             partial(_stating, expanded, namespaces, stated, forced)
         )
+        """By an attribute's name, the origin that has stated it too."""
+        self.within: Memo[Foreign, Origin] = Memo(partial(Origin, expanded), 256)
+        """The origin of the same text under other namespaces."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Origin, (self.expanded, self.namespaces, self.stated, self.forced)
@@ -53,4 +56,4 @@ def _stating(
 
 
 MADE = Origin()
-"""That of an element which a program made."""
+"""That of an element which a program made, or which a stream gave."""

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
-from ..base.compiled import compiled
-from ..base.errors import XmlError, too_deep
+from ..base.memo import Memo
 from .child_list import ChildList
-from .element_info import BaseElement, ElementInfo, Node
+from .element_info import BaseElement, Binding, ElementInfo, Node
 from .extra import EXTRA, InvalidValue, Order
-from .invalid_values import held, text_held
+from .invalid_values import held, public_class, text_held
 from .ranks import Room, carried_over, recut
-from .walker import descend
+from .walker import Walker
 
 T = TypeVar("T")
-
-_descend = compiled(descend)
 
 
 def content(element: BaseElement) -> Sequence[Node]:
     """An element's children and text, in order. The result may be a live list."""
     extra = element._extra
     if extra is None or not (extra._children or extra._order or extra._invalid):
-        return element._info.nodes(element)
+        return element._layout.nodes(element)
     return [node for _, node in in_order(element)]
 
 
@@ -123,16 +121,24 @@ def remember(element: BaseElement, order: Order) -> None:
             ):
                 extra._invalid[field] = damage._replace(nodes=group)
             else:
-                element._info.slot(field).__set__(element, group)
+                element._info.slots[field].store(element, group)
 
 
-def refusal(*node: object) -> XmlError:
-    """The error for what cannot be content or, given nothing, for too many levels."""
-    if not node:
-        return too_deep()
-    return XmlError(
-        f"only elements and text can be content, found {type(node[0]).__name__}"
-    )
+def names_of(binding: Binding, classes: type | tuple[type, ...]) -> Mapping[str, bool]:
+    """By a name as a file writes it, whether such an element is an instance of the classes."""
+    cache = binding.grammar.cache
+    if names_of not in cache:
+        cache[names_of] = Memo(
+            lambda key: Memo(partial(_is_one_of, binding, key), 1024), 256
+        )
+    names: Mapping[str, bool] = cache[names_of][classes]
+    return names
+
+
+def _is_one_of(
+    binding: Binding, classes: type | tuple[type, ...], written: str
+) -> bool:
+    return issubclass(binding.info_of(written).cls, classes)
 
 
 def iterate(
@@ -140,7 +146,18 @@ def iterate(
     classes: type[T] | tuple[type[T], ...] | None,
     ancestors: list[Any] | None = None,
 ) -> Iterator[T]:
-    return _descend(root, classes, ancestors, content, refusal)
+    """Each instance of the classes at or below `root`. See `Walker`."""
+    if classes is None or classes is str:
+        return Walker(root, classes, None, ancestors, content).walk()
+    given = classes if isinstance(classes, tuple) else (classes,)
+    wanted = tuple(map(public_class, given))
+    names = names_of(root._info.binding, wanted)
+    return Walker(root, wanted, names, ancestors, content).walk()
+
+
+def check_depth(root: BaseElement) -> None:
+    """Raise if elements nest too deep, as they do if one contains itself."""
+    next(iterate(root, ()), None)
 
 
 def elements(

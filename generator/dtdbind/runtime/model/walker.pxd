@@ -1,3 +1,15 @@
-cdef object _LEAVE
-cdef list _FLOOR
+cimport cython
+
+from ..xml.tape cimport Tape
+from .slots cimport BaseElement, SlotLayout, UnbuiltContent
+
 cdef Py_ssize_t MAX_DEPTH
+
+@cython.final
+cdef class Walker:
+    cdef object root, classes, is_wanted, content, searched
+    cdef list ancestors
+    cdef Py_ssize_t depth, search_start, match
+
+    @cython.locals(tape=Tape, start=Py_ssize_t, end=Py_ssize_t, match=Py_ssize_t)
+    cdef bint _has_no_match(self, BaseElement element) except -1

@@ -1,67 +1,108 @@
-"""The one walk over a tree. It does not recurse. This module is compiled too."""
+# cython: annotation_typing=True
+"""The one walk over a tree. It does not recurse, and builds only what leads to a match."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
-from .shapes import Count, Shape
+from .slots import BaseElement
 
-_LEAVE: Any = object()  # on the stack, below an element's children
+_LEAVE = object()  # on the stack, below an element's children
 # Below all, so that the list does not keep shrinking and growing.
 _FLOOR = [_LEAVE] * 24
 
 
-def descend(
-    root: Any, classes: Any, ancestors: Any, content: Any, refusal: Any
-) -> Iterator[Any]:
-    """Each instance of `classes` at or below `root`, with any list of `ancestors` kept true.
+def not_a_node(value: object) -> XmlError:
+    found = type(value).__name__
+    return XmlError(f"only elements and text can be content, found {found}")
 
-    None stands for every element, and `str` for text. Children are listed as their
-    parent is passed, so the caller may remove them. `content` lists an irregular
-    element's, and `refusal` gives the error for what is no node, or else for too many levels.
+
+class Walker:
+    """Yields each instance of `classes` at or below `root`, in document order.
+
+    None stands for every element, and `str` for text. `is_wanted` says by an element's
+    name in a file whether it would be an instance; with None, everything is built.
+    `content` lists the content of an element that has an `_extra`. A list of `ancestors`
+    is kept true for each node that is yielded.
+
+    Children are listed just after their parent is yielded, so the caller may remove them.
     """
-    leave = _LEAVE
-    stack: list[Any] = [*_FLOOR, root]
-    depth: Count = 0
-    wants_text: bool = classes is str
-    shape: Shape
-    while True:
-        node = stack.pop()
-        if node is leave:
-            if not depth:
-                return
-            depth -= 1
+
+    def __init__(
+        self,
+        root: BaseElement,
+        classes: Any,
+        is_wanted: Mapping[str, bool] | None,
+        ancestors: Any,
+        content: Callable[[BaseElement], Sequence[object]],
+    ) -> None:
+        self.root = root
+        self.depth = 0
+        self.classes = classes
+        self.is_wanted = is_wanted
+        self.ancestors = ancestors
+        self.content = content
+        # The last search: its tape, where it began, and the first match that it found.
+        self.searched: object = None
+        self.search_start = self.match = 0
+
+    def walk(self) -> Iterator[Any]:
+        leave, classes, ancestors = _LEAVE, self.classes, self.ancestors
+        stack: list[object] = [*_FLOOR, self.root]
+        wants_text = classes is str
+        while True:
+            node = stack.pop()
+            if node is leave:
+                if not self.depth:
+                    return
+                self.depth -= 1
+                if ancestors is not None:
+                    ancestors.pop()
+                continue
+            if isinstance(node, str):
+                if wants_text:
+                    yield node
+                continue
+            if not isinstance(node, BaseElement):
+                raise not_a_node(node)
+            if self.depth == MAX_DEPTH:
+                raise too_deep()
+            element: BaseElement = node
+            if classes is None or issubclass(type(node), classes):
+                yield node
+            layout = element._layout
+            if self.is_wanted is not None and self._has_no_match(element):
+                continue
+            if element._extra is not None:
+                stack.append(leave)
+                stack.extend(reversed(self.content(element)))
+            elif layout.branches:
+                stack.append(leave)
+                layout.push(element, stack)
+            else:
+                if wants_text and layout.has_text:
+                    yield from layout.nodes(element)
+                continue
+            self.depth += 1
             if ancestors is not None:
-                ancestors.pop()
-            continue
-        if type(node) is str:
-            if wants_text:
-                yield node
-            continue
-        try:
-            shape = node._shape
-        except AttributeError:
-            if not isinstance(node, str):
-                raise refusal(node) from None
-            if wants_text:
-                yield node
-            continue
-        if depth == MAX_DEPTH:
-            raise refusal()
-        if classes is None or (not wants_text and issubclass(type(node), classes)):
-            yield node
-        if node._extra is not None:
-            stack.append(leave)
-            stack.extend(reversed(content(node)))
-        elif shape.branches:
-            stack.append(leave)
-            shape.push(node, stack)
-        else:
-            if wants_text and shape.has_text:
-                yield from shape.nodes(node)
-            continue
-        depth += 1
-        if ancestors is not None:
-            ancestors.append(node)
+                ancestors.append(node)
+
+    def _has_no_match(self, element: BaseElement) -> bool:
+        """Whether an element's content is still unbuilt, and has nothing that is wanted."""
+        unbuilt = element._unbuilt
+        if unbuilt is None or self.is_wanted is None:
+            return False
+        tape, start = unbuilt.tape, element._index + 1
+        end = tape.end_of(element._index)
+        if self.classes == ():  # the walk is only to check the depth
+            return self.depth + tape.count(end) <= MAX_DEPTH
+        # On the way down to a match, the search that found it answers for each level.
+        if tape is self.searched and self.search_start <= start <= self.match:
+            return self.match > end
+        match = tape.find(start, end, self.is_wanted)
+        if match >= 0:
+            self.searched, self.search_start, self.match = tape, start, match
+        return match < 0

@@ -1,1 +1,1 @@
-"""From events to elements."""
+"""From a tape to elements."""

@@ -1,43 +1,37 @@
 cimport cython
 
-from dtdbind.core.listener cimport Listener
-from dtdbind.core.shapes cimport Shape
+from ..model.slots cimport BaseElement, SlotLayout, UnbuiltContent
+from ..xml.tape cimport Tape
+from .recovery cimport Recovery
+from .tables cimport ChildSlot, Placement, ReadTable
 
-@cython.final
-cdef class Stage:
-    cdef object kind, index, open_list
-    cdef bint has_text, ignores_space, takes_text, is_complete
-    cdef dict moves
+cdef int START, TEXT, NAMESPACES, BAD_ATTRIBUTES, IRREGULAR
 
-@cython.final
-cdef class Move:
-    cdef Shape shape
-    cdef Stage after, inside
-    cdef object slot, text, parse, least_text
-    cdef bint stays
+cdef class Builder(UnbuiltContent):
+    cdef readonly object origin
+    cdef object lock
+    cdef Recovery recovery
 
-cdef Stage stage_of(kind, index)
+    cpdef BaseElement element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number)
+    cpdef adopt(self, BaseElement element)
+    @cython.locals(table=ReadTable)
+    cpdef build(self, BaseElement element)
 
-cdef class Builder(Listener):
-    cdef object recovery, wanted, share, origin, parent, siblings, leaf, waiting
-    cdef list ready, pieces, stack
-    cdef set unwanted
-    cdef Py_ssize_t count, step, room, top
-    cdef Stage outside, threshold, stage
-    cdef Move leaf_move
+    @cython.final
+    @cython.locals(tape=Tape, layout=SlotLayout, element=BaseElement, marks=int, last=Py_ssize_t)
+    cdef BaseElement _element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number, list irregular)
 
-    cpdef begin(self)
-    cpdef start(self, str name, tag)
-    cpdef end(self, str name)
-    cpdef text(self, str piece)
-    cpdef foreign(self, namespaces)
-    cpdef unresolved(self, str entity, str attribute)
-    cdef Move _learn(self, str name)
-    cdef _place(self, str name, element, Stage after)
-    cdef _enter(self, element, Stage inside)
-    cdef _open_leaf(self)
-    cdef str _text(self)
-    cdef _place_text(self)
-    cdef _end_text(self, Move move)
+    @cython.final
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, number=Py_ssize_t, kind=int, placement=Placement)
+    cdef list _content(self, BaseElement parent, ReadTable table, list irregular)
 
-cdef Py_ssize_t MAX_DEPTH
+    @cython.final
+    cdef _origin_within(self, tuple namespaces)
+
+    @cython.final
+    @cython.locals(at=Py_ssize_t, count=Py_ssize_t, first=Py_ssize_t, wanted=ChildSlot, field=ChildSlot)
+    cdef _fill(self, BaseElement element, ReadTable table, list nodes)
+
+    @cython.final
+    @cython.locals(element=BaseElement, table=ReadTable)
+    cdef _recover(self, list irregular)

@@ -1,47 +1,148 @@
-"""Running the builder over a whole document, or over a stream."""
+"""Reading a document that is in memory, and the warning about what did not fit."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import sys
+import warnings
+from _thread import RLock
+from collections.abc import Sequence
 
-from ..base.collector import collector_paused
-from ..base.compiled import compiled
-from ..base.errors import XmlError
-from ..model.element_info import BaseElement, Binding
-from ..xml.events import Events, relay
+from ..base.errors import DriftWarning, Position, counted, error_at
+from ..model.element_info import Binding
+from ..model.origin import Origin
+from ..model.slots import BaseElement
 from ..xml.expanded_source import ExpandedSource
-from ..xml.listener import Listener
+from ..xml.parser import Piece, parse_whole
+from ..xml.tape import NAMESPACES
+from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder
+from .drift import Drift
 from .recovery import Recovery
+from .tables import table_by_name
 
-_Builder = compiled(Builder)
 
-
-@collector_paused
 def read(
     binding: Binding, expanded: ExpandedSource, roots: Sequence[str] = ()
-) -> tuple[BaseElement, Recovery]:
-    """The tree of a document. With `roots`, its root must be one of them."""
-    events = Events(binding.grammar, expanded)
-    recovery = Recovery(binding, events, roots, keeps_text=True)
-    builder = _Builder(recovery, object, expanded.strings.setdefault)
-    events.run(builder)
-    return builder.take()[0], recovery
+) -> tuple[BaseElement, Drift]:
+    """A new tree of a document. With `roots`, its root must be one of them.
+
+    Only the first call parses the text and finds its drift.
+    """
+    piece, drift = parse_whole(binding.grammar, expanded), Drift()
+    tape = piece.tape
+    if piece.error and not tape.elements:
+        raise piece.error
+    index = int(tape.kind(0) == NAMESPACES)
+    table = table_by_name(binding, written := tape.name(index))
+    if roots and table.info.name not in roots:
+        raise error_at(expanded.position_of(1), wrong_root(binding, written, roots))
+    if piece.error:
+        raise piece.error
+    if not piece.is_marked:
+        drift.mark(tape, index, table)
+        piece.is_marked = True
+    builder = _builder(expanded, piece)
+    origin = builder.origin
+    if index:
+        origin = origin.within[tape.by_text(0, NAMESPACES_BY_TEXT)]
+    return builder.element(table, index, origin, 1), drift
 
 
-def read_each(
-    recovery: Recovery, classes: tuple[type, ...], judge: Listener | None
-) -> Iterator[Any]:
-    """Each outermost instance of the classes, once it is complete. `judge` hears all first."""
-    strings: dict[str, str] = {}
-    builder = _Builder(recovery, classes, strings.setdefault)
-    try:
-        for _ in recovery.events.steps(
-            builder if judge is None else relay(judge, builder)
-        ):
-            yield from builder.take()
-            strings.clear()
-    except XmlError:
-        yield from builder.take()
-        raise
+def _builder(expanded: ExpandedSource, piece: Piece) -> Builder:
+    recovery = Recovery(expanded.position_of, expanded.doctype)
+    return Builder(piece.tape, Origin(expanded), recovery, RLock())
+
+
+class Rereader:
+    """Builds any element of a document anew, as it was loaded, without its ancestors."""
+
+    def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
+        self._binding = binding
+        self.piece = parse_whole(binding.grammar, expanded)
+        if not self.piece.is_marked:  # after the document was pickled
+            read(binding, expanded)
+        self._builder = _builder(expanded, self.piece)
+
+    def index_of(self, number: int) -> int:
+        """The index on the tape of an element's start tag."""
+        if number == 1:  # most saves ask only for the root, and so need no outline
+            return int(self.piece.tape.kind(0) == NAMESPACES)
+        return self.piece.outline.indexes[number]
+
+    def element(self, number: int) -> BaseElement:
+        tape, origin, outer = self.piece.tape, self._builder.origin, number
+        while outer and self.piece.translator:
+            before = self.index_of(outer) - 1
+            if before >= 0 and tape.kind(before) == NAMESPACES:
+                origin = origin.within[tape.by_text(before, NAMESPACES_BY_TEXT)]
+                break
+            outer = self.piece.outline.parents[outer]
+        index = self.index_of(number)
+        table = table_by_name(self._binding, tape.name(index))
+        return self._builder.element(table, index, origin, number)
+
+
+def position_of(element: BaseElement) -> Position | None:
+    """Where an element stood in the text that it was read from, if that is kept."""
+    expanded = element._origin.expanded
+    return None if expanded is None else expanded.position_of(element._at)
+
+
+def wrong_root(binding: Binding, written: str, roots: Sequence[str]) -> str:
+    from ..xml import diagnosis
+
+    advice = f"to open it, pass root={binding.info_of(written).cls.__name__}"
+    return diagnosis.wrong_root(binding.grammar, written, roots, advice)
+
+
+def not_read(piece: Piece) -> str:
+    """The first thing that a piece refers to and that was not read, as the warning puts it."""
+    if piece.doctype.prolog.unread:
+        return piece.doctype.prolog.unread[0][0]
+    entity = piece.translator.first_entity if piece.translator else ""
+    return entity and piece.doctype.why_unresolved(entity)
+
+
+def warn_of_drift(
+    binding: Binding, expanded: ExpandedSource, drift: Drift, advice: str
+) -> None:
+    """Give the warning for a document that `read` has read."""
+    assert expanded.piece is not None
+    unread = not_read(expanded.piece)
+    if drift.set_aside or drift.unreadable or unread:
+        warn(binding, drift, unread, expanded.source.name, advice)
+
+
+def warn(
+    binding: Binding,
+    drift: Drift,
+    unread: str,
+    name: str,
+    advice: str,
+    foreign_roots: int = 0,
+) -> None:
+    """Give the one DriftWarning for the file of this name, if there is a reason."""
+    found = []
+    if drift.set_aside:
+        count = counted(drift.set_aside, "unexpected element")
+        found.append(f"{count} or text kept in .extra")
+    if drift.unreadable:
+        count = counted(drift.unreadable, "value")
+        found.append(f"{count} missing or not of the right type")
+    if foreign_roots:
+        count = counted(foreign_roots, "document")
+        found.append(f"{count} with a root that is not declared")
+    if unread:
+        found.append(unread)
+    if not found:
+        return
+    # The caller is the first frame outside the runtime and the package.
+    ours = (
+        __name__.rsplit(".", 2)[0] + ".",
+        binding.unknown.cls.__module__.rpartition(".")[0] + ".",
+    )
+    level = 1
+    while f"{sys._getframe(level - 1).f_globals.get('__name__')}.".startswith(ours):
+        level += 1
+    message = f"{name}: {' and '.join(found)}; {advice}"
+    warnings.warn(message, DriftWarning, stacklevel=level)

@@ -1,257 +1,163 @@
-"""The builder's slow path: whatever departs from the declarations."""
+"""Building an element that departs from its declaration, so that nothing is lost.
+
+What has no field goes to `extra`. A field that has no value of its type gets an
+`InvalidValue`, and raises when it is read.
+"""
 
 from __future__ import annotations
 
-import dataclasses
-import sys
-import warnings
-from collections.abc import Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
-from ..base.errors import DriftWarning, Position, counted
-from ..base.syntax import SPACE, unresolved_names
+from ..base.errors import Position
+from ..base.syntax import unresolved_names
 from ..grammar.values import ValueType
-from ..model.element_info import BaseElement, Binding, ElementInfo, Node
-from ..model.extra import EXTRA, InvalidValue
-from ..model.invalid_values import held, mark_invalid, text_held
+from ..model.extra import EXTRA, InvalidValue, Order
+from ..model.invalid_values import mark_invalid
 from ..model.origin import Origin
-from ..model.tree import by_field, remember
-from ..xml.events import Events
-from ..xml.includes import with_entities_expanded
-from ..xml.namespaces import Foreign
+from ..model.slots import BaseElement, Slot
+from ..model.tree import remember
+from ..xml.doctype import EffectiveDoctype
+from ..xml.tape import Tape
+from .tables import ChildSlot, ReadTable
 
-E = TypeVar("E", bound=BaseElement)
-
-
-def read_others(element: E, tag: list[str]) -> E:
-    for name in (items := iter(tag)):
-        element._info.read_other(element, name, next(items))
-    return element
-
-
-def position_of(element: BaseElement) -> Position | None:
-    """Where an element stood in the text that it was read from, if that is kept."""
-    if (expanded := element._origin.expanded) is None:
-        return None
-    expanded = with_entities_expanded(element._info.grammar, expanded)
-    return expanded.position(expanded.start_of(element._at))
+_BARE_TAG = Tape()
+_BARE_TAG.add_start("_", [])
 
 
 class Recovery:
-    """Keeps what does not fit in one reading, and counts it.
+    """`locate` gives an element's position by its number, and `doctype` is its document's.
 
-    With `roots`, a document must start at one of them. With `keeps_text`, its
-    elements keep hold of the text.
+    Both serve only the messages of invalid values, and are None where there are none.
     """
 
     def __init__(
-        self, binding: Binding, events: Events, roots: Sequence[str], keeps_text: bool
+        self, locate: Callable[[int], Position] | None, doctype: EffectiveDoctype | None
     ) -> None:
-        self.binding = binding
-        self.events = events
-        self._roots = roots
-        self._expanded = events.expanded if keeps_text else None
-        self._origins: dict[Foreign, Origin] = {}
-        self._set_aside = self._unreadable = self._strangers = 0
-        self._has_root = False
-        self._not_read = ""  # the first thing that was passed over
-
-    def origin(self, namespaces: Foreign) -> Origin:
-        if namespaces not in self._origins:
-            if len(self._origins) > 256:
-                self._origins.clear()
-            self._origins[namespaces] = Origin(self._expanded, namespaces)
-        return self._origins[namespaces]
-
-    def kind_of(self, name: str) -> ElementInfo:
-        binding = self.binding
-        return binding.kinds.get(binding.grammar.element_name(name), binding.unknown)
-
-    def check_root(self, name: str) -> None:
-        kind, is_first = self.kind_of(name), not self._has_root
-        self._has_root = True
-        for message, _ in self.events.doctype.prolog.unread[:1]:
-            self._not_read = self._not_read or message
-        if not (is_first or kind.name):
-            self._strangers += 1  # bulk files mix in documents of other formats
-        elif self._roots and kind.name not in self._roots:
-            advice = f"to open it, pass root={kind.cls.__name__}"
-            raise self.events.wrong_root(name, self._roots, advice)
+        self.locate = locate
+        self.doctype = doctype
 
     def read(
-        self, kind: ElementInfo, tag: list[str], origin: Origin, at: int
+        self, table: ReadTable, tape: Tape, index: int, origin: Origin, number: int
     ) -> BaseElement:
-        """An element whose start tag its generated reader refused."""
-        grammar, element = kind.grammar, object.__new__(kind.cls)
-        element._origin, element._at, element._extra = origin, at, None
-        texts, given = grammar.attributes_of(kind, tag), set()
-        for name, attribute in kind.attributes.items():
-            text = texts.pop(name, None)
-            if text is not None and attribute.default is not None:
-                element._origin = element._origin.stating[name]
-            if attribute.required or not (
-                text is None or grammar.is_absent(attribute, text)
+        """An element whose start tag has a fault."""
+        layout = table.layout
+        element = (
+            None if tape.has_undeclared_entities else layout.read(tape, index, origin)
+        )
+        is_read = element is not None
+        element = element if is_read else layout.read(_BARE_TAG, 0, origin)
+        assert element is not None
+        element._at = number
+        if not is_read:
+            self._read_one_by_one(element, table, tape.attributes(index))
+        slot: Slot
+        for slot, attribute in table.required_attributes:
+            if slot.is_set(element) or (
+                element._extra is not None
+                and attribute.field in (element._extra._invalid or ())
             ):
-                given.add(attribute.field)
-                self._set(element, attribute.field, attribute.value, text, name)
-        required = {child.field for child in kind.children if child.holds == "one"}
-        for field in dataclasses.fields(kind.cls):  # type: ignore[arg-type]
-            if field.name in given or field.name in required:
                 continue
-            if field.default_factory is not dataclasses.MISSING:
-                setattr(element, field.name, field.default_factory())
-            elif field.default is not dataclasses.MISSING:
-                setattr(element, field.name, field.default)
-        for name, text in texts.items():
-            if not kind.is_redundant(name, text):
-                element.extra.attributes[name] = text
+            cause = f"lacks the required attribute {attribute.name}"
+            self._invalid(element, attribute.field, cause, None, None)
+        if not is_read and element._extra is not None and element._extra._invalid:
+            invalid = element._extra._invalid  # put them in the order of the fields
+            element._extra._invalid = {
+                f: invalid[f] for f in table.info.fields if f in invalid
+            }
         return element
 
-    def unresolved(self, element: BaseElement, written: str, entity: str) -> None:
-        """Take away the value of an attribute that uses an entity which is not declared."""
-        kind = element._info
-        attribute = kind.attributes.get(
-            kind.grammar.attribute_name(kind, written, [written])
-        )
-        if attribute is None:
-            self._unreadable += 1
-        elif not isinstance(held(element, attribute.field), InvalidValue):
-            text = text_held(element, attribute.field, attribute.value)
-            self._set(element, attribute.field, attribute.value, text, attribute.name)
+    def _read_one_by_one(
+        self, element: BaseElement, table: ReadTable, tag: list[str]
+    ) -> None:
+        info = table.info
+        for name, text in info.grammar.attributes_of(info, tag).items():
+            attribute = info.attributes.get(name)
+            if attribute is None:
+                info.keep_undeclared(element, name, text)
+                continue
+            if attribute.default is not None:
+                element._origin = element._origin.stating[name]
+            if not info.grammar.is_absent(attribute, text):
+                self._set(element, attribute.field, attribute.value, text, name)
 
-    def skipped(self, name: str) -> None:
-        """Note an undeclared element that a stream does not build, such as an xi:include."""
-        if not (self._not_read or self._strangers):
-            self._not_read = f"<{name}> is not declared, and was skipped"
-
-    def unresolved_anywhere(self, entity: str) -> None:
-        """Note an entity that has no text, even if it stands in what a stream skips."""
-        self._not_read = self._not_read or self.events.doctype.why_unresolved(entity)
-
-    def set_text(self, element: BaseElement, text: str) -> None:
-        self._set(element, element._info.text_field, element._info.text, text, "text")
+    def fill(self, element: BaseElement, table: ReadTable, nodes: list[Any]) -> None:
+        """Put each node in its field if it can go there, and remember their order."""
+        info, extra = table.info, element.extra
+        if not (table.fields or table.text is not None):
+            extra.children = nodes
+            return
+        taken: list[list[object]] = [[] for _ in table.fields]
+        order: Order = []
+        texts, others = [], []
+        field: ChildSlot | None
+        for node in nodes:
+            is_text = type(node) is str
+            field = table.field_of(node)
+            if field is not None and (field.is_list or not taken[field.number]):
+                taken[field.number].append(node)
+                order.append((field.name, node))
+            elif is_text and table.text is not None:
+                order.append((info.text_field, node))
+            else:
+                others.append(node)
+                order.append((EXTRA, node))
+            if is_text:
+                texts.append(node)
+        extra._children = others
+        for field in table.fields:
+            assert field is not None
+            own = taken[field.number]
+            if field.is_list:
+                field.store_list(element, own)
+            elif own or not field.is_required:
+                field.slot.store(element, own[0] if own else None)
+            else:
+                cause = (
+                    f"lacks the required child <{info.children[field.number].names[0]}>"
+                )
+                self._invalid(element, field.name, cause, None, None)
+        if table.text is not None:
+            self._set(element, info.text_field, info.text, "".join(texts), "text")
+        elif info.has_text and (entities := unresolved_names("".join(texts))):
+            cause = f"text: {self._why(entities[0])}"
+            self._invalid(element, info.children[0].field, cause, None, taken[0])
+        if order:
+            remember(element, order)
 
     def _set(
         self,
         element: BaseElement,
         field: str,
         value: ValueType[Any],
-        text: str | None,
+        text: str,
         label: str,
     ) -> None:
-        if text is None:
+        if entities := unresolved_names(text):
             self._invalid(
-                element,
-                field,
-                InvalidValue(None, f"lacks the required attribute {label}"),
+                element, field, f"{label}: {self._why(entities[0])}", text, None
             )
-        elif names := unresolved_names(text):
-            cause = self.events.doctype.why_unresolved(names[0])
-            self._invalid(element, field, InvalidValue(text, f"{label}: {cause}"))
-        else:
-            try:
-                setattr(element, field, value.parse(text))
-            except ValueError:
-                self._invalid(
-                    element,
-                    field,
-                    InvalidValue(text, f"{label}: {value.complaint(text)}"),
-                )
-
-    def _invalid(self, element: BaseElement, field: str, damage: InvalidValue) -> None:
-        self._unreadable += 1
-        is_content = any(child.field == field for child in element._info.children)
-        file, line, column = (
-            is_content and position_of(element)
-        ) or self.events.position()
-        message = f"<{element.xml_name}> {damage.message}; correct the file, or assign .{field}"
-        mark_invalid(
-            element,
-            field,
-            damage._replace(message=message, file=file, line=line, column=column),
-        )
-
-    def place(self, parent: BaseElement, node: Node) -> None:
-        """Add a node to a parent whose content is irregular, remembering the order."""
-        kind, extra = parent._info, parent.extra
-        if extra._order is None:
-            fields = by_field(parent).items()
-            extra._order = [(field, node) for field, nodes in fields for node in nodes]
-        if isinstance(node, str):
-            if not (kind.has_text or node.strip(SPACE)):
-                return
-            index = 0 if kind.has_text and kind.children else None
-        else:
-            index = kind.place_of(node.xml_name)
-        field, holds, _ = (EXTRA, None, ()) if index is None else kind.children[index]
-        if holds == "many":
-            list.append(getattr(parent, field), node)
-        elif holds in ("one", "maybe") and not hasattr(held(parent, field), "_info"):
-            setattr(parent, field, node)
-        elif holds != "text":
-            field = EXTRA
-            extra.children.append(node)
-            self._set_aside += bool(kind.name)
-            self._unreadable += isinstance(node, str) and bool(unresolved_names(node))
-        extra._order.append((field, node))
-
-    def finish(self, element: BaseElement) -> None:
-        """Complete an element whose content is irregular, or ended early."""
-        kind, order = element._info, element.extra._order or []
-        for field, holds, names in kind.children:
-            if holds == "one" and isinstance(held(element, field), InvalidValue):
-                self._invalid(
-                    element,
-                    field,
-                    InvalidValue(None, f"lacks the required child <{names[0]}>"),
-                )
-            elif kind.has_text:
-                text = "".join(
-                    n for name, n in order if name == field and isinstance(n, str)
-                )
-                if holds == "text":
-                    self.set_text(element, text)
-                elif entities := unresolved_names(text):
-                    cause = f"text: {self.events.doctype.why_unresolved(entities[0])}"
-                    self._invalid(
-                        element,
-                        field,
-                        InvalidValue(None, cause, nodes=getattr(element, field)),
-                    )
-        if order and kind.children:
-            remember(element, order)
-        else:  # with one list, there is nothing to interleave
-            element.extra._order = None
-
-    def warn(self, advice: str) -> None:
-        found = []
-        if self._set_aside:
-            found.append(
-                f"{counted(self._set_aside, 'unexpected element')} or text kept in .extra"
-            )
-        if self._unreadable:
-            found.append(
-                f"{counted(self._unreadable, 'value')} missing or not of the right type"
-            )
-        if self._strangers:
-            found.append(
-                f"{counted(self._strangers, 'document')} with a root that is not declared"
-            )
-        if self._not_read:
-            found.append(self._not_read)
-        if not found:
             return
-        # The caller is the first frame outside the runtime and the package.
-        ours = (
-            __name__.rsplit(".", 2)[0] + ".",
-            self.binding.unknown.cls.__module__.rpartition(".")[0] + ".",
-        )
-        level = 1
-        while f"{sys._getframe(level - 1).f_globals.get('__name__')}.".startswith(ours):
-            level += 1
-        message = f"{self.events.name}: {' and '.join(found)}; {advice}"
-        warnings.warn(message, DriftWarning, stacklevel=level)
+        try:
+            setattr(element, field, value.parse(text))
+        except ValueError:
+            self._invalid(
+                element, field, f"{label}: {value.complaint(text)}", text, None
+            )
 
+    def _why(self, entity: str) -> str:
+        assert self.doctype is not None
+        return self.doctype.why_unresolved(entity)
 
-def not_declared(entity: str) -> str:
-    return f"the entity &{entity}; is not declared"
+    def _invalid(
+        self,
+        element: BaseElement,
+        field: str,
+        cause: str,
+        text: str | None,
+        nodes: list[object] | None,
+    ) -> None:
+        message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
+        where = None if self.locate is None else partial(self.locate, element._at)
+        mark_invalid(element, field, InvalidValue(text, message, where, nodes))

@@ -1,22 +1,27 @@
-"""The quick pass of a save, over all that has not changed. This module is compiled too."""
+"""The quick pass of a save, over all that has not changed.
+
+It compares each *live* element with its *old* self, which is built again from the tape.
+Content that is still unbuilt cannot have been edited, and is not looked at.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from ..model.slots import BaseElement
+from ..model.tree import content
 
-from ..model.shapes import Count, Shape
+Pair = tuple[BaseElement, BaseElement]
 
 
-def first_change(pairs: list[Any], at: Count, content: Any) -> Count:
+def first_change(pairs: list[Pair], at: int) -> int:
     """The index of the next element, with its old self, about which something may be new.
 
-    The children of those that it passes are added to `pairs`. Most of a save is spent here.
+    The children of those that it passes are added to `pairs`.
     """
     while at < len(pairs):
         live, old = pairs[at]
         if not has_same_tag(live, old):
             break
-        children = suspects(live, old, content)
+        children = children_to_compare(live, old)
         if children is None:
             break
         pairs.extend(children)
@@ -24,52 +29,60 @@ def first_change(pairs: list[Any], at: Count, content: Any) -> Count:
     return at
 
 
-def suspects(live: Any, old: Any, content: Any) -> list[tuple[Any, Any]] | None:
+def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | None:
     """The children that need a closer look, with their old selves.
 
-    None if a child came, went or moved, or text changed.
+    None if a child came, went or moved, or if text changed.
     """
-    shape: Shape = old._shape
-    is_regular = live._extra is None and old._extra is None and live._shape is shape
-    now = shape.nodes(live) if is_regular else content(live)
-    then = shape.nodes(old) if is_regular else content(old)
+    if live._unbuilt is not None:
+        return []
+    layout = old._layout
+    is_regular = live._extra is None and old._extra is None and live._layout is layout
+    now = layout.nodes(live) if is_regular else content(live)
+    then = layout.nodes(old) if is_regular else content(old)
     if len(now) != len(then):
         return None
     found = []
-    origin: Any = None
-    expanded = old._origin.expanded
-    try:
-        for child, was in zip(now, then):  # noqa: B905
-            if type(was) is str:
-                if child != was:
-                    return None
-                continue
-            if child._origin is not origin:
-                origin = child._origin
-                if origin.expanded is not expanded:
-                    return None
-            shape = was._shape
-            if child._at != was._at or child._shape is not shape:
+    origin = old._origin
+    expanded, is_forced = origin.expanded, False
+    for at in range(len(then)):
+        node, old_node = now[at], then[at]
+        if isinstance(old_node, str):
+            if node != old_node:
                 return None
-            if not (shape.name or child.xml_name == was.xml_name):
+            continue
+        if not isinstance(node, BaseElement):
+            return None
+        child, was = node, old_node
+        if child._origin is not origin:
+            origin = child._origin
+            if origin.expanded is not expanded:
                 return None
-            if (
-                shape.branches
-                or child._extra is not None
-                or was._extra is not None
-                or origin.forced
-                or not shape.same(child, was)
-                or not (shape.is_empty or shape.nodes(child) == shape.nodes(was))
-            ):
-                found.append((child, was))
-    except AttributeError:  # something other than an element has taken one's place
-        return None
+            is_forced = bool(origin.forced)
+        layout = was._layout
+        if child._at != was._at or child._layout is not layout:
+            return None
+        if not (layout.name or child.xml_name == was.xml_name):
+            return None
+        if (
+            (layout.branches and child._unbuilt is None)
+            or child._extra is not None
+            or was._extra is not None
+            or is_forced
+            or not layout.same(child, was)
+            or not (layout.is_empty or layout.branches or _has_same_text(child, was))
+        ):
+            found.append((child, was))
     return found
 
 
-def has_same_tag(live: Any, old: Any) -> bool:
+def _has_same_text(live: BaseElement, old: BaseElement) -> bool:
+    return bool(old._layout.nodes(live) == old._layout.nodes(old))
+
+
+def has_same_tag(live: BaseElement, old: BaseElement) -> bool:
     """True only if nothing about the start tag has changed. False means: look closer."""
-    if live._origin.forced or live._shape is not old._shape:
+    if live._origin.forced or live._layout is not old._layout:
         return False
     ours, theirs = live._extra, old._extra
     if (ours is not None or theirs is not None) and (
@@ -81,5 +94,4 @@ def has_same_tag(live: Any, old: Any) -> bool:
         or ours.attributes != theirs.attributes
     ):
         return False
-    shape: Shape = old._shape
-    return shape.same(live, old)
+    return old._layout.same(live, old)

@@ -1,8 +1,7 @@
-"""A document read a second time, to learn what each element was and where it stood.
+"""A document as it was loaded: what each element was, and where in the text it stood.
 
-Loading only numbers the elements. All else that an exact save needs is found
-here, when it is needed. The text is known to be well-formed, so short patterns
-are enough to find the ends of things.
+The old elements are built again from the tape, as they are asked for. The text is known
+to be well-formed, so short patterns are enough to find the ends of things.
 """
 
 from __future__ import annotations
@@ -12,15 +11,14 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, TypeGuard
 
+from ..base.memo import Memo
 from ..base.syntax import CDATA, COMMENT
 from ..model.element_info import BaseElement, Binding
-from ..model.tree import content, elements
-from ..read.reading import read
-from ..xml.events import Events
+from ..model.tree import content
+from ..read.reading import Rereader
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
-from ..xml.listener import Listener
-from ..xml.namespaces import Scope, declarations_in, has_own_prefixes, outermost
+from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.source import Source
 from . import lines, patterns
 from .edits import Edit, applied
@@ -43,48 +41,23 @@ class WrittenAttribute(NamedTuple):
     quote: str
 
 
-class _Declarations(Listener):
-    """Notes, by each element's number, its parent's and the namespaces that its tag declares.
-
-    Those of `foreign_namespaces` count as declared, since the DTD does that for them.
-    """
-
-    def __init__(self, foreign_namespaces: Mapping[str, str]) -> None:
-        super().__init__()
-        self._foreign_namespaces = foreign_namespaces
-        self.parents = [0]
-        self.found: dict[int, dict[str, str]] = {}
-        self._open = 0
-
-    def start(self, name: str, tag: list[str]) -> None:
-        self.parents.append(self._open)
-        self._open = len(self.parents) - 1
-        declared = (
-            {"": self._foreign_namespaces[name]}
-            if name in self._foreign_namespaces
-            else {}
-        )
-        if tag:
-            declared |= declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
-        if declared:
-            self.found[self._open] = declared
-
-    def end(self, name: str) -> None:
-        self._open = self.parents[self._open]
-
-
 class Original:
     """`text` has every entity that holds elements written in, as `whole` says."""
 
     def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
         self.expanded = expanded
         self.grammar = binding.grammar
-        self.root, _ = read(binding, expanded)
+        self._rereader = Rereader(binding, expanded)
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
         self.reworded: Mapping[Span, bytes] = {}
+        self._old_selves = Memo(self._rereader.element)
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
+
+    @cached_property
+    def root(self) -> BaseElement:
+        return self._rereader.element(1)
 
     def reword(self, comments: Mapping[Span, bytes]) -> None:
         """Have had these comments all along, so that they move and go with their elements."""
@@ -106,18 +79,13 @@ class Original:
 
     def old_self(self, element: BaseElement) -> BaseElement:
         """An element that was read from this source, as it was then."""
-        return self.members[element._at - 1]
+        return self._old_selves[element._at]
 
     def start(self, element: BaseElement) -> int:
         return self.whole.start_of(element._at)
 
     def children(self, element: BaseElement) -> list[BaseElement]:
         return [node for node in content(element) if not isinstance(node, str)]
-
-    @cached_property
-    def members(self) -> list[BaseElement]:
-        """In document order, so that each is found by its number less one."""
-        return list(elements(self.root))
 
     def name(self, element: BaseElement) -> bytes:
         return _matched(patterns.TAG_NAME, self.text, self.start(element))[1]
@@ -195,49 +163,58 @@ class Original:
 
     def is_document(self, element: BaseElement) -> bool:
         """Whether an element is the top of an included document, which inherits no prefix."""
-        opening = self._openings.get(self.start(element)) if self.whole.parts else None
-        form = self.whole.parts[int(opening[2])].form if opening else None
+        return self._is_document(element._at)
+
+    def _is_document(self, number: int) -> bool:
+        whole = self.whole
+        opening = self._openings.get(whole.start_of(number)) if whole.parts else None
+        form = whole.parts[int(opening[2])].form if opening else None
         return form in ("document", "target")
 
-    @cached_property
+    @property
     def has_own_prefixes(self) -> bool:
-        return self.whole.doctype.may_hide_markup or has_own_prefixes(
-            self.grammar, self.text
-        )
+        """False only if each namespace is declared as the DTD declares it."""
+        is_translated = self._rereader.piece.translator is not None
+        return is_translated or self.whole.doctype.may_hide_markup
 
     @cached_property
-    def _declarations(self) -> _Declarations | None:
-        foreign_namespaces = self.grammar.foreign_namespaces
-        if not (
-            b"xmlns" in self.text or self.whole.doctype.defaults or foreign_namespaces
-        ):
-            return None
-        Events(self.grammar, self.expanded, as_written=True).run(
-            listener := _Declarations(foreign_namespaces)
+    def _has_declarations(self) -> bool:
+        piece = self._rereader.piece
+        return bool(
+            piece.translator or piece.tape.declaring or self.grammar.foreign_namespaces
         )
-        return listener
 
     def declarations(self, element: BaseElement) -> dict[str, str]:
-        """The namespaces that an element's own tag declares, by prefix."""
-        return (
-            self._declarations.found.get(element._at, {}) if self._declarations else {}
-        )
+        """The namespaces that an element's own tag declares, by prefix.
+
+        One that the DTD gives the element counts as declared.
+        """
+        return self._declarations(element._at) if self._has_declarations else {}
+
+    def _declarations(self, number: int) -> dict[str, str]:
+        piece, index = self._rereader.piece, self._rereader.index_of(number)
+        name = _matched(patterns.TAG_NAME, self.text, self.whole.start_of(number))[1]
+        implied = self.grammar.foreign_namespaces.get(name.decode())
+        if piece.translator:
+            tag = piece.translator.written.get(index, [])
+        else:
+            tag = piece.tape.attributes(index)
+        written = declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
+        return written if implied is None else {"": implied} | written
 
     def scope_around(self, element: BaseElement) -> Scope:
         if element._at == 1 or self.is_document(element):
             return self._scopes[0]
-        if self._declarations is None:
+        if not self._has_declarations:
             return self._scopes[0].within({})
-        chain = [self._declarations.parents[element._at]]
+        parents = self._rereader.piece.outline.parents
+        chain = [parents[element._at]]
         while chain[-1] not in self._scopes:
-            chain.append(self._declarations.parents[chain[-1]])
+            chain.append(parents[chain[-1]])
         scope = self._scopes[chain.pop()]
-        for at in reversed(chain):
-            if self.whole.parts and self.is_document(self.members[at - 1]):
-                scope = self._scopes[0]
-            scope = self._scopes[at] = scope.within(
-                self._declarations.found.get(at, {})
-            )
+        for number in reversed(chain):
+            outer = self._scopes[0] if self._is_document(number) else scope
+            scope = self._scopes[number] = outer.within(self._declarations(number))
         return scope
 
 

@@ -217,15 +217,12 @@ class SavePlan:
             return []
         known: Counter[Hashable] = Counter()
         if (original := self._splicer.original) is not None:
-            known.update(
-                _identities(
-                    problems_in(self._binding, original.expanded), original.members
-                )
-            )
+            old, text = problems_in(self._binding, original.expanded), original.expanded
+            known.update(_identities(old, lambda ordinal: (text, ordinal + 1)))
         if accepted is not None:
-            known |= Counter(_identities(accepted.problems, accepted.members))
+            known |= Counter(_identities(accepted.problems, accepted._identify))
         new = []
-        identities = _identities(self.problems, self.members)
+        identities = _identities(self.problems, self._identify)
         for problem, identity in zip(self.problems, identities, strict=True):
             if _is_excused(problem):
                 continue
@@ -239,6 +236,9 @@ class SavePlan:
     @cached_property
     def members(self) -> list[BaseElement]:
         return list(elements(self._root))
+
+    def _identify(self, ordinal: int) -> Hashable:
+        return _identity(self.members[min(ordinal, len(self.members) - 1)])
 
     def freeze(self) -> SavePlan:
         """Fix which elements this draft holds, and let go of the rest, to keep it for later."""
@@ -274,7 +274,7 @@ def _identity(element: BaseElement) -> Hashable:
 
 
 def _identities(
-    problems: Sequence[Violation], members: list[BaseElement]
+    problems: Sequence[Violation], identify: Callable[[int], Hashable]
 ) -> list[Hashable]:
     """What stays the same about each problem while other things are edited."""
 
@@ -282,6 +282,6 @@ def _identities(
         # Which of the two is reported depends on their order.
         if problem.cause == "duplicate key":
             return None
-        return _identity(members[min(problem.ordinal, len(members) - 1)])
+        return identify(problem.ordinal)
 
     return [(owner(p), p.cause, p.subject, p.value) for p in problems]

@@ -8,20 +8,18 @@ documents need no deep stack.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Generator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
-from ..base.compiled import compiled
 from ..base.syntax import checked_name, prefix_of
 from ..grammar.rules import is_harmless
 from ..model.element_info import BaseElement, Binding, Node
 from ..model.extra import joined
 from ..model.ranks import longest_rising
-from ..model.tree import content, elements, iterate
-from ..write.emitter import keeps_space
-from ..write.tags import Tags, emitter, namespace_of
+from ..model.tree import check_depth, content, iterate
+from ..write.emitter import Emitter, keeps_space
+from ..write.tags import Tags, namespace_of
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
@@ -40,9 +38,6 @@ Pairs: TypeAlias = list[tuple[BaseElement, BaseElement]]
 """Live elements, each with its old self."""
 
 _DEFAULT_INDENT = b"  "
-
-_suspects, _has_same_tag = compiled(differ.suspects), compiled(differ.has_same_tag)
-_first_change = compiled(differ.first_change)
 
 
 def _run(step: Step[T]) -> T:
@@ -133,7 +128,7 @@ class Splicer:
         """One level of indentation. Only a change of shape asks, so the tree is checked here."""
         if self._indent is None:
             assert self._root is not None
-            deque(elements(self._root), 0)  # raises for a ring, or too many levels
+            check_depth(self._root)
             original = self.original
             leads = (
                 map(original.lead, original.children(original.root)) if original else ()
@@ -146,7 +141,7 @@ class Splicer:
         self, node: Node, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
         """A node's markup for a new place, where `lead` begins the line or is empty."""
-        out = emitter(self._tags, self._unit().decode(), host.newline.decode())
+        out = Emitter(self._tags, self._unit().decode(), host.newline.decode())
         out.tree(node, scope, lead.decode())
         pieces = []
         for part in out.parts:
@@ -227,7 +222,7 @@ class Splicer:
         pairs, at = [(root, old_root)], 0
         while True:
             if not (other_defaults or scopes):
-                at = _first_change(pairs, at, content)
+                at = differ.first_change(pairs, at)
             if at == len(pairs):
                 return edits
             live, old = pairs[at]
@@ -237,7 +232,7 @@ class Splicer:
             if is_renamed:
                 edits += _renamed(live, old, original)
                 self.harmless = False
-            if other_defaults or scope or not _has_same_tag(live, old):
+            if other_defaults or scope or not differ.has_same_tag(live, old):
                 changes = changed_attributes(live, old)
                 if changes or other_defaults or scope or is_renamed:
                     tag = StartTag(
@@ -256,7 +251,7 @@ class Splicer:
                         for change in changes.items()
                     )
             needs_a_look = other_defaults or scope or markup_of(live)
-            children = None if needs_a_look else _suspects(live, old, content)
+            children = None if needs_a_look else differ.children_to_compare(live, old)
             if children is None:
                 found, children = yield from self._content(live, old, original, scope)
                 if found:
@@ -347,7 +342,7 @@ class Splicer:
         self, old: BaseElement, original: Original, newline: bytes
     ) -> tuple[bytes, bytes]:
         """The usual lead of an element's children, and that of its end tag. Both may be empty."""
-        own = original.lead(old) or newline * (old is original.root)
+        own = original.lead(old) or newline * (old._at == 1)
         if children := original.children(old):
             usual = next(filter(None, map(original.lead, children)), b"")
         else:

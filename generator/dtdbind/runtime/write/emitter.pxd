@@ -1,19 +1,23 @@
 cimport cython
 
-from dtdbind.core.shapes cimport Shape
-from dtdbind.core.text cimport Sink
+from ..model.slots cimport BaseElement, SlotLayout
+from .text cimport Sink
+
+cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
 cdef class Emitter:
-    cdef object tags
-    cdef str indent
+    cdef object tags, origin, inner, warning_signs
+    cdef str indent, tag, closing
+    cdef tuple defaults
+    cdef bint may_reuse
     cdef Sink sink
     cdef public list parts
 
-    @cython.locals(room=Py_ssize_t, level=Py_ssize_t, count=Py_ssize_t, is_old=bint, is_plain=bint, indented=str, own=str)
-    cpdef tree(self, root, scope, str lead=*, depth=*)
+    @cython.locals(child_lead=str, own_lead=str, next_lead=str, closing=str, element=BaseElement)
+    cpdef tree(self, root, scope, str lead=*, Py_ssize_t depth=*)
+    cdef _start(self, BaseElement element, scope, str lead)
+    @cython.locals(tag=str)
+    cdef str _usual_tag(self, BaseElement element, SlotLayout layout)
 
 cpdef bint keeps_space(str tag, nodes) except -1
-cdef str _with_defaults(str tag, Shape shape, tuple names)
-cdef bint _has_any(str tag, tuple needles) except -1
-cdef Py_ssize_t MAX_DEPTH

@@ -1,124 +1,143 @@
-"""The one emitter: from elements to text. This module is compiled too.
+"""The one emitter: from elements to text. It does not recurse.
 
-It writes the usual element by itself, and asks `tags` about any other.
+It writes the usual start tag by itself, and asks its `Tags` for any other.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
 
+from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
-from ..model.shapes import Shape
+from ..model.origin import Origin
+from ..model.slots import BaseElement, SlotLayout
+from ..model.tree import content
+from ..model.walker import not_a_node
+from ..xml.namespaces import Scope
 from .text import Sink
+
+if TYPE_CHECKING:
+    from .tags import Tags
 
 
 class Emitter:
-    """Adds to `parts`. With `indent`, each child that may have a line of its own gets one."""
+    """Adds to `parts`. With `indent`, each child that may have a line of its own gets one.
 
-    def __init__(self, tags: Any, indent: str = "", newline: str = "\n") -> None:
+    A *lead* is the line end and indentation that begin an element's line, or is empty.
+    """
+
+    def __init__(self, tags: Tags, indent: str = "", newline: str = "\n") -> None:
         self.tags = tags
         self.indent = indent
         self.sink = Sink(tags.escaping(newline), newline == "\n")
         self.parts: list[Any] = []
+        self.origin: Origin | None = None
 
-    def tree(self, root: Any, scope: Any, lead: str = "", depth: Any = 0) -> None:
-        """A node and all inside it, where `lead` begins the line or is empty.
+    def tree(self, root: object, scope: Scope, lead: str = "", depth: int = 0) -> None:
+        """Write a node that stands at this depth, and all that is inside it.
 
-        For an element that has its old text, `parts` gets a tuple of it, the
-        scope and the lead, if `tags` says so.
+        For an element whose old text `tags` can reuse, `parts` gets a tuple of the
+        element, the scope and the lead.
         """
-        tags, sink = self.tags, self.sink
+        sink = self.sink
         sink.open(self.parts)
-        stack: list[Any] = []
-        nodes = iter((root,))
-        indented = ""  # what goes before each of `nodes`
-        origin = needles = defaults = None
-        is_old = is_plain = False
-        room = MAX_DEPTH - depth
-        if room < 1 and not isinstance(root, str):
-            raise tags.refusal()
-        shape: Shape
+        # For each open element: its later siblings, its end tag, and their scope and lead.
+        stack: list[tuple[Iterator[object], str, Scope, str]] = []
+        nodes, child_lead = iter((root,)), ""
+        self.origin = None
         while True:
             for node in nodes:
                 if type(node) is str:
                     sink.add(sink.escape(node))
                     continue
-                try:
-                    shape = node._shape
-                except AttributeError:
-                    sink.add(sink.escape(tags.text(node)))
+                if not isinstance(node, BaseElement):
+                    sink.add(sink.escape(_as_text(node)))
                     continue
-                if node._origin is not origin:
-                    origin = node._origin
-                    is_old, defaults, needles = tags.plans[origin, scope]
-                    is_plain = not defaults and needles is None
-                if indented:
-                    sink.add(indented)
-                extra = node._extra
-                if (is_old or extra is not None) and tags.has_text(node):
-                    sink.flush()
-                    self.parts.append((node, scope, indented if stack else lead))
+                if depth + len(stack) >= MAX_DEPTH:
+                    raise too_deep()
+                if child_lead:
+                    sink.add(child_lead)
+                own_lead = child_lead if stack else lead
+                below = self._start(node, scope, own_lead)
+                if below is None:
                     continue
-                tag: Any
-                try:
-                    tag = shape.write(node)
-                except (ValueError, TypeError, AttributeError):
-                    tag = None  # a damaged or ill-typed value
-                if not (is_plain and extra is None) and tag is not None:
-                    if defaults:
-                        tag = _with_defaults(tag, shape, defaults)
-                    if extra is not None:
-                        tag = tags.with_extra(tag, node)
-                    if needles is not None and tag and _has_any(tag, needles[shape]):
-                        tag = None
-                if tag is None:
-                    tag, closing, inner = tags.start(node, scope)
-                    below = tags.content(node)
-                elif extra is not None:
-                    inner, closing, below = scope, shape.closing, tags.content(node)
-                elif shape.is_empty and shape.name:
-                    sink.add(tag)
-                    sink.add("/>")
-                    continue
-                else:
-                    inner, closing, below = scope, shape.closing, shape.nodes(node)
-                sink.add(tag)
-                count = len(below)
-                if not count:
-                    sink.add("/>")
-                    continue
-                sink.add(">")
-                if count == 1 and extra is None and type(below[0]) is str:
-                    sink.add(sink.escape(below[0]))
-                    sink.add(closing)
-                    continue
-                level = len(stack)
-                if level + 1 >= room and not all(map(_is_text, below)):
-                    raise tags.refusal()
-                own = indented if level else lead
-                if own and not (shape.has_text or keeps_space(tag, below)):
-                    stack.append((nodes, own + closing, scope, indented))
-                    indented = own + self.indent
-                else:
-                    stack.append((nodes, closing, scope, indented))
-                    indented = ""
-                if inner is not scope or not level:
-                    scope = inner.within({})
-                    origin = None
-                nodes = iter(below)
+                element: BaseElement = node
+                closing, next_lead = self.closing, ""
+                if own_lead and not (
+                    element._layout.has_text or keeps_space(self.tag, below)
+                ):
+                    closing, next_lead = own_lead + closing, own_lead + self.indent
+                stack.append((nodes, closing, scope, child_lead))
+                if self.inner is not scope or len(stack) == 1:
+                    scope, self.origin = self.inner.within({}), None
+                nodes, child_lead = iter(below), next_lead
                 break
             else:
                 if not stack:
                     sink.flush()
                     return
-                nodes, closing, inner, indented = stack.pop()
+                nodes, closing, outer, child_lead = stack.pop()
                 sink.add(closing)
-                if inner is not scope:
-                    scope = inner
-                    origin = None
+                if outer is not scope:
+                    scope, self.origin = outer, None
+
+    def _start(
+        self, element: BaseElement, scope: Scope, lead: str
+    ) -> Sequence[object] | None:
+        """Write a start tag, and return the content. Returns None if it wrote all the element.
+
+        It leaves the `tag`, its `closing` tag and the `inner` scope for the caller.
+        """
+        sink, layout, extra = self.sink, element._layout, element._extra
+        if element._origin is not self.origin:  # most elements have that of the last
+            self.origin = element._origin
+            plan = self.tags.plans[self.origin, scope]
+            self.may_reuse, self.defaults, self.warning_signs = plan
+        if (self.may_reuse or extra is not None) and self.tags.has_text(element):
+            sink.flush()
+            self.parts.append((element, scope, lead))
+            return None
+        tag = self._usual_tag(element, layout)
+        if tag is None:
+            tag, self.closing, self.inner = self.tags.start(element, scope)
+            below = content(element)
+        else:
+            self.closing, self.inner = layout.closing, scope
+            below = layout.nodes(element) if extra is None else content(element)
+        sink.add(tag)
+        if (count := len(below)) == 0:
+            sink.add("/>")
+            return None
+        sink.add(">")
+        if count == 1 and type(text := below[0]) is str:
+            sink.add(sink.escape(text))
+            sink.add(self.closing)
+            return None
+        self.tag = tag
+        return below
+
+    def _usual_tag(self, element: BaseElement, layout: SlotLayout) -> str | None:
+        """A start tag as the class's writer gives it, or None if that will not do."""
+        tag: str | None
+        try:
+            tag = layout.write(element)
+        except (ValueError, TypeError, AttributeError):
+            return None  # a value is invalid, or of the wrong type
+        for name in self.defaults:  # the writer leaves them out
+            start, markup = layout.info.defaults.get(name) or ("", "")
+            if start not in tag:
+                tag += markup
+        if element._extra is not None:
+            tag = self.tags.with_extra(tag, element)
+        if tag is not None and self.warning_signs is not None:
+            for sign in self.warning_signs[layout]:
+                if sign in tag:
+                    return None
+        return tag
 
 
-def keeps_space(tag: str, nodes: Any) -> bool:
+def keeps_space(tag: str, nodes: Sequence[object]) -> bool:
     """Whether white space between these children would change what an element says."""
     for node in nodes:
         if type(node) is str:
@@ -126,22 +145,8 @@ def keeps_space(tag: str, nodes: Any) -> bool:
     return ' xml:space="preserve"' in tag
 
 
-def _is_text(node: object) -> bool:
-    return isinstance(node, str)
-
-
-def _with_defaults(tag: str, shape: Shape, names: Any) -> str:
-    """A tag with these attributes, which the generated writer leaves out at their default."""
-    markups = shape.kind.defaults
-    for name in names:
-        start, markup = markups.get(name) or ("", "")
-        if start not in tag:
-            tag += markup
-    return tag
-
-
-def _has_any(tag: str, needles: Any) -> bool:
-    for needle in needles:  # noqa: SIM110
-        if needle in tag:
-            return True
-    return False
+def _as_text(node: object) -> str:
+    """A node that is neither an element nor just a `str` may be of a subclass of `str`."""
+    if not isinstance(node, str):
+        raise not_a_node(node)
+    return str.__str__(node)

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..base.compiled import compiled
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
@@ -14,8 +13,7 @@ from ..grammar.declarations import Attribute, declares_namespace
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.invalid_values import held, text_held
 from ..model.origin import Origin
-from ..model.shapes import Shape
-from ..model.tree import content, refusal
+from ..model.slots import SlotLayout
 from ..xml.namespaces import (
     Foreign,
     Scope,
@@ -26,9 +24,7 @@ from ..xml.namespaces import (
 )
 from .emitter import Emitter
 
-emitter = compiled(Emitter)
-
-_ALWAYS = ("",)  # the needle that every tag has
+_ALWAYS = ("",)  # a warning sign that every tag has
 
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
@@ -93,9 +89,6 @@ class Tags:
     written even at its default. `defaults` are those of the document's own DOCTYPE.
     """
 
-    content = staticmethod(content)
-    refusal = staticmethod(refusal)
-
     def __init__(
         self,
         is_document: bool,
@@ -109,12 +102,6 @@ class Tags:
     def has_text(self, element: BaseElement) -> bool:
         """Whether an element that was read can still be written as it stood."""
         return False
-
-    def text(self, node: object) -> str:
-        """Of a node that is neither an element nor just a `str`."""
-        if not isinstance(node, str):
-            raise refusal(node)
-        return str.__str__(node)
 
     def escaping(self, newline: str) -> Callable[[str], str]:
         if newline == "\n":
@@ -220,8 +207,10 @@ def _is_needed(prefix: str, uri: str, foreign: Foreign, scope: Scope) -> bool:
 def _plan(
     is_document: bool, is_careful: bool, reuses_text: bool, key: tuple[Origin, Scope]
 ) -> tuple[bool, tuple[str, ...], Any]:
-    """For the elements of an origin at a place: whether they may have their old text,
-    which defaults to write, and by shape what must not be in a tag that is taken as it is.
+    """How to write the elements of one origin in one scope.
+
+    It gives whether they may have their old text, which defaults to write, and by
+    layout the *warning signs*: strings that show that a tag needs `Tags.start`.
     """
     origin, scope = key
     foreign = origin.namespaces
@@ -240,7 +229,7 @@ def _plan(
         scope.cache[inputs] = (
             None
             if is_plain and not is_careful
-            else Memo(partial(_needles, scope, *inputs))
+            else Memo(partial(_warning_signs, scope, *inputs))
         )
     is_old = reuses_text and origin.expanded is not None
     return is_old, origin.stated if is_document else origin.forced, scope.cache[inputs]
@@ -250,10 +239,14 @@ def _is_qualified(name: str) -> bool:
     return name == "xmlns" or prefix_of(name) not in ("", "xml")
 
 
-def _needles(
-    scope: Scope, is_document: bool, is_careful: bool, foreign: Foreign, shape: Shape
+def _warning_signs(
+    scope: Scope,
+    is_document: bool,
+    is_careful: bool,
+    foreign: Foreign,
+    layout: SlotLayout,
 ) -> tuple[str, ...]:
-    kind = shape.kind
+    kind = layout.info
 
     def is_bound(prefix: str) -> bool:
         uri = namespace_of(kind, foreign, prefix, scope, True)
@@ -262,17 +255,17 @@ def _needles(
 
     if is_careful or not (kind.name and is_bound(prefix_of(kind.name))):
         return _ALWAYS
-    needles = set()
+    signs = set()
     for name in filter(_is_qualified, kind.attributes):
         if not declares_namespace(name):
-            needles |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
+            signs |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
         elif (uri := kind.attributes[name].default) and _is_needed(
             name[6:], uri, foreign, scope
         ):
             return _ALWAYS
         else:
-            needles.add(" xmlns")
-    return tuple(needles)
+            signs.add(" xmlns")
+    return tuple(signs)
 
 
 def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
@@ -281,6 +274,6 @@ def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
         raise XmlError(
             "indent must be a number of spaces, or a string of spaces or tabs"
         )
-    out = emitter(Tags(False), unit)
+    out = Emitter(Tags(False), unit)
     out.tree(root, outermost(root._info.grammar), "" if indent is None else "\n")
     return "".join(out.parts)

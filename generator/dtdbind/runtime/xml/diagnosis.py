@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
-from pyexpat import ErrorString, ExpatError, errors
+from collections.abc import Container, Mapping, Sequence
+from pyexpat import ErrorString, errors
 
-from ..base.errors import quoted
+from ..base.errors import alternatives, did_you_mean, quoted
 from ..base.syntax import TAG
+from ..grammar.declarations import Grammar
 from .entities import ENTITY_REFERENCE
 
 _CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
@@ -74,14 +75,14 @@ def not_xml(head: bytes) -> str | None:
 
 
 def explain(
-    error: ExpatError,
+    code: int,
     before: bytes,
     after: bytes,
     entities: Container[str] = (),
     external: Mapping[str, str] | None = None,
 ) -> str:
     """The cause of an error, given the bytes on each side of it and the entities in force."""
-    reason = ErrorString(error.code)
+    reason = ErrorString(code)
     if reason in (
         errors.XML_ERROR_UNDEFINED_ENTITY,
         errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF,
@@ -94,6 +95,23 @@ def explain(
     if reason == errors.XML_ERROR_INVALID_TOKEN:
         return _invalid_token(before, after)
     return _CURES.get(reason, f"not well-formed: {reason}; correct the markup here")
+
+
+def wrong_root(
+    grammar: Grammar, written: str, roots: Sequence[str], advice: str
+) -> str:
+    """The message for a root that is none of `roots`. `advice` is for one that is declared."""
+    expected = alternatives([f"<{root}>" for root in roots])
+    name = grammar.element_name(written)
+    if name not in grammar.elements:
+        near = did_you_mean(name, roots).removeprefix("; ")
+        advice = near or "check that the file is of this format"
+    elif roots is grammar.roots:
+        advice += (
+            f"{', or ' if advice else 'to allow it, '}generate them with --root {name}"
+        )
+    message = f"the root is <{written}>, but these bindings read {expected}"
+    return f"{message}; {advice}" if advice else message
 
 
 def unknown_entity(name: str) -> str:

@@ -9,6 +9,7 @@ expat has nothing to open.
 from __future__ import annotations
 
 import re
+from array import array
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain
@@ -133,7 +134,7 @@ class EffectiveDoctype:
         except ExpatError as error:
             after = text[parser.ErrorByteIndex :]
             raise XmlError(
-                explain(error, b"", after, self.entities, self.external)
+                explain(error.code, b"", after, self.entities, self.external)
             ) from None
 
     def _declare(
@@ -172,6 +173,14 @@ class EffectiveDoctype:
         """The URL of an entity, by the name that it has in its own file."""
         urls = (url for each, url in self.urls.items() if as_written(each) == name)
         return self.urls.get(name) or next(urls, None)
+
+    def element_offsets(self, text: bytes, start: int) -> array[int]:
+        """Where each element of a body starts. One in an entity has the reference's offset."""
+        from .offsets import element_offsets
+
+        return element_offsets(
+            text, start, self.entities if self.may_hide_markup else {}
+        )
 
     def why_unresolved(self, name: str) -> str:
         if url := self.url_of(name):

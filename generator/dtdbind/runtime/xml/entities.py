@@ -5,12 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable, Mapping
 
-from ..base.compiled import compiled
 from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import CDATA, COMMENT, TAG
 from .scanning import skip_to_reference
-
-_skip_to_reference = compiled(skip_to_reference)
 
 ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
 """A reference to an entity that XML does not predefine."""
@@ -46,13 +43,13 @@ def as_written(name: str) -> str:
 
 
 def uses_entities(text: bytes) -> bool:
-    at = _skip_to_reference(text)
+    at = skip_to_reference(text)
     return at >= 0 and ENTITY_REFERENCE.search(text, at) is not None
 
 
 def names_in(text: bytes) -> set[str]:
     """The entities that a text may refer to. What only looks so, in a comment, counts too."""
-    if (at := _skip_to_reference(text)) < 0:
+    if (at := skip_to_reference(text)) < 0:
         return set()
     return {
         name.decode(errors="replace") for name in {*ENTITY_REFERENCE.findall(text, at)}

@@ -6,7 +6,7 @@ apart at the marks when it is saved.
 
 from __future__ import annotations
 
-import re
+from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -14,13 +14,12 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
-from ..base.syntax import CDATA, COMMENT
 from .doctype import EffectiveDoctype
-from .lines import LineColumn, Lines, first_spot
 from .source import Source
 
 if TYPE_CHECKING:
     from .folder import Folder
+    from .parser import Piece
 
 Span: TypeAlias = tuple[int, int]
 
@@ -28,10 +27,6 @@ MARK_TARGET = "dtdbind:part"
 """Of the processing instructions that are the marks. Namespaces rule out its colon."""
 
 MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
-
-_START_TAG = re.compile(
-    rb"<(?:%b|%b|(?=[^/])())" % (COMMENT.replace(b"<", b""), CDATA[1:]), re.DOTALL
-)
 
 
 def mark(number: int, closing: bool = False) -> bytes:
@@ -86,13 +81,12 @@ class ExpandedSource:
         self.doctype = doctype
         self.main_doctype = main_doctype or doctype
         """That of the main file alone."""
-        self.strings: dict[str, str] = {}
-        """One copy of each value, so that a second reading gives the very same objects."""
         self.text = text
         self.parts = parts
         self.folder = folder
         self._stints = source_map
-        self._starts = [0]
+        self.piece: Piece | None = None
+        """The text's tape, once it has been parsed."""
         self.expansion: ExpandedSource | None = None
         """The same with entities that hold elements written in, once that is needed."""
 
@@ -119,23 +113,16 @@ class ExpandedSource:
             self.main_doctype,
         )
 
-    @cached_property
-    def _lines(self) -> Lines:
-        return Lines(self.text, first_spot(self.text))
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"piece": None}  # it is quicker to parse again
 
-    def start_of(self, ordinal: int) -> int:
+    @cached_property
+    def _starts(self) -> array[int]:
+        return self.doctype.element_offsets(self.text, len(self.doctype.prolog.text))
+
+    def start_of(self, number: int) -> int:
         """Where the element with this number starts. The root is 1."""
-        starts = self._starts
-        if ordinal >= len(starts):
-            at = starts[-1] + 1 if len(starts) > 1 else len(self.doctype.prolog.text)
-            starts = list(starts)  # for other threads' sake
-            for found in _START_TAG.finditer(self.text, at):
-                if found.lastindex:
-                    starts.append(found.start())
-                    if len(starts) > 2 * ordinal:
-                        break
-            self._starts = starts
-        return starts[ordinal]
+        return self._starts[number - 1]
 
     def entry_at(self, offset: int) -> SourceMapEntry:
         index = bisect_right(self._stints, offset, key=lambda entry: entry.start)
@@ -151,5 +138,6 @@ class ExpandedSource:
             entry.offset + (0 if entry.is_fixed else offset - entry.start)
         )
 
-    def position_of_spot(self, spot: LineColumn) -> Position:
-        return self.position(self._lines.offset(spot))
+    def position_of(self, number: int) -> Position:
+        """The file, line and column of the element with this number."""
+        return self.position(self.start_of(number))

@@ -6,10 +6,7 @@ import re
 from bisect import bisect_right
 from typing import TypeAlias
 
-from ..base.compiled import compiled
-from .scanning import line_feeds
-
-count_line_feeds = compiled(line_feeds)
+from .scanning import count_line_feeds
 
 LINE_END = re.compile(rb"\r\n?|\n")
 

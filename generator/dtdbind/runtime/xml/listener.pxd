@@ -1,23 +1,8 @@
-cdef class Listener:
-    cdef public bint wants_comments, ignores_space, ignores_text
+cimport cython
 
-    cpdef begin(self)
-    cpdef start(self, str name, tag)
-    cpdef end(self, str name)
-    cpdef text(self, str piece)
-    cpdef cdata(self)
-    cpdef comment_or_pi(self, str target)
-    cpdef foreign(self, namespaces)
-    cpdef unresolved(self, str entity, str attribute)
+from .tape cimport Tape
 
-cdef class Relay(Listener):
-    cdef tuple listeners
+cdef int START, END, TEXT, COMMENT, INSTRUCTION, CDATA
 
-    cpdef begin(self)
-    cpdef start(self, str name, tag)
-    cpdef end(self, str name)
-    cpdef text(self, str piece)
-    cpdef cdata(self)
-    cpdef comment_or_pi(self, str target)
-    cpdef foreign(self, namespaces)
-    cpdef unresolved(self, str entity, str attribute)
+@cython.locals(index=Py_ssize_t, kind=int)
+cpdef replay(Tape tape, Py_ssize_t first, listener)

@@ -1,85 +1,43 @@
-"""What the event source talks to. This module is compiled too."""
+"""Playing a tape back as calls, for tools that take one event at a time."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from .tags import listed
+from .tape import CDATA, COMMENT, END, INSTRUCTION, SEPARATOR, START, TEXT, Tape
 
 
 class Listener:
-    """Takes a document's events. A tag is its attributes, as [name, value, name, ...]."""
+    """Takes a document's events."""
 
-    def __init__(self) -> None:
-        self.wants_comments = False
-        """Whether `comment_or_pi` and `cdata` are to be called."""
-        self.ignores_space = False
-        """While this is true, text that is all white space need not be passed on."""
-        self.ignores_text = False
-        """Likewise for any text."""
+    def start(self, name: str, tag: list[str]) -> None:
+        """A start tag, with its attributes as [name, value, name, value, ...]."""
 
-    def begin(self) -> None:
-        """A document starts. A file may hold several, end to end."""
-
-    def start(self, name: str, tag: Any) -> None:
-        pass
-
-    def end(self, name: str) -> None:
-        """The open element ends. Do not go by `name`: the compiled core leaves it empty."""
+    def end(self) -> None:
+        """The open element ends."""
 
     def text(self, piece: str) -> None:
-        """Character data. A run of it may come in several pieces."""
+        """Character data. White space is left out where the DTD allows only elements."""
 
     def cdata(self) -> None:
-        """A CDATA section starts."""
+        """The text that comes next has a CDATA section in it."""
 
     def comment_or_pi(self, target: str) -> None:
         """A processing instruction, or with no target a comment."""
 
-    def foreign(self, namespaces: Any) -> None:
-        """From the next tag on, these prefixes mean other than what the DTD says."""
 
-    def unresolved(self, entity: str, attribute: str) -> None:
-        """The last tag's attribute, or else the last text, has an entity that is not declared."""
-
-
-class Relay(Listener):
-    """Gives each event to several listeners in turn."""
-
-    def __init__(self, *listeners: Any) -> None:
-        Listener.__init__(self)
-        self.listeners = listeners
-        self.wants_comments = any(each.wants_comments for each in listeners)
-
-    def begin(self) -> None:
-        for listener in self.listeners:
-            listener.begin()
-
-    def start(self, name: str, tag: Any) -> None:
-        attributes = listed(tag)
-        for listener in self.listeners:
-            listener.start(name, attributes)
-
-    def end(self, name: str) -> None:
-        for listener in self.listeners:
-            listener.end(name)
-
-    def text(self, piece: str) -> None:
-        for listener in self.listeners:
-            listener.text(piece)
-
-    def cdata(self) -> None:
-        for listener in self.listeners:
+def replay(tape: Tape, first: int, listener: Listener) -> None:
+    """Give a listener the events from `first` on."""
+    start, end, text = listener.start, listener.end, listener.text
+    for index in range(first, tape.size()):
+        kind = tape.kind(index)
+        if kind == START:
+            start(tape.name(index), tape.attributes(index))
+        elif kind == END:
+            end()
+        elif kind == TEXT:
+            text(tape.text(index))
+        elif kind == CDATA:
             listener.cdata()
-
-    def comment_or_pi(self, target: str) -> None:
-        for listener in self.listeners:
-            listener.comment_or_pi(target)
-
-    def foreign(self, namespaces: Any) -> None:
-        for listener in self.listeners:
-            listener.foreign(namespaces)
-
-    def unresolved(self, entity: str, attribute: str) -> None:
-        for listener in self.listeners:
-            listener.unresolved(entity, attribute)
+        elif kind == COMMENT:
+            listener.comment_or_pi("")
+        elif kind == INSTRUCTION:
+            listener.comment_or_pi(tape.text(index).partition(SEPARATOR)[0])

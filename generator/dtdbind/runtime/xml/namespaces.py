@@ -6,23 +6,16 @@ may choose others, or give the DTD's another meaning.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from itertools import count
 from typing import Any, TypeAlias
 
-from ..base.compiled import compiled
 from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import Grammar, declares_namespace
-from .scanning import find
-
-_find = compiled(find)
 
 Foreign: TypeAlias = tuple[tuple[str, str], ...]
 """Prefixes with a URI that the DTD does not give them."""
-
-_DECLARATION = re.compile(rb"""xmlns:?([^\s=<>]{0,200}+)\s*=\s*(["'])([^"'<]*+)""")
 
 
 def declaration_of(prefix: str) -> str:
@@ -168,14 +161,3 @@ class Scope:
     def unused_prefix(self, stem: str) -> str:
         numbered = (f"{stem or 'ns'}{number}" for number in count(2))
         return next(prefix for prefix in numbered if prefix not in self.bound)
-
-
-def has_own_prefixes(grammar: Grammar, text: bytes) -> bool:
-    """False only if each namespace that a text declares is declared as the DTD does."""
-    at = -1
-    while (at := _find(text, b"xmlns", at + 1)) >= 0:
-        if found := _DECLARATION.match(text, at):
-            known = grammar.namespaces.get(found[1].decode(errors="replace"), "")
-            if known.encode() != found[3]:
-                return True
-    return False

@@ -165,7 +165,9 @@ class _PrologParser(DeclarationParser):
             return cause
         prolog = self._prolog
         external = {name: each[0] for name, each in prolog.external_entities.items()}
-        cause = explain(error, text[:at][-200:], text[at:], prolog.entities, external)
+        cause = explain(
+            error.code, text[:at][-200:], text[at:], prolog.entities, external
+        )
         last_markup = max(text.rfind(b"<", 0, at + 1), 0)
         if self._in_doctype or text.startswith(b"<!DOCTYPE", last_markup, at + 1):
             return f"in the DOCTYPE: {cause}"

@@ -168,7 +168,7 @@ class NodeFinder:
                 parser.Parse(self._doctype.doctype_text(names) + tag, False)
             except ExpatError as error:
                 if must_be_known and self._follows_xinclude:
-                    cause = explain(error, b"", tag, self._doctype.entities)
+                    cause = explain(error.code, b"", tag, self._doctype.entities)
                     raise self._error_at(start, cause) from None
         return attributes
 
@@ -192,4 +192,4 @@ def _cause(error: ExpatError, text: bytes, at: int) -> str:
             " DOCTYPE, and with includes= a file holds one document; remove it, or split"
             " the file"
         )
-    return explain(error, text[max(at - 200, 0) : at], text[at:])
+    return explain(error.code, text[max(at - 200, 0) : at], text[at:])

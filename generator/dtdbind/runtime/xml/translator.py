@@ -1,84 +1,146 @@
-"""Passing events on in the DTD's terms. This module is compiled too.
+"""Rewriting a tape in the DTD's terms, for the few documents that need it.
 
-It stands between expat and a listener only once a document needs it.
+A document may use other prefixes than its DTD does, declare namespaces that the DTD
+does not know, or refer to entities that nothing declares.
 """
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Mapping
+from functools import partial
+from itertools import chain
 
-from .listener import Listener
-from .tags import listed, may_declare
+from ..base.memo import Memo
+from ..grammar.declarations import Grammar, declares_namespace
+from . import undeclared_entities
+from .namespaces import Foreign, Scope, outermost
+from .tape import END, NAMESPACES, SEPARATOR, START, TEXT, AttributeTest, Tape
 
 
-class Translator(Listener):
-    """Gives names the DTD's prefixes, and tells of entities that nothing declares."""
+def _namespaces_from(text: str) -> Foreign:
+    strings = text.split(SEPARATOR) if text else []
+    return tuple(zip(strings[::2], strings[1::2], strict=True))
 
-    def __init__(
-        self, listener: Listener, scope: Any, undeclared_entities: Any
+
+NAMESPACES_BY_TEXT = Memo(_namespaces_from, 256)
+"""What a NAMESPACES event says: the prefixes that do not mean what the DTD says.
+
+They hold for the element that starts next and for all inside it, up to any other such event.
+"""
+
+
+def _keeps_space(grammar: Grammar, name: str) -> bool:
+    """White space matters in text, and in an element that must be empty."""
+    declared = grammar.elements.get(grammar.element_name(name))
+    return declared is None or declared.content.form in ("mixed", "any", "empty")
+
+
+def _other_namespaces(grammar: Grammar, name: str) -> Mapping[str, bool] | None:
+    if not (grammar.any_prefix and declares_namespace(name)):
+        return None
+    return Memo(grammar.namespaces.get(name[6:], "").__ne__, 64)
+
+
+class RecordingTables:
+    """What recording a tape needs to know of a grammar."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.keeps_space = Memo(partial(_keeps_space, grammar))
+        self._other_namespaces = AttributeTest(partial(_other_namespaces, grammar))
+
+    def needs_translating(self, tape: Tape) -> bool:
+        for index in tape.declaring:
+            if tape.failures(index, self._other_namespaces):
+                return True
+        return tape.has_undeclared_entities
+
+
+def tables_for(grammar: Grammar) -> RecordingTables:
+    tables: RecordingTables | None = grammar.cache.get(RecordingTables)
+    if tables is None:
+        tables = grammar.cache[RecordingTables] = RecordingTables(grammar)
+    return tables
+
+
+class Translator:
+    """Translates the tapes of one document, in order."""
+
+    def __init__(self, grammar: Grammar) -> None:
+        self.has_prefixes = grammar.any_prefix  # or else names are taken as written
+        # For the outside of the root and for each open element that changes them: its
+        # depth, the scope within it, and the foreign prefixes that its names have.
+        self.stack: list[tuple[int, Scope, Foreign]] = [(0, outermost(grammar), ())]
+        self.first_entity = ""
+        """The name of the first entity that had no text."""
+        self.written: dict[int, list[str]] = {}
+        """Of the last tape, by index: the attributes as written, where prefixes are declared."""
+
+    def translated(self, source: Tape, first: int) -> Tape:
+        """A tape whose events up to `first` are the same, and whose others are translated."""
+        tape, self.written = Tape(), {}
+        tape.has_undeclared_entities = source.has_undeclared_entities
+        tape.copy(source, 0, first)
+        declaring = source.declaring if self.has_prefixes else []
+        declaring = [source.size(), *reversed(declaring)]
+        while (
+            declaring[-1] < first
+        ):  # a default in the DOCTYPE gives a reopened tag one
+            declaring.pop()
+        next_declaring = declaring.pop()
+        depth = len(tape.open_tags())
+        changed_at, scope, _ = self.stack[-1]
+        rewrites = source.has_undeclared_entities or bool(scope.aliases)
+        done = first
+        for index in range(first, source.size()):
+            kind = source.kind(index)
+            if kind == START:
+                depth += 1
+                if not rewrites and index != next_declaring:
+                    continue
+                tape.copy(source, done, index)
+                done = index + 1
+                self._add_start(tape, source, index, depth, index == next_declaring)
+                if index == next_declaring:
+                    next_declaring = declaring.pop()
+            elif kind == END:
+                depth -= 1
+                if depth >= changed_at:
+                    continue
+                self.stack.pop()
+            else:
+                if kind == TEXT and source.has_undeclared_entities:
+                    tape.copy(source, done, index)
+                    done = index + 1
+                    tape.add_text(self._with_entities_marked(source.text(index)))
+                continue
+            changed_at, scope, _ = self.stack[-1]
+            rewrites = source.has_undeclared_entities or bool(scope.aliases)
+        tape.copy(source, done, source.size())
+        tape.flush()
+        return tape
+
+    def _add_start(
+        self, tape: Tape, source: Tape, index: int, depth: int, may_declare: bool
     ) -> None:
-        Listener.__init__(self)
-        self.wants_comments = listener.wants_comments
-        self.listener = listener
-        self.scope = scope  # None if the grammar takes names as they are written
-        self.undeclared_entities = undeclared_entities
-        self.has_undeclared_entities = False
-        self.has_aliases = False
-        self.in_force: tuple[tuple[str, str], ...] = ()
-        self.told: tuple[tuple[str, str], ...] = ()
-        self.depth = 0
-        self.entered_at = 0
-        self.outer: list[tuple[Any, int]] = []
+        name, tag = source.name(index), source.attributes(index)
+        _, outer, inherited = self.stack[-1]
+        scope = outer.entered(tag) if may_declare else outer
+        namespaces = scope.foreign
+        if scope.aliases:
+            name, tag, namespaces = scope.translated(name, tag)
+        if scope is not outer or namespaces != inherited:
+            self.stack.append((depth, scope, namespaces))
+        if source.has_undeclared_entities:
+            tag = [self._with_entities_marked(each) for each in tag]
+        if namespaces != inherited:
+            tape.flush()
+            tape.add(NAMESPACES, SEPARATOR.join(chain.from_iterable(namespaces)))
+        tape.add_start(name, tag)
+        if may_declare:
+            self.written[tape.size() - 1] = source.attributes(index)
 
-    def _set_scope(self, scope: Any) -> None:
-        self.scope = scope
-        self.has_aliases = bool(scope.aliases)
-        self.in_force = scope.foreign
-
-    def start(self, name: str, tag: Any) -> None:
-        self.depth += 1
-        if self.scope is not None and may_declare(tag):
-            self.outer.append((self.scope, self.entered_at))
-            self.entered_at = self.depth
-            self._set_scope(self.scope.entered(listed(tag)))
-        namespaces = self.in_force
-        if self.has_aliases:
-            name, tag, namespaces = self.scope.translated(name, listed(tag))
-        if namespaces is not self.told:
-            self.told = namespaces
-            self.listener.foreign(namespaces)
-        if not self.has_undeclared_entities:
-            self.listener.start(name, tag)
-            self.ignores_space = self.listener.ignores_space
-            return
-        self.ignores_space = False
-        tag, found = self.undeclared_entities.in_tag(listed(tag))
-        self.listener.start(name, tag)
-        for entity, attribute in found:
-            self.listener.unresolved(entity, attribute)
-
-    def end(self, name: str) -> None:
-        if self.depth == self.entered_at and self.outer:
-            scope, self.entered_at = self.outer.pop()
-            self._set_scope(scope)
-        self.depth -= 1
-        self.listener.end(name)
-        self.ignores_space = (
-            self.listener.ignores_space and not self.has_undeclared_entities
-        )
-
-    def text(self, piece: str) -> None:
-        self.ignores_space = False
-        if not self.has_undeclared_entities:
-            self.listener.text(piece)
-            return
-        piece, entities = self.undeclared_entities.in_text(piece)
-        self.listener.text(piece)
-        for entity in entities:
-            self.listener.unresolved(entity, "")
-
-    def cdata(self) -> None:
-        self.listener.cdata()
-
-    def comment_or_pi(self, target: str) -> None:
-        self.listener.comment_or_pi(target)
+    def _with_entities_marked(self, text: str) -> str:
+        text, names = undeclared_entities.in_text(text)
+        if names and not self.first_entity:
+            self.first_entity = names[0]
+        return text

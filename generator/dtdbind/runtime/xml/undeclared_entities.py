@@ -7,7 +7,7 @@ text of the same length, between two noncharacters, and comes out marked.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Set
 
 from ..base.syntax import UNRESOLVED, is_name
 from .entities import as_written, respelt
@@ -41,15 +41,6 @@ def has_disguised(markup: bytes) -> bool:
     return _OPEN.encode() in markup
 
 
-def slices(markup: bytes) -> Iterator[bytes]:
-    """Markup cut so that each such entity is near a start. A parser cuts a long text blindly."""
-    start = 0
-    while (end := markup.find(_OPEN.encode(), start + 2**15)) >= 0:
-        yield markup[start:end]
-        start = end
-    yield markup[start:]
-
-
 def in_text(text: str) -> tuple[str, list[str]]:
     """Text with each such entity marked, and their names."""
     if _OPEN not in text:
@@ -57,12 +48,3 @@ def in_text(text: str) -> tuple[str, list[str]]:
     pieces = _DISGUISED.split(text)
     pieces[1::2] = names = [as_written(name) for name in pieces[1::2]]
     return UNRESOLVED.join(pieces), names
-
-
-def in_tag(tag: list[str]) -> tuple[list[str], list[tuple[str, str]]]:
-    """Likewise, with the attribute that each stands in."""
-    marked, found = list(tag), []
-    for at in range(1, len(tag), 2):
-        marked[at], names = in_text(tag[at])
-        found += [(name, tag[at - 1]) for name in names]
-    return marked, found

@@ -52,8 +52,6 @@ class Observer(Listener):
     """Adds each element's attributes, text and children to a survey."""
 
     def __init__(self, grammar: Grammar, survey: Survey) -> None:
-        super().__init__()
-        self.wants_comments = True
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
@@ -81,7 +79,7 @@ class Observer(Listener):
                 usage.attributes[attribute].add(text)
         self._stack.append(_OpenElement(usage, automaton))
 
-    def end(self, name: str) -> None:
+    def end(self) -> None:
         self._stack.pop().close()
 
     def text(self, piece: str) -> None:

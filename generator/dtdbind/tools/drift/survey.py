@@ -12,7 +12,8 @@ from ...runtime.base.errors import Problem, XmlError
 from ...runtime.base.files import FileError
 from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
-from ...runtime.xml.events import Events, relay
+from ...runtime.xml.events import Events
+from ...runtime.xml.listener import replay
 from ...workers.parallel import Progress, Workers, silent
 from ..validate import load_dtd, problem_of
 from .dtd_files import DtdFiles
@@ -30,9 +31,11 @@ class Skipped(NamedTuple):
 
 def _survey(grammar: Grammar, path: Path, includes: Path | None) -> Survey:
     survey, events = Survey(files=1), Events.open(grammar, path, includes)
-    validator = Validator(events, ())
+    validator, observer = Validator(events, ()), Observer(grammar, survey)
     # Count the violations after each piece, since a huge file can have millions.
-    for _ in events.steps(relay(validator.listener(), Observer(grammar, survey))):
+    for piece in events.pieces():
+        validator.check(piece)
+        replay(piece.tape, piece.first, observer)
         for found in validator.report.violations:
             element = "" if found.cause == UNDECLARED_ENTITY else found.element
             survey.add(

@@ -12,7 +12,6 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from ...runtime.base.limits import MAX_DEPTH
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.events import Events
 from ...runtime.xml.listener import Listener
@@ -121,13 +120,12 @@ class _OpenElement:
 class RowListener(Listener):
     """Adds a row to the reader's buffers for each element and run of text in one file.
 
-    If the `events` are given, it refuses a wrong root and nesting that is too deep.
+    If the `events` are given, it refuses a wrong root.
     """
 
     def __init__(
         self, reader: RowReader, path: str, events: Events | None = None
     ) -> None:
-        super().__init__()
         self._reader, self._path, self._events = reader, path, events
         self._buffers = reader.buffers
         self._grammar = reader.schema.grammar
@@ -151,7 +149,7 @@ class RowListener(Listener):
             name = self._grammar.element_name(name)
             buffer = self._buffers.get(name, self._buffers[UNDECLARED])
         if not 0 < depth < self._deepest:
-            self._check_root_and_depth(name)
+            self._check_root(name)
             if depth == self._deepest:
                 self._stack.append(_OpenElement(buffer, ()))
                 self._deepest += 1
@@ -192,7 +190,7 @@ class RowListener(Listener):
                 inherited,
             )
 
-    def end(self, name: str) -> None:
+    def end(self) -> None:
         element = self._stack[self._depth]
         self._depth -= 1
         parent = self._stack[self._depth]
@@ -246,10 +244,8 @@ class RowListener(Listener):
             self._reader.report_size(len(mixed_text))
         return mixed_text
 
-    def _check_root_and_depth(self, name: str) -> None:
+    def _check_root(self, name: str) -> None:
         roots = self._grammar.roots
-        if self._events and self._depth >= MAX_DEPTH:
-            raise self._events.too_deep()
         if self._events and not self._depth and roots and name not in roots:
             raise self._events.wrong_root(name, roots)
 

@@ -135,10 +135,10 @@ def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> Non
 
     def close_until(parent: int | None) -> None:
         while stack and stack[-1][0] != parent:
-            _, name, text = stack.pop()
+            _, _, text = stack.pop()
             if text:
                 listener.text(text)
-            listener.end(name)
+            listener.end()
 
     for _, row, node in nodes:
         if node is None:

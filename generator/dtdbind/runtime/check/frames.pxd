@@ -1,0 +1,57 @@
+cimport cython
+
+from ..xml.tape cimport AttributeTest
+
+@cython.final
+cdef class LinkedAttribute:
+    cdef readonly object declared, attribute, default
+    cdef str name
+
+    cdef text_in(self, list tag)
+
+@cython.final
+cdef class ElementChecks:
+    cdef readonly object declared, automaton, start, required
+    cdef readonly str name
+    cdef readonly dict faults
+    cdef AttributeTest attribute_test
+    cdef list links
+    cdef readonly bint has_linked_default, has_free_prefix, is_empty, has_text, has_typed_text
+
+@cython.final
+@cython.no_gc
+@cython.freelist(32)
+cdef class ElementFrame:
+    cdef public str name
+    cdef public ElementFrame parent
+    cdef public ElementChecks checks
+    cdef public Py_ssize_t nth, ordinal
+    cdef public long long location
+    cdef public object state, namespaces
+    cdef public list text
+    cdef public bint has_stray_content
+    cdef str last_child
+    cdef Py_ssize_t last_nth
+    cdef dict counts
+
+    cdef _reset(self, str name, ElementFrame parent)
+    @cython.locals(frame=ElementFrame)
+    cpdef ElementFrame child(self, str name, Py_ssize_t ordinal)
+    cpdef Py_ssize_t count_child(self, str name) except -1
+
+@cython.final
+cdef class Shortcut:
+    cdef readonly object known
+    cdef object variables
+    cdef list spaces
+    cdef bint is_token
+    cdef readonly str by, after
+    cdef set settled
+    cdef public list ahead
+
+    cdef _key(self, str text, list tag)
+    @cython.locals(keys=dict)
+    cdef bint settles(self, link, str text, list tag, ElementFrame frame) except -1
+
+@cython.locals(at=Py_ssize_t)
+cdef value_in(list tag, str name)

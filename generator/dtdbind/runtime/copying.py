@@ -1,0 +1,188 @@
+"""Copying and pickling. A tree goes as a flat list, since both protocols recurse.
+
+Children that are still unbuilt stay so: a deep copy shares their tape, and a pickle
+has a dump of their part of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from copy import deepcopy
+from types import MemberDescriptorType
+from typing import Any, Literal, TypeAlias
+
+from .base.memo import Memo
+from .model.extra import InvalidValue
+from .model.invalid_values import declared_class, held, mark_invalid
+from .model.origin import MADE, Origin
+from .model.slots import BaseElement
+from .model.tree import check_depth, in_order, remember
+from .read.dumps import dump_content, restore_content
+
+Convert: TypeAlias = Callable[[Any], Any]
+
+State: TypeAlias = tuple[Any, ...]
+"""An element's class, origin, number, values, children and `extra`.
+
+Its children are a dictionary by field, in which each child is its index in the flat list.
+If they are unbuilt, they are the dump, or the element that they can be had from.
+"""
+
+Purpose: TypeAlias = Literal["copy", "pickle", "pickle with text"]
+
+
+def _added_slots(cls: type[BaseElement]) -> list[str]:
+    """Those that a user's subclass has, or that hold an undeclared element's name."""
+    generated = cls._info.cls.__mro__ if cls._info.name else BaseElement.__mro__
+    return [
+        name
+        for base in cls.__mro__
+        if base not in generated
+        for name, member in vars(base).items()
+        if isinstance(member, MemberDescriptorType)
+    ]
+
+
+_ADDED_SLOTS = Memo(_added_slots)
+
+
+def _each(value: Any, convert: Convert) -> Any:
+    if isinstance(value, InvalidValue):
+        return value._replace(nodes=_each(value.nodes, convert))
+    if isinstance(value, list):
+        return [convert(item) for item in value]
+    return convert(value)
+
+
+def _without_text(origin: Origin) -> Origin | None:
+    """None stands for `MADE`, which keeps a pickle small."""
+    if not (origin.namespaces or origin.stated or origin.forced):
+        return None
+    bare = MADE.within[origin.namespaces]
+    for name in origin.stated:
+        bare = bare.stating[name]
+    if origin.forced:
+        return Origin(None, origin.namespaces, origin.stated, origin.forced)
+    return bare
+
+
+def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> State:
+    """Without a `purpose`, it is for a shallow copy, which must share the very children."""
+    info, cls = element._info, declared_class(element)
+    values = {field: held(element, field) for field in info.value_fields}
+    for name in _ADDED_SLOTS[cls]:
+        if hasattr(element, name):
+            values[name] = getattr(element, name)
+    if cls.__dictoffset__:
+        values |= vars(element)
+    children: object = None
+    if purpose and (unbuilt := element._unbuilt) is not None:
+        is_copy = purpose == "copy"
+        children = (
+            (unbuilt, element._index) if is_copy else dump_content(unbuilt, element)
+        )
+    if children is None and info.branches:
+        children = {
+            c.field: _each(held(element, c.field), convert) for c in info.children
+        }
+    kept = None
+    if (extra := element._extra) is not None:
+        order = (extra._order and in_order(element)) or ()
+        has_markup = extra._markup is not None and purpose != "pickle"
+        kept = (
+            dict(extra.attributes),
+            _each(extra._children or [], convert),
+            [(field, convert(node)) for field, node in order],
+            extra._markup.updated(element).copy(convert) if has_markup else None,
+        )
+    origin = _without_text(element._origin) if purpose == "pickle" else element._origin
+    return cls, origin, element._at, values, children, kept
+
+
+def _fill(element: BaseElement, state: State, convert: Convert) -> None:
+    _, origin, element._at, values, children, kept = state
+    element._origin = origin or MADE
+    if isinstance(children, dict):
+        values = values | {field: _each(v, convert) for field, v in children.items()}
+    for field, value in values.items():
+        if isinstance(value, InvalidValue):
+            mark_invalid(element, field, value)
+        else:
+            setattr(element, field, value)
+    if kept:
+        extra = element.extra
+        extra.attributes, others, order, markup = kept
+        extra.children = _each(others, convert)
+        extra._markup = markup and markup.copy(convert)
+        if order:
+            remember(element, [(field, convert(node)) for field, node in order])
+    if isinstance(children, bytes):
+        restore_content(element, children)
+    elif isinstance(children, tuple):
+        element._unbuilt, element._index = children
+
+
+def _flatten(
+    root: BaseElement, purpose: Purpose
+) -> tuple[list[BaseElement], list[State]]:
+    """Each built element of a tree, once, and its state."""
+    members, indexes = [root], {id(root): 0}
+
+    def convert(node: object) -> object:
+        if not isinstance(node, BaseElement):
+            return node if node is None or isinstance(node, str) else (node,)
+        if id(node) not in indexes:
+            indexes[id(node)] = len(members)
+            members.append(node)
+        return indexes[id(node)]
+
+    # The loop goes on over what `convert` adds to the list.
+    return members, [_state(each, convert, purpose) for each in members]
+
+
+def _rebuild(states: list[State], made: dict[int, BaseElement]) -> list[BaseElement]:
+    """`made` has, by index, the elements that exist already."""
+    members = [
+        made[at] if at in made else BaseElement.__new__(state[0])
+        for at, state in enumerate(states)
+    ]
+
+    def convert(node: Any) -> object:
+        if isinstance(node, tuple):  # something that is no node, left as it was
+            return node[0]
+        return members[node] if isinstance(node, int) else node
+
+    for at, state in enumerate(states):
+        if at not in made:
+            _fill(members[at], state, convert)
+    return members
+
+
+def flatten(root: BaseElement, *, keeps_text: bool) -> list[State]:
+    """A tree for a pickle. With `keeps_text`, it keeps the text that it was read from."""
+    members, states = _flatten(root, "pickle with text" if keeps_text else "pickle")
+    if len(members) > 1 or root._unbuilt is None:
+        check_depth(root)
+    return states
+
+
+def rebuild(states: list[State]) -> BaseElement:
+    return _rebuild(states, {})[0]
+
+
+def shallow_copy(element: BaseElement) -> BaseElement:
+    twin = BaseElement.__new__(declared_class(element))
+    _fill(twin, _state(element, lambda node: node, None), lambda node: node)
+    return twin
+
+
+def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
+    members, states = _flatten(root, "copy")
+    for _, _, _, values, _, _ in states:
+        for field, value in values.items():
+            if not (value is None or isinstance(value, str | int)):
+                values[field] = deepcopy(value, memo)
+    made = {at: memo[id(each)] for at, each in enumerate(members) if id(each) in memo}
+    twins = _rebuild(states, made)
+    memo.update(zip(map(id, members), twins, strict=True))
+    return twins[0]

@@ -1,0 +1,52 @@
+# cython: annotation_typing=True
+"""The descriptor of a field that holds children, which builds them when they are first read."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .child_list import ChildList, successor
+from .slots import BaseElement, Slot
+
+
+class ChildField:
+    """Stands in a class over the field's slot.
+
+    An `Ordered` field takes a copy of any iterable. Others keep the value that they are given.
+    """
+
+    def __init__(self, slot: Slot, is_ordered: bool) -> None:
+        self.slot = slot
+        self.is_ordered = is_ordered
+
+    def __get__(self, instance: Any, owner: Any) -> object:
+        if instance is None:
+            return self
+        element: BaseElement = instance
+        unbuilt = element._unbuilt
+        if unbuilt is not None:
+            unbuilt.build(element)
+        return self.slot.load(element)
+
+    def __set__(self, instance: Any, value: Any) -> None:
+        element: BaseElement = instance
+        unbuilt = element._unbuilt
+        if unbuilt is not None:
+            unbuilt.build(element)  # the other fields still need their children
+        if not self.is_ordered:
+            self.slot.store(element, value)
+        elif type(value) is list and element._extra is None:
+            # Mixed content has no views, so a plain list serves it.
+            has_text = element._layout.has_text
+            self.slot.store(element, [*value] if has_text else ChildList(value))
+        else:
+            old = self.slot.load(element) if self.slot.is_set(element) else None
+            nodes = [value] if isinstance(value, str) else value
+            self.slot.store(element, successor(old, nodes))
+
+    def __delete__(self, instance: Any) -> None:
+        element: BaseElement = instance
+        unbuilt = element._unbuilt
+        if unbuilt is not None:
+            unbuilt.build(element)
+        self.slot.clear(element)

@@ -1,0 +1,59 @@
+cimport cython
+from cpython.object cimport PyObject
+
+from ..xml.tape cimport Span, Tape
+
+cdef class BaseElement
+cdef class SlotLayout
+
+cdef class UnbuiltContent:
+    cdef public Tape tape
+
+    cpdef build(self, BaseElement element)
+
+cdef class BaseElement:
+    cdef public object _origin, _extra
+    cdef public UnbuiltContent _unbuilt
+    cdef SlotLayout _layout
+    cdef public int _at, _index
+
+@cython.final
+cdef class Slot:
+    cdef object member
+    cdef type cls
+    cdef Py_ssize_t offset
+
+    cdef PyObject** within(self, BaseElement element) except NULL
+    cpdef load(self, BaseElement element)
+    cpdef store(self, BaseElement element, value)
+    cpdef bint is_set(self, BaseElement element) except -1
+
+cdef struct Field:
+    Py_ssize_t offset
+    PyObject* attribute  # borrowed from `SlotLayout.attribute_slots`, like the next
+    PyObject* default    # NULL if it is required, or if each element needs its own copy
+    int holds
+    bint is_optional
+
+@cython.final
+cdef class SlotLayout:
+    cdef readonly object info
+    cdef readonly str name, closing
+    cdef readonly bint branches, is_empty, has_text, has_plain_text
+    cdef public object table
+    cdef public bint may_cycle
+    cdef type cls
+    cdef str opening
+    cdef list attribute_slots, mutable_defaults
+    cdef object attribute_by_name
+    cdef Field* fields
+    cdef Py_ssize_t attributes, count
+
+    cdef bint fits(self, BaseElement element) except -1
+    cdef int lay_out(self) except -1
+    cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
+    cdef int read_attributes(self, BaseElement element, Span strings) except -1
+    cpdef str write(self, BaseElement element)
+    cpdef bint same(self, BaseElement first, BaseElement second) except -1
+    cpdef nodes(self, BaseElement element)
+    cpdef push(self, BaseElement element, list stack)

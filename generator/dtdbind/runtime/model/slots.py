@@ -1,0 +1,140 @@
+"""An element's private members, and how the hot loops reach its fields.
+
+This is the plain Python version, which calls a package's generated readers and writers.
+`slots.pyx` has the same classes, and goes to each slot by its offset.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from operator import attrgetter
+from types import MemberDescriptorType
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from ..xml.tape import Tape
+
+if TYPE_CHECKING:
+    from .element_info import ElementInfo, Node
+    from .extra import ExtraBase
+    from .origin import Origin
+
+
+class UnbuiltContent:
+    """The tape on which some elements' children wait, and the way to build them."""
+
+    tape: Tape
+
+    def build(self, element: BaseElement) -> None:
+        """Fill an element's fields of children, unless another thread just has."""
+        raise NotImplementedError
+
+
+class BaseElement:
+    """What every element holds besides its fields.
+
+    `_at` is its number in the document that it was read from, counting from 1, or else 0.
+    `_index` is that of its start tag on the tape. Until its children are first asked
+    for, `_unbuilt` has them. Such content always fits the fields, and is unedited.
+    """
+
+    __slots__ = ("_origin", "_extra", "_unbuilt", "_at", "_index")
+
+    xml_name: ClassVar[str]
+    """The element's name in XML."""
+
+    _info: ClassVar[ElementInfo]
+    _layout: ClassVar[SlotLayout]
+    _origin: Origin
+    _extra: ExtraBase[Any] | None
+    _unbuilt: UnbuiltContent | None
+    _at: int
+    _index: int
+
+    if TYPE_CHECKING:
+        _ordered: ClassVar[frozenset[str]]
+
+        @property
+        def extra(self) -> ExtraBase[Any]: ...
+
+    else:
+
+        def __new__(cls, *arguments, **fields):
+            element = object.__new__(cls)
+            getattr(cls, "_layout", None)  # the first use puts the descriptors in place
+            element._extra = element._unbuilt = None
+            element._at = element._index = 0
+            return element
+
+
+class Slot:
+    """The storage of one field, with nothing built or copied on the way."""
+
+    def __init__(self, member: MemberDescriptorType) -> None:
+        self.load: Callable[[BaseElement], Any] = member.__get__
+        self.store: Callable[[BaseElement, object], None] = member.__set__
+        self.clear: Callable[[BaseElement], None] = member.__delete__
+
+    def is_set(self, element: BaseElement) -> bool:
+        try:
+            self.load(element)
+        except AttributeError:
+            return False
+        return True
+
+
+class SlotLayout:
+    """Reads, writes and compares the instances of one class."""
+
+    def __init__(self, info: ElementInfo) -> None:
+        self.info = info
+        self.may_cycle = False
+        """Whether the cycle collector must be able to see instances."""
+        self.table: Any = None
+        """The class's `ReadTable`, once a file has needed it."""
+        self.name = info.name
+        self.closing = f"</{info.name}>"
+        self.branches = info.branches
+        self.is_empty = info.is_empty
+        self.has_text = info.has_text
+        self.has_plain_text = info.has_plain_text
+        self.nodes: Callable[[BaseElement], Sequence[Node]] = info.nodes
+        """The content of an element that has no `_extra`."""
+        self._cls = info.cls
+        self._read = info.reader()
+        self._values = attrgetter(
+            "_info", "xml_name", *(each.field for each in info.attributes.values())
+        )
+
+    def read(self, tape: Tape, index: int, origin: Origin) -> BaseElement | None:
+        """An element with a start tag's attributes. None if one of them does not fit.
+
+        The slot of a required attribute that the tag lacks is left unset.
+        """
+        element = object.__new__(self._cls)
+        element._origin = origin
+        element._extra = element._unbuilt = None
+        try:
+            self._read(element, tape.attributes(index))
+        except ValueError:
+            return None
+        return element
+
+    def write(self, element: BaseElement) -> str:
+        """An element's start tag with its declared attributes, left unclosed."""
+        writer = self.write = self.info.writer()  # type: ignore[method-assign,assignment]
+        return writer(element)
+
+    def same(self, first: BaseElement, second: BaseElement) -> bool:
+        """True only if two elements surely have the same declared attributes."""
+        try:
+            pairs = zip(self._values(first), self._values(second), strict=True)
+        except AttributeError:
+            return False
+        for ours, theirs in pairs:
+            if ours is not theirs and not (type(ours) is str and ours == theirs):
+                return False
+        return True
+
+    def push(self, element: BaseElement, stack: list[object]) -> None:
+        """Put the `nodes` of an element on a stack, the first on top."""
+        stack += reversed(self.nodes(element))

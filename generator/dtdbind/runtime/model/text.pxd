@@ -1,0 +1,24 @@
+cimport cython
+
+from ..xml.tape cimport Tape
+from .slots cimport BaseElement, SlotLayout
+
+cdef int START, END, TEXT
+cdef Py_ssize_t MAX_DEPTH
+
+@cython.final
+cdef class TextCollector:
+    cdef object separator
+    cdef tuple skipped
+    cdef list pieces, open
+    cdef Py_ssize_t shared
+
+    @cython.locals(element=BaseElement)
+    cpdef str text_of(self, BaseElement root)
+    @cython.locals(end=Py_ssize_t, kind=int)
+    cdef _read(self, Tape tape, Py_ssize_t index, layouts, is_skipped)
+    @cython.locals(layout=SlotLayout)
+    cdef _add_as_built(self, str text)
+    @cython.locals(layout=SlotLayout)
+    cdef _add(self, text)
+    cdef _leave(self)

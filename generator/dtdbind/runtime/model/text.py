@@ -1,0 +1,111 @@
+"""`to_text`: all the text inside an element. What is still unbuilt is read from the tape."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..base.errors import too_deep
+from ..base.limits import MAX_DEPTH
+from ..base.syntax import SPACE
+from ..xml.tape import END, START, TEXT, Tape
+from .slots import BaseElement, SlotLayout
+from .tree import content, names_of
+from .walker import not_a_node
+
+_LEAVE = object()  # on the stack, below an element's content
+
+
+class TextCollector:
+    """Gathers text, with `separator` between the children of element-only content.
+
+    A child without text adds no separator.
+    """
+
+    def __init__(self, separator: str, skipped: tuple[Any, ...]) -> None:
+        self.separator = separator
+        self.skipped = skipped
+        self.pieces: list[str] = []
+        self.open: list[SlotLayout] = []
+        # The fewest elements that have been open since the last text. The innermost
+        # of them holds both that text and the next.
+        self.shared = 0
+
+    def text_of(self, root: BaseElement) -> str:
+        binding = root._info.binding
+        is_skipped = names_of(binding, self.skipped) if self.skipped else None
+        stack: list[object] = [root]
+        while stack:
+            node = stack.pop()
+            if node is _LEAVE:
+                self._leave()
+            elif isinstance(node, str):
+                self._add(node)
+            elif not isinstance(node, BaseElement):
+                raise not_a_node(node)
+            elif len(self.open) == MAX_DEPTH:
+                raise too_deep()
+            elif node is root or not isinstance(node, self.skipped):
+                element: BaseElement = node
+                self.open.append(element._layout)
+                stack.append(_LEAVE)
+                unbuilt = element._unbuilt
+                if unbuilt is not None:
+                    self._read(
+                        unbuilt.tape, element._index, binding.layouts, is_skipped
+                    )
+                elif element._extra is None:
+                    element._layout.push(element, stack)
+                else:
+                    stack.extend(reversed(content(element)))
+        return "".join(self.pieces)
+
+    def _read(
+        self,
+        tape: Tape,
+        index: int,
+        layouts: Mapping[str, SlotLayout],
+        is_skipped: Mapping[str, bool] | None,
+    ) -> None:
+        """Add the content of the element that starts at `index`."""
+        end = tape.end_of(index)
+        index += 1
+        while index < end:
+            kind = tape.kind(index)
+            if kind == TEXT:
+                self._add_as_built(tape.text(index))
+            elif kind == END:
+                self._leave()
+            elif kind == START:
+                if is_skipped is not None and tape.by_name(index, is_skipped):
+                    index = tape.end_of(index)
+                else:
+                    self.open.append(tape.by_name(index, layouts))
+            index += 1
+
+    def _add_as_built(self, text: str) -> None:
+        """Add a file's text as its element would give it: a typed value in its own spelling."""
+        layout: SlotLayout = self.open[-1]
+        if not layout.has_plain_text:
+            value_type = layout.info.text
+            self._add(
+                value_type.format(value_type.parse(text))
+                if value_type.fits(text)
+                else text
+            )
+        elif layout.has_text or text.strip(SPACE):
+            self._add(text)
+
+    def _add(self, text: Any) -> None:
+        if not text:
+            return
+        if self.shared:
+            layout: SlotLayout = self.open[self.shared - 1]
+            if not layout.has_text:
+                self.pieces.append(self.separator)
+        self.pieces.append(text)
+        self.shared = len(self.open)
+
+    def _leave(self) -> None:
+        self.open.pop()
+        self.shared = min(self.shared, len(self.open))

@@ -1,0 +1,23 @@
+cimport cython
+
+from ..xml.tape cimport Tape
+from .tables cimport ChildSlot, Placement, ReadTable
+
+cdef int START, TEXT
+
+@cython.final
+cdef class Drift:
+    cdef readonly Py_ssize_t set_aside, unreadable
+
+    cpdef mark(self, Tape tape, Py_ssize_t root, ReadTable table)
+
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, child=Py_ssize_t, last=Py_ssize_t, required=Py_ssize_t, unreadable=Py_ssize_t, is_regular=bint, is_in_order=bint, has_entities=bint, is_plain=bint, kind=int, field=ChildSlot, inner=ReadTable, placement=Placement)
+    cdef _mark_content(self, Tape tape, Py_ssize_t start, ReadTable table, list waiting)
+
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, required=Py_ssize_t, field=ChildSlot, placement=Placement)
+    cdef Py_ssize_t _count_surplus(self, Tape tape, Py_ssize_t start, ReadTable table) except -1
+
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t)
+    cdef Py_ssize_t _unreadable_texts(self, Tape tape, Py_ssize_t start, ReadTable table) except -1
+
+    cdef _mark_attributes(self, Tape tape, Py_ssize_t index, ReadTable table)

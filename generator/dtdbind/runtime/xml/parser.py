@@ -1,0 +1,198 @@
+"""From the text of a document's body to tapes: all at once, or a piece at a time.
+
+This module owns what expat is told about entities, and the limits on their growth.
+It opens no file.
+
+Each piece gets a new expat parser, which is first given a start tag for each element
+that is still open and is told that the piece is the last. Only then does expat not
+count lines as it goes, which would take a quarter of its time.
+"""
+
+from __future__ import annotations
+
+from array import array
+from functools import cached_property
+from pyexpat import errors
+
+from ..base.errors import Position, XmlError, error_at, too_deep
+from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
+from ..grammar.declarations import Grammar
+from .doctype import EffectiveDoctype
+from .entities import TOO_MUCH_GROWTH, names_in
+from .expanded_source import ExpandedSource
+from .lines import LineColumn, Lines, advanced
+from .outline import Outline
+from .scanning import lines_and_columns
+from .tape import Tape
+from .translator import Translator, tables_for
+from .undeclared_entities import has_disguised
+
+_UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
+_UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
+_UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
+_CDATA_START = b"<![CDATA["
+
+
+class Piece:
+    """The tape of `text[begin:end]`. In its file, that text starts at `start`."""
+
+    tape: Tape
+    first = 0
+    """The first event of the text. Those before it reopen what earlier pieces left open."""
+    reopened = 0
+    """How many elements those events reopen."""
+    error: XmlError | None = None
+    """What stopped the parser at `end`."""
+    error_code = 0
+    is_marked = False
+    """Whether the tape's drift has been marked."""
+    translator: Translator | None = None
+    """What has put the tape in the DTD's terms, if it needed that."""
+
+    def __init__(
+        self, parser: Parser, text: bytes, begin: int, start: LineColumn
+    ) -> None:
+        self.text, self.begin, self.end = text, begin, len(text)
+        self.start = start
+        self.name = parser.name
+        self.doctype = parser.doctype
+
+    @cached_property
+    def offsets(self) -> array[int]:
+        """Of each element that starts in the text."""
+        return self.doctype.element_offsets(self.text, self.begin)
+
+    @cached_property
+    def positions(self) -> array[int]:
+        """Likewise their lines and columns, as `unpacked` takes them. For a `begin` of 0."""
+        return lines_and_columns(self.text, self.offsets, *self.start)
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.tape)
+
+    def position(self, offset: int) -> Position:
+        line, column = self._lines.spot(offset - self.begin)
+        return Position(self.name, line, column + 1)
+
+    @cached_property
+    def _lines(self) -> Lines:
+        return Lines(self.text[self.begin :], self.start)
+
+
+def unpacked(name: str, packed: int) -> Position:
+    """One of a piece's `positions`, in the file of this name."""
+    return Position(name, packed >> 32, (packed & 0xFFFFFFFF) + 1)
+
+
+def parse_whole(grammar: Grammar, expanded: ExpandedSource) -> Piece:
+    """The one piece of a document in memory. It is kept, unless it has an `error`."""
+    if (piece := expanded.piece) is None:
+        doctype = expanded.doctype
+        parser = Parser(grammar, doctype, expanded.source.name, doctype.prolog.end)
+        piece = parser.parse(expanded.text, len(doctype.prolog.text), True)
+        if piece.error is None:
+            expanded.piece = piece
+        elif expanded.parts:  # the text may be that of an included file
+            piece.error = error_at(expanded.position(piece.end), piece.error.message)
+    return piece
+
+
+class Parser:
+    """Parses the body of one document, which starts at `start` in the file `name`."""
+
+    _allowance = MAX_ENTITY_GROWTH
+    _translator: Translator | None = None
+    # What the next piece is given first, to go on where the last one stopped.
+    _reopening = b""
+    _in_cdata = False
+    is_complete = False
+    """Whether the root has ended."""
+
+    def __init__(
+        self, grammar: Grammar, doctype: EffectiveDoctype, name: str, start: LineColumn
+    ) -> None:
+        self.grammar = grammar
+        self.doctype = doctype
+        self.name = name
+        self.start = start
+
+    def parse(self, text: bytes, begin: int, is_last: bool) -> Piece:
+        """Parse `text[begin:]`. Unless it is the last, it may end anywhere in the markup.
+
+        What lies beyond the piece's `end` must then be given again with the next text.
+        """
+        start = self.start
+        if self._in_cdata:
+            text, start = _CDATA_START + text, (start[0], start[1] - len(_CDATA_START))
+        piece = Piece(self, text, begin, start)
+        tables = tables_for(self.grammar)
+        piece.tape = tape = Tape(tables.keeps_space)
+        if self._reopening:
+            piece.first = self._reopening.count(b"<") + self._in_cdata
+            piece.reopened = piece.first - self._in_cdata - self.is_complete
+        doctype, used = self.doctype, names_in(text)
+        prefix = doctype.doctype_text(used) + self._reopening
+        self._allowance += ENTITY_GROWTH_PER_BYTE * len(text)
+        if used or doctype.defaults:
+            body = text[begin:]
+            self._allowance -= doctype.cost(body)
+            if self._allowance < 0:
+                piece.error = error_at(piece.position(begin), TOO_MUCH_GROWTH)
+                piece.first, piece.end = 0, begin
+                return piece
+            text, begin = doctype.disguised(body), 0
+            tape.has_undeclared_entities = len(text) != len(body)
+        if prefix and has_disguised(prefix):
+            tape.has_undeclared_entities = True
+        self._in_cdata = False
+        try:
+            fault = tape.parse(prefix, text, begin, 0 if is_last else _UNCLOSED_ELEMENT)
+        except RecursionError:
+            piece.end = piece.offsets[tape.elements - piece.reopened]
+            piece.error = too_deep(*piece.position(piece.end))
+        else:
+            if fault:
+                self._stop(piece, prefix, *fault, is_last)
+        if not is_last:
+            self._prepare_next(piece)
+        if self._translator is None and tables.needs_translating(tape):
+            self._translator = Translator(self.grammar)
+        if self._translator is not None:
+            piece.translator = self._translator
+            piece.tape = self._translator.translated(tape, piece.first)
+        return piece
+
+    def _stop(
+        self,
+        piece: Piece,
+        prefix: bytes,
+        code: int,
+        line: int,
+        column: int,
+        is_last: bool,
+    ) -> None:
+        """Note where expat stopped, and unless the text was merely cut there, why."""
+        from .diagnosis import explain
+
+        body = piece.text[piece.begin :]
+        at = Lines(body, advanced((1, 0), prefix)).offset((line, column))
+        piece.end, after = piece.begin + at, body[at:]
+        # A fault within an entity is reported at the reference, so it starts with "&".
+        if not is_last and code == _UNCLOSED_TOKEN and after.startswith(b"<"):
+            return
+        if not is_last and code == _UNCLOSED_CDATA and not after.startswith(b"&"):
+            self._in_cdata = True
+            return
+        before, doctype = body[max(0, at - 200) : at], self.doctype
+        cause = explain(code, before, after, doctype.entities, doctype.external)
+        piece.error = error_at(piece.position(piece.end), cause)
+        piece.error_code = code
+
+    def _prepare_next(self, piece: Piece) -> None:
+        tape = piece.tape
+        self.start = advanced(piece.start, piece.text[piece.begin : piece.end])
+        names = [tape.name(index) for index in tape.open_tags()]
+        self.is_complete = tape.elements > 0 and not names
+        tags = [f"<{name}>" for name in names] or ["<_></_>"] * self.is_complete
+        self._reopening = "".join(tags).encode()

@@ -1,0 +1,1 @@
+cdef const char* next_byte(bytes text, const char* start, char byte) noexcept

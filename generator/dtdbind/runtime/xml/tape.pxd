@@ -1,0 +1,92 @@
+cimport cython
+from libc.stdint cimport int32_t, uint8_t, uint32_t
+
+cpdef enum:
+    START, END, TEXT, COMMENT, INSTRUCTION, CDATA, NAMESPACES
+
+cdef struct Event:
+    uint32_t offset  # of its strings in `Tape.strings`; they end where the next event's start
+    int32_t number
+    uint8_t kind
+    uint8_t marks
+
+cdef struct OpenTag:
+    int32_t index
+    int32_t before
+    int keeps_space  # -1 until it is known
+
+cdef struct Buffer:
+    char* data
+    Py_ssize_t size, room
+
+cdef struct Span:
+    const char* data
+    Py_ssize_t size
+
+
+cdef inline Span next_string(Span* strings) noexcept:
+    """Take the first of an event's strings. Past the last, each is empty."""
+    cdef Span first = Span(strings.data, 0)
+    cdef Py_ssize_t at, header = 1
+    if strings.size <= 0:
+        return first
+    first.size = <uint8_t>strings.data[0]
+    if first.size == 255:
+        header, first.size = 5, 0
+        for at in range(1, 5):
+            first.size = first.size << 8 | <uint8_t>strings.data[at]
+    first.data += header
+    strings.data += header + first.size
+    strings.size -= header + first.size
+    return first
+
+
+cdef object look_up_name(object table, Span name)
+cdef object look_up_value(object table, Span value)
+
+
+@cython.final
+cdef class AttributeTest:
+    cdef object rules
+    cdef Py_ssize_t required
+
+
+@cython.final
+cdef class Tape:
+    cdef Buffer events, strings, waiting, open
+    cdef Py_ssize_t waiting_length, counted
+    cdef object keeps_space
+    cdef bint has_failed, may_go_on
+    cdef readonly Py_ssize_t elements
+    cdef readonly list declaring
+    cdef public bint has_undeclared_entities
+
+    cdef Event* event(self, Py_ssize_t index) except NULL
+    cdef Span strings_of(self, Py_ssize_t index) except *
+    cdef int add_event(self, int kind, Py_ssize_t number) except -1
+    cdef int add_string(self, const char* data, Py_ssize_t size) except -1
+    cdef int open_element(self) except -1
+    cdef int add_other(self, int kind, Py_ssize_t offset) except -1
+
+    cpdef add_start(self, str name, list attributes)
+    cpdef add_end(self)
+    cpdef add_text(self, str text)
+    cpdef add(self, int kind, str text, Py_ssize_t offset=*)
+    cpdef flush(self)
+    cpdef copy(self, Tape other, Py_ssize_t start, Py_ssize_t stop)
+    cpdef Py_ssize_t size(self) noexcept
+    cpdef int kind(self, Py_ssize_t index) except -1
+    cpdef str name(self, Py_ssize_t index)
+    cpdef str text(self, Py_ssize_t index)
+    cpdef Py_ssize_t offset(self, Py_ssize_t index) except -1
+    cpdef Py_ssize_t end_of(self, Py_ssize_t index) except -2
+    cpdef Py_ssize_t count(self, Py_ssize_t end) except -1
+    cpdef by_name(self, Py_ssize_t index, table)
+    cpdef by_text(self, Py_ssize_t index, table)
+    cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2
+    cpdef list attributes(self, Py_ssize_t index)
+    cpdef bint has_attributes(self, Py_ssize_t index) except -1
+    cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1
+    cpdef mark(self, Py_ssize_t index, int bits)
+    cpdef int marks(self, Py_ssize_t index) except -1
+    cpdef Tape subtree(self, Py_ssize_t index)

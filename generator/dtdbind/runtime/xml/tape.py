@@ -1,0 +1,253 @@
+"""The tape: expat's events for a document, recorded in order so that it is parsed only once.
+
+Everything that reads XML reads a tape. An event is known by its index. A start tag
+knows where its end tag is, so a reader can pass over an element in one step.
+
+This is the plain Python version. `tape.pyx` has the same classes over C arrays.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from pyexpat import ExpatError, ParserCreate
+from typing import TypeVar
+
+from ..base.limits import MAX_DEPTH
+from ..base.memo import Memo
+
+T = TypeVar("T")
+
+# The kinds of event. All the text between two tags is one TEXT event. The comments,
+# processing instructions and starts of CDATA sections within it come before that event.
+START, END, TEXT, COMMENT, INSTRUCTION, CDATA, NAMESPACES = range(7)
+
+SEPARATOR = "\x01"
+"""Parts the strings of one event, such as a tag's names and values. XML cannot hold it."""
+
+EVERY_VALUE: Mapping[str, bool] = Memo(lambda value: True, 64)
+"""For an `AttributeTest`: the faults of an attribute that may not be there at all."""
+
+
+class AttributeTest:
+    """A test of a start tag, for `Tape.failures`.
+
+    `faults_of` is given an attribute's name. It returns None if any value will do, and
+    otherwise a mapping from each value to something true if the value is at fault.
+    """
+
+    def __init__(
+        self,
+        faults_of: Callable[[str], Mapping[str, object] | None],
+        required: frozenset[str] = frozenset(),
+    ) -> None:
+        self._faults = Memo(faults_of)
+        self._required = required
+        self.failures_by_tag = Memo(self._count_failures)
+
+    def _count_failures(self, tag: str) -> int:
+        count = len(self._required)
+        for name in (strings := iter(tag.split(SEPARATOR) if tag else ())):
+            value, faults = next(strings), self._faults[name]
+            if name in self._required:
+                count -= 1
+            if faults is not None and faults[value]:
+                count += 1
+        return count
+
+
+class Tape:
+    """`keeps_space` says, by an element's name, whether to record its text if that is blank."""
+
+    def __init__(self, keeps_space: Mapping[str, bool] | None = None) -> None:
+        self.elements = 0
+        """How many start tags there are."""
+        self.declaring: list[int] = []
+        """The start tags that may declare a namespace."""
+        self.has_undeclared_entities = False
+        self._keeps_space = keeps_space
+        self._kinds: list[int] = []
+        self._texts: list[str] = []  # of a start tag, its name
+        self._tags: list[str] = []
+        # Of a start tag, the distance to its end tag. Of an end tag, the number of
+        # elements that have ended with it or inside it. Of a comment, its offset.
+        self._numbers: list[int] = []
+        self._marks: dict[int, int] = {}
+        # The index of each start tag that has not ended, and how many came before it.
+        self._open: list[tuple[int, int]] = []
+        self._waiting: list[str] = []  # the text since the last tag
+        self._waiting_length = 0  # of all but the pieces after the last comment
+        self._counted = 0
+        # The first and last text of a piece may be parts of longer ones, so they are kept.
+        self._may_go_on = False
+        # These take an event's index. As bound methods of lists, they cost the least.
+        self.kind = self._kinds.__getitem__
+        self.name = self.text = self._texts.__getitem__
+        self.offset = self._numbers.__getitem__
+        """How many characters of the surrounding text stand before a comment."""
+        self.size = self._kinds.__len__
+
+    def parse(
+        self, prefix: bytes, data: bytes, start: int, ignored: int
+    ) -> tuple[int, int, int] | None:
+        """Record `prefix` and then `data[start:]`, which are UTF-8, as one document.
+
+        Returns the code, line and column of any error but `ignored`. Raises a
+        RecursionError at an element that nests too deep.
+        """
+        parser = ParserCreate("utf-8")
+        parser.ordered_attributes = parser.buffer_text = True
+        parser.StartElementHandler = self.add_start
+        parser.EndElementHandler = self.add_end
+        parser.CharacterDataHandler = self._waiting.append
+        parser.CommentHandler = lambda text: self.add(COMMENT, text)
+        parser.StartCdataSectionHandler = lambda: self.add(CDATA, "")
+        parser.ProcessingInstructionHandler = lambda target, text: self.add(
+            INSTRUCTION, target + SEPARATOR + text
+        )
+        self._may_go_on = True
+        try:
+            parser.Parse(prefix, False)
+            parser.Parse(memoryview(data)[start:], True)
+        except ExpatError as error:
+            parser.buffer_text = False  # passes on the text before the error
+            if error.code != ignored:
+                return error.code, error.lineno, error.offset
+        finally:
+            self._may_go_on = True
+            self.flush()
+        return None
+
+    def add_start(self, name: str, attributes: list[str]) -> None:
+        if self._waiting:
+            self.flush()
+        if len(self._open) == MAX_DEPTH:
+            raise RecursionError
+        tag = SEPARATOR.join(attributes)
+        if "xmlns" in tag:
+            self.declaring.append(len(self._kinds))
+        self._open.append((len(self._kinds), self.elements))
+        self.elements += 1
+        self._kinds.append(START)
+        self._texts.append(name)
+        self._tags.append(tag)
+        self._numbers.append(-1)
+
+    def add_end(self, name: str = "") -> None:
+        if self._waiting:
+            self.flush()
+        start, before = self._open.pop()
+        self._numbers[start] = len(self._kinds) - start
+        self._kinds.append(END)
+        self._texts.append("")
+        self._tags.append("")
+        self._numbers.append(self.elements - before)
+
+    def add_text(self, text: str) -> None:
+        self._waiting.append(text)
+
+    def add(self, kind: int, text: str, offset: int = 0) -> None:
+        """Record any other event, `offset` characters after the text that has been added."""
+        self._waiting_length += sum(map(len, self._waiting[self._counted :]))
+        self._counted = len(self._waiting)
+        self._kinds.append(kind)
+        self._texts.append(text)
+        self._tags.append("")
+        self._numbers.append(self._waiting_length + offset)
+
+    def flush(self) -> None:
+        """Make an event of the text that has been added since the last tag."""
+        text = "".join(self._waiting)
+        self._waiting.clear()
+        self._waiting_length = self._counted = 0
+        if self._may_go_on and text:
+            self._may_go_on = False
+        # Python counts a no-break space as space too; XML does not.
+        elif text.isspace() and text.isascii() and self._keeps_space is not None:
+            if not self._keeps_space[self._texts[self._open[-1][0]]]:
+                return
+        elif not text:
+            return
+        self._kinds.append(TEXT)
+        self._texts.append(text)
+        self._tags.append("")
+        self._numbers.append(0)
+
+    def copy(self, other: Tape, start: int, stop: int) -> None:
+        """Record a range of another tape's events."""
+        for index in range(start, stop):
+            kind = other.kind(index)
+            if kind == START:
+                self.add_start(other.name(index), other.attributes(index))
+            elif kind == END:
+                self.add_end()
+            elif kind == TEXT:
+                self.add_text(other.text(index))
+            else:
+                self.add(kind, other.text(index), other.offset(index))
+
+    def open_tags(self) -> list[int]:
+        """The start tags that have not ended, outermost first."""
+        return [index for index, _ in self._open]
+
+    def end_of(self, index: int) -> int:
+        """The index of an element's end tag, or -1 if it has not ended."""
+        distance = self._numbers[index]
+        return -1 if distance < 0 else index + distance
+
+    def count(self, end: int) -> int:
+        """How many elements there are in the one that ends here, itself included."""
+        return self._numbers[end]
+
+    def by_name(self, index: int, table: Mapping[str, T]) -> T:
+        """`table[name]` for a start tag. A table must always give the same answer."""
+        return table[self._texts[index]]
+
+    by_text = by_name
+
+    def find(self, start: int, stop: int, is_wanted: Mapping[str, bool]) -> int:
+        """The first start tag in a range whose name is wanted, or -1."""
+        kinds, names = self._kinds, self._texts
+        for index in range(start, stop):
+            if kinds[index] == START and is_wanted[names[index]]:
+                return index
+        return -1
+
+    def attributes(self, index: int) -> list[str]:
+        """A start tag's attributes, as [name, value, name, value, ...]."""
+        tag = self._tags[index]
+        return tag.split(SEPARATOR) if tag else []
+
+    def has_attributes(self, index: int) -> bool:
+        return bool(self._tags[index])
+
+    def failures(self, index: int, test: AttributeTest) -> int:
+        """How many of a start tag's attributes are at fault, or are required and missing."""
+        return test.failures_by_tag[self._tags[index]]
+
+    def mark(self, index: int, bits: int) -> None:
+        """Set some of a start tag's eight bits, which mean what the caller likes."""
+        self._marks[index] = self._marks.get(index, 0) | bits
+
+    def marks(self, index: int) -> int:
+        return self._marks.get(index, 0)
+
+    def subtree(self, index: int) -> Tape:
+        """A new tape of one element that has ended, without its marks."""
+        tape, span = Tape(), slice(index, self.end_of(index) + 1)
+        tape._kinds += self._kinds[span]
+        tape._texts += self._texts[span]
+        tape._tags += self._tags[span]
+        tape._numbers += self._numbers[span]
+        tape.elements = tape._numbers[-1]
+        tape.has_undeclared_entities = self.has_undeclared_entities
+        return tape
+
+    def dump(self, index: int) -> bytes:
+        """An element's events for a pickle. Each is a digit for its kind, its strings and NUL."""
+        span = slice(index, self.end_of(index) + 1)
+        events = zip(
+            self._kinds[span], self._texts[span], self._tags[span], strict=True
+        )
+        return "".join(
+            [f"{kind}{text}{tag and SEPARATOR + tag}\0" for kind, text, tag in events]
+        ).encode()

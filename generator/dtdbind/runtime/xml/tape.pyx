@@ -1,0 +1,533 @@
+"""The tape over C arrays, filled by Python's own expat through pyexpat's C interface.
+
+`tape.py` is the plain version, and says what each method does. Events are 12 bytes
+each. Their strings lie end to end in one buffer, as UTF-8, each after its length.
+Every index from outside is checked by `Tape.event`, and every write goes through `grow`.
+"""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
+from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.object cimport PyObject
+from cpython.pycapsule cimport PyCapsule_GetPointer
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_DecodeUTF8
+from libc.stdint cimport INT32_MAX, UINT32_MAX, uint64_t
+from libc.string cimport memcmp, memcpy, strcmp, strlen
+
+import os
+import pyexpat
+from functools import partial
+
+from ..base import limits
+from ..base.memo import Memo
+
+cdef Py_ssize_t MAX_DEPTH = limits.MAX_DEPTH
+SEPARATOR = "\x01"
+EVERY_VALUE = Memo(lambda value: True, 64)
+
+
+cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
+    """Make a buffer longer, and return the new part."""
+    if buffer.size + size >= buffer.room:
+        resize(buffer, 2 * (buffer.size + size) + 64)
+    buffer.size += size
+    return buffer.data + buffer.size - size
+
+
+cdef int resize(Buffer* buffer, Py_ssize_t room) except -1:
+    cdef char* data = <char*>PyMem_Realloc(buffer.data, room)
+    if data == NULL:
+        raise MemoryError
+    buffer.data, buffer.room = data, room
+    return 0
+
+
+cdef inline Span utf8(str text) except *:
+    cdef Span span
+    span.data = PyUnicode_AsUTF8AndSize(text, &span.size)
+    return span
+
+
+# Looking a string up in a Python mapping means decoding and hashing it first. These two
+# caches remember recent answers by the bytes. Names have their own, so that the many
+# values that occur only once do not crowd them out.
+
+cdef struct Answer:
+    PyObject* table
+    PyObject* key
+    PyObject* value
+    Py_ssize_t size
+    uint64_t head, tail  # the first and last bytes: all of a key of up to 16
+
+cdef enum:
+    NAME_BITS = 12
+    VALUE_BITS = 13
+    LONGEST_KEY = 96
+
+cdef Answer name_answers[1 << NAME_BITS]
+cdef Answer value_answers[1 << VALUE_BITS]
+
+
+cdef inline object look_up(Answer* answers, int bits, object table, Span key):
+    cdef uint64_t head = 0, tail = 0, word, mixed
+    cdef Py_ssize_t at
+    if key.size > LONGEST_KEY:
+        text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
+        return text if table is None else table[text]
+    if key.size >= 8:
+        memcpy(&head, key.data, 8)
+        memcpy(&tail, key.data + key.size - 8, 8)
+    elif key.size >= 4:
+        memcpy(&head, key.data, 4)
+        memcpy(&tail, key.data + key.size - 4, 4)
+    elif key.size:
+        head = <uint8_t>key.data[0] << 8 | <uint8_t>key.data[key.size >> 1]
+        tail = <uint8_t>key.data[key.size - 1]
+    mixed = (head + <size_t><PyObject*>table + key.size) * 0x9E3779B97F4A7C15ULL
+    for at in range(8, key.size - 8, 8):
+        memcpy(&word, key.data + at, 8)
+        mixed = (mixed ^ mixed >> 32 ^ word) * 0x9E3779B97F4A7C15ULL
+    mixed = (mixed ^ mixed >> 32 ^ tail) * 0x9E3779B97F4A7C15ULL
+    cdef Answer* answer = &answers[mixed >> (64 - bits)]
+    if (
+        answer.table == <PyObject*>table
+        and answer.head == head
+        and answer.tail == tail
+        and answer.size == key.size
+        and (key.size <= 16 or memcmp(PyUnicode_DATA(<object>answer.key), key.data, key.size) == 0)
+    ):
+        return <object>answer.value
+    return remember(answer, table, key, head, tail)
+
+
+cdef object remember(Answer* answer, object table, Span key, uint64_t head, uint64_t tail):
+    cdef str text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
+    value = text if table is None else table[text]
+    if key.size > 16 and len(text) != key.size:  # only ASCII is stored as its UTF-8
+        return value
+    cdef Answer old = answer[0]
+    answer[0] = Answer(<PyObject*>table, <PyObject*>text, <PyObject*>value, key.size, head, tail)
+    Py_XINCREF(answer.table)
+    Py_XINCREF(answer.key)
+    Py_XINCREF(answer.value)
+    Py_XDECREF(old.table)
+    Py_XDECREF(old.key)
+    Py_XDECREF(old.value)
+    return value
+
+
+cdef object look_up_name(object table, Span name):
+    """`table[name]`, or the name itself as a `str` if the table is None."""
+    return look_up(name_answers, NAME_BITS, table, name)
+
+
+cdef object look_up_value(object table, Span value):
+    return look_up(value_answers, VALUE_BITS, table, value)
+
+
+@cython.final
+cdef class AttributeRule:
+    cdef object faults
+    cdef bint is_required
+
+
+def rule_for(faults_of, required, name):
+    cdef AttributeRule rule = AttributeRule()
+    rule.faults, rule.is_required = faults_of(name), name in required
+    return rule
+
+
+@cython.final
+cdef class AttributeTest:
+    def __init__(self, faults_of, required=frozenset()):
+        self.rules = Memo(partial(rule_for, faults_of, required))
+        self.required = len(required)
+
+
+@cython.final
+cdef class Tape:
+    def __init__(self, keeps_space=None):
+        self.keeps_space = keeps_space
+        self.declaring = []
+
+    def __dealloc__(self):
+        PyMem_Free(self.events.data)
+        PyMem_Free(self.strings.data)
+        PyMem_Free(self.waiting.data)
+        PyMem_Free(self.open.data)
+
+    cdef inline Event* event(self, Py_ssize_t index) except NULL:
+        if <size_t>index >= self.events.size // sizeof(Event):
+            raise IndexError("no such event")
+        return <Event*>self.events.data + index
+
+    cdef inline Span strings_of(self, Py_ssize_t index) except *:
+        cdef Event* event = self.event(index)
+        cdef Py_ssize_t end = self.strings.size if index + 1 == self.size() else event[1].offset
+        return Span(self.strings.data + event.offset, end - event.offset)
+
+    cdef inline int add_event(self, int kind, Py_ssize_t number) except -1:
+        if self.strings.size > UINT32_MAX or self.events.size > INT32_MAX or number > INT32_MAX:
+            raise MemoryError("one element holds more than 2 GiB")
+        (<Event*>grow(&self.events, sizeof(Event)))[0] = Event(self.strings.size, number, kind, 0)
+        return 0
+
+    cdef inline int add_string(self, const char* data, Py_ssize_t size) except -1:
+        cdef Py_ssize_t at, header = 1 if size < 255 else 5
+        if size > INT32_MAX:
+            raise MemoryError("one text is longer than 2 GiB")
+        cdef char* place = grow(&self.strings, header + size)
+        place[0] = <char>min(size, 255)
+        for at in range(1, header):
+            place[at] = <char>(size >> 8 * (4 - at))
+        memcpy(place + header, data, size)
+        return 0
+
+    cdef inline int open_element(self) except -1:
+        if self.waiting.size:
+            self.flush()
+        if self.open.size == MAX_DEPTH * <Py_ssize_t>sizeof(OpenTag):
+            raise RecursionError
+        self.add_event(START, -1)
+        (<OpenTag*>grow(&self.open, sizeof(OpenTag)))[0] = OpenTag(self.size() - 1, self.elements, -1)
+        self.elements += 1
+        return 0
+
+    cdef int add_other(self, int kind, Py_ssize_t offset) except -1:
+        if not COMMENT <= kind <= NAMESPACES:
+            raise ValueError("no such kind of event")
+        while self.counted < self.waiting.size:  # characters, not bytes
+            self.waiting_length += self.waiting.data[self.counted] & 0xC0 != 0x80
+            self.counted += 1
+        return self.add_event(kind, self.waiting_length + offset)
+
+    def parse(self, bytes prefix not None, bytes data not None, size_t start, int ignored):
+        if start > <size_t>len(data) or max(len(prefix), len(data)) > INT32_MAX:
+            raise ValueError("the text is out of range")
+        cdef Py_ssize_t size = len(data) - start
+        resize(&self.strings, self.strings.size + size + 64)
+        resize(&self.events, self.events.size + size + 64)
+        cdef void* parser = expat.Create(b"utf-8", &memory, NULL)
+        if parser == NULL:
+            raise MemoryError
+        try:
+            self.may_go_on = True
+            expat.SetUserData(parser, <void*>self)
+            if expat.SetHashSalt != NULL:  # or expat asks the system for one each time
+                expat.SetHashSalt(parser, salt)
+            expat.SetElementHandler(parser, <void*>on_start, <void*>on_end)
+            expat.SetCharacterDataHandler(parser, <void*>on_text)
+            expat.SetCommentHandler(parser, <void*>on_comment)
+            expat.SetProcessingInstructionHandler(parser, <void*>on_instruction)
+            expat.SetDefaultHandlerExpand(parser, <void*>on_other)
+            if prefix and not feed(parser, prefix, len(prefix), False):
+                pass
+            elif feed(parser, <const char*>data + start, size, True):
+                return None
+            if expat.GetErrorCode(parser) == ignored:
+                return None  # without asking for the line, which expat would have to count
+            return expat.GetErrorCode(parser), expat.GetLine(parser), expat.GetColumn(parser)
+        finally:
+            expat.Free(parser)
+            self.may_go_on = True
+            self.flush()
+            resize(&self.strings, self.strings.size + 1)
+            resize(&self.events, self.events.size + 1)
+
+    cpdef add_start(self, str name, list attributes):
+        self.open_element()
+        cdef Span span = utf8(name)
+        self.add_string(span.data, span.size)
+        for text in attributes:
+            span = utf8(text)
+            self.add_string(span.data, span.size)
+
+    cpdef add_end(self):
+        if self.waiting.size:
+            self.flush()
+        if self.open.size == 0:
+            raise IndexError("no element is open")
+        self.open.size -= sizeof(OpenTag)
+        cdef OpenTag tag = (<OpenTag*>(self.open.data + self.open.size))[0]
+        self.add_event(END, self.elements - tag.before)
+        self.event(tag.index).number = self.size() - 1 - tag.index
+
+    cpdef add_text(self, str text):
+        cdef Span span = utf8(text)
+        memcpy(grow(&self.waiting, span.size), span.data, span.size)
+
+    cpdef add(self, int kind, str text, Py_ssize_t offset=0):
+        cdef Span span = utf8(text)
+        self.add_other(kind, offset)
+        self.add_string(span.data, span.size)
+
+    cpdef flush(self):
+        cdef Py_ssize_t size = self.waiting.size, blanks = 0
+        cdef OpenTag* parent
+        self.waiting.size = self.waiting_length = self.counted = 0
+        while blanks < size and <uint8_t>self.waiting.data[blanks] <= 32:
+            blanks += 1
+        if self.may_go_on:
+            self.may_go_on = False
+        elif blanks == size and self.keeps_space is not None and self.open.size:
+            parent = <OpenTag*>(self.open.data + self.open.size) - 1
+            if parent.keeps_space < 0:
+                parent.keeps_space = self.by_name(parent.index, self.keeps_space) is True
+            if not parent.keeps_space:
+                return
+        if size:
+            self.add_event(TEXT, 0)
+            self.add_string(self.waiting.data, size)
+
+    cpdef copy(self, Tape other, Py_ssize_t start, Py_ssize_t stop):
+        if other is self:
+            raise ValueError("a tape cannot copy itself")
+        cdef Py_ssize_t index
+        cdef Span strings
+        for index in range(start, stop):
+            kind, strings = other.event(index).kind, other.strings_of(index)
+            if kind == END:
+                self.add_end()
+            elif kind == TEXT:
+                strings = next_string(&strings)
+                memcpy(grow(&self.waiting, strings.size), strings.data, strings.size)
+            else:
+                if kind == START:
+                    self.open_element()
+                else:
+                    self.add_other(kind, other.event(index).number)
+                memcpy(grow(&self.strings, strings.size), strings.data, strings.size)
+
+    def open_tags(self):
+        return [(<OpenTag*>self.open.data)[at].index for at in range(self.open.size // sizeof(OpenTag))]
+
+    cpdef inline Py_ssize_t size(self) noexcept:
+        return <size_t>self.events.size // sizeof(Event)
+
+    cpdef int kind(self, Py_ssize_t index) except -1:
+        return self.event(index).kind
+
+    cpdef str name(self, Py_ssize_t index):
+        return self.by_name(index, None)
+
+    cpdef str text(self, Py_ssize_t index):
+        cdef Span strings = self.strings_of(index)
+        cdef Span text = next_string(&strings)
+        if text.size <= 16:  # short texts recur, and then share one object
+            return look_up_value(None, text)
+        return PyUnicode_DecodeUTF8(text.data, text.size, NULL)
+
+    cpdef Py_ssize_t offset(self, Py_ssize_t index) except -1:
+        return max(self.event(index).number, 0)
+
+    cpdef Py_ssize_t end_of(self, Py_ssize_t index) except -2:
+        cdef Py_ssize_t distance = self.event(index).number
+        return -1 if distance < 0 else index + distance
+
+    cpdef Py_ssize_t count(self, Py_ssize_t end) except -1:
+        return self.offset(end)
+
+    cpdef by_name(self, Py_ssize_t index, table):
+        cdef Span strings = self.strings_of(index)
+        return look_up_name(table, next_string(&strings))
+
+    cpdef by_text(self, Py_ssize_t index, table):
+        cdef Span strings = self.strings_of(index)
+        return look_up_value(table, next_string(&strings))
+
+    cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2:
+        cdef Py_ssize_t index
+        for index in range(start, stop):
+            if self.event(index).kind == START and self.by_name(index, is_wanted):
+                return index
+        return -1
+
+    cpdef list attributes(self, Py_ssize_t index):
+        cdef Span strings = self.strings_of(index)
+        next_string(&strings)
+        found = []
+        while strings.size > 0:
+            found.append(look_up_name(None, next_string(&strings)))
+            found.append(look_up_value(None, next_string(&strings)))
+        return found
+
+    cpdef bint has_attributes(self, Py_ssize_t index) except -1:
+        cdef Span strings = self.strings_of(index)
+        next_string(&strings)
+        return strings.size > 0
+
+    cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1:
+        cdef Span value, strings = self.strings_of(index)
+        cdef Py_ssize_t count = test.required
+        next_string(&strings)
+        while strings.size > 0:
+            rule = <AttributeRule?>look_up_name(test.rules, next_string(&strings))
+            value = next_string(&strings)
+            count -= rule.is_required
+            if rule.faults is not None and look_up_value(rule.faults, value):
+                count += 1
+        return max(count, 0)
+
+    cpdef mark(self, Py_ssize_t index, int bits):
+        self.event(index).marks |= bits
+
+    cpdef int marks(self, Py_ssize_t index) except -1:
+        return self.event(index).marks
+
+    cpdef Tape subtree(self, Py_ssize_t index):
+        cdef Py_ssize_t at, end = self.end_of(index)
+        cdef Event* first = self.event(index)
+        cdef Py_ssize_t size = self.event(end).offset - first.offset
+        cdef Tape tape = Tape.__new__(Tape)
+        resize(&tape.strings, size + 1)
+        resize(&tape.events, (end - index + 1) * sizeof(Event) + 1)
+        memcpy(grow(&tape.strings, size), self.strings.data + first.offset, size)
+        cdef Event* events = <Event*>grow(&tape.events, (end - index + 1) * sizeof(Event))
+        for at in range(end - index + 1):
+            events[at] = Event(first[at].offset - first.offset, first[at].number, first[at].kind, 0)
+        tape.elements, tape.has_undeclared_entities = self.count(end), self.has_undeclared_entities
+        return tape
+
+    def dump(self, Py_ssize_t index):
+        cdef Buffer out = Buffer(NULL, 0, 0)
+        cdef Span text, strings
+        cdef Py_ssize_t at
+        try:
+            for at in range(index, self.end_of(index) + 1):
+                grow(&out, 1)[0] = ord("0") + self.event(at).kind
+                strings = self.strings_of(at)
+                while True:
+                    text = next_string(&strings)
+                    memcpy(grow(&out, text.size), text.data, text.size)
+                    grow(&out, 1)[0] = strings.size > 0  # the separator, or at last the NUL
+                    if strings.size <= 0:
+                        break
+            return out.data[: out.size]
+        finally:
+            PyMem_Free(out.data)
+
+
+# The rest is the way in from expat.
+
+cdef struct Memory:
+    void* (*malloc)(size_t) noexcept
+    void* (*realloc)(void*, size_t) noexcept
+    void (*free)(void*) noexcept
+
+# The start of CPython's PyExpat_CAPI, which only ever grows. Its header needs expat's.
+cdef struct Interface:
+    const char* magic
+    int size, major, minor, micro
+    void* ErrorString
+    int (*GetErrorCode)(void*) noexcept
+    unsigned long (*GetColumn)(void*) noexcept
+    unsigned long (*GetLine)(void*) noexcept
+    int (*Parse)(void*, const char*, int, int) noexcept
+    void* (*Create)(const char*, const Memory*, const char*) noexcept
+    void (*Free)(void*) noexcept
+    void (*SetCharacterDataHandler)(void*, void*) noexcept
+    void (*SetCommentHandler)(void*, void*) noexcept
+    void (*SetDefaultHandlerExpand)(void*, void*) noexcept
+    void (*SetElementHandler)(void*, void*, void*) noexcept
+    void* SetNamespaceDeclHandler
+    void (*SetProcessingInstructionHandler)(void*, void*) noexcept
+    void* SetUnknownEncodingHandler
+    void (*SetUserData)(void*, void*) noexcept
+    void* SetStartDoctypeDeclHandler
+    void* SetEncoding
+    void* DefaultUnknownEncodingHandler
+    int (*SetHashSalt)(void*, unsigned long) noexcept
+
+
+cdef Interface copy_of_interface() except *:
+    """A copy, because from Python 3.12 on pyexpat frees its own while the process exits."""
+    cdef Interface* own = <Interface*>PyCapsule_GetPointer(pyexpat.expat_CAPI, b"pyexpat.expat_CAPI")
+    if strcmp(own.magic, b"pyexpat.expat_CAPI 1.1") or own.size < <int>sizeof(Interface):
+        raise ImportError("this Python's pyexpat has another C interface")
+    return own[0]
+
+
+# The interface has no way to stop a parse. A handler that raises leaves its exception set
+# and `has_failed` true, so the later ones do nothing. expat then goes on to the end of
+# the text, or until it is refused memory here.
+cdef void* allocate(size_t size) noexcept:
+    return PyMem_Malloc(size) if PyErr_Occurred() == NULL else NULL
+
+
+cdef void* reallocate(void* block, size_t size) noexcept:
+    return PyMem_Realloc(block, size) if PyErr_Occurred() == NULL else NULL
+
+
+cdef void release(void* block) noexcept:
+    PyMem_Free(block)
+
+
+cdef Interface expat = copy_of_interface()
+cdef Memory memory = Memory(allocate, reallocate, release)
+cdef unsigned long salt = int.from_bytes(os.urandom(4), "big") | 1
+
+
+cdef int feed(void* parser, const char* data, int size, bint is_last) except -1:
+    cdef int status = expat.Parse(parser, data, size, is_last)
+    return status if PyErr_Occurred() == NULL else -1
+
+
+cdef void on_start(Tape tape, const char* name, const char** attributes) except *:
+    if tape.has_failed:
+        return
+    tape.has_failed = True
+    if tape.elements % 1024 == 1023:
+        PyErr_CheckSignals()
+    tape.open_element()
+    tape.add_string(name, strlen(name))
+    cdef Py_ssize_t size
+    cdef bint declares = False
+    while attributes[0] != NULL:
+        size = strlen(attributes[0])
+        declares |= size >= 5 and memcmp(attributes[0], b"xmlns", 5) == 0
+        tape.add_string(attributes[0], size)
+        tape.add_string(attributes[1], strlen(attributes[1]))
+        attributes += 2
+    if declares:
+        tape.declaring.append(tape.size() - 1)
+    tape.has_failed = False
+
+
+cdef void on_end(Tape tape, const char* name) except *:
+    if not tape.has_failed:
+        tape.has_failed = True
+        tape.add_end()
+        tape.has_failed = False
+
+
+cdef void on_text(Tape tape, const char* data, int size) except *:
+    if not tape.has_failed:
+        tape.has_failed = True
+        if size == 1:  # each line end comes by itself
+            grow(&tape.waiting, 1)[0] = data[0]
+        else:
+            memcpy(grow(&tape.waiting, size), data, size)
+        tape.has_failed = False
+
+
+cdef void on_comment(Tape tape, const char* text) except *:
+    if not tape.has_failed:
+        tape.has_failed = True
+        tape.add(COMMENT, text.decode("utf-8"))
+        tape.has_failed = False
+
+
+cdef void on_instruction(Tape tape, const char* target, const char* text) except *:
+    if not tape.has_failed:
+        tape.has_failed = True
+        tape.add(INSTRUCTION, target.decode("utf-8") + SEPARATOR + text.decode("utf-8"))
+        tape.has_failed = False
+
+
+cdef void on_other(Tape tape, const char* data, int size) except *:
+    """The interface has no handler for the start of a CDATA section, so it comes here."""
+    if not tape.has_failed and size == 9 and memcmp(data, b"<![CDATA[", 9) == 0:
+        tape.has_failed = True
+        tape.add(CDATA, "")
+        tape.has_failed = False
