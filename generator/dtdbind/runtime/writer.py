@@ -196,7 +196,7 @@ class Writer:
 
     def _put(self, data: bytes, is_last: bool = False) -> None:
         """Validate text and add it to the buffer. If it is refused, nothing has changed."""
-        if entity := self._events.doctype.fatal_stray(data):
+        if entity := self._events.doctype.fatal_undeclared_entity(data):
             message = f"not written: {unknown_entity(entity[1])}, or give a system_id"
             raise XmlError(message, file=self._events.name)
         if self._check:

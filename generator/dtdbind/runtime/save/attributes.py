@@ -144,7 +144,7 @@ class StartTag:
     def _written(self, scope: Scope) -> dict[str, WrittenAttribute]:
         """The attributes in the tag, by the DTD's names for them."""
         written, kind = self._original.attributes(self._old), self._old._info
-        names = scope.attributes_meant(self._name, [each.name for each in written])
+        names = scope.dtd_attribute_names(self._name, [each.name for each in written])
         return {
             kind.grammar.attribute_name(kind, name, names): attribute
             for name, attribute in zip(names, written, strict=True)

@@ -7,7 +7,7 @@ from collections.abc import Container, Mapping
 from typing import NamedTuple
 
 from ..xml.doctype import EffectiveDoctype
-from ..xml.entities import respelt
+from ..xml.entities import replace_references
 from ..xml.expanded_source import Span
 from .patterns import MARK
 
@@ -93,7 +93,7 @@ def localised(
         if (
             name not in source.entities
             or name in kept
-            or (is_known and source.agrees_on(name, target))
+            or (is_known and source.has_same_entity(name, target))
         ):
             return None
         text = source.entities[name].encode()
@@ -103,9 +103,9 @@ def localised(
                 .replace(b'"', b"&quot;")
                 .replace(b"'", b"&apos;")
             )
-            inner = respelt(text, lambda name, _: spell(name, True))
+            inner = replace_references(text, lambda name, _: spell(name, True))
         else:
-            inner = respelt(text.replace(b"\r", b"&#13;"), spell)
+            inner = replace_references(text.replace(b"\r", b"&#13;"), spell)
         return SEAM + inner + SEAM
 
-    return markup if source is target else closed_up(respelt(markup, spell))
+    return markup if source is target else closed_up(replace_references(markup, spell))

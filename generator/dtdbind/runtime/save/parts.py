@@ -212,7 +212,7 @@ def _with_lost_declarations(reference: bytes, old: Region, region: Region) -> by
 
 def _fitted(text: bytes, source: Source, doctype: EffectiveDoctype) -> bytes:
     """A text that may hold pieces of other files, with the line ends of this one."""
-    if undeclared := doctype.fatal_stray(text):
+    if undeclared := doctype.fatal_undeclared_entity(text):
         raise XmlError(
             f"the entity &{undeclared[1]}; is not declared, which only a file that names a DTD"
             " can bear; assign the value that uses it",

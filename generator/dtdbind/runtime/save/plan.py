@@ -24,7 +24,7 @@ from ..model.tree import elements
 from ..read.reading import read
 from ..write.prolog import new_prolog
 from ..xml.doctype import EffectiveDoctype, effective_doctype
-from ..xml.entities import respelt
+from ..xml.entities import replace_references
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource, Span
 from ..xml.includes import expand_source, with_entities_expanded
@@ -257,7 +257,11 @@ def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
                 " can bear; assign the value that uses it"
             )
 
-    return markup if doctype.allows_undeclared_entities else respelt(markup, check)
+    return (
+        markup
+        if doctype.allows_undeclared_entities
+        else replace_references(markup, check)
+    )
 
 
 def _is_excused(problem: Violation) -> bool:

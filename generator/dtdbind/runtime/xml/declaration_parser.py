@@ -16,7 +16,7 @@ from pyexpat import (
 from typing import NamedTuple
 
 from ..base.limits import MAX_ENTITY_DEPTH
-from .entities import Entities
+from .entities import EntitySizes
 
 
 class OpenFile(NamedTuple):
@@ -46,7 +46,7 @@ class DeclarationParser:
 
     def __init__(self, path: str) -> None:
         self.open_files: list[OpenFile] = []
-        self._sizes = Entities()
+        self._sizes = EntitySizes()
         parser = self.parser = ParserCreate("utf-8")
         parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
         parser.SetBase(_to_base(path))

@@ -1,4 +1,4 @@
-"""Turning expat's terse errors into a cause and a cure."""
+"""Turning expat's terse errors into messages that give the cause and say what to do."""
 
 from __future__ import annotations
 
@@ -22,12 +22,12 @@ NOT_INCLUDED = (
 
 _TOKEN = re.compile(rb"""&[^;]*;|"[^"]*"|'[^']*'|""" + TAG)
 _NEXT_DOCUMENT = re.compile(rb"\xef\xbb\xbf<|<\?xml\s|<!DOCTYPE")
-_PACKED = {
+_COMPRESSED = {
     b"\x1f\x8b": ("gzip", ".gz"),
     b"BZh": ("bz2", ".bz2"),
     b"\xfd7zXZ": ("lzma", ".xz"),
 }
-_CURES = {
+_MESSAGES = {
     errors.XML_ERROR_NO_ELEMENTS: _CUT_SHORT,
     errors.XML_ERROR_UNCLOSED_TOKEN: _CUT_SHORT,
     errors.XML_ERROR_PARTIAL_CHAR: _CUT_SHORT,
@@ -59,16 +59,16 @@ def not_xml(head: bytes) -> str | None:
         return None
     if head.startswith(b"PK\x03\x04"):
         return "this is a zip archive, not XML; unpack it, or pass ZipFile(path).open(member)"
-    for signature, (packer, ending) in _PACKED.items():
+    for signature, (module, ending) in _COMPRESSED.items():
         if head.startswith(signature):
             return (
-                f"this is {packer} data, not XML; it is unpacked if you pass a path that"
-                f" ends in {ending}, or {packer}.open(file)"
+                f"this is {module} data, not XML; it is unpacked if you pass a path that"
+                f" ends in {ending}, or {module}.open(file)"
             )
     if head.startswith((b"{", b"[")):
         return "this looks like JSON, not XML; check that it is the right file"
     if b"<?xml" in head:
-        return _CURES[errors.XML_ERROR_MISPLACED_XML_PI]
+        return _MESSAGES[errors.XML_ERROR_MISPLACED_XML_PI]
     return (
         'this is not XML: it does not start with "<"; check that it is the right file'
     )
@@ -94,7 +94,7 @@ def explain(
         return "another document starts here; stream() reads several, or split the file"
     if reason == errors.XML_ERROR_INVALID_TOKEN:
         return _invalid_token(before, after)
-    return _CURES.get(reason, f"not well-formed: {reason}; correct the markup here")
+    return _MESSAGES.get(reason, f"not well-formed: {reason}; correct the markup here")
 
 
 def wrong_root(
@@ -121,7 +121,7 @@ def unknown_entity(name: str) -> str:
 def _bad_entity(
     after: bytes, entities: Container[str], external: Mapping[str, str]
 ) -> str:
-    """expat points at the reference, or at the tag or the literal that has it."""
+    """Find the entity at fault. expat points at it, or at the tag or literal that has it."""
     token = _TOKEN.match(after)
     found = ENTITY_REFERENCE.findall(token[0] if token else after)
     names = [name.decode(errors="replace") for name in found]

@@ -1,9 +1,10 @@
-"""The entities and attribute defaults in force in a document: its own, over its grammar's.
+"""The entities and attribute defaults in force in a document.
 
-Once a DOCTYPE names a DTD, expat drops an undeclared entity without a word. So
-the prolog is read apart, and the body is parsed under a made-up DOCTYPE that
-declares everything inside itself. There an unknown entity is an error, and
-expat has nothing to open.
+They are those of its own DOCTYPE, and after them those of the bindings' DTD.
+
+If a DOCTYPE names a DTD, expat drops an undeclared entity in silence. So the prolog is
+parsed separately, and the rest is parsed under a generated DOCTYPE that names no DTD and
+declares all that is needed. Then expat reports an unknown entity, and opens no file.
 """
 
 from __future__ import annotations
@@ -25,11 +26,11 @@ from .diagnosis import explain
 from .entities import (
     ENTITY_REFERENCE,
     TOO_MUCH_GROWTH,
-    Entities,
+    EntitySizes,
     as_written,
     entity_declaration,
     names_in,
-    reached,
+    with_nested_entities,
 )
 from .locations import names_url
 from .prolog import Prolog
@@ -38,7 +39,7 @@ _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
 
 
 def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveDoctype:
-    """Many small files have one prolog, so they share the work."""
+    """Many small files have the same prolog, so the result is cached."""
     if EffectiveDoctype not in grammar.cache:
         grammar.cache[EffectiveDoctype] = Memo(
             partial(EffectiveDoctype, grammar), limit=32
@@ -52,7 +53,9 @@ def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveD
 
 
 class EffectiveDoctype:
-    """`external` has the system identifier of each entity that is another file."""
+    """`entities` has the text of each internal entity, and `external` the system
+    identifier of each that is another file. `declared` has all names, unparsed ones too.
+    """
 
     def __init__(self, grammar: Grammar, prolog: Prolog) -> None:
         self.prolog = prolog
@@ -77,16 +80,16 @@ class EffectiveDoctype:
         self.declared = {*self.entities, *self.external, *grammar.unparsed_entities}
         self.declared |= prolog.unparsed_entities
         self.defaults: dict[str, dict[str, str]] = {}
-        """What the document's own ATTLISTs give, by element and attribute."""
+        """The defaults in the document's own ATTLISTs, by element and attribute."""
         self.attribute_types: dict[tuple[str, str], str] = {}
-        self._lists: dict[tuple[str, str], str] = {}
+        self._attlists: dict[tuple[str, str], str] = {}
         self._doctypes = Memo(self._doctype, limit=64)
         self._declarations: dict[str, str] = {}
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
         if prolog.attribute_lists:
-            self._read_lists(prolog.attribute_lists.encode())
-            self._doctypes.clear()  # those made so far lack the lists
+            self._read_attlists(prolog.attribute_lists.encode())
+            self._doctypes.clear()  # those made so far lack the ATTLISTs
             self._tag_costs = {
                 element.encode(): sum(map(len, chain(*defaults.items())))
                 for element, defaults in self.defaults.items()
@@ -95,10 +98,11 @@ class EffectiveDoctype:
         self.may_hide_markup = bool(self.defaults) or any(
             "<" in t for t in self.entities.values()
         )
-        """Whether a tag may hold what a look at the document's text does not show."""
+        """Whether entities may add elements, or defaults attributes, that the text lacks."""
 
     def _entity_costs(self) -> dict[bytes, int]:
-        sizes = Entities()
+        """How many characters a reference to each entity adds."""
+        sizes = EntitySizes()
         for name, text in self.entities.items():
             # One that only stands for a character cannot make a document grow.
             if len(text) > len(name) or "&" in text or "<" in text:
@@ -120,7 +124,8 @@ class EffectiveDoctype:
             total += sum(costs.get(name, 0) for name in ENTITY_REFERENCE.findall(text))
         return total
 
-    def _read_lists(self, lists: bytes) -> None:
+    def _read_attlists(self, lists: bytes) -> None:
+        """Parse the document's ATTLISTs, now that the entities in their defaults are known."""
         if self.cost(lists) > MAX_ENTITY_GROWTH:
             raise XmlError(TOO_MUCH_GROWTH)
         head = (
@@ -128,7 +133,7 @@ class EffectiveDoctype:
         )
         text = head + self.disguised(lists) + b"]><_/>"
         parser = ParserCreate("utf-8")
-        parser.AttlistDeclHandler = self._declare
+        parser.AttlistDeclHandler = self._declare_attribute
         try:
             parser.Parse(text, True)
         except ExpatError as error:
@@ -137,30 +142,30 @@ class EffectiveDoctype:
                 explain(error.code, b"", after, self.entities, self.external)
             ) from None
 
-    def _declare(
+    def _declare_attribute(
         self, element: str, name: str, kind: str, default: str | None, required: int
     ) -> None:
-        if (element, name) in self._lists:  # the first declaration binds
+        if (element, name) in self._attlists:  # the first declaration binds
             return
         self.attribute_types[element, name] = kind
         kind = "CDATA" if kind == "CDATA" else "NMTOKENS"  # only normalisation matters
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
-        self._lists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
+        self._attlists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
         if default is not None:
             self.defaults.setdefault(element, {})[name] = undeclared_entities.in_text(
                 default
             )[0]
 
-    def agrees_on(self, name: str, other: EffectiveDoctype) -> bool:
+    def has_same_entity(self, name: str, other: EffectiveDoctype) -> bool:
         """Whether a reference to an entity reads the same in both."""
         return all(
             self.entities.get(each) == other.entities.get(each)
             and each not in self.external
-            for each in reached([name], self.entities)
+            for each in with_nested_entities([name], self.entities)
         )
 
     def disguised(self, markup: bytes) -> bytes:
-        """Markup that expat will take, if all that is wrong with it is allowed."""
+        """Markup that expat will accept, if it may use the entities that have no text."""
         if not (self.urls or self.allows_undeclared_entities):
             return markup
         names = names_in(markup)
@@ -187,22 +192,26 @@ class EffectiveDoctype:
             return f"the entity &{name}; was not read: {url} is a URL, and is never fetched"
         return f"the entity &{name}; is not declared"
 
-    def fatal_stray(self, markup: bytes) -> tuple[int, str] | None:
+    def fatal_undeclared_entity(self, markup: bytes) -> tuple[int, str] | None:
         """The offset and name of an entity that is not declared, if that is not allowed."""
         if self.allows_undeclared_entities:
             return None
         return undeclared_entities.first(markup, names_in(markup) - self.declared)
 
     def doctype_text(self, used: Iterable[str] | None) -> bytes:
-        """The made-up DOCTYPE, on a line of its own, for a body that uses these entities or any."""
+        """The generated DOCTYPE, as one line, for the `used` entities; with None, for all."""
         return self._doctypes[None if used is None else frozenset(used)]
 
     def _doctype(self, used: frozenset[str] | None) -> bytes:
-        names = self.entities if used is None else sorted(reached(used, self.entities))
+        names = (
+            self.entities
+            if used is None
+            else sorted(with_nested_entities(used, self.entities))
+        )
         declarations = [
             self._declaration(name) for name in names if name in self.entities
         ]
-        if not (declarations := [*declarations, *self._lists.values()]):
+        if not (declarations := [*declarations, *self._attlists.values()]):
             return b""
         return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
 

@@ -1,4 +1,4 @@
-"""References to entities, and how far they expand, known before expat expands them."""
+"""Finding and replacing entity references, and measuring entities before expat expands them."""
 
 from __future__ import annotations
 
@@ -15,13 +15,14 @@ ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);
 ALIAS = re.compile("\xb7dtdbind\\d+(?=;)".encode())
 """What `alias` adds to a name, in a reference."""
 
-# What is never closed takes the rest, or each "<" after it would search the rest again.
-_IN_CONTEXT = re.compile(
+# A reference in text, or else markup, in which only a tag's references count. Markup that
+# is never closed matches to the end, or each later "<" would search that far again.
+_REFERENCE_OR_MARKUP = re.compile(
     rb"%b|%b|%b|<(?:!\[CDATA\[|!--|\?).*|(%b)|<.*"
     % (ENTITY_REFERENCE.pattern, COMMENT, CDATA, TAG),
     re.DOTALL,
 )
-_REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
+_ANY_REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
 
 TOO_MUCH_GROWTH = (
     f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
@@ -34,11 +35,15 @@ TOO_DEEP = (
 
 
 def alias(name: str, number: int) -> str:
-    """The name, in a whole book, of an entity of the included document with this number."""
+    """A name for an entity of the included document with this number, that no other has.
+
+    All files are parsed as one text, but each may give an entity its own meaning.
+    """
     return f"{name}\xb7dtdbind{number}"
 
 
 def as_written(name: str) -> str:
+    """An entity's name without what `alias` has added."""
     return name.partition("\xb7dtdbind")[0]
 
 
@@ -48,7 +53,7 @@ def uses_entities(text: bytes) -> bool:
 
 
 def names_in(text: bytes) -> set[str]:
-    """The entities that a text may refer to. What only looks so, in a comment, counts too."""
+    """The entities that a text may refer to. For speed, "&name;" in a comment counts too."""
     if (at := skip_to_reference(text)) < 0:
         return set()
     return {
@@ -56,8 +61,8 @@ def names_in(text: bytes) -> set[str]:
     }
 
 
-def reached(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:
-    """These names, and those that their entities refer to at any remove."""
+def with_nested_entities(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:
+    """These names, and all that their entities refer to, directly or not."""
     found = set(names)
     for name in (pending := list(found)):
         if "&" in (text := entities.get(name, "")):
@@ -66,8 +71,10 @@ def reached(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:
     return found
 
 
-def respelt(markup: bytes, spell: Callable[[str, bool], bytes | None]) -> bytes:
-    """Markup with each reference as `spell` gives it, told whether it is in a tag."""
+def replace_references(
+    markup: bytes, spell: Callable[[str, bool], bytes | None]
+) -> bytes:
+    """Replace each entity reference by `spell(name, is_in_a_tag)`, unless that is None."""
 
     def reference(found: re.Match[bytes], in_tag: bool = True) -> bytes:
         new = spell(found[1].decode(errors="replace"), in_tag)
@@ -78,7 +85,7 @@ def respelt(markup: bytes, spell: Callable[[str, bool], bytes | None]) -> bytes:
             return reference(found, False)
         return ENTITY_REFERENCE.sub(reference, found[0]) if found[2] else found[0]
 
-    return _IN_CONTEXT.sub(token, markup) if uses_entities(markup) else markup
+    return _REFERENCE_OR_MARKUP.sub(token, markup) if uses_entities(markup) else markup
 
 
 def entity_declaration(name: str, replacement: str) -> str:
@@ -87,30 +94,35 @@ def entity_declaration(name: str, replacement: str) -> str:
     return f'<!ENTITY {name} "{literal}">'
 
 
-class Entities:
+class EntitySizes:
     """The expanded size of each entity, by its reference (`&name;` or `%name;`).
 
-    Sizes are kept true as declarations arrive, in any order, since a default
-    value can use an entity before the DTD ends.
+    An entity may refer to one that is declared later. The sizes are updated with each
+    declaration, because expat expands an attribute's default before the DTD ends.
     """
 
     def __init__(self) -> None:
         self.sizes: dict[str, int] = {}
         self._depths: dict[str, int] = {}
+        # For each entity: those that refer to it, and how many times.
         self._users: dict[str, dict[str, int]] = {}
 
     def declare(
         self, name: str, replacement: str, is_parameter: bool = False, more: int = 0
     ) -> str | None:
-        """Add an entity, whose use adds `more` besides. Gives a message if it passes a limit."""
+        """Add an entity. Returns an error message if that passes a limit.
+
+        `more` is the size of the attribute defaults that its tags will get.
+        """
         reference = f"{'%' if is_parameter else '&'}{name};"
         size, depth = len(replacement) + more, 1
-        for inner in _REFERENCE.findall(replacement):
+        for inner in _ANY_REFERENCE.findall(replacement):
             if inner[0] == reference[0] and inner != reference:
                 users = self._users.setdefault(inner, {})
                 users[reference] = users.get(reference, 0) + 1
                 size += self.sizes.get(inner, 0)
                 depth = max(depth, self._depths.get(inner, 0) + 1)
+        # Pass the growth on to the entities that use this one, a level at a time.
         grown = {reference: size}
         while grown:
             if depth > MAX_ENTITY_DEPTH:

@@ -1,7 +1,7 @@
-"""A document's text, with the text of what it refers to written in between two marks.
+"""A document's text, with each reference to a file or to markup replaced by its text.
 
-So a document of many files is read, compared and edited as one text, and taken
-apart at the marks when it is saved.
+What replaces a reference is called a *part*, and lies between two *marks*. So a document
+of many files is parsed and edited as one text. A save cuts it apart again at the marks.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 Span: TypeAlias = tuple[int, int]
 
 MARK_TARGET = "dtdbind:part"
-"""Of the processing instructions that are the marks. Namespaces rule out its colon."""
+"""A mark is a processing instruction with this target. Namespaces forbid its colon to others."""
 
 MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
 
@@ -56,7 +56,10 @@ class Part(NamedTuple):
 
 
 class SourceMapEntry(NamedTuple):
-    """From `start` on, the text is that of `source` from `offset`, or `is_fixed` there."""
+    """From `start` on, the joined text comes from `source`, beginning at `offset`.
+
+    With `is_fixed` it is not a copy of that file, and all of it has that one position.
+    """
 
     start: int
     source: Source
@@ -65,7 +68,10 @@ class SourceMapEntry(NamedTuple):
 
 
 class ExpandedSource:
-    """`source` is the main file. With no `parts`, `text` is just that file's."""
+    """`source` is the main file. With no `parts`, `text` is just that file's.
+
+    `doctype` is for parsing `text`, and so has the entities of all the files.
+    """
 
     def __init__(
         self,
@@ -84,7 +90,7 @@ class ExpandedSource:
         self.text = text
         self.parts = parts
         self.folder = folder
-        self._stints = source_map
+        self._source_map = source_map
         self.piece: Piece | None = None
         """The text's tape, once it has been parsed."""
         self.expansion: ExpandedSource | None = None
@@ -94,14 +100,14 @@ class ExpandedSource:
         return self
 
     def grown(self, text: bytes, growth: Mapping[int, int]) -> ExpandedSource:
-        """The same parts in a text that is longer, by so much, at each of some offsets."""
+        """A copy with a new text, which has `growth[offset]` more bytes at each offset."""
         offsets = sorted(growth)
         shifts = [0, *accumulate(growth[at] for at in offsets)]
         source_map = [
             entry._replace(
                 start=entry.start + shifts[bisect_left(offsets, entry.start)]
             )
-            for entry in self._stints
+            for entry in self._source_map
         ]
         return ExpandedSource(
             self.source,
@@ -125,9 +131,9 @@ class ExpandedSource:
         return self._starts[number - 1]
 
     def entry_at(self, offset: int) -> SourceMapEntry:
-        index = bisect_right(self._stints, offset, key=lambda entry: entry.start)
+        index = bisect_right(self._source_map, offset, key=lambda entry: entry.start)
         return (
-            self._stints[index - 1]
+            self._source_map[index - 1]
             if index
             else SourceMapEntry(0, self.source, 0, False)
         )

@@ -18,8 +18,8 @@ from .entities import (
     TOO_MUCH_GROWTH,
     alias,
     names_in,
-    reached,
-    respelt,
+    replace_references,
+    with_nested_entities,
 )
 from .expanded_source import ExpandedSource, Part, SourceMapEntry, mark
 from .folder import Folder
@@ -132,8 +132,12 @@ class _Expander:
         if document is self._main:
             return {}
         doctype, aliases = document.doctype, self._aliases.setdefault(document, {})
-        for name in reached(names_in(text) - aliases.keys(), doctype.entities):
-            if not (name in aliases or doctype.agrees_on(name, self._main.doctype)):
+        for name in with_nested_entities(
+            names_in(text) - aliases.keys(), doctype.entities
+        ):
+            if not (
+                name in aliases or doctype.has_same_entity(name, self._main.doctype)
+            ):
                 aliases[name] = alias(
                     name, self._numbers.setdefault(document, len(self._numbers))
                 )
@@ -220,4 +224,6 @@ class _Expander:
 
 
 def _aliased(markup: bytes, aliases: Mapping[str, str]) -> bytes:
-    return respelt(markup, lambda name, _: f"&{aliases.get(name, name)};".encode())
+    return replace_references(
+        markup, lambda name, _: f"&{aliases.get(name, name)};".encode()
+    )

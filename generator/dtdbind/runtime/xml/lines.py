@@ -1,4 +1,4 @@
-"""Between offsets in UTF-8, and lines and columns as expat counts them."""
+"""Converting between byte offsets in UTF-8, and lines and columns as expat counts them."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ def _width(data: bytes) -> int:
 
 
 def advanced(spot: LineColumn, data: bytes) -> LineColumn:
-    """The spot at the end of `data`, which starts at `spot`."""
+    """The line and column at the end of `data`, if it starts at `spot`."""
     ends, last = count_line_feeds(data), data.rfind(b"\n")
     if b"\r" in data:
         ends += data.count(b"\r") - data.count(b"\r\n")
@@ -28,7 +28,7 @@ def advanced(spot: LineColumn, data: bytes) -> LineColumn:
 
 
 def first_spot(text: bytes) -> LineColumn:
-    """Where a file starts. Its byte order mark takes no column, though expat gives it one."""
+    """Where a file starts: one column early after a byte order mark, which takes up none."""
     return 1, -text.startswith(b"\xef\xbb\xbf")
 
 
@@ -39,11 +39,12 @@ class Lines:
         self._text = text
         self._start = start
         self._starts = [0, *(found.end() for found in LINE_END.finditer(text))]
-        # Counting on from the last answer keeps a file that is one long line linear.
+        # The line index, offset and column of the last answer. Counting on from there
+        # saves quadratic time in a file that is one long line.
         self._last = (0, 0, start[1])
 
     def _known(self, index: int, offset: float, column: float) -> tuple[int, int]:
-        """The offset and column of the nearest known place before these, on a line."""
+        """The offset and column to count on from, to reach an offset or a column of a line."""
         line, known, its_column = self._last
         if line == index and known <= offset and its_column <= column:
             return known, its_column

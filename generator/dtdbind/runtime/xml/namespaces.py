@@ -1,7 +1,8 @@
-"""The one namespace scope, for reading, validating and writing.
+"""The namespace declarations in force at a place, for reading, validating and writing.
 
-A DTD knows one prefix for each namespace, and elements go by those. A document
-may choose others, or give the DTD's another meaning.
+A DTD spells each name with a fixed prefix, and the classes use those names. A document
+may bind another prefix to the same URI, which is an *alias* of the DTD's prefix. It may
+also bind a prefix to a URI that the DTD does not give it, which makes the prefix *foreign*.
 """
 
 from __future__ import annotations
@@ -42,11 +43,12 @@ def outermost(grammar: Grammar) -> Scope:
 
 
 class Scope:
-    """The prefixes in force at a place; "" is the default namespace.
+    """`bound` has the URI of each prefix in force; "" is the default namespace.
 
-    `home` is the default namespace of the root, or None around the root. It
-    stands in for the DTD's where that names none. With `has_left`, the default
-    namespace has been another further out, and so cannot be taken for granted.
+    `home` is the root's default namespace, or None outside the root. If the DTD names
+    no default namespace, `home` is taken for it. `default_was_foreign` says that an
+    enclosing element has a foreign default namespace. Then the default counts as
+    foreign here too, so that a writer declares it again.
     """
 
     def __init__(
@@ -54,7 +56,7 @@ class Scope:
         grammar: Grammar,
         bound: Mapping[str, str],
         home: str | None,
-        has_left: bool = False,
+        default_was_foreign: bool = False,
     ) -> None:
         self.grammar = grammar
         self.bound = bound
@@ -68,15 +70,15 @@ class Scope:
             if uri in prefixes and known.get(prefix) != uri
             if prefix or uri not in usual
         }
-        """The DTD's prefix for each of the document's that stands for one."""
+        """The DTD's prefix for each alias."""
         self.foreign: Foreign = tuple(
             (prefix, uri)
             for prefix, uri in bound.items()
             if prefix not in self.aliases
-            if known.get(prefix, "") != uri or (has_left and not prefix)
+            if known.get(prefix, "") != uri or (default_was_foreign and not prefix)
         )
         self.cache: dict[Any, Any] = {}
-        """For what the emitter works out about this place."""
+        """The writer keeps here what it has worked out for tags in this scope."""
         self._inner = Memo(self._new_inner, limit=64)
 
     def within(self, declarations: Mapping[str, str]) -> Scope:
@@ -90,64 +92,75 @@ class Scope:
         home, uri = self.home, bound.get("", "")
         if home is None:
             home = "" if self.grammar.is_implied("xmlns", uri) else uri
-        has_left = "" in dict(self.foreign)
-        inner = Scope(self.grammar, bound, home, has_left)
+        default_was_foreign = "" in dict(self.foreign)
+        inner = Scope(self.grammar, bound, home, default_was_foreign)
         if self.home is None and "" in inner.aliases.values() and not uri:
             # A root that spells out the DTD's namespace leaves nothing to the DTD.
             return Scope(self.grammar, bound | {"": ""}, home)
         return inner
 
     def entered(self, tag: list[str]) -> Scope:
+        """Like `within`, for a tag's attributes as [name, value, name, ...]."""
         return self.within(declarations_in(dict(zip(tag[::2], tag[1::2], strict=True))))
 
     def _renamed(self, element: str, written: list[str]) -> dict[str, str]:
-        """What each prefix in a tag's names becomes. A foreign one makes way for an alias."""
-        used = {*map(prefix_of, written)} - {""}
-        ours = {p: self.aliases[p] for p in used if self.aliases.get(p)}
-        if (prefix := prefix_of(element)) in self.aliases:
-            ours[prefix] = self.aliases[prefix]
-        rivals = (used | {prefix}) & {*ours.values()} & dict(self.foreign).keys()
-        return ours | {rival: self.unused_prefix(rival) for rival in rivals}
+        """The new name of each prefix in a tag that needs one.
 
-    def attributes_meant(self, element: str, written: list[str]) -> list[str]:
-        """A tag's attributes under the DTD's prefixes, except where two would become one."""
+        An alias becomes the DTD's prefix. If the tag also uses that prefix as a foreign
+        one, the foreign one gets an unused name.
+        """
+        used = {*map(prefix_of, written)} - {""}
+        renamed = {p: self.aliases[p] for p in used if self.aliases.get(p)}
+        if (prefix := prefix_of(element)) in self.aliases:
+            renamed[prefix] = self.aliases[prefix]
+        clashes = (used | {prefix}) & {*renamed.values()} & dict(self.foreign).keys()
+        return renamed | {clash: self.unused_prefix(clash) for clash in clashes}
+
+    def dtd_attribute_names(self, element: str, written: list[str]) -> list[str]:
+        """A tag's attribute names with the DTD's prefixes, unless two would then be equal."""
         taken, names = set(written), []
         renamed = self._renamed(element, written)
         for name in written:
             if declares_namespace(name):
-                ours = self.aliases.get(name[6:]) or renamed.get(name[6:], name[6:])
-                meant = declaration_of(ours) if name[6:] in self.aliases else name
+                new_prefix = self.aliases.get(name[6:]) or renamed.get(
+                    name[6:], name[6:]
+                )
+                translated = (
+                    declaration_of(new_prefix) if name[6:] in self.aliases else name
+                )
             else:  # no attribute is in the default namespace
                 prefix = renamed.get(prefix_of(name)) if ":" in name else None
-                meant = with_prefix(name, prefix) if prefix else name
-            names.append(name if meant in taken else meant)
-            taken.add(meant)
+                translated = with_prefix(name, prefix) if prefix else name
+            names.append(name if translated in taken else translated)
+            taken.add(translated)
         return names
 
     def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Foreign]:
-        """A tag under the DTD's prefixes, and what is foreign to it."""
+        """A tag's name and attributes with the DTD's prefixes, and its foreign prefixes."""
         written, known = tag[::2], self.grammar.namespaces
         renamed, foreign = self._renamed(name, written), dict(self.foreign)
-        # What they stand for in the file is not what they stand for in these names.
+        # The DTD's prefixes that are foreign in the file, but now replace an alias.
         displaced = {
-            ours for ours in renamed.values() if foreign.pop(ours, None) is not None
+            new_prefix
+            for new_prefix in renamed.values()
+            if foreign.pop(new_prefix, None) is not None
         }
-        for prefix, ours in renamed.items():
-            if known.get(ours) != self.bound[prefix] or (
-                not ours and ours in displaced
+        for prefix, new_prefix in renamed.items():
+            if known.get(new_prefix) != self.bound[prefix] or (
+                not new_prefix and new_prefix in displaced
             ):
-                foreign[ours] = self.bound[prefix]
-        meant = []
+                foreign[new_prefix] = self.bound[prefix]
+        translated = []
         for old, new, text in zip(
-            written, self.attributes_meant(name, written), tag[1::2], strict=True
+            written, self.dtd_attribute_names(name, written), tag[1::2], strict=True
         ):
             if not (declares_namespace(old) and old == new and old[6:] in displaced):
-                meant += [new, text]
+                translated += [new, text]
             if ":" in old and old == new and (prefix := prefix_of(old)) in self.aliases:
                 foreign[prefix] = self.bound[prefix]
         if (prefix := prefix_of(name)) in renamed:
             name = with_prefix(name, renamed[prefix])
-        return name, meant, tuple(foreign.items())
+        return name, translated, tuple(foreign.items())
 
     def prefix_for(self, uri: str, wanted: str, is_element: bool) -> str | None:
         """A prefix that means `uri` here, if there is one."""

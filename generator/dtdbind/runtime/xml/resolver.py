@@ -11,7 +11,7 @@ from ..base.syntax import COMMENT, escape_text
 from ..grammar.declarations import Grammar, declares_namespace
 from .diagnosis import SECOND_ROOT, unknown_entity
 from .doctype import EffectiveDoctype, effective_doctype
-from .entities import reached
+from .entities import with_nested_entities
 from .expanded_source import MARK_TARGET
 from .folder import Folder, MissingError, NotReadError, UrlError
 from .fragments import Fragment, XmlDocument
@@ -83,7 +83,7 @@ class Resolver:
             files = doctype.external.keys() - doctype.urls if self._folder else ()
             self._has_markup[doctype, name] = name not in doctype.urls and any(
                 "<" in doctype.entities.get(each, "") or each in files
-                for each in reached([name], doctype.entities)
+                for each in with_nested_entities([name], doctype.entities)
             )
         return self._has_markup[doctype, name]
 
@@ -97,7 +97,7 @@ class Resolver:
             ).nodes
             if (at := text.find(b"<?%b" % MARK_TARGET.encode(), start)) >= 0:
                 raise error(at, f"{MARK_TARGET} is reserved; remove it")
-            if undeclared := doctype.fatal_stray(text[start:]):
+            if undeclared := doctype.fatal_undeclared_entity(text[start:]):
                 raise error(start + undeclared[0], unknown_entity(undeclared[1]))
         return fragment._replace(nodes=self._nodes[key])
 

@@ -1,7 +1,8 @@
-"""Entities that nothing declares, in a document that is well-formed all the same.
+"""References to entities that have no text: undeclared ones, and those at a URL.
 
-expat would stop at one, or drop it in silence. So each goes through expat as
-text of the same length, between two noncharacters, and comes out marked.
+A document with these can be well-formed, but expat would stop at one, or drop it in
+silence. So before parsing, "&name;" is *disguised* as text of the same length: the name
+between two Unicode noncharacters. Afterwards those become `UNRESOLVED`.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ import re
 from collections.abc import Set
 
 from ..base.syntax import UNRESOLVED, is_name
-from .entities import as_written, respelt
+from .entities import as_written, replace_references
 
 _OPEN, _CLOSE = "\ufdee", "\ufdef"
 _DISGUISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
@@ -23,7 +24,7 @@ def disguised(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
         is_wanted = name in (in_tags if in_tag else in_text) and is_name(name)
         return f"{_OPEN}{name}{_CLOSE}".encode() if is_wanted else None
 
-    return respelt(markup, spell) if in_text else markup
+    return replace_references(markup, spell) if in_text else markup
 
 
 def first(markup: bytes, names: Set[str]) -> tuple[int, str] | None:
@@ -42,7 +43,7 @@ def has_disguised(markup: bytes) -> bool:
 
 
 def in_text(text: str) -> tuple[str, list[str]]:
-    """Text with each such entity marked, and their names."""
+    """Parsed text with `UNRESOLVED` around each disguised entity, and their names."""
     if _OPEN not in text:
         return text, []
     pieces = _DISGUISED.split(text)
