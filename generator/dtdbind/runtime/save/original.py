@@ -65,10 +65,7 @@ class Original:
         self.text = applied(
             self.text, [Edit(*span, new) for span, new in comments.items()]
         )
-        growth = {
-            span[0]: len(new) - span[1] + span[0] for span, new in comments.items()
-        }
-        self.whole = self.whole.grown(self.text, growth)
+        self.whole = self.whole.with_text(self.text)
 
     def holds(self, element: object) -> TypeGuard[BaseElement]:
         """Whether this is an element that was read from this source, or a copy of one."""
@@ -149,7 +146,8 @@ class Original:
         return lines.lead(self.text, start)
 
     def file_of(self, element: BaseElement) -> Source:
-        return self.whole.entry_at(self.start(element)).source
+        whole = with_entities_expanded(self.grammar, self.expanded)
+        return whole.entry_at(whole.start_of(element._at)).source
 
     def with_references(self, markup: bytes, span: Span) -> bytes:
         """The edited markup of a span, with a reference again for each entity that is intact."""

@@ -7,10 +7,9 @@ of many files is parsed and edited as one text. A save cuts it apart again at th
 from __future__ import annotations
 
 from array import array
-from bisect import bisect_left, bisect_right
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
@@ -99,22 +98,14 @@ class ExpandedSource:
     def __deepcopy__(self, memo: object) -> ExpandedSource:
         return self
 
-    def grown(self, text: bytes, growth: Mapping[int, int]) -> ExpandedSource:
-        """A copy with a new text, which has `growth[offset]` more bytes at each offset."""
-        offsets = sorted(growth)
-        shifts = [0, *accumulate(growth[at] for at in offsets)]
-        source_map = [
-            entry._replace(
-                start=entry.start + shifts[bisect_left(offsets, entry.start)]
-            )
-            for entry in self._source_map
-        ]
+    def with_text(self, text: bytes) -> ExpandedSource:
+        """A copy with the same parts and elements in a new text. It has no source map."""
         return ExpandedSource(
             self.source,
             self.doctype,
             text,
             self.parts,
-            source_map,
+            (),
             self.folder,
             self.main_doctype,
         )

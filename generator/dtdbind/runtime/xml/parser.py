@@ -72,7 +72,7 @@ class Piece:
         return Outline(self.tape)
 
     def position(self, offset: int) -> Position:
-        line, column = self._lines.spot(offset - self.begin)
+        line, column = self._lines.line_and_column(offset - self.begin)
         return Position(self.name, line, column + 1)
 
     @cached_property
@@ -176,7 +176,7 @@ class Parser:
         from .diagnosis import explain
 
         body = piece.text[piece.begin :]
-        at = Lines(body, advanced((1, 0), prefix)).offset((line, column))
+        at = Lines(body, advanced((1, 0), prefix)).offset(line, column)
         piece.end, after = piece.begin + at, body[at:]
         # A fault within an entity is reported at the reference, so it starts with "&".
         if not is_last and code == _UNCLOSED_TOKEN and after.startswith(b"<"):

@@ -13,7 +13,7 @@ from ..base.syntax import COMMENT
 from .declaration_parser import DeclarationParser, Entity, OpenFile
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import entity_declaration
-from .lines import LineColumn, first_spot
+from .lines import LineColumn, start_of_file
 from .locations import names_url
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ class _PrologParser(DeclarationParser):
 
     def _main_position(self) -> LineColumn:
         line, column = self.parser.CurrentLineNumber, self.parser.CurrentColumnNumber
-        return line, max(column + first_spot(self._data)[1] * (line == 1), 0)
+        return line, max(column + start_of_file(self._data)[1] * (line == 1), 0)
 
     def error(self, message: str) -> XmlError:
         name, parser, *_ = self.open_files[-1]

@@ -14,7 +14,7 @@ from .encoding import (
     extends_ascii,
     to_utf8,
 )
-from .lines import LINE_END, Lines, first_spot
+from .lines import LINE_END, Lines, start_of_file
 
 
 class Source:
@@ -46,7 +46,7 @@ class Source:
 
     @cached_property
     def _lines(self) -> Lines:
-        return Lines(self.text, first_spot(self.text))
+        return Lines(self.text, start_of_file(self.text))
 
     @cached_property
     def newline(self) -> bytes:
@@ -64,5 +64,5 @@ class Source:
         return set(LINE_END.findall(self.text))
 
     def position(self, offset: int) -> Position:
-        line, column = self._lines.spot(offset)
+        line, column = self._lines.line_and_column(offset)
         return Position(self.name, line, column + 1)
