@@ -88,6 +88,30 @@ def test_a_current_dictionary_is_not_taken_for_a_former_one(book):
         book.Table.from_dict({"title": "a", "title_attribute": "b"})
 
 
+def test_a_field_that_was_called_find_keeps_its_stored_values(bind):
+    rules = bind(
+        "<!ELEMENT rules (a, b, c, d)><!ELEMENT find (#PCDATA)>"
+        "<!ELEMENT a EMPTY><!ATTLIST a find CDATA #REQUIRED><!ELEMENT b (find)>"
+        "<!ELEMENT c (find)><!ATTLIST c find CDATA #REQUIRED>"
+        "<!ELEMENT d EMPTY><!ATTLIST d seek CDATA #REQUIRED>",
+        '[names]\n"d@seek" = "find"\n',
+    )
+    stored = {  # as commit 2be9589 wrote it
+        "a": {"find": "1"},
+        "b": {"find": {"text": "2"}},
+        "c": {"find": "3", "find_element": {"text": "4"}},
+        "d": {"find": "5"},
+    }
+    made = rules.Rules.from_dict(stored)
+    assert made.to_xml() == (
+        '<rules><a find="1"/><b><find>2</find></b>'
+        '<c find="3"><find>4</find></c><d seek="5"/></rules>'
+    )
+    assert (made.a.find_, made.d.find_) == ("1", "5")
+    assert made.find(rules.Find) is made.b.find_
+    assert rules.Rules.from_dict(made.to_dict()) == made
+
+
 def test_an_export_migrates_to_the_new_column_names(book, tmp_path):
     parquet = pytest.importorskip("pyarrow.parquet")
 

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from itertools import islice
 
 import pytest
 from lxml import etree
@@ -50,6 +51,58 @@ def test_text_follows_edits_and_leaves_out_indentation(m):
     assert (m.Title().to_text(), [*m.Title().iter_nodes()]) == ("", [])
 
 
+def test_a_surname_and_a_given_name_stay_two_words(bind):
+    cite = bind(
+        "<!ELEMENT cite (#PCDATA|name)*><!ELEMENT name (last,first)>"
+        "<!ELEMENT last (#PCDATA)><!ELEMENT first (#PCDATA)>"
+    )
+    xml = "<cite><name><last>Oak</last> <first>Elm</first></name>, 2001</cite>"
+    assert cite.loads(xml).root.to_text() == "".join(etree.fromstring(xml).itertext())
+
+
+NESTED = (
+    "<book>\n <title>T</title>\n <year>007</year><p/>\n"
+    " <p>a<note>n</note>b<list>\n <p>c</p><p><note>m</note></p><p>d</p></list>e</p>"
+    "<list><p/></list><note>z</note></book>"
+)
+
+
+@pytest.mark.parametrize(
+    ("sep", "skip", "expected"),
+    [
+        (" ", [], "T 7 anbc m de z"),
+        ("", [], "T7anbcmdez"),
+        ("|", ["Note"], "T|7|abc|de"),
+        ("|", ["Title", "List"], "7|anbe|z"),
+        ("|", ["Book"], "T|7|anbc|m|de|z"),  # the element itself is never skipped
+    ],
+)
+def test_text_is_the_same_however_much_has_been_built(m, sep, skip, expected):
+    classes = [getattr(m, name) for name in skip]
+    for count in range(14):
+        book = m.Book.from_xml(NESTED)
+        for element in islice(book.iter(), count):
+            element.iter_nodes()
+        assert book.to_text(sep=sep, skip=classes) == expected
+    assert m.Book.from_dict(book.to_dict()).to_text(sep=sep, skip=classes) == expected
+
+
+def test_one_class_can_be_skipped(m):
+    assert m.P(["a", m.Note("n"), "b"]).to_text(skip=m.Note) == "ab"
+
+
+def test_find_gives_the_first_match_in_document_order(m):
+    document = m.loads(NESTED)
+    for top in (document, document.root):
+        assert top.find(m.Book) is document.root
+        assert top.find(m.P) is document.root.ps[0]
+        assert top.find(m.Note).text == "n"
+        assert top.find(m.Note, lambda note: note.text != "n").text == "m"
+        assert top.find(m.Note | m.Year) is document.root.year
+        assert top.find(m.Note, lambda note: note.text == "none") is None
+    assert document.root.title.find(m.Note) is None
+
+
 def test_children_can_be_removed_while_nodes_are_listed(m):
     p = m.P(["a", "b", "c"])
     for node in p.iter_nodes():
@@ -87,6 +140,8 @@ for three in doc.root.iter(t.Territory, t.Player, t.Unit):
 for each, above in doc.walk(t.Territory, t.Player):
     assert_type(each, t.Territory | t.Player)
     assert_type(above, tuple[t.Element, ...])
+assert_type(doc.find(t.Territory, lambda land: land.water), t.Territory | None)
+assert_type(doc.root.find(t.Player), t.Player | None)
 for node in doc.root.iter_nodes():
     assert_type(node, t.Element | str)
 assert_type(t.load("map.xml", root=t.Map), t.Document[t.Map])

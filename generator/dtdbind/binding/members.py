@@ -21,6 +21,8 @@ _FIELD_DOC = re.compile(
     r"^([ \t]*)(?:[-*@] ?)?(\S+?): +(\S.*(?:\n\1[ \t]+\S.*)*)\n?", re.MULTILINE
 )
 _LONGEST_LIST_OF_MEMBERS = 32  # characters in a name such as `term_or_def`
+# Stored settings and dictionaries may still have a field called `find`.
+_MEMBERS_IN_FORMAT_1 = MEMBER_NAMES - {"find"}
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,7 @@ def _pins(
         if key not in pins and (
             pin := most_specific(settings.names, element, selector)
         ):
-            if pin in MEMBER_NAMES or pin in pins.values():
+            if pin in _MEMBERS_IN_FORMAT_1 or pin in pins.values():
                 message = f"<{element}> has another member called {quoted(pin)}; choose another"
                 raise settings.file.error(message, pin)
             pins[key] = pin
@@ -135,7 +137,10 @@ def _without_clashes(
 ) -> dict[str, str]:
     """Pins choose first, then children, then attributes, then the text or ordered lists."""
     space = Namespace("_", [*MEMBER_NAMES, *pins.values()])
-    found = dict(pins)
+    found = {
+        key: space.claim(f"{pin}_") if pin in MEMBER_NAMES else pin
+        for key, pin in pins.items()
+    }
     free = {key: name for key, name in wanted.items() if key not in pins}
     for suffix, is_member in (
         ("element", _is_child),
@@ -160,9 +165,13 @@ def _names_in_format_1(
 
     Attributes chose first, every view was plural, and ordered lists were numbered.
     """
-    space = Namespace("_", [*MEMBER_NAMES, *pins.values()])
+    space = Namespace("_", [*_MEMBERS_IN_FORMAT_1, *pins.values()])
     views = {f"/{name}": field_name(name, many=True) for name in viewed}
-    free = {key: name for key, name in {**fields, **views}.items() if key not in pins}
+    free = {
+        key: "find" if name == "find_" else name
+        for key, name in {**fields, **views}.items()
+        if key not in pins
+    }
     found = {**pins} | space.claim_all({k: free[k] for k in free if _is_attribute(k)})
     by_attributes = {name for key, name in found.items() if _is_attribute(key)}
     by_lists = {name for key, name in fields.items() if key.startswith("/(")}

@@ -16,7 +16,7 @@ K = TypeVar("K", bound=Hashable)
 PACKAGE_NAMES = frozenset({"Element", "Document", "Problem", "XmlError"})
 # A dataclass would take `type.mro` for the default of a field of that name.
 MEMBER_NAMES = frozenset(
-    {"extra", "xml_name", "iter", "iter_nodes", "to_text", "mro"}
+    {"extra", "xml_name", "find", "iter", "iter_nodes", "to_text", "mro"}
     | {"to_xml", "from_xml", "to_dict", "from_dict"}
 )
 

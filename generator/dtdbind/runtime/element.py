@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 
@@ -78,6 +78,21 @@ class Searchable:
     def iter(self, kind: Any = None, *more: type[Element]) -> Iterator[Element]:
         """All the elements from here down, or those of some classes, in document order."""
         return iterate(self._top(), (kind, *more) if kind and more else kind)
+
+    @overload
+    def find(
+        self, kind: type[A], where: Callable[[A], object] | None = None
+    ) -> A | None: ...
+
+    @overload
+    def find(
+        self, kind: ClassOrUnion[A], where: Callable[[A], object] | None = None
+    ) -> A | None: ...
+
+    def find(self, kind: Any, where: Callable[[Any], object] | None = None) -> Any:
+        """The first element that `iter(kind)` gives and `where` accepts, or else None."""
+        found = iterate(self._top(), kind)
+        return next(found if where is None else filter(where, found), None)
 
 
 class Element(BaseElement, Searchable):
