@@ -43,7 +43,7 @@ from .save.nodes import XmlComment, XmlInstruction
 from .save.parts import History, Inline
 from .save.plan import SavePlan, problems_in
 from .xml.events import Events
-from .xml.expanded_source import ExpandedSource, Span
+from .xml.expanded_source import ExpandedSource
 from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
@@ -85,7 +85,6 @@ class Document(Searchable, Generic[Root]):
     _prolog: EditableProlog | None = (
         None  # of a loaded document, once it has been asked for
     )
-    _reworded: dict[Span, bytes] | None = None  # comments that mentions changed
     _index: Index | None = None
     _editor: Editor | None = None
     _digests: FileDigests | None = None
@@ -369,16 +368,14 @@ class Document(Searchable, Generic[Root]):
         return rename(self.root, changes, self._all_comments())
 
     def _all_comments(self) -> Comments:
-        if self._reworded is None:
-            self._reworded = {}
-        return Comments(self._expanded, lambda: self.comments, self._reworded)
+        return Comments(self._expanded, self._head, lambda e: self._edit().nodes(e))
 
     @collector_paused
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
         try:
-            draft = self._draft("none")
-            return [*draft.merged(draft.problems, rule_violations_in(self.root, self))]
+            plan = self._plan("none")
+            return [*plan.merged(plan.problems, rule_violations_in(self.root, self))]
         except XmlError as error:  # it cannot be written at all
             file, line, column = error.file, error.line, error.column
             return [
@@ -393,8 +390,8 @@ class Document(Searchable, Generic[Root]):
 
         An included file that was edited is written out in the place of its reference.
         """
-        draft = self._draft("edited")
-        return draft.to_bytes(draft.source)
+        plan = self._plan("edited")
+        return plan.to_bytes(plan.source)
 
     @collector_paused
     def save(
@@ -406,8 +403,8 @@ class Document(Searchable, Generic[Root]):
         a file that something else has changed since this document read or wrote it.
         """
         inline = self._inline_for(path)
-        draft = self._draft(inline)
-        if check and (problems := self._introduced(draft)):
+        plan = self._plan(inline)
+        if check and (problems := self._introduced(plan)):
             message = (
                 f"not saved: the edits bring {counted(len(problems), 'problem')};"
                 " mend them, or pass check=False"
@@ -415,15 +412,15 @@ class Document(Searchable, Generic[Root]):
             raise XmlError(message, file=name_of(path), problems=problems)
         self._digests = self._digests or FileDigests(self._expanded)
         if isinstance(path, str | os.PathLike):
-            self._digests.write(draft, os.fspath(path), inline == "none", overwrite)
+            self._digests.write(plan, os.fspath(path), inline == "none", overwrite)
         else:
-            self._digests.write_into(draft, path)
+            self._digests.write_into(plan, path)
         if not check:
-            self._forced = draft.freeze()
+            self._forced = plan.freeze()
 
-    def _introduced(self, draft: SavePlan) -> list[Violation]:
-        breaches = draft.new_rule_violations(self, self._forced, _document_of)
-        return draft.merged(draft.introduced(self._forced), breaches)
+    def _introduced(self, plan: SavePlan) -> list[Violation]:
+        violations = plan.new_rule_violations(self, self._forced, _document_of)
+        return plan.merged(plan.introduced(self._forced), violations)
 
     def _inline_for(self, target: Output) -> Inline:
         """Included files change only with the file that they were included from."""
@@ -440,13 +437,11 @@ class Document(Searchable, Generic[Root]):
         folder = os.path.dirname(ours) or expanded.folder.path
         return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
-    def _draft(self, inline: Inline) -> SavePlan:
+    def _plan(self, inline: Inline) -> SavePlan:
         root = checked_root(self.root)
         saved = self._digests.saved if self._digests else {}
         history = History(saved, self._load_numbers())
-        return SavePlan(
-            root, self._expanded, self._prolog, inline, history, self._reworded
-        )
+        return SavePlan(root, self._expanded, self._prolog, inline, history)
 
     def _load_numbers(self) -> list[int | None]:
         if not (self._expanded and self._expanded.parts):
@@ -466,8 +461,7 @@ class Document(Searchable, Generic[Root]):
         if self._editor is None or self._editor.index is not self._indexed():
             from .edit.editor import Editor
 
-            reworded = self._all_comments().edited
-            self._editor = Editor(self._indexed(), self._expanded, reworded)
+            self._editor = Editor(self._indexed(), self._expanded)
         return self._editor
 
     def __eq__(self, other: object) -> bool:
@@ -485,12 +479,12 @@ class Document(Searchable, Generic[Root]):
             records,
             self._load_numbers(),
             self._expanded,
-            *deepcopy((self._prolog, self._digests, self._reworded)),
+            *deepcopy((self._prolog, self._digests)),
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         records, numbers, self._expanded, *rest = state
-        self._prolog, self._digests, self._reworded = rest
+        self._prolog, self._digests = rest
         self.root = cast("Root", rebuild(records))
         numbered = zip(numbers, elements(self.root), strict=False)
         self._loaded = {number: each for number, each in numbered if number is not None}

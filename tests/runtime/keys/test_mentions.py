@@ -206,3 +206,16 @@ def test_changing_comments_and_other_edits_do_not_disturb_each_other(load, seed)
         del children[chance.randrange(1, 7)]
         children[chance.randrange(1, 6)].children.append("c")
     assert doc.to_bytes() == twin.to_bytes()
+
+
+def test_mentions_follow_the_comments_that_edits_add_move_and_remove(bind):
+    package = bind(DTD, SETTINGS)
+    text = f"<d>{UNITS}<!--tank 1--><p><!--tank 2--></p></d><!--tank 3-->"
+    doc = package.loads(text)
+    doc.replace(doc.nodes(doc.root)[-2], package.XmlComment("tank 4"))
+    doc.unwrap(doc.root.children[-1])
+    mentions = doc.uses(doc.get(package.U, "tank"))
+    assert sorted(each.text for each in mentions) == ["tank 2", "tank 3", "tank 4"]
+    for mention in mentions:
+        mention.replace("car")
+    assert doc.to_bytes().endswith(b"<!--car 4--><!--car 2--></d><!--car 3-->")

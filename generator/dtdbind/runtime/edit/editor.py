@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Sequence, Set
 from typing import TypeAlias, cast
 
 from ..base.errors import XmlError
@@ -16,7 +16,7 @@ from ..save.nodes import CommentOrInstruction
 from ..save.original import Original
 from ..save.output import literally
 from ..save.text import Piece, Text
-from ..xml.expanded_source import ExpandedSource, Span
+from ..xml.expanded_source import ExpandedSource
 from .fields import Window, choose_fields, end_of_field, name_of, undeclared_in
 from .siblings import Siblings, entries
 from .splicing import Splice, Where, around, whole
@@ -28,22 +28,13 @@ _MOST_WALKS = 16  # over the whole tree, to see whether a new node is in it
 
 
 class Editor:
-    """Edits the tree of `index`, which was read from `source` unless it is new.
+    """Edits the tree of `index`, which was read from `source` unless it is new."""
 
-    `reworded` has the comments of the source that mentions have changed.
-    """
-
-    def __init__(
-        self,
-        index: Index,
-        source: ExpandedSource | None,
-        reworded: Mapping[Span, bytes],
-    ) -> None:
+    def __init__(self, index: Index, source: ExpandedSource | None) -> None:
         self.index = index
         self.source = source
         self.retagged: list[tuple[BaseElement, BaseElement]] = []
         """Old elements with the new ones, which stand for them in an included file."""
-        self._reworded = reworded
         self._siblings = Siblings()
         self._originals: dict[ExpandedSource, Original] = {}
         self._owners: dict[int, BaseElement] = {}  # hints, by the id of a comment
@@ -72,7 +63,6 @@ class Editor:
             newline = self.source.source.newline if self.source else b"\n"
             markup = ContentMarkup([Text()], self.source, newline)
         markup.update(element._info, content(element))
-        markup.reword(self.source, self._reworded)
         return markup
 
     def attach(self, element: BaseElement, markup: ContentMarkup) -> ContentMarkup:

@@ -1,15 +1,17 @@
-"""A document's comments. The tree does not hold them, so they are found in its text."""
+"""A document's comments, as places where a key can be mentioned."""
 
 from __future__ import annotations
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..base.errors import Position
 from ..base.syntax import CDATA, COMMENT, TAG
 from ..model.element_info import BaseElement
+from ..save.content import markup_of
+from ..save.editable_prolog import EditableProlog
+from ..save.nodes import XmlComment, read_node
 from ..write.prolog import comment
 from ..xml.expanded_source import ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
@@ -21,53 +23,60 @@ _MARKUP = re.compile(rb"%b|(</)|(%b)" % (_OPAQUE.pattern, TAG), re.DOTALL)
 
 
 class Comments(NamedTuple):
-    """`leading` returns the editable list of the comments before the root.
-
-    `edited` has the new markup of any other that was changed, by its span in the source.
-    """
+    """`prolog` gives what the document has around its root, and `nodes` is `Document.nodes`."""
 
     expanded: ExpandedSource | None
-    leading: Callable[[], list[str]]
-    edited: dict[Span, bytes]
+    prolog: Callable[[], EditableProlog]
+    nodes: Callable[[BaseElement], Iterable[object]]
 
-    def matching(
+    def finder(
         self, root: BaseElement, wanted: Callable[[str], object]
-    ) -> dict[int, list[CommentText]]:
-        """The comments whose text is `wanted`, by their parent's `_at`; 0 outside the root."""
-        found: dict[int, list[CommentText]] = defaultdict(list)
-        whole = self.expanded and with_entities_expanded(
-            root._info.grammar, self.expanded
-        )
-        for index, text in enumerate(self.leading()):
-            if wanted(text):
-                first_line = f"<!--{text}".partition("\n")[0].encode(errors="replace")
-                start = whole.doctype.prolog.text.find(first_line) if whole else -1
-                found[0].append(_PrologComment(root, text, whole, start, self, index))
-        if whole is None:
-            return found
-        body = len(whole.doctype.prolog.text)
-        texts = {
-            match.span(): text
-            for match in _OPAQUE.finditer(whole.text, body)
-            if match[0].startswith(b"<!--")
-            and wanted(text := _inside(self.edited.get(match.span(), match[0])))
-        }
-        for span, parent in _parents(whole.text, body, texts):
-            found[parent].append(
-                _BodyComment(root, texts[span], whole, span[0], self, span[1])
+    ) -> Callable[[BaseElement], list[CommentText]]:
+        """A function that gives an element's comments whose text is `wanted`.
+
+        Those around the root count as the root's. A search of the source spares it
+        a look at the content of every element.
+        """
+        source, prolog = self.expanded, self.prolog()
+        whole = source and with_entities_expanded(root._info.grammar, source)
+        parents = set()
+        for span, parent in _in_source(whole, wanted) if whole else ():
+            parents.add(parent)
+            if source and whole and not parent:
+                node = read_node(whole.text[slice(*span)], (source, span))
+                prolog.after_root.setdefault(span, node)
+
+        def comments_of(element: BaseElement) -> list[CommentText]:
+            found: list[CommentText] = []
+            nodes: list[object] = []
+            if element is root:
+                found += (
+                    _PrologComment(root, prolog, at)
+                    for at in range(len(prolog.comments))
+                )
+                nodes += prolog.after_root.values()
+            if element._at in parents or markup_of(element):
+                nodes += self.nodes(element)
+            found += (
+                _NodeComment(element, n) for n in nodes if isinstance(n, XmlComment)
             )
-        return found
+            return found and [each for each in found if wanted(each.text)]
+
+        return comments_of
 
 
-def _inside(markup: bytes) -> str:
-    return markup[4:-3].decode()
-
-
-def _parents(
-    text: bytes, start: int, spans: dict[Span, str]
+def _in_source(
+    whole: ExpandedSource, wanted: Callable[[str], object]
 ) -> Iterator[tuple[Span, int]]:
+    """Each wanted comment after the prolog, with its parent's number, or 0 after the root."""
+    start = len(whole.doctype.prolog.text)
+    spans = {
+        found.span()
+        for found in _OPAQUE.finditer(whole.text, start)
+        if found[0].startswith(b"<!--") and wanted(found[0].decode())
+    }
     stack, count = [0], 0
-    for found in _MARKUP.finditer(text, start, max(spans, default=(0, start))[1]):
+    for found in _MARKUP.finditer(whole.text, start, max(spans, default=(0, start))[1]):
         if found[1]:
             stack.pop()
         elif found[2]:
@@ -79,56 +88,56 @@ def _parents(
 
 
 class CommentText(TextLocation):
-    """A comment at offset `start` in `whole`, or a new one if that is negative.
-
-    `key` is its index in the prolog, or else the offset of its end.
-    """
-
-    __slots__ = ("_whole", "_start", "_comments", "_key")
-
-    def __init__(
-        self,
-        element: BaseElement,
-        text: str,
-        whole: ExpandedSource | None,
-        start: int,
-        comments: Comments,
-        key: int,
-    ) -> None:
-        super().__init__(element, None, None, text)
-        self._whole, self._start = whole, start
-        self._comments, self._key = comments, key
+    __slots__ = ()
 
     def __str__(self) -> str:
         return f"<{self.element.xml_name}> comment"
 
-    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
-        if self._whole is None or self._start < 0:
-            return None
-        file, line, column = self._whole.position(self._start)
+    def _position(self, start: Position, offset: int) -> Position:
+        """That of an offset in the text, given that of the comment."""
         *above, last = f"<!--{self.text[:offset]}".split("\n")
-        return Position(file, line + len(above), len(last) + (1 if above else column))
+        column = len(last) + (1 if above else start.column)
+        return Position(start.file, start.line + len(above), column)
 
 
 class _PrologComment(CommentText):
-    __slots__ = ()
+    __slots__ = ("_prolog", "_index")
+
+    def __init__(self, root: BaseElement, prolog: EditableProlog, index: int) -> None:
+        self._prolog, self._index = prolog, index
+        super().__init__(root, None, None, self.read())
+
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
+        first_line = f"<!--{self.text}".partition("\n")[0].encode(errors="replace")
+        if expanded and (start := expanded.doctype.prolog.text.find(first_line)) >= 0:
+            return self._position(expanded.position(start), offset)
+        return None
 
     def read(self) -> str:
-        return "".join(self._comments.leading()[self._key : self._key + 1])
+        return "".join(self._prolog.comments[self._index : self._index + 1])
 
     def write(self, text: str) -> None:
-        comment(text)
-        self._comments.leading()[self._key] = text
+        comment(text)  # raises for what no comment can hold
+        self._prolog.comments[self._index] = text
 
 
-class _BodyComment(CommentText):
-    __slots__ = ()
+class _NodeComment(CommentText):
+    """Its text has the line ends of the file, so that a change keeps them."""
+
+    __slots__ = ("_node",)
+
+    def __init__(self, parent: BaseElement, node: XmlComment) -> None:
+        self._node = node
+        super().__init__(parent, None, None, self.read())
+
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
+        if (place := self._node._place) is None:
+            return None
+        whole = with_entities_expanded(self.element._info.grammar, place[0])
+        return self._position(whole.position(place[1][0]), offset)
 
     def read(self) -> str:
-        assert self._whole is not None
-        old = self._whole.text[self._start : self._key]
-        return _inside(self._comments.edited.get((self._start, self._key), old))
+        return self._node._markup[4:-3].decode()
 
     def write(self, text: str) -> None:
-        comment(text.replace("\r", "\n"))  # raises for what no comment can hold
-        self._comments.edited[self._start, self._key] = f"<!--{text}-->".encode()
+        self._node._read(comment(text).encode())

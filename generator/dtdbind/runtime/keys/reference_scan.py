@@ -92,16 +92,12 @@ class WordSearch:
         """By the `id` of the element, in document order."""
         if not words:
             return
-        parents = comments.matching(root, self.has_word)
+        comments_of = comments.finder(root, self.has_word)
         tests = Memo(self._test)
         ancestors: list[BaseElement] = []
         for element in iterate(root, BaseElement, ancestors):
-            own = parents.pop(0, []) if element is root else []
-            if element._at in parents and element._origin.expanded is self.expanded:
-                own += parents.pop(element._at, ())
+            own = comments_of(element)
             if own or element._extra is not None or tests[element._info](element):
-                for comment in own:
-                    comment.element = element
                 locations = attribute_values(element)
                 found = Candidate((*ancestors, element), locations, own)
                 self.candidates[id(element)] = found

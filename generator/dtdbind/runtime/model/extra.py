@@ -1,4 +1,4 @@
-"""What an element holds beyond its declaration."""
+"""What an element holds that its declaration has no field for."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class ExtraBase(Generic[N]):
     ) -> None:
         self.attributes: dict[str, str] = {} if attributes is None else attributes
         self._children = children
-        self._order: Order | None = None  # where it is not that of the fields
+        self._order: Order | None = None  # only if the fields interleave
         self._invalid: dict[str, InvalidValue] | None = None
         # A `save.content.ContentMarkup`, once a `Document` has edited the content.
         self._markup: Any = None

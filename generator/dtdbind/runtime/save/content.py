@@ -165,14 +165,6 @@ class ContentMarkup:
         twin.update(element._info, content(element))
         return twin
 
-    def reword(self, source: ExpandedSource | None, new: Mapping[Span, bytes]) -> None:
-        """Take over the changes that mentions have made to a document's comments."""
-        for piece in self.pieces[1::2] if new else ():
-            place = piece._place if isinstance(piece, CommentOrInstruction) else None
-            if place and place[0] is source and place[1] in new:
-                assert isinstance(piece, CommentOrInstruction)
-                piece._read(new[place[1]])
-
     def update(
         self,
         kind: ElementInfo,

@@ -8,9 +8,11 @@ from dataclasses import dataclass, field
 from ..base.syntax import COMMENT
 from ..model.ranks import carried_over
 from ..write.prolog import comment, external_id, instruction
+from ..xml.expanded_source import Span
 from ..xml.lines import LINE_END
 from ..xml.prolog import DOCTYPE, Prolog
 from .edits import Edit
+from .nodes import CommentOrInstruction
 
 _ITEM = re.compile(rb"(<\?xml\s.*?\?>)|(%b)|%b" % (DOCTYPE, COMMENT), re.DOTALL)
 _DOCTYPE_HEAD = re.compile(
@@ -26,6 +28,8 @@ class EditableProlog:
     public_id: str | None = None
     comments: list[str] = field(default_factory=list)
     instructions: list[tuple[str, str]] = field(default_factory=list)
+    after_root: dict[Span, CommentOrInstruction] = field(default_factory=dict)
+    """The comments after the root that a mention may have changed, by their span."""
 
 
 def _text(item: re.Match[bytes], before: int, after: int) -> str:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Container
 from typing import NamedTuple
 
 from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import replace_references
-from ..xml.expanded_source import Span
 from .patterns import MARK
 
 SEAM = b"\0"
@@ -35,28 +34,6 @@ def applied(
         parts += [text[start : edit.start], edit.text]
         start = edit.end
     return b"".join([*parts, text[start:end]])
-
-
-def before_rewording(edits: list[Edit], comments: Mapping[Span, bytes]) -> list[Edit]:
-    """Translate edits from a text whose comments were changed to the text on disk.
-
-    The result includes an edit for each changed comment that no other edit covers.
-    """
-    if not comments:
-        return edits
-    waiting = [Edit(*span, new) for span, new in sorted(comments.items(), reverse=True)]
-    found, growth = [], 0
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
-        start = edit.start - growth
-        while waiting and waiting[-1].start + growth < edit.end:
-            comment = waiting.pop()
-            is_above = comment.start + growth < edit.start
-            growth += len(comment.text) - (comment.end - comment.start)
-            if is_above:  # otherwise the edit takes its place
-                found.append(comment)
-                start = edit.start - growth
-        found.append(Edit(start, edit.end - growth, edit.text))
-    return found + waiting
 
 
 def closed_up(text: bytes) -> bytes:

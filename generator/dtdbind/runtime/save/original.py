@@ -7,7 +7,6 @@ to be well-formed, so short patterns are enough to find the ends of things.
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, TypeGuard
 
@@ -21,7 +20,6 @@ from ..xml.includes import with_entities_expanded
 from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.source import Source
 from . import lines, patterns
-from .edits import Edit, applied
 
 _UP_TO_END_TAG = re.compile(
     rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, CDATA), re.DOTALL
@@ -50,7 +48,6 @@ class Original:
         self._rereader = Rereader(binding, expanded)
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
-        self.reworded: Mapping[Span, bytes] = {}
         self._old_selves = Memo(self._rereader.element)
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
@@ -58,14 +55,6 @@ class Original:
     @cached_property
     def root(self) -> BaseElement:
         return self._rereader.element(1)
-
-    def reword(self, comments: Mapping[Span, bytes]) -> None:
-        """Have had these comments all along, so that they move and go with their elements."""
-        self.reworded = comments
-        self.text = applied(
-            self.text, [Edit(*span, new) for span, new in comments.items()]
-        )
-        self.whole = self.whole.with_text(self.text)
 
     def holds(self, element: object) -> TypeGuard[BaseElement]:
         """Whether this is an element that was read from this source, or a copy of one."""

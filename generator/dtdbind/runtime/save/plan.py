@@ -1,9 +1,9 @@
-"""A document's bytes, and which of their problems are new."""
+"""What a save would write, and which of the problems in that the edits have brought."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -26,12 +26,12 @@ from ..write.prolog import new_prolog
 from ..xml.doctype import EffectiveDoctype, effective_doctype
 from ..xml.entities import replace_references
 from ..xml.events import Events
-from ..xml.expanded_source import ExpandedSource, Span
-from ..xml.includes import expand_source, with_entities_expanded
+from ..xml.expanded_source import ExpandedSource
+from ..xml.includes import expand_source
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
 from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
-from .edits import Edit, applied, before_rewording, localised
+from .edits import Edit, applied, localised
 from .output import encoded, literally
 from .parts import History, Inline, Splitter, check_unchanged_targets
 from .splice import Splicer
@@ -50,26 +50,26 @@ class SavePlan:
         self,
         root: BaseElement,
         expanded: ExpandedSource | None,
-        heading: EditableProlog | None,
+        around: EditableProlog | None,
         inline: Inline,
         history: History,
-        comments: Mapping[Span, bytes] | None = None,
     ) -> None:
-        """Without `heading`, nothing before the root has changed; `comments` are later ones."""
+        """`around` is what stands around the root, or None if that was never asked for."""
         self._root = root
         self._binding = root._info.binding
         self._expanded = expanded
         self._inline = inline
         self._history = history
         self.edits: dict[Source, list[Edit]] = {}
-        """For the main file, and then for each that it includes."""
+        """The edits to the main file, and then to each file that it includes."""
         if expanded is None:
-            self._draft_new(heading or EditableProlog())
+            self._plan_new(around or EditableProlog())
         else:
-            self._draft_loaded(expanded, heading, comments or {})
+            self._plan_loaded(expanded, around)
         self.source = next(iter(self.edits))
 
     def _effective_doctype(self, prolog: bytes, name: str) -> EffectiveDoctype:
+        """The entities and defaults that the saved file will have, under this prolog."""
         folder = (
             self._expanded.folder if self._expanded and self._inline != "all" else None
         )
@@ -83,36 +83,36 @@ class SavePlan:
         assert found is not None, "all of the text was given"
         return effective_doctype(self._binding.grammar, found, name)
 
-    def _draft_new(self, heading: EditableProlog) -> None:
+    def _plan_new(self, around: EditableProlog) -> None:
         name = self._root.xml_name
         doctype = self._effective_doctype(
-            text := new_prolog(name, heading.system_id, heading.public_id), ""
+            text := new_prolog(name, around.system_id, around.public_id), ""
         )
         self._splicer = Splicer(self._binding, None, doctype)
         body = _checked(self._splicer.markup(self._root), doctype)
-        head = applied(text, prolog_edits(doctype.prolog, heading, (name, name), b"\n"))
+        head = applied(text, prolog_edits(doctype.prolog, around, (name, name), b"\n"))
         self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
 
-    def _draft_loaded(
+    def _plan_loaded(
         self,
         expanded: ExpandedSource,
-        heading: EditableProlog | None,
-        comments: Mapping[Span, bytes],
+        around: EditableProlog | None,
     ) -> None:
         self._splicer = Splicer(self._binding, expanded, expanded.doctype)
         original = self._splicer.original
         assert original is not None
-        if comments:
-            original.reword(comments)
         whole, source, doctype = original.whole, expanded.source, expanded.main_doctype
         prolog, edits = doctype.prolog, self._splicer.edits(self._root)
         for edit in edits:
             _checked(edit.text, whole.doctype)
+        for span, comment in around.after_root.items() if around else ():
+            if comment._markup != whole.text[slice(*span)]:
+                edits.append(Edit(*span, comment._markup))
         names = (original.root.xml_name, self._root.xml_name)
         head = []
-        if heading is not None or names[0] != names[1]:
+        if around is not None or names[0] != names[1]:
             head = prolog_edits(
-                prolog, heading or editable_prolog_of(prolog), names, source.newline
+                prolog, around or editable_prolog_of(prolog), names, source.newline
             )
         if self._inline == "all":
             head += [
@@ -127,12 +127,12 @@ class SavePlan:
             prolog.system_id is not None and doctype.prolog.system_id is None
         )
         if not (whole.parts or loses_its_dtd or self._inline == "all"):
-            self.edits[source] = head + before_rewording(edits, comments)
+            self.edits[source] = head + edits
             return
         body, others = applied(whole.text, edits, len(prolog.text)), {}
         if whole.parts or self._inline == "all":
             files = Splitter(
-                with_entities_expanded(self._binding.grammar, expanded),
+                whole,
                 body,
                 self._inline,
                 doctype if self._inline == "all" else expanded.main_doctype,
@@ -151,6 +151,7 @@ class SavePlan:
 
     @cached_property
     def _whole(self) -> ExpandedSource:
+        """The saved text, as a load would see it."""
         expanded = self._expanded
         if expanded is not None and not any(self.edits.values()):
             return expanded
@@ -165,26 +166,30 @@ class SavePlan:
 
     @cached_property
     def problems(self) -> list[Violation]:
-        """Those of the text. The binding's own rules have no part in them."""
+        """The problems that the DTD and the settings find, but not the user's rules."""
         return problems_in(self._binding, self._whole)
 
     def merged(
-        self, problems: list[Violation], breaches: list[RuleViolation]
+        self, problems: list[Violation], violations: list[RuleViolation]
     ) -> list[Violation]:
-        if not breaches:
+        """Problems of both sorts, in the order of the saved text."""
+        if not violations:
             return problems
         return with_rule_violations(
-            problems, breaches, Events(self._binding.grammar, self._whole)
+            problems, violations, Events(self._binding.grammar, self._whole)
         )
 
     def new_rule_violations(
         self, document: object, accepted: SavePlan | None, document_of: DocumentOf
     ) -> list[RuleViolation]:
-        """Like `introduced`. Earlier states are only judged by rules that are broken now."""
+        """Like `introduced`, for the user's rules.
+
+        Only the rules that are broken now are run on the earlier states of the document.
+        """
         root, rules, splicer = self._root, self._binding.rules, self._splicer
         if not rules or (splicer.harmless and not any(self.edits.values())):
             return []
-        hearing = RuleResults(
+        results = RuleResults(
             root,
             document,
             (
@@ -197,12 +202,12 @@ class SavePlan:
         def since(
             top: BaseElement, text: ExpandedSource, identify: Identify
         ) -> list[RuleViolation]:
-            tasks = tasks_in(top, [*{breach.rule: None for breach in new}])
+            tasks = tasks_in(top, [*{violation.rule: None for violation in new}])
             earlier = RuleResults(top, document_of(top, text), tasks)
-            fresh = set(map(id, hearing.since(earlier, _identity, identify)))
-            return [breach for breach in new if id(breach) in fresh]
+            fresh = set(map(id, results.since(earlier, _identity, identify)))
+            return [violation for violation in new if id(violation) in fresh]
 
-        new = hearing.violations
+        new = results.violations
         if new and (original := splicer.original):
             new = since(original.root, original.expanded, _identity)
         if new and accepted:
@@ -212,7 +217,7 @@ class SavePlan:
         return new
 
     def introduced(self, accepted: SavePlan | None) -> list[Violation]:
-        """The problems that neither the source nor the `accepted` earlier draft had."""
+        """The problems that were neither in the source nor `accepted` with check=False."""
         if self._splicer.harmless or not self.problems:
             return []
         known: Counter[Hashable] = Counter()
@@ -241,14 +246,14 @@ class SavePlan:
         return _identity(self.members[min(ordinal, len(self.members) - 1)])
 
     def freeze(self) -> SavePlan:
-        """Fix which elements this draft holds, and let go of the rest, to keep it for later."""
+        """Keep only what a later save needs, to tell which problems this one accepted."""
         _ = self.members
         del self._splicer
         return self
 
 
 def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
-    """Refuse a reference that nothing declares, where that would not even be well-formed."""
+    """Refuse an undeclared entity in a document where it would be a fatal error."""
 
     def check(name: str, in_tag: bool) -> None:
         if name not in doctype.declared:
@@ -265,7 +270,7 @@ def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
 
 
 def _is_excused(problem: Violation) -> bool:
-    """What a save itself must do: declare a namespace, or leave the DOCTYPE as it was."""
+    """Whether the save cannot avoid it: it must declare namespaces, and keep the DOCTYPE."""
     is_declaration = problem.cause == "undeclared attribute" and declares_namespace(
         problem.subject
     )
@@ -273,6 +278,7 @@ def _is_excused(problem: Violation) -> bool:
 
 
 def _identity(element: BaseElement) -> Hashable:
+    """What an element shares with its old self."""
     expanded = element._origin.expanded
     return id(element) if expanded is None else (expanded, element._at)
 

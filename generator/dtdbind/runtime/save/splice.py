@@ -12,24 +12,24 @@ from collections.abc import Generator, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
-from ..base.syntax import checked_name, prefix_of
 from ..grammar.rules import is_harmless
 from ..model.element_info import BaseElement, Binding, Node
 from ..model.extra import joined
 from ..model.ranks import longest_rising
 from ..model.tree import check_depth, content, iterate
 from ..write.emitter import Emitter, keeps_space
-from ..write.tags import Tags, namespace_of
+from ..write.tags import Tags
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
-from ..xml.namespaces import Scope, outermost, with_prefix
+from ..xml.namespaces import Scope, outermost
 from . import differ, lines
 from .attributes import StartTag, changed_attributes
 from .content import ContentMarkup, is_laid_out, markup_of, read_pieces
 from .edits import Edit, applied, localised, unmarked
 from .namespace_fixup import declarations_for
 from .original import Original
+from .renaming import keeps_tags, name_edits, written_name
 from .text import Text
 
 T = TypeVar("T")
@@ -41,6 +41,7 @@ _DEFAULT_INDENT = b"  "
 
 
 def _run(step: Step[T]) -> T:
+    """Run a generator, and each that it yields, as if they were nested calls."""
     stack: list[Step[Any]] = [step]
     result: Any = None
     while stack:
@@ -54,11 +55,17 @@ def _run(step: Step[T]) -> T:
 
 
 class _Host(NamedTuple):
-    """The text into which markup goes. That text may itself be on its way elsewhere."""
+    """The source that markup is written into. It is not the document's while an element moves."""
 
     original: Original | None
     doctype: EffectiveDoctype
     newline: bytes
+
+    def fitted(self, markup: bytes, source: ExpandedSource | None) -> bytes:
+        """Markup from another source, with the entities and line ends of this one."""
+        if source is not None:
+            markup = localised(unmarked(markup), source.doctype, self.doctype)
+        return LINE_END.sub(self.newline, markup)
 
 
 class _ReusingTags(Tags):
@@ -80,7 +87,7 @@ class _ReusingTags(Tags):
 
     def has_old_tags(self, element: BaseElement) -> bool:
         is_loaded = element._origin.expanded is not None
-        return is_loaded and _keeps_tags(element, self.old_self(element)[0])
+        return is_loaded and keeps_tags(element, self.old_self(element)[0])
 
     def has_text(self, element: BaseElement) -> bool:
         return markup_of(element) is not None or self.has_old_tags(element)
@@ -113,19 +120,20 @@ class Splicer:
         if (
             original.holds(root)
             and root._at == original.root._at
-            and _keeps_tags(root, original.root)
+            and keeps_tags(root, original.root)
         ):
             return _run(self._changes(root, original.root, original))
         return [Edit(*original.span(original.root), self.markup(root))]
 
     def markup(self, root: BaseElement) -> bytes:
+        """All the markup of a root that is not the original's."""
         self.harmless, self._root = False, root
         newline = self.original.expanded.source.newline if self.original else b"\n"
         host = _Host(self.original, self._doctype, newline)
         return _run(self._markup(root, self._scope, newline, host))
 
     def _unit(self) -> bytes:
-        """One level of indentation. Only a change of shape asks, so the tree is checked here."""
+        """One level of indentation. New elements need it, so the tree's depth is checked here."""
         if self._indent is None:
             assert self._root is not None
             check_depth(self._root)
@@ -158,7 +166,7 @@ class Splicer:
     ) -> Step[bytes]:
         """The markup of an element that has new tags around content of known spelling."""
         tag, end_tag, scope = self._tags.start(live, scope)
-        markup = self._stored(live)
+        markup = cast("ContentMarkup", markup_of(live)).updated(live)
         if live._info.has_text or keeps_space(tag, content(live)):
             lead = b""
         leads, indexes = (lead and lead + self._unit(), lead), range(len(markup.pieces))
@@ -174,22 +182,23 @@ class Splicer:
     ) -> Step[bytes]:
         """The old markup of an element, with its edits, made fit for a new place."""
         old, original = self._tags.old_self(live)
-        is_at_home = original is host.original
+        is_same_source = original is host.original
         start, end = original.start(old), original.end_tag(old)[1]
         edits = yield from self._changes(live, old, original)
         markup = applied(original.text, edits, start, end)
-        if not (is_at_home and original.is_document(old)):
-            name_end = 1 + len(_written_name(live, old, original))
-            declarations = declarations_for(markup, old, original, scope, is_at_home)
+        if not (is_same_source and original.is_document(old)):
+            name_end = 1 + len(written_name(live, old, original))
+            declarations = declarations_for(
+                markup, old, original, scope, is_same_source
+            )
             markup = markup[:name_end] + declarations + markup[name_end:]
-        if is_at_home:
+        if is_same_source:
             # In running text, the white space around it in its file would become text.
             first, last = original.span(old, in_text=not lead)
             markup = original.text[first:start] + markup + original.text[end:last]
         else:
             markup = original.with_references(markup, (start, end))
-            markup = localised(unmarked(markup), original.whole.doctype, host.doctype)
-            markup = LINE_END.sub(host.newline, markup)
+            markup = host.fitted(markup, original.whole)
         was = lines.lead(original.text, start)
         if (
             lead
@@ -228,28 +237,9 @@ class Splicer:
             live, old = pairs[at]
             at += 1
             scope = scopes.get(old._at) if scopes else None
-            is_renamed = live.xml_name != old.xml_name
-            if is_renamed:
-                edits += _renamed(live, old, original)
-                self.harmless = False
             if other_defaults or scope or not differ.has_same_tag(live, old):
-                changes = changed_attributes(live, old)
-                if changes or other_defaults or scope or is_renamed:
-                    tag = StartTag(
-                        live,
-                        old,
-                        original,
-                        self._tags,
-                        scope,
-                        other_defaults or is_renamed,
-                    )
-                    found, scope = tag.edits(changes)
-                    edits += found
-                    self.changed.append(live)
-                    self.harmless &= all(
-                        is_harmless(old._info, *change) and ":" not in change[0]
-                        for change in changes.items()
-                    )
+                found, scope = self._tag_edits(live, old, original, scope)
+                edits += found
             needs_a_look = other_defaults or scope or markup_of(live)
             children = None if needs_a_look else differ.children_to_compare(live, old)
             if children is None:
@@ -261,6 +251,30 @@ class Splicer:
             if scope:
                 scopes.update((child._at, scope) for _, child in children)
             pairs += children
+
+    def _tag_edits(
+        self,
+        live: BaseElement,
+        old: BaseElement,
+        original: Original,
+        scope: Scope | None,
+    ) -> tuple[list[Edit], Scope | None]:
+        """The edits to an element's tags, and the scope inside them if that has changed."""
+        changes, is_renamed = (
+            changed_attributes(live, old),
+            live.xml_name != old.xml_name,
+        )
+        other_defaults = is_renamed or self._has_other_defaults(original)
+        if not (changes or other_defaults or scope):
+            return [], None
+        self.changed.append(live)
+        self.harmless &= not is_renamed and all(
+            is_harmless(old._info, name, text) and ":" not in name
+            for name, text in changes.items()
+        )
+        tag = StartTag(live, old, original, self._tags, scope, other_defaults)
+        edits, scope = tag.edits(changes)
+        return edits + (name_edits(live, old, original) if is_renamed else []), scope
 
     def _content(
         self,
@@ -282,16 +296,15 @@ class Splicer:
         if not stored and head == len(now) == len(then):
             return [], pairs
 
-        start = (
-            original.span(then[head - 1], in_text)[1] if head else original.tag_end(old)
-        )
-        end = (
-            original.span(then[-tail], in_text)[0] if tail else original.end_tag(old)[0]
-        )
+        start, end = original.tag_end(old), original.end_tag(old)[0]
+        if head:
+            start = original.span(then[head - 1], in_text)[1]
+        if tail:
+            end = original.span(then[-tail], in_text)[0]
         children = [n for n in then[head : len(then) - tail] if not isinstance(n, str)]
         host = _Host(original, original.whole.doctype, original.file_of(old).newline)
         if stored:
-            markup = self._stored(live)
+            markup = stored.updated(live)
         else:
             pieces = read_pieces(original, old, children, (start, end))
             markup = ContentMarkup(pieces, original.expanded, host.newline)
@@ -303,14 +316,10 @@ class Splicer:
                 (at, index)
                 for at, piece in enumerate(markup.pieces)
                 if original.holds(piece) and (index := indexes.get(piece._at, -1)) >= 0
-                if _keeps_tags(piece, children[index])
+                if keeps_tags(piece, children[index])
             ]
         )
-        leads = (
-            self._leads(old, original, host.newline)
-            if is_laid_out(kind, ())
-            else (b"", b"")
-        )
+        leads = self._leads(live, old, original)
         edits, first = [], 0
         for at, index in [*staying, (len(markup.pieces), -1)]:
             stop, after = (
@@ -328,21 +337,17 @@ class Splicer:
             start, first = after, at + 1
         if edits and original.is_empty_tag(old):
             start = end - 2 - (original.text[end - 3] == ord(" "))
-            name = _written_name(live, old, original)
+            name = written_name(live, old, original)
             edits = [Edit(start, end, b">%b</%b>" % (edits[0].text, name))]
         return edits, pairs
 
-    def _stored(self, live: BaseElement) -> ContentMarkup:
-        markup = cast("ContentMarkup", markup_of(live)).updated(live)
-        if self.original:
-            markup.reword(self.original.expanded, self.original.reworded)
-        return markup
-
     def _leads(
-        self, old: BaseElement, original: Original, newline: bytes
+        self, live: BaseElement, old: BaseElement, original: Original
     ) -> tuple[bytes, bytes]:
         """The usual lead of an element's children, and that of its end tag. Both may be empty."""
-        own = original.lead(old) or newline * (old._at == 1)
+        if not is_laid_out(live._info, ()):
+            return b"", b""
+        own = original.lead(old) or original.file_of(old).newline * (old._at == 1)
         if children := original.children(old):
             usual = next(filter(None, map(original.lead, children)), b"")
         else:
@@ -368,22 +373,15 @@ class Splicer:
                 lead = (lines.lead(parts[-1]) or leads[0]) if has_line else b""
                 text = yield self._markup(piece, scope, lead, host)
             elif not isinstance(piece, Text):
-                is_at_home = piece._place and piece._place[0] is source
-                text = (
-                    piece._markup
-                    if is_at_home
-                    else LINE_END.sub(host.newline, piece._markup)
-                )
+                text = piece._markup
+                if not (piece._place and piece._place[0] is source):
+                    text = LINE_END.sub(host.newline, text)
             else:
                 text = piece.markup
                 if markup.source is not source:
-                    home = markup.source.doctype if markup.source else host.doctype
-                    text = LINE_END.sub(
-                        host.newline, localised(unmarked(text), home, host.doctype)
-                    )
-                text = text.replace(lines.CHILD_LEAD, leads[0]).replace(
-                    lines.END_TAG_LEAD, leads[1]
-                )
+                    text = host.fitted(text, markup.source)
+                text = text.replace(lines.CHILD_LEAD, leads[0])
+                text = text.replace(lines.END_TAG_LEAD, leads[1])
             parts.append(text)
         return b"".join(parts)
 
@@ -416,35 +414,6 @@ def _unchanged_ends(
     if tail and isinstance(then[-tail], str):
         tail -= 1
     return head, tail
-
-
-def _keeps_tags(live: BaseElement, old: BaseElement) -> bool:
-    """Whether the old tags can serve. With another name, that takes the same namespace."""
-    if live.xml_name == old.xml_name:
-        return True
-    prefix, scope = prefix_of(old.xml_name), outermost(old._info.grammar)
-    return prefix_of(live.xml_name) == prefix and (
-        namespace_of(live._info, (), prefix, scope, True)
-        == namespace_of(old._info, (), prefix, scope, True)
-    )
-
-
-def _written_name(live: BaseElement, old: BaseElement, original: Original) -> bytes:
-    """An element's name in its old tags. A new name takes the prefix that the file used."""
-    written = original.name(old)
-    if live.xml_name == old.xml_name:
-        return written
-    return with_prefix(
-        checked_name(live.xml_name), prefix_of(written.decode())
-    ).encode()
-
-
-def _renamed(live: BaseElement, old: BaseElement, original: Original) -> list[Edit]:
-    starts = [original.start(old) + 1]
-    if not original.is_empty_tag(old):
-        starts.append(original.end_tag(old)[0] + 2)
-    size, name = len(original.name(old)), _written_name(live, old, original)
-    return [Edit(start, start + size, name) for start in starts]
 
 
 def _is_harmless_text(live: BaseElement) -> bool:

@@ -98,18 +98,6 @@ class ExpandedSource:
     def __deepcopy__(self, memo: object) -> ExpandedSource:
         return self
 
-    def with_text(self, text: bytes) -> ExpandedSource:
-        """A copy with the same parts and elements in a new text. It has no source map."""
-        return ExpandedSource(
-            self.source,
-            self.doctype,
-            text,
-            self.parts,
-            (),
-            self.folder,
-            self.main_doctype,
-        )
-
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"piece": None}  # it is quicker to parse again
 
