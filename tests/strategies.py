@@ -136,3 +136,21 @@ def spoil(random, root):
                 random.choice(["id", "p", "q", "z"]),
                 random.choice(["id0", "?", "", "off"]),
             )
+
+
+def on_one_path(random, root):
+    """The elements along a random path down from the root, with their siblings.
+
+    Unlike `iter`, this leaves the children of all the others unbuilt.
+    """
+    found, element = [root], root
+    while random.random() < 0.8:
+        try:
+            children = [n for n in element.iter_nodes() if not isinstance(n, str)]
+        except ValueError:  # its text has an entity that is not declared
+            break
+        if not children:
+            break
+        found += children
+        element = random.choice(children)
+    return found

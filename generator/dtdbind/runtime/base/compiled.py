@@ -53,7 +53,9 @@ def _edited_source() -> str | None:
     return None
 
 
-def _obstacle_to_built_modules() -> str | None:
+def _obstacle() -> str | None:
+    if not os.path.exists(os.path.join(RUNTIME, "xml", "tape" + EXTENSION_SUFFIXES[0])):
+        return "nothing is compiled; install dtdbind again with a C compiler at hand"
     if os.environ.get(SWITCH, "0") not in ("", "0"):
         return f"{SWITCH} is set"
     if edited := _edited_source():
@@ -67,13 +69,9 @@ def _obstacle_to_built_modules() -> str | None:
     return None
 
 
-def _choose() -> str | None:
-    if not os.path.exists(os.path.join(RUNTIME, "xml", "tape" + EXTENSION_SUFFIXES[0])):
-        return "nothing is compiled; install dtdbind again with a C compiler at hand"
-    if reason := _obstacle_to_built_modules():
-        sys.meta_path.insert(0, _SourceFinder)
-    return reason
-
-
-OBSTACLE = _choose()
+OBSTACLE = _obstacle()
 """Why the runtime runs as plain Python, or None if it runs compiled."""
+
+# A package's own copy of the runtime has no compiled modules to pass over.
+if OBSTACLE and _PACKAGE == "dtdbind.runtime":
+    sys.meta_path.insert(0, _SourceFinder)

@@ -1,18 +1,20 @@
-"""A user's code runs inside expat's callbacks. Nothing that it does may crash or leak."""
+"""A user's code runs in the middle of compiled code. Nothing that it does may crash or leak."""
 
+import copy
 import gc
 import io
-import os
+import itertools
+import pickle
 import signal
 import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 
-from core.twins import imported
 from support import bind, quietly, write
 
 DTD = """<!ELEMENT box (item|box)*>
@@ -40,28 +42,36 @@ HOOKING = b'<box><item n="1"/><item n="2" own="hook"/><item n="3" own="after"/><
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("callbacks")
+    folder = tmp_path_factory.mktemp("user_code")
     write(folder, {"hooked.py": HOOKED})
     with pytest.MonkeyPatch.context() as patch:
         patch.syspath_prepend(folder)
-        bind(folder / "own", DTD, OWN, roots=["box"])
-        bind(folder / "numbers", DTD, NUMBERS, roots=["box"])
         yield folder
 
 
-@pytest.fixture(scope="module", params=["0", "1"], ids=["compiled", "plain"])
-def switch(request):
+@pytest.fixture(scope="module", params=[True, False], ids=["compiled", "plain"])
+def is_compiled(request):
     return request.param
 
 
 @pytest.fixture(scope="module")
-def own(folder, switch):
-    return imported(folder / "own" / "pkg", switch)
+def package_for(folder, is_compiled):
+    """Makes a new package, none of whose classes has been used."""
+    numbers = itertools.count()
+
+    def make(settings):
+        place = folder / f"{is_compiled}{next(numbers)}"
+        package = bind(place, DTD, settings, roots=["box"], shared_runtime=is_compiled)
+        assert package.COMPILED is is_compiled
+        return package
+
+    return make
 
 
 @pytest.fixture(scope="module")
-def numbers(folder, switch):
-    return imported(folder / "numbers" / "pkg", switch)
+def own(package_for):
+    """A package with a type of the user's own."""
+    return package_for(OWN)
 
 
 @pytest.fixture
@@ -107,7 +117,7 @@ def test_an_exception_comes_out_as_it_is_and_ends_the_reading(kind, read, own, h
 
 
 @pytest.mark.parametrize("name", ["load", "stream"])
-def test_a_callback_may_read_other_documents_and_collect(name, own, hooks):
+def test_user_code_may_read_other_documents_and_collect(name, own, hooks):
     inner = []
 
     def read_others():
@@ -122,7 +132,7 @@ def test_a_callback_may_read_other_documents_and_collect(name, own, hooks):
     assert found == [(1, "up"), (2, "down"), (3, "up")] and set(inner) == {8999}
 
 
-def test_a_writer_that_is_closed_inside_a_callback_writes_no_more(own, hooks):
+def test_a_writer_that_is_closed_by_user_code_writes_no_more(own, hooks):
     box = own.loads(HOOKING).root
     out = own.writer(io.BytesIO(), own.Box()).__enter__()
     hooks["hook"] = lambda: out.__exit__(OSError, OSError(), None)
@@ -133,12 +143,15 @@ def test_a_writer_that_is_closed_inside_a_callback_writes_no_more(own, hooks):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
-def test_ctrl_c_stops_a_long_reading_midway(folder, switch):
+def test_ctrl_c_stops_a_long_parse_midway(package_for):
     code = """if True:
         import gc, os, signal, traceback, pkg
-        data = b"<box>" + b'<item n="1"/>' * 3_000_000 + b"</box>"
+        count = 2_000_000
+        data = b"<box>" + b'<item n="1"/>' * count + b"</box>"
+        def recorded(frames):
+            return [f.f_locals["tape"].elements for f, _ in frames if "tape" in f.f_locals]
         def interrupt(number, frame):
-            if any(f.f_code.co_name == "_parse" for f, _ in traceback.walk_stack(frame)):
+            if any(recorded(traceback.walk_stack(frame))):
                 signal.setitimer(signal.ITIMER_VIRTUAL, 0)
                 os.kill(os.getpid(), signal.SIGINT)
         signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -147,24 +160,20 @@ def test_ctrl_c_stops_a_long_reading_midway(folder, switch):
         try:
             pkg.loads(data)
         except KeyboardInterrupt as error:
-            frames = {f.f_code.co_name: f for f, _ in traceback.walk_tb(error.__traceback__)}
-            print(frames["read"].f_locals["events"].parser.column() < len(data) / 2)
+            print(recorded(traceback.walk_tb(error.__traceback__))[0] < count / 2)
             print(gc.isenabled(), pkg.loads("<box/>").root.to_xml(), flush=True)
             raise
     """
+    folder = Path(package_for(NUMBERS).__file__).parents[1]
     done = subprocess.run(
-        [sys.executable, "-c", code],
-        cwd=folder / "numbers",
-        env=os.environ | {"DTDBIND_PURE_PYTHON": switch},
-        capture_output=True,
-        text=True,
+        [sys.executable, "-c", code], cwd=folder, capture_output=True, text=True
     )
     assert done.stdout.split() == ["True", "True", "<box/>"], done.stderr
     assert done.returncode == -signal.SIGINT
 
 
-def test_threads_share_a_package_from_its_first_use(folder, switch):
-    package = imported(folder / "own" / "pkg", switch)
+def test_threads_share_a_package_from_its_first_use(package_for):
+    package = package_for(OWN)
 
     def work(start):
         data = items(300, start).replace(b'way="up"', b'own="x" way="down"')
@@ -199,9 +208,9 @@ class Notes:
     ids=["dict", "slots", "mixin"],
 )
 def test_a_subclass_is_written_and_a_cycle_through_it_is_collected(
-    mixins, members, folder, switch
+    mixins, members, package_for
 ):
-    package = imported(folder / "numbers" / "pkg", switch)
+    package = package_for(NUMBERS)
     package.loads(items(2))
     mine = type("Mine", (package.Item, *mixins), members)(n=7, text="t")
     document = package.loads(b'<box><box/><box><item n="1"/></box></box>')
@@ -224,9 +233,9 @@ def test_a_cycle_through_a_value_is_collected(own):
     assert alive() is None
 
 
-@pytest.mark.parametrize("name", ["numbers", "own"])
-def test_a_long_run_keeps_no_memory_and_no_references(name, folder):
-    package = imported(folder / name / "pkg", "0")
+@pytest.mark.parametrize("settings", [NUMBERS, OWN], ids=["numbers", "own"])
+def test_a_long_run_keeps_no_memory_and_no_references(settings, folder, tmp_path):
+    package = bind(tmp_path, DTD, settings, roots=["box"])
     data = items(5)[:-6] + b'<item n="x" own="y" z="1"><odd/></item><!--c--> t</box>'
 
     def rounds(count):
@@ -236,13 +245,16 @@ def test_a_long_run_keeps_no_memory_and_no_references(name, folder):
             children(document.root)[0].n = 2
             document.to_bytes()
             next(package.stream(io.BytesIO(data), package.Item))
+            unbuilt = package.loads(b"<box>%b</box>" % items(3)).root
+            unbuilt.to_text(), copy.deepcopy(unbuilt).to_xml()
+            pickle.loads(pickle.dumps(unbuilt)).to_xml()
             for read in READERS.values():
                 with suppress(package.XmlError):
                     read(package, data[:-3])
         gc.collect()
 
     item = READERS["load"](package, items(5))[-1]
-    watched = [package.Item, package.Box, package.Item._shape, item.way, item._info]
+    watched = [package.Item, package.Box, package.Item._layout, item.way, item._info]
 
     def held_after(count):
         quietly(rounds, count)

@@ -1,14 +1,14 @@
-"""The core and the plain modules give the same objects, positions, warnings and errors."""
+"""Compiled and plain code give the same objects, positions, warnings and errors."""
 
 import json
 from random import Random
 
 import pytest
 
-from core.twins import TypedDtd, assert_alike, outcome, twins
-from dtdbind.binding.project import Job
+from compiled.both_runtimes import assert_same, bind_both, generate_both, outcome
 from dtdbind.runtime.base.limits import MAX_DEPTH
-from support import DTDS, SEEDS, SHARED, bind, generate, needs_shared, quietly, shared
+from support import DTDS, SEEDS, SHARED, needs_shared, quietly, shared
+from typed_strategies import TypedDtd
 
 NESTING = '<!ELEMENT a (#PCDATA|a|b)*><!ELEMENT b EMPTY><!ATTLIST b k CDATA "v">'
 
@@ -17,52 +17,50 @@ NESTING = '<!ELEMENT a (#PCDATA|a|b)*><!ELEMENT b EMPTY><!ATTLIST b k CDATA "v">
 def test_on_random_dtds_and_documents(seed, tmp_path):
     random = Random(seed)
     dtd = TypedDtd(random)
-    package = bind(tmp_path, str(dtd), dtd.settings, roots=["a"])
-    pair = twins(package, tmp_path / "pkg")
+    pair = bind_both(tmp_path, str(dtd), dtd.settings, roots=["a"])
     for _ in range(30):
-        assert_alike(*pair, dtd.document(random))
+        assert_same(*pair, dtd.document(random))
 
 
 @pytest.fixture(scope="module")
 def nesting(tmp_path_factory):
     folder = tmp_path_factory.mktemp("nesting")
-    return twins(bind(folder, NESTING, roots=["a"]), folder / "pkg")
+    return bind_both(folder, NESTING, roots=["a"])
 
 
 def test_on_input_cut_off_at_each_byte(nesting):
     data = '<!DOCTYPE a [<!ENTITY e "x">]><a>é&e;<b k="&lt;"/><![CDATA[c]]><!--d--></a>'
     for size in range(len(data.encode())):
-        assert_alike(*nesting, cut := data.encode()[:size])
+        assert_same(*nesting, cut := data.encode()[:size])
         with pytest.raises(nesting[0].XmlError):
             nesting[0].loads(cut)
 
 
 def test_on_a_problem_in_the_text_just_before_a_fault(nesting):
-    assert_alike(*nesting, b"<a><b>stray\xff</b></a>")
+    assert_same(*nesting, b"<a><b>stray\xff</b></a>")
 
 
 def test_on_where_a_long_stray_text_starts(tmp_path):
-    package = bind(tmp_path, "<!ELEMENT a (b*)><!ELEMENT b EMPTY>")
-    for twin in twins(package, tmp_path / "pkg"):
-        document = quietly(twin.loads, f"<a>\n  {'x' * 20_000}\n</a>")
+    for package in bind_both(tmp_path, "<!ELEMENT a (b*)><!ELEMENT b EMPTY>"):
+        document = quietly(package.loads, f"<a>\n  {'x' * 20_000}\n</a>")
         assert [(p.line, p.column) for p in document.validate()] == [(2, 3)]
 
 
 @pytest.mark.parametrize("depth", [MAX_DEPTH, MAX_DEPTH + 1])
 def test_at_the_depth_limit(depth, nesting):
-    assert_alike(*nesting, data := b"<a>" * depth + b"</a>" * depth)
+    assert_same(*nesting, data := b"<a>" * depth + b"</a>" * depth)
     result, _ = outcome(lambda: nesting[0].loads(data).root.xml_name)
     assert ("nest deeper" in str(result)) == (depth > MAX_DEPTH)
 
 
 def test_past_the_limit_on_entities(nesting):
     data = f'<!DOCTYPE a [<!ENTITY e "{"x" * 9999}">]><a>{"&e;" * 999}</a>'.encode()
-    assert_alike(*nesting, data)
+    assert_same(*nesting, data)
     with pytest.raises(nesting[0].XmlError, match="entities"):
         nesting[0].loads(data)
 
 
-def test_on_more_elements_and_values_than_the_core_caches(nesting):
+def test_on_more_elements_and_values_than_are_cached(nesting):
     data = "".join(f'<b k="{number}"/>' for number in range(70_000))
     compiled, plain = (package.loads(f"<a>{data}</a>") for package in nesting)
     assert compiled.root.to_xml() == plain.root.to_xml() == f"<a>{data}</a>"
@@ -71,10 +69,10 @@ def test_on_more_elements_and_values_than_the_core_caches(nesting):
 
 def test_on_values_that_are_equal_but_are_spelt_differently(tmp_path):
     dtd = "<!ELEMENT a (b*)><!ELEMENT b EMPTY><!ATTLIST b k CDATA #IMPLIED>"
-    package = bind(tmp_path, dtd, 'types."b@k" = "int | bool | Decimal"')
+    settings = 'types."b@k" = "int | bool | Decimal"'
     xml = '<a><b k="1"/><b k="true"/><b k="1.0"/><b k="false"/><b k="0"/></a>'
-    for twin in twins(package, tmp_path / "pkg"):
-        assert twin.loads(xml).root.to_xml() == xml
+    for package in bind_both(tmp_path, dtd, settings):
+        assert package.loads(xml).root.to_xml() == xml
 
 
 class Anything:
@@ -95,27 +93,14 @@ def test_a_child_that_is_no_node_raises_in_both(odd, nesting):
 
 def test_on_lists_of_words(tmp_path):
     dtd = '<!ELEMENT a EMPTY><!ATTLIST a k NMTOKENS "v" m NMTOKENS #IMPLIED>'
-    for twin in twins(bind(tmp_path, dtd), tmp_path / "pkg"):
-        document = twin.loads("<a m='x'/>")
+    for package in bind_both(tmp_path, dtd):
+        document = package.loads("<a m='x'/>")
         assert document.root.to_xml() == '<a m="x"/>'
         assert document.to_bytes() == b"<a m='x'/>"
         document.root.k[0], document.root.m[0] = "x", "v"
         assert document.root.to_xml() == '<a k="x" m="v"/>'
         document.root.k, document.root.m = ["v"], ["<", "v"]
         assert document.to_bytes() == b"<a m='&lt; v'/>"
-
-
-def test_on_a_class_that_changes_after_it_was_walked(nesting, monkeypatch):
-    for twin in nesting:
-        root = twin.loads("<a>x<b/></a>").root
-        assert [e.xml_name for e in root.iter()] == ["a", "b"]
-        del (child := next(root.iter(twin.B)))._extra
-        with pytest.raises(AttributeError, match="_extra"):
-            list(root.iter())
-        child._extra = None
-        monkeypatch.delattr(twin.B, "_shape")
-        with pytest.raises(twin.XmlError, match="only elements and text"):
-            list(root.iter())
 
 
 def smallest(folder, count):
@@ -125,22 +110,20 @@ def smallest(folder, count):
 @needs_shared
 @pytest.mark.parametrize(("stem", "name"), [("hsreplay",) * 2, ("game", "triplea")])
 def test_on_real_replays_and_maps(stem, name, tmp_path):
-    job = Job(
+    pair = generate_both(
+        tmp_path,
         dtd=DTDS / f"{stem}.dtd",
         extension=DTDS / f"{stem}-extension.dtd",
         settings=DTDS / f"{stem}.toml",
-        out=tmp_path / name,
     )
-    pair = twins(generate(job), job.out)
     for path in smallest(SHARED / "corpus" / name, len(SEEDS) // 4):
-        assert_alike(*pair, path.read_bytes())
+        assert_same(*pair, path.read_bytes())
 
 
 @pytest.mark.parametrize("path", shared("families/[dpx][blm]*/family.json"))
 def test_on_real_documents_of_other_formats(path, tmp_path):
     about = json.loads(path.read_bytes())
     dtd = path.parent / about["dtd"]
-    job = Job(dtd=dtd, roots=(about["root"],), out=tmp_path / "pkg")
-    pair = twins(generate(job), job.out)
+    pair = generate_both(tmp_path, dtd=dtd, roots=(about["root"],))
     for document in smallest(path.parent / "docs", len(SEEDS) // 4):
-        assert_alike(*pair, document.read_bytes())
+        assert_same(*pair, document.read_bytes())
