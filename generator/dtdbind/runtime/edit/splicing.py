@@ -101,8 +101,8 @@ def around(slot: ParentSlot, markup: ContentMarkup, siblings: Siblings) -> Splic
                 break
             sides[side].append(entry)
     before, after = ends
+    at = markup.index(slot.element)  # first, since the next search starts from here
     first = markup.index(before.node) if before else -1
-    at = markup.index(slot.element)
     last = markup.index(after.node) if after else len(markup.pieces)
     if first is None or last is None or not first < (at or first + 1) < last:
         return whole(slot.parent, markup)  # the children have been reordered
