@@ -68,7 +68,12 @@ def test_the_runtime_imports_only_itself_and_the_standard_library():
 def test_imports_run_one_way():
     graph = {name: imports_of(path) for name, path in MODULES.items()}
     # These modules hold objects of the ones that import them, and name their types for mypy.
-    for short in ("model.slots", "write.emitter", "xml.expanded_source"):
+    for short in (
+        "model.slots",
+        "check.matcher",
+        "write.emitter",
+        "xml.expanded_source",
+    ):
         name = f"dtdbind.runtime.{short}"
         text = MODULES[name].read_text("utf-8")
         text = re.sub(r"(?m)^if TYPE_CHECKING:\n( .*\n)+", "", text)
