@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...runtime.base.memo import Memo
 from ...runtime.base.syntax import SPACE, tokens
-from ...runtime.grammar.automaton import Automaton
+from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import choice
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.expanded_source import MARK_TARGET
@@ -30,12 +30,17 @@ class _OpenElement:
         self.text = ""
 
     def add_child(self, name: str) -> None:
+        child = (name, self.state.mask)
         if after := self.automaton.step(self.state, name):
             self.state = after
         else:
             self.fits = False
-        # If the model has a name twice, the state tells which of the two this child is.
-        child = (name, self.state.mask)
+            if positions := self.automaton.mask_of(name):
+                # Go on from the name's next position in the model, or else its first.
+                here = self.last[1] & self.automaton.mask_of(self.last[0])
+                ahead = positions & -(1 << here.bit_length()) or positions
+                child = (name, ahead & -ahead)
+                self.state = self.automaton.step(State(child[1]), name) or self.state
         self.neighbours.add((self.last, child))
         self.last = child
 

@@ -20,7 +20,7 @@ START, END = "^", "$"
 """In a sequence of children's names, these stand for the parent's start and end tags."""
 
 Child: TypeAlias = tuple[str, int]
-"""A child's name, and the state of the parent's automaton after it."""
+"""A child's name, and the positions in the parent's content model that could come next."""
 
 START_TAG: Child = (START, 0)
 END_TAG: Child = (END, 0)
