@@ -54,7 +54,9 @@ def start_tags(bytes text not None, size_t start):
                 array.resize(offsets, 2 * count + 64)
             offsets.data.as_longlongs[count] = end
             count += 1
-        at = NULL if end < 0 else next_byte(text, first + end + 1, b"<")
+        if end < 0:
+            break
+        at = next_byte(text, first + end + 1, b"<")
     array.resize(offsets, count)
     return offsets
 
