@@ -100,6 +100,8 @@ class Element(BaseElement, Searchable):
 
     __slots__ = ()
 
+    _extra_class = Extra
+
     def __init_subclass__(cls) -> None:
         # A user's subclass with members of its own may tie a tree into a cycle.
         if hasattr(cls, "_info") and (

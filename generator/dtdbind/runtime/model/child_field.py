@@ -5,8 +5,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .child_list import ChildList, successor
-from .slots import BaseElement, Slot
+from .child_list import ChildList, LoadedList, LoadedOrder, successor
+from .slots import NO_CHILDREN, BaseElement, Slot
 
 
 class ChildField:
@@ -15,7 +15,8 @@ class ChildField:
     An `Ordered` field takes a copy of any iterable. Others keep the value that they are given.
     """
 
-    def __init__(self, slot: Slot, is_ordered: bool) -> None:
+    def __init__(self, name: str, slot: Slot, is_ordered: bool) -> None:
+        self.name = name
         self.slot = slot
         self.is_ordered = is_ordered
 
@@ -26,7 +27,18 @@ class ChildField:
         unbuilt = element._unbuilt
         if unbuilt is not None:
             unbuilt.build(element)
-        return self.slot.load(element)
+        value = self.slot.load(element)
+        if value is not NO_CHILDREN:
+            return value
+        nodes: Any
+        if element._extra is not None and type(element._extra._order) is LoadedOrder:
+            nodes = LoadedList()
+            nodes.order, nodes.field = element._extra._order, self.name
+        else:
+            nodes = (
+                ChildList() if self.is_ordered and not element._layout.has_text else []
+            )
+        return self.slot.replace(element, value, nodes)
 
     def __set__(self, instance: Any, value: Any) -> None:
         element: BaseElement = instance

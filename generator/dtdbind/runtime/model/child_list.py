@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 from operator import index as as_index
-from typing import Any, Self, SupportsIndex, TypeAlias
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
 
 from .extra import Order
 from .position_index import PositionIndex
-from .ranks import Rank, Room, carried_over
+from .ranks import Rank, Room, carried_over, ranks_by_field
+
+if TYPE_CHECKING:
+    from .element_info import ElementInfo
 
 Guesses: TypeAlias = tuple[tuple[int, int], ...]
 """Where in its content model a list of children may have got to, if some are missing.
@@ -180,6 +184,44 @@ class ChildList(list[Any]):
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
         self.positions = self.append_cache = None
         super().sort(key=key, reverse=reverse)
+
+
+class LoadedOrder(list[tuple[str, Any]]):
+    """The `Order` of irregular content, as a file had it.
+
+    `by_field` has the same nodes, field after field. Until an edit asks for ranks, it is
+    enough to compare the fields with that to know that the order still holds.
+    """
+
+    __slots__ = ("info", "by_field")
+
+    info: ElementInfo
+    by_field: list[object] | None
+
+
+class LoadedList(ChildList):
+    """One field of irregular content. Its ranks are worked out when first needed."""
+
+    __slots__ = ("order", "field")
+
+    order: LoadedOrder
+    field: str
+
+    @cached_property
+    def _ranks_and_room(self) -> tuple[list[int], Room]:
+        self.order.by_field = None
+        found = ranks_by_field(self.order.info, self.order)
+        return next(
+            (ranks, room) for field, ranks, room in found if field == self.field
+        )
+
+    @cached_property
+    def ranks(self) -> list[int]:  # type: ignore[override]
+        return self._ranks_and_room[0]
+
+    @cached_property
+    def room(self) -> Room:  # type: ignore[override]
+        return self._ranks_and_room[1]
 
 
 def successor(old: object, nodes: Iterable[object]) -> ChildList:

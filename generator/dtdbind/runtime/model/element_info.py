@@ -151,7 +151,9 @@ class _LazyLayout:
     def __get__(self, instance: object, owner: object = None) -> SlotLayout:
         info, cls = self._info, self._info.cls
         for child in info.children if info.branches else ():
-            field = ChildField(info.slots[child.field], child.field in cls._ordered)
+            field = ChildField(
+                child.field, info.slots[child.field], child.field in cls._ordered
+            )
             setattr(cls, child.field, field)
         layout = SlotLayout(info)
         layout.may_cycle = info.binding.may_cycle

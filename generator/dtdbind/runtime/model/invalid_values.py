@@ -48,10 +48,13 @@ def _private_subclass(cls: type[BaseElement]) -> type:
         "__qualname__": cls.__qualname__,
         "__doc__": cls.__doc__,
     }
-    return type(cls.__name__, (cls,), members)
+    private = type(cls.__name__, (cls,), members)
+    if cls is cls._info.cls:
+        cls._layout.private_class = private
+    return private
 
 
-_PRIVATE_SUBCLASSES = Memo(_private_subclass)
+PRIVATE_SUBCLASSES = Memo(_private_subclass)
 
 
 def public_class(cls: type[T]) -> type[T]:
@@ -77,7 +80,7 @@ def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> Non
         extra._invalid[field] = invalid
     else:
         extra._invalid = {field: invalid}
-        private = _PRIVATE_SUBCLASSES[declared_class(element)]
+        private = PRIVATE_SUBCLASSES[declared_class(element)]
         object.__setattr__(element, "__class__", private)
 
 

@@ -13,15 +13,20 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate, compress, count
 from operator import ne
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from .extra import EXTRA, Order
+
+if TYPE_CHECKING:
+    from .element_info import ElementInfo
 
 Rank: TypeAlias = int | None
 
 _MOST_PAIRS_COMPARED = 10_000
-_WORD = re.compile(r"\w+|\W")
+_WORD = r"\w+|\W"
 
 
 class Room(NamedTuple):
@@ -48,6 +53,22 @@ class Room(NamedTuple):
                 rank = self.back
             filled.append(rank)
         return filled
+
+
+def ranks_by_field(
+    info: ElementInfo, order: Order
+) -> Iterator[tuple[str, list[int], Room]]:
+    """Each field, with the ranks that its nodes had and the room for new ones."""
+    ranks: dict[str, list[int]] = {child.field: [] for child in info.children}
+    ranks[EXTRA], last, end = [], -1, len(order)
+    for rank, (field, _) in enumerate(order):
+        ranks[field].append(rank)
+    for field, own in ranks.items():
+        if info.has_text and field != EXTRA:
+            yield field, own, Room(end, -1, end)
+        else:
+            yield field, own, Room(own[0] if own else end if field == EXTRA else last)
+        last = max([last, *own[-1:]])
 
 
 def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
@@ -186,7 +207,7 @@ def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
     tail = _common(old[head:][::-1], new[head:][::-1])
     was, now = old[head : len(old) - tail], new[head : len(new) - tail]
     # Compare words, since single letters often agree by chance.
-    removed, added = _WORD.findall(was), _WORD.findall(now)
+    removed, added = re.findall(_WORD, was), re.findall(_WORD, now)
     starts, new_starts = (
         [*accumulate(map(len, w), initial=head)] for w in (removed, added)
     )

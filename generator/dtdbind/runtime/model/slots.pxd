@@ -26,6 +26,7 @@ cdef class Slot:
     cdef PyObject** within(self, BaseElement element) except NULL
     cpdef load(self, BaseElement element)
     cpdef store(self, BaseElement element, value)
+    cpdef replace(self, BaseElement element, old, new)
     cpdef bint is_set(self, BaseElement element) except -1
 
 cdef struct Field:
@@ -40,7 +41,7 @@ cdef class SlotLayout:
     cdef readonly object info
     cdef readonly str name, closing
     cdef readonly bint branches, is_empty, has_text, has_plain_text
-    cdef public object table
+    cdef public object table, private_class
     cdef public bint may_cycle
     cdef type cls
     cdef str opening
@@ -51,6 +52,7 @@ cdef class SlotLayout:
 
     cdef bint fits(self, BaseElement element) except -1
     cdef int lay_out(self) except -1
+    cpdef clear_children(self, BaseElement element)
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
     cdef int read_attributes(self, BaseElement element, Span strings) except -1
     cpdef str write(self, BaseElement element)

@@ -6,6 +6,7 @@ This is the plain Python version, which calls a package's generated readers and 
 
 from __future__ import annotations
 
+from _thread import allocate_lock as Lock
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from types import MemberDescriptorType
@@ -17,6 +18,11 @@ if TYPE_CHECKING:
     from .element_info import ElementInfo, Node
     from .extra import ExtraBase
     from .origin import Origin
+
+NO_CHILDREN = object()
+"""Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
+
+_REPLACING = Lock()
 
 
 class UnbuiltContent:
@@ -51,6 +57,7 @@ class BaseElement:
     _index: int
 
     if TYPE_CHECKING:
+        _extra_class: ClassVar[type[ExtraBase[Any]]]
         _ordered: ClassVar[frozenset[str]]
 
         @property
@@ -74,6 +81,13 @@ class Slot:
         self.store: Callable[[BaseElement, object], None] = member.__set__
         self.clear: Callable[[BaseElement], None] = member.__delete__
 
+    def replace(self, element: BaseElement, old: object, new: object) -> Any:
+        """Store `new`, unless another thread has replaced `old` first. Returns what is there."""
+        with _REPLACING:
+            if self.load(element) is old:
+                self.store(element, new)
+        return self.load(element)
+
     def is_set(self, element: BaseElement) -> bool:
         try:
             self.load(element)
@@ -91,6 +105,8 @@ class SlotLayout:
         """Whether the cycle collector must be able to see instances."""
         self.table: Any = None
         """The class's `ReadTable`, once a file has needed it."""
+        self.private_class: type | None = None
+        """The subclass for instances with an invalid value, once there is one."""
         self.name = info.name
         self.closing = f"</{info.name}>"
         self.branches = info.branches
@@ -100,10 +116,19 @@ class SlotLayout:
         self.nodes: Callable[[BaseElement], Sequence[Node]] = info.nodes
         """The content of an element that has no `_extra`."""
         self._cls = info.cls
+        self._empty_fields = [
+            (info.slots[field].store, NO_CHILDREN if holds == "many" else None)
+            for field, holds, _ in info.children
+        ]
         self._read = info.reader()
         self._values = attrgetter(
             "_info", "xml_name", *(each.field for each in info.attributes.values())
         )
+
+    def clear_children(self, element: BaseElement) -> None:
+        """Make each field of children empty."""
+        for store, nothing in self._empty_fields:
+            store(element, nothing)
 
     def read(self, tape: Tape, index: int, origin: Origin) -> BaseElement | None:
         """An element with a start tag's attributes. None if one of them does not fit.

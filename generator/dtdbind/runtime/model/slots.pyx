@@ -34,6 +34,8 @@ cdef extern from "Python.h":
 cdef enum:
     VALUE, ONE, MANY, TEXT
 
+cdef object no_children = object()
+NO_CHILDREN = no_children
 cdef list spare = [None] * 8  # idle sinks, on a floor that keeps the list from shrinking
 
 
@@ -85,6 +87,11 @@ cdef class Slot:
         # Like its element, an empty list that the builder is about to fill joins no cycle.
         if element._unbuilt is not None and PyList_Check(value) and not element._layout.may_cycle:
             PyObject_GC_UnTrack(<PyObject*>value)
+
+    cpdef replace(self, BaseElement element, old, new):
+        if self.within(element)[0] == <PyObject*>old:
+            put(self.within(element), new)
+        return self.load(element)
 
     cpdef bint is_set(self, BaseElement element) except -1:
         return self.within(element)[0] != NULL
@@ -141,10 +148,13 @@ cdef class SlotLayout:
         PyMem_Free(self.fields)
 
     cdef inline bint fits(self, BaseElement element) except -1:
-        """Whether an element is of the very class, so that no property hides a slot."""
+        """Whether an element is of the very class or its private subclass, so that no property hides a slot."""
         if self.fields == NULL:
             self.lay_out()
-        return type(element) is self.cls and len(self.name) > 0
+        cls = type(element)
+        if cls is not self.cls and not (cls is self.private_class and isinstance(element, self.cls)):
+            return False
+        return len(self.name) > 0
 
     cdef int lay_out(self) except -1:
         info = self.info
@@ -176,6 +186,13 @@ cdef class SlotLayout:
         self.fields = fields
         return 0
 
+    cpdef clear_children(self, BaseElement element):
+        if not self.fits(element):
+            raise TypeError(f"expected a {self.cls.__name__}")
+        cdef Py_ssize_t at
+        for at in range(self.attributes, self.count):
+            put(at_offset(element, self.fields[at].offset), no_children if self.fields[at].holds == MANY else None)
+
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin):
         if self.fields == NULL:
             self.lay_out()
@@ -194,8 +211,13 @@ cdef class SlotLayout:
             at_offset(element, self.fields[at].offset)[0] = self.fields[at].default
         for attribute in self.mutable_defaults:
             setattr(element, attribute.field, attribute.value.parse(attribute.default))
+        cdef Span strings
+        tape.read_strings(index, &strings)
+        next_string(&strings)  # the element's name
+        if strings.size <= 0:
+            return element
         try:
-            self.read_attributes(element, tape.strings_of(index))
+            self.read_attributes(element, strings)
         except ValueError:
             return None
         return element
@@ -203,7 +225,6 @@ cdef class SlotLayout:
     cdef inline int read_attributes(self, BaseElement element, Span strings) except -1:
         cdef Span name, text
         cdef AttributeSlot slot
-        next_string(&strings)
         while strings.size > 0:
             name = next_string(&strings)
             text = next_string(&strings)
@@ -293,11 +314,11 @@ cdef class SlotLayout:
                 return self.info.nodes(element)
             if self.fields[at].holds == MANY and self.count == self.attributes + 1:
                 return <object>held
+            if held == <PyObject*>None or held == <PyObject*>no_children:
+                continue
             value = <object>held  # a reference of our own, before any other code can run
             if nodes is None:
                 nodes = []
-            if held == <PyObject*>None:
-                continue
             if self.fields[at].holds == MANY:
                 nodes.extend(value)
             else:
@@ -305,9 +326,30 @@ cdef class SlotLayout:
         return () if nodes is None else nodes
 
     cpdef push(self, BaseElement element, list stack):
-        nodes = self.nodes(element)
-        if not PyList_Check(nodes):
-            nodes = list(nodes)
-        cdef Py_ssize_t index
-        for index in range(PyList_GET_SIZE(nodes) - 1, -1, -1):
-            stack.append(<object>PyList_GET_ITEM(nodes, index))
+        if element._unbuilt is not None:
+            unbuilt = element._unbuilt
+            unbuilt.build(element)
+        if not (self.fits(element) and self.branches):
+            push_all(self.nodes(element), stack)
+            return
+        cdef Py_ssize_t at
+        cdef PyObject* held
+        for at in range(self.count - 1, self.attributes - 1, -1):
+            held = at_offset(element, self.fields[at].offset)[0]
+            if held == NULL:
+                self.info.nodes(element)  # to raise the usual error
+            elif held == <PyObject*>None or held == <PyObject*>no_children:
+                pass
+            elif self.fields[at].holds == MANY:
+                push_all(<object>held, stack)
+            else:
+                stack.append(<object>held)
+
+
+cdef int push_all(object nodes, list stack) except -1:
+    if not PyList_Check(nodes):
+        nodes = list(nodes)
+    cdef Py_ssize_t index
+    for index in range(PyList_GET_SIZE(nodes) - 1, -1, -1):
+        stack.append(<object>PyList_GET_ITEM(nodes, index))
+    return 0

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from ..base.errors import XmlError
 from ..base.memo import Memo
-from .child_list import ChildList
-from .element_info import BaseElement, Binding, ElementInfo, Node
+from .child_list import ChildList, LoadedOrder
+from .element_info import Binding, Node
 from .extra import EXTRA, InvalidValue, Order
 from .invalid_values import held, public_class, text_held
-from .ranks import Room, carried_over, recut
+from .ranks import carried_over, ranks_by_field, recut
+from .slots import BaseElement
 from .walker import Walker
 
 T = TypeVar("T")
@@ -22,7 +24,32 @@ def content(element: BaseElement) -> Sequence[Node]:
     extra = element._extra
     if extra is None or not (extra._children or extra._order or extra._invalid):
         return element._layout.nodes(element)
-    return [node for _, node in in_order(element)]
+    if element._layout.is_empty:  # so `extra` has it all
+        return extra._children or ()
+    order = extra._order
+    if order is None or not _is_as_loaded(element, order, extra._children or ()):
+        order = in_order(element)
+    return [pair[1] for pair in order]
+
+
+def _is_as_loaded(element: BaseElement, order: Any, others: Sequence[Node]) -> bool:
+    """True only if irregular content has not been edited since it was built."""
+    if type(order) is not LoadedOrder or (loaded := order.by_field) is None:
+        return False
+    try:
+        nodes = [*element._layout.nodes(element), *others]
+    except (
+        XmlError,
+        AttributeError,
+        TypeError,
+    ):  # a field is invalid, or of the wrong type
+        return False
+    if len(nodes) != len(loaded):
+        return False
+    for at in range(len(nodes)):  # noqa: SIM110
+        if nodes[at] is not loaded[at]:
+            return False
+    return True
 
 
 def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
@@ -48,7 +75,7 @@ def in_order(element: BaseElement) -> Order:
     if not order:
         return [(field, node) for field, nodes in fields.items() for node in nodes]
     ranked: list[tuple[int, str, Node]] = []
-    for field, own, room in _seats(kind, order):
+    for field, own, room in ranks_by_field(kind, order):
         nodes = fields.get(field, ())
         if isinstance(nodes, ChildList) and nodes.order is order:
             ranks = nodes.ranks or []
@@ -65,20 +92,6 @@ def in_order(element: BaseElement) -> Order:
         ]
     ranked.sort(key=lambda each: each[0])
     return [(field, node) for _, field, node in ranked]
-
-
-def _seats(kind: ElementInfo, order: Order) -> Iterator[tuple[str, list[int], Room]]:
-    """Each field, with the ranks that its nodes had and the room for new ones."""
-    ranks: dict[str, list[int]] = {child.field: [] for child in kind.children}
-    ranks[EXTRA], last, end = [], -1, len(order)
-    for rank, (field, _) in enumerate(order):
-        ranks[field].append(rank)
-    for field, own in ranks.items():
-        if kind.has_text and field != EXTRA:
-            yield field, own, Room(end, -1, end)
-        else:
-            yield field, own, Room(own[0] if own else end if field == EXTRA else last)
-        last = max([last, *own[-1:]])
 
 
 def _text_pieces(
@@ -108,7 +121,7 @@ def remember(element: BaseElement, order: Order) -> None:
     extra, fields = element.extra, by_field(element)
     extra._order = order
     lists = {child.field for child in element._info.children if child.holds == "many"}
-    for field, ranks, room in _seats(element._info, order):
+    for field, ranks, room in ranks_by_field(element._info, order):
         nodes = fields.get(field, ())
         if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
             group = nodes if isinstance(nodes, ChildList) else ChildList(nodes)

@@ -29,7 +29,7 @@ cdef class Builder(UnbuiltContent):
     cdef _origin_within(self, tuple namespaces)
 
     @cython.final
-    @cython.locals(at=Py_ssize_t, count=Py_ssize_t, first=Py_ssize_t, wanted=ChildSlot, field=ChildSlot)
+    @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildSlot, field=ChildSlot)
     cdef _fill(self, BaseElement element, ReadTable table, list nodes)
 
     @cython.final

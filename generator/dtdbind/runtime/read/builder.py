@@ -134,20 +134,18 @@ class Builder(UnbuiltContent):
         if field.is_list and len(fields) == 1:
             field.store_list(element, nodes)
             return
-        at, count = 0, len(nodes)
-        wanted = table.field_of(nodes[0]) if count else None
-        for field in fields:
-            if field is not wanted:
-                field.store_empty(element)
-                continue
-            first = at
-            while wanted is field:
-                at += 1
-                wanted = table.field_of(nodes[at]) if at < count else None
-            if field.is_list:
-                field.store_list(element, nodes[first:at])
-            else:
-                field.slot.store(element, nodes[first])
+        table.layout.clear_children(element)
+        start = 0  # of the nodes of the current field
+        for at in range(len(nodes)):
+            last, field = field, table.field_of(nodes[at])  # type: ignore[assignment]
+            if field is not last:
+                if last.is_list and start < at:
+                    last.store_list(element, nodes[start:at])
+                start = at
+            if not field.is_list:
+                field.slot.store(element, nodes[at])
+        if field.is_list and nodes:
+            field.store_list(element, nodes[start:] if start else nodes)
 
     def _recover(self, irregular: list[BaseElement]) -> None:
         """Build the content of these elements. The list grows by irregular children."""

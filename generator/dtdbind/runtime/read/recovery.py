@@ -13,14 +13,17 @@ from typing import Any
 from ..base.errors import Position
 from ..base.syntax import unresolved_names
 from ..grammar.values import ValueType
-from ..model.extra import EXTRA, InvalidValue, Order
+from ..model.child_list import LoadedList, LoadedOrder
+from ..model.extra import EXTRA, ExtraBase, InvalidValue
 from ..model.invalid_values import mark_invalid
 from ..model.origin import Origin
 from ..model.slots import BaseElement, Slot
-from ..model.tree import remember
 from ..xml.doctype import EffectiveDoctype
 from ..xml.tape import Tape
-from .tables import ChildSlot, ReadTable
+from .tables import ReadTable
+
+# These fill a list without its own methods, which would take it for an edit.
+_append, _extend = list.append, list.extend
 
 _BARE_TAG = Tape()
 _BARE_TAG.add_start("_", [])
@@ -84,47 +87,66 @@ class Recovery:
 
     def fill(self, element: BaseElement, table: ReadTable, nodes: list[Any]) -> None:
         """Put each node in its field if it can go there, and remember their order."""
-        info, extra = table.info, element.extra
+        info, extra = table.info, _extra_of(element)
         if not (table.fields or table.text is not None):
-            extra.children = nodes
+            extra._children = nodes
             return
-        taken: list[list[object]] = [[] for _ in table.fields]
-        order: Order = []
-        texts, others = [], []
-        field: ChildSlot | None
+        order = LoadedOrder()
+        taken: list[Any] = [None] * len(table.fields)
+        others = _loaded_list(order, EXTRA)
+        texts = []
         for node in nodes:
-            is_text = type(node) is str
             field = table.field_of(node)
-            if field is not None and (field.is_list or not taken[field.number]):
-                taken[field.number].append(node)
-                order.append((field.name, node))
-            elif is_text and table.text is not None:
-                order.append((info.text_field, node))
-            else:
-                others.append(node)
-                order.append((EXTRA, node))
-            if is_text:
+            if type(node) is str:
                 texts.append(node)
-        extra._children = others
-        for field in table.fields:
-            assert field is not None
-            own = taken[field.number]
-            if field.is_list:
-                field.store_list(element, own)
-            elif own or not field.is_required:
-                field.slot.store(element, own[0] if own else None)
+            if field is not None and (field.is_list or taken[field.number] is None):
+                if taken[field.number] is None:
+                    taken[field.number] = []
+                taken[field.number].append(node)
+                _append(order, (field.name, node))
+            elif type(node) is str and table.text is not None:
+                _append(order, (info.text_field, node))
             else:
-                cause = (
-                    f"lacks the required child <{info.children[field.number].names[0]}>"
-                )
-                self._invalid(element, field.name, cause, None, None)
+                _append(others, node)
+                _append(order, (EXTRA, node))
+        extra._children, extra._order = others, order or None
+        order.info, order.by_field = info, None
         if table.text is not None:
             self._set(element, info.text_field, info.text, "".join(texts), "text")
-        elif info.has_text and (entities := unresolved_names("".join(texts))):
+            return
+        by_field = self._store(element, table, taken, order)
+        if texts and info.has_text and (entities := unresolved_names("".join(texts))):
+            field = table.fields[0]
             cause = f"text: {self._why(entities[0])}"
-            self._invalid(element, info.children[0].field, cause, None, taken[0])
-        if order:
-            remember(element, order)
+            self._invalid(element, field.name, cause, None, field.slot.load(element))
+        order.by_field = by_field + others
+
+    def _store(
+        self,
+        element: BaseElement,
+        table: ReadTable,
+        taken: list[Any],
+        order: LoadedOrder,
+    ) -> list[object]:
+        """Give each field of children the nodes that it has `taken`. Returns them all."""
+        table.layout.clear_children(element)
+        by_field: list[object] = []
+        for field in table.fields:
+            own = taken[field.number]
+            if own is None:
+                if field.is_required:
+                    name = table.info.children[field.number].names[0]
+                    cause = f"lacks the required child <{name}>"
+                    self._invalid(element, field.name, cause, None, None)
+                continue
+            by_field += own
+            if field.is_list:
+                nodes = _loaded_list(order, field.name)
+                _extend(nodes, own)
+                field.slot.store(element, nodes)
+            else:
+                field.slot.store(element, own[0])
+        return by_field
 
     def _set(
         self,
@@ -160,4 +182,18 @@ class Recovery:
     ) -> None:
         message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
         where = None if self.locate is None else partial(self.locate, element._at)
-        mark_invalid(element, field, InvalidValue(text, message, where, nodes))
+        invalid = tuple.__new__(InvalidValue, (text, message, where, nodes))
+        _extra_of(element)
+        mark_invalid(element, field, invalid)
+
+
+def _extra_of(element: BaseElement) -> ExtraBase[Any]:
+    if element._extra is None:
+        element._extra = element._extra_class()
+    return element._extra
+
+
+def _loaded_list(order: LoadedOrder, field: str) -> LoadedList:
+    nodes = LoadedList()
+    nodes.order, nodes.field = order, field
+    return nodes

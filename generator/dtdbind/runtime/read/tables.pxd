@@ -13,7 +13,6 @@ cdef class ChildSlot:
     cdef bint is_list, is_required, has_views
 
     cdef store_list(self, BaseElement element, list nodes)
-    cdef store_empty(self, BaseElement element)
 
 @cython.final
 cdef class Placement:

@@ -28,12 +28,6 @@ class ChildSlot:
     def store_list(self, element: BaseElement, nodes: list[object]) -> None:
         self.slot.store(element, ChildList(nodes) if self.has_views else nodes)
 
-    def store_empty(self, element: BaseElement) -> None:
-        if self.is_list:
-            self.store_list(element, [])
-        elif not self.is_required:
-            self.slot.store(element, None)
-
 
 class Placement:
     """A child's own table, and the field of its parent that takes it, if any does."""

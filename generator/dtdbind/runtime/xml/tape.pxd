@@ -61,12 +61,7 @@ cdef class Tape:
     cdef readonly list declaring
     cdef public bint has_undeclared_entities
 
-    cdef Event* event(self, Py_ssize_t index) except NULL
-    cdef Span strings_of(self, Py_ssize_t index) except *
-    cdef int add_event(self, int kind, Py_ssize_t number) except -1
-    cdef int add_string(self, const char* data, Py_ssize_t size) except -1
-    cdef int open_element(self) except -1
-    cdef int add_other(self, int kind, Py_ssize_t offset) except -1
+    cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1
 
     cpdef add_start(self, str name, list attributes)
     cpdef add_end(self)

@@ -2,7 +2,7 @@
 
 `tape.py` is the plain version, and says what each method does. Events are 12 bytes
 each. Their strings lie end to end in one buffer, as UTF-8, each after its length.
-Every index from outside is checked by `Tape.event`, and every write goes through `grow`.
+Every index from outside is checked by `event_at`, and every write goes through `grow`.
 """
 
 cimport cython
@@ -12,7 +12,7 @@ from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_DecodeUTF8
-from libc.stdint cimport INT32_MAX, UINT32_MAX, uint64_t
+from libc.stdint cimport INT32_MAX, uint64_t
 from libc.string cimport memcmp, memcpy, strcmp, strlen
 
 import os
@@ -43,15 +43,29 @@ cdef int resize(Buffer* buffer, Py_ssize_t room) except -1:
     return 0
 
 
+cdef inline void copy_bytes(char* to, const char* data, Py_ssize_t size) noexcept:
+    """Most strings are short, and a `memcpy` of a constant size needs no call."""
+    if size > 16:
+        memcpy(to, data, size)
+    elif size >= 8:
+        memcpy(to, data, 8)
+        memcpy(to + size - 8, data + size - 8, 8)
+    elif size >= 4:
+        memcpy(to, data, 4)
+        memcpy(to + size - 4, data + size - 4, 4)
+    elif size:
+        to[0], to[size >> 1], to[size - 1] = data[0], data[size >> 1], data[size - 1]
+
+
 cdef inline Span utf8(str text) except *:
     cdef Span span
     span.data = PyUnicode_AsUTF8AndSize(text, &span.size)
     return span
 
 
-# Looking a string up in a Python mapping means decoding and hashing it first. These two
-# caches remember recent answers by the bytes. Names have their own, so that the many
-# values that occur only once do not crowd them out.
+# Looking a string up in a Python mapping means decoding and hashing it first. These
+# caches remember recent answers by the bytes. Names, typed values and plain strings each
+# have their own, so that the many strings that occur only once crowd out nothing else.
 
 cdef struct Answer:
     PyObject* table
@@ -62,10 +76,12 @@ cdef struct Answer:
 
 cdef enum:
     NAME_BITS = 12
-    VALUE_BITS = 13
+    VALUE_BITS = 12
+    STRING_BITS = 10
     LONGEST_KEY = 96
 
 cdef Answer name_answers[1 << NAME_BITS]
+cdef Answer string_answers[1 << STRING_BITS]
 cdef Answer value_answers[1 << VALUE_BITS]
 
 
@@ -123,6 +139,8 @@ cdef object look_up_name(object table, Span name):
 
 
 cdef object look_up_value(object table, Span value):
+    if table is None:
+        return look_up(string_answers, STRING_BITS, None, value)
     return look_up(value_answers, VALUE_BITS, table, value)
 
 
@@ -145,6 +163,97 @@ cdef class AttributeTest:
         self.required = len(required)
 
 
+cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL:
+    if index < 0 or index * <Py_ssize_t>sizeof(Event) >= tape.events.size or index > INT32_MAX:
+        raise IndexError("no such event")
+    return <Event*>tape.events.data + index
+
+
+cdef inline Span strings_of(Tape tape, Event* event) noexcept:
+    cdef bint is_last = <char*>(event + 1) == tape.events.data + tape.events.size
+    cdef Py_ssize_t end = tape.strings.size if is_last else event[1].offset
+    return Span(tape.strings.data + event.offset, end - event.offset)
+
+
+cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1:
+    if (tape.strings.size | tape.events.size | number) > INT32_MAX:
+        raise MemoryError("one element holds more than 2 GiB")
+    (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind, 0)
+    return 0
+
+
+cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1:
+    cdef Py_ssize_t at, header = 1 if size < 255 else 5
+    if size > INT32_MAX:
+        raise MemoryError("one text is longer than 2 GiB")
+    cdef char* place = grow(&tape.strings, header + size)
+    place[0] = <char>min(size, 255)
+    for at in range(1, header):
+        place[at] = <char>(size >> 8 * (4 - at))
+    copy_bytes(place + header, data, size)
+    return 0
+
+
+cdef inline int open_element(Tape tape) except -1:
+    if tape.waiting.size:
+        flush_text(tape)
+    if tape.open.size == MAX_DEPTH * <Py_ssize_t>sizeof(OpenTag):
+        raise RecursionError
+    add_event(tape, START, -1)
+    (<OpenTag*>grow(&tape.open, sizeof(OpenTag)))[0] = OpenTag(tape.size() - 1, tape.elements, -1)
+    tape.elements += 1
+    return 0
+
+
+cdef inline int close_element(Tape tape) except -1:
+    if tape.waiting.size:
+        flush_text(tape)
+    if tape.open.size == 0:
+        raise IndexError("no element is open")
+    tape.open.size -= sizeof(OpenTag)
+    cdef OpenTag tag = (<OpenTag*>(tape.open.data + tape.open.size))[0]
+    add_event(tape, END, tape.elements - tag.before)
+    event_at(tape, tag.index).number = tape.size() - 1 - tag.index
+    return 0
+
+
+cdef int add_other(Tape tape, int kind, Py_ssize_t offset) except -1:
+    if not COMMENT <= kind <= NAMESPACES:
+        raise ValueError("no such kind of event")
+    while tape.counted < tape.waiting.size:  # characters, not bytes
+        tape.waiting_length += tape.waiting.data[tape.counted] & 0xC0 != 0x80
+        tape.counted += 1
+    return add_event(tape, kind, tape.waiting_length + offset)
+
+
+cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept:
+    """The only characters up to a space that XML allows are white space."""
+    cdef Py_ssize_t at = 0
+    while at < size and <uint8_t>data[at] <= 32:
+        at += 1
+        while at + 4 <= size and memcmp(data + at, b"    ", 4) == 0:
+            at += 4
+    return at == size
+
+
+cdef int flush_text(Tape tape) except -1:
+    cdef Py_ssize_t size = tape.waiting.size
+    cdef OpenTag* parent
+    tape.waiting.size = tape.waiting_length = tape.counted = 0
+    if tape.may_go_on:
+        tape.may_go_on = False
+    elif tape.keeps_space is not None and tape.open.size and is_blank(tape.waiting.data, size):
+        parent = <OpenTag*>(tape.open.data + tape.open.size) - 1
+        if parent.keeps_space < 0:
+            parent.keeps_space = tape.by_name(parent.index, tape.keeps_space) is True
+        if not parent.keeps_space:
+            return 0
+    if size:
+        add_event(tape, TEXT, 0)
+        add_string(tape, tape.waiting.data, size)
+    return 0
+
+
 @cython.final
 cdef class Tape:
     def __init__(self, keeps_space=None):
@@ -157,50 +266,9 @@ cdef class Tape:
         PyMem_Free(self.waiting.data)
         PyMem_Free(self.open.data)
 
-    cdef inline Event* event(self, Py_ssize_t index) except NULL:
-        if <size_t>index >= self.events.size // sizeof(Event):
-            raise IndexError("no such event")
-        return <Event*>self.events.data + index
-
-    cdef inline Span strings_of(self, Py_ssize_t index) except *:
-        cdef Event* event = self.event(index)
-        cdef Py_ssize_t end = self.strings.size if index + 1 == self.size() else event[1].offset
-        return Span(self.strings.data + event.offset, end - event.offset)
-
-    cdef inline int add_event(self, int kind, Py_ssize_t number) except -1:
-        if self.strings.size > UINT32_MAX or self.events.size > INT32_MAX or number > INT32_MAX:
-            raise MemoryError("one element holds more than 2 GiB")
-        (<Event*>grow(&self.events, sizeof(Event)))[0] = Event(self.strings.size, number, kind, 0)
+    cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1:
+        strings[0] = strings_of(self, event_at(self, index))
         return 0
-
-    cdef inline int add_string(self, const char* data, Py_ssize_t size) except -1:
-        cdef Py_ssize_t at, header = 1 if size < 255 else 5
-        if size > INT32_MAX:
-            raise MemoryError("one text is longer than 2 GiB")
-        cdef char* place = grow(&self.strings, header + size)
-        place[0] = <char>min(size, 255)
-        for at in range(1, header):
-            place[at] = <char>(size >> 8 * (4 - at))
-        memcpy(place + header, data, size)
-        return 0
-
-    cdef inline int open_element(self) except -1:
-        if self.waiting.size:
-            self.flush()
-        if self.open.size == MAX_DEPTH * <Py_ssize_t>sizeof(OpenTag):
-            raise RecursionError
-        self.add_event(START, -1)
-        (<OpenTag*>grow(&self.open, sizeof(OpenTag)))[0] = OpenTag(self.size() - 1, self.elements, -1)
-        self.elements += 1
-        return 0
-
-    cdef int add_other(self, int kind, Py_ssize_t offset) except -1:
-        if not COMMENT <= kind <= NAMESPACES:
-            raise ValueError("no such kind of event")
-        while self.counted < self.waiting.size:  # characters, not bytes
-            self.waiting_length += self.waiting.data[self.counted] & 0xC0 != 0x80
-            self.counted += 1
-        return self.add_event(kind, self.waiting_length + offset)
 
     def parse(self, bytes prefix not None, bytes data not None, size_t start, int ignored):
         if start > <size_t>len(data) or max(len(prefix), len(data)) > INT32_MAX:
@@ -236,22 +304,15 @@ cdef class Tape:
             resize(&self.events, self.events.size + 1)
 
     cpdef add_start(self, str name, list attributes):
-        self.open_element()
+        open_element(self)
         cdef Span span = utf8(name)
-        self.add_string(span.data, span.size)
+        add_string(self, span.data, span.size)
         for text in attributes:
             span = utf8(text)
-            self.add_string(span.data, span.size)
+            add_string(self, span.data, span.size)
 
     cpdef add_end(self):
-        if self.waiting.size:
-            self.flush()
-        if self.open.size == 0:
-            raise IndexError("no element is open")
-        self.open.size -= sizeof(OpenTag)
-        cdef OpenTag tag = (<OpenTag*>(self.open.data + self.open.size))[0]
-        self.add_event(END, self.elements - tag.before)
-        self.event(tag.index).number = self.size() - 1 - tag.index
+        close_element(self)
 
     cpdef add_text(self, str text):
         cdef Span span = utf8(text)
@@ -259,26 +320,11 @@ cdef class Tape:
 
     cpdef add(self, int kind, str text, Py_ssize_t offset=0):
         cdef Span span = utf8(text)
-        self.add_other(kind, offset)
-        self.add_string(span.data, span.size)
+        add_other(self, kind, offset)
+        add_string(self, span.data, span.size)
 
     cpdef flush(self):
-        cdef Py_ssize_t size = self.waiting.size, blanks = 0
-        cdef OpenTag* parent
-        self.waiting.size = self.waiting_length = self.counted = 0
-        while blanks < size and <uint8_t>self.waiting.data[blanks] <= 32:
-            blanks += 1
-        if self.may_go_on:
-            self.may_go_on = False
-        elif blanks == size and self.keeps_space is not None and self.open.size:
-            parent = <OpenTag*>(self.open.data + self.open.size) - 1
-            if parent.keeps_space < 0:
-                parent.keeps_space = self.by_name(parent.index, self.keeps_space) is True
-            if not parent.keeps_space:
-                return
-        if size:
-            self.add_event(TEXT, 0)
-            self.add_string(self.waiting.data, size)
+        flush_text(self)
 
     cpdef copy(self, Tape other, Py_ssize_t start, Py_ssize_t stop):
         if other is self:
@@ -286,17 +332,17 @@ cdef class Tape:
         cdef Py_ssize_t index
         cdef Span strings
         for index in range(start, stop):
-            kind, strings = other.event(index).kind, other.strings_of(index)
+            kind, strings = event_at(other, index).kind, strings_of(other, event_at(other, index))
             if kind == END:
-                self.add_end()
+                close_element(self)
             elif kind == TEXT:
                 strings = next_string(&strings)
                 memcpy(grow(&self.waiting, strings.size), strings.data, strings.size)
             else:
                 if kind == START:
-                    self.open_element()
+                    open_element(self)
                 else:
-                    self.add_other(kind, other.event(index).number)
+                    add_other(self, kind, event_at(other, index).number)
                 memcpy(grow(&self.strings, strings.size), strings.data, strings.size)
 
     def open_tags(self):
@@ -306,45 +352,45 @@ cdef class Tape:
         return <size_t>self.events.size // sizeof(Event)
 
     cpdef int kind(self, Py_ssize_t index) except -1:
-        return self.event(index).kind
+        return event_at(self, index).kind
 
     cpdef str name(self, Py_ssize_t index):
         return self.by_name(index, None)
 
     cpdef str text(self, Py_ssize_t index):
-        cdef Span strings = self.strings_of(index)
+        cdef Span strings = strings_of(self, event_at(self, index))
         cdef Span text = next_string(&strings)
         if text.size <= 16:  # short texts recur, and then share one object
             return look_up_value(None, text)
         return PyUnicode_DecodeUTF8(text.data, text.size, NULL)
 
     cpdef Py_ssize_t offset(self, Py_ssize_t index) except -1:
-        return max(self.event(index).number, 0)
+        return max(event_at(self, index).number, 0)
 
     cpdef Py_ssize_t end_of(self, Py_ssize_t index) except -2:
-        cdef Py_ssize_t distance = self.event(index).number
+        cdef Py_ssize_t distance = event_at(self, index).number
         return -1 if distance < 0 else index + distance
 
     cpdef Py_ssize_t count(self, Py_ssize_t end) except -1:
         return self.offset(end)
 
     cpdef by_name(self, Py_ssize_t index, table):
-        cdef Span strings = self.strings_of(index)
+        cdef Span strings = strings_of(self, event_at(self, index))
         return look_up_name(table, next_string(&strings))
 
     cpdef by_text(self, Py_ssize_t index, table):
-        cdef Span strings = self.strings_of(index)
+        cdef Span strings = strings_of(self, event_at(self, index))
         return look_up_value(table, next_string(&strings))
 
     cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2:
         cdef Py_ssize_t index
         for index in range(start, stop):
-            if self.event(index).kind == START and self.by_name(index, is_wanted):
+            if event_at(self, index).kind == START and self.by_name(index, is_wanted):
                 return index
         return -1
 
     cpdef list attributes(self, Py_ssize_t index):
-        cdef Span strings = self.strings_of(index)
+        cdef Span strings = strings_of(self, event_at(self, index))
         next_string(&strings)
         found = []
         while strings.size > 0:
@@ -353,12 +399,12 @@ cdef class Tape:
         return found
 
     cpdef bint has_attributes(self, Py_ssize_t index) except -1:
-        cdef Span strings = self.strings_of(index)
+        cdef Span strings = strings_of(self, event_at(self, index))
         next_string(&strings)
         return strings.size > 0
 
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1:
-        cdef Span value, strings = self.strings_of(index)
+        cdef Span value, strings = strings_of(self, event_at(self, index))
         cdef Py_ssize_t count = test.required
         next_string(&strings)
         while strings.size > 0:
@@ -370,15 +416,15 @@ cdef class Tape:
         return max(count, 0)
 
     cpdef mark(self, Py_ssize_t index, int bits):
-        self.event(index).marks |= bits
+        event_at(self, index).marks |= bits
 
     cpdef int marks(self, Py_ssize_t index) except -1:
-        return self.event(index).marks
+        return event_at(self, index).marks
 
     cpdef Tape subtree(self, Py_ssize_t index):
         cdef Py_ssize_t at, end = self.end_of(index)
-        cdef Event* first = self.event(index)
-        cdef Py_ssize_t size = self.event(end).offset - first.offset
+        cdef Event* first = event_at(self, index)
+        cdef Py_ssize_t size = event_at(self, end).offset - first.offset
         cdef Tape tape = Tape.__new__(Tape)
         resize(&tape.strings, size + 1)
         resize(&tape.events, (end - index + 1) * sizeof(Event) + 1)
@@ -395,8 +441,8 @@ cdef class Tape:
         cdef Py_ssize_t at
         try:
             for at in range(index, self.end_of(index) + 1):
-                grow(&out, 1)[0] = ord("0") + self.event(at).kind
-                strings = self.strings_of(at)
+                grow(&out, 1)[0] = ord("0") + event_at(self, at).kind
+                strings = strings_of(self, event_at(self, at))
                 while True:
                     text = next_string(&strings)
                     memcpy(grow(&out, text.size), text.data, text.size)
@@ -479,15 +525,15 @@ cdef void on_start(Tape tape, const char* name, const char** attributes) except 
     tape.has_failed = True
     if tape.elements % 1024 == 1023:
         PyErr_CheckSignals()
-    tape.open_element()
-    tape.add_string(name, strlen(name))
+    open_element(tape)
+    add_string(tape, name, strlen(name))
     cdef Py_ssize_t size
     cdef bint declares = False
     while attributes[0] != NULL:
         size = strlen(attributes[0])
         declares |= size >= 5 and memcmp(attributes[0], b"xmlns", 5) == 0
-        tape.add_string(attributes[0], size)
-        tape.add_string(attributes[1], strlen(attributes[1]))
+        add_string(tape, attributes[0], size)
+        add_string(tape, attributes[1], strlen(attributes[1]))
         attributes += 2
     if declares:
         tape.declaring.append(tape.size() - 1)
@@ -497,17 +543,14 @@ cdef void on_start(Tape tape, const char* name, const char** attributes) except 
 cdef void on_end(Tape tape, const char* name) except *:
     if not tape.has_failed:
         tape.has_failed = True
-        tape.add_end()
+        close_element(tape)
         tape.has_failed = False
 
 
 cdef void on_text(Tape tape, const char* data, int size) except *:
     if not tape.has_failed:
         tape.has_failed = True
-        if size == 1:  # each line end comes by itself
-            grow(&tape.waiting, 1)[0] = data[0]
-        else:
-            memcpy(grow(&tape.waiting, size), data, size)
+        copy_bytes(grow(&tape.waiting, size), data, size)
         tape.has_failed = False
 
 
