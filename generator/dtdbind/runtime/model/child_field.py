@@ -38,7 +38,7 @@ class ChildField:
             nodes = (
                 ChildList() if self.is_ordered and not element._layout.has_text else []
             )
-        return self.slot.replace(element, value, nodes)
+        return self.slot.replace(element, value, element._layout.untrack(nodes))
 
     def __set__(self, instance: Any, value: Any) -> None:
         element: BaseElement = instance

@@ -54,7 +54,7 @@ def _private_subclass(cls: type[BaseElement]) -> type:
     return private
 
 
-PRIVATE_SUBCLASSES = Memo(_private_subclass)
+_PRIVATE_SUBCLASSES = Memo(_private_subclass)
 
 
 def public_class(cls: type[T]) -> type[T]:
@@ -80,8 +80,7 @@ def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> Non
         extra._invalid[field] = invalid
     else:
         extra._invalid = {field: invalid}
-        private = PRIVATE_SUBCLASSES[declared_class(element)]
-        object.__setattr__(element, "__class__", private)
+        element.__class__ = _PRIVATE_SUBCLASSES[type(element)]
 
 
 def held(element: BaseElement, field: str) -> Any:

@@ -7,9 +7,11 @@ cdef class BaseElement
 cdef class SlotLayout
 
 cdef class UnbuiltContent:
-    cdef public Tape tape
+    cdef readonly Tape tape
+    cdef unsigned long builder  # the thread that is building, or 0
 
     cpdef build(self, BaseElement element)
+    cdef _build(self, BaseElement element)
 
 cdef class BaseElement:
     cdef public object _origin, _extra
@@ -52,6 +54,7 @@ cdef class SlotLayout:
 
     cdef bint fits(self, BaseElement element) except -1
     cdef int lay_out(self) except -1
+    cpdef untrack(self, container)
     cpdef clear_children(self, BaseElement element)
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
     cdef int read_attributes(self, BaseElement element, Span strings) except -1

@@ -6,11 +6,11 @@ This is the plain Python version, which calls a package's generated readers and 
 
 from __future__ import annotations
 
-from _thread import allocate_lock as Lock
+from _thread import RLock
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from types import MemberDescriptorType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from ..xml.tape import Tape
 
@@ -19,19 +19,29 @@ if TYPE_CHECKING:
     from .extra import ExtraBase
     from .origin import Origin
 
+T = TypeVar("T")
+
 NO_CHILDREN = object()
 """Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
 
-_REPLACING = Lock()
+_REPLACING = RLock()
 
 
 class UnbuiltContent:
     """The tape on which some elements' children wait, and the way to build them."""
 
-    tape: Tape
+    def __init__(self, tape: Tape) -> None:
+        self.tape = tape
+        self._lock = RLock()
 
     def build(self, element: BaseElement) -> None:
         """Fill an element's fields of children, unless another thread just has."""
+        with self._lock:
+            if element._unbuilt is self:
+                self._build(element)
+                element._unbuilt = None  # last, for threads that read without the lock
+
+    def _build(self, element: BaseElement) -> None:
         raise NotImplementedError
 
 
@@ -124,6 +134,10 @@ class SlotLayout:
         self._values = attrgetter(
             "_info", "xml_name", *(each.field for each in info.attributes.values())
         )
+
+    def untrack(self, container: T) -> T:
+        """Hide a part of an instance from the cycle collector, which only compiled code can."""
+        return container
 
     def clear_children(self, element: BaseElement) -> None:
         """Make each field of children empty."""

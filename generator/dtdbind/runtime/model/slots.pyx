@@ -9,6 +9,7 @@ from cpython.dict cimport PyDict_GetItemWithError
 from cpython.list cimport PyList_Check, PyList_GET_ITEM, PyList_GET_SIZE
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport Py_TYPE, PyObject_TypeCheck, PyTypeObject
+from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memset
 
@@ -16,6 +17,7 @@ from ..write.text cimport Sink, is_safe
 from ..xml.tape cimport look_up_name, look_up_value, next_string
 
 from functools import partial
+from time import sleep
 from types import MemberDescriptorType
 
 from ..base.memo import Memo
@@ -28,6 +30,7 @@ cdef extern from "Python.h":
     ctypedef struct PyMemberDescrObject:
         PyMemberDef* d_member
     object _PyObject_GC_New(PyTypeObject*)
+    bint PyObject_IS_GC(object)
     void PyObject_GC_Track(void*)
     void PyObject_GC_UnTrack(void*)
 
@@ -56,7 +59,24 @@ cdef inline object cached(object memo, object key):
 
 
 cdef class UnbuiltContent:
+    def __init__(self, Tape tape not None):
+        self.tape = tape
+
     cpdef build(self, BaseElement element):
+        # A lock would cost as much as building. No other thread runs between two lines
+        # that call no Python code, so a plain member serves as one.
+        cdef unsigned long before, thread = PyThread_get_thread_ident()
+        while self.builder != 0 and self.builder != thread:
+            sleep(1e-4)
+        before, self.builder = self.builder, thread
+        try:
+            if element._unbuilt is self:
+                self._build(element)
+                element._unbuilt = None
+        finally:
+            self.builder = before
+
+    cdef _build(self, BaseElement element):
         raise NotImplementedError
 
 
@@ -84,9 +104,6 @@ cdef class Slot:
 
     cpdef store(self, BaseElement element, value):
         put(self.within(element), value)
-        # Like its element, an empty list that the builder is about to fill joins no cycle.
-        if element._unbuilt is not None and PyList_Check(value) and not element._layout.may_cycle:
-            PyObject_GC_UnTrack(<PyObject*>value)
 
     cpdef replace(self, BaseElement element, old, new):
         if self.within(element)[0] == <PyObject*>old:
@@ -185,6 +202,11 @@ cdef class SlotLayout:
         self.attribute_slots, self.attribute_by_name, self.mutable_defaults = slots, by_name, mutable
         self.fields = fields
         return 0
+
+    cpdef untrack(self, container):
+        if not self.may_cycle and PyObject_IS_GC(container):
+            PyObject_GC_UnTrack(<PyObject*>container)
+        return container
 
     cpdef clear_children(self, BaseElement element):
         if not self.fits(element):

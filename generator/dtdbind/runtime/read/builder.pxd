@@ -9,13 +9,12 @@ cdef int START, TEXT, NAMESPACES, BAD_ATTRIBUTES, IRREGULAR
 
 cdef class Builder(UnbuiltContent):
     cdef readonly object origin
-    cdef object lock
     cdef Recovery recovery
 
     cpdef BaseElement element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number)
     cpdef adopt(self, BaseElement element)
     @cython.locals(table=ReadTable)
-    cpdef build(self, BaseElement element)
+    cdef _build(self, BaseElement element)
 
     @cython.final
     @cython.locals(tape=Tape, layout=SlotLayout, element=BaseElement, marks=int, last=Py_ssize_t)

@@ -7,8 +7,6 @@ until a field that holds them is read. Only irregular content is built at once, 
 
 from __future__ import annotations
 
-from _thread import RLock
-
 from ..base.syntax import SPACE
 from ..model.origin import Origin
 from ..model.slots import BaseElement, UnbuiltContent
@@ -28,12 +26,10 @@ class Builder(UnbuiltContent):
         tape: Tape,
         origin: Origin,
         recovery: Recovery,
-        lock: RLock,
     ) -> None:
-        self.tape = tape
+        UnbuiltContent.__init__(self, tape)
         self.origin = origin
         self.recovery = recovery
-        self.lock = lock
 
     def element(
         self, table: ReadTable, index: int, origin: Origin, number: int
@@ -53,16 +49,12 @@ class Builder(UnbuiltContent):
         else:
             element._unbuilt = self
 
-    def build(self, element: BaseElement) -> None:
-        with self.lock:
-            if element._unbuilt is None:
-                return
-            table: ReadTable = element._layout.table
-            irregular: list[BaseElement] = []
-            self._fill(element, table, self._content(element, table, irregular))
-            if irregular:
-                self._recover(irregular)
-            element._unbuilt = None  # last, for threads that read without the lock
+    def _build(self, element: BaseElement) -> None:
+        table: ReadTable = element._layout.table
+        irregular: list[BaseElement] = []
+        self._fill(element, table, self._content(element, table, irregular))
+        if irregular:
+            self._recover(irregular)
 
     def _element(
         self,

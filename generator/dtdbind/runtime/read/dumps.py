@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from _thread import RLock
-
 from ..model.origin import MADE, Origin
 from ..model.slots import BaseElement, UnbuiltContent
 from ..xml.tape import END, SEPARATOR, START, TEXT, Tape
@@ -39,4 +37,4 @@ def restore_content(element: BaseElement, dump: bytes) -> None:
     table, expanded = table_of(element._info), element._origin.expanded
     Drift().mark(tape, 0, table)  # the bindings may have been regenerated since
     origin = MADE if expanded is None else Origin(expanded)
-    Builder(tape, origin, Recovery(None, None), RLock()).adopt(element)
+    Builder(tape, origin, Recovery(None, None)).adopt(element)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 import warnings
-from _thread import RLock
 from collections.abc import Sequence
 
 from ..base.errors import DriftWarning, Position, counted, error_at
@@ -50,7 +49,7 @@ def read(
 
 def _builder(expanded: ExpandedSource, piece: Piece) -> Builder:
     recovery = Recovery(expanded.position_of, expanded.doctype)
-    return Builder(piece.tape, Origin(expanded), recovery, RLock())
+    return Builder(piece.tape, Origin(expanded), recovery)
 
 
 class Rereader:

@@ -10,7 +10,7 @@ cdef int START, END, NAMESPACES, _BATCH
 
 @cython.final
 cdef class RecordReader:
-    cdef object events, is_wanted, placements, lock, unfinished_origin, plain_recovery
+    cdef object events, is_wanted, placements, unfinished_origin, plain_recovery
     cdef readonly str first_skipped
     cdef readonly Drift drift
     cdef list origins, spans

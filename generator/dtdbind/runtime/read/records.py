@@ -6,7 +6,6 @@ so that one which is kept holds on to nothing else.
 
 from __future__ import annotations
 
-from _thread import RLock
 from array import array
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -40,7 +39,6 @@ class RecordReader:
         self.is_wanted = is_wanted
         self.placements = table_of(binding.unknown).placements
         self.drift = Drift()
-        self.lock = RLock()
         self.plain_recovery = Recovery(None, None)
         self.first_skipped = ""
         """The name of the first undeclared element outside the records, such as an xi:include."""
@@ -122,7 +120,7 @@ class RecordReader:
         if self.drift.unreadable != unreadable:  # reading such a value names its line
             spans = spans or [(self.piece, self.number, self.number + tape.elements)]
             recovery = Recovery(self._locator(spans), self.events.doctype)
-        builder = Builder(tape, MADE, recovery, self.lock)
+        builder = Builder(tape, MADE, recovery)
         return builder.element(placement.table, 0, origin, 1)
 
     def _locator(self, spans: list[Span]) -> Callable[[int], Position]:

@@ -16,7 +16,7 @@ cdef class Recovery:
     @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
     cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
     cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
-    @cython.locals(field=ChildSlot, taken=list, texts=list)
+    @cython.locals(field=ChildSlot, taken=list, texts=list, layout=SlotLayout)
     cpdef fill(self, BaseElement element, ReadTable table, list nodes)
     @cython.locals(field=ChildSlot, by_field=list)
     cdef list _store(self, BaseElement element, ReadTable table, list taken, order)

@@ -89,11 +89,12 @@ class Recovery:
         """Put each node in its field if it can go there, and remember their order."""
         info, extra = table.info, _extra_of(element)
         if not (table.fields or table.text is not None):
-            extra._children = nodes
+            extra._children = table.layout.untrack(nodes)
             return
-        order = LoadedOrder()
+        layout = table.layout
+        order = layout.untrack(LoadedOrder())
         taken: list[Any] = [None] * len(table.fields)
-        others = _loaded_list(order, EXTRA)
+        others = layout.untrack(_loaded_list(order, EXTRA))
         texts = []
         for node in nodes:
             field = table.field_of(node)
@@ -103,12 +104,12 @@ class Recovery:
                 if taken[field.number] is None:
                     taken[field.number] = []
                 taken[field.number].append(node)
-                _append(order, (field.name, node))
+                _append(order, layout.untrack((field.name, node)))
             elif type(node) is str and table.text is not None:
                 _append(order, (info.text_field, node))
             else:
                 _append(others, node)
-                _append(order, (EXTRA, node))
+                _append(order, layout.untrack((EXTRA, node)))
         extra._children, extra._order = others, order or None
         order.info, order.by_field = info, None
         if table.text is not None:
@@ -119,7 +120,7 @@ class Recovery:
             field = table.fields[0]
             cause = f"text: {self._why(entities[0])}"
             self._invalid(element, field.name, cause, None, field.slot.load(element))
-        order.by_field = by_field + others
+        order.by_field = layout.untrack(by_field + others)
 
     def _store(
         self,
@@ -143,7 +144,7 @@ class Recovery:
             if field.is_list:
                 nodes = _loaded_list(order, field.name)
                 _extend(nodes, own)
-                field.slot.store(element, nodes)
+                field.slot.store(element, table.layout.untrack(nodes))
             else:
                 field.slot.store(element, own[0])
         return by_field
@@ -182,14 +183,15 @@ class Recovery:
     ) -> None:
         message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
         where = None if self.locate is None else partial(self.locate, element._at)
-        invalid = tuple.__new__(InvalidValue, (text, message, where, nodes))
-        _extra_of(element)
-        mark_invalid(element, field, invalid)
+        layout, extra = element._layout, _extra_of(element)
+        invalid = InvalidValue._make((text, message, layout.untrack(where), nodes))
+        mark_invalid(element, field, layout.untrack(invalid))
+        layout.untrack(extra._invalid)
 
 
 def _extra_of(element: BaseElement) -> ExtraBase[Any]:
     if element._extra is None:
-        element._extra = element._extra_class()
+        element._extra = element._layout.untrack(element._extra_class())
     return element._extra
 
 

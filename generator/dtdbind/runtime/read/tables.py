@@ -26,7 +26,8 @@ class ChildSlot:
         self.has_views = child.field in info.cls._ordered and not info.has_text
 
     def store_list(self, element: BaseElement, nodes: list[object]) -> None:
-        self.slot.store(element, ChildList(nodes) if self.has_views else nodes)
+        held = ChildList(nodes) if self.has_views else nodes
+        self.slot.store(element, element._layout.untrack(held))
 
 
 class Placement:

@@ -13,7 +13,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, uint64_t
-from libc.string cimport memcmp, memcpy, strcmp, strlen
+from libc.string cimport memcmp, memcpy, memset, strcmp, strlen
 
 import os
 import pyexpat
@@ -36,7 +36,7 @@ cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
 
 
 cdef int resize(Buffer* buffer, Py_ssize_t room) except -1:
-    cdef char* data = <char*>PyMem_Realloc(buffer.data, room)
+    cdef char* data = <char*>PyMem_Realloc(buffer.data, room + 16)  # see `look_up`
     if data == NULL:
         raise MemoryError
     buffer.data, buffer.room = data, room
@@ -72,7 +72,7 @@ cdef struct Answer:
     PyObject* key
     PyObject* value
     Py_ssize_t size
-    uint64_t head, tail  # the first and last bytes: all of a key of up to 16
+    uint64_t head, tail  # the first 16 bytes
 
 cdef enum:
     NAME_BITS = 12
@@ -85,26 +85,30 @@ cdef Answer string_answers[1 << STRING_BITS]
 cdef Answer value_answers[1 << VALUE_BITS]
 
 
+# `masks[n]` keeps the first n - 8 bytes of a word.
+cdef uint64_t masks[17]
+for count in range(17):
+    masks[count] = 0
+    memset(&masks[count], 0xFF, max(count - 8, 0))
+
+
 cdef inline object look_up(Answer* answers, int bits, object table, Span key):
-    cdef uint64_t head = 0, tail = 0, word, mixed
+    """The key must lie in a buffer, since this reads up to 16 bytes past its end."""
+    cdef uint64_t head, tail, word, mixed
     cdef Py_ssize_t at
-    if key.size > LONGEST_KEY:
-        text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
-        return text if table is None else table[text]
-    if key.size >= 8:
-        memcpy(&head, key.data, 8)
-        memcpy(&tail, key.data + key.size - 8, 8)
-    elif key.size >= 4:
-        memcpy(&head, key.data, 4)
-        memcpy(&tail, key.data + key.size - 4, 4)
-    elif key.size:
-        head = <uint8_t>key.data[0] << 8 | <uint8_t>key.data[key.size >> 1]
-        tail = <uint8_t>key.data[key.size - 1]
-    mixed = (head + <size_t><PyObject*>table + key.size) * 0x9E3779B97F4A7C15ULL
-    for at in range(8, key.size - 8, 8):
-        memcpy(&word, key.data + at, 8)
-        mixed = (mixed ^ mixed >> 32 ^ word) * 0x9E3779B97F4A7C15ULL
-    mixed = (mixed ^ mixed >> 32 ^ tail) * 0x9E3779B97F4A7C15ULL
+    memcpy(&head, key.data, 8)
+    memcpy(&tail, key.data + 8, 8)
+    mixed = <size_t><PyObject*>table
+    if key.size <= 16:
+        head &= masks[min(key.size, 8) + 8]
+        tail &= masks[key.size]
+    elif key.size <= LONGEST_KEY:
+        for at in range(key.size - 8, 8, -8):
+            memcpy(&word, key.data + at, 8)
+            mixed = (mixed ^ mixed >> 32 ^ word) * 0x9E3779B97F4A7C15ULL
+    else:
+        return look_up_slowly(table, key)
+    mixed = (mixed + head) * 0x9E3779B97F4A7C15ULL + tail * 0xC2B2AE3D27D4EB4FULL
     cdef Answer* answer = &answers[mixed >> (64 - bits)]
     if (
         answer.table == <PyObject*>table
@@ -115,6 +119,11 @@ cdef inline object look_up(Answer* answers, int bits, object table, Span key):
     ):
         return <object>answer.value
     return remember(answer, table, key, head, tail)
+
+
+cdef object look_up_slowly(object table, Span key):
+    text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
+    return text if table is None else table[text]
 
 
 cdef object remember(Answer* answer, object table, Span key, uint64_t head, uint64_t tail):
@@ -257,6 +266,7 @@ cdef int flush_text(Tape tape) except -1:
 @cython.final
 cdef class Tape:
     def __init__(self, keeps_space=None):
+        resize(&self.strings, 0)
         self.keeps_space = keeps_space
         self.declaring = []
 
