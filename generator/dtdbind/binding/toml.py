@@ -16,6 +16,12 @@ T = TypeVar("T")
 _NOUNS = {str: "a string", bool: "true or false", list: "a list", dict: "a table"}
 
 
+class TomlError(DtdbindError):
+    """An error in a TOML file. `key` is the key or value that it is about, if any."""
+
+    key = ""
+
+
 class TomlFile:
     """A TOML file, or with no path an empty one."""
 
@@ -37,12 +43,14 @@ class TomlFile:
             at = int(line[1]) if line else self._text.count("\n") + 1
             raise DtdbindError(f"not valid TOML: {error}", path or "", at) from None
 
-    def error(self, message: str, key: str = "") -> DtdbindError:
+    def error(self, message: str, key: str = "") -> TomlError:
         """An error at the first line that has `key`."""
         pattern = rf"^[^#\n]*?(?<![\w@*-]){re.escape(key)}(?![\w@-])"
         found = re.search(pattern, self._text, re.MULTILINE) if key else None
         line = self._text.count("\n", 0, found.end()) + 1 if found else 0
-        return DtdbindError(message, self.path or "", line)
+        error = TomlError(message, self.path or "", line)
+        error.key = key
+        return error
 
     def typed(self, value: object, expected: type[T], key: str) -> T:
         if not isinstance(value, expected):

@@ -221,3 +221,8 @@ def test_a_setting_that_the_new_dtd_outgrew_is_a_warning(diff):
 def test_a_setting_that_fits_neither_dtd_is_an_error(diff):
     with pytest.raises(DtdbindError, match=r'new.toml:2: "r@typo" matches no'):
         diff(CLASHING, CLASHING, '[types]\n"r@typo" = "int"')
+
+
+def test_start_empty_may_name_an_element_of_one_dtd_only(diff):
+    new = "<!ELEMENT r (a)><!ELEMENT a EMPTY>"
+    assert not diff("<!ELEMENT r EMPTY>", new, 'start-empty = ["r/a"]').warnings

@@ -297,24 +297,6 @@ def test_models_with_exponentially_many_states_are_still_decided(tmp_path):
     assert children[:2] == ["a", "b"]
 
 
-def test_they_are_decided_even_where_the_smallest_example_is_out_of_reach(
-    tmp_path, monkeypatch
-):
-    monkeypatch.setattr(inclusion, "_SHARED_STEPS", 20_000)
-    old, respelt, new = (
-        content(model).replace("b EMPTY", "b (c, c)")
-        for model in (
-            nth_from_last(30),
-            nth_from_last(30, "a", "(b|a)"),
-            nth_from_last(29),
-        )
-    )
-    assert diff(tmp_path, old, respelt).changes == ()
-    (effect,) = effects(diff(tmp_path, old, new))
-    children = [child.tag for child in etree.fromstring(effect.example)]
-    assert children[-31:-29] == ["a", "b"]
-
-
 def test_a_comparison_that_runs_out_of_steps_says_so_and_counts_as_breaking(
     tmp_path, monkeypatch
 ):

@@ -150,7 +150,8 @@ class _AttributeChange:
         if once := instances.document(self.element, elements):
             twice = instances.document(self.element, [each + each for each in elements])
             # If the element is the root, `twice` is two siblings, which is no document.
-            documents = [once, twice] if twice and twice.name else [once]
+            has_parent = twice and twice.tags and not twice.tags[0].given
+            documents = [once, twice] if has_parent else [once]
             message = "a value must now differ from every other ID"
             yield self.dtds.may_break(message, *map(self.dtds.example, documents))
 

@@ -14,7 +14,7 @@ from ...runtime.grammar.declarations import Attribute, Grammar
 from ...runtime.xml.events import Events
 from .changes import Effect, Severity, on_documents
 from .example_text import example_text
-from .fragments import MAX_ELEMENTS, Fragment, GivenAttributes, IdUse
+from .fragments import END_TAG, Fragment, GivenAttributes, IdUse
 from .instances import SmallestInstances
 
 UNUSED = on_documents(
@@ -36,14 +36,16 @@ class DtdPair:
         self.old_roots, self.new_roots = old.roots, new.roots
         self._attribute_budget = _ATTRIBUTE_BUDGET
         self.old_grammar, self.new_grammar = _grammar(old), _grammar(new)
+        self.old_instances = SmallestInstances(self.old, self.old_roots)
 
     @cached_property
-    def old_instances(self) -> SmallestInstances:
-        return SmallestInstances(self.old, self.old_roots)
-
-    @cached_property
-    def new_instances(self) -> SmallestInstances:
-        return SmallestInstances(self.new, self.new_roots)
+    def used_elements(self) -> list[Declaration]:
+        """The elements that valid old documents have, those of the smallest documents first."""
+        documents = {name: self.document(name, {}) for name in self.old.elements}
+        sizes = {name: found.size for name, found in documents.items() if found}
+        return [
+            self.old.elements[name] for name in sorted(sizes, key=sizes.__getitem__)
+        ]
 
     @cached_property
     def idref_attributes(self) -> dict[str, str]:
@@ -93,10 +95,12 @@ class DtdPair:
         `entities` are the old DTD's entities that it uses. For the rest, see
         `example_text`.
         """
-        if document is None or document.size > MAX_ELEMENTS:
+        if document is None or not document.tags:
             return None
-        declared = (self.old.elements[name].attributes for name in document.names())
-        self._attribute_budget -= sum(map(len, declared))
+        names = (tag.name for tag in document.tags if tag is not END_TAG)
+        self._attribute_budget -= sum(
+            len(self.old.elements[n].attributes) for n in names
+        )
         if self._attribute_budget < 0:
             return None
         text = example_text(document, self.old, idrefs_to_set or {}, subset)

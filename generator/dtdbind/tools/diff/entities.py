@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from itertools import islice
 
 from ...dtd.schema import Schema
+from ...runtime.base.syntax import tokens
 from ...runtime.xml.entities import entity_declaration
 from .changes import Effect, Finding, Severity, Subject, on_documents
 from .dtd_pair import STILL_VALID, DtdPair
 from .example_text import ENTITY_TYPES, unparsed_entity
-from .fragments import Fragment
 
 _PREDEFINED = ("lt", "gt", "amp", "apos", "quot")
 _CHARACTER = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,6})|0*([0-9]{1,7}));")
@@ -41,14 +41,15 @@ def _character(reference: re.Match[str]) -> str:
 
 def compare_entities(dtds: DtdPair) -> Iterator[Finding]:
     old, new = declarations(dtds.old), declarations(dtds.new)
-    removal = _RemovalEffects(dtds)
     for name in old | new:
         subject = Subject("entity", name)
         unparsed = name in dtds.old.unparsed_entities
         if name not in old:
             yield subject, STILL_VALID
         elif name not in new or unparsed != (name in dtds.new.unparsed_entities):
-            yield subject, removal.unparsed(name) if unparsed else removal.parsed(name)
+            yield subject, (_unparsed_removed if unparsed else _parsed_removed)(
+                dtds, name
+            )
         elif old[name] != new[name]:
             message = "where a document uses it, it stands for something else"
             yield subject, on_documents(Severity.CHANGES_MEANING, message)
@@ -56,12 +57,11 @@ def compare_entities(dtds: DtdPair) -> Iterator[Finding]:
 
 def compare_notations(dtds: DtdPair) -> Iterator[Finding]:
     old, new = (dict.fromkeys(s.notations) for s in (dtds.old, dtds.new))
-    removal = _RemovalEffects(dtds)
     for name in old | new:
         if name not in old:
             yield Subject("notation", name), STILL_VALID
         elif name not in new:
-            yield Subject("notation", name), removal.notation(name)
+            yield Subject("notation", name), _notation_removed(dtds, name)
 
 
 def _with_nested_entities(name: str, entities: Mapping[str, str]) -> dict[str, str]:
@@ -75,64 +75,34 @@ def _with_nested_entities(name: str, entities: Mapping[str, str]) -> dict[str, s
     return found
 
 
-class _RemovalEffects:
-    """The effect of removing a parsed entity, an unparsed entity or a notation."""
+def _parsed_removed(dtds: DtdPair, name: str) -> Effect:
+    example = None
+    if used := _with_nested_entities(name, dtds.old.entities):
+        with_text = (e.name for e in dtds.used_elements if e.content.has_text)
+        for element in islice(with_text, _MAX_TRIES):
+            document = dtds.document(element, {}, f"&{name};")
+            if example := dtds.example(document, entities=used):
+                break
+    message = "a document that refers to it is no longer valid"
+    return on_documents(Severity.BREAKS, message, example)
 
-    def __init__(self, dtds: DtdPair) -> None:
-        self._dtds = dtds
 
-    def parsed(self, name: str) -> Effect:
-        dtds, example = self._dtds, None
-        if used := _with_nested_entities(name, dtds.old.entities):
-            documents = (dtds.document(e, {}, f"&{name};") for e in self._with_text)
-            examples = (dtds.example(d, entities=used) for d in documents)
-            example = next(filter(None, examples), None)
-        message = "a document that refers to it is no longer valid"
-        return on_documents(Severity.BREAKS, message, example)
+def _unparsed_removed(dtds: DtdPair, name: str) -> Effect:
+    for element in dtds.used_elements:
+        for attribute in element.attributes.values():
+            may_name = not attribute.fixed or name in tokens(attribute.default or "")
+            if attribute.type in ENTITY_TYPES and may_name:
+                value = attribute.default if attribute.fixed else name
+                example = dtds.example(
+                    dtds.document(element.name, {attribute.name: value})
+                )
+                message = "a document that names it in an attribute is no longer valid"
+                return on_documents(Severity.BREAKS, message, example)
+    return on_documents(Severity.COMPATIBLE, "no valid old document can name it")
 
-    def unparsed(self, name: str) -> Effect:
-        if self._entity_attribute is None:
-            return on_documents(
-                Severity.COMPATIBLE, "no valid old document can name it"
-            )
-        element, attribute = self._entity_attribute
-        document = self._dtds.document(element, {attribute: name})
-        message = "a document that names it in an attribute is no longer valid"
-        return on_documents(Severity.BREAKS, message, self._dtds.example(document))
 
-    def notation(self, name: str) -> Effect:
-        subset = unparsed_entity("example", name)
-        example = self._dtds.example(self._smallest, subset=subset)
-        message = (
-            "a document that declares an entity in this notation is no longer valid"
-        )
-        return on_documents(Severity.BREAKS, message, example)
-
-    @cached_property
-    def _sizes(self) -> dict[str, int]:
-        """By element, the size of the smallest document that has it; smallest first."""
-        dtds = self._dtds
-        found = [(name, dtds.document(name, {})) for name in dtds.old.elements]
-        sizes = {name: document.size for name, document in found if document}
-        return dict(sorted(sizes.items(), key=lambda pair: pair[1]))
-
-    @cached_property
-    def _smallest(self) -> Fragment | None:
-        return next((self._dtds.document(name, {}) for name in self._sizes), None)
-
-    @cached_property
-    def _with_text(self) -> list[str]:
-        """A few elements that allow text, in which to try an entity reference."""
-        elements = self._dtds.old.elements
-        return [n for n in self._sizes if elements[n].content.has_text][:_MAX_TRIES]
-
-    @cached_property
-    def _entity_attribute(self) -> tuple[str, str] | None:
-        """An element and attribute that can name an unparsed entity."""
-        found = [
-            (attribute.fixed, name, attribute.name)
-            for name in self._sizes
-            for attribute in self._dtds.old.elements[name].attributes.values()
-            if attribute.type in ENTITY_TYPES
-        ]
-        return min(found, key=lambda each: each[0])[1:] if found else None
+def _notation_removed(dtds: DtdPair, name: str) -> Effect:
+    smallest = next((dtds.document(e.name, {}) for e in dtds.used_elements), None)
+    example = dtds.example(smallest, subset=unparsed_entity("example", name))
+    message = "a document that declares an entity in this notation is no longer valid"
+    return on_documents(Severity.BREAKS, message, example)

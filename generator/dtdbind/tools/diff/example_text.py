@@ -2,34 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
 from itertools import count
 
-from ...dtd.schema import Declaration, Schema
+from ...dtd.schema import Schema
 from ...runtime.base.syntax import escape_attribute, tokens
 from ...runtime.grammar.declarations import Attribute
-from .fragments import Fragment
+from .fragments import END_TAG, Fragment, Tag
 
 ENTITY_TYPES = ("ENTITY", "ENTITIES")
-
-
-@dataclass
-class _Element:
-    """An element of the example. Unlike a `Fragment`, which is shared, it has its own values."""
-
-    fragment: Fragment
-    element: Declaration
-    values: dict[str, str]
-    children: list[_Element]
-
-    def walk(self) -> Iterator[_Element]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
-
-    def value(self, attribute: Attribute) -> str | None:
-        return self.values.get(attribute.name, attribute.default)
 
 
 def unparsed_entity(name: str, notation: str) -> str:
@@ -47,89 +28,93 @@ def example_text(
     `idrefs_to_set` names, by element, an optional IDREF attribute that should get a
     value. `subset` is added to the internal subset.
     """
-    root = _element_of(document, schema)
-    attributes = [(t, a) for t in root.walk() for a in t.element.attributes.values()]
+    # A fragment's tags are shared. These copies get the attributes of this example.
+    tags = [
+        t if t is END_TAG else Tag(t.name, {**t.given}, t.markup) for t in document.tags
+    ]
+    attributes = [
+        (tag, attribute)
+        for tag in tags
+        if tag is not END_TAG
+        for attribute in schema.elements[tag.name].attributes.values()
+    ]
     _fill_ids(attributes, idrefs_to_set)
+    for tag, attribute in attributes:
+        if attribute.required:
+            known = schema.unparsed_entities if attribute.type in ENTITY_TYPES else ()
+            tag.given.setdefault(
+                attribute.name, next(iter(attribute.values or known), "x")
+            )
     undeclared = {
         name: None
-        for node, attribute in attributes
+        for tag, attribute in attributes
         if attribute.type in ENTITY_TYPES
-        for name in tokens(node.value(attribute) or "")
+        for name in _tokens_of(tag, attribute)
         if name not in schema.unparsed_entities
     }
     if undeclared:
         notation = next(f"n{n}" for n in count(1) if f"n{n}" not in schema.notations)
         subset += f'<!NOTATION {notation} SYSTEM "{notation}">'
         subset += "".join(unparsed_entity(name, notation) for name in undeclared)
-    doctype = f"<!DOCTYPE {document.name} [{subset}]>" if subset else ""
-    return doctype + _text(root)
+    doctype = f"<!DOCTYPE {tags[0].name} [{subset}]>" if subset else ""
+    _fill_namespaces(tags, attributes)
+    return doctype + _text(tags)
 
 
-def _element_of(fragment: Fragment, schema: Schema) -> _Element:
-    """Expand a fragment, and fill in required attributes other than IDs and IDREFs."""
-    element = schema.elements[fragment.name]
-    values = {name: text for name, text in fragment.given.items() if text is not None}
-    for name, attribute in element.attributes.items():
-        if attribute.required and attribute.type != "ID" and not attribute.is_reference:
-            known = schema.unparsed_entities if attribute.type in ENTITY_TYPES else ()
-            values.setdefault(name, next(iter(attribute.values or known), "x"))
-    children = [_element_of(child, schema) for child in fragment.parts[0].elements()]
-    return _Element(fragment, element, values, children)
+def _tokens_of(tag: Tag, attribute: Attribute) -> list[str]:
+    return tokens(tag.given.get(attribute.name) or attribute.default or "")
 
 
 def _fill_ids(
-    attributes: list[tuple[_Element, Attribute]], idrefs_to_set: Mapping[str, str]
+    attributes: list[tuple[Tag, Attribute]], idrefs_to_set: Mapping[str, str]
 ) -> None:
     """Give each ID that is required or referred to a value, and each IDREF a target."""
-    id_attributes = [(node, a) for node, a in attributes if a.type == "ID"]
-    ids = [
-        node.values[a.name].strip()
-        for node, a in id_attributes
-        if a.name in node.values
-    ]
+    id_attributes = [(tag, a) for tag, a in attributes if a.type == "ID"]
+    ids = [name for pair in id_attributes for name in _tokens_of(*pair)]
     required_targets, idrefs = [], []
-    for node, attribute in attributes:
+    for tag, attribute in attributes:
         if not attribute.is_reference:
             continue
-        if attribute.fixed or attribute.name in node.fragment.given:
-            required_targets += tokens(node.value(attribute) or "")
+        if attribute.fixed or attribute.name in tag.given:
+            required_targets += _tokens_of(tag, attribute)
         elif (
             attribute.required
             or attribute.default
-            or idrefs_to_set.get(node.element.name) == attribute.name
+            or idrefs_to_set.get(tag.name) == attribute.name
         ):
-            idrefs.append((node, attribute))
+            idrefs.append((tag, attribute))
     missing = [name for name in dict.fromkeys(required_targets) if name not in ids]
     new_ids = (f"id{n}" for n in count(1) if f"id{n}" not in (*ids, *required_targets))
-    for node, attribute in sorted(id_attributes, key=lambda pair: not pair[1].required):
-        if attribute.name not in node.fragment.given and (
+    for tag, attribute in sorted(id_attributes, key=lambda pair: not pair[1].required):
+        if attribute.name not in tag.given and (
             attribute.required or missing or (idrefs and not ids)
         ):
             ids.append(missing.pop() if missing else next(new_ids))
-            node.values[attribute.name] = ids[-1]
-    for node, attribute in idrefs:
-        node.values[attribute.name] = next(iter(ids), "x")
+            tag.given[attribute.name] = ids[-1]
+    for tag, attribute in idrefs:
+        tag.given[attribute.name] = next(iter(ids), "x")
 
 
-def _text(node: _Element, bound: frozenset[str] = frozenset()) -> str:
-    """Serialise an element. `bound` names the xmlns attributes that its ancestors have."""
-    # Write xmlns defaults out, so that a parser that does not read the DTD knows them too.
-    used = {
-        f"xmlns:{name.partition(':')[0]}"
-        for inner in node.walk()
-        for name in (inner.element.name, *inner.values)
-        if ":" in name
-    }
-    values = {
-        name: attribute.default
-        for name, attribute in node.element.attributes.items()
-        if name in used - bound
-        and attribute.default
-        and name not in node.fragment.given
-    } | node.values
-    start = node.element.name + "".join(
-        f' {name}="{escape_attribute(text)}"' for name, text in values.items()
-    )
-    inner = "".join(_text(child, bound.union(values)) for child in node.children)
-    content = node.fragment.markup + inner
-    return f"<{start}>{content}</{node.element.name}>" if content else f"<{start}/>"
+def _fill_namespaces(tags: list[Tag], attributes: list[tuple[Tag, Attribute]]) -> None:
+    """Write xmlns defaults out, so that a parser that does not read the DTD knows them too."""
+    names = {name for tag in tags for name in (tag.name, *tag.given) if ":" in name}
+    used = {f"xmlns:{name.partition(':')[0]}" for name in names}
+    for tag, attribute in attributes:
+        # What the root declares need not be repeated.
+        if attribute.name in used and not tags[0].given.get(attribute.name):
+            tag.given.setdefault(attribute.name, attribute.default)
+
+
+def _text(tags: list[Tag]) -> str:
+    parts, open_tags = [], []
+    for tag, previous in zip(tags, [END_TAG, *tags], strict=False):
+        if tag is not END_TAG:
+            open_tags.append(tag)
+            given = ((k, v) for k, v in tag.given.items() if v is not None)
+            written = "".join(f' {k}="{escape_attribute(v)}"' for k, v in given)
+            parts += [f"<{tag.name}{written}", f">{tag.markup}"]
+        elif (start := open_tags.pop()) is previous and not start.markup:
+            parts[-1] = "/>"
+        else:
+            parts.append(f"</{start.name}>")
+    return "".join(parts)

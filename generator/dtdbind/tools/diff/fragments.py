@@ -1,8 +1,8 @@
-"""Pieces of example documents. They share their parts, so even a huge one is cheap to make."""
+"""Pieces of example documents, as flat sequences of tags."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import TypeAlias
@@ -40,53 +40,45 @@ def id_use_of(element: Declaration, given: GivenAttributes) -> IdUse:
     return id_use
 
 
-@dataclass(slots=True, eq=False, repr=False)
-class Fragment:
-    """An element or, if `name` is empty, a sequence of siblings. `size` counts the
-    elements.
+@dataclass(slots=True, eq=False)
+class Tag:
+    """A start tag. `markup` is text or an entity reference that follows it."""
 
-    `markup` is text or an entity reference that goes before an element's children.
-    """
+    name: str
+    given: dict[str, str | None] = field(default_factory=dict)
+    markup: str = ""
+
+
+END_TAG, _HOLE = Tag("/"), Tag("")
+
+
+@dataclass(slots=True)
+class Fragment:
+    """Some sibling elements, `size` in all. Over MAX_ELEMENTS, the tags are left out."""
 
     size: int = 0
     ids: IdUse = IdUse.NEITHER
-    parts: tuple[Fragment, ...] = ()
-    name: str = ""
-    given: GivenAttributes = field(default_factory=dict)
-    markup: str = ""
+    tags: tuple[Tag, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.size > MAX_ELEMENTS:
+            self.tags = ()
 
     def __add__(self, other: Fragment) -> Fragment:
-        if not (self.size and other.size):
-            return self if self.size else other
-        return Fragment(self.size + other.size, max(self.ids, other.ids), (self, other))
+        return self._joined(other, self.tags + other.tags)
 
-    def elements(self) -> Iterator[Fragment]:
-        """The outermost elements, in order."""
-        pending = [self]
-        while pending:
-            fragment = pending.pop()
-            if fragment.name:
-                yield fragment
-            else:
-                pending += reversed(fragment.parts)
+    def inside(self, tag: Tag, ids: IdUse) -> Fragment:
+        """An element around this fragment. `ids` is that of its own attributes."""
+        return Fragment(self.size + 1, max(ids, self.ids), (tag, *self.tags, END_TAG))
 
-    def names(self) -> Iterator[str]:
-        """The name of each element, at any depth."""
-        for element in self.elements():
-            yield element.name
-            yield from element.parts[0].names()
+    def filled(self, other: Fragment) -> Fragment:
+        """This fragment, which was built around HOLE, with another in that place."""
+        at = self.tags.index(_HOLE) if self.tags else 0
+        return self._joined(other, self.tags[:at] + other.tags + self.tags[at + 1 :])
+
+    def _joined(self, other: Fragment, tags: tuple[Tag, ...]) -> Fragment:
+        return Fragment(self.size + other.size, max(self.ids, other.ids), tags)
 
 
 NOTHING = Fragment()
-
-
-def make_element(
-    name: str,
-    ids: IdUse,
-    content: Fragment,
-    given: GivenAttributes | None = None,
-    markup: str = "",
-) -> Fragment:
-    """An element around `markup` and `content`. `ids` is that of its own attributes."""
-    ids = max(ids, content.ids)
-    return Fragment(content.size + 1, ids, (content,), name, given or {}, markup)
+HOLE = Fragment(tags=(_HOLE,))

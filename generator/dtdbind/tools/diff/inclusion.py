@@ -29,9 +29,12 @@ _Pair: TypeAlias = tuple[State, State]
 
 
 class LostSequences(NamedTuple):
-    """The smallest refused sequence for each `IdUse`. If `undecided`, the search gave up."""
+    """The smallest refused sequence for each `IdUse`, after the names of its children.
 
-    sequences: list[Fragment]
+    If `undecided`, the search gave up.
+    """
+
+    sequences: list[tuple[tuple[str, ...], Fragment]]
     undecided: bool
 
 
@@ -57,17 +60,11 @@ class InclusionCheck:
 
     def lost_sequences(self, element: str) -> LostSequences:
         models = tuple(each.elements[element].content for each in self._grammars)
-        if (lost := self._known.get(models)) is None:
-            lost = self._search(element, models, by_size=True)
-            if lost.undecided and not lost.sequences:
-                # A larger example is better than no answer.
-                lost = self._search(element, models, by_size=False)
-            self._known[models] = lost
-        return lost
+        if models not in self._known:
+            self._known[models] = self._search(element, models)
+        return self._known[models]
 
-    def _search(
-        self, element: str, models: tuple[Model, ...], by_size: bool
-    ) -> LostSequences:
+    def _search(self, element: str, models: tuple[Model, ...]) -> LostSequences:
         particles = sum(
             len(grammar.elements if model.form == "any" else [*model.particles()])
             for grammar, model in zip(self._grammars, models, strict=True)
@@ -76,8 +73,8 @@ class InclusionCheck:
         self._steps = particles * _STEPS_PER_PARTICLE + self._shared_steps // 2
         reserved, sequences = self._shared_steps - self._shared_steps // 2, []
         try:
-            for children in self._find_lost(accepting, refusing, by_size):
-                sequences.append(children)
+            for names, children in self._find_lost(accepting, refusing):
+                sequences.append((names, children))
                 # A longer sequence is only of use if it adds an ID that the document needs.
                 if children.ids is IdUse.HAS_ID or not self._instances.any_needs_id:
                     break
@@ -112,9 +109,9 @@ class InclusionCheck:
         return accepting.expected(left)
 
     def _find_lost(
-        self, accepting: Automaton, refusing: Automaton, by_size: bool
-    ) -> Iterator[Fragment]:
-        """Yield the sequences that only `accepting` allows; with `by_size`, smallest first.
+        self, accepting: Automaton, refusing: Automaton
+    ) -> Iterator[tuple[tuple[str, ...], Fragment]]:
+        """Yield the sequences that only `accepting` allows, smallest first.
 
         `left` is a state of `accepting`, and `right` is one of `refusing`. A state's mask
         has a bit for each position in the model that may come next.
@@ -126,9 +123,10 @@ class InclusionCheck:
         queued: dict[tuple[int, int, IdUse], int] = {}
         last: dict[IdUse, _Pair] = {}
         # An entry has its sort keys, the two states, and the children that led to them.
-        heap = [(0, 0, 0, accepting.start, refusing.start, NOTHING)]
+        names: tuple[str, ...] = ()
+        heap = [(0, 0, 0, accepting.start, refusing.start, names, NOTHING)]
         while heap:
-            *_, left, right, children = heappop(heap)
+            *_, left, right, names, children = heappop(heap)
             ids, seen = children.ids, tried[children.ids]
             fresh = left.mask & ~seen.get(right.mask, 0)
             if ambiguous and fresh:
@@ -141,11 +139,11 @@ class InclusionCheck:
             seen[right.mask] = seen.get(right.mask, 0) | fresh
             left = State(fresh)
             if left.final and not right.final:
-                yield children
+                yield names, children
             pair = left, right
-            names = self._names_to_try(accepting, refusing, pair, last.get(ids))
+            to_try = self._names_to_try(accepting, refusing, pair, last.get(ids))
             last[ids] = pair
-            for name in names:
+            for name in to_try:
                 self._spend(
                     (fresh & accepting.mask_of(name)).bit_count()
                     + (right.mask & refusing.mask_of(name)).bit_count()
@@ -159,6 +157,5 @@ class InclusionCheck:
                     key = (next_left.mask, next_right.mask, max(ids, child.ids))
                     if key not in queued or size < queued[key]:
                         queued[key] = size
-                        rank = (size, leniency) if by_size else (leniency, size)
-                        entry = (next(order), next_left, next_right, children + child)
-                        heappush(heap, rank + entry)
+                        entry = next_left, next_right, (*names, name), children + child
+                        heappush(heap, (size, leniency, next(order), *entry))

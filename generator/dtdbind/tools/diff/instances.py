@@ -13,48 +13,23 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
-from typing import Generic, TypeAlias, TypeVar
+from typing import TypeAlias
 
 from ...dtd.schema import Declaration, Schema
 from ...runtime.grammar.content import Model, mixed
-from .fragments import (
-    MAX_ELEMENTS,
-    NOTHING,
-    Fragment,
-    GivenAttributes,
-    IdUse,
-    id_use_of,
-    make_element,
-)
+from .fragments import HOLE, NOTHING, Fragment, GivenAttributes, IdUse, Tag, id_use_of
 
 _Symbol: TypeAlias = str | int
 """An element's name, or the number of a particle."""
 
-
-@dataclass(slots=True, eq=False, repr=False)
-class _Context:
-    """A document with a hole in it, as a linked list from the hole out to the root.
-
-    Each link either puts the siblings `before` and `after` around the hole, or an
-    element `parent`.
-    """
-
-    size: int = 0
-    ids: IdUse = IdUse.NEITHER
-    outer: _Context | None = None
-    parent: str = ""
-    before: Fragment = NOTHING
-    after: Fragment = NOTHING
+_Found: TypeAlias = defaultdict[_Symbol, list[Fragment]]
 
 
-T = TypeVar("T", Fragment, _Context)
-
-
-class _SmallestFirst(Generic[T]):
+class _SmallestFirst:
     """The priority queue of Dijkstra's algorithm.
 
     Iterating yields the smallest item for each symbol and `IdUse`, in order of size,
@@ -62,18 +37,18 @@ class _SmallestFirst(Generic[T]):
     """
 
     def __init__(self) -> None:
-        self.found: defaultdict[_Symbol, list[T]] = defaultdict(list)
-        self._best: dict[tuple[_Symbol, IdUse], T] = {}
-        self._heap: list[tuple[int, int, _Symbol, T]] = []
+        self.found: _Found = defaultdict(list)
+        self._best: dict[tuple[_Symbol, IdUse], Fragment] = {}
+        self._heap: list[tuple[int, int, _Symbol, Fragment]] = []
         self._order = count()
 
-    def offer(self, symbol: _Symbol, item: T) -> None:
+    def offer(self, symbol: _Symbol, item: Fragment) -> None:
         best = self._best.get((symbol, item.ids))
         if best is None or item.size < best.size:
             self._best[symbol, item.ids] = item
             heappush(self._heap, (item.size, next(self._order), symbol, item))
 
-    def __iter__(self) -> Iterator[tuple[_Symbol, T]]:
+    def __iter__(self) -> Iterator[tuple[_Symbol, Fragment]]:
         while self._heap:
             _, _, symbol, item = heappop(self._heap)
             # Once we have an item with an ID, no larger item can be of use.
@@ -99,9 +74,9 @@ class SmallestInstances:
         self.any_needs_id = IdUse.NEEDS_ID in self._own_id_use.values()
         self._rules: dict[_Symbol, list[tuple[_Symbol, ...]]] = {}
         self._symbols: dict[Model, _Symbol] = {}
-        self._contents = {
-            n: self._symbol(e.content) for n, e in schema.elements.items()
-        }
+        self._tags = {name: Tag(name) for name in schema.elements}
+        for name, element in schema.elements.items():
+            self._rules[name] = [(self._symbol(element.content),)]
 
     def of(self, name: str) -> list[Fragment]:
         """The smallest instances of an element, in order of size."""
@@ -112,31 +87,18 @@ class SmallestInstances:
     ) -> list[Fragment]:
         """Like `of`, but with these attributes, and with `markup` before the children."""
         ids = self._id_use(self._elements[name], given)
-        contents = self._inside[self._contents[name]]
-        return [make_element(name, ids, content, given, markup) for content in contents]
+        ((content,),) = self._rules[name]
+        tag = Tag(name, {**given}, markup)
+        return [children.inside(tag, ids) for children in self._inside[content]]
 
     def element_with(self, name: str, content: Fragment) -> Fragment:
-        return make_element(name, self._own_id_use[name], content)
+        return content.inside(self._tags[name], self._own_id_use[name])
 
     def document(self, name: str, candidates: Iterable[Fragment]) -> Fragment | None:
         """The smallest valid document that has one of the candidates in the place of a `name`."""
-        valid = [
-            (fragment, context)
-            for fragment in candidates
-            for context in self._contexts[name]
-            if max(fragment.ids, context.ids) is not IdUse.NEEDS_ID
-        ]
-        if not valid:
-            return None
-        fragment, context = min(valid, key=lambda pair: pair[0].size + pair[1].size)
-        if fragment.size + context.size > MAX_ELEMENTS:
-            return Fragment(fragment.size + context.size)
-        while context.outer is not None:
-            fragment = context.before + fragment + context.after
-            if context.parent:
-                fragment = self.element_with(context.parent, fragment)
-            context = context.outer
-        return fragment
+        documents = (c.filled(f) for f in candidates for c in self._contexts[name])
+        valid = (each for each in documents if each.ids is not IdUse.NEEDS_ID)
+        return min(valid, key=lambda document: document.size, default=None)
 
     def occurs(self, name: str) -> bool:
         """Whether some valid document has this element."""
@@ -171,10 +133,26 @@ class SmallestInstances:
             prefix = self._rule((prefix, part))
         return prefix
 
+    def _applied(
+        self,
+        head: _Symbol,
+        body: tuple[_Symbol, ...],
+        at: int,
+        fragment: Fragment,
+        found: _Found,
+    ) -> list[Fragment]:
+        """What a rule gives if its symbol at the index `at` stands for this fragment."""
+        if isinstance(head, str):
+            return [self.element_with(head, fragment)]
+        if len(body) == 1:
+            return [fragment]
+        others = found[body[1 - at]]
+        return [other + fragment if at else fragment + other for other in others]
+
     @cached_property
-    def _inside(self) -> defaultdict[_Symbol, list[Fragment]]:
+    def _inside(self) -> _Found:
         """The smallest fragments that each symbol can stand for."""
-        smallest = _SmallestFirst[Fragment]()
+        smallest = _SmallestFirst()
         # For each symbol, the rules that it occurs in, and its index in their body.
         uses = defaultdict(list)
         for head, alternatives in self._rules.items():
@@ -183,36 +161,25 @@ class SmallestInstances:
                     smallest.offer(head, NOTHING)
                 for at, symbol in enumerate(body):
                     uses[symbol].append((head, body, at))
-        elements_by_content = defaultdict(list)
-        for name, symbol in self._contents.items():
-            elements_by_content[symbol].append(name)
         for symbol, fragment in smallest:
-            for name in elements_by_content[symbol]:
-                smallest.offer(name, self.element_with(name, fragment))
             for head, body, at in uses[symbol]:
-                for other in smallest.found[body[1 - at]] if body[1:] else [NOTHING]:
-                    smallest.offer(head, other + fragment if at else fragment + other)
+                for larger in self._applied(head, body, at, fragment, smallest.found):
+                    smallest.offer(head, larger)
         return smallest.found
 
     @cached_property
-    def _contexts(self) -> defaultdict[_Symbol, list[_Context]]:
-        """The smallest documents that have a place for each symbol."""
-        smallest = _SmallestFirst[_Context]()
+    def _contexts(self) -> _Found:
+        """The smallest documents that have a HOLE where each symbol can go."""
+        smallest = _SmallestFirst()
         for root in self._roots:
-            smallest.offer(root, _Context())
-        for symbol, outer in smallest:
-            if isinstance(symbol, str) and symbol in self._contents:
-                ids = max(outer.ids, self._own_id_use[symbol])
-                inner = _Context(outer.size + 1, ids, outer, symbol)
-                smallest.offer(self._contents[symbol], inner)
-            for body in self._rules.get(symbol, ()):
-                if len(body) == 1:
-                    smallest.offer(body[0], outer)
-                elif body:
-                    for fragment in self._inside[body[1]]:
-                        smallest.offer(body[0], _add_siblings(outer, NOTHING, fragment))
-                    for fragment in self._inside[body[0]]:
-                        smallest.offer(body[1], _add_siblings(outer, fragment, NOTHING))
+            smallest.offer(root, HOLE)
+        for head, outer in smallest:
+            for body in self._rules.get(head, ()):
+                for at, symbol in enumerate(body):
+                    for each in self._applied(head, body, at, HOLE, self._inside):
+                        smallest.offer(
+                            symbol, outer if each is HOLE else outer.filled(each)
+                        )
         return smallest.found
 
 
@@ -224,10 +191,3 @@ def _only_id_attributes(element: Declaration) -> Declaration:
         if a.type == "ID" or a.is_reference
     }
     return replace(element, attributes=links)
-
-
-def _add_siblings(outer: _Context, before: Fragment, after: Fragment) -> _Context:
-    if not (added := before.size + after.size):
-        return outer
-    ids = max(outer.ids, before.ids, after.ids)
-    return _Context(outer.size + added, ids, outer, "", before, after)
