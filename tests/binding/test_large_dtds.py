@@ -161,7 +161,7 @@ def test_a_class_derives_only_from_the_entities_that_it_uses(tmp_path):
 
 
 def test_attributes_that_many_classes_repeat_stand_once(tmp_path):
-    names = [f"e{number}" for number in range(12)]
+    names = [f"e{number}" for number in range(20)]
     dtd = "".join(
         f'<!ATTLIST {name} case CDATA #IMPLIED stamp CDATA #IMPLIED ref NMTOKEN #FIXED "{name}">'
         for name in names

@@ -19,6 +19,7 @@ Part: TypeAlias = NamedSet | str
 
 # With fewer uses than these, a base class costs more lines than it saves.
 _USES_OF_A_LONE_ATTRIBUTE = 20
+_USES_OF_A_PAIR = 20
 _USES_OF_A_RUN = 5
 _LINES_OF_A_RUN = 24
 # Two neighbouring attributes belong to one run if this share of their uses is together.
@@ -104,8 +105,12 @@ def repeated_runs(
         for start, end in pairwise([0, *cuts, len(row)]):
             runs.setdefault(tuple(row[start:end]), {})[name] = slice(start, end)
     for run, places in sorted(runs.items(), key=lambda each: -len(each[1])):
-        # A pair of bases reads better under the DTD's own two names than under a new one.
-        shortest = 3 if any(isinstance(part, NamedSet) for part in run) else 2
-        is_common = len(places) >= _USES_OF_A_RUN and len(run) >= shortest
-        if is_common and len(places) * len(run) >= _LINES_OF_A_RUN:
+        if any(isinstance(part, NamedSet) for part in run):
+            # The DTD's own names read better than a new one, unless nearly all have them.
+            is_common = len(run) > 2 and 2 * len(places) > len(rows)
+        else:
+            is_common = len(run) > 2 or (
+                len(run) == 2 and len(places) >= _USES_OF_A_PAIR
+            )
+        if is_common and len(places) >= max(_USES_OF_A_RUN, _LINES_OF_A_RUN / len(run)):
             yield places
