@@ -21,36 +21,36 @@ Each guess is the mask of an automaton's state, and how many more children are m
 on the way there than for the best guess.
 """
 
+NEARBY = 3  # how many places before an edit are searched again
+
 
 class AppendCache:
     """What insertion_point.py has found out about a list, so that a series of appends is fast.
 
-    `guesses[i]` holds before child number i; it may cover only the list's start. For
-    each child's name, `no_gap_before` and `no_place_before` say how far the searches
-    for a gap that it fills, and for a place that allows it, have gone in vain.
+    `steps[i]` has the guesses before child number i, and how many children the step to
+    there found missing. It may cover only the list's start. For each child's name,
+    `no_gap_before` and `no_place_before` say how far the searches for a gap that it
+    fills, and for a place that allows it, have gone in vain.
     """
 
-    def __init__(self, start: Guesses, has_only_appends: bool) -> None:
-        self.guesses = [start]
+    def __init__(self, start: tuple[Guesses, int], has_only_appends: bool) -> None:
+        self.steps = [start]
         self.no_gap_before: dict[str, int] = {}
         self.no_place_before: dict[str, int] = {}
         self.has_only_appends = has_only_appends
-
-    def appended(self, at: int, keeps_state: bool) -> None:
-        if keeps_state:
-            self.guesses.insert(at, self.guesses[at])
-        else:
-            self._forget_from(at)
+        self.went_earlier = (
+            ""  # a name whose last append went before others of its class
+        )
 
     def edited(self, at: int) -> None:
-        self._forget_from(at)
-        self.has_only_appends = False
+        del self.steps[at + 1 :]
+        self.search_again_from(at)
+        self.has_only_appends, self.went_earlier = False, ""
 
-    def _forget_from(self, at: int) -> None:
-        del self.guesses[at + 1 :]
-        for searched in (self.no_gap_before, self.no_place_before):
+    def search_again_from(self, at: int, gaps_too: bool = True) -> None:
+        for searched in (self.no_place_before, self.no_gap_before)[: 1 + gaps_too]:
             for name, end in searched.items():
-                searched[name] = min(end, at)
+                searched[name] = min(end, max(at - NEARBY, 0))
 
 
 class ChildList(list[Any]):

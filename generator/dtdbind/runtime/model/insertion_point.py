@@ -7,12 +7,12 @@ new child there. For a valid parent, that is zero exactly where it stays valid.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
-from itertools import chain
+from operator import itemgetter
 
 from ..grammar.automaton import END_TAG, Automaton
-from .child_list import AppendCache, ChildList, Guesses
+from .child_list import NEARBY, AppendCache, ChildList, Guesses
 from .element_info import BaseElement, Node
 from .tree import by_field
 
@@ -55,12 +55,12 @@ class _Search:
             elif nodes := fields.get(other):
                 side += map(_name, nodes[:_LONGEST_RUN] if len(names) == 1 else nodes)
         self._after.append(END_TAG)
-        start, _ = self._run(((self._automaton.start.mask, 0),), before)
+        start = self._run(((self._automaton.start.mask, 0),), before)
         cache = self._group.append_cache
-        if cache is None or cache.guesses[0] != start:
+        if cache is None or cache.steps[0] != start:
             only_appends = cache.has_only_appends if cache else not self._group
             cache = self._group.append_cache = AppendCache(start, only_appends)
-        self.cache = cache
+        self._cache: AppendCache = cache
         self._known: dict[tuple[int, Guesses], int] = {}
 
     def _run(self, guesses: Guesses, names: Sequence[str]) -> tuple[Guesses, int]:
@@ -71,15 +71,15 @@ class _Search:
         return guesses, total
 
     def _guesses_at(self, place: int) -> Guesses:
-        known: list[Guesses] = self.cache.guesses
-        for node in self._group[len(known) - 1 : place]:
-            known.append(_step(self._automaton, known[-1], _name(node))[0])
-        return known[place]
+        steps = self._cache.steps
+        for node in self._group[len(steps) - 1 : place]:
+            steps.append(_step(self._automaton, steps[-1][0], _name(node)))
+        return steps[place][0]
 
-    def changes_nothing(self, place: int) -> bool:
-        """Whether the model is in the same state after a new child here as before it."""
-        guesses = self._guesses_at(place)
-        return _step(self._automaton, guesses, self._name) == (guesses, 0)
+    def _is_valid(self) -> bool:
+        last = self._guesses_at(len(self._group))
+        costs = map(itemgetter(1), self._cache.steps)
+        return not (any(costs) or self._run(last, self._after)[1])
 
     def cost(self, place: int) -> int:
         """How many more children would be missing; less than zero if this fills a gap.
@@ -106,26 +106,72 @@ class _Search:
 
     def best_place(self, beside: int, is_last: bool) -> int:
         """`beside` is the place right after the last child of this name, or else 0."""
-        end, name, cache = len(self._group), self._name, self.cache
-        for place in range(max(beside, cache.no_gap_before.get(name, 0)), end + 1):
-            if self.cost(place) < 0:
-                return place
-            cache.no_gap_before[name] = place
-        favourites = [end] * cache.has_only_appends + [beside] * (beside > 0)
-        later = range(end, beside - 1, -1)
-        earlier = () if is_last else self._earlier_places(beside)
-        for place in chain(favourites, later, earlier):
+        end, name, cache = len(self._group), self._name, self._cache
+        if (gap := self._first_gap(beside)) is not None:
+            return gap
+        for place in [end] * cache.has_only_appends + [beside] * (beside > 0):
             if self.cost(place) <= 0:
                 return place
+        # If the previous append found no later place, this one tries those last.
+        went_earlier, cache.went_earlier = cache.went_earlier == name, ""
+        later = range(end, beside - 1, -1)
+        harmless = (place for place in later if self.cost(place) <= 0)
+        if not went_earlier and (found := next(harmless, None)) is not None:
+            return found
+        if not is_last and (found := self._earlier_place(beside)) is not None:
+            cache.went_earlier = name
+            return found
+        if (found := next(harmless, None)) is not None:
+            return found
         if _step(self._automaton, self._guesses_at(end), name)[1] == 0:
             return end
         return min(later, key=self.cost)
 
-    def _earlier_places(self, beside: int) -> Iterator[int]:
-        """The places among the children of this name, but for those already ruled out."""
-        ruled_out = self.cache.no_place_before
-        yield from range(beside - 1, ruled_out.get(self._name, 0) - 1, -1)
-        ruled_out[self._name] = beside
+    def _first_gap(self, beside: int) -> int | None:
+        """The first place from `beside` on where such a child is missing."""
+        searched, end = self._cache.no_gap_before, len(self._group)
+        start = max(beside, searched.get(self._name, 0))
+        if end - start > 2 * NEARBY and self.cost(start) >= 0 and self._is_valid():
+            start = end
+        for place in range(start, end + 1):
+            if self.cost(place) < 0:
+                return place
+            searched[self._name] = place
+        return None
+
+    def _earlier_place(self, beside: int) -> int | None:
+        """The first place before `beside` where a valid parent stays valid."""
+        searched, name = self._cache.no_place_before, self._name
+        start = searched.setdefault(name, 0)
+        if beside - start > 2 * NEARBY and not self._is_valid():
+            return None
+        for place in range(start, beside):
+            if self.cost(place) <= 0:
+                return place if self._is_valid() else None
+            if searched[name] == place and self._has_only_nearby_effect(place):
+                searched[name] += 1
+        return None
+
+    def _has_only_nearby_effect(self, place: int) -> bool:
+        """Whether the cost of this place stays the same whatever is edited further on."""
+        names = [self._name, *map(_name, self._group[place : place + NEARBY])]
+        after, _ = self._run(self._guesses_at(place), names)
+        return after == self._guesses_at(place + len(names) - 1)
+
+    def insert(self, place: int, child: Node) -> None:
+        """Insert the child, and correct the cache only as far as that changes it."""
+        group, cache, steps = self._group, self._cache, self._cache.steps
+        before = self._guesses_at(place)
+        steps.insert(place + 1, _step(self._automaton, before, self._name))
+        cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
+        group.append_cache = None  # or `insert` would discard the rest of it
+        group.insert(place, child)
+        group.append_cache = cache
+        for at in range(place + 1, len(steps) - 1):
+            old = steps[at + 1]
+            steps[at + 1] = _step(self._automaton, steps[at][0], _name(group[at]))
+            if steps[at + 1][0] == old[0]:
+                break
 
 
 def insert_child(
@@ -136,15 +182,11 @@ def insert_child(
     1. The first gap that it fills, after the others of its class.
     2. The end, if that does no harm and the whole list was made by such appends.
     3. Right after the others of its class, if that does no harm.
-    4. The last place where it does no harm. With `is_last`, it must follow the others.
-    5. The end, if it may come next there, as the first of a group to be completed.
-    6. The last place, after the others of its class, where it does the least harm.
+    4. The last place after those where it does no harm.
+    5. Unless it `is_last` of its class, the first place that keeps a valid parent valid.
+    6. The end, if it may come next there, as the first of a group to be completed.
+    7. The last place, after the others of its class, where it does the least harm.
     """
-    group: ChildList = getattr(parent, field)
-    others, search = group.positions_of(cls), _Search(parent, field, cls.xml_name)
-    place = search.best_place(others[-1] + 1 if others else 0, is_last)
-    cache, keeps_state = search.cache, search.changes_nothing(place)
-    group.append_cache = None  # `insert` would discard more of it than it must
-    group.insert(place, child)
-    cache.appended(place, keeps_state)
-    group.append_cache = cache
+    others = getattr(parent, field).positions_of(cls)
+    search = _Search(parent, field, cls.xml_name)
+    search.insert(search.best_place(others[-1] + 1 if others else 0, is_last), child)
