@@ -167,3 +167,22 @@ def peak_memory(work, *arguments):
             return tracemalloc.get_traced_memory()[1]
         finally:
             tracemalloc.stop()
+
+
+def lines_run(work):
+    """How many lines of Python a generator runs after its first `yield`."""
+    count = 0
+
+    def trace(*_):
+        nonlocal count
+        count += 1
+        return trace
+
+    next(work)
+    before = sys.gettrace()
+    sys.settrace(trace)
+    try:
+        next(work, None)
+    finally:
+        sys.settrace(before)
+    return count

@@ -66,18 +66,15 @@ def test_the_runtime_imports_only_itself_and_the_standard_library():
 
 
 def test_imports_run_one_way():
-    graph = {name: imports_of(path) for name, path in MODULES.items()}
-    # These modules hold objects of the ones that import them, and name their types for mypy.
-    for short in (
-        "model.slots",
-        "check.matcher",
-        "write.emitter",
-        "xml.expanded_source",
-    ):
-        name = f"dtdbind.runtime.{short}"
-        text = MODULES[name].read_text("utf-8")
-        text = re.sub(r"(?m)^if TYPE_CHECKING:\n( .*\n)+", "", text)
-        graph[name] = set(imported(text, name.rpartition(".")[0]))
+    """Those for type checkers alone may point back, but not to a later folder: see below."""
+    graph = {}
+    for name, path in MODULES.items():
+        text = re.sub(
+            r"(?m)^if TYPE_CHECKING:\n(    from .*\n)+",
+            "if False:\n    pass\n",
+            path.read_text("utf-8"),
+        )
+        graph[name] = set(imported(text, module_name(path.with_name("__init__.py"))))
     assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
 
 

@@ -1,5 +1,7 @@
 """Compiled and plain code give the same objects, positions, warnings and errors."""
 
+import copy
+import itertools
 import json
 from random import Random
 
@@ -127,3 +129,62 @@ def test_on_real_documents_of_other_formats(path, tmp_path):
     pair = generate_both(tmp_path, dtd=dtd, roots=(about["root"],))
     for document in smallest(path.parent / "docs", len(SEEDS) // 4):
         assert_same(*pair, document.read_bytes())
+
+
+FIELDS = """
+<!ELEMENT a (one, maybe?, many*, mixed)> <!ELEMENT mixed (#PCDATA | one)*>
+<!ELEMENT one (#PCDATA)> <!ELEMENT maybe (#PCDATA)> <!ELEMENT many EMPTY>
+<!ATTLIST a required CDATA #REQUIRED implied CDATA #IMPLIED usual CDATA "1"
+  n CDATA #IMPLIED flag (true | false) "false" way (up | down) #IMPLIED words NMTOKENS #IMPLIED>
+"""
+FILLED = """<a required="True" implied="1" n="1" flag="true" way="up" words="1">
+<one>1</one><maybe>1</maybe><many/><mixed>t<one/></mixed></a>"""
+DELETED = object()
+
+
+@pytest.fixture(scope="module")
+def fields(tmp_path_factory):
+    settings = 'types = { "a@n" = "int", maybe = "int" }'
+    return bind_both(tmp_path_factory.mktemp("fields"), FIELDS, settings, roots=["a"])
+
+
+def results_of_misuse(package, value):
+    """What comes of each action, after each field in turn is given the value or deleted."""
+    actions = {
+        "xml": lambda document: document.root.to_xml(),
+        "bytes": lambda document: document.to_bytes(),
+        "problems": lambda document: list(map(str, document.validate())),
+        "dictionary": lambda document: repr(document.root.to_dict()),
+        "text": lambda document: document.root.to_text(),
+        "names": lambda document: [each.xml_name for each in document.iter()],
+        "equal": lambda document: document == package.loads(FILLED),
+        "copy": lambda document: repr(copy.deepcopy(document.root)),
+    }
+    package.loads(FILLED).root.to_xml()  # so that the caches hold the right values
+    for cls in (package.A, package.One, package.Maybe, package.Mixed):
+        for field, action in itertools.product(cls._info.fields, actions):
+            document = package.loads(FILLED)
+            element = document.find(cls)
+            try:
+                if value is DELETED:
+                    delattr(element, field)
+                else:
+                    setattr(element, field, copy.copy(value))
+                result = actions[action](document)
+            except package.XmlError as error:
+                result = str(error)
+            except (TypeError, AttributeError) as error:
+                result = type(error)
+            yield cls.xml_name, field, action, result
+
+
+@pytest.mark.parametrize(
+    "value",
+    [DELETED, True, 1, 1.0, None, "1", "", b"1", [True], [1], ("1",), [], {}],
+    ids=lambda value: "deleted" if value is DELETED else repr(value),
+)
+def test_after_a_field_is_deleted_or_given_a_value_of_the_wrong_type(value, fields):
+    compiled, plain = (results_of_misuse(package, value) for package in fields)
+    assert [
+        pair for pair in zip(compiled, plain, strict=True) if pair[0] != pair[1]
+    ] == []

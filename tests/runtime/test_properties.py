@@ -10,7 +10,7 @@ import pytest
 from lxml import etree
 
 from dtdbind_formats import triplea
-from strategies import TEXTS, RandomDtd, spoil
+from strategies import TEXTS, RandomDtd, on_one_path, spoil
 from support import SAMPLES, SEEDS, quietly
 
 
@@ -73,9 +73,8 @@ def lists_in(element):
     ]
 
 
-def edit(random, document, donor):
-    """Make one random edit, which may take an element from the donor."""
-    element = random.choice(list(document.iter()))
+def edit(random, element, document, donor):
+    """Make one random edit to an element, which may take a child from the donor."""
     kind, lists = element._info, lists_in(element)
     siblings = random.choice(lists) if lists else []
     members = [node for node in siblings if not isinstance(node, str)]
@@ -134,12 +133,20 @@ def with_comments(random, tree):
 
 
 def check_edits(random, package, data):
+    for count in (1, 2, 3):  # while most of the document is still unbuilt
+        document, donor = package.loads(data), package.loads(data)
+        for _ in range(count):
+            element = random.choice(on_one_path(random, document.root))
+            edit(random, element, document, donor)
+        saved = document.to_bytes()
+        assert quietly(package.loads, saved).root == document.root, (data, saved)
+        assert document.to_bytes() == saved
     document, donor = package.loads(data), package.loads(
         data.replace(b"in:", b"donor:")
     )
     numbered = list(document.iter())
     for _ in range(12):
-        edit(random, document, donor)
+        edit(random, random.choice(list(document.iter())), document, donor)
         saved = document.to_bytes()
         assert quietly(package.loads, saved).root == document.root, (data, saved)
         present = set(map(id, document.iter()))

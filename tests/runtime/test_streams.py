@@ -236,3 +236,9 @@ pkg.load("a", includes=".").save(gzip.open("a", "wb"))
     write(folder := tmp_path / "typed", {"use.py": code})
     (folder / "pkg").symlink_to(manual.__path__[0])
     assert (mypy("use.py", cwd=folder), pyright("use.py", cwd=folder)) == ("", [])
+
+
+def test_a_strict_stream_names_the_wrong_root_before_a_later_problem(manual):
+    file = io.BytesIO(b"<chapter><title/><odd/></chapter>")
+    with pytest.raises(manual.XmlError, match="pass root=Chapter"):
+        list(manual.stream(file, manual.Title, strict=True))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import deepcopy
 from types import MemberDescriptorType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .base.memo import Memo
 from .model.extra import InvalidValue
@@ -29,6 +29,14 @@ If they are unbuilt, they are the dump, or the element that they can be had from
 """
 
 Purpose: TypeAlias = Literal["copy", "pickle", "pickle with text"]
+
+_UNSET = object()
+
+
+class _Link(NamedTuple):
+    """An element in a subclass's own member, such as its parent. It is copied as a child is."""
+
+    element: object
 
 
 def _added_slots(cls: type[BaseElement]) -> list[str]:
@@ -70,11 +78,11 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
     """Without a `purpose`, it is for a shallow copy, which must share the very children."""
     info, cls = element._info, declared_class(element)
     values = {field: held(element, field) for field in info.value_fields}
-    for name in _ADDED_SLOTS[cls]:
-        if hasattr(element, name):
-            values[name] = getattr(element, name)
-    if cls.__dictoffset__:
-        values |= vars(element)
+    for name in (*_ADDED_SLOTS[cls], *(vars(element) if cls.__dictoffset__ else ())):
+        if isinstance(value := getattr(element, name, _UNSET), BaseElement):
+            values[name] = _Link(convert(value))
+        elif value is not _UNSET:
+            values[name] = value
     children: object = None
     if purpose and (unbuilt := element._unbuilt) is not None:
         is_copy = purpose == "copy"
@@ -107,6 +115,8 @@ def _fill(element: BaseElement, state: State, convert: Convert) -> None:
     for field, value in values.items():
         if isinstance(value, InvalidValue):
             mark_invalid(element, field, value)
+        elif type(value) is _Link:
+            setattr(element, field, convert(value.element))
         else:
             setattr(element, field, value)
     if kept:

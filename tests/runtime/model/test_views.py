@@ -1,13 +1,12 @@
 """Views keep their group in a valid order, and take a few steps for each edit."""
 
 import itertools
-import sys
 from random import Random
 
 import pytest
 
 import support
-from support import SEEDS
+from support import SEEDS, lines_run
 
 MODELS = {
     "entry": "(a, b+, c+)*",
@@ -232,24 +231,6 @@ WORK = {
         if model != "twice"
     },
 }
-
-
-def lines_run(work):
-    count = 0
-
-    def trace(*_):
-        nonlocal count
-        count += 1
-        return trace
-
-    next(work)
-    before = sys.gettrace()
-    sys.settrace(trace)
-    try:
-        next(work, None)
-    finally:
-        sys.settrace(before)
-    return count
 
 
 @pytest.mark.parametrize("name", WORK)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import SPACE
 from ..xml.tape import END, START, TEXT, Tape
+from .element_info import Binding
 from .slots import BaseElement, SlotLayout
 from .tree import content, names_of
 from .walker import not_a_node
@@ -32,8 +32,6 @@ class TextCollector:
         self.shared = 0
 
     def text_of(self, root: BaseElement) -> str:
-        binding = root._info.binding
-        is_skipped = names_of(binding, self.skipped) if self.skipped else None
         stack: list[object] = [root]
         while stack:
             node = stack.pop()
@@ -51,29 +49,23 @@ class TextCollector:
                 stack.append(_LEAVE)
                 unbuilt = element._unbuilt
                 if unbuilt is not None:
-                    self._read(
-                        unbuilt.tape, element._index, binding.layouts, is_skipped
-                    )
+                    self._read(unbuilt.tape, element._index, element._info.binding)
                 elif element._extra is None:
                     element._layout.push(element, stack)
                 else:
                     stack.extend(reversed(content(element)))
         return "".join(self.pieces)
 
-    def _read(
-        self,
-        tape: Tape,
-        index: int,
-        layouts: Mapping[str, SlotLayout],
-        is_skipped: Mapping[str, bool] | None,
-    ) -> None:
+    def _read(self, tape: Tape, index: int, binding: Binding) -> None:
         """Add the content of the element that starts at `index`."""
+        layouts = binding.layouts
+        is_skipped = names_of(binding, self.skipped) if self.skipped else None
         end = tape.end_of(index)
         index += 1
         while index < end:
             kind = tape.kind(index)
             if kind == TEXT:
-                self._add_as_built(tape.text(index))
+                self._add_as_built(tape, index)
             elif kind == END:
                 self._leave()
             elif kind == START:
@@ -83,16 +75,17 @@ class TextCollector:
                     self.open.append(tape.by_name(index, layouts))
             index += 1
 
-    def _add_as_built(self, text: str) -> None:
+    def _add_as_built(self, tape: Tape, index: int) -> None:
         """Add a file's text as its element would give it: a typed value in its own spelling."""
         layout: SlotLayout = self.open[-1]
+        text = tape.text(index)
         if not layout.has_plain_text:
             value_type = layout.info.text
-            self._add(
-                value_type.format(value_type.parse(text))
-                if value_type.fits(text)
-                else text
-            )
+            # Beside an undeclared child, it is only a part of the value.
+            is_whole = tape.kind(index + 1) == END and tape.count(index + 1) == 1
+            if is_whole and value_type.fits(text):
+                text = value_type.format(value_type.parse(text))
+            self._add(text)
         elif layout.has_text or text.strip(SPACE):
             self._add(text)
 

@@ -45,6 +45,7 @@ class Walker:
         self.is_wanted = is_wanted
         self.ancestors = ancestors
         self.content = content
+        self.known: object = None  # the last unbuilt content seen to be of this package
         # The last search: its tape, where it began, and the first match that it found.
         self.searched: object = None
         self.search_start = self.match = 0
@@ -99,6 +100,10 @@ class Walker:
         end = tape.end_of(element._index)
         if self.classes == ():  # the walk is only to check the depth
             return self.depth + tape.count(end) <= MAX_DEPTH
+        if unbuilt is not self.known:
+            if element._info.binding is not self.root._info.binding:
+                return False  # `is_wanted` knows nothing of another package's names
+            self.known = unbuilt
         # On the way down to a match, the search that found it answers for each level.
         if tape is self.searched and self.search_start <= start <= self.match:
             return self.match > end

@@ -42,7 +42,7 @@ def read_each(
                     foreign_roots += 1  # bulk files mix in documents of other formats
                 elif roots and info.name not in roots:
                     cure = f"to open it, pass root={info.cls.__name__}"
-                    raise error or events.wrong_root(written, roots, cure)
+                    raise events.wrong_root(written, roots, cure)
             reader.begin(piece, stop)
             while records := reader.take():
                 yield from records
