@@ -41,6 +41,7 @@ EXPORTED = {
 """The runtime's classes that a package exports, with their modules. A code file may use them."""
 
 _IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
+_TYPING_IMPORTS = re.compile(r"(?m)^if _typing.TYPE_CHECKING:\n(?:    from .*\n)+")
 _OWN_IMPORTS = re.compile(r"(?:^from \..*\n)+", re.MULTILINE)
 
 
@@ -156,4 +157,8 @@ def with_runtime(source: str, shared: bool) -> str:
         rest = [line for line in lines if not line.startswith(own)]
         return "\n".join(filter(None, ["".join(installed), "".join(rest)]))
 
+    if shared:
+        source = _TYPING_IMPORTS.sub(
+            lambda block: block[0].replace(own, "from dtdbind.runtime"), source, count=1
+        )
     return _OWN_IMPORTS.sub(arranged, source, count=1)

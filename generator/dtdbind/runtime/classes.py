@@ -15,7 +15,6 @@ from functools import partial, wraps
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element, Extra
-from .model.child_order import fill_views
 from .model.views import Single, View
 
 E = TypeVar("E", bound=Element)
@@ -58,60 +57,63 @@ def shared(cls: type[E]) -> type[E]:
 
 
 def _remade(cls: type[E], *, slotted: bool) -> type[E]:
+    """A class cannot gain slots once it exists, so this makes it again."""
     members = dict(vars(cls))
-    for name in ("__dict__", "__weakref__"):
-        members.pop(name, None)
+    members.pop("__dict__", None)
+    members.pop("__weakref__", None)
     fields: dict[str, tuple[str, object]] = {}
-    for base in reversed(cls.__mro__[1:]):
-        fields |= vars(base).get("_declared", {})
+    for base in reversed(cls.__bases__):
+        fields |= getattr(base, "_declared", {})
     annotations = members["__annotations__"] = dict(cls.__annotations__)
+    ordered = []
     for name, annotation in cls.__annotations__.items():
-        if annotation.startswith(("View[", "_View[")):
-            # A view is no field: `dataclasses.replace` would pass it back in.
-            shown = annotation.partition("[")[2][:-1]
-            members[name] = View(partial(getattr, sys.modules[cls.__module__], shown))
-            del annotations[name]
-        elif annotation.startswith(("Single[", "_Single[")):
-            shown, _, optional = annotation.partition("[")[2][:-1].partition("|")
-            find_class = partial(getattr, sys.modules[cls.__module__], shown.strip())
-            members[name] = Single(find_class, members[name], required=not optional)
-            del annotations[name]
-        elif name != "xml_name":
-            fields[name] = annotation, members.pop(name, dataclasses.MISSING)
-    members |= {"__slots__": tuple(fields) if slotted else (), "_declared": fields}
-    members["_ordered"] = frozenset(
-        [
+        outer, _, inner = annotation.lstrip("_").partition("[")
+        if outer not in ("View", "Single") or not inner:
+            if name != "xml_name":
+                fields[name] = annotation, members.pop(name, dataclasses.MISSING)
+            if outer == "Ordered" and inner:
+                ordered.append(name)
+            continue
+        del annotations[
             name
-            for name, (kind, _) in fields.items()
-            if kind.startswith(("Ordered[", "_Ordered["))
-        ]
-    )
+        ]  # it is no field: `dataclasses.replace` would pass it back in
+        shown, _, optional = inner[:-1].partition("|")
+        find_class = partial(getattr, sys.modules[cls.__module__], shown.strip())
+        if outer == "View":
+            members[name] = View(find_class)
+        else:
+            members[name] = Single(find_class, members[name], required=not optional)
+    members["__slots__"] = tuple(fields) if slotted else ()
+    members["_declared"], members["_ordered"] = fields, ordered
     members["__replace__"] = dataclasses.replace  # for `copy.replace`
-    members |= {name: _Deferred() for name in _DEFERRED}
-    return cast("type[E]", type(cls.__name__, cls.__bases__, members))
+    return cast("type[E]", type(cls.__name__, cls.__bases__, members | _DEFERRED))
 
 
 class _Deferred:
     """Stands in a class for one of the members that `dataclass` would give it."""
 
-    def __set_name__(self, cls: type[Element], name: str) -> None:
-        self._cls, self._name = cls, name
+    def __init__(self, name: str) -> None:
+        self._name = name
 
-    def __get__(self, instance: object, owner: object = None) -> object:
-        twin = _as_dataclass(self._cls)
+    def __get__(self, instance: object, owner: type[Element]) -> object:
+        cls = next(base for base in owner.__mro__ if "_declared" in vars(base))
+        twin = _as_dataclass(cls)
         for name in _DEFERRED:
-            setattr(self._cls, name, getattr(twin, name))
+            setattr(cls, name, getattr(twin, name))
         member = getattr(twin, self._name)
         is_method = instance is not None and callable(member)
         return partial(member, instance) if is_method else member
 
 
-_DEFERRED = (
-    "__init__",
-    "__dataclass_fields__",
-    "__dataclass_params__",
-    "__match_args__",
-)
+_DEFERRED = {
+    name: _Deferred(name)
+    for name in (
+        "__init__",
+        "__dataclass_fields__",
+        "__dataclass_params__",
+        "__match_args__",
+    )
+}
 
 
 def _as_dataclass(cls: type[Element]) -> type:
@@ -143,6 +145,8 @@ def _as_dataclass(cls: type[Element]) -> type:
 def _taking_views(
     plain: Callable[..., None], views: dict[str, object]
 ) -> Callable[..., None]:
+    from .model.child_order import fill_views
+
     names = frozenset(views)
 
     @wraps(plain)

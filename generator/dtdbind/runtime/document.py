@@ -1,4 +1,7 @@
-"""A whole document: loading, querying, editing and saving it."""
+"""A whole document: loading, querying, editing and saving it.
+
+Most programs only read. So the methods import what they need for anything else.
+"""
 
 from __future__ import annotations
 
@@ -22,40 +25,34 @@ from typing import (
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
-from .check.user_rules import rule_violations_in, with_rule_violations
-from .check.violations import Violation
-from .copying import flatten, rebuild
 from .element import A, B, C, D, E, Element, Searchable
-from .grammar.rules import key_text
-from .keys.cascade import cascade as remove_references
-from .keys.comments import Comments
-from .keys.index import Index
-from .keys.mentions import Mention, Mentions, left_by, uses
-from .keys.renaming import rename
 from .model.element_info import BaseElement, Binding
 from .model.extra import InvalidValue, joined
 from .model.invalid_values import mark_invalid
 from .model.tree import elements, walk
 from .read.reading import position_of, read, warn_of_drift
-from .save.disk import FileDigests, is_same_file
-from .save.editable_prolog import EditableProlog, editable_prolog_of
-from .save.nodes import XmlComment, XmlInstruction
-from .save.parts import History, Inline
-from .save.plan import SavePlan, problems_in
-from .xml.events import Events
 from .xml.expanded_source import ExpandedSource
 from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
 if TYPE_CHECKING:
+    from .check.violations import Violation
     from .edit.editor import Editor
     from .element import ClassOrUnion
+    from .keys.comments import Comments
+    from .keys.index import Index
+    from .keys.mentions import Mention
+    from .save.disk import FileDigests
+    from .save.editable_prolog import EditableProlog
+    from .save.nodes import XmlComment, XmlInstruction
+    from .save.parts import Inline
+    from .save.plan import SavePlan
 
 Root = TypeVar("Root", bound=Element)
 T = TypeVar("T")
-Target: TypeAlias = Element | XmlComment | XmlInstruction
+Target: TypeAlias = "Element | XmlComment | XmlInstruction"
 """A node that an edit can name. Text cannot be one, since equal strings cannot be told apart."""
-Node: TypeAlias = Target | str
+Node: TypeAlias = "Target | str"
 
 _NO_DEFAULT = object()
 
@@ -99,6 +96,8 @@ class Document(Searchable, Generic[Root]):
         system_id: SystemId = Default.DTD_FILE,
         public_id: str | None = None,
     ) -> None:
+        from .save.editable_prolog import EditableProlog
+
         self.root: Root = checked_root(root)
         named = (
             root._info.binding.system_id if system_id is Default.DTD_FILE else system_id
@@ -110,6 +109,8 @@ class Document(Searchable, Generic[Root]):
 
     def _head(self) -> EditableProlog:
         if self._prolog is None:
+            from .save.editable_prolog import editable_prolog_of
+
             assert self._expanded is not None
             self._prolog = editable_prolog_of(self._expanded.main_doctype.prolog)
         return self._prolog
@@ -213,6 +214,8 @@ class Document(Searchable, Generic[Root]):
 
         If there is none, gives the default, or else raises a KeyError.
         """
+        from .grammar.rules import key_text
+
         text, noun = str(key), "element"
         if (declared := getattr(kind, "_info", None)) is not None:
             if declared.key is None:
@@ -313,6 +316,8 @@ class Document(Searchable, Generic[Root]):
     @collector_paused
     def uses_all(self, elements: Iterable[Element]) -> list[list[Mention]]:
         """Like `uses` for each element, with one pass over the document for all."""
+        from .keys.mentions import uses
+
         for element in (listed := list(elements)):
             self.parent(element)
         return uses(self.root, listed, self._all_comments())
@@ -325,7 +330,10 @@ class Document(Searchable, Generic[Root]):
         Returns the references that are left to the keys that went, and their other mentions.
         They are looked for only when the result is first read.
         """
-        if isinstance(element, XmlComment | XmlInstruction):
+        from .keys import cascade as cascading
+        from .keys.mentions import Mentions, left_by
+
+        if not isinstance(element, Element):
             self.replace(element)
             return ()
         if (slot := self._indexed().locate(element)) is None:
@@ -349,7 +357,7 @@ class Document(Searchable, Generic[Root]):
                 siblings[around] = joined(siblings[around])
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
-            removed = remove_references(root, element, comments, self.remove)
+            removed = cascading.cascade(root, element, comments, self.remove)
         return Mentions(partial(left_by, root, removed, comments))
 
     def rename(self, element: Element, key: str | int) -> list[Mention]:
@@ -362,17 +370,23 @@ class Document(Searchable, Generic[Root]):
     @collector_paused
     def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
         """Like `rename` for each element and key, all at once: keys may change places."""
+        from .keys.renaming import rename
+
         changes = [(element, str(key)) for element, key in pairs]
         for element, _ in changes:
             self.parent(element)
         return rename(self.root, changes, self._all_comments())
 
     def _all_comments(self) -> Comments:
+        from .keys.comments import Comments
+
         return Comments(self._expanded, self._head, lambda e: self._edit().nodes(e))
 
     @collector_paused
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
+        from .check.user_rules import rule_violations_in
+
         try:
             plan = self._plan("none")
             return [*plan.merged(plan.problems, rule_violations_in(self.root, self))]
@@ -402,6 +416,8 @@ class Document(Searchable, Generic[Root]):
         With `check`, refuse problems that edits brought. Without `overwrite`, refuse
         a file that something else has changed since this document read or wrote it.
         """
+        from .save.disk import FileDigests
+
         inline = self._inline_for(path)
         plan = self._plan(inline)
         if check and (problems := self._introduced(plan)):
@@ -428,6 +444,8 @@ class Document(Searchable, Generic[Root]):
             return "none"
         if not isinstance(target, str | os.PathLike):
             return "edited"
+        from .save.disk import is_same_file
+
         ours, theirs = expanded.source.path, os.path.abspath(target)
         if ours and is_same_file(ours, theirs):
             return "none"
@@ -438,6 +456,9 @@ class Document(Searchable, Generic[Root]):
         return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
     def _plan(self, inline: Inline) -> SavePlan:
+        from .save.parts import History
+        from .save.plan import SavePlan
+
         root = checked_root(self.root)
         saved = self._digests.saved if self._digests else {}
         history = History(saved, self._load_numbers())
@@ -454,6 +475,8 @@ class Document(Searchable, Generic[Root]):
 
     def _indexed(self) -> Index:
         if self._index is None or self._index.root is not self.root:
+            from .keys.index import Index
+
             self._index = Index(self.root)
         return self._index
 
@@ -474,6 +497,8 @@ class Document(Searchable, Generic[Root]):
         return f"<Document of {type(self.root).__name__}{origin}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
+        from .copying import flatten
+
         records = flatten(self.root, keeps_text=True)
         return (
             records,
@@ -483,6 +508,8 @@ class Document(Searchable, Generic[Root]):
         )
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
+        from .copying import rebuild
+
         records, numbers, self._expanded, *rest = state
         self._prolog, self._digests = rest
         self.root = cast("Root", rebuild(records))
@@ -533,19 +560,24 @@ def _loaded(
     document = _document_of(element, expanded)
     if expanded.parts:
         document._loaded = dict(enumerate(elements(element)))
-    if strict and (
-        problems := with_rule_violations(
-            problems_in(binding, expanded),
-            rule_violations_in(element, document),
-            Events(binding.grammar, expanded),
-        )
-    ):
+    if strict:
+        _refuse_problems(document, expanded)
+    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
+    return document
+
+
+def _refuse_problems(document: Document[Any], expanded: ExpandedSource) -> None:
+    from .check.user_rules import rule_violations_in, with_rule_violations
+    from .check.validator import validate
+    from .xml.events import Events
+
+    events = partial(Events, document.root._info.grammar, expanded)
+    violations = rule_violations_in(document.root, document)
+    if problems := with_rule_violations(validate(events()), violations, events()):
         message = (
             f"{counted(len(problems), 'problem')}; without strict=True, the file opens"
         )
-        raise XmlError(message, file=source.name, problems=problems)
-    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
-    return document
+        raise XmlError(message, file=expanded.source.name, problems=problems)
 
 
 def _document_of(root: BaseElement, expanded: ExpandedSource) -> Document[Any]:

@@ -11,12 +11,10 @@ from .base.syntax import UNRESOLVED, unresolved_names
 from .model.comparing import equal
 from .model.extra import ExtraBase
 from .model.origin import MADE, Origin
-from .model.showing import represent
 from .model.slots import BaseElement
 from .model.text import TextCollector
 from .model.tree import content, iterate
 from .read.reading import read, warn_of_drift
-from .write.tags import to_xml
 from .xml.includes import expand_source
 from .xml.source import Source
 
@@ -166,6 +164,8 @@ class Element(BaseElement, Searchable):
 
         With `indent`, children get lines of their own, except where there may be text.
         """
+        from .write.tags import to_xml
+
         return to_xml(self, indent)
 
     @classmethod
@@ -224,6 +224,8 @@ class Element(BaseElement, Searchable):
         return equal(self, other) if isinstance(other, Element) else NotImplemented
 
     def __repr__(self) -> str:
+        from .model.showing import represent
+
         return represent(self)
 
     def __copy__(self) -> Self:

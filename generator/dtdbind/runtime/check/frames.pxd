@@ -14,9 +14,9 @@ cdef class ElementChecks:
     cdef readonly object declared, automaton, start, required
     cdef readonly str name
     cdef readonly dict faults
-    cdef AttributeTest attribute_test
+    cdef AttributeTest attribute_test, unlinked_attribute_test
     cdef list links
-    cdef readonly bint has_linked_default, has_free_prefix, is_empty, has_text, has_typed_text
+    cdef readonly bint may_be_plain_leaf, has_linked_default, has_free_prefix, is_empty, has_text, has_typed_text
 
 @cython.final
 @cython.no_gc

@@ -54,6 +54,10 @@ class ElementChecks:
         }
         self.required = frozenset([each.name for each in attributes if each.required])
         self.attribute_test = AttributeTest(self._faults_of, self.required)
+        self.unlinked_attribute_test = AttributeTest(
+            self._faults_or_link, self.required
+        )
+        """Fails also for each attribute that is linked."""
         self.links = [
             LinkedAttribute(declared, each)
             for each in attributes
@@ -64,9 +68,17 @@ class ElementChecks:
         self.is_empty = declared.content.form == "empty"
         self.has_text = declared.content.has_text
         self.has_typed_text = not declared.has_plain_text
+        self.may_be_plain_leaf = self.start.final and not (
+            has_free_prefix or self.has_typed_text or self.has_linked_default
+        )
 
     def _faults_of(self, name: str) -> Mapping[str, object] | None:
         return self.faults.get(name, EVERY_VALUE)
+
+    def _faults_or_link(self, name: str) -> Mapping[str, object] | None:
+        attribute = self.declared.attributes.get(name)
+        is_link = attribute is not None and is_linked(self.declared, attribute)
+        return EVERY_VALUE if is_link else self._faults_of(name)
 
 
 class ElementFrame:

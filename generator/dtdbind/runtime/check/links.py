@@ -20,6 +20,9 @@ _Keys: TypeAlias = dict[str, int]
 """The location of the element in which each key was first defined."""
 
 
+_NO_REFERENCE = Reference()
+
+
 class _Site(NamedTuple):
     """One attribute of one element."""
 
@@ -32,7 +35,7 @@ def _shortcut(
     declared: ElementType, attribute: Attribute, lines: Mapping[str, _Keys]
 ) -> Shortcut:
     """Work out whether a plain look-up can check the values of an attribute."""
-    reference = attribute.reference or BY_TYPE.get(attribute.type) or Reference()
+    reference = attribute.reference or BY_TYPE.get(attribute.type) or _NO_REFERENCE
     known: Collection[str] = ()
     spaces: list[_Keys] = []
     if attribute.typed or reference.role != "value" or reference.by or reference.after:

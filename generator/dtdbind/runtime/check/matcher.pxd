@@ -14,11 +14,14 @@ cdef class Matcher:
     cdef bint is_thorough
 
     @cython.locals(
-        first=Py_ssize_t, index=Py_ssize_t, kind=int,
+        first=Py_ssize_t, index=Py_ssize_t, kind=int, end=Py_ssize_t, is_short=bint,
         frame=ElementFrame, parent=ElementFrame, checks=ElementChecks,
     )
     cpdef run(self, validator, Tape tape, Py_ssize_t start, Py_ssize_t stop, locations)
     @cython.locals(checks=ElementChecks, moves=dict)
+    cdef bint _passes_as_leaf(self, Tape tape, Py_ssize_t index, Py_ssize_t end, ElementFrame parent) except -1
+
+    @cython.locals(checks=ElementChecks, moves=dict, is_suspect=bint, is_plain=bint)
     cdef _start(self, validator, Tape tape, Py_ssize_t index, ElementFrame frame, ElementFrame parent)
     @cython.locals(link=LinkedAttribute, shortcut=Shortcut)
     cdef _check_links(self, validator, ElementFrame frame, ElementChecks checks, list tag)

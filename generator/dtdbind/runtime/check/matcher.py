@@ -53,11 +53,17 @@ class Matcher:
         """Check a range of events. Without `locations`, each element's is its ordinal."""
         first = self.count
         declared: Foreign | None = None  # by a NAMESPACES event, for the next element
-        for index in range(start, stop):
-            self.index = index
+        index = start - 1
+        while index + 1 < stop:
+            self.index = index = index + 1
             kind, frame = tape.kind(index), self.top
             checks = frame.checks
             if kind == START:
+                end = tape.end_of(index)
+                is_short = index < end <= index + 2 and end < stop and declared is None
+                if is_short and self._passes_as_leaf(tape, index, end, frame):
+                    index = end
+                    continue
                 parent, frame = frame, frame.child(tape.name(index), self.count)
                 frame.location = (
                     self.count if locations is None else locations[self.count - first]
@@ -89,6 +95,33 @@ class Matcher:
             elif checks.is_empty:
                 validator.stray_comment_or_pi(frame, tape.text(index))
 
+    def _passes_as_leaf(
+        self, tape: Tape, index: int, end: int, parent: ElementFrame
+    ) -> bool:
+        """Count an element that holds at most a text and is plainly valid. It needs no frame."""
+        checks: ElementChecks | None = tape.by_name(index, self.checks_by_name)
+        if (
+            checks is None
+            or not checks.may_be_plain_leaf
+            or not (checks.has_text or end == index + 1)
+        ):
+            return False
+        if self.is_thorough or parent.namespaces is not self.namespaces:
+            return False
+        if tape.has_undeclared_entities or parent.checks is None:
+            return False
+        if tape.failures(index, checks.unlinked_attribute_test):
+            return False
+        moves: dict[str, State] = parent.state.moves
+        after = moves.get(checks.name)
+        if after is None:
+            return False
+        parent.state = after
+        parent.count_child(tape.name(index))
+        parent.has_stray_content = False
+        self.count += 1
+        return True
+
     def _start(
         self,
         validator: Validator,
@@ -112,16 +145,16 @@ class Matcher:
                 parent.state = validator.step(parent, frame) if after is None else after
             elif not parent.name:
                 validator.check_root(frame)
-            if (
-                self.is_thorough
-                or checks.has_free_prefix
-                or tape.failures(index, checks.attribute_test)
+            is_suspect = self.is_thorough or checks.has_free_prefix
+            is_plain = not (
+                is_suspect or tape.failures(index, checks.unlinked_attribute_test)
+            )
+            if not is_plain and (
+                is_suspect or tape.failures(index, checks.attribute_test)
             ):
                 tag = validator.check_tag(frame, tape.attributes(index))
                 self._check_links(validator, frame, checks, tag)
-            elif checks.has_linked_default or (
-                checks.links and tape.has_attributes(index)
-            ):
+            elif checks.has_linked_default or not is_plain:
                 self._check_links(validator, frame, checks, tape.attributes(index))
         if tape.has_undeclared_entities:
             tag = tape.attributes(index)

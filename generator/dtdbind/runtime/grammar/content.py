@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 Occurs: TypeAlias = Literal["", "?", "*", "+"]
@@ -64,12 +65,15 @@ class Model(NamedTuple):
 _SUFFIXES: dict[str, Occurs] = {"?": "?", "*": "*", "+": "+"}
 
 
+@cache  # a large DTD names each element in dozens of models
+def _named(name: str) -> Model:
+    occurs = _SUFFIXES.get(name[-1], "")
+    return Model("name", (), occurs, name.removesuffix(occurs))
+
+
 def particle(part: Model | str) -> Model:
     """The particle for a name such as "para*". A `Model` is returned as it is."""
-    if isinstance(part, Model):
-        return part
-    occurs = _SUFFIXES.get(part[-1], "")
-    return Model("name", (), occurs, part.removesuffix(occurs))
+    return part if isinstance(part, Model) else _named(part)
 
 
 def sequence(*parts: Model | str, occurs: Occurs = "") -> Model:
@@ -81,7 +85,7 @@ def choice(*parts: Model | str, occurs: Occurs = "") -> Model:
 
 
 def mixed(*names: str) -> Model:
-    return Model("mixed", tuple(map(particle, names)), "*")
+    return Model("mixed", tuple(map(_named, names)), "*")
 
 
 EMPTY = Model("empty")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ..base.memo import Memo
@@ -17,8 +17,6 @@ class Origin:
     the tag spelt out, and `forced` those of them that even `to_xml` is to write.
     """
 
-    __slots__ = ("expanded", "namespaces", "stated", "forced", "stating", "within")
-
     def __init__(
         self,
         expanded: ExpandedSource | None = None,
@@ -30,13 +28,19 @@ class Origin:
         self.namespaces = namespaces
         self.stated = stated
         self.forced = forced
-        # Not methods: a cycle would keep the text alive until the collector came by.
-        self.stating: Memo[str, Origin] = Memo(
-            partial(_stating, expanded, namespaces, stated, forced)
-        )
+
+    @cached_property
+    def stating(self) -> Memo[str, Origin]:
         """By an attribute's name, the origin that has stated it too."""
-        self.within: Memo[Foreign, Origin] = Memo(partial(Origin, expanded), 256)
+        # Not a method: a cycle would keep the text alive until the collector came by.
+        return Memo(
+            partial(_stating, self.expanded, self.namespaces, self.stated, self.forced)
+        )
+
+    @cached_property
+    def within(self) -> Memo[Foreign, Origin]:
         """The origin of the same text under other namespaces."""
+        return Memo(partial(Origin, self.expanded), 256)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Origin, (self.expanded, self.namespaces, self.stated, self.forced)

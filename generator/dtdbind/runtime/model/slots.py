@@ -68,7 +68,7 @@ class BaseElement:
 
     if TYPE_CHECKING:
         _extra_class: ClassVar[type[ExtraBase[Any]]]
-        _ordered: ClassVar[frozenset[str]]
+        _ordered: ClassVar[list[str]]
 
         @property
         def extra(self) -> ExtraBase[Any]: ...

@@ -25,7 +25,7 @@ _SIGNATURES = {
     b"\0<": "utf-16-be",
 }
 _SIGNATURE_PREFIXES = tuple(_SIGNATURES)
-_EBCDIC = "<?xm".encode("cp037")
+_EBCDIC = b"\x4c\x6f\xa7\x94"  # "<?xm"
 _ENCODING_DECLARATION = re.compile(
     rb"""(?:\xef\xbb\xbf)?<\?xml(?:\s+version\s*=\s*["'][^"']*["'])?"""
     rb"""\s+encoding\s*=\s*["']([A-Za-z][-.\w]*)["']"""

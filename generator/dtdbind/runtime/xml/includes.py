@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 
 def read_source(source: Input) -> Source:
-    return Source(read_all(source), name_of(source), path_of(source))
+    name = name_of(source)
+    return Source(read_all(source, name), name, path_of(source))
 
 
 def expand_source(

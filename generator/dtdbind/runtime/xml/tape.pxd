@@ -80,7 +80,6 @@ cdef class Tape:
     cpdef by_text(self, Py_ssize_t index, table)
     cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2
     cpdef list attributes(self, Py_ssize_t index)
-    cpdef bint has_attributes(self, Py_ssize_t index) except -1
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1
     cpdef mark(self, Py_ssize_t index, int bits)
     cpdef int marks(self, Py_ssize_t index) except -1

@@ -217,9 +217,6 @@ class Tape:
         tag = self._tags[index]
         return tag.split(SEPARATOR) if tag else []
 
-    def has_attributes(self, index: int) -> bool:
-        return bool(self._tags[index])
-
     def failures(self, index: int, test: AttributeTest) -> int:
         """How many of a start tag's attributes are at fault, or are required and missing."""
         return test.failures_by_tag[self._tags[index]]

@@ -24,7 +24,8 @@ from ..base.memo import Memo
 
 cdef Py_ssize_t MAX_DEPTH = limits.MAX_DEPTH
 SEPARATOR = "\x01"
-EVERY_VALUE = Memo(lambda value: True, 64)
+cdef object every_value = Memo(lambda value: True, 64)
+EVERY_VALUE = every_value
 
 
 cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
@@ -408,11 +409,6 @@ cdef class Tape:
             found.append(look_up_value(None, next_string(&strings)))
         return found
 
-    cpdef bint has_attributes(self, Py_ssize_t index) except -1:
-        cdef Span strings = strings_of(self, event_at(self, index))
-        next_string(&strings)
-        return strings.size > 0
-
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1:
         cdef Span value, strings = strings_of(self, event_at(self, index))
         cdef Py_ssize_t count = test.required
@@ -421,7 +417,7 @@ cdef class Tape:
             rule = <AttributeRule?>look_up_name(test.rules, next_string(&strings))
             value = next_string(&strings)
             count -= rule.is_required
-            if rule.faults is not None and look_up_value(rule.faults, value):
+            if rule.faults is every_value or (rule.faults is not None and look_up_value(rule.faults, value)):
                 count += 1
         return max(count, 0)
 
