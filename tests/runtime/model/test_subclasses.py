@@ -86,3 +86,15 @@ def test_the_text_of_another_packages_element_follows_its_own_dtd(manual):
     text = "<chapter><title>a</title><listing>x</listing><para>b</para></chapter>"
     game.extra.children.append(manual.Chapter.from_xml(text))
     assert game.to_text(skip=manual.Listing) == f"{before} a b".strip()
+
+
+def test_a_loaded_element_can_be_given_a_subclass_before_its_children_are_read():
+    class Mine(triplea.Map):
+        __slots__ = ()
+
+    data = (SAMPLES / "map.xml").read_bytes()
+    document = triplea.loads(data)
+    document.root.map.__class__ = Mine
+    assert document.root.map.territories == triplea.loads(data).root.map.territories
+    assert [*document.iter(Mine)] == [document.root.map]
+    assert document.to_bytes() == data

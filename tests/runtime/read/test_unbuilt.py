@@ -115,6 +115,18 @@ def test_a_copied_document_keeps_its_text_and_its_lines(m, twin_of):
     assert twin.position(last.price)[1:] == (4, 36)
 
 
+@pytest.mark.parametrize("twin_of", [copy.copy, copy.deepcopy, pickled])
+def test_the_parts_of_an_element_with_undeclared_content_can_be_copied(m, twin_of):
+    text = SMALL.replace("<rack>", "<x/><rack>", 1)
+    document = support.quietly(m.loads, text)
+    root = document.root
+    for part in (root.extra, root.extra.children, root.racks):
+        twin = twin_of(part)
+        assert twin == part
+        getattr(twin, "children", twin).clear()
+    assert document.to_bytes().decode() == text
+
+
 @pytest.mark.parametrize("switch", ["0", "1"], ids=["compiled", "plain"])
 def test_a_pickle_goes_to_another_process_and_back(switch):
     code = """if True:

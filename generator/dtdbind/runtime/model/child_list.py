@@ -198,6 +198,9 @@ class LoadedOrder(list[tuple[str, Any]]):
     info: ElementInfo
     by_field: list[object] | None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return list, (list(self),)  # `info` leads to the whole binding
+
 
 class LoadedList(ChildList):
     """One field of irregular content. Its ranks are worked out when first needed."""

@@ -209,7 +209,7 @@ cdef class SlotLayout:
         return container
 
     cpdef clear_children(self, BaseElement element):
-        if not self.fits(element):
+        if not (self.fits(element) or PyObject_TypeCheck(element, <PyTypeObject*>self.cls)):
             raise TypeError(f"expected a {self.cls.__name__}")
         cdef Py_ssize_t at
         for at in range(self.attributes, self.count):
@@ -335,7 +335,7 @@ cdef class SlotLayout:
                     return (<object>held,)
                 return self.info.nodes(element)
             if self.fields[at].holds == MANY and self.count == self.attributes + 1:
-                return <object>held
+                return () if held == <PyObject*>no_children else <object>held
             if held == <PyObject*>None or held == <PyObject*>no_children:
                 continue
             value = <object>held  # a reference of our own, before any other code can run

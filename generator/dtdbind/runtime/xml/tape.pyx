@@ -186,7 +186,7 @@ cdef inline Span strings_of(Tape tape, Event* event) noexcept:
 
 
 cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1:
-    if (tape.strings.size | tape.events.size | number) > INT32_MAX:
+    if (tape.strings.size | tape.events.size) > INT32_MAX or number > INT32_MAX:
         raise MemoryError("one element holds more than 2 GiB")
     (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind, 0)
     return 0
