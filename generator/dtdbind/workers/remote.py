@@ -16,7 +16,7 @@ import sys
 import threading
 from contextlib import suppress
 from importlib.metadata import version
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from typing import IO, cast
 
 from ..errors import DtdbindError
@@ -54,29 +54,16 @@ class _Child:
             raise ChildProcessError("the process died") from None
         return reply
 
-    def make_idle(self) -> None:
-        """Keep the process for the run's next batch, but not for ever: the run may be over."""
-        timer = threading.Timer(_IDLE_SECONDS, self._expire)
-        timer.daemon = True
-        _idle[self] = timer
-        timer.start()
-
-    def claim(self) -> bool:
-        """Take this child from the idle ones. False if another thread was first."""
-        if timer := _idle.pop(self, None):
-            timer.cancel()
-        return timer is not None
-
-    def _expire(self) -> None:
-        if self.claim():
-            self.end()
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
 
     def end(self) -> None:
         with suppress(OSError), self._process:
             self._process.kill()
 
 
-_idle: dict[_Child, threading.Timer] = {}
+_children: dict[int, _Child] = {}
+"""By thread of the worker, the child that ran its last batch."""
 
 
 def _error_reply(message: str) -> bytes:
@@ -91,8 +78,10 @@ def run_batch(
     Only the child unpickles `work` and `batch`, so the worker itself imports no
     bindings.
     """
-    child = next((c for c in list(_idle) if c.run_id == run_id and c.claim()), None)
-    if child is None:
+    child = _children.get(threading.get_ident())
+    if child is None or child.run_id != run_id or not child.is_alive():
+        if child:
+            child.end()
         if (installed := version("dtdbind")) != wanted_version:
             return _error_reply(
                 f"dtdbind is version {installed} there; install {wanted_version}"
@@ -102,13 +91,11 @@ def run_batch(
                 f"the working directory {folder} does not exist there;"
                 " run the command from a folder that the workers share"
             )
-        child = _Child(run_id, folder)
+        child = _children[threading.get_ident()] = _Child(run_id, folder)
         if error := child.request(work):
             child.end()
             return error
-    reply = child.request(batch)
-    child.make_idle()
-    return reply
+    return child.request(batch)
 
 
 def _read_requests(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
@@ -140,8 +127,11 @@ def _serve() -> None:
         _send(_error_reply(str(error)), replies)
         return
     _send(b"", replies)
-    while True:
-        _send(pickle.dumps(run_items(work, pickle.loads(requests.get()))), replies)
+    # Nobody tells us when the run is over, so stop when no batch has come for a while.
+    with suppress(Empty):
+        while True:
+            batch = pickle.loads(requests.get(timeout=_IDLE_SECONDS))
+            _send(pickle.dumps(run_items(work, batch)), replies)
 
 
 if __name__ == "__main__":
