@@ -184,16 +184,13 @@ def test_bindings_that_lose_something_are_refused(
     assert tables("out") == before
 
 
-def test_a_file_with_deleted_rows_must_be_named(versions, outdated):
-    shutil.rmtree("out/Item")
-    with pytest.raises(DtdbindError, match=r"rows of .*a\.xml were deleted"):
-        export(versions[1], ["b.xml"], "out")
-    Path("a.xml").write_text("<r>")
-    with pytest.raises(DtdbindError, match=r"were deleted; a\.xml:1"):
+@pytest.mark.parametrize("dataset", ["Item", "r"])
+def test_an_export_with_deleted_rows_is_not_migrated(versions, outdated, dataset):
+    shutil.rmtree(f"out/{dataset}")
+    before = tables("out")
+    with pytest.raises(DtdbindError, match=r"rows of .*\.xml were deleted; choose"):
         export(versions[1], ["a.xml"], "out")
-    Path("a.xml").write_text(DOCUMENT)
-    export(versions[1], ["a.xml"], "out")
-    assert tables("out") == outdated
+    assert tables("out") == before
 
 
 def test_format_2_recognises_its_sources_after_a_move(tmp_path):

@@ -65,14 +65,14 @@ def export(
         sources = [SourceFile.at(file, includes) for file in files]
         exporter = Exporter(bindings, schema.inherit, schema.fingerprint, store.staging)
         if store.is_outdated():
-            migrate(store, exporter, sources, workers, progress)
+            migrate(store, exporter, workers, progress)
             summary.migrated = True
 
         known = store.sources()
         to_read = [s for s in sources if not s.is_unchanged(known.get(s.path))]
         vanished = VanishedSources(known if to_read else {}, sources)
         moves = vanished.take_renamed([s for s in to_read if s.path not in known])
-        store.rename_sources(moves)
+        store.commit([], moves)
         moved_to = {path for path, _ in moves.values()}
         to_read = [source for source in to_read if source.path not in moved_to]
         summary.unchanged, summary.moved = len(files) - len(to_read), len(moves)
@@ -86,7 +86,7 @@ def export(
         missing = {path for path in store.sources() if is_missing(path)}
         summary.missing = len(missing)
         if prune:
-            store.commit([], without=missing)
+            store.commit([], dict.fromkeys(missing))
     return summary
 
 
@@ -109,9 +109,9 @@ def _commit_all(
             waiting.append(batch)
             superseded |= old_paths
         elif batch.files:
-            store.commit([batch])
+            store.commit([batch], {})
         if len(waiting) == _BATCHES_PER_REPLACEMENT:
-            store.commit(waiting, without=superseded)
+            store.commit(waiting, dict.fromkeys(superseded))
             waiting, superseded = [], set()
         summary.exported += len(batch.files)
         summary.failed += len(batch.failures)
@@ -120,4 +120,4 @@ def _commit_all(
         for path, message in batch.failures.items():
             yield f"{message} (its earlier rows are kept)" if path in known else message
         yield from [None] * len(batch.files)
-    store.commit(waiting, without=superseded)
+    store.commit(waiting, dict.fromkeys(superseded))

@@ -6,7 +6,7 @@ An attribute or element that is now declared thereby moves to its own column or 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,7 +18,6 @@ from ...errors import DtdbindError
 from ...workers.parallel import Progress, Workers
 from .export_schema import ExportSchema, columns_by_role
 from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
-from .sources import SourceFile
 from .store import START_AFRESH, Store, StoredBatch, explain_damage
 from .stored_documents import StoredDocuments
 
@@ -49,10 +48,9 @@ def _comparable(arrow_type: pa.DataType) -> object:
 
 @dataclass(frozen=True)
 class _Migrator:
-    """The function that workers call on each batch. `named` has the command's files."""
+    """The function that workers call on each batch."""
 
     exporter: Exporter
-    named: Mapping[str, SourceFile]
     out: Path
 
     def prepare(self) -> ExportSchema:
@@ -62,39 +60,21 @@ class _Migrator:
         with explain_write_errors(self.out), explain_damage(self.out):
             writer = BatchWriter(self.prepare(), self.exporter.staging)
             stored = StoredDocuments(batch.parts, list(batch.files), self.prepare())
-            for path, record in batch.files.items():
-                if path in stored.complete:
-                    # A source says more than its rows, such as which values are defaults.
-                    writer.files[path] = record._replace(stale=True)
-                else:
-                    self._read_source(path, writer)
-            stored.send_to(writer.reader)
+            if damaged := stored.send_to(writer.reader):
+                cause = f"cannot migrate this export, as rows of {damaged} were deleted"
+                raise DtdbindError(f"{cause}; {START_AFRESH}", self.out)
+            # A source says more than its rows, such as which values are defaults.
+            writer.files = {p: r._replace(stale=True) for p, r in batch.files.items()}
             return writer.finish({})
-
-    def _read_source(self, path: str, writer: BatchWriter) -> None:
-        """Rows of this file were deleted, so only the file itself can give them."""
-        failures: dict[str, str] = {}
-        if path in self.named:
-            writer.read([self.named[path]], failures)
-        if path not in writer.files:
-            raise DtdbindError(
-                f"cannot migrate this export, as rows of {path} were deleted;"
-                f" {failures.get(path, 'name that file too')}, or {START_AFRESH}",
-                self.out,
-            )
 
 
 def migrate(
-    store: Store,
-    exporter: Exporter,
-    named: Iterable[SourceFile],
-    workers: Workers,
-    progress: Progress,
+    store: Store, exporter: Exporter, workers: Workers, progress: Progress
 ) -> None:
     if loss := _what_would_be_lost(store.folders(), exporter.prepare()):
         raise store.refusal(f"with other bindings, and {loss}")
     batches = store.batches()
-    work = _Migrator(exporter, {source.path: source for source in named}, store.out)
+    work = _Migrator(exporter, store.out)
     with closing(workers.map(work, list(batches.values()))) as results:
         staged = list(progress(results, len(batches), "Migrating"))
     store.commit_migration(dict(zip(batches, staged, strict=True)))

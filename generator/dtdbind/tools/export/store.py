@@ -4,14 +4,13 @@
     <dataset>/part-<number>.parquet the rows of the batch with that number
     .dtdbind/export.json            the manifest: the format, bindings and options
     .dtdbind/batches/<number>.json  the batch's record: its sources and datasets
-    .dtdbind/journal.json           the records of a commit that is under way
     .dtdbind/staging/               parts that are not visible yet
 
 A part is never changed in place. To remove or rename a source, the rows of its batch
 are copied to a new batch that replaces the old one.
 
-New parts are first written in full to the staging folder. One atomic write then commits
-them: that of the journal or, for a migration, of the manifest. Every later step can be
+New parts are first written in full to the staging folder. One atomic write of the
+manifest, with their records as `pending`, then commits them. Every later step can be
 repeated, so if the run is killed, the next one completes it in `Store.recover`.
 """
 
@@ -21,7 +20,7 @@ import errno
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Iterator, Mapping, Set
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -54,8 +53,8 @@ class _Manifest(NamedTuple):
     inherit: list[str]
     datasets: dict[str, str]
     """The folder name for each element."""
-    pending: dict[str, object] | None = None
-    """By number, the batch records of a migration that is committed but not completed."""
+    pending: Mapping[str, object] | None = None
+    """By number, the batch records that are committed but have no file yet."""
 
 
 class _BatchRecord(NamedTuple):
@@ -118,7 +117,6 @@ class Store:
         self.out = out
         self.staging = out / _METADATA / "staging"
         self._manifest = out / _METADATA / "export.json"
-        self._journal = out / _METADATA / "journal.json"
         self._record_folder = out / _METADATA / "batches"
         self._schemas = {d.folder: d.schema for d in schema.datasets.values()}
         self._records: dict[int, _BatchRecord] = {}
@@ -138,7 +136,8 @@ class Store:
             options = " ".join(f"--inherit {name}" for name in self._found.inherit)
             raise self.refusal(f"with {options or 'no --inherit'}")
         self._record_folder.mkdir(exist_ok=True)
-        self._prepare_folders()
+        self.recover()
+        self.staging.mkdir(exist_ok=True)
 
     def _part_path(self, folder: str, number: int) -> Path:
         return self.out / folder / f"part-{number:06}.parquet"
@@ -157,15 +156,6 @@ class Store:
                     f"in format {number}, and this dtdbind writes {FORMAT}"
                 )
             self._found = _Manifest(**content)
-
-    def _prepare_folders(self) -> None:
-        self.recover()
-        self.staging.mkdir(exist_ok=True)
-        for folder, schema in () if self.is_outdated() else self._schemas.items():
-            if not (empty := self.out / folder / _EMPTY_PART).exists():
-                empty.parent.mkdir(exist_ok=True)
-                PartWriter(staged := staged_part(self.staging, folder), schema).close()
-                staged.replace(empty)
 
     def is_outdated(self) -> bool:
         """Whether the folder has an earlier format or other bindings, so needs migrating."""
@@ -207,52 +197,51 @@ class Store:
         return {path: old._replace(stale=True) for path, old in record.files.items()}
 
     def commit(
-        self, batches: Iterable[StagedBatch], without: Set[str] = frozenset()
+        self,
+        batches: Iterable[StagedBatch],
+        changes: Mapping[str, tuple[str, SourceRecord] | None],
     ) -> None:
-        """Add the batches and remove the existing rows of these paths, in one step."""
-        copies = self._copy_batches(dict.fromkeys(without))
-        self._commit([*((None, batch) for batch in batches), *copies])
+        """In one step, add the batches and change the existing rows of some paths.
 
-    def rename_sources(self, moves: Mapping[str, tuple[str, SourceRecord]]) -> None:
-        """Give the rows of each old path a new path and record."""
-        self._commit(self._copy_batches(moves))
+        Each such path gets a new path and record or, with None, loses its rows.
+        """
+        added = [*((None, batch) for batch in batches), *self._copy_batches(changes)]
+        if added:
+            records = self._write_pending(added)
+            self._write_records()
+            self._records |= records
+            self._publish(records)
 
     def commit_migration(self, successors: Mapping[int, StagedBatch]) -> None:
         """Replace every batch, and the manifest, in one step."""
-        pending = self._new_records(successors.items())
-        records: dict[str, object] = {str(n): r._asdict() for n, r in pending.items()}
-        _write_json(self._manifest, self._wanted._replace(pending=records)._asdict())
         old_folders = self.folders()
-        self._prepare_folders()
+        self._write_pending(successors.items())
+        self.recover()
+        self.staging.mkdir(exist_ok=True)
         for folder in old_folders.values():
             with suppress(OSError):  # it is empty only if its dataset has a new folder
                 folder.rmdir()
 
-    def _new_records(
+    def _write_pending(
         self, batches: Iterable[tuple[int | None, StagedBatch]]
     ) -> dict[int, _BatchRecord]:
-        """Number the batches. Each comes with the number of the one that it replaces."""
+        """Number the batches and commit them. Each comes with the number that it replaces."""
         first = max(self._records, default=0) + 1
-        return {
+        records = {
             number: _BatchRecord(batch.attempt, batch.datasets, batch.files, replaces)
             for number, (replaces, batch) in enumerate(batches, first)
         }
+        pending = {str(number): record._asdict() for number, record in records.items()}
+        self._found = self._wanted._replace(pending=pending)
+        _write_json(self._manifest, self._found._asdict())
+        return records
 
-    def _commit(self, batches: Iterable[tuple[int | None, StagedBatch]]) -> None:
-        if records := self._new_records(batches):
-            _write_json(self._journal, {n: r._asdict() for n, r in records.items()})
-            self._apply_journal()
-            self._records |= records
-            self._publish(records)
-
-    def _apply_journal(self) -> None:
-        with explain_damage(self._journal):
-            self._write_records(dict(json.loads(self._journal.read_bytes())))
-        self._journal.unlink()
-
-    def _write_records(self, records: Mapping[str, object]) -> None:
-        for number, content in records.items():
+    def _write_records(self) -> None:
+        """Move the pending records from the manifest to their own files."""
+        for number, content in (self._found.pending or {}).items():
             _write_json(self._record_path(int(number)), content)
+        self._found = self._found._replace(pending=None)
+        _write_json(self._manifest, self._found._asdict())
 
     def _publish(self, records: Mapping[int, _BatchRecord]) -> None:
         """Move committed parts from the staging folder to their datasets."""
@@ -275,25 +264,26 @@ class Store:
         """Complete whatever the disk says was committed, and throw away what was not."""
         self._read_manifest()
         if self._found.pending is not None:
-            self._write_records(self._found.pending)
+            # It may have been a migration, which changes the columns.
             for empty in self.out.glob(f"*/{_EMPTY_PART}"):
                 empty.unlink()
-            self._found = self._found._replace(pending=None)
-            _write_json(self._manifest, self._found._asdict())
-        if self._journal.exists():
-            self._apply_journal()
+            self._write_records()
         paths = sorted(self._record_folder.glob("[0-9]*.json"))
         self._records = dict(map(_read_record, paths))
         self._publish(dict(self._records))
+        self.staging.mkdir(exist_ok=True)
+        for folder, schema in () if self.is_outdated() else self._schemas.items():
+            if not (empty := self.out / folder / _EMPTY_PART).exists():
+                empty.parent.mkdir(exist_ok=True)
+                staged = staged_part(new_attempt_folder(self.staging), folder)
+                PartWriter(staged, schema).close()
+                staged.replace(empty)
         shutil.rmtree(self.staging, ignore_errors=True)
 
     def _copy_batches(
         self, changes: Mapping[str, tuple[str, SourceRecord] | None]
     ) -> Iterator[tuple[int, StagedBatch]]:
-        """Stage a copy of each batch that holds one of these paths.
-
-        In the copy the source has the new path and record, or with None is left out.
-        """
+        """Stage a changed copy of each batch that holds one of these paths."""
         for number, record in self._records.items():
             if changes.keys().isdisjoint(record.files):
                 continue

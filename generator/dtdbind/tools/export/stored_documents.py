@@ -7,9 +7,9 @@ document order, a few at a time, and turned into the events that a parser would 
 from __future__ import annotations
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import count, groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -56,8 +56,6 @@ class StoredDocuments:
         self._files, self._schema = files, schema
         self._paths = pa.array(files, pa.string())
         self._groups: list[Iterator[_KeyedNode]] = []
-        counts: Counter[int] = Counter()
-        ends: dict[int, int] = defaultdict(int)
         for name, path in parts.items():
             with open(path, "rb") as file:
                 part = pq.ParquetFile(file)
@@ -65,13 +63,6 @@ class StoredDocuments:
                     table = self._sorted(part, group, [FILE, "_row"])
                     first = table[FILE][0].as_py(), table["_row"][0].as_py(), None
                     self._groups.append(self._nodes(first, name, path, group))
-                    by_file = table.group_by(FILE, use_threads=False)
-                    totals = by_file.aggregate([("_row", "count"), ("_row", "max")])
-                    for row in totals.to_pylist():
-                        counts[row[FILE]] += row["_row_count"]
-                        ends[row[FILE]] = max(ends[row[FILE]], row["_row_max"] + 1)
-        self.complete = {files[at] for at, count in counts.items() if count == ends[at]}
-        """The files that have no gap in their rows, as a deleted part would leave."""
 
     def _sorted(
         self, part: pq.ParquetFile, group: int, columns: list[str] | None = None
@@ -120,16 +111,19 @@ class StoredDocuments:
             return _Node(parent, text, tag, "")
         return _Node(parent, None if name == TEXT_NODES else name, tag, text)
 
-    def send_to(self, reader: RowReader) -> None:
-        """Give the reader the events of each complete file."""
+    def send_to(self, reader: RowReader) -> str | None:
+        """Give the reader the events of each file. Stops at one that lacks rows, and returns it."""
         merged = heapq.merge(*self._groups, key=lambda keyed: keyed[:2])
+        unsent = dict(enumerate(self._files))
         for number, nodes in groupby(merged, lambda keyed: keyed[0]):
-            if self._files[number] in self.complete:
-                _send_file(nodes, reader, self._files[number])
+            if not _send_file(nodes, reader, file := unsent.pop(number)):
+                return file
+        return next(iter(unsent.values()), None)
 
 
-def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> None:
-    listener = RowListener(reader, file)
+def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> bool:
+    """False if there is a gap in the rows, as a deleted part leaves."""
+    listener, numbers = RowListener(reader, file), count()
     # Each open element's row, name and text. If it has children, its text is among them.
     stack: list[tuple[int, str, str]] = []
 
@@ -143,6 +137,8 @@ def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> Non
     for _, row, node in nodes:
         if node is None:
             continue
+        if row != next(numbers):
+            return False
         close_until(node.parent)
         if stack:
             stack[-1] = *stack[-1][:2], ""
@@ -153,3 +149,4 @@ def _send_file(nodes: Iterator[_KeyedNode], reader: RowReader, file: str) -> Non
             stack.append((row, node.name, node.text))
         reader.report_size(len(node.text) + sum(map(len, node.tag)))
     close_until(None)
+    return True
