@@ -64,6 +64,9 @@ class _ExtensionWriter:
                 self._block(e) for n, e in elements.items() if n not in base
             ],
             "Changes to declared elements": [self._block(elements[n]) for n in base],
+            "References that may have meant an ID which is now plain text": [
+                "\n".join(self._references())
+            ],
         }
         title = (
             f"Extends {quoted(self._base.file_name)} to fit {counted(files, 'file')}"
@@ -91,7 +94,8 @@ class _ExtensionWriter:
         if old is None or old.content != element.content:
             lines.append((self._element(element), ""))
         for key, attribute in element.attributes.items():
-            if old is None or old.attributes.get(key) != attribute:
+            changed = old is None or old.attributes.get(key) != attribute
+            if changed and (name, key) not in self._revision.loosened:
                 lines.append((self._attribute(name, attribute), key))
         # Keep the earlier extension's comment on the element, above the first line.
         description = element.comment.removeprefix(old.comment if old else "").strip()
@@ -101,6 +105,12 @@ class _ExtensionWriter:
             )
             for at, (line, key) in enumerate(lines)
         )
+
+    def _references(self) -> Iterator[str]:
+        for name, element in self._revision.elements.items():
+            for key, attribute in element.attributes.items():
+                if (name, key) in self._revision.loosened:
+                    yield self._attribute(name, attribute)
 
     def _element(self, element: Declaration) -> str:
         content = str(element.content)

@@ -21,18 +21,21 @@ class Revision:
     """All the DTD's declarations, as they are after the changes.
 
     `reasons` is keyed by (element, attribute). The key is (element, "") for a content
-    model, and ("", name) for an entity.
+    model, and ("", name) for an entity. `loosened` has the IDREF attributes that
+    changed only because some ID attribute did.
     """
 
     elements: dict[str, Declaration]
     entities: dict[str, str]
     reasons: dict[tuple[str, str], str] = field(default_factory=dict)
+    loosened: set[tuple[str, str]] = field(default_factory=set)
 
     def declare(self, element: str, attribute: Attribute, reason: str) -> None:
         old = self.elements[element]
         attributes = {**old.attributes, attribute.name: attribute}
         self.elements[element] = replace(old, attributes=attributes)
-        self.reasons.setdefault((element, attribute.name), reason)
+        if reason:
+            self.reasons[element, attribute.name] = reason
 
 
 def revise(schema: Schema, survey: Survey) -> Revision:
@@ -165,8 +168,9 @@ def _loosen_references(revision: Revision) -> None:
     for name, element in list(revision.elements.items()):
         for attribute in element.attributes.values():
             if attribute.is_reference:
-                reason = "it may have meant an ID that is now plain text"
-                revision.declare(name, _without_idref(attribute), reason)
+                revision.declare(name, _without_idref(attribute), "")
+                if (name, attribute.name) not in revision.reasons:
+                    revision.loosened.add((name, attribute.name))
 
 
 def relax_unseen(revision: Revision, in_force: Schema) -> bool:
