@@ -19,7 +19,6 @@ from jobs import ARTICLE_JOBS, JOBS
 from measure import compare, process
 
 NAMES = [*JOBS, *ARTICLE_JOBS, "peers", "memory"]
-NEW_API = "find ancestor next unwrap retag wrap insert_after replace wrap_text rewrite"
 
 
 def print_table(title, head, rows):
@@ -45,12 +44,7 @@ def ratios(name, case, options):
 
 def job_cells(name, cases, options):
     """The compiled ratio for each set of files, and the range of the plain ones."""
-    try:
-        found = {case.files.label: ratios(name, case, options) for case in cases}
-    except AttributeError as error:  # for a commit that lacks the function
-        if str(error).split("'")[-2] not in NEW_API.split():
-            raise
-        return ["not available"] * (1 + options.plain)
+    found = {case.files.label: ratios(name, case, options) for case in cases}
     compiled = (f"{label}: {format_ratio(each[0])}" for label, each in found.items())
     cells = ["; ".join(compiled)]
     if options.plain:

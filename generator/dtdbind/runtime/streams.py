@@ -1,13 +1,14 @@
-"""Reading a file of any size, one element at a time."""
+"""Reading and rewriting a file of any size, one element at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, overload
 
 from .base.files import (
     FilePath,
     Input,
+    Output,
 )
 from .check.validator import Validator
 from .document import roots_for
@@ -24,8 +25,9 @@ if TYPE_CHECKING:
 class Streamer:
     """Gives each outermost element of some classes, complete, from a file of any size.
 
-    The file may hold several documents, end to end. `root` and `includes` are as
-    for `load`. With `strict`, the first problem raises an XmlError.
+    The file may hold several documents, end to end, or an envelope of another format.
+    `root` and `includes` are as for `load`.
+    With `strict`, the first problem raises an XmlError.
     """
 
     def __init__(self, binding: Binding) -> None:
@@ -132,6 +134,21 @@ class Streamer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _streamer_of, (self._binding.unknown.cls,)
+
+
+def rewrite(
+    binding: Binding,
+    source: Input,
+    target: Output,
+    kind: type[A],
+    function: Callable[[A], Element | None],
+    root: type[Element] | None,
+    check: bool,
+) -> None:
+    from .rewriting import Rewriter
+
+    classes, roots = record_classes(binding, (kind,)), roots_for(binding, root)
+    Rewriter(binding, source, target, classes, function, check).run(roots)
 
 
 def record_classes(binding: Binding, given: tuple[type, ...]) -> tuple[type, ...]:

@@ -94,11 +94,16 @@ class Validator:
 
     def check(self, piece: Piece) -> None:
         """Check the next piece of the file."""
-        self._piece, self._before_piece = piece, self.matcher.count
-        if piece.first == 0:
+        self.check_range(piece, piece.first, piece.tape.size(), 0)
+
+    def check_range(self, piece: Piece, start: int, stop: int, passed: int) -> None:
+        """Check some of a piece's events, before which `passed` of its elements start."""
+        self._piece, self._before_piece = piece, self.matcher.count - passed
+        if start == 0:
             self._begin()
-        locations = None if self.events.expanded else piece.positions
-        self.matcher.run(self, piece.tape, piece.first, piece.tape.size(), locations)
+        most = passed + stop - start
+        locations = None if self.events.expanded else piece.positions[passed:most]
+        self.matcher.run(self, piece.tape, start, stop, locations)
 
     def first_problem(self, piece: Piece) -> tuple[int, XmlError] | None:
         """Like `check`, but give the event at which a validator that `stops` did, and why."""

@@ -11,6 +11,7 @@ cdef int START, END, NAMESPACES, _BATCH
 @cython.final
 cdef class RecordReader:
     cdef object events, is_wanted, placements, unfinished_origin, plain_recovery
+    cdef public object envelope
     cdef readonly str first_skipped
     cdef readonly Drift drift
     cdef list origins, spans
@@ -21,7 +22,8 @@ cdef class RecordReader:
     @cython.locals(tape=Tape, found=list, placement=Placement, index=Py_ssize_t, end=Py_ssize_t, kind=int)
     cpdef list take(self)
     cdef _hold(self, Tape tape, Py_ssize_t index, origin)
-    cdef list _continue(self, Tape tape, Tape held)
+    cdef _continue(self, Tape tape, Tape held, list found)
+    cdef _add(self, list found, Tape tape, origin, list spans)
 
     @cython.locals(placement=Placement, builder=Builder, unreadable=Py_ssize_t)
-    cdef BaseElement _record(self, Tape tape, origin, list spans)
+    cdef BaseElement _record(self, Tape tape, origin, list spans, Py_ssize_t skipped)

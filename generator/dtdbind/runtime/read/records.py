@@ -20,6 +20,7 @@ from ..xml.tape import END, NAMESPACES, START, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder
 from .drift import Drift
+from .envelope import Envelope
 from .recovery import Recovery
 from .tables import Placement, table_of
 
@@ -40,6 +41,8 @@ class RecordReader:
         self.placements = table_of(binding.unknown).placements
         self.drift = Drift()
         self.plain_recovery = Recovery(None, None)
+        self.envelope: Envelope | None = None
+        """Set while the document is one of another format, with records somewhere in it."""
         self.first_skipped = ""
         """The name of the first undeclared element outside the records, such as an xi:include."""
         # The origin inside each element that is open around the records, and around all.
@@ -57,9 +60,10 @@ class RecordReader:
 
     def take(self) -> list[BaseElement]:
         """The next few records that end in the piece. An empty list once there are no more."""
-        tape, found = self.piece.tape, []
+        tape = self.piece.tape
+        found: list[BaseElement] = []
         if self.unfinished is not None and self.index < self.stop:
-            found = self._continue(tape, self.unfinished)
+            self._continue(tape, self.unfinished, found)
         index, origin = self.index, self.origins[-1]
         while index < self.stop and len(found) < _BATCH:
             kind = tape.kind(index)
@@ -69,16 +73,20 @@ class RecordReader:
                     self._hold(tape, index, origin)
                     index = self.stop
                     break
-                found.append(self._record(tape.subtree(index), origin, None))
+                self._add(found, tape.subtree(index), origin, None)
                 self.number += tape.count(end)
                 origin, index = self.origins[-1], end
             elif kind == START:
                 placement: Placement = tape.by_name(index, self.placements)
-                if not (placement.table.is_declared or self.first_skipped):
+                if self.envelope is not None:
+                    self.envelope.enter(tape, index)
+                elif not (placement.table.is_declared or self.first_skipped):
                     self.first_skipped = tape.name(index)
                 self.origins.append(origin)
                 self.number += 1
             elif kind == END:
+                if self.envelope is not None:
+                    self.envelope.leave()
                 self.origins.pop()
                 origin = self.origins[-1]
             elif kind == NAMESPACES:
@@ -95,8 +103,8 @@ class RecordReader:
         self.unfinished_origin = origin
         self.spans = [(self.piece, self.number, self.number + held.elements)]
 
-    def _continue(self, tape: Tape, held: Tape) -> list[BaseElement]:
-        """Add to the record that is held. Gives it, if it ends in this piece."""
+    def _continue(self, tape: Tape, held: Tape, found: list[BaseElement]) -> None:
+        """Add to the record that is held. It is `found` if it ends in this piece."""
         # The piece has reopened the record's ancestors, and then the record.
         end, before = tape.end_of(len(self.origins) - 1), held.elements
         has_ended = 0 <= end < self.stop
@@ -105,32 +113,46 @@ class RecordReader:
         self.index = end + 1 if has_ended else self.stop
         self.number = held.elements - before
         self.spans.append((self.piece, 0, self.number))
-        if not has_ended:
-            return []
-        spans, self.unfinished, self.spans = self.spans, None, []
-        return [self._record(held, self.unfinished_origin, spans)]
+        if has_ended:
+            spans, self.unfinished, self.spans = self.spans, None, []
+            self._add(found, held, self.unfinished_origin, spans)
+
+    def _add(
+        self,
+        found: list[BaseElement],
+        tape: Tape,
+        origin: Origin,
+        spans: list[Span] | None,
+    ) -> None:
+        """Add a wanted element on a tape of its own, or if it is the envelope's, those in it."""
+        if self.envelope is None:
+            found.append(self._record(tape, origin, spans, 0))
+            return
+        spans = spans or [(self.piece, self.number, self.number + tape.elements)]
+        for index, inner, skipped in self.envelope.records_in(tape, origin):
+            found.append(self._record(tape.subtree(index), inner, spans, skipped))
 
     def _record(
-        self, tape: Tape, origin: Origin, spans: list[Span] | None
+        self, tape: Tape, origin: Origin, spans: list[Span] | None, skipped: int
     ) -> BaseElement:
-        """The record on a tape of its own. Without `spans`, it is the piece's next element."""
+        """It starts after `skipped` elements of the `spans`, or is the piece's next element."""
         placement: Placement = tape.by_name(0, self.placements)
         unreadable, recovery = self.drift.unreadable, self.plain_recovery
         self.drift.mark(tape, 0, placement.table)
         if self.drift.unreadable != unreadable:  # reading such a value names its line
             spans = spans or [(self.piece, self.number, self.number + tape.elements)]
-            recovery = Recovery(self._locator(spans), self.events.doctype)
+            recovery = Recovery(self._locator(spans, skipped), self.events.doctype)
         builder = Builder(tape, MADE, recovery)
         return builder.element(placement.table, 0, origin, 1)
 
-    def _locator(self, spans: list[Span]) -> Callable[[int], Position]:
+    def _locator(self, spans: list[Span], skipped: int) -> Callable[[int], Position]:
         events, locations = self.events, array("q")
         for piece, start, stop in spans:
             locations.extend(events.locations(piece)[start:stop])
         position = (
             events.position if events.expanded else partial(unpacked, events.name)
         )
-        return partial(_locate, position, locations)
+        return partial(_locate, position, locations[skipped:])
 
 
 def _locate(

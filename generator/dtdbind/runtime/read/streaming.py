@@ -12,6 +12,7 @@ from ..model.tree import names_of
 from ..xml.events import Events
 from ..xml.parser import Piece
 from ..xml.tape import NAMESPACES
+from .envelope import Envelope, is_foreign
 from .reading import not_read, warn
 from .records import RecordReader
 
@@ -27,29 +28,53 @@ def read_each(
     """Each outermost instance of the classes, once it is complete.
 
     With `roots`, the first document must start at one of them, and so must any later
-    one whose root is declared. `advice` ends the DriftWarning; with None, there is none.
+    one whose root is declared; or else it must be an envelope that has a record in it.
+    `advice` ends the DriftWarning; with None, there is none.
     `check` is given each piece first, and may name an event at which to stop, and why.
     """
-    reader = RecordReader(binding, events, names_of(binding, classes))
+    is_wanted = names_of(binding, classes)
+    reader = RecordReader(binding, events, is_wanted)
     documents, foreign_roots, unread = 0, 0, ""
+    envelope, not_found = None, None
     with closing(events.pieces()) as pieces:
         for piece in pieces:
             stop, error = (check and check(piece)) or (piece.tape.size(), None)
             if piece.first == 0 and stop > 0:
-                written = piece.tape.name(piece.tape.kind(0) == NAMESPACES)
-                info, documents = binding.info_of(written), documents + 1
-                if documents > 1 and not info.name:
+                info, documents = binding.info_of(root_name(piece)), documents + 1
+                reader.envelope = None
+                if documents > 1 and not (info.name or envelope):
                     foreign_roots += 1  # bulk files mix in documents of other formats
                 elif roots and info.name not in roots:
-                    cure = f"to open it, pass root={info.cls.__name__}"
-                    raise events.wrong_root(written, roots, cure)
+                    wrong = wrong_root(binding, events, piece, roots)
+                    if is_wanted[""] or not is_foreign(binding, piece.tape):
+                        raise wrong
+                    not_found = wrong if documents == 1 else not_found
+                    reader.envelope = envelope = envelope or Envelope(
+                        binding, is_wanted
+                    )
             reader.begin(piece, stop)
             while records := reader.take():
+                not_found = None
                 yield from records
             unread = unread or not_read(piece)
             if reader.first_skipped and not (unread or foreign_roots):
                 unread = f"<{reader.first_skipped}> is not declared, and was skipped"
             if error:
                 raise error
+    if not_found:
+        raise not_found
     if advice is not None:
+        unread = unread or (envelope.doubt() if envelope else "")
         warn(binding, reader.drift, unread, events.name, advice, foreign_roots)
+
+
+def root_name(piece: Piece) -> str:
+    """The root's name in the first piece of a document."""
+    return piece.tape.name(piece.tape.kind(0) == NAMESPACES)
+
+
+def wrong_root(
+    binding: Binding, events: Events, piece: Piece, roots: Sequence[str]
+) -> XmlError:
+    cure = f"to open it, pass root={binding.info_of(root_name(piece)).cls.__name__}"
+    return events.wrong_root(root_name(piece), roots, cure)

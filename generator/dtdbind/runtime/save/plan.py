@@ -89,7 +89,7 @@ class SavePlan:
             text := new_prolog(name, around.system_id, around.public_id), ""
         )
         self._splicer = Splicer(self._binding, None, doctype)
-        body = _checked(self._splicer.markup(self._root), doctype)
+        body = checked_entities(self._splicer.markup(self._root), doctype)
         head = applied(text, prolog_edits(doctype.prolog, around, (name, name), b"\n"))
         self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
 
@@ -104,7 +104,7 @@ class SavePlan:
         whole, source, doctype = original.whole, expanded.source, expanded.main_doctype
         prolog, edits = doctype.prolog, self._splicer.edits(self._root)
         for edit in edits:
-            _checked(edit.text, whole.doctype)
+            checked_entities(edit.text, whole.doctype)
         for span, comment in around.after_root.items() if around else ():
             if comment._markup != whole.text[slice(*span)]:
                 edits.append(Edit(*span, comment._markup))
@@ -140,7 +140,9 @@ class SavePlan:
             )
             body, others = files.main, files.others
         if loses_its_dtd:
-            body = _checked(localised(body, expanded.main_doctype, doctype), doctype)
+            body = checked_entities(
+                localised(body, expanded.main_doctype, doctype), doctype
+            )
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
             self.edits[file] = [Edit(0, len(file.text), text)] * (text != file.text)
         if self._inline == "none" and any(p.form == "target" for p in whole.parts):
@@ -204,16 +206,16 @@ class SavePlan:
         ) -> list[RuleViolation]:
             tasks = tasks_in(top, [*{violation.rule: None for violation in new}])
             earlier = RuleResults(top, document_of(top, text), tasks)
-            fresh = set(map(id, results.since(earlier, _identity, identify)))
+            fresh = set(map(id, results.since(earlier, identity, identify)))
             return [violation for violation in new if id(violation) in fresh]
 
         new = results.violations
         if new and (original := splicer.original):
-            new = since(original.root, original.expanded, _identity)
+            new = since(original.root, original.expanded, identity)
         if new and accepted:
             members, text = accepted.members, accepted._whole
             top, _ = read(self._binding, text)
-            new = since(top, text, lambda twin: _identity(members[twin._at - 1]))
+            new = since(top, text, lambda twin: identity(members[twin._at - 1]))
         return new
 
     def introduced(self, accepted: SavePlan | None) -> list[Violation]:
@@ -228,14 +230,14 @@ class SavePlan:
             known |= Counter(_identities(accepted.problems, accepted._identify))
         new = []
         identities = _identities(self.problems, self._identify)
-        for problem, identity in zip(self.problems, identities, strict=True):
-            if _is_excused(problem):
+        for problem, key in zip(self.problems, identities, strict=True):
+            if is_excused(problem):
                 continue
-            if known[identity] <= 0:
+            if known[key] <= 0:
                 new.append(problem)
             # A sibling of a misplaced child is just as misplaced, and no new problem.
             elif problem.cause != "misplaced child":
-                known[identity] -= 1
+                known[key] -= 1
         return new
 
     @cached_property
@@ -243,7 +245,7 @@ class SavePlan:
         return list(elements(self._root))
 
     def _identify(self, ordinal: int) -> Hashable:
-        return _identity(self.members[min(ordinal, len(self.members) - 1)])
+        return identity(self.members[min(ordinal, len(self.members) - 1)])
 
     def freeze(self) -> SavePlan:
         """Keep only what a later save needs, to tell which problems this one accepted."""
@@ -252,7 +254,7 @@ class SavePlan:
         return self
 
 
-def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
+def checked_entities(markup: bytes, doctype: EffectiveDoctype) -> bytes:
     """Refuse an undeclared entity in a document where it would be a fatal error."""
 
     def check(name: str, in_tag: bool) -> None:
@@ -269,7 +271,7 @@ def _checked(markup: bytes, doctype: EffectiveDoctype) -> bytes:
     )
 
 
-def _is_excused(problem: Violation) -> bool:
+def is_excused(problem: Violation) -> bool:
     """Whether the save cannot avoid it: it must declare namespaces, and keep the DOCTYPE."""
     is_declaration = problem.cause == "undeclared attribute" and declares_namespace(
         problem.subject
@@ -277,7 +279,7 @@ def _is_excused(problem: Violation) -> bool:
     return is_declaration or problem.cause == "unread entity"
 
 
-def _identity(element: BaseElement) -> Hashable:
+def identity(element: BaseElement) -> Hashable:
     """What an element shares with its old self."""
     expanded = element._origin.expanded
     return id(element) if expanded is None else (expanded, element._at)

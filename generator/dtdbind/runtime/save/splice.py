@@ -115,15 +115,29 @@ class Splicer:
 
     def edits(self, root: BaseElement) -> list[Edit]:
         """The edits to the original's text that make it read as `root`."""
-        original, self._root = self.original, root
+        assert self.original is not None
+        return self.replacement(root, self.original.root, True)
+
+    def replacement(
+        self, live: BaseElement, old: BaseElement, has_line: bool
+    ) -> list[Edit]:
+        """The edits that put `live` in the place of one of the original's elements.
+
+        `has_line` says that the white space there is only layout.
+        """
+        original, self._root, self.harmless = self.original, live, True
         assert original is not None
-        if (
-            original.holds(root)
-            and root._at == original.root._at
-            and keeps_tags(root, original.root)
-        ):
-            return _run(self._changes(root, original.root, original))
-        return [Edit(*original.span(original.root), self.markup(root))]
+        if self._indent is not None:  # `_unit` has checked only an earlier element
+            check_depth(live)
+        if original.holds(live) and live._at == old._at and keeps_tags(live, old):
+            return _run(self._changes(live, old, original))
+        if old._at == 1:
+            return [Edit(*original.span(old), self.markup(live))]
+        self.harmless = False
+        host = _Host(original, self._doctype, original.expanded.source.newline)
+        lead = original.lead(old) if has_line else b""
+        step = self._markup(live, original.scope_around(old), lead, host)
+        return [Edit(original.start(old), original.end_tag(old)[1], _run(step))]
 
     def markup(self, root: BaseElement) -> bytes:
         """All the markup of a root that is not the original's."""

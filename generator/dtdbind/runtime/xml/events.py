@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from pyexpat import errors
 
@@ -37,6 +37,8 @@ class Events:
     has_more = False
     size = 0
     """How many bytes have been parsed."""
+    final_space = b""
+    """The white space at the end of a stream, if no piece has it."""
     _file_chunks: Generator[bytes, None, None] | None = None
 
     def __init__(
@@ -50,7 +52,7 @@ class Events:
     ) -> None:
         self.grammar = grammar
         self.own_doctype = own_doctype
-        self._codec = codec
+        self.codec = codec
         self._start: LineColumn = (1, 0)  # of the document, in its file
         if isinstance(text, ExpandedSource):
             self.expanded: ExpandedSource | None = text
@@ -68,6 +70,7 @@ class Events:
         includes: FilePath | None = None,
         *,
         own_doctype: bool = False,
+        decode: Callable[[Iterable[bytes], str, str], Iterator[bytes]] = to_utf8,
     ) -> Events:
         """Events from a file, read bit by bit. With `includes`, the text is held whole."""
         if includes is not None:
@@ -82,7 +85,7 @@ class Events:
             read_error = error
         try:
             codec = codec_of(head, name)
-            text = to_utf8(_rejoined(head, chunks, read_error), codec, name)
+            text = decode(_rejoined(head, chunks, read_error), codec, name)
             events = cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
         except BaseException as error:
             chunks.close()
@@ -170,8 +173,13 @@ class Events:
                 self._read_prolog()
                 self.has_more = self.pauses
         finally:
-            if self._file_chunks and not self.has_more:
-                self._file_chunks.close()  # and with that the file
+            if not self.has_more:
+                self.close()
+
+    def close(self) -> None:
+        """Close the file, if `open` opened one."""
+        if self._file_chunks:
+            self._file_chunks.close()
 
     def _document(self) -> Generator[Piece, None, bool]:
         """Read one document of a stream. Returns whether another follows."""
@@ -179,6 +187,7 @@ class Events:
         while True:
             data = held + (more := self._feed.more(held))
             if parser.is_complete and not more and not data.strip(b" \t\r\n"):
+                self.final_space = data
                 return False
             if not (end := end_of_piece(data) if more else len(data)) and more:
                 held = data
@@ -209,9 +218,9 @@ class Events:
     def _check_encoding(self, text: bytes, position: Position) -> None:
         """A file is decoded as its first document says, so a later one must agree."""
         codec = codec_named(declared_label(text[:HEAD_BYTES]), self.name)
-        is_wide = self._codec.startswith(("utf-16", "utf-32"))
-        if codec not in (self._codec, "ascii") and not is_wide:
-            message = f"this document is in {codec} and the first in {self._codec}"
+        is_wide = self.codec.startswith(("utf-16", "utf-32"))
+        if codec not in (self.codec, "ascii") and not is_wide:
+            message = f"this document is in {codec} and the first in {self.codec}"
             raise error_at(position, f"{message}; split the file")
 
 

@@ -30,7 +30,7 @@ from .undeclared_entities import has_disguised
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
 _UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
-_CDATA_START = b"<![CDATA["
+CDATA_START = b"<![CDATA["
 
 
 class Piece:
@@ -41,6 +41,8 @@ class Piece:
     """The first event of the text. Those before it reopen what earlier pieces left open."""
     reopened = 0
     """How many elements those events reopen."""
+    starts_in_cdata = False
+    """Whether `CDATA_START` was put before the text, to reopen a CDATA section."""
     error: XmlError | None = None
     """What stopped the parser at `end`."""
     error_code = 0
@@ -124,8 +126,9 @@ class Parser:
         """
         start = self.start
         if self._in_cdata:
-            text, start = _CDATA_START + text, (start[0], start[1] - len(_CDATA_START))
+            text, start = CDATA_START + text, (start[0], start[1] - len(CDATA_START))
         piece = Piece(self, text, begin, start)
+        piece.starts_in_cdata = self._in_cdata
         tables = tables_for(self.grammar)
         piece.tape = tape = Tape(tables.keeps_space)
         if self._reopening:
