@@ -39,3 +39,9 @@ def importer(
         return package.setdefault(name, value)
 
     return import_name
+
+
+def rewrite(*arguments: Any) -> None:
+    from . import rewriting
+
+    rewriting.rewrite(*arguments)

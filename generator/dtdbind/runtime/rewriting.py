@@ -13,6 +13,7 @@ from .base.errors import Problem, XmlError, counted, error_at
 from .base.files import Input, Output, Replacement, name_of, write_to
 from .base.memo import Memo
 from .check.user_rules import RuleResults, tasks_in
+from .document import roots_for
 from .element import Element
 from .model.element_info import BaseElement, Binding
 from .model.origin import Origin
@@ -32,6 +33,7 @@ from .save.plan import checked_entities, identity
 from .save.sections import Excerpt, Section, parse_inside, sections
 from .save.splice import Splicer
 from .save.text import Text
+from .streams import record_classes
 from .xml.encoding import to_utf8
 from .xml.events import Events
 from .xml.expanded_source import ExpandedSource
@@ -43,6 +45,19 @@ _DROPPED = (
 _SPACE_LEFT = Memo[tuple[bytes, bytes], bytes](
     lambda sides: lines.without_child(Text("", sides[0]), Text("", sides[1])).markup, 64
 )
+
+
+def rewrite(
+    binding: Binding,
+    source: Input,
+    target: Output,
+    kind: type[Element],
+    function: Callable[[Any], Element | None],
+    root: type[Element] | None,
+    check: bool,
+) -> None:
+    classes, roots = record_classes(binding, (kind,)), roots_for(binding, root)
+    Rewriter(binding, source, target, classes, function, check).run(roots)
 
 
 def _to_utf8_and_back(

@@ -1,14 +1,13 @@
-"""Reading and rewriting a file of any size, one element at a time."""
+"""Reading a file of any size, one element at a time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, overload
 
 from .base.files import (
     FilePath,
     Input,
-    Output,
 )
 from .check.validator import Validator
 from .document import roots_for
@@ -134,21 +133,6 @@ class Streamer:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _streamer_of, (self._binding.unknown.cls,)
-
-
-def rewrite(
-    binding: Binding,
-    source: Input,
-    target: Output,
-    kind: type[A],
-    function: Callable[[A], Element | None],
-    root: type[Element] | None,
-    check: bool,
-) -> None:
-    from .rewriting import Rewriter
-
-    classes, roots = record_classes(binding, (kind,)), roots_for(binding, root)
-    Rewriter(binding, source, target, classes, function, check).run(roots)
 
 
 def record_classes(binding: Binding, given: tuple[type, ...]) -> tuple[type, ...]:
