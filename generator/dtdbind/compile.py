@@ -24,7 +24,7 @@ _DIRECTIVES = {
     "binding": False,
     "nonecheck": True,  # or a None where a compiled class is expected would crash
 }
-_FLAGS = [] if sys.platform == "win32" else ["-O2", "-g0", "-ftree-vectorize"]
+_FLAGS = [] if sys.platform == "win32" else ["-O3", "-g0", "-fno-plt"]
 
 
 def _sources() -> list[Path]:

@@ -23,7 +23,7 @@ _PLACES = {
 def importer(
     package: dict[str, Any], version: int, binding: Binding
 ) -> Callable[[str], object]:
-    """The `__getattr__` for a package that has these globals."""
+    """The `__getattr__` for a package that has these globals. It also gives it a `__dir__`."""
 
     def import_name(name: str) -> object:
         if name not in _PLACES:
@@ -38,6 +38,7 @@ def importer(
             value = value(version, binding)
         return package.setdefault(name, value)
 
+    package["__dir__"] = lambda: sorted({*package, *package["__all__"]})
     return import_name
 
 

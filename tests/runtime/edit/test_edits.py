@@ -54,7 +54,8 @@ def m(tmp_path_factory):
 
 def run(m, doc, code):
     """`e` is the root, and an XML name gives the list of those elements."""
-    names = {**vars(m), "replace": dataclasses.replace}
+    names = {name: getattr(m, name) for name in m.__all__}
+    names["replace"] = dataclasses.replace
     for element in doc.iter():
         names.setdefault(element.xml_name, []).append(element)
     exec(code, names | {"doc": doc, "e": doc.root})

@@ -228,6 +228,11 @@ def _read_plain_file(path: FilePath, name: str) -> bytes:
             if size >= CHUNK_BYTES:
                 total = max(size, os.fstat(descriptor).st_size)  # a pipe's is 0
                 check_size(total, name)
+                if (
+                    total > size == CHUNK_BYTES
+                ):  # starting again is quicker than joining
+                    os.lseek(descriptor, -size, os.SEEK_CUR)
+                    chunks, size = [], 0
                 wanted = max(total - size, CHUNK_BYTES)
         return b"".join(chunks)
     finally:

@@ -16,6 +16,8 @@ BAD_ATTRIBUTES = 1
 IRREGULAR = 2
 """A mark: the content is not just what the fields take, in their order."""
 
+_MOST_CALLS = 32
+
 
 class Drift:
     """The departures in one file."""
@@ -25,25 +27,23 @@ class Drift:
         """Children and texts that go to `extra`."""
         self.unreadable = 0
         """Values that are missing, or are not of their type."""
+        self.waiting: list[tuple[int, ReadTable]] = (
+            []
+        )  # elements that lie too deep for a call
 
     def mark(self, tape: Tape, root: int, table: ReadTable) -> None:
         """Check the element that starts at `root`, and all inside it."""
         if tape.has_undeclared_entities or tape.failures(root, table.attribute_test):
             self._mark_attributes(tape, root, table)
-        waiting: list[tuple[int, ReadTable]] = []
-        self._mark_content(tape, root, table, waiting)
-        while waiting:
-            root, table = waiting.pop()
-            self._mark_content(tape, root, table, waiting)
+        self._mark_content(tape, root, table, 0)
+        while self.waiting:
+            root, table = self.waiting.pop()
+            self._mark_content(tape, root, table, 0)
 
     def _mark_content(
-        self,
-        tape: Tape,
-        start: int,
-        table: ReadTable,
-        waiting: list[tuple[int, ReadTable]],
+        self, tape: Tape, start: int, table: ReadTable, depth: int
     ) -> None:
-        """Check an element's content, and leave that of its children `waiting`."""
+        """Check an element's content. `depth` counts the calls that this one lies within."""
         end, index = tape.end_of(start), start + 1
         last, required = (
             -1,
@@ -69,8 +69,12 @@ class Drift:
                 child, index = index, tape.end_of(index)
                 # Most elements hold nothing, or just a text where any text will do.
                 is_plain = index - child <= 1 + inner.takes_text
-                if has_entities or inner.needs_content or not is_plain:
-                    waiting.append((child, inner))
+                if is_plain and not (has_entities or inner.needs_content):
+                    pass
+                elif depth < _MOST_CALLS:
+                    self._mark_content(tape, child, inner, depth + 1)
+                else:
+                    self.waiting.append((child, inner))
             elif (
                 kind == TEXT
                 and not table.takes_text
