@@ -85,6 +85,13 @@ def test_the_switch_turns_every_compiled_module_off(tmp_path):
     assert python("-c", PROBE, cwd=tmp_path, env=ON | {SWITCH: ""}) == COMPILED
 
 
+def test_a_python_without_the_gil_runs_plain_and_says_why(tmp_path):
+    code = "import sys; sys.version += ' free-threading build'; import dtdbind.cli as c; c.main()"
+    assert "plain Python: the compiled modules rely on the GIL" in python(
+        "-c", code, "--version", cwd=tmp_path
+    )
+
+
 def test_a_copy_of_the_runtime_is_plain_and_needs_nothing_installed(tmp_path):
     bind(tmp_path, DTD, shared_runtime=False)
     assert python("-c", PROBE, cwd=tmp_path) == PLAIN

@@ -258,7 +258,8 @@ def test_a_long_run_keeps_no_memory_and_no_references(settings, folder, tmp_path
 
     def held_after(count):
         quietly(rounds, count)
-        sys._clear_type_cache()  # it keeps the names that were looked up
+        # Python's own caches keep the names that were looked up.
+        (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
         return sys.getallocatedblocks(), [*map(sys.getrefcount, watched)]
 
     before, after = held_after(20), held_after(200)

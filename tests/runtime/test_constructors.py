@@ -143,6 +143,13 @@ def test_a_class_is_a_slotted_dataclass_before_and_after_its_first_use(bind):
         assert not hasattr(pkg.Para(), "__dict__")
 
 
+def test_the_constructor_can_first_be_bound_to_its_class(bind):
+    """That is how `inspect.signature` gets it in later versions of Python."""
+    cls = bind(DTD, SETTINGS).Box
+    constructor = vars(cls)["__init__"].__get__(cls, type(cls))
+    assert "bs" in inspect.signature(constructor).parameters
+
+
 def test_a_subclass_can_add_to_the_constructor(bind):
     pkg = bind(DTD, SETTINGS)
 

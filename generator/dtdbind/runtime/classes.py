@@ -96,6 +96,10 @@ class _Deferred:
         self._name = name
 
     def __get__(self, instance: object, owner: type[Element]) -> object:
+        if isinstance(
+            instance, type
+        ):  # `inspect.signature` binds `__init__` to the class
+            owner = instance
         cls = next(base for base in owner.__mro__ if "_declared" in vars(base))
         twin = _as_dataclass(cls)
         for name in _DEFERRED:

@@ -54,6 +54,8 @@ def _edited_source() -> str | None:
 
 
 def _obstacle() -> str | None:
+    if "free-threading" in sys.version:
+        return "the compiled modules rely on the GIL, which this Python lacks"
     if not os.path.exists(os.path.join(RUNTIME, "xml", "tape" + EXTENSION_SUFFIXES[0])):
         return "nothing is compiled; install dtdbind again with a C compiler at hand"
     if os.environ.get(SWITCH, "0") not in ("", "0"):
