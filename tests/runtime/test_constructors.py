@@ -6,6 +6,7 @@ import inspect
 import itertools
 import pickle
 import re
+import typing
 
 import pytest
 from lxml import etree
@@ -80,6 +81,11 @@ def test_text_and_mixed_content_need_no_keyword(pkg):
             assert (text, level) == ("Intro", "1")
     with pytest.raises(TypeError, match=r"Title.*'level'"):
         pkg.Title("Intro")
+
+
+def test_the_type_hints_of_a_class_are_its_public_members(pkg):
+    hints = typing.get_type_hints(pkg.Year)
+    assert hints == {"xml_name": typing.ClassVar[str], "text": int}
 
 
 def test_views_fill_a_free_group_in_the_order_given(pkg):

@@ -58,15 +58,14 @@ class BaseElement:
     xml_name: ClassVar[str]
     """The element's name in XML."""
 
-    _info: ClassVar[ElementInfo]
-    _layout: ClassVar[SlotLayout]
-    _origin: Origin
-    _extra: ExtraBase[Any] | None
-    _unbuilt: UnbuiltContent | None
-    _at: int
-    _index: int
-
-    if TYPE_CHECKING:
+    if TYPE_CHECKING:  # so that `typing.get_type_hints` gives only what is public
+        _info: ClassVar[ElementInfo]
+        _layout: ClassVar[SlotLayout]
+        _origin: Origin
+        _extra: ExtraBase[Any] | None
+        _unbuilt: UnbuiltContent | None
+        _at: int
+        _index: int
         _extra_class: ClassVar[type[ExtraBase[Any]]]
         _ordered: ClassVar[list[str]]
 
