@@ -54,7 +54,7 @@ def facts(top):
         (
             type(e).__name__,
             [(f, outcome(shown, e, f)) for f in e._info.fields],
-            (e._origin.stated, e._origin.namespaces, e._at),
+            (e._origin.specified, e._origin.namespaces, e._at),
             e._extra is None or (e._extra.attributes, brief(e._extra.children)),
         )
         for e in top.iter()
@@ -148,7 +148,7 @@ def observed_unbuilt(package, data, kinds):
 
 def observed(package, data):
     """Pairs of what is done with a document and what comes of it."""
-    kinds = [kind.cls for kind in package.__dtdbind__.binding.kinds.values()]
+    kinds = [kind.cls for kind in package.__dtdbind__.binding.infos.values()]
     validate, loaded = package.__dtdbind__.validate, []
     yield "load", outcome(lambda: loaded.append(package.loads(data)))
     yield "strict", outcome(lambda: package.loads(data, strict=True) is None)

@@ -16,8 +16,8 @@ from ..binding.plan import (
 )
 from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
-from .codecs import CodecSource
 from .python import literal
+from .readers_writers import ReaderWriterSource
 from .references import ReferenceSource
 
 _IMPORTED = "ANY BINDING BOOL EMPTY FLOAT INT PCDATA TEXT TOKEN"
@@ -32,7 +32,7 @@ def _keywords(record: Attribute, *skipped: str) -> list[str]:
 
 
 class DeclarationSource:
-    def __init__(self, binding: BindingPlan, codecs: CodecSource) -> None:
+    def __init__(self, binding: BindingPlan, codecs: ReaderWriterSource) -> None:
         self._codecs = codecs
         self._references = ReferenceSource(binding)
         self._groups = element_groups(binding.schema.groups, binding.classes)

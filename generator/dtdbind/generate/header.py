@@ -33,7 +33,7 @@ def _digest(draft: str, body: str) -> str:
     return hashlib.sha256(f"{draft}\0{body}".encode()).hexdigest()[:16]
 
 
-def sealed(draft: str, body: str) -> str:
+def with_fingerprint(draft: str, body: str) -> str:
     """A formatted module, under a fingerprint of both it and its unformatted `draft`.
 
     The next run can then tell that the module is current without formatting it again.
@@ -41,7 +41,7 @@ def sealed(draft: str, body: str) -> str:
     return f"# Fingerprint: {_digest(draft, body)}\n{body}"
 
 
-def body_made_from(draft: str, file: str) -> str | None:
+def body_if_current(draft: str, file: str) -> str | None:
     """The body of a file, if it is this draft formatted and has not been edited since."""
     if (found := _FINGERPRINT.search(file)) is None:
         return None

@@ -15,12 +15,12 @@ from ..runtime import VERSION
 from ..workers.parallel import Progress
 from . import markdown, python, reference
 from .code.statements import Code, read_code
-from .codecs import CodecSource
 from .declarations import DeclarationSource
 from .formatting import formatted
-from .header import body_made_from, header, sealed
+from .header import body_if_current, header, with_fingerprint
 from .imports import RUNTIME_FOLDER, with_runtime, without_unused_imports
 from .model import ModelSource
+from .readers_writers import ReaderWriterSource
 from .runtime import runtime_copy
 from .values import ValueSource
 
@@ -64,7 +64,7 @@ def _drafts(
     """The package's files and the tests' files, unformatted."""
     values = ValueSource(binding)
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
-    codecs = CodecSource(binding, values)
+    codecs = ReaderWriterSource(binding, values)
     context = {
         "version": VERSION,
         "binding": binding,
@@ -157,7 +157,7 @@ def render(
     model = job.out / "model.py"
     fingerprinted = sources | {model: _without_layout(sources[model], code)}
     bodies = {
-        path: body_made_from(draft, on_disk.get(path, ""))
+        path: body_if_current(draft, on_disk.get(path, ""))
         for path, draft in fingerprinted.items()
     }
     stale = {
@@ -171,7 +171,7 @@ def render(
     }
     fresh = formatted(stale, progress)
     files |= {
-        path: sealed(draft, bodies[path] or fresh[path])
+        path: with_fingerprint(draft, bodies[path] or fresh[path])
         for path, draft in fingerprinted.items()
     }
     if not job.shared_runtime:

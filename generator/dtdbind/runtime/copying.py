@@ -13,10 +13,10 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .base.memo import Memo
 from .model.extra import InvalidValue
-from .model.invalid_values import declared_class, held, mark_invalid
-from .model.origin import MADE, Origin
+from .model.invalid_values import declared_class, field_value, mark_invalid
+from .model.origin import NO_SOURCE, Origin
 from .model.slots import BaseElement
-from .model.tree import check_depth, in_order, remember
+from .model.tree import check_depth, in_order, set_order
 from .read.dumps import dump_content, restore_content
 
 Convert: TypeAlias = Callable[[Any], Any]
@@ -63,21 +63,21 @@ def _each(value: Any, convert: Convert) -> Any:
 
 
 def _without_text(origin: Origin) -> Origin | None:
-    """None stands for `MADE`, which keeps a pickle small."""
-    if not (origin.namespaces or origin.stated or origin.forced):
+    """None stands for `NO_SOURCE`, which keeps a pickle small."""
+    if not (origin.namespaces or origin.specified or origin.always_written):
         return None
-    bare = MADE.within[origin.namespaces]
-    for name in origin.stated:
-        bare = bare.stating[name]
-    if origin.forced:
-        return Origin(None, origin.namespaces, origin.stated, origin.forced)
+    bare = NO_SOURCE.within[origin.namespaces]
+    for name in origin.specified:
+        bare = bare.with_specified[name]
+    if origin.always_written:
+        return Origin(None, origin.namespaces, origin.specified, origin.always_written)
     return bare
 
 
 def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> State:
     """Without a `purpose`, it is for a shallow copy, which must share the very children."""
     info, cls = element._info, declared_class(element)
-    values = {field: held(element, field) for field in info.value_fields}
+    values = {field: field_value(element, field) for field in info.value_fields}
     for name in (*_ADDED_SLOTS[cls], *(vars(element) if cls.__dictoffset__ else ())):
         if isinstance(value := getattr(element, name, _UNSET), BaseElement):
             values[name] = _Link(convert(value))
@@ -89,9 +89,10 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
         children = (
             (unbuilt, element._index) if is_copy else dump_content(unbuilt, element)
         )
-    if children is None and info.branches:
+    if children is None and info.has_child_fields:
         children = {
-            c.field: _each(held(element, c.field), convert) for c in info.children
+            c.field: _each(field_value(element, c.field), convert)
+            for c in info.children
         }
     kept = None
     if (extra := element._extra) is not None:
@@ -109,7 +110,7 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
 
 def _fill(element: BaseElement, state: State, convert: Convert) -> None:
     _, origin, element._at, values, children, kept = state
-    element._origin = origin or MADE
+    element._origin = origin or NO_SOURCE
     if isinstance(children, dict):
         values = values | {field: _each(v, convert) for field, v in children.items()}
     for field, value in values.items():
@@ -125,7 +126,7 @@ def _fill(element: BaseElement, state: State, convert: Convert) -> None:
         extra.children = _each(others, convert)
         extra._markup = markup and markup.copy(convert)
         if order:
-            remember(element, [(field, convert(node)) for field, node in order])
+            set_order(element, [(field, convert(node)) for field, node in order])
     if isinstance(children, bytes):
         restore_content(element, children)
     elif isinstance(children, tuple):

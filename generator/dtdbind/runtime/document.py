@@ -523,7 +523,7 @@ def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
     if not (isinstance(root, type) and issubclass(root, Element)):
         raise TypeError(f"root must be a class of this package, not {root!r}")
     return [
-        kind.name for kind in binding.kinds.values() if issubclass(kind.cls, root)
+        info.name for info in binding.infos.values() if issubclass(info.cls, root)
     ] or [""]
 
 

@@ -10,7 +10,7 @@ from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
 from .model.comparing import equal
 from .model.extra import ExtraBase
-from .model.origin import MADE, Origin
+from .model.origin import NO_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.text import TextCollector
 from .model.tree import content, iterate
@@ -111,7 +111,9 @@ class Element(BaseElement, Searchable):
         self, extra: Extra | None = None, old: Element | None = None
     ) -> None:
         """`dataclasses.replace` passes the `old` element, so that its source text is kept."""
-        self._origin, self._at = (MADE, 0) if old is None else (old._origin, old._at)
+        self._origin, self._at = (
+            (NO_SOURCE, 0) if old is None else (old._origin, old._at)
+        )
         self._extra = None if extra is None else copy(extra)
         if old is not None and old._extra is not None and old._extra._markup:
             self.extra._markup = old._extra._markup.copy()
@@ -171,11 +173,11 @@ class Element(BaseElement, Searchable):
     @classmethod
     def from_xml(cls, text: str | bytes) -> Self:
         """Read XML whose root is this element."""
-        kind = cls._info
-        expanded = expand_source(kind.grammar, Source(text, "<string>"), None)
-        element, drift = read(kind.binding, expanded, [kind.name])
+        info = cls._info
+        expanded = expand_source(info.grammar, Source(text, "<string>"), None)
+        element, drift = read(info.binding, expanded, [info.name])
         warn_of_drift(
-            kind.binding, expanded, drift, "Document(element).validate() lists them"
+            info.binding, expanded, drift, "Document(element).validate() lists them"
         )
         return cast("Self", element)
 
@@ -224,7 +226,7 @@ class Element(BaseElement, Searchable):
         return equal(self, other) if isinstance(other, Element) else NotImplemented
 
     def __repr__(self) -> str:
-        from .model.showing import represent
+        from .model.representation import represent
 
         return represent(self)
 
@@ -267,12 +269,14 @@ def with_defaults(element: A, *fields: str) -> A:
             raise XmlError(
                 f"{type(element).__name__} has no field {field} with a default{advice}"
             )
-    origin, forced = element._origin, [names[field] for field in fields or names]
+    origin, always_written = element._origin, [
+        names[field] for field in fields or names
+    ]
     element._origin = Origin(
         origin.expanded,
         origin.namespaces,
-        tuple(dict.fromkeys([*origin.stated, *forced])),
-        tuple(dict.fromkeys([*origin.forced, *forced])),
+        tuple(dict.fromkeys([*origin.specified, *always_written])),
+        tuple(dict.fromkeys([*origin.always_written, *always_written])),
     )
     return element
 

@@ -56,7 +56,7 @@ class Interface:
 
         binding, events = self.binding, self.events(source, includes)
         roots = roots_for(binding, Element)
-        classes = tuple(binding.kinds[name].cls for name in each) or (Element,)
+        classes = tuple(binding.infos[name].cls for name in each) or (Element,)
         usual = [*(each or binding.grammar.roots)]
         encode = to_flat_dict if flat else to_dict
         advice = "`dtdbind validate` lists them"
@@ -68,9 +68,9 @@ class Interface:
         from .data.form import TAG, Choice
         from .data.loading import from_dict
 
-        kinds, is_tagged = self.binding.kinds, isinstance(data, dict) and TAG in data
-        names = each or (kinds if is_tagged else self.binding.grammar.roots)
-        choice = Choice({name: kinds[name] for name in names})
+        infos, is_tagged = self.binding.infos, isinstance(data, dict) and TAG in data
+        names = each or (infos if is_tagged else self.binding.grammar.roots)
+        choice = Choice({name: infos[name] for name in names})
         return from_dict(Element, data, choice)
 
     def root(self, xml: str) -> Element:

@@ -17,7 +17,7 @@ from .document import roots_for
 from .element import Element
 from .model.element_info import BaseElement, Binding
 from .model.origin import Origin
-from .model.tree import names_of
+from .model.tree import names_matching
 from .read.builder import Builder
 from .read.drift import Drift
 from .read.reading import Rereader, not_read, warn
@@ -100,7 +100,7 @@ class Rewriter:
         self._binding = binding
         self._events = Events.open(binding.grammar, source, decode=_to_utf8_and_back)
         self._target, self._name = target, name_of(target)
-        self._is_wanted = names_of(binding, classes)
+        self._is_wanted = names_matching(binding, classes)
         self._function = function
         self._problems = NewProblems(self._events) if check else None
         self._drift = Drift()

@@ -138,7 +138,7 @@ class Streamer:
 def record_classes(binding: Binding, given: tuple[type, ...]) -> tuple[type, ...]:
     """The classes to look for in a file. One that no element of a file can have is refused."""
     classes: tuple[type, ...] = tuple(map(public_class, given))
-    ours = [info.cls for info in (*binding.kinds.values(), binding.unknown)]
+    ours = [info.cls for info in (*binding.infos.values(), binding.unknown)]
     for cls in classes:
         if not any(issubclass(each, cls) for each in ours):
             name = f"{cls.__module__}.{getattr(cls, '__qualname__', cls)}"

@@ -45,7 +45,7 @@ def _goes_first(parent: ElementInfo, names: tuple[str, str]) -> bool:
         return True
     automaton = parent.grammar.automata[parent.name]
     if not (automaton.mentions(existing) and automaton.mentions(new)):
-        return not parent.place_of(existing)
+        return not parent.field_index(existing)
 
     def may_follow(first: str, second: str) -> bool:
         path = automaton.shortest(automaton.start, first) or []
@@ -121,7 +121,7 @@ class Writer:
         is_indented = margin and not (info.has_text or keeps_space(tag, nodes))
         self._margin = margin + _INDENT if is_indented else ""
         self._opening += f"{margin if self._depth else ''}{tag}>".encode()
-        last_margin = margin if is_indented and (info.branches or nodes) else ""
+        last_margin = margin if is_indented and (info.has_child_fields or nodes) else ""
         self._closing = f"{last_margin}{end_tag}".encode() + self._closing
         self._depth += 1
         if child is not None:
@@ -212,7 +212,7 @@ class Writer:
         # What a refusal must restore. Before the root, there is nothing to go on with.
         before = parent.name and (
             parent.state,
-            validator.links.checkpoint(),
+            validator.key_check.checkpoint(),
             parser.start,
         )
         piece = parser.parse(data, 0, is_last)
@@ -224,7 +224,7 @@ class Writer:
             if before:
                 parent.state, checkpoint, parser.start = before
                 parent.has_stray_content = False
-                validator.links.roll_back(checkpoint)
+                validator.key_check.roll_back(checkpoint)
             found = counted(len(problems), "problem")
             message = f"not written: {found}; mend them, or pass check=False"
             raise XmlError(message, file=self._events.name, problems=problems)

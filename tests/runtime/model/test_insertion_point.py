@@ -52,7 +52,7 @@ def check_appends(cls, random, appends):
         return 0
     xml = f"<{info.name}>{''.join(f'<{name}/>' for name in names)}</{info.name}>"
     parent = support.quietly(cls.from_xml, xml)
-    loaded = {info.place_of(name) for name in names}  # the fields that are not empty
+    loaded = {info.field_index(name) for name in names}  # the fields that are not empty
     for field, view in random.choices([*views.items()], k=appends):
         child_class = view._find_class()
         name, before = child_class.xml_name, [*parent.iter_nodes()]
@@ -74,7 +74,7 @@ def check_appends(cls, random, appends):
         assert after[:place] + after[place + 1 :] == [*map(id, before)]
         assert place in valid, (info.name, names, name)
         beside = max((at + 1 for at, n in enumerate(names) if n == name), default=None)
-        is_built_by_appends = info.place_of(name) not in loaded
+        is_built_by_appends = info.field_index(name) not in loaded
         assert place == beside or beside not in valid or is_built_by_appends
         checked += 1
     return checked
@@ -87,7 +87,7 @@ def unformatted(monkeypatch):
 
 
 def check_package(package, rounds, appends):
-    infos = package.__dtdbind__.binding.kinds.values()
+    infos = package.__dtdbind__.binding.infos.values()
     random, classes = Random(0), [info.cls for info in infos if views_of(info.cls)]
     counts = [check_appends(cls, random, appends) for cls in classes * rounds]
     assert sum(counts) > 0
@@ -96,7 +96,7 @@ def check_package(package, rounds, appends):
 @pytest.mark.parametrize("dtd", real_dtds())
 def test_in_real_dtds(dtd, tmp_path):
     package = support.generate(Job(dtd=dtd, out=tmp_path / "pkg"))
-    if any(views_of(i.cls) for i in package.__dtdbind__.binding.kinds.values()):
+    if any(views_of(i.cls) for i in package.__dtdbind__.binding.infos.values()):
         check_package(package, max(len(support.SEEDS) // 5, 1), appends=6)
 
 

@@ -32,7 +32,7 @@ class Steps:
         self.builds_all = builds_all
         self.documents = [self.arrived(package.loads(data)) for data in sources]
         self.classes = [
-            *(info.cls for info in package.__dtdbind__.binding.kinds.values()),
+            *(info.cls for info in package.__dtdbind__.binding.infos.values()),
             package.UnknownElement,
         ]
 
@@ -87,7 +87,7 @@ class Steps:
     def move(self):
         element, (_, parent) = self.take_out(), self.pick()
         info = parent._info
-        place = info.place_of(element._info.name) if info.branches else None
+        place = info.field_index(element._info.name) if info.has_child_fields else None
         if place is not None and info.children[place].holds == "many":
             siblings = getattr(parent, info.children[place].field)
         else:

@@ -334,7 +334,7 @@ class Editor:
             element = package.UnknownElement("x:odd")
             element.extra.attributes["xmlns:x"] = "urn:made"
             return self.pair(element, etree.Element("{urn:made}odd"))
-        element = package.__dtdbind__.binding.kinds[name].cls()
+        element = package.__dtdbind__.binding.infos[name].cls()
         self.pair(element, etree.Element(self.author.expanded(name)))
         if name in ATTRIBUTES:
             self.set_attribute(element)
@@ -362,11 +362,11 @@ class Editor:
         )
         if way == 0 and name != "odd":
             text = self.author.fragment(name)
-            cls = self.package.__dtdbind__.binding.kinds[name].cls
+            cls = self.package.__dtdbind__.binding.infos[name].cls
             return self.pair(cls.from_xml(text), lxml_reads(text))
         if way < 0 and name != "odd":
             data = random.choice(self.sources)
-            cls = self.package.__dtdbind__.binding.kinds[name].cls
+            cls = self.package.__dtdbind__.binding.infos[name].cls
             for element in self.package.stream(io.BytesIO(data), cls):
                 twins = lxml_reads(data).iter()
                 loaded = zip(self.package.loads(data).iter(), twins, strict=True)
@@ -600,7 +600,7 @@ class Editor:
         ):
             twin, nodes = self.twin(element), list(parent.iter_nodes())
             if twin.tag == self.author.expanded(element.xml_name):
-                cls = self.package.__dtdbind__.binding.kinds[name].cls
+                cls = self.package.__dtdbind__.binding.infos[name].cls
                 nodes[at] = new = self.attempt(document.retag, element, cls)
                 self.twins[id(new)], twin.tag = (new, twin), self.author.expanded(name)
                 self.fill(parent, nodes)

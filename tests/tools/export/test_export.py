@@ -86,7 +86,7 @@ def rebuilt(out, package):
     def xml(name, fields, row):
         if name == "@text":
             return escape(row["text"])
-        kind = package.__dtdbind__.binding.kinds.get(name)
+        kind = package.__dtdbind__.binding.infos.get(name)
         texts = {}
         for key, parts in fields.items() if kind else ():
             inherited = "from" in parts and row[parts["from"]] is not None
@@ -291,7 +291,7 @@ def test_the_schema_does_not_depend_on_the_files(tmp_path):
     export(hsreplay, [tmp_path / "bare.xml"], bare := tmp_path / "bare")
     export(hsreplay, [SAMPLES / "replay.xml"], full := tmp_path / "full")
     assert set(folders(bare)) == {
-        *hsreplay.__dtdbind__.binding.kinds,
+        *hsreplay.__dtdbind__.binding.infos,
         "@text",
         "@undeclared",
     }

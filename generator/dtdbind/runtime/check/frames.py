@@ -10,7 +10,7 @@ from ..grammar.automaton import Automaton, State
 from ..grammar.declarations import Attribute, ElementType
 from ..grammar.references import Reference
 from ..grammar.rules import is_free, is_linked, value_fault
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 from ..xml.tape import EVERY_VALUE, AttributeTest
 
 _MOST_SETTLED = 20_000
@@ -120,7 +120,7 @@ class ElementFrame:
         self.parent = parent
         self.checks = self.text = None
         self.state = _NO_STATE
-        self.namespaces: Foreign = ()
+        self.namespaces: Overrides = ()
         self.last_child = ""
         self.counts: dict[str, int] | None = None
         self.has_stray_content = False

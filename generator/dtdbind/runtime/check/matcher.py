@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from ..grammar.automaton import State
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 from ..xml.tape import CDATA, END, NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .frames import ElementChecks, ElementFrame, LinkedAttribute, Shortcut
@@ -30,7 +30,7 @@ class Matcher:
         """The event that is being checked."""
         self.checks_by_name: Mapping[str, ElementChecks | None] = {}
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
-        self.namespaces: Foreign = ()  # of the last start tag
+        self.namespaces: Overrides = ()  # of the last start tag
         self.is_thorough = (
             False  # whether even a tag that looks right needs a closer look
         )
@@ -39,7 +39,7 @@ class Matcher:
         """Start on a document."""
         self.top, self.namespaces, self.index = ElementFrame(), (), 0
         self.checks_by_name = validator.checks_by_name
-        self.shortcuts = validator.links.shortcuts
+        self.shortcuts = validator.key_check.shortcuts
         self.is_thorough = validator.standalone
 
     def run(
@@ -52,7 +52,7 @@ class Matcher:
     ) -> None:
         """Check a range of events. Without `locations`, each element's is its ordinal."""
         first = self.count
-        declared: Foreign | None = None  # by a NAMESPACES event, for the next element
+        declared: Overrides | None = None  # by a NAMESPACES event, for the next element
         index = start - 1
         while index + 1 < stop:
             self.index = index = index + 1
@@ -174,7 +174,7 @@ class Matcher:
             if text is not None:
                 shortcut: Shortcut | None = self.shortcuts.get(link)
                 if shortcut is None or not shortcut.settles(link, text, tag, frame):
-                    validator.links.note(frame, link, text, tag)
+                    validator.key_check.note(frame, link, text, tag)
 
     def _leave(self, validator: Validator, frame: ElementFrame) -> None:
         parent = frame.parent
@@ -188,7 +188,7 @@ class Matcher:
                 parent.has_stray_content and parent.checks.is_empty
             )
         elif not parent.name:
-            validator.links.finish()
+            validator.key_check.finish()
 
     def pass_over(self, name: str) -> bool:
         """Count a child that is known to be sound and is not parsed, if it may stand here."""

@@ -17,7 +17,7 @@ from ..grammar.declarations import Attribute, Grammar, declares_namespace
 from ..grammar.rules import is_free, is_linked, value_fault
 from ..model.element_info import ElementInfo
 from ..model.slots import BaseElement
-from .names import free_prefixes
+from .namespace_check import free_prefixes
 
 
 class FieldCheck:
@@ -52,7 +52,7 @@ def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | Non
         or free_prefixes(grammar, [info.name])
     ):
         return None
-    if not (info.branches or grammar.automata[info.name].start.final):
+    if not (info.has_child_fields or grammar.automata[info.name].start.final):
         return None
     checks = []
     for name, attribute in info.attributes.items():
@@ -87,7 +87,7 @@ def is_surely_valid(grammar: Grammar, root: BaseElement) -> bool:
             answers = check.caches.get(type(value))
             if not (check.test(value) if answers is None else answers[value]):
                 return False
-        if not info.branches:
+        if not info.has_child_fields:
             continue
         automaton = automata[info.name]
         state = automaton.start

@@ -44,7 +44,7 @@ def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
     for rule in rules:
         for name in rule.names:
             by_name[name].append(rule)
-    classes = tuple(root._info.binding.kinds[name].cls for name in by_name)
+    classes = tuple(root._info.binding.infos[name].cls for name in by_name)
     # Find them all first: the rules build elements, which the search would then go through.
     for element in list(iterate(root, classes)) if classes else ():
         for rule in by_name[element._info.name]:

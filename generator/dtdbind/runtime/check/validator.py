@@ -14,14 +14,14 @@ from ..grammar.automaton import State
 from ..grammar.declarations import ElementType, Grammar
 from ..xml.events import Events
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 from ..xml.offsets import after_tags
 from ..xml.parser import Piece
 from ..xml.tape import END, SEPARATOR, START
 from .frames import ElementChecks, ElementFrame
-from .links import Links
+from .key_check import KeyCheck
 from .matcher import Matcher
-from .names import NameCheck, free_prefixes
+from .namespace_check import NamespaceCheck, free_prefixes
 from .violations import Report, Violation
 
 # What stands between the last tag and each kind of stray content.
@@ -117,12 +117,12 @@ class Validator:
         """Start on a document."""
         prolog = self.events.doctype.prolog
         self.standalone = self.events.own_doctype and prolog.standalone
-        self.links = Links(
+        self.key_check = KeyCheck(
             self.grammar,
             self.report,
             {*self.grammar.unparsed_entities, *prolog.unparsed_entities},
         )
-        self.names = NameCheck(self.grammar, self.report)
+        self.namespace_check = NamespaceCheck(self.grammar, self.report)
         self.matcher.begin(self)
         for message, spot in prolog.unread:
             if self.events.own_doctype and not isinstance(spot, Position):
@@ -132,9 +132,9 @@ class Validator:
                 ElementFrame(), "unread entity", "", message, position=position
             )
 
-    def rescope(self, namespaces: Foreign, at_root: bool) -> bool:
+    def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
         """Take in a change of prefixes. Returns whether each tag now needs `check_tag`."""
-        return self.names.rescope(namespaces, at_root) or self.standalone
+        return self.namespace_check.rescope(namespaces, at_root) or self.standalone
 
     def check_root(self, frame: ElementFrame) -> None:
         if self.roots and (name := _checks_of(frame).name) not in self.roots:
@@ -231,8 +231,10 @@ class Validator:
             add(element, "missing attribute", name, message)
         if self.standalone:
             self.check_standalone(element, declared, texts)
-        if grammar.any_prefix and (self.names.is_suspect or checks.has_free_prefix):
-            self.names.check(element, declared, texts)
+        if grammar.any_prefix and (
+            self.namespace_check.is_suspect or checks.has_free_prefix
+        ):
+            self.namespace_check.check(element, declared, texts)
         return [*chain.from_iterable(texts.items())]
 
     def check_standalone(

@@ -18,7 +18,7 @@ from ..model.element_info import ElementInfo, Node
 from ..model.extra import EXTRA
 from ..model.slots import BaseElement
 from ..model.walker import not_a_node
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 from .codec import codec_of, wrong_type
 from .extra_encoder import encode_nodes_in, extra_of
 from .form import TAG, choice_in
@@ -70,9 +70,11 @@ class DictEncoder:
     """
 
     def __init__(self) -> None:
-        self.pending: list[tuple[BaseElement, dict[str, Any], Foreign, bool, int]] = []
+        self.pending: list[tuple[BaseElement, dict[str, Any], Overrides, bool, int]] = (
+            []
+        )
         # The next two describe the parent whose children are being converted.
-        self.namespaces: Foreign = ()
+        self.namespaces: Overrides = ()
         self.depth = 0
 
     def start(
@@ -103,13 +105,13 @@ class DictEncoder:
             if (
                 type(value) is type(each.default)
                 and value == each.default
-                and each.name not in origin.stated
+                and each.name not in origin.specified
             ):
                 continue
             data[each.field] = value
             if each.declares_prefix:
                 has_extra = True
-        if has_extra or info.branches:
+        if has_extra or info.has_child_fields:
             self.pending.append(
                 (element, data, self.namespaces, has_extra, self.depth + 1)
             )
@@ -123,7 +125,7 @@ class DictEncoder:
                 invalid = None if element._extra is None else element._extra._invalid
                 extra, self.namespaces = extra_of(element, data, self.namespaces)
             info = element._info
-            for child in info.children if info.branches else ():
+            for child in info.children if info.has_child_fields else ():
                 field, holds, _ = child
                 if invalid is not None and field in invalid:
                     continue

@@ -10,13 +10,13 @@ from ..model.element_info import BaseElement, Node
 from ..model.extra import EXTRA
 from ..model.invalid_values import invalid_values_of
 from ..model.tree import by_field, in_order
-from ..xml.namespaces import Foreign, declaration_of
+from ..xml.namespaces import Overrides, declaration_of
 from .form import attributes_in, namespaces_in
 
 
 def extra_of(
-    element: BaseElement, data: dict[str, Any], inherited: Foreign
-) -> tuple[dict[str, Any], Foreign]:
+    element: BaseElement, data: dict[str, Any], inherited: Overrides
+) -> tuple[dict[str, Any], Overrides]:
     """An element's `extra`, and the prefixes in scope inside it.
 
     `data` holds the element's attributes, and `inherited` the prefixes that the data

@@ -17,7 +17,7 @@ from ..grammar.declarations import declares_namespace
 from ..grammar.values import TEXT, ValueType
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA, InvalidValue
-from ..model.invalid_values import held
+from ..model.invalid_values import field_value
 from ..model.views import Single, View
 from .codec import codec_of, wrong_type
 from .form import TAG, choice_in
@@ -152,7 +152,7 @@ def _add_values(row: Row, element: BaseElement, values: list[_Value]) -> None:
             # Undeclared children, such as an <i> in a plain title, add their text.
             value = _text_of(element)
         else:
-            value = held(element, field)
+            value = field_value(element, field)
         if value is None:
             continue
         cls = type(value)
@@ -182,7 +182,7 @@ def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row
     """Gives the children that are objects, each with its row, which is still empty."""
     unfilled = []
     read: Callable[[BaseElement, str], Any] = (
-        getattr if element._extra is None else held
+        getattr if element._extra is None else field_value
     )
     for field, is_list, places in _children_of(element._info):
         if (content := read(element, field)) is None:
@@ -228,7 +228,7 @@ def to_flat_dict(root: BaseElement, tagged: bool = False) -> Row:
         if depth > MAX_DEPTH:
             raise too_deep()
         _add_values(row, element, _values_of(element._info))
-        if element._info.branches:
+        if element._info.has_child_fields:
             pending += [
                 (child, inner, depth + 1)
                 for child, inner in _add_children(row, element)

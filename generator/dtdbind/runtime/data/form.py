@@ -10,7 +10,7 @@ from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement, Child, ElementInfo
 from ..model.extra import EXTRA
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 
 TAG = "xml_name"
 """The key that says which element an object is. Like `extra`, no field can have this name."""
@@ -39,7 +39,7 @@ class Choice:
 
 def any_content(info: ElementInfo) -> Choice:
     """Text, and every element of the package that `info` belongs to."""
-    return Choice(info.binding.kinds, True, info.binding.unknown)
+    return Choice(info.binding.infos, True, info.binding.unknown)
 
 
 @cache
@@ -47,7 +47,7 @@ def choice_in(info: ElementInfo, child: Child) -> Choice:
     """What one field of children may hold."""
     if info.content.form == "any":
         return any_content(info)
-    declared, names = info.binding.kinds, child.names or info.content.names()
+    declared, names = info.binding.infos, child.names or info.content.names()
     return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
 
 
@@ -104,8 +104,8 @@ def attributes_in(info: ElementInfo, data: Mapping[str, Any]) -> dict[str, objec
 
 
 def namespaces_in(
-    info: ElementInfo, data: Mapping[str, Any], inherited: Foreign
-) -> Foreign:
+    info: ElementInfo, data: Mapping[str, Any], inherited: Overrides
+) -> Overrides:
     """The prefixes in scope inside an object, where their URIs differ from the DTD's."""
     uris = dict(inherited)
     for name, uri in attributes_in(info, data).items():

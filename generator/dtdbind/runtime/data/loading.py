@@ -17,8 +17,8 @@ from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import EXTRA, InvalidValue, Order
 from ..model.invalid_values import declared_class, mark_invalid
 from ..model.origin import Origin
-from ..model.tree import by_field, remember
-from ..xml.namespaces import Foreign, declaration_of
+from ..model.tree import by_field, set_order
+from ..xml.namespaces import Overrides, declaration_of
 from .codec import Codec, codec_of, shown
 from .form import (
     TAG,
@@ -44,7 +44,7 @@ _Blank: TypeAlias = "tuple[BaseElement, Mapping[str, object], DataPath]"
 
 _EXTRA_KEYS = ("attributes", "children", "unreadable", "order", "namespaces")
 _MOST_STEPS_SHOWN = 40
-_ORIGINS: Memo[tuple[Foreign, tuple[str, ...]], Origin] = Memo(
+_ORIGINS: Memo[tuple[Overrides, tuple[str, ...]], Origin] = Memo(
     lambda key: Origin(None, *key)
 )
 
@@ -228,7 +228,7 @@ class _Loader:
         ]
 
     def finish(self) -> None:
-        stack: list[tuple[Iterator[_Blank], Foreign]] = [(iter(self._unfilled), ())]
+        stack: list[tuple[Iterator[_Blank], Overrides]] = [(iter(self._unfilled), ())]
         while stack:
             found, inherited = stack[-1]
             for element, data, path in found:
@@ -247,8 +247,8 @@ class _Loader:
         element: BaseElement,
         data: Mapping[str, object],
         path: DataPath,
-        inherited: Foreign,
-    ) -> Foreign:
+        inherited: Overrides,
+    ) -> Overrides:
         """Set an element's fields, and give the prefixes that are in scope inside it."""
         info = element._info
         fields = _fields_of(info)
@@ -275,10 +275,10 @@ class _Loader:
         for key in fields.required:
             if key not in values:
                 raise _error(path, f"lacks the required key {quoted(key)}")
-        stated = []  # a default that the data spells out is written to XML too
+        specified = []  # a default that the data spells out is written to XML too
         for key, name, default in fields.defaults:
             if key in values:
-                stated.append(name)
+                specified.append(name)
             else:
                 values[key] = default()
         for key in fields.lists:
@@ -297,7 +297,7 @@ class _Loader:
             if extra or fields.declares_prefixes
             else inherited
         )
-        element._origin = _ORIGINS[inside, tuple(stated)]
+        element._origin = _ORIGINS[inside, tuple(specified)]
         return inside
 
     def _extra(
@@ -392,7 +392,7 @@ def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
         elif entry in waiting and (node := next(waiting[entry], None)) is not None:
             order.append((entry, node))
     if order:
-        remember(element, order)
+        set_order(element, order)
 
 
 @collector_paused

@@ -39,7 +39,7 @@ def _keys_of_other_classes(info: ElementInfo) -> list[tuple[set[str], set[str]]]
     """For each other class of the package: the keys that it needs, and those that it allows."""
     return [
         ({*required_fields(other)}, {*other.fields, EXTRA})
-        for other in info.binding.kinds.values()
+        for other in info.binding.infos.values()
         if other is not info
     ]
 

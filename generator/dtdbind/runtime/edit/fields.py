@@ -26,24 +26,24 @@ def name_of(node: Node) -> str:
     return "text" if isinstance(node, str) else f"<{node.xml_name}>"
 
 
-def undeclared_in(kind: ElementInfo, content: Sequence[Entry]) -> set[str]:
+def undeclared_in(info: ElementInfo, content: Sequence[Entry]) -> set[str]:
     """The `name_of` each node that a declared parent has no field for."""
-    return {name_of(e.node) for e in content if e.field == EXTRA and kind.name}
+    return {name_of(e.node) for e in content if e.field == EXTRA and info.name}
 
 
 def end_of_field(parent: BaseElement, child: BaseElement) -> Window:
     """The empty window at which a new child is appended to its field."""
-    kind, content = parent._info, entries(parent)
-    index = kind.place_of(child.xml_name)
-    later = {c.field for c in kind.children[index + 1 :]} if index is not None else ()
+    info, content = parent._info, entries(parent)
+    index = info.field_index(child.xml_name)
+    later = {c.field for c in info.children[index + 1 :]} if index is not None else ()
     at = next((at for at, e in enumerate(content) if e.field in later), len(content))
     padded = [None, *content, None]
     return Window(parent, padded[at], [], padded[at + 1])
 
 
-def is_in_order(kind: ElementInfo, fields: Sequence[str]) -> bool:
+def is_in_order(info: ElementInfo, fields: Sequence[str]) -> bool:
     """Whether nodes in these fields stand as their class lists them, with `extra` last."""
-    names = [*(child.field for child in kind.children), EXTRA]
+    names = [*(child.field for child in info.children), EXTRA]
     return list(fields) == sorted(fields, key=names.index)
 
 
@@ -63,12 +63,12 @@ def choose_fields(
     Nodes whose `name_of` is in `undeclared` may go to `extra`, as may an `UnknownElement`.
     `leaving` has the ids of children elsewhere in the parent that are being moved.
     """
-    parent, kind = window.parent, window.parent._info
+    parent, info = window.parent, window.parent._info
     own = {id(e.node): e.field for e in window.inside if not isinstance(e.node, str)}
     staying = {own[id(node)] for node in nodes if id(node) in own}
     free = {  # the fields for a single child that can take a new one
         field
-        for field, holds, _ in kind.children
+        for field, holds, _ in info.children
         if holds in ("one", "maybe") and field not in staying
         for child in nodes_of(parent, field) or [None]
         if child is None or id(child) in own or id(child) in leaving
@@ -76,33 +76,33 @@ def choose_fields(
     order: Order = []
     for node in nodes:
         if isinstance(node, str):
-            index = 0 if kind.has_text and kind.children else None
+            index = 0 if info.has_text and info.children else None
         else:
-            index = kind.place_of(node.xml_name) if node._info.name else None
-        field, holds, _ = (EXTRA, None, ()) if index is None else kind.children[index]
+            index = info.field_index(node.xml_name) if node._info.name else None
+        field, holds, _ = (EXTRA, None, ()) if index is None else info.children[index]
         if id(node) in own:
             field = own[id(node)]
         elif field in free:
             free.remove(field)
         elif holds not in ("many", "text"):
-            is_unknown = not (kind.name and (isinstance(node, str) or node._info.name))
+            is_unknown = not (info.name and (isinstance(node, str) or node._info.name))
             if not (is_unknown or name_of(node) in undeclared):
                 second = "a second " if holds else ""
                 raise XmlError(f"{name_of(parent)} cannot hold {second}{name_of(node)}")
             field = EXTRA
         order.append((field, node))
-    for field, holds, names in kind.children:
+    for field, holds, names in info.children:
         if holds == "one" and field in free and field in own.values():
             raise XmlError(f"{name_of(parent)} cannot do without its <{names[0]}>")
 
     def is_sound(fields: list[str]) -> bool:
         declared = [name for name in with_neighbours(window, fields) if name != EXTRA]
-        return is_in_order(kind, declared)
+        return is_in_order(info, declared)
 
     old_fields = [entry.field for entry in window.inside]
     if not is_sound([field for field, _ in order]) and is_sound(old_fields):
         new = ", ".join(dict.fromkeys(name_of(n) for n in nodes if id(n) not in own))
         raise XmlError(
-            f"{name_of(parent)} cannot hold {new} there; its content is {kind.content}"
+            f"{name_of(parent)} cannot hold {new} there; its content is {info.content}"
         )
     return order

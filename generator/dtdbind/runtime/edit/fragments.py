@@ -18,7 +18,7 @@ from .editor import Editor
 from .fields import name_of
 
 
-def parse(editor: Editor, kind: ElementInfo, text: str) -> BaseElement:
+def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:
     """The fragment is read inside a made-up root that declares the prefixes of the real one."""
     root, home = editor.index.root, editor.source
     if home and root._origin.expanded is home:
@@ -33,19 +33,19 @@ def parse(editor: Editor, kind: ElementInfo, text: str) -> BaseElement:
     start_tag = f"<fragment{declarations}>"
     source = Source(f"{start_tag}{text}</fragment>", "<string>")
     doctype = copy(
-        home.main_doctype if home else expand_source(kind.grammar, source, None).doctype
+        home.main_doctype if home else expand_source(info.grammar, source, None).doctype
     )
     doctype.prolog = copy(doctype.prolog)
     # The negative column keeps the made-up tag out of the positions in messages.
     doctype.prolog.text, doctype.prolog.end = b"", (1, -len(start_tag))
     expanded = ExpandedSource(source, doctype, source.text)
-    top, drift = read(kind.binding, expanded)
+    top, drift = read(info.binding, expanded)
     nodes = [node for node in content(top) if not isinstance(node, str) or node.strip()]
     if len(nodes) != 1 or not (
-        isinstance(nodes[0], BaseElement) and nodes[0]._info is kind
+        isinstance(nodes[0], BaseElement) and nodes[0]._info is info
     ):
         found = ", ".join(map(name_of, nodes)) or "nothing"
-        raise XmlError(f"expected one <{kind.name}>, found {found}", file=source.name)
+        raise XmlError(f"expected one <{info.name}>, found {found}", file=source.name)
     advice = "Document.validate() lists them once it is inserted"
-    warn_of_drift(kind.binding, expanded, drift, advice)
+    warn_of_drift(info.binding, expanded, drift, advice)
     return nodes[0]

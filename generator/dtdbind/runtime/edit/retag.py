@@ -16,26 +16,26 @@ from .storing import assign_text, fill
 
 def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
     editor.check(element, elements_only=True)
-    kind = getattr(cls, "_info", None)
-    if not (kind and kind.name and kind.binding is element._info.binding):
+    info = getattr(cls, "_info", None)
+    if not (info and info.name and info.binding is element._info.binding):
         raise TypeError(f"expected the class of a declared element, not {cls!r}")
     editor.index.locate(element)
     if cls is declared_class(element):
         return element
-    unset = [a.field for a in kind.attributes.values() if a.required]
-    lists = [child.field for child in kind.children if child.holds == "many"]
-    unset += [child.field for child in kind.children if child.holds != "many"]
+    unset = [a.field for a in info.attributes.values() if a.required]
+    lists = [child.field for child in info.children if child.holds == "many"]
+    unset += [child.field for child in info.children if child.holds != "many"]
     new = cls(**dict.fromkeys(unset), **{field: [] for field in lists})
     # It stands for the old element in the source, so that its tags keep their spelling.
     new._origin, new._at = element._origin, element._at
     _copy_attributes(element, new)
 
     old = editor.markup(element)
-    pieces = old.converted(kind, old.source)
+    pieces = old.converted(info, old.source)
     window = Window(new, None, [], None)
     undeclared = undeclared_in(element._info, entries(element))
     order = choose_fields(window, nodes_in(pieces), undeclared)
-    for field, holds, names in kind.children:
+    for field, holds, names in info.children:
         if holds == "one" and field not in dict(order):
             raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
     fill(new, order)
@@ -50,7 +50,7 @@ def _copy_attributes(old: BaseElement, new: BaseElement) -> None:
     texts = {
         name: text
         for name, text in attribute_texts(old).items()
-        if name in old._origin.stated
+        if name in old._origin.specified
         or not is_default(old, old._info.attributes.get(name))
     }
     for name, attribute in new._info.attributes.items():

@@ -43,18 +43,18 @@ class Siblings:
 
     def ranks(self, parent: BaseElement) -> dict[str, Sequence[float]] | None:
         """The ranks in each field of a parent whose fields interleave, if all are at hand."""
-        order, kind = parent.extra._order or [], parent._info
+        order, info = parent.extra._order or [], parent._info
         if id(order) not in self._first_ranks:
             first = {field: at for at, (field, _) in reversed([*enumerate(order)])}
             self._first_ranks[id(order)] = order, first
         first, ranks = self._first_ranks[id(order)][1], dict[str, Sequence[float]]()
-        singles = [c.field for c in kind.children if c.holds in ("one", "maybe")]
+        singles = [c.field for c in info.children if c.holds in ("one", "maybe")]
         for field, nodes in by_field(parent).items():
             if isinstance(nodes, ChildList) and nodes.order is order:
                 ranks[field] = nodes.ranks or []
             elif field in singles and field in first:
                 ranks[field] = [first[field]] * len(nodes)
-            elif nodes or field == kind.text_field:
+            elif nodes or field == info.text_field:
                 return None
         return ranks
 

@@ -14,8 +14,8 @@ from ..keys.index import nodes_of
 from ..model.child_list import ChildList
 from ..model.element_info import BaseElement
 from ..model.extra import EXTRA, InvalidValue, Order
-from ..model.invalid_values import mark_invalid, text_held
-from ..model.tree import by_field, remember
+from ..model.invalid_values import field_text, mark_invalid
+from ..model.tree import by_field, set_order
 from .fields import Window, is_in_order, name_of, with_neighbours
 from .siblings import Entry, Siblings, counts_up_to, entries
 
@@ -54,13 +54,13 @@ def _store_in_lists(
 ) -> list[Entry] | None:
     """Like `store`, in the same time for a parent of any size. None if more than lists change."""
     parent, before, inside, after = window
-    kind, fields = parent._info, [field for field, _ in order]
+    info, fields = parent._info, [field for field, _ in order]
     touched = {*fields, *(entry.field for entry in inside)}
-    if touched - {EXTRA, *(c.field for c in kind.children if c.holds == "many")}:
+    if touched - {EXTRA, *(c.field for c in info.children if c.holds == "many")}:
         return None
     new_ranks: list[Any] | None = None
     if parent._extra is None or not parent._extra._order:
-        if not is_in_order(kind, with_neighbours(window, fields)):
+        if not is_in_order(info, with_neighbours(window, fields)):
             return None
         starts = {before.field: before.position + 1} if before else {}
     else:
@@ -105,16 +105,16 @@ def _ranks_between(
 
 def fill(parent: BaseElement, order: Order) -> None:
     """Give an element all of its content."""
-    kind = parent._info
+    info = parent._info
     grouped: dict[str, list[Any]] = {}
     for field, node in order:
         grouped.setdefault(field, []).append(node)
-    if field := kind.text_field:
+    if field := info.text_field:
         text = "".join(grouped.get(field, ()))
-        if text != text_held(parent, field, kind.text):
-            assign_text(parent, field, kind.text, text)
+        if text != field_text(parent, field, info.text):
+            assign_text(parent, field, info.text, text)
     had = by_field(parent)
-    for field, holds, _ in (*kind.children, (EXTRA, "many", ())):
+    for field, holds, _ in (*info.children, (EXTRA, "many", ())):
         nodes = grouped.get(field, [])
         if holds == "many" and (nodes or had.get(field)):
             if isinstance(target := nodes_of(parent, field), ChildList):
@@ -122,8 +122,8 @@ def fill(parent: BaseElement, order: Order) -> None:
             target[:] = nodes
         elif holds in ("one", "maybe") and (nodes or had.get(field)):
             setattr(parent, field, nodes[0] if nodes else None)
-    if not is_in_order(kind, [field for field, _ in order]):
-        remember(parent, order)
+    if not is_in_order(info, [field for field, _ in order]):
+        set_order(parent, order)
     elif parent._extra is not None:
         parent._extra._order = None
 

@@ -45,7 +45,7 @@ def wrap_text(
             if not match[0] or _cuts_an_entity(text, *match.span()):
                 continue
             editor.check(wrapper := make(match[0]), elements_only=True)
-            if parent._info.place_of(wrapper.xml_name) is not None:
+            if parent._info.field_index(wrapper.xml_name) is not None:
                 matches = found.setdefault(id(parent), (parent, []))[1]
                 matches.append(
                     _Match(
@@ -70,10 +70,12 @@ def _runs_of_text(
         parent, nodes, offset = stack.pop()
         for node in nodes:
             if isinstance(node, str):
-                if parent._info.has_text and parent._info.branches:
+                if parent._info.has_text and parent._info.has_child_fields:
                     yield parent, offset, node
                 offset += len(node)
-            elif not isinstance(node, skip) and (node._info.branches or node._extra):
+            elif not isinstance(node, skip) and (
+                node._info.has_child_fields or node._extra
+            ):
                 stack += (parent, nodes, offset), (node, iter(joined(content(node))), 0)
                 break
 

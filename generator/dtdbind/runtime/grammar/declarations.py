@@ -183,7 +183,7 @@ class Grammar:
         return {name: uri for name, uri in uris.items() if uri and uri != usual}
 
     @cached_property
-    def homes(self) -> dict[str, str]:
+    def required_namespaces(self) -> dict[str, str]:
         """By element, the default namespace that the DTD requires there; "" is no namespace.
 
         An element that declares no `xmlns` inherits it from those that may contain it.

@@ -18,14 +18,14 @@ Role: TypeAlias = Literal["value", "variable", "member", "loop"]
 
 
 class KeyPart(NamedTuple):
-    """A key at `start` in a value, which an element named in `kinds` should have.
+    """A key at `start` in a value, which an element named in `spaces` should have.
 
     If it is one of several in a list, `cut` is the span of its item and one separator.
     """
 
     key: str
     start: int
-    kinds: tuple[str, ...]
+    spaces: tuple[str, ...]
     checked: bool = True
     cut: tuple[int, int] | None = None
 
@@ -62,7 +62,7 @@ class Form:
         return re.compile(self.pattern, re.DOTALL).fullmatch
 
     @cached_property
-    def kinds(self) -> list[tuple[str, ...]]:
+    def names_by_group(self) -> list[tuple[str, ...]]:
         """The element names for each group of the pattern."""
         count = re.compile(self.pattern, re.DOTALL).groups if self.pattern else 1
         return (self.groups + self.groups[-1:] * count)[:count]
@@ -119,9 +119,9 @@ class Reference:
                 return False
             groups = found.groups()
         if form.checked:
-            for group, kinds in zip(groups, form.kinds, strict=True):
+            for group, spaces in zip(groups, form.names_by_group, strict=True):
                 if group is not None:
-                    keys = known[kinds[0]]
+                    keys = known[spaces[0]]
                     for key in (
                         group.split(self.separator) if self.separator else [group]
                     ):
@@ -140,9 +140,9 @@ class Reference:
         if form.nested:
             return self._nested(found, form.checked)
         parts = []
-        for number, kinds in enumerate(form.kinds, 1):
+        for number, spaces in enumerate(form.names_by_group, 1):
             if (group := found[number]) is not None:
-                parts += self._items(group, start + found.start(number), kinds, form)
+                parts += self._items(group, start + found.start(number), spaces, form)
         return parts
 
     def _nested(self, found: re.Match[str], checked: bool) -> list[KeyPart]:
@@ -158,7 +158,7 @@ class Reference:
         return [part._replace(checked=part.checked and checked) for part in parts]
 
     def _items(
-        self, text: str, start: int, kinds: tuple[str, ...], form: Form
+        self, text: str, start: int, spaces: tuple[str, ...], form: Form
     ) -> list[KeyPart]:
         parts, gap, end = [], len(self.separator), start + len(text)
         for item in text.split(self.separator) if gap else [text]:
@@ -175,7 +175,7 @@ class Reference:
                     continue
                 key, at = found[1], at + found.start(1)
             if not self._is_excepted(key):
-                parts.append(KeyPart(key, at, kinds, form.checked, cut))
+                parts.append(KeyPart(key, at, spaces, form.checked, cut))
         return parts
 
     def without(
@@ -183,15 +183,15 @@ class Reference:
     ) -> str:
         """A value without the items for some keys, or "" if it cannot do without one."""
         parts = self.parts(text, form)
-        while gone := next((p for p in parts if (p.key, p.kinds) in keys), None):
+        while gone := next((p for p in parts if (p.key, p.spaces) in keys), None):
             if gone.cut is None:
                 return ""
             text = text[: gone.cut[0]] + text[gone.cut[1] :]
-            expected = [(part.key, part.kinds) for part in parts if part is not gone]
+            expected = [(part.key, part.spaces) for part in parts if part is not gone]
             if form.pattern and not form.match(text):
                 return ""
             parts = self.parts(text, form)
-            if [(part.key, part.kinds) for part in parts] != expected:
+            if [(part.key, part.spaces) for part in parts] != expected:
                 return ""
         return text.strip(SPACE) if self.trim else text
 
@@ -199,7 +199,7 @@ class Reference:
         return bool(self.unless and re.search(self.unless, text))
 
     def is_built_in(self, part: KeyPart) -> bool:
-        return any(part.key in self.built_in.get(kind, ()) for kind in part.kinds)
+        return any(part.key in self.built_in.get(space, ()) for space in part.spaces)
 
 
 BY_TYPE = {

@@ -20,7 +20,7 @@ _OVERHEAD = 20  # each text counts for this many characters more than it has
 
 
 class VariableSyntax(NamedTuple):
-    """How a format writes its variables, which are the elements named `kind`.
+    """How a format writes its variables, which are the elements named `element`.
 
     A name between the delimiters `all` is replaced by all the members, joined by
     `separator`. In a loop, one between the delimiters `each` is replaced by the current
@@ -28,7 +28,7 @@ class VariableSyntax(NamedTuple):
     and `across` joins the groups.
     """
 
-    kind: str
+    element: str
     all: tuple[str, str]
     separator: str
     each: tuple[str, str] | None = None
@@ -106,8 +106,8 @@ class Variables(Generic[Source]):
                     raise ValueError(f"expected {like}, found {quoted(term)}")
                 if name not in self.members:
                     hint = did_you_mean(name, self.members)
-                    kind = self.syntax.kind
-                    raise ValueError(f"no {kind} is named {quoted(name)}{hint}")
+                    element = self.syntax.element
+                    raise ValueError(f"no {element} is named {quoted(name)}{hint}")
                 names.append(name)
             if len({len(self.members[name]) for name in names}) > 1:
                 raise ValueError(f"the variables in {quoted(group)} differ in length")

@@ -49,7 +49,7 @@ def _take_out(
         location, start, end = found.spans[0]
         assert location is not None
         if location.element is site.element:
-            keys.add((found.part.key, found.part.kinds))
+            keys.add((found.part.key, found.part.spaces))
         elif end - start == len(location.text) and not resolved.is_in_step(location):
             yield location.element  # the member of a variable
     if not (keys and form) or (form.pattern and not form.match(text)):

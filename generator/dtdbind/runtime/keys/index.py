@@ -20,7 +20,7 @@ from ..base.limits import MAX_DEPTH
 from ..grammar.rules import key_text
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.extra import EXTRA, InvalidValue
-from ..model.invalid_values import held, text_held
+from ..model.invalid_values import field_text, field_value
 from ..model.searching import index_near
 from ..model.tree import by_field, elements, iterate
 
@@ -28,11 +28,11 @@ _NUMBER = attrgetter("_at")
 
 
 def key_of(element: BaseElement) -> str | None:
-    kind = element._info
-    if kind.key is None:
+    info = element._info
+    if info.key is None:
         return None
-    attribute = kind.attributes[kind.key]
-    text = text_held(element, attribute.field, attribute.value)
+    attribute = info.attributes[info.key]
+    text = field_text(element, attribute.field, attribute.value)
     return None if text is None else key_text(attribute, text)
 
 
@@ -40,7 +40,7 @@ def nodes_of(parent: BaseElement, field: str) -> list[Any]:
     """The list that a field holds, even a damaged one; for a single child, a list of that."""
     if field == EXTRA:
         return parent.extra.children
-    value = held(parent, field)
+    value = field_value(parent, field)
     if isinstance(value, InvalidValue):
         return [] if value.nodes is None else value.nodes
     return value if isinstance(value, list) else [value]
@@ -120,7 +120,7 @@ class Index:
     def _note_children(self, parent: BaseElement) -> list[BaseElement]:
         """Remember where each child is. Gives those that were not known before."""
         new = []
-        has_children = parent._info.branches or parent._extra
+        has_children = parent._info.has_child_fields or parent._extra
         for field, children in by_field(parent).items() if has_children else ():
             for position, child in enumerate(children):
                 if isinstance(child, BaseElement):
@@ -236,13 +236,13 @@ class Index:
             slot = self._slots.get(id(slot.parent))
 
     def _in_lists(
-        self, kind: ElementInfo | None, matches: Callable[[object], bool]
+        self, info: ElementInfo | None, matches: Callable[[object], bool]
     ) -> Iterator[BaseElement | None]:
         """Search the lists where a class was seen, from the end, where new elements go.
 
         Gives None after each step, so that the caller can stop or take turns.
         """
-        for seen in reversed(self._lists.get(kind, {}).values()):
+        for seen in reversed(self._lists.get(info, {}).values()):
             siblings = seen.siblings()
             for at in reversed(range(len(siblings))):
                 if matches(element := siblings[at]):
@@ -264,7 +264,7 @@ class Index:
         def matches(node: object) -> bool:
             return isinstance(node, cls) and key_of(node) == key
 
-        kind: ElementInfo | None = getattr(cls, "_info", None)
+        info: ElementInfo | None = getattr(cls, "_info", None)
         if (known := self._by_key.get(cls)) is not None:
             element = known.get(key)
             if (
@@ -274,11 +274,11 @@ class Index:
             ):
                 return element
             known.pop(key, None)
-            for element in islice(self._in_lists(kind, matches), 32):
+            for element in islice(self._in_lists(info, matches), 32):
                 if element is not None and self._is_attached(element):
                     known[key] = element
                     return element
-            if not _has_key(iterate(self.root, cls), kind, key):
+            if not _has_key(iterate(self.root, cls), info, key):
                 return None
         members = reversed(list(iterate(self.root, cls)))
         self._by_key[cls] = {key_of(element): element for element in members}
@@ -291,11 +291,11 @@ class Index:
 
 
 def _has_key(
-    members: Iterable[BaseElement], kind: ElementInfo | None, key: str
+    members: Iterable[BaseElement], info: ElementInfo | None, key: str
 ) -> bool:
     """Keys that are plain strings are compared without a Python call for each."""
     members = list(members)
-    if kind and kind.key and not (attribute := kind.attributes[kind.key]).typed:
+    if info and info.key and not (attribute := info.attributes[info.key]).typed:
         with suppress(XmlError, TypeError):  # a damaged value, or one that is no string
             values = [*map(attrgetter(attribute.field), members)]
             has_spaces = " " in "".join(filter(None, values))

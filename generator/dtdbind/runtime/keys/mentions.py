@@ -142,16 +142,16 @@ def uses(
     search = WordSearch(root, {key.text for key in keys if key.text}, comments)
     resolved = ResolvedReferences(search, {})
     # `mentions` takes one target for each text, so elements that differ in kind take turns.
-    by_kind: dict[str, dict[str, Target]] = defaultdict(dict)
+    by_name: dict[str, dict[str, Target]] = defaultdict(dict)
     for key in keys:
         own = Counter(
             space for each in resolved.group(key) for space in each.key_spaces
         )
-        by_kind[key.element._info.name][key.text] = resolved.target(key.text, own)
+        by_name[key.element._info.name][key.text] = resolved.target(key.text, own)
     found = defaultdict(list)
-    for kind, targets in by_kind.items():
+    for name, targets in by_name.items():
         for mention in mentions(resolved, targets):
-            found[kind, mention.key].append(mention)
+            found[name, mention.key].append(mention)
     return [found[key.element._info.name, key.text] for key in keys]
 
 

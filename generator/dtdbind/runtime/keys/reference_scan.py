@@ -72,10 +72,10 @@ class Target(NamedTuple):
     shared: frozenset[str]
 
     def is_meant(self, found: FoundReference) -> bool:
-        return not self.own.isdisjoint(found.part.kinds)
+        return not self.own.isdisjoint(found.part.spaces)
 
     def is_certain(self, found: FoundReference) -> bool:
-        return self.is_meant(found) and self.shared.isdisjoint(found.part.kinds)
+        return self.is_meant(found) and self.shared.isdisjoint(found.part.spaces)
 
 
 class WordSearch:
@@ -102,11 +102,11 @@ class WordSearch:
                 found = Candidate((*ancestors, element), locations, own)
                 self.candidates[id(element)] = found
 
-    def _test(self, kind: ElementInfo) -> Callable[[BaseElement], object]:
+    def _test(self, info: ElementInfo) -> Callable[[BaseElement], object]:
         """A quick test on an element's start tag and text. It may pass too many, never too few."""
         wanted = set(self._words)
         unwritten = []  # what a start tag may leave out
-        for attribute in kind.attributes.values():
+        for attribute in info.attributes.values():
             unwritten.append(attribute.default)
             if reference := attribute.reference:
                 unwritten += (form.implied for form in reference.forms)
@@ -120,7 +120,7 @@ class WordSearch:
         def test(element: BaseElement) -> object:
             try:
                 return search(element._layout.write(element)) or (
-                    kind.has_text
+                    info.has_text
                     and any(isinstance(n, str) and search(n) for n in content(element))
                 )
             except (XmlError, TypeError, AttributeError):  # a value cannot be written
@@ -158,7 +158,7 @@ class ResolvedReferences(Resolver[AttributeValue]):
             assert self.variables is not None
             loop, _ = self.loop_around(value.site)
             for use in self.variables.named(value.text, loop or ()):
-                part = KeyPart(use[1], use.start(1), (self.variables.syntax.kind,))
+                part = KeyPart(use[1], use.start(1), (self.variables.syntax.element,))
                 spans = _cut(self.spans(value), *use.span(1))
                 self.references.append(FoundReference(value, part, spans))
 

@@ -88,12 +88,12 @@ def _rename(root: Element, wanted: _NewKeys, comments: Comments) -> list[Mention
 def _refuse_clashes(before: ResolvedReferences, new_keys: _NewKeys) -> None:
     """A new key must be unique among all the elements that one reference may mean."""
     searched_together = {
-        kinds
+        group
         for declared in before.search.root._info.grammar.elements.values()
         for attribute in declared.attributes.values()
         if attribute.reference
         for form in attribute.reference.forms
-        for kinds in form.groups
+        for group in form.groups
     }
     # For each key after the rename: the old text, spaces and element of those that have it.
     owners = defaultdict(set)
@@ -101,10 +101,10 @@ def _refuse_clashes(before: ResolvedReferences, new_keys: _NewKeys) -> None:
         owner = key.text, key.key_spaces, key.element.xml_name
         owners[new_keys.get(key, key.text)].add(owner)
     built_in = {
-        (kind, found.part.key)
+        (space, found.part.key)
         for found in before.references
         if found.is_built_in and not before.keys.get(found.part.key)
-        for kind in found.part.kinds
+        for space in found.part.spaces
     }
     for key, new in new_keys.items():
         own = key.key_spaces
@@ -131,9 +131,9 @@ def _composed_renames(
         return {}
     staying = set(after.composed)
     return {
-        old: {new: Target(frozenset({kind}), frozenset(after.key_counts[old]))}
-        for (kind, old), (_, new) in zip(before.composed, after.composed, strict=True)
-        if (kind, old) not in staying
+        old: {new: Target(frozenset({space}), frozenset(after.key_counts[old]))}
+        for (space, old), (_, new) in zip(before.composed, after.composed, strict=True)
+        if (space, old) not in staying
     }
 
 
@@ -183,8 +183,8 @@ def _now_dangling(after: ResolvedReferences, edits: _Edits) -> Iterator[FoundRef
         key, site = found.part.key, found.value.site
         if any(at in edits and at is not site for at, _, _ in found.spans) and not any(
             found.is_built_in
-            or kind in after.key_counts[key]
-            or (kind, key) in composed
-            for kind in found.part.kinds
+            or space in after.key_counts[key]
+            or (space, key) in composed
+            for space in found.part.spaces
         ):
             yield found

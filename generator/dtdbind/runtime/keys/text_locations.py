@@ -13,7 +13,7 @@ from ..grammar.references import ANY_ID
 from ..grammar.rules import key_text, value_fault
 from ..model.element_info import BaseElement
 from ..model.extra import EXTRA
-from ..model.invalid_values import text_held
+from ..model.invalid_values import field_text
 from ..model.tree import by_field
 from ..read.reading import position_of
 from ..xml.expanded_source import ExpandedSource
@@ -69,7 +69,7 @@ class AttributeValue(TextLocation):
         return frozenset([*own, ANY_ID] if self.declared.type == "ID" else own)
 
     def read(self) -> str:
-        text = text_held(self.element, self.field, self.declared.value)
+        text = field_text(self.element, self.field, self.declared.value)
         return key_text(self.declared, text or "")
 
     def parsed(self, text: str) -> object:
@@ -97,7 +97,7 @@ class _ElementText(TextLocation):
     field: str
 
     def read(self) -> str:
-        return text_held(self.element, self.field, self.element._info.text) or ""
+        return field_text(self.element, self.field, self.element._info.text) or ""
 
     def write(self, text: str) -> None:
         value_type = self.element._info.text
@@ -133,7 +133,7 @@ def attribute_values(element: BaseElement) -> dict[str, AttributeValue]:
     return {
         name: AttributeValue(element, attribute, text)
         for name, attribute in element._info.attributes.items()
-        if (text := text_held(element, attribute.field, attribute.value)) is not None
+        if (text := field_text(element, attribute.field, attribute.value)) is not None
     }
 
 
@@ -148,16 +148,16 @@ def key_of(element: BaseElement) -> AttributeValue:
 
 def other_locations(element: BaseElement) -> Iterator[TextLocation]:
     """An element's undeclared attributes, and its text."""
-    kind = element._info
+    info = element._info
     if element._extra is not None:
         for name, text in element._extra.attributes.items():
             yield _UndeclaredValue(element, name, EXTRA, str(text))
-    if field := kind.text_field:
+    if field := info.text_field:
         yield _ElementText(
-            element, None, field, text_held(element, field, kind.text) or ""
+            element, None, field, field_text(element, field, info.text) or ""
         )
-    if kind.has_text or element._extra is not None:
+    if info.has_text or element._extra is not None:
         for field, nodes in by_field(element).items():
             for position, node in enumerate(nodes):
-                if isinstance(node, str) and field != kind.text_field:
+                if isinstance(node, str) and field != info.text_field:
                     yield _MixedText(element, field, position, node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .child_list import ChildList, LoadedList, LoadedOrder, successor
+from .child_list import ChildList, LoadedList, LoadedOrder, list_to_assign
 from .slots import NO_CHILDREN, BaseElement, Slot
 
 
@@ -54,7 +54,7 @@ class ChildField:
         else:
             old = self.slot.load(element) if self.slot.is_set(element) else None
             nodes = [value] if isinstance(value, str) else value
-            self.slot.store(element, successor(old, nodes))
+            self.slot.store(element, list_to_assign(old, nodes))
 
     def __delete__(self, instance: Any) -> None:
         element: BaseElement = instance

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
 
 from .extra import Order
 from .position_index import PositionIndex
-from .ranks import Rank, Room, carried_over, ranks_by_field
+from .ranks import NewRanks, Rank, carried_over, ranks_by_field
 
 if TYPE_CHECKING:
     from .element_info import ElementInfo
@@ -65,15 +65,19 @@ class ChildList(list[Any]):
     append_cache: AppendCache | None = None
     ranks: list[int] | None = None
     order: Order | None = None
-    room = Room(0)
+    new_ranks = NewRanks(0)
     # If the last edit was a pop: its index and rank, for a node that is put in its place.
     _vacated: tuple[int, int] | None = None
 
-    def twin(self) -> ChildList:
+    def copy_with_ranks(self) -> ChildList:
         """A copy that keeps the ranks."""
         twin = ChildList(self)
         if self.ranks is not None:
-            twin.order, twin.ranks, twin.room = self.order, [*self.ranks], self.room
+            twin.order, twin.ranks, twin.new_ranks = (
+                self.order,
+                [*self.ranks],
+                self.new_ranks,
+            )
         return twin
 
     def positions_of(self, cls: type) -> PositionIndex:
@@ -91,8 +95,8 @@ class ChildList(list[Any]):
         if (ranks := self.ranks) is not None:
             if self._vacated and self._vacated[0] == at and not is_appended:
                 rank = self._vacated[1]
-            elif at == 0 and self.room.front is not None and not is_appended:
-                rank = self.room.front
+            elif at == 0 and self.new_ranks.front is not None and not is_appended:
+                rank = self.new_ranks.front
             else:
                 [rank] = self._filled(ranks, at, at, [None])
             ranks.insert(at, rank)
@@ -175,7 +179,7 @@ class ChildList(list[Any]):
     ) -> list[int]:
         """The ranks for nodes that replace a slice. `new` has those that are known."""
         before, after = ranks[max(start - 1, 0) : start], ranks[end : end + 1]
-        return self.room.filled([*before, *new, *after])[len(before) :][: len(new)]
+        return self.new_ranks.filled([*before, *new, *after])[len(before) :][: len(new)]
 
     def reverse(self) -> None:
         super().reverse()
@@ -211,23 +215,25 @@ class LoadedList(ChildList):
     field: str
 
     @cached_property
-    def _ranks_and_room(self) -> tuple[list[int], Room]:
+    def _old_and_new_ranks(self) -> tuple[list[int], NewRanks]:
         self.order.by_field = None
         found = ranks_by_field(self.order.info, self.order)
         return next(
-            (ranks, room) for field, ranks, room in found if field == self.field
+            (ranks, new_ranks)
+            for field, ranks, new_ranks in found
+            if field == self.field
         )
 
     @cached_property
     def ranks(self) -> list[int]:  # type: ignore[override]
-        return self._ranks_and_room[0]
+        return self._old_and_new_ranks[0]
 
     @cached_property
-    def room(self) -> Room:  # type: ignore[override]
-        return self._ranks_and_room[1]
+    def new_ranks(self) -> NewRanks:  # type: ignore[override]
+        return self._old_and_new_ranks[1]
 
 
-def successor(old: object, nodes: Iterable[object]) -> ChildList:
+def list_to_assign(old: object, nodes: Iterable[object]) -> ChildList:
     """The new list for a field that held `old` and is assigned `nodes`.
 
     The nodes that stay keep their ranks.
@@ -235,7 +241,11 @@ def successor(old: object, nodes: Iterable[object]) -> ChildList:
     if isinstance(old, ChildList) and nodes is old:  # after `+=`
         return old
     if not isinstance(old, ChildList) or old.ranks is None:
-        return nodes.twin() if isinstance(nodes, ChildList) else ChildList(nodes)
-    new = old.twin()
+        return (
+            nodes.copy_with_ranks()
+            if isinstance(nodes, ChildList)
+            else ChildList(nodes)
+        )
+    new = old.copy_with_ranks()
     new[:] = nodes
     return new

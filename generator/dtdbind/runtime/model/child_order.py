@@ -20,7 +20,7 @@ def fill_views(parent: BaseElement, given: Mapping[str, object]) -> None:
         elif value is not None:
             assigned.update(child.xml_name for child in getattr(parent, name))
     info = parent._info
-    for place in {info.place_of(name) for name in assigned}:
+    for place in {info.field_index(name) for name in assigned}:
         if place is not None:
             child = info.children[place]
             group = getattr(parent, child.field)

@@ -7,7 +7,7 @@ from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from .element_info import BaseElement, Node
 from .extra import InvalidValue, joined
-from .invalid_values import held
+from .invalid_values import field_value
 from .tree import by_field
 
 
@@ -21,7 +21,7 @@ def _undeclared(element: BaseElement) -> dict[str, str]:
 
 def _comparable(element: BaseElement, field: str, attribute: str = "") -> object:
     """A field's value for comparing. An unreadable one is compared by its text."""
-    value = held(element, field)
+    value = field_value(element, field)
     if value is None and declares_namespace(attribute):
         # Writing adds the declarations that are needed, which must not make a difference.
         return element._info.grammar.namespaces.get(attribute[6:])
@@ -29,19 +29,19 @@ def _comparable(element: BaseElement, field: str, attribute: str = "") -> object
 
 
 def _same_values(left: BaseElement, right: BaseElement) -> bool:
-    kind = left._info
-    if kind is not getattr(right, "_info", None) or left.xml_name != right.xml_name:
+    info = left._info
+    if info is not getattr(right, "_info", None) or left.xml_name != right.xml_name:
         return False
     if (
         left._extra is not None
         or right._extra is not None
         or not left._layout.same(left, right)
     ):
-        for name, attribute in kind.attributes.items():
+        for name, attribute in info.attributes.items():
             field = attribute.field
             if _comparable(left, field, name) != _comparable(right, field, name):
                 return False
-    if (field := kind.text_field) and _comparable(left, field) != _comparable(
+    if (field := info.text_field) and _comparable(left, field) != _comparable(
         right, field
     ):
         return False
@@ -59,7 +59,7 @@ def equal(left: BaseElement, right: BaseElement) -> bool:
                 return False
         elif not _same_values(ours, theirs):
             return False
-        elif ours._info.branches or ours._extra or theirs._extra:
+        elif ours._info.has_child_fields or ours._extra or theirs._extra:
             if depth > MAX_DEPTH:
                 raise too_deep()
             our_fields, their_fields = by_field(ours), by_field(theirs)

@@ -87,8 +87,8 @@ class Binding:
         system_id: str | None,
         **rules: Any,
     ) -> None:
-        self.kinds: dict[str, ElementInfo] = {}
-        self.grammar = Grammar(elements=self.kinds, any_prefix=True, **rules)
+        self.infos: dict[str, ElementInfo] = {}
+        self.grammar = Grammar(elements=self.infos, any_prefix=True, **rules)
         self.readers, self.writers = readers, writers
         self.system_id = system_id
         self.former_keys: dict[str, dict[str, str]] = {}  # see data/former_keys.py
@@ -100,24 +100,24 @@ class Binding:
 
     def info_of(self, written: str) -> ElementInfo:
         """The class for an element's name as a file writes it."""
-        return self.kinds.get(self.grammar.element_name(written), self.unknown)
+        return self.infos.get(self.grammar.element_name(written), self.unknown)
 
     def allow_cycles(self) -> None:
         """Let the cycle collector see the elements that are built from now on."""
         self.may_cycle = True
-        for info in (*self.kinds.values(), self.unknown):
+        for info in (*self.infos.values(), self.unknown):
             if isinstance(layout := vars(info.cls)["_layout"], SlotLayout):
                 layout.may_cycle = True
 
     @cached_property
     def has_plain_values(self) -> bool:
         """Whether no value is of a user's class, which could refer back to its element."""
-        kinds = self.kinds.values()
+        infos = self.infos.values()
         values = {
-            attribute.value for kind in kinds for attribute in kind.attributes.values()
+            attribute.value for info in infos for attribute in info.attributes.values()
         }
         return all(
-            value.is_built_in for value in values | {kind.text for kind in kinds}
+            value.is_built_in for value in values | {info.text for info in infos}
         )
 
     def declare(
@@ -129,7 +129,7 @@ class Binding:
         **options: Any,
     ) -> None:
         info = ElementInfo(self, cls, content, children, attributes, **options)
-        self.kinds[cls.xml_name] = info
+        self.infos[cls.xml_name] = info
 
 
 def read_others(element: BaseElement, tag: list[str]) -> None:
@@ -150,7 +150,7 @@ class _LazyLayout:
 
     def __get__(self, instance: object, owner: object = None) -> SlotLayout:
         info, cls = self._info, self._info.cls
-        for child in info.children if info.branches else ():
+        for child in info.children if info.has_child_fields else ():
             field = ChildField(
                 child.field, info.slots[child.field], child.field in cls._ordered
             )
@@ -184,7 +184,7 @@ class ElementInfo(ElementType):
         is_text = bool(children) and children[0].holds == "text"
         self.text_field = children[0].field if is_text else ""
         self.has_text = content.has_text
-        self.branches = bool(children) and not is_text
+        self.has_child_fields = bool(children) and not is_text
         """Whether it has fields that hold elements."""
         self._places: dict[str, int] | None = None
         cls._info = self
@@ -198,7 +198,11 @@ class ElementInfo(ElementType):
     @cached_property
     def value_fields(self) -> tuple[str, ...]:
         """The fields of the attributes, and that of the text."""
-        return self.fields[: len(self.attributes)] if self.branches else self.fields
+        return (
+            self.fields[: len(self.attributes)]
+            if self.has_child_fields
+            else self.fields
+        )
 
     @cached_property
     def slots(self) -> dict[str, Slot]:
@@ -234,7 +238,7 @@ class ElementInfo(ElementType):
             if not self.grammar.is_absent(attribute, text):
                 setattr(element, attribute.field, attribute.value.parse(text))
             if attribute.default is not None:
-                element._origin = element._origin.stating[name]
+                element._origin = element._origin.with_specified[name]
         elif self.grammar.spellings.get(name) in self.attributes:
             # Which attribute it is depends on the others in the tag.
             raise ValueError(name)
@@ -283,7 +287,7 @@ class ElementInfo(ElementType):
 
         return gather_text if text_field else gather
 
-    def place_of(self, name: str) -> int | None:
+    def field_index(self, name: str) -> int | None:
         """The index in `children` of the field that holds this element."""
         if self._places is None:
             declared = self.grammar.elements

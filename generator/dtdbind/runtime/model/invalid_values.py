@@ -83,7 +83,7 @@ def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> Non
         element.__class__ = _PRIVATE_SUBCLASSES[type(element)]
 
 
-def held(element: BaseElement, field: str) -> Any:
+def field_value(element: BaseElement, field: str) -> Any:
     """A field's value, or the `InvalidValue` in its place."""
     extra = element._extra
     if extra is not None and extra._invalid and field in extra._invalid:
@@ -91,11 +91,11 @@ def held(element: BaseElement, field: str) -> Any:
     return getattr(element, field, _MISSING)
 
 
-def text_held(
+def field_text(
     element: BaseElement, field: str, value_type: ValueType[Any]
 ) -> str | None:
     """A field's value as text: for an invalid one, what the file had."""
-    value = held(element, field)
+    value = field_value(element, field)
     if isinstance(value, InvalidValue):
         return value.text
     return None if value is None else value_type.format(value)

@@ -29,7 +29,7 @@ _MOST_PAIRS_COMPARED = 10_000
 _WORD = r"\w+|\W"
 
 
-class Room(NamedTuple):
+class NewRanks(NamedTuple):
     """The ranks that a field's new nodes get, where it is not that of the previous node.
 
     `alone` is for nodes in a field that had none. `front` and `back`, if given, are for
@@ -57,7 +57,7 @@ class Room(NamedTuple):
 
 def ranks_by_field(
     info: ElementInfo, order: Order
-) -> Iterator[tuple[str, list[int], Room]]:
+) -> Iterator[tuple[str, list[int], NewRanks]]:
     """Each field, with the ranks that its nodes had and the room for new ones."""
     ranks: dict[str, list[int]] = {child.field: [] for child in info.children}
     ranks[EXTRA], last, end = [], -1, len(order)
@@ -65,9 +65,11 @@ def ranks_by_field(
         ranks[field].append(rank)
     for field, own in ranks.items():
         if info.has_text and field != EXTRA:
-            yield field, own, Room(end, -1, end)
+            yield field, own, NewRanks(end, -1, end)
         else:
-            yield field, own, Room(own[0] if own else end if field == EXTRA else last)
+            yield field, own, NewRanks(
+                own[0] if own else end if field == EXTRA else last
+            )
         last = max([last, *own[-1:]])
 
 

@@ -42,7 +42,7 @@ cdef struct Field:
 cdef class SlotLayout:
     cdef readonly object info
     cdef readonly str name, closing
-    cdef readonly bint branches, is_empty, has_text, has_plain_text
+    cdef readonly bint has_child_fields, is_empty, has_text, has_plain_text
     cdef public object table, private_class
     cdef public bint may_cycle
     cdef type cls

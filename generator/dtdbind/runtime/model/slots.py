@@ -118,7 +118,7 @@ class SlotLayout:
         """The subclass for instances with an invalid value, once there is one."""
         self.name = info.name
         self.closing = f"</{info.name}>"
-        self.branches = info.branches
+        self.has_child_fields = info.has_child_fields
         self.is_empty = info.is_empty
         self.has_text = info.has_text
         self.has_plain_text = info.has_plain_text

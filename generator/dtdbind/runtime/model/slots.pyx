@@ -158,7 +158,7 @@ cdef class SlotLayout:
     def __cinit__(self, info):
         self.info, self.cls, self.name = info, info.cls, info.name
         self.opening, self.closing = f"<{info.name}", f"</{info.name}>"
-        self.branches, self.is_empty, self.has_text = info.branches, info.is_empty, info.has_text
+        self.has_child_fields, self.is_empty, self.has_text = info.has_child_fields, info.is_empty, info.has_text
         self.has_plain_text = info.has_plain_text
 
     def __dealloc__(self):
@@ -259,7 +259,7 @@ cdef class SlotLayout:
             else:
                 put(at_offset(element, slot.offset), slot.value.parse(look_up_value(None, text)))
             if slot.has_default:
-                element._origin = cached(element._origin.stating, slot.name)
+                element._origin = cached(element._origin.with_specified, slot.name)
         return 0
 
     cpdef str write(self, BaseElement element):
@@ -351,7 +351,7 @@ cdef class SlotLayout:
         if element._unbuilt is not None:
             unbuilt = element._unbuilt
             unbuilt.build(element)
-        if not (self.fits(element) and self.branches):
+        if not (self.fits(element) and self.has_child_fields):
             push_all(self.nodes(element), stack)
             return
         cdef Py_ssize_t at

@@ -11,7 +11,7 @@ from ..base.memo import Memo
 from .child_list import ChildList, LoadedOrder
 from .element_info import Binding, Node
 from .extra import EXTRA, InvalidValue, Order
-from .invalid_values import held, public_class, text_held
+from .invalid_values import field_text, field_value, public_class
 from .ranks import carried_over, ranks_by_field, recut
 from .slots import BaseElement
 from .walker import Walker
@@ -57,9 +57,9 @@ def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
     found: dict[str, Sequence[Node]] = {}
     for field, holds, _ in element._info.children:
         if holds == "text":
-            text = text_held(element, field, element._info.text)
+            text = field_text(element, field, element._info.text)
             found[field] = [text] if text else []
-        elif isinstance(value := held(element, field), InvalidValue):
+        elif isinstance(value := field_value(element, field), InvalidValue):
             found[field] = [] if value.nodes is None else value.nodes
         elif value is not None:
             found[field] = value if holds == "many" else [value]
@@ -70,21 +70,23 @@ def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
 
 def in_order(element: BaseElement) -> Order:
     """Each node with its field. They interleave as in the file; a new one joins its neighbour."""
-    kind, fields = element._info, by_field(element)
+    info, fields = element._info, by_field(element)
     order = element._extra._order if element._extra is not None else None
     if not order:
         return [(field, node) for field, nodes in fields.items() for node in nodes]
     ranked: list[tuple[int, str, Node]] = []
-    for field, own, room in ranks_by_field(kind, order):
+    for field, own, new_ranks in ranks_by_field(info, order):
         nodes = fields.get(field, ())
         if isinstance(nodes, ChildList) and nodes.order is order:
             ranks = nodes.ranks or []
-        elif field == kind.text_field:
+        elif field == info.text_field:
             old = [order[at][1] for at in own]
             nodes = _text_pieces(element, old, own, len(order), nodes)
             ranks = [-1, *own, len(order)]
         else:
-            ranks = room.filled(carried_over([order[at][1] for at in own], own, nodes))
+            ranks = new_ranks.filled(
+                carried_over([order[at][1] for at in own], own, nodes)
+            )
         ranked += [
             (rank, field, node)
             for rank, node in zip(ranks, nodes, strict=True)
@@ -116,20 +118,20 @@ def _text_pieces(
     return ["", *recut(old, text), ""]
 
 
-def remember(element: BaseElement, order: Order) -> None:
+def set_order(element: BaseElement, order: Order) -> None:
     """Give an element its content's order, and lists that keep track of it."""
     extra, fields = element.extra, by_field(element)
     extra._order = order
     lists = {child.field for child in element._info.children if child.holds == "many"}
-    for field, ranks, room in ranks_by_field(element._info, order):
+    for field, ranks, new_ranks in ranks_by_field(element._info, order):
         nodes = fields.get(field, ())
         if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
             group = nodes if isinstance(nodes, ChildList) else ChildList(nodes)
-            group.order, group.ranks, group.room = order, ranks, room
+            group.order, group.ranks, group.new_ranks = order, ranks, new_ranks
             if field == EXTRA:
                 extra._children = group
             elif (
-                isinstance(damage := held(element, field), InvalidValue)
+                isinstance(damage := field_value(element, field), InvalidValue)
                 and extra._invalid
             ):
                 extra._invalid[field] = damage._replace(nodes=group)
@@ -137,14 +139,16 @@ def remember(element: BaseElement, order: Order) -> None:
                 element._info.slots[field].store(element, group)
 
 
-def names_of(binding: Binding, classes: type | tuple[type, ...]) -> Mapping[str, bool]:
+def names_matching(
+    binding: Binding, classes: type | tuple[type, ...]
+) -> Mapping[str, bool]:
     """By a name as a file writes it, whether such an element is an instance of the classes."""
     cache = binding.grammar.cache
-    if names_of not in cache:
-        cache[names_of] = Memo(
+    if names_matching not in cache:
+        cache[names_matching] = Memo(
             lambda key: Memo(partial(_is_one_of, binding, key), 1024), 256
         )
-    names: Mapping[str, bool] = cache[names_of][classes]
+    names: Mapping[str, bool] = cache[names_matching][classes]
     return names
 
 
@@ -164,7 +168,7 @@ def iterate(
         return Walker(root, classes, None, ancestors, content).walk()
     given = classes if isinstance(classes, tuple) else (classes,)
     wanted = tuple(map(public_class, given))
-    names = names_of(root._info.binding, wanted)
+    names = names_matching(root._info.binding, wanted)
     return Walker(root, wanted, names, ancestors, content).walk()
 
 

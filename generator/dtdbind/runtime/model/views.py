@@ -111,7 +111,7 @@ class Selection(MutableSequence[E]):
         self._parent = parent
         self._cls = cls
         self._field = parent._info.children[
-            parent._info.place_of(cls.xml_name) or 0
+            parent._info.field_index(cls.xml_name) or 0
         ].field
 
     @property

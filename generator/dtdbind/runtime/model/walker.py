@@ -80,7 +80,7 @@ class Walker:
             if element._extra is not None:
                 stack.append(leave)
                 stack.extend(reversed(self.content(element)))
-            elif layout.branches:
+            elif layout.has_child_fields:
                 stack.append(leave)
                 layout.push(element, stack)
             else:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from ..base.syntax import SPACE
 from ..model.origin import Origin
 from ..model.slots import BaseElement, UnbuiltContent
-from ..xml.namespaces import Foreign
+from ..xml.namespaces import Overrides
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR
@@ -76,7 +76,7 @@ class Builder(UnbuiltContent):
             element.xml_name = tape.name(index)  # type: ignore[misc]
         if marks & IRREGULAR:
             irregular.append(element)
-        elif layout.branches:
+        elif layout.has_child_fields:
             element._unbuilt = self
         elif table.text is not None:
             last = tape.end_of(index) - 1
@@ -114,7 +114,7 @@ class Builder(UnbuiltContent):
             index += 1
         return nodes
 
-    def _origin_within(self, namespaces: Foreign) -> Origin:
+    def _origin_within(self, namespaces: Overrides) -> Origin:
         return self.origin.within[namespaces] if namespaces else self.origin
 
     def _fill(

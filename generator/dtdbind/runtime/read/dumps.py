@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..model.origin import MADE, Origin
+from ..model.origin import NO_SOURCE, Origin
 from ..model.slots import BaseElement, UnbuiltContent
 from ..xml.tape import END, SEPARATOR, START, TEXT, Tape
 from .builder import Builder
@@ -36,5 +36,5 @@ def restore_content(element: BaseElement, dump: bytes) -> None:
             tape.add(kind, text)
     table, expanded = table_of(element._info), element._origin.expanded
     Drift().mark(tape, 0, table)  # the bindings may have been regenerated since
-    origin = MADE if expanded is None else Origin(expanded)
+    origin = NO_SOURCE if expanded is None else Origin(expanded)
     Builder(tape, origin, Recovery(None, None)).adopt(element)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..model.element_info import Binding, ElementInfo
-from ..model.origin import MADE, Origin
+from ..model.origin import NO_SOURCE, Origin
 from ..xml.tape import END, NAMESPACES, START, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 
@@ -64,7 +64,7 @@ class Envelope:
                 origins.pop()
                 origin = origins[-1]
             elif kind == NAMESPACES:
-                origin = MADE.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
+                origin = NO_SOURCE.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
             index += 1
 
     def _judge(self, tape: Tape, index: int) -> bool:
@@ -91,7 +91,11 @@ def _attributes(tape: Tape, index: int) -> dict[str, str]:
 
 
 def _place_in(parent: ElementInfo, child: ElementInfo) -> int | None:
-    return parent.place_of(child.name) if parent.branches and child.name else None
+    return (
+        parent.field_index(child.name)
+        if parent.has_child_fields and child.name
+        else None
+    )
 
 
 def _fit(tape: Tape, start: int, info: ElementInfo, levels: int) -> int:

@@ -12,7 +12,7 @@ from functools import partial
 
 from ..base.errors import Position
 from ..model.element_info import Binding
-from ..model.origin import MADE, Origin
+from ..model.origin import NO_SOURCE, Origin
 from ..model.slots import BaseElement
 from ..xml.events import Events
 from ..xml.parser import Piece, unpacked
@@ -46,10 +46,10 @@ class RecordReader:
         self.first_skipped = ""
         """The name of the first undeclared element outside the records, such as an xi:include."""
         # The origin inside each element that is open around the records, and around all.
-        self.origins = [MADE]
+        self.origins = [NO_SOURCE]
         # A record that has not ended: its events so far, its origin, and where it lies.
         self.unfinished: Tape | None = None
-        self.unfinished_origin = MADE
+        self.unfinished_origin = NO_SOURCE
         self.spans: list[Span] = []
 
     def begin(self, piece: Piece, stop: int) -> None:
@@ -90,7 +90,7 @@ class RecordReader:
                 self.origins.pop()
                 origin = self.origins[-1]
             elif kind == NAMESPACES:
-                origin = MADE.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
+                origin = NO_SOURCE.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
             index += 1
         self.index = index
         return found
@@ -142,7 +142,7 @@ class RecordReader:
         if self.drift.unreadable != unreadable:  # reading such a value names its line
             spans = spans or [(self.piece, self.number, self.number + tape.elements)]
             recovery = Recovery(self._locator(spans, skipped), self.events.doctype)
-        builder = Builder(tape, MADE, recovery)
+        builder = Builder(tape, NO_SOURCE, recovery)
         return builder.element(placement.table, 0, origin, 1)
 
     def _locator(self, spans: list[Span], skipped: int) -> Callable[[int], Position]:

@@ -81,7 +81,7 @@ class Recovery:
                 info.keep_undeclared(element, name, text)
                 continue
             if attribute.default is not None:
-                element._origin = element._origin.stating[name]
+                element._origin = element._origin.with_specified[name]
             if not info.grammar.is_absent(attribute, text):
                 self._set(element, attribute.field, attribute.value, text, name)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..base.errors import XmlError
 from ..model.element_info import Binding
-from ..model.tree import names_of
+from ..model.tree import names_matching
 from ..xml.events import Events
 from ..xml.parser import Piece
 from ..xml.tape import NAMESPACES
@@ -32,7 +32,7 @@ def read_each(
     `advice` ends the DriftWarning; with None, there is none.
     `check` is given each piece first, and may name an event at which to stop, and why.
     """
-    is_wanted = names_of(binding, classes)
+    is_wanted = names_matching(binding, classes)
     reader = RecordReader(binding, events, is_wanted)
     documents, foreign_roots, unread = 0, 0, ""
     envelope, not_found = None, None

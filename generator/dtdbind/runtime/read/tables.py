@@ -45,7 +45,7 @@ class ReadTable:
         self.info = info
         self.layout: SlotLayout = info.cls._layout
         self.is_declared = bool(info.name)
-        count = len(info.children) if info.branches else 0
+        count = len(info.children) if info.has_child_fields else 0
         self.fields = [ChildSlot(info, number) for number in range(count)]
         self.required_children = sum([each.holds == "one" for each in info.children])
         self.placements: Memo[str, Placement] = Memo(self._placement, 4096)
@@ -74,7 +74,7 @@ class ReadTable:
 
     def _placement(self, written: str) -> Placement:
         child = self.info.binding.info_of(written)
-        number = self.info.place_of(child.name) if self.fields else None
+        number = self.info.field_index(child.name) if self.fields else None
         return Placement(
             table_of(child), None if number is None else self.fields[number]
         )

@@ -26,11 +26,11 @@ _SPACE = re.compile(r"\r\n|[\t\r\n]")
 def changed_attributes(live: BaseElement, old: BaseElement) -> Changes:
     """They are compared as text, since to `==` another time zone is no change."""
     now, before = attribute_texts(live), attribute_texts(old)
-    forced = set(live._origin.forced) - set(old._origin.stated)
+    always_written = set(live._origin.always_written) - set(old._origin.specified)
     return {
         name: now.get(name)
         for name in now | before
-        if now.get(name) != before.get(name) or name in forced
+        if now.get(name) != before.get(name) or name in always_written
     }
 
 
@@ -115,7 +115,9 @@ class StartTag:
         around = self._around or was
         added = {n: t for n, t in changes.items() if t is not None and n not in written}
         if added:
-            _, added = self._tags.spelt(self._live, "", added, around.within(declared))
+            _, added = self._tags.with_prefixes(
+                self._live, "", added, around.within(declared)
+            )
             declared |= declarations_in(added)
         if not self._around and declared == own:
             return edits + self._additions(added, written), None
@@ -143,10 +145,10 @@ class StartTag:
 
     def _written(self, scope: Scope) -> dict[str, WrittenAttribute]:
         """The attributes in the tag, by the DTD's names for them."""
-        written, kind = self._original.attributes(self._old), self._old._info
+        written, info = self._original.attributes(self._old), self._old._info
         names = scope.dtd_attribute_names(self._name, [each.name for each in written])
         return {
-            kind.grammar.attribute_name(kind, name, names): attribute
+            info.grammar.attribute_name(info, name, names): attribute
             for name, attribute in zip(names, written, strict=True)
         }
 
@@ -166,7 +168,7 @@ class StartTag:
                     changes[name] = text
             elif not self._tags.is_implied(live, name, text):
                 changes[name] = text
-            elif is_renamed and name not in live._origin.forced:
+            elif is_renamed and name not in live._origin.always_written:
                 changes.pop(name, None)  # a default that comes with the new name
         spelt = {attribute.name for attribute in written.values()}
         for prefix, uri in own.items():  # a DOCTYPE or the DTD may have declared it

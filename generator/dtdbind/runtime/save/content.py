@@ -32,32 +32,32 @@ _COMMENT_OR_PI = re.compile(rb"%b|%b|(%b)" % (MARK, CDATA, COMMENT), re.DOTALL)
 _HAS_ESCAPES = re.compile(rb"[<&\r\x01\x02]")
 
 
-def text_in(kind: ElementInfo, markup: bytes, entities: Mapping[str, str]) -> Text:
+def text_in(info: ElementInfo, markup: bytes, entities: Mapping[str, str]) -> Text:
     """Character data as an element reads it. Between children, white space is no text."""
-    if not kind.has_text and markup.isspace():
+    if not info.has_text and markup.isspace():
         return Text("", markup)
     if _HAS_ESCAPES.search(markup):
         value = "".join(token.value for token in tokens(markup, entities))
     else:
         value = markup.decode()
-    return Text(value if kind.has_text or value.strip(SPACE) else "", markup)
+    return Text(value if info.has_text or value.strip(SPACE) else "", markup)
 
 
 def read_pieces(
     original: Original, parent: BaseElement, children: Iterable[BaseElement], span: Span
 ) -> list[Piece]:
     """What the source has in a span of an element's content, which holds these children."""
-    kind, text, entities = parent._info, original.text, original.whole.doctype.entities
+    info, text, entities = parent._info, original.text, original.whole.doctype.entities
     pieces: list[Piece] = []
     at = span[0]
     for child in (*children, None):
-        start, end = original.span(child, kind.has_text) if child else (span[1], 0)
+        start, end = original.span(child, info.has_text) if child else (span[1], 0)
         for found in _COMMENT_OR_PI.finditer(text, at, start):
             if found[3]:
-                pieces.append(text_in(kind, text[at : found.start()], entities))
+                pieces.append(text_in(info, text[at : found.start()], entities))
                 pieces.append(read_node(found[0], (original.expanded, found.span())))
                 at = found.end()
-        pieces.append(text_in(kind, text[at:start], entities))
+        pieces.append(text_in(info, text[at:start], entities))
         pieces += [child] if child else []
         at = end
     return pieces
@@ -72,9 +72,9 @@ def nodes_in(pieces: Iterable[Piece]) -> list[Node]:
     )
 
 
-def is_laid_out(kind: ElementInfo, pieces: Iterable[Piece | str]) -> bool:
+def is_laid_out(info: ElementInfo, pieces: Iterable[Piece | str]) -> bool:
     """Whether white space among these pieces is only layout, and so free to change."""
-    return bool(kind.children and not kind.has_text) and not any(
+    return bool(info.children and not info.has_text) and not any(
         piece.value if isinstance(piece, Text) else isinstance(piece, str)
         for piece in pieces
     )
@@ -146,7 +146,7 @@ class ContentMarkup:
         self.pieces[start:stop] = new
 
     def converted(
-        self, kind: ElementInfo, source: ExpandedSource | None
+        self, info: ElementInfo, source: ExpandedSource | None
     ) -> list[Piece]:
         """The pieces for a parent of another class, whose entities are those of `source`."""
         pieces = list(self.pieces)
@@ -154,9 +154,9 @@ class ContentMarkup:
             text = cast("Text", pieces[at]).markup
             if self.source and source and self.source is not source:
                 text = localised(unmarked(text), self.source.doctype, source.doctype)
-            if not is_laid_out(kind, ()):
+            if not is_laid_out(info, ()):
                 text = text.translate(None, lines.CHILD_LEAD + lines.END_TAG_LEAD)
-            pieces[at] = text_in(kind, text, source.doctype.entities if source else {})
+            pieces[at] = text_in(info, text, source.doctype.entities if source else {})
         return pieces
 
     def updated(self, element: BaseElement) -> ContentMarkup:
@@ -167,7 +167,7 @@ class ContentMarkup:
 
     def update(
         self,
-        kind: ElementInfo,
+        info: ElementInfo,
         nodes: Iterable[Node],
         start: int = 0,
         stop: int | None = None,
@@ -193,7 +193,7 @@ class ContentMarkup:
         # A comment at the end of a child's line goes with it when the children are reordered.
         comments: dict[int, list[Piece]] = {}
         taken: set[int] = set()
-        if len(staying) < len(found) and is_laid_out(kind, [*pieces[start:stop], *now]):
+        if len(staying) < len(found) and is_laid_out(info, [*pieces[start:stop], *now]):
             placed = {at for _, at in staying}
             for new_at, at in found:
                 if at not in placed:
@@ -206,9 +206,9 @@ class ContentMarkup:
         context, new_from, old_from = len(result), 0, start
         for new_to, old_to in [*staying, (len(now), stop)]:
             old, new = pieces[old_from:old_to], now[new_from:new_to]
-            if _reads_as(kind, old, new):
+            if _reads_as(info, old, new):
                 result += old
-            elif is_laid_out(kind, [*old, *new]):
+            elif is_laid_out(info, [*old, *new]):
                 old = [pieces[at] for at in range(old_from, old_to) if at not in taken]
                 groups = [
                     [node, *comments.get(at, ())]
@@ -260,7 +260,7 @@ def _is_same(new: Node, old: Node) -> bool:
     return new is old or (isinstance(new, str) and new == old)
 
 
-def _reads_as(kind: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
+def _reads_as(info: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
     """Whether what stands between two children is unchanged."""
     if not new and len(old) == 1 and not cast("Text", old[0]).value:
         return True
@@ -268,10 +268,10 @@ def _reads_as(kind: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
     if any(not isinstance(node, str) for node in (*nodes, *new)):
         return False
     was, now = "".join(map(str, nodes)), "".join(map(str, new))
-    if not kind.has_text:  # a load drops some of the space around stray text
+    if not info.has_text:  # a load drops some of the space around stray text
         return was.strip(SPACE) == now.strip(SPACE)
     return was == now or (
-        kind.text.fits(was) and kind.text.format(kind.text.parse(was)) == now
+        info.text.fits(was) and info.text.format(info.text.parse(was)) == now
     )
 
 

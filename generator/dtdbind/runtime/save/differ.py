@@ -44,7 +44,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
         return None
     found = []
     origin = old._origin
-    expanded, is_forced = origin.expanded, False
+    expanded, is_always_written = origin.expanded, False
     for at in range(len(then)):
         node, old_node = now[at], then[at]
         if isinstance(old_node, str):
@@ -58,19 +58,21 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
             origin = child._origin
             if origin.expanded is not expanded:
                 return None
-            is_forced = bool(origin.forced)
+            is_always_written = bool(origin.always_written)
         layout = was._layout
         if child._at != was._at or child._layout is not layout:
             return None
         if not (layout.name or child.xml_name == was.xml_name):
             return None
         if (
-            (layout.branches and child._unbuilt is None)
+            (layout.has_child_fields and child._unbuilt is None)
             or child._extra is not None
             or was._extra is not None
-            or is_forced
+            or is_always_written
             or not layout.same(child, was)
-            or not (layout.is_empty or layout.branches or _has_same_text(child, was))
+            or not (
+                layout.is_empty or layout.has_child_fields or _has_same_text(child, was)
+            )
         ):
             found.append((child, was))
     return found
@@ -82,7 +84,7 @@ def _has_same_text(live: BaseElement, old: BaseElement) -> bool:
 
 def has_same_tag(live: BaseElement, old: BaseElement) -> bool:
     """True only if nothing about the start tag has changed. False means: look closer."""
-    if live._origin.forced or live._layout is not old._layout:
+    if live._origin.always_written or live._layout is not old._layout:
         return False
     ours, theirs = live._extra, old._extra
     if (ours is not None or theirs is not None) and (

@@ -38,10 +38,10 @@ def declarations_for(
             needed[""] = default
         elif not is_left_to_the_dtd(scope, (), True):
             # An element with a prefix does not tell which default namespace was meant.
-            kind = (
+            info = (
                 old._info.binding.unknown if b":" in original.name(old) else old._info
             )
-            if (usual := namespace_of(kind, (), "", scope, True)) is not None:
+            if (usual := namespace_of(info, (), "", scope, True)) is not None:
                 needed[""] = usual
     tag = _VALUE.sub(b"", next(TAG.finditer(markup))[0])
     return "".join(

@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import XmlError
 from ..xml.doctype import EffectiveDoctype
-from ..xml.entities import ALIAS, names_in
-from ..xml.expanded_source import ExpandedSource, Part
+from ..xml.entities import ALIAS, entity_names_in
+from ..xml.expanded_source import ExpandedSource, IncludedPart
 from ..xml.lines import LINE_END
 from ..xml.source import Source
 from .edits import SEAM, Edit, applied, closed_up, localised
@@ -94,7 +94,7 @@ class Splitter:
 
     def _entities(self, old: Region) -> frozenset[str]:
         texts = (piece for piece in old.pieces if isinstance(piece, bytes))
-        return frozenset(names_in(b"".join(texts)))
+        return frozenset(entity_names_in(b"".join(texts)))
 
     def _content(self, region: Region, file: _File) -> bytes:
         """A region's text, as it must be written in a file."""
@@ -173,7 +173,7 @@ class Splitter:
         self.others[part.source] = text
         return True
 
-    def _why_read_only(self, part: Part, old: Region) -> str | None:
+    def _why_read_only(self, part: IncludedPart, old: Region) -> str | None:
         name = part.source.name
         load = f"load {name} itself to edit it"
         if part.form == "fallback":

@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from ..base.syntax import CDATA, COMMENT, TAG
-from ..xml.expanded_source import Part
+from ..xml.expanded_source import IncludedPart
 from .patterns import ATTRIBUTE, MARK
 
 # After the two groups of a mark come those of an end tag and of a start tag.
@@ -60,7 +60,7 @@ class Region:
 
 
 def regions(
-    text: bytes, parts: Sequence[Part], numbers: Iterator[int | None] | None
+    text: bytes, parts: Sequence[IncludedPart], numbers: Iterator[int | None] | None
 ) -> Region:
     """The region of all of a text. `numbers` has one for each element, in order.
 

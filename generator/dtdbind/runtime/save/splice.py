@@ -89,7 +89,7 @@ class _ReusingTags(Tags):
         is_loaded = element._origin.expanded is not None
         return is_loaded and keeps_tags(element, self.old_self(element)[0])
 
-    def has_text(self, element: BaseElement) -> bool:
+    def can_reuse_text(self, element: BaseElement) -> bool:
         return markup_of(element) is not None or self.has_old_tags(element)
 
 
@@ -298,7 +298,7 @@ class Splicer:
         scope: Scope | None,
     ) -> Step[tuple[list[Edit], Pairs]]:
         """The edits between an element's tags, and the children that stay where they were."""
-        kind, in_text = live._info, old._info.has_text
+        info, in_text = live._info, old._info.has_text
         now, then = joined(content(live)), joined(content(old))
         stored = markup_of(live)
         head, tail = (0, 0) if stored else _unchanged_ends(now, then, original)
@@ -322,7 +322,7 @@ class Splicer:
         else:
             pieces = read_pieces(original, old, children, (start, end))
             markup = ContentMarkup(pieces, original.expanded, host.newline)
-            markup.update(kind, now[head : len(now) - tail])
+            markup.update(info, now[head : len(now) - tail])
 
         indexes = {child._at: index for index, child in enumerate(children)}
         staying = longest_rising(
@@ -431,10 +431,10 @@ def _unchanged_ends(
 
 
 def _is_harmless_text(live: BaseElement) -> bool:
-    kind = live._info
-    if not kind.text_field or live._extra is not None:
+    info = live._info
+    if not info.text_field or live._extra is not None:
         return False
-    return kind.text.fits("".join(map(str, content(live))))
+    return info.text.fits("".join(map(str, content(live))))
 
 
 def _has_lines_of_text(root: BaseElement) -> bool:

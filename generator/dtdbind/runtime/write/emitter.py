@@ -94,7 +94,7 @@ class Emitter:
             self.origin = element._origin
             plan = self.tags.plans[self.origin, scope]
             self.may_reuse, self.defaults, self.warning_signs = plan
-        if (self.may_reuse or extra is not None) and self.tags.has_text(element):
+        if (self.may_reuse or extra is not None) and self.tags.can_reuse_text(element):
             sink.flush()
             self.parts.append((element, scope, lead))
             return None

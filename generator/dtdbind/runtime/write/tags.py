@@ -11,11 +11,11 @@ from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.invalid_values import held, text_held
+from ..model.invalid_values import field_text, field_value
 from ..model.origin import Origin
 from ..model.slots import SlotLayout
 from ..xml.namespaces import (
-    Foreign,
+    Overrides,
     Scope,
     declaration_of,
     declarations_in,
@@ -29,19 +29,19 @@ _ALWAYS = ("",)  # a warning sign that every tag has
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
-    kind = element._info
+    info = element._info
     texts = {
         name: text
-        for name, attribute in kind.attributes.items()
-        if (text := text_held(element, attribute.field, attribute.value)) is not None
+        for name, attribute in info.attributes.items()
+        if (text := field_text(element, attribute.field, attribute.value)) is not None
     }
     for name, text in (
         element._extra.attributes.items() if element._extra is not None else ()
     ):
-        if name in kind.attributes:
-            field = kind.attributes[name].field
+        if name in info.attributes:
+            field = info.attributes[name].field
             raise XmlError(
-                f"<{kind.name}> declares {name}; set .{field} instead of extra"
+                f"<{info.name}> declares {name}; set .{field} instead of extra"
             )
         texts[name] = text
     return texts
@@ -51,33 +51,38 @@ def is_default(element: BaseElement, attribute: Attribute | None) -> bool:
     if attribute is None or attribute.default is None:
         return False
     return bool(
-        held(element, attribute.field) == attribute.value.parse(attribute.default)
+        field_value(element, attribute.field)
+        == attribute.value.parse(attribute.default)
     )
 
 
 def namespace_of(
-    kind: ElementInfo, foreign: Foreign, prefix: str, scope: Scope, is_read: bool
+    info: ElementInfo, overrides: Overrides, prefix: str, scope: Scope, is_read: bool
 ) -> str | None:
     """What a prefix must mean for an element's names. None if it may mean what it does here."""
-    grammar = kind.grammar
-    if (own := dict(foreign).get(prefix)) is not None or prefix:
+    grammar = info.grammar
+    if (own := dict(overrides).get(prefix)) is not None or prefix:
         return grammar.namespaces.get(prefix) if own is None else own
-    if kind.name:
-        home = grammar.homes.get(
-            kind.name, None if ":" not in kind.name else grammar.namespaces.get("", "")
+    if info.name:
+        uri = grammar.required_namespaces.get(
+            info.name, None if ":" not in info.name else grammar.namespaces.get("", "")
         )
     else:
-        home = grammar.namespaces.get("", "") if is_read else None
-    return (scope.home or "") if home == "" and "" not in grammar.namespaces else home
+        uri = grammar.namespaces.get("", "") if is_read else None
+    return (
+        (scope.root_namespace or "")
+        if uri == "" and "" not in grammar.namespaces
+        else uri
+    )
 
 
-def is_left_to_the_dtd(scope: Scope, foreign: Foreign, is_document: bool) -> bool:
+def is_left_to_the_dtd(scope: Scope, overrides: Overrides, is_document: bool) -> bool:
     """Whether the default namespace goes undeclared here, as it does all around."""
-    is_root = is_document and scope.home is None
+    is_root = is_document and scope.root_namespace is None
     return not (
         "" in scope.bound
         or "" in scope.aliases.values()
-        or "" in dict(foreign)
+        or "" in dict(overrides)
         or is_root
     )
 
@@ -99,7 +104,7 @@ class Tags:
         self.defaults = defaults or {}
         self.plans = Memo(partial(_plan, is_document, bool(defaults), reuses_text))
 
-    def has_text(self, element: BaseElement) -> bool:
+    def can_reuse_text(self, element: BaseElement) -> bool:
         """Whether an element that was read can still be written as it stood."""
         return False
 
@@ -111,12 +116,12 @@ class Tags:
     def with_extra(self, tag: str, element: BaseElement) -> str | None:
         """A tag with the element's undeclared attributes, or None if that takes thought."""
         assert element._extra is not None
-        kind = element._info
+        info = element._info
         for name, text in element._extra.attributes.items():
-            if ":" in name or name == "xmlns" or name in kind.attributes:
+            if ":" in name or name == "xmlns" or name in info.attributes:
                 return None
             tag += attribute_markup(name, text)
-        return tag if kind.name else None
+        return tag if info.name else None
 
     def is_implied(self, element: BaseElement, name: str, text: str) -> bool:
         """Whether an attribute left out of the tag would read back as this text."""
@@ -131,13 +136,13 @@ class Tags:
 
     def start(self, element: BaseElement, scope: Scope) -> tuple[str, str, Scope]:
         """An element's unclosed start tag, its end tag, and the scope inside it."""
-        kind, origin = element._info, element._origin
-        stated = origin.stated if self.is_document else origin.forced
+        info, origin = element._info, element._origin
+        specified = origin.specified if self.is_document else origin.always_written
         texts = attribute_texts(element)
         for name, text in list(texts.items()):
-            attribute = kind.attributes.get(name)
+            attribute = info.attributes.get(name)
             if (
-                name in stated
+                name in specified
                 or (attribute and attribute.always)
                 or not self.is_implied(element, name, text)
             ):
@@ -147,7 +152,7 @@ class Tags:
                 and _is_needed(name[6:], text, origin.namespaces, scope)
             ):
                 del texts[name]
-        name, texts = self.spelt(element, element.xml_name, texts, scope)
+        name, texts = self.with_prefixes(element, element.xml_name, texts, scope)
         tag = "<" + checked_name(name)
         for key, text in texts.items():
             try:
@@ -156,14 +161,14 @@ class Tags:
                 raise XmlError(f"<{name}> {key}: {error}") from None
         return tag, f"</{name}>", scope.within(declarations_in(texts))
 
-    def spelt(
+    def with_prefixes(
         self, element: BaseElement, name: str, texts: Mapping[str, str], scope: Scope
     ) -> tuple[str, dict[str, str]]:
         """A name and attributes as they must be written here, with the declarations they need.
 
         With no `name`, they are for a tag that is there already, and so rebind nothing.
         """
-        foreign, own = element._origin.namespaces, declarations_in(texts)
+        overrides, own = element._origin.namespaces, declarations_in(texts)
         added: dict[str, str] = {}
         used = set(own)
 
@@ -178,10 +183,14 @@ class Tags:
             # A declared attribute that joins an old tag owes nothing to the file's prefixes.
             is_new = not name and written in element._info.attributes
             uri = namespace_of(
-                element._info, () if is_new else foreign, prefix, scope, element._at > 0
+                element._info,
+                () if is_new else overrides,
+                prefix,
+                scope,
+                element._at > 0,
             )
             if uri is None or (
-                not prefix and is_left_to_the_dtd(scope, foreign, self.is_document)
+                not prefix and is_left_to_the_dtd(scope, overrides, self.is_document)
             ):
                 return written
             here = scope.within(own | added)
@@ -199,9 +208,9 @@ class Tags:
         }
 
 
-def _is_needed(prefix: str, uri: str, foreign: Foreign, scope: Scope) -> bool:
+def _is_needed(prefix: str, uri: str, overrides: Overrides, scope: Scope) -> bool:
     """Whether a declaration that the DTD would supply is to be written: few readers load it."""
-    return prefix not in dict(foreign) and scope.prefix_for(uri, prefix, True) is None
+    return prefix not in dict(overrides) and scope.prefix_for(uri, prefix, True) is None
 
 
 def _plan(
@@ -213,26 +222,30 @@ def _plan(
     layout the *warning signs*: strings that show that a tag needs `Tags.start`.
     """
     origin, scope = key
-    foreign = origin.namespaces
-    if (inputs := (is_document, is_careful, foreign)) not in scope.cache:
+    overrides = origin.namespaces
+    if (inputs := (is_document, is_careful, overrides)) not in scope.cache:
         if len(scope.cache) > 64:
             scope.cache.clear()
         grammar = scope.grammar
         names = (
             name
-            for kind in grammar.elements.values()
-            for name in (kind.name, *kind.attributes)
+            for info in grammar.elements.values()
+            for name in (info.name, *info.attributes)
         )
         is_plain = not any(map(_is_qualified, names)) and scope.bound.get(
             "", ""
-        ) == dict(foreign).get("", scope.home or "")
+        ) == dict(overrides).get("", scope.root_namespace or "")
         scope.cache[inputs] = (
             None
             if is_plain and not is_careful
             else Memo(partial(_warning_signs, scope, *inputs))
         )
     is_old = reuses_text and origin.expanded is not None
-    return is_old, origin.stated if is_document else origin.forced, scope.cache[inputs]
+    return (
+        is_old,
+        origin.specified if is_document else origin.always_written,
+        scope.cache[inputs],
+    )
 
 
 def _is_qualified(name: str) -> bool:
@@ -243,24 +256,24 @@ def _warning_signs(
     scope: Scope,
     is_document: bool,
     is_careful: bool,
-    foreign: Foreign,
+    overrides: Overrides,
     layout: SlotLayout,
 ) -> tuple[str, ...]:
-    kind = layout.info
+    info = layout.info
 
     def is_bound(prefix: str) -> bool:
-        uri = namespace_of(kind, foreign, prefix, scope, True)
-        is_left = not prefix and is_left_to_the_dtd(scope, foreign, is_document)
+        uri = namespace_of(info, overrides, prefix, scope, True)
+        is_left = not prefix and is_left_to_the_dtd(scope, overrides, is_document)
         return uri is None or is_left or scope.bound.get(prefix, "") == uri
 
-    if is_careful or not (kind.name and is_bound(prefix_of(kind.name))):
+    if is_careful or not (info.name and is_bound(prefix_of(info.name))):
         return _ALWAYS
     signs = set()
-    for name in filter(_is_qualified, kind.attributes):
+    for name in filter(_is_qualified, info.attributes):
         if not declares_namespace(name):
             signs |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
-        elif (uri := kind.attributes[name].default) and _is_needed(
-            name[6:], uri, foreign, scope
+        elif (uri := info.attributes[name].default) and _is_needed(
+            name[6:], uri, overrides, scope
         ):
             return _ALWAYS
         else:

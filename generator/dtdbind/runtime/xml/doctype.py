@@ -29,7 +29,7 @@ from .entities import (
     EntitySizes,
     as_written,
     entity_declaration,
-    names_in,
+    entity_names_in,
     with_nested_entities,
 )
 from .locations import names_url
@@ -129,9 +129,10 @@ class EffectiveDoctype:
         if self.cost(lists) > MAX_ENTITY_GROWTH:
             raise XmlError(TOO_MUCH_GROWTH)
         head = (
-            self.doctype_text(names_in(lists)).removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
+            self.doctype_text(entity_names_in(lists)).removesuffix(b"]>\n")
+            or b"<!DOCTYPE _ ["
         )
-        text = head + self.disguised(lists) + b"]><_/>"
+        text = head + self.with_placeholders(lists) + b"]><_/>"
         parser = ParserCreate("utf-8")
         parser.AttlistDeclHandler = self._declare_attribute
         try:
@@ -164,15 +165,15 @@ class EffectiveDoctype:
             for each in with_nested_entities([name], self.entities)
         )
 
-    def disguised(self, markup: bytes) -> bytes:
+    def with_placeholders(self, markup: bytes) -> bytes:
         """Markup that expat will accept, if it may use the entities that have no text."""
         if not (self.urls or self.allows_undeclared_entities):
             return markup
-        names = names_in(markup)
+        names = entity_names_in(markup)
         undeclared = names - self.declared if self.allows_undeclared_entities else set()
         # In an attribute, a reference to an external entity is not well-formed.
         in_text = undeclared | (names & self.urls.keys())
-        return undeclared_entities.disguised(markup, in_text, undeclared)
+        return undeclared_entities.with_placeholders(markup, in_text, undeclared)
 
     def url_of(self, name: str) -> str | None:
         """The URL of an entity, by the name that it has in its own file."""
@@ -196,7 +197,9 @@ class EffectiveDoctype:
         """The offset and name of an entity that is not declared, if that is not allowed."""
         if self.allows_undeclared_entities:
             return None
-        return undeclared_entities.first(markup, names_in(markup) - self.declared)
+        return undeclared_entities.first(
+            markup, entity_names_in(markup) - self.declared
+        )
 
     def doctype_text(self, used: Iterable[str] | None) -> bytes:
         """The generated DOCTYPE, as one line, for the `used` entities; with None, for all."""
@@ -217,6 +220,6 @@ class EffectiveDoctype:
 
     def _declaration(self, name: str) -> str:
         if name not in self._declarations:
-            text = self.disguised(self.entities[name].encode()).decode()
+            text = self.with_placeholders(self.entities[name].encode()).decode()
             self._declarations[name] = entity_declaration(name, text)
         return self._declarations[name]

@@ -52,7 +52,7 @@ def uses_entities(text: bytes) -> bool:
     return at >= 0 and ENTITY_REFERENCE.search(text, at) is not None
 
 
-def names_in(text: bytes) -> set[str]:
+def entity_names_in(text: bytes) -> set[str]:
     """The entities that a text may refer to. For speed, "&name;" in a comment counts too."""
     if (at := skip_to_reference(text)) < 0:
         return set()
@@ -66,7 +66,7 @@ def with_nested_entities(names: Iterable[str], entities: Mapping[str, str]) -> s
     found = set(names)
     for name in (pending := list(found)):
         if "&" in (text := entities.get(name, "")):
-            pending += (inner := names_in(text.encode()) - found)
+            pending += (inner := entity_names_in(text.encode()) - found)
             found |= inner
     return found
 

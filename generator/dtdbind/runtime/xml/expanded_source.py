@@ -28,7 +28,7 @@ MARK_TARGET = "dtdbind:part"
 MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
 
 
-def mark(number: int, closing: bool = False) -> bytes:
+def part_mark(number: int, closing: bool = False) -> bytes:
     return b"<?%b %b%d?>" % (MARK_TARGET.encode(), b"/" * closing, number)
 
 
@@ -38,7 +38,7 @@ document, the target of a pointer, a file of plain text, or the content of a fal
 """
 
 
-class Part(NamedTuple):
+class IncludedPart(NamedTuple):
     """What stands between two marks, in the place of a `reference` in the file `host`.
 
     It is the `span` of the file `source`, and was read under `doctype`.
@@ -77,7 +77,7 @@ class ExpandedSource:
         source: Source,
         doctype: EffectiveDoctype,
         text: bytes,
-        parts: Sequence[Part] = (),
+        parts: Sequence[IncludedPart] = (),
         source_map: Sequence[SourceMapEntry] = (),
         folder: Folder | None = None,
         main_doctype: EffectiveDoctype | None = None,

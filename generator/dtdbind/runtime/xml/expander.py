@@ -17,11 +17,11 @@ from .entities import (
     TOO_DEEP,
     TOO_MUCH_GROWTH,
     alias,
-    names_in,
+    entity_names_in,
     replace_references,
     with_nested_entities,
 )
-from .expanded_source import ExpandedSource, Part, SourceMapEntry, mark
+from .expanded_source import ExpandedSource, IncludedPart, SourceMapEntry, part_mark
 from .folder import Folder
 from .fragments import Fragment, XmlDocument
 from .namespaces import declaration_of
@@ -62,7 +62,7 @@ class _Expander:
         self._resolver = resolver
         self._main = main
         self.pieces: list[bytes] = []
-        self.parts: list[Part] = []
+        self.parts: list[IncludedPart] = []
         self.source_map: list[SourceMapEntry] = []
         self._size, self._allowance = 0, MAX_ENTITY_GROWTH
         self._counted: set[Source] = set()
@@ -133,7 +133,7 @@ class _Expander:
             return {}
         doctype, aliases = document.doctype, self._aliases.setdefault(document, {})
         for name in with_nested_entities(
-            names_in(text) - aliases.keys(), doctype.entities
+            entity_names_in(text) - aliases.keys(), doctype.entities
         ):
             if not (
                 name in aliases or doctype.has_same_entity(name, self._main.doctype)
@@ -173,7 +173,7 @@ class _Expander:
     ) -> bytes:
         markup, document = fragment.text[element.start : element.end], fragment.document
         may_use_any = any(
-            self._resolver.has_markup(n, document) for n in names_in(markup)
+            self._resolver.has_markup(n, document) for n in entity_names_in(markup)
         )
         return "".join(
             attribute_markup(declaration_of(prefix), uri)
@@ -208,7 +208,7 @@ class _Expander:
         unread, number = self._resolver.unread, len(self.parts)
         stands_for_url = bool(unread) and outer.position(node.start) in unread
         self.parts.append(
-            Part(
+            IncludedPart(
                 inner.form,
                 outer.text[node.start : node.end],
                 outer.source,
@@ -218,9 +218,9 @@ class _Expander:
                 stands_for_url,
             )
         )
-        self.put(mark(number), outer, node.start, is_fixed=True)
+        self.put(part_mark(number), outer, node.start, is_fixed=True)
         self.expand(inner, namespaces, [*within, identity])
-        self.put(mark(number, closing=True), outer, node.start, is_fixed=True)
+        self.put(part_mark(number, closing=True), outer, node.start, is_fixed=True)
 
 
 def _aliased(markup: bytes, aliases: Mapping[str, str]) -> bytes:

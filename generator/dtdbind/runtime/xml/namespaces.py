@@ -15,7 +15,7 @@ from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import Grammar, declares_namespace
 
-Foreign: TypeAlias = tuple[tuple[str, str], ...]
+Overrides: TypeAlias = tuple[tuple[str, str], ...]
 """Prefixes with a URI that the DTD does not give them."""
 
 
@@ -45,8 +45,8 @@ def outermost(grammar: Grammar) -> Scope:
 class Scope:
     """`bound` has the URI of each prefix in force; "" is the default namespace.
 
-    `home` is the root's default namespace, or None outside the root. If the DTD names
-    no default namespace, `home` is taken for it. `default_was_foreign` says that an
+    `root_namespace` is the root's default namespace, or None outside the root. If the DTD names
+    no default namespace, `root_namespace` is taken for it. `default_was_overridden` says that an
     enclosing element has a foreign default namespace. Then the default counts as
     foreign here too, so that a writer declares it again.
     """
@@ -55,12 +55,12 @@ class Scope:
         self,
         grammar: Grammar,
         bound: Mapping[str, str],
-        home: str | None,
-        default_was_foreign: bool = False,
+        root_namespace: str | None,
+        default_was_overridden: bool = False,
     ) -> None:
         self.grammar = grammar
         self.bound = bound
-        self.home = home
+        self.root_namespace = root_namespace
         known, usual = grammar.namespaces, grammar.default_namespaces
         prefixes = dict.fromkeys(usual, "")
         prefixes |= {uri: prefix for prefix, uri in reversed(known.items())}
@@ -71,11 +71,11 @@ class Scope:
             if prefix or uri not in usual
         }
         """The DTD's prefix for each alias."""
-        self.foreign: Foreign = tuple(
+        self.overrides: Overrides = tuple(
             (prefix, uri)
             for prefix, uri in bound.items()
             if prefix not in self.aliases
-            if known.get(prefix, "") != uri or (default_was_foreign and not prefix)
+            if known.get(prefix, "") != uri or (default_was_overridden and not prefix)
         )
         self.cache: dict[Any, Any] = {}
         """The writer keeps here what it has worked out for tags in this scope."""
@@ -83,20 +83,20 @@ class Scope:
 
     def within(self, declarations: Mapping[str, str]) -> Scope:
         """The scope inside a tag."""
-        if not declarations and self.home is not None:
+        if not declarations and self.root_namespace is not None:
             return self
         return self._inner[tuple(declarations.items())]
 
     def _new_inner(self, declarations: tuple[tuple[str, str], ...]) -> Scope:
         bound = {**self.bound, **dict(declarations)}
-        home, uri = self.home, bound.get("", "")
-        if home is None:
-            home = "" if self.grammar.is_implied("xmlns", uri) else uri
-        default_was_foreign = "" in dict(self.foreign)
-        inner = Scope(self.grammar, bound, home, default_was_foreign)
-        if self.home is None and "" in inner.aliases.values() and not uri:
+        root_namespace, uri = self.root_namespace, bound.get("", "")
+        if root_namespace is None:
+            root_namespace = "" if self.grammar.is_implied("xmlns", uri) else uri
+        default_was_overridden = "" in dict(self.overrides)
+        inner = Scope(self.grammar, bound, root_namespace, default_was_overridden)
+        if self.root_namespace is None and "" in inner.aliases.values() and not uri:
             # A root that spells out the DTD's namespace leaves nothing to the DTD.
-            return Scope(self.grammar, bound | {"": ""}, home)
+            return Scope(self.grammar, bound | {"": ""}, root_namespace)
         return inner
 
     def entered(self, tag: list[str]) -> Scope:
@@ -113,7 +113,7 @@ class Scope:
         renamed = {p: self.aliases[p] for p in used if self.aliases.get(p)}
         if (prefix := prefix_of(element)) in self.aliases:
             renamed[prefix] = self.aliases[prefix]
-        clashes = (used | {prefix}) & {*renamed.values()} & dict(self.foreign).keys()
+        clashes = (used | {prefix}) & {*renamed.values()} & dict(self.overrides).keys()
         return renamed | {clash: self.unused_prefix(clash) for clash in clashes}
 
     def dtd_attribute_names(self, element: str, written: list[str]) -> list[str]:
@@ -135,21 +135,21 @@ class Scope:
             taken.add(translated)
         return names
 
-    def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Foreign]:
+    def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Overrides]:
         """A tag's name and attributes with the DTD's prefixes, and its foreign prefixes."""
         written, known = tag[::2], self.grammar.namespaces
-        renamed, foreign = self._renamed(name, written), dict(self.foreign)
+        renamed, overrides = self._renamed(name, written), dict(self.overrides)
         # The DTD's prefixes that are foreign in the file, but now replace an alias.
         displaced = {
             new_prefix
             for new_prefix in renamed.values()
-            if foreign.pop(new_prefix, None) is not None
+            if overrides.pop(new_prefix, None) is not None
         }
         for prefix, new_prefix in renamed.items():
             if known.get(new_prefix) != self.bound[prefix] or (
                 not new_prefix and new_prefix in displaced
             ):
-                foreign[new_prefix] = self.bound[prefix]
+                overrides[new_prefix] = self.bound[prefix]
         translated = []
         for old, new, text in zip(
             written, self.dtd_attribute_names(name, written), tag[1::2], strict=True
@@ -157,10 +157,10 @@ class Scope:
             if not (declares_namespace(old) and old == new and old[6:] in displaced):
                 translated += [new, text]
             if ":" in old and old == new and (prefix := prefix_of(old)) in self.aliases:
-                foreign[prefix] = self.bound[prefix]
+                overrides[prefix] = self.bound[prefix]
         if (prefix := prefix_of(name)) in renamed:
             name = with_prefix(name, renamed[prefix])
-        return name, translated, tuple(foreign.items())
+        return name, translated, tuple(overrides.items())
 
     def prefix_for(self, uri: str, wanted: str, is_element: bool) -> str | None:
         """A prefix that means `uri` here, if there is one."""

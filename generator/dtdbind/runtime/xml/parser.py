@@ -18,14 +18,14 @@ from ..base.errors import Position, XmlError, error_at, too_deep
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
 from ..grammar.declarations import Grammar
 from .doctype import EffectiveDoctype
-from .entities import TOO_MUCH_GROWTH, names_in
+from .entities import TOO_MUCH_GROWTH, entity_names_in
 from .expanded_source import ExpandedSource
 from .lines import LineColumn, Lines, advanced
 from .outline import Outline
 from .scanning import lines_and_columns
 from .tape import Tape
 from .translator import Translator, tables_for
-from .undeclared_entities import has_disguised
+from .undeclared_entities import has_placeholders
 
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
@@ -134,7 +134,7 @@ class Parser:
         if self._reopening:
             piece.first = self._reopening.count(b"<") + self._in_cdata
             piece.reopened = piece.first - self._in_cdata - self.is_complete
-        doctype, used = self.doctype, names_in(text)
+        doctype, used = self.doctype, entity_names_in(text)
         prefix = doctype.doctype_text(used) + self._reopening
         self._allowance += ENTITY_GROWTH_PER_BYTE * len(text)
         if used or doctype.defaults:
@@ -144,9 +144,9 @@ class Parser:
                 piece.error = error_at(piece.position(begin), TOO_MUCH_GROWTH)
                 piece.first, piece.end = 0, begin
                 return piece
-            text, begin = doctype.disguised(body), 0
+            text, begin = doctype.with_placeholders(body), 0
             tape.has_undeclared_entities = len(text) != len(body)
-        if prefix and has_disguised(prefix):
+        if prefix and has_placeholders(prefix):
             tape.has_undeclared_entities = True
         self._in_cdata = False
         try:

@@ -14,7 +14,7 @@ from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
 from .diagnosis import explain
 from .doctype import EffectiveDoctype
-from .entities import names_in
+from .entities import entity_names_in
 from .expanded_source import Span
 from .locations import resolve
 from .namespaces import declarations_in
@@ -161,7 +161,7 @@ class NodeFinder:
     ) -> dict[str, str]:
         """Our parser drops entities from attribute values, so such a tag is parsed again."""
         tag = self._text[start : self._tag_end(start)]
-        if names := names_in(tag):
+        if names := entity_names_in(tag):
             parser = ParserCreate("utf-8")
             parser.StartElementHandler = lambda name, values: attributes.update(values)
             try:

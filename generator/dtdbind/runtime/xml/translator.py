@@ -13,11 +13,11 @@ from itertools import chain
 from ..base.memo import Memo
 from ..grammar.declarations import Grammar, declares_namespace
 from . import undeclared_entities
-from .namespaces import Foreign, Scope, outermost
+from .namespaces import Overrides, Scope, outermost
 from .tape import END, NAMESPACES, SEPARATOR, START, TEXT, AttributeTest, Tape
 
 
-def _namespaces_from(text: str) -> Foreign:
+def _namespaces_from(text: str) -> Overrides:
     strings = text.split(SEPARATOR) if text else []
     return tuple(zip(strings[::2], strings[1::2], strict=True))
 
@@ -69,7 +69,7 @@ class Translator:
         self.has_prefixes = grammar.any_prefix  # or else names are taken as written
         # For the outside of the root and for each open element that changes them: its
         # depth, the scope within it, and the foreign prefixes that its names have.
-        self.stack: list[tuple[int, Scope, Foreign]] = [(0, outermost(grammar), ())]
+        self.stack: list[tuple[int, Scope, Overrides]] = [(0, outermost(grammar), ())]
         self.first_entity = ""
         """The name of the first entity that had no text."""
         self.written: dict[int, list[str]] = {}
@@ -125,7 +125,7 @@ class Translator:
         name, tag = source.name(index), source.attributes(index)
         _, outer, inherited = self.stack[-1]
         scope = outer.entered(tag) if may_declare else outer
-        namespaces = scope.foreign
+        namespaces = scope.overrides
         if scope.aliases:
             name, tag, namespaces = scope.translated(name, tag)
         if scope is not outer or namespaces != inherited:

@@ -14,10 +14,10 @@ from ..base.syntax import UNRESOLVED, is_name
 from .entities import as_written, replace_references
 
 _OPEN, _CLOSE = "\ufdee", "\ufdef"
-_DISGUISED = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
+_PLACEHOLDER = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
 
 
-def disguised(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
+def with_placeholders(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
     """Markup with the references to these entities turned into text."""
 
     def spell(name: str, in_tag: bool) -> bytes | None:
@@ -31,14 +31,14 @@ def first(markup: bytes, names: Set[str]) -> tuple[int, str] | None:
     """The offset and name of the first reference to one of these entities."""
     if not names:
         return None
-    text = disguised(markup.replace(_OPEN.encode(), b"..."), names, names)
+    text = with_placeholders(markup.replace(_OPEN.encode(), b"..."), names, names)
     before, _, after = text.partition(_OPEN.encode())
     return (
         (len(before), after.partition(_CLOSE.encode())[0].decode()) if after else None
     )
 
 
-def has_disguised(markup: bytes) -> bool:
+def has_placeholders(markup: bytes) -> bool:
     return _OPEN.encode() in markup
 
 
@@ -46,6 +46,6 @@ def in_text(text: str) -> tuple[str, list[str]]:
     """Parsed text with `UNRESOLVED` around each disguised entity, and their names."""
     if _OPEN not in text:
         return text, []
-    pieces = _DISGUISED.split(text)
+    pieces = _PLACEHOLDER.split(text)
     pieces[1::2] = names = [as_written(name) for name in pieces[1::2]]
     return UNRESOLVED.join(pieces), names

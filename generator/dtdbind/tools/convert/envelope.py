@@ -25,7 +25,7 @@ class Envelope(NamedTuple):
 
 def element_named(package: Interface, name: str) -> str:
     """The XML name of an element that is given by that name, or by its class's."""
-    declared = package.binding.kinds
+    declared = package.binding.infos
     names = {info.cls.__name__: info.name for info in declared.values()}
     names.update(zip(declared, declared, strict=True))
     if name not in names:
@@ -40,7 +40,7 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _has_list_of(info: ElementInfo, records: Sequence[str]) -> bool:
-    places = map(info.place_of, records)
+    places = map(info.field_index, records)
     return all(at is not None and info.children[at].holds == "many" for at in places)
 
 
@@ -52,11 +52,11 @@ def _path_to_records(
     queue = deque(roots)
     while queue:  # breadth first, so that each path is a shortest one
         name = queue.popleft()
-        for child in binding.kinds[name].content.names():
-            if child in binding.kinds and child not in paths:
+        for child in binding.infos[name].content.names():
+            if child in binding.infos and child not in paths:
                 paths[child] = [*paths[name], child]
                 queue.append(child)
-    parents = [name for name in paths if _has_list_of(binding.kinds[name], records)]
+    parents = [name for name in paths if _has_list_of(binding.infos[name], records)]
     parents = [name for name in parents if name in roots] or parents
     if len(parents) > 1:
         choices = alternatives([f"<{name}>" for name in parents])
@@ -78,11 +78,11 @@ def _outline(binding: Binding, path: Sequence[str], above: Sequence[str] = ()) -
 
     Each element of the path holds the next. The last is a record, and is left out.
     """
-    info, automaton = binding.kinds[path[0]], binding.grammar.automata[path[0]]
+    info, automaton = binding.infos[path[0]], binding.grammar.automata[path[0]]
     above, wanted = [*above, info.name], path[1:2]
 
     def is_usable(name: str) -> bool:
-        return name in binding.kinds and name not in above
+        return name in binding.infos and name not in above
 
     before = automaton.shortest(automaton.start, path[1], is_usable) if wanted else []
     state = automaton.after([*(before or ()), *wanted])

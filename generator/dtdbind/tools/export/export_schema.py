@@ -195,7 +195,7 @@ def _fingerprint(grammar: Grammar, elements: list[ElementInfo]) -> str:
 @cache
 def export_schema_of(bindings: str, inherit: tuple[str, ...]) -> ExportSchema:
     binding = interface_of(bindings).binding
-    elements: list[ElementInfo] = list(binding.kinds.values())
+    elements: list[ElementInfo] = list(binding.infos.values())
     inherited = [_inherited_field(name, elements) for name in inherit]
     folders = _UniqueNames()
 

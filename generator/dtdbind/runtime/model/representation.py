@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from .element_info import BaseElement
-from .invalid_values import held
+from .invalid_values import field_value
 
 _MOST_CHARACTERS = 1000
 
@@ -80,7 +80,7 @@ def _fields(
     comma = "" if info.name else ", "
     yield "" if info.name else repr(element.xml_name)
     for field in info.fields:
-        value = held(element, field)
+        value = field_value(element, field)
         if field in fixed and value == fixed[field].value.parse(
             fixed[field].default or ""
         ):

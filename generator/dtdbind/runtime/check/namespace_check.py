@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from ..base.errors import quoted
 from ..base.syntax import prefix_of
 from ..grammar.declarations import ElementType, Grammar
-from ..xml.namespaces import Foreign, declaration_of
+from ..xml.namespaces import Overrides, declaration_of
 from .frames import ElementFrame
 from .violations import Report
 
@@ -18,20 +18,20 @@ def free_prefixes(grammar: Grammar, names: Iterable[str]) -> set[str]:
     return prefixes - grammar.namespaces.keys() if grammar.any_prefix else set()
 
 
-class NameCheck:
+class NamespaceCheck:
     def __init__(self, grammar: Grammar, report: Report) -> None:
         self._grammar = grammar
         self._report = report
-        self._foreign: dict[str, str] = {}
+        self._overrides: dict[str, str] = {}
         self._adopted = ""  # the root's default namespace, where the DTD names none
         self._wrong: dict[tuple[str, str], ElementFrame] = {}
         self.is_suspect = False
 
-    def rescope(self, namespaces: Foreign, at_root: bool) -> bool:
+    def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
         """Gives whether any declared name may now be in the wrong namespace."""
-        known, self._foreign = self._grammar.namespaces, dict(namespaces)
+        known, self._overrides = self._grammar.namespaces, dict(namespaces)
         if at_root and "" not in known:
-            uri = self._foreign.get("", "")
+            uri = self._overrides.get("", "")
             self._adopted = "" if self._grammar.is_implied("xmlns", uri) else uri
         self.is_suspect = any(
             prefix in known or (not prefix and uri != self._adopted)
@@ -48,7 +48,7 @@ class NameCheck:
         ]
         for name in (declared.name, *attributes):
             prefix = prefix_of(name)
-            found = self._foreign.get(prefix)
+            found = self._overrides.get(prefix)
             what = f"<{frame.name}>" + f" {name}" * (name != declared.name)
             if free_prefixes(grammar, [name]) and found is None:
                 message = (
@@ -56,7 +56,9 @@ class NameCheck:
                 )
                 self._report.add(frame, "wrong namespace", name, message)
             expected = (
-                grammar.namespaces.get(prefix) if prefix else grammar.homes.get(name)
+                grammar.namespaces.get(prefix)
+                if prefix
+                else grammar.required_namespaces.get(name)
             )
             if expected == "":
                 expected = self._adopted
@@ -76,7 +78,7 @@ class NameCheck:
     def _is_inside_wrong(self, frame: ElementFrame, prefix: str) -> bool:
         """One report stands for all that is inside the element."""
         outer: ElementFrame | None = frame
-        wrong = self._wrong.get((prefix, self._foreign[prefix]))
+        wrong = self._wrong.get((prefix, self._overrides[prefix]))
         while wrong is not None and outer is not None and outer is not wrong:
             outer = outer.parent
         return wrong is not None and outer is wrong

@@ -42,7 +42,7 @@ def _attribute(field: ValueField) -> Attribute:
     return field.attribute
 
 
-class CodecSource:
+class ReaderWriterSource:
     def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
         self.codec = values.codec
         self._binding = binding

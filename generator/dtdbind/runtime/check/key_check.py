@@ -54,7 +54,7 @@ def _shortcut(
     return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
-class Links(Resolver[_Site]):
+class KeyCheck(Resolver[_Site]):
     """Takes attributes as they are parsed. A reference to a later key waits for `finish`."""
 
     def __init__(
@@ -150,7 +150,7 @@ class Links(Resolver[_Site]):
         return is_known
 
     def _knows(self, part: KeyPart) -> bool:
-        return any(part.key in self._lines[kind] for kind in part.kinds)
+        return any(part.key in self._lines[kind] for kind in part.spaces)
 
     def _growing(self) -> list[Any]:
         lists = self._forward, self._definitions, self._loop_texts, self.templates
@@ -180,7 +180,7 @@ class Links(Resolver[_Site]):
             self._complain(self.current, "bad value", error.message, "")
         reported = set()
         for site, part in self._forward:
-            which = site.frame.ordinal, site.attribute.name, part.key, part.kinds
+            which = site.frame.ordinal, site.attribute.name, part.key, part.spaces
             if not (self._knows(part) or which in reported):
                 reported.add(which)
                 self._complain(
@@ -188,9 +188,9 @@ class Links(Resolver[_Site]):
                 )
 
     def _not_found(self, part: KeyPart) -> str:
-        key, kinds = part.key, part.kinds
+        key, kinds = part.key, part.spaces
         if self.variables and (name := self.variables.syntax.name_in(key)):
-            key, kinds = name, (self.variables.syntax.kind,)
+            key, kinds = name, (self.variables.syntax.element,)
             if key in self._lines[kinds[0]]:
                 return f"the {kinds[0]} {quoted(key)} must be defined earlier"
         known = (known for kind in kinds for known in self._lines[kind])
