@@ -65,9 +65,28 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             names = test.globs
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.+)", prose(page))
+    return [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.name
+)
 def test_the_links_lead_somewhere(page):
-    for target in re.findall(
-        r"\]\((?!https?:|#)([^)#]+)", BLOCK.sub("", page.read_text("utf-8"))
-    ):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_architecture_names_modules_that_exist():
+    folders = ROOT / "generator", ROOT / "generated"
+    files = [path.as_posix() for folder in folders for path in folder.rglob("*.py*")]
+    named = re.findall(r"`([\w/]+\.pyx?)`", prose(ROOT / "docs" / "architecture.md"))
+    assert named
+    assert [n for n in named if not any(f.endswith(f"/{n}") for f in files)] == []
