@@ -19,7 +19,7 @@ def test_the_recipes_and_idioms_run_and_pass_type_checkers(tmp_path):
         for at, line in enumerate(idioms)
     ]
     # A bare call of what returns None is the only way that mypy allows it.
-    gives_none = r"^_\d+ = (?=.*\.(append|remove|replace|insert_\w+|save)\()"
+    gives_none = r"^_\d+ = (?=.*\.(append|remove|replace|insert_\w+|save|rewrite)\()"
     idioms = [re.sub(gives_none, "", line) for line in idioms]
     write(tmp_path, files | {"jobs.py": "\n".join([*recipes, *idioms])})
     assert (

@@ -12,22 +12,25 @@ from typing import Any
 from .base.errors import Problem, XmlError, counted, error_at
 from .base.files import Input, Output, Replacement, name_of, write_to
 from .base.memo import Memo
+from .check.matcher import DROPPED, SEALED
 from .check.user_rules import RuleResults, tasks_in
 from .document import roots_for
 from .element import Element
-from .model.element_info import BaseElement, Binding
+from .model.element_info import Binding
 from .model.origin import Origin
+from .model.slots import BaseElement
 from .model.tree import names_matching
 from .read.builder import Builder
 from .read.drift import Drift
 from .read.reading import Rereader, not_read, warn
 from .read.recovery import Recovery
 from .read.streaming import root_name, wrong_root
-from .read.tables import table_of
-from .save import differ, lines
+from .read.tables import Placement, table_of
+from .save import lines
 from .save.content import is_laid_out
+from .save.differ import first_change
 from .save.edits import SEAM, Edit, applied, closed_up, unmarked
-from .save.new_problems import NewProblems
+from .save.new_problems import NewProblems, has_links
 from .save.output import encoded
 from .save.plan import checked_entities, identity
 from .save.sections import Excerpt, Section, parse_inside, sections
@@ -38,10 +41,9 @@ from .xml.encoding import to_utf8
 from .xml.events import Events
 from .xml.expanded_source import ExpandedSource
 from .xml.source import Source
+from .xml.tape import END, START
 
-_DROPPED = (
-    b"\x03"  # stands for a record that takes its line with it; XML cannot hold it
-)
+_GAP = b"\x03"  # stands for a record that takes its line with it; XML cannot hold it
 _SPACE_LEFT = Memo[tuple[bytes, bytes], bytes](
     lambda sides: lines.without_child(Text("", sides[0]), Text("", sides[1])).markup, 64
 )
@@ -104,8 +106,13 @@ class Rewriter:
         self._function = function
         self._problems = NewProblems(self._events) if check else None
         self._drift = Drift()
-        self._parts: list[bytes] = []  # of the output, in UTF-8
+        self._placements = table_of(binding.unknown).placements
+        self._has_links = Memo(partial(has_links, binding.grammar))
+        self._parts = [b""]  # of the output, in UTF-8
         self._drops_document = False
+        self._builder: Builder | None = None  # of a section that has records
+        names = [i.name for i in binding.infos.values() if issubclass(i.cls, classes)]
+        self._events.cut_after = f"</{names[0]}>".encode() if names else b""
 
     def run(self, roots: Sequence[str]) -> None:
         """With `roots`, the first document must start at one of them."""
@@ -157,94 +164,129 @@ class Rewriter:
             raise XmlError(message, file=self._name, problems=problems)
 
     def _rewrite_section(self, section: Section) -> None:
-        piece, tape, parts = section.piece, section.piece.tape, self._parts
-        copied, stop, number = section.start.offset, section.stop.event, 0
-        index = tape.find(section.start.event, stop, self._is_wanted)
-        if index >= 0:
-            excerpt, splicer, outline = Excerpt(section), None, piece.outline
-            placements, origin = table_of(self._binding.unknown).placements, Origin(
-                excerpt
-            )
-            recovery = Recovery(excerpt.position_of, piece.doctype)
-            build = Builder(tape, origin, recovery).element
-            # The piece's tape lacks the namespaces that earlier pieces declared.
-            rereader = piece.translator and Rereader(self._binding, excerpt)
-            shift = len(section.open_at_start) - piece.reopened - section.start.elements
-        while index >= 0:
-            number = outline.indexes.index(index, number)
-            table, at = tape.by_name(index, placements).table, number + shift
-            self._drift.mark(tape, index, table)
-            old = rereader.element(at) if rereader else build(table, index, origin, at)
-            new = self._function(
-                live := (
-                    rereader.element(at)
-                    if rereader
-                    else build(table, index, origin, at)
-                )
-            )
-            markup = None
-            if new is not None and not (new is live and _is_unchanged(live, old)):
-                splicer = splicer or Splicer(self._binding, excerpt, piece.doctype)
-                markup = self._markup(new, old, section, number, splicer)
-            if new is None or markup is not None:
-                start, end = section.before(number), section.after(number)
-                if piece.text[start.offset] == ord("&"):
-                    message = (
-                        "a record that an entity holds cannot be changed or dropped"
-                    )
-                    raise error_at(
-                        excerpt.position_of(at), f"{message}; use load and save"
-                    )
-                parts.append(piece.text[copied : start.offset])
-                parts.append(markup or self._in_place_of_record(section, number))
-                copied = end.offset
-                if self._problems and markup is None:
-                    self._problems.replace(start, end, None)
-                elif self._problems and markup and splicer and not splicer.harmless:
-                    ancestors, position = section.ancestors(number), section.position(
-                        start.offset
-                    )
-                    parsed = parse_inside(self._events, ancestors, markup, position)
-                    self._problems.replace(start, end, parsed)
-            index = tape.find(tape.end_of(index), stop, self._is_wanted)
-        if not self._drops_document:
-            parts.append(piece.text[copied : section.stop.offset])
+        tape, first, stop = section.tape, section.start.event, section.stop.event
+        self._copied, self._builder, self._parent = section.start.offset, None, -1
+        index, number, ancestors = 0, 1, [-1]
+        while index < stop:
+            kind = tape.kind(index)
+            if (
+                kind == START
+                and index >= first
+                and tape.by_name(index, self._is_wanted)
+            ):
+                if self._builder is None:
+                    self._begin(section)
+                if ancestors[-1] != self._parent or number == 1:
+                    self._enter(section, ancestors[-1], number)
+                self._rewrite_record(section, index, number)
+                index = tape.end_of(index)
+                number += tape.count(index)
+            elif kind == START:
+                ancestors.append(index)
+                number += 1
+            elif kind == END:
+                ancestors.pop()
+            index += 1
+        if self._drops_document:
+            del self._parts[1:]  # the first is what earlier sections left
+        else:
+            self._parts.append(section.text[self._copied : section.stop.offset])
 
-    def _is_laid_out(self, section: Section, number: int) -> bool:
-        """Whether the white space around a record is only layout."""
-        outline = section.piece.outline
-        parent = section.piece.tape.name(outline.indexes[outline.parents[number]])
-        return is_laid_out(self._binding.info_of(parent), ())
+    def _rewrite_record(self, section: Section, index: int, number: int) -> None:
+        """The record starts at the event `index`, and has this number in its piece."""
+        tape, end = section.tape, section.tape.end_of(index)
+        placement: Placement = tape.by_name(index, self._placements)
+        self._drift.mark(tape, index, placement.table)
+        record = self._record(placement, index, number)
+        new = self._function(record)
+        markup, is_harmless = None, True
+        if new is None:
+            markup = _GAP if self._has_line else SEAM
+            self._drops_document = self._parent < 0
+            tape.mark(index, DROPPED)
+        elif not (
+            new is record and _is_same(record, self._record(placement, index, number))
+        ):
+            markup, is_harmless = self._change(section, number, new)
+        if is_harmless and tape.find(index, end, self._has_links) < 0:
+            tape.mark(index, SEALED)
+        if markup is not None:
+            start = section.offsets[number - section.piece.reopened - 1]
+            if section.text[start] == ord("&"):
+                raise self._in_entity(number)
+            self._parts += section.text[self._copied : start], markup
+            self._copied = section.end_offset(number, end)
 
-    def _in_place_of_record(self, section: Section, number: int) -> bytes:
-        """What marks a dropped record in the output. A root takes its whole document."""
-        if section.piece.outline.parents[number]:
-            return _DROPPED if self._is_laid_out(section, number) else SEAM
-        del self._parts[-2:]  # the prolog, and the empty text between that and the root
-        self._drops_document = True
-        return b""
+    def _begin(self, section: Section) -> None:
+        """Get ready to build and save the records of a section."""
+        piece = section.piece
+        self._excerpt = excerpt = Excerpt(section)
+        # Added to an element's number in the piece, this gives its number in the excerpt.
+        self._shift = (
+            len(section.open_at_start) - piece.reopened - section.start.elements
+        )
+        recovery = Recovery(excerpt.position_of, piece.doctype)
+        self._builder = Builder(piece.tape, Origin(excerpt), recovery)
+        # A piece's tape lacks the namespaces that earlier pieces declared.
+        self._rereader = Rereader(self._binding, excerpt) if piece.translator else None
+        self._splicer: Splicer | None = None
 
-    def _markup(
-        self,
-        new: Element,
-        old: BaseElement,
-        section: Section,
-        number: int,
-        splicer: Splicer,
-    ) -> bytes | None:
-        """The text of the element that the function gave, or None if that is the old text."""
+    def _enter(self, section: Section, parent: int, number: int) -> None:
+        """Note the event of a record's parent, and whether white space there is only layout."""
+        self._parent, tape = parent, section.tape
+        if self._rereader is not None and parent >= 0:  # it has the DTD's names
+            outline, tape = self._rereader.piece.outline, self._rereader.piece.tape
+            parent = outline.indexes[outline.parents[number + self._shift]]
+        self._has_line = parent < 0 or is_laid_out(
+            self._binding.info_of(tape.name(parent)), ()
+        )
+
+    def _record(self, placement: Placement, index: int, number: int) -> BaseElement:
+        if self._rereader is not None:
+            return self._rereader.element(number + self._shift)
+        builder = self._builder
+        assert builder is not None
+        return builder.element(
+            placement.table, index, builder.origin, number + self._shift
+        )
+
+    def _in_entity(self, number: int) -> XmlError:
+        message = "a record that an entity holds cannot be changed or dropped"
+        position = self._excerpt.position_of(number + self._shift)
+        return error_at(position, f"{message}; use load and save")
+
+    def _change(
+        self, section: Section, number: int, new: object
+    ) -> tuple[bytes | None, bool]:
+        """The new text of a record if it has one, and whether that surely brings no problem."""
         if not isinstance(new, Element):
             found = type(new).__name__
             raise TypeError(f"the function must give an element or None, not {found}")
+        splicer = self._splicer or Splicer(
+            self._binding, self._excerpt, self._excerpt.doctype
+        )
+        self._splicer, markup = splicer, self._markup(new, number, splicer)
+        if markup is None or splicer.harmless or self._problems is None:
+            return markup, True
+        start, ancestors = section.before(number), section.ancestors(number)
+        parsed = parse_inside(
+            self._events, ancestors, markup, section.position(start.offset)
+        )
+        self._problems.replace(start, section.after(number), parsed)
+        return markup, False
+
+    def _markup(self, new: Element, number: int, splicer: Splicer) -> bytes | None:
+        """The text of the element that the function gave, or None if that is the old text."""
         original, codec = splicer.original, self._events.codec
         assert original is not None
-        old = original.old_self(old)
+        old = original.element(number + self._shift)
         if old._at == 1 and new.xml_name != old.xml_name:
             message = f"the root <{old.xml_name}> cannot become <{new.xml_name}>"
             raise XmlError(f"{message}; use load and save", file=self._events.name)
-        has_line = old._at == 1 or self._is_laid_out(section, number)
-        if not (edits := splicer.replacement(new, old, has_line)):
+        if not (edits := splicer.replacement(new, old, self._has_line)):
             return None
+        if self._excerpt.text[self._excerpt.start_of(old._at)] == ord("&"):
+            raise self._in_entity(number)
         if self._problems and self._binding.rules:
             self._refuse(_broken_rules(new, old, original.expanded))
         for edit in edits:
@@ -262,23 +304,24 @@ class Rewriter:
     def _take_output(self, is_last: bool) -> bytes:
         """The output so far, but for an end that a dropped record may yet change."""
         data = b"".join(self._parts)
-        first, *rest = data.split(_DROPPED)
+        first, *rest = data.split(_GAP)
         waiting = [rest.pop()] if rest and not rest[-1].strip() else []
         done = [first]
         for text in rest:
-            before, after = done[-1].rstrip(), text.lstrip()
-            sides = done[-1][len(before) :], text[: len(text) - len(after)]
-            done[-1:] = before, _SPACE_LEFT[sides] + after
+            last = done.pop()
+            before, after = last.rstrip(), text.lstrip()
+            space = _SPACE_LEFT[last[len(before) :], text[: len(text) - len(after)]]
+            done += before, space + after
         data = b"".join(done)
         size = len(data) if is_last else len(data.rstrip(b" \t\r\n]" + SEAM))
-        self._parts[:] = [_DROPPED.join([data[size:], *waiting])]
+        self._parts[:] = [_GAP.join([data[size:], *waiting])]
         return closed_up(data[:size])
 
 
-def _is_unchanged(live: BaseElement, old: BaseElement) -> bool:
+def _is_same(live: BaseElement, old: BaseElement) -> bool:
     """True only if nothing was edited. False means: look closer."""
     pairs = [(live, old)]
-    return differ.first_change(pairs, 0) == len(pairs)
+    return first_change(pairs, 0) == len(pairs)
 
 
 def _broken_rules(

@@ -11,10 +11,11 @@ cdef class Matcher:
     cdef readonly Py_ssize_t count, index
     cdef object checks_by_name, namespaces
     cdef dict shortcuts
+    cdef public int heeded_marks
     cdef bint is_thorough
 
     @cython.locals(
-        first=Py_ssize_t, index=Py_ssize_t, kind=int, end=Py_ssize_t, is_short=bint,
+        first=Py_ssize_t, index=Py_ssize_t, kind=int, marks=int, end=Py_ssize_t, is_short=bint,
         frame=ElementFrame, parent=ElementFrame, checks=ElementChecks,
     )
     cpdef run(self, validator, Tape tape, Py_ssize_t start, Py_ssize_t stop, locations)

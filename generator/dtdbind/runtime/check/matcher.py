@@ -18,6 +18,11 @@ from .frames import ElementChecks, ElementFrame, LinkedAttribute, Shortcut
 if TYPE_CHECKING:
     from .validator import Validator
 
+DROPPED = 4
+"""A mark on the tape: a rewrite leaves this element out."""
+SEALED = 8
+"""A mark on the tape: nothing inside this element needs checking."""
+
 
 class Matcher:
     """Takes the tapes of a file in order. `top` is the innermost open element."""
@@ -28,6 +33,8 @@ class Matcher:
         """How many elements have started."""
         self.index = 0
         """The event that is being checked."""
+        self.heeded_marks = 0
+        """Which of `DROPPED` and `SEALED` count."""
         self.checks_by_name: Mapping[str, ElementChecks | None] = {}
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
         self.namespaces: Overrides = ()  # of the last start tag
@@ -60,6 +67,14 @@ class Matcher:
             checks = frame.checks
             if kind == START:
                 end = tape.end_of(index)
+                marks = self.heeded_marks and self.heeded_marks & tape.marks(index)
+                if marks & DROPPED:
+                    self.count, index, declared = (
+                        self.count + tape.count(end),
+                        end,
+                        None,
+                    )
+                    continue
                 is_short = index < end <= index + 2 and end < stop and declared is None
                 if is_short and self._passes_as_leaf(tape, index, end, frame):
                     index = end
@@ -72,6 +87,9 @@ class Matcher:
                 self.top, declared = frame, None
                 self.count += 1
                 self._start(validator, tape, index, frame, parent)
+                if marks:
+                    self.count, index = self.count + tape.count(end) - 1, end
+                    self._leave(validator, frame)
             elif kind == END:
                 if checks is not None and (
                     checks.has_typed_text or not frame.state.final

@@ -5,8 +5,11 @@ from __future__ import annotations
 from collections import Counter
 
 from ..check.frames import ElementFrame
+from ..check.matcher import DROPPED, SEALED
 from ..check.validator import Validator
 from ..check.violations import Violation
+from ..grammar.declarations import Grammar
+from ..grammar.rules import is_linked
 from ..xml.events import Events
 from ..xml.parser import Piece
 from .plan import is_excused
@@ -17,11 +20,15 @@ class NewProblems:
     """Validates the source and the result side by side, and lists what only the result has.
 
     What is copied to the result is not parsed again: both validators read the same tape.
+    A record is marked there if it is `DROPPED`, and is `SEALED` if it was not edited and
+    holds no key or reference.
     """
 
     def __init__(self, events: Events) -> None:
         self.found: list[Violation] = []
         self._source, self._result = Validator(events, ()), Validator(events, ())
+        self._source.matcher.heeded_marks = SEALED
+        self._result.matcher.heeded_marks = SEALED | DROPPED
         # Problems of the source's ancestors, which the result may show only later.
         self._expected: Counter[tuple[str, ...]] = Counter()
 
@@ -29,14 +36,13 @@ class NewProblems:
         self._piece = section.piece
         self._source_at = self._result_at = section.start
 
-    def replace(self, start: Cut, stop: Cut, replacement: Piece | None) -> None:
-        """Note that a record is left out of the result, or that another takes its place."""
+    def replace(self, start: Cut, stop: Cut, replacement: Piece) -> None:
+        """Check the text that takes the place of a record."""
         self._keep_until(start)
         self._result_at = stop
-        if replacement is not None:
-            self._result.check(replacement)
-            if self._result.report.violations:
-                self._compare(start, stop)
+        self._result.check(replacement)
+        if self._result.report.violations:
+            self._compare(start, stop)
 
     def end(self, section: Section) -> None:
         self._keep_until(section.stop)
@@ -87,6 +93,13 @@ class NewProblems:
                 self.found.append(problem)
         self._result.report.violations = []
         self._expect([problem for left in old.values() for problem in left])
+
+
+def has_links(grammar: Grammar, written: str) -> bool:
+    """Whether an element of this name may have a key or a reference."""
+    declared = grammar.elements.get(grammar.element_name(written))
+    attributes = declared.attributes.values() if declared else ()
+    return any(declared and is_linked(declared, each) for each in attributes)
 
 
 def _key(problem: Violation) -> tuple[str, ...]:

@@ -49,6 +49,8 @@ class Original:
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
         self._old_selves = Memo(self._rereader.element)
+        self.element = self._old_selves.__getitem__
+        """An element as it was loaded, by its number."""
         self._ends: dict[int, Span] = {}
         self._scopes = {0: outermost(binding.grammar)}
 

@@ -39,7 +39,8 @@ class Section:
     """
 
     def __init__(self, piece: Piece, reopened: Sequence[bytes], lead: bytes) -> None:
-        self.piece = piece
+        self.piece, self.tape = piece, piece.tape
+        self.text, self.offsets = piece.text, piece.offsets
         self.reopened = reopened
         self.lead = lead
         """The line break and indentation at the end of the text before the piece."""
@@ -59,25 +60,32 @@ class Section:
 
     def after(self, number: int) -> Cut:
         """The place just after an element that ends in the piece."""
-        piece, tape, text = self.piece, self.piece.tape, self.piece.text
-        end = tape.end_of(piece.outline.indexes[number])
-        elements = number - piece.reopened - 1 + tape.count(end)
+        piece = self.piece
+        end = piece.tape.end_of(piece.outline.indexes[number])
+        elements = number - piece.reopened - 1 + piece.tape.count(end)
+        return Cut(end + 1, elements, self.end_offset(number, end))
+
+    def end_offset(self, number: int, end: int) -> int:
+        """The offset after an element, whose end tag is the event `end`."""
+        tape, text, passed = self.tape, self.text, number - self.piece.reopened - 1
         following = end + 1 + (end + 1 < tape.size() and tape.kind(end + 1) == TEXT)
         if following < tape.size() and tape.kind(following) == START:
             # Only text lies before the next element, so the last "<" opens the end tag.
-            offset = piece.offsets[elements]
+            offset = self.offsets[passed + tape.count(end)]
             if text[offset] == ord("<"):
-                tag = patterns.TAG.match(text, text.rfind(b"<", 0, offset))
-                return Cut(end + 1, elements, tag.end() if tag else offset)
-        depth = max(piece.reopened - number + 1, 0)
+                offset = text.rfind(b"<", 0, offset)
+                if text[offset + 1] == ord("/"):
+                    return text.find(b">", offset) + 1
+        depth = max(-passed, 0)
         for token in patterns.TOKEN.finditer(
-            text, 0 if depth else self.before(number).offset
+            text, 0 if depth else self.offsets[passed]
         ):
-            if (found := token[0]).startswith(b"<") and found[1] not in b"!?":
+            found = token[0]
+            if found.startswith(b"<") and found[1] not in b"!?":
                 depth += -1 if found[1] == ord("/") else not found.endswith(b"/>")
                 if not depth:
                     break
-        return Cut(end + 1, elements, token.end())
+        return token.end()
 
     def start_tag(self, number: int) -> bytes:
         if number <= len(self.reopened):
@@ -158,7 +166,8 @@ def sections(
             section.start, held = stop, bytearray()
         open_tags = []
         for index in unclosed:
-            number = piece.outline.indexes.index(index)
+            is_reopened = index < piece.first
+            number = index + 1 if is_reopened else piece.outline.indexes.index(index)
             if tape.by_name(index, is_wanted):
                 section.stop = stop = section.before(number)
                 held += text[stop.offset : piece.end]

@@ -37,6 +37,8 @@ class Events:
     has_more = False
     size = 0
     """How many bytes have been parsed."""
+    cut_after = b""
+    """An end tag after which pieces should end, so that few records lie in two."""
     final_space = b""
     """The white space at the end of a stream, if no piece has it."""
     _file_chunks: Generator[bytes, None, None] | None = None
@@ -189,7 +191,10 @@ class Events:
             if parser.is_complete and not more and not data.strip(b" \t\r\n"):
                 self.final_space = data
                 return False
-            if not (end := end_of_piece(data) if more else len(data)) and more:
+            if (
+                not (end := end_of_piece(data, self.cut_after) if more else len(data))
+                and more
+            ):
                 held = data
                 continue
             piece = parser.parse(data[:end], 0, not more)

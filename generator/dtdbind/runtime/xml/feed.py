@@ -69,12 +69,14 @@ class Feed:
         self._step = _FIRST_STEP
 
 
-def end_of_piece(data: bytes) -> int:
+def end_of_piece(data: bytes, end_tag: bytes) -> int:
     """Where to cut the data so far, or 0 to wait for more.
 
-    The cut is mostly after a tag. It may also land in text, a comment or a tag, and the
-    parser then says how far it came.
+    The cut is after an `end_tag` in the second half, or else mostly after any tag.
+    It may also land in text, a comment or a tag, and the parser then says how far it came.
     """
+    if end_tag and (end := data.rfind(end_tag, len(data) // 2)) >= 0:
+        return end + len(end_tag)
     end = data.rfind(b">") + 1
     if end or len(data) < CHUNK_BYTES:
         return end
