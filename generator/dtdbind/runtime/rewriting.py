@@ -1,10 +1,15 @@
-"""`rewrite`: a save of a file of any size, in which a function edits each record."""
+"""`rewrite`: a save of a file of any size, in which a function edits each record.
+
+The file comes in sections that hold whole records. A record that is dropped or comes back
+unchanged costs only a copy of bytes. For any other, its section is parsed again as a small
+document, an `Excerpt`, and the splicer finds the edits as it does for a save.
+"""
 
 from __future__ import annotations
 
 import codecs
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -13,7 +18,6 @@ from .base.errors import Problem, XmlError, counted, error_at
 from .base.files import Input, Output, Replacement, name_of, write_to
 from .base.memo import Memo
 from .check.matcher import DROPPED, SEALED
-from .check.user_rules import RuleResults, tasks_in
 from .document import roots_for
 from .element import Element
 from .model.element_info import Binding
@@ -30,16 +34,15 @@ from .save import lines
 from .save.content import is_laid_out
 from .save.differ import first_change
 from .save.edits import SEAM, Edit, applied, closed_up, unmarked
-from .save.new_problems import NewProblems, has_links
+from .save.new_problems import NewProblems, broken_rules, has_links
 from .save.output import encoded
-from .save.plan import checked_entities, identity
+from .save.plan import checked_entities
 from .save.sections import Excerpt, Section, parse_inside, sections
 from .save.splice import Splicer
 from .save.text import Text
 from .streams import record_classes
-from .xml.encoding import to_utf8
+from .xml.encoding import to_utf8_reversibly
 from .xml.events import Events
-from .xml.expanded_source import ExpandedSource
 from .xml.source import Source
 from .xml.tape import END, START
 
@@ -62,31 +65,6 @@ def rewrite(
     Rewriter(binding, source, target, classes, function, check).run(roots)
 
 
-def _to_utf8_and_back(
-    chunks: Iterable[bytes], codec: str, name: str
-) -> Iterator[bytes]:
-    """Like `to_utf8`, but refuse a file whose text would not give the same bytes again."""
-    encode, unmatched = (
-        codecs.getincrementalencoder(codec)("replace").encode,
-        bytearray(),
-    )
-
-    def remembered() -> Iterator[bytes]:
-        for chunk in chunks:
-            unmatched.extend(chunk)
-            yield chunk
-
-    if codec == "utf-8":
-        yield from chunks
-        return
-    for text in to_utf8(remembered(), codec, name):
-        if not unmatched.startswith(again := encode(text.decode())):
-            message = f"{codec} has two spellings of a character in this file"
-            raise XmlError(f"{message}; use load and save, which keep both", file=name)
-        del unmatched[: len(again)]
-        yield text
-
-
 class Rewriter:
     """One call of `rewrite`."""
 
@@ -100,7 +78,7 @@ class Rewriter:
         check: bool,
     ) -> None:
         self._binding = binding
-        self._events = Events.open(binding.grammar, source, decode=_to_utf8_and_back)
+        self._events = Events.open(binding.grammar, source, decode=to_utf8_reversibly)
         self._target, self._name = target, name_of(target)
         self._is_wanted = names_matching(binding, classes)
         self._function = function
@@ -141,10 +119,8 @@ class Rewriter:
             if problems:
                 problems.end(section)
                 self._refuse(problems.found)
-            unread, is_empty = (
-                unread or not_read(piece),
-                is_empty and self._drops_document,
-            )
+            unread = unread or not_read(piece)
+            is_empty = is_empty and self._drops_document
             data = self._take_output(False)
             write(data if events.codec == "utf-8" else encode(data.decode()))
         if is_empty:
@@ -288,7 +264,7 @@ class Rewriter:
         if self._excerpt.text[self._excerpt.start_of(old._at)] == ord("&"):
             raise self._in_entity(number)
         if self._problems and self._binding.rules:
-            self._refuse(_broken_rules(new, old, original.expanded))
+            self._refuse(broken_rules(new, old, original.expanded))
         for edit in edits:
             checked_entities(edit.text, original.whole.doctype)
         span = original.start(old), original.end_tag(old)[1]
@@ -322,22 +298,3 @@ def _is_same(live: BaseElement, old: BaseElement) -> bool:
     """True only if nothing was edited. False means: look closer."""
     pairs = [(live, old)]
     return first_change(pairs, 0) == len(pairs)
-
-
-def _broken_rules(
-    new: BaseElement, old: BaseElement, excerpt: ExpandedSource
-) -> list[Problem]:
-    """The rules that only the new record breaks. Those that take the document cannot run."""
-    rules = [rule for rule in old._info.binding.rules if not rule.takes_document]
-    now, then = (RuleResults(each, None, tasks_in(each, rules)) for each in (new, old))
-    file, line, column = excerpt.position_of(old._at)
-    return [
-        Problem(
-            file=file,
-            line=line,
-            column=column,
-            path="",
-            message=f"<{each.element.xml_name}> {each.message}",
-        )
-        for each in now.since(then, identity, identity)
-    ]

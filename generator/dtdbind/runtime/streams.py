@@ -25,8 +25,8 @@ class Streamer:
     """Gives each outermost element of some classes, complete, from a file of any size.
 
     The file may hold several documents, end to end, or an envelope of another format.
-    `root` and `includes` are as for `load`.
-    With `strict`, the first problem raises an XmlError.
+    `root` and `includes` are as for `load`. With `strict`, the first problem raises
+    an XmlError.
     """
 
     def __init__(self, binding: Binding) -> None:

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 
+from ..base.errors import Problem
 from ..check.frames import ElementFrame
 from ..check.matcher import DROPPED, SEALED
+from ..check.user_rules import RuleResults, tasks_in
 from ..check.validator import Validator
 from ..check.violations import Violation
 from ..grammar.declarations import Grammar
 from ..grammar.rules import is_linked
+from ..model.slots import BaseElement
 from ..xml.events import Events
+from ..xml.expanded_source import ExpandedSource
 from ..xml.parser import Piece
-from .plan import is_excused
+from .plan import identity, is_excused
 from .sections import Cut, Section
 
 
@@ -100,6 +104,25 @@ def has_links(grammar: Grammar, written: str) -> bool:
     declared = grammar.elements.get(grammar.element_name(written))
     attributes = declared.attributes.values() if declared else ()
     return any(declared and is_linked(declared, each) for each in attributes)
+
+
+def broken_rules(
+    new: BaseElement, old: BaseElement, excerpt: ExpandedSource
+) -> list[Problem]:
+    """The rules that only the new record breaks. Those that take the document cannot run."""
+    rules = [rule for rule in old._info.binding.rules if not rule.takes_document]
+    now, then = (RuleResults(each, None, tasks_in(each, rules)) for each in (new, old))
+    file, line, column = excerpt.position_of(old._at)
+    return [
+        Problem(
+            file=file,
+            line=line,
+            column=column,
+            path="",
+            message=f"<{each.element.xml_name}> {each.message}",
+        )
+        for each in now.since(then, identity, identity)
+    ]
 
 
 def _key(problem: Violation) -> tuple[str, ...]:

@@ -98,3 +98,28 @@ def to_utf8(chunks: Iterable[bytes], codec: str, name: str) -> Iterator[bytes]:
             yield text.encode("utf-8", "surrogatepass")
         message = f"these bytes are not valid {codec}; save the file in the encoding that it names"
         raise XmlError(message, file=name, line=line) from None
+
+
+def to_utf8_reversibly(
+    chunks: Iterable[bytes], codec: str, name: str
+) -> Iterator[bytes]:
+    """Like `to_utf8`, but refuse a file whose text would not give the same bytes again."""
+    encode, unmatched = (
+        codecs.getincrementalencoder(codec)("replace").encode,
+        bytearray(),
+    )
+
+    def remembered() -> Iterator[bytes]:
+        for chunk in chunks:
+            unmatched.extend(chunk)
+            yield chunk
+
+    if codec == "utf-8":
+        yield from chunks
+        return
+    for text in to_utf8(remembered(), codec, name):
+        if not unmatched.startswith(again := encode(text.decode())):
+            message = f"{codec} has two spellings of a character in this file"
+            raise XmlError(f"{message}; use load and save, which keep both", file=name)
+        del unmatched[: len(again)]
+        yield text
