@@ -45,6 +45,17 @@ def test_the_children_of_the_root_go_before_and_after(bind, model):
     assert [child.tag for child in lxml_tree(data)] == names
 
 
+@pytest.mark.parametrize("check", [True, False])
+def test_a_child_goes_where_it_needs_no_other_before_it(bind, check):
+    package = bind(
+        "<!ELEMENT r (a+, b, (c, a*)?)>"
+        + "".join(f"<!ELEMENT {n} EMPTY>" for n in "abc")
+    )
+    root = package.R.from_xml("<r><b/></r>")
+    data = written(package, root, [package.A(), package.A()], check=check)
+    assert [child.tag for child in lxml_tree(data)] == ["a", "a", "b"]
+
+
 WRAPPED = """<!ELEMENT r (head, part+, foot)><!ATTLIST r xmlns:p CDATA #IMPLIED>
 <!ELEMENT head (#PCDATA | body)*><!ELEMENT foot EMPTY><!ATTLIST foot to IDREF #IMPLIED>
 <!ELEMENT part (body)><!ATTLIST part xml:space (preserve) #IMPLIED>

@@ -157,7 +157,8 @@ class Element(BaseElement, Searchable):
     def _readable(self, text: str) -> str:
         if UNRESOLVED in text and (names := unresolved_names(text)):
             raise XmlError(
-                f"<{self.xml_name}> text: the entity &{names[0]}; is not declared; correct the file"
+                f"<{self.xml_name}> text: the entity &{names[0]}; is not declared,"
+                " or is at a URL; correct the file"
             )
         return text
 

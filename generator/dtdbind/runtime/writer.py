@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Iterable
-from functools import partial
+from functools import partial, reduce
 from itertools import pairwise
 from types import TracebackType
 from typing import Self
@@ -23,6 +23,7 @@ from .check.precheck import is_surely_valid
 from .check.validator import Validator
 from .document import Default, SystemId, checked_root
 from .element import Element
+from .grammar.automaton import State
 from .model.element_info import BaseElement, ElementInfo, Node
 from .model.tree import content, elements
 from .write.emitter import Emitter, keeps_space
@@ -110,6 +111,9 @@ class Writer:
         self._descend(path[-1], None)
         self._existing = deque(content(path[-1]))
         self._goes_first = Memo(partial(_goes_first, path[-1]._info))
+        parent = path[-1]._info
+        self._automaton = info.grammar.automata[parent.name] if parent.name else None
+        self._state = self._automaton.start if self._automaton else None
         self._buffer: list[bytes] = []
         self._buffered_bytes = self._unparsed_lines = 0
         self._is_open = self._was_opened = False
@@ -152,7 +156,8 @@ class Writer:
             raise XmlError(
                 "a writer writes only inside its `with` block, and until its file fails"
             )
-        if self._existing and (earlier := self._existing_before(child)):
+        earlier = self._existing_before(child) if self._existing else ()
+        if earlier:
             # They are written with the child or not at all. Otherwise, after a refusal,
             # it would be too late for a child that belongs before them.
             self._put(self._markup([*earlier, child]))
@@ -164,6 +169,8 @@ class Writer:
             self._unparsed_lines += count_line_feeds(data)
         else:
             self._put(data)
+        if self._existing:
+            self._state = reduce(self._step, [*earlier, child], self._state)
         if self._buffered_bytes >= CHUNK_BYTES:
             self._flush()
 
@@ -173,7 +180,19 @@ class Writer:
             if not self._goes_first[_name_of(node), name]:
                 break
             earlier.append(node)
-        return earlier
+        # In (a+, b, (c, a*)?), an <a> may follow a <b>, but not directly.
+        state, count = self._state, len(earlier)
+        for at, node in enumerate(earlier):
+            if self._step(self._step(state, child), node):
+                count = at
+            state = self._step(state, node)
+        return earlier if self._step(state, child) else earlier[:count]
+
+    def _step(self, state: State | None, node: Node) -> State | None:
+        """The state of the parent's automaton after a node. None if it is not allowed."""
+        if state and self._automaton and (name := _name_of(node)):
+            return self._automaton.step(state, name)
+        return state
 
     def _needs_no_parsing(self, child: Element | str, data: bytes) -> bool:
         """Whether a child is plainly fine here. If so, the validator has now counted it."""

@@ -468,3 +468,34 @@ for node in doc.nodes(i):
     support.write(folder, {"typed.py": code})
     assert support.mypy("typed.py", cwd=folder) == ""
     assert support.pyright("typed.py", cwd=folder) == []
+
+
+def test_text_with_an_unread_entity_is_no_sibling_to_read(m):
+    doc = m.loads(f"{HEAD}<doc><p>a<i/>&odd;</p></doc>")
+    assert doc.previous(doc.find(m.I)) == "a"
+    with pytest.raises(m.XmlError, match="<p> text: the entity &odd; is not declared"):
+        doc.next(doc.find(m.I))
+
+
+def test_a_single_child_in_an_ordered_list_is_edited_like_a_field(bind):
+    m = bind(
+        "<!ELEMENT r (s | t)*><!ELEMENT s (a*, one, (opt, a*)?)><!ELEMENT t (a*)>"
+        "<!ELEMENT a EMPTY><!ELEMENT one EMPTY><!ELEMENT opt EMPTY>"
+    )
+    text = b"<r><s><a/><one/><opt/></s><t><a/></t></r>"
+    doc = m.loads(text)
+    _, s, a, one, opt, t, _ = doc.iter()
+    for edit, message in [
+        (lambda: doc.insert_after(a, m.One()), "cannot hold a second <one>"),
+        (lambda: doc.retag(a, m.Opt), "cannot hold a second <opt>"),
+        (lambda: doc.replace(one, m.A()), "cannot do without its <one>"),
+        (lambda: doc.unwrap(one), "cannot do without its <one>"),
+        (lambda: doc.retag(t, m.S), "cannot do without a <one>"),
+    ]:
+        with pytest.raises(m.XmlError, match=message):
+            edit()
+        assert doc.to_bytes() == text
+    doc.insert_before(a, one)
+    doc.insert_before(a, opt)
+    doc.replace(one, m.One())
+    assert s.to_xml() == "<s><one/><opt/><a/></s>"

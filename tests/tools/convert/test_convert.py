@@ -228,6 +228,12 @@ def test_records_go_below_their_wrapper(tmp_path, root):
     assert memory.header.title.text == ("T" if GIVEN in root else "")
 
 
+def test_a_child_that_cannot_repeat_is_no_record(tmp_path):
+    support.bind(tmp_path, MEMORY.replace("(unit+, end)", "(end, unit, end)"))
+    done = units_to_xml(tmp_path)
+    assert done.returncode == 2 and "holds a list of <unit>" in done.stderr
+
+
 def test_the_values_around_a_wrapper_are_asked_for(tmp_path):
     support.bind(tmp_path, MEMORY + "<!ATTLIST header by CDATA #REQUIRED>")
     done = units_to_xml(tmp_path)

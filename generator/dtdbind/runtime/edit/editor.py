@@ -6,6 +6,7 @@ from collections.abc import Sequence, Set
 from typing import TypeAlias, cast
 
 from ..base.errors import XmlError
+from ..element import Element
 from ..keys.index import Index, ParentSlot
 from ..model.element_info import BaseElement, Node
 from ..model.extra import Order
@@ -48,7 +49,10 @@ class Editor:
     def sibling(self, element: BaseElement, step: int) -> Node | None:
         if (slot := self.index.locate(element)) is None:
             return None
-        return next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
+        node = next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
+        if isinstance(node, str):
+            return cast("Element", slot.parent)._readable(node)
+        return node
 
     def markup(self, element: BaseElement) -> ContentMarkup:
         """All of an element's content as it is written, up to date with its fields."""
@@ -90,11 +94,16 @@ class Editor:
             splice = self._splice_at(node)
             pieces = splice.pieces_with(node, new, where)
             splice.fields_for(pieces, leaving={*map(id, moving)})
+            parent = splice.window.parent
+            leaving = {id(each) for each in moving if self._parent(each) is parent}
             for each in moving:
                 splice = self._splice_at(each)
-                splice.fields_for(splice.pieces_with(each, [], "instead"))
+                pieces = splice.pieces_with(each, [], "instead")
+                splice.fields_for(pieces, leaving=leaving)
             for each in moving:
-                self.replace(each, [], "instead")
+                splice = self._splice_at(each, isinstance(each, CommentOrInstruction))
+                pieces = splice.pieces_with(each, [], "instead")
+                self.apply(splice, pieces, leaving=leaving)
         only_comments = all(isinstance(n, CommentOrInstruction) for n in (node, *new))
         splice = self._splice_at(node, only_comments)
         self.apply(splice, splice.pieces_with(node, new, where))
@@ -134,11 +143,15 @@ class Editor:
         self.retagged.append((element, new))
 
     def apply(
-        self, splice: Splice, pieces: list[Piece], undeclared: Set[str] = frozenset()
+        self,
+        splice: Splice,
+        pieces: list[Piece],
+        undeclared: Set[str] = frozenset(),
+        leaving: Set[int] = frozenset(),
     ) -> None:
         """Give a run of content new pieces, or raise and change nothing."""
         if splice.changes_fields:
-            self._store(splice.window, splice.fields_for(pieces, undeclared))
+            self._store(splice.window, splice.fields_for(pieces, undeclared, leaving))
         splice.markup.splice(splice.start, splice.stop, pieces)
         self._note_comments(splice.window.parent, pieces)
 

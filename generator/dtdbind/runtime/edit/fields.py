@@ -9,6 +9,7 @@ from ..base.errors import XmlError
 from ..keys.index import nodes_of
 from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import EXTRA, Order
+from ..model.views import Selection, singles
 from .siblings import Entry, entries
 
 
@@ -61,7 +62,7 @@ def choose_fields(
     """The field for each of the nodes that are to fill a window. Raises if one has none.
 
     Nodes whose `name_of` is in `undeclared` may go to `extra`, as may an `UnknownElement`.
-    `leaving` has the ids of children elsewhere in the parent that are being moved.
+    `leaving` has the ids of children that are being moved within the parent.
     """
     parent, info = window.parent, window.parent._info
     own = {id(e.node): e.field for e in window.inside if not isinstance(e.node, str)}
@@ -94,6 +95,7 @@ def choose_fields(
     for field, holds, names in info.children:
         if holds == "one" and field in free and field in own.values():
             raise XmlError(f"{name_of(parent)} cannot do without its <{names[0]}>")
+    _check_singles(window, nodes, leaving)
 
     def is_sound(fields: list[str]) -> bool:
         declared = [name for name in with_neighbours(window, fields) if name != EXTRA]
@@ -106,3 +108,21 @@ def choose_fields(
             f"{name_of(parent)} cannot hold {new} there; its content is {info.content}"
         )
     return order
+
+
+def _check_singles(
+    window: Window, nodes: Sequence[Node], leaving: Container[int]
+) -> None:
+    """A single child that is stored in an ordered list is refused like one in a field."""
+    parent = window.parent
+    for cls, is_required in singles(parent._info).items():
+        old = {id(e.node) for e in window.inside if isinstance(e.node, cls)}
+        new = [node for node in nodes if isinstance(node, cls)]
+        if len(new) == len(old):
+            continue
+        all_old = {*map(id, Selection(parent, cls))}
+        count = len(new) + sum(i not in leaving for i in all_old - old)
+        if count > 1 and len(new) > len(old):
+            raise XmlError(f"{name_of(parent)} cannot hold a second <{cls.xml_name}>")
+        if is_required and not count and not any(i in leaving for i in old):
+            raise XmlError(f"{name_of(parent)} cannot do without its <{cls.xml_name}>")

@@ -6,6 +6,7 @@ from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement
 from ..model.invalid_values import declared_class
+from ..model.views import singles
 from ..save.content import ContentMarkup, nodes_in
 from ..write.tags import attribute_texts, is_default
 from .editor import Editor
@@ -38,6 +39,9 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     for field, holds, names in info.children:
         if holds == "one" and field not in dict(order):
             raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
+    for single, is_required in singles(info).items():
+        if is_required and not any(isinstance(node, single) for _, node in order):
+            raise XmlError(f"{name_of(new)} cannot do without a <{single.xml_name}>")
     fill(new, order)
     editor.swap(element, new)
     editor.attach(new, ContentMarkup(pieces, old.source, old.newline))

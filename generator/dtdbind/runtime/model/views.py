@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, MutableSequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Generic, Self, TypeVar, overload
 
 from ..base.errors import XmlError
 from .child_list import ChildList
-from .element_info import BaseElement
+from .element_info import BaseElement, ElementInfo
 from .insertion_point import insert_child
 from .position_index import PositionIndex
 
@@ -102,6 +102,13 @@ class Single(Generic[T]):
             view[0] = child
         else:
             view.append(child)
+
+
+@cache
+def singles(info: ElementInfo) -> dict[type[BaseElement], bool]:
+    """Each class that has a `Single` member in this parent, and whether it is required."""
+    members = vars(info.cls).values()
+    return {m._cls: m._required for m in members if isinstance(m, Single)}
 
 
 class Selection(MutableSequence[E]):

@@ -12,6 +12,7 @@ from ...runtime.base.errors import alternatives, did_you_mean
 from ...runtime.element import Element
 from ...runtime.interface import Interface
 from ...runtime.model.element_info import Binding, ElementInfo
+from ...runtime.model.views import singles
 
 _BLANK = "..."  # where an outline needs a value that only the user can give
 
@@ -40,6 +41,8 @@ def _listed(names: Sequence[str]) -> str:
 
 
 def _has_list_of(info: ElementInfo, records: Sequence[str]) -> bool:
+    if any(cls.xml_name in records for cls in singles(info)):
+        return False
     places = map(info.field_index, records)
     return all(at is not None and info.children[at].holds == "many" for at in places)
 
