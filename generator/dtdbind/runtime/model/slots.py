@@ -12,7 +12,7 @@ from operator import attrgetter
 from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from ..xml.tape import Tape
+from ..xml.tape import SEPARATOR, Tape
 
 if TYPE_CHECKING:
     from .element_info import ElementInfo, Node
@@ -24,6 +24,7 @@ T = TypeVar("T")
 NO_CHILDREN = object()
 """Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
 
+_new = object.__new__
 _REPLACING = RLock()
 
 
@@ -122,9 +123,10 @@ class SlotLayout:
         self.is_empty = info.is_empty
         self.has_text = info.has_text
         self.has_plain_text = info.has_plain_text
-        self.nodes: Callable[[BaseElement], Sequence[Node]] = info.nodes
-        """The content of an element that has no `_extra`."""
         self._cls = info.cls
+        self._children = [
+            (info.slots[field].load, holds == "many") for field, holds, _ in info.children
+        ]
         self._empty_fields = [
             (info.slots[field].store, NO_CHILDREN if holds == "many" else None)
             for field, holds, _ in info.children
@@ -148,11 +150,11 @@ class SlotLayout:
 
         The slot of a required attribute that the tag lacks is left unset.
         """
-        element = object.__new__(self._cls)
+        element, tag = _new(self._cls), tape.tags[index]
         element._origin = origin
         element._extra = element._unbuilt = None
         try:
-            self._read(element, tape.attributes(index))
+            self._read(element, tag.split(SEPARATOR) if tag else [])
         except ValueError:
             return None
         return element
@@ -172,6 +174,24 @@ class SlotLayout:
             if ours is not theirs and not (type(ours) is str and ours == theirs):
                 return False
         return True
+
+    def nodes(self, element: BaseElement) -> Sequence[Node]:
+        """The content of an element that has no `_extra`. The result may be a live list."""
+        if not self.branches or type(element) is not self._cls:
+            return self.info.nodes(element)
+        if (unbuilt := element._unbuilt) is not None:
+            unbuilt.build(element)
+        nodes: list[Node] = []
+        for load, is_list in self._children:
+            if (value := load(element)) is None or value is NO_CHILDREN:
+                continue
+            if not is_list:
+                nodes.append(value)
+            elif len(self._children) == 1:
+                return value  # type: ignore[no-any-return]
+            else:
+                nodes += value
+        return nodes
 
     def push(self, element: BaseElement, stack: list[object]) -> None:
         """Put the `nodes` of an element on a stack, the first on top."""

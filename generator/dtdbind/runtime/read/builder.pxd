@@ -25,9 +25,6 @@ cdef class Builder(UnbuiltContent):
     cdef list _content(self, BaseElement parent, ReadTable table, list irregular)
 
     @cython.final
-    cdef _origin_within(self, tuple namespaces)
-
-    @cython.final
     @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildSlot, field=ChildSlot)
     cdef _fill(self, BaseElement element, ReadTable table, list nodes)
 

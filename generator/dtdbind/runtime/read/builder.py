@@ -10,7 +10,6 @@ from __future__ import annotations
 from ..base.syntax import SPACE
 from ..model.origin import Origin
 from ..model.slots import BaseElement, UnbuiltContent
-from ..xml.namespaces import Overrides
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR
@@ -92,7 +91,8 @@ class Builder(UnbuiltContent):
         """An element's children and text, in order."""
         tape = self.tape
         nodes: list[object] = []
-        inherited = origin = self._origin_within(parent._origin.namespaces)
+        namespaces, origin = parent._origin.namespaces, self.origin
+        inherited = origin = origin.within[namespaces] if namespaces else origin
         end, index = tape.end_of(parent._index), parent._index + 1
         number = parent._at + 1
         while index < end:
@@ -110,12 +110,9 @@ class Builder(UnbuiltContent):
                 if table.layout.has_text or text.strip(SPACE):
                     nodes.append(text)
             elif kind == NAMESPACES:
-                origin = self._origin_within(tape.by_text(index, NAMESPACES_BY_TEXT))
+                origin = self.origin.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
             index += 1
         return nodes
-
-    def _origin_within(self, namespaces: Overrides) -> Origin:
-        return self.origin.within[namespaces] if namespaces else self.origin
 
     def _fill(
         self, element: BaseElement, table: ReadTable, nodes: list[object]

@@ -27,9 +27,8 @@ class Drift:
         """Children and texts that go to `extra`."""
         self.unreadable = 0
         """Values that are missing, or are not of their type."""
-        self.waiting: list[tuple[int, ReadTable]] = (
-            []
-        )  # elements that lie too deep for a call
+        # Elements that lie too deep to be checked by a call.
+        self.waiting: list[tuple[int, ReadTable]] = []
 
     def mark(self, tape: Tape, root: int, table: ReadTable) -> None:
         """Check the element that starts at `root`, and all inside it."""
@@ -45,10 +44,8 @@ class Drift:
     ) -> None:
         """Check an element's content. `depth` counts the calls that this one lies within."""
         end, index = tape.end_of(start), start + 1
-        last, required = (
-            -1,
-            0,
-        )  # the last field to be filled, and how many required ones were
+        last = -1  # the last field to be filled
+        required = 0  # how many required ones have been
         is_regular = is_in_order = True
         has_entities = tape.has_undeclared_entities
         while index < end:

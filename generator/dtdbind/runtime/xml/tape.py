@@ -67,11 +67,11 @@ class Tape:
         self._keeps_space = keeps_space
         self._kinds: list[int] = []
         self._texts: list[str] = []  # of a start tag, its name
-        self._tags: list[str] = []
-        # Of a start tag, the distance to its end tag. Of an end tag, the number of
+        self.tags: list[str] = []  # of a start tag, its attributes between separators
+        # Of a start tag, the index of its end tag. Of an end tag, the number of
         # elements that have ended with it or inside it. Of a comment, its offset.
         self._numbers: list[int] = []
-        self._marks: dict[int, int] = {}
+        self._marks = bytearray()
         # The index of each start tag that has not ended, and how many came before it.
         self._open: list[tuple[int, int]] = []
         self._waiting: list[str] = []  # the text since the last tag
@@ -82,6 +82,11 @@ class Tape:
         # These take an event's index. As bound methods of lists, they cost the least.
         self.kind = self._kinds.__getitem__
         self.name = self.text = self._texts.__getitem__
+        self.end_of = self._numbers.__getitem__
+        """The index of an element's end tag, or -1 if it has not ended."""
+        self.count = self._numbers.__getitem__
+        """How many elements there are in the one that ends here, itself included."""
+        self.marks: Callable[[int], int] = (0).__and__  # always 0, until one is marked
         self.offset = self._numbers.__getitem__
         """How many characters of the surrounding text stand before a comment."""
         self.size = self._kinds.__len__
@@ -94,7 +99,7 @@ class Tape:
         Returns the code, line and column of any error but `ignored`. Raises a
         RecursionError at an element that nests too deep.
         """
-        parser = ParserCreate("utf-8")
+        parser = ParserCreate("utf-8", intern=None)
         parser.ordered_attributes = parser.buffer_text = True
         parser.StartElementHandler = self.add_start
         parser.EndElementHandler = self.add_end
@@ -129,17 +134,17 @@ class Tape:
         self.elements += 1
         self._kinds.append(START)
         self._texts.append(name)
-        self._tags.append(tag)
+        self.tags.append(tag)
         self._numbers.append(-1)
 
     def add_end(self, name: str = "") -> None:
         if self._waiting:
             self.flush()
         start, before = self._open.pop()
-        self._numbers[start] = len(self._kinds) - start
+        self._numbers[start] = len(self._kinds)
         self._kinds.append(END)
         self._texts.append("")
-        self._tags.append("")
+        self.tags.append("")
         self._numbers.append(self.elements - before)
 
     def add_text(self, text: str) -> None:
@@ -151,25 +156,26 @@ class Tape:
         self._counted = len(self._waiting)
         self._kinds.append(kind)
         self._texts.append(text)
-        self._tags.append("")
+        self.tags.append("")
         self._numbers.append(self._waiting_length + offset)
 
     def flush(self) -> None:
         """Make an event of the text that has been added since the last tag."""
         text = "".join(self._waiting)
         self._waiting.clear()
-        self._waiting_length = self._counted = 0
-        if self._may_go_on and text:
-            self._may_go_on = False
+        if self._counted:
+            self._waiting_length = self._counted = 0
         # Python counts a no-break space as space too; XML does not.
-        elif text.isspace() and text.isascii() and self._keeps_space is not None:
-            if not self._keeps_space[self._texts[self._open[-1][0]]]:
+        if text.isspace() and text.isascii() and not self._may_go_on:
+            keeps_space = self._keeps_space
+            if keeps_space is not None and not keeps_space[self._texts[self._open[-1][0]]]:
                 return
-        elif not text:
+        self._may_go_on = False
+        if not text:
             return
         self._kinds.append(TEXT)
         self._texts.append(text)
-        self._tags.append("")
+        self.tags.append("")
         self._numbers.append(0)
 
     def copy(self, other: Tape, start: int, stop: int) -> None:
@@ -189,15 +195,6 @@ class Tape:
         """The start tags that have not ended, outermost first."""
         return [index for index, _ in self._open]
 
-    def end_of(self, index: int) -> int:
-        """The index of an element's end tag, or -1 if it has not ended."""
-        distance = self._numbers[index]
-        return -1 if distance < 0 else index + distance
-
-    def count(self, end: int) -> int:
-        """How many elements there are in the one that ends here, itself included."""
-        return self._numbers[end]
-
     def by_name(self, index: int, table: Mapping[str, T]) -> T:
         """`table[name]` for a start tag. A table must always give the same answer."""
         return table[self._texts[index]]
@@ -214,27 +211,28 @@ class Tape:
 
     def attributes(self, index: int) -> list[str]:
         """A start tag's attributes, as [name, value, name, value, ...]."""
-        tag = self._tags[index]
+        tag = self.tags[index]
         return tag.split(SEPARATOR) if tag else []
 
     def failures(self, index: int, test: AttributeTest) -> int:
         """How many of a start tag's attributes are at fault, or are required and missing."""
-        return test.failures_by_tag[self._tags[index]]
+        return test.failures_by_tag[self.tags[index]]
 
     def mark(self, index: int, bits: int) -> None:
         """Set some of a start tag's eight bits, which mean what the caller likes."""
-        self._marks[index] = self._marks.get(index, 0) | bits
-
-    def marks(self, index: int) -> int:
-        return self._marks.get(index, 0)
+        if not self._marks:
+            self.marks = self._marks.__getitem__
+        self._marks += bytes(len(self._kinds) - len(self._marks))
+        self._marks[index] |= bits
 
     def subtree(self, index: int) -> Tape:
         """A new tape of one element that has ended, without its marks."""
         tape, span = Tape(), slice(index, self.end_of(index) + 1)
         tape._kinds += self._kinds[span]
         tape._texts += self._texts[span]
-        tape._tags += self._tags[span]
-        tape._numbers += self._numbers[span]
+        tape.tags += self.tags[span]
+        numbers = zip(tape._kinds, self._numbers[span], strict=True)
+        tape._numbers += [n - index if kind == START else n for kind, n in numbers]
         tape.elements = tape._numbers[-1]
         tape.has_undeclared_entities = self.has_undeclared_entities
         return tape
@@ -243,7 +241,7 @@ class Tape:
         """An element's events for a pickle. Each is a digit for its kind, its strings and NUL."""
         span = slice(index, self.end_of(index) + 1)
         events = zip(
-            self._kinds[span], self._texts[span], self._tags[span], strict=True
+            self._kinds[span], self._texts[span], self.tags[span], strict=True
         )
         return "".join(
             [f"{kind}{text}{tag and SEPARATOR + tag}\0" for kind, text, tag in events]
