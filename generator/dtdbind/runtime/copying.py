@@ -11,6 +11,7 @@ from copy import deepcopy
 from types import MemberDescriptorType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from .base.errors import XmlError
 from .base.memo import Memo
 from .model.extra import InvalidValue
 from .model.invalid_values import declared_class, field_value, mark_invalid
@@ -77,7 +78,10 @@ def _without_text(origin: Origin) -> Origin | None:
 def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> State:
     """Without a `purpose`, it is for a shallow copy, which must share the very children."""
     info, cls = element._info, declared_class(element)
-    values = {field: field_value(element, field) for field in info.value_fields}
+    try:
+        values = dict(zip(info.value_fields, info.values_of(element), strict=False))
+    except (XmlError, AttributeError):  # a value is invalid, or has been deleted
+        values = {field: field_value(element, field) for field in info.value_fields}
     for name in (*_ADDED_SLOTS[cls], *(vars(element) if cls.__dictoffset__ else ())):
         if isinstance(value := getattr(element, name, _UNSET), BaseElement):
             values[name] = _Link(convert(value))
@@ -114,7 +118,7 @@ def _fill(element: BaseElement, state: State, convert: Convert) -> None:
     if isinstance(children, dict):
         values = values | {field: _each(v, convert) for field, v in children.items()}
     for field, value in values.items():
-        if isinstance(value, InvalidValue):
+        if type(value) is InvalidValue:
             mark_invalid(element, field, value)
         elif type(value) is _Link:
             setattr(element, field, convert(value.element))

@@ -1,6 +1,6 @@
 cimport cython
 
-from ..model.slots cimport BaseElement
+from ..model.slots cimport BaseElement, Slot
 
 cdef Py_ssize_t MAX_DEPTH
 
@@ -18,5 +18,7 @@ cdef class DictEncoder:
 
     @cython.locals(each=ValueField, has_extra=bint)
     cpdef dict start(self, BaseElement element, implied)
+    @cython.locals(element=BaseElement, slot=Slot, data=dict)
+    cpdef finish(self)
     cpdef node(self, node, implied)
     cpdef list nodes(self, nodes, implied)

@@ -16,7 +16,7 @@ from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
 from ..model.element_info import ElementInfo, Node
 from ..model.extra import EXTRA
-from ..model.slots import BaseElement
+from ..model.slots import NO_CHILDREN, BaseElement, Slot
 from ..model.walker import not_a_node
 from ..xml.namespaces import Overrides
 from .codec import codec_of, wrong_type
@@ -59,7 +59,22 @@ def _value_fields(info: ElementInfo) -> list[ValueField]:
     return fields
 
 
+def _child_fields(
+    info: ElementInfo,
+) -> list[tuple[str, Slot, bool, ElementInfo | None]]:
+    return [
+        (
+            each.field,
+            info.slots[each.field],
+            each.holds == "many",
+            choice_in(info, each).only,
+        )
+        for each in (info.children if info.has_child_fields else ())
+    ]
+
+
 _VALUE_FIELDS = Memo(_value_fields)
+_CHILD_FIELDS = Memo(_child_fields)
 
 
 class DictEncoder:
@@ -124,18 +139,21 @@ class DictEncoder:
             if has_extra:
                 invalid = None if element._extra is None else element._extra._invalid
                 extra, self.namespaces = extra_of(element, data, self.namespaces)
+            if (unbuilt := element._unbuilt) is not None:
+                unbuilt.build(element)
             info = element._info
-            for child in info.children if info.has_child_fields else ():
-                field, holds, _ = child
+            is_plain = type(element) is info.cls and invalid is None
+            for field, slot, is_list, only in _CHILD_FIELDS[info]:
                 if invalid is not None and field in invalid:
                     continue
-                value = getattr(element, field)
-                if value is None:
+                # Reading the field itself would make a list for each one that is empty.
+                value = slot.load(element) if is_plain else getattr(element, field)
+                if value is None or value is NO_CHILDREN:
                     continue
-                if holds != "many":
-                    data[field] = self.node(value, choice_in(info, child).only)
+                if not is_list:
+                    data[field] = self.node(value, only)
                 elif value:
-                    data[field] = self.nodes(value, choice_in(info, child).only)
+                    data[field] = self.nodes(value, only)
             if extra:
                 encode_nodes_in(extra, self.nodes)
                 data[EXTRA] = extra

@@ -205,6 +205,11 @@ class ElementInfo(ElementType):
         )
 
     @cached_property
+    def values_of(self) -> Callable[[BaseElement], tuple[object, ...]]:
+        """Gives the values of `value_fields`, and two more, so that it is always a tuple."""
+        return attrgetter(*self.value_fields, "_info", "xml_name")
+
+    @cached_property
     def slots(self) -> dict[str, Slot]:
         members = {field: vars(self.cls)[field] for field in self.fields}
         return {

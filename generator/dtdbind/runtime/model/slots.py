@@ -125,7 +125,8 @@ class SlotLayout:
         self.has_plain_text = info.has_plain_text
         self._cls = info.cls
         self._children = [
-            (info.slots[field].load, holds == "many") for field, holds, _ in info.children
+            (info.slots[field].load, holds == "many")
+            for field, holds, _ in info.children
         ]
         self._empty_fields = [
             (info.slots[field].store, NO_CHILDREN if holds == "many" else None)
@@ -177,7 +178,7 @@ class SlotLayout:
 
     def nodes(self, element: BaseElement) -> Sequence[Node]:
         """The content of an element that has no `_extra`. The result may be a live list."""
-        if not self.branches or type(element) is not self._cls:
+        if not self.has_child_fields or type(element) is not self._cls:
             return self.info.nodes(element)
         if (unbuilt := element._unbuilt) is not None:
             unbuilt.build(element)

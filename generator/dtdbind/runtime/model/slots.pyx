@@ -117,6 +117,12 @@ cdef class Slot:
         self.member.__delete__(element)
 
 
+def slot_for(info, slots, name):
+    """A declared attribute's slot, the name of one that simply goes to `extra`, or None."""
+    is_special = name.startswith("xmlns") or name in info.grammar.spellings
+    return slots.get(name, None if is_special else name)
+
+
 def markup_of_one(markup, word):
     return markup([word])
 
@@ -177,7 +183,7 @@ cdef class SlotLayout:
         info = self.info
         attributes = list(info.attributes.values())
         slots = [AttributeSlot(info, attribute) for attribute in attributes]
-        by_name = Memo(dict(zip(info.attributes, slots)).get)
+        by_name = Memo(partial(slot_for, info, dict(zip(info.attributes, slots))))
         required = [attribute.required for attribute in attributes]
         offsets = [(<Slot?>info.slots[child.field]).offset for child in info.children]
         holds = [{"many": MANY, "text": TEXT}.get(child.holds, ONE) for child in info.children]
@@ -250,7 +256,13 @@ cdef class SlotLayout:
         while strings.size > 0:
             name = next_string(&strings)
             text = next_string(&strings)
-            slot = <AttributeSlot>look_up_name(self.attribute_by_name, name)
+            found = look_up_name(self.attribute_by_name, name)
+            if type(found) is str:
+                if element._extra is None:
+                    element._extra = self.untrack(element._extra_class())
+                element._extra.attributes[found] = look_up_value(None, text)
+                continue
+            slot = <AttributeSlot>found
             if slot is None or text.size == 0:
                 self.info.read_other(element, look_up_name(None, name), look_up_value(None, text))
                 continue

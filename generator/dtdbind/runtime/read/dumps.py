@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..model.origin import NO_SOURCE, Origin
 from ..model.slots import BaseElement, UnbuiltContent
-from ..xml.tape import END, SEPARATOR, START, TEXT, Tape
+from ..xml.tape import Tape
 from .builder import Builder
 from .drift import Drift
 from .recovery import Recovery
@@ -23,17 +23,7 @@ def dump_content(unbuilt: UnbuiltContent, element: BaseElement) -> bytes | None:
 def restore_content(element: BaseElement, dump: bytes) -> None:
     """Give an element the children in a dump, unbuilt."""
     tape = Tape()
-    for event in dump.decode().split("\0")[:-1]:
-        kind, text = ord(event[0]) - ord("0"), event[1:]
-        if kind == START:
-            strings = text.split(SEPARATOR)
-            tape.add_start(strings[0], strings[1:])
-        elif kind == END:
-            tape.add_end()
-        elif kind == TEXT:
-            tape.add_text(text)
-        else:
-            tape.add(kind, text)
+    tape.load(dump)
     table, expanded = table_of(element._info), element._origin.expanded
     Drift().mark(tape, 0, table)  # the bindings may have been regenerated since
     origin = NO_SOURCE if expanded is None else Origin(expanded)

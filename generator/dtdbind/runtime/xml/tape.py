@@ -168,7 +168,10 @@ class Tape:
         # Python counts a no-break space as space too; XML does not.
         if text.isspace() and text.isascii() and not self._may_go_on:
             keeps_space = self._keeps_space
-            if keeps_space is not None and not keeps_space[self._texts[self._open[-1][0]]]:
+            if (
+                keeps_space is not None
+                and not keeps_space[self._texts[self._open[-1][0]]]
+            ):
                 return
         self._may_go_on = False
         if not text:
@@ -240,9 +243,20 @@ class Tape:
     def dump(self, index: int) -> bytes:
         """An element's events for a pickle. Each is a digit for its kind, its strings and NUL."""
         span = slice(index, self.end_of(index) + 1)
-        events = zip(
-            self._kinds[span], self._texts[span], self.tags[span], strict=True
-        )
+        events = zip(self._kinds[span], self._texts[span], self.tags[span], strict=True)
         return "".join(
             [f"{kind}{text}{tag and SEPARATOR + tag}\0" for kind, text, tag in events]
         ).encode()
+
+    def load(self, dump: bytes) -> None:
+        """Record the events of a `dump`."""
+        for event in dump.decode().split("\0")[:-1]:
+            kind, (text, *attributes) = int(event[0]), event[1:].split(SEPARATOR)
+            if kind == START:
+                self.add_start(text, attributes)
+            elif kind == END:
+                self.add_end()
+            elif kind == TEXT:
+                self.add_text(text)
+            else:
+                self.add(kind, event[1:])

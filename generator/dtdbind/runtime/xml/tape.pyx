@@ -13,7 +13,7 @@ from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_DecodeUTF8
 from libc.stdint cimport INT32_MAX, uint64_t
-from libc.string cimport memcmp, memcpy, memset, strcmp, strlen
+from libc.string cimport memcmp, memcpy, memset, strcmp, strcspn, strlen
 
 import os
 import pyexpat
@@ -458,6 +458,29 @@ cdef class Tape:
             return out.data[: out.size]
         finally:
             PyMem_Free(out.data)
+
+    def load(self, bytes dump not None):
+        cdef const char* at = dump
+        cdef const char* end = at + len(dump)
+        cdef Py_ssize_t size
+        cdef int kind
+        while at < end:  # bytes end in a zero, so no search runs past `end`
+            kind, at = at[0] - ord("0"), at + 1
+            if kind == START:
+                open_element(self)
+            elif kind == END:
+                close_element(self)
+            elif kind != TEXT:
+                add_other(self, kind, 0)
+            while True:
+                size = strcspn(at, b"\x01") if kind == START else strlen(at)
+                if kind == TEXT:
+                    copy_bytes(grow(&self.waiting, size), at, size)
+                elif kind != END:
+                    add_string(self, at, size)
+                at += size + 1
+                if at[-1] == 0:
+                    break
 
 
 # The rest is the way in from expat.
