@@ -205,6 +205,7 @@ def test_memory_does_not_grow_with_the_children(manual, tmp_path):
 
         return peak_memory(fill)
 
+    peak(1)  # the first use imports modules
     assert peak(2000) < peak(200) + 300_000
 
 
