@@ -10,7 +10,7 @@ from ..errors import DtdbindError
 from ..runtime.base.errors import did_you_mean, quoted
 from .child_fields import FieldContent
 from .entity_sets import EntitySets, NamedSet
-from .inheritance import Inheritance, Part, repeated_runs
+from .inheritance import BaseOrName, Inheritance, repeated_runs
 from .members import members_of, split_comment
 from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
 from .plan import Base, BindingPlan, ChildField, Class, ValueField, ViewField
@@ -37,17 +37,17 @@ def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Bindi
 def _class_names(
     schema: Schema, settings: Settings, space: Namespace
 ) -> dict[str, str]:
-    """The class name of each element. Those that the settings pin are taken first."""
-    pinned = {
+    """The class name of each element. Those that the settings choose are taken first."""
+    chosen = {
         name: settings.names[name] for name in schema.elements if name in settings.names
     }
-    for name, wanted in pinned.items():
+    for name, wanted in chosen.items():
         if wanted in space.taken or wanted[0].islower():
             message = f"{quoted(wanted)} is taken or is no class name; choose another for <{name}>"
             raise settings.file.error(message, name)
         space.claim(wanted)
-    return pinned | space.claim_all(
-        {n: class_name(n) for n in schema.elements if n not in pinned}
+    return chosen | space.claim_all(
+        {n: class_name(n) for n in schema.elements if n not in chosen}
     )
 
 
@@ -95,7 +95,7 @@ class _Binder:
             for name, parts in self.attribute_parts().items()
         }
         root_type = self.types.of_children(roots, "AnyRoot")
-        self.types.check_pins()
+        self.types.check_chosen_names()
         return BindingPlan(
             schema=self.schema,
             settings=self.settings,
@@ -108,14 +108,14 @@ class _Binder:
             type_names=self.types.names,
         )
 
-    def attribute_parts(self) -> dict[str, list[Part | Base]]:
+    def attribute_parts(self) -> dict[str, list[BaseOrName | Base]]:
         """Each element's attributes, with a base in place of each run that many repeat."""
         parts = {name: self.attribute_bases.parts(name) for name in self.rules}
         rows = {
             name: [self.signatures[name][p] if isinstance(p, str) else p for p in row]
             for name, row in parts.items()
         }
-        replaced: dict[str, dict[Part, Base]] = {name: {} for name in parts}
+        replaced: dict[str, dict[BaseOrName, Base]] = {name: {} for name in parts}
         for places in repeated_runs(rows):
             element, place = next(iter(places.items()))
             run = parts[element][place]
@@ -133,7 +133,7 @@ class _Binder:
             for name, row in parts.items()
         }
 
-    def element_class(self, rules: Rules, parts: Sequence[Part | Base]) -> Class:
+    def element_class(self, rules: Rules, parts: Sequence[BaseOrName | Base]) -> Class:
         element = rules.declaration
         name, members = self.names[element.name], self.members[element.name]
         attribute_bases, attributes = self.attributes(element.name, parts, name)
@@ -168,7 +168,7 @@ class _Binder:
         )
 
     def attributes(
-        self, element: str, parts: Sequence[Part | Base], owner: str
+        self, element: str, parts: Sequence[BaseOrName | Base], owner: str
     ) -> tuple[tuple[Base, ...], tuple[ValueField, ...]]:
         """The bases and all the attribute fields of the class or base called `owner`."""
         bases: list[Base] = []
@@ -237,32 +237,35 @@ class _Binder:
         )
 
     def child_field(
-        self, rules: Rules, held: FieldContent, name: str, docs: Mapping[str, str]
+        self, rules: Rules, children: FieldContent, name: str, docs: Mapping[str, str]
     ) -> ChildField:
         content, owner = rules.declaration.content, self.names[rules.declaration.name]
-        if content.has_text or len(held.names) > 1:
-            union = self.types.of_children(held.names, owner + _name_of_item(name))
+        if content.has_text or len(children.names) > 1:
+            union = self.types.of_children(children.names, owner + _name_of_item(name))
             terms = ["str"] * content.has_text + [
                 "Element" if content.form == "any" else union
             ]
             return ChildField(
-                name, f"list[{' | '.join(filter(None, terms))}]", *held, ordered=True
+                name,
+                f"list[{' | '.join(filter(None, terms))}]",
+                *children,
+                ordered=True,
             )
-        cls = self.names[held.names[0]]
+        cls = self.names[children.names[0]]
         annotation = {"many": f"list[{cls}]", "maybe": f"{cls} | None"}.get(
-            held.holds, cls
+            children.holds, cls
         )
-        selector = f"{rules.declaration.name}/{held.names[0]}"
+        selector = f"{rules.declaration.name}/{children.names[0]}"
         return ChildField(
             name,
             annotation,
-            *held,
-            doc=docs.get(held.names[0], ""),
+            *children,
+            doc=docs.get(children.names[0], ""),
             starts_empty=selector in self.settings.start_empty,
         )
 
 
-def _name_of_run(run: Sequence[Part]) -> str:
+def _name_of_run(run: Sequence[BaseOrName]) -> str:
     """`XYAttributes` for a short run, and `IdToTitleAttributes` for a long one."""
     names = [pascal_case(p if isinstance(p, str) else p.entity) for p in run]
     shown = names if len(names) <= 3 else [names[0], "To", names[-1]]

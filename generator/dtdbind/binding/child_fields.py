@@ -52,7 +52,7 @@ def occurrences(model: Model) -> dict[str, Holds]:
     }
 
 
-def _beyond(
+def _names_on_one_side(
     model: Model,
     bits: dict[str, int],
     order: Callable[[tuple[Model, ...]], Iterable[Model]],
@@ -91,7 +91,9 @@ def _beyond(
 def fields_of(model: Model, declared: Container[str]) -> list[FieldContent]:
     """The fields of an element-only model, in an order that every valid document keeps."""
     bits = {name: 1 << at for at, name in enumerate(model.names()) if name in declared}
-    before, after = _beyond(model, bits, iter), _beyond(model, bits, reversed)
+    before, after = _names_on_one_side(model, bits, iter), _names_on_one_side(
+        model, bits, reversed
+    )
     holds = occurrences(model)
     # Names that can each come before the other have the same set here.
     groups: dict[int, list[str]] = {}

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from ..dtd.schema import Schema
 from .entity_sets import EntitySets, NamedSet
 
-Part: TypeAlias = NamedSet | str
+BaseOrName: TypeAlias = NamedSet | str
 """A base, or the XML name of a member that the class declares itself."""
 
 # With fewer uses than these, a base class costs more lines than it saves.
@@ -64,7 +64,7 @@ class Inheritance:
             ):
                 yield each, tuple(members[name] for name in each.members)
 
-    def parts(self, element: str, within: NamedSet | None = None) -> list[Part]:
+    def parts(self, element: str, within: NamedSet | None = None) -> list[BaseOrName]:
         """The bases and own members of an element's class, or of its base `within`."""
         usable = [
             each

@@ -72,16 +72,18 @@ def members_of(
     if content == PCDATA:
         wanted["#text"] = "text"
     views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
-    pins = _pins(element.name, [*wanted, *views], lists, settings)
-    former = _names_in_format_1(wanted, viewed, pins)
+    chosen = _chosen_names(element.name, [*wanted, *views], lists, settings)
+    former = _names_in_format_1(wanted, viewed, chosen)
 
-    taken = {pins.get(k, name) for k, name in (wanted | views).items() if _is_child(k)}
+    taken = {
+        chosen.get(k, name) for k, name in (wanted | views).items() if _is_child(k)
+    }
     for each in lists:
         if each.names and (len(lists) > 1 or wanted[keys[each]] in taken):
             used = groups.of(schema.entities_used_by(element.name))
             entities = [s.entity for s in used if {*s.members} == {*each.names}]
             wanted[keys[each]] = _list_name(each, fields, entities)
-    found = _without_clashes(wanted | views, pins)
+    found = _without_clashes(wanted | views, chosen)
     return Members(
         attributes={name: found[f"@{name}"] for name in element.attributes},
         text=found.get("#text"),
@@ -113,35 +115,35 @@ def _list_name(
     return "leading_items" if len(fields) > 1 else "all_items"
 
 
-def _pins(
+def _chosen_names(
     element: str, keys: Sequence[str], lists: Sequence[FieldContent], settings: Settings
 ) -> dict[str, str]:
     """The names that the settings choose. Any child in an ordered list selects that list."""
     selectors = {key: key for key in keys} | {
         f"/({name})": f"/({each.names[0]})" for each in lists for name in each.names
     }
-    pins: dict[str, str] = {}
+    chosen: dict[str, str] = {}
     for selector, key in selectors.items() if settings.names else ():
-        if key not in pins and (
-            pin := most_specific(settings.names, element, selector)
+        if key not in chosen and (
+            choice := most_specific(settings.names, element, selector)
         ):
-            if pin in _MEMBERS_IN_FORMAT_1 or pin in pins.values():
-                message = f"<{element}> has another member called {quoted(pin)}; choose another"
-                raise settings.file.error(message, pin)
-            pins[key] = pin
-    return pins
+            if choice in _MEMBERS_IN_FORMAT_1 or choice in chosen.values():
+                message = f"<{element}> has another member called {quoted(choice)}; choose another"
+                raise settings.file.error(message, choice)
+            chosen[key] = choice
+    return chosen
 
 
 def _without_clashes(
-    wanted: Mapping[str, str], pins: Mapping[str, str]
+    wanted: Mapping[str, str], chosen: Mapping[str, str]
 ) -> dict[str, str]:
-    """Pins choose first, then children, then attributes, then the text or ordered lists."""
-    space = Namespace("_", [*MEMBER_NAMES, *pins.values()])
+    """The settings' names go first, then children, attributes, and the text or lists."""
+    space = Namespace("_", [*MEMBER_NAMES, *chosen.values()])
     found = {
-        key: space.claim(f"{pin}_") if pin in MEMBER_NAMES else pin
-        for key, pin in pins.items()
+        key: space.claim(f"{choice}_") if choice in MEMBER_NAMES else choice
+        for key, choice in chosen.items()
     }
-    free = {key: name for key, name in wanted.items() if key not in pins}
+    free = {key: name for key, name in wanted.items() if key not in chosen}
     for suffix, is_member in (
         ("element", _is_child),
         ("attribute", _is_attribute),
@@ -159,20 +161,20 @@ def _without_clashes(
 
 
 def _names_in_format_1(
-    fields: Mapping[str, str], viewed: Sequence[str], pins: Mapping[str, str]
+    fields: Mapping[str, str], viewed: Sequence[str], chosen: Mapping[str, str]
 ) -> dict[str, str]:
     """The names that stored dictionaries may still have as keys.
 
     Attributes chose first, every view was plural, and ordered lists were numbered.
     """
-    space = Namespace("_", [*_MEMBERS_IN_FORMAT_1, *pins.values()])
+    space = Namespace("_", [*_MEMBERS_IN_FORMAT_1, *chosen.values()])
     views = {f"/{name}": field_name(name, many=True) for name in viewed}
     free = {
         key: "find" if name == "find_" else name
         for key, name in {**fields, **views}.items()
-        if key not in pins
+        if key not in chosen
     }
-    found = {**pins} | space.claim_all({k: free[k] for k in free if _is_attribute(k)})
+    found = {**chosen} | space.claim_all({k: free[k] for k in free if _is_attribute(k)})
     by_attributes = {name for key, name in found.items() if _is_attribute(key)}
     by_lists = {name for key, name in fields.items() if key.startswith("/(")}
     for key, name in free.items():

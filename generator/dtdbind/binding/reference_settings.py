@@ -79,7 +79,7 @@ def read_references(
         table = _Table(file, key, value, (*_FORM_SETTINGS, *_ATTRIBUTE_SETTINGS))
         table.groups_in("except")
         forms = _forms(table)
-        kinds = {kind for form in forms for group in form.groups for kind in group}
+        targets = {name for form in forms for group in form.groups for name in group}
         references[key] = Reference(
             *forms,
             by=table.get("by"),
@@ -89,7 +89,7 @@ def read_references(
             trim=table.get("trim", True),
             unless=table.get("except"),
             needed=table.get("needed", False),
-            built_in=built_in if kinds & built_in.keys() else None,
+            built_in=built_in if targets & built_in.keys() else None,
             variables=syntax if role else None,
         )
         if table.get("after") and not table.get("separator"):
@@ -111,7 +111,10 @@ def _forms(table: _Table) -> list[Form]:
         return [_form(table, ())]
     shared = {name: table.given[name] for name in _FORM_SETTINGS if name in table.given}
     if isinstance(to, dict):
-        cases = [*({"when": case, "to": kinds} for case, kinds in to.items()), *cases]
+        cases = [
+            *({"when": case, "to": targets} for case, targets in to.items()),
+            *cases,
+        ]
         del shared["to"]
     forms, fold = [], str.casefold if table.get("ignore-case", False) else str
     seen: set[str] = set()
@@ -129,7 +132,9 @@ def _forms(table: _Table) -> list[Form]:
 
 
 def _form(table: _Table, when: tuple[str, ...]) -> Form:
-    groups = [table.file.strings(kinds, table.key) for kinds in table.get("groups", [])]
+    groups = [
+        table.file.strings(targets, table.key) for targets in table.get("groups", [])
+    ]
     found, nested = table.groups_in("pattern"), table.get("nested", False)
     if groups and ("to" in table.given or len(groups) != found):
         raise table.fail(

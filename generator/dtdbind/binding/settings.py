@@ -69,7 +69,8 @@ def read_settings(path: Path | None) -> Settings:
         file.typed(top.get(f, False), bool, f) for f in _FLAGS
     )
     built_in = {
-        kind: file.strings(names, kind) for kind, names in section("built-in").items()
+        element: file.strings(names, element)
+        for element, names in section("built-in").items()
     }
     return Settings(
         file=file,

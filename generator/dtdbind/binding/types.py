@@ -59,15 +59,15 @@ class Types:
         )
         self._claimed.append(name)
         if (
-            pin := self._settings.names.get(name, name)
+            chosen := self._settings.names.get(name, name)
         ) == name or name in self._classes:
             return name
-        if pin in self._space.taken or pin[0].islower():
-            message = f"{quoted(pin)} is taken or is no class name; choose another"
+        if chosen in self._space.taken or chosen[0].islower():
+            message = f"{quoted(chosen)} is taken or is no class name; choose another"
             raise self._settings.file.error(message, name)
-        return self._space.claim(pin)
+        return self._space.claim(chosen)
 
-    def check_pins(self) -> None:
+    def check_chosen_names(self) -> None:
         """Refuse a key in `[names]` that is no element, member, alias or base class."""
         known = [*self._classes, *self._claimed]
         for key in self._settings.names:

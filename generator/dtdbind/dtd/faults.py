@@ -79,14 +79,14 @@ def _attribute_faults(
     element: Declaration, raw: RawDeclaration, notations: Collection[str]
 ) -> Iterator[str]:
     attribute = element.attributes[raw.attribute]
-    kind = attribute.type
-    if kind in ("ID", "NOTATION"):
+    xml_type = attribute.type
+    if xml_type in ("ID", "NOTATION"):
         first = next(
-            other for other in element.attributes.values() if other.type == kind
+            other for other in element.attributes.values() if other.type == xml_type
         )
         if first is not attribute:
-            yield f"an element may have only one {kind} attribute, and {first.name} is one"
-    if kind == "ID" and attribute.default is not None:
+            yield f"an element may have only one {xml_type} attribute, and {first.name} is one"
+    if xml_type == "ID" and attribute.default is not None:
         yield "an ID cannot have a default; make it #IMPLIED or #REQUIRED"
     if attribute.default is not None and (
         fault := value_fault(attribute, attribute.default)
@@ -97,7 +97,7 @@ def _attribute_faults(
     if attribute.values and raw.tokens.count("|") >= len(attribute.values):
         twice = _repeated(token for token in raw.tokens[1:] if token != "|")[0]
         yield f"a value is listed twice: {twice}"
-    if kind == "NOTATION":
+    if xml_type == "NOTATION":
         if element.content.form == "empty":
             yield "an EMPTY element cannot have a NOTATION attribute"
         for notation in attribute.values:

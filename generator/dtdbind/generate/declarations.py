@@ -17,23 +17,29 @@ from ..binding.plan import (
 from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
 from .python import literal
-from .readers_writers import ReaderWriterSource
 from .references import ReferenceSource
+from .values import ValueSource
 
 _IMPORTED = "ANY BINDING BOOL EMPTY FLOAT INT PCDATA TEXT TOKEN"
 
 
-def _keywords(record: Attribute, *skipped: str) -> list[str]:
+def _keywords(attribute: Attribute, *skipped: str) -> list[str]:
+    """`name=value` for each member of an attribute that is not at its default."""
     return [
         f"{name}={literal(value)}"
-        for name, value in record._asdict().items()
-        if name not in skipped and value != record._field_defaults[name]
+        for name, value in attribute._asdict().items()
+        if name not in skipped and value != attribute._field_defaults[name]
     ]
 
 
 class DeclarationSource:
-    def __init__(self, binding: BindingPlan, codecs: ReaderWriterSource) -> None:
-        self._codecs = codecs
+    """Writes content models and attributes as calls, such as `sequence("a", "b*")`.
+
+    What a parameter entity lists becomes a constant, so that `_schema.py` has it only once.
+    """
+
+    def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
+        self._values = values
         self._references = ReferenceSource(binding)
         self._groups = element_groups(binding.schema.groups, binding.classes)
         self._space = Namespace("_", _IMPORTED.split())
@@ -45,13 +51,14 @@ class DeclarationSource:
         self.groups: dict[NamedSet, tuple[str, str]] = {}
         """The name and members of each group that `arguments` has used, inner ones first."""
 
-    def _names(self, names: Sequence[str], within: NamedSet | None = None) -> str:
+    def _name_list(self, names: Sequence[str], within: NamedSet | None = None) -> str:
+        """Element names as arguments, with `*GROUP` in place of the members of an entity."""
         if len(set(names)) < len(names):
             return ", ".join(map(literal, names))
         terms = []
         for term in self._groups.cover(names, within=within):
             if isinstance(term, NamedSet) and term not in self.groups:
-                members = self._names(term.members, term)
+                members = self._name_list(term.members, term)
                 self.groups[term] = (
                     self._space.claim(constant_case(term.entity)),
                     members,
@@ -68,7 +75,7 @@ class DeclarationSource:
         if model.form != "sequence" and all(
             p.name and not p.occurs for p in model.parts
         ):
-            parts = self._names([part.name for part in model.parts])
+            parts = self._name_list([part.name for part in model.parts])
         occurs = (
             f", occurs={literal(model.occurs)}"
             if model.occurs and model.form != "mixed"
@@ -85,16 +92,20 @@ class DeclarationSource:
             else "PCDATA" if model == PCDATA else model.form.upper()
         )
 
-    def _child(self, child: ChildField, alone: bool) -> str:
-        names = "" if child.ordered and alone else f", {self._names(child.names)}"
+    def _child(self, child: ChildField, is_only_field: bool) -> str:
+        names = (
+            ""
+            if child.ordered and is_only_field
+            else f", {self._name_list(child.names)}"
+        )
         return f"{child.holds}({literal(child.name)}{names})"
 
     def _attribute(self, field: ValueField) -> str:
         attribute = field.attribute
         assert attribute is not None
         arguments = [literal(attribute.name), literal(field.name)]
-        if (codec := self._codecs.codec(field.value)) != "TEXT":
-            arguments.append(codec)
+        if (value_type := self._values.source_name(field.value)) != "TEXT":
+            arguments.append(value_type)
         is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
         function, implied = "Attribute", []
         if field.is_fixed:
@@ -110,6 +121,7 @@ class DeclarationSource:
         return f"{function}({', '.join(arguments)})"
 
     def set_name(self, base: Base) -> str:
+        """The name of the constant that lists a base class's attributes."""
         return self._sets[base.name]
 
     def attributes(self, owner: Class | Base) -> str:
@@ -124,7 +136,7 @@ class DeclarationSource:
         return f"[{', '.join(items)}]"
 
     def arguments(self, cls: Class) -> Iterator[str]:
-        """What `declare` takes for a class."""
+        """The arguments of `BINDING.declare` for a class."""
         rules = cls.rules
         yield f"model.{cls.name}"
         if rules.declaration.content.form != "empty":
@@ -139,7 +151,7 @@ class DeclarationSource:
         if cls.attributes:
             yield f"attributes={self.attributes(cls)}"
         if cls.text and not cls.text.value.is_text:
-            yield f"text={self._codecs.codec(cls.text.value)}"
+            yield f"text={self._values.source_name(cls.text.value)}"
         if rules.key:
             yield f"key={literal(rules.key)}"
         if rules.key_repeats:

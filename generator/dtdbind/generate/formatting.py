@@ -19,11 +19,8 @@ _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new proce
 _END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
 _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
 _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
-_SIGNATURE = re.compile(  # a long one whose parameters fit on a line of their own
-    r"(def \w{1,80}\()([\w\[\], :]{1,84})(\) -> [\w.]{1,80}:\n)", re.ASCII
-)
 _TABLE_ENTRY = re.compile(r'"[^"]*": \w+,')  # black has no way to split one
-_RESPELT = re.compile(r"\\|\de\+")  # escapes and exponents
+_REWRITTEN_BY_BLACK = re.compile(r"\\|\de\+")  # escapes and exponents
 
 # A list of short names, strings or pairs of strings that is too long for a line always
 # gets a line for each item. black need not parse those, so a placeholder stands in.
@@ -58,13 +55,10 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
         fits = (
             len(line) <= LINE_LENGTH + 1
             and line.isascii()
-            and not _RESPELT.search(line)
+            and not _REWRITTEN_BY_BLACK.search(line)
         )
         if fits or code.startswith('"""') or _TABLE_ENTRY.fullmatch(code):
             yield line
-            continue
-        if (signature := _SIGNATURE.fullmatch(line)) and ", " in signature[2]:
-            yield "{}\n    {}\n{}".format(*signature.groups())
             continue
         indent = line[: line.index(code)]
         blocks = [" " * width + "if _:\n" for width in range(0, len(indent), 4)]
@@ -81,9 +75,8 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
 
 
 def _format(excerpt: _Excerpt) -> str:
-    from black import (
-        format_str,  # slow to import, and not needed if nothing has changed
-    )
+    # black is slow to import, and is not needed if nothing has changed.
+    from black import format_str
     from black.mode import Mode, TargetVersion
 
     long_lists: list[list[str]] = []

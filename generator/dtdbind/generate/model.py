@@ -41,7 +41,7 @@ class MemberSource(NamedTuple):
     doc: str = ""
 
 
-def _made_anew(factory: str) -> str:
+def _default_factory(factory: str) -> str:
     return f"field(default_factory={factory})"
 
 
@@ -84,7 +84,7 @@ class ModelSource:
             if each.alias or each.module != "builtins"
         )
 
-    def lints_waived(self) -> list[str]:
+    def ignored_lints(self) -> list[str]:
         """The ruff rules that model.py cannot meet. Call this after the rest is rendered."""
         # A loop of the user's may take the name of something that only the model imports.
         hides_import = any(
@@ -161,13 +161,13 @@ class ModelSource:
                     isinstance(owner, Class)
                     and owner.rules.declaration.content.has_text
                 )
-                default = _made_anew("list" + ", kw_only=False" * is_mixed)
+                default = _default_factory("list" + ", kw_only=False" * is_mixed)
                 if field.ordered:
                     annotation = self.helper("Ordered") + annotation.removeprefix(
                         "list"
                     )
             elif field.starts_empty:
-                default = _made_anew(f"lambda: {field.type}()")
+                default = _default_factory(f"lambda: {field.type}()")
             else:
                 default = "None" if field.holds == "maybe" else ""
             source = self._in_scope(
@@ -181,7 +181,9 @@ class ModelSource:
         """The single children that are stored in an ordered list, then the views."""
         for view in sorted(own_views(owner), key=lambda view: view.holds == "many"):
             if view.holds == "many":
-                source = f"{self.helper('View')}[{view.cls}] = {_made_anew('list')}"
+                source = (
+                    f"{self.helper('View')}[{view.cls}] = {_default_factory('list')}"
+                )
             else:
                 default = f"stored_in({literal(view.stored_in)})"
                 source = f"{self.helper('Single')}[{view.type}] = {default}"
@@ -221,9 +223,9 @@ class ModelSource:
         if field.value.is_simple:
             return literal(runtime_type(field.value).parse(text))
         if not field.value.is_list:
-            return _made_anew(f"lambda: {self._constructed(field.value, text)}")
+            return _default_factory(f"lambda: {self._constructed(field.value, text)}")
         items = [self._constructed(field.value, token) for token in text.split()]
-        return _made_anew(f"lambda: [{', '.join(items)}]")
+        return _default_factory(f"lambda: [{', '.join(items)}]")
 
     def _constructed(self, value: Value, text: str) -> str:
         """An expression that makes the value for this text."""

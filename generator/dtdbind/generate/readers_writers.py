@@ -1,4 +1,7 @@
-"""The source of each class's reader and writer."""
+"""The expressions that the `_readers.py` and `_writers.py` templates fill in.
+
+A reader sets an element's fields from a start tag's attributes. A writer does the reverse.
+"""
 
 from __future__ import annotations
 
@@ -20,8 +23,8 @@ from .python import adjacent, literal
 from .values import ValueSource
 
 
-class Branch(NamedTuple):
-    """What a reader does with one attribute."""
+class ReaderBranch(NamedTuple):
+    """One `if name == ...` of a reader: `source` is the expression assigned to `field`."""
 
     xml_name: str
     field: str
@@ -30,8 +33,8 @@ class Branch(NamedTuple):
     has_default: bool
 
 
-class Piece(NamedTuple):
-    """Part of a start tag, written if `condition` holds or is empty."""
+class TagPiece(NamedTuple):
+    """An expression for a part of a start tag. It is written if `condition` holds or is empty."""
 
     source: str
     condition: str = ""
@@ -44,47 +47,50 @@ def _attribute(field: ValueField) -> Attribute:
 
 class ReaderWriterSource:
     def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
-        self.codec = values.codec
+        self._value_type = values.source_name
         self._binding = binding
         owners: list[Class | Base] = [*binding.classes.values(), *binding.bases]
-        self._stems = Namespace("_", ["other"]).claim_all(
+        self._suffixes = Namespace("_", ["other"]).claim_all(
             {o.name: snake_case(o.name) for o in owners}
         )
-        self.markups: dict[str, str] = {}
-        """The name for each cache of an attribute's markup that `pieces` has used."""
+        self.markup_caches: dict[str, str] = {}
+        """The constant's name for each `markup(...)` call that `pieces` has used."""
         self._markup_names = Namespace("_")
 
-    def stem(self, owner: Class | Base) -> str:
-        """The end of the names of the functions for a class."""
-        return self._stems[owner.name]
+    def function_suffix(self, owner: Class | Base) -> str:
+        """What follows `read_`, `write_` or `reset_` in the names of a class's functions."""
+        return self._suffixes[owner.name]
 
     def _default(self, field: ValueField) -> str:
         if (text := _attribute(field).default) is None:
             return "None"
         if field.value.is_simple:
             return literal(runtime_type(field.value).parse(text))
-        return f"{self.codec(field.value)}.parse({literal(text)})"
+        return f"{self._value_type(field.value)}.parse({literal(text)})"
 
     def initial_values(self, owner: Class | Base) -> Iterator[tuple[str, str]]:
-        """What each of its own attributes holds until the document says otherwise."""
+        """Each optional attribute's field, and the source of its value when a tag lacks it."""
         for field in own_attributes(owner):
             if not _attribute(field).required:
                 yield field.name, self._default(field)
 
-    def branches(self, cls: Class) -> list[Branch]:
-        """Required attributes come first, as they are met most; shared ones go by a table."""
+    def branches(self, cls: Class) -> list[ReaderBranch]:
+        """A reader's branches. Required attributes come first, as they are met most often.
+
+        Optional attributes that are inherited or #FIXED get none: `read_other` looks them up.
+        """
         own = own_attributes(cls)
         branches = []
         for field in sorted(
             cls.attributes, key=lambda field: not _attribute(field).required
         ):
-            attribute, codec = _attribute(field), self.codec(field.value)
+            attribute, value_type = _attribute(field), self._value_type(field.value)
             source = (
-                f"{codec}.read[text]"
+                f"{value_type}.read[text]"
                 if field.value.is_immutable
-                else f"{codec}.parse(text)"
+                else f"{value_type}.parse(text)"
             )
-            if codec == "TEXT":
+            if value_type == "TEXT":
                 source = "text"
             if self._binding.settings.empty_is_absent and not attribute.required:
                 if field.value.is_text:
@@ -93,7 +99,7 @@ class ReaderWriterSource:
                     continue
             if attribute.required or (field in own and not field.is_fixed):
                 branches.append(
-                    Branch(
+                    ReaderBranch(
                         attribute.name,
                         field.name,
                         source,
@@ -103,20 +109,20 @@ class ReaderWriterSource:
                 )
         return branches
 
-    def pieces(self, owner: Class | Base) -> list[Piece]:
+    def pieces(self, owner: Class | Base) -> list[TagPiece]:
         """A start tag in declared order. The first piece has no condition."""
         pieces = []
         always = [f"<{owner.xml_name}" if isinstance(owner, Class) else ""]
         for part in attribute_parts(owner):
             if isinstance(part, Base):
-                always.append(f"{{write_{self.stem(part)}(element)}}")
+                always.append(f"{{write_{self.function_suffix(part)}(element)}}")
             elif condition := self._condition(part):
-                pieces += [Piece(adjacent(always))] if always else []
-                pieces.append(Piece(self._optional(part), condition))
+                pieces += [TagPiece(adjacent(always))] if always else []
+                pieces.append(TagPiece(self._optional(part), condition))
                 always = []
             else:
                 always.append(self._inline(part))
-        return [*pieces, Piece(adjacent(always))] if always else pieces
+        return [*pieces, TagPiece(adjacent(always))] if always else pieces
 
     def _condition(self, field: ValueField) -> str:
         """When an attribute is written; empty for always."""
@@ -127,20 +133,24 @@ class ReaderWriterSource:
         return f"element.{field.name} {operator} {default}"
 
     def _inline(self, field: ValueField) -> str:
-        codec, held = self.codec(field.value), f"element.{field.name}"
+        """The f-string text for ` name="value"`."""
+        value_type, value = self._value_type(field.value), f"element.{field.name}"
         text = (
-            f"{codec}.write[{held}]"
+            f"{value_type}.write[{value}]"
             if field.value.is_simple
-            else f"{codec}.attribute({held})"
+            else f"{value_type}.attribute({value})"
         )
         return f' {_attribute(field).name}="{{{text}}}"'
 
     def _optional(self, field: ValueField) -> str:
+        """An optional attribute's markup. A simple value's is looked up whole, which is faster."""
         if not field.value.is_simple:
             return adjacent([self._inline(field)])
-        source = f"{self.codec(field.value)}.markup({literal(_attribute(field).name)})"
-        if source not in self.markups:
-            self.markups[source] = self._markup_names.claim(
+        source = (
+            f"{self._value_type(field.value)}.markup({literal(_attribute(field).name)})"
+        )
+        if source not in self.markup_caches:
+            self.markup_caches[source] = self._markup_names.claim(
                 f"{constant_case(field.name)}_XML"
             )
-        return f"{self.markups[source]}[element.{field.name}]"
+        return f"{self.markup_caches[source]}[element.{field.name}]"

@@ -1,4 +1,7 @@
-"""From a binding to the text of each file. Nothing here writes to disk."""
+"""From a binding to the text of each file. Nothing here writes to disk.
+
+A *draft* is a template's output, before black has formatted it.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ from .runtime import runtime_copy
 from .values import ValueSource
 
 # Exported unless a class has taken the name.
-_SPARE_EXPORTS = (
+_OPTIONAL_EXPORTS = (
     "COMPILED",
     "DriftWarning",
     "Extra",
@@ -58,13 +61,12 @@ def _environment() -> Environment:
     return environment
 
 
-def _drafts(
+def _render_templates(
     binding: BindingPlan, job: Job, code: Code
 ) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The package's files and the tests' files, unformatted."""
+    """The drafts of the package's files, and those of its tests."""
     values = ValueSource(binding)
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
-    codecs = ReaderWriterSource(binding, values)
     context = {
         "version": VERSION,
         "binding": binding,
@@ -77,12 +79,12 @@ def _drafts(
             if "." in dotted
         ],
         "public": public,
-        "spare": [name for name in _SPARE_EXPORTS if name not in public],
+        "optional_exports": [name for name in _OPTIONAL_EXPORTS if name not in public],
         "model": ModelSource(binding, code),
         "code": code,
         "values": values,
-        "codecs": codecs,
-        "declarations": DeclarationSource(binding, codecs),
+        "functions": ReaderWriterSource(binding, values),
+        "declarations": DeclarationSource(binding, values),
         "reference": reference,
     }
 
@@ -122,8 +124,8 @@ def _path_from(start: Path, path: Path) -> str:
         return path.as_posix()
 
 
-def _without_layout(draft: str, code: Code) -> str:
-    """What a model's fingerprint is taken of: the same text under any release of black.
+def _fingerprinted_text(draft: str, code: Code) -> str:
+    """The draft of model.py in a form that is the same under any release of black.
 
     The draft holds the user's code as black has laid it out, so that is exchanged
     for the code as the user wrote it.
@@ -134,6 +136,7 @@ def _without_layout(draft: str, code: Code) -> str:
 
 
 def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
+    """The settings' example texts, by element and field, for the generated tests."""
     return {
         (cls.xml_name, field.name): field.value.example
         for cls in binding.classes.values()
@@ -147,7 +150,7 @@ def render(
 ) -> dict[Path, str]:
     """Every file of a job. One in `on_disk` that is current need not be formatted again."""
     code = read_code(binding, job.import_name()[1])
-    package, tests = _drafts(binding, job, code)
+    package, tests = _render_templates(binding, job, code)
     files = package | tests
     sources = {
         path: with_runtime(draft, job.shared_runtime)
@@ -155,8 +158,8 @@ def render(
         if path.suffix == ".py"
     }
     model = job.out / "model.py"
-    fingerprinted = sources | {model: _without_layout(sources[model], code)}
-    bodies = {
+    fingerprinted = sources | {model: _fingerprinted_text(sources[model], code)}
+    current = {
         path: body_if_current(draft, on_disk.get(path, ""))
         for path, draft in fingerprinted.items()
     }
@@ -167,11 +170,11 @@ def render(
             else without_unused_imports(draft)
         )
         for path, draft in sources.items()
-        if bodies[path] is None
+        if current[path] is None
     }
     fresh = formatted(stale, progress)
     files |= {
-        path: with_fingerprint(draft, bodies[path] or fresh[path])
+        path: with_fingerprint(draft, current[path] or fresh[path])
         for path, draft in fingerprinted.items()
     }
     if not job.shared_runtime:

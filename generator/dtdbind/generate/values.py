@@ -13,8 +13,8 @@ from .python import literals
 from .references import ReferenceSource
 
 
-class MadeType(NamedTuple):
-    """A value type that the runtime does not have ready-made."""
+class DefinedType(NamedTuple):
+    """A constant in `_values.py`, for a value type that the runtime does not have."""
 
     name: str
     annotation: str
@@ -32,23 +32,22 @@ class ValueSource:
         self._binding = binding
         self.references = ReferenceSource(binding).constants
         space = Namespace("_", self.references)
-        self._codecs: dict[str, MadeType] = {}
+        self._value_types: dict[str, DefinedType] = {}
         for cls in binding.classes.values():
             for field in filter(None, (*cls.attributes, cls.text)):
-                source, annotation = self._source(field.value), field.type.removesuffix(
-                    " | None"
-                )
-                if not source.isidentifier() and source not in self._codecs:
+                source = self._source(field.value)
+                annotation = field.type.removesuffix(" | None")
+                if not source.isidentifier() and source not in self._value_types:
                     name = space.claim(_name(field.value, annotation))
                     hint = ""
                     if field.value.literals:
                         qualified = re.sub(r"(\w+\]?)$", r"model.\1", annotation)
                         hint = f"ValueType[{qualified}]"
-                    self._codecs[source] = MadeType(name, hint, source)
+                    self._value_types[source] = DefinedType(name, hint, source)
 
     @property
-    def codecs(self) -> list[MadeType]:
-        return list(self._codecs.values())
+    def value_types(self) -> list[DefinedType]:
+        return list(self._value_types.values())
 
     def _source(self, value: Value) -> str:
         def single(option: str) -> str:
@@ -74,8 +73,11 @@ class ValueSource:
             return f"base.if_empty({source}, {literals([value.if_empty])})"
         return source.removeprefix("base.")
 
-    def codec(self, value: Value) -> str:
+    def source_name(self, value: Value) -> str:
+        """How generated code names a value's type, such as `INT` or `values.DATE_OR_STR`."""
         source = self._source(value)
         return (
-            source if source.isidentifier() else f"values.{self._codecs[source].name}"
+            source
+            if source.isidentifier()
+            else f"values.{self._value_types[source].name}"
         )

@@ -18,9 +18,10 @@ from ..runtime.base.compiled import OBSTACLE, SWITCH
 from . import disk
 
 
-def _passes(
+def _run_module(
     module: str, arguments: list[str], import_path: list[str], **variables: str
 ) -> bool:
+    """Run `python -m module` with these environment variables. Returns whether it passed."""
     paths = {
         name: os.pathsep.join(filter(None, [*import_path, os.environ.get(name)]))
         for name in ("MYPYPATH", "PYTHONPATH")
@@ -31,7 +32,7 @@ def _passes(
 
 
 def _tests_of(job: Job, scratch: Path) -> Path:
-    """A binding's tests. For one that keeps none, they are generated for the occasion."""
+    """A binding's test module. If it keeps none, one is generated in `scratch`."""
     if job.tests is None:
         job = replace(job, tests=scratch)
         disk.apply(
@@ -41,6 +42,7 @@ def _tests_of(job: Job, scratch: Path) -> Path:
 
 
 def verify(jobs: Sequence[Job]) -> bool:
+    """Run `mypy --strict` on each package, and then its tests. Returns whether all passed."""
     if absent := [tool for tool in ("mypy", "pytest") if find_spec(tool) is None]:
         raise DtdbindError(
             f'verify needs {" and ".join(absent)}; run: pip install "dtdbind[verify]"'
@@ -57,7 +59,7 @@ def verify(jobs: Sequence[Job]) -> bool:
                 "this is not generated yet; run `dtdbind generate`", missing[0]
             )
         import_path = list(dict.fromkeys(str(job.import_name()[0]) for job in jobs))
-        typed = _passes(
+        mypy_passed = _run_module(
             "mypy", ["--strict", *(str(job.out) for job in jobs)], import_path
         )
         arguments = [
@@ -67,9 +69,9 @@ def verify(jobs: Sequence[Job]) -> bool:
             "--import-mode=importlib",
             *map(str, tests),
         ]
-        # The core stands in for generated readers and writers, so they need a run without it.
-        passed = _passes("pytest", arguments, import_path, **{SWITCH: "1"})
-        can_use_core = any(job.shared_runtime for job in jobs)
-        if passed and can_use_core and OBSTACLE is None:
-            passed = _passes("pytest", arguments, import_path)
-        return passed and typed
+        # The compiled runtime bypasses the generated readers and writers, so test both ways.
+        passed = _run_module("pytest", arguments, import_path, **{SWITCH: "1"})
+        can_run_compiled = any(job.shared_runtime for job in jobs)
+        if passed and can_run_compiled and OBSTACLE is None:
+            passed = _run_module("pytest", arguments, import_path)
+        return passed and mypy_passed

@@ -47,16 +47,16 @@ def stored_in(ordered_field: str) -> Any:
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def element(cls: type[E]) -> type[E]:
     """Make an element's class, with a slot for each field."""
-    return _remade(cls, slotted=True)
+    return _with_slots(cls, slotted=True)
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def shared(cls: type[E]) -> type[E]:
     """Make a base for what several elements have in common. It leaves the slots to them."""
-    return _remade(cls, slotted=False)
+    return _with_slots(cls, slotted=False)
 
 
-def _remade(cls: type[E], *, slotted: bool) -> type[E]:
+def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
     """A class cannot gain slots once it exists, so this makes it again."""
     members = dict(vars(cls))
     members.pop("__dict__", None)
@@ -74,11 +74,10 @@ def _remade(cls: type[E], *, slotted: bool) -> type[E]:
             if outer == "Ordered" and inner:
                 ordered.append(name)
             continue
-        del annotations[
-            name
-        ]  # it is no field: `dataclasses.replace` would pass it back in
-        shown, _, optional = inner[:-1].partition("|")
-        find_class = partial(getattr, sys.modules[cls.__module__], shown.strip())
+        # It must not be a field, or `dataclasses.replace` would pass it back in.
+        del annotations[name]
+        class_name, _, optional = inner[:-1].partition("|")
+        find_class = partial(getattr, sys.modules[cls.__module__], class_name.strip())
         if outer == "View":
             members[name] = View(find_class)
         else:
@@ -90,7 +89,7 @@ def _remade(cls: type[E], *, slotted: bool) -> type[E]:
 
 
 class _Deferred:
-    """Stands in a class for one of the members that `dataclass` would give it."""
+    """A descriptor that makes the members which `dataclass` gives, on their first use."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -101,10 +100,10 @@ class _Deferred:
         ):  # `inspect.signature` binds `__init__` to the class
             owner = instance
         cls = next(base for base in owner.__mro__ if "_declared" in vars(base))
-        twin = _as_dataclass(cls)
+        plain_class = _as_dataclass(cls)
         for name in _DEFERRED:
-            setattr(cls, name, getattr(twin, name))
-        member = getattr(twin, self._name)
+            setattr(cls, name, getattr(plain_class, name))
+        member = getattr(plain_class, self._name)
         is_method = instance is not None and callable(member)
         return partial(member, instance) if is_method else member
 
@@ -128,13 +127,15 @@ def _as_dataclass(cls: type[Element]) -> type:
         "_replaces": (dataclasses.InitVar[Element | None], None),
     }
     members = {name: default for name, (_, default) in fields.items()} | {
-        "__annotations__": {name: kind for name, (kind, _) in fields.items()},
+        "__annotations__": {
+            name: annotation for name, (annotation, _) in fields.items()
+        },
         "__module__": cls.__module__,
         "__doc__": cls.__name__,
         "__post_init__": cls.__post_init__,
     }
-    twin: Any = type(cls.__name__, (), members)
-    dataclasses.dataclass(kw_only=True, eq=False, repr=False)(twin)
+    plain_class: Any = type(cls.__name__, (), members)
+    dataclasses.dataclass(kw_only=True, eq=False, repr=False)(plain_class)
     views: dict[str, object] = {
         name: () if isinstance(member, View) else None
         for base in cls.__mro__
@@ -142,19 +143,20 @@ def _as_dataclass(cls: type[Element]) -> type:
         if isinstance(member, View | Single)
     }
     if views:
-        twin.__init__ = _taking_views(twin.__init__, views)
-    return cast("type", twin)
+        plain_class.__init__ = _taking_views(plain_class.__init__, views)
+    return cast("type", plain_class)
 
 
 def _taking_views(
     plain: Callable[..., None], views: dict[str, object]
 ) -> Callable[..., None]:
+    """A constructor like `plain` that also takes views, which are not fields."""
     from .model.child_order import fill_views
 
     names = frozenset(views)
 
     @wraps(plain)
-    def construct(self: Element, /, *args: object, **values: Any) -> None:
+    def construct(self: Element, /, *args: object, **values: object) -> None:
         given = {name: values.pop(name) for name in [*values] if name in names}
         plain(self, *args, **values)
         if given:

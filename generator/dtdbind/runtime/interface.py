@@ -19,7 +19,7 @@ from .xml.events import Events
 
 
 class Interface:
-    """A package has one as `__dtdbind__`. Any change to it needs a new `version`."""
+    """A package has one as `__dtdbind__`. Raise the runtime's VERSION when it changes."""
 
     error = XmlError
 
@@ -45,12 +45,16 @@ class Interface:
             return self.events(file, includes)
 
         problems = validate(events(), roots)
-        return [*with_rule_violations(problems, [*self._breaches(events())], events())]
+        return [
+            *with_rule_violations(
+                problems, [*self._rule_violations(events())], events()
+            )
+        ]
 
     def to_dicts(
         self, source: Input, each: Sequence[str], includes: FilePath | None, flat: bool
     ) -> Iterator[tuple[object, int]]:
-        """Each outermost element of these names, or else each root, with the bytes read."""
+        """The dictionary of each outermost element in `each`, or root, and the bytes read."""
         from .data.dict_encoder import to_dict
         from .data.flat import to_flat_dict
 
@@ -81,15 +85,15 @@ class Interface:
         return Document(root).to_bytes()
 
     def writer(self, target: Output, root: Element, into: Element) -> Writer:
-        """It takes children that are not valid, as reading does."""
+        """A writer that does not validate, since reading also accepts invalid elements."""
         return Writer(target, root, into=into, check=False)
 
-    def _breaches(self, events: Events) -> Iterator[RuleViolation]:
-        """Of each document in a file, with the elements numbered through all of them."""
+    def _rule_violations(self, events: Events) -> Iterator[RuleViolation]:
+        """What the user's rules report. Ordinals run on through all documents of the file."""
         before = 0
         for root in read_each(self.binding, events, (Element,), (), None):
             document = Document(root)
             document._prolog = editable_prolog_of(events.doctype.prolog)
-            for breach in rule_violations_in(root, document):
-                yield breach._replace(ordinal=before + breach.ordinal)
+            for violation in rule_violations_in(root, document):
+                yield violation._replace(ordinal=before + violation.ordinal)
             before += sum(1 for _ in root.iter())

@@ -74,14 +74,14 @@ def _failure(
     """The error to raise in place of one that reading or writing a file raised."""
     number = getattr(error, "errno", None)
     # Each compression module has its own error classes, and none of them sets errno.
-    is_damage = number is None and not isinstance(error, ValueError | MemoryError)
-    if compression and is_damage:
+    is_corrupt = number is None and not isinstance(error, ValueError | MemoryError)
+    if compression and is_corrupt:
         message = f"the {compression} data is damaged or cut short ({error})"
         return XmlError(f"{message}; get a fresh copy", file=name)
     if isinstance(error, XmlError) or not isinstance(error, OSError):
         return error
-    kind, advice = _ADVICE.get(number, (FileError, ""))
-    failure = kind(
+    error_class, advice = _ADVICE.get(number, (FileError, ""))
+    failure = error_class(
         f"cannot {verb} the file: {error.strerror or error}{advice}", file=name
     )
     failure.errno = number
@@ -204,17 +204,17 @@ def read_all(source: Input, name: str = "") -> bytes:
     # A large compressed file is read twice, first only to measure it, so that
     # refusing it takes little memory.
     can_read_again = isinstance(source, _PATH_TYPES) and os.path.isfile(source)
-    held: list[bytes] = []
+    kept: list[bytes] = []
     size = 0
     with closing(read_chunks(source, CHUNK_BYTES, name)) as chunks:
         for chunk in chunks:
-            held.append(chunk)
+            kept.append(chunk)
             size += len(chunk)
             if size > _MAX_UNMEASURED_BYTES:
                 check_size(size, name)
                 if can_read_again:
-                    held.clear()
-    return b"".join(held or (read_chunks(source, size, name) if size else ()))
+                    kept.clear()
+    return b"".join(kept or (read_chunks(source, size, name) if size else ()))
 
 
 def _read_plain_file(path: FilePath, name: str) -> bytes:
@@ -228,9 +228,8 @@ def _read_plain_file(path: FilePath, name: str) -> bytes:
             if size >= CHUNK_BYTES:
                 total = max(size, os.fstat(descriptor).st_size)  # a pipe's is 0
                 check_size(total, name)
-                if (
-                    total > size == CHUNK_BYTES
-                ):  # starting again is quicker than joining
+                # Starting again is quicker than joining the first chunk to the rest.
+                if total > size == CHUNK_BYTES:
                     os.lseek(descriptor, -size, os.SEEK_CUR)
                     chunks, size = [], 0
                 wanted = max(total - size, CHUNK_BYTES)

@@ -1,4 +1,7 @@
-"""The validator's checks of keys: none is defined twice, and each reference finds one."""
+"""The validator's checks of keys: none is defined twice, and each reference finds one.
+
+Keys are unique within a *space*: among the elements of one name, or among all IDs.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _Keys: TypeAlias = dict[str, int]
 _NO_REFERENCE = Reference()
 
 
-class _Site(NamedTuple):
+class _AttributeSite(NamedTuple):
     """One attribute of one element."""
 
     frame: ElementFrame
@@ -32,7 +35,7 @@ class _Site(NamedTuple):
 
 
 def _shortcut(
-    declared: ElementType, attribute: Attribute, lines: Mapping[str, _Keys]
+    declared: ElementType, attribute: Attribute, keys: Mapping[str, _Keys]
 ) -> Shortcut:
     """Work out whether a plain look-up can check the values of an attribute."""
     reference = attribute.reference or BY_TYPE.get(attribute.type) or _NO_REFERENCE
@@ -42,20 +45,20 @@ def _shortcut(
         pass
     elif attribute.name == declared.key:
         if attribute.type in ("CDATA", "ID") and not reference.forms:
-            spaces = [lines[declared.name], *[lines[ANY_ID]] * (attribute.type == "ID")]
+            spaces = [keys[declared.name], *[keys[ANY_ID]] * (attribute.type == "ID")]
     elif attribute.reference is None and reference.forms:
-        known = lines[ANY_ID]
+        known = keys[ANY_ID]
     elif attribute.type in ("CDATA", "IDREF") and reference.forms:
         form = reference.forms[0]
         if not (
             form.pattern or form.item or reference.separator or reference.variables
         ):
-            known = lines[form.groups[0][0]]
+            known = keys[form.groups[0][0]]
     return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
-class KeyCheck(Resolver[_Site]):
-    """Takes attributes as they are parsed. A reference to a later key waits for `finish`."""
+class KeyCheck(Resolver[_AttributeSite]):
+    """Takes attributes in document order. A reference to a later key waits for `finish`."""
 
     def __init__(
         self, grammar: Grammar, report: Report, unparsed_entities: Collection[str]
@@ -64,83 +67,85 @@ class KeyCheck(Resolver[_Site]):
         self._grammar = grammar
         self._report = report
         self._unparsed = unparsed_entities
-        self._lines: defaultdict[str, _Keys] = defaultdict(dict)
+        self._keys: defaultdict[str, _Keys] = defaultdict(dict)
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
-        self._forward: list[tuple[_Site, KeyPart]] = []
+        self._forward: list[tuple[_AttributeSite, KeyPart]] = []
         self._forward_idrefs: list[tuple[ElementFrame, LinkedAttribute, str]] = []
 
     def note(
         self, frame: ElementFrame, link: LinkedAttribute, text: str, tag: list[str]
     ) -> None:
-        """Check a value that its entry in `shortcuts` could not."""
+        """Check a value for which the quick test in `shortcuts` was not enough."""
         declared, attribute = link.declared, link.attribute
         if not text and self._grammar.is_absent(attribute, text):
             if (default := link.default) is None:
                 return
             text = default
         if (shortcut := self.shortcuts.get(link)) is None:
-            shortcut = self.shortcuts[link] = _shortcut(
-                declared, attribute, self._lines
-            )
-            if attribute.reference is None and shortcut.known is self._lines[ANY_ID]:
+            shortcut = self.shortcuts[link] = _shortcut(declared, attribute, self._keys)
+            if attribute.reference is None and shortcut.known is self._keys[ANY_ID]:
                 shortcut.ahead = self._forward_idrefs
         texts = (
             dict(zip(tag[::2], tag[1::2], strict=True))
             if shortcut.by or shortcut.after
             else {}
         )
-        site = _Site(frame, declared, attribute)
+        site = _AttributeSite(frame, declared, attribute)
         if self.add(site, declared, attribute, text, texts):
             shortcut.settle(text, tag)
 
-    def ancestry(self, site: _Site) -> Iterator[int]:
+    def ancestry(self, site: _AttributeSite) -> Iterator[int]:
         frame: ElementFrame | None = site.frame
         while frame is not None and frame.name:
             yield frame.ordinal
             frame = frame.parent
 
-    def broken_loop(self, site: _Site, text: str, cause: str) -> None:
-        self._complain(site, "bad value", cause, text)
+    def broken_loop(self, site: _AttributeSite, text: str, cause: str) -> None:
+        self._report_at(site, "bad value", cause, text)
 
-    def define(self, site: _Site, text: str) -> bool:
+    def define(self, site: _AttributeSite, text: str) -> bool:
         _, declared, attribute = site
-        kind, may_repeat = attribute.type, True
+        xml_type, may_repeat = attribute.type, True
         is_key = attribute.name == declared.key
-        if not (is_key or kind in ("ID", "ENTITY", "ENTITIES")):
+        if not (is_key or xml_type in ("ID", "ENTITY", "ENTITIES")):
             return True
         for key in keys_in(attribute, text):
-            if kind == "ID":
+            if xml_type == "ID":
                 self._add_key(site, key, ANY_ID, True)
                 may_repeat = False
             if is_key:
                 self._add_key(
                     site, key, declared.name, may_repeat and not declared.key_repeats
                 )
-            if kind in ("ENTITY", "ENTITIES") and key not in self._unparsed:
-                near = hint(self._report.near(key, self._unparsed, kind))
+            if xml_type in ("ENTITY", "ENTITIES") and key not in self._unparsed:
+                near = hint(self._report.near(key, self._unparsed, xml_type))
                 message = f"no unparsed entity is named {quoted(key)}{near}"
-                self._complain(site, "dangling reference", message, key)
-        return kind == "CDATA" and declared.key_repeats
+                self._report_at(site, "dangling reference", message, key)
+        return xml_type == "CDATA" and declared.key_repeats
 
-    def _add_key(self, site: _Site, key: str, space: str, unique: bool) -> None:
-        lines = self._lines[space]
-        if key not in lines:
-            lines[key] = site.frame.location
+    def _add_key(
+        self, site: _AttributeSite, key: str, space: str, unique: bool
+    ) -> None:
+        keys = self._keys[space]
+        if key not in keys:
+            keys[key] = site.frame.location
         elif unique:
             noun = f"{space} name" if space else "ID"
-            where = self._report.where(lines[key], site.frame)
+            where = self._report.where(keys[key], site.frame)
             taken = f"the {noun} {quoted(key)} is already used {where}"
-            self._complain(site, "duplicate key", taken, key)
+            self._report_at(site, "duplicate key", taken, key)
 
-    def refer(self, value: Value[_Site], text: str, steps: Sequence[object]) -> bool:
+    def refer(
+        self, value: Value[_AttributeSite], text: str, steps: Sequence[object]
+    ) -> bool:
         site, reference, _, form, _ = value
         assert form is not None
-        if reference.has_only(text, form, self._lines):
+        if reference.has_only(text, form, self._keys):
             return True
         try:
             parts = reference.parts(text, form)
         except ValueError as error:
-            self._complain(site, "bad value", str(error), text)
+            self._report_at(site, "bad value", str(error), text)
             return False
         is_known = True
         for part in parts:
@@ -150,58 +155,63 @@ class KeyCheck(Resolver[_Site]):
         return is_known
 
     def _knows(self, part: KeyPart) -> bool:
-        return any(part.key in self._lines[kind] for kind in part.spaces)
+        return any(part.key in self._keys[space] for space in part.spaces)
 
-    def _growing(self) -> list[Any]:
+    def _collections(self) -> list[Any]:
+        """All that grows as attributes are noted, and that `roll_back` must shorten again."""
         lists = self._forward, self._definitions, self._loop_texts, self.templates
-        return [*lists, self._forward_idrefs, *self._lines.values()]
+        return [*lists, self._forward_idrefs, *self._keys.values()]
 
     def checkpoint(self) -> list[int]:
-        return [*map(len, self._growing())]
+        return [*map(len, self._collections())]
 
     def roll_back(self, checkpoint: list[int]) -> None:
         """Forget what was noted since a checkpoint, after a writer has refused an element."""
-        for grown, length in zip(
-            self._growing(), chain(checkpoint, repeat(0)), strict=False
+        for collection, length in zip(
+            self._collections(), chain(checkpoint, repeat(0)), strict=False
         ):
-            drop = grown.popitem if isinstance(grown, dict) else grown.pop
-            while len(grown) > length:
+            drop = (
+                collection.popitem if isinstance(collection, dict) else collection.pop
+            )
+            while len(collection) > length:
                 drop()
         self.shortcuts.clear()
 
     def finish(self) -> None:
         for frame, link, word in self._forward_idrefs:
-            if word not in self._lines[ANY_ID]:
-                site = _Site(frame, link.declared, link.attribute)
+            if word not in self._keys[ANY_ID]:
+                site = _AttributeSite(frame, link.declared, link.attribute)
                 self.add(site, link.declared, link.attribute, word, {})
         try:
             self.expand()
         except TooManyValues as error:
-            self._complain(self.current, "bad value", error.message, "")
+            self._report_at(self.current, "bad value", error.message, "")
         reported = set()
         for site, part in self._forward:
-            which = site.frame.ordinal, site.attribute.name, part.key, part.spaces
-            if not (self._knows(part) or which in reported):
-                reported.add(which)
-                self._complain(
+            identity = site.frame.ordinal, site.attribute.name, part.key, part.spaces
+            if not (self._knows(part) or identity in reported):
+                reported.add(identity)
+                self._report_at(
                     site, "dangling reference", self._not_found(part), part.key
                 )
 
     def _not_found(self, part: KeyPart) -> str:
-        key, kinds = part.key, part.spaces
+        key, spaces = part.key, part.spaces
         if self.variables and (name := self.variables.syntax.name_in(key)):
-            key, kinds = name, (self.variables.syntax.element,)
-            if key in self._lines[kinds[0]]:
-                return f"the {kinds[0]} {quoted(key)} must be defined earlier"
-        known = (known for kind in kinds for known in self._lines[kind])
-        absent = (
+            key, spaces = name, (self.variables.syntax.element,)
+            if key in self._keys[spaces[0]]:
+                return f"the {spaces[0]} {quoted(key)} must be defined earlier"
+        known = (known for space in spaces for known in self._keys[space])
+        message = (
             "no element has the ID"
-            if kinds == (ANY_ID,)
-            else f"no {alternatives(kinds)} is named"
+            if spaces == (ANY_ID,)
+            else f"no {alternatives(spaces)} is named"
         )
-        return f"{absent} {quoted(key)}{hint(self._report.near(key, known, kinds))}"
+        return f"{message} {quoted(key)}{hint(self._report.near(key, known, spaces))}"
 
-    def _complain(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
+    def _report_at(
+        self, site: _AttributeSite, cause: Cause, fault: str, value: str
+    ) -> None:
         name = site.attribute.name
         message = f"<{site.frame.name}> {name}: {fault}"
         self._report.add(site.frame, cause, name, message, value)

@@ -13,28 +13,32 @@ from .violations import Report
 
 
 def free_prefixes(grammar: Grammar, names: Iterable[str]) -> set[str]:
-    """Those that only a document can give a meaning."""
+    """The prefixes of these names that the DTD gives no URI, so a document must."""
     prefixes = set(map(prefix_of, names)) - {"", "xml", "xmlns"}
     return prefixes - grammar.namespaces.keys() if grammar.any_prefix else set()
 
 
 class NamespaceCheck:
+    """Checks one document. While `is_suspect` is false, most tags need no `check`."""
+
     def __init__(self, grammar: Grammar, report: Report) -> None:
         self._grammar = grammar
         self._report = report
         self._overrides: dict[str, str] = {}
-        self._adopted = ""  # the root's default namespace, where the DTD names none
-        self._wrong: dict[tuple[str, str], ElementFrame] = {}
+        self._root_namespace = (
+            ""  # the root's default namespace, where the DTD names none
+        )
+        self._reported: dict[tuple[str, str], ElementFrame] = {}
         self.is_suspect = False
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
-        """Gives whether any declared name may now be in the wrong namespace."""
+        """Note new declarations. Returns whether a name may now be in the wrong namespace."""
         known, self._overrides = self._grammar.namespaces, dict(namespaces)
         if at_root and "" not in known:
             uri = self._overrides.get("", "")
-            self._adopted = "" if self._grammar.is_implied("xmlns", uri) else uri
+            self._root_namespace = "" if self._grammar.is_implied("xmlns", uri) else uri
         self.is_suspect = any(
-            prefix in known or (not prefix and uri != self._adopted)
+            prefix in known or (not prefix and uri != self._root_namespace)
             for prefix, uri in namespaces
         )
         return self.is_suspect
@@ -61,27 +65,27 @@ class NamespaceCheck:
                 else grammar.required_namespaces.get(name)
             )
             if expected == "":
-                expected = self._adopted
-            own = declared.attributes.get(declaration_of(prefix))
+                expected = self._root_namespace
+            declaration = declared.attributes.get(declaration_of(prefix))
             if (
                 None in (found, expected)
                 or found == expected
-                or self._is_inside_wrong(frame, prefix)
+                or self._is_inside_reported(frame, prefix)
             ):
                 continue
-            self._wrong[prefix, found or ""] = frame
-            # Another value for a fixed declaration has been reported as such.
-            if not (own and own.fixed and own.name in texts):
+            self._reported[prefix, found or ""] = frame
+            # A #FIXED xmlns with another value is already reported as a bad value.
+            if not (declaration and declaration.fixed and declaration.name in texts):
                 message = f"{what} is in {_named(found)}, but the DTD has it in {_named(expected)}"
                 self._report.add(frame, "wrong namespace", name, message, found or "")
 
-    def _is_inside_wrong(self, frame: ElementFrame, prefix: str) -> bool:
-        """One report stands for all that is inside the element."""
+    def _is_inside_reported(self, frame: ElementFrame, prefix: str) -> bool:
+        """Whether an ancestor was reported for the same prefix and URI, which is enough."""
         outer: ElementFrame | None = frame
-        wrong = self._wrong.get((prefix, self._overrides[prefix]))
-        while wrong is not None and outer is not None and outer is not wrong:
+        reported = self._reported.get((prefix, self._overrides[prefix]))
+        while reported is not None and outer is not None and outer is not reported:
             outer = outer.parent
-        return wrong is not None and outer is wrong
+        return reported is not None and outer is reported
 
 
 def _named(uri: str | None) -> str:

@@ -70,7 +70,7 @@ def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | Non
 
 
 def is_surely_valid(grammar: Grammar, root: BaseElement) -> bool:
-    """Call it after writing the tree to text, which has refused cycles and foreign objects."""
+    """Call it after writing the tree to text, which has refused cycles and non-nodes."""
     checks_of = grammar.cache.get(FieldCheck)
     if checks_of is None:
         checks_of = grammar.cache[FieldCheck] = Memo(partial(_field_checks, grammar))

@@ -21,6 +21,7 @@ Task = tuple[Rule, BaseElement]
 """A rule, and an element to give it."""
 
 Identify = Callable[[BaseElement], Hashable]
+"""Gives the same result for an element and for its counterpart in another tree."""
 
 
 class RuleViolation(NamedTuple):
@@ -54,7 +55,7 @@ def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
 def tasks_after(
     changed: Sequence[BaseElement], root: BaseElement, rules: Sequence[Rule]
 ) -> Iterator[Task]:
-    """The tasks to run again after a change to only plain values of these elements."""
+    """The tasks to run again when only attributes or texts of these elements have changed."""
     names = {element.xml_name for element in changed}
     rules = [rule for rule in rules if not rule.reads or names.intersection(rule.reads)]
     yield from tasks_in(root, [rule for rule in rules if rule.takes_document])
@@ -62,14 +63,14 @@ def tasks_after(
     if not (rules := [rule for rule in rules if not rule.takes_document]):
         return
     left, ancestors = set(map(id, changed)), list[BaseElement]()
-    around: dict[int, BaseElement] = {}
+    affected: dict[int, BaseElement] = {}
     for element in iterate(root, tuple({type(each) for each in changed}), ancestors):
         if not left:
             break
         if id(element) in left:
             left.remove(id(element))
-            around |= {id(each): each for each in (*ancestors, element)}
-    for each in around.values():
+            affected |= {id(each): each for each in (*ancestors, element)}
+    for each in affected.values():
         yield from ((rule, each) for rule in rules if each._info.name in rule.names)
 
 
@@ -108,29 +109,36 @@ class RuleResults:
             )
 
     def since(
-        self, earlier: RuleResults, ours: Identify, theirs: Identify
+        self, earlier: RuleResults, identify: Identify, identify_earlier: Identify
     ) -> list[RuleViolation]:
-        """The violations that an earlier state of the document certainly did not have.
+        """The violations that are new since `earlier`, the results for the unedited document.
 
-        Messages may quote what has been edited, so only their number has to stay the same.
+        A message may quote an edited value. So a violation is not new if the same rule
+        reported as many for the same element before, in whatever words.
         """
-        errors = {(rule, ours(each)): error for rule, each, error in self.errors}
+        errors = {(rule, identify(each)): error for rule, each, error in self.errors}
         unfinished = {
-            (rule, theirs(each))
+            (rule, identify_earlier(each))
             for rule, each, error in earlier.errors
-            if errors.get((rule, theirs(each))) != error
+            if errors.get((rule, identify_earlier(each))) != error
         }
         left = [
-            b for b in self.violations if (b.rule, ours(b.subject)) not in unfinished
+            v
+            for v in self.violations
+            if (v.rule, identify(v.subject)) not in unfinished
         ]
         old = Counter(
-            (b.rule, theirs(b.element), b.message) for b in earlier.violations
+            (v.rule, identify_earlier(v.element), v.message) for v in earlier.violations
         )
         left = [
-            b for b in left if not _take_one(old, (b.rule, ours(b.element), b.message))
+            v
+            for v in left
+            if not _take_one(old, (v.rule, identify(v.element), v.message))
         ]
         reworded = Counter(key[:2] for key in old.elements())
-        return [b for b in left if not _take_one(reworded, (b.rule, ours(b.element)))]
+        return [
+            v for v in left if not _take_one(reworded, (v.rule, identify(v.element)))
+        ]
 
 
 def _take_one(counts: Counter[K], key: K) -> bool:
@@ -160,9 +168,9 @@ def with_rule_violations(
         tape, first = piece.tape, count
         frame = frame if piece.first else ElementFrame()
         for index in range(piece.first, tape.size()):
-            if (kind := tape.kind(index)) == END:
+            if (event := tape.kind(index)) == END:
                 frame = frame.parent or frame
-            elif kind == START:
+            elif event == START:
                 frame = frame.child(tape.name(index), count)
                 for violation in waiting.get(count, ()):
                     frame.location = events.locations(piece)[count - first]

@@ -1,4 +1,8 @@
-"""The one validator: it judges a document's text against a grammar, in one pass."""
+"""The validator: it checks a document's text against a grammar, in one pass.
+
+matcher.py has the fast loop over the tape, which only notices that something may be
+wrong. It then calls a method of `Validator`, which finds the cause and words the message.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +28,8 @@ from .matcher import Matcher
 from .namespace_check import NamespaceCheck, free_prefixes
 from .violations import Report, Violation
 
-# What stands between the last tag and each kind of stray content.
+# *Stray* content is text, CDATA or a comment where the content model allows none. These
+# match what may lie between the last tag and it, to give its exact position.
 _BEFORE_TEXT = rb"(?s)(?:\s|%b)*+" % COMMENT
 _BEFORE_CDATA = rb"(?s)(?:[^<]|%b)*+" % COMMENT
 _BEFORE_COMMENT = rb"[^<]*+"
@@ -42,22 +47,23 @@ def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
 def by_position(
     found: list[Violation], expanded: ExpandedSource | None
 ) -> list[Violation]:
+    """In document order. Lines of different included files cannot be compared."""
     if expanded is not None and expanded.parts:
         return sorted(found, key=lambda problem: problem.ordinal)
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 
 
-def _tags(names: Sequence[str]) -> str:
+def _listed_tags(names: Sequence[str]) -> str:
     return alternatives([f"<{name}>" for name in names])
 
 
 def _checks_of(frame: ElementFrame) -> ElementChecks:
-    assert frame.checks is not None, "only a declared element is judged"
+    assert frame.checks is not None, "only a declared element is checked"
     return frame.checks
 
 
 def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
-    """By an element's name as it is written. One that is not declared has none."""
+    """The checks for each element name as a file writes it; None if it is not declared."""
 
     def make(written: str) -> ElementChecks | None:
         if (name := grammar.element_name(written)) != written:
@@ -72,7 +78,7 @@ def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
 
 
 class Validator:
-    """Says what is wrong, where its `Matcher` has noticed that something may be.
+    """Checks a file piece by piece, and collects the problems in `report`.
 
     Between pieces, `report.violations` may be emptied to bound memory. With `stops`,
     the first problem is raised.
@@ -96,17 +102,21 @@ class Validator:
         """Check the next piece of the file."""
         self.check_range(piece, piece.first, piece.tape.size(), 0)
 
-    def check_range(self, piece: Piece, start: int, stop: int, passed: int) -> None:
-        """Check some of a piece's events, before which `passed` of its elements start."""
-        self._piece, self._before_piece = piece, self.matcher.count - passed
+    def check_range(
+        self, piece: Piece, start: int, stop: int, skipped_elements: int
+    ) -> None:
+        """Check the events from `start` to `stop`. `skipped_elements` start before them."""
+        self._piece, self._before_piece = piece, self.matcher.count - skipped_elements
         if start == 0:
             self._begin()
-        most = passed + stop - start
-        locations = None if self.events.expanded else piece.positions[passed:most]
+        most = skipped_elements + stop - start
+        locations = (
+            None if self.events.expanded else piece.positions[skipped_elements:most]
+        )
         self.matcher.run(self, piece.tape, start, stop, locations)
 
     def first_problem(self, piece: Piece) -> tuple[int, XmlError] | None:
-        """Like `check`, but give the event at which a validator that `stops` did, and why."""
+        """Like `check`, but return the error that `stops` raises, with its event's index."""
         try:
             self.check(piece)
         except XmlError as error:
@@ -124,21 +134,23 @@ class Validator:
         )
         self.namespace_check = NamespaceCheck(self.grammar, self.report)
         self.matcher.begin(self)
-        for message, spot in prolog.unread:
-            if self.events.own_doctype and not isinstance(spot, Position):
+        for message, where in prolog.unread:
+            if self.events.own_doctype and not isinstance(where, Position):
                 continue  # the grammar has what the main file's modules declare
-            position = self.events.in_file(spot)
+            position = self.events.in_file(where)
             self.report.add(
                 ElementFrame(), "unread entity", "", message, position=position
             )
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
-        """Take in a change of prefixes. Returns whether each tag now needs `check_tag`."""
+        """Note new namespace declarations. Returns whether each tag now needs `check_tag`."""
         return self.namespace_check.rescope(namespaces, at_root) or self.standalone
 
     def check_root(self, frame: ElementFrame) -> None:
         if self.roots and (name := _checks_of(frame).name) not in self.roots:
-            message = f"<{name}> cannot be the root; expected {_tags(self.roots)}"
+            message = (
+                f"<{name}> cannot be the root; expected {_listed_tags(self.roots)}"
+            )
             self.report.add(frame, "wrong root", "", message)
 
     def undeclared(self, parent: ElementFrame, element: ElementFrame) -> None:
@@ -146,7 +158,7 @@ class Validator:
         message = f"<{name}> is not declared"
         if name.endswith(":include"):
             position = self.report.position(element)
-            if any(place == position for _, place in self.events.doctype.prolog.unread):
+            if any(where == position for _, where in self.events.doctype.prolog.unread):
                 return  # `_begin` has reported it
             message += "; to follow XInclude, name a folder with includes= (--includes)"
         elif checks is None:
@@ -156,13 +168,14 @@ class Validator:
                 name, checks.automaton.expected(parent.state), parent.state
             )
             message += hint(near) or f"; expected {self.expected(parent)}"
-            # Going on as if it were spelt right saves a second report of the same slip.
+            # Go on as if the name were spelt right, so that one typo gives one problem.
             parent.state = (
                 checks.automaton.step(parent.state, near or name) or parent.state
             )
         self.report.add(element, "undeclared element", "", message)
 
     def expected(self, element: ElementFrame) -> str:
+        """What may come next in an element, worded for a message."""
         checks = _checks_of(element)
         choices = [f"<{name}>" for name in checks.automaton.expected(element.state)]
         if checks.has_text:
@@ -172,6 +185,7 @@ class Validator:
         )
 
     def step(self, parent: ElementFrame, child: ElementFrame) -> State:
+        """The parent's state after a child. One that does not fit is reported."""
         automaton, name = _checks_of(parent).automaton, _checks_of(child).name
         state: State = parent.state
         if after := automaton.step(state, name):
@@ -193,7 +207,7 @@ class Validator:
         return state
 
     def check_tag(self, element: ElementFrame, tag: list[str]) -> list[str]:
-        """Gives the tag under the declared names."""
+        """Check a start tag's attributes. Returns the tag with their declared names."""
         checks, grammar, add = _checks_of(element), self.grammar, self.report.add
         declared = checks.declared
         texts = grammar.attributes_of(declared, tag)
@@ -208,24 +222,12 @@ class Validator:
                     near = None if near in texts else near
                     message = f"<{element.name}> has no attribute {name}{hint(near)}"
                     add(element, "undeclared attribute", name, message)
-            elif (
-                (faults := checks.faults[name]) is not None
-                and faults[text]
-                and not (
-                    (
-                        grammar.is_absent(own := declared.attributes[name], text)
-                        and not own.strict
-                    )
-                    or unresolved_names(text)
-                )
-            ):
-                add(
-                    element,
-                    "bad value",
-                    name,
-                    f"<{element.name}> {name}: {faults[text]}",
-                    text,
-                )
+            elif (faults := checks.faults[name]) is not None and faults[text]:
+                attribute = declared.attributes[name]
+                is_absent = grammar.is_absent(attribute, text) and not attribute.strict
+                if not (is_absent or unresolved_names(text)):
+                    message = f"<{element.name}> {name}: {faults[text]}"
+                    add(element, "bad value", name, message, text)
         for name in sorted(checks.required - texts.keys()):
             message = f"<{element.name}> lacks the required attribute {name}"
             add(element, "missing attribute", name, message)
@@ -267,7 +269,7 @@ class Validator:
     def undeclared_entities(
         self, element: ElementFrame, attribute: str, text: str
     ) -> None:
-        """Report those in the text of an attribute, or with no name of the element."""
+        """Report the undeclared entities in an attribute's value or, given "", in text."""
         for entity in unresolved_names(text):
             doctype = self.events.doctype
             message = f"<{element.name}> {attribute or 'text'}: {doctype.why_unresolved(entity)}"
@@ -282,20 +284,24 @@ class Validator:
     def stray_text(self, element: ElementFrame, text: str) -> None:
         if not (words := text.strip(SPACE)):
             if _checks_of(element).is_empty:
-                self._stray(element, "white space", None)
+                self._report_stray(element, "white space", None)
         # Entities that have no text are reported as such.
         elif "".join(words.split(UNRESOLVED)[::2]).strip(SPACE):
-            self._stray(element, f"the text {quoted(words)}", _BEFORE_TEXT)
+            self._report_stray(element, f"the text {quoted(words)}", _BEFORE_TEXT)
 
     def stray_cdata(self, element: ElementFrame) -> None:
-        self._stray(element, "a CDATA section", _BEFORE_CDATA)
+        self._report_stray(element, "a CDATA section", _BEFORE_CDATA)
 
     def stray_comment_or_pi(self, element: ElementFrame, text: str) -> None:
         if not text.startswith(MARK_TARGET + SEPARATOR):
-            self._stray(element, "a comment or processing instruction", _BEFORE_COMMENT)
+            self._report_stray(
+                element, "a comment or processing instruction", _BEFORE_COMMENT
+            )
 
-    def _stray(self, element: ElementFrame, what: str, before: bytes | None) -> None:
-        """Report what has no place: once between two children, or once in an EMPTY element."""
+    def _report_stray(
+        self, element: ElementFrame, what: str, before: bytes | None
+    ) -> None:
+        """Report stray content: once between two children, or once in an EMPTY element."""
         if element.has_stray_content:
             return
         element.has_stray_content = True
@@ -313,9 +319,8 @@ class Validator:
             tags += piece.tape.kind(index) in (START, END)
         started = self.matcher.count - self._before_piece
         offset = piece.offsets[started - 1] if started else piece.begin
-        if not (
-            started and piece.text.startswith(b"&", offset)
-        ):  # a tag within an entity
+        is_in_entity = started and piece.text.startswith(b"&", offset)
+        if not is_in_entity:
             found = re.compile(skipped).match(
                 piece.text, after_tags(piece.text, offset, tags)
             )

@@ -1,4 +1,4 @@
-"""The validator's findings."""
+"""The problems that the validator finds, and the `Report` that collects them."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def path_step(name: str, nth: int) -> str:
 
 
 class Report:
-    """With `stops`, the first problem is raised."""
+    """Collects problems, each with its position and path. With `stops`, it raises the first."""
 
     def __init__(self, events: Events, stops: bool) -> None:
         self.violations: list[Violation] = []
@@ -71,7 +71,7 @@ class Report:
         return self._events.position(frame.location)
 
     def where(self, location: int, frame: ElementFrame) -> str:
-        """Another element's line, as a message about `frame` gives it."""
+        """ "on line 3", with the file's name if that is not the file of `frame`."""
         file, line, _ = self._events.position(location)
         return f"on line {line}" + f" of {file}" * (file != self.position(frame).file)
 
@@ -105,7 +105,10 @@ class Report:
             raise XmlError(message, file=file, problems=[violation])
 
     def near(self, word: str, known: Iterable[str], topic: object) -> str | None:
-        """The nearest known word. The same `topic` promises the same `known`."""
+        """The known word that `word` probably misspells.
+
+        Answers are cached by `topic`, so calls with one topic must give the same `known`.
+        """
         if (topic, word) not in self._near and self._comparisons < _MOST_COMPARISONS:
             candidates = list(known)
             self._comparisons += len(candidates) + 10

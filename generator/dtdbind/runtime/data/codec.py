@@ -16,7 +16,7 @@ from ..grammar.datetimes import DATE, DATETIME, TIME
 from ..grammar.values import Fixed, ValueType
 from ..model.element_info import BaseElement
 
-_ISO: dict[type, ValueType[Any]] = {date: DATE, datetime: DATETIME, time: TIME}
+_ISO: dict[type, ValueType[object]] = {date: DATE, datetime: DATETIME, time: TIME}
 _EXPECTED: dict[type, str] = {
     str: "a string",
     bool: "true or false",
@@ -52,7 +52,7 @@ class Codec:
     names its class: in `date | str`, the string is `{"str": "2024-03-09"}`.
     """
 
-    def __init__(self, value_type: ValueType[Any]) -> None:
+    def __init__(self, value_type: ValueType[object]) -> None:
         if isinstance(value_type, Fixed):
             # A value other than the fixed one is invalid, but is converted alike.
             value_type = value_type.declared

@@ -6,7 +6,6 @@ Cython compiles this module with the types in `dict_encoder.pxd`.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from ..base.collector import collector_paused
 from ..base.errors import too_deep
@@ -33,7 +32,7 @@ class ValueField:
     def __init__(
         self,
         field: str,
-        value_type: ValueType[Any],
+        value_type: ValueType[object],
         name: str = "",
         default: str | None = None,
     ) -> None:
@@ -85,23 +84,23 @@ class DictEncoder:
     """
 
     def __init__(self) -> None:
-        self.pending: list[tuple[BaseElement, dict[str, Any], Overrides, bool, int]] = (
-            []
-        )
+        self.pending: list[
+            tuple[BaseElement, dict[str, object], Overrides, bool, int]
+        ] = []
         # The next two describe the parent whose children are being converted.
         self.namespaces: Overrides = ()
         self.depth = 0
 
     def start(
         self, element: BaseElement, implied: ElementInfo | None
-    ) -> dict[str, Any]:
+    ) -> dict[str, object]:
         """An element of the type `implied` is not named in its dictionary."""
         if self.depth >= MAX_DEPTH:
             raise too_deep()
         info, origin, extra = element._info, element._origin, element._extra
         invalid = None if extra is None else extra._invalid
         has_extra = extra is not None or origin.namespaces != self.namespaces
-        data: dict[str, Any] = {}
+        data: dict[str, object] = {}
         if info is not implied:
             data[TAG] = element.xml_name
         each: ValueField
@@ -172,7 +171,7 @@ class DictEncoder:
 
 
 @collector_paused
-def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, Any]:
+def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, object]:
     """With `tagged`, even the outermost object says which element it is."""
     encoder, info = DictEncoder(), element._info
     data = encoder.start(element, info if info.name and not tagged else None)

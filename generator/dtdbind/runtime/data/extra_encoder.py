@@ -15,7 +15,7 @@ from .form import attributes_in, namespaces_in
 
 
 def extra_of(
-    element: BaseElement, data: dict[str, Any], inherited: Overrides
+    element: BaseElement, data: dict[str, object], inherited: Overrides
 ) -> tuple[dict[str, Any], Overrides]:
     """An element's `extra`, and the prefixes in scope inside it.
 

@@ -1,7 +1,7 @@
 """`to_dict(flat=True)`: a one-way form for data frames, in which each key has one type.
 
 An element that holds text is just that text, with its attributes beside it in the
-parent. A list of several kinds of element is split into a list for each kind.
+parent. A list of several classes is split into a list for each class.
 """
 
 from __future__ import annotations
@@ -37,11 +37,11 @@ class _Value(NamedTuple):
 
     key: str
     field: str
-    type: ValueType[Any]
+    type: ValueType[object]
 
 
 class _Child(NamedTuple):
-    """Where one kind of child goes in its parent's row.
+    """Where the children of one class go in its parent's row.
 
     A child with `values` is no object of its own: those go straight into the parent.
     """
@@ -76,10 +76,10 @@ def _values_of(info: ElementInfo) -> list[_Value]:
 def _children_of(
     info: ElementInfo,
 ) -> list[tuple[str, bool, dict[ElementInfo, _Child]]]:
-    """Each field of children: its name, whether it is a list, and where each kind goes."""
+    """Each field of children: its name, whether it is a list, and where each class goes."""
     if info.has_text:
         return []
-    # In a list of several kinds, each has the name of the class's member that shows it.
+    # In a list of several classes, each gets the name of its view as its key.
     views = {
         member._find_class()._info: (name, isinstance(member, View))
         for name in dir(info.cls)
@@ -111,7 +111,7 @@ def _first_key(info: ElementInfo) -> str:
 
 
 def _flat_value(
-    element: BaseElement, field: str, value_type: ValueType[Any], value: object
+    element: BaseElement, field: str, value_type: ValueType[object], value: object
 ) -> object:
     """As `to_dict` has it, but for a union: all its values become numbers, or else strings."""
     codec = codec_of(value_type)

@@ -8,15 +8,14 @@ does not state its format, so each object is judged by its keys and their values
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from ..model.element_info import ElementInfo
 from ..model.extra import EXTRA
 
 
 def with_current_keys(
-    info: ElementInfo, data: Mapping[str, Any], former: Mapping[str, str]
-) -> Mapping[str, Any]:
+    info: ElementInfo, data: Mapping[str, object], former: Mapping[str, str]
+) -> Mapping[str, object]:
     """The object with today's keys. `former` maps each old key to its new one."""
     extra = data.get(EXTRA)
     unreadable = extra.get("unreadable") if isinstance(extra, Mapping) else None
@@ -28,16 +27,16 @@ def with_current_keys(
     ):
         return data
 
-    def renamed(fields: Mapping[str, Any]) -> dict[str, Any]:
+    def renamed(fields: Mapping[str, object]) -> dict[str, object]:
         return {former.get(key, key): value for key, value in fields.items()}
 
     current = renamed(data)
     if isinstance(extra, Mapping):
-        current[EXTRA] = {**extra}
+        current[EXTRA] = new_extra = {**extra}
         if isinstance(unreadable, Mapping):
-            current[EXTRA]["unreadable"] = renamed(unreadable)
+            new_extra["unreadable"] = renamed(unreadable)
         if isinstance(order := extra.get("order"), list):
-            current[EXTRA]["order"] = [
+            new_extra["order"] = [
                 former.get(entry, entry) if isinstance(entry, str) else entry
                 for entry in order
             ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import TypeAlias, TypeVar, cast
 
 from ..base.collector import collector_paused
 from ..base.errors import XmlError, alternatives, did_you_mean, quoted, too_deep
@@ -168,7 +168,9 @@ class _Fields:
         attributes = info.attributes.values()
         self.former_keys = info.binding.former_keys.get(info.name)
         self.keys = (*info.fields, EXTRA, TAG)
-        self.types: dict[str, ValueType[Any]] = {a.field: a.value for a in attributes}
+        self.types: dict[str, ValueType[object]] = {
+            a.field: a.value for a in attributes
+        }
         self.required = required_fields(info)
         self.optional = dict.fromkeys(optional_fields(info))
         self.defaults = [

@@ -44,11 +44,11 @@ def _keys_of_other_classes(info: ElementInfo) -> list[tuple[set[str], set[str]]]
     ]
 
 
-def _serialise(cls: type[BaseElement], element: object) -> dict[str, Any]:
+def _serialise(cls: type[BaseElement], element: object) -> dict[str, object]:
     """The field may be a union, so the element is named if its keys fit another class too."""
     if not isinstance(element, cls):
         raise _core.PydanticSerializationUnexpectedValue(f"expected {cls.__name__}")
-    data = to_dict(element, tagged=not hasattr(cls, "_info"))
+    data: dict[str, Any] = to_dict(element, tagged=not hasattr(cls, "_info"))
     keys = {*data, *data.get(EXTRA, {}).get("unreadable", ())}
     others = _keys_of_other_classes(element._info)
     if any(needed <= keys <= allowed for needed, allowed in others):

@@ -237,7 +237,7 @@ class SchemaBuilder:
         pattern = {"pattern": PATTERNS[str]} if self._is_exact else {}
         return {"type": "string", **pattern}
 
-    def _value(self, value_type: ValueType[Any]) -> Schema:
+    def _value(self, value_type: ValueType[object]) -> Schema:
         codec = codec_of(value_type)
         options = [self._option(codec, cls) for cls in codec.options]
         if len(codec.string_classes) > 1:

@@ -66,7 +66,7 @@ def _number(part: str, width: int, padded: bool = True) -> _Directive:
 
 
 def _word(
-    part: str, names: str, index: Callable[[Any], int], letters: int | None = None
+    part: str, names: str, index: Callable[[datetime], int], letters: int | None = None
 ) -> _Directive:
     """A directive for one of several names, such as months. The first is read as 1."""
     words = [name[:letters] for name in names.split()]
@@ -174,7 +174,7 @@ class Format:
         self._match = re.compile(pattern, re.ASCII).fullmatch
         self.example = self.write(_EXAMPLE)
 
-    def read(self, text: str) -> Any:
+    def read(self, text: str) -> object:
         if (found := self._match(text.strip(SPACE))) is None:
             raise ValueError(text)
         parts = {"month": 1, "day": 1} if self.cls is not time else {}

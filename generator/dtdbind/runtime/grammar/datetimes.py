@@ -20,10 +20,6 @@ _ZONE = r"(?: ?(?:Z|[+-]\d\d(?::[0-5]\d(?::[0-5]\d)?|[0-5]\d(?:[0-5]\d)?)?))?"
 _DATE = f"(?a){_DAY}"
 _TIME = f"(?a){_HOUR}{_EXTENDED}{_ZONE}"
 _DATETIME = f"(?a){_DAY}[T ]{_HOUR}(?:{_EXTENDED}|{_BASIC}|){_ZONE}"
-# The form that programs write. It matches in half the time, so it is tried first.
-_USUAL_DATETIME = (
-    r"(?a)\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d++|)(?:[+-]\d\d:[0-5]\d|Z|)"
-)
 # `fromisoformat` takes this space after some fractions of a second, but not after others.
 _SPACE_BEFORE_ZONE = " (?=[Z+-])"
 
@@ -35,10 +31,9 @@ def _parse_date(text: str) -> date:
 
 
 def _parse_datetime(text: str) -> datetime:
-    if not compiled_pattern[_USUAL_DATETIME].fullmatch(text):
-        text = text.strip(SPACE).upper()
-        if not compiled_pattern[_DATETIME].fullmatch(text):
-            raise ValueError(text)
+    if not compiled_pattern[_DATETIME].fullmatch(text := text.strip(SPACE).upper()):
+        raise ValueError(text)
+    if " " in text:
         text = compiled_pattern[_SPACE_BEFORE_ZONE].sub("", text)
     return datetime.fromisoformat(text)
 
@@ -69,6 +64,5 @@ DATE = ValueType("a date like 2024-12-31", _parse_date, (date,), _to_text)
 DATETIME = ValueType(
     "a timestamp like 2024-12-31T23:59:00", _parse_datetime, (datetime,), _to_text
 )
-DATETIME.never_escaped[datetime] = datetime.isoformat
 TIME = ValueType("a time like 23:59:00", _parse_time, (time,), _to_text)
 WRAPPING_TIME = ValueType(TIME.expected, _parse_wrapping_time, (time,), _to_text)

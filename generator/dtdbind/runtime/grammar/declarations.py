@@ -42,7 +42,7 @@ class Attribute(NamedTuple):
 
     name: str
     field: str = ""
-    value: ValueType[Any] = TEXT
+    value: ValueType[object] = TEXT
     type: str = "CDATA"
     values: tuple[str, ...] = ()
     required: bool = False
@@ -67,24 +67,31 @@ class Attribute(NamedTuple):
     def declaration(self) -> str:
         """The name, type and default in DTD syntax."""
         listed = f"({' | '.join(self.values)})"
-        kind = {"ENUMERATION": listed, "NOTATION": f"NOTATION {listed}"}.get(
+        xml_type = {"ENUMERATION": listed, "NOTATION": f"NOTATION {listed}"}.get(
             self.type, self.type
         )
         if self.default is None:
-            return f"{self.name} {kind} {'#REQUIRED' if self.required else '#IMPLIED'}"
+            return (
+                f"{self.name} {xml_type} {'#REQUIRED' if self.required else '#IMPLIED'}"
+            )
         fixed = "#FIXED " if self.fixed else ""
-        return f'{self.name} {kind} {fixed}"{escape_attribute(self.default)}"'
+        return f'{self.name} {xml_type} {fixed}"{escape_attribute(self.default)}"'
 
 
 def enumerated(
-    name: str, field: str, value: ValueType[Any], **options: Any
+    name: str, field: str, value: ValueType[object], **options: Any
 ) -> Attribute:
     """An attribute whose allowed values are those of its type."""
     return Attribute(name, field, value, "ENUMERATION", value.choices, **options)
 
 
 def fixed(
-    name: str, field: str, value: ValueType[Any] = TEXT, *, default: str, **options: Any
+    name: str,
+    field: str,
+    value: ValueType[object] = TEXT,
+    *,
+    default: str,
+    **options: Any,
 ) -> Attribute:
     """A #FIXED attribute whose field is a `Literal`, and so can hold no other value."""
     only = Fixed(value, default)
@@ -108,7 +115,7 @@ class ElementType:
         content: Model = EMPTY,
         attributes: Iterable[Attribute] = (),
         *,
-        text: ValueType[Any] = TEXT,
+        text: ValueType[object] = TEXT,
         key: str | None = None,
         key_repeats: bool = False,
     ) -> None:

@@ -18,7 +18,7 @@ Role: TypeAlias = Literal["value", "variable", "member", "loop"]
 
 
 class KeyPart(NamedTuple):
-    """A key at `start` in a value, which an element named in `spaces` should have.
+    """A key at `start` in a value. It should be that of an element named in `spaces`.
 
     If it is one of several in a list, `cut` is the span of its item and one separator.
     """

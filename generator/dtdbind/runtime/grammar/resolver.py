@@ -1,7 +1,7 @@
 """Working out which keys a document defines and refers to, with its variables filled in.
 
-The validator feeds it the attributes of a text, and `rename`, `uses` and `remove` those
-of a tree. Each has a subclass, which decides what to do with the results.
+The validator has a subclass that takes attributes from a tape (check/key_check.py).
+`rename`, `uses` and `remove` have one that takes them from a tree (keys/reference_scan.py).
 """
 
 from __future__ import annotations

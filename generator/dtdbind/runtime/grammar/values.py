@@ -17,6 +17,7 @@ from ..base.syntax import SPACE, collapse, compiled_pattern, escape_attribute, t
 T = TypeVar("T")
 U = TypeVar("U")
 S = TypeVar("S", bound=str)
+T_co = TypeVar("T_co", covariant=True)
 
 # Python's own constructors also take `1_0`, `nan` and the digits of other scripts.
 _INTEGER = r"[+-]?[0-9]+"
@@ -45,13 +46,13 @@ class SpellingCache(Memo[T, str]):
         return self._compute(value)
 
 
-class ValueType(Generic[T]):
+class ValueType(Generic[T_co]):
     """The type of an attribute or a text.
 
     - `expected` describes it in messages, as in "an integer".
     - `parse` turns text into a value, and raises ValueError if the text does not fit.
     - `spell` turns a value back into text. It accepts instances of the classes in `holds`.
-    - `options` are the members of a union. Any other type is its own only option.
+    - `options` are the members of a union. A plain type is its own only option.
     - `read[text]` is `parse` with a cache. Use it only if the values are immutable.
     - `write[value]` is `attribute` with a cache. Use it only if equal values have the
       same text, unlike Decimal("1.0") and Decimal("1").
@@ -66,7 +67,6 @@ class ValueType(Generic[T]):
         "item",
         "choices",
         "bounds",
-        "never_escaped",
         "is_immutable",
         "read",
         "write",
@@ -75,25 +75,23 @@ class ValueType(Generic[T]):
     def __init__(
         self,
         expected: str,
-        parse: Callable[[str], T],
+        parse: Callable[[str], T_co],
         holds: tuple[type, ...],
         spell: Callable[[Any], str] = str,
-        options: tuple[ValueType[Any], ...] = (),
+        options: tuple[ValueType[object], ...] = (),
     ) -> None:
         self.expected = expected
         self.parse = parse
         self.holds = holds
         self.spell = spell
         self.options = options or (self,)
-        self.item: ValueType[Any] = self  # of a list, the type of its items
+        self.item: ValueType[object] = self  # of a list, the type of its items
         self.choices: tuple[str, ...] = ()  # of an enumeration, its values
         self.bounds: tuple[int | None, int | None] = (None, None)  # of an integer
-        # A faster `spell` for classes whose text has nothing that needs escaping.
-        self.never_escaped: dict[type, Callable[[Any], str]] = {}
         self.is_immutable = self.is_built_in and list not in holds
         """Whether elements may share a value, so that `read` may be used."""
-        self.read: Memo[str, T] = Memo(parse)
-        self.write: Memo[T, str] = SpellingCache(self.attribute, holds)
+        self.read: Memo[str, T_co] = Memo(parse)
+        self.write: Memo[T_co, str] = SpellingCache(self.attribute, holds)
 
     @property
     def is_built_in(self) -> bool:
@@ -110,15 +108,16 @@ class ValueType(Generic[T]):
         """A value's text. One of the wrong type is written too, for the validator to report."""
         return self.spell(value) if isinstance(value, self.holds) else str(value)
 
-    def attribute(self, value: T) -> str:
-        """A value's text, escaped for an attribute."""
-        if spell := self.never_escaped.get(type(value)):
-            return spell(value)
+    def attribute(self, value: T_co) -> str:  # type: ignore[misc]
+        """A value's text, escaped for an attribute.
+
+        It takes any value, as `format` does. The annotation makes mypy check generated writers.
+        """
         if value is None:
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
 
-    def markup(self, name: str) -> Memo[T, str]:
+    def markup(self, name: str) -> Memo[T_co, str]:
         """Like `write`, but each result is a whole attribute: ` name="text"`."""
         return SpellingCache(
             lambda value: f' {name}="{self.attribute(value)}"', self.holds
@@ -289,15 +288,11 @@ def either(first: ValueType[T], second: ValueType[U]) -> ValueType[T | U]:
             return second.parse(text)
 
     def spell(value: object) -> str:
-        option = by_class.get(type(value))
-        return (option or next(o for o in options if isinstance(value, o.holds))).spell(
-            value
-        )
+        fitting = (option for option in options if isinstance(value, option.holds))
+        return (by_class.get(type(value)) or next(fitting)).spell(value)
 
     expected = f"{first.expected} or {second.expected}"
-    union = ValueType(expected, parse, first.holds + second.holds, spell, options)
-    union.never_escaped = first.never_escaped | second.never_escaped
-    return union
+    return ValueType(expected, parse, first.holds + second.holds, spell, options)
 
 
 def custom(cls: type[T]) -> ValueType[T]:

@@ -30,12 +30,12 @@ def cascade(
             target = lost.get(found.part.key)
             if target and target.is_certain(found) and found.origin:
                 by_site[found.value.site].append(found)
-        doomed = [
+        to_remove = [
             resolved.search.candidates[id(element)].path
             for references in by_site.values()
             for element in _take_out(resolved, references)
         ]
-        removed += (latest := _remove_upwards(doomed, remove))
+        removed += (latest := _remove_upwards(to_remove, remove))
     return removed
 
 

@@ -34,8 +34,8 @@ class Comments(NamedTuple):
     ) -> Callable[[BaseElement], list[CommentText]]:
         """A function that gives an element's comments whose text is `wanted`.
 
-        Those around the root count as the root's. A search of the source spares it
-        a look at the content of every element.
+        Those around the root count as the root's. The source text is searched first, so
+        that most elements' content need not be looked at.
         """
         source, prolog = self.expanded, self.prolog()
         whole = source and with_entities_expanded(root._info.grammar, source)

@@ -141,7 +141,7 @@ def uses(
     keys = [key_of(element) for element in elements]
     search = WordSearch(root, {key.text for key in keys if key.text}, comments)
     resolved = ResolvedReferences(search, {})
-    # `mentions` takes one target for each text, so elements that differ in kind take turns.
+    # `mentions` takes one target for each text, so it runs once per element name.
     by_name: dict[str, dict[str, Target]] = defaultdict(dict)
     for key in keys:
         own = Counter(

@@ -66,7 +66,11 @@ class FoundReference(NamedTuple):
 
 
 class Target(NamedTuple):
-    """The spaces in which a key is looked for, and those in which other elements have it too."""
+    """Which references to a key's text are meant. A *space* is an element name, or ANY_ID.
+
+    `own` has the spaces of the elements in question, and `shared` those in which
+    other elements have the same key.
+    """
 
     own: frozenset[str]
     shared: frozenset[str]

@@ -12,7 +12,7 @@ from .position_index import PositionIndex
 from .ranks import NewRanks, Rank, carried_over, ranks_by_field
 
 if TYPE_CHECKING:
-    from .element_info import ElementInfo
+    from .element_info import ElementInfo, Node
 
 Guesses: TypeAlias = tuple[tuple[int, int], ...]
 """Where in its content model a list of children may have got to, if some are missing.
@@ -38,14 +38,13 @@ class AppendCache:
         self.no_gap_before: dict[str, int] = {}
         self.no_place_before: dict[str, int] = {}
         self.has_only_appends = has_only_appends
-        self.went_earlier = (
-            ""  # a name whose last append went before others of its class
-        )
+        # A name whose last append had to go before other children of that name.
+        self.last_inserted_early = ""
 
     def edited(self, at: int) -> None:
         del self.steps[at + 1 :]
         self.search_again_from(at)
-        self.has_only_appends, self.went_earlier = False, ""
+        self.has_only_appends, self.last_inserted_early = False, ""
 
     def search_again_from(self, at: int, gaps_too: bool = True) -> None:
         for searched in (self.no_place_before, self.no_gap_before)[: 1 + gaps_too]:
@@ -70,15 +69,14 @@ class ChildList(list[Any]):
     _vacated: tuple[int, int] | None = None
 
     def copy_with_ranks(self) -> ChildList:
-        """A copy that keeps the ranks."""
-        twin = ChildList(self)
+        copy = ChildList(self)
         if self.ranks is not None:
-            twin.order, twin.ranks, twin.new_ranks = (
+            copy.order, copy.ranks, copy.new_ranks = (
                 self.order,
                 [*self.ranks],
                 self.new_ranks,
             )
-        return twin
+        return copy
 
     def positions_of(self, cls: type) -> PositionIndex:
         if self.positions is None:
@@ -190,7 +188,7 @@ class ChildList(list[Any]):
         super().sort(key=key, reverse=reverse)
 
 
-class LoadedOrder(list[tuple[str, Any]]):
+class LoadedOrder(list[tuple[str, "Node"]]):
     """The `Order` of irregular content, as a file had it.
 
     `by_field` has the same nodes, field after field. Until an edit asks for ranks, it is
@@ -202,7 +200,7 @@ class LoadedOrder(list[tuple[str, Any]]):
     info: ElementInfo
     by_field: list[object] | None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)  # `info` leads to the whole binding
 
 
@@ -234,10 +232,7 @@ class LoadedList(ChildList):
 
 
 def list_to_assign(old: object, nodes: Iterable[object]) -> ChildList:
-    """The new list for a field that held `old` and is assigned `nodes`.
-
-    The nodes that stay keep their ranks.
-    """
+    """The list to store when `nodes` replace `old` in a field. Nodes that stay keep their ranks."""
     if isinstance(old, ChildList) and nodes is old:  # after `+=`
         return old
     if not isinstance(old, ChildList) or old.ranks is None:

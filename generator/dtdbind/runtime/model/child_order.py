@@ -23,11 +23,10 @@ def fill_views(parent: BaseElement, given: Mapping[str, object]) -> None:
     for place in {info.field_index(name) for name in assigned}:
         if place is not None:
             child = info.children[place]
-            group = getattr(parent, child.field)
-            _arrange(group, _automaton(info, child), assigned)
-            group.append_cache = (
-                None  # the order of the arguments was no series of appends
-            )
+            children = getattr(parent, child.field)
+            _arrange(children, _automaton(info, child), assigned)
+            # The order of the arguments must not count as a series of appends.
+            children.append_cache = None
 
 
 @cache
@@ -36,14 +35,14 @@ def _automaton(info: ElementInfo, child: Child) -> Automaton:
     return Automaton(restricted_to(info.content, child.names or info.content.names()))
 
 
-def _arrange(group: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
+def _arrange(children: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
     """If the list is not valid, look for a valid way to interleave the `free` names."""
-    if automaton.accepts(node.xml_name for node in group):
+    if automaton.accepts(node.xml_name for node in children):
         return
     runs: dict[str, list[BaseElement]] = {}
-    for node in group:  # those that no view was given for stay in order, as one run
+    for node in children:  # those that no view was given for stay in order, as one run
         runs.setdefault(node.xml_name if node.xml_name in free else "", []).append(node)
     names = [[node.xml_name for node in run] for run in runs.values()]
     if order := interleaved(automaton, names):
         waiting = [iter(run) for run in runs.values()]
-        group[:] = [next(waiting[at]) for at in order]
+        children[:] = [next(waiting[at]) for at in order]

@@ -41,9 +41,8 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
             field = attribute.field
             if _comparable(left, field, name) != _comparable(right, field, name):
                 return False
-    if (field := info.text_field) and _comparable(left, field) != _comparable(
-        right, field
-    ):
+    field = info.text_field
+    if field and _comparable(left, field) != _comparable(right, field):
         return False
     return left._extra is right._extra or _undeclared(left) == _undeclared(right)
 
@@ -51,24 +50,22 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
 def equal(left: BaseElement, right: BaseElement) -> bool:
     pairs: list[tuple[Node, Node, int]] = [(left, right, 0)]
     while pairs:
-        ours, theirs, depth = pairs.pop()
-        if ours is theirs:
+        first, second, depth = pairs.pop()
+        if first is second:
             continue
-        if isinstance(ours, str) or isinstance(theirs, str):
-            if ours != theirs:
+        if isinstance(first, str) or isinstance(second, str):
+            if first != second:
                 return False
-        elif not _same_values(ours, theirs):
+        elif not _same_values(first, second):
             return False
-        elif ours._info.has_child_fields or ours._extra or theirs._extra:
+        elif first._info.has_child_fields or first._extra or second._extra:
             if depth > MAX_DEPTH:
                 raise too_deep()
-            our_fields, their_fields = by_field(ours), by_field(theirs)
-            for field in (our_fields.keys() | their_fields.keys()) - {
-                ours._info.text_field
-            }:
-                a, b = joined(our_fields.get(field, ())), joined(
-                    their_fields.get(field, ())
-                )
+            first_fields, second_fields = by_field(first), by_field(second)
+            fields = first_fields.keys() | second_fields.keys()
+            for field in fields - {first._info.text_field}:
+                a = joined(first_fields.get(field, ()))
+                b = joined(second_fields.get(field, ()))
                 if len(a) != len(b):
                     return False
                 pairs += [(x, y, depth + 1) for x, y in zip(a, b, strict=True)]

@@ -1,4 +1,8 @@
-"""How the elements of a grammar map to classes and fields."""
+"""How the elements of a grammar map to classes and fields.
+
+A package's `_schema.py` makes one `Binding`, and declares each class in it. That gives
+the class an `ElementInfo`, as its `_info`.
+"""
 
 from __future__ import annotations
 
@@ -56,9 +60,9 @@ Node: TypeAlias = BaseElement | str
 
 
 class Rule(NamedTuple):
-    """A function of the user's that yields the problems of the elements called `names`.
+    """A `@rule` function of the user's. It yields problems for the elements called `names`.
 
-    With `reads`, it looks at no plain value of any other element.
+    `reads` names the elements whose attributes and text it depends on, if it says so.
     """
 
     check: Callable[..., Iterable[str | tuple[BaseElement, str]]]
@@ -96,10 +100,10 @@ class Binding:
         self.layouts: Memo[str, SlotLayout] = Memo(
             lambda written: self.info_of(written).cls._layout
         )
-        """By an element's name as a file writes it."""
+        """Each class's layout, by its element's name as a file writes it."""
 
     def info_of(self, written: str) -> ElementInfo:
-        """The class for an element's name as a file writes it."""
+        """The info for an element's name as a file writes it."""
         return self.infos.get(self.grammar.element_name(written), self.unknown)
 
     def allow_cycles(self) -> None:
@@ -133,7 +137,7 @@ class Binding:
 
 
 def read_others(element: BaseElement, tag: list[str]) -> None:
-    """The reader of a class for whose attributes nothing is generated."""
+    """A `Reader` that looks up each attribute, for a class with no generated reader."""
     for name in (items := iter(tag)):
         element._info.read_other(element, name, next(items))
 
@@ -143,7 +147,7 @@ def _write_unknown(element: BaseElement) -> str:
 
 
 class _LazyLayout:
-    """Stands in a class for its `_layout`, so that a class that is never used costs little."""
+    """A class's `_layout` until its first use. A large DTD has many classes never used."""
 
     def __init__(self, info: ElementInfo) -> None:
         self._info = info
@@ -157,13 +161,13 @@ class _LazyLayout:
             setattr(cls, child.field, field)
         layout = SlotLayout(info)
         layout.may_cycle = info.binding.may_cycle
-        # Of two threads that come here, both must get the same.
+        # If two threads get here at once, both must use the same layout.
         cls._layout = first = vars(self).setdefault("layout", layout)
         return first  # type: ignore[no-any-return]
 
 
 class ElementInfo(ElementType):
-    """An element type with its class."""
+    """An element's declaration with its class and fields. `name` is "" for UnknownElement."""
 
     def __init__(
         self,
@@ -185,8 +189,8 @@ class ElementInfo(ElementType):
         self.text_field = children[0].field if is_text else ""
         self.has_text = content.has_text
         self.has_child_fields = bool(children) and not is_text
-        """Whether it has fields that hold elements."""
-        self._places: dict[str, int] | None = None
+
+        self._field_indexes: dict[str, int] | None = None
         cls._info = self
         cls._layout = _LazyLayout(self)  # type: ignore[assignment]
 
@@ -225,7 +229,7 @@ class ElementInfo(ElementType):
 
     @cached_property
     def defaults(self) -> dict[str, tuple[str, str]]:
-        """For each attribute with a default: how its markup starts, and the default's markup."""
+        """For each attribute with a default: ` name="`, and the whole ` name="default"`."""
         return {
             name: (f' {name}="', attribute_markup(name, attribute.default))
             for name, attribute in self.attributes.items()
@@ -233,27 +237,27 @@ class ElementInfo(ElementType):
         }
 
     def keep_undeclared(self, element: BaseElement, name: str, text: str) -> None:
-        """Put an attribute in `extra`. Writing declares the DTD's prefixes by itself."""
+        """Put an attribute in `extra`, unless it is an xmlns that writing adds by itself."""
         if not (name.startswith("xmlns:") and self.grammar.is_implied(name, text)):
             element.extra.attributes[name] = text
 
     def read_other(self, element: BaseElement, name: str, text: str) -> None:
-        """Set an attribute for which a reader has no branch of its own."""
+        """Set an attribute that the generated reader does not handle itself."""
         if (attribute := self.attributes.get(name)) is not None:
             if not self.grammar.is_absent(attribute, text):
                 setattr(element, attribute.field, attribute.value.parse(text))
             if attribute.default is not None:
                 element._origin = element._origin.with_specified[name]
         elif self.grammar.spellings.get(name) in self.attributes:
-            # Which attribute it is depends on the others in the tag.
+            # This spelling counts only if the tag has no other: recovery.py decides.
             raise ValueError(name)
         else:
             self.keep_undeclared(element, name, text)
 
     def markups(
         self, attribute: Attribute
-    ) -> tuple[Callable[[Any], str], Memo[Any, str]]:
-        """What a value of an attribute adds to a tag, as a function and as its cache."""
+    ) -> tuple[Callable[[object], str], Memo[object, str]]:
+        """A function from a value to ` name="value"`, or to "" for the default; and its cache."""
         default = (
             None
             if attribute.default is None
@@ -268,16 +272,16 @@ class ElementInfo(ElementType):
         return markup, SpellingCache(markup, attribute.value.holds)
 
     @cached_property
-    def nodes(self) -> Callable[[Any], Sequence[Node]]:
-        """The quickest function from an instance that has no `_extra` to its content."""
-        children, text_field, spell = self.children, self.text_field, self.text.format
+    def nodes(self) -> Callable[[BaseElement], Sequence[Node]]:
+        """A function that gives the content, in order, of an element that has no `_extra`."""
+        children, text_field, to_text = self.children, self.text_field, self.text.format
         if len(children) == 1 and children[0].holds == "many":
             return attrgetter(children[0].field)
         fields = [(child.field, child.holds == "many") for child in children]
 
         def gather_text(element: BaseElement) -> Sequence[Node]:
             value = getattr(element, text_field)
-            return () if value is None or value == "" else (spell(value),)
+            return () if value is None or value == "" else (to_text(value),)
 
         def gather(element: BaseElement) -> Sequence[Node]:
             nodes: list[Node] = []
@@ -294,15 +298,15 @@ class ElementInfo(ElementType):
 
     def field_index(self, name: str) -> int | None:
         """The index in `children` of the field that holds this element."""
-        if self._places is None:
+        if self._field_indexes is None:
             declared = self.grammar.elements
             named = (
                 list(declared) if self.content.form == "any" else self.content.names()
             )
-            self._places = {
+            self._field_indexes = {
                 name: index
                 for index, child in enumerate(self.children)
                 for name in child.names or named
                 if name in declared
             }
-        return self._places.get(name)
+        return self._field_indexes.get(name)

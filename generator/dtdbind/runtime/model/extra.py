@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from ..base.errors import Position, with_entity_references
+
+if TYPE_CHECKING:
+    from .element_info import Node
 
 N = TypeVar("N")
 
 EXTRA = "extra"
 """Stands for `extra.children` where a field's name is expected."""
 
-Order: TypeAlias = list[tuple[str, Any]]
+Order: TypeAlias = list[tuple[str, "Node"]]
 """Content as the file had it: each node, with its field's name."""
 
 
@@ -24,9 +27,9 @@ class InvalidValue(NamedTuple):
     message: str = ""
     locate: Callable[[], Position] | None = None
     """Works out where the element stood, which is slow, and seldom needed."""
-    nodes: list[Any] | None = None
+    nodes: list[Node] | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         locate = self.locate and partial(Position, *self.locate())
         return InvalidValue, (self.text, self.message, locate, self.nodes)
 
@@ -83,9 +86,9 @@ class ExtraBase(Generic[N]):
         return copy
 
 
-def joined(nodes: Iterable[Any]) -> list[Any]:
+def joined(nodes: Iterable[Node]) -> list[Any]:
     """Content as it would read back: neighbouring texts are one, and none is empty."""
-    result: list[Any] = []
+    result: list[Node] = []
     for node in nodes:
         if not isinstance(node, str):
             result.append(node)

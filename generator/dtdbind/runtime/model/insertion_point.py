@@ -16,10 +16,8 @@ from .child_list import NEARBY, AppendCache, ChildList, Guesses
 from .element_info import BaseElement, Node
 from .tree import by_field
 
-_SURPLUS = 1000  # the cost of a child that no number of other children would allow
-_WORST_GUESS = (
-    8  # a guess with this many more missing children than the best is dropped
-)
+_NOT_ALLOWED = 1000  # the cost of a child that no number of other children would allow
+_WORST_GUESS = 8  # a guess is dropped if it lacks so many more children than the best
 _LONGEST_RUN = 32  # no content model tells longer runs of one element apart
 
 
@@ -28,7 +26,9 @@ def _step(automaton: Automaton, guesses: Guesses, name: str) -> tuple[Guesses, i
     """The guesses after one more child, and how many more are missing in the best one."""
     costs: dict[int, int] = {}
     for mask, missing in guesses:
-        for after, more in automaton.steps_over_gaps(mask, name) or [(mask, _SURPLUS)]:
+        for after, more in automaton.steps_over_gaps(mask, name) or [
+            (mask, _NOT_ALLOWED)
+        ]:
             costs[after] = min(missing + more, costs.get(after, missing + more))
     least = min(costs.values())
     kept = [(mask, n - least) for mask, n in costs.items() if n < least + _WORST_GUESS]
@@ -45,7 +45,7 @@ class _Search:
     def __init__(self, parent: BaseElement, field: str, name: str) -> None:
         info = parent._info
         self._automaton, self._name = info.grammar.automata[info.name], name
-        self._group: ChildList = getattr(parent, field)
+        self._children: ChildList = getattr(parent, field)
         before: list[str] = []
         self._after: list[str] = []
         side, fields = before, by_field(parent)
@@ -56,10 +56,10 @@ class _Search:
                 side += map(_name, nodes[:_LONGEST_RUN] if len(names) == 1 else nodes)
         self._after.append(END_TAG)
         start = self._run(((self._automaton.start.mask, 0),), before)
-        cache = self._group.append_cache
+        cache = self._children.append_cache
         if cache is None or cache.steps[0] != start:
-            only_appends = cache.has_only_appends if cache else not self._group
-            cache = self._group.append_cache = AppendCache(start, only_appends)
+            only_appends = cache.has_only_appends if cache else not self._children
+            cache = self._children.append_cache = AppendCache(start, only_appends)
         self._cache: AppendCache = cache
         self._known: dict[tuple[int, Guesses], int] = {}
 
@@ -72,12 +72,12 @@ class _Search:
 
     def _guesses_at(self, place: int) -> Guesses:
         steps = self._cache.steps
-        for node in self._group[len(steps) - 1 : place]:
+        for node in self._children[len(steps) - 1 : place]:
             steps.append(_step(self._automaton, steps[-1][0], _name(node)))
         return steps[place][0]
 
     def _is_valid(self) -> bool:
-        last = self._guesses_at(len(self._group))
+        last = self._guesses_at(len(self._children))
         costs = map(itemgetter(1), self._cache.steps)
         return not (any(costs) or self._run(last, self._after)[1])
 
@@ -86,7 +86,7 @@ class _Search:
 
         The rest of the list is matched with and without the new child, until both agree.
         """
-        automaton, end = self._automaton, len(self._group)
+        automaton, end = self._automaton, len(self._children)
         new, total = _step(automaton, self._guesses_at(place), self._name)
         passed = []
         while new != (old := self._guesses_at(place)):
@@ -97,7 +97,7 @@ class _Search:
             if place == end:
                 total += self._run(new, self._after)[1] - self._run(old, self._after)[1]
                 break
-            name = _name(self._group[place])
+            name = _name(self._children[place])
             new, cost = _step(automaton, new, name)
             total += cost - _step(automaton, old, name)[1]
             place += 1
@@ -106,20 +106,23 @@ class _Search:
 
     def best_place(self, beside: int, is_last: bool) -> int:
         """`beside` is the place right after the last child of this name, or else 0."""
-        end, name, cache = len(self._group), self._name, self._cache
+        end, name, cache = len(self._children), self._name, self._cache
         if (gap := self._first_gap(beside)) is not None:
             return gap
         for place in [end] * cache.has_only_appends + [beside] * (beside > 0):
             if self.cost(place) <= 0:
                 return place
         # If the previous append found no later place, this one tries those last.
-        went_earlier, cache.went_earlier = cache.went_earlier == name, ""
+        last_inserted_early, cache.last_inserted_early = (
+            cache.last_inserted_early == name,
+            "",
+        )
         later = range(end, beside - 1, -1)
         harmless = (place for place in later if self.cost(place) <= 0)
-        if not went_earlier and (found := next(harmless, None)) is not None:
+        if not last_inserted_early and (found := next(harmless, None)) is not None:
             return found
         if not is_last and (found := self._earlier_place(beside)) is not None:
-            cache.went_earlier = name
+            cache.last_inserted_early = name
             return found
         if (found := next(harmless, None)) is not None:
             return found
@@ -129,7 +132,7 @@ class _Search:
 
     def _first_gap(self, beside: int) -> int | None:
         """The first place from `beside` on where such a child is missing."""
-        searched, end = self._cache.no_gap_before, len(self._group)
+        searched, end = self._cache.no_gap_before, len(self._children)
         start = max(beside, searched.get(self._name, 0))
         if end - start > 2 * NEARBY and self.cost(start) >= 0 and self._is_valid():
             start = end
@@ -154,22 +157,22 @@ class _Search:
 
     def _has_only_nearby_effect(self, place: int) -> bool:
         """Whether the cost of this place stays the same whatever is edited further on."""
-        names = [self._name, *map(_name, self._group[place : place + NEARBY])]
+        names = [self._name, *map(_name, self._children[place : place + NEARBY])]
         after, _ = self._run(self._guesses_at(place), names)
         return after == self._guesses_at(place + len(names) - 1)
 
     def insert(self, place: int, child: Node) -> None:
         """Insert the child, and correct the cache only as far as that changes it."""
-        group, cache, steps = self._group, self._cache, self._cache.steps
+        children, cache, steps = self._children, self._cache, self._cache.steps
         before = self._guesses_at(place)
         steps.insert(place + 1, _step(self._automaton, before, self._name))
         cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
-        group.append_cache = None  # or `insert` would discard the rest of it
-        group.insert(place, child)
-        group.append_cache = cache
+        children.append_cache = None  # or `insert` would discard the rest of it
+        children.insert(place, child)
+        children.append_cache = cache
         for at in range(place + 1, len(steps) - 1):
             old = steps[at + 1]
-            steps[at + 1] = _step(self._automaton, steps[at][0], _name(group[at]))
+            steps[at + 1] = _step(self._automaton, steps[at][0], _name(children[at]))
             if steps[at + 1][0] == old[0]:
                 break
 

@@ -92,7 +92,7 @@ def field_value(element: BaseElement, field: str) -> Any:
 
 
 def field_text(
-    element: BaseElement, field: str, value_type: ValueType[Any]
+    element: BaseElement, field: str, value_type: ValueType[object]
 ) -> str | None:
     """A field's value as text: for an invalid one, what the file had."""
     value = field_value(element, field)

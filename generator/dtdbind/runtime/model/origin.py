@@ -1,9 +1,8 @@
-"""What an element knows of where it came from. Many elements share one such record."""
+"""Where an element came from. Neighbouring elements share one `Origin`."""
 
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Any
 
 from ..base.memo import Memo
 from ..xml.expanded_source import ExpandedSource
@@ -11,10 +10,12 @@ from ..xml.namespaces import Overrides
 
 
 class Origin:
-    """`expanded` is the text that the element was read from, if that is kept.
+    """What a save must know of an element besides its fields.
 
-    `namespaces` were in force there. `specified` has the attributes with a default that
-    the tag spelt out, and `always_written` those of them that even `to_xml` is to write.
+    - `expanded` is the text that it was read from, if that is kept.
+    - `namespaces` are the declarations in force there that differ from the DTD's.
+    - `specified` names the attributes with a default that its tag spelt out.
+    - `always_written` names those that `with_defaults` has asked even `to_xml` to write.
     """
 
     def __init__(
@@ -31,8 +32,8 @@ class Origin:
 
     @cached_property
     def with_specified(self) -> Memo[str, Origin]:
-        """By an attribute's name, the origin that has stated it too."""
-        # Not a method: a cycle would keep the text alive until the collector came by.
+        """`with_specified[name]` is this origin with one more name in `specified`."""
+        # A bound method would make a cycle, and keep the text alive until a collection.
         return Memo(
             partial(
                 _with_specified,
@@ -45,10 +46,10 @@ class Origin:
 
     @cached_property
     def within(self) -> Memo[Overrides, Origin]:
-        """The origin of the same text under other namespaces."""
+        """`within[namespaces]` is the origin of the same text under those declarations."""
         return Memo(partial(Origin, self.expanded), 256)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return Origin, (
             self.expanded,
             self.namespaces,
@@ -71,4 +72,4 @@ def _with_specified(
 
 
 NO_SOURCE = Origin()
-"""That of an element which a program made, or which a stream gave."""
+"""The origin of an element that a program made, or that a stream gave."""

@@ -58,7 +58,7 @@ class NewRanks(NamedTuple):
 def ranks_by_field(
     info: ElementInfo, order: Order
 ) -> Iterator[tuple[str, list[int], NewRanks]]:
-    """Each field, with the ranks that its nodes had and the room for new ones."""
+    """Each field, with the ranks that its nodes had and those that new nodes get."""
     ranks: dict[str, list[int]] = {child.field: [] for child in info.children}
     ranks[EXTRA], last, end = [], -1, len(order)
     for rank, (field, _) in enumerate(order):
@@ -119,7 +119,7 @@ def _matches(
     """Pairs of a new and an old index.
 
     Identical elements are paired first. Between those, equal texts are paired, and then
-    whatever is left by its likeness.
+    whatever is left by its similarity.
     """
 
     def key(node: object) -> object:
@@ -127,8 +127,8 @@ def _matches(
 
     # Equal texts are told apart by their distance from the ends.
     was, now = [*map(key, old)], [*map(key, new)]
-    head = _common(was, now) if by_text else 0
-    tail = _common(was[head:][::-1], now[head:][::-1]) if by_text else 0
+    head = _common_prefix(was, now) if by_text else 0
+    tail = _common_prefix(was[head:][::-1], now[head:][::-1]) if by_text else 0
     between = _in_both(was[head : len(was) - tail], now[head : len(now) - tail])
     staying = [
         *((at, at) for at in range(head)),
@@ -161,13 +161,13 @@ def _replacements(
         row = [best[0]]
         for old_at, was in enumerate(old):
             score, pairs = best[old_at]
-            paired = (score + 1 + _likeness(node, was), [*pairs, (new_at, old_at)])
+            paired = (score + 1 + _similarity(node, was), [*pairs, (new_at, old_at)])
             row.append(max(best[old_at + 1], row[-1], paired, key=lambda each: each[0]))
         best = row
     return best[-1][1]
 
 
-def _likeness(new: object, old: object) -> float:
+def _similarity(new: object, old: object) -> float:
     if isinstance(new, str) and isinstance(old, str):
         from difflib import SequenceMatcher  # slow to import
 
@@ -175,7 +175,7 @@ def _likeness(new: object, old: object) -> float:
     return 0.5 * (type(new) is type(old))
 
 
-def _common(first: Sequence[object], second: Sequence[object]) -> int:
+def _common_prefix(first: Sequence[object], second: Sequence[object]) -> int:
     """How many items two sequences share at their start."""
     differences = compress(count(), map(ne, first, second))
     return next(differences, min(len(first), len(second)))
@@ -184,7 +184,7 @@ def _common(first: Sequence[object], second: Sequence[object]) -> int:
 def recut(pieces: Sequence[str], text: str) -> list[str]:
     """Split a new text at the places that correspond to the joins of the old `pieces`."""
     old = "".join(pieces)
-    kept, cuts = _kept(old, text), [0]
+    kept, cuts = _shared_runs(old, text), [0]
     for cut in accumulate(map(len, pieces[:-1])):
         at = bisect_left(kept, cut, key=lambda run: run[0] + run[2])
         start, new_start, _ = kept[at]
@@ -197,7 +197,7 @@ def recut(pieces: Sequence[str], text: str) -> list[str]:
     return [text[start:end] for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
 
 
-def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
+def _shared_runs(old: str, new: str) -> list[tuple[int, int, int]]:
     """The runs that two texts share, in order, as (old offset, new offset, length)."""
     from difflib import SequenceMatcher
 
@@ -205,8 +205,8 @@ def _kept(old: str, new: str) -> list[tuple[int, int, int]]:
         old, new = old.lower(), new.lower()
     if (at := new.find(old)) >= 0:
         return [(0, at, len(old))]
-    head = _common(old, new)
-    tail = _common(old[head:][::-1], new[head:][::-1])
+    head = _common_prefix(old, new)
+    tail = _common_prefix(old[head:][::-1], new[head:][::-1])
     was, now = old[head : len(old) - tail], new[head : len(new) - tail]
     # Compare words, since single letters often agree by chance.
     removed, added = re.findall(_WORD, was), re.findall(_WORD, now)

@@ -34,9 +34,8 @@ def represent(element: BaseElement) -> str:
         pieces, size = [], 0
         for piece in _pieces(element, detail, ()):
             pieces.append(piece)
-            if (
-                size := size + len(piece)
-            ) > _MOST_CHARACTERS and detail is not _DETAILS[-1]:
+            size += len(piece)
+            if size > _MOST_CHARACTERS and detail is not _DETAILS[-1]:
                 break
         else:
             break
@@ -75,15 +74,14 @@ def _fields(
     element: BaseElement, detail: _Detail, ancestors: tuple[int, ...]
 ) -> Iterator[str]:
     info = element._info
-    required = {a.field for a in info.attributes.values() if a.required}
-    fixed = {a.field: a for a in info.attributes.values() if a.fixed}
+    attributes = info.attributes.values()
+    required = {a.field for a in attributes if a.required}
+    fixed = {a.field: a.value.parse(a.default or "") for a in attributes if a.fixed}
     comma = "" if info.name else ", "
     yield "" if info.name else repr(element.xml_name)
     for field in info.fields:
         value = field_value(element, field)
-        if field in fixed and value == fixed[field].value.parse(
-            fixed[field].default or ""
-        ):
+        if field in fixed and value == fixed[field]:
             continue
         if field in required or not (value is None or value == []):
             yield f"{comma}{field}="

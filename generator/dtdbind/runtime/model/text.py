@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import SPACE
@@ -22,7 +20,7 @@ class TextCollector:
     A child without text adds no separator.
     """
 
-    def __init__(self, separator: str, skipped: tuple[Any, ...]) -> None:
+    def __init__(self, separator: str, skipped: tuple[type, ...]) -> None:
         self.separator = separator
         self.skipped = skipped
         self.pieces: list[str] = []
@@ -89,7 +87,7 @@ class TextCollector:
         elif layout.has_text or text.strip(SPACE):
             self._add(text)
 
-    def _add(self, text: Any) -> None:
+    def _add(self, text: str) -> None:
         if not text:
             return
         if self.shared:

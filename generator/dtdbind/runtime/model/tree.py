@@ -1,4 +1,9 @@
-"""An element's content in document order, and walks over it."""
+"""An element's content in document order, and walks over a tree.
+
+Content is usually just the fields, one after another. It is *irregular* if a file had
+children out of order, or undeclared ones in between. Then `extra._order` keeps that
+order, and ranks.py explains how it survives edits.
+"""
 
 from __future__ import annotations
 
@@ -32,18 +37,16 @@ def content(element: BaseElement) -> Sequence[Node]:
     return [pair[1] for pair in order]
 
 
-def _is_as_loaded(element: BaseElement, order: Any, others: Sequence[Node]) -> bool:
-    """True only if irregular content has not been edited since it was built."""
+def _is_as_loaded(
+    element: BaseElement, order: Order, extra_children: Sequence[Node]
+) -> bool:
+    """A quick test that irregular content is unedited. It may say no in error."""
     if type(order) is not LoadedOrder or (loaded := order.by_field) is None:
         return False
     try:
-        nodes = [*element._layout.nodes(element), *others]
-    except (
-        XmlError,
-        AttributeError,
-        TypeError,
-    ):  # a field is invalid, or of the wrong type
-        return False
+        nodes = [*element._layout.nodes(element), *extra_children]
+    except (XmlError, AttributeError, TypeError):
+        return False  # a field is invalid, or of the wrong type
     if len(nodes) != len(loaded):
         return False
     for at in range(len(nodes)):  # noqa: SIM110
@@ -69,23 +72,23 @@ def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
 
 
 def in_order(element: BaseElement) -> Order:
-    """Each node with its field. They interleave as in the file; a new one joins its neighbour."""
+    """Each node with its field's name, in the file's order. A new node follows its neighbour."""
     info, fields = element._info, by_field(element)
     order = element._extra._order if element._extra is not None else None
     if not order:
         return [(field, node) for field, nodes in fields.items() for node in nodes]
     ranked: list[tuple[int, str, Node]] = []
-    for field, own, new_ranks in ranks_by_field(info, order):
+    for field, old_ranks, new_ranks in ranks_by_field(info, order):
         nodes = fields.get(field, ())
         if isinstance(nodes, ChildList) and nodes.order is order:
             ranks = nodes.ranks or []
         elif field == info.text_field:
-            old = [order[at][1] for at in own]
-            nodes = _text_pieces(element, old, own, len(order), nodes)
-            ranks = [-1, *own, len(order)]
+            old = [str(order[at][1]) for at in old_ranks]
+            nodes = _text_pieces(element, old, old_ranks, len(order), nodes)
+            ranks = [-1, *old_ranks, len(order)]
         else:
             ranks = new_ranks.filled(
-                carried_over([order[at][1] for at in own], own, nodes)
+                carried_over([order[at][1] for at in old_ranks], old_ranks, nodes)
             )
         ranked += [
             (rank, field, node)
@@ -101,48 +104,58 @@ def _text_pieces(
     old: list[str],
     ranks: list[int],
     count: int,
-    now: Sequence[Any],
+    nodes: Sequence[Node],
 ) -> list[str]:
-    """A text, cut where undeclared children interrupt it: before all, the old pieces, after all."""
-    value_type, was, text = element._info.text, "".join(old), "".join(now)
+    """Split an element's text at the places where undeclared children interrupted it.
+
+    `old` are the pieces that the file had, at these `ranks` among `count` nodes. The
+    result has one more piece at each end, for text added before or after all the nodes.
+    """
+    value_type, old_text, text = (
+        element._info.text,
+        "".join(old),
+        "".join(map(str, nodes)),
+    )
     if text == (
-        value_type.format(value_type.parse(was)) if value_type.fits(was) else was
+        value_type.format(value_type.parse(old_text))
+        if value_type.fits(old_text)
+        else old_text
     ):
         return ["", *old, ""]
     if not old:
         return ["", text]
-    if ranks[-1] < count - 1 and text.startswith(was):
-        return ["", *old, text[len(was) :]]
-    if ranks[0] > 0 and text.endswith(was):
-        return [text.removesuffix(was), *old, ""]
+    if ranks[-1] < count - 1 and text.startswith(old_text):
+        return ["", *old, text[len(old_text) :]]
+    if ranks[0] > 0 and text.endswith(old_text):
+        return [text.removesuffix(old_text), *old, ""]
     return ["", *recut(old, text), ""]
 
 
 def set_order(element: BaseElement, order: Order) -> None:
-    """Give an element its content's order, and lists that keep track of it."""
+    """Make `order` the order of an element's content, and give each of its lists ranks."""
     extra, fields = element.extra, by_field(element)
     extra._order = order
     lists = {child.field for child in element._info.children if child.holds == "many"}
     for field, ranks, new_ranks in ranks_by_field(element._info, order):
         nodes = fields.get(field, ())
         if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
-            group = nodes if isinstance(nodes, ChildList) else ChildList(nodes)
-            group.order, group.ranks, group.new_ranks = order, ranks, new_ranks
+            ranked = nodes if isinstance(nodes, ChildList) else ChildList(nodes)
+            ranked.order, ranked.ranks, ranked.new_ranks = order, ranks, new_ranks
             if field == EXTRA:
-                extra._children = group
+                extra._children = ranked
             elif (
-                isinstance(damage := field_value(element, field), InvalidValue)
+                isinstance(invalid := field_value(element, field), InvalidValue)
                 and extra._invalid
             ):
-                extra._invalid[field] = damage._replace(nodes=group)
+                extra._invalid[field] = invalid._replace(nodes=ranked)
             else:
-                element._info.slots[field].store(element, group)
+                element._info.slots[field].store(element, ranked)
 
 
 def names_matching(
     binding: Binding, classes: type | tuple[type, ...]
 ) -> Mapping[str, bool]:
-    """By a name as a file writes it, whether such an element is an instance of the classes."""
+    """Maps an element's name, as a file writes it, to whether it is of these classes."""
     cache = binding.grammar.cache
     if names_matching not in cache:
         cache[names_matching] = Memo(
@@ -166,8 +179,8 @@ def iterate(
     """Each instance of the classes at or below `root`. See `Walker`."""
     if classes is None or classes is str:
         return Walker(root, classes, None, ancestors, content).walk()
-    given = classes if isinstance(classes, tuple) else (classes,)
-    wanted = tuple(map(public_class, given))
+    listed = classes if isinstance(classes, tuple) else (classes,)
+    wanted = tuple(map(public_class, listed))
     names = names_matching(root._info.binding, wanted)
     return Walker(root, wanted, names, ancestors, content).walk()
 
@@ -186,6 +199,7 @@ def elements(
 def walk(
     root: BaseElement, classes: tuple[type[T], ...] | None
 ) -> Iterator[tuple[T, tuple[Any, ...]]]:
+    """Like `iterate`, but each element comes with its ancestors."""
     ancestors: list[BaseElement] = []
     for element in iterate(root, classes, ancestors):
         yield element, tuple(ancestors)

@@ -7,7 +7,7 @@ cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
 cdef class Emitter:
-    cdef object tags, origin, inner, warning_signs
+    cdef object tags, origin, inner, suspect_strings
     cdef str indent, tag, closing
     cdef tuple defaults
     cdef bint may_reuse

@@ -1,6 +1,6 @@
-"""The one emitter: from elements to text. It does not recurse.
+"""Turning a tree of elements into text, without recursion. All XML is written here.
 
-It writes the usual start tag by itself, and asks its `Tags` for any other.
+Most start tags come from the class's generated writer, and the rest from `Tags`.
 """
 
 from __future__ import annotations
@@ -90,10 +90,10 @@ class Emitter:
         It leaves the `tag`, its `closing` tag and the `inner` scope for the caller.
         """
         sink, layout, extra = self.sink, element._layout, element._extra
-        if element._origin is not self.origin:  # most elements have that of the last
+        if element._origin is not self.origin:  # most share the previous one's
             self.origin = element._origin
             plan = self.tags.plans[self.origin, scope]
-            self.may_reuse, self.defaults, self.warning_signs = plan
+            self.may_reuse, self.defaults, self.suspect_strings = plan
         if (self.may_reuse or extra is not None) and self.tags.can_reuse_text(element):
             sink.flush()
             self.parts.append((element, scope, lead))
@@ -118,7 +118,7 @@ class Emitter:
         return below
 
     def _usual_tag(self, element: BaseElement, layout: SlotLayout) -> str | None:
-        """A start tag as the class's writer gives it, or None if that will not do."""
+        """A start tag from the class's generated writer, or None if it needs `Tags.start`."""
         tag: str | None
         try:
             tag = layout.write(element)
@@ -130,9 +130,9 @@ class Emitter:
                 tag += markup
         if element._extra is not None:
             tag = self.tags.with_extra(tag, element)
-        if tag is not None and self.warning_signs is not None:
-            for sign in self.warning_signs[layout]:
-                if sign in tag:
+        if tag is not None and self.suspect_strings is not None:
+            for string in self.suspect_strings[layout]:
+                if string in tag:
                     return None
         return tag
 

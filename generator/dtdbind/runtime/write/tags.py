@@ -1,10 +1,14 @@
-"""Start tags: which attributes are written, and under which prefixes and declarations."""
+"""Start tags: which attributes are written, and under which prefixes and declarations.
+
+A class's generated writer gives the right tag in most cases. `Tags.start` is the slow
+way that handles all of them, and a `Plan` tells the emitter when that is needed.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TypeAlias
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
@@ -24,7 +28,15 @@ from ..xml.namespaces import (
 )
 from .emitter import Emitter
 
-_ALWAYS = ("",)  # a warning sign that every tag has
+Plan: TypeAlias = tuple[
+    bool, tuple[str, ...], Mapping[SlotLayout, tuple[str, ...]] | None
+]
+"""How to write the elements of one origin in one scope: whether their source text may
+be reused; the attributes to write even at their default; and for each class, the
+strings that show that its writer's tag is not enough, or None if it always is.
+"""
+
+_ALWAYS = ("",)  # every tag contains this string
 
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
@@ -57,9 +69,9 @@ def is_default(element: BaseElement, attribute: Attribute | None) -> bool:
 
 
 def namespace_of(
-    info: ElementInfo, overrides: Overrides, prefix: str, scope: Scope, is_read: bool
+    info: ElementInfo, overrides: Overrides, prefix: str, scope: Scope, was_parsed: bool
 ) -> str | None:
-    """What a prefix must mean for an element's names. None if it may mean what it does here."""
+    """The URI that a prefix must have in an element's names. None if any will do."""
     grammar = info.grammar
     if (own := dict(overrides).get(prefix)) is not None or prefix:
         return grammar.namespaces.get(prefix) if own is None else own
@@ -68,7 +80,7 @@ def namespace_of(
             info.name, None if ":" not in info.name else grammar.namespaces.get("", "")
         )
     else:
-        uri = grammar.namespaces.get("", "") if is_read else None
+        uri = grammar.namespaces.get("", "") if was_parsed else None
     return (
         (scope.root_namespace or "")
         if uri == "" and "" not in grammar.namespaces
@@ -77,7 +89,7 @@ def namespace_of(
 
 
 def is_left_to_the_dtd(scope: Scope, overrides: Overrides, is_document: bool) -> bool:
-    """Whether the default namespace goes undeclared here, as it does all around."""
+    """Whether no tag around declares a default namespace, so this one need not either."""
     is_root = is_document and scope.root_namespace is None
     return not (
         "" in scope.bound
@@ -102,10 +114,10 @@ class Tags:
     ) -> None:
         self.is_document = is_document
         self.defaults = defaults or {}
-        self.plans = Memo(partial(_plan, is_document, bool(defaults), reuses_text))
+        self.plans = Memo(partial(_new_plan, is_document, bool(defaults), reuses_text))
 
     def can_reuse_text(self, element: BaseElement) -> bool:
-        """Whether an element that was read can still be written as it stood."""
+        """Whether an element's source text can be copied. Only a save's subclass says yes."""
         return False
 
     def escaping(self, newline: str) -> Callable[[str], str]:
@@ -114,7 +126,7 @@ class Tags:
         return lambda text: escape_text(text).replace("\n", newline)
 
     def with_extra(self, tag: str, element: BaseElement) -> str | None:
-        """A tag with the element's undeclared attributes, or None if that takes thought."""
+        """A tag with the element's undeclared attributes added, or None if it needs `start`."""
         assert element._extra is not None
         info = element._info
         for name, text in element._extra.attributes.items():
@@ -130,6 +142,7 @@ class Tags:
         return is_default(element, element._info.attributes.get(name))
 
     def check_absent(self, element: BaseElement, names: Sequence[str]) -> None:
+        """Refuse to leave out attributes that would read back as the DOCTYPE's defaults."""
         for name in self.defaults.get(element.xml_name, {}).keys() & names:
             message = f"<{element.xml_name}> {name} cannot be absent"
             raise XmlError(f"{message}: the DOCTYPE gives it a default; assign a value")
@@ -149,7 +162,7 @@ class Tags:
                 continue
             if not (
                 declares_namespace(name)
-                and _is_needed(name[6:], text, origin.namespaces, scope)
+                and _must_declare(name[6:], text, origin.namespaces, scope)
             ):
                 del texts[name]
         name, texts = self.with_prefixes(element, element.xml_name, texts, scope)
@@ -164,15 +177,16 @@ class Tags:
     def with_prefixes(
         self, element: BaseElement, name: str, texts: Mapping[str, str], scope: Scope
     ) -> tuple[str, dict[str, str]]:
-        """A name and attributes as they must be written here, with the declarations they need.
+        """A name and attributes with the prefixes and declarations that this scope needs.
 
-        With no `name`, they are for a tag that is there already, and so rebind nothing.
+        With no `name`, the attributes are being added to an existing tag, so no prefix
+        that is in scope may be given another URI.
         """
         overrides, own = element._origin.namespaces, declarations_in(texts)
         added: dict[str, str] = {}
         used = set(own)
 
-        def placed(written: str, is_element: bool) -> str:
+        def prefixed(written: str, is_element: bool) -> str:
             prefix = prefix_of(written)
             if (
                 prefix in own
@@ -180,7 +194,7 @@ class Tags:
                 or not (prefix or is_element)
             ):
                 return written
-            # A declared attribute that joins an old tag owes nothing to the file's prefixes.
+            # A declared attribute that is new to a tag gets the DTD's URI, not the file's.
             is_new = not name and written in element._info.attributes
             uri = namespace_of(
                 element._info,
@@ -201,29 +215,27 @@ class Tags:
             used.add(found)
             return written if found == prefix else with_prefix(written, found)
 
-        written = name and placed(name, True)
-        result = {placed(key, False): text for key, text in texts.items()}
+        written = name and prefixed(name, True)
+        result = {prefixed(key, False): text for key, text in texts.items()}
         return written, result | {
             declaration_of(prefix): uri for prefix, uri in added.items()
         }
 
 
-def _is_needed(prefix: str, uri: str, overrides: Overrides, scope: Scope) -> bool:
-    """Whether a declaration that the DTD would supply is to be written: few readers load it."""
+def _must_declare(prefix: str, uri: str, overrides: Overrides, scope: Scope) -> bool:
+    """Whether to write an xmlns that the DTD has as a default. Few parsers read the DTD."""
     return prefix not in dict(overrides) and scope.prefix_for(uri, prefix, True) is None
 
 
-def _plan(
-    is_document: bool, is_careful: bool, reuses_text: bool, key: tuple[Origin, Scope]
-) -> tuple[bool, tuple[str, ...], Any]:
-    """How to write the elements of one origin in one scope.
-
-    It gives whether they may have their old text, which defaults to write, and by
-    layout the *warning signs*: strings that show that a tag needs `Tags.start`.
-    """
+def _new_plan(
+    is_document: bool,
+    has_doctype_defaults: bool,
+    reuses_text: bool,
+    key: tuple[Origin, Scope],
+) -> Plan:
     origin, scope = key
     overrides = origin.namespaces
-    if (inputs := (is_document, is_careful, overrides)) not in scope.cache:
+    if (inputs := (is_document, has_doctype_defaults, overrides)) not in scope.cache:
         if len(scope.cache) > 64:
             scope.cache.clear()
         grammar = scope.grammar
@@ -237,12 +249,12 @@ def _plan(
         ) == dict(overrides).get("", scope.root_namespace or "")
         scope.cache[inputs] = (
             None
-            if is_plain and not is_careful
-            else Memo(partial(_warning_signs, scope, *inputs))
+            if is_plain and not has_doctype_defaults
+            else Memo(partial(_suspect_strings, scope, *inputs))
         )
-    is_old = reuses_text and origin.expanded is not None
+    may_reuse_text = reuses_text and origin.expanded is not None
     return (
-        is_old,
+        may_reuse_text,
         origin.specified if is_document else origin.always_written,
         scope.cache[inputs],
     )
@@ -252,10 +264,10 @@ def _is_qualified(name: str) -> bool:
     return name == "xmlns" or prefix_of(name) not in ("", "xml")
 
 
-def _warning_signs(
+def _suspect_strings(
     scope: Scope,
     is_document: bool,
-    is_careful: bool,
+    has_doctype_defaults: bool,
     overrides: Overrides,
     layout: SlotLayout,
 ) -> tuple[str, ...]:
@@ -263,22 +275,22 @@ def _warning_signs(
 
     def is_bound(prefix: str) -> bool:
         uri = namespace_of(info, overrides, prefix, scope, True)
-        is_left = not prefix and is_left_to_the_dtd(scope, overrides, is_document)
-        return uri is None or is_left or scope.bound.get(prefix, "") == uri
+        is_undeclared = not prefix and is_left_to_the_dtd(scope, overrides, is_document)
+        return uri is None or is_undeclared or scope.bound.get(prefix, "") == uri
 
-    if is_careful or not (info.name and is_bound(prefix_of(info.name))):
+    if has_doctype_defaults or not (info.name and is_bound(prefix_of(info.name))):
         return _ALWAYS
-    signs = set()
+    strings = set()
     for name in filter(_is_qualified, info.attributes):
         if not declares_namespace(name):
-            signs |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
-        elif (uri := info.attributes[name].default) and _is_needed(
+            strings |= set() if is_bound(prefix_of(name)) else {f" {prefix_of(name)}:"}
+        elif (uri := info.attributes[name].default) and _must_declare(
             name[6:], uri, overrides, scope
         ):
             return _ALWAYS
         else:
-            signs.add(" xmlns")
-    return tuple(signs)
+            strings.add(" xmlns")
+    return tuple(strings)
 
 
 def to_xml(root: BaseElement, indent: int | str | None = None) -> str:

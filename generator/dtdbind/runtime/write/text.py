@@ -1,9 +1,8 @@
-"""Where the emitter's text goes. The compiled core gathers it in a buffer instead."""
+"""The emitter's output. This is the plain Python version; text.pyx uses a C buffer."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
 
 
 class Sink(list[str]):
@@ -14,7 +13,7 @@ class Sink(list[str]):
     def __init__(self, function: Callable[[str], str], keeps_line_ends: bool) -> None:
         self.escape = function
 
-    def open(self, parts: list[Any]) -> None:
+    def open(self, parts: list[object]) -> None:
         self._parts = parts
         self.clear()
 

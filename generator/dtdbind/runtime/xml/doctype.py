@@ -53,7 +53,9 @@ def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveD
 
 
 class EffectiveDoctype:
-    """`entities` has the text of each internal entity, and `external` the system
+    """The declarations of one document's DOCTYPE, merged with those of the grammar.
+
+    `entities` has the text of each internal entity, and `external` the system
     identifier of each that is another file. `declared` has all names, unparsed ones too.
     """
 
@@ -84,7 +86,7 @@ class EffectiveDoctype:
         self.attribute_types: dict[tuple[str, str], str] = {}
         self._attlists: dict[tuple[str, str], str] = {}
         self._doctypes = Memo(self._doctype, limit=64)
-        self._declarations: dict[str, str] = {}
+        self._declarations = Memo(self._declaration)
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
         if prolog.attribute_lists:
@@ -98,7 +100,7 @@ class EffectiveDoctype:
         self.may_hide_markup = bool(self.defaults) or any(
             "<" in t for t in self.entities.values()
         )
-        """Whether entities may add elements, or defaults attributes, that the text lacks."""
+        """Whether parsing may give elements or attributes that the text does not show."""
 
     def _entity_costs(self) -> dict[bytes, int]:
         """How many characters a reference to each entity adds."""
@@ -144,18 +146,21 @@ class EffectiveDoctype:
             ) from None
 
     def _declare_attribute(
-        self, element: str, name: str, kind: str, default: str | None, required: int
+        self, element: str, name: str, xml_type: str, default: str | None, required: int
     ) -> None:
         if (element, name) in self._attlists:  # the first declaration binds
             return
-        self.attribute_types[element, name] = kind
-        kind = "CDATA" if kind == "CDATA" else "NMTOKENS"  # only normalisation matters
+        self.attribute_types[element, name] = xml_type
+        xml_type = (
+            "CDATA" if xml_type == "CDATA" else "NMTOKENS"
+        )  # only normalisation matters
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
-        self._attlists[element, name] = f"<!ATTLIST {element} {name} {kind} {value}>"
+        self._attlists[element, name] = (
+            f"<!ATTLIST {element} {name} {xml_type} {value}>"
+        )
         if default is not None:
-            self.defaults.setdefault(element, {})[name] = undeclared_entities.in_text(
-                default
-            )[0]
+            text, _ = undeclared_entities.in_text(default)
+            self.defaults.setdefault(element, {})[name] = text
 
     def has_same_entity(self, name: str, other: EffectiveDoctype) -> bool:
         """Whether a reference to an entity reads the same in both."""
@@ -166,7 +171,7 @@ class EffectiveDoctype:
         )
 
     def with_placeholders(self, markup: bytes) -> bytes:
-        """Markup that expat will accept, if it may use the entities that have no text."""
+        """Markup with a placeholder for each reference that is allowed but has no text."""
         if not (self.urls or self.allows_undeclared_entities):
             return markup
         names = entity_names_in(markup)
@@ -212,14 +217,12 @@ class EffectiveDoctype:
             else sorted(with_nested_entities(used, self.entities))
         )
         declarations = [
-            self._declaration(name) for name in names if name in self.entities
+            self._declarations[name] for name in names if name in self.entities
         ]
         if not (declarations := [*declarations, *self._attlists.values()]):
             return b""
         return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
 
     def _declaration(self, name: str) -> str:
-        if name not in self._declarations:
-            text = self.with_placeholders(self.entities[name].encode()).decode()
-            self._declarations[name] = entity_declaration(name, text)
-        return self._declarations[name]
+        text = self.with_placeholders(self.entities[name].encode()).decode()
+        return entity_declaration(name, text)

@@ -1,7 +1,8 @@
-"""A document's text, with each reference to a file or to markup replaced by its text.
+"""A document's text, with included files and entities that hold markup written in.
 
-What replaces a reference is called a *part*, and lies between two *marks*. So a document
-of many files is parsed and edited as one text. A save cuts it apart again at the marks.
+Each such *part* lies between two *marks*, which are numbered processing instructions.
+So a document of many files is parsed and edited as one text, and a save splits it
+again at the marks.
 """
 
 from __future__ import annotations
@@ -33,7 +34,7 @@ def part_mark(number: int, closing: bool = False) -> bytes:
 
 
 Form: TypeAlias = Literal["entity", "file", "document", "target", "text", "fallback"]
-"""An internal entity, or the file of an external one. The rest come by XInclude: a whole
+"""What a part is: an internal entity, the file of an external one, or by XInclude a whole
 document, the target of a pointer, a file of plain text, or the content of a fallback.
 """
 
@@ -85,7 +86,7 @@ class ExpandedSource:
         self.source = source
         self.doctype = doctype
         self.main_doctype = main_doctype or doctype
-        """That of the main file alone."""
+        """The doctype of the main file alone."""
         self.text = text
         self.parts = parts
         self.folder = folder
@@ -93,7 +94,7 @@ class ExpandedSource:
         self.piece: Piece | None = None
         """The text's tape, once it has been parsed."""
         self.expansion: ExpandedSource | None = None
-        """The same with entities that hold elements written in, once that is needed."""
+        """The result of `with_entities_expanded`, once that is needed."""
 
     def __deepcopy__(self, memo: object) -> ExpandedSource:
         return self

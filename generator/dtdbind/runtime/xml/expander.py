@@ -48,7 +48,7 @@ def expand(
     expander.expand(body, {}, [(source, body.span[0])])
     return ExpandedSource(
         source,
-        expander.joint_doctype(grammar),
+        expander.merged_doctype(grammar),
         b"".join(expander.pieces),
         expander.parts,
         expander.source_map,
@@ -70,15 +70,15 @@ class _Expander:
         self._aliases: dict[XmlDocument, dict[str, str]] = {}
         """For each included document, the names that its entities have in the joined text."""
 
-    def joint_doctype(self, grammar: Grammar) -> EffectiveDoctype:
+    def merged_doctype(self, grammar: Grammar) -> EffectiveDoctype:
         """The main DOCTYPE, with the entities and the unread references of all the files."""
         _, *others = self._resolver.documents.values()
         if not (others or self._resolver.unread):
             return self._main.doctype
-        joint = copy(self._main.doctype.prolog)
-        joint.entities = dict(joint.entities)
-        joint.external_entities = dict(joint.external_entities)
-        joint.unread = joint.unread + [
+        merged = copy(self._main.doctype.prolog)
+        merged.entities = dict(merged.entities)
+        merged.external_entities = dict(merged.external_entities)
+        merged.unread = merged.unread + [
             (message, position) for position, message in self._resolver.unread.items()
         ]
         for document in others:
@@ -86,18 +86,20 @@ class _Expander:
             for name, new in (aliases := self._aliases.get(document, {})).items():
                 if name in doctype.entities:
                     text = _aliased(doctype.entities[name].encode(), aliases)
-                    joint.entities[new] = text.decode()
+                    merged.entities[new] = text.decode()
                 elif name in doctype.urls:
-                    joint.external_entities[new] = (doctype.urls[name], "")
-            joint.unparsed_entities = joint.unparsed_entities | prolog.unparsed_entities
-            joint.unread += [
+                    merged.external_entities[new] = (doctype.urls[name], "")
+            merged.unparsed_entities = (
+                merged.unparsed_entities | prolog.unparsed_entities
+            )
+            merged.unread += [
                 (message, Position(document.source.name, place[-2], place[-1] + 1))
                 for message, place in prolog.unread
             ]
-            # The resolver has already held each file to its own rule.
+            # The resolver has already checked each file's entities by its own DOCTYPE.
             if prolog.allows_undeclared_entities:
-                joint.has_parameters, joint.standalone = True, False
-        return effective_doctype(grammar, joint, self._main.source.name)
+                merged.has_parameters, merged.standalone = True, False
+        return effective_doctype(grammar, merged, self._main.source.name)
 
     def put(
         self, text: bytes, fragment: Fragment, offset: int, is_fixed: bool = False
@@ -144,12 +146,15 @@ class _Expander:
         return aliases
 
     def expand(
-        self, fragment: Fragment, inherited: Mapping[str, str], within: list[object]
+        self,
+        fragment: Fragment,
+        inherited: Mapping[str, str],
+        open_fragments: list[object],
     ) -> None:
         """Add a fragment, and all that it refers to.
 
         Its outermost elements get the `inherited` namespace declarations that they use.
-        `within` tells the fragments that are open apart, to find cycles.
+        `open_fragments` identifies the fragments around it, to find cycles.
         """
         done, end = fragment.span
         top = set(outermost(fragment.nodes, fragment.span)) if inherited else set()
@@ -159,7 +164,7 @@ class _Expander:
             passed_on = inherited if node in top else {}
             if inner := self._resolver.follow(node, fragment, 1 if passed_on else 0):
                 self._copy(fragment, done, node.start)
-                self._add_part(node, fragment, inner, passed_on, within)
+                self._add_part(node, fragment, inner, passed_on, open_fragments)
                 done = node.end
             elif passed_on and node.kind != "entity":
                 name_end = node.start + len(f"<{node.name}".encode())
@@ -191,14 +196,14 @@ class _Expander:
         outer: Fragment,
         inner: Fragment,
         inherited: Mapping[str, str],
-        within: list[object],
+        open_fragments: list[object],
     ) -> None:
         is_in_a_file = inner.fixed_at is None and inner.form != "fallback"
         identity = (inner.source, inner.span[0]) if is_in_a_file else None
-        if identity and identity in within:
+        if identity and identity in open_fragments:
             message = f"{inner.source.name} includes itself; break the cycle"
             raise outer.error(node.start, message)
-        if len(within) > MAX_ENTITY_DEPTH:
+        if len(open_fragments) > MAX_ENTITY_DEPTH:
             raise outer.error(node.start, TOO_DEEP)
         namespaces = dict(inner.namespaces)
         if inner.form in ("entity", "file", "fallback"):
@@ -219,7 +224,7 @@ class _Expander:
             )
         )
         self.put(part_mark(number), outer, node.start, is_fixed=True)
-        self.expand(inner, namespaces, [*within, identity])
+        self.expand(inner, namespaces, [*open_fragments, identity])
         self.put(part_mark(number, closing=True), outer, node.start, is_fixed=True)
 
 

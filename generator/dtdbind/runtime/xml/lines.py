@@ -53,8 +53,7 @@ class Lines:
 
     def offset(self, line: int, column: int) -> int:
         index = min(max(line - self._start[0], 0), len(self._starts) - 1)
-        at, steps = self._starts[index], max(
-            column - (0 if index else self._start[1]), 0
-        )
+        at = self._starts[index]
+        steps = max(column - (0 if index else self._start[1]), 0)
         ahead = self._text[at : at + 4 * steps].decode("utf-8", "surrogateescape")
         return at + len(ahead[:steps].encode("utf-8", "surrogateescape"))

@@ -2,7 +2,7 @@
 
 A DTD spells each name with a fixed prefix, and the classes use those names. A document
 may bind another prefix to the same URI, which is an *alias* of the DTD's prefix. It may
-also bind a prefix to a URI that the DTD does not give it, which makes the prefix *foreign*.
+also bind a prefix to a URI that the DTD does not give it, which is an *override*.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from ..base.syntax import prefix_of
 from ..grammar.declarations import Grammar, declares_namespace
 
 Overrides: TypeAlias = tuple[tuple[str, str], ...]
-"""Prefixes with a URI that the DTD does not give them."""
+"""Pairs of a prefix and a URI that the DTD does not give it."""
 
 
 def declaration_of(prefix: str) -> str:
@@ -43,12 +43,12 @@ def outermost(grammar: Grammar) -> Scope:
 
 
 class Scope:
-    """`bound` has the URI of each prefix in force; "" is the default namespace.
+    """The declarations in force. `bound` has each prefix's URI; "" is the default namespace.
 
-    `root_namespace` is the root's default namespace, or None outside the root. If the DTD names
-    no default namespace, `root_namespace` is taken for it. `default_was_overridden` says that an
-    enclosing element has a foreign default namespace. Then the default counts as
-    foreign here too, so that a writer declares it again.
+    `root_namespace` is the root's default namespace, or None outside the root. It counts
+    as the DTD's if the DTD names none. `default_was_overridden` says that an ancestor
+    overrides the default namespace. The default then counts as an override here too, so
+    that a writer declares it again.
     """
 
     def __init__(
@@ -77,7 +77,7 @@ class Scope:
             if prefix not in self.aliases
             if known.get(prefix, "") != uri or (default_was_overridden and not prefix)
         )
-        self.cache: dict[Any, Any] = {}
+        self.cache: dict[object, Any] = {}
         """The writer keeps here what it has worked out for tags in this scope."""
         self._inner = Memo(self._new_inner, limit=64)
 
@@ -106,8 +106,8 @@ class Scope:
     def _renamed(self, element: str, written: list[str]) -> dict[str, str]:
         """The new name of each prefix in a tag that needs one.
 
-        An alias becomes the DTD's prefix. If the tag also uses that prefix as a foreign
-        one, the foreign one gets an unused name.
+        An alias becomes the DTD's prefix. If the tag also uses that prefix for another
+        URI, that use gets a new prefix.
         """
         used = {*map(prefix_of, written)} - {""}
         renamed = {p: self.aliases[p] for p in used if self.aliases.get(p)}
@@ -136,10 +136,10 @@ class Scope:
         return names
 
     def translated(self, name: str, tag: list[str]) -> tuple[str, list[str], Overrides]:
-        """A tag's name and attributes with the DTD's prefixes, and its foreign prefixes."""
+        """A tag's name and attributes with the DTD's prefixes, and its overrides."""
         written, known = tag[::2], self.grammar.namespaces
         renamed, overrides = self._renamed(name, written), dict(self.overrides)
-        # The DTD's prefixes that are foreign in the file, but now replace an alias.
+        # The DTD's prefixes that the file overrides, but that now replace an alias.
         displaced = {
             new_prefix
             for new_prefix in renamed.values()

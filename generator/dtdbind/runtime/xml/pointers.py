@@ -108,13 +108,17 @@ class Pointers:
                 continue
             declared = self._grammar.elements.get(node.name)
             for name, value in node.attributes.items():
-                kind = doctype.attribute_types.get((node.name, name))
-                if kind is None and declared and name in declared.attributes:
-                    kind = declared.attributes[name].type
-                if kind == "ID" or name == "xml:id" or (kind is None and name == "id"):
+                xml_type = doctype.attribute_types.get((node.name, name))
+                if xml_type is None and declared and name in declared.attributes:
+                    xml_type = declared.attributes[name].type
+                if (
+                    xml_type == "ID"
+                    or name == "xml:id"
+                    or (xml_type is None and name == "id")
+                ):
                     element = fragment.only(node, "target")
                     self._ids[document].setdefault(value.strip(), element)
-                elif kind is None and doctype.prolog.system_id:
+                elif xml_type is None and doctype.prolog.system_id:
                     self._possible_ids.add((document, value.strip()))
         self._unsearched[document] += reversed(references)
 

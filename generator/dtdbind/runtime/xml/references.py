@@ -147,9 +147,8 @@ class NodeFinder:
         attributes = self._doctype.defaults.get(name, {}) | attributes
         context, node = around.inside(attributes), None
         if self._follows_xinclude and context.is_xinclude(name, "include"):
-            node, levels = Node("include", name, attributes, around, start), max(
-                levels, 3
-            )
+            node = Node("include", name, attributes, around, start)
+            levels = max(levels, 3)  # itself, its fallback, and that one's children
         elif levels > 0:
             node = Node("element", name, attributes, around, start)
         if node:

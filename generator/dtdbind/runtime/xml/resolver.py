@@ -26,7 +26,7 @@ _EPILOG = re.compile(rb"(?:\s+|%b)*+" % COMMENT, re.DOTALL)
 
 
 class Resolver:
-    """Without a `folder`, only internal entities are followed.
+    """Reads what references name. Without a `folder`, only internal entities are followed.
 
     A `depth` says how many levels of a fragment's elements are wanted in its nodes.
     """
@@ -73,8 +73,10 @@ class Resolver:
             return None
         except NotReadError as error:
             file, line, column = outer.position(node.start)
-            kind = MissingError if isinstance(error, MissingError) else XmlError
-            raise kind(error.message, file=file, line=line, column=column) from None
+            error_class = MissingError if isinstance(error, MissingError) else XmlError
+            raise error_class(
+                error.message, file=file, line=line, column=column
+            ) from None
 
     def has_markup(self, name: str, document: XmlDocument) -> bool:
         """Whether an entity may hold tags. expat expands all others by itself."""

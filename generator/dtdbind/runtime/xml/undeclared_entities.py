@@ -1,8 +1,8 @@
 """References to entities that have no text: undeclared ones, and those at a URL.
 
 A document with these can be well-formed, but expat would stop at one, or drop it in
-silence. So before parsing, "&name;" is *disguised* as text of the same length: the name
-between two Unicode noncharacters. Afterwards those become `UNRESOLVED`.
+silence. So before parsing, "&name;" is replaced by a *placeholder* with as many characters:
+the name between two Unicode noncharacters. Afterwards those become `UNRESOLVED`.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ _PLACEHOLDER = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
 
 
 def with_placeholders(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
-    """Markup with the references to these entities turned into text."""
+    """Replace the references to the entities `in_text`, and within tags to those `in_tags`."""
 
     def spell(name: str, in_tag: bool) -> bytes | None:
         is_wanted = name in (in_tags if in_tag else in_text) and is_name(name)
@@ -43,7 +43,7 @@ def has_placeholders(markup: bytes) -> bool:
 
 
 def in_text(text: str) -> tuple[str, list[str]]:
-    """Parsed text with `UNRESOLVED` around each disguised entity, and their names."""
+    """Parsed text with `UNRESOLVED` around the name in each placeholder, and those names."""
     if _OPEN not in text:
         return text, []
     pieces = _PLACEHOLDER.split(text)
