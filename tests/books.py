@@ -40,7 +40,7 @@ def include(href, attributes=""):
 
 
 def shape(node):
-    """An lxml element as plain data, without layout, remarks, defaults or `xml:base`."""
+    """An lxml element as plain data, without layout, comments, defaults or `xml:base`."""
     content = [node.text or ""]
     for child in node:
         if isinstance(child.tag, str):

@@ -175,11 +175,11 @@ def test_bad_input_gets_its_file_line_and_cause(files, options, message, tmp_pat
     [
         (
             "_readers.py",
-            "element.rank = share(text, text)",
+            "element.rank = text",
             "element.rank = text.lower()[:3]",
         ),
         ("_readers.py", 'element.kind = "a"', 'element.kind = "b"'),
-        ("_readers.py", "if missing:", "if missing > 1:"),
+        ("_readers.py", "values.ENTRY_KIND.read[text]", '"a"'),
         ("_writers.py", "{TEXT.write[element.rank]}", "{element.rank}"),
         ("_writers.py", 'if element.kind != "a":', "if not element.kind:"),
         ("_writers.py", 'markup("kind")', 'markup("knd")'),

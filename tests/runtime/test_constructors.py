@@ -88,7 +88,7 @@ def test_the_type_hints_of_a_class_are_its_public_members(pkg):
     assert hints == {"xml_name": typing.ClassVar[str], "text": int}
 
 
-def test_views_fill_a_free_group_in_the_order_given(pkg):
+def test_views_fill_a_list_of_any_order_in_the_order_given(pkg):
     bag = pkg.Bag(cs=[pkg.C("1")], as_=(pkg.A(text) for text in "23"))
     assert bag.children == [pkg.C("1"), pkg.A("2"), pkg.A("3")]
     with pytest.raises(TypeError, match="'years'"):

@@ -95,9 +95,8 @@ class _Deferred:
         self._name = name
 
     def __get__(self, instance: object, owner: type[Element]) -> object:
-        if isinstance(
-            instance, type
-        ):  # `inspect.signature` binds `__init__` to the class
+        # `inspect.signature` binds `__init__` to the class.
+        if isinstance(instance, type):
             owner = instance
         cls = next(base for base in owner.__mro__ if "_declared" in vars(base))
         plain_class = _as_dataclass(cls)

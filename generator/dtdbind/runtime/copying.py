@@ -186,9 +186,9 @@ def rebuild(states: list[State]) -> BaseElement:
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
-    twin = BaseElement.__new__(declared_class(element))
-    _fill(twin, _state(element, lambda node: node, None), lambda node: node)
-    return twin
+    copy = BaseElement.__new__(declared_class(element))
+    _fill(copy, _state(element, lambda node: node, None), lambda node: node)
+    return copy
 
 
 def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
@@ -198,6 +198,6 @@ def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
             if not (value is None or isinstance(value, str | int)):
                 values[field] = deepcopy(value, memo)
     made = {at: memo[id(each)] for at, each in enumerate(members) if id(each) in memo}
-    twins = _rebuild(states, made)
-    memo.update(zip(map(id, members), twins, strict=True))
-    return twins[0]
+    copies = _rebuild(states, made)
+    memo.update(zip(map(id, members), copies, strict=True))
+    return copies[0]

@@ -87,9 +87,9 @@ class Searchable:
         self, kind: ClassOrUnion[A], where: Callable[[A], object] | None = None
     ) -> A | None: ...
 
-    def find(self, kind: Any, where: Callable[[Any], object] | None = None) -> Any:
+    def find(self, kind: Any, where: Callable[[A], object] | None = None) -> A | None:
         """The first element that `iter(kind)` gives and `where` accepts, or else None."""
-        found = iterate(self._top(), kind)
+        found: Iterator[A] = iterate(self._top(), kind)
         return next(found if where is None else filter(where, found), None)
 
 
@@ -137,9 +137,9 @@ class Element(BaseElement, Searchable):
 
     def iter_nodes(self) -> Iterator[Element | str]:
         """This element's own text and children, in order, undeclared ones included."""
-        nodes: list[Any] = list(content(self))
+        nodes = cast("list[Element | str]", list(content(self)))
         if self._extra is not None:
-            self._readable("".join(node for node in nodes if isinstance(node, str)))
+            self._checked_text("".join(node for node in nodes if isinstance(node, str)))
         return iter(nodes)
 
     def to_text(
@@ -152,9 +152,9 @@ class Element(BaseElement, Searchable):
         """
         if not isinstance(skip, tuple):
             skip = tuple(skip) if isinstance(skip, Iterable) else (skip,)
-        return self._readable(TextCollector(sep, skip).text_of(self))
+        return self._checked_text(TextCollector(sep, skip).text_of(self))
 
-    def _readable(self, text: str) -> str:
+    def _checked_text(self, text: str) -> str:
         if UNRESOLVED in text and (names := unresolved_names(text)):
             raise XmlError(
                 f"<{self.xml_name}> text: the entity &{names[0]}; is not declared,"
@@ -186,7 +186,7 @@ class Element(BaseElement, Searchable):
         """All that the element holds, by the names of its fields, ready for `json.dumps`.
 
         With `flat`, it is a row for a data frame, which `from_dict` cannot read: an
-        element that holds text is just that text, and a list is split by kind.
+        element that holds text is just that text, and a list is split by class.
         """
         if flat:
             from .data.flat import to_flat_dict
@@ -204,19 +204,19 @@ class Element(BaseElement, Searchable):
         return from_dict(cls, data)
 
     @classmethod
-    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> Any:
+    def __get_pydantic_core_schema__(cls, source: object, handler: object) -> object:
         from .data.pydantic_adapter import core_schema
 
         return core_schema(cls)
 
     @classmethod
-    def __get_pydantic_json_schema__(cls, schema: object, handler: object) -> Any:
+    def __get_pydantic_json_schema__(cls, schema: object, handler: object) -> object:
         from .data.pydantic_adapter import openapi_schema
 
         return openapi_schema(cls, handler)
 
     @property
-    def __pydantic_serializer__(self) -> Any:
+    def __pydantic_serializer__(self) -> object:
         try:
             from .data.pydantic_adapter import SERIALISER
         except ImportError:  # `inspect.getmembers` asks too
@@ -236,12 +236,12 @@ class Element(BaseElement, Searchable):
 
         return cast("Self", shallow_copy(self))
 
-    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+    def __deepcopy__(self, memo: dict[int, object]) -> Self:
         from .copying import deep_copy
 
         return cast("Self", deep_copy(self, memo))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         from .copying import flatten, rebuild
 
         return rebuild, (flatten(self, keeps_text=False),)

@@ -131,7 +131,7 @@ class Streamer:
         advice = "`dtdbind validate` lists them, and strict=True stops at the first"
         yield from read_each(binding, events, classes, roots, advice, check)
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return _streamer_of, (self._binding.unknown.cls,)
 
 

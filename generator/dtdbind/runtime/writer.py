@@ -100,9 +100,7 @@ class Writer:
         self._prolog = new_prolog(root.xml_name, named, public_id)
         # These three describe the place where new children go.
         self._scope = outermost(info.grammar)
-        self._margin = (
-            "\n"  # the line break and indent before a child, if it may have one
-        )
+        self._margin = "\n"  # the line break and indent before a child, or ""
         self._depth = 0
         self._opening, self._closing = b"", b"\n"  # the document around that place
         path = _path_to(root if into is None else into, root)
@@ -195,7 +193,7 @@ class Writer:
         return state
 
     def _needs_no_parsing(self, child: Element | str, data: bytes) -> bool:
-        """Whether a child is plainly fine here. If so, the validator has now counted it."""
+        """Whether a child passes the precheck. If so, the validator has now counted it."""
         if isinstance(child, str) or uses_entities(data):
             return False
         return not self._check or (
@@ -228,7 +226,7 @@ class Writer:
         if self._unparsed_lines:
             parser.start = parser.start[0] + self._unparsed_lines, 0
             self._unparsed_lines = 0
-        # What a refusal must restore. Before the root, there is nothing to go on with.
+        # The state to restore if the text is refused. A refused root ends the writer.
         before = parent.name and (
             parent.state,
             validator.key_check.checkpoint(),
@@ -250,9 +248,8 @@ class Writer:
 
     def _flush(self) -> None:
         data, self._buffer, self._buffered_bytes = b"".join(self._buffer), [], 0
-        self._is_open = (
-            False  # it stays closed if this fails, or the file would have a hole
-        )
+        # If this fails, the writer stays closed, or the file would have a hole.
+        self._is_open = False
         if self._file is not None:
             self._file.write(data)
         elif not isinstance(self._target, str | os.PathLike):
@@ -261,7 +258,7 @@ class Writer:
 
     def __exit__(
         self,
-        kind: type[BaseException] | None,
+        error_class: type[BaseException] | None,
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:

@@ -208,7 +208,7 @@ def test_a_problem_that_was_forced_is_old_from_then_on(pkg):
     assert refused(pkg, document) == ["<ware> count: b has 0"]
 
 
-def test_a_damaged_value_is_one_problem_and_mending_it_blocks_nothing(pkg):
+def test_an_invalid_value_is_one_problem_and_correcting_it_blocks_nothing(pkg):
     document, a, *_ = opened(pkg, a="x", b=60)
     assert [problem.message for problem in document.validate()] == [
         '<ware> count: expected an integer, found "x"'
@@ -220,7 +220,7 @@ def test_a_damaged_value_is_one_problem_and_mending_it_blocks_nothing(pkg):
     ]
 
 
-def test_old_damage_further_on_excuses_nothing(pkg):
+def test_an_old_problem_further_on_excuses_nothing(pkg):
     document, a, *_ = opened(pkg, b="x")
     a.count = 60
     assert refused(pkg, document) == ["<ware> is too heavy"]

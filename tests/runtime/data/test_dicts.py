@@ -118,7 +118,7 @@ def test_an_entity_that_is_not_declared_survives(lib):
         _ = copy.note.children
 
 
-def test_a_damaged_field_raises_until_it_is_assigned(lib):
+def test_an_invalid_field_raises_until_it_is_assigned(lib):
     book = lib.Book.from_dict({"id": 1, "extra": {"unreadable": {"stars": "9"}}})
     with pytest.raises(
         lib.XmlError, match=r"Book.stars: expected an integer from 0 to 5"

@@ -71,7 +71,7 @@ def test_another_element_is_not_taken(lib):
         TypeAdapter(lib.B).validate_python(lib.Sup())
 
 
-def test_the_schema_of_what_is_sent_allows_for_damage(lib):
+def test_the_schema_of_what_is_sent_allows_for_invalid_values(lib):
     adapter, book = TypeAdapter(lib.Book), quietly(lib.Book.from_xml, "<book/>")
     assert adapter.json_schema()["required"] == ["id"]
     sent = Draft202012Validator(adapter.json_schema(mode="serialization"))

@@ -44,7 +44,7 @@ def test_a_miss_suggests_a_near_key(doc):
         doc.get(triplea.Cost, "x")
 
 
-def test_each_kind_has_its_own_names(doc):
+def test_each_class_has_its_own_keys(doc):
     doc.rename(doc.get(Territory, "Southland"), "Reds")
     doc.rename(doc.get(Player, "Reds"), "Greens")
     assert [(o.territory, o.owner) for o in doc.iter(triplea.TerritoryOwner)] == [

@@ -78,7 +78,7 @@ def test_elements_are_slotted_values():
         triplea.Territory("a")
 
 
-def test_a_view_edits_its_group(s):
+def test_a_view_edits_its_ordered_list(s):
     shop = s.Shop(
         name=s.Name(),
         items=iter([first := s.Shelf(), bin := s.Bin(), last := s.Shelf()]),

@@ -21,7 +21,7 @@ COPIES = [copy.copy, copy.deepcopy, lambda element: pickle.loads(pickle.dumps(el
 
 @pytest.fixture(scope="module")
 def m(tmp_path_factory):
-    return support.bind(tmp_path_factory.mktemp("damage"), DTD)
+    return support.bind(tmp_path_factory.mktemp("invalid"), DTD)
 
 
 def test_replace_mends_unreadable_fields_and_keeps_the_rest(m):
@@ -52,7 +52,7 @@ def test_one_field_stays_unreadable_when_another_is_assigned(m):
 
 
 @pytest.mark.parametrize("twin_of", COPIES)
-def test_a_copy_is_damaged_and_mended_on_its_own(m, twin_of):
+def test_a_copy_has_its_own_invalid_values(m, twin_of):
     box = m.Box.from_xml(BAD)
     twin = twin_of(box)
     assert (twin, twin.to_xml()) == (box, BAD)

@@ -50,7 +50,7 @@ def test_a_member_that_points_back_into_the_tree_points_into_the_copy(twin_of):
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_the_class_of_an_element_with_a_bad_value_finds_all_its_kind():
+def test_the_class_of_an_element_with_a_bad_value_finds_valid_ones_too():
     data = (SAMPLES / "map.xml").read_bytes()
     count = data.count(b"<territory ")
     data = data.replace(b"<territory name=", b"<territory nome=", 1)

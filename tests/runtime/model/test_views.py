@@ -86,7 +86,7 @@ def test_each_entry_can_be_filled_backwards_once_it_is_begun(m):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_a_view_acts_as_a_list_while_its_group_is_edited_too(m, seed):
+def test_a_view_acts_as_a_list_while_its_ordered_list_is_edited_too(m, seed):
     random, parent, numbers = (
         Random(seed),
         fill(m, "loose", "abcbab"),

@@ -38,9 +38,8 @@ class Matcher:
         self.checks_by_name: Mapping[str, ElementChecks | None] = {}
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
         self.namespaces: Overrides = ()  # of the last start tag
-        self.is_thorough = (
-            False  # whether even a tag that looks right needs a closer look
-        )
+        # Whether even a tag that looks right needs a closer look.
+        self.is_thorough = False
 
     def begin(self, validator: Validator) -> None:
         """Start on a document."""
@@ -197,9 +196,8 @@ class Matcher:
     def _leave(self, validator: Validator, frame: ElementFrame) -> None:
         parent = frame.parent
         assert parent is not None
-        frame.counts = (
-            None  # the frame may be kept for a reference that is yet to be found
-        )
+        # The frame may be kept for a reference that is yet to be found.
+        frame.counts = None
         self.top = parent
         if parent.checks is not None:
             parent.has_stray_content = (

@@ -51,7 +51,7 @@ class Editor:
             return None
         node = next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
         if isinstance(node, str):
-            return cast("Element", slot.parent)._readable(node)
+            return cast("Element", slot.parent)._checked_text(node)
         return node
 
     def markup(self, element: BaseElement) -> ContentMarkup:

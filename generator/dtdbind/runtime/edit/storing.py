@@ -129,7 +129,7 @@ def fill(parent: BaseElement, order: Order) -> None:
 
 
 def assign_text(
-    element: BaseElement, field: str, value: ValueType[Any], text: str
+    element: BaseElement, field: str, value: ValueType[object], text: str
 ) -> None:
     """Set a field from text, as a load would, but raise if the text is not of its type."""
     if unresolved_names(text):

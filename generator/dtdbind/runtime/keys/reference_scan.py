@@ -11,7 +11,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
@@ -140,7 +140,9 @@ def _search(texts: Iterable[str]) -> Callable[[str], object]:
 class ResolvedReferences(Resolver[AttributeValue]):
     """The keys and references that a search found, as they would be after some `changes`."""
 
-    def __init__(self, search: WordSearch, changes: Mapping[Any, str]) -> None:
+    def __init__(
+        self, search: WordSearch, changes: Mapping[AttributeValue, str]
+    ) -> None:
         super().__init__()
         self.search = search
         self._changes = changes
@@ -167,7 +169,9 @@ class ResolvedReferences(Resolver[AttributeValue]):
                 self.references.append(FoundReference(value, part, spans))
 
     def text(self, location: TextLocation) -> str:
-        return self._changes.get(location, location.text)
+        if isinstance(location, AttributeValue):
+            return self._changes.get(location, location.text)
+        return location.text
 
     def group(self, key: AttributeValue) -> list[AttributeValue]:
         """A key as the search found it. If it refers to itself, all its repeats come with it."""

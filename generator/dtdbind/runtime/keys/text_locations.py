@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import cast
 
 from ..base.errors import Position, XmlError
 from ..base.syntax import escape_text
 from ..grammar.declarations import Attribute
 from ..grammar.references import ANY_ID
 from ..grammar.rules import key_text, value_fault
-from ..model.element_info import BaseElement
+from ..model.element_info import BaseElement, Node
 from ..model.extra import EXTRA
 from ..model.invalid_values import field_text
 from ..model.tree import by_field
@@ -118,8 +118,8 @@ class _MixedText(TextLocation):
         super().__init__(element, None, field, text)
         self._position = position
 
-    def _nodes(self) -> list[Any]:
-        return cast("list[Any]", by_field(self.element).get(self.field, []))
+    def _nodes(self) -> list[Node]:
+        return cast("list[Node]", by_field(self.element).get(self.field, []))
 
     def read(self) -> str:
         found = self._nodes()[self._position : self._position + 1]

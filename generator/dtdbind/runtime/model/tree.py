@@ -174,7 +174,7 @@ def _is_one_of(
 def iterate(
     root: BaseElement,
     classes: type[T] | tuple[type[T], ...] | None,
-    ancestors: list[Any] | None = None,
+    ancestors: list[BaseElement] | None = None,
 ) -> Iterator[T]:
     """Each instance of the classes at or below `root`. See `Walker`."""
     if classes is None or classes is str:
@@ -191,7 +191,7 @@ def check_depth(root: BaseElement) -> None:
 
 
 def elements(
-    root: BaseElement, ancestors: list[Any] | None = None
+    root: BaseElement, ancestors: list[BaseElement] | None = None
 ) -> Iterator[BaseElement]:
     return iterate(root, None, ancestors)
 

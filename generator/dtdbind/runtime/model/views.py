@@ -75,13 +75,13 @@ class Single(Generic[T]):
     def __get__(self, parent: BaseElement | None, owner: object = None) -> object:
         if parent is None:
             return self
-        group, cls = getattr(parent, self._field), self._cls
-        if len(group) < _QUICK_TO_SCAN:
-            for node in group:
+        children, cls = getattr(parent, self._field), self._cls
+        if len(children) < _QUICK_TO_SCAN:
+            for node in children:
                 if isinstance(node, cls):
                     return node
-        elif positions := group.positions_of(cls):
-            return group[positions[0]]
+        elif positions := children.positions_of(cls):
+            return children[positions[0]]
         if self._required:
             raise XmlError(
                 f"<{parent.xml_name}> lacks its required <{cls.xml_name}>;"
@@ -122,9 +122,9 @@ class Selection(MutableSequence[E]):
         ].field
 
     @property
-    def _group(self) -> ChildList:
-        group: ChildList = getattr(self._parent, self._field)
-        return group
+    def _children(self) -> ChildList:
+        children: ChildList = getattr(self._parent, self._field)
+        return children
 
     def _is_same(self, other: object) -> bool:
         return (
@@ -135,10 +135,10 @@ class Selection(MutableSequence[E]):
 
     def _members(self) -> list[E]:
         cls = self._cls
-        return [node for node in self._group if isinstance(node, cls)]
+        return [node for node in self._children if isinstance(node, cls)]
 
     def _positions(self) -> PositionIndex:
-        return self._group.positions_of(self._cls)
+        return self._children.positions_of(self._cls)
 
     def __len__(self) -> int:
         return len(self._positions())
@@ -172,7 +172,7 @@ class Selection(MutableSequence[E]):
     def __getitem__(self, index: int | slice) -> E | list[E]:
         if isinstance(index, slice):
             return self._members()[index]
-        member: E = self._group[self._positions()[index]]
+        member: E = self._children[self._positions()[index]]
         return member
 
     @overload
@@ -187,7 +187,7 @@ class Selection(MutableSequence[E]):
             members[index] = value
             self._assign(members)
         else:
-            self._group[self._positions()[index]] = value
+            self._children[self._positions()[index]] = value
 
     def __delitem__(self, index: int | slice) -> None:
         if isinstance(index, slice):
@@ -195,7 +195,7 @@ class Selection(MutableSequence[E]):
             del members[index]
             self._assign(members)
         else:
-            del self._group[self._positions()[index]]
+            del self._children[self._positions()[index]]
 
     def clear(self) -> None:
         self._assign([])
@@ -205,7 +205,7 @@ class Selection(MutableSequence[E]):
 
     def insert(self, index: int, value: E) -> None:
         if (index := slice(index, None).indices(len(self))[0]) < len(self):
-            self._group.insert(self._positions()[index], value)
+            self._children.insert(self._positions()[index], value)
         else:
             insert_child(self._parent, self._field, self._cls, value, is_last=True)
 
@@ -214,17 +214,17 @@ class Selection(MutableSequence[E]):
 
     def _assign(self, members: list[E]) -> None:
         """Replace the members. One that stays never moves past a child of another class."""
-        group = self._group
+        children = self._children
         staying = {id(member) for member in members}
-        places = [at for at, node in enumerate(group) if isinstance(node, self._cls)]
+        places = [at for at, node in enumerate(children) if isinstance(node, self._cls)]
         surplus = len(places) - len(members)
-        gone = {at for at in places if id(group[at]) not in staying}
+        gone = {at for at in places if id(children[at]) not in staying}
         dropped = set(sorted(places, key=lambda at: at not in gone)[: max(surplus, 0)])
-        old = {id(group[at]) for at in places}
+        old = {id(children[at]) for at in places}
         new_ones = -surplus
         queue = deque(members)
         result: list[object] = []
-        for at, node in enumerate(group):
+        for at, node in enumerate(children):
             if not isinstance(node, self._cls):
                 result.append(node)
             elif at not in dropped:
@@ -232,6 +232,6 @@ class Selection(MutableSequence[E]):
                     result.append(queue.popleft())
                     new_ones -= 1
                 result.append(queue.popleft())
-        group[:] = result
+        children[:] = result
         for member in queue:
             insert_child(self._parent, self._field, self._cls, member, is_last=True)

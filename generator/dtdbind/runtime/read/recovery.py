@@ -153,7 +153,7 @@ class Recovery:
         self,
         element: BaseElement,
         field: str,
-        value: ValueType[Any],
+        value: ValueType[object],
         text: str,
         label: str,
     ) -> None:

@@ -112,11 +112,11 @@ class Events:
         self.grammar = grammar
         self.doctype = effective_doctype(grammar, self.doctype.prolog, self.name)
 
-    def in_file(self, spot: LineColumn | Position) -> Position:
+    def in_file(self, where: LineColumn | Position) -> Position:
         """The position in the file of a line and column that count from the document's start."""
-        if isinstance(spot, Position):
-            return spot
-        line, column = spot
+        if isinstance(where, Position):
+            return where
+        line, column = where
         column += self._start[1] if line == 1 else 0
         return Position(self.name, self._start[0] + line - 1, column + 1)
 
@@ -185,9 +185,9 @@ class Events:
 
     def _document(self) -> Generator[Piece, None, bool]:
         """Read one document of a stream. Returns whether another follows."""
-        parser, held = self.parser(), b""
+        parser, unparsed = self.parser(), b""
         while True:
-            data = held + (more := self._feed.more(held))
+            data = unparsed + (more := self._feed.more(unparsed))
             if parser.is_complete and not more and not data.strip(b" \t\r\n"):
                 self.final_space = data
                 return False
@@ -195,29 +195,29 @@ class Events:
                 not (end := end_of_piece(data, self.cut_after) if more else len(data))
                 and more
             ):
-                held = data
+                unparsed = data
                 continue
             piece = parser.parse(data[:end], 0, not more)
-            held = piece.text[piece.end :] + data[end:]
-            self.size += len(data) - len(held)
+            unparsed = piece.text[piece.end :] + data[end:]
+            self.size += len(data) - len(unparsed)
             if piece.tape.elements:
                 yield piece
             if piece.error:
                 break
             if not more:
                 return False
-        held += self._feed.more(b"") if len(held) < HEAD_BYTES else b""
+        unparsed += self._feed.more(b"") if len(unparsed) < HEAD_BYTES else b""
         # A bare second root is a slip, unless the first was just as bare.
         is_bare = b"<?xml" not in self.doctype.prolog.text
         openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
-        if not held.startswith(
+        if not unparsed.startswith(
             openings if piece.error_code == _AFTER_THE_ROOT else _BOM + b"<"
         ):
             # Damaged compressed data may have been the cause.
             raise self._feed.read_error or piece.error
-        self._check_encoding(held, position := piece.position(piece.end))
+        self._check_encoding(unparsed, position := piece.position(piece.end))
         self._start = position.line, position.column - 1
-        self._feed.restart(held)
+        self._feed.restart(unparsed)
         return True
 
     def _check_encoding(self, text: bytes, position: Position) -> None:
