@@ -499,3 +499,11 @@ def test_a_single_child_in_an_ordered_list_is_edited_like_a_field(bind):
     doc.insert_before(a, opt)
     doc.replace(one, m.One())
     assert s.to_xml() == "<s><one/><opt/><a/></s>"
+
+
+def test_a_list_of_children_takes_no_comment_or_other_value(m):
+    for value in (m.XmlComment("c"), None):
+        doc = m.loads("<doc><p>a</p></doc>")
+        doc.root.ps[0].children.append(value)
+        with pytest.raises(m.XmlError, match="only elements and text can be content"):
+            doc.to_bytes()

@@ -138,3 +138,10 @@ def test_the_commands_list_a_url(command, tmp_path):
     write(tmp_path, {"book.dtd": DTD, "a.xml": text})
     done = run(*command, "a.xml", cwd=tmp_path)
     assert (done.returncode, URL in done.stdout) == (1, True)
+
+
+def test_a_module_at_a_url_brings_no_advice_to_name_a_folder(manual):
+    text = book("", f'<!ENTITY % a SYSTEM "{URL}">%a;')
+    with warnings.catch_warnings(action="ignore"):
+        [problem] = manual.loads(text).validate()
+    assert problem.message.endswith("was not read: a URL is never fetched")

@@ -376,3 +376,9 @@ def test_two_commands_give_bindings_for_the_whole_corpus(tmp_path, dtd, corpus):
         (package.Cost, "quantity") if dtd.stem == "game" else (package.Tag, "value")
     )
     assert {type(getattr(element, field)) for element in root.iter(kind)} == {int}
+
+
+def test_an_entity_at_a_url_is_no_sign_of_text(learn):
+    head = '<!DOCTYPE shop [<!ENTITY more SYSTEM "https://example.org/more.xml">]>'
+    _, schema = learn(SHOP, f'{head}<shop><name/><item price="1"/> &more; </shop>')
+    assert str(schema.grammar().elements["shop"].content) == "(name, item+)"

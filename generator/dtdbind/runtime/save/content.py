@@ -21,6 +21,7 @@ from ..model.extra import joined
 from ..model.ranks import longest_rising
 from ..model.searching import index_near
 from ..model.tree import content
+from ..model.walker import not_a_node
 from ..xml.expanded_source import MARK, ExpandedSource, Span
 from . import lines
 from .edits import localised, unmarked
@@ -178,6 +179,9 @@ class ContentMarkup:
         then = nodes_in(pieces[start:stop])
         if len(now) == len(then) and all(map(_is_same, now, then)):
             return stop
+        for node in now:
+            if not isinstance(node, (BaseElement, str)):
+                raise not_a_node(node)
         indexes: dict[Hashable, int] = {}
         for at in range(start + 1, stop, 2):
             if isinstance(child := pieces[at], BaseElement):

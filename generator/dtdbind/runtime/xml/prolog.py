@@ -235,7 +235,8 @@ class _PrologParser(DeclarationParser):
                 " write their text out in their place"
             )
         reference, folder = f"%{self._names.get(system_id)};", self._folder
-        found = folder.read_module(system_id, base) if folder else NOT_INCLUDED
+        why_not = "a URL is never fetched" if names_url(system_id) else NOT_INCLUDED
+        found = folder.read_module(system_id, base) if folder else why_not
         if isinstance(found, str):
             message = f"the entity {reference} ({system_id}) was not read: {found}"
             self._prolog.unread.append((message, self._main_position()))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ...runtime.base.memo import Memo
-from ...runtime.base.syntax import SPACE, tokens
+from ...runtime.base.syntax import SPACE, UNRESOLVED, tokens, unresolved_names
 from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import choice
 from ...runtime.grammar.declarations import Grammar
@@ -56,7 +58,10 @@ class _OpenElement:
 class Observer(Listener):
     """Adds each element's attributes, text and children to a survey."""
 
-    def __init__(self, grammar: Grammar, survey: Survey) -> None:
+    def __init__(
+        self, grammar: Grammar, survey: Survey, url_of: Callable[[str], str | None]
+    ) -> None:
+        self._url_of = url_of
         self._grammar = grammar
         self._survey = survey
         self._declared = Memo(self._declaration)
@@ -91,6 +96,9 @@ class Observer(Listener):
         element = self._stack[-1]
         if len(element.text) <= LONGEST_VALUE:
             element.text += piece[: LONGEST_VALUE + 1]
+        # An entity at a URL may well hold elements, so it is no sign of text.
+        for name in filter(self._url_of, unresolved_names(piece)):
+            piece = piece.replace(f"{UNRESOLVED}{name}{UNRESOLVED}", "")
         if piece.strip(SPACE):
             element.usage.has_text = True
         else:

@@ -31,7 +31,8 @@ class Skipped(NamedTuple):
 
 def _survey(grammar: Grammar, path: Path, includes: Path | None) -> Survey:
     survey, events = Survey(files=1), Events.open(grammar, path, includes)
-    validator, observer = Validator(events, ()), Observer(grammar, survey)
+    validator = Validator(events, ())
+    observer = Observer(grammar, survey, lambda name: events.doctype.url_of(name))
     # Count the violations after each piece, since a huge file can have millions.
     for piece in events.pieces():
         validator.check(piece)
