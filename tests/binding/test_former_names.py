@@ -130,3 +130,14 @@ def test_an_export_migrates_to_the_new_column_names(book, tmp_path):
     assert rows("export") == rows("fresh")
     books = [(row["title_attribute"], row["version"]) for row in rows("export")["book"]]
     assert books == [("Attribute", "3"), (None, "2"), ("Attribute", "2")]
+
+
+@pytest.mark.parametrize("child", ["items?", "item*"])
+def test_a_former_list_is_told_from_a_child_that_took_its_name(bind, child):
+    names = ["a", "b", child[:-1]]
+    package = bind(
+        f"<!ELEMENT r ((a | b)*, {child})>"
+        + "".join(f"<!ELEMENT {name} EMPTY>" for name in names)
+    )
+    stored = {"items": [{"xml_name": "b"}, {"xml_name": "a"}]}
+    assert package.R.from_dict(stored).to_xml() == "<r><b/><a/></r>"

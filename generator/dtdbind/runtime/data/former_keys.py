@@ -11,6 +11,7 @@ from collections.abc import Mapping
 
 from ..model.element_info import ElementInfo
 from ..model.extra import EXTRA
+from .form import TAG
 
 
 def with_current_keys(
@@ -45,10 +46,15 @@ def with_current_keys(
 
 def _is_old(info: ElementInfo, key: str, value: object) -> bool:
     """Whether an entry cannot be meant for the field that has this name today."""
-    holds = next((child.holds for child in info.children if child.field == key), None)
-    if holds is None:
+    child = next((child for child in info.children if child.field == key), None)
+    if child is None:
         return key not in info.fields
     if value is None:  # a required value that the file lacked
-        return holds != "one"
-    items = value if isinstance(value, list) else [value]
-    return not all(isinstance(item, Mapping) for item in items)
+        return child.holds != "one"
+    if isinstance(value, list) != (child.holds == "many"):
+        return True
+    return any(
+        not isinstance(item, Mapping)
+        or (len(child.names) == 1 and item.get(TAG) not in (None, *child.names))
+        for item in (value if isinstance(value, list) else [value])
+    )
