@@ -87,7 +87,7 @@ def redefinitions(dtd: FlattenedDtd) -> str:
 def markers(names: Iterable[str], entities: Mapping[str, str]) -> str:
     """Declarations that give each of these entities a unique name as its value.
 
-    When the DTD is read again with them in front, `marked` can see where each entity
+    When the DTD is read again with them in front, `traced_types` can see where each entity
     is used. Only entities that hold an attribute type or `#PCDATA` are redefined.
     """
     values = {name: entities.get(name, "").strip() for name in names}
@@ -100,7 +100,7 @@ def markers(names: Iterable[str], entities: Mapping[str, str]) -> str:
     )
 
 
-def marked(dtd: FlattenedDtd) -> dict[tuple[str, str], str]:
+def traced_types(dtd: FlattenedDtd) -> dict[tuple[str, str], str]:
     """The entity that gave each (element, attribute) its type, in a DTD read with `markers`.
 
     The attribute "" stands for the element's text.

@@ -62,7 +62,7 @@ def read_schema(
         enumerations=parameter_entities.choices(dtd.parameter_entities, bracketed=True),
         attribute_sets=parameter_entities.attribute_sets(dtd.parameter_entities),
         traced=(
-            parameter_entities.marked(flatten_after(markers + prelude))
+            parameter_entities.traced_types(flatten_after(markers + prelude))
             if markers
             else {}
         ),

@@ -148,7 +148,7 @@ class _Scanner(DeclarationParser):
         return MalformedDtdError(message, *self._here())
 
     def _count(self, tokens: int) -> None:
-        """Bound the work that a DTD can ask for. Other work is counted as so many tokens."""
+        """Limit the work that a DTD can cause. Reading a module counts as many tokens."""
         self.token_count += tokens
         if self.token_count > MAX_TOKENS:
             raise self.error(f"the DTD expands past the limit of {MAX_TOKENS:,} tokens")

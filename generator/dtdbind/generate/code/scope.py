@@ -33,10 +33,10 @@ class ModelScope:
         self.generated = set(public_names(plan))
         self._literals = {alias.name for alias in plan.literals}
         self._like_builtins = like_builtins(plan)
-        # The same file serves a package that is generated under another name.
+        # The file may import the package by another name than it is generated under.
         self._packages = {package} | {
             module
-            for origin in self._extended()
+            for origin in self._names_used_as_classes()
             for module, _, name in [origin.rpartition(".")]
             if name in self.generated | {"Element"}
             and module.partition(".")[0] not in sys.stdlib_module_names
@@ -56,7 +56,7 @@ class ModelScope:
             elif not isinstance(statement, ImportStatement):
                 self._define(statement)
 
-    def _extended(self) -> Iterable[str]:
+    def _names_used_as_classes(self) -> Iterable[str]:
         """The full names of the bases of the file's classes, and of its rules' annotations."""
         file = self._file
         for node in file.tree.body:
@@ -67,11 +67,14 @@ class ModelScope:
                 if any(file.origin(use.parts) == RULE_DECORATOR for use in decorators):
                     yield from (file.origin(use.parts) for use in uses(node.args))
 
-    def _is_own(self, origin: str) -> bool:
+    def _is_in_package(self, origin: str) -> bool:
         return any(f"{origin}.".startswith(f"{name}.") for name in self._packages)
 
-    def own_name(self, parts: tuple[str, ...]) -> tuple[str, int]:
-        """The name that `shop.Line.total` takes from the package, `Line`, and its 2 parts."""
+    def name_in_package(self, parts: tuple[str, ...]) -> tuple[str, int]:
+        """The package's name that a dotted name starts with, and how many parts spell it.
+
+        For `shop.Line.total` that is ("Line", 2).
+        """
         for length in range(1, len(parts) + 1):
             origin = self._file.origin(parts[:length])
             module, _, name = origin.rpartition(".")
@@ -82,14 +85,14 @@ class ModelScope:
     def base_of(self, node: ast.ClassDef) -> str:
         """The generated class that a class of the file extends, if any."""
         for base in node.bases:
-            name = self.own_name(dotted(base))[0]
+            name = self.name_in_package(dotted(base))[0]
             if name in self.generated or name == "Element":
                 return name
         return ""
 
     def element_type(self, parts: tuple[str, ...]) -> str:
         """The class, attribute set or union that these parts name, if any."""
-        name, length = self.own_name(parts)
+        name, length = self.name_in_package(parts)
         if len(parts) == 1 and parts[0] in self._extensions:
             return self._extensions[parts[0]]
         is_known = name == "Element" or name in self.generated - self._literals
@@ -100,13 +103,13 @@ class ModelScope:
             if not isinstance(node, ImportStatement):
                 continue
             for each in self._file.imports_in(node):
-                is_own = self._is_own(each.target)
-                if is_own and node is not statement:
+                is_in_package = self._is_in_package(each.target)
+                if is_in_package and node is not statement:
                     message = (
                         "import the generated package at the top level of the file"
                     )
                     raise self._file.error(message, node)
-                if each.module.startswith(".") and not is_own:
+                if each.module.startswith(".") and not is_in_package:
                     message = (
                         "this would not work from the package; import by the full name"
                     )
@@ -124,14 +127,14 @@ class ModelScope:
     def move_to_model(
         self, statement: ast.stmt, fields: Collection[str] = ()
     ) -> dict[str, ast.expr]:
-        """Rename what a statement uses, to suit a class with these `fields` or the top level.
+        """Rename what a statement uses, so that it works in a class with these `fields`.
 
-        Gives the names that it evaluates on import, each with a place where it does.
+        Returns the names that are evaluated on import, each with a node that uses it.
         """
         eager = {}
         for use in uses(statement):
             hidden = () if use.in_body else fields
-            name, length = self._spelling(use, hidden)
+            name, length = self._name_in_model(use, hidden)
             if name in hidden:
                 message = (
                     f"the field `{name}` hides the `{name}` meant here; rename one"
@@ -143,7 +146,7 @@ class ModelScope:
                 eager[name] = use.node
         return eager
 
-    def _spelling(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
+    def _name_in_model(self, use: Use, hidden: Collection[str]) -> tuple[str, int]:
         """The name for a use in model.py, and how many of its dotted parts that replaces."""
         first = use.parts[0]
         if self._file.origin(use.parts) == RULE_DECORATOR:
@@ -153,7 +156,7 @@ class ModelScope:
             return self._from_package(self._extensions[first], use), 1
         if first in self._defined:
             return first, 1
-        name, length = self.own_name(use.parts)
+        name, length = self.name_in_package(use.parts)
         if name:
             return self._from_package(name, use), length
         if first not in self._file.imports:
@@ -161,7 +164,9 @@ class ModelScope:
             if is_hidden and hasattr(builtins, first):
                 return self._imported(Import("builtins", first), hidden), 1
             return first, 1
-        others = [e for e in self._file.imports[first] if not self._is_own(e.target)]
+        others = [
+            e for e in self._file.imports[first] if not self._is_in_package(e.target)
+        ]
         if not others:
             message = (
                 f"`{first}` can only be used for a name in it, as in `{first}.Element`"

@@ -69,7 +69,7 @@ def read_code(plan: BindingPlan, package: str) -> Code:
 
 
 class _Sorter:
-    """Checks and sorts the statements. Each is known by its index, which black keeps."""
+    """Checks and sorts the statements. They are known by index, which black does not change."""
 
     def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self.file, self.plan = file, plan
@@ -174,7 +174,7 @@ class _Sorter:
                 raise self.file.error(message, node)
 
     def last_early_helper(self) -> int:
-        """The last helper that the methods' decorators and defaults need, or -1."""
+        """The index of the last helper that a method's decorator or default needs, or -1."""
         statements = self.file.tree.body
         last = max(
             (at for at in self.helpers if self.needed.keys() & defined(statements[at])),
@@ -203,8 +203,8 @@ def _members(owner: Class | Base) -> Iterator[tuple[str, str]]:
         if owner.text:
             yield owner.text.name, "the field for the text"
         for child in owner.children:
-            held = "the children" if child.ordered else f"<{child.names[0]}>"
-            yield child.name, f"the field for {held}"
+            children = "the children" if child.ordered else f"<{child.names[0]}>"
+            yield child.name, f"the field for {children}"
 
 
 def _does_nothing(node: ast.stmt) -> bool:

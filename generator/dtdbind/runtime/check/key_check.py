@@ -26,8 +26,8 @@ _Keys: TypeAlias = dict[str, int]
 _NO_REFERENCE = Reference()
 
 
-class _AttributeSite(NamedTuple):
-    """One attribute of one element."""
+class _Site(NamedTuple):
+    """Where a key or reference stands: one attribute of one element."""
 
     frame: ElementFrame
     declared: ElementType
@@ -57,7 +57,7 @@ def _shortcut(
     return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
-class KeyCheck(Resolver[_AttributeSite]):
+class KeyCheck(Resolver[_Site]):
     """Takes attributes in document order. A reference to a later key waits for `finish`."""
 
     def __init__(
@@ -69,7 +69,7 @@ class KeyCheck(Resolver[_AttributeSite]):
         self._unparsed = unparsed_entities
         self._keys: defaultdict[str, _Keys] = defaultdict(dict)
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
-        self._forward: list[tuple[_AttributeSite, KeyPart]] = []
+        self._forward: list[tuple[_Site, KeyPart]] = []
         self._forward_idrefs: list[tuple[ElementFrame, LinkedAttribute, str]] = []
 
     def note(
@@ -90,20 +90,20 @@ class KeyCheck(Resolver[_AttributeSite]):
             if shortcut.by or shortcut.after
             else {}
         )
-        site = _AttributeSite(frame, declared, attribute)
+        site = _Site(frame, declared, attribute)
         if self.add(site, declared, attribute, text, texts):
             shortcut.settle(text, tag)
 
-    def ancestry(self, site: _AttributeSite) -> Iterator[int]:
+    def ancestry(self, site: _Site) -> Iterator[int]:
         frame: ElementFrame | None = site.frame
         while frame is not None and frame.name:
             yield frame.ordinal
             frame = frame.parent
 
-    def broken_loop(self, site: _AttributeSite, text: str, cause: str) -> None:
+    def broken_loop(self, site: _Site, text: str, cause: str) -> None:
         self._report_at(site, "bad value", cause, text)
 
-    def define(self, site: _AttributeSite, text: str) -> bool:
+    def define(self, site: _Site, text: str) -> bool:
         _, declared, attribute = site
         xml_type, may_repeat = attribute.type, True
         is_key = attribute.name == declared.key
@@ -123,9 +123,7 @@ class KeyCheck(Resolver[_AttributeSite]):
                 self._report_at(site, "dangling reference", message, key)
         return xml_type == "CDATA" and declared.key_repeats
 
-    def _add_key(
-        self, site: _AttributeSite, key: str, space: str, unique: bool
-    ) -> None:
+    def _add_key(self, site: _Site, key: str, space: str, unique: bool) -> None:
         keys = self._keys[space]
         if key not in keys:
             keys[key] = site.frame.location
@@ -135,9 +133,7 @@ class KeyCheck(Resolver[_AttributeSite]):
             taken = f"the {noun} {quoted(key)} is already used {where}"
             self._report_at(site, "duplicate key", taken, key)
 
-    def refer(
-        self, value: Value[_AttributeSite], text: str, steps: Sequence[object]
-    ) -> bool:
+    def refer(self, value: Value[_Site], text: str, steps: Sequence[object]) -> bool:
         site, reference, _, form, _ = value
         assert form is not None
         if reference.has_only(text, form, self._keys):
@@ -167,20 +163,18 @@ class KeyCheck(Resolver[_AttributeSite]):
 
     def roll_back(self, checkpoint: list[int]) -> None:
         """Forget what was noted since a checkpoint, after a writer has refused an element."""
-        for collection, length in zip(
+        for items, length in zip(
             self._collections(), chain(checkpoint, repeat(0)), strict=False
         ):
-            drop = (
-                collection.popitem if isinstance(collection, dict) else collection.pop
-            )
-            while len(collection) > length:
+            drop = items.popitem if isinstance(items, dict) else items.pop
+            while len(items) > length:
                 drop()
         self.shortcuts.clear()
 
     def finish(self) -> None:
         for frame, link, word in self._forward_idrefs:
             if word not in self._keys[ANY_ID]:
-                site = _AttributeSite(frame, link.declared, link.attribute)
+                site = _Site(frame, link.declared, link.attribute)
                 self.add(site, link.declared, link.attribute, word, {})
         try:
             self.expand()
@@ -209,9 +203,7 @@ class KeyCheck(Resolver[_AttributeSite]):
         )
         return f"{message} {quoted(key)}{hint(self._report.near(key, known, spaces))}"
 
-    def _report_at(
-        self, site: _AttributeSite, cause: Cause, fault: str, value: str
-    ) -> None:
+    def _report_at(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
         name = site.attribute.name
         message = f"<{site.frame.name}> {name}: {fault}"
         self._report.add(site.frame, cause, name, message, value)

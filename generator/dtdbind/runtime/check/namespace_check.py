@@ -25,9 +25,8 @@ class NamespaceCheck:
         self._grammar = grammar
         self._report = report
         self._overrides: dict[str, str] = {}
-        self._root_namespace = (
-            ""  # the root's default namespace, where the DTD names none
-        )
+        # The root's default namespace, where the DTD names none.
+        self._root_namespace = ""
         self._reported: dict[tuple[str, str], ElementFrame] = {}
         self.is_suspect = False
 

@@ -67,15 +67,12 @@ class Attribute(NamedTuple):
     def declaration(self) -> str:
         """The name, type and default in DTD syntax."""
         listed = f"({' | '.join(self.values)})"
-        xml_type = {"ENUMERATION": listed, "NOTATION": f"NOTATION {listed}"}.get(
-            self.type, self.type
-        )
+        by_type = {"ENUMERATION": listed, "NOTATION": f"NOTATION {listed}"}
+        head = f"{self.name} {by_type.get(self.type, self.type)}"
         if self.default is None:
-            return (
-                f"{self.name} {xml_type} {'#REQUIRED' if self.required else '#IMPLIED'}"
-            )
+            return f"{head} {'#REQUIRED' if self.required else '#IMPLIED'}"
         fixed = "#FIXED " if self.fixed else ""
-        return f'{self.name} {xml_type} {fixed}"{escape_attribute(self.default)}"'
+        return f'{head} {fixed}"{escape_attribute(self.default)}"'
 
 
 def enumerated(

@@ -111,16 +111,11 @@ def _text_pieces(
     `old` are the pieces that the file had, at these `ranks` among `count` nodes. The
     result has one more piece at each end, for text added before or after all the nodes.
     """
-    value_type, old_text, text = (
-        element._info.text,
-        "".join(old),
-        "".join(map(str, nodes)),
-    )
-    if text == (
-        value_type.format(value_type.parse(old_text))
-        if value_type.fits(old_text)
-        else old_text
-    ):
+    value_type, old_text = element._info.text, "".join(old)
+    text, unedited = "".join(map(str, nodes)), old_text
+    if value_type.fits(old_text):
+        unedited = value_type.format(value_type.parse(old_text))
+    if text == unedited:
         return ["", *old, ""]
     if not old:
         return ["", text]
@@ -143,11 +138,8 @@ def set_order(element: BaseElement, order: Order) -> None:
             ranked.order, ranked.ranks, ranked.new_ranks = order, ranks, new_ranks
             if field == EXTRA:
                 extra._children = ranked
-            elif (
-                isinstance(invalid := field_value(element, field), InvalidValue)
-                and extra._invalid
-            ):
-                extra._invalid[field] = invalid._replace(nodes=ranked)
+            elif extra._invalid and field in extra._invalid:
+                extra._invalid[field] = extra._invalid[field]._replace(nodes=ranked)
             else:
                 element._info.slots[field].store(element, ranked)
 

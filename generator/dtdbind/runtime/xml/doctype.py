@@ -151,9 +151,8 @@ class EffectiveDoctype:
         if (element, name) in self._attlists:  # the first declaration binds
             return
         self.attribute_types[element, name] = xml_type
-        xml_type = (
-            "CDATA" if xml_type == "CDATA" else "NMTOKENS"
-        )  # only normalisation matters
+        # The type matters only for how a value is normalised.
+        xml_type = "CDATA" if xml_type == "CDATA" else "NMTOKENS"
         value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
         self._attlists[element, name] = (
             f"<!ATTLIST {element} {name} {xml_type} {value}>"
