@@ -9,8 +9,8 @@ import errno
 import os
 import stat
 import sys
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Generator
+from contextlib import closing, suppress
 from types import ModuleType
 from typing import IO, Protocol, TypeAlias
 
@@ -19,7 +19,9 @@ from .limits import MAX_LOAD_BYTES
 
 CHUNK_BYTES = 2**16
 _MAX_UNMEASURED_BYTES = 64 * 2**20
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_BINARY", 0)  # only Windows has O_BINARY
+_BINARY = getattr(os, "O_BINARY", 0)  # only Windows has it
+_READ_FLAGS = os.O_RDONLY | _BINARY
+_CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
 
 
 class BinaryFile(Protocol):
@@ -88,13 +90,18 @@ def _failure(
     return failure
 
 
-@contextmanager
-def explained(verb: str, name: str) -> Iterator[None]:
-    """Turn an OSError in the block into a FileError: "cannot `verb` the file"."""
-    try:
-        yield
-    except Exception as error:
-        raise _failure(error, verb, name) from None
+class explained:
+    """Turns an OSError in a `with` block into a FileError: "cannot `verb` the file"."""
+
+    def __init__(self, verb: str, name: str) -> None:
+        self._verb, self._name = verb, name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, cls: object, error: object, traceback: object) -> None:
+        if isinstance(error, OSError):
+            raise _failure(error, self._verb, self._name) from None
 
 
 def name_of(source: Input | Output) -> str:
@@ -248,12 +255,11 @@ class Replacement:
 
     def __init__(self, path: FilePath) -> None:
         self._name = os.fspath(path)
-        self._target = os.path.realpath(path)
-        self._temporary = ""
+        self._target = self._temporary = ""
+        self._explained = explained("write", self._name)
         compression = _compression_of(self._name)
         module = _compression_module(compression, self._name) if compression else None
-        with explained("write", self._name):
-            self._old_stat = os.stat(path) if os.path.exists(path) else None
+        with self._explained:
             self._file = self._writer = self._open()
         if module:
             from .compression import compressor
@@ -261,51 +267,55 @@ class Replacement:
             self._writer = compressor(self._file, module)
 
     def _open(self) -> IO[bytes]:
-        if self._old_stat and not stat.S_ISREG(self._old_stat.st_mode):
+        try:
+            old = self._old_stat = os.stat(self._name)
+        except OSError:
+            old = self._old_stat = None
+        if old and not stat.S_ISREG(old.st_mode):
             return open(self._name, "wb")  # a device or pipe must not be replaced
-        if self._old_stat and not os.access(self._name, os.W_OK):
+        if old and not os.access(self._name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
-        folder, mode = os.path.dirname(self._target), 0o600 if self._old_stat else 0o666
-        self._temporary = os.path.join(folder, f".{os.urandom(8).hex()}.tmp")
-        return open(
-            self._temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)
-        )
+        self._target = os.path.realpath(self._name)
+        name = f".{os.urandom(8).hex()}.tmp"
+        self._temporary = os.path.join(os.path.dirname(self._target), name)
+        descriptor = os.open(self._temporary, _CREATE_FLAGS, 0o600 if old else 0o666)
+        return open(descriptor, "wb", buffering=CHUNK_BYTES)
 
     def write(self, data: bytes) -> None:
-        with explained("write", self._name):
+        with self._explained:
             self._writer.write(data)
 
     def finish(self) -> None:
         """Get the data safely on disk, so that `commit` has only a rename left to do."""
-        with explained("write", self._name), self._file:
+        with self._explained, self._file:
             if self._writer is not self._file:
                 self._writer.close()
             self._file.flush()
-            if self._temporary:
-                os.fsync(self._file.fileno())
-            if self._temporary and self._old_stat:
-                if sys.platform != "win32":
+            if not self._temporary:
+                return
+            descriptor, old = self._file.fileno(), self._old_stat
+            # On Windows, a mode says only whether a file is read-only, and this one is not.
+            if old and sys.platform != "win32":
+                new = os.fstat(descriptor)
+                if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
                     with suppress(OSError):
-                        os.chown(
-                            self._temporary,
-                            self._old_stat.st_uid,
-                            self._old_stat.st_gid,
-                        )
-                os.chmod(self._temporary, stat.S_IMODE(self._old_stat.st_mode))
+                        os.fchown(descriptor, old.st_uid, old.st_gid)
+                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
+            os.fsync(descriptor)
 
     def commit(self) -> None:
         if self._temporary:
-            with explained("write", self._name):
+            with self._explained:
                 os.replace(self._temporary, self._target)
+            self._temporary = ""
 
     def close(self) -> None:
-        for step in (
-            self._writer.close,
-            self._file.close,
-            lambda: os.unlink(self._temporary),
-        ):
+        for file in (self._writer, self._file):
             with suppress(OSError, ValueError):
-                step()
+                file.close()
+        if self._temporary:
+            with suppress(OSError):
+                os.unlink(self._temporary)
 
 
 def write_atomically(path: FilePath, data: bytes) -> None:

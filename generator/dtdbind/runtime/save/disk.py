@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from hashlib import sha256
 
 from ..base.errors import XmlError
 from ..base.files import (
@@ -26,21 +27,30 @@ def is_same_file(first: str, second: str) -> bool:
 
 
 class FileDigests:
-    """A digest of what each file held when the document last read or wrote it, by real path."""
+    """What each file held when the document last read or wrote it, by its real path."""
 
     def __init__(self, loaded: ExpandedSource | None) -> None:
-        files = dict(loaded.folder.files) if loaded and loaded.folder else {}
+        # The document keeps the bytes that it read anyway, so those need no digest.
+        self._read = dict(loaded.folder.files) if loaded and loaded.folder else {}
         if loaded and loaded.source.path and loaded.source.raw is not None:
-            files[os.path.realpath(loaded.source.path)] = loaded.source.raw
-        self._known = {path: _digest(data) for path, data in files.items()}
+            self._read[os.path.realpath(loaded.source.path)] = loaded.source.raw
+        self._written: dict[str, bytes] = {}
         self.saved: dict[str, bytes] = {}
         """The text last written to each included file."""
+
+    def _knows(self, path: str) -> bool:
+        return path in self._read or path in self._written
+
+    def _last_held(self, path: str, data: bytes | None) -> bool:
+        if data is not None and path in self._written:
+            return _digest(data) == self._written[path]
+        return data is not None and data == self._read.get(path)
 
     def write_into(self, plan: SavePlan, file: BinaryOutput) -> None:
         """Write the main file to an open file, which may be one of the document's own."""
         write_to(file, data := plan.to_bytes(plan.source))
-        if (path := os.path.realpath(name_of(file))) in self._known:
-            self._known[path] = _digest(data)
+        if self._knows(path := os.path.realpath(name_of(file))):
+            self._written[path] = _digest(data)
 
     def write(
         self, plan: SavePlan, path: str, with_included: bool, overwrite: bool
@@ -48,18 +58,16 @@ class FileDigests:
         files = {path: plan.to_bytes(plan.source)}
         included = list(plan.edits)[1:] if with_included else []
         for source in included:
-            if _digest(data := plan.to_bytes(source)) != self._known.get(source.path):
+            if not self._last_held(source.path, data := plan.to_bytes(source)):
                 files[source.path] = data
-        digests = {
-            os.path.realpath(name): _digest(data) for name, data in files.items()
-        }
-        for name in list(files):
-            known = self._known.get(os.path.realpath(name))
-            if known is None or not os.path.isfile(name):
+        digests = {}
+        for name, data in list(files.items()):
+            digests[real_path := os.path.realpath(name)] = _digest(data)
+            if not (self._knows(real_path) and os.path.isfile(name)):
                 continue
-            if (now := _content(name)) == files[name]:
+            if (now := _content(name)) == data:
                 del files[name]
-            elif (now is None or _digest(now) != known) and not overwrite:
+            elif not (overwrite or self._last_held(real_path, now)):
                 message = (
                     "not saved: the file has changed since it was read;"
                     " load it again, or pass overwrite=True"
@@ -69,7 +77,7 @@ class FileDigests:
             _replace_together(files)
         elif files:
             write_atomically(*files.popitem())
-        self._known |= digests
+        self._written |= digests
         self.saved |= {s.path: applied(s.text, plan.edits[s]) for s in included}
 
 
@@ -134,8 +142,6 @@ def _restore(path: str, backup: str | None) -> None:
 
 
 def _digest(data: bytes) -> bytes:
-    from hashlib import sha256  # slow to import
-
     return sha256(data).digest()
 
 
