@@ -237,8 +237,10 @@ class Document(Searchable, Generic[Root]):
 
     def ancestor(self, element: Element, kind: type[E]) -> E | None:
         """The nearest element of a class that has this very one somewhere inside it."""
-        ancestors = self._indexed().ancestors(element)
-        return next((each for each in ancestors if isinstance(each, kind)), None)
+        for each in self._indexed().ancestors(element):
+            if isinstance(each, kind):
+                return each
+        return None
 
     def next(self, element: Element) -> Element | str | None:
         """The element or text that follows this very element in its parent."""

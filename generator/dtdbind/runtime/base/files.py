@@ -256,6 +256,7 @@ class Replacement:
     def __init__(self, path: FilePath) -> None:
         self._name = os.fspath(path)
         self._target = self._temporary = ""
+        self._old_stat: os.stat_result | None = None
         self._explained = explained("write", self._name)
         compression = _compression_of(self._name)
         module = _compression_module(compression, self._name) if compression else None
@@ -267,11 +268,9 @@ class Replacement:
             self._writer = compressor(self._file, module)
 
     def _open(self) -> IO[bytes]:
-        try:
-            old = self._old_stat = os.stat(self._name)
-        except OSError:
-            old = self._old_stat = None
-        if old and not stat.S_ISREG(old.st_mode):
+        with suppress(OSError):
+            self._old_stat = os.stat(self._name)
+        if (old := self._old_stat) and not stat.S_ISREG(old.st_mode):
             return open(self._name, "wb")  # a device or pipe must not be replaced
         if old and not os.access(self._name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")

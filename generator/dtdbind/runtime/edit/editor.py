@@ -7,19 +7,20 @@ from typing import TypeAlias, cast
 
 from ..base.errors import XmlError
 from ..element import Element
-from ..keys.index import Index, ParentSlot
-from ..model.element_info import BaseElement, Node
+from ..keys.index import Index, ParentSlot, built_elements
+from ..model.element_info import Node
 from ..model.extra import Order
-from ..model.tree import content, elements, iterate
+from ..model.slots import BaseElement
+from ..model.tree import content
 from ..save import lines
 from ..save.content import ContentMarkup, markup_of, read_pieces
 from ..save.nodes import CommentOrInstruction
 from ..save.original import Original
 from ..save.output import literally
-from ..save.text import Piece, Text
+from ..save.text import Piece, Text, is_spelt_as
 from ..xml.expanded_source import ExpandedSource
 from .fields import Window, choose_fields, end_of_field, name_of, undeclared_in
-from .siblings import Siblings, entries
+from .siblings import Siblings
 from .splicing import Splice, Where, around, whole
 from .storing import narrowed, store
 
@@ -46,7 +47,7 @@ class Editor:
             self._originals[source] = Original(self.index.root._info.binding, source)
         return self._originals[source]
 
-    def sibling(self, element: BaseElement, step: int) -> Node | None:
+    def sibling(self, element: object, step: int) -> Node | None:
         if (slot := self.index.locate(element)) is None:
             return None
         node = next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
@@ -62,6 +63,8 @@ class Editor:
             old = original.old_self(element)
             span = original.tag_end(old), original.end_tag(old)[0]
             pieces = read_pieces(original, old, original.children(old), span)
+            live = {c._at: c for c in content(element) if original.holds(c)}
+            pieces = [live.get(p._at, p) if original.holds(p) else p for p in pieces]
             markup = ContentMarkup(pieces, source, original.file_of(old).newline)
         elif markup is None:
             newline = self.source.source.newline if self.source else b"\n"
@@ -85,26 +88,28 @@ class Editor:
     def replace(self, node: Target, new: Sequence[Target | str], where: Where) -> None:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
         given = [each for each in new if not isinstance(each, str)]
-        self.check(node, *given)
+        only_comments = len(given) == len(new)
+        for each in [node, *given]:
+            self.check(each)
+            only_comments &= isinstance(each, CommentOrInstruction)
         staying = [*given, node] if where != "instead" else given
-        if len({*map(id, staying)}) < len(staying):
+        if len({id(each) for each in staying}) < len(staying):
             raise XmlError("a node cannot stand in two places; pass a copy")
         if moving := self._moving(node, given, where):
             # Whatever can be refused is tried before anything is changed.
             splice = self._splice_at(node)
             pieces = splice.pieces_with(node, new, where)
-            splice.fields_for(pieces, leaving={*map(id, moving)})
+            splice.fields_for(pieces, frozenset(), {*map(id, moving)})
             parent = splice.window.parent
             leaving = {id(each) for each in moving if self._parent(each) is parent}
             for each in moving:
                 splice = self._splice_at(each)
                 pieces = splice.pieces_with(each, [], "instead")
-                splice.fields_for(pieces, leaving=leaving)
+                splice.fields_for(pieces, frozenset(), leaving)
             for each in moving:
                 splice = self._splice_at(each, isinstance(each, CommentOrInstruction))
                 pieces = splice.pieces_with(each, [], "instead")
-                self.apply(splice, pieces, leaving=leaving)
-        only_comments = all(isinstance(n, CommentOrInstruction) for n in (node, *new))
+                self.apply(splice, pieces, frozenset(), leaving)
         splice = self._splice_at(node, only_comments)
         self.apply(splice, splice.pieces_with(node, new, where))
 
@@ -115,20 +120,21 @@ class Editor:
         markup.source = markup.source or inner.source
         pieces = inner.converted(splice.window.parent._info, markup.source)
         if splice.is_laid_out(pieces):
-            before = markup.pieces[cast("int", markup.index(element)) - 1]
-            pieces = lines.outdented(pieces, before)
-        if pieces == [Text()]:  # it is empty, so its line goes too
+            pieces = lines.outdented(pieces, markup.pieces[markup.index(element) - 1])
+        if is_spelt_as(pieces, b""):  # it is empty, so its line goes too
             pieces = splice.pieces_with(element, [], "instead")
         else:
             pieces = splice.pieces_with(element, pieces, "instead", adds_lines=False)
-        self.apply(splice, pieces, undeclared_in(element._info, entries(element)))
-        element.extra._markup = inner.copy()  # the parent has taken its comments
+        self.apply(splice, pieces, undeclared_in(element))
+        if markup_of(element) is not None:  # the parent has taken its comments
+            element.extra._markup = inner.copy()
 
     def wrap(self, element: BaseElement, wrapper: BaseElement) -> None:
-        self.check(element, wrapper, elements_only=True)
+        self.check(element, elements_only=True)
+        self.check(wrapper, elements_only=True)
         if self._is_within(wrapper, self._parent_if_any(wrapper), element):
             raise XmlError(f"this {name_of(element)} cannot go inside itself")
-        if id(element) in map(id, elements(wrapper)):
+        if id(element) in map(id, built_elements(wrapper)):
             self.replace(element, [wrapper], "instead")
             return
         window = end_of_field(wrapper, element)
@@ -158,24 +164,22 @@ class Editor:
     def _store(self, window: Window, order: Order) -> None:
         window, order = narrowed(window, order)
         stored = store(window, order, self._siblings)
-        for entry in window.inside:
-            self.index.forget(entry.node)
-        for field, position, node in stored:
-            if isinstance(node, BaseElement):
-                self.index.note(ParentSlot(node, window.parent, field, position))
+        for slot in window.inside:
+            self.index.forget(slot.node)
+        for slot in stored:
+            if isinstance(slot.node, BaseElement):
+                self.index.note(slot)
 
-    def check(self, *nodes: object, elements_only: bool = False) -> None:
-        for node in nodes:
-            if isinstance(node, BaseElement):
-                if node._info.binding is not self.index.root._info.binding:
-                    raise TypeError(f"this {name_of(node)} is of another package")
-            elif elements_only or not isinstance(node, CommentOrInstruction):
-                others = "" if elements_only else ", a comment or an instruction"
-                raise TypeError(
-                    f"expected an element{others}, not {type(node).__name__}"
-                )
-            elif self.source and not self._hinted_owner(node):
-                literally(node._markup, self.source.source)  # raises if not encodable
+    def check(self, node: object, elements_only: bool = False) -> None:
+        """Raise for what cannot be a node of this document."""
+        if isinstance(node, BaseElement):
+            if node._info.binding is not self.index.root._info.binding:
+                raise TypeError(f"this {name_of(node)} is of another package")
+        elif elements_only or not isinstance(node, CommentOrInstruction):
+            others = "" if elements_only else ", a comment or an instruction"
+            raise TypeError(f"expected an element{others}, not {type(node).__name__}")
+        elif self.source and not self._hinted_owner(node):
+            literally(node._markup, self.source.source)  # raises if not encodable
 
     def _moving(self, node: Target, given: list[Target], where: Where) -> list[Target]:
         """The new nodes that have to be taken from elsewhere in the tree."""
@@ -198,15 +202,16 @@ class Editor:
         above = [parent, *self.index.ancestors(parent)] if parent else []
         return id(outer) in map(id, [node, *above])
 
+    def _slot(self, element: BaseElement) -> ParentSlot:
+        if (slot := self.index.locate(element)) is None:
+            raise XmlError("the root has no parent to edit; assign another to .root")
+        return slot
+
     def _parent(self, node: Target) -> BaseElement:
         if isinstance(node, BaseElement):
-            if (slot := self.index.locate(node)) is None:
-                raise XmlError(
-                    "the root has no parent to edit; assign another to .root"
-                )
-            return slot.parent
+            return self._slot(node).parent
         if self._hinted_owner(node) is None:
-            for element in elements(self.index.root):
+            for element in built_elements(self.index.root):
                 if markup := markup_of(element):
                     self._note_comments(element, markup.pieces)
         if (owner := self._hinted_owner(node)) is None:
@@ -223,7 +228,7 @@ class Editor:
         slot = self.index.hinted_slot(node)
         if slot is None and self._walks < _MOST_WALKS:
             self._walks += 1
-            if id(node) in map(id, iterate(self.index.root, node._info.cls)):
+            if id(node) in map(id, built_elements(self.index.root)):
                 slot = self.index.slot(node)
         return slot.parent if slot else None
 
@@ -235,16 +240,18 @@ class Editor:
     def _hinted_owner(self, comment: CommentOrInstruction) -> BaseElement | None:
         owner = self._owners.get(id(comment))
         if owner and (markup := markup_of(owner)) and id(comment) in markup.ids:
-            return owner if owner is self.index.root or self.index.slot(owner) else None
+            return owner if self.index.has(owner) else None
         return None
 
     def _splice_at(self, node: Target, only_comments: bool = False) -> Splice:
         """Open the content around a node for an edit."""
-        parent = self._parent(node)
+        slot = self._slot(node) if isinstance(node, BaseElement) else None
+        parent = self._parent(node) if slot is None else slot.parent
         markup = markup_of(parent) or self.attach(parent, self.markup(parent))
-        if only_comments and (at := markup.index(node)):
+        if only_comments and (at := markup.index(node)) >= 0:
             return Splice(Window(parent, None, [], None), markup, at - 1, at + 2, False)
-        child = node if isinstance(node, BaseElement) else markup.child_near(node)
-        if child and (slot := self.index.hinted_slot(child)) and slot.parent is parent:
+        if slot is None and (child := markup.child_near(node)):
+            slot = self.index.hinted_slot(child)
+        if slot is not None and slot.parent is parent:
             return around(slot, markup, self._siblings)
         return whole(parent, markup)

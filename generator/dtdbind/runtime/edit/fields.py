@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
 
 from ..base.errors import XmlError
-from ..keys.index import nodes_of
-from ..model.element_info import BaseElement, ElementInfo, Node
+from ..keys.index import ParentSlot, nodes_of
+from ..model.element_info import ElementInfo, Node
 from ..model.extra import EXTRA, Order
+from ..model.slots import BaseElement
 from ..model.views import Selection, singles
-from .siblings import Entry, entries
+from .siblings import child_slots
 
 
-class Window(NamedTuple):
+class Window:
     """A run of a parent's content, between two children. None stands for the parent's tag."""
 
-    parent: BaseElement
-    before: Entry | None
-    inside: list[Entry]
-    after: Entry | None
+    def __init__(
+        self,
+        parent: BaseElement,
+        before: ParentSlot | None,
+        inside: list[ParentSlot],
+        after: ParentSlot | None,
+    ) -> None:
+        self.parent = parent
+        self.before, self.inside, self.after = before, inside, after
 
 
 def name_of(node: Node) -> str:
@@ -27,30 +32,46 @@ def name_of(node: Node) -> str:
     return "text" if isinstance(node, str) else f"<{node.xml_name}>"
 
 
-def undeclared_in(info: ElementInfo, content: Sequence[Entry]) -> set[str]:
-    """The `name_of` each node that a declared parent has no field for."""
-    return {name_of(e.node) for e in content if e.field == EXTRA and info.name}
+def undeclared_in(
+    parent: BaseElement, slots: list[ParentSlot] | None = None
+) -> set[str]:
+    """The `name_of` each node that a declared parent has no field for, or each such in `slots`."""
+    if parent._extra is None or not (parent._info.name and parent._extra._children):
+        return set()
+    slots = child_slots(parent) if slots is None else slots
+    return {name_of(slot.node) for slot in slots if slot.field == EXTRA}
 
 
 def end_of_field(parent: BaseElement, child: BaseElement) -> Window:
     """The empty window at which a new child is appended to its field."""
-    info, content = parent._info, entries(parent)
+    info, slots = parent._info, child_slots(parent)
     index = info.field_index(child.xml_name)
     later = {c.field for c in info.children[index + 1 :]} if index is not None else ()
-    at = next((at for at, e in enumerate(content) if e.field in later), len(content))
-    padded = [None, *content, None]
-    return Window(parent, padded[at], [], padded[at + 1])
+    before = None
+    for slot in slots:
+        if slot.field in later:
+            return Window(parent, before, [], slot)
+        before = slot
+    return Window(parent, before, [], None)
 
 
-def is_in_order(info: ElementInfo, fields: Sequence[str]) -> bool:
+def is_in_order(info: ElementInfo, fields: list[str]) -> bool:
     """Whether nodes in these fields stand as their class lists them, with `extra` last."""
-    names = [*(child.field for child in info.children), EXTRA]
-    return list(fields) == sorted(fields, key=names.index)
+    if len(set(fields)) < 2:
+        return True
+    names = [child.field for child in info.children] + [EXTRA]
+    return fields == sorted(fields, key=names.index)
 
 
-def with_neighbours(window: Window, fields: Sequence[str]) -> list[str]:
-    before, after = ([e.field] if e else [] for e in (window.before, window.after))
-    return [*before, *fields, *after]
+def with_neighbours(window: Window, fields: list[str]) -> list[str]:
+    """The fields of a window's nodes, between those of the children on either side."""
+    before = [] if window.before is None else [window.before.field]
+    return before + fields + ([] if window.after is None else [window.after.field])
+
+
+def _are_declared_in_order(window: Window, fields: list[str]) -> bool:
+    declared = [name for name in with_neighbours(window, fields) if name != EXTRA]
+    return is_in_order(window.parent._info, declared)
 
 
 def choose_fields(
@@ -65,7 +86,7 @@ def choose_fields(
     `leaving` has the ids of children that are being moved within the parent.
     """
     parent, info = window.parent, window.parent._info
-    own = {id(e.node): e.field for e in window.inside if not isinstance(e.node, str)}
+    own = {id(s.node): s.field for s in window.inside if not isinstance(s.node, str)}
     staying = {own[id(node)] for node in nodes if id(node) in own}
     free = {  # the fields for a single child that can take a new one
         field
@@ -96,16 +117,11 @@ def choose_fields(
         if holds == "one" and field in free and field in own.values():
             raise XmlError(f"{name_of(parent)} cannot do without its <{names[0]}>")
     _check_singles(window, nodes, leaving)
-
-    def is_sound(fields: list[str]) -> bool:
-        declared = [name for name in with_neighbours(window, fields) if name != EXTRA]
-        return is_in_order(info, declared)
-
-    old_fields = [entry.field for entry in window.inside]
-    if not is_sound([field for field, _ in order]) and is_sound(old_fields):
-        new = ", ".join(dict.fromkeys(name_of(n) for n in nodes if id(n) not in own))
+    old, new = [slot.field for slot in window.inside], [field for field, _ in order]
+    if not _are_declared_in_order(window, new) and _are_declared_in_order(window, old):
+        added = ", ".join({name_of(n): None for n in nodes if id(n) not in own})
         raise XmlError(
-            f"{name_of(parent)} cannot hold {new} there; its content is {info.content}"
+            f"{name_of(parent)} cannot hold {added} there; its content is {info.content}"
         )
     return order
 

@@ -6,12 +6,13 @@ from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement
 from ..model.invalid_values import declared_class
+from ..model.tree import content
 from ..model.views import singles
-from ..save.content import ContentMarkup, nodes_in
+from ..save.content import ContentMarkup, markup_of, nodes_in
+from ..save.renaming import keeps_tags
 from ..write.tags import attribute_texts, is_default
 from .editor import Editor
 from .fields import Window, choose_fields, name_of, undeclared_in
-from .siblings import entries
 from .storing import assign_text, fill
 
 
@@ -31,11 +32,10 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     new._origin, new._at = element._origin, element._at
     _copy_attributes(element, new)
 
-    old = editor.markup(element)
-    pieces = old.converted(info, old.source)
-    window = Window(new, None, [], None)
-    undeclared = undeclared_in(element._info, entries(element))
-    order = choose_fields(window, nodes_in(pieces), undeclared)
+    old = None if _has_same_content(new, element) else editor.markup(element)
+    pieces = old.converted(info, old.source) if old else []
+    nodes = nodes_in(pieces) if old else content(element)
+    order = choose_fields(Window(new, None, [], None), nodes, undeclared_in(element))
     for field, holds, names in info.children:
         if holds == "one" and field not in dict(order):
             raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
@@ -44,9 +44,20 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
             raise XmlError(f"{name_of(new)} cannot do without a <{single.xml_name}>")
     fill(new, order)
     editor.swap(element, new)
-    editor.attach(new, ContentMarkup(pieces, old.source, old.newline))
-    element.extra._markup = old.copy()  # the new element has taken its comments
+    if old:
+        editor.attach(new, ContentMarkup(pieces, old.source, old.newline))
+        element.extra._markup = old.copy()  # the new element has taken its comments
     return new
+
+
+def _has_same_content(new: BaseElement, old: BaseElement) -> bool:
+    """Whether both classes read the content alike, so that a save can take it from the source."""
+    return (
+        markup_of(old) is None
+        and new._info.has_text == old._info.has_text
+        and new._info.text is old._info.text
+        and keeps_tags(new, old)
+    )
 
 
 def _copy_attributes(old: BaseElement, new: BaseElement) -> None:

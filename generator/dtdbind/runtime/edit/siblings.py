@@ -8,31 +8,22 @@ of their field, then of their position in the field.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from ..keys.index import ParentSlot
 from ..model.child_list import ChildList
-from ..model.element_info import BaseElement, Node
+from ..model.element_info import BaseElement
 from ..model.extra import Order
 from ..model.tree import by_field, in_order
 
 
-class Entry(NamedTuple):
-    """A node of a parent's content, and where the parent holds it."""
-
-    field: str
-    position: int
-    node: Node
-
-
-def entries(parent: BaseElement) -> list[Entry]:
+def child_slots(parent: BaseElement) -> list[ParentSlot]:
     """All of an element's content, in order."""
-    found, counts = [], Counter[str]()
+    found = []
+    counts: dict[str, int] = {}
     for field, node in in_order(parent):
-        found.append(Entry(field, counts[field], node))
-        counts[field] += 1
+        position = counts[field] = counts.get(field, -1) + 1
+        found.append(ParentSlot(node, parent, field, position))
     return found
 
 
@@ -58,7 +49,7 @@ class Siblings:
                 return None
         return ranks
 
-    def beside(self, slot: ParentSlot, step: int) -> Iterator[Entry]:
+    def beside(self, slot: ParentSlot, step: int) -> Iterator[ParentSlot]:
         """The nodes after a child or, with a step of -1, before it. The nearest comes first."""
         parent, field, at = slot.parent, slot.field, slot.position
         if parent._extra is None or not parent._extra._order:
@@ -70,10 +61,10 @@ class Siblings:
                     at + step if name == field else 0 if step > 0 else len(nodes) - 1
                 )
                 for position in range(start, len(nodes) if step > 0 else -1, step):
-                    yield Entry(name, position, nodes[position])
+                    yield ParentSlot(nodes[position], parent, name, position)
         elif (ranks := self.ranks(parent)) is None:
-            everything = entries(parent)
-            at = [id(entry.node) for entry in everything].index(id(slot.element))
+            everything = child_slots(parent)
+            at = [id(each.node) for each in everything].index(id(slot.node))
             yield from everything[at::step][1:]
         else:
             fields = by_field(parent)
@@ -86,7 +77,8 @@ class Siblings:
                 if 0 <= cursor < len(ranks[name])
             ]:
                 name = (min if step > 0 else max)(waiting)[2]
-                yield Entry(name, cursors[name], fields[name][cursors[name]])
+                at = cursors[name]
+                yield ParentSlot(fields[name][at], parent, name, at)
                 cursors[name] += step
 
 

@@ -7,31 +7,42 @@ that is edited, so it takes the same time in a parent of any size.
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence, Set
-from typing import Literal, NamedTuple, TypeAlias
+from collections.abc import Container, Iterable, Sequence, Set
+from typing import Literal, TypeAlias
 
 from ..base.syntax import SPACE
 from ..keys.index import ParentSlot
-from ..model.element_info import BaseElement
 from ..model.extra import Order
+from ..model.searching import index_between
+from ..model.slots import BaseElement
 from ..save import lines
 from ..save.content import ContentMarkup, is_laid_out, nodes_in
 from ..save.text import Piece, alternating, spelt
 from .fields import Window, choose_fields, undeclared_in
-from .siblings import Entry, Siblings, entries
+from .siblings import Siblings, child_slots
 
 Where: TypeAlias = Literal["before", "after", "instead"]
 
 
-class Splice(NamedTuple):
-    """A window on a parent's fields, and `markup.pieces[start:stop]`, which say the same."""
+class Splice:
+    """A window on a parent's fields, and `markup.pieces[start:stop]`, which say the same.
 
-    window: Window
-    markup: ContentMarkup
-    start: int
-    stop: int
-    changes_fields: bool = True
-    """False for an edit of comments alone, whose window is left empty."""
+    For an edit of comments alone, `changes_fields` is false and the window is left empty.
+    """
+
+    def __init__(
+        self,
+        window: Window,
+        markup: ContentMarkup,
+        start: int,
+        stop: int,
+        changes_fields: bool = True,
+    ) -> None:
+        self.window, self.markup, self.start, self.stop = window, markup, start, stop
+        self.changes_fields = changes_fields
+        if changes_fields:  # they may have been assigned since the markup was last used
+            nodes = [slot.node for slot in window.inside]
+            self.stop = markup.update(window.parent._info, nodes, start, stop)
 
     def is_laid_out(self, new: Sequence[Piece]) -> bool:
         old = self.markup.pieces[self.start : self.stop]
@@ -53,15 +64,17 @@ class Splice(NamedTuple):
             if not isinstance(each, str) or each.strip(space)
         ]
         pieces = self.markup.pieces[self.start : self.stop]
-        at, groups = [*map(id, pieces)].index(id(node)), [[each] for each in new]
+        at = index_between(pieces, node, 0, len(pieces))
+        groups = [[each] for each in new]
         if not (adds_lines and self.is_laid_out(new)):
             pieces[at + (where == "after") : at + (where != "before")] = new
         elif where == "before":
             lines.insert_above(pieces, at, groups)
         elif where == "after":
             # A comment at the end of an element's line is about that element.
-            are_elements = all(isinstance(p, BaseElement) for p in (node, *new[:1]))
-            end = lines.end_of_line(pieces, at) if are_elements else at + 1
+            end, first = at + 1, new[0] if new else node
+            if isinstance(node, BaseElement) and isinstance(first, BaseElement):
+                end = lines.end_of_line(pieces, at)
             lines.insert_below(pieces, at, end, groups)
         elif new:
             pieces[at] = new[0]
@@ -79,41 +92,36 @@ class Splice(NamedTuple):
         leaving: Container[int] = (),
     ) -> Order:
         """Like `choose_fields`. What is undeclared in the window may be there afterwards too."""
-        undeclared |= undeclared_in(self.window.parent._info, self.window.inside)
+        undeclared = undeclared | undeclared_in(self.window.parent, self.window.inside)
         return choose_fields(self.window, nodes_in(pieces), undeclared, leaving)
 
 
 def whole(parent: BaseElement, markup: ContentMarkup) -> Splice:
     """All of a parent's content."""
-    return _updated(
-        Window(parent, None, entries(parent), None), markup, 0, len(markup.pieces)
-    )
+    window = Window(parent, None, child_slots(parent), None)
+    return Splice(window, markup, 0, len(markup.pieces))
 
 
 def around(slot: ParentSlot, markup: ContentMarkup, siblings: Siblings) -> Splice:
     """The content around a child, as far as the nearest children that the markup has too."""
-    sides: list[list[Entry]] = [[], []]
-    ends: list[Entry | None] = [None, None]
-    for side, step in enumerate((-1, 1)):
-        for entry in siblings.beside(slot, step):
-            if id(entry.node) in markup.ids:
-                ends[side] = entry
-                break
-            sides[side].append(entry)
-    before, after = ends
-    at = markup.index(slot.element)  # first, since the next search starts from here
-    first = markup.index(before.node) if before else -1
-    last = markup.index(after.node) if after else len(markup.pieces)
-    if first is None or last is None or not first < (at or first + 1) < last:
+    inside = [slot]
+    before = _nearest_known(siblings.beside(slot, -1), markup, inside)
+    inside.reverse()
+    after = _nearest_known(siblings.beside(slot, 1), markup, inside)
+    at = markup.index(slot.node)  # first, since the next search starts from here
+    start = 0 if before is None else markup.index(before.node) + 1
+    stop = len(markup.pieces) if after is None else markup.index(after.node)
+    if not start <= (start if at < 0 else at) < stop:
         return whole(slot.parent, markup)  # the children have been reordered
-    own = Entry(slot.field, slot.position, slot.element)
-    window = Window(slot.parent, before, [*sides[0][::-1], own, *sides[1]], after)
-    return _updated(window, markup, first + 1, last)
+    return Splice(Window(slot.parent, before, inside, after), markup, start, stop)
 
 
-def _updated(window: Window, markup: ContentMarkup, start: int, stop: int) -> Splice:
-    """Fields may have been edited directly since the markup was last used."""
-    nodes = [entry.node for entry in window.inside]
-    return Splice(
-        window, markup, start, markup.update(window.parent._info, nodes, start, stop)
-    )
+def _nearest_known(
+    slots: Iterable[ParentSlot], markup: ContentMarkup, passed: list[ParentSlot]
+) -> ParentSlot | None:
+    """The first child that the markup has. The nodes on the way there are added to `passed`."""
+    for slot in slots:
+        if id(slot.node) in markup.ids:
+            return slot
+        passed.append(slot)
+    return None

@@ -2,47 +2,50 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
-from itertools import compress
 from typing import Any
 
 from ..base.errors import XmlError, quoted
 from ..base.syntax import unresolved_names
 from ..grammar.values import ValueType
-from ..keys.index import nodes_of
+from ..keys.index import ParentSlot, nodes_of
 from ..model.child_list import ChildList
-from ..model.element_info import BaseElement
 from ..model.extra import EXTRA, InvalidValue, Order
 from ..model.invalid_values import field_text, mark_invalid
+from ..model.slots import BaseElement
 from ..model.tree import by_field, set_order
 from .fields import Window, is_in_order, name_of, with_neighbours
-from .siblings import Entry, Siblings, counts_up_to, entries
+from .siblings import Siblings, child_slots, counts_up_to
 
 
 def narrowed(window: Window, order: Order) -> tuple[Window, Order]:
     """A change without the nodes at its start and end that stay as they are."""
-    parent, before, inside, after = window
-    old, new = deque(inside), deque(order)
-    while old and new and old[0].node is new[0][1] and old[0].field == new[0][0]:
-        before, _ = old.popleft(), new.popleft()
-    while old and new and old[-1].node is new[-1][1] and old[-1].field == new[-1][0]:
+    before, after, old, new = window.before, window.after, window.inside[:], order[:]
+    start = 0
+    while start < min(len(old), len(new)) and _is_unchanged(old[start], new[start]):
+        before, start = old[start], start + 1
+    del old[:start], new[:start]
+    while old and new and _is_unchanged(old[-1], new[-1]):
         after, _ = old.pop(), new.pop()
-    return Window(parent, before, [*old], after), [*new]
+    return Window(window.parent, before, old, after), new
 
 
-def store(window: Window, order: Order, siblings: Siblings) -> list[Entry]:
+def _is_unchanged(slot: ParentSlot, new: tuple[str, object]) -> bool:
+    return slot.field == new[0] and slot.node is new[1]
+
+
+def store(window: Window, order: Order, siblings: Siblings) -> list[ParentSlot]:
     """Replace what is in a window. Gives the new nodes with their places."""
-    parent = window.parent
+    parent, before, after = window.parent, window.before, window.after
     if (stored := _store_in_lists(window, order, siblings)) is None:
-        content = entries(parent)
-        places = [entry[:2] for entry in content]
-        start = places.index(window.before[:2]) + 1 if window.before else 0
-        stop = places.index(window.after[:2]) if window.after else len(places)
-        old = [(entry.field, entry.node) for entry in content]
+        slots = child_slots(parent)
+        places = [(slot.field, slot.position) for slot in slots]
+        start = places.index((before.field, before.position)) + 1 if before else 0
+        stop = places.index((after.field, after.position)) if after else len(places)
+        old = [(slot.field, slot.node) for slot in slots]
         fill(parent, [*old[:start], *order, *old[stop:]])
-        stored = entries(parent)[start : start + len(order)]
-    for field, _, node in stored:
+        stored = child_slots(parent)[start : start + len(order)]
+    for field, node in order:
         is_listed = field not in (EXTRA, parent._info.text_field)
         if is_listed and isinstance(node, str) and unresolved_names(node):
             _mark_unreadable(parent, field, node, nodes_of(parent, field))
@@ -51,13 +54,15 @@ def store(window: Window, order: Order, siblings: Siblings) -> list[Entry]:
 
 def _store_in_lists(
     window: Window, order: Order, siblings: Siblings
-) -> list[Entry] | None:
+) -> list[ParentSlot] | None:
     """Like `store`, in the same time for a parent of any size. None if more than lists change."""
-    parent, before, inside, after = window
+    parent, before, after = window.parent, window.before, window.after
     info, fields = parent._info, [field for field, _ in order]
-    touched = {*fields, *(entry.field for entry in inside)}
-    if touched - {EXTRA, *(c.field for c in info.children if c.holds == "many")}:
-        return None
+    old_fields = [slot.field for slot in window.inside]
+    touched = set(fields + old_fields)
+    for field, holds, _ in info.children:
+        if holds != "many" and field in touched:
+            return None
     new_ranks: list[Any] | None = None
     if parent._extra is None or not parent._extra._order:
         if not is_in_order(info, with_neighbours(window, fields)):
@@ -73,7 +78,7 @@ def _store_in_lists(
     stored = []
     for field in touched:
         nodes, start = nodes_of(parent, field), starts.get(field, 0)
-        stop = start + sum(entry.field == field for entry in inside)
+        stop = start + old_fields.count(field)
         new = [node for name, node in order if name == field]
         if isinstance(nodes, ChildList):  # one by one, so that its views stay quick
             for at in reversed(range(start, stop)):
@@ -81,11 +86,13 @@ def _store_in_lists(
             for at, node in enumerate(new, start):
                 nodes.insert(at, node)
             if new_ranks and nodes.ranks is not None:
-                own = compress(new_ranks, (name == field for name in fields))
+                own = [new_ranks[at] for at, name in enumerate(fields) if name == field]
                 nodes.ranks[start : start + len(new)] = own
         else:
             nodes[start:stop] = new
-        stored += [Entry(field, at, node) for at, node in enumerate(new, start)]
+        stored += [
+            ParentSlot(node, parent, field, at) for at, node in enumerate(new, start)
+        ]
     return stored
 
 
@@ -94,10 +101,10 @@ def _ranks_between(
 ) -> list[float] | None:
     """Ranks for the new nodes of a window. None if its neighbours' ranks leave no room."""
     ends = [end for end in (window.before, window.after) if end]
-    for field, position, _ in ends:
-        if {*fields} <= {field}:  # nodes of one field can share a rank
-            return [ranks[field][position]] * len(fields)
-    known = [ranks[field][position] for field, position, _ in ends]
+    known = [ranks[end.field][end.position] for end in ends]
+    for end, rank in zip(ends, known, strict=True):
+        if {*fields} <= {end.field}:  # nodes of one field can share a rank
+            return [rank] * len(fields)
     low, high = known[0] - (not window.before), known[-1] + (not window.after)
     step = (high - low) / (len(fields) + 1)
     return [low + step * (at + 1) for at in range(len(fields))] if step > 1e-6 else None

@@ -14,7 +14,7 @@ from ..model.element_info import BaseElement
 from ..model.extra import joined
 from ..model.tree import content
 from ..save.content import ContentMarkup
-from ..save.text import Piece, Text, alternating, split, tokenised
+from ..save.text import Piece, Text, alternating, is_spelt_as, split, tokenised
 from .editor import Editor
 from .splicing import whole
 
@@ -122,7 +122,7 @@ def _wrapped(
                 result.append(part)
             offset += size
     for match, holder, inside in zip(matches, holders, insides, strict=True):
-        if holder and inside != [Text(match.text, match.text.encode())]:
+        if holder and not is_spelt_as(inside, match.text.encode()):
             editor.attach(
                 holder,
                 ContentMarkup(alternating(inside), markup.source, markup.newline),

@@ -8,21 +8,24 @@ by step, and ends with a walk over the whole tree.
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice, zip_longest
 from operator import attrgetter, is_
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..base.errors import XmlError
 from ..base.limits import MAX_DEPTH
 from ..grammar.rules import key_text
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
 from ..model.extra import EXTRA, InvalidValue
 from ..model.invalid_values import field_text, field_value
-from ..model.searching import index_near
-from ..model.tree import by_field, elements, iterate
+from ..model.searching import index_between, index_near
+from ..model.slots import BaseElement
+from ..model.tree import by_field, content, iterate, names_matching
+from ..model.walker import Walker
 
 _NUMBER = attrgetter("_at")
 
@@ -40,19 +43,32 @@ def nodes_of(parent: BaseElement, field: str) -> list[Any]:
     """The list that a field holds, even a damaged one; for a single child, a list of that."""
     if field == EXTRA:
         return parent.extra.children
+    if parent._extra is None and isinstance(
+        value := getattr(parent, field, None), list
+    ):
+        return value
     value = field_value(parent, field)
     if isinstance(value, InvalidValue):
         return [] if value.nodes is None else value.nodes
     return value if isinstance(value, list) else [value]
 
 
-class ParentSlot(NamedTuple):
-    """Where an element was last seen. Holding `element` keeps its id from being reused."""
+def built_elements(
+    root: BaseElement, ancestors: list[BaseElement] | None = None
+) -> Iterator[BaseElement]:
+    """The elements that exist as objects. One that a caller holds cannot be among the others."""
+    nothing = names_matching(root._info.binding, ())
+    return Walker(root, None, nothing, ancestors, content).walk()
 
-    element: BaseElement
-    parent: BaseElement
-    field: str
-    position: int
+
+class ParentSlot:
+    """A child or a text, and where its parent holds it: in which field, and at which index."""
+
+    def __init__(self, node: Any, parent: BaseElement, field: str, position: int):
+        self.node = node
+        self.parent = parent
+        self.field = field
+        self.position = position
 
     def siblings(self) -> list[Any]:
         return nodes_of(self.parent, self.field)
@@ -63,12 +79,14 @@ class Index:
         self.root = root
         self._by_key: dict[type[BaseElement], dict[str | None, BaseElement]] = {}
         self._last: ParentSlot | None = None  # the next element is likely to be near
-        self._slots: dict[int, ParentSlot] = {}  # by the id of the element
+        self._slots: dict[int, ParentSlot] = (
+            {}
+        )  # by the id of the element, which it keeps alive
         # By the id of a parent: where a child was last found, and its loaded children.
         self._last_positions: dict[int, int] = {}
         self._loaded_children: dict[int, list[BaseElement]] = {}
         # The lists in which elements of each class have been seen.
-        self._lists: dict[ElementInfo | None, dict[tuple[int, str], ParentSlot]] = {}
+        self._lists: dict[object, dict[tuple[int, str], ParentSlot]] = defaultdict(dict)
 
     def slot(self, element: BaseElement) -> ParentSlot | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
@@ -76,13 +94,17 @@ class Index:
             return None
         if not self._is_attached(element, searches=False):
             self._look_by_number(element)
-            self._look_near(element)
-            if not (self._is_attached(element) or self._look_further(element)):
-                self._look_everywhere()
+            if not self._is_attached(element, searches=False):
+                self._look_near(element)
+                if not (self._is_attached(element) or self._look_further(element)):
+                    self._look_everywhere()
         self._last = self._slots.get(id(element))
         return self._last
 
-    def locate(self, element: BaseElement) -> ParentSlot | None:
+    def has(self, element: BaseElement) -> bool:
+        return element is self.root or self.slot(element) is not None
+
+    def locate(self, element: object) -> ParentSlot | None:
         """Like `slot`, but raises for an element that is not in the tree."""
         if not isinstance(element, BaseElement):
             raise TypeError(f"expected an element, not {type(element).__name__}")
@@ -90,12 +112,14 @@ class Index:
             raise XmlError(f"this <{element.xml_name}> is not in the document")
         return slot
 
-    def ancestors(self, element: BaseElement) -> Iterator[BaseElement]:
+    def ancestors(self, element: object) -> list[BaseElement]:
         """The nearest comes first."""
+        found = []
         slot = self.locate(element)  # which checks the hints all the way up
-        while slot:
-            yield slot.parent
+        while slot is not None:
+            found.append(slot.parent)
             slot = None if slot.parent is self.root else self._slots[id(slot.parent)]
+        return found
 
     def hinted_slot(self, element: BaseElement) -> ParentSlot | None:
         """Like `slot`, but with no walk over the tree, so it may miss an element in a new place."""
@@ -104,12 +128,9 @@ class Index:
         return self._slots[id(element)] if is_found else None
 
     def note(self, slot: ParentSlot) -> None:
-        """Remember where an element is, and where all is inside it that is new."""
-        pending = [slot.element]
-        self._slots[id(slot.element)] = slot
-        self._lists.setdefault(slot.element._info, {})[
-            id(slot.parent), slot.field
-        ] = slot
+        """Remember where an element is, and the places of the new elements inside it."""
+        pending = [slot.node]
+        self._remember(slot)
         for parent in pending:
             pending += self._note_children(parent)
 
@@ -117,34 +138,41 @@ class Index:
         """Spare the search for an element that has been removed."""
         self._slots.pop(id(element), None)
 
+    def _remember(self, slot: ParentSlot) -> None:
+        self._slots[id(slot.node)] = slot
+        self._lists[slot.node._info][id(slot.parent), slot.field] = slot
+
     def _note_children(self, parent: BaseElement) -> list[BaseElement]:
         """Remember where each child is. Gives those that were not known before."""
-        new = []
-        has_children = parent._info.has_child_fields or parent._extra
-        for field, children in by_field(parent).items() if has_children else ():
+        new: list[BaseElement] = []
+        has_children = parent._layout.has_child_fields or parent._extra is not None
+        if not has_children or parent._unbuilt is not None:
+            return new
+        for field, children in by_field(parent).items():
             for position, child in enumerate(children):
                 if isinstance(child, BaseElement):
-                    new += [child] * (id(child) not in self._slots)
-                    slot = ParentSlot(child, parent, field, position)
-                    self._slots[id(child)] = slot
-                    self._lists.setdefault(child._info, {})[id(parent), field] = slot
+                    if id(child) not in self._slots:
+                        new.append(child)
+                    self._remember(ParentSlot(child, parent, field, position))
         return new
 
-    def _position(self, slot: ParentSlot, searches: bool = True) -> int | None:
-        """Where the element is now in the same list, if it is. The hint is corrected."""
+    def _is_in_its_list(self, slot: ParentSlot, searches: bool) -> bool:
+        """Whether an element is still in the same list. If so, its position is corrected.
+
+        Without `searches`, it looks only around the child that was last found there.
+        """
         siblings, at = slot.siblings(), slot.position
-        if at >= len(siblings) or siblings[at] is not slot.element:
+        if at >= len(siblings) or siblings[at] is not slot.node:
             last = self._last_positions.get(id(slot.parent), at)
-            start = 0 if searches else max(last - 8, 0)
-            near = siblings if searches else siblings[start : last + 8]
-            if (
-                found := index_near(near, slot.element, last - start, at - start)
-            ) is None:
-                return None
-            at = start + found
-            self._slots[id(slot.element)] = slot._replace(position=at)
+            if searches:
+                at = index_near(siblings, slot.node, [last, at])
+            else:
+                at = index_between(siblings, slot.node, last - 8, last + 8)
+            if at < 0:
+                return False
+            slot.position = at
         self._last_positions[id(slot.parent)] = at
-        return at
+        return True
 
     def _is_attached(self, element: BaseElement, searches: bool = True) -> bool:
         """Whether the hints lead from an element up to the root."""
@@ -152,7 +180,7 @@ class Index:
             if element is self.root:
                 return True
             slot = self._slots.get(id(element))
-            if slot is None or self._position(slot, searches) is None:
+            if slot is None or not self._is_in_its_list(slot, searches):
                 return False
             element = slot.parent
         return False
@@ -160,55 +188,45 @@ class Index:
     def _look_by_number(self, element: BaseElement) -> None:
         """Go down from the root to where an element was loaded, reading no other branch."""
         parent, source = self.root, element._origin.expanded
-        for _ in range(
-            MAX_DEPTH if source and source is parent._origin.expanded else 0
-        ):
-            if id(element) in self._slots:
+        if source is None or source is not parent._origin.expanded:
+            return
+        for _ in range(MAX_DEPTH):
+            if id(element) in self._slots or parent._unbuilt is not None:
                 return
             if (children := self._loaded_children.get(id(parent))) is None:
                 self._note_children(parent)
-                children = self._loaded_children[id(parent)] = sorted(
-                    (
-                        child
-                        for nodes in by_field(parent).values()
-                        for child in nodes
-                        if isinstance(child, BaseElement)
-                        and child._origin.expanded is source
-                    ),
-                    key=_NUMBER,
-                )
+                children = self._loaded_children[id(parent)] = [
+                    child
+                    for child in content(parent)
+                    if isinstance(child, BaseElement)
+                    and child._origin.expanded is source
+                ]
+                children.sort(key=_NUMBER)
             if not (at := bisect_right(children, element._at, key=_NUMBER)):
                 return
             parent = children[at - 1]
 
     def _look_near(self, element: BaseElement) -> None:
-        """Note what is new where an element or its first child was, or the last one found."""
-        if self._is_attached(element, searches=False):
-            return
-        first = next(islice(elements(element), 1, None), None)
+        """Note new elements near three places: where this one was, where its first child
+        was, which it may have been wrapped around, and where the last one was found.
+        """
+        first = next(islice(built_elements(element), 1, None), None)
         hints = [self._slots.get(id(element)), self._slots.get(id(first)), self._last]
         for hint in filter(None, hints):
-            siblings, last = hint.siblings(), self._last_positions.get(
-                id(hint.parent), 0
-            )
+            siblings = hint.siblings()
+            last = self._last_positions.get(id(hint.parent), 0)
             for centre in {hint.position, last, len(siblings)}:
                 for at in range(max(centre - 2, 0), min(centre + 3, len(siblings))):
                     node = siblings[at]
                     if isinstance(node, BaseElement) and (
                         node is element or id(node) not in self._slots
                     ):
-                        self.note(hint._replace(element=node, position=at))
+                        self.note(ParentSlot(node, hint.parent, hint.field, at))
 
     def _look_further(self, element: BaseElement) -> bool:
         """Search in three directions by turns, which costs at most three times the best."""
-        searches = (
-            (
-                e is element
-                for e in self._in_lists(element._info, partial(is_, element))
-            ),
-            self._onward(element, 1),
-            self._onward(element, -1),
-        )
+        in_lists = self._in_lists(element._info, partial(is_, element))
+        searches = in_lists, self._onward(element, 1), self._onward(element, -1)
         return any(map(any, zip_longest(*searches))) and self._is_attached(element)
 
     def _onward(self, element: BaseElement, step: int) -> Iterator[bool]:
@@ -217,19 +235,16 @@ class Index:
         for _ in range(MAX_DEPTH):  # stale hints can form a ring
             if slot is None:
                 return
-            siblings, at = slot.siblings(), self._position(slot)
-            at = min(slot.position, len(siblings) - 1) if at is None else at
-            for position in range(at, len(siblings) if step > 0 else -1, step):
-                if position < 0 or not isinstance(
-                    top := siblings[position], BaseElement
-                ):
+            self._is_in_its_list(slot, searches=True)
+            siblings = slot.siblings()
+            start = min(slot.position, len(siblings) - 1)
+            for at in range(start, len(siblings) if step > 0 else -1, step):
+                if at < 0 or not isinstance(top := siblings[at], BaseElement):
                     continue
                 above: list[BaseElement] = []
-                for node in elements(top, above):
+                for node in built_elements(top, above):
                     if node is element:
-                        self._slots[id(top)] = slot._replace(
-                            element=top, position=position
-                        )
+                        self._remember(ParentSlot(top, slot.parent, slot.field, at))
                         for parent in above:
                             self._note_children(parent)
                     yield node is element
@@ -242,20 +257,20 @@ class Index:
 
         Gives None after each step, so that the caller can stop or take turns.
         """
-        for seen in reversed(self._lists.get(info, {}).values()):
+        for seen in reversed(self._lists[info].values()):
             siblings = seen.siblings()
             for at in reversed(range(len(siblings))):
                 if matches(element := siblings[at]):
-                    self._slots[id(element)] = seen._replace(
-                        element=element, position=at
+                    self._slots[id(element)] = ParentSlot(
+                        element, seen.parent, seen.field, at
                     )
                     yield element
                 yield None
 
     def _look_everywhere(self) -> None:
-        self._slots, self._lists = {}, {}
+        self._slots, self._lists = {}, defaultdict(dict)
         self._last_positions, self._loaded_children = {}, {}
-        for parent in elements(self.root):
+        for parent in built_elements(self.root):
             self._note_children(parent)
 
     def find(self, cls: type[BaseElement], key: str) -> BaseElement | None:
@@ -267,11 +282,7 @@ class Index:
         info: ElementInfo | None = getattr(cls, "_info", None)
         if (known := self._by_key.get(cls)) is not None:
             element = known.get(key)
-            if (
-                element
-                and matches(element)
-                and (element is self.root or self.slot(element))
-            ):
+            if element and matches(element) and self.has(element):
                 return element
             known.pop(key, None)
             for element in islice(self._in_lists(info, matches), 32):

@@ -16,10 +16,11 @@ from itertools import chain
 from typing import Any, cast
 
 from ..base.syntax import CDATA, COMMENT, SPACE
-from ..model.element_info import BaseElement, ElementInfo, Node
+from ..model.element_info import ElementInfo, Node
 from ..model.extra import joined
 from ..model.ranks import longest_rising
 from ..model.searching import index_near
+from ..model.slots import BaseElement
 from ..model.tree import content
 from ..model.walker import not_a_node
 from ..xml.expanded_source import MARK, ExpandedSource, Span
@@ -30,17 +31,15 @@ from .original import Original
 from .text import Piece, Text, rewritten, tokens
 
 _COMMENT_OR_PI = re.compile(rb"%b|%b|(%b)" % (MARK, CDATA, COMMENT), re.DOTALL)
-_HAS_ESCAPES = re.compile(rb"[<&\r\x01\x02]")
 
 
 def text_in(info: ElementInfo, markup: bytes, entities: Mapping[str, str]) -> Text:
     """Character data as an element reads it. Between children, white space is no text."""
     if not info.has_text and markup.isspace():
         return Text("", markup)
-    if _HAS_ESCAPES.search(markup):
-        value = "".join(token.value for token in tokens(markup, entities))
-    else:
-        value = markup.decode()
+    value = markup.decode()
+    if "&" in value or "<" in value or "\r" in value or "\1" in value or "\2" in value:
+        value = "".join([token.value for token in tokens(markup, entities)])
     return Text(value if info.has_text or value.strip(SPACE) else "", markup)
 
 
@@ -53,7 +52,8 @@ def read_pieces(
     at = span[0]
     for child in (*children, None):
         start, end = original.span(child, info.has_text) if child else (span[1], 0)
-        for found in _COMMENT_OR_PI.finditer(text, at, start):
+        has_markup = text.find(b"<", at, start) >= 0
+        for found in _COMMENT_OR_PI.finditer(text, at, start) if has_markup else ():
             if found[3]:
                 pieces.append(text_in(info, text[at : found.start()], entities))
                 pieces.append(read_node(found[0], (original.expanded, found.span())))
@@ -67,25 +67,28 @@ def read_pieces(
 def nodes_in(pieces: Iterable[Piece]) -> list[Node]:
     """The children and text among some pieces, as fields hold them."""
     return joined(
-        piece.value if isinstance(piece, Text) else piece
-        for piece in pieces
-        if not isinstance(piece, CommentOrInstruction)
+        [
+            piece.value if isinstance(piece, Text) else piece
+            for piece in pieces
+            if not isinstance(piece, CommentOrInstruction)
+        ]
     )
 
 
 def is_laid_out(info: ElementInfo, pieces: Iterable[Piece | str]) -> bool:
     """Whether white space among these pieces is only layout, and so free to change."""
-    return bool(info.children and not info.has_text) and not any(
-        piece.value if isinstance(piece, Text) else isinstance(piece, str)
-        for piece in pieces
-    )
+    if info.has_text or not info.children:
+        return False
+    for piece in pieces:
+        if piece.value if isinstance(piece, Text) else isinstance(piece, str):
+            return False
+    return True
 
 
 def markup_of(element: BaseElement) -> ContentMarkup | None:
     """What an edit has left on an element."""
-    markup: ContentMarkup | None = (
-        element._extra._markup if element._extra is not None else None
-    )
+    extra = element._extra
+    markup: ContentMarkup | None = None if extra is None else extra._markup
     return markup
 
 
@@ -107,9 +110,12 @@ class ContentMarkup:
         self.pieces = pieces
         self.source = source
         self.newline = newline
-        self.ids = set(map(id, pieces[1::2]))
+        self.ids = {id(piece) for piece in pieces[1::2]}
         """Of the children, comments and instructions among the pieces."""
         self._last_index = 0
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return ContentMarkup, (self.pieces, self.source, self.newline)
 
     @property
     def entities(self) -> Mapping[str, str]:
@@ -126,24 +132,26 @@ class ContentMarkup:
         ]
         return ContentMarkup(pieces, self.source, self.newline)
 
-    def index(self, node: object) -> int | None:
-        """Where this very node is among the pieces."""
+    def index(self, node: object) -> int:
+        """Where this very node is among the pieces, or -1."""
         if id(node) not in self.ids:
-            return None
-        self._last_index = index_near(self.pieces, node, self._last_index) or 0
+            return -1
+        self._last_index = index_near(self.pieces, node, [self._last_index])
         return self._last_index
 
     def child_near(self, node: object) -> BaseElement | None:
         """The last child before a node, or else the first after it."""
-        at = self.index(node) or 0
+        at = max(self.index(node), 0)
         nearest = chain(range(at, 0, -2), range(at, len(self.pieces), 2))
         return next(
             (p for i in nearest if isinstance(p := self.pieces[i], BaseElement)), None
         )
 
     def splice(self, start: int, stop: int, new: list[Piece]) -> None:
-        self.ids.difference_update(map(id, self.pieces[start + 1 : stop : 2]))
-        self.ids.update(map(id, new[1::2]))
+        for at in range(start + 1, stop, 2):
+            self.ids.discard(id(self.pieces[at]))
+        for at in range(1, len(new), 2):
+            self.ids.add(id(new[at]))
         self.pieces[start:stop] = new
 
     def converted(
@@ -176,8 +184,7 @@ class ContentMarkup:
         """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop."""
         pieces, now = self.pieces, joined(nodes)
         stop = len(pieces) if stop is None else stop
-        then = nodes_in(pieces[start:stop])
-        if len(now) == len(then) and all(map(_is_same, now, then)):
+        if _are_same(now, nodes_in(pieces[start:stop])):
             return stop
         for node in now:
             if not isinstance(node, (BaseElement, str)):
@@ -260,8 +267,14 @@ class ContentMarkup:
             lines.append(result, waiting)
 
 
-def _is_same(new: Node, old: Node) -> bool:
-    return new is old or (isinstance(new, str) and new == old)
+def _are_same(now: list[Node], then: list[Node]) -> bool:
+    """Whether two lists have the very same children, and equal texts."""
+    if len(now) != len(then):
+        return False
+    for at, node in enumerate(now):
+        if not (node is then[at] or (isinstance(node, str) and node == then[at])):
+            return False
+    return True
 
 
 def _reads_as(info: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
@@ -269,8 +282,9 @@ def _reads_as(info: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
     if not new and len(old) == 1 and not cast("Text", old[0]).value:
         return True
     nodes = nodes_in(old)
-    if any(not isinstance(node, str) for node in (*nodes, *new)):
-        return False
+    for node in nodes + new:
+        if not isinstance(node, str):
+            return False
     was, now = "".join(map(str, nodes)), "".join(map(str, new))
     if not info.has_text:  # a load drops some of the space around stray text
         return was.strip(SPACE) == now.strip(SPACE)

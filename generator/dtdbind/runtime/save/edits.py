@@ -38,10 +38,9 @@ def applied(
 
 def closed_up(text: bytes) -> bytes:
     """Remove the seams. Where the two sides would spell "]]>" or CR LF, keep them apart."""
-    if SEAM not in text:
-        return text
-    text = _WOULD_END_CDATA.sub(rb"\1&gt;", text)
-    return _WOULD_BE_CR_LF.sub(b"\r\n", text).replace(SEAM, b"")
+    if b"]\0" in text or b"\r\0" in text:
+        text = _WOULD_BE_CR_LF.sub(b"\r\n", _WOULD_END_CDATA.sub(rb"\1&gt;", text))
+    return text.replace(SEAM, b"")
 
 
 def unmarked(text: bytes) -> bytes:

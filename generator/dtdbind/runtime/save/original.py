@@ -7,18 +7,19 @@ to be well-formed, so short patterns are enough to find the ends of things.
 from __future__ import annotations
 
 import re
-from functools import cached_property
 from typing import NamedTuple, TypeGuard
 
 from ..base.memo import Memo
 from ..base.syntax import CDATA, COMMENT
-from ..model.element_info import BaseElement, Binding
+from ..model.element_info import Binding
+from ..model.slots import BaseElement
 from ..model.tree import content
 from ..read.reading import Rereader
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
 from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.source import Source
+from ..xml.tape import END, START
 from . import lines, patterns
 
 _UP_TO_END_TAG = re.compile(
@@ -40,7 +41,9 @@ class WrittenAttribute(NamedTuple):
 
 
 class Original:
-    """`text` has every entity that holds elements written in, as `whole` says."""
+    """`whole` is the source with each entity that holds elements written out, and `text`
+    is its text. The methods that give offsets in it take an element's `old_self`.
+    """
 
     def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
         self.expanded = expanded
@@ -51,12 +54,20 @@ class Original:
         self._old_selves = Memo(self._rereader.element)
         self.element = self._old_selves.__getitem__
         """An element as it was loaded, by its number."""
-        self._ends: dict[int, Span] = {}
+        self._tape = (piece := self._rereader.piece).tape
+        self._has_declarations = bool(
+            piece.translator or piece.tape.declaring or self.grammar.foreign_namespaces
+        )
+        # The mark that opens each part, by where the first thing in the part is.
+        marks = patterns.MARK.finditer(self.text) if self.whole.parts else ()
+        self._openings = {
+            _matched(_PADDING, self.text, m.end()).end(): m for m in marks if not m[1]
+        }
         self._scopes = {0: outermost(binding.grammar)}
 
-    @cached_property
+    @property
     def root(self) -> BaseElement:
-        return self._rereader.element(1)
+        return self._old_selves[1]
 
     def holds(self, element: object) -> TypeGuard[BaseElement]:
         """Whether this is an element that was read from this source, or a copy of one."""
@@ -95,27 +106,16 @@ class Original:
 
     def end_tag(self, element: BaseElement) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
-        pending: list[tuple[BaseElement, BaseElement | None]] = []
-        inner: BaseElement | None = element
-        while inner is not None and inner._at not in self._ends:
-            tag_end = self.tag_end(inner)
-            if self.text[tag_end - 2] == ord("/"):
-                self._ends[inner._at] = (tag_end, tag_end)
-                break
-            pending.append((inner, next(reversed(self.children(inner)), None)))
-            inner = pending[-1][1]
-        for outer, last in reversed(pending):
-            at = self.tag_end(outer) if last is None else self._ends[last._at][1]
-            self._ends[outer._at] = _matched(_UP_TO_END_TAG, self.text, at).span(1)
-        return self._ends[element._at]
-
-    @cached_property
-    def _openings(self) -> dict[int, re.Match[bytes]]:
-        """The mark that opens each part, by where the first thing in the part is."""
-        marks = patterns.MARK.finditer(self.text) if self.whole.parts else ()
-        return {
-            _matched(_PADDING, self.text, m.end()).end(): m for m in marks if not m[1]
-        }
+        tape = self._tape
+        index = tape.end_of(element._index)
+        # Only end tags follow the start tag of the last element inside. The tape counts them.
+        last, end_tags = element._at + tape.count(index) - 1, 0
+        while (kind := tape.kind(index)) != START:
+            index, end_tags = index - 1, end_tags + (kind == END)
+        start = end = _matched(patterns.TAG, self.text, self.whole.start_of(last)).end()
+        for _ in range(end_tags - (self.text[end - 2] == ord("/"))):
+            start, end = _matched(_UP_TO_END_TAG, self.text, end).span(1)
+        return start, end
 
     def span(self, element: BaseElement, in_text: bool = False) -> Span:
         """Where an element stands. One that is all of a part stands for the part's reference."""
@@ -137,8 +137,10 @@ class Original:
         return lines.lead(self.text, start)
 
     def file_of(self, element: BaseElement) -> Source:
-        whole = with_entities_expanded(self.grammar, self.expanded)
-        return whole.entry_at(whole.start_of(element._at)).source
+        whole = self.whole
+        return (
+            whole.entry_at(self.start(element)).source if whole.parts else whole.source
+        )
 
     def with_references(self, markup: bytes, span: Span) -> bytes:
         """The edited markup of a span, with a reference again for each entity that is intact."""
@@ -166,13 +168,6 @@ class Original:
         is_translated = self._rereader.piece.translator is not None
         return is_translated or self.whole.doctype.may_hide_markup
 
-    @cached_property
-    def _has_declarations(self) -> bool:
-        piece = self._rereader.piece
-        return bool(
-            piece.translator or piece.tape.declaring or self.grammar.foreign_namespaces
-        )
-
     def declarations(self, element: BaseElement) -> dict[str, str]:
         """The namespaces that an element's own tag declares, by prefix.
 
@@ -188,7 +183,9 @@ class Original:
             tag = piece.translator.written.get(index, [])
         else:
             tag = piece.tape.attributes(index)
-        written = declarations_in(dict(zip(tag[::2], tag[1::2], strict=True)))
+        written = (
+            declarations_in(dict(zip(tag[::2], tag[1::2], strict=True))) if tag else {}
+        )
         return written if implied is None else {"": implied} | written
 
     def scope_around(self, element: BaseElement) -> Scope:

@@ -13,9 +13,10 @@ from itertools import takewhile
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 from ..grammar.rules import is_harmless
-from ..model.element_info import BaseElement, Binding, Node
+from ..model.element_info import Binding, Node
 from ..model.extra import joined
 from ..model.ranks import longest_rising
+from ..model.slots import BaseElement
 from ..model.tree import check_depth, content, iterate
 from ..write.emitter import Emitter, keeps_space
 from ..write.tags import Tags
@@ -30,7 +31,7 @@ from .edits import Edit, applied, localised, unmarked
 from .namespace_fixup import declarations_for
 from .original import Original
 from .renaming import keeps_tags, name_edits, written_name
-from .text import Text
+from .text import Text, spelt
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
@@ -252,12 +253,16 @@ class Splicer:
             at += 1
             scope = scopes.get(old._at) if scopes else None
             if other_defaults or scope or not differ.has_same_tag(live, old):
-                found, scope = self._tag_edits(live, old, original, scope)
-                edits += found
+                tag_edits, scope = self._tag_edits(live, old, original, scope)
+                edits += tag_edits
             needs_a_look = other_defaults or scope or markup_of(live)
             children = None if needs_a_look else differ.children_to_compare(live, old)
             if children is None:
-                found, children = yield from self._content(live, old, original, scope)
+                children, found = [], _text_edits(live, old, original)
+                if found is None:
+                    found, children = yield from self._content(
+                        live, old, original, scope
+                    )
                 if found:
                     edits += found
                     self.changed.append(live)
@@ -398,6 +403,25 @@ class Splicer:
                 text = text.replace(lines.END_TAG_LEAD, leads[1])
             parts.append(text)
         return b"".join(parts)
+
+
+def _text_edits(
+    live: BaseElement, old: BaseElement, original: Original
+) -> list[Edit] | None:
+    """A short way for the commonest edit: a new text where the old has no spelling to keep."""
+    if live._extra is not None or not live._info.has_plain_text:
+        return None
+    now, then = content(live), content(old)
+    if not (
+        len(now) == len(then) == 1 and type(now[0]) is str and type(then[0]) is str
+    ):
+        return None
+    start, newline = original.tag_end(old), original.file_of(old).newline
+    was = spelt(then[0], newline).markup
+    if not original.text.startswith(was + b"</", start):
+        return None
+    new = spelt(now[0], newline).markup
+    return [Edit(start, start + len(was), new)] if new != was else []
 
 
 def _unchanged_ends(

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
-from typing import NamedTuple, TypeAlias, cast
+from itertools import pairwise
+from typing import TypeAlias
 
 from ..base.syntax import CDATA, COMMENT, UNRESOLVED, escape_text
-from ..model.element_info import BaseElement, Node
+from ..model.element_info import Node
+from ..model.slots import BaseElement
 from ..xml.entities import as_written
 from .edits import SEAM, closed_up
 from .nodes import CommentOrInstruction
@@ -25,11 +26,14 @@ _TOKEN = re.compile(
 )
 
 
-class Text(NamedTuple):
+class Text:
     """Character data: the `value` that a parser reports, and the `markup` that spells it."""
 
-    value: str = ""
-    markup: bytes = b""
+    def __init__(self, value: str = "", markup: bytes = b"") -> None:
+        self.value, self.markup = value, markup
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Text, (self.value, self.markup)
 
 
 Piece: TypeAlias = Text | BaseElement | CommentOrInstruction
@@ -38,16 +42,26 @@ Piece: TypeAlias = Text | BaseElement | CommentOrInstruction
 def alternating(pieces: Iterable[Piece]) -> list[Piece]:
     """The same content with exactly one Text at each end and between any two other pieces."""
     result: list[Piece] = []
-    for is_text, run in groupby(pieces, lambda piece: type(piece) is Text):
-        if is_text:
-            values, markups = zip(*cast("Iterable[Text]", run), strict=True)
-            may_fuse = any(markup.endswith((b"]", b"\r")) for markup in markups[:-1])
-            markup = closed_up(SEAM.join(markups)) if may_fuse else b"".join(markups)
-            result.append(Text("".join(values), markup))
+    run: list[Text] = []
+    for piece in pieces:
+        if isinstance(piece, Text):
+            run.append(piece)
         else:
-            for node in run:
-                result += [node] if len(result) % 2 else [Text(), node]
-    return result if len(result) % 2 else [*result, Text()]
+            result += _as_one(run), piece
+            run = []
+    return [*result, _as_one(run)]
+
+
+def _as_one(texts: list[Text]) -> Text:
+    if len(texts) < 2:
+        return texts[0] if texts else Text()
+    markup = closed_up(SEAM.join([text.markup for text in texts]))
+    return Text("".join([text.value for text in texts]), markup)
+
+
+def is_spelt_as(pieces: list[Piece], markup: bytes) -> bool:
+    """Whether the pieces are just one Text, with this markup."""
+    return len(pieces) == 1 and type(pieces[0]) is Text and pieces[0].markup == markup
 
 
 def expanded(reference: str, entities: Mapping[str, str]) -> str:
