@@ -25,7 +25,7 @@ from typing import (
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
-from .element import A, B, C, D, E, Element, Searchable
+from .element import A, B, C, D, E, Element, Searchable, info_to_read
 from .model.element_info import BaseElement, Binding
 from .model.extra import InvalidValue, joined
 from .model.invalid_values import mark_invalid
@@ -79,9 +79,8 @@ class Document(Searchable, Generic[Root]):
     """
 
     _expanded: ExpandedSource | None = None
-    _prolog: EditableProlog | None = (
-        None  # of a loaded document, once it has been asked for
-    )
+    # A loaded document makes its prolog when that is first asked for.
+    _prolog: EditableProlog | None = None
     _index: Index | None = None
     _editor: Editor | None = None
     _digests: FileDigests | None = None
@@ -309,7 +308,7 @@ class Document(Searchable, Generic[Root]):
         """Like `Kind.from_xml`, with this document's entities and its root's prefixes."""
         from .edit.fragments import parse
 
-        return cast("E", parse(self._edit(), kind._info, text))
+        return cast("E", parse(self._edit(), info_to_read(kind), text))
 
     def uses(self, element: Element) -> list[Mention]:
         """Every reference to an element's key, and each other place with that word."""

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
 from .model.comparing import equal
+from .model.element_info import ElementInfo
 from .model.extra import ExtraBase
+from .model.invalid_values import public_class
 from .model.origin import NO_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.text import TextCollector
@@ -174,7 +176,7 @@ class Element(BaseElement, Searchable):
     @classmethod
     def from_xml(cls, text: str | bytes) -> Self:
         """Read XML whose root is this element."""
-        info = cls._info
+        info = info_to_read(cls)
         expanded = expand_source(info.grammar, Source(text, "<string>"), None)
         element, drift = read(info.binding, expanded, [info.name])
         warn_of_drift(
@@ -255,6 +257,17 @@ class Undeclared(Element):
     def __init__(self, xml_name: str) -> None:
         self.xml_name = xml_name  # type: ignore[misc]
         self.__post_init__()
+
+
+def info_to_read(cls: type[Element]) -> ElementInfo:
+    """Reading XML makes only the generated classes, so a user's subclass is refused."""
+    generated = cls._info.cls
+    if public_class(cls) is not generated:
+        raise TypeError(
+            f"XML is read as a {generated.__name__}, never as its subclass"
+            f" {cls.__name__}; name {generated.__name__} instead"
+        )
+    return cls._info
 
 
 def with_defaults(element: A, *fields: str) -> A:

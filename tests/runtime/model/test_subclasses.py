@@ -98,3 +98,12 @@ def test_a_loaded_element_can_be_given_a_subclass_before_its_children_are_read()
     assert document.root.map.territories == triplea.loads(data).root.map.territories
     assert [*document.iter(Mine)] == [document.root.map]
     assert document.to_bytes() == data
+
+
+def test_xml_is_not_read_as_a_subclass():
+    text = '<territory name="Alps"/>'
+    document = triplea.load(SAMPLES / "map.xml")
+    with pytest.raises(TypeError, match="never as its subclass Open; name Territory"):
+        Open.from_xml(text)
+    with pytest.raises(TypeError, match="never as its subclass Open; name Territory"):
+        document.parse(Open, text)

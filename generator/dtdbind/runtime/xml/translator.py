@@ -82,9 +82,8 @@ class Translator:
         tape.copy(source, 0, first)
         declaring = source.declaring if self.has_prefixes else []
         declaring = [source.size(), *reversed(declaring)]
-        while (
-            declaring[-1] < first
-        ):  # a default in the DOCTYPE gives a reopened tag one
+        # A default in the DOCTYPE may give a reopened tag a namespace declaration.
+        while declaring[-1] < first:
             declaring.pop()
         next_declaring = declaring.pop()
         depth = len(tape.open_tags())

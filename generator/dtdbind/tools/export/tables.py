@@ -125,9 +125,8 @@ class TableBuilder:
         cells, exact = zip(*map(field.columns.cells, distinct), strict=True)
         if not all(exact):
             own = encoded.indices
-            if (
-                ancestors is not None
-            ):  # only the row that has the text keeps it verbatim
+            # Only the row that has the text keeps it verbatim.
+            if ancestors is not None:
                 own = pc.if_else(ancestors.is_null(), own, pa.scalar(None, own.type))
             for row, index in enumerate(own.to_pylist()):
                 if index is not None and not exact[index]:
