@@ -1156,10 +1156,8 @@ def _unit_faults(unit: _UnitValues, restricts_transports: bool) -> Iterator[str]
         ):
             is_number = needed in _UNIT_DEFAULTS
             yield f"has {name}, so it needs {needed}" + f" of at least {least}" * is_number
-    per_turn, most = (
-        "constructionsPerTerrPerTypePerTurn",
-        "maxConstructionsPerTypePerTerr",
-    )
+    per_turn = "constructionsPerTerrPerTypePerTurn"
+    most = "maxConstructionsPerTypePerTerr"
     if unit.has(most) and unit[per_turn] > unit[most]:
         yield f"has a {per_turn} above its {most}"
     if (

@@ -42,10 +42,8 @@ def _build_folder() -> Path:
 
     folder = _TOP.parent / ".build" / EXTENSION_SUFFIXES[0].split(".")[1]
     given = [os.environ.get(name) for name in ("CFLAGS", "CPPFLAGS", "LDFLAGS")]
-    options, record = (
-        repr([__version__, _DIRECTIVES, _FLAGS, given]),
-        folder / "options",
-    )
+    options = repr([__version__, _DIRECTIVES, _FLAGS, given])
+    record = folder / "options"
     if record.exists() and record.read_text("utf-8") != options:
         shutil.rmtree(folder)
     folder.mkdir(parents=True, exist_ok=True)
@@ -80,9 +78,8 @@ def build() -> dict[Path, Path]:
         command: Any = Distribution({"ext_modules": modules}).get_command_obj(
             "build_ext"
         )
-        command.build_lib, command.build_temp = str(folder), str(
-            folder / "objects" / "o"
-        )
+        command.build_lib = str(folder)
+        command.build_temp = str(folder / "objects" / "o")
         command.parallel = os.cpu_count()
         command.ensure_finalized()
         command.run()

@@ -91,9 +91,8 @@ def _names_on_one_side(
 def fields_of(model: Model, declared: Container[str]) -> list[FieldContent]:
     """The fields of an element-only model, in an order that every valid document keeps."""
     bits = {name: 1 << at for at, name in enumerate(model.names()) if name in declared}
-    before, after = _names_on_one_side(model, bits, iter), _names_on_one_side(
-        model, bits, reversed
-    )
+    before = _names_on_one_side(model, bits, iter)
+    after = _names_on_one_side(model, bits, reversed)
     holds = occurrences(model)
     # Names that can each come before the other have the same set here.
     groups: dict[int, list[str]] = {}

@@ -108,9 +108,8 @@ def runtime_type(value: Value) -> ValueType[Any]:
 
 def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
     """The type of an attribute: the one that a setting gives, or else the DTD's."""
-    collapses, spelt = attribute.type != "CDATA", {
-        v.lower(): v for v in attribute.values
-    }
+    collapses = attribute.type != "CDATA"
+    spelt = {v.lower(): v for v in attribute.values}
     if setting is None:
         if sorted(attribute.values) == ["false", "true"]:
             return Value(("bool",))

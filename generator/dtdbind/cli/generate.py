@@ -162,11 +162,9 @@ def _show_check(outcome: Outcome) -> None:
 
     for change in outcome.changes:
         if change.old is not None and change.new is not None:
-            old, new, name = (
-                change.old.splitlines(),
-                change.new.splitlines(),
-                str(change.path),
-            )
+            old = change.old.splitlines()
+            new = change.new.splitlines()
+            name = str(change.path)
             click.echo(
                 "\n".join(
                     unified_diff(old, new, name, f"{name} (regenerated)", lineterm="")

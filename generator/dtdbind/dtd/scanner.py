@@ -217,10 +217,8 @@ class _Scanner(DeclarationParser):
         where = f"looked in {' and '.join(dict.fromkeys(tried))}"
         what, advice = "module", "pass --catalog if it lives elsewhere"
         if len(self.open_files) == 1 and system == self._dtd.system_id:
-            what, advice = (
-                "DTD",
-                "name its file (--dtd, when validating), or pass --catalog",
-            )
+            what = "DTD"
+            advice = "name its file (--dtd, when validating), or pass --catalog"
         where = where if tried else "nothing is fetched from the network"
         message = f'cannot find the {what} "{system}" ({where}); {advice}'
         raise DtdbindError(message, *self._here())

@@ -64,10 +64,8 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
         blocks = [" " * width + "if _:\n" for width in range(0, len(indent), 4)]
         before, after = "".join(blocks), ""
         if code.endswith(","):  # an argument
-            before, after = (
-                f"{''.join(blocks[:-1])}{indent[4:]}_(\n",
-                f"{indent[4:]})\n",
-            )
+            before = f"{''.join(blocks[:-1])}{indent[4:]}_(\n"
+            after = f"{indent[4:]})\n"
         elif code.endswith(":"):
             before += f"{indent}if _:\n{indent}    pass\n" * code.startswith("elif")
             after = f"{indent}    pass\n"

@@ -283,9 +283,8 @@ def with_defaults(element: A, *fields: str) -> A:
             raise XmlError(
                 f"{type(element).__name__} has no field {field} with a default{advice}"
             )
-    origin, always_written = element._origin, [
-        names[field] for field in fields or names
-    ]
+    origin = element._origin
+    always_written = [names[field] for field in fields or names]
     element._origin = Origin(
         origin.expanded,
         origin.namespaces,

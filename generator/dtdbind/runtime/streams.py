@@ -123,9 +123,8 @@ class Streamer:
         includes: FilePath | None = None,
     ) -> Iterator[Element]:
         binding = self._binding
-        classes, roots = record_classes(binding, (kind, *more)), roots_for(
-            binding, root
-        )
+        classes = record_classes(binding, (kind, *more))
+        roots = roots_for(binding, root)
         events = Events.open(binding.grammar, source, includes)
         check = Validator(events, (), stops=True).first_problem if strict else None
         advice = "`dtdbind validate` lists them, and strict=True stops at the first"

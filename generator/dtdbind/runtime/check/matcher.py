@@ -68,11 +68,9 @@ class Matcher:
                 end = tape.end_of(index)
                 marks = self.heeded_marks and self.heeded_marks & tape.marks(index)
                 if marks & DROPPED:
-                    self.count, index, declared = (
-                        self.count + tape.count(end),
-                        end,
-                        None,
-                    )
+                    self.count += tape.count(end)
+                    index = end
+                    declared = None
                     continue
                 is_short = index < end <= index + 2 and end < stop and declared is None
                 if is_short and self._passes_as_leaf(tape, index, end, frame):

@@ -71,11 +71,9 @@ class ChildList(list[Any]):
     def copy_with_ranks(self) -> ChildList:
         copy = ChildList(self)
         if self.ranks is not None:
-            copy.order, copy.ranks, copy.new_ranks = (
-                self.order,
-                [*self.ranks],
-                self.new_ranks,
-            )
+            copy.order = self.order
+            copy.ranks = [*self.ranks]
+            copy.new_ranks = self.new_ranks
         return copy
 
     def positions_of(self, cls: type) -> PositionIndex:

@@ -113,10 +113,8 @@ class _Search:
             if self.cost(place) <= 0:
                 return place
         # If the previous append found no later place, this one tries those last.
-        last_inserted_early, cache.last_inserted_early = (
-            cache.last_inserted_early == name,
-            "",
-        )
+        last_inserted_early = cache.last_inserted_early == name
+        cache.last_inserted_early = ""
         later = range(end, beside - 1, -1)
         harmless = (place for place in later if self.cost(place) <= 0)
         if not last_inserted_early and (found := next(harmless, None)) is not None:

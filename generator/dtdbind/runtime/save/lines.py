@@ -127,9 +127,8 @@ def without_child(before: Piece, after: Piece) -> Text:
 def outdented(content: list[Piece], before: Piece) -> list[Piece]:
     """An element's content, laid out to stand in place of the element, which follows `before`."""
     pieces = list(content)
-    old, new = next(filter(None, map(lead, map(_space, pieces[:-1:2]))), b""), lead(
-        _space(before)
-    )
+    old = next(filter(None, map(lead, map(_space, pieces[:-1:2]))), b"")
+    new = lead(_space(before))
     pieces[0] = Text("", _space(pieces[0]).lstrip(_SPACE))
     pieces[-1] = Text("", _space(pieces[-1]).rstrip(_SPACE))
     pieces[::2] = [

@@ -279,10 +279,8 @@ class Splicer:
         scope: Scope | None,
     ) -> tuple[list[Edit], Scope | None]:
         """The edits to an element's tags, and the scope inside them if that has changed."""
-        changes, is_renamed = (
-            changed_attributes(live, old),
-            live.xml_name != old.xml_name,
-        )
+        changes = changed_attributes(live, old)
+        is_renamed = live.xml_name != old.xml_name
         other_defaults = is_renamed or self._has_other_defaults(original)
         if not (changes or other_defaults or scope):
             return [], None

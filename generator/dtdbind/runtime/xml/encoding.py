@@ -104,10 +104,8 @@ def to_utf8_reversibly(
     chunks: Iterable[bytes], codec: str, name: str
 ) -> Iterator[bytes]:
     """Like `to_utf8`, but refuse a file whose text would not give the same bytes again."""
-    encode, unmatched = (
-        codecs.getincrementalencoder(codec)("replace").encode,
-        bytearray(),
-    )
+    encode = codecs.getincrementalencoder(codec)("replace").encode
+    unmatched = bytearray()
 
     def remembered() -> Iterator[bytes]:
         for chunk in chunks:

@@ -208,10 +208,8 @@ class _PrologParser(DeclarationParser):
             and not is_parameter
             and (notation or names_url(system_id))
         ):
-            literal, ndata = (
-                system_id.replace('"', "%22"),
-                notation and f" NDATA {notation}",
-            )
+            literal = system_id.replace('"', "%22")
+            ndata = notation and f" NDATA {notation}"
             self._module.append(f'<!ENTITY {name} SYSTEM "{literal}"{ndata or ""}>')
 
     def _skipped_entity(self, name: str, is_parameter: bool) -> None:
