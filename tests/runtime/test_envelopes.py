@@ -100,3 +100,8 @@ def test_convert_takes_each_record(m, tmp_path):
     done = support.run("convert", *options, cwd=m.__path__[0] + "/..")
     titles = [json.loads(line)["title"]["text"] for line in done.stdout.splitlines()]
     assert (titles, "warning" in done.stderr) == (["a", "b"], False)
+
+
+def test_leaving_the_envelopes_namespace_adds_nothing_to_the_childrens_data(m):
+    [found] = stream(m, reply(record("a", 'xmlns=""')), m.Record)
+    assert found.to_dict()["header"] == {"year": {"text": 1999}}

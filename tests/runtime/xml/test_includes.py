@@ -513,3 +513,14 @@ def test_a_folder_that_is_not_there_stops_a_command(command, tmp_path):
         command, "--dtd", "book.dtd", "--includes", "gone", "main.xml", cwd=tmp_path
     )
     assert (done.returncode, "gone" in done.stderr) == (2, True)
+
+
+def test_an_untouched_document_keeps_a_pointer_into_itself(manual, tmp_path):
+    text = book(
+        chapter("1", '<para id="a"/>') + chapter("2", '<xi:include xpointer="a"/>')
+    )
+    write(tmp_path, {"main.xml": text.encode()})
+    assert (
+        manual.load(tmp_path / "main.xml", includes=tmp_path).to_bytes()
+        == text.encode()
+    )

@@ -37,7 +37,7 @@ def extra_of(
         prefix: uri
         for prefix in used
         if (uri := in_element.get(prefix, in_dtd.get(prefix))) is not None
-        and uri != in_data.get(prefix, in_dtd.get(prefix))
+        and uri != in_data.get(prefix, in_dtd.get(prefix, ""))
         and declaration_of(prefix) not in names
     }
     if needed:

@@ -66,6 +66,7 @@ class Splitter:
         self._known: dict[tuple[Region, _File], bytes] = {}
         parts, has_files = whole.parts, bool(whole.folder and whole.parts)
         old_body = whole.text[len(whole.main_doctype.prolog.text) :]
+        self._is_edited = body != old_body
         old = regions(old_body, parts, count() if has_files else None)
         new = regions(body, parts, iter(history.numbers) if has_files else None)
         self._old = {region.number: region for region in old.walk()}
@@ -125,9 +126,9 @@ class Splitter:
         part, old = self._whole.parts[region.number], self._old[region.number]
         if part.stands_for_url:
             return True
-        is_from_main = part.source is self._whole.source
+        points_at_main = part.form == "target" and part.source is self._whole.source
         if self._inline == "all" or (
-            self._inline == "edited" and is_from_main and part.form == "target"
+            self._inline == "edited" and points_at_main and self._is_edited
         ):
             return False
         if part.form in ("entity", "file"):
