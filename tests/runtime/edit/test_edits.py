@@ -507,3 +507,16 @@ def test_a_list_of_children_takes_no_comment_or_other_value(m):
         doc.root.ps[0].children.append(value)
         with pytest.raises(m.XmlError, match="only elements and text can be content"):
             doc.to_bytes()
+
+
+def test_turning_each_child_into_a_comment_is_linear(m):
+    def cost(count):
+        doc = m.loads("<doc>" + "\n <p/><!--c-->" * count + "\n</doc>")
+        found = calls(
+            lambda: run(m, doc, "for x in p: doc.replace(x, XmlComment('p'))")
+        )
+        lines = b"\n <!--p--><!--c-->" * count
+        assert doc.to_bytes() == b"<doc>" + lines + b"\n</doc>"
+        return found
+
+    assert cost(400) < 5 * cost(100)

@@ -23,6 +23,8 @@ from .siblings import Siblings, child_slots
 
 Where: TypeAlias = Literal["before", "after", "instead"]
 
+_MOST_COMMENTS = 16  # that an edit looks at, on each side of a child
+
 
 class Splice:
     """A window on a parent's fields, and `markup.pieces[start:stop]`, which say the same.
@@ -109,11 +111,31 @@ def around(slot: ParentSlot, markup: ContentMarkup, siblings: Siblings) -> Splic
     inside.reverse()
     after = _nearest_known(siblings.beside(slot, 1), markup, inside)
     at = markup.index(slot.node)  # first, since the next search starts from here
-    start = 0 if before is None else markup.index(before.node) + 1
-    stop = len(markup.pieces) if after is None else markup.index(after.node)
+    if inside[0] is slot and _has_many_comments(markup, at, -1):
+        start = at - 2 * _MOST_COMMENTS - 1
+    else:
+        start = 0 if before is None else markup.index(before.node) + 1
+    if inside[-1] is slot and _has_many_comments(markup, at, 1):
+        stop = at + 2 * _MOST_COMMENTS + 2
+    else:
+        stop = len(markup.pieces) if after is None else markup.index(after.node)
     if not start <= (start if at < 0 else at) < stop:
         return whole(slot.parent, markup)  # the children have been reordered
     return Splice(Window(slot.parent, before, inside, after), markup, start, stop)
+
+
+def _has_many_comments(markup: ContentMarkup, at: int, step: int) -> bool:
+    """Whether a long run of comments or instructions lies beside a child.
+
+    A loop that takes out the children between comments makes such a run ever longer.
+    """
+    last = at + 2 * step * _MOST_COMMENTS
+    if at < 0 or not 0 < last < len(markup.pieces):
+        return False
+    for index in range(at + 2 * step, last + step, 2 * step):
+        if isinstance(markup.pieces[index], BaseElement):
+            return False
+    return True
 
 
 def _nearest_known(
