@@ -521,11 +521,14 @@ class Document(Searchable, Generic[Root]):
 def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
     if root is None:
         return binding.grammar.roots
-    if not (isinstance(root, type) and issubclass(root, Element)):
+    names = []
+    if isinstance(root, type) and issubclass(root, Element):
+        names = [a.name for a in binding.infos.values() if issubclass(a.cls, root)]
+        if not names and issubclass(binding.unknown.cls, root):
+            names = [binding.unknown.name]
+    if not names:
         raise TypeError(f"root must be a class of this package, not {root!r}")
-    return [
-        info.name for info in binding.infos.values() if issubclass(info.cls, root)
-    ] or [""]
+    return names
 
 
 def load(

@@ -107,3 +107,9 @@ def test_xml_is_not_read_as_a_subclass():
         Open.from_xml(text)
     with pytest.raises(TypeError, match="never as its subclass Open; name Territory"):
         document.parse(Open, text)
+
+
+@pytest.mark.parametrize("root", [Open, hsreplay.Game])
+def test_a_root_that_no_file_can_have_is_refused(root):
+    with pytest.raises(TypeError, match="root must be a class of this package"):
+        triplea.loads('<territory name="Alps"/>', root=root)
