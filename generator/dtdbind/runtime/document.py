@@ -25,7 +25,7 @@ from typing import (
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
-from .element import A, B, C, D, E, Element, Searchable, info_to_read
+from .element import A, B, C, D, E, Element, Searchable, as_classes, info_to_read
 from .model.element_info import BaseElement, Binding
 from .model.extra import InvalidValue, joined
 from .model.invalid_values import mark_invalid
@@ -38,7 +38,7 @@ from .xml.source import Source
 if TYPE_CHECKING:
     from .check.violations import Violation
     from .edit.editor import Editor
-    from .element import ClassOrUnion
+    from .element import Classes, ClassOrUnion
     from .keys.comments import Comments
     from .keys.index import Index
     from .keys.mentions import Mention
@@ -234,7 +234,13 @@ class Document(Searchable, Generic[Root]):
         """The element that holds this very one, or None for the root."""
         return self.ancestor(element, Element)
 
-    def ancestor(self, element: Element, kind: type[E]) -> E | None:
+    @overload
+    def ancestor(self, element: Element, kind: type[E]) -> E | None: ...
+
+    @overload
+    def ancestor(self, element: Element, kind: ClassOrUnion[E]) -> E | None: ...
+
+    def ancestor(self, element: Element, kind: Any) -> object:
         """The nearest element of a class that has this very one somewhere inside it."""
         for each in self._indexed().ancestors(element):
             if isinstance(each, kind):
@@ -291,7 +297,7 @@ class Document(Searchable, Generic[Root]):
         pattern: str | re.Pattern[str],
         wrapper: Callable[[str], E],
         within: Element | None = None,
-        skip: type[Element] | tuple[type[Element], ...] = (),
+        skip: Classes = (),
     ) -> list[E]:
         """Replace each match in running text by `wrapper(text)`, where the DTD allows that.
 
@@ -301,7 +307,7 @@ class Document(Searchable, Generic[Root]):
         from .edit.wrap_text import wrap_text
 
         self.parent(top := within or self.root)
-        classes = (skip,) if isinstance(skip, type) else tuple(skip)
+        classes = as_classes(skip)
         return wrap_text(self._edit(), top, re.compile(pattern), wrapper, classes)
 
     def parse(self, kind: type[E], text: str) -> E:

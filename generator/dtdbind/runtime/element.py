@@ -31,6 +31,7 @@ if TYPE_CHECKING:  # type checkers bring their own copy of this module
 
     # As `type[A]`, but for `A | B` too. mypy 1 understands it, yet calls it experimental.
     ClassOrUnion: TypeAlias = TypeForm[A]  # type: ignore[misc, unused-ignore]
+    Classes: TypeAlias = "ClassOrUnion[Element] | Iterable[ClassOrUnion[Element]]"
 
 
 class Extra(ExtraBase["Element | str"]):
@@ -144,17 +145,13 @@ class Element(BaseElement, Searchable):
             self._checked_text("".join(node for node in nodes if isinstance(node, str)))
         return iter(nodes)
 
-    def to_text(
-        self, *, sep: str = " ", skip: type[Element] | Iterable[type[Element]] = ()
-    ) -> str:
+    def to_text(self, *, sep: str = " ", skip: Classes = ()) -> str:
         """All the text inside, in order, but for that in elements of the classes in `skip`.
 
         `sep` goes between the children of an element that may hold only elements.
         Nothing is added in mixed content.
         """
-        if not isinstance(skip, tuple):
-            skip = tuple(skip) if isinstance(skip, Iterable) else (skip,)
-        return self._checked_text(TextCollector(sep, skip).text_of(self))
+        return self._checked_text(TextCollector(sep, as_classes(skip)).text_of(self))
 
     def _checked_text(self, text: str) -> str:
         if UNRESOLVED in text and (names := unresolved_names(text)):
@@ -257,6 +254,13 @@ class Undeclared(Element):
     def __init__(self, xml_name: str) -> None:
         self.xml_name = xml_name  # type: ignore[misc]
         self.__post_init__()
+
+
+def as_classes(given: Any) -> tuple[type, ...]:
+    """One class or union, or several, as a tuple for `issubclass`."""
+    if type(given) is tuple:
+        return given
+    return tuple(given) if isinstance(given, Iterable) else (given,)
 
 
 def info_to_read(cls: type[Element]) -> ElementInfo:

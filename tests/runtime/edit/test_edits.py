@@ -349,6 +349,24 @@ def test_a_comment_that_the_encoding_cannot_hold_is_refused(m):
         doc.insert_after(doc.root.ps[0], m.XmlComment("é"))
 
 
+def test_so_is_one_that_an_included_file_cannot_hold(m, tmp_path):
+    files = {
+        "main.xml": '<!DOCTYPE doc [<!ENTITY box SYSTEM "box.xml">]><doc>&box;</doc>',
+        "box.xml": '<?xml version="1.0" encoding="ascii"?><box><p/></box>',
+    }
+    support.write(tmp_path, files)
+    doc = m.load(tmp_path / "main.xml", includes=tmp_path)
+    with pytest.raises(m.XmlError, match=r"box\.xml: ascii lacks 'é'"):
+        doc.insert_after(doc.find(m.P), m.XmlComment("é"))
+
+
+def test_a_union_serves_as_a_class(m):
+    doc = m.loads("<doc><box><p>x<a to='t'>x</a><b>x<i>y</i></b></p></box></doc>")
+    assert doc.ancestor(doc.find(m.I), m.Sec | m.Box) is doc.root.boxes[0]
+    assert doc.root.to_text(skip=m.A | m.B) == "x"
+    assert len(doc.wrap_text("x", m.I, skip=m.A | m.B)) == 1
+
+
 def test_a_new_document_takes_edits_too(m):
     doc = m.Document(m.Doc(ps=[m.P(["a", m.I("b")])]), system_id=None)
     doc.insert_before(doc.root.ps[0], m.XmlComment("c"))
@@ -452,6 +470,10 @@ i = I()
 assert_type(doc.get(Sec, "s"), Sec)
 assert_type(doc.get(Sec, "s", None), Sec | None)
 assert_type(doc.ancestor(i, Sec), Sec | None)
+assert_type(doc.ancestor(i, Sec | Box), Sec | Box | None)
+assert_type(i.to_text(skip=A | B), str)
+assert_type(i.to_text(skip=[A, B]), str)
+assert_type(doc.wrap_text("x", I, skip=A | B), list[I])
 assert_type(doc.next(i), Element | str | None)
 assert_type(doc.wrap(i, B()), B)
 assert_type(doc.retag(i, B), B)

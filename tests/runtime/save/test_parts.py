@@ -121,7 +121,7 @@ def test_an_element_beside_those_of_a_file_goes_beside_its_reference(
     assert opened.reloaded() == opened.document
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(4)), ids=str)
+@pytest.mark.parametrize("order", [*itertools.permutations(range(4))], ids=str)
 def test_moving_chapters_never_changes_their_files(open_book, order):
     main = book(
         "&ab;" + include("c.xml") + chapter("d"), '<!ENTITY ab SYSTEM "ab.xml">'

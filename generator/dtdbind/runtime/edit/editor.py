@@ -179,7 +179,10 @@ class Editor:
             others = "" if elements_only else ", a comment or an instruction"
             raise TypeError(f"expected an element{others}, not {type(node).__name__}")
         elif self.source and not self._hinted_owner(node):
-            literally(node._markup, self.source.source)  # raises if not encodable
+            # It cannot hold character references, and may end up in any of the files.
+            included = {a.source for a in self.source.parts if a.form != "text"}
+            for source in [self.source.source, *included]:
+                literally(node._markup, source)  # raises if not encodable
 
     def _moving(self, node: Target, given: list[Target], where: Where) -> list[Target]:
         """The new nodes that have to be taken from elsewhere in the tree."""

@@ -43,7 +43,7 @@ def _private_subclass(cls: type[BaseElement]) -> type:
         "__getattr__": _raise_invalid,
         "__setattr__": _assign,
         # `dataclasses.replace` calls an instance's class.
-        "__new__": lambda _, *fields, **named: cls(*fields, **named),
+        "__new__": lambda _, /, *fields, **named: cls(*fields, **named),
         "__module__": cls.__module__,
         "__qualname__": cls.__qualname__,
         "__doc__": cls.__doc__,

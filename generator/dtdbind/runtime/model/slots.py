@@ -75,7 +75,7 @@ class BaseElement:
 
     else:
 
-        def __new__(cls, *arguments, **fields):
+        def __new__(cls, /, *arguments, **fields):
             element = object.__new__(cls)
             getattr(cls, "_layout", None)  # the first use puts the descriptors in place
             element._extra = element._unbuilt = None
