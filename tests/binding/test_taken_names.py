@@ -101,3 +101,16 @@ def test_a_class_named_like_a_builtin_is_not_taken_for_it(bind, tmp_path):
 
 def test_no_field_can_hide_a_member_of_element():
     assert {name for name in dir(Element) if name[0] != "_"} <= MEMBER_NAMES
+
+
+def test_names_with_combining_marks_and_middle_dots(bind, tmp_path):
+    package = bind(
+        """<!ELEMENT पुस्तक (col·lecció*)> <!ELEMENT col·lecció EMPTY>
+        <!ATTLIST पुस्तक भाषा (हिन्दी | català) "हिन्दी" शीर्षक (a | b) #IMPLIED cls CDATA #IMPLIED>"""
+    )
+    assert (
+        package.पुस्तक(भाषा="català", cls="x").to_xml()
+        == '<पुस्तक भाषा="català" cls="x"/>'
+    )
+    assert mypy("pkg", cwd=tmp_path) == ""
+    assert is_formatted(tmp_path / "pkg")

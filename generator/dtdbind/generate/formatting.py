@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..workers.parallel import Progress, default_jobs, in_processes
-from .python import LINE_LENGTH
+from .python import LINE_LENGTH, NAME
 
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
 _END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
 _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
 _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
-# black has no way to split one. \w would miss the accents and dots that a name may hold.
-_TABLE_ENTRY = re.compile(r'"[^"]*": [\w\x80-\U0010ffff]+,')
+_TABLE_ENTRY = re.compile(rf'"[^"]*": {NAME},')  # black has no way to split one
 _REWRITTEN_BY_BLACK = re.compile(r"\\|\de\+")  # escapes and exponents
 
 # A list of short names, strings or pairs of strings that is too long for a line always

@@ -7,6 +7,8 @@ import textwrap
 from collections.abc import Iterable
 
 LINE_LENGTH = 88
+NAME = r"[\w\x80-\U0010ffff]+"
+"""Matches a name in generated code. \\w alone would miss its combining marks and middle dots."""
 _WIDTH = LINE_LENGTH - 4
 
 

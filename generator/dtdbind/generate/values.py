@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import BindingPlan
 from ..binding.values import MODULE_BY_OPTION, Value
-from .python import literals
+from .python import NAME, literals
 from .references import ReferenceSource
 
 
@@ -41,7 +41,7 @@ class ValueSource:
                     name = space.claim(_name(field.value, annotation))
                     hint = ""
                     if field.value.literals:
-                        qualified = re.sub(r"(\w+\]?)$", r"model.\1", annotation)
+                        qualified = re.sub(rf"({NAME}\]?)$", r"model.\1", annotation)
                         hint = f"ValueType[{qualified}]"
                     self._value_types[source] = DefinedType(name, hint, source)
 

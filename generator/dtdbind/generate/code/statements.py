@@ -12,6 +12,7 @@ from ...binding.names import MEMBER_NAMES
 from ...binding.plan import Base, BindingPlan, Class, ancestors
 from ...runtime.element import Element
 from ..imports import Import
+from ..python import NAME
 from .file import CodeFile, ImportStatement
 from .rule_functions import RuleFunction, take_rule
 from .scope import ModelScope
@@ -53,7 +54,7 @@ class Code:
     def shown(self, node: ast.AST) -> str:
         """The source of a type or signature, with imported names as the file has them."""
         return re.sub(
-            r"\w+", lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
+            NAME, lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
         )
 
     def statements(self) -> list[Statement]:
