@@ -63,6 +63,7 @@ class Editor:
             old = original.old_self(element)
             span = original.tag_end(old), original.end_tag(old)[0]
             pieces = read_pieces(original, old, original.children(old), span)
+            # With the live children in place of their old selves, `update` has less to do.
             live = {c._at: c for c in content(element) if original.holds(c)}
             pieces = [live.get(p._at, p) if original.holds(p) else p for p in pieces]
             markup = ContentMarkup(pieces, source, original.file_of(old).newline)
@@ -231,7 +232,7 @@ class Editor:
         slot = self.index.hinted_slot(node)
         if slot is None and self._walks < _MOST_WALKS:
             self._walks += 1
-            if id(node) in map(id, built_elements(self.index.root)):
+            if id(node) in map(id, built_elements(self.index.root, node._info.cls)):
                 slot = self.index.slot(node)
         return slot.parent if slot else None
 

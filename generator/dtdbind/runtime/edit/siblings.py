@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 
 from ..keys.index import ParentSlot
 from ..model.child_list import ChildList
-from ..model.element_info import BaseElement
 from ..model.extra import Order
+from ..model.slots import BaseElement
 from ..model.tree import by_field, in_order
 
 

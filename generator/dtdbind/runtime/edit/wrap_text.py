@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
 from ..base.errors import too_deep
@@ -14,6 +14,7 @@ from ..model.element_info import BaseElement
 from ..model.extra import joined
 from ..model.tree import content
 from ..save.content import ContentMarkup
+from ..save.nodes import CommentOrInstruction
 from ..save.text import Piece, Text, alternating, is_spelt_as, split, tokenised
 from .editor import Editor
 from .splicing import whole
@@ -47,11 +48,8 @@ def wrap_text(
             editor.check(wrapper := make(match[0]), elements_only=True)
             if parent._info.field_index(wrapper.xml_name) is not None:
                 matches = found.setdefault(id(parent), (parent, []))[1]
-                matches.append(
-                    _Match(
-                        offset + match.start(), offset + match.end(), match[0], wrapper
-                    )
-                )
+                start, end = offset + match.start(), offset + match.end()
+                matches.append(_Match(start, end, match[0], wrapper))
                 wrappers.append(wrapper)
     for parent, matches in found.values():
         markup = editor.attach(parent, editor.markup(parent))
@@ -97,23 +95,19 @@ def _wrapped(
     result: list[Piece] = []
     offset = 0
     for token in tokenised(markup.pieces, markup.entities):
-        parts: list[Piece] = [token]
+        parts: Sequence[Piece] = [token]
         if isinstance(token, Text):
-            inner = cuts[
-                bisect_right(cuts, offset) : bisect_left(
-                    cuts, offset + len(token.value)
-                )
-            ]
-            parts = [
-                *split(token, sorted({cut - offset for cut in inner}), markup.newline)
-            ]
+            end = offset + len(token.value)
+            if inner := cuts[bisect_right(cuts, offset) : bisect_left(cuts, end)]:
+                offsets = sorted({cut - offset for cut in inner})
+                parts = split(token, offsets, markup.newline)
         for part in parts:
             size = len(part.value) if isinstance(part, Text) else 0
             number, is_inside = divmod(bisect_right(cuts, offset), 2)
             if is_inside and size and offset == matches[number].start:
                 result.append(matches[number].wrapper)
             # A comment goes in only if it is in the middle of the text. A mark never does.
-            is_comment = not isinstance(part, Text | BaseElement)
+            is_comment = isinstance(part, CommentOrInstruction)
             if is_inside and (
                 size or (is_comment and holders[number] and insides[number])
             ):

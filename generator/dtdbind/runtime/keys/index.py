@@ -43,22 +43,21 @@ def nodes_of(parent: BaseElement, field: str) -> list[Any]:
     """The list that a field holds, even a damaged one; for a single child, a list of that."""
     if field == EXTRA:
         return parent.extra.children
-    if parent._extra is None and isinstance(
-        value := getattr(parent, field, None), list
-    ):
-        return value
-    value = field_value(parent, field)
+    is_sound = parent._extra is None or not parent._extra._invalid
+    value = getattr(parent, field, None) if is_sound else field_value(parent, field)
     if isinstance(value, InvalidValue):
         return [] if value.nodes is None else value.nodes
     return value if isinstance(value, list) else [value]
 
 
 def built_elements(
-    root: BaseElement, ancestors: list[BaseElement] | None = None
+    root: BaseElement,
+    cls: type | None = None,
+    ancestors: list[BaseElement] | None = None,
 ) -> Iterator[BaseElement]:
     """The elements that exist as objects. One that a caller holds cannot be among the others."""
     nothing = names_matching(root._info.binding, ())
-    return Walker(root, None, nothing, ancestors, content).walk()
+    return Walker(root, cls, nothing, ancestors, content).walk()
 
 
 class ParentSlot:
@@ -85,8 +84,8 @@ class Index:
         # By the id of a parent: where a child was last found, and its loaded children.
         self._last_positions: dict[int, int] = {}
         self._loaded_children: dict[int, list[BaseElement]] = {}
-        # The lists in which elements of each class have been seen.
-        self._lists: dict[object, dict[tuple[int, str], ParentSlot]] = defaultdict(dict)
+        # For each class, the lists in which it has been seen, by the id of their parent.
+        self._lists: dict[object, dict[int, ParentSlot]] = defaultdict(dict)
 
     def slot(self, element: BaseElement) -> ParentSlot | None:
         """Where an element is now. None for the root, and for one that is not in the tree."""
@@ -140,7 +139,7 @@ class Index:
 
     def _remember(self, slot: ParentSlot) -> None:
         self._slots[id(slot.node)] = slot
-        self._lists[slot.node._info][id(slot.parent), slot.field] = slot
+        self._lists[slot.node._info][id(slot.parent)] = slot
 
     def _note_children(self, parent: BaseElement) -> list[BaseElement]:
         """Remember where each child is. Gives those that were not known before."""
@@ -242,7 +241,7 @@ class Index:
                 if at < 0 or not isinstance(top := siblings[at], BaseElement):
                     continue
                 above: list[BaseElement] = []
-                for node in built_elements(top, above):
+                for node in built_elements(top, ancestors=above):
                     if node is element:
                         self._remember(ParentSlot(top, slot.parent, slot.field, at))
                         for parent in above:

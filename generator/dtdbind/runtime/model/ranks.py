@@ -75,10 +75,13 @@ def ranks_by_field(
 
 def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest subsequence of the pairs whose second numbers rise (patience sorting)."""
+    values = [value for _, value in pairs]
+    if values == sorted(set(values)):
+        return pairs
     tails: list[int] = []
     ends: list[int] = []
     previous: list[int] = []
-    for index, (_, value) in enumerate(pairs):
+    for index, value in enumerate(values):
         length = bisect_left(tails, value)
         previous.append(ends[length - 1] if length else -1)
         # Of two pairs with the same value, the first is kept.

@@ -12,7 +12,7 @@ cpdef list read_pieces(Original original, BaseElement parent, children, tuple sp
 cpdef list nodes_in(pieces)
 cpdef bint is_laid_out(info, pieces) except -1
 cpdef ContentMarkup markup_of(BaseElement element)
-cdef bint _are_same(list now, list then) except -1
+cdef bint _are_same(nodes, list pieces) except -1
 cdef bint _reads_as(info, list old, list new) except -1
 
 @cython.final

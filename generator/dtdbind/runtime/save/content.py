@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from copy import copy
 from itertools import chain
 from typing import Any, cast
@@ -92,7 +92,7 @@ def markup_of(element: BaseElement) -> ContentMarkup | None:
     return markup
 
 
-def _source_key(element: BaseElement) -> Hashable:
+def identity(element: BaseElement) -> Hashable:
     """What an element shares with its copies, and with its old self in an `Original`."""
     expanded = element._origin.expanded
     return id(element) if expanded is None else (expanded, element._at)
@@ -177,27 +177,28 @@ class ContentMarkup:
     def update(
         self,
         info: ElementInfo,
-        nodes: Iterable[Node],
+        nodes: Sequence[Node],
         start: int = 0,
         stop: int | None = None,
     ) -> int:
         """Make `pieces[start:stop]` read as `nodes`, with the least change. Gives the new stop."""
-        pieces, now = self.pieces, joined(nodes)
+        pieces = self.pieces
         stop = len(pieces) if stop is None else stop
-        if _are_same(now, nodes_in(pieces[start:stop])):
+        if _are_same(nodes, pieces[start:stop]):
             return stop
+        now = joined(nodes)
         for node in now:
             if not isinstance(node, (BaseElement, str)):
                 raise not_a_node(node)
         indexes: dict[Hashable, int] = {}
         for at in range(start + 1, stop, 2):
             if isinstance(child := pieces[at], BaseElement):
-                indexes[id(child)] = indexes[_source_key(child)] = at
+                indexes[id(child)] = indexes[identity(child)] = at
         found = [
             (new_at, at)
             for new_at, node in enumerate(now)
             if isinstance(node, BaseElement)
-            if (at := indexes.get(id(node)) or indexes.get(_source_key(node), 0))
+            if (at := indexes.get(id(node)) or indexes.get(identity(node), 0))
         ]
         staying = longest_rising(found)
 
@@ -267,14 +268,16 @@ class ContentMarkup:
             lines.append(result, waiting)
 
 
-def _are_same(now: list[Node], then: list[Node]) -> bool:
-    """Whether two lists have the very same children, and equal texts."""
-    if len(now) != len(then):
-        return False
-    for at, node in enumerate(now):
-        if not (node is then[at] or (isinstance(node, str) and node == then[at])):
+def _are_same(nodes: Sequence[Node], pieces: list[Piece]) -> bool:
+    """True only if the pieces have these very children, and equal texts."""
+    remaining = iter(nodes)
+    for piece in pieces:
+        if isinstance(piece, Text):
+            if piece.value and piece.value != next(remaining, None):
+                return False
+        elif isinstance(piece, BaseElement) and piece is not next(remaining, None):
             return False
-    return True
+    return not list(remaining)
 
 
 def _reads_as(info: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
@@ -293,11 +296,7 @@ def _reads_as(info: ElementInfo, old: list[Piece], new: list[Node]) -> bool:
     )
 
 
-def _goes_with_next(
-    before: Piece | None,
-    new: Piece,
-    after: Piece | None,
-) -> bool:
+def _goes_with_next(before: Piece | None, new: Piece, after: Piece | None) -> bool:
     """Whether a new child belongs just above the next one, rather than below the last.
 
     That matters where a comment or a blank line lies between the two.

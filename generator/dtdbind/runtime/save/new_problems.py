@@ -16,7 +16,8 @@ from ..model.slots import BaseElement
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.parser import Piece
-from .plan import identity, is_excused
+from .content import identity
+from .plan import is_excused
 from .sections import Cut, Section
 
 

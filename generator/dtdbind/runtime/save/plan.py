@@ -30,6 +30,7 @@ from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
+from .content import identity
 from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
 from .edits import Edit, applied, localised
 from .output import encoded, literally
@@ -73,13 +74,8 @@ class SavePlan:
         folder = (
             self._expanded.folder if self._expanded and self._inline != "all" else None
         )
-        found = read_prolog(
-            prolog + b"<_/>",
-            True,
-            name,
-            folder,
-            self._expanded.source.path if self._expanded else "",
-        )
+        path = self._expanded.source.path if self._expanded else ""
+        found = read_prolog(prolog + b"<_/>", True, name, folder, path)
         assert found is not None, "all of the text was given"
         return effective_doctype(self._binding.grammar, found, name)
 
@@ -94,9 +90,7 @@ class SavePlan:
         self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
 
     def _plan_loaded(
-        self,
-        expanded: ExpandedSource,
-        around: EditableProlog | None,
+        self, expanded: ExpandedSource, around: EditableProlog | None
     ) -> None:
         self._splicer = Splicer(self._binding, expanded, expanded.doctype)
         original = self._splicer.original
@@ -191,15 +185,11 @@ class SavePlan:
         root, rules, splicer = self._root, self._binding.rules, self._splicer
         if not rules or (splicer.harmless and not any(self.edits.values())):
             return []
-        results = RuleResults(
-            root,
-            document,
-            (
-                tasks_after(splicer.changed, root, rules)
-                if splicer.harmless
-                else tasks_in(root, rules)
-            ),
-        )
+        if splicer.harmless:
+            tasks = tasks_after(splicer.changed, root, rules)
+        else:
+            tasks = tasks_in(root, rules)
+        results = RuleResults(root, document, tasks)
 
         def since(
             top: BaseElement, text: ExpandedSource, identify: Identify
@@ -264,11 +254,9 @@ def checked_entities(markup: bytes, doctype: EffectiveDoctype) -> bytes:
                 " can bear; assign the value that uses it"
             )
 
-    return (
-        markup
-        if doctype.allows_undeclared_entities
-        else replace_references(markup, check)
-    )
+    if doctype.allows_undeclared_entities:
+        return markup
+    return replace_references(markup, check)
 
 
 def is_excused(problem: Violation) -> bool:
@@ -277,12 +265,6 @@ def is_excused(problem: Violation) -> bool:
         problem.subject
     )
     return is_declaration or problem.cause == "unread entity"
-
-
-def identity(element: BaseElement) -> Hashable:
-    """What an element shares with its old self."""
-    expanded = element._origin.expanded
-    return id(element) if expanded is None else (expanded, element._at)
 
 
 def _identities(

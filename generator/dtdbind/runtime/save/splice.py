@@ -214,10 +214,9 @@ class Splicer:
         else:
             markup = original.with_references(markup, (start, end))
             markup = host.fitted(markup, original.whole)
-        was = lines.lead(original.text, start)
+        was = lead and lines.lead(original.text, start)
         if (
-            lead
-            and lines.indentation(was) != lines.indentation(lead)
+            lines.indentation(was) != lines.indentation(lead)
             and MARK_TARGET.encode() not in markup
             and not _has_lines_of_text(live)
         ):
@@ -302,16 +301,15 @@ class Splicer:
     ) -> Step[tuple[list[Edit], Pairs]]:
         """The edits between an element's tags, and the children that stay where they were."""
         info, in_text = live._info, old._info.has_text
-        now, then = joined(content(live)), joined(content(old))
-        stored = markup_of(live)
-        head, tail = (0, 0) if stored else _unchanged_ends(now, then, original)
-        ends = [
-            *zip(now[:head], then, strict=False),
-            *zip(now[::-1][:tail], then[::-1], strict=False),
-        ]
-        pairs = [pair for pair in ends if not isinstance(pair[0], str)]
-        if not stored and head == len(now) == len(then):
-            return [], pairs
+        stored, pairs, head, tail = markup_of(live), [], 0, 0
+        then = joined(content(old))
+        if not stored:
+            now = joined(content(live))
+            head, tail = _unchanged_ends(now, then, original)
+            ends = [*range(head), *range(-tail, 0)]
+            pairs = [(now[at], then[at]) for at in ends if not isinstance(now[at], str)]
+            if head == len(now) == len(then):
+                return [], pairs
 
         start, end = original.tag_end(old), original.end_tag(old)[0]
         if head:
@@ -342,11 +340,15 @@ class Splicer:
             stop, after = (
                 (end, end) if index < 0 else original.span(children[index], in_text)
             )
-            if scope is None and at - first > 1:  # there is more than one Text
-                scope = original.scope_around(old).within(original.declarations(old))
-            text = yield from self._pieces(
-                live, markup, range(first, at), scope or self._scope, leads, host
-            )
+            if at - first == 1:
+                text = _text_markup(markup, first, leads, host)
+            else:
+                scope = scope or original.scope_around(old).within(
+                    original.declarations(old)
+                )
+                text = yield from self._pieces(
+                    live, markup, range(first, at), scope, leads, host
+                )
             if text != original.text[start:stop]:
                 edits.append(Edit(start, stop, text))
             if index >= 0:
@@ -394,13 +396,21 @@ class Splicer:
                 if not (piece._place and piece._place[0] is source):
                     text = LINE_END.sub(host.newline, text)
             else:
-                text = piece.markup
-                if markup.source is not source:
-                    text = host.fitted(text, markup.source)
-                text = text.replace(lines.CHILD_LEAD, leads[0])
-                text = text.replace(lines.END_TAG_LEAD, leads[1])
+                text = _text_markup(markup, at, leads, host)
             parts.append(text)
         return b"".join(parts)
+
+
+def _text_markup(
+    markup: ContentMarkup, at: int, leads: tuple[bytes, bytes], host: _Host
+) -> bytes:
+    """One Text of some content, as it is written into the host."""
+    text = cast("Text", markup.pieces[at]).markup
+    if markup.source is not (host.original and host.original.expanded):
+        text = host.fitted(text, markup.source)
+    return text.replace(lines.CHILD_LEAD, leads[0]).replace(
+        lines.END_TAG_LEAD, leads[1]
+    )
 
 
 def _text_edits(

@@ -106,8 +106,6 @@ def spelt(value: str, newline: bytes, as_cdata: bool = False) -> Text:
 
 def split(token: Text, offsets: Sequence[int], newline: bytes) -> list[Text]:
     """A token cut at offsets in its value. A reference that is cut has to be written out."""
-    if not offsets:
-        return [token]
     spans = list(pairwise([0, *offsets, None]))
     if token.markup.startswith((b"<", b"&")):
         return [spelt(token.value[a:b], newline, _is_cdata(token)) for a, b in spans]

@@ -1,0 +1,2 @@
+from ..keys.index cimport ParentSlot
+from ..model.slots cimport BaseElement
