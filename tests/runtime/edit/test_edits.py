@@ -405,6 +405,16 @@ def test_stepping_through_the_tree(m):
     assert (doc.get(m.Sec, "s", None), doc.get(m.Sec, "t", 0)) == (None, sec)
 
 
+def test_an_edit_and_its_save_build_no_other_branch(m):
+    doc = m.loads("<doc><p><i>1</i></p><box><p>2</p></box></doc>")
+    other = doc.find(m.Box)
+    doc.insert_after(doc.find(m.I), m.Br())
+    with pytest.raises(m.XmlError, match="not in the document"):
+        doc.parent(m.P())
+    assert doc.to_bytes() == b"<doc><p><i>1</i><br/></p><box><p>2</p></box></doc>"
+    assert other._unbuilt is not None
+
+
 def calls(work):
     """How many Python functions a job calls, which unlike its time is the same on every run."""
     events = []

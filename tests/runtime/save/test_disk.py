@@ -8,7 +8,7 @@ import pickle
 
 import pytest
 
-from dtdbind_formats import triplea
+from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES
 
 MAP = (SAMPLES / "map.xml").read_bytes()
@@ -135,3 +135,21 @@ def test_a_document_is_saved_to_a_binary_file_only_if_it_is_sound(path):
     assert file.getvalue() == b""
     with pytest.raises(triplea.XmlError, match='mode "wb"'):
         edited(path).save(io.StringIO())
+
+
+def test_a_save_through_a_link_keeps_the_link_and_the_permissions(path):
+    path.chmod(0o640)
+    (link := path.with_name("link.xml")).symlink_to(path.name)
+    (document := edited(link)).save(link)
+    assert link.is_symlink()
+    assert path.read_bytes() == document.to_bytes()
+    assert path.stat().st_mode & 0o777 == 0o640
+    assert sorted(os.listdir(path.parent)) == ["link.xml", "map.xml"]
+
+
+def test_a_relative_path_outlasts_a_change_of_folder(tmp_path, monkeypatch):
+    (tmp_path / "other").mkdir()
+    monkeypatch.chdir(tmp_path)
+    with hsreplay.writer("out.xml", hsreplay.HSReplay(), check=False):
+        monkeypatch.chdir("other")
+    assert sorted(each.name for each in tmp_path.rglob("*")) == ["other", "out.xml"]

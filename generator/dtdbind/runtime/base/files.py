@@ -254,8 +254,8 @@ class Replacement:
     """
 
     def __init__(self, path: FilePath) -> None:
-        self._name = os.fspath(path)
-        self._target = self._temporary = ""
+        self._name = self._target = os.fspath(path)
+        self._temporary = ""
         self._old_stat: os.stat_result | None = None
         self._explained = explained("write", self._name)
         compression = _compression_of(self._name)
@@ -274,7 +274,12 @@ class Replacement:
             return open(self._name, "wb")  # a device or pipe must not be replaced
         if old and not os.access(self._name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
-        self._target = os.path.realpath(self._name)
+        if os.path.islink(self._name):
+            self._target = os.path.realpath(self._name)
+        elif not os.path.isabs(
+            self._name
+        ):  # the working folder may change before `commit`
+            self._target = os.path.join(os.getcwd(), self._name)
         name = f".{os.urandom(8).hex()}.tmp"
         self._temporary = os.path.join(os.path.dirname(self._target), name)
         descriptor = os.open(self._temporary, _CREATE_FLAGS, 0o600 if old else 0o666)

@@ -9,7 +9,6 @@ cdef Py_ssize_t MAX_DEPTH
 cpdef nodes_of(BaseElement parent, field)
 
 @cython.final
-@cython.no_gc
 cdef class ParentSlot:
     cdef readonly object node, field
     cdef readonly BaseElement parent

@@ -134,7 +134,7 @@ class Index:
             pending += self._note_children(parent)
 
     def forget(self, element: object) -> None:
-        """Spare the search for an element that has been removed."""
+        """Drop the hint for an element that has been removed."""
         self._slots.pop(id(element), None)
 
     def _remember(self, slot: ParentSlot) -> None:
@@ -206,8 +206,9 @@ class Index:
             parent = children[at - 1]
 
     def _look_near(self, element: BaseElement) -> None:
-        """Note new elements near three places: where this one was, where its first child
-        was, which it may have been wrapped around, and where the last one was found.
+        """Note the new elements beside this one's old place, and beside the last one found.
+
+        It also looks where its first child was, since it may have been wrapped around that.
         """
         first = next(islice(built_elements(element), 1, None), None)
         hints = [self._slots.get(id(element)), self._slots.get(id(first)), self._last]
@@ -223,13 +224,16 @@ class Index:
                         self.note(ParentSlot(node, hint.parent, hint.field, at))
 
     def _look_further(self, element: BaseElement) -> bool:
-        """Search in three directions by turns, which costs at most three times the best."""
+        """Try three searches a step at a time, which costs at most thrice the quickest."""
         in_lists = self._in_lists(element._info, partial(is_, element))
         searches = in_lists, self._onward(element, 1), self._onward(element, -1)
         return any(map(any, zip_longest(*searches))) and self._is_attached(element)
 
     def _onward(self, element: BaseElement, step: int) -> Iterator[bool]:
-        """Go on from the last one found, through all inside its siblings, then its parent's."""
+        """Search the siblings on one side of the last element found, then its parent's, and so on.
+
+        Says after each element whether it was this one.
+        """
         slot = self._last
         for _ in range(MAX_DEPTH):  # stale hints can form a ring
             if slot is None:

@@ -146,6 +146,8 @@ class StartTag:
     def _written(self, scope: Scope) -> dict[str, WrittenAttribute]:
         """The attributes in the tag, by the DTD's names for them."""
         written, info = self._original.attributes(self._old), self._old._info
+        if not written:
+            return {}
         names = scope.dtd_attribute_names(self._name, [each.name for each in written])
         return {
             info.grammar.attribute_name(info, name, names): attribute

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from ..base.syntax import checked_name, prefix_of
-from ..model.element_info import BaseElement
+from ..model.element_info import BaseElement, ElementInfo
 from ..write.tags import namespace_of
 from ..xml.namespaces import outermost, with_prefix
 from .edits import Edit
@@ -14,11 +16,16 @@ def keeps_tags(live: BaseElement, old: BaseElement) -> bool:
     """Whether the old tags can serve. With another name, that takes the same namespace."""
     if live.xml_name == old.xml_name:
         return True
-    prefix, scope = prefix_of(old.xml_name), outermost(old._info.grammar)
-    return prefix_of(live.xml_name) == prefix and (
-        namespace_of(live._info, (), prefix, scope, True)
-        == namespace_of(old._info, (), prefix, scope, True)
-    )
+    prefix = prefix_of(old.xml_name)
+    is_same_prefix = prefix_of(live.xml_name) == prefix
+    return is_same_prefix and _have_same_namespace(live._info, old._info, prefix)
+
+
+@lru_cache(256)
+def _have_same_namespace(new: ElementInfo, old: ElementInfo, prefix: str) -> bool:
+    scope = outermost(old.grammar)
+    namespace = namespace_of(old, (), prefix, scope, True)
+    return namespace_of(new, (), prefix, scope, True) == namespace
 
 
 def written_name(live: BaseElement, old: BaseElement, original: Original) -> bytes:

@@ -37,7 +37,9 @@ class Lines:
 
     def __init__(self, text: bytes, start: LineColumn) -> None:
         self._text, self._start = text, start
-        self._starts = [0, *(found.end() for found in LINE_END.finditer(text))]
+        # A search for one fixed byte is many times as fast.
+        ends = re.finditer(LINE_END if b"\r" in text else b"\n", text)
+        self._starts = [0, *(found.end() for found in ends)]
         # The offset and column of the last answer. Counting on from there saves
         # quadratic time in a file that is one long line.
         self._last = (0, start[1])

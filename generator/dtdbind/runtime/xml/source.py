@@ -54,6 +54,8 @@ class Source:
 
         The prolog's may differ from the rest, if a tool has added it.
         """
+        if b"\r" not in self.text:  # spares a slow search of a file that is one line
+            return b"\n"
         found = LINE_END.search(
             self.text, max(self.text.find(b"</"), 0)
         ) or LINE_END.search(self.text)
