@@ -9,9 +9,10 @@ from pathlib import Path
 from ..errors import DtdbindError
 from ..runtime.base.errors import XmlError
 from ..runtime.base.files import read_all
+from ..runtime.base.syntax import XML_DECLARATION
 from ..runtime.xml.source import Source
 
-_XML_DECLARATION = re.compile(rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
+_XML_DECLARATION = re.compile(XML_DECLARATION, re.DOTALL)
 _SPACE_COMMENTS_AND_PIS = re.compile(rb"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
 
 # expat refuses a parameter entity that ends inside an INCLUDE section. So we replace

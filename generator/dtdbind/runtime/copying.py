@@ -15,7 +15,7 @@ from .base.errors import XmlError
 from .base.memo import Memo
 from .model.extra import InvalidValue
 from .model.invalid_values import declared_class, field_value, mark_invalid
-from .model.origin import NO_SOURCE, Origin
+from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.tree import check_depth, in_order, set_order
 from .read.dumps import dump_content, restore_content
@@ -65,14 +65,8 @@ def _each(value: Any, convert: Convert) -> Any:
 
 def _without_text(origin: Origin) -> Origin | None:
     """None stands for `NO_SOURCE`, which keeps a pickle small."""
-    if not (origin.namespaces or origin.specified or origin.always_written):
-        return None
-    bare = NO_SOURCE.within[origin.namespaces]
-    for name in origin.specified:
-        bare = bare.with_specified[name]
-    if origin.always_written:
-        return Origin(None, origin.namespaces, origin.specified, origin.always_written)
-    return bare
+    key = origin.namespaces, origin.specified, origin.always_written
+    return WITHOUT_SOURCE[key] if any(key) else None
 
 
 def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> State:

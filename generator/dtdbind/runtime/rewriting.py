@@ -23,7 +23,6 @@ from .element import Element
 from .model.element_info import Binding
 from .model.origin import Origin
 from .model.slots import BaseElement
-from .model.tree import names_matching
 from .read.builder import Builder
 from .read.drift import Drift
 from .read.reading import Rereader, not_read, warn
@@ -80,7 +79,7 @@ class Rewriter:
         self._binding = binding
         self._events = Events.open(binding.grammar, source, decode=to_utf8_reversibly)
         self._target, self._name = target, name_of(target)
-        self._is_wanted = names_matching(binding, classes)
+        self._is_wanted = binding.names_matching[classes]
         self._function = function
         self._problems = NewProblems(self._events) if check else None
         self._drift = Drift()

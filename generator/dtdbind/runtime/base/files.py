@@ -276,9 +276,8 @@ class Replacement:
             raise PermissionError(errno.EACCES, "it is read-only")
         if os.path.islink(self._name):
             self._target = os.path.realpath(self._name)
-        elif not os.path.isabs(
-            self._name
-        ):  # the working folder may change before `commit`
+        elif not os.path.isabs(self._name):
+            # The working folder may change before `commit`.
             self._target = os.path.join(os.getcwd(), self._name)
         name = f".{os.urandom(8).hex()}.tmp"
         self._temporary = os.path.join(os.path.dirname(self._target), name)

@@ -69,11 +69,13 @@ def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | Non
     return checks
 
 
+def _checks_by_info(grammar: Grammar) -> Memo[ElementInfo, list[FieldCheck] | None]:
+    return Memo(partial(_field_checks, grammar))
+
+
 def is_surely_valid(grammar: Grammar, root: BaseElement) -> bool:
     """Call it after writing the tree to text, which has refused cycles and non-nodes."""
-    checks_of = grammar.cache.get(FieldCheck)
-    if checks_of is None:
-        checks_of = grammar.cache[FieldCheck] = Memo(partial(_field_checks, grammar))
+    checks_of = grammar.cache[_checks_by_info]
     automata = grammar.automata
     check: FieldCheck
     pending = [root]

@@ -92,11 +92,7 @@ class Validator:
         self.roots = roots
         self.report = Report(events, stops)
         self.matcher = Matcher()
-        if ElementChecks not in grammar.cache:
-            grammar.cache[ElementChecks] = _checks_by_name(grammar)
-        self.checks_by_name: Memo[str, ElementChecks | None] = grammar.cache[
-            ElementChecks
-        ]
+        self.checks_by_name = grammar.cache[_checks_by_name]
 
     def check(self, piece: Piece) -> None:
         """Check the next piece of the file."""

@@ -9,14 +9,13 @@ from typing import TypeAlias, TypeVar, cast
 from ..base.collector import collector_paused
 from ..base.errors import XmlError, alternatives, did_you_mean, quoted, too_deep
 from ..base.limits import MAX_DEPTH
-from ..base.memo import Memo
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed, ValueType
 from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.extra import EXTRA, InvalidValue, Order
-from ..model.invalid_values import declared_class, mark_invalid
-from ..model.origin import Origin
+from ..model.invalid_values import mark_invalid, public_class
+from ..model.origin import WITHOUT_SOURCE
 from ..model.tree import by_field, set_order
 from ..xml.namespaces import Overrides, declaration_of
 from .codec import Codec, codec_of, shown
@@ -44,9 +43,6 @@ _Blank: TypeAlias = "tuple[BaseElement, Mapping[str, object], DataPath]"
 
 _EXTRA_KEYS = ("attributes", "children", "unreadable", "order", "namespaces")
 _MOST_STEPS_SHOWN = 40
-_ORIGINS: Memo[tuple[Overrides, tuple[str, ...]], Origin] = Memo(
-    lambda key: Origin(None, *key)
-)
 
 
 class DataError(XmlError):
@@ -299,7 +295,7 @@ class _Loader:
             if extra or fields.declares_prefixes
             else inherited
         )
-        element._origin = _ORIGINS[inside, tuple(specified)]
+        element._origin = WITHOUT_SOURCE[inside, tuple(specified), ()]
         return inside
 
     def _extra(
@@ -401,7 +397,7 @@ def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
 def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """If `choice` is given, the data is one of its elements, and `cls` is just their base."""
     loader = _Loader()
-    own = declared_class(BaseElement.__new__(cls)) if hasattr(cls, "_info") else None
+    own = public_class(cls) if hasattr(cls, "_info") else None
     choice = choice or choice_for(
         cls, data.get(TAG) if isinstance(data, Mapping) else None
     )

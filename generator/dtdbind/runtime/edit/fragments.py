@@ -20,9 +20,9 @@ from .fields import name_of
 
 def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:
     """The fragment is read inside a made-up root that declares the prefixes of the real one."""
-    root, home = editor.index.root, editor.source
-    if home and root._origin.expanded is home:
-        original = editor.original(home)
+    root, loaded = editor.index.root, editor.source
+    if loaded and root._origin.expanded is loaded:
+        original = editor.original(loaded)
         namespaces = original.declarations(original.old_self(root))
     else:
         namespaces = declarations_in(attribute_texts(root))
@@ -33,7 +33,9 @@ def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:
     start_tag = f"<fragment{declarations}>"
     source = Source(f"{start_tag}{text}</fragment>", "<string>")
     doctype = copy(
-        home.main_doctype if home else expand_source(info.grammar, source, None).doctype
+        loaded.main_doctype
+        if loaded
+        else expand_source(info.grammar, source, None).doctype
     )
     doctype.prolog = copy(doctype.prolog)
     # The negative column keeps the made-up tag out of the positions in messages.

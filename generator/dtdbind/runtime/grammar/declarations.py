@@ -5,7 +5,7 @@ Nothing here refers to generated classes, so documents can be validated without 
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -217,9 +217,9 @@ class Grammar:
         }
 
     @cached_property
-    def cache(self) -> dict[object, Any]:
-        """Where other modules keep the tables that they compute from this grammar."""
-        return {}
+    def cache(self) -> Memo[Callable[[Grammar], object], Any]:
+        """`cache[make]` is `make(self)`: a table that another module computes only once."""
+        return Memo(lambda make: make(self))
 
     @cached_property
     def automata(self) -> Memo[str, Automaton]:

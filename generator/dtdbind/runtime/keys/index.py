@@ -24,13 +24,13 @@ from ..model.extra import EXTRA, InvalidValue
 from ..model.invalid_values import field_text, field_value
 from ..model.searching import index_between, index_near
 from ..model.slots import BaseElement
-from ..model.tree import by_field, content, iterate, names_matching
+from ..model.tree import by_field, content, iterate
 from ..model.walker import Walker
 
 _NUMBER = attrgetter("_at")
 
 
-def key_of(element: BaseElement) -> str | None:
+def _key_text_of(element: BaseElement) -> str | None:
     info = element._info
     if info.key is None:
         return None
@@ -56,7 +56,7 @@ def built_elements(
     ancestors: list[BaseElement] | None = None,
 ) -> Iterator[BaseElement]:
     """The elements that exist as objects. One that a caller holds cannot be among the others."""
-    nothing = names_matching(root._info.binding, ())
+    nothing = root._info.binding.names_matching[()]
     return Walker(root, cls, nothing, ancestors, content).walk()
 
 
@@ -78,9 +78,8 @@ class Index:
         self.root = root
         self._by_key: dict[type[BaseElement], dict[str | None, BaseElement]] = {}
         self._last: ParentSlot | None = None  # the next element is likely to be near
-        self._slots: dict[int, ParentSlot] = (
-            {}
-        )  # by the id of the element, which it keeps alive
+        # By the id of an element. The slot keeps it alive, so the id is not reused.
+        self._slots: dict[int, ParentSlot] = {}
         # By the id of a parent: where a child was last found, and its loaded children.
         self._last_positions: dict[int, int] = {}
         self._loaded_children: dict[int, list[BaseElement]] = {}
@@ -280,7 +279,7 @@ class Index:
         """The element of a class that has a key. Only a walk can show that there is none."""
 
         def matches(node: object) -> bool:
-            return isinstance(node, cls) and key_of(node) == key
+            return isinstance(node, cls) and _key_text_of(node) == key
 
         info: ElementInfo | None = getattr(cls, "_info", None)
         if (known := self._by_key.get(cls)) is not None:
@@ -295,7 +294,7 @@ class Index:
             if not _has_key(iterate(self.root, cls), info, key):
                 return None
         members = reversed(list(iterate(self.root, cls)))
-        self._by_key[cls] = {key_of(element): element for element in members}
+        self._by_key[cls] = {_key_text_of(element): element for element in members}
         if (element := self._by_key[cls].get(key)) and known is not None:
             self.slot(element)  # more are likely to be added to its list
         return element
@@ -315,4 +314,4 @@ def _has_key(
             has_spaces = " " in "".join(filter(None, values))
             if attribute.type == "CDATA" or not has_spaces:
                 return key in values
-    return key in map(key_of, members)
+    return key in map(_key_text_of, members)

@@ -101,6 +101,11 @@ class Binding:
             lambda written: self.info_of(written).cls._layout
         )
         """Each class's layout, by its element's name as a file writes it."""
+        self.names_matching = Memo(self._names_matching, 256)
+        """For some classes: whether an element is of one, by its name as a file writes it."""
+
+    def _names_matching(self, classes: tuple[type, ...]) -> Mapping[str, bool]:
+        return Memo(lambda name: issubclass(self.info_of(name).cls, classes), 1024)
 
     def info_of(self, written: str) -> ElementInfo:
         """The info for an element's name as a file writes it."""

@@ -73,3 +73,8 @@ def _with_specified(
 
 NO_SOURCE = Origin()
 """The origin of an element that a program made, or that a stream gave."""
+
+WITHOUT_SOURCE: Memo[tuple[Overrides, tuple[str, ...], tuple[str, ...]], Origin] = Memo(
+    lambda key: Origin(None, *key)
+)
+"""Shared origins that have no text, by their `namespaces`, `specified` and `always_written`."""

@@ -39,7 +39,8 @@ cdef enum:
 
 cdef object no_children = object()
 NO_CHILDREN = no_children
-cdef list spare = [None] * 8  # idle sinks, on a floor that keeps the list from shrinking
+# Sinks to use again. The first 8 items are padding, so that the list is never reallocated.
+cdef list spare = [None] * 8
 
 
 cdef inline PyObject** at_offset(object element, Py_ssize_t offset) noexcept:

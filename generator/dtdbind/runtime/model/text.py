@@ -8,7 +8,7 @@ from ..base.syntax import SPACE
 from ..xml.tape import END, START, TEXT, Tape
 from .element_info import Binding
 from .slots import BaseElement, SlotLayout
-from .tree import content, names_matching
+from .tree import content
 from .walker import not_a_node
 
 _LEAVE = object()  # on the stack, below an element's content
@@ -57,7 +57,7 @@ class TextCollector:
     def _read(self, tape: Tape, index: int, binding: Binding) -> None:
         """Add the content of the element that starts at `index`."""
         layouts = binding.layouts
-        is_skipped = names_matching(binding, self.skipped) if self.skipped else None
+        is_skipped = binding.names_matching[self.skipped] if self.skipped else None
         end = tape.end_of(index)
         index += 1
         while index < end:

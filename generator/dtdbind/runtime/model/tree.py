@@ -7,14 +7,12 @@ order, and ranks.py explains how it survives edits.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeVar
 
 from ..base.errors import XmlError
-from ..base.memo import Memo
 from .child_list import ChildList, LoadedOrder
-from .element_info import Binding, Node
+from .element_info import Node
 from .extra import EXTRA, InvalidValue, Order
 from .invalid_values import field_text, field_value, public_class
 from .ranks import carried_over, ranks_by_field, recut
@@ -144,25 +142,6 @@ def set_order(element: BaseElement, order: Order) -> None:
                 element._info.slots[field].store(element, ranked)
 
 
-def names_matching(
-    binding: Binding, classes: type | tuple[type, ...]
-) -> Mapping[str, bool]:
-    """Maps an element's name, as a file writes it, to whether it is of these classes."""
-    cache = binding.grammar.cache
-    if names_matching not in cache:
-        cache[names_matching] = Memo(
-            lambda key: Memo(partial(_is_one_of, binding, key), 1024), 256
-        )
-    names: Mapping[str, bool] = cache[names_matching][classes]
-    return names
-
-
-def _is_one_of(
-    binding: Binding, classes: type | tuple[type, ...], written: str
-) -> bool:
-    return issubclass(binding.info_of(written).cls, classes)
-
-
 def iterate(
     root: BaseElement,
     classes: type[T] | tuple[type[T], ...] | None,
@@ -173,7 +152,7 @@ def iterate(
         return Walker(root, classes, None, ancestors, content).walk()
     listed = classes if isinstance(classes, tuple) else (classes,)
     wanted = tuple(map(public_class, listed))
-    names = names_matching(root._info.binding, wanted)
+    names = root._info.binding.names_matching[wanted]
     return Walker(root, wanted, names, ancestors, content).walk()
 
 

@@ -11,7 +11,7 @@ from ..base.limits import MAX_DEPTH
 from .slots import BaseElement
 
 _LEAVE = object()  # on the stack, below an element's children
-# Below all, so that the list does not keep shrinking and growing.
+# Padding at the bottom of the stack, so that its list is seldom reallocated.
 _FLOOR = [_LEAVE] * 24
 
 

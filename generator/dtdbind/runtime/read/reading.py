@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from ..base.errors import DriftWarning, Position, counted, error_at
-from ..model.element_info import Binding
+from ..model.element_info import Binding, ElementInfo
 from ..model.origin import Origin
 from ..model.slots import BaseElement
 from ..xml.expanded_source import ExpandedSource
@@ -31,10 +31,13 @@ def read(
     tape = piece.tape
     if piece.error and not tape.elements:
         raise piece.error
-    index = int(tape.kind(0) == NAMESPACES)
+    index = piece.root_index
     table = table_by_name(binding, written := tape.name(index))
     if roots and table.info.name not in roots:
-        raise error_at(expanded.position_of(1), wrong_root(binding, written, roots))
+        from ..xml.diagnosis import wrong_root
+
+        message = wrong_root(binding.grammar, written, roots, root_advice(table.info))
+        raise error_at(expanded.position_of(1), message)
     if piece.error:
         raise piece.error
     if not piece.is_marked:
@@ -65,7 +68,7 @@ class Rereader:
     def index_of(self, number: int) -> int:
         """The index on the tape of an element's start tag."""
         if number == 1:  # most saves ask only for the root, and so need no outline
-            return int(self.piece.tape.kind(0) == NAMESPACES)
+            return self.piece.root_index
         return self.piece.outline.indexes[number]
 
     def element(self, number: int) -> BaseElement:
@@ -87,11 +90,9 @@ def position_of(element: BaseElement) -> Position | None:
     return None if expanded is None else expanded.position_of(element._at)
 
 
-def wrong_root(binding: Binding, written: str, roots: Sequence[str]) -> str:
-    from ..xml import diagnosis
-
-    advice = f"to open it, pass root={binding.info_of(written).cls.__name__}"
-    return diagnosis.wrong_root(binding.grammar, written, roots, advice)
+def root_advice(root: ElementInfo) -> str:
+    """What to do about a document whose root is declared, but was not expected."""
+    return f"to open it, pass root={root.cls.__name__}"
 
 
 def not_read(piece: Piece) -> str:

@@ -8,12 +8,10 @@ from typing import Any
 
 from ..base.errors import XmlError
 from ..model.element_info import Binding
-from ..model.tree import names_matching
 from ..xml.events import Events
 from ..xml.parser import Piece
-from ..xml.tape import NAMESPACES
 from .envelope import Envelope, is_foreign
-from .reading import not_read, warn
+from .reading import not_read, root_advice, warn
 from .records import RecordReader
 
 
@@ -32,7 +30,7 @@ def read_each(
     `advice` ends the DriftWarning; with None, there is none.
     `check` is given each piece first, and may name an event at which to stop, and why.
     """
-    is_wanted = names_matching(binding, classes)
+    is_wanted = binding.names_matching[classes]
     reader = RecordReader(binding, events, is_wanted)
     documents, foreign_roots, unread = 0, 0, ""
     envelope, not_found = None, None
@@ -70,11 +68,11 @@ def read_each(
 
 def root_name(piece: Piece) -> str:
     """The root's name in the first piece of a document."""
-    return piece.tape.name(piece.tape.kind(0) == NAMESPACES)
+    return piece.tape.name(piece.root_index)
 
 
 def wrong_root(
     binding: Binding, events: Events, piece: Piece, roots: Sequence[str]
 ) -> XmlError:
-    cure = f"to open it, pass root={binding.info_of(root_name(piece)).cls.__name__}"
-    return events.wrong_root(root_name(piece), roots, cure)
+    name = root_name(piece)
+    return events.wrong_root(name, roots, root_advice(binding.info_of(name)))

@@ -40,16 +40,16 @@ _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
 
 def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveDoctype:
     """Many small files have the same prolog, so the result is cached."""
-    if EffectiveDoctype not in grammar.cache:
-        grammar.cache[EffectiveDoctype] = Memo(
-            partial(EffectiveDoctype, grammar), limit=32
-        )
     try:
-        doctype: EffectiveDoctype = grammar.cache[EffectiveDoctype][prolog]
+        doctype: EffectiveDoctype = grammar.cache[_doctypes_by_prolog][prolog]
     except XmlError as error:
         message = f"in the DOCTYPE: {error.message}"
         raise XmlError(message, file=name, line=prolog.end[0]) from None
     return doctype
+
+
+def _doctypes_by_prolog(grammar: Grammar) -> Memo[Prolog, EffectiveDoctype]:
+    return Memo(partial(EffectiveDoctype, grammar), limit=32)
 
 
 class EffectiveDoctype:

@@ -36,10 +36,12 @@ def with_prefix(name: str, prefix: str) -> str:
 
 def outermost(grammar: Grammar) -> Scope:
     """The scope around a root."""
-    if Scope not in grammar.cache:
-        grammar.cache[Scope] = Scope(grammar, {}, None)
-    scope: Scope = grammar.cache[Scope]
+    scope: Scope = grammar.cache[_empty_scope]
     return scope
+
+
+def _empty_scope(grammar: Grammar) -> Scope:
+    return Scope(grammar, {}, None)
 
 
 class Scope:

@@ -23,8 +23,8 @@ from .expanded_source import ExpandedSource
 from .lines import LineColumn, Lines, advanced
 from .outline import Outline
 from .scanning import lines_and_columns
-from .tape import Tape
-from .translator import Translator, tables_for
+from .tape import NAMESPACES, Tape
+from .translator import RecordingTables, Translator
 from .undeclared_entities import has_placeholders
 
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
@@ -58,6 +58,11 @@ class Piece:
         self.start = start
         self.name = parser.name
         self.doctype = parser.doctype
+
+    @property
+    def root_index(self) -> int:
+        """The index of the root's start tag, if this is the first piece of a document."""
+        return int(self.tape.kind(0) == NAMESPACES)
 
     @cached_property
     def offsets(self) -> array[int]:
@@ -129,7 +134,7 @@ class Parser:
             text, start = CDATA_START + text, (start[0], start[1] - len(CDATA_START))
         piece = Piece(self, text, begin, start)
         piece.starts_in_cdata = self._in_cdata
-        tables = tables_for(self.grammar)
+        tables: RecordingTables = self.grammar.cache[RecordingTables]
         piece.tape = tape = Tape(tables.keeps_space)
         if self._reopening:
             piece.first = self._reopening.count(b"<") + self._in_cdata

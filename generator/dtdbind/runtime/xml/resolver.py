@@ -7,7 +7,7 @@ from functools import partial
 
 from ..base.errors import Position, XmlError, quoted
 from ..base.limits import MAX_DEPTH
-from ..base.syntax import COMMENT, escape_text
+from ..base.syntax import COMMENT, XML_DECLARATION, escape_text
 from ..grammar.declarations import Grammar, declares_namespace
 from .diagnosis import SECOND_ROOT, unknown_entity
 from .doctype import EffectiveDoctype, effective_doctype
@@ -21,7 +21,7 @@ from .prolog import read_prolog
 from .references import Context, Node, NodeFinder, outermost
 from .source import Source
 
-_TEXT_DECLARATION = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?", re.DOTALL)
+_TEXT_DECLARATION = re.compile(XML_DECLARATION, re.DOTALL)
 _EPILOG = re.compile(rb"(?:\s+|%b)*+" % COMMENT, re.DOTALL)
 
 

@@ -55,13 +55,6 @@ class RecordingTables:
         return tape.has_undeclared_entities
 
 
-def tables_for(grammar: Grammar) -> RecordingTables:
-    tables: RecordingTables | None = grammar.cache.get(RecordingTables)
-    if tables is None:
-        tables = grammar.cache[RecordingTables] = RecordingTables(grammar)
-    return tables
-
-
 class Translator:
     """Translates the tapes of one document, in order."""
 
