@@ -128,3 +128,21 @@ def test_an_export_has_typed_columns(tv, tmp_path):
 def test_a_wrong_setting_is_an_error_at_its_line(bind, attribute, setting, message):
     with pytest.raises(DtdbindError, match=f"settings.toml:2: .*{message}"):
         bind(DTD, f'[types]\n"show@{attribute}" = {{ {setting} }}')
+
+
+@pytest.mark.parametrize(
+    ("words", "meanings", "written"),
+    [
+        ("true false yes no", [True, False, True, False], "true"),
+        ("1 Y N Off", [True, True, False, False], "Y"),
+        ("yes false", [True, False], "yes"),
+        ("on", [True], "on"),
+    ],
+)
+def test_bool_serves_any_enumeration_of_boolean_words(bind, words, meanings, written):
+    dtd = f"<!ELEMENT a EMPTY><!ATTLIST a ok ({words.replace(' ', '|')}) #IMPLIED>"
+    package = bind(dtd, '[types]\n"a@ok" = "bool"')
+    for word, meaning in zip(words.split(), meanings, strict=True):
+        doc = package.loads(xml := f'<a ok="{word}"/>', strict=True)
+        assert doc.root.ok is meaning and doc.to_bytes() == xml.encode()
+    assert package.A(ok=True).to_xml() == f'<a ok="{written}"/>'

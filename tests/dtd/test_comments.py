@@ -28,6 +28,11 @@ LAYOUTS = {
     "after": (f"{A}\n{OF_A}\n{B}\n{OF_B}\n{C}\n{OF_C}", "xyz"),
     "after, spaced": (f"{A}\n{OF_A}\n\n{B}\n{OF_B}\n{C}", "xy"),
     "after, indented": (f"{A}\n\t{OF_A}\n{B}\n{C}\n\t{OF_C}", "xz"),
+    "after, indented, with no blank line": (
+        f'{A}\n\t{OF_A}\n{B}\n\t{OF_B}\n{C}\n\t{OF_C}\n<!ENTITY e "">',
+        "xyz",
+    ),
+    "before, indented": (f"\t{OF_A}\n{A}\n\t{OF_B}\n{B}\n\t{OF_C}\n{C}", "x"),
     "after, on the line": (f"{A} {OF_A}\n{B}\n{C} {OF_C}", "xz"),
     "after, with a preface": (
         f"<!-- A DTD -->\n{A}\n{B}\n\t{OF_B}\n{C}\n\t{OF_C}",

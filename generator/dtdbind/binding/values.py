@@ -33,9 +33,9 @@ _BOOLEAN_WORDS = (
 class Value:
     """A value's type: the union of the types named in `options`, or else one of `literals`.
 
-    With `is_list`, it is a list of such items. `words` spell true and false. `collapses`
-    says that white space is normalised, as it is for any attribute but CDATA. The rest
-    is as in `TypeSetting`.
+    With `is_list`, it is a list of such items. `words` are those for true and those for
+    false. `collapses` says that white space is normalised, as it is for any attribute but
+    CDATA. The rest is as in `TypeSetting`.
     """
 
     options: tuple[str, ...] = ("str",)
@@ -106,22 +106,36 @@ def runtime_type(value: Value) -> ValueType[Any]:
     return values.if_empty(whole, value.if_empty) if value.if_empty else whole
 
 
+def _boolean_words(
+    allowed: tuple[str, ...], options: tuple[str, ...]
+) -> tuple[str, str]:
+    """An enumeration's words for true, and those for false. A whole pair comes first."""
+    spelt = {word.lower(): word for word in allowed}
+    pairs = [pair for pair in _BOOLEAN_WORDS if spelt.keys() & pair]
+    pairs.sort(key=lambda pair: not spelt.keys() >= {*pair})
+    if {"int", "float", "Decimal"} & {*options}:  # there, 1 and 0 may be numbers
+        pairs = [pair for pair in pairs[:1] if spelt.keys() >= {*pair}]
+    if "bool" not in options or not pairs:
+        return _BOOLEAN_WORDS[0]
+    true, false = (
+        " ".join(spelt[word] for word in words if word in spelt) or words[0]
+        for words in zip(*pairs, strict=True)
+    )
+    return true, false
+
+
 def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
     """The type of an attribute: the one that a setting gives, or else the DTD's."""
     collapses = attribute.type != "CDATA"
-    spelt = {v.lower(): v for v in attribute.values}
     if setting is None:
         if sorted(attribute.values) == ["false", "true"]:
             return Value(("bool",))
         return Value(
             literals=attribute.values, collapses=collapses, is_list=attribute.is_list
         )
-    pairs = [
-        (spelt[a], spelt[b]) for a, b in _BOOLEAN_WORDS if a in spelt and b in spelt
-    ]
     return Value(
         **setting._asdict(),
-        words=pairs[0] if pairs and "bool" in setting.options else _BOOLEAN_WORDS[0],
+        words=_boolean_words(attribute.values, setting.options),
         collapses=collapses and "str" in setting.options,
         is_list=attribute.is_list,
     )

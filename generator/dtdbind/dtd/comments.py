@@ -6,7 +6,8 @@ A wrong docstring is worse than none, so a comment needs one of two kinds of evi
   or between two of its declarations, or it opens with the element's name and touches
   no other declaration. To touch is to have no blank line between.
 - It touches the declaration on the side where its file clearly puts comments: some
-  DTDs put them before a declaration, and some after. A comment of several lines, which
+  DTDs put them before a declaration, and some after. Blank lines show which, and so
+  does indenting each comment below its declaration. A comment of several lines, which
   is no heading, may also stand apart from both of its neighbours.
 """
 
@@ -66,6 +67,9 @@ class _Comment:
         self.touches = {_ABOVE: item.line_ends < 2, _BELOW: below.line_ends < 2}
         self.ends_a_line = not item.line_ends and below.line_ends > 0
         self.is_indented = item.indent > below.indent and below.line_ends > 0
+        self.is_indented_below = (
+            self.is_indented and self.touches[_ABOVE] and item.indent > above.indent
+        )
 
     def named_side(self) -> int | None:
         """The side of the element whose name it opens with."""
@@ -118,7 +122,13 @@ def _described(items: list[_Item]) -> Iterator[tuple[str | None, _Item]]:
     """The comments of one file, each with the element that it surely describes, if any."""
     votes: Counter[int | None] = Counter()
     undecided = []
-    for comment in _comments(items):
+    comments = [*_comments(items)]
+    # Indentation says nothing in a file that also indents a comment above a declaration.
+    indentation_counts = not any(
+        each.is_indented and each.touches[_BELOW] and not each.touches[_ABOVE]
+        for each in comments
+    )
+    for comment in comments:
         above, below = comment.elements.values()
         if comment.ends_a_line or (above and above == below):
             if any(comment.touches.values()):
@@ -127,7 +137,8 @@ def _described(items: list[_Item]) -> Iterator[tuple[str | None, _Item]]:
             votes[side] += 1
             yield comment.elements[side], comment.item
         elif above or below:
-            votes[comment.touched_side()] += 1
+            is_below = indentation_counts and above and comment.is_indented_below
+            votes[_ABOVE if is_below else comment.touched_side()] += 1
             undecided.append(comment)
     side = max((_BELOW, _ABOVE), key=votes.__getitem__)
     if not votes[side] or votes[side] < 2 * votes[-side]:

@@ -1,6 +1,8 @@
 """`to_dict(flat=True)`, and real data frames made from it."""
 
 import json
+from datetime import date, time
+from decimal import Decimal
 
 import duckdb
 import pandas
@@ -190,3 +192,27 @@ def test_a_key_has_one_type_in_all_real_documents(path, tmp_path):
         frame = polars.DataFrame(alike, infer_schema_length=None)
         frame.write_parquet(tmp_path / "a.parquet")
         assert polars.read_parquet(tmp_path / "a.parquet").height == len(alike)
+
+
+PRICES = '<!ELEMENT i (#PCDATA)><!ATTLIST i price CDATA #REQUIRED n CDATA "2" day CDATA #IMPLIED at NMTOKENS #IMPLIED>'
+PRICE_TYPES = '[types]\n"i@price" = "Decimal"\n"i@n" = "int | Decimal"\n"i@day" = "date"\n"i@at" = "time"'
+
+
+def test_decimals_and_dates_are_python_values(bind):
+    item = bind(PRICES, PRICE_TYPES).I
+    xml = '<i price="1.50" day="2024-03-09" at="08:00:00"/>'
+    row = item.from_xml(xml).to_dict(flat=True)
+    typed = {"price": Decimal("1.50"), "n": Decimal(2), "day": date(2024, 3, 9)}
+    assert repr(row) == repr({"text": "", **typed, "at": [time(8)]})
+    assert pandas.DataFrame([row, row])["price"].sum() == Decimal("3.00")
+
+
+def test_convert_writes_a_decimal_as_a_number_with_all_its_digits(bind, tmp_path):
+    bind(PRICES, PRICE_TYPES)
+    xml = r'<i price="12345678901234567890.10" day="20240309">"\u0000 5"</i>'
+    support.write(tmp_path, {"a.xml": xml})
+    command = "convert --bindings pkg --to jsonl --flat a.xml"
+    assert support.run(*command.split(), cwd=tmp_path).stdout == (
+        r'{"text":"\"\\u0000 5\"","price":12345678901234567890.10,"n":2,"day":"2024-03-09"}'
+        + "\n"
+    )

@@ -7,6 +7,8 @@ parent. A list of several classes is split into a list for each class.
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import date, datetime, time
+from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
@@ -23,6 +25,8 @@ from .codec import codec_of, wrong_type
 from .form import TAG, choice_in
 
 Row: TypeAlias = dict[str, Any]
+
+_KEPT_AS_THEY_ARE = frozenset({str, int, bool, Decimal, date, datetime, time})
 
 
 class _Element(Protocol):
@@ -113,18 +117,24 @@ def _first_key(info: ElementInfo) -> str:
 def _flat_value(
     element: BaseElement, field: str, value_type: ValueType[object], value: object
 ) -> object:
-    """As `to_dict` has it, but for a union: all its values become numbers, or else strings."""
-    codec = codec_of(value_type)
-    dump = codec.shortcuts.get(type(value), codec.dump)
+    """A value as its column has it. Going through `to_dict`'s form checks its type."""
+    codec, convert = codec_of(value_type), _converter(value_type)
     try:
-        data = value if dump is None else dump(value)
-        if len(codec.options) == 1:
-            return data
-        is_number = {*codec.options} == {int, float}
-        unify: Callable[[Any], object] = float if is_number else _as_string
-        return [*map(unify, data)] if isinstance(data, list) else unify(data)
+        data = codec.dump(value)
+        return [*map(convert, data)] if isinstance(data, list) else convert(data)
     except (ValueError, OverflowError) as error:
         raise wrong_type(element, field, error) from None
+
+
+@cache
+def _converter(value_type: ValueType[object]) -> Callable[[Any], object]:
+    """From `to_dict`'s form to the one class that all the values of a type have in rows."""
+    codec = codec_of(value_type)
+    if len(codec.options) == 1 and all(o.is_built_in for o in codec.options.values()):
+        return codec.load
+    if codec.options.keys() <= {int, float, Decimal}:
+        return float if float in codec.options else Decimal
+    return _as_string
 
 
 def _as_string(data: object) -> object:
@@ -157,7 +167,7 @@ def _add_values(row: Row, element: BaseElement, values: list[_Value]) -> None:
             continue
         cls = type(value)
         is_usual = cls is value_type.holds[0] and len(value_type.options) == 1
-        if is_usual and cls in (str, int, bool):
+        if is_usual and cls in _KEPT_AS_THEY_ARE:
             row[key] = value
         elif isinstance(value, InvalidValue):
             _add_unreadable(row, key, value.text)

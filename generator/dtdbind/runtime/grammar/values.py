@@ -196,8 +196,13 @@ def bounded(least: int | None, most: int | None) -> ValueType[int]:
 
 
 def boolean(true: str, false: str) -> ValueType[bool]:
-    """A `bool` spelt with these two words, which are read in any letter case."""
-    meanings = {true.lower(): True, false.lower(): False}
+    """A `bool` spelt with these words, which are read in any letter case.
+
+    Each argument may list several, as in "true yes". The first is the one that is written.
+    """
+    meanings = dict.fromkeys(true.lower().split(), True)
+    meanings |= dict.fromkeys(false.lower().split(), False)
+    true, false = true.split()[0], false.split()[0]
 
     def parse(text: str) -> bool:
         if (meaning := meanings.get(text.strip(SPACE).lower())) is None:

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import date, time
+from decimal import Decimal
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -25,8 +28,18 @@ from .targets import Destination
 T = TypeVar("T")
 
 _SPOOLED_BYTES = 2**20
+# The json module writes a number only from a float, which would lose digits. So a decimal
+# is written as a string that starts with NUL, which XML cannot hold, and then unquoted.
+_QUOTED_DECIMAL = re.compile(r'"\\u0000([^"]*)"')
+
+
+def _as_string(value: Decimal | date | time) -> str:
+    """The values of a flat row that JSON has no type for."""
+    return f"\0{value}" if isinstance(value, Decimal) else value.isoformat()
+
+
 _ENCODER = json.JSONEncoder(
-    ensure_ascii=False, check_circular=False, separators=(",", ":")
+    ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_as_string
 )
 
 
@@ -36,7 +49,7 @@ class _BadFileError(Exception):
 
 def _line(data: object) -> bytes:
     """JSON on one line."""
-    text = _ENCODER.encode(data)
+    text = "".join(_QUOTED_DECIMAL.split(_ENCODER.encode(data)))
     if not text.isascii():
         for mark in "\x85\u2028\u2029":  # some readers end a line at these
             text = text.replace(mark, f"\\u{ord(mark):04x}")
