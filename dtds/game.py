@@ -1,7 +1,10 @@
 """Queries on a map, and the checks that the TripleA engine makes when it loads one.
 
-The file has three parts: tables of what the engine accepts, the methods of `Game`, and
-the rules. Where names stand in an option's value is in game.toml, which also checks them.
+The file has four parts: tables of what the engine accepts, the methods of `Game`, the rules,
+and the names that the engine looks up. Where names stand in an option's value is in
+game.toml, which also checks them.
+
+A rule goes on after an element with a missing or ill-typed value: see `_readable`.
 """
 
 import re
@@ -11,12 +14,14 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, pairwise, product
 from math import prod
+from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar, overload
 
 from dtdbind import rule
 from dtdbind_formats import triplea
 
 _T = TypeVar("_T", int, float, bool, str)
+_E = TypeVar("_E", bound=triplea.Element)
 
 _Owner = (
     triplea.Player
@@ -29,6 +34,10 @@ _Owner = (
 )
 
 _Problems = Iterator[tuple[triplea.Element, str]]
+_Renames = list[tuple[triplea.Element, str]]
+
+# When the engine looks for some names, and those names by the name of their element.
+_Fixed = tuple[str, dict[str, str]]
 
 # The `type` of the attachments for each kind of element.
 _TYPES = {
@@ -446,6 +455,12 @@ _DELEGATES = """
     games.strategy.twoIfBySea.delegate.InitDelegate
     games.strategy.twoIfBySea.delegate.PlaceDelegate"""
 
+# A technology moves a player to the frontier that has the old one's name and this ending.
+_FRONTIER_ENDINGS = ("IndustrialTechnology", "Shipyards")
+
+# With just these players, the engine ends the game when the right capitals have fallen.
+_CLASSIC_PLAYERS = {"Americans", "British", "Germans", "Japanese", "Russians"}
+
 # A few nested variables can ask for billions of members, or of turns of a `foreach`.
 _MOST_MEMBERS = 1_000_000
 _MOST_CHARACTERS = 200_000_000
@@ -475,7 +490,8 @@ class Game(triplea.Game):
         """The members of each variable, with those of the variables that it includes."""
         found: dict[str, list[str]] = {}
         count = 0
-        for variable in self.variable_list.variables if self.variable_list else ():
+        variables = self.variable_list.variables if self.variable_list else []
+        for variable in _readable(variables, "name"):
             members: list[str] = []
             for member in (each.name for each in variable.elements):
                 members += (nested := found.get(_variable_in(member), [member]))
@@ -562,6 +578,47 @@ class Game(triplea.Game):
             split = min(last.count.count(":") + bool(last.count), len(fields) - 1)
             split = split if fields[0] else 0
             last.count, last.value = ":".join(fields[:split]), ":".join(fields[split:])
+
+    def _before_rename(self, pairs: _Renames) -> _Renames:
+        """Rename frontiers in their pairs, and refuse a name that this map's rules depend on."""
+        pairs = _with_paired_frontiers(self, pairs)
+        fixed = [*_fixed_names(self)]
+        for element, old, new in _changed_names(pairs):
+            if cause := _why_looked_up(self, fixed, element, old, new):
+                raise ValueError(
+                    f'the <{element.xml_name}> "{old}" cannot become "{new}": {cause};'
+                    " if you mean it, replace its `uses` and assign the name"
+                )
+        return pairs
+
+
+def _readable(elements: Sequence[_E], *fields: str) -> Sequence[_E]:
+    """The elements in which none of these fields is missing or ill-typed.
+
+    The validator reports the others.
+    """
+    read = attrgetter(*fields)
+    readable = []
+    for element in elements:
+        try:
+            read(element)
+        except ValueError:
+            continue
+        readable.append(element)
+    return readable
+
+
+def _attachments(game: triplea.Game, *fields: str) -> Sequence[triplea.Attachment]:
+    """The attachments in which these fields, or else all, can be read."""
+    if not _readable([game], "attachment_list"):
+        return []
+    fields = fields or ("name", "attach_to", "java_class", "type")
+    return _readable(game.attachment_list.attachments, *fields)
+
+
+def _options(attachment: triplea.Attachment) -> Sequence[triplea.Option]:
+    """The engine skips an option that has no name or no value."""
+    return _readable(attachment.options, "name", "value")
 
 
 def _attachment_for(
@@ -712,7 +769,7 @@ class _Variables:
 
     def values(self, attached: _Attached) -> Iterator[tuple[triplea.Option, str, str]]:
         """Each option with its name and value as the engine reads them."""
-        for option in attached.source.options:
+        for option in _options(attached.source):
             if (text := self.filled(_text(option), attached.turn)) is not None:
                 yield option, _option_name(option.name), text
 
@@ -721,11 +778,11 @@ class _Variables:
         source, _, attach_to, turn = attached
         options = [
             replace(option, value=value, count=count)
-            for option in source.options
+            for option in _options(source)
             if (value := self.filled(option.value, turn)) is not None
             and (count := self.filled(option.count, turn)) is not None
         ]
-        if not turn and options == source.options:
+        if not turn and options == _options(source):
             return source
         name = _in_turn(source.name, turn)
         return replace(
@@ -738,7 +795,7 @@ def _attached(
 ) -> list[_Attached]:
     """An owner's attachments, or all. A later one replaces an earlier one of its name."""
     found = {}
-    for source in game.attachment_list.attachments:
+    for source in _attachments(game):
         if owner is not None and (
             source.type != _TYPES[owner.xml_name]
             or not (source.foreach or source.attach_to == owner.name)
@@ -780,7 +837,7 @@ def _option_name(written: str) -> str:
 
 def _named(attachment: triplea.Attachment, name: str) -> list[triplea.Option]:
     name = _option_name(name)
-    return [each for each in attachment.options if _option_name(each.name) == name]
+    return [each for each in _options(attachment) if _option_name(each.name) == name]
 
 
 @lru_cache(maxsize=1024)
@@ -795,9 +852,27 @@ def _forms(java_class: str) -> dict[str, _Form]:
     }
 
 
-def _placements(game: triplea.Game) -> list[triplea.UnitPlacement]:
+def _placements(game: triplea.Game) -> Sequence[triplea.UnitPlacement]:
     listed = game.initialize.unit_initialize if game.initialize else None
     return listed.unit_placements if listed else []
+
+
+def _units(game: triplea.Game) -> Sequence[triplea.Unit]:
+    return _readable(game.unit_list.units, "name") if game.unit_list else []
+
+
+def _resources(game: triplea.Game) -> Sequence[triplea.Resource]:
+    return _readable(game.resource_list.resources, "name") if game.resource_list else []
+
+
+def _players(game: triplea.Game) -> Sequence[triplea.Player]:
+    has_list = _readable([game], "player_list")
+    return _readable(game.player_list.players, "name") if has_list else []
+
+
+def _properties(game: triplea.Game, *fields: str) -> Sequence[triplea.Property]:
+    listed = game.property_list.properties if game.property_list else []
+    return _readable(listed, "value", "value_element", *fields)
 
 
 def _hint(word: str, known: Collection[str]) -> str:
@@ -815,7 +890,7 @@ class _Loaded:
     """
 
     def __init__(self, game: triplea.Game) -> None:
-        self.attachments = game.attachment_list.attachments
+        self.attachments = _attachments(game)
         self.is_complete = True
         try:
             self.variables = _Variables(game.variables())
@@ -852,7 +927,7 @@ class _Loaded:
             (source, option)
             for source in self.attachments
             if source.type == "player"
-            for option in source.options
+            for option in _options(source)
             if option.name in written
         ]
 
@@ -862,8 +937,7 @@ def _spellings(names: Iterable[str]) -> set[str]:
 
 
 def _is_true(game: triplea.Game, name: str) -> bool:
-    properties = game.property_list.properties if game.property_list else []
-    values = [_value_of(each) for each in properties if each.name == name]
+    values = [_value_of(p) for p in _properties(game, "name") if p.name == name]
     return bool(values) and values[-1].lower() == "true"
 
 
@@ -878,7 +952,7 @@ def options_suit_their_class(game: triplea.Game) -> _Problems:
     own_technologies = {each.name: _BOOLEAN for each in _technames(game)}
     # For each class: its options' forms, and the options that have passed.
     seen: dict[str, tuple[dict[str, _Form], set[tuple[str, str, str]]]] = {}
-    for attachment in loaded.attachments:
+    for attachment in _attachments(game, "java_class"):
         if (java_class := attachment.java_class) not in seen:
             if not (forms := _forms(java_class)):
                 hint = _hint(java_class.rpartition(".")[2], _CLASSES)
@@ -890,7 +964,7 @@ def options_suit_their_class(game: triplea.Game) -> _Problems:
         if attachment.foreach and attachment.foreach.count("^") > 1:
             yield attachment, "foreach: the engine allows only one ^"
         forms, passed = seen[java_class]
-        for option in attachment.options:
+        for option in _options(attachment):
             if forms.get(option.name) is _ANY:
                 continue
             if (case := (option.name, option.value, option.count)) in passed:
@@ -933,7 +1007,7 @@ def conditions_come_before_their_use(game: triplea.Game) -> _Problems:
     known = {
         n for a in loaded.attachments for n in loaded.texts(a, _modern(a.name), False)
     }
-    units = {unit.name for unit in game.unit_list.units} if game.unit_list else set()
+    units = {unit.name for unit in _units(game)}
     for option, name, cls in missed:
         if name in known or name.removeprefix(_ARTILLERY_SUPPORT) in units:
             holder = "unit" if cls == "UnitSupportAttachment" else "player"
@@ -958,7 +1032,7 @@ def _not_defined_yet(loaded: _Loaded) -> Iterator[tuple[triplea.Option, str, str
             own.update(loaded.texts(source, _modern(source.name), False))
         elif source.attach_to != "Neutral":
             own.add(_modern(source.name))
-        for option in source.options:
+        for option in _options(source):
             if option.name not in watched:
                 continue
             if (case := (option.name, text := _text(option), source.foreach)) in passed:
@@ -986,22 +1060,22 @@ def _supports_from(loaded: _Loaded, source: triplea.Attachment) -> list[str]:
         return loaded.texts(source, _modern(source.name), False)
     if any(
         o.name in ("artillery", "Artillery") and o.value.lower() != "false"
-        for o in source.options
+        for o in _options(source)
     ):
         return loaded.texts(source, _ARTILLERY_SUPPORT + source.attach_to)
     return []
 
 
-def _technames(game: triplea.Game) -> list[triplea.Techname]:
+def _technames(game: triplea.Game) -> Sequence[triplea.Techname]:
     listed = game.technology.technologies if game.technology else None
-    return listed.technames if listed else []
+    return _readable(listed.technames, "name") if listed else []
 
 
 def _absent_technologies(game: triplea.Game) -> set[str]:
     """The names of the standard technologies that this map does not have."""
     if game.technology is None:
         edition = next(e for e in _DEFAULT_TECHNOLOGIES if not e or _is_true(game, e))
-        technames = [
+        technames: Sequence[triplea.Techname] = [
             triplea.Techname(name=n) for n in _DEFAULT_TECHNOLOGIES[edition].split()
         ]
     else:
@@ -1020,7 +1094,7 @@ def _not_in_map(technology: str) -> str:
 def built_in_names_exist(game: triplea.Game) -> _Problems:
     """A standard technology is used only if the map has it, and `costPU` only with `PUs`."""
     loaded, absent = _Loaded(game), _absent_technologies(game)
-    resources = game.resource_list.resources if game.resource_list else []
+    resources = _resources(game)
     for source, option in loaded.options("availableTech", "costPU", "tech", "techs"):
         if (name := _option_name(option.name)) == "costPU":
             if all(each.name != "PUs" for each in resources):
@@ -1035,7 +1109,8 @@ def built_in_names_exist(game: triplea.Game) -> _Problems:
             hint = _hint(tech, _TECHNOLOGIES)
             yield techname, f'tech: no standard technology is named "{tech}"{hint}'
     for player in game.technology.player_techs if game.technology else ():
-        for listed in (each for group in player.categories for each in group.techs):
+        techs = [each for group in player.categories for each in group.techs]
+        for listed in _readable(techs, "name"):
             if listed.name in absent:
                 yield listed, f"name: {_not_in_map(listed.name)}"
     standard = {each.name: each.tech for each in _technames(game) if each.tech.strip()}
@@ -1127,14 +1202,18 @@ def units_are_consistent(game: triplea.Game) -> _Problems:
             yield option, "canNotTarget: not allowed after isSub or isSuicide"
         for fault in _unit_faults(values, is_restricted):
             yield each.source, f'"{each.attach_to}" {fault}'
-    # An unknown class is reported once, as that.
+    # An attachment that cannot be read, or has an unknown class, is reported once, as that.
+    readable = set(map(id, loaded.attachments))
+    described |= {
+        a.attach_to for a in _attachments(game, "attach_to") if id(a) not in readable
+    }
     unknown = {
         c for c in {each.java_class for each in loaded.attachments} if not _forms(c)
     }
     described |= (
         {each.attach_to for each in loaded.of_class(*unknown)} if unknown else set()
     )
-    for unit in game.unit_list.units if game.unit_list else ():
+    for unit in _units(game):
         if unit.name not in described and loaded.is_complete:
             yield unit, (
                 f'"{unit.name}" needs an attachment named "unitAttachment",'
@@ -1170,17 +1249,22 @@ def _unit_faults(unit: _UnitValues, restricts_transports: bool) -> Iterator[str]
         yield 'fights, so with "Transport Casualties Restricted" it needs isCombatTransport'
 
 
-@rule(reads=triplea.Attachment | triplea.Option | triplea.UnitPlacement)
-def placed_units_are_alive(game: triplea.Game) -> _Problems:
-    """A unit starts with fewer hits than it has hit points."""
-    if not (damaged := [each for each in _placements(game) if each.hits_taken]):
-        return
+def _hit_points(game: triplea.Game) -> dict[str, int]:
     loaded = _Loaded(game)
-    hit_points = {
+    return {
         each.attach_to: _UnitValues(loaded, each)["hitPoints"]
         for each in loaded.of_class("UnitAttachment")
         if each.name == "unitAttachment"
     }
+
+
+@rule(reads=triplea.Attachment | triplea.Option | triplea.UnitPlacement)
+def placed_units_are_alive(game: triplea.Game) -> _Problems:
+    """A unit starts with fewer hits than it has hit points."""
+    placements = _readable(_placements(game), "unit_type", "hits_taken")
+    if not (damaged := [each for each in placements if each.hits_taken]):
+        return
+    hit_points = _hit_points(game)
     for placement in damaged:
         if (placement.hits_taken or 0) >= (
             most := hit_points.get(placement.unit_type, 1)
@@ -1191,9 +1275,13 @@ def placed_units_are_alive(game: triplea.Game) -> _Problems:
 @rule(reads=triplea.Property | triplea.Number | triplea.Value)
 def properties_are_in_range(game: triplea.Game) -> _Problems:
     """A number that players can edit, such as a bid, lies between its `min` and `max`."""
-    for each in game.property_list.properties if game.property_list else ():
+    for each in _properties(game, "editable", "number"):
         if each.editable and not (text := _value_of(each)).startswith("+"):
-            limits = (each, each.number or each)
+            bounded: list[triplea.Property | triplea.Number] = [
+                each,
+                each.number or each,
+            ]
+            limits = _readable(bounded, "min", "max")
             low = next((e.min for e in limits if e.min is not None), _INTEGER.low)
             high = next((e.max for e in limits if e.max is not None), _INTEGER.high)
             if _INTEGER.fits(text) and not low <= float(text) <= high:
@@ -1203,9 +1291,9 @@ def properties_are_in_range(game: triplea.Game) -> _Problems:
 @rule(reads=triplea.Territory | triplea.Player | triplea.Unit | triplea.Resource)
 def names_are_not_empty(game: triplea.Game) -> _Problems:
     """Each territory, player, unit and resource has a name."""
-    named: list[_Owner] = [*game.map.territories, *game.player_list.players]
-    named += game.unit_list.units if game.unit_list else ()
-    named += game.resource_list.resources if game.resource_list else ()
+    named: list[_Owner] = [*_players(game), *_units(game), *_resources(game)]
+    if _readable([game], "map"):
+        named += _readable(game.map.territories, "name")
     yield from ((each, "name: may not be empty") for each in named if not each.name)
 
 
@@ -1213,7 +1301,7 @@ def names_are_not_empty(game: triplea.Game) -> _Problems:
 def supports_before_artillery_have_a_type(game: triplea.Game) -> _Problems:
     """The engine reads each earlier support's `bonusType` when it meets an artillery option."""
     untyped = []
-    for each in game.attachment_list.attachments:
+    for each in _attachments(game):
         if each.type != "unitType":
             continue
         if each.name.startswith("supportAttachment") and not _named(each, "bonusType"):
@@ -1231,7 +1319,7 @@ def supports_before_artillery_have_a_type(game: triplea.Game) -> _Problems:
 def delegates_exist(game: triplea.Game) -> _Problems:
     """Each delegate's `javaClass` is one of the engine's."""
     known = _DELEGATES.split()
-    for delegate in game.game_play.delegates:
+    for delegate in _readable(game.game_play.delegates, "java_class"):
         name = delegate.java_class
         if name.removeprefix(_DELEGATE_PACKAGE) not in known:
             hint = _hint(name.rpartition(".")[2], known)
@@ -1241,8 +1329,9 @@ def delegates_exist(game: triplea.Game) -> _Problems:
 @rule(reads=triplea.Connection)
 def connections_have_two_ends(game: triplea.Game) -> _Problems:
     """No territory is connected to itself."""
-    for each in [each for each in game.map.connections if each.t1 == each.t2]:
-        yield each, f'"{each.t1}" cannot be connected to itself'
+    for each in _readable(game.map.connections, "t1", "t2"):
+        if each.t1 == each.t2:
+            yield each, f'"{each.t1}" cannot be connected to itself'
 
 
 @rule(reads=triplea.FrontierRules | triplea.RepairRules)
@@ -1256,7 +1345,7 @@ def frontiers_list_a_rule_once(game: triplea.Game) -> _Problems:
     ]
     for rules in lists:
         seen = set()
-        for each in rules:
+        for each in _readable(rules, "name"):
             if each.name in seen:
                 yield each, f'name: "{each.name}" is in this frontier already'
             seen.add(each.name)
@@ -1266,6 +1355,119 @@ def frontiers_list_a_rule_once(game: triplea.Game) -> _Problems:
 def nobody_starts_in_debt(game: triplea.Game) -> _Problems:
     """A player starts with no less than 0 of a resource."""
     listed = game.initialize.resource_initialize if game.initialize else None
-    for each in listed.resource_givens if listed else ():
+    for each in _readable(listed.resource_givens if listed else [], "quantity"):
         if each.quantity < 0:
             yield each, f"quantity: expected at least 0, found {each.quantity}"
+
+
+def _changed_names(pairs: _Renames) -> Iterator[tuple[triplea.Element, str, str]]:
+    """Each element that gets another name, with the old name and the new one."""
+    for element, new in pairs:
+        field = "alliance" if isinstance(element, triplea.Alliance) else "name"
+        if (old := getattr(element, field, new)) != new:
+            yield element, old, new
+
+
+def _with_paired_frontiers(game: triplea.Game, pairs: _Renames) -> _Renames:
+    """Add the frontiers to which a technology leads from a renamed one."""
+    listed = game.production.production_frontiers if game.production else []
+    frontiers = {each.name: each for each in _readable(listed, "name")}
+    new_names = {
+        old: new
+        for element, old, new in _changed_names(pairs)
+        if isinstance(element, triplea.ProductionFrontier)
+    }
+    added: _Renames = []
+    for name in sorted(frontiers, key=len):  # each after the one that leads to it
+        for ending in _FRONTIER_ENDINGS:
+            if (base := name.removesuffix(ending)) == name or base not in frontiers:
+                continue
+            needed = new_names.get(base, base) + ending
+            if name not in new_names and needed != name:
+                new_names[name] = needed
+                added.append((frontiers[name], needed))
+            elif new_names.get(name, name) != needed:
+                raise ValueError(
+                    f'the engine finds the frontier "{name}" from "{base}";'
+                    " rename that one, and this one follows"
+                )
+    return pairs + added
+
+
+def _why_looked_up(
+    game: triplea.Game,
+    fixed: list[_Fixed],
+    element: triplea.Element,
+    old: str,
+    new: str,
+) -> str | None:
+    """Why the engine would play this map differently after a rename, if it would."""
+    for cause, names in fixed:
+        if old in names.get(element.xml_name, "").split():
+            return f"the engine asks for it by name {cause}"
+    if isinstance(element, triplea.Unit) and "battleship" in (old, new):
+        has_two = _hit_points(game).get(old, 1) > 1
+        if _may_be(game, "Two hit battleship", not has_two):
+            return (
+                '"Two hit battleship" sets the hit points of a unit named "battleship"'
+            )
+    if isinstance(element, triplea.Property):
+        loaded = _Loaded(game)
+        options = loaded.options("gameProperty")
+        if not any(old in loaded.texts(a, _text(option)) for a, option in options):
+            return (
+                "no condition tests it, so it can only be one that the engine asks for"
+            )
+    return None
+
+
+def _fixed_names(game: triplea.Game) -> Iterator[_Fixed]:
+    """The names that the engine looks for because of this map's properties and steps."""
+    if _may_be(game, "Use Shipyards", True):
+        yield 'with "Use Shipyards"', {
+            "productionFrontier": "production productionShipyards"
+        }
+    has_v2, has_v3 = (not _may_be(game, name, False) for name in ("WW2V2", "WW2V3"))
+    if _may_be(game, "Use Destroyers and Artillery", True) and not has_v2:
+        yield 'with "Use Destroyers and Artillery"', {
+            "productionFrontier": "production productionIndustrialTechnology",
+            "productionRule": """
+                buyArtillery buyArtilleryIndustrialTechnology
+                buyDestroyer buyDestroyerIndustrialTechnology""",
+        }
+    if _may_be(game, "SBR Victory Points", True):
+        yield 'with "SBR Victory Points"', {"player": "Japanese"}
+    if is_pacific := _may_be(game, "Pacific Theater", True):
+        yield 'with "Pacific Theater"', {"player": "Japanese"}
+    if _runs(game, "NoPUPurchaseDelegate"):
+        if is_pacific:
+            yield "for the Burma Road", {"territory": "Burma India Szechwan Yunnan"}
+        if _may_be(game, "Production Per Valued Territory Restricted", True):
+            yield 'with "Production Per Valued Territory Restricted"', {
+                "unit": "infantry"
+            }
+    if _runs(game, "twoIfBySea.delegate.EndTurnDelegate"):
+        yield "at the end of a turn", {"player": "British Japanese"}
+    is_classic = {each.name for each in _players(game)} == _CLASSIC_PLAYERS
+    if is_classic and not (has_v2 or has_v3) and _runs(game, "EndRoundDelegate"):
+        yield "to see who has won", {
+            "alliance": "Allies Axis",
+            "player": " ".join(_CLASSIC_PLAYERS),
+        }
+
+
+def _may_be(game: triplea.Game, name: str, value: bool) -> bool:
+    """Whether a property has this value, or the players can choose it."""
+    properties = _properties(game, "name", "editable")
+    is_editable = any(each.editable for each in properties if each.name == name)
+    return is_editable or _is_true(game, name) == value
+
+
+def _runs(game: triplea.Game, java_class: str) -> bool:
+    """Whether a step has a delegate of this class."""
+    if not _readable([game], "game_play.sequence"):
+        return False
+    delegates = _readable(game.game_play.delegates, "name", "java_class")
+    names = {each.name for each in delegates if each.java_class.endswith(java_class)}
+    steps = _readable(game.game_play.sequence.steps, "delegate")
+    return any(step.delegate in names for step in steps)

@@ -1,6 +1,7 @@
 """Maps, against what the engine's parser refuses and accepts."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -263,6 +264,52 @@ def test_a_value_that_the_engine_refuses_is_a_problem_but_the_map_opens(right, w
     assert doc.to_bytes().decode() == text
 
 
+def damaged(text):
+    """The text with each attribute in turn left out, and then with a value of no type."""
+    for found in re.finditer(r' (\w+)="[^"]*"', text):
+        for new in "", f' {found[1]}="?"':
+            yield text[: found.start()] + new + text[found.end() :]
+
+
+def test_no_rule_stops_at_a_value_that_it_cannot_read():
+    attachments = (
+        unit(artillery="true", hitPoints="2"),
+        canal("Home"),
+        attachment(option("costPU", "1"), option("conditions", "a"), cls="UserAction"),
+    )
+    placed = """<unitInitialize><unitPlacement unitType="tank" territory="Home"
+        quantity="1" hitsTaken="1"/></unitInitialize><resourceInitialize>"""
+    text = MAP.format("".join(attachments))
+    for old, new in [
+        ("</map>", '<connection t1="Home" t2="Reds"/></map>'),
+        ('"shop"/>', '"shop"><frontierRules name="buy"/>' + END_FRONTIER),
+        ("<attachmentList>", TECHNOLOGY + "<attachmentList>"),
+        (
+            "<propertyList>",
+            DEBT.replace("<resourceInitialize>", placed) + "<propertyList>",
+        ),
+        ("<property ", '<property editable="true" '),
+    ]:
+        text = text.replace(old, new)
+    for each in damaged(text):
+        game = quietly(triplea.loads, each).root
+        for rule in game._info.binding.rules:
+            assert all(isinstance(message, str) for _, message in rule.check(game))
+
+
+def test_an_option_with_no_value_is_skipped_and_later_mistakes_are_refused(tmp_path):
+    old = unit('<option name="attack" false="1"/>', defense="2")
+    doc = quietly(triplea.loads, MAP.format(old + unit(to="fort_1")))
+    game, tank = doc.root, doc.get(Unit, "tank")
+    assert (game.option(tank, "attack"), game.option(tank, "defense")) == (None, "2")
+    game.attachment_list.attachments[-1].options.append(
+        triplea.Option(name="atack", value="2")
+    )
+    game.unit_list.units.append(Unit(name="bare"))
+    with pytest.raises(triplea.XmlError, match=r'(?s)2 problems.*"bare".*"atack"'):
+        doc.save(tmp_path / "out.xml")
+
+
 def test_a_map_needs_an_attachment_list():
     doc = load()
     doc.root.unit_list = doc.root.production = None
@@ -399,12 +446,19 @@ def items(tree):
                 yield item, node.tag, name
 
 
+ASKED_FOR = {
+    "iron_blitz": "Americans British Germans Japanese Russians",
+    "pacific": "infantry Japanese",
+}
+
+
 @pytest.mark.parametrize("path", shared("corpus/triplea/*"))
 def test_renaming_the_most_used_names_of_a_real_map_leaves_none_stale(path):
     doc = triplea.load(path)
     assert messages(doc) == []
     counts = Counter(item for item, _, _ in items(lxml_tree(path.read_bytes())))
     owners = Counter(e.name for e in doc.iter() if e._info.key == "name")
+    owners.update(ASKED_FOR.get(path.stem, "").split())
     chosen = [
         max(alone, key=lambda element: counts[element.name])
         for cls in (Unit, Player, Territory)
@@ -507,6 +561,117 @@ def test_a_rename_keeps_what_the_engine_looks_for(cls, old, refused, allowed):
     assert messages(doc) == []
 
 
+def variant(*replacements, on="", editable="false", delegate="MoveDelegate"):
+    """The map with other names, a property that is true, and another class for its step."""
+    text = MAP.format("").replace("MoveDelegate", delegate)
+    for old, new in replacements:
+        text = text.replace(old, new)
+    value = "false" if editable == "true" else "true"
+    added = "".join(
+        f'<property name="{name}" value="{value}" editable="{editable}"/>'
+        for name in on.split(",")
+    )
+    return triplea.loads(text.replace("<propertyList>", "<propertyList>" + added))
+
+
+NO_PU = "NoPUPurchaseDelegate"
+
+
+@pytest.mark.parametrize(
+    ("cls", "stand_in", "name", "on", "delegate"),
+    [
+        (Player, "Blues", "Japanese", "Pacific Theater", ""),
+        (Player, "Blues", "Japanese", "SBR Victory Points", ""),
+        (Unit, "tank", "battleship", "Two hit battleship", ""),
+        (Unit, "tank", "infantry", "Production Per Valued Territory Restricted", NO_PU),
+        (Territory, "Home", "Burma", "Pacific Theater", NO_PU),
+        (triplea.ProductionFrontier, "shop", "production", "Use Shipyards", ""),
+        (
+            triplea.ProductionRule,
+            "buy",
+            "buyDestroyer",
+            "Use Destroyers and Artillery",
+            "",
+        ),
+    ],
+)
+def test_a_name_that_a_property_makes_the_engine_ask_for_is_refused_only_then(
+    cls, stand_in, name, on, delegate
+):
+    delegate = delegate or "MoveDelegate"
+    for editable in "false", "true":
+        doc = variant((stand_in, name), on=on, editable=editable, delegate=delegate)
+        before = doc.to_bytes()
+        with pytest.raises(triplea.XmlError, match=f'cannot rename: .*"{name}"'):
+            doc.rename(doc.get(cls, name), "other")
+        assert doc.to_bytes() == before
+    doc = variant((stand_in, name), on="Low Luck", delegate=delegate)
+    doc.rename(doc.get(cls, name), "other")
+    assert doc.get(cls, "other")
+
+
+def test_no_unit_gains_a_hit_point_by_being_renamed_to_battleship():
+    doc = variant(on="Two hit battleship")
+    with pytest.raises(triplea.XmlError, match="sets the hit points"):
+        doc.rename(doc.get(Unit, "tank"), "battleship")
+
+
+@pytest.mark.parametrize(
+    ("cls", "name"), [(Player, "Germans"), (triplea.Alliance, "Axis")]
+)
+def test_the_classic_game_needs_its_five_players_and_their_alliances(cls, name):
+    more = "".join(
+        f'<player name="{n}"/>' for n in ("Americans", "British", "Japanese")
+    )
+    names = (
+        ("Reds", "Germans"),
+        ("Blues", "Russians"),
+        ("<playerList>", "<playerList>" + more),
+    )
+    doc = variant(*names, on="Low Luck", delegate="EndRoundDelegate")
+    with pytest.raises(triplea.XmlError, match="to see who has won"):
+        doc.rename(doc.get(cls, name), "other")
+    doc = variant(*names, on="WW2V3", delegate="EndRoundDelegate")
+    doc.rename(doc.get(cls, name), "other")
+    assert doc.get(cls, "other")
+
+
+@pytest.mark.parametrize("name", ["techTokens", "VPs"])
+def test_a_resource_that_the_engine_knows_keeps_its_name(name):
+    doc = variant(("PUs", name), on="Low Luck")
+    with pytest.raises(triplea.XmlError, match="choose a name that keeps it"):
+        doc.rename(doc.get(triplea.Resource, name), "gold")
+
+
+def test_only_a_property_that_a_condition_tests_can_be_renamed():
+    doc = load(attachment(option("gameProperty", "x")))
+    with pytest.raises(triplea.XmlError, match="no condition tests it"):
+        doc.rename(doc.get(triplea.Property, "Reds bid"), "y")
+    doc.rename(doc.get(triplea.Property, "x"), "y")
+    assert doc.root.option(doc.get(Player, "Blues"), "gameProperty") == "y"
+
+
+@pytest.mark.parametrize(
+    "ending", [" bid", " Income Percentage", " PU Income Bonus", "PU Income Bonus"]
+)
+def test_the_properties_of_a_player_follow_its_name(ending):
+    doc = variant(on="Blues" + ending)
+    doc.rename(doc.get(Player, "Blues"), "Greens")
+    assert doc.root.property_list.properties[0].name == "Greens" + ending
+
+
+def test_the_frontiers_that_technologies_lead_to_follow_their_frontier():
+    endings = ["IndustrialTechnologyShipyards", "Shipyards", "IndustrialTechnology", ""]
+    frontiers = "".join(f'<productionFrontier name="shop{e}"/>' for e in endings)
+    text = MAP.format(trigger(frontier="shopShipyards"))
+    text = text.replace('<productionFrontier name="shop"/>', frontiers)
+    doc = triplea.loads(text)
+    with pytest.raises(triplea.XmlError, match='"shopShipyards" from "shop"'):
+        doc.rename(doc.get(triplea.ProductionFrontier, "shopShipyards"), "docks")
+    assert doc.rename(doc.get(triplea.ProductionFrontier, "shop"), "mall") == []
+    assert doc.to_bytes().decode() == text.replace("shop", "mall")
+
+
 def test_the_support_that_artillery_implies_follows_its_unit():
     doc = load(unit(artillery="true"), trigger(support="-supportAttachmentArtyOldtank"))
     doc.rename(doc.get(Unit, "tank"), "gun")
@@ -527,21 +692,85 @@ def test_the_infantry_that_a_number_alone_means_is_written_out_or_removed():
     assert other.root.option(blues, name) is None
 
 
-def test_a_cascade_takes_a_unit_out_of_lists_options_and_production():
-    options = [
-        option("unitProperty", "givesMovement", "-reset-1:tank:fort_1"),
-        option("placement", "Home:tank", "2"),
-        option("purchase", "tank:fort_1", "2"),
-    ]
-    doc = load(unit(attack="1"), trigger(*options))
+def test_a_cascade_takes_a_unit_out_of_plain_lists_variables_and_production():
+    lists = option("unitType", "tank:fort_1"), option("players", "Reds")
+    support = SUPPORT.replace("tank", "fort_2").replace("></", f">{''.join(lists)}</")
+    doc = load(unit(attack="1"), unit(givesMovement="1:tank", to="fort_1"), support)
     left = doc.remove(doc.get(Unit, "tank"), cascade=True)
     assert not any(mention.is_reference for mention in left) and messages(doc) == []
-    assert [(o.count, o.value) for o in doc.iter(triplea.Option)] == [
-        ("-reset-1:fort_1", "givesMovement"),
-        ("2", "fort_1"),
-    ]
+    assert [o.value for o in doc.iter(triplea.Option)] == ["fort_1", "Reds"]
     assert doc.root.production.production_rules == []
     assert doc.root.variables()["units"] == ["fort_1", "fort_2"]
+
+
+@pytest.mark.parametrize(
+    ("cls", "name", "kept"),
+    [
+        (Territory, "Home", attachment(option("directOwnershipTerritories", "Home"))),
+        (
+            Territory,
+            "Home",
+            attachment(option("alliedOwnershipTerritories", "Home:Reds", "2")),
+        ),
+        (Territory, "Home", attachment(option("enemyPresenceTerritories", "$lands$"))),
+        (Player, "Reds", trigger(players="Reds", resource="PUs", resourceCount="-5")),
+        (Player, "Reds", attachment(to="Reds") + trigger(conditions="a")),
+        (Unit, "tank", trigger(purchase="tank:fort_1")),
+        (Unit, "tank", trigger(productionRule="shop:buy")),
+        (Unit, "tank", trigger(placement="Home:@units@", foreach="$units$")),
+        (Unit, "tank", unit(requiresUnits="tank:fort_2", to="fort_1")),
+        (Unit, "tank", unit(targetsAA="tank", to="fort_1")),
+        (
+            triplea.Resource,
+            "PUs",
+            attachment(
+                option("text", "t"), option("costResources", "1:PUs"), cls="UserAction"
+            ),
+        ),
+    ],
+)
+def test_a_cascade_returns_what_would_change_the_game(cls, name, kept, tmp_path):
+    doc = load(kept)
+    assert messages(doc) == []
+    last = doc.root.attachment_list.attachments[-1]
+    before = last.to_xml(), doc.root.variables()["lands"]
+    left = doc.remove(doc.get(cls, name), cascade=True)
+    assert (last.to_xml(), doc.root.variables()["lands"]) == before
+    assert any(mention.is_reference for mention in left)
+    with pytest.raises(triplea.XmlError, match="not saved"):
+        doc.save(tmp_path / "out.xml")
+
+
+def conditions_and_triggers(doc):
+    """The options of each condition, trigger and action."""
+    classes = ("RulesAttachment", "TriggerAttachment", "ActionAttachment")
+    return {
+        (each.attach_to, each.name): [
+            (o.name, o.count, o.value)
+            for o in each.options
+            if o.name != "productionPerXTerritories"
+        ]
+        for each in doc.root.attachment_list.attachments
+        if each.java_class.endswith(classes)
+    }
+
+
+SMALL_MAPS = ["WW2v3-1941", "iron_blitz", "fixture_pact_of_steel_2_test"]
+
+
+@pytest.mark.parametrize(
+    "path", [p for n in SMALL_MAPS for p in shared(f"corpus/triplea/{n}.xml")]
+)
+def test_no_cascade_changes_a_condition_or_trigger_of_a_real_map(path):
+    """One document loses each in turn, since a load for each would be slow."""
+    doc = triplea.load(path)
+    expected = conditions_and_triggers(doc)
+    assert expected
+    for gone in [*doc.iter(Territory), *doc.iter(Unit), *doc.iter(Player)]:
+        doc.remove(gone, cascade=True)
+        if isinstance(gone, Player):
+            expected = {k: v for k, v in expected.items() if k[0] != gone.name}
+        assert conditions_and_triggers(doc) == expected, gone.name
 
 
 @pytest.mark.parametrize("cls", [Unit, Player, Territory])

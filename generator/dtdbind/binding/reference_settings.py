@@ -13,7 +13,7 @@ from .toml import TomlFile
 
 _FORM_SETTINGS = (
     *("to", "groups", "pattern", "item"),
-    *("expected", "implied", "nested", "check"),
+    *("expected", "implied", "nested", "check", "keep", "keep-in"),
 )
 _ATTRIBUTE_SETTINGS = (
     *("by", "cases", "ignore-case", "after"),
@@ -152,6 +152,10 @@ def _form(table: _Table, when: tuple[str, ...]) -> Form:
         raise table.fail("`to` must name the kinds referred to")
     if table.get("item") and table.groups_in("item") != 1:
         raise table.fail("`item` needs one group, in brackets, around the key")
+    if table.get("keep") not in ("", "always", "last"):
+        raise table.fail('`keep` must be "always" or "last"')
+    for selector in (keep_in := table.get("keep-in", {})):
+        _Table(table.file, table.key, keep_in, ()).groups_in(selector)
     return Form(
         *groups,
         when=when,
@@ -161,6 +165,8 @@ def _form(table: _Table, when: tuple[str, ...]) -> Form:
         implied=table.get("implied"),
         nested=nested,
         checked=table.get("check", True),
+        keep=table.get("keep"),
+        keep_in=keep_in,
     )
 
 

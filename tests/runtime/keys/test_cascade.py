@@ -95,6 +95,30 @@ def test_what_only_a_guess_could_take_out_is_returned(remove, content, path):
     assert text == content and (path, True) in left and problems
 
 
+@pytest.mark.parametrize(
+    ("setting", "before", "after"),
+    [
+        ("keep = 'always'", '<r csv="a,b"/>', None),
+        ("keep = 'always'", WITH + '<r for="$l$" v="1:@l@"/><r csv="$l$"/>', None),
+        ("keep = 'last'", '<r csv="a,b"/><r csv="a"/>', '<r csv="b"/><r csv="a"/>'),
+        (
+            "keep-in = { 'r@n' = '^x' }",
+            '<r n="xy" csv="a,b"/><r n="yx" csv="a,b"/>',
+            '<r n="xy" csv="a,b"/><r n="yx" csv="b"/>',
+        ),
+        # Without "a", the pattern would not match, and "b" is no reason to lose the value.
+        ("pattern = '(.+,.+)'", '<r csv="a,b"/>', None),
+    ],
+)
+def test_a_reference_that_must_stay_is_returned(bind, setting, before, after):
+    package = bind(DTD, SETTINGS.replace("item = '-?(.*)'", setting))
+    end = '<u id="b"/></d>'
+    doc = package.loads(f'<d>{before}<u id="a"/>{end}', strict=True)
+    left = doc.remove(doc.get(package.U, "a"), cascade=True)
+    assert doc.to_bytes().decode() == f"<d>{after or before}{end}"
+    assert [mention.is_reference for mention in left] == [True]
+
+
 def test_a_plain_word_is_returned_and_not_changed(remove):
     assert remove("<p>see a</p>") == ("<p>see a</p>", [("/d/p", False)], [])
 

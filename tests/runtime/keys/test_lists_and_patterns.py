@@ -136,6 +136,8 @@ def test_a_save_checks_an_edit_to_what_a_reference_depends_on(
         ("by = 'how', cases = [{ to = 'a' }]", "needs `when`"),
         ("by = 'how', cases = [{ when = ['p', 'p'], to = 'a' }]", "listed twice"),
         ("by = 'how', cases = [{ when = 'p', to = 'c' }]", '"c" is no element'),
+        ("to = 'a', keep = 'yes'", 'must be "always" or "last"'),
+        ("to = 'a', keep-in = { 'r@n' = '(' }", "not a regular expression"),
         ("to = 'a', check = 'no'", "must be true or false"),
     ],
 )

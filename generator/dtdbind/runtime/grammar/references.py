@@ -47,6 +47,8 @@ class Form:
         implied: str = "",
         nested: bool = False,
         checked: bool = True,
+        keep: str = "",
+        keep_in: Mapping[str, str] | None = None,
     ) -> None:
         self.groups = [(g,) if isinstance(g, str) else g for g in groups]
         self.when = when
@@ -56,6 +58,8 @@ class Form:
         self.implied = implied
         self.nested = nested
         self.checked = checked
+        self.keep = keep
+        self.keep_in = keep_in or {}
 
     @cached_property
     def match(self) -> Callable[[str], re.Match[str] | None]:
@@ -181,18 +185,19 @@ class Reference:
     def without(
         self, text: str, form: Form, keys: Collection[tuple[str, tuple[str, ...]]]
     ) -> str:
-        """A value without the items for some keys, or "" if it cannot do without one."""
+        """A value without the items that can go, or "" if the whole value must go."""
         parts = self.parts(text, form)
         while gone := next((p for p in parts if (p.key, p.spaces) in keys), None):
             if gone.cut is None:
-                return ""
-            text = text[: gone.cut[0]] + text[gone.cut[1] :]
+                return text if form.keep == "last" else ""
+            rest = text[: gone.cut[0]] + text[gone.cut[1] :]
             expected = [(part.key, part.spaces) for part in parts if part is not gone]
-            if form.pattern and not form.match(text):
-                return ""
-            parts = self.parts(text, form)
+            if form.pattern and not form.match(rest):
+                break
+            parts = self.parts(rest, form)
             if [(part.key, part.spaces) for part in parts] != expected:
-                return ""
+                break
+            text = rest
         return text.strip(SPACE) if self.trim else text
 
     def _is_excepted(self, text: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator
 from typing import cast
@@ -12,7 +13,7 @@ from ..model.element_info import BaseElement
 from ..model.tree import content
 from .comments import Comments
 from .reference_scan import FoundReference, ResolvedReferences, lost_keys
-from .text_locations import AttributeValue
+from .text_locations import AttributeValue, attribute_values
 
 
 def cascade(
@@ -25,10 +26,11 @@ def cascade(
     removed, latest = [first], [first]
     while latest:  # an element that goes may have had keys of its own
         resolved, lost = lost_keys(root, latest, comments)
+        kept = {f.origin for f in resolved.references if _must_stay(resolved, f)}
         by_site = defaultdict(list)
         for found in resolved.references:
             target = lost.get(found.part.key)
-            if target and target.is_certain(found) and found.origin:
+            if target and target.is_certain(found) and found.origin not in kept:
                 by_site[found.value.site].append(found)
         to_remove = [
             resolved.search.candidates[id(element)].path
@@ -37,6 +39,19 @@ def cascade(
         ]
         removed += (latest := _remove_upwards(to_remove, remove))
     return removed
+
+
+def _must_stay(resolved: ResolvedReferences, found: FoundReference) -> bool:
+    """Whether it is put together from several pieces, or the settings say to keep it."""
+    site, form = found.value.site, found.value.form
+    if not (found.origin and form) or form.keep == "always":
+        return True
+    return any(
+        re.search(pattern, value.text)
+        for element in resolved.search.candidates[id(site.element)].path
+        for name, value in attribute_values(element).items()
+        if (pattern := form.keep_in.get(f"{element._info.name}@{name}"))
+    )
 
 
 def _take_out(

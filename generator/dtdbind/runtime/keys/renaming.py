@@ -30,14 +30,16 @@ _Edits: TypeAlias = dict[AttributeValue, dict[int, tuple[str, str]]]
 def rename(
     root: Element, pairs: Sequence[tuple[Element, str]], comments: Comments
 ) -> list[Mention]:
-    keys = [(key_of(element), new) for element, new in pairs]
     try:
+        # A binding's code file may add pairs or refuse them: see docs/code.md.
+        pairs = getattr(root, "_before_rename", list)(list(pairs))
+        keys = [(key_of(element), new) for element, new in pairs]
         if len({id(element) for element, _ in pairs}) < len(pairs):
             raise XmlError("an element is listed twice")
         wanted = {key: new for key, text in keys if (new := _checked(key, text))}
         return _rename(root, wanted, comments) if wanted else []
-    except XmlError as error:
-        raise XmlError(f"cannot rename: {error.message}") from None
+    except ValueError as error:
+        raise XmlError(f"cannot rename: {error}") from None
 
 
 def _checked(key: AttributeValue, new: str) -> str | None:
