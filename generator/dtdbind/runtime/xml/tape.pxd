@@ -24,7 +24,7 @@ cdef struct Span:
     Py_ssize_t size
 
 
-cdef inline Span next_string(Span* strings) noexcept:
+cdef inline Span next_string(Span* strings) noexcept nogil:
     """Take the first of an event's strings. Past the last, each is empty."""
     cdef Span first = Span(strings.data, 0)
     cdef Py_ssize_t at, header = 1
@@ -52,13 +52,22 @@ cdef class AttributeTest:
 
 
 @cython.final
+cdef class NameSet:
+    cdef tuple names
+    cdef bytearray table
+    cdef Span* slots
+    cdef size_t mask
+
+    cdef Span* slot_for(self, Span name) noexcept nogil
+
+
+@cython.final
 cdef class Tape:
-    cdef Buffer events, strings, waiting, open
+    cdef Buffer events, strings, waiting, open, declaring_tags
     cdef Py_ssize_t waiting_length, counted
-    cdef object keeps_space
+    cdef NameSet element_only
     cdef bint has_failed, may_go_on
     cdef readonly Py_ssize_t elements
-    cdef readonly list declaring
     cdef public bint has_undeclared_entities
 
     cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1

@@ -55,16 +55,19 @@ class AttributeTest:
         return count
 
 
-class Tape:
-    """`keeps_space` says, by an element's name, whether to record its text if that is blank."""
+NameSet = frozenset[str]
 
-    def __init__(self, keeps_space: Mapping[str, bool] | None = None) -> None:
+
+class Tape:
+    """Blank text is not recorded directly inside the elements that `element_only` names."""
+
+    def __init__(self, element_only: NameSet | None = None) -> None:
         self.elements = 0
         """How many start tags there are."""
         self.declaring: list[int] = []
         """The start tags that may declare a namespace."""
         self.has_undeclared_entities = False
-        self._keeps_space = keeps_space
+        self._element_only = element_only
         self._kinds: list[int] = []
         self._texts: list[str] = []  # of a start tag, its name
         self.tags: list[str] = []  # of a start tag, its attributes between separators
@@ -167,11 +170,8 @@ class Tape:
             self._waiting_length = self._counted = 0
         # Python counts a no-break space as space too; XML does not.
         if text.isspace() and text.isascii() and not self._may_go_on:
-            keeps_space = self._keeps_space
-            if (
-                keeps_space is not None
-                and not keeps_space[self._texts[self._open[-1][0]]]
-            ):
+            names = self._element_only
+            if names and self._texts[self._open[-1][0]] in names:
                 return
         self._may_go_on = False
         if not text:

@@ -3,11 +3,13 @@
 `tape.py` is the plain version, and says what each method does. Events are 12 bytes
 each. Their strings lie end to end in one buffer, as UTF-8, each after its length.
 Every index from outside is checked by `event_at`, and every write goes through `grow`.
+
+expat records without the GIL, so no other thread may use a tape during its `parse`.
 """
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals, PyErr_Occurred
-from cpython.mem cimport PyMem_Free, PyMem_Malloc, PyMem_Realloc
+from cpython.mem cimport PyMem_RawFree, PyMem_RawRealloc
 from cpython.object cimport PyObject
 from cpython.pycapsule cimport PyCapsule_GetPointer
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
@@ -15,7 +17,6 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_
 from libc.stdint cimport INT32_MAX, uint64_t
 from libc.string cimport memcmp, memcpy, memset, strcmp, strcspn, strlen
 
-import os
 import pyexpat
 from functools import partial
 
@@ -28,7 +29,7 @@ cdef object every_value = Memo(lambda value: True, 64)
 EVERY_VALUE = every_value
 
 
-cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
+cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL nogil:
     """Make a buffer longer, and return the new part."""
     if buffer.size + size >= buffer.room:
         resize(buffer, 2 * (buffer.size + size) + 64)
@@ -36,15 +37,15 @@ cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL:
     return buffer.data + buffer.size - size
 
 
-cdef int resize(Buffer* buffer, Py_ssize_t room) except -1:
-    cdef char* data = <char*>PyMem_Realloc(buffer.data, room + 16)  # see `look_up`
+cdef int resize(Buffer* buffer, Py_ssize_t room) except -1 nogil:
+    cdef char* data = <char*>PyMem_RawRealloc(buffer.data, room + 16)  # see `look_up`
     if data == NULL:
         raise MemoryError
     buffer.data, buffer.room = data, room
     return 0
 
 
-cdef inline void copy_bytes(char* to, const char* data, Py_ssize_t size) noexcept:
+cdef inline void copy_bytes(char* to, const char* data, Py_ssize_t size) noexcept nogil:
     """Most strings are short, and a `memcpy` of a constant size needs no call."""
     if size > 16:
         memcpy(to, data, size)
@@ -173,70 +174,112 @@ cdef class AttributeTest:
         self.required = len(required)
 
 
-cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL:
+@cython.final
+cdef class NameSet:
+    """A hash table that never changes, so that it can be read without the GIL."""
+
+    def __cinit__(self, names):
+        self.names = tuple(names)  # they own the bytes that the slots point to
+        self.mask = (4 << len(self.names).bit_length()) - 1
+        self.table = bytearray((self.mask + 1) * sizeof(Span))
+        self.slots = <Span*><char*>self.table
+        for name in self.names:
+            self.slot_for(utf8(name))[0] = utf8(name)
+
+    cdef Span* slot_for(self, Span name) noexcept nogil:
+        """The slot that holds a name, or else an empty one."""
+        cdef size_t at = name.size
+        cdef Span* slot
+        if name.size:
+            at = ((at * 31 + name.data[0]) * 31 + name.data[name.size >> 1]) * 31 + name.data[name.size - 1]
+        while True:
+            slot = &self.slots[at & self.mask]
+            if slot.data == NULL or (slot.size == name.size and memcmp(slot.data, name.data, name.size) == 0):
+                return slot
+            at += 1
+
+
+cdef inline Py_ssize_t last_index(Tape tape) noexcept nogil:
+    return <Py_ssize_t>(<size_t>tape.events.size // sizeof(Event)) - 1
+
+
+cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL nogil:
     if index < 0 or index * <Py_ssize_t>sizeof(Event) >= tape.events.size or index > INT32_MAX:
-        raise IndexError("no such event")
+        with gil:
+            raise IndexError("no such event")
     return <Event*>tape.events.data + index
 
 
-cdef inline Span strings_of(Tape tape, Event* event) noexcept:
+cdef inline Span strings_of(Tape tape, Event* event) noexcept nogil:
     cdef bint is_last = <char*>(event + 1) == tape.events.data + tape.events.size
     cdef Py_ssize_t end = tape.strings.size if is_last else event[1].offset
     return Span(tape.strings.data + event.offset, end - event.offset)
 
 
-cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1:
+cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1 nogil:
     if (tape.strings.size | tape.events.size) > INT32_MAX or number > INT32_MAX:
-        raise MemoryError("one element holds more than 2 GiB")
+        with gil:
+            raise MemoryError("one element holds more than 2 GiB")
     (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind, 0)
     return 0
 
 
-cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1:
+cdef inline char* new_string(Tape tape, Py_ssize_t size) except NULL nogil:
+    """Add the length of a string, and return the place for its bytes."""
     cdef Py_ssize_t at, header = 1 if size < 255 else 5
     if size > INT32_MAX:
-        raise MemoryError("one text is longer than 2 GiB")
+        with gil:
+            raise MemoryError("one text is longer than 2 GiB")
     cdef char* place = grow(&tape.strings, header + size)
     place[0] = <char>min(size, 255)
     for at in range(1, header):
         place[at] = <char>(size >> 8 * (4 - at))
-    copy_bytes(place + header, data, size)
+    return place + header
+
+
+cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1 nogil:
+    copy_bytes(new_string(tape, size), data, size)
     return 0
 
 
-cdef inline int open_element(Tape tape) except -1:
+@cython.nonecheck(False)
+cdef inline int open_element(Tape tape) except -1 nogil:
     if tape.waiting.size:
         flush_text(tape)
     if tape.open.size == MAX_DEPTH * <Py_ssize_t>sizeof(OpenTag):
         raise RecursionError
     add_event(tape, START, -1)
-    (<OpenTag*>grow(&tape.open, sizeof(OpenTag)))[0] = OpenTag(tape.size() - 1, tape.elements, -1)
+    (<OpenTag*>grow(&tape.open, sizeof(OpenTag)))[0] = OpenTag(last_index(tape), tape.elements, -1)
     tape.elements += 1
     return 0
 
 
-cdef inline int close_element(Tape tape) except -1:
+@cython.nonecheck(False)
+cdef inline int close_element(Tape tape) except -1 nogil:
     if tape.waiting.size:
         flush_text(tape)
     if tape.open.size == 0:
-        raise IndexError("no element is open")
+        with gil:
+            raise IndexError("no element is open")
     tape.open.size -= sizeof(OpenTag)
     cdef OpenTag tag = (<OpenTag*>(tape.open.data + tape.open.size))[0]
     add_event(tape, END, tape.elements - tag.before)
-    event_at(tape, tag.index).number = tape.size() - 1 - tag.index
+    event_at(tape, tag.index).number = last_index(tape) - tag.index
     return 0
 
 
-cdef int add_other(Tape tape, int kind, Py_ssize_t offset) except -1:
+@cython.nonecheck(False)
+cdef int add_other(Tape tape, int kind, Py_ssize_t offset) except -1 nogil:
     if not COMMENT <= kind <= NAMESPACES:
-        raise ValueError("no such kind of event")
+        with gil:
+            raise ValueError("no such kind of event")
     while tape.counted < tape.waiting.size:  # characters, not bytes
         tape.waiting_length += tape.waiting.data[tape.counted] & 0xC0 != 0x80
         tape.counted += 1
     return add_event(tape, kind, tape.waiting_length + offset)
 
 
-cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept:
+cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept nogil:
     """The only characters up to a space that XML allows are white space."""
     cdef Py_ssize_t at = 0
     while at < size and <uint8_t>data[at] <= 32:
@@ -246,16 +289,18 @@ cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept:
     return at == size
 
 
-cdef int flush_text(Tape tape) except -1:
+cdef int flush_text(Tape tape) except -1 nogil:
     cdef Py_ssize_t size = tape.waiting.size
     cdef OpenTag* parent
+    cdef Span strings
     tape.waiting.size = tape.waiting_length = tape.counted = 0
     if tape.may_go_on:
         tape.may_go_on = False
-    elif tape.keeps_space is not None and tape.open.size and is_blank(tape.waiting.data, size):
+    elif tape.element_only is not None and tape.open.size and is_blank(tape.waiting.data, size):
         parent = <OpenTag*>(tape.open.data + tape.open.size) - 1
         if parent.keeps_space < 0:
-            parent.keeps_space = tape.by_name(parent.index, tape.keeps_space) is True
+            strings = strings_of(tape, event_at(tape, parent.index))
+            parent.keeps_space = tape.element_only.slot_for(next_string(&strings)).data == NULL
         if not parent.keeps_space:
             return 0
     if size:
@@ -266,16 +311,20 @@ cdef int flush_text(Tape tape) except -1:
 
 @cython.final
 cdef class Tape:
-    def __init__(self, keeps_space=None):
+    def __init__(self, NameSet element_only=None):
         resize(&self.strings, 0)
-        self.keeps_space = keeps_space
-        self.declaring = []
+        self.element_only = element_only
 
     def __dealloc__(self):
-        PyMem_Free(self.events.data)
-        PyMem_Free(self.strings.data)
-        PyMem_Free(self.waiting.data)
-        PyMem_Free(self.open.data)
+        PyMem_RawFree(self.events.data)
+        PyMem_RawFree(self.strings.data)
+        PyMem_RawFree(self.waiting.data)
+        PyMem_RawFree(self.open.data)
+        PyMem_RawFree(self.declaring_tags.data)
+
+    @property
+    def declaring(self):
+        return [(<int*>self.declaring_tags.data)[at] for at in range(self.declaring_tags.size // sizeof(int))]
 
     cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1:
         strings[0] = strings_of(self, event_at(self, index))
@@ -285,6 +334,8 @@ cdef class Tape:
         if start > <size_t>len(data) or max(len(prefix), len(data)) > INT32_MAX:
             raise ValueError("the text is out of range")
         cdef Py_ssize_t size = len(data) - start
+        cdef const char* text = <const char*>data + start
+        cdef bint is_parsed
         resize(&self.strings, self.strings.size + size + 64)
         resize(&self.events, self.events.size + size + 64)
         cdef void* parser = expat.Create(b"utf-8", &memory, NULL)
@@ -293,22 +344,27 @@ cdef class Tape:
         try:
             self.may_go_on = True
             expat.SetUserData(parser, <void*>self)
-            if expat.SetHashSalt != NULL:  # or expat asks the system for one each time
-                expat.SetHashSalt(parser, salt)
             expat.SetElementHandler(parser, <void*>on_start, <void*>on_end)
             expat.SetCharacterDataHandler(parser, <void*>on_text)
             expat.SetCommentHandler(parser, <void*>on_comment)
             expat.SetProcessingInstructionHandler(parser, <void*>on_instruction)
             expat.SetDefaultHandlerExpand(parser, <void*>on_other)
-            if prefix and not feed(parser, prefix, len(prefix), False):
-                pass
-            elif feed(parser, <const char*>data + start, size, True):
+            # The first call salts expat's hash and reads the environment, which needs the GIL.
+            is_parsed = expat.Parse(parser, prefix, len(prefix), False)
+            if is_parsed and size < SHORT_TEXT:
+                is_parsed = expat.Parse(parser, text, size, True)
+            elif is_parsed:
+                with nogil:
+                    is_parsed = expat.Parse(parser, text, size, True)
+            raise_any_error()
+            if is_parsed:
                 return None
             if expat.GetErrorCode(parser) == ignored:
                 return None  # without asking for the line, which expat would have to count
             return expat.GetErrorCode(parser), expat.GetLine(parser), expat.GetColumn(parser)
         finally:
             expat.Free(parser)
+            PyThread_tss_set(is_stopping, NULL)
             self.may_go_on = True
             self.flush()
             resize(&self.strings, self.strings.size + 1)
@@ -457,7 +513,7 @@ cdef class Tape:
                         break
             return out.data[: out.size]
         finally:
-            PyMem_Free(out.data)
+            PyMem_RawFree(out.data)
 
     def load(self, bytes dump not None):
         cdef const char* at = dump
@@ -485,6 +541,13 @@ cdef class Tape:
 
 # The rest is the way in from expat.
 
+cdef extern from "Python.h" nogil:  # Cython's own declarations of these ask for the GIL
+    ctypedef struct Py_tss_t
+    Py_tss_t* PyThread_tss_alloc()
+    int PyThread_tss_create(Py_tss_t* key)
+    void* PyThread_tss_get(Py_tss_t* key)
+    int PyThread_tss_set(Py_tss_t* key, void* value)
+
 cdef struct Memory:
     void* (*malloc)(size_t) noexcept
     void* (*realloc)(void*, size_t) noexcept
@@ -498,7 +561,7 @@ cdef struct Interface:
     int (*GetErrorCode)(void*) noexcept
     unsigned long (*GetColumn)(void*) noexcept
     unsigned long (*GetLine)(void*) noexcept
-    int (*Parse)(void*, const char*, int, int) noexcept
+    int (*Parse)(void*, const char*, int, int) noexcept nogil
     void* (*Create)(const char*, const Memory*, const char*) noexcept
     void (*Free)(void*) noexcept
     void (*SetCharacterDataHandler)(void*, void*) noexcept
@@ -509,10 +572,6 @@ cdef struct Interface:
     void (*SetProcessingInstructionHandler)(void*, void*) noexcept
     void* SetUnknownEncodingHandler
     void (*SetUserData)(void*, void*) noexcept
-    void* SetStartDoctypeDeclHandler
-    void* SetEncoding
-    void* DefaultUnknownEncodingHandler
-    int (*SetHashSalt)(void*, unsigned long) noexcept
 
 
 cdef Interface copy_of_interface() except *:
@@ -524,37 +583,50 @@ cdef Interface copy_of_interface() except *:
 
 
 # The interface has no way to stop a parse. A handler that raises leaves its exception set
-# and `has_failed` true, so the later ones do nothing. expat then goes on to the end of
-# the text, or until it is refused memory here.
-cdef void* allocate(size_t size) noexcept:
-    return PyMem_Malloc(size) if PyErr_Occurred() == NULL else NULL
+# and `has_failed` true, so the later ones do nothing but set `is_stopping` for their thread.
+# expat then goes on to the end of the text, or until it is refused memory here.
+cdef void* allocate(size_t size) noexcept nogil:
+    return reallocate(NULL, size)
 
 
-cdef void* reallocate(void* block, size_t size) noexcept:
-    return PyMem_Realloc(block, size) if PyErr_Occurred() == NULL else NULL
-
-
-cdef void release(void* block) noexcept:
-    PyMem_Free(block)
+cdef void* reallocate(void* block, size_t size) noexcept nogil:
+    return PyMem_RawRealloc(block, size) if PyThread_tss_get(is_stopping) == NULL else NULL
 
 
 cdef Interface expat = copy_of_interface()
-cdef Memory memory = Memory(allocate, reallocate, release)
-cdef unsigned long salt = int.from_bytes(os.urandom(4), "big") | 1
+cdef Memory memory = Memory(allocate, reallocate, PyMem_RawFree)
+cdef Py_tss_t* is_stopping = PyThread_tss_alloc()
+if is_stopping == NULL or PyThread_tss_create(is_stopping):
+    raise MemoryError
+
+cdef enum:
+    SHORT_TEXT = 1024  # parsed in less time than it takes to get the GIL back
+    ELEMENTS_BETWEEN_SIGNAL_CHECKS = 1 << 17
 
 
-cdef int feed(void* parser, const char* data, int size, bint is_last) except -1:
-    cdef int status = expat.Parse(parser, data, size, is_last)
-    return status if PyErr_Occurred() == NULL else -1
+cdef int raise_any_error() except -1:
+    return 0 if PyErr_Occurred() == NULL else -1
 
 
-cdef void on_start(Tape tape, const char* name, const char** attributes) except *:
+cdef int check_signals() except -1 with gil:
+    return PyErr_CheckSignals()
+
+
+cdef inline bint begin_event(Tape tape) noexcept nogil:
+    """Whether a handler may record. It then resets `has_failed`, unless it raises."""
     if tape.has_failed:
-        return
+        PyThread_tss_set(is_stopping, <void*>tape)
+        return False
     tape.has_failed = True
-    if tape.elements % 1024 == 1023:
-        PyErr_CheckSignals()
+    return True
+
+
+cdef int on_start(Tape tape, const char* name, const char** attributes) except -1 nogil:
+    if not begin_event(tape):
+        return 0
     open_element(tape)
+    if tape.elements % ELEMENTS_BETWEEN_SIGNAL_CHECKS == 0:
+        check_signals()
     add_string(tape, name, strlen(name))
     cdef Py_ssize_t size
     cdef bint declares = False
@@ -565,41 +637,45 @@ cdef void on_start(Tape tape, const char* name, const char** attributes) except 
         add_string(tape, attributes[1], strlen(attributes[1]))
         attributes += 2
     if declares:
-        tape.declaring.append(tape.size() - 1)
+        (<int*>grow(&tape.declaring_tags, sizeof(int)))[0] = last_index(tape)
     tape.has_failed = False
 
 
-cdef void on_end(Tape tape, const char* name) except *:
-    if not tape.has_failed:
-        tape.has_failed = True
+cdef int on_end(Tape tape, const char* name) except -1 nogil:
+    if begin_event(tape):
         close_element(tape)
         tape.has_failed = False
 
 
-cdef void on_text(Tape tape, const char* data, int size) except *:
-    if not tape.has_failed:
-        tape.has_failed = True
+cdef int on_text(Tape tape, const char* data, int size) except -1 nogil:
+    if begin_event(tape):
         copy_bytes(grow(&tape.waiting, size), data, size)
         tape.has_failed = False
 
 
-cdef void on_comment(Tape tape, const char* text) except *:
-    if not tape.has_failed:
-        tape.has_failed = True
-        tape.add(COMMENT, text.decode("utf-8"))
+cdef int on_comment(Tape tape, const char* text) except -1 nogil:
+    if begin_event(tape):
+        add_other(tape, COMMENT, 0)
+        add_string(tape, text, strlen(text))
         tape.has_failed = False
 
 
-cdef void on_instruction(Tape tape, const char* target, const char* text) except *:
-    if not tape.has_failed:
-        tape.has_failed = True
-        tape.add(INSTRUCTION, target.decode("utf-8") + SEPARATOR + text.decode("utf-8"))
+cdef int on_instruction(Tape tape, const char* target, const char* text) except -1 nogil:
+    """The target, the separator and the text are one string."""
+    cdef Py_ssize_t length = strlen(target), size = length + 1 + strlen(text)
+    cdef char* place
+    if begin_event(tape):
+        add_other(tape, INSTRUCTION, 0)
+        place = new_string(tape, size)
+        memcpy(place, target, length)
+        place[length] = 1
+        memcpy(place + length + 1, text, size - length - 1)
         tape.has_failed = False
 
 
-cdef void on_other(Tape tape, const char* data, int size) except *:
+cdef int on_other(Tape tape, const char* data, int size) except -1 nogil:
     """The interface has no handler for the start of a CDATA section, so it comes here."""
-    if not tape.has_failed and size == 9 and memcmp(data, b"<![CDATA[", 9) == 0:
-        tape.has_failed = True
-        tape.add(CDATA, "")
+    if size == 9 and memcmp(data, b"<![CDATA[", 9) == 0 and begin_event(tape):
+        add_other(tape, CDATA, 0)
+        new_string(tape, 0)
         tape.has_failed = False

@@ -14,7 +14,7 @@ from ..base.memo import Memo
 from ..grammar.declarations import Grammar, declares_namespace
 from . import undeclared_entities
 from .namespaces import Overrides, Scope, outermost
-from .tape import END, NAMESPACES, SEPARATOR, START, TEXT, AttributeTest, Tape
+from .tape import END, NAMESPACES, SEPARATOR, START, TEXT, AttributeTest, NameSet, Tape
 
 
 def _namespaces_from(text: str) -> Overrides:
@@ -29,12 +29,6 @@ They hold for the element that starts next and for all inside it, up to any othe
 """
 
 
-def _keeps_space(grammar: Grammar, name: str) -> bool:
-    """White space matters in text, and in an element that must be empty."""
-    declared = grammar.elements.get(grammar.element_name(name))
-    return declared is None or declared.content.form in ("mixed", "any", "empty")
-
-
 def _other_namespaces(grammar: Grammar, name: str) -> Mapping[str, bool] | None:
     if not (grammar.any_prefix and declares_namespace(name)):
         return None
@@ -45,7 +39,14 @@ class RecordingTables:
     """What recording a tape needs to know of a grammar."""
 
     def __init__(self, grammar: Grammar) -> None:
-        self.keeps_space = Memo(partial(_keeps_space, grammar))
+        # White space matters in text, and in an element that must be empty.
+        self.keeps_space = NameSet(
+            [
+                name
+                for name, declared in grammar.elements.items()
+                if declared.content.form not in ("mixed", "any", "empty")
+            ]
+        )
         self._other_namespaces = AttributeTest(partial(_other_namespaces, grammar))
 
     def needs_translating(self, tape: Tape) -> bool:
