@@ -26,7 +26,7 @@ def m(tmp_path_factory):
     return support.bind(folder, DTD, '[types]\n"year" = "int"\n')
 
 
-def record(title, declaration="", year=1999):
+def record(title, declaration='xmlns=""', year=1999):
     header = f"<header><year>{year}</year></header>"
     return f"<record {declaration}>{header}<title>{title}</title></record>"
 
@@ -48,13 +48,14 @@ def stream(m, text, *kinds):
 
 
 @pytest.mark.parametrize("size", [32, 2**16])
-@pytest.mark.parametrize("outer", [OAI, ""])
-@pytest.mark.parametrize("inner", ["", 'xmlns=""', 'xmlns="urn:records"'])
-def test_only_records_are_given_whatever_the_namespaces(
-    m, inner, outer, size, monkeypatch
-):
+@pytest.mark.parametrize(
+    "form",
+    ["{}", "<collection>{}</collection>", '<collection xmlns="urn:x">{}</collection>'],
+)
+def test_a_record_lies_in_a_root_or_states_the_namespace(m, form, size, monkeypatch):
     monkeypatch.setattr(feed, "CHUNK_BYTES", size)
-    text = reply(record("a", inner), record("b", inner), namespace=outer) * 2
+    declaration = 'xmlns=""' if form == "{}" else ""
+    text = reply(*(form.format(record(title, declaration)) for title in "ab")) * 2
     assert [each.title.text for each in stream(m, text, m.Record)] == [*"abab"]
     assert [each.text for each in stream(m, text, m.Title)] == [*"abab"]
     assert [each.year.text for each in stream(m, text, m.Header)] == [1999] * 4
@@ -64,7 +65,9 @@ def test_records_in_the_namespace_of_their_dtd_equal_those_of_a_plain_file(bind)
     m = bind(DTD + '<!ATTLIST collection xmlns CDATA #FIXED "urn:a">')
     prefixed = record("a", 'xmlns:p="urn:a"').replace("<", "<p:").replace("p:/", "/p:")
     found = stream(m, reply(record("a", 'xmlns="urn:a"'), prefixed), m.Record)
-    assert found == [m.Record.from_xml(record("a"))] * 2
+    bare = prefixed.replace('xmlns:p="urn:a"', "")
+    found += stream(m, reply(bare, namespace=f'{OAI} xmlns:p="urn:a"'), m.Record)
+    assert found == [m.Record.from_xml(record("a", ""))] * 3
 
 
 def test_an_envelope_may_have_a_root_with_a_declared_name(m):
@@ -89,9 +92,17 @@ def test_a_record_that_drifts_is_given_with_its_own_line(m):
         _ = found.header.year.text
 
 
-def test_a_sibling_of_a_record_is_not_skipped_in_silence(m):
-    with pytest.warns(m.DriftWarning, match="a <record> in <metadata> was taken for"):
-        assert len(stream(m, reply(record("a"), "<record/>"), m.Record)) == 1
+@pytest.mark.parametrize("stated", ["", 'xmlns="urn:records"'])
+def test_what_may_be_a_record_is_not_skipped_in_silence(m, stated):
+    text = f"<reply>{record('a')}<more>{record('b', stated)}</more></reply>"
+    with pytest.warns(m.DriftWarning, match="a <record> outside the DTD's roots was"):
+        assert [each.title.text for each in stream(m, text, m.Record)] == ["a"]
+
+
+def test_an_error_page_has_no_records(m):
+    page = "<html><head><title>Not found</title></head></html>"
+    with pytest.raises(m.XmlError, match=r"the root is <html>.* --root title"):
+        stream(m, page, m.Title)
 
 
 def test_convert_takes_each_record(m, tmp_path):

@@ -194,7 +194,8 @@ def test_an_old_problem_of_the_parent_may_show_later(manual, monkeypatch):
     assert rewritten(manual, text, manual.Chapter, without("1")).count(b"<title>") == 1
 
 
-def test_a_broken_rule_of_the_binding_is_refused(bind, tmp_path):
+@pytest.fixture
+def ranges(bind, tmp_path):
     code = """
 from collections.abc import Iterator
 import pkg
@@ -204,17 +205,61 @@ from dtdbind import rule
 def is_in_order(span: pkg.Range) -> Iterator[str]:
     if span.low > span.high:
         yield "ends before it starts"
+
+@rule
+def goes_on(span: pkg.Range, document: pkg.Document[pkg.All]) -> Iterator[str]:
+    if span.high == "4" and all(other.low != "4" for other in document.root.ranges):
+        yield "leads nowhere"
 """
     write(tmp_path, {"mine.py": code})
-    m = bind(
+    return bind(
         "<!ELEMENT all (range*)><!ELEMENT range EMPTY>"
         "<!ATTLIST range low CDATA #REQUIRED high CDATA #REQUIRED>",
         'code = "mine.py"',
     )
-    text = "<all><range low='9' high='1'/>\n<range low='1' high='5'/></all>"
+
+
+def test_a_broken_rule_of_the_binding_is_refused(ranges):
+    m, text = ranges, "<all><range low='9' high='1'/>\n<range low='1' high='5'/></all>"
     assert b"low='2'" in rewritten(m, text, m.Range, setting("low", "2"))
     with pytest.raises(m.XmlError, match=":2:1: <range> ends before it starts"):
         rewritten(m, text, m.Range, setting("low", "7"))
+
+
+@pytest.mark.parametrize("size", [32, 2**16])
+def test_rules_see_the_whole_document_as_in_a_save(ranges, size, monkeypatch):
+    def drop(low):
+        return lambda each: None if each.low == low else each
+
+    monkeypatch.setattr(feed, "CHUNK_BYTES", size)
+    tags = [
+        f"<range low='{low}' high='{high}'/>\n"
+        for low, high in ("01", "91", "24", "45")
+    ]
+    text = "<all/>\n" + f"<all>\n{''.join(tags)}</all>"
+    assert rewritten(ranges, text, ranges.Range, drop("0")).count(b"<range") == 3
+    with pytest.raises(
+        ranges.XmlError, match=r"1 problem.*\n.*:5:1: <range> leads nowhere"
+    ):
+        rewritten(ranges, text, ranges.Range, drop("4"))
+    assert b"low='4'" not in rewritten(
+        ranges, text, ranges.Range, drop("4"), check=False
+    )
+    with pytest.raises(ranges.XmlError, match=":2:1: <range> ends before it starts"):
+        wrong = ranges.Range(low="9", high="1")
+        rewritten(
+            ranges, text, ranges.All, lambda e: (e.ranges and e.ranges.append(wrong)) or e
+        )
+
+
+def test_another_programs_change_is_not_overwritten(manual, tmp_path):
+    path, ours, theirs = tmp_path / "a.xml", book(chapter("1")), book(chapter("2"))
+    path.write_text(ours)
+    with pytest.raises(manual.XmlError, match="has changed since it was read"):
+        manual.rewrite(
+            path, path, manual.Chapter, lambda e: path.write_text(theirs) and e
+        )
+    assert (path.read_text(), [*tmp_path.iterdir()]) == (theirs, [path])
 
 
 @pytest.mark.parametrize("size", [32, 2**16])

@@ -12,12 +12,12 @@ cdef int START, END, DROPPED, SEALED
 @cython.final
 cdef class Rewriter:
     cdef object _binding, _events, _target, _name, _is_wanted, _function, _problems
-    cdef object _placements, _has_links, _excerpt, _rereader, _splicer
+    cdef object _placements, _has_links, _excerpt, _rereader, _splicer, _digest, _violations
     cdef Drift _drift
     cdef Builder _builder
     cdef list _parts
     cdef Py_ssize_t _shift, _parent, _copied
-    cdef bint _drops_document, _has_line
+    cdef bint _drops_document, _has_line, _has_rules
 
     @cython.locals(tape=Tape, ancestors=list, kind=int, first=Py_ssize_t, stop=Py_ssize_t, number=Py_ssize_t, index=Py_ssize_t)
     cdef _rewrite_section(self, Section section)

@@ -12,13 +12,22 @@ import os
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
+from hashlib import file_digest
 from typing import Any
 
 from .base.errors import Problem, XmlError, counted, error_at
-from .base.files import Input, Output, Replacement, name_of, write_to
+from .base.files import (
+    Input,
+    Output,
+    Replacement,
+    explained,
+    name_of,
+    path_of,
+    write_to,
+)
 from .base.memo import Memo
 from .check.matcher import DROPPED, SEALED
-from .document import roots_for
+from .document import _document_of, roots_for
 from .element import Element
 from .model.element_info import Binding
 from .model.origin import Origin
@@ -32,8 +41,9 @@ from .read.tables import Placement, table_of
 from .save import lines
 from .save.content import is_laid_out
 from .save.differ import first_change
+from .save.disk import is_same_file
 from .save.edits import SEAM, Edit, applied, closed_up, unmarked
-from .save.new_problems import NewProblems, broken_rules, has_links
+from .save.new_problems import NewProblems, NewViolations, has_links
 from .save.output import encoded
 from .save.plan import checked_entities
 from .save.sections import Excerpt, Section, parse_inside, sections
@@ -77,11 +87,14 @@ class Rewriter:
         check: bool,
     ) -> None:
         self._binding = binding
+        self._digest = _digest_if_same_file(source, target)
         self._events = Events.open(binding.grammar, source, decode=to_utf8_reversibly)
         self._target, self._name = target, name_of(target)
         self._is_wanted = binding.names_matching[classes]
         self._function = function
         self._problems = NewProblems(self._events) if check else None
+        self._has_rules = check and bool(binding.rules)
+        self._violations: NewViolations | None = None  # of the current document
         self._drift = Drift()
         self._placements = table_of(binding.unknown).placements
         self._has_links = Memo(partial(has_links, binding.grammar))
@@ -100,6 +113,9 @@ class Rewriter:
             with closing(Replacement(self._target)) as file:
                 self._copy(roots, file.write)
                 file.finish()
+                if self._digest and self._digest != _digest(self._name):
+                    message = "not written: the file has changed since it was read"
+                    raise XmlError(f"{message}; rewrite it again", file=self._name)
                 file.commit()
 
     def _copy(self, roots: Sequence[str], write: Callable[[bytes], None]) -> None:
@@ -112,6 +128,10 @@ class Rewriter:
                     raise wrong_root(self._binding, events, piece, roots)
                 roots, self._drops_document = (), False
                 self._parts.append(piece.doctype.prolog.text)
+                if self._has_rules:
+                    self._violations = NewViolations(
+                        self._binding, events, _document_of
+                    )
             if problems:
                 problems.begin(section)
             self._rewrite_section(section)
@@ -121,6 +141,7 @@ class Rewriter:
             unread = unread or not_read(piece)
             is_empty = is_empty and self._drops_document
             data = self._take_output(False)
+            self._check_rules(section, data)
             write(data if events.codec == "utf-8" else encode(data.decode()))
         if is_empty:
             message = "not written: every root was dropped, and XML cannot be empty"
@@ -129,6 +150,13 @@ class Rewriter:
         write(encode(self._take_output(True).decode(), True))
         advice = "`dtdbind validate` lists them"
         warn(self._binding, self._drift, unread, events.name, advice)
+
+    def _check_rules(self, section: Section, result: bytes) -> None:
+        if self._violations is not None and not self._drops_document:
+            self._violations.add(section, result)
+            if not section.open_at_stop:
+                self._refuse(self._violations.found())
+                self._violations = None
 
     def _refuse(self, problems: Sequence[Problem]) -> None:
         if problems:
@@ -186,6 +214,10 @@ class Rewriter:
         if is_harmless and tape.find(index, end, self._has_links) < 0:
             tape.mark(index, SEALED)
         if markup is not None:
+            if self._violations is not None:
+                self._violations.replace(
+                    self._excerpt, number + self._shift, tape.count(end), new
+                )
             start = section.offsets[number - section.piece.reopened - 1]
             if section.text[start] == ord("&"):
                 raise self._in_entity(number)
@@ -197,9 +229,7 @@ class Rewriter:
         piece = section.piece
         self._excerpt = excerpt = Excerpt(section)
         # Added to an element's number in the piece, this gives its number in the excerpt.
-        self._shift = (
-            len(section.open_at_start) - piece.reopened - section.start.elements
-        )
+        self._shift = excerpt.depth - piece.reopened - section.start.elements
         recovery = Recovery(excerpt.position_of, piece.doctype)
         self._builder = Builder(piece.tape, Origin(excerpt), recovery)
         # A piece's tape lacks the namespaces that earlier pieces declared.
@@ -262,8 +292,6 @@ class Rewriter:
             return None
         if self._excerpt.text[self._excerpt.start_of(old._at)] == ord("&"):
             raise self._in_entity(number)
-        if self._problems and self._binding.rules:
-            self._refuse(broken_rules(new, old, original.expanded))
         for edit in edits:
             checked_entities(edit.text, original.whole.doctype)
         span = original.start(old), original.end_tag(old)[1]
@@ -290,7 +318,20 @@ class Rewriter:
         data = b"".join(done)
         size = len(data) if is_last else len(data.rstrip(b" \t\r\n]" + SEAM))
         self._parts[:] = [_GAP.join([data[size:], *waiting])]
-        return closed_up(data[:size])
+        return closed_up(data[:size]) if SEAM in data else data[:size]
+
+
+def _digest_if_same_file(source: Input, target: Output) -> bytes:
+    """For a rewrite in place, what tells later whether another program has written the file."""
+    if not (isinstance(target, str | os.PathLike) and os.path.isfile(target)):
+        return b""
+    path = os.fspath(target)
+    return _digest(path) if is_same_file(path_of(source), path) else b""
+
+
+def _digest(path: str) -> bytes:
+    with explained("read", path), open(path, "rb") as file:
+        return file_digest(file, "sha256").digest()
 
 
 def _is_same(live: BaseElement, old: BaseElement) -> bool:

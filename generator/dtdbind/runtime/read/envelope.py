@@ -6,11 +6,10 @@ declared ones, and records often inherit its namespace, so a name alone decides 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-
-from ..model.element_info import Binding, ElementInfo
-from ..model.origin import NO_SOURCE, Origin
-from ..xml.tape import END, NAMESPACES, START, Tape
+from ..base.syntax import prefix_of
+from ..model.element_info import Binding
+from ..model.origin import Origin
+from ..xml.tape import NAMESPACES, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 
 
@@ -23,102 +22,44 @@ def is_foreign(binding: Binding, tape: Tape) -> bool:
 
 
 class Envelope:
-    """Is told of each element around the records, and judges each that has a wanted name."""
+    """Is told of each element around the records, and says which are records."""
 
-    def __init__(self, binding: Binding, is_wanted: Mapping[str, bool]) -> None:
-        self._binding, self._grammar = binding, binding.grammar
-        self._is_wanted = is_wanted
-        # Each open element: its name, its declaration, and whether it is surely of our format.
-        self._open = [("", binding.unknown, False)]
-        # Of those taken and those passed over: the depth, the parent's name and their own.
-        self._taken: set[tuple[int, str, str]] = set()
-        self._passed: set[tuple[int, str, str]] = set()
+    def __init__(self, binding: Binding) -> None:
+        self._grammar = binding.grammar
+        # For each open element: whether it is of the format, and its foreign namespace.
+        self._open = [(False, "")]
+        self.doubt = ""
+        """For the warning, about the first element that was skipped and may be a record."""
 
-    def enter(self, tape: Tape, index: int) -> None:
-        info = self._binding.info_of(name := tape.name(index))
-        namespace = _attributes(tape, index).get("xmlns")
-        states_ours = namespace == self._grammar.namespaces.get("", "")
-        is_ours = self._open[-1][2] or (bool(info.name) and states_ours)
-        self._open.append((name, info, is_ours))
+    def enter(self, tape: Tape, index: int, origin: Origin, is_wanted: bool) -> bool:
+        """Whether an element is a record. If it is not, `leave` must be called at its end.
+
+        A record has a wanted name, and is or lies in a root of the DTD or an element that
+        states the DTD's namespace.
+        """
+        name, grammar = tape.name(index), self._grammar
+        is_ours, outer_namespace = self._open[-1]
+        prefix = prefix_of(name)
+        expected = grammar.namespaces.get(prefix, "")
+        namespace = dict(origin.namespaces).get(prefix, expected)
+        foreign = "" if namespace == expected else namespace
+        if prefix:
+            is_stated = prefix in grammar.namespaces
+        else:  # the tape no longer shows a prefix that stood for the DTD's namespace
+            is_stated = bool(outer_namespace) or "xmlns" in tape.attributes(index)[::2]
+        is_ours |= is_stated and namespace == expected
+        is_ours |= grammar.element_name(name) in grammar.roots
+        if is_ours and is_wanted:
+            return True
+        # If the DTD has no namespace, one that an element itself states may be the format's.
+        is_other = foreign and (expected or foreign == outer_namespace)
+        if is_wanted and not (is_other or self.doubt) and len(self._open) > 1:
+            self.doubt = (
+                f"a <{name}> outside the DTD's roots was skipped;"
+                f" if it is a record, generate the package with --root {name} too"
+            )
+        self._open.append((is_ours, outer_namespace if prefix else foreign))
+        return False
 
     def leave(self) -> None:
         self._open.pop()
-
-    def records_in(
-        self, tape: Tape, outer: Origin
-    ) -> Iterator[tuple[int, Origin, int]]:
-        """Each record on one element's tape: its index, its origin and the elements before it."""
-        index, count, origins, origin = 0, 0, [outer], outer
-        while index < tape.size():
-            if (kind := tape.kind(index)) == START:
-                self.enter(tape, index)
-                origins.append(origin)
-                if tape.by_name(index, self._is_wanted) and self._judge(tape, index):
-                    yield index, origin, count
-                    index = tape.end_of(index)
-                    count += tape.count(index)
-                    continue
-                count += 1
-            elif kind == END:
-                self.leave()
-                origins.pop()
-                origin = origins[-1]
-            elif kind == NAMESPACES:
-                origin = NO_SOURCE.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
-            index += 1
-
-    def _judge(self, tape: Tape, index: int) -> bool:
-        """Whether the element that was just entered is a record."""
-        (outer, parent, _), (name, info, is_record) = self._open[-2:]
-        has_place = _place_in(parent, info) is not None
-        if not (is_record := is_record or (has_place and info.has_text)):
-            signs = has_place + (info.name in self._grammar.roots)
-            signs += "xmlns" in _attributes(tape, index)
-            is_record = signs + _fit(tape, index, info, 2) > 0
-        (self._taken if is_record else self._passed).add((len(self._open), outer, name))
-        return is_record
-
-    def doubt(self) -> str:
-        """For the warning, if of two elements in the same place only one was a record."""
-        for _, outer, name in sorted(self._taken & self._passed):
-            return f"a <{name}> in <{outer}> was taken for a part of the envelope, and skipped"
-        return ""
-
-
-def _attributes(tape: Tape, index: int) -> dict[str, str]:
-    tag = tape.attributes(index)
-    return dict(zip(tag[::2], tag[1::2], strict=True))
-
-
-def _place_in(parent: ElementInfo, child: ElementInfo) -> int | None:
-    return (
-        parent.field_index(child.name)
-        if parent.has_child_fields and child.name
-        else None
-    )
-
-
-def _fit(tape: Tape, start: int, info: ElementInfo, levels: int) -> int:
-    """How well an element fits its declaration, down to so many levels of children.
-
-    Each declared attribute and each allowed kind of child counts for it. Any other kind
-    of child, and each required attribute or child that it lacks, counts against it.
-    """
-    names = _attributes(tape, start).keys() - {"xmlns"}
-    score = len(names & info.attributes.keys())
-    score -= sum(a.required and a.name not in names for a in info.attributes.values())
-    lacking = {at for at, field in enumerate(info.children) if field.holds == "one"}
-    index, end, seen = start + 1, tape.end_of(start), set()
-    while levels and index < end:
-        if tape.kind(index) == START:
-            if (name := tape.name(index)) not in seen:
-                seen.add(name)
-                child = info.binding.info_of(name)
-                if (place := _place_in(info, child)) is None:
-                    score -= 1
-                else:
-                    lacking.discard(place)
-                    score += 1 + _fit(tape, index, child, levels - 1)
-            index = tape.end_of(index)
-        index += 1
-    return score - (len(lacking) if levels else 0)

@@ -21,9 +21,9 @@ cdef class RecordReader:
 
     @cython.locals(tape=Tape, found=list, placement=Placement, index=Py_ssize_t, end=Py_ssize_t, kind=int)
     cpdef list take(self)
+    cdef bint _is_record(self, Tape tape, Py_ssize_t index, origin) except -1
     cdef _hold(self, Tape tape, Py_ssize_t index, origin)
     cdef _continue(self, Tape tape, Tape held, list found)
-    cdef _add(self, list found, Tape tape, origin, list spans)
 
     @cython.locals(placement=Placement, builder=Builder, unreadable=Py_ssize_t)
-    cdef BaseElement _record(self, Tape tape, origin, list spans, Py_ssize_t skipped)
+    cdef BaseElement _record(self, Tape tape, origin, list spans)

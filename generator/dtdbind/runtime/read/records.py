@@ -67,21 +67,19 @@ class RecordReader:
         index, origin = self.index, self.origins[-1]
         while index < self.stop and len(found) < _BATCH:
             kind = tape.kind(index)
-            if kind == START and tape.by_name(index, self.is_wanted):
+            if kind == START and self._is_record(tape, index, origin):
                 end = tape.end_of(index)
                 if not 0 <= end < self.stop:
                     self._hold(tape, index, origin)
                     index = self.stop
                     break
-                self._add(found, tape.subtree(index), origin, None)
+                found.append(self._record(tape.subtree(index), origin, None))
                 self.number += tape.count(end)
                 origin, index = self.origins[-1], end
             elif kind == START:
                 placement: Placement = tape.by_name(index, self.placements)
-                if self.envelope is not None:
-                    self.envelope.enter(tape, index)
-                elif not (placement.table.is_declared or self.first_skipped):
-                    self.first_skipped = tape.name(index)
+                if not (placement.table.is_declared or self.first_skipped):
+                    self.first_skipped = "" if self.envelope else tape.name(index)
                 self.origins.append(origin)
                 self.number += 1
             elif kind == END:
@@ -94,6 +92,12 @@ class RecordReader:
             index += 1
         self.index = index
         return found
+
+    def _is_record(self, tape: Tape, index: int, origin: Origin) -> bool:
+        is_wanted = tape.by_name(index, self.is_wanted)
+        if self.envelope is None:
+            return is_wanted
+        return self.envelope.enter(tape, index, origin, is_wanted)
 
     def _hold(self, tape: Tape, index: int, origin: Origin) -> None:
         """Keep the start of a record that goes on in the next piece."""
@@ -115,44 +119,29 @@ class RecordReader:
         self.spans.append((self.piece, 0, self.number))
         if has_ended:
             spans, self.unfinished, self.spans = self.spans, None, []
-            self._add(found, held, self.unfinished_origin, spans)
-
-    def _add(
-        self,
-        found: list[BaseElement],
-        tape: Tape,
-        origin: Origin,
-        spans: list[Span] | None,
-    ) -> None:
-        """Add a wanted element on a tape of its own, or if it is the envelope's, those in it."""
-        if self.envelope is None:
-            found.append(self._record(tape, origin, spans, 0))
-            return
-        spans = spans or [(self.piece, self.number, self.number + tape.elements)]
-        for index, inner, skipped in self.envelope.records_in(tape, origin):
-            found.append(self._record(tape.subtree(index), inner, spans, skipped))
+            found.append(self._record(held, self.unfinished_origin, spans))
 
     def _record(
-        self, tape: Tape, origin: Origin, spans: list[Span] | None, skipped: int
+        self, tape: Tape, origin: Origin, spans: list[Span] | None
     ) -> BaseElement:
-        """It starts after `skipped` elements of the `spans`, or is the piece's next element."""
+        """Without `spans`, it is the piece's next element."""
         placement: Placement = tape.by_name(0, self.placements)
         unreadable, recovery = self.drift.unreadable, self.plain_recovery
         self.drift.mark(tape, 0, placement.table)
         if self.drift.unreadable != unreadable:  # reading such a value names its line
             spans = spans or [(self.piece, self.number, self.number + tape.elements)]
-            recovery = Recovery(self._locator(spans, skipped), self.events.doctype)
+            recovery = Recovery(self._locator(spans), self.events.doctype)
         builder = Builder(tape, NO_SOURCE, recovery)
         return builder.element(placement.table, 0, origin, 1)
 
-    def _locator(self, spans: list[Span], skipped: int) -> Callable[[int], Position]:
+    def _locator(self, spans: list[Span]) -> Callable[[int], Position]:
         events, locations = self.events, array("q")
         for piece, start, stop in spans:
             locations.extend(events.locations(piece)[start:stop])
         position = (
             events.position if events.expanded else partial(unpacked, events.name)
         )
-        return partial(_locate, position, locations[skipped:])
+        return partial(_locate, position, locations)
 
 
 def _locate(

@@ -47,9 +47,7 @@ def read_each(
                     if is_wanted[""] or not is_foreign(binding, piece.tape):
                         raise wrong
                     not_found = wrong if documents == 1 else not_found
-                    reader.envelope = envelope = envelope or Envelope(
-                        binding, is_wanted
-                    )
+                    reader.envelope = envelope = envelope or Envelope(binding)
             reader.begin(piece, stop)
             while records := reader.take():
                 not_found = None
@@ -59,10 +57,12 @@ def read_each(
                 unread = f"<{reader.first_skipped}> is not declared, and was skipped"
             if error:
                 raise error
+    doubt = envelope.doubt if envelope else ""
     if not_found:
+        not_found.message += doubt and f"; {doubt}"
         raise not_found
     if advice is not None:
-        unread = unread or (envelope.doubt() if envelope else "")
+        unread = " and ".join(filter(None, [unread, doubt]))
         warn(binding, reader.drift, unread, events.name, advice, foreign_roots)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 
 from ..base.errors import Problem
 from ..check.frames import ElementFrame
@@ -12,13 +13,17 @@ from ..check.validator import Validator
 from ..check.violations import Violation
 from ..grammar.declarations import Grammar
 from ..grammar.rules import is_linked
+from ..model.element_info import Binding, Rule
 from ..model.slots import BaseElement
+from ..model.tree import elements
+from ..read.reading import read
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
+from ..xml.includes import expand_source
 from ..xml.parser import Piece
-from .content import identity
-from .plan import is_excused
-from .sections import Cut, Section
+from ..xml.source import Source
+from .plan import DocumentOf, is_excused
+from .sections import Cut, Excerpt, Section
 
 
 class NewProblems:
@@ -107,23 +112,68 @@ def has_links(grammar: Grammar, written: str) -> bool:
     return any(declared and is_linked(declared, each) for each in attributes)
 
 
-def broken_rules(
-    new: BaseElement, old: BaseElement, excerpt: ExpandedSource
-) -> list[Problem]:
-    """The rules that only the new record breaks. Those that take the document cannot run."""
-    rules = [rule for rule in old._info.binding.rules if not rule.takes_document]
-    now, then = (RuleResults(each, None, tasks_in(each, rules)) for each in (new, old))
-    file, line, column = excerpt.position_of(old._at)
-    return [
-        Problem(
-            file=file,
-            line=line,
-            column=column,
-            path="",
-            message=f"<{each.element.xml_name}> {each.message}",
+class NewViolations:
+    """Finds the rules of the binding that a rewrite breaks in one document.
+
+    A rule may look at all of the document, so the source and the result are kept in memory.
+    """
+
+    def __init__(
+        self, binding: Binding, events: Events, document_of: DocumentOf
+    ) -> None:
+        self._binding, self._events, self._document_of = binding, events, document_of
+        self._source, self._result = bytearray(events.doctype.prolog.text), bytearray()
+        self._earlier = 0  # how many elements the source has before the current section
+        # The number in the source of each of the result's elements, up to the last record
+        # that has changed. An element that is new has that of its record, negated.
+        self._numbers = [0]
+        self._next = 1  # in the source, the number of the element after that record
+
+    def replace(
+        self, excerpt: Excerpt, number: int, count: int, new: BaseElement | None
+    ) -> None:
+        """Note what becomes of a record of `count` elements, by its number in an excerpt."""
+        shift = self._earlier - excerpt.depth
+        self._numbers += range(self._next, number + shift)
+        for each in () if new is None else elements(new):
+            is_old = each._origin.expanded is excerpt
+            self._numbers.append(each._at + shift if is_old else -(number + shift))
+        self._next = number + shift + count
+
+    def add(self, section: Section, result: bytes) -> None:
+        self._source += section.text[section.start.offset : section.stop.offset]
+        self._result += result
+        self._earlier += section.stop.elements - section.start.elements
+
+    def found(self) -> list[Problem]:
+        """Once the root has ended. The positions are those in the source."""
+        if self._next == 1:
+            return []
+        numbers = [*self._numbers, *range(self._next, self._earlier + 1)]
+        _, now = self._run(self._result.lstrip(), self._binding.rules)
+        if not now.violations:
+            return []
+        source, then = self._run(
+            self._source, [*{v.rule: None for v in now.violations}]
         )
-        for each in now.since(then, identity, identity)
-    ]
+        problems = []
+        for each in now.since(then, lambda new: numbers[new._at], lambda old: old._at):
+            _, line, column = source.position_of(abs(numbers[each.element._at]))
+            file, line, column = self._events.in_file((line, column - 1))
+            message = f"<{each.element.xml_name}> {each.message}"
+            problems.append(
+                Problem(file=file, line=line, column=column, path="", message=message)
+            )
+        return problems
+
+    def _run(
+        self, text: bytearray, rules: Sequence[Rule]
+    ) -> tuple[ExpandedSource, RuleResults]:
+        source = Source(bytes(text), self._events.name, "", "utf-8")
+        expanded = expand_source(self._binding.grammar, source, None)
+        root, _ = read(self._binding, expanded)
+        document = self._document_of(root, expanded)
+        return expanded, RuleResults(root, document, tasks_in(root, rules))
 
 
 def _key(problem: Violation) -> tuple[str, ...]:

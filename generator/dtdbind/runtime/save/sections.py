@@ -120,6 +120,7 @@ class Excerpt(ExpandedSource):
         body = piece.text[begin : section.stop.offset] + _CLOSES_CDATA
         text = b"".join([head, body, *(b"</%b>" % name for name in names)])
         super().__init__(Source(text, piece.name, "", "utf-8"), piece.doctype, text)
+        self.depth = len(section.open_at_start)
         self._head_size, self._body_start = len(head), section.position(begin)
 
     def position(self, offset: int) -> Position:
