@@ -8,6 +8,7 @@ import pytest
 from dtdbind.dtd import catalog
 from dtdbind.dtd.reader import read_schema
 from dtdbind.errors import DtdbindError
+from dtdbind.runtime.xml import locations
 from support import write
 
 URL = "http://x.invalid/d/m.mod"
@@ -145,3 +146,11 @@ def test_on_windows_only_a_catalog_may_name_a_unc_path(monkeypatch, start):
     monkeypatch.setattr(catalog, "sys", SimpleNamespace(platform="win32"))
     assert catalog._catalog_path(uri) == Path("//server/my share/c.xml")
     assert catalog._local_path(uri, Path()) is None
+
+
+@pytest.mark.parametrize(
+    "start", ["\\\\", "/\\", "%2F%2F", "%5c%5c", "file:///%5C", "\\??\\UNC\\"]
+)
+def test_no_spelling_of_a_share_is_a_local_path(start):
+    assert locations.local_path(f"{start}host.invalid/share/a.dtd") is None
+    assert catalog._local_path(f"{start}host.invalid/share/a.dtd", Path()) is None

@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from ..errors import DtdbindError
+from ..runtime.base.errors import XmlError
 from .common import Status, complain
 
 _MODULES = {
@@ -72,7 +73,7 @@ def _run() -> int:
     except click.Abort:
         complain("interrupted")
         return Status.INTERRUPTED
-    except DtdbindError as error:
+    except (DtdbindError, XmlError) as error:
         complain(str(error))
     except OSError as error:
         complain(

@@ -14,11 +14,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import quote, unquote, unquote_to_bytes, urljoin
+from urllib.parse import quote, unquote, urljoin
 
 from lxml import etree
 
 from ..errors import DtdbindError
+from ..runtime.xml.locations import local_path
 
 SYSTEM_CATALOG = "file:///etc/xml/catalog"
 
@@ -57,7 +58,8 @@ _URN_ESCAPES = {"+": " ", ":": "//", ";": "::"} | {
 
 def file_name(text: str) -> str:
     """A path written inside a file, in a form that opens under any locale."""
-    return text if os.name == "nt" else os.fsdecode(text.replace("\0", "?").encode())
+    data = text.replace("\0", "?").encode(errors="surrogateescape")
+    return text if os.name == "nt" else os.fsdecode(data)
 
 
 class _Entry(NamedTuple):
@@ -213,12 +215,7 @@ def _catalog_path(uri: str) -> Path | None:
 
 def _local_path(reference: str, folder: Path) -> Path | None:
     """The file that a URI reference names, or None if it is not on this machine."""
-    if found := re.match("file:(?://(?:localhost)?(?=/)|(?!//))", reference):
-        reference = reference[found.end() :]
-        reference = reference.removeprefix("/") if os.name == "nt" else reference
-    if "://" in reference or reference.startswith(("urn:", "//")):
+    if (path := local_path(reference)) is None:
         return None
-    path = folder / file_name(reference)
-    if os.path.exists(path):
-        return path
-    return folder / os.fsdecode(unquote_to_bytes(reference).replace(b"\0", b"?"))
+    as_written = folder / file_name(reference)  # a name may really hold "%20"
+    return as_written if os.path.exists(as_written) else folder / file_name(path)

@@ -5,9 +5,11 @@ import gzip
 import io
 import os
 import pickle
+import struct
 
 import pytest
 
+from dtdbind.runtime.base.files import Replacement
 from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES
 
@@ -153,3 +155,89 @@ def test_a_relative_path_outlasts_a_change_of_folder(tmp_path, monkeypatch):
     with hsreplay.writer("out.xml", hsreplay.HSReplay(), check=False):
         monkeypatch.chdir("other")
     assert sorted(each.name for each in tmp_path.rglob("*")) == ["other", "out.xml"]
+
+
+def test_a_path_through_a_link_and_back_up_is_the_file_that_it_reaches(path):
+    (inner := path.with_name("inner")).mkdir()
+    (inner / "link").symlink_to(inner)
+    document = edited(roundabout := inner / "link" / ".." / "map.xml")
+    path.write_bytes(THEIRS)
+    assert refuses(document, roundabout)
+
+
+ACL = "system.posix_acl_access"
+# As `setfacl` stores user::rw user:12345:rw group::- mask::rw other::-
+ONE_USER = struct.pack(
+    "<I" + "HHi" * 5, 2, 1, 6, -1, 2, 6, 12345, 4, 0, -1, 16, 6, -1, 32, 0, -1
+)
+
+
+def set_attribute(path, name, value):
+    try:
+        os.setxattr(path, name, value)
+    except (OSError, AttributeError):
+        pytest.skip(f"this file system has no {name}")
+
+
+@pytest.mark.parametrize(("name", "value"), [(ACL, ONE_USER), ("user.from", b"us")])
+def test_a_save_keeps_extended_attributes(path, name, value):
+    set_attribute(path, name, value)
+    mode = path.stat().st_mode
+    edited(path).save(path)
+    assert (os.getxattr(path, name), path.stat().st_mode) == (value, mode)
+
+
+def test_a_save_does_not_give_a_file_the_acl_of_its_folder(path):
+    set_attribute(path.parent, "system.posix_acl_default", ONE_USER)
+    edited(path).save(path)
+    assert ACL not in os.listxattr(path)
+
+
+@pytest.mark.skipif(not hasattr(os, "getuid") or os.getuid(), reason="needs root")
+@pytest.mark.parametrize(("is_member", "mode"), [(True, 0o664), (False, 0o644)])
+def test_a_saver_who_is_not_the_owner_keeps_the_group_or_gives_no_more_access(
+    path, monkeypatch, is_member, mode
+):
+    def fchown(descriptor, owner, group, allowed=os.fchown):
+        if owner != -1 or not is_member:
+            raise PermissionError
+        allowed(descriptor, owner, group)
+
+    os.chown(path, 40001, 40003)
+    path.chmod(0o664)
+    monkeypatch.setattr(os, "fchown", fchown)
+    edited(path).save(path)
+    now = path.stat()
+    assert (now.st_gid == 40003, now.st_mode & 0o777) == (is_member, mode)
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+def test_a_name_for_an_open_descriptor_is_written_to_and_not_replaced(path):
+    document, log = edited(path), path.with_name("log")
+    log.write_bytes(b"earlier\n")
+    with log.open("ab") as file:
+        (link := path.with_name("stdout")).symlink_to(f"/dev/fd/{file.fileno()}")
+        document.save(link)
+        document.save(link)
+        file.write(b"later")
+    assert log.read_bytes() == b"earlier\n" + document.to_bytes() * 2 + b"later"
+
+
+def test_ctrl_c_while_the_temporary_file_is_made_leaves_none(path, monkeypatch):
+    def interrupted(name, *arguments, real=os.open):
+        descriptor = real(name, *arguments)
+        if str(name).endswith(".tmp"):
+            os.close(descriptor)
+            raise KeyboardInterrupt
+        return descriptor
+
+    document = edited(path)
+    monkeypatch.setattr(os, "open", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        document.save(path)
+    assert os.listdir(path.parent) == ["map.xml"]
+
+
+def test_a_temporary_file_that_nobody_closes_is_deleted(path):
+    Replacement(path).write(b"half")
+    assert (os.listdir(path.parent), path.read_bytes()) == (["map.xml"], MAP)

@@ -10,18 +10,20 @@ import os
 import stat
 import sys
 from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from types import ModuleType
-from typing import IO, Protocol, TypeAlias
+from typing import IO, Any, Protocol, TypeAlias
 
 from .errors import XmlError
 from .limits import MAX_LOAD_BYTES
+from .memo import Memo
 
 CHUNK_BYTES = 2**16
 _MAX_UNMEASURED_BYTES = 64 * 2**20
 _BINARY = getattr(os, "O_BINARY", 0)  # only Windows has it
 _READ_FLAGS = os.O_RDONLY | _BINARY
 _CREATE_FLAGS = os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY
+_ACL = "system.posix_acl_access"  # the extended attribute in which Linux keeps it
 
 
 class BinaryFile(Protocol):
@@ -49,24 +51,29 @@ _COMPRESSION_BY_FILE_CLASS = {
 class FileError(XmlError, OSError):
     """A file could not be read or written. It can be caught as XmlError or as OSError."""
 
-
-class MissingFileError(FileError, FileNotFoundError):
-    pass
-
-
-class FilePermissionError(FileError, PermissionError):
-    pass
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle cannot find by name the classes in `_FILE_ERRORS`."""
+        fields = {key: getattr(self, key) for key in ("errno", "strerror", "filename")}
+        usual = type(self).__bases__[-1]
+        return _file_error, (usual, self.message), vars(self) | fields
 
 
-class FolderError(FileError, IsADirectoryError):
-    pass
+_FILE_ERRORS: Memo[type[OSError], type[FileError]] = Memo(
+    lambda usual: type(usual.__name__, (FileError, usual), {})
+)
+"""For a built-in error, such as `FileNotFoundError`, a `FileError` that is one too."""
 
 
-_ADVICE: dict[int | None, tuple[type[FileError], str]] = {
-    errno.ENOENT: (MissingFileError, "; check the path"),
-    errno.EACCES: (FilePermissionError, "; check its permissions and its folder's"),
-    errno.EISDIR: (FolderError, "; name a file"),
-    errno.ENOSPC: (FileError, "; free some space and try again"),
+def _file_error(usual: type[OSError], message: str, name: str = "") -> FileError:
+    return _FILE_ERRORS[usual](message, file=name)
+
+
+_ADVICE: dict[int | None, str] = {
+    errno.ENOENT: "; check the path",
+    errno.ENOTDIR: "; check the path",
+    errno.EACCES: "; check its permissions and its folder's",
+    errno.EISDIR: "; name a file",
+    errno.ENOSPC: "; free some space and try again",
 }
 
 
@@ -82,11 +89,11 @@ def _failure(
         return XmlError(f"{message}; get a fresh copy", file=name)
     if isinstance(error, XmlError) or not isinstance(error, OSError):
         return error
-    error_class, advice = _ADVICE.get(number, (FileError, ""))
-    failure = error_class(
-        f"cannot {verb} the file: {error.strerror or error}{advice}", file=name
-    )
-    failure.errno = number
+    usual = next(cls for cls in type(error).__mro__ if cls.__module__ == "builtins")
+    reason = error.strerror or str(error)
+    message = f"cannot {verb} the file: {reason}{_ADVICE.get(number, '')}"
+    failure = _file_error(usual, message, name)
+    failure.errno, failure.strerror, failure.filename = number, reason, name
     return failure
 
 
@@ -115,13 +122,31 @@ def name_of(source: Input | Output) -> str:
 def path_of(source: Input) -> str:
     """The absolute path of a source, or "" for a file object that has none."""
     if isinstance(source, _PATH_TYPES):
-        return os.path.abspath(source)
+        return _absolute(os.fspath(source))
     # A zip member has a `name` too, and an unrelated file on disk may have that name.
     with suppress(OSError, AttributeError, ValueError):
         status = os.fstat(source.fileno())  # type: ignore[attr-defined]
         if os.path.samestat(status, os.stat(name_of(source))):
-            return os.path.abspath(name_of(source))
+            return _absolute(name_of(source))
     return ""
+
+
+def _absolute(path: str) -> str:
+    """`abspath` alone would drop "link/..", which need not lead back to where it began."""
+    if ".." in path:
+        linked, dots, rest = path.rpartition("/../")
+        path = os.path.join(os.path.realpath(linked + dots), rest) if dots else path
+    return os.path.abspath(path)
+
+
+def descriptor_named(path: str) -> int | None:
+    """The open file descriptor that an existing path such as /dev/stdout stands for."""
+    folder, name = os.path.split(path)
+    if name.isdigit() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+        return int(name)
+    if os.path.islink(path):
+        return descriptor_named(os.path.join(folder, os.readlink(path)))
+    return None
 
 
 def _compression_of(name: str) -> str | None:
@@ -250,27 +275,37 @@ class Replacement:
 
     Call `write`, `finish` and `commit`, and always `close`, which deletes the temporary
     file if it was not committed. If `path` is a symbolic link, its target is replaced.
-    The new file gets the old one's permissions and, where allowed, its owner.
     """
 
     def __init__(self, path: FilePath) -> None:
-        self._name = self._target = os.fspath(path)
         self._temporary = ""
+        self._files = ExitStack()
+        self._name = self._target = os.fspath(path)
         self._old_stat: os.stat_result | None = None
         self._explained = explained("write", self._name)
         compression = _compression_of(self._name)
         module = _compression_module(compression, self._name) if compression else None
-        with self._explained:
-            self._file = self._writer = self._open()
-        if module:
-            from .compression import compressor
+        try:
+            with self._explained:
+                self._file = self._writer = self._files.enter_context(self._open())
+            if module:
+                from .compression import compressor
 
-            self._writer = compressor(self._file, module)
+                self._writer = self._files.enter_context(compressor(self._file, module))
+        except BaseException:
+            self.close()
+            raise
+
+    def __del__(self) -> None:
+        self.close()  # Ctrl-C can come before the caller's `with` block begins
 
     def _open(self) -> IO[bytes]:
         with suppress(OSError):
             self._old_stat = os.stat(self._name)
-        if (old := self._old_stat) and not stat.S_ISREG(old.st_mode):
+        old = self._old_stat
+        if old and (descriptor := descriptor_named(self._name)) is not None:
+            return open(descriptor, "wb", closefd=False)
+        if old and not stat.S_ISREG(old.st_mode):
             return open(self._name, "wb")  # a device or pipe must not be replaced
         if old and not os.access(self._name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
@@ -296,15 +331,9 @@ class Replacement:
             self._file.flush()
             if not self._temporary:
                 return
-            descriptor, old = self._file.fileno(), self._old_stat
-            # On Windows, a mode says only whether a file is read-only, and this one is not.
-            if old and sys.platform != "win32":
-                new = os.fstat(descriptor)
-                if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
-                    with suppress(OSError):
-                        os.fchown(descriptor, old.st_uid, old.st_gid)
-                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-            os.fsync(descriptor)
+            if self._old_stat:
+                _copy_access(self._target, self._old_stat, self._file.fileno())
+            os.fsync(self._file.fileno())
 
     def commit(self) -> None:
         if self._temporary:
@@ -313,12 +342,37 @@ class Replacement:
             self._temporary = ""
 
     def close(self) -> None:
-        for file in (self._writer, self._file):
-            with suppress(OSError, ValueError):
-                file.close()
+        with suppress(OSError, ValueError):
+            self._files.close()
         if self._temporary:
             with suppress(OSError):
                 os.unlink(self._temporary)
+
+
+def _copy_access(path: str, old: os.stat_result, descriptor: int) -> None:
+    """Give a new file the owner, group, extended attributes and mode of the one at `path`."""
+    if sys.platform == "win32":
+        return  # a mode says only whether a file is read-only, and this one is not
+    # Only root may give a file away, but any member of a group may give it that group.
+    for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+        with suppress(OSError):
+            os.fchown(descriptor, owner, group)
+    if sys.platform == "linux":
+        names = []
+        with suppress(OSError):  # not every file system has them
+            names = os.listxattr(path)
+            os.removexattr(descriptor, _ACL)  # it may have one from its folder
+        for name in names:
+            try:
+                os.setxattr(descriptor, name, os.getxattr(path, name))
+            except OSError:
+                if name == _ACL:  # some of the others are for the system to set
+                    raise
+    mode = stat.S_IMODE(old.st_mode)
+    if os.fstat(descriptor).st_gid != old.st_gid:
+        # The new group gets no more than everyone had.
+        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
+    os.fchmod(descriptor, mode)
 
 
 def write_atomically(path: FilePath, data: bytes) -> None:

@@ -11,6 +11,7 @@ from ..base.errors import XmlError
 from ..base.files import (
     BinaryOutput,
     Replacement,
+    descriptor_named,
     explained,
     name_of,
     read_all,
@@ -64,6 +65,8 @@ class FileDigests:
         for name, data in list(files.items()):
             digests[real_path := os.path.realpath(name)] = _digest(data)
             if not (self._knows(real_path) and os.path.isfile(name)):
+                continue
+            if descriptor_named(name) is not None:  # nothing there is replaced
                 continue
             if (now := _content(name)) == data:
                 del files[name]
