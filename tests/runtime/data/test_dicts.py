@@ -235,7 +235,7 @@ SHELF = {"owner": "o", "title": {}}
         (SHELF | {"extra": {"children": [{"xml_name": "<"}]}}, "is not a legal XML name"),
         (SHELF | {"extra": {"unreadable": {"owner": "x"}}}, '"owner" has a value too'),
         (SHELF | {"extra": {"unreadable": {"ownr": "x"}}}, 'did you mean "owner"?'),
-        (SHELF | {"extra": {"unreadable": {"note": None}}}, "only a required child can be missing"),
+        (SHELF | {"extra": {"unreadable": {"note": "x"}}}, "a child can only be missing"),
         (SHELF | {"extra": {"order": [["x"]]}}, "Shelf.extra.order[0]: expected"),
         (SHELF | {"extra": {"namespaces": {"p": 1}}}, "namespaces.p: expected a string"),
     ],
@@ -285,3 +285,9 @@ def test_a_real_file_comes_back(path):
     package = {"hsreplay": hsreplay, "triplea": triplea}[path.parent.name]
     root = package.load(path).root
     assert back(root).to_xml() == root.to_xml()
+
+
+@pytest.mark.parametrize("field", ["side", "xmlns_m", "note", "books"])
+def test_what_was_stored_as_missing_and_is_no_longer_required_is_absent(lib, field):
+    stored = SHELF | {"extra": {"unreadable": {field: None}}}
+    assert lib.Shelf.from_dict(stored) == lib.Shelf.from_dict(SHELF)

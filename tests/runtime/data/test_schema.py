@@ -86,7 +86,7 @@ def is_taken(cls, data):
         ({"due": {"date": "soon"}}, False),
         ({"id": "\0"}, False),
         ({"extra": {"unreadable": {"stars": "x"}}}, True),
-        ({"extra": {"unreadable": {"stars": None}}}, False),
+        ({"extra": {"unreadable": {"stars": None}}}, True),
         ({"extra": {"unreadable": {"id": "x"}}}, False),
         ({"extra": {"attributes": {"stars": "1"}}}, False),
     ],
@@ -263,3 +263,11 @@ def test_real_documents_come_back_and_fit_their_schema(path, tmp_path):
         if at < 2:  # the jsonschema package is slow
             Draft202012Validator(package.json_schema(type(root))).validate(data)
     assert TypeAdapter(type(root)).json_schema()["$defs"]
+
+
+def test_a_union_has_the_schema_of_a_choice(lib):
+    either = validator(lib, lib.Title | lib.Gap)
+    verdicts = [either.is_valid({"xml_name": name}) for name in ("title", "gap", "b")]
+    assert verdicts == [True, True, False]
+    with pytest.raises(TypeError, match="expected a class of element, found 'gap'"):
+        lib.json_schema("gap")

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from functools import cache
-from typing import Any
+from types import UnionType
+from typing import Any, get_args
 
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
@@ -51,7 +52,7 @@ def choice_in(info: ElementInfo, child: Child) -> Choice:
     return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
 
 
-def choice_for(cls: type[BaseElement], name: object = None) -> Choice:
+def choice_for(cls: type[BaseElement] | UnionType, name: object = None) -> Choice:
     """The elements that are instances of a class, which may be the base of many.
 
     `Element` is the base of every package that shares the runtime. Of several such
@@ -61,19 +62,22 @@ def choice_for(cls: type[BaseElement], name: object = None) -> Choice:
     if len({info.binding for info in infos}) > 1:
         infos = [info for info in infos if info.name and info.name == name]
         if len(infos) != 1:
-            raise XmlError(
-                f"several packages share {cls.__name__}; name a class of one of them"
-            )
+            shared = getattr(cls, "__name__", cls)
+            message = f"several packages share {shared}; name a class of one of them"
+            raise XmlError(message)
     unknown = next((info for info in infos if not info.name), None)
     return Choice({info.name: info for info in infos if info.name}, False, unknown)
 
 
-def _element_types(cls: type[BaseElement]) -> Iterator[ElementInfo]:
-    if hasattr(cls, "_info"):
-        yield cls._info
-        return
-    for subclass in cls.__subclasses__():
-        yield from _element_types(subclass)
+def _element_types(cls: object) -> Iterator[ElementInfo]:
+    for each in get_args(cls) or [cls]:
+        if not (isinstance(each, type) and issubclass(each, BaseElement)):
+            raise TypeError(f"expected a class of element, found {each!r}")
+        if hasattr(each, "_info"):
+            yield each._info
+            continue
+        for subclass in each.__subclasses__():
+            yield from _element_types(subclass)
 
 
 def required_fields(info: ElementInfo) -> list[str]:

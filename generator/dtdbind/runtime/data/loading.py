@@ -333,7 +333,9 @@ class _Loader:
                 raise _error(
                     here, f"{quoted(field)} has a value too; remove one of them"
                 )
-            values[field] = self._unreadable(info, field, found, here, owner)
+            # What was missing when the data was stored may be optional by now.
+            if found is not None or field in _fields_of(info).required:
+                values[field] = self._unreadable(info, field, found, here, owner)
         return extra
 
     def _unreadable(
@@ -347,7 +349,7 @@ class _Loader:
         """An unreadable field's InvalidValue, or its value if the text now fits the type."""
         fields = _fields_of(info)
         text = nodes = None
-        if found is None and field in fields.required:
+        if found is None:
             cause = "it is missing"
         elif field in fields.lists:
             nodes = self._nodes(found, fields.choices[field], path)
@@ -356,7 +358,7 @@ class _Loader:
             ):
                 return nodes
         elif field not in fields.types:
-            raise _error(path, "only a required child can be missing, and then is null")
+            raise _error(path, "a child can only be missing, and then is null")
         elif not (cause := _undeclared_entity([text := _text(found, path)])):
             try:
                 return fields.types[field].parse(text)

@@ -11,6 +11,7 @@ from datetime import date
 from decimal import Decimal
 from functools import cache, partial
 from itertools import pairwise
+from types import UnionType
 from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
@@ -170,17 +171,15 @@ class SchemaBuilder:
 
     def _extra_of(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
         """What one class adds to the rules for `extra`: the names that may stand in it."""
-        required = required_fields(info)
         holds = {child.field: child.holds for child in info.children}
         unreadable: Schema = {}
         for field, schema in fields.items():
             if holds.get(field) == "many":
-                unreadable[field] = schema
-            elif holds.get(field) == "one":
+                unreadable[field] = _any_of(schema, {"type": "null"})
+            elif holds.get(field) in ("one", "maybe"):
                 unreadable[field] = {"type": "null"}
-            elif holds.get(field) != "maybe":
-                types = ["string", "null"] if field in required else "string"
-                unreadable[field] = {"type": types}
+            else:
+                unreadable[field] = {"type": ["string", "null"]}
         step: Schema = {"enum": [*(f for f in holds if f != info.text_field), EXTRA]}
         if info.text_field:
             step = _any_of(
@@ -265,7 +264,7 @@ class SchemaBuilder:
         return schema | {key: bound for key, bound in bounds if bound is not None}
 
 
-def json_schema(cls: type[BaseElement]) -> Schema:
+def json_schema(cls: type[BaseElement] | UnionType) -> Schema:
     builder = SchemaBuilder(
         lambda name: {"$ref": f"#/$defs/{quote(name)}"}, "validator"
     )
