@@ -45,12 +45,6 @@ EXPECTED = [
         '<chapter> after: no element has the ID "onee"; did you mean "one"?',
     ),
     (5, 44, "/book/chapter[2]", '<chapter> must be empty, but holds the text "é"'),
-    (
-        5,
-        56,
-        "/book/chapter[3]",
-        "<chapter> is out of order or repeated in <book>; expected </book>",
-    ),
     (5, 56, "/book/chapter[3]", "<chapter> lacks the required attribute id"),
 ]
 
@@ -156,3 +150,39 @@ def test_an_ambiguous_model_is_matched_without_a_blow_up(bind):
     word = "".join(f"<{'ab'[int(bit)]}/>" for n in range(1500) for bit in f"{n * n:b}")
     assert package.loads(f"<r>{word}<a/>{'<b/>' * 40}</r>").validate() == []
     assert len(package.loads(f"<r>{word}{'<b/>' * 41}</r>").validate()) == 1
+
+
+def messages(package, text):
+    return [problem.message for problem in quietly(package.loads, text).validate()]
+
+
+@pytest.fixture(scope="module")
+def letters(tmp_path_factory):
+    dtd = """<!ENTITY nbsp "&#160;">
+    <!ELEMENT doc (runs | row | pay | p)*> <!ATTLIST doc xmlns:own CDATA #IMPLIED>
+    <!ELEMENT runs (a*, b*, c?)> <!ELEMENT row (a, b, c, d)>
+    <!ELEMENT pay (((a, b) | (c, d)), p?)> <!ELEMENT p (#PCDATA)>
+    <!ELEMENT a EMPTY> <!ELEMENT b EMPTY> <!ELEMENT c EMPTY> <!ELEMENT d EMPTY>"""
+    return support.bind(tmp_path_factory.mktemp("letters"), dtd, roots=["doc"])
+
+
+@pytest.mark.parametrize(
+    ("parent", "children", "count", "first"),
+    [
+        ("runs", "baaaa", 1, "<a> is out of order"),
+        ("runs", "caabb", 1, "<a> is out of order"),
+        ("runs", "baabaa", 2, "<a> is out of order"),
+        ("runs", "ccc", 2, "<c> is out of order or repeated"),
+        ("row", "bacd", 1, "expected <a> before <b>"),
+        ("row", "dabc", 1, "expected <a> before <d>"),
+        ("row", "acdb", 1, "expected <b> before <c>"),
+        ("row", "abcdb", 1, "<b> is out of order or repeated"),
+        ("pay", "abcd", 1, "<c> cannot go with <a>: <pay> takes only one of them"),
+        ("pay", "cdpa", 1, "<a> cannot go with <c>"),
+        ("pay", "aba", 1, "<a> is out of order or repeated"),
+    ],
+)
+def test_one_misplaced_child_is_one_problem(letters, parent, children, count, first):
+    tags = "".join(f"<{name}/>" for name in children)
+    found = messages(letters, f"<doc><{parent}>{tags}</{parent}></doc>")
+    assert (len(found), first in found[0]) == (count, True), found

@@ -47,13 +47,9 @@ def _goes_first(parent: ElementInfo, names: tuple[str, str]) -> bool:
     automaton = parent.grammar.automata[parent.name]
     if not (automaton.mentions(existing) and automaton.mentions(new)):
         return not parent.field_index(existing)
-
-    def may_follow(first: str, second: str) -> bool:
-        path = automaton.shortest(automaton.start, first) or []
-        state = automaton.after([*path, first])
-        return state is not None and automaton.shortest(state, second) is not None
-
-    return may_follow(existing, new) or not may_follow(new, existing)
+    return automaton.may_follow(existing, new) or not automaton.may_follow(
+        new, existing
+    )
 
 
 def _name_of(node: object) -> str:

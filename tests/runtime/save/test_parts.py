@@ -511,3 +511,37 @@ def test_a_chapter_keeps_the_bytes_that_its_encoding_could_spell_otherwise(open_
     assert (opened.folder / "one.xml").read_bytes() == data.replace(
         b">1<", b">&#8364;<"
     )
+
+
+@pytest.mark.parametrize("pointer", ["p", "element(/1/2)"])
+def test_a_file_that_a_pointer_passes_through_is_read_only(manual, tmp_path, pointer):
+    pointing = (
+        f'<xi:include href="a.xml" xpointer="{pointer}"><xi:fallback/></xi:include>'
+    )
+    files = {
+        "main.xml": book(include("a.xml") + chapter("2", pointing)),
+        "a.xml": chapter("1", include("p.xml"), XI),
+        "p.xml": '<para id="p">warning</para>',
+    }
+    opened = OpenBook(manual, tmp_path, files)
+    opened.chapters[0].items.clear()
+    assert "a file that a pointer passes through" in opened.refusal()
+
+
+def test_an_edit_may_not_leave_a_pointer_with_only_its_fallback(manual, tmp_path):
+    pointing = '<xi:include xpointer="p"><xi:fallback/></xi:include>'
+    text = book(chapter("1", '<para id="p"/>') + chapter("2", pointing))
+    opened = OpenBook(manual, tmp_path, {"main.xml": text})
+    opened.chapters[0].items.clear()
+    assert "what a pointer in the document selects" in opened.refusal()
+
+
+@pytest.mark.parametrize("includes", [None, "."])
+def test_a_carriage_return_survives_when_its_entity_is_written_out(manual, includes):
+    value = "<para&#13;role='r'>a&#13;b<em><![CDATA[c&#13;d]]></em></para>"
+    text = book(chapter("1", "&e;"), f'<!ENTITY e "{value}">')
+    document = manual.loads(text, includes=includes)
+    before = document.find(manual.Para).to_text()
+    assert before.startswith("a\rb")
+    document.find(manual.Para).role = "new"
+    assert manual.loads(document.to_bytes()).find(manual.Para).to_text() == before

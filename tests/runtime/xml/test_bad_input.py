@@ -341,3 +341,32 @@ def test_threads_can_load_at_once():
     finally:
         sys.setswitchinterval(interval)
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("name", ["absent.xml", "file/a.xml", ".", "x" * 300])
+def test_a_file_error_is_what_open_would_raise_even_after_a_pickle(tmp_path, name):
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError) as usual:
+        (path := tmp_path / name).read_bytes()
+    with pytest.raises(triplea.XmlError) as caught:
+        triplea.load(path)
+    for error in caught.value, pickle.loads(pickle.dumps(caught.value)):
+        assert isinstance(error, usual.type)
+        assert str(error).startswith(f"{path}: cannot read the file")
+        for field in "errno", "strerror", "filename":
+            assert getattr(error, field) == getattr(usual.value, field)
+
+
+@pytest.mark.parametrize("paras", [1, 9000])
+def test_a_mismatched_tag_names_the_open_element_and_its_line(manual, tmp_path, paras):
+    many = "<para>x</para>\n" * paras
+    text = f"<book>\n<chapter>\n{many}<section>\n{many}</chapter></book>"
+    (path := tmp_path / "a.xml").write_text(text)
+    expected = f"expected </section>, to close the <section> on line {paras + 3}$"
+    for read in (
+        lambda: manual.load(path),
+        lambda: manual.load(path, includes=tmp_path),
+        lambda: list(manual.stream(path, manual.Para)),
+    ):
+        with pytest.raises(manual.XmlError, match=expected):
+            read()

@@ -32,7 +32,7 @@ cdef class ElementFrame:
     cdef public bint has_stray_content
     cdef str last_child
     cdef Py_ssize_t last_nth
-    cdef dict counts
+    cdef readonly dict counts
 
     cdef _reset(self, str name, ElementFrame parent)
     @cython.locals(frame=ElementFrame)

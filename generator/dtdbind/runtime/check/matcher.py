@@ -7,21 +7,36 @@ out what that is and reports it.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from ..grammar.automaton import State
 from ..xml.namespaces import Overrides
 from ..xml.tape import CDATA, END, NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .frames import ElementChecks, ElementFrame, LinkedAttribute, Shortcut
-
-if TYPE_CHECKING:
-    from .validator import Validator
+from .key_check import KeyCheck
 
 DROPPED = 4
 """A mark on the tape: a rewrite leaves this element out."""
 SEALED = 8
 """A mark on the tape: nothing inside this element needs checking."""
+
+
+class Inspector(Protocol):
+    """What takes a closer look at whatever the loop notices. `Validator` is one."""
+
+    def rescope(self, namespaces: Overrides, at_root: bool, /) -> bool: ...
+    def step(self, parent: ElementFrame, child: ElementFrame, /) -> State: ...
+    def undeclared(self, parent: ElementFrame, child: ElementFrame, /) -> None: ...
+    def undeclared_entities(self, at: ElementFrame, key: str, text: str, /) -> None: ...
+    def check_root(self, at: ElementFrame, /) -> None: ...
+    def check_tag(self, at: ElementFrame, tag: list[str], /) -> list[str]: ...
+    def check_end(self, at: ElementFrame, /) -> None: ...
+    def stray_text(self, at: ElementFrame, text: str, /) -> None: ...
+    def stray_cdata(self, at: ElementFrame, /) -> None: ...
+    def stray_comment_or_pi(self, at: ElementFrame, text: str, /) -> None: ...
+
+    key_check: KeyCheck
 
 
 class Matcher:
@@ -41,16 +56,21 @@ class Matcher:
         # Whether even a tag that looks right needs a closer look.
         self.is_thorough = False
 
-    def begin(self, validator: Validator) -> None:
+    def begin(
+        self,
+        checks_by_name: Mapping[str, ElementChecks | None],
+        key_check: KeyCheck,
+        is_thorough: bool,
+    ) -> None:
         """Start on a document."""
         self.top, self.namespaces, self.index = ElementFrame(), (), 0
-        self.checks_by_name = validator.checks_by_name
-        self.shortcuts = validator.key_check.shortcuts
-        self.is_thorough = validator.standalone
+        self.checks_by_name = checks_by_name
+        self.shortcuts = key_check.shortcuts
+        self.is_thorough = is_thorough
 
     def run(
         self,
-        validator: Validator,
+        validator: Inspector,
         tape: Tape,
         start: int,
         stop: int,
@@ -139,7 +159,7 @@ class Matcher:
 
     def _start(
         self,
-        validator: Validator,
+        validator: Inspector,
         tape: Tape,
         index: int,
         frame: ElementFrame,
@@ -178,7 +198,7 @@ class Matcher:
 
     def _check_links(
         self,
-        validator: Validator,
+        validator: Inspector,
         frame: ElementFrame,
         checks: ElementChecks,
         tag: list[str],
@@ -191,7 +211,7 @@ class Matcher:
                 if shortcut is None or not shortcut.settles(link, text, tag, frame):
                     validator.key_check.note(frame, link, text, tag)
 
-    def _leave(self, validator: Validator, frame: ElementFrame) -> None:
+    def _leave(self, validator: Inspector, frame: ElementFrame) -> None:
         parent = frame.parent
         assert parent is not None
         # The frame may be kept for a reference that is yet to be found.

@@ -16,17 +16,20 @@ from ..base.memo import Memo
 from ..base.syntax import COMMENT, SPACE, UNRESOLVED, unresolved_names
 from ..grammar.automaton import State
 from ..grammar.declarations import ElementType, Grammar
+from ..grammar.rules import declaration_fault
+from ..xml.doctype import EffectiveDoctype
 from ..xml.events import Events
-from ..xml.expanded_source import MARK_TARGET, ExpandedSource
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.namespaces import Overrides
 from ..xml.offsets import after_tags
 from ..xml.parser import Piece
+from ..xml.source import Source
 from ..xml.tape import END, SEPARATOR, START
 from .frames import ElementChecks, ElementFrame
 from .key_check import KeyCheck
 from .matcher import Matcher
 from .namespace_check import NamespaceCheck, free_prefixes
-from .violations import Report, Violation
+from .violations import Report, Violation, without_follow_ons
 
 # *Stray* content is text, CDATA or a comment where the content model allows none. These
 # match what may lie between the last tag and it, to give its exact position.
@@ -35,13 +38,21 @@ _BEFORE_CDATA = rb"(?s)(?:[^<]|%b)*+" % COMMENT
 _BEFORE_COMMENT = rb"[^<]*+"
 
 
-def validate(events: Events, roots: Sequence[str] = ()) -> list[Violation]:
-    """Every problem, in document order. With `roots`, the root must be one of them."""
+def validate(
+    events: Events, roots: Sequence[str] = (), *, follow_ons: bool = False
+) -> list[Violation]:
+    """The problems, in document order. With `roots`, the root must be one of them.
+
+    With `follow_ons`, even those that an earlier problem explains are listed.
+    """
     validator = Validator(events, roots)
     with closing(events.pieces()) as pieces:
         for piece in pieces:
             validator.check(piece)
-    return by_position(validator.report.violations, events.expanded)
+    found = validator.report.violations
+    if not follow_ons:
+        found = list(without_follow_ons(found))
+    return by_position(found, events.expanded)
 
 
 def by_position(
@@ -75,6 +86,25 @@ def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
 
     found = Memo(make, len(grammar.elements) + 4096)
     return found
+
+
+class _AfterMisplaced(State):
+    """A parent's state after a child that did not fit. The next that fits replaces it."""
+
+    def __init__(self, before: State, child: str) -> None:
+        super().__init__(before.mask)
+        self.child = child
+
+
+def _other_branch(parent: ElementFrame, name: str) -> str | None:
+    """An earlier child that the content model never allows together with this one."""
+    checks = _checks_of(parent)
+    may_follow = checks.automaton.may_follow
+    for other in checks.declared.content.names():
+        is_earlier = other != name and other in (parent.counts or ())
+        if is_earlier and not (may_follow(other, name) or may_follow(name, other)):
+            return other
+    return None
 
 
 class Validator:
@@ -129,7 +159,8 @@ class Validator:
             {*self.grammar.unparsed_entities, *prolog.unparsed_entities},
         )
         self.namespace_check = NamespaceCheck(self.grammar, self.report)
-        self.matcher.begin(self)
+        self.matcher.begin(self.checks_by_name, self.key_check, self.standalone)
+        self._needs_its_dtd = False
         for message, where in prolog.unread:
             if self.events.own_doctype and not isinstance(where, Position):
                 continue  # the grammar has what the main file's modules declare
@@ -137,6 +168,28 @@ class Validator:
             self.report.add(
                 ElementFrame(), "unread entity", "", message, position=position
             )
+
+    def check_entities(self, piece: Piece) -> None:
+        """Report a document's first use of an entity that other parsers would not know."""
+        if self._needs_its_dtd:
+            return
+        files: Sequence[tuple[Piece | Source, Span, EffectiveDoctype]]
+        files = [(piece, (piece.begin, piece.end), piece.doctype)]
+        if whole := self.events.expanded:
+            body = len(whole.main_doctype.prolog.text), len(whole.source.text)
+            files = [(whole.source, body, whole.main_doctype)] + [
+                (part.source, part.span, part.doctype)
+                for part in whole.parts
+                if part.form in ("file", "document", "target")
+            ]
+        for file, span, doctype in files:
+            if found := doctype.entity_of_unread_dtd(file.text, *span):
+                offset, message = found
+                self._needs_its_dtd, at = True, file.position(offset)
+                self.report.add(
+                    ElementFrame(), "undeclared entity", "", message, position=at
+                )
+                return
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
         """Note new namespace declarations. Returns whether each tag now needs `check_tag`."""
@@ -192,15 +245,25 @@ class Validator:
             self.report.add(parent, "missing child", skipped[0], message, at=child)
             for missing in (*skipped, name):
                 state = automaton.step(state, missing) or state
+            return state
+        if not automaton.mentions(name):
+            fault = f"is not allowed in <{parent.name}>"
+        elif other := _other_branch(parent, name):
+            fault = f"cannot go with <{other}>: <{parent.name}> takes only one of them"
         else:
-            fault = (
-                "is out of order or repeated"
-                if automaton.mentions(name)
-                else "is not allowed"
-            )
-            message = f"<{child.name}> {fault} in <{parent.name}>; expected {expected}"
-            self.report.add(parent, "misplaced child", name, message, at=child)
-        return state
+            fault = f"is out of order or repeated in <{parent.name}>"
+        continues_run = isinstance(state, _AfterMisplaced) and automaton.may_follow(
+            state.child, name
+        )
+        self.report.add(
+            parent,
+            "misplaced child",
+            name,
+            f"<{child.name}> {fault}; expected {expected}",
+            at=child,
+            continues_run=continues_run,
+        )
+        return _AfterMisplaced(state, name) if automaton.mentions(name) else state
 
     def check_tag(self, element: ElementFrame, tag: list[str]) -> list[str]:
         """Check a start tag's attributes. Returns the tag with their declared names."""
@@ -208,7 +271,10 @@ class Validator:
         declared = checks.declared
         texts = grammar.attributes_of(declared, tag)
         for name, text in texts.items():
-            if name not in checks.faults:
+            if fault := declaration_fault(name, text):
+                message = f"<{element.name}> {name}: {fault}"
+                add(element, "bad value", name, message, text)
+            elif name not in checks.faults:
                 if not (
                     grammar.is_implied(name, text)
                     or grammar.is_open(declared.name, name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
@@ -35,7 +35,8 @@ class Violation(Problem):
     """A problem, with what tools need to tell one from another.
 
     It concerns `subject` (a child or an attribute; "" for text) of an element
-    named `element`, which is number `ordinal` in document order.
+    named `element`, which is number `ordinal` in document order. With `continues_run`,
+    it is a misplaced child that would be in order after the misplaced one just before it.
     """
 
     cause: Cause = field(repr=False)
@@ -43,6 +44,24 @@ class Violation(Problem):
     subject: str = field(repr=False)
     value: str = field(repr=False)
     ordinal: int = field(repr=False)
+    continues_run: bool = field(default=False, repr=False)
+
+
+def without_follow_ons(found: Iterable[Violation]) -> Iterator[Violation]:
+    """Leave out the misplaced children that an earlier problem explains.
+
+    One child that comes too early puts all that it has overtaken out of order, and
+    one that comes too late has already been reported as missing.
+    """
+    missing = set()
+    for problem in found:
+        child = problem.ordinal, problem.subject
+        if problem.cause == "missing child":
+            missing.add(child)
+        if problem.cause == "misplaced child" and child in missing:
+            missing.remove(child)
+        elif not problem.continues_run:
+            yield problem
 
 
 def path_of(frame: ElementFrame | None) -> str:
@@ -84,6 +103,7 @@ class Report:
         value: str = "",
         at: ElementFrame | None = None,
         position: Position | None = None,
+        continues_run: bool = False,
     ) -> None:
         """Report a problem of the element at `frame`, pointing at its child `at` if given."""
         file, line, column = position or self.position(at or frame)
@@ -98,6 +118,7 @@ class Report:
             subject=subject,
             value=value,
             ordinal=frame.ordinal,
+            continues_run=continues_run,
         )
         self.violations.append(violation)
         if self._stops:

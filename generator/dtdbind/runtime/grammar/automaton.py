@@ -152,6 +152,13 @@ class Automaton:
     def mentions(self, name: str) -> bool:
         return name in self._masks_by_name
 
+    def may_follow(self, first: str, second: str) -> bool:
+        """Whether the second child may stand anywhere after the first."""
+        return any(
+            self.shortest(State(self._follow[position]), second) is not None
+            for position in _positions(self.mask_of(first))
+        )
+
     def expected(self, state: State) -> list[str]:
         """The children that may come next, in the model's order."""
         return list(

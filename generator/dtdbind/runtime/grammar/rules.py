@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from ..base.errors import alternatives, did_you_mean, quoted
 from ..base.syntax import SPACE, is_name, is_token, tokens
-from .declarations import Attribute, ElementType
+from .declarations import Attribute, ElementType, declares_namespace
+
+_XML_URI = "http://www.w3.org/XML/1998/namespace"
+_XMLNS_URI = "http://www.w3.org/2000/xmlns/"
 
 
 def is_free(attribute: Attribute) -> bool:
     """Whether every text is a valid value, so that there is nothing to check."""
-    return attribute.type == "CDATA" and not attribute.fixed and not attribute.typed
+    return attribute.type == "CDATA" and not (
+        attribute.fixed or attribute.typed or declares_namespace(attribute.name)
+    )
 
 
 def is_linked(declared: ElementType, attribute: Attribute) -> bool:
@@ -32,8 +37,21 @@ def key_text(attribute: Attribute, text: str) -> str:
     return " ".join(keys_in(attribute, text))
 
 
+def declaration_fault(name: str, uri: str) -> str | None:
+    """Why Namespaces in XML (section 3) forbids an attribute, if it does."""
+    if not declares_namespace(name) or (name, uri) == ("xmlns:xml", _XML_URI):
+        return None
+    if name in ("xmlns:xml", "xmlns:xmlns") or uri in (_XML_URI, _XMLNS_URI):
+        return "the prefixes xml and xmlns and their URIs are reserved; remove this"
+    if name != "xmlns" and not uri:
+        return "a prefix cannot have an empty URI; give it one, or remove this"
+    return None
+
+
 def value_fault(attribute: Attribute, text: str) -> str | None:
     """A message saying what is wrong with a value, or None. Other elements are not considered."""
+    if text != attribute.default and (fault := declaration_fault(attribute.name, text)):
+        return fault
     value = attribute.normalised(text)
     if attribute.typed:
         if not attribute.value.fits(text):

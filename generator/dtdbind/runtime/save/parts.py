@@ -187,6 +187,8 @@ class Splitter:
             return f"an edit lies in text that is included; edit {name} itself"
         if self._uses[part.source.path] > 1:
             return f"an edit lies in a file that is included more than once; {load}"
+        if part.source.path in self._whole.pointed_into:
+            return f"an edit lies in a file that a pointer passes through; {load}"
         return None
 
 
@@ -224,7 +226,7 @@ def _fitted(text: bytes, source: Source, doctype: EffectiveDoctype) -> bytes:
 
 
 def check_unchanged_targets(old: ExpandedSource, new: ExpandedSource) -> None:
-    """Refuse edits after which a pointer would select something else."""
+    """Refuse edits after which a pointer would select something else, or nothing."""
 
     def targets(whole: ExpandedSource) -> set[tuple[bytes, bytes]]:
         return {
@@ -233,7 +235,7 @@ def check_unchanged_targets(old: ExpandedSource, new: ExpandedSource) -> None:
                 part.source.text[slice(*part.span)],
             )
             for part in whole.parts
-            if part.form == "target"
+            if part.form in ("target", "fallback") and b"xpointer" in part.reference
         }
 
     if not targets(new) <= targets(old):

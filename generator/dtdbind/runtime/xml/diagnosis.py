@@ -114,6 +114,11 @@ def wrong_root(
     return f"{message}; {advice}" if advice else message
 
 
+def mismatched_tag(name: str, line: int) -> str:
+    """The message for an end tag that is not that of the innermost open element."""
+    return f"mismatched tag; expected </{name}>, to close the <{name}> on line {line}"
+
+
 def unknown_entity(name: str) -> str:
     return f"unknown entity &{name}; - declare it, or write the character itself"
 

@@ -80,6 +80,7 @@ class EffectiveDoctype:
             if name not in self.external
         }
         self.declared = {*self.entities, *self.external, *grammar.unparsed_entities}
+        self._only_in_dtd = self.declared - prolog.entities.keys() - own.keys()
         self.declared |= prolog.unparsed_entities
         self.defaults: dict[str, dict[str, str]] = {}
         """The defaults in the document's own ATTLISTs, by element and attribute."""
@@ -204,6 +205,28 @@ class EffectiveDoctype:
         return undeclared_entities.first(
             markup, entity_names_in(markup) - self.declared
         )
+
+    def entity_of_unread_dtd(
+        self, text: bytes, start: int, end: int
+    ) -> tuple[int, str] | None:
+        """The offset of a reference that needs the DTD where none counts, and a message.
+
+        The bindings know the entity, but it is not well-formed (XML 1.0, section 4.1).
+        """
+        if self.prolog.allows_undeclared_entities or not self._only_in_dtd:
+            return None
+        markup = text[start:end]
+        names = {
+            name
+            for name in entity_names_in(markup)
+            if with_nested_entities([name], self.entities) & self._only_in_dtd
+        }
+        if (found := undeclared_entities.first(markup, names)) is None:
+            return None
+        is_standalone = self.prolog.standalone
+        advice = 'remove standalone="yes"' if is_standalone else "name it in a DOCTYPE"
+        message = f"&{found[1]}; needs the DTD, which other parsers will not read"
+        return start + found[0], f"{message}; {advice}"
 
     def doctype_text(self, used: Iterable[str] | None) -> bytes:
         """The generated DOCTYPE, as one line, for the `used` entities; with None, for all."""

@@ -88,6 +88,22 @@ def replace_references(
     return _REFERENCE_OR_MARKUP.sub(token, markup) if uses_entities(markup) else markup
 
 
+def with_carriage_returns_escaped(replacement: bytes) -> bytes:
+    """An entity's text, to be written out in its place. A bare CR would become LF there."""
+
+    def escaped(found: re.Match[bytes]) -> bytes:
+        if found[0] == b"\r":
+            return b"&#13;"
+        if found[0].startswith(b"<![CDATA["):
+            return found[0].replace(b"\r", b"]]>&#13;<![CDATA[")
+        return found[0].replace(b"\r", b" ") if found[1] else found[0]
+
+    pattern = rb"(?s)%b|%b|(%b)|\r" % (COMMENT, CDATA, TAG)
+    return (
+        re.sub(pattern, escaped, replacement) if b"\r" in replacement else replacement
+    )
+
+
 def entity_declaration(name: str, replacement: str) -> str:
     """The one-line declaration that gives an entity exactly this replacement text."""
     literal = re.sub('[&%"\r\n]', lambda found: f"&#{ord(found[0])};", replacement)

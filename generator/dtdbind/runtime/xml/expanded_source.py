@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from array import array
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
@@ -82,6 +82,7 @@ class ExpandedSource:
         source_map: Sequence[SourceMapEntry] = (),
         folder: Folder | None = None,
         main_doctype: EffectiveDoctype | None = None,
+        pointed_into: Container[str] = (),
     ) -> None:
         self.source = source
         self.doctype = doctype
@@ -90,6 +91,8 @@ class ExpandedSource:
         self.text = text
         self.parts = parts
         self.folder = folder
+        self.pointed_into = pointed_into
+        """The paths of the files that pointers pass through."""
         self._source_map = source_map
         self.piece: Piece | None = None
         """The text's tape, once it has been parsed."""

@@ -54,6 +54,7 @@ def expand(
         expander.source_map,
         folder,
         main.doctype,
+        resolver.pointers.passed_through,
     )
 
 

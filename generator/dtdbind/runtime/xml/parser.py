@@ -11,7 +11,8 @@ count lines as it goes, which would take a quarter of its time.
 from __future__ import annotations
 
 from array import array
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pyexpat import errors
 
 from ..base.errors import Position, XmlError, error_at, too_deep
@@ -23,13 +24,14 @@ from .expanded_source import ExpandedSource
 from .lines import LineColumn, Lines, advanced
 from .outline import Outline
 from .scanning import lines_and_columns
-from .tape import NAMESPACES, Tape
+from .tape import NAMESPACES, START, Tape
 from .translator import RecordingTables, Translator
 from .undeclared_entities import has_placeholders
 
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
 _UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
+_TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
 CDATA_START = b"<![CDATA["
 
 
@@ -92,6 +94,12 @@ def unpacked(name: str, packed: int) -> Position:
     return Position(name, packed >> 32, (packed & 0xFFFFFFFF) + 1)
 
 
+def _line_of(piece: Piece, tape: Tape, index: int) -> int:
+    """The line of a start tag, by its index on the tape that was recorded for a piece."""
+    number = sum(tape.kind(each) == START for each in range(piece.first, index))
+    return piece.position(piece.offsets[number]).line
+
+
 def parse_whole(grammar: Grammar, expanded: ExpandedSource) -> Piece:
     """The one piece of a document in memory. It is kept, unless it has an `error`."""
     if (piece := expanded.piece) is None:
@@ -123,6 +131,8 @@ class Parser:
         self.doctype = doctype
         self.name = name
         self.start = start
+        # For each open element, a function that finds its line. Only an error needs that.
+        self._open_lines: list[Callable[[], int]] = []
 
     def parse(self, text: bytes, begin: int, is_last: bool) -> Piece:
         """Parse `text[begin:]`. Unless it is the last, it may end anywhere in the markup.
@@ -181,7 +191,7 @@ class Parser:
         is_last: bool,
     ) -> None:
         """Note where expat stopped, and unless the text was merely cut there, why."""
-        from .diagnosis import explain
+        from .diagnosis import explain, mismatched_tag
 
         body = piece.text[piece.begin :]
         at = Lines(body, advanced((1, 0), prefix)).offset(line, column)
@@ -194,11 +204,24 @@ class Parser:
             return
         before, doctype = body[max(0, at - 200) : at], self.doctype
         cause = explain(code, before, after, doctype.entities, doctype.external)
+        if code == _TAG_MISMATCH:
+            name = piece.tape.name(piece.tape.open_tags()[-1])
+            cause = mismatched_tag(name, self._lines_of_open(piece)[-1]())
         piece.error = error_at(piece.position(piece.end), cause)
         piece.error_code = code
 
+    def _lines_of_open(self, piece: Piece) -> list[Callable[[], int]]:
+        return [
+            (
+                self._open_lines[index]
+                if index < piece.reopened
+                else partial(_line_of, piece, piece.tape, index)
+            )
+            for index in piece.tape.open_tags()
+        ]
+
     def _prepare_next(self, piece: Piece) -> None:
-        tape = piece.tape
+        tape, self._open_lines = piece.tape, self._lines_of_open(piece)
         self.start = advanced(piece.start, piece.text[piece.begin : piece.end])
         names = [tape.name(index) for index in tape.open_tags()]
         self.is_complete = tape.elements > 0 and not names

@@ -42,7 +42,9 @@ class Pointers:
         self, grammar: Grammar, follow: Callable[[Node, Fragment], Fragment | None]
     ) -> None:
         self._grammar = grammar
-        self._follow = follow
+        self._follow_reference = follow
+        self.passed_through: set[str] = set()
+        """The path of each file that has a reference which a pointer has followed."""
         self._ids: dict[XmlDocument, dict[str, Fragment]] = {}
         self._unsearched: dict[XmlDocument, list[tuple[Node, Fragment]]] = {}
         self._searched: set[object] = set()
@@ -73,6 +75,11 @@ class Pointers:
             self._open.pop()
         what = "at" if "/" in pointer else "with the ID"
         raise MissingError(f"{name} has no element {what} {quoted(pointer)}")
+
+    def _follow(self, node: Node, outer: Fragment) -> Fragment | None:
+        if inner := self._follow_reference(node, outer):
+            self.passed_through.add(outer.source.path)
+        return inner
 
     def _by_id(self, key: str, root: Fragment) -> Fragment | None:
         """Other files are searched only until the ID is found."""

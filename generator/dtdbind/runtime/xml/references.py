@@ -6,13 +6,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pyexpat import ExpatError, ParserCreate
+from pyexpat import ExpatError, ParserCreate, errors
 from typing import Literal, NamedTuple
 
 from ..base.errors import XmlError
 from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
-from .diagnosis import explain
+from .diagnosis import explain, mismatched_tag
 from .doctype import EffectiveDoctype
 from .entities import entity_names_in
 from .expanded_source import Span
@@ -22,6 +22,7 @@ from .namespaces import declarations_in
 # Between these, expat accepts any content, and reports entities without expanding them.
 _BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
 
+_TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
 _TAG = re.compile(TAG)
 _SIGNS_OF_XINCLUDE = (XINCLUDE.encode(), b":include", b"<include")
 _PROLOG = re.compile(rb"(?:<\?xml\s|(?:<!)?DOCTYPE\s)")
@@ -120,7 +121,12 @@ class NodeFinder:
             parser.Parse(_BEFORE + text[start:] + _AFTER, True)
         except ExpatError as error:
             at = min(parser.ErrorByteIndex + self._shift, len(text))
-            raise error_at(at, _cause(error, text, at)) from None
+            cause = _cause(error, text, at)
+            is_mismatch = error.code == _TAG_MISMATCH and at < len(text)
+            if is_mismatch and (opened := _open_tags(text[start:at])):
+                name, offset = opened[-1]
+                cause = mismatched_tag(name, error_at(start + offset, "").line)
+            raise error_at(at, cause) from None
         finally:
             del self._parser
 
@@ -180,6 +186,18 @@ class NodeFinder:
         else:
             node.content = (tag_end, self._offset())
             node.end = self._tag_end(self._offset())
+
+
+def _open_tags(text: bytes) -> list[tuple[str, int]]:
+    """The name and offset of each element that starts in a text and does not end there."""
+    parser = ParserCreate("utf-8")
+    opened: list[tuple[str, int]] = []
+    parser.StartElementHandler = lambda name, attributes: opened.append(
+        (name, parser.CurrentByteIndex - len(_BEFORE))
+    )
+    parser.EndElementHandler = lambda name: opened.pop()
+    parser.Parse(_BEFORE + text, False)
+    return opened[1:]
 
 
 def _cause(error: ExpatError, text: bytes, at: int) -> str:

@@ -11,7 +11,7 @@ from ..base.syntax import COMMENT, XML_DECLARATION, escape_text
 from ..grammar.declarations import Grammar, declares_namespace
 from .diagnosis import SECOND_ROOT, unknown_entity
 from .doctype import EffectiveDoctype, effective_doctype
-from .entities import with_nested_entities
+from .entities import with_carriage_returns_escaped, with_nested_entities
 from .expanded_source import MARK_TARGET
 from .folder import Folder, MissingError, NotReadError, UrlError
 from .fragments import Fragment, XmlDocument
@@ -40,7 +40,7 @@ class Resolver:
         """A message for each xi:include that names a URL."""
         self._nodes: dict[object, list[Node]] = {}
         self._has_markup: dict[tuple[EffectiveDoctype, str], bool] = {}
-        self._pointers = Pointers(grammar, partial(self.follow, depth=MAX_DEPTH))
+        self.pointers = Pointers(grammar, partial(self.follow, depth=MAX_DEPTH))
 
     def document(
         self, source: Source, location: str, doctype: EffectiveDoctype | None = None
@@ -112,7 +112,7 @@ class Resolver:
     def _entity(self, node: Node, outer: Fragment, depth: int) -> Fragment:
         document, doctype = outer.document, outer.document.doctype
         if node.name in doctype.entities:
-            text = doctype.entities[node.name].encode()
+            text = with_carriage_returns_escaped(doctype.entities[node.name].encode())
             at = node.start if outer.fixed_at is None else outer.fixed_at
             inner = Fragment(
                 "entity", document, outer.source, text, (0, len(text)), [], at
@@ -180,7 +180,7 @@ class Resolver:
         if pointer is None:
             return self._root(document, depth)
         root = self._root(document, MAX_DEPTH)
-        return self._pointers.target(include, root, document is outer.document)
+        return self.pointers.target(include, root, document is outer.document)
 
     def _root(self, document: XmlDocument, depth: int) -> Fragment:
         body = self.body(document, max(depth, 1))
