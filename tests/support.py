@@ -27,6 +27,15 @@ SHARED = Path(os.environ["DTDBIND_SHARED"]) if "DTDBIND_SHARED" in os.environ el
 
 SEEDS = range(int(os.environ.get("DTDBIND_ROUNDS", 15)))
 
+GIT_USER = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_AUTHOR_NAME": "Test",
+    "GIT_COMMITTER_NAME": "Test",
+    "EMAIL": "test@example.org",
+}
+"""The environment in which git commits, whatever the machine's settings are."""
+
 _NO_SHARED = "set DTDBIND_SHARED to the folder of real files"
 needs_shared = pytest.mark.skipif(SHARED is None, reason=_NO_SHARED)
 

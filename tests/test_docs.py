@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from support import DTDS, ROOT, SAMPLES, write
+from support import DTDS, GIT_USER, ROOT, SAMPLES, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)(?: file=(\S+))?\n(.*?)^```$", re.MULTILINE | re.DOTALL)
@@ -34,7 +34,7 @@ def run_console(block):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
-            env=os.environ | {"PATH": path},
+            env=os.environ | GIT_USER | {"PATH": path},
         )
         same = doctest.OutputChecker().check_output(expected, done.stdout, FLAGS)
         assert same, f"$ {command}\n{done.stdout}"

@@ -58,7 +58,7 @@ def test_the_runtime_imports_only_itself_and_the_standard_library():
     for path in (PACKAGE / "runtime").rglob("*.py"):
         for name in imports_of(path):
             assert (
-                name.startswith("dtdbind.runtime.")
+                f"{name}.".startswith("dtdbind.runtime.")
                 or (path.name, name)
                 == ("element.py", "typing_extensions")  # for mypy only
                 or name.split(".")[0] in sys.stdlib_module_names

@@ -4,6 +4,7 @@ former-names.tar.xz holds book.dtd and two documents, with what commit 2be9589 m
 of them: the package `book`, dictionaries.json and the folder `export`.
 """
 
+import ast
 import json
 import tarfile
 from pathlib import Path
@@ -12,6 +13,16 @@ import pytest
 
 import support
 from support import run, write
+
+PINS = """[names]
+"book/(p)" = "items"
+"book/(note)" = "items_2"
+"*@title" = "title"
+"*@rows" = "rows"
+"sec@form" = "form"
+"sec/form" = "forms"
+"sec/title" = "titles"
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -31,7 +42,9 @@ def renames(*options):
     return sorted(line.partition("breaks: ")[2] for line in lines if "renamed" in line)
 
 
-def test_generate_lists_each_rename():
+def test_generate_lists_each_rename(tmp_path):
+    write(tmp_path, {"book.toml": PINS})
+    renames("--settings=book.toml")
     assert renames() == [
         "Book.items: renamed to block_items",
         "Book.items_2: renamed to back_items",
@@ -59,17 +72,18 @@ def test_no_rename_is_left_out_of_a_long_summary(tmp_path):
 
 
 def test_every_former_name_can_be_pinned(tmp_path):
-    settings = """[names]
-"book/(p)" = "items"
-"book/(note)" = "items_2"
-"*@title" = "title"
-"*@rows" = "rows"
-"sec@form" = "form"
-"sec/form" = "forms"
-"sec/title" = "titles"
-"""
-    write(tmp_path, {"book.toml": settings})
-    assert renames("--settings=book.toml") == []
+    pinned = support.bind(tmp_path, Path("book.dtd").read_text(), PINS)
+    classes = ast.parse(Path("book/model.py").read_text()).body
+    members = [
+        (cls.name, member.target.id)
+        for cls in classes
+        if isinstance(cls, ast.ClassDef) and cls.name in ("Book", "Sec", "Table")
+        for member in cls.body
+        if isinstance(member, ast.AnnAssign)
+    ]
+    assert ("Book", "items_2") in members
+    lost = [m for m in members if not hasattr(getattr(pinned, m[0]), m[1])]
+    assert lost == []
 
 
 @pytest.mark.parametrize("name", ["valid", "drifted"])

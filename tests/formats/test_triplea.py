@@ -789,7 +789,7 @@ def test_changing_a_quantity_is_saved_without_validating(monkeypatch, tmp_path):
     with monkeypatch.context() as patch:
         patch.delattr("dtdbind.runtime.save.plan.problems_in")
         patch.delattr(
-            "dtdbind_formats.triplea.model._Loaded"
+            "dtdbind_formats.triplea.user_code._Loaded"
         )  # used by the large rules
         doc.save(tmp_path / "out.xml")
     next(doc.iter(triplea.Cost)).quantity = 2**31

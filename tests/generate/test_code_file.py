@@ -171,16 +171,19 @@ def test_names_and_strings_keep_their_meaning(pkg):
 def test_the_copy_keeps_comments_and_passes_black_and_ruff(pkg, folder):
     model = (folder / "pkg" / "model.py").read_text("utf-8")
     assert "    # The till rounds nothing.\n    def bill" in model
-    assert model.endswith("# The end.\n")
+    helpers = (folder / "pkg" / "user_code.py").read_text("utf-8")
+    assert helpers.endswith("# The end.\n")
+    for helper in ("KINDS =", "class Bill", "def _total"):
+        assert helper in helpers and helper not in model
     assert is_formatted(folder / "pkg")
-    assert ruff("--ignore=UP037", "pkg/model.py", "pkg/__init__.py", cwd=folder) == ""
+    assert ruff("--ignore=UP037", "pkg", cwd=folder) == ""
 
 
 def test_the_file_its_copy_and_their_users_are_type_checked(pkg, folder):
     write(folder, {"user.py": USER})
     (line,) = mypy("mine.py", "user.py", "pkg", cwd=folder).splitlines()
     assert line.startswith("user.py:11: error:")
-    found = pyright("mine.py", "user.py", "pkg/model.py", cwd=folder)
+    found = pyright("mine.py", "user.py", "pkg", cwd=folder)
     assert [each[:2] for each in found] == [("user.py", 11)], found
 
 
@@ -233,6 +236,8 @@ def method(name, cls="Item", above=""):
         ("class M(pkg.Item):\n  def a(self):\n    super().iter()", 4, "cannot use super()"),
         ("class M(pkg.Item):\n  def a(self, kind=pkg.Note): ...", 3, "use Note inside a function"),
         ("price = 1\nclass M(pkg.Item):\n  def a(self, b=price): ...", 4, "the field `price` hides"),
+        ("n = 0\nclass M(pkg.Item):\n  def a(self):\n    global n", 5, "share a `global`"),
+        ("def f():\n  global n\n  n = 1\nclass M(pkg.Item):\n  def a(self): n", 3, "share a `global`"),
         ("class Note: ...", 2, "has its own `Note`"),
         ("def element(): ...", 2, "has its own `element`"),
         ("def f():\n  import pkg", 3, "at the top level"),

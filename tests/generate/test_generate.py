@@ -94,6 +94,15 @@ def test_a_checkout_with_crlf_is_current(project):
     assert run("generate", "--check", cwd=project).returncode == 0
 
 
+def test_a_changed_comment_is_stale_and_another_layout_is_not(project):
+    model = project / "src" / "notes" / "model.py"
+    text = model.read_text()
+    model.write_text(text.replace('= "entry"', "= (\n'entry')"))
+    assert run("generate", "--check", cwd=project).returncode == 0
+    model.write_text(text.replace('= "entry"', '= "entry"  # mine'))
+    assert run("generate", "--check", cwd=project).returncode == 1
+
+
 def test_a_regeneration_sums_up_the_api(project):
     write(
         project,

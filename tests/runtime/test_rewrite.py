@@ -248,7 +248,10 @@ def test_rules_see_the_whole_document_as_in_a_save(ranges, size, monkeypatch):
     with pytest.raises(ranges.XmlError, match=":2:1: <range> ends before it starts"):
         wrong = ranges.Range(low="9", high="1")
         rewritten(
-            ranges, text, ranges.All, lambda e: (e.ranges and e.ranges.append(wrong)) or e
+            ranges,
+            text,
+            ranges.All,
+            lambda e: (e.ranges and e.ranges.append(wrong)) or e,
         )
 
 

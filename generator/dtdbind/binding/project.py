@@ -11,6 +11,7 @@ from ..errors import DtdbindError
 from .toml import TomlFile
 
 _PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
+_ADVICE = "add [tool.dtdbind.bindings.NAME], or run: dtdbind generate SCHEMA --out DIR"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,23 +45,27 @@ class Job(Inputs):
         return self.tests / f"test_{self.import_name()[1].replace('.', '_')}.py"
 
 
-def configured_jobs() -> list[Job]:
-    """The bindings in the nearest pyproject.toml, here or above."""
+def nearest_pyproject() -> Path:
     here = Path.cwd()
-    found = next(
-        filter(Path.is_file, (f / "pyproject.toml" for f in (here, *here.parents))),
-        None,
-    )
-    advice = (
-        "add [tool.dtdbind.bindings.NAME], or run: dtdbind generate SCHEMA --out DIR"
-    )
-    if found is None:
-        raise DtdbindError(f"no pyproject.toml here or above; make one and {advice}")
-    path = Path(os.path.relpath(found))
+    for folder in (here, *here.parents):
+        if (folder / "pyproject.toml").is_file():
+            return Path(os.path.relpath(folder / "pyproject.toml"))
+    raise DtdbindError(f"no pyproject.toml here or above; make one and {_ADVICE}")
+
+
+def configured_jobs() -> dict[str, Job]:
+    """The bindings in the nearest pyproject.toml, by name. There is at least one."""
+    path = nearest_pyproject()
+    if not (jobs := jobs_in(path)):
+        raise DtdbindError(f"no bindings are listed; {_ADVICE}", path)
+    return jobs
+
+
+def jobs_in(path: Path) -> dict[str, Job]:
     file = TomlFile(path)
     tool = file.table(file.root.get("tool", {}), "tool")
     ours = file.table(tool.get("dtdbind", {}), "dtdbind", ("bindings",))
-    jobs: list[Job] = []
+    jobs: dict[str, Job] = {}
     for name, value in file.table(ours.get("bindings", {}), "bindings").items():
         table = file.table(value, name, (*_PATHS, "roots", "shared-runtime"))
         if missing := [key for key in ("dtd", "out") if key not in table]:
@@ -72,11 +77,9 @@ def configured_jobs() -> list[Job]:
         }
         roots = file.strings(table.get("roots", []), "roots")
         shared = file.typed(table.get("shared-runtime", True), bool, "shared-runtime")
-        jobs.append(Job(**paths, roots=roots, shared_runtime=shared))
-        if any(other.out.resolve() == jobs[-1].out.resolve() for other in jobs[:-1]):
+        if any(job.out.resolve() == paths["out"].resolve() for job in jobs.values()):
             raise file.error(
                 f"the binding {name} has the same `out` as another; change it", name
             )
-    if not jobs:
-        raise file.error(f"no bindings are listed; {advice}")
+        jobs[name] = Job(**paths, roots=roots, shared_runtime=shared)
     return jobs

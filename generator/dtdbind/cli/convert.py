@@ -48,7 +48,7 @@ class _Progress:
 
 @click.command()
 @options.files(required=True)
-@options.bindings
+@options.bindings()
 @click.option(
     "--to",
     "form",

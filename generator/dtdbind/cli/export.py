@@ -14,7 +14,7 @@ from .common import Status, complain, progress
 
 @click.command()
 @options.files(required=False)
-@options.bindings
+@options.bindings()
 @options.path("--out", "The folder for the datasets.", "DIR", required=True)
 @click.option(
     "--inherit",

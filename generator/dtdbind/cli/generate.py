@@ -55,10 +55,9 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
             raise click.UsageError(
                 "with a SCHEMA, say where the package goes: --out DIR"
             )
-        return command(
-            [Job(dtd=schema, roots=root, **given)] if schema else configured_jobs(),
-            **values,
-        )
+        if schema is None:
+            return command([*configured_jobs().values()], **values)
+        return command([Job(dtd=schema, roots=root, **given)], **values)
 
     return with_jobs
 
@@ -130,20 +129,18 @@ def _state(change: FileChange) -> str:
 
 
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
-    """What the changes do to code. None if the old package is missing or cannot be parsed."""
-    paths = [outcome.job.out / n for n in ("__init__.py", "model.py", "_schema.py")]
-    changed = {c.path: (c.old, c.new) for c in outcome.changes if c.path in paths}
-    if not changed:
-        return []
-    if any(old is None for old, _ in changed.values()):
-        return None
+    """What the changes do to code. None if the old package has no record of its API."""
+    from ..generate.api import API_FILE, from_toml
+    from ..tools.diff.api import PublicApi
     from ..tools.diff.api_changes import compare_code
-    from ..tools.diff.api_from_source import api_from_source
 
-    texts = [changed.get(path) or [path.read_text("utf-8-sig")] * 2 for path in paths]
+    path = outcome.job.out / API_FILE
+    if (change := next((c for c in outcome.changes if c.path == path), None)) is None:
+        return []
+    new = PublicApi(from_toml(change.new or ""))
     try:
-        old, new = (api_from_source(*side) for side in zip(*texts, strict=True))
-    except ValueError:
+        old = PublicApi(from_toml(change.old or ""))
+    except (ValueError, TypeError, LookupError):  # it is missing, or a merge spoilt it
         return None
     return [effect for _, effect in compare_code(old, new)]
 

@@ -27,6 +27,20 @@ def files(required: bool) -> Callable[[F], F]:
     )
 
 
+def bindings(required: bool = True) -> Callable[[F], F]:
+    """`--bindings`, as the name that the package is imported by."""
+
+    def module(context: object, option: object, name: str | None) -> str | None:
+        from ..tools.packages import module_name
+
+        return name and module_name(name)
+
+    help = "The generated package: its name in pyproject.toml, or its module."
+    return click.option(
+        "--bindings", metavar="NAME", required=required, callback=module, help=help
+    )
+
+
 def report_format(*more: str) -> Callable[[F], F]:
     """`--format`, as the argument `form`, with text, json and any `more` choices."""
     choices = click.Choice(["text", "json", *more])
@@ -40,9 +54,6 @@ extension = path("--extension", "A second DTD, which adds to or overrides the fi
 settings = path("--settings", "Types, keys, references and names, in TOML.")
 root = click.option(
     "--root", multiple=True, metavar="NAME", help="A root element; repeatable."
-)
-bindings = click.option(
-    "--bindings", metavar="MODULE", required=True, help="The generated package."
 )
 includes = click.option(
     "--includes",

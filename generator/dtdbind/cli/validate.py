@@ -35,9 +35,7 @@ def _problems_of(faults: Iterable[Fault], seen: set[Fault]) -> Iterator[Problem]
 @click.command()
 @options.files(required=False)
 @options.path("--dtd", "Validate against this DTD. With no FILE, check the DTD alone.")
-@click.option(
-    "--bindings", metavar="MODULE", help="Validate against this generated package."
-)
+@options.bindings(required=False)
 @options.extension
 @options.catalog
 @options.includes

@@ -18,9 +18,9 @@ from ..runtime.grammar.content import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
 from .python import literal
 from .references import ReferenceSource
-from .values import ValueSource
+from .values import BUILT_IN_TYPES, ValueSource
 
-_IMPORTED = "ANY BINDING BOOL EMPTY FLOAT INT PCDATA TEXT TOKEN"
+_TAKEN = ("ANY", "BINDING", "EMPTY", "PCDATA", *BUILT_IN_TYPES)
 
 
 def _keywords(attribute: Attribute, *skipped: str) -> list[str]:
@@ -42,7 +42,7 @@ class DeclarationSource:
         self._values = values
         self._references = ReferenceSource(binding)
         self._groups = element_groups(binding.schema.groups, binding.classes)
-        self._space = Namespace("_", _IMPORTED.split())
+        self._space = Namespace("_", _TAKEN)
         self._sets = {
             base.name: self._space.claim(constant_case(base.name))
             for base in binding.bases

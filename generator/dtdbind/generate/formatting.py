@@ -7,6 +7,7 @@ it might change. Tests check that black would leave the result as it is.
 
 from __future__ import annotations
 
+import ast
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -26,10 +27,14 @@ _REWRITTEN_BY_BLACK = re.compile(r"\\|\de\+")  # escapes and exponents
 # gets a line for each item. black need not parse those, so a placeholder stands in.
 _STRING = r"""(?:"(?:[^"\\\n]|\\.){0,60}"|'(?:[^'\\\n]|\\.){0,60}')"""
 _ITEM = rf"(?:\*?\w{{1,60}}|{_STRING}(?:: {_STRING})?)"
+_ANY_STRING = (
+    r'''"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'''
+    r"""'''(?:\\.|[^\\])*?'''|'(?:\\.|[^'\\\n])*'"""
+)
+# In these two, strings and comments are matched so that nothing inside them is.
+_COMMENT = re.compile(rf"(?s:{_ANY_STRING})|(#.*)")
 _FLAT_LIST = re.compile(
-    rf"(?<=[(\[{{])(?P<items>{_ITEM}(?:, {_ITEM})++)(?=[)\]}}])"
-    # Docstrings, strings and comments are matched so that nothing inside them is.
-    r'''|"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|#.*'''
+    rf"(?<=[(\[{{])(?P<items>{_ITEM}(?:, {_ITEM})++)(?=[)\]}}])|{_ANY_STRING}|#.*"
 )
 _PLACEHOLDER = "_long_list_"
 
@@ -100,6 +105,30 @@ def _format(excerpt: _Excerpt) -> str:
     if long_lists or not is_whole:
         return excerpt.source  # a later black has laid it out in some other way
     return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
+
+
+def _same_syntax(one: object, other: object) -> bool:
+    if type(one) is not type(other):
+        return False
+    if isinstance(one, ast.AST):
+        return all(
+            _same_syntax(getattr(one, name), getattr(other, name))
+            for name in one._fields
+        )
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same_syntax, one, other))
+    return one == other
+
+
+def same_but_for_layout(one: str, other: str) -> bool:
+    """Whether two modules have the same comments and the same syntax tree."""
+    comments = [[*filter(None, _COMMENT.findall(text))] for text in (one, other)]
+    if comments[0] != comments[1]:
+        return False
+    try:
+        return _same_syntax(ast.parse(one), ast.parse(other))
+    except (SyntaxError, ValueError, RecursionError):
+        return False
 
 
 def formatted(sources: Mapping[Path, str], progress: Progress) -> dict[Path, str]:

@@ -1,4 +1,4 @@
-"""The imports of generated modules: dropping unused ones, sorting, and naming the runtime."""
+"""The imports of generated modules: dropping unused ones, and sorting the rest."""
 
 from __future__ import annotations
 
@@ -14,35 +14,26 @@ from ..binding.plan import BindingPlan
 from .python import import_order, natural_order
 
 RUNTIME_FOLDER = "_runtime"
+EXPORTS = "dtdbind.runtime.exports"
 
 _IN_THE_MODEL = {
     "builtins": ("bool", "float", "int", "list", "str"),
     "datetime": ("date", "datetime", "time"),
     "decimal": ("Decimal",),
     "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
-    "._runtime.classes": ("Ordered", "element", "field", "shared", "stored_in"),
-    "._runtime.element": ("Element",),
-    "._runtime.grammar.values": ("custom",),
-    "._runtime.model.views": ("Single", "View"),
+    EXPORTS: (
+        *("Element", "Ordered", "Single", "View"),
+        *("custom", "element", "field", "shared", "stored_in"),
+    ),
 }
 
-EXPORTED = {
-    "Document": "._runtime.document",
-    "DriftWarning": "._runtime.base.errors",
-    "Element": "._runtime.element",
-    "Extra": "._runtime.element",
-    "Mention": "._runtime.keys.mentions",
-    "Position": "._runtime.base.errors",
-    "Problem": "._runtime.base.errors",
-    "XmlComment": "._runtime.save.nodes",
-    "XmlInstruction": "._runtime.save.nodes",
-    "XmlError": "._runtime.base.errors",
-}
-"""The runtime's classes that a package exports, with their modules. A code file may use them."""
+EXPORTED = (
+    *("Document", "Element", "Extra", "Mention", "XmlComment", "XmlInstruction"),
+    *("DriftWarning", "Position", "Problem", "XmlError"),
+)
+"""The runtime's classes that a package exports. A code file may use them."""
 
-_IMPORT = re.compile(r"^from (?!__future__)(\S+) import (.+)\n", re.MULTILINE)
-_TYPING_IMPORTS = re.compile(r"(?m)^if _typing.TYPE_CHECKING:\n(?:    from .*\n)+")
-_OWN_IMPORTS = re.compile(r"(?:^from \..*\n)+", re.MULTILINE)
+_IMPORTS = re.compile(r"(?:^from (?!__future__)\S+ import .+\n)+", re.MULTILINE)
 
 
 class Import(NamedTuple):
@@ -89,11 +80,15 @@ def like_builtins(plan: BindingPlan) -> set[str]:
     return {name for name in late if hasattr(builtins, name)}
 
 
-def import_block(imports: Iterable[Import]) -> str:
-    """The statements for these imports, merged and ordered as isort and ruff want."""
+def import_block(imports: Iterable[Import], runtime: str) -> str:
+    """The statements for these imports, merged and ordered as isort and ruff want.
+
+    `runtime` is the name that the package imports its runtime by.
+    """
     merged: dict[tuple[str, bool, str], set[Import]] = defaultdict(set)
     for each in imports:
-        merged[each.module, bool(each.name), each.alias].add(each)
+        module = f"{runtime}.exports" if each.module == EXPORTS else each.module
+        merged[module, bool(each.name), each.alias].add(each)
     sections: dict[int, list[tuple[object, str]]] = defaultdict(list)
     for (module, has_names, alias), group in merged.items():
         names = sorted({each.name for each in group} - {""}, key=import_order)
@@ -120,7 +115,7 @@ def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
         yield from _globals_used(inner)
 
 
-def without_unused_imports(source: str) -> str:
+def without_unused_imports(source: str, runtime: str) -> str:
     """Templates import all that a file may need; keep only what this one does."""
     # Without the `__future__` import, names in annotations count as used.
     table = symtable.symtable(
@@ -131,34 +126,12 @@ def without_unused_imports(source: str) -> str:
     }
     used = set(_globals_used(table)) - defined
 
-    def needed(statement: re.Match[str]) -> str:
-        names = [name for name in statement[2].split(", ") if name.split()[-1] in used]
-        return f"from {statement[1]} import {', '.join(names)}\n" if names else ""
-
-    return _IMPORT.sub(needed, source)
-
-
-def with_runtime(source: str, shared: bool) -> str:
-    """Sort a module's relative imports and, if `shared`, point them at the installed runtime.
-
-    Templates always import from the package's own copy.
-    """
-    own = f"from .{RUNTIME_FOLDER}"
-
-    def arranged(block: re.Match[str]) -> str:
-        lines = sorted(block[0].splitlines(True), key=lambda line: line.split()[1])
-        if not shared:
-            return "".join(lines)
-        installed = [
-            "from dtdbind.runtime" + line.removeprefix(own)
-            for line in lines
-            if line.startswith(own)
+    def needed(statements: re.Match[str]) -> str:
+        imports = [
+            Import(module, *name.split(" as "))
+            for module, names in re.findall(r"from (\S+) import (.+)", statements[0])
+            for name in names.split(", ")
         ]
-        rest = [line for line in lines if not line.startswith(own)]
-        return "\n".join(filter(None, ["".join(installed), "".join(rest)]))
+        return import_block((i for i in imports if i.binds in used), runtime) + "\n"
 
-    if shared:
-        source = _TYPING_IMPORTS.sub(
-            lambda block: block[0].replace(own, "from dtdbind.runtime"), source, count=1
-        )
-    return _OWN_IMPORTS.sub(arranged, source, count=1)
+    return _IMPORTS.sub(needed, source, count=1)

@@ -26,7 +26,7 @@ from ..binding.values import Value, runtime_type
 from ..runtime.grammar.content import Model, particle
 from .code.statements import Code
 from .code.uses import defined
-from .imports import import_block, like_builtins, model_imports
+from .imports import Import, like_builtins, model_imports
 from .python import docstring, literal, literals
 
 _NAME_OR_STRING = re.compile(  # `name=` is one token, so that it is never renamed
@@ -75,14 +75,14 @@ class ModelSource:
         self._used.add(self.helper(name))
         return self.helper(name)
 
-    def imports(self) -> str:
-        """The import statements. Call this after the rest is rendered."""
+    def imports(self) -> set[Import]:
+        """What model.py imports. Call this after the rest is rendered."""
         needed = {each for each in self._imports if each.binds in self._used}
-        return import_block(
+        return {
             each
             for each in needed | self._code.imports
             if each.alias or each.module != "builtins"
-        )
+        }
 
     def ignored_lints(self) -> list[str]:
         """The ruff rules that model.py cannot meet. Call this after the rest is rendered."""
@@ -90,11 +90,17 @@ class ModelSource:
         hides_import = any(
             not self._used.isdisjoint(defined(node.target))
             for piece in self._code.statements()
+            if piece not in self._code.helpers
             for node in ast.walk(piece.node)
             if isinstance(node, ast.For)
         )
         long_union = any(len(a.terms) > _MOST_OPERATORS for a in self._binding.unions)
-        return ["F402"] * hides_import + ["UP007"] * long_union
+        applies = {
+            "E402": bool(self._code.helpers_used),
+            "F402": hides_import,
+            "UP007": long_union,
+        }
+        return [rule for rule in applies if applies[rule]]
 
     def hidden_names(self) -> list[str]:
         """The classes and aliases that need a `_name`. Call this after rendering the classes."""

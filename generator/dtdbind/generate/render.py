@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -16,16 +16,16 @@ from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
 from ..workers.parallel import Progress
-from . import markdown, python, reference
+from . import api, markdown, python, reference
 from .code.statements import Code, read_code
 from .declarations import DeclarationSource
-from .formatting import formatted
-from .header import body_if_current, header, with_fingerprint
-from .imports import RUNTIME_FOLDER, with_runtime, without_unused_imports
+from .formatting import formatted, same_but_for_layout
+from .header import header
+from .imports import RUNTIME_FOLDER, import_block, without_unused_imports
 from .model import ModelSource
 from .readers_writers import ReaderWriterSource
 from .runtime import runtime_copy
-from .values import ValueSource
+from .values import BUILT_IN_TYPES, ValueSource
 
 # Exported unless a class has taken the name.
 _OPTIONAL_EXPORTS = (
@@ -66,9 +66,14 @@ def _render_templates(
 ) -> tuple[dict[Path, str], dict[Path, str]]:
     """The drafts of the package's files, and those of its tests."""
     values = ValueSource(binding)
+    runtime = "dtdbind.runtime" if job.shared_runtime else f".{RUNTIME_FOLDER}"
     public = sorted([*public_names(binding), *code.exports], key=python.import_order)
     context = {
         "version": VERSION,
+        "shared_runtime": job.shared_runtime,
+        "runtime": runtime,
+        "import_block": partial(import_block, runtime=runtime),
+        "built_in_types": ", ".join(BUILT_IN_TYPES),
         "binding": binding,
         "schema": binding.schema,
         "classes": list(binding.classes.values()),
@@ -94,13 +99,15 @@ def _render_templates(
     package = {
         job.out / "__init__.py": render("package.py.jinja"),
         job.out / "model.py": render("model.py.jinja"),
-        job.out / "_values.py": render("values.py.jinja"),
-        job.out / "_readers.py": render("readers.py.jinja"),
-        job.out / "_writers.py": render("writers.py.jinja"),
-        job.out / "_schema.py": render("schema.py.jinja"),
         job.out / "REFERENCE.md": render("reference.md.jinja"),
+        job.out / api.API_FILE: api.as_toml(api.definitions_of(binding, code)),
         job.out / "py.typed": "",
     }
+    for name in ("values", "readers", "writers", "schema"):
+        draft = render(f"{name}.py.jinja")
+        package[job.out / f"_{name}.py"] = without_unused_imports(draft, runtime)
+    if code.helpers:
+        package[job.out / "user_code.py"] = render("user_code.py.jinja")
     if job.tests is None:
         return package, {}
     top, name = job.import_name()
@@ -124,17 +131,6 @@ def _path_from(start: Path, path: Path) -> str:
         return path.as_posix()
 
 
-def _fingerprinted_text(draft: str, code: Code) -> str:
-    """The draft of model.py in a form that is the same under any release of black.
-
-    The draft holds the user's code as black has laid it out, so that is exchanged
-    for the code as the user wrote it.
-    """
-    for piece in code.statements():
-        draft = draft.replace(piece.source, "", 1)
-    return draft + code.unformatted
-
-
 def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
     """The settings' example texts, by element and field, for the generated tests."""
     return {
@@ -148,40 +144,26 @@ def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
 def render(
     binding: BindingPlan, job: Job, on_disk: Mapping[Path, str], progress: Progress
 ) -> dict[Path, str]:
-    """Every file of a job. One in `on_disk` that is current need not be formatted again."""
-    code = read_code(binding, job.import_name()[1])
-    package, tests = _render_templates(binding, job, code)
+    """Every file of a job.
+
+    A module in `on_disk` that differs only in layout stays as it is. That spares the
+    time of formatting, and an upgrade of black makes nothing stale.
+    """
+    owner = job.import_name()[1]
+    package, tests = _render_templates(binding, job, read_code(binding, owner))
     files = package | tests
-    sources = {
-        path: with_runtime(draft, job.shared_runtime)
-        for path, draft in files.items()
-        if path.suffix == ".py"
-    }
-    model = job.out / "model.py"
-    fingerprinted = sources | {model: _fingerprinted_text(sources[model], code)}
-    current = {
-        path: body_if_current(draft, on_disk.get(path, ""))
-        for path, draft in fingerprinted.items()
-    }
-    stale = {
-        path: (
-            draft
-            if path.name in ("__init__.py", "model.py")
-            else without_unused_imports(draft)
-        )
-        for path, draft in sources.items()
-        if current[path] is None
-    }
-    fresh = formatted(stale, progress)
-    files |= {
-        path: with_fingerprint(draft, current[path] or fresh[path])
-        for path, draft in fingerprinted.items()
-    }
+    modules = [path for path in files if path.suffix == ".py"]
     if not job.shared_runtime:
         files |= runtime_copy(job.out / RUNTIME_FOLDER)
-    owner = job.import_name()[1]
-    return {
+    files = {
         path: header(path, binding.schema.file_name, owner if path in tests else "")
         + text
         for path, text in sorted(files.items())
     }
+    stale = {}
+    for path in modules:
+        if same_but_for_layout(files[path], on_disk.get(path, "")):
+            files[path] = on_disk[path]
+        else:
+            stale[path] = files[path]
+    return files | formatted(stale, progress)

@@ -8,9 +8,15 @@ from typing import NamedTuple
 
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import BindingPlan
-from ..binding.values import MODULE_BY_OPTION, Value
+from ..binding.values import Value
 from .python import NAME, literals
 from .references import ReferenceSource
+
+BUILT_IN_TYPES = (
+    *("BOOL", "DECIMAL", "FLOAT", "INT", "TEXT", "TOKEN"),
+    *("DATE", "DATETIME", "TIME", "WRAPPING_TIME"),
+)
+"""The runtime's constants for value types."""
 
 
 class DefinedType(NamedTuple):
@@ -31,7 +37,7 @@ class ValueSource:
     def __init__(self, binding: BindingPlan) -> None:
         self._binding = binding
         self.references = ReferenceSource(binding).constants
-        space = Namespace("_", self.references)
+        space = Namespace("_", [*BUILT_IN_TYPES, *self.references])
         self._value_types: dict[str, DefinedType] = {}
         for cls in binding.classes.values():
             for field in filter(None, (*cls.attributes, cls.text)):
@@ -57,9 +63,7 @@ class ValueSource:
                 return f"boolean({literals(value.words)})"
             if option == "int" and value.bounds:
                 return f"bounded({literals(value.bounds)})"
-            module = MODULE_BY_OPTION.get(option)
-            prefix = module.__name__.rpartition(".")[2] if module else "base"
-            constant = f"{prefix}.{value.constant(option)}"
+            constant = value.constant(option)
             formats = value.formats_of(option)
             return (
                 f"formatted({constant}, {literals(formats)})" if formats else constant
@@ -70,8 +74,8 @@ class ValueSource:
             item = f"one_of({literals(value.literals)})"
         source = f"list_of({item})" if value.is_list else item
         if value.if_empty:
-            return f"base.if_empty({source}, {literals([value.if_empty])})"
-        return source.removeprefix("base.")
+            return f"if_empty({source}, {literals([value.if_empty])})"
+        return source
 
     def source_name(self, value: Value) -> str:
         """How generated code names a value's type, such as `INT` or `values.DATE_OR_STR`."""

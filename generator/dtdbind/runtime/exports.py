@@ -1,48 +1,132 @@
-"""The names of a package that a plain load does not need, imported when first asked for."""
+"""All that a generated package may import from the runtime.
+
+Raise VERSION when one of these names goes, or changes its meaning.
+"""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from .model.element_info import Binding
+from . import COMPILED as COMPILED
+from . import VERSION
+from .base.errors import DriftWarning as DriftWarning
+from .base.errors import Position as Position
+from .base.errors import Problem as Problem
+from .base.errors import XmlError as XmlError
+from .base.files import FilePath as FilePath
+from .base.files import Input as Input
+from .base.files import Output as Output
+from .classes import Ordered as Ordered
+from .classes import element as element
+from .classes import field as field
+from .classes import shared as shared
+from .classes import stored_in as stored_in
+from .document import Document as Document
+from .document import load as load
+from .document import loads as loads
+from .element import Element as Element
+from .element import Extra as Extra
+from .element import Undeclared as Undeclared
+from .element import json_schema as json_schema
+from .element import with_defaults as with_defaults
+from .grammar.content import ANY as ANY
+from .grammar.content import PCDATA as PCDATA
+from .grammar.content import choice as choice
+from .grammar.content import mixed as mixed
+from .grammar.content import particle as particle
+from .grammar.content import sequence as sequence
+from .grammar.declarations import Attribute as Attribute
+from .grammar.declarations import enumerated as enumerated
+from .grammar.declarations import fixed as fixed
+from .grammar.values import BOOL as BOOL
+from .grammar.values import FLOAT as FLOAT
+from .grammar.values import INT as INT
+from .grammar.values import TEXT as TEXT
+from .grammar.values import TOKEN as TOKEN
+from .grammar.values import ValueType as ValueType
+from .grammar.values import boolean as boolean
+from .grammar.values import bounded as bounded
+from .grammar.values import custom as custom
+from .grammar.values import either as either
+from .grammar.values import if_empty as if_empty
+from .grammar.values import list_of as list_of
+from .grammar.values import one_of as one_of
+from .model import element_info
+from .model.element_info import Binding as Binding
+from .model.element_info import Rule as Rule
+from .model.element_info import many as many
+from .model.element_info import maybe as maybe
+from .model.element_info import one as one
+from .model.element_info import read_others as read_others
+from .model.element_info import text as text
+from .model.views import Single as Single
+from .model.views import View as View
 
-# Each name's module, and its name there.
-_PLACES = {
-    "Mention": (".keys.mentions", "Mention"),
-    "XmlComment": (".save.nodes", "XmlComment"),
-    "XmlInstruction": (".save.nodes", "XmlInstruction"),
-    "Writer": (".writer", "Writer"),
-    "writer": (".writer", "Writer"),
-    "stream": (".streams", "Streamer"),
-    "__dtdbind__": (".interface", "Interface"),
-}
+TagReader = element_info.Reader
+TagWriter = element_info.Writer
+
+# A plain load does not need the names below, so each is imported on first use.
+if TYPE_CHECKING:
+    from .grammar.datetime_formats import formatted as formatted
+    from .grammar.datetimes import DATE as DATE
+    from .grammar.datetimes import DATETIME as DATETIME
+    from .grammar.datetimes import TIME as TIME
+    from .grammar.datetimes import WRAPPING_TIME as WRAPPING_TIME
+    from .grammar.decimals import DECIMAL as DECIMAL
+    from .grammar.references import Form as Form
+    from .grammar.references import Reference as Reference
+    from .grammar.variables import VariableSyntax as VariableSyntax
+    from .interface import Interface as Interface
+    from .keys.mentions import Mention as Mention
+    from .rewriting import rewrite as rewrite
+    from .save.nodes import XmlComment as XmlComment
+    from .save.nodes import XmlInstruction as XmlInstruction
+    from .streams import Streamer as Streamer
+    from .writer import Writer as Writer
+else:
+    _LATER = {
+        ".grammar.datetime_formats": ["formatted"],
+        ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],
+        ".grammar.decimals": ["DECIMAL"],
+        ".grammar.references": ["Form", "Reference"],
+        ".grammar.variables": ["VariableSyntax"],
+        ".interface": ["Interface"],
+        ".keys.mentions": ["Mention"],
+        ".rewriting": ["rewrite"],
+        ".save.nodes": ["XmlComment", "XmlInstruction"],
+        ".streams": ["Streamer"],
+        ".writer": ["Writer"],
+    }
+
+    def __getattr__(name: str) -> object:
+        for module, names in _LATER.items():
+            if name in names:
+                value = getattr(import_module(module, __package__), name)
+                return globals().setdefault(name, value)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
-def importer(
-    package: dict[str, Any], version: int, binding: Binding
-) -> Callable[[str], object]:
+def importer(package: dict[str, Any], binding: Binding) -> Callable[[str], object]:
     """The `__getattr__` for a package that has these globals. It also gives it a `__dir__`."""
+    exports = sys.modules[__name__]
 
     def import_name(name: str) -> object:
-        if name not in _PLACES:
+        if name == "stream":
+            value = exports.Streamer(binding)
+        elif name == "writer":
+            value = exports.Writer
+        elif name == "__dtdbind__":
+            value = exports.Interface(VERSION, binding)
+        elif name in package["__all__"]:
+            value = getattr(exports, name)
+        else:
             raise AttributeError(
                 f"module {package['__name__']!r} has no attribute {name!r}"
             )
-        module, member = _PLACES[name]
-        value = getattr(import_module(module, __package__), member)
-        if name == "stream":
-            value = value(binding)
-        elif name == "__dtdbind__":
-            value = value(version, binding)
         return package.setdefault(name, value)
 
     package["__dir__"] = lambda: sorted({*package, *package["__all__"]})
     return import_name
-
-
-def rewrite(*arguments: Any) -> None:
-    from . import rewriting
-
-    rewriting.rewrite(*arguments)

@@ -90,8 +90,8 @@ def pkg(folder):
 
 @pytest.fixture
 def calls(pkg):
-    pkg.model.CALLS.clear()
-    return pkg.model.CALLS
+    pkg.user_code.CALLS.clear()
+    return pkg.user_code.CALLS
 
 
 def shop(a=1, b=1, sign="open"):

@@ -1,1 +1,1 @@
-"""A binding's code file, whose methods and helpers are copied into `model.py`."""
+"""A binding's code file: its methods go to `model.py`, and the rest to `user_code.py`."""

@@ -1,4 +1,4 @@
-"""Making each name in a code file mean the same in `model.py`.
+"""Making each name in a code file mean the same in `model.py` and `user_code.py`.
 
 There, the package's classes need no import, and a class or field may hide what the
 file imports or takes from the builtins. Such a name is imported again as `_name`.
@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable
 from ...binding.names import PACKAGE_NAMES
 from ...binding.plan import BindingPlan, public_names
 from ...runtime.base.errors import did_you_mean
-from ..imports import EXPORTED, Import, like_builtins, model_imports
+from ..imports import EXPORTED, EXPORTS, Import, like_builtins, model_imports
 from .file import CodeFile, ImportStatement
 from .uses import Use, defined, dotted, uses
 
@@ -24,8 +24,8 @@ RULE_DECORATOR = "dtdbind.rule"
 class ModelScope:
     """The names of model.py, as the code file's statements are moved into it.
 
-    `imports` collects what those statements need. `written` maps the name of each
-    import in model.py to its name in the code file.
+    `imports` collects what those statements need, and `used` the names that each uses.
+    `written` maps the name of each import to its name in the code file.
     """
 
     def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
@@ -45,6 +45,7 @@ class ModelScope:
         self._taken |= dict.fromkeys(self.generated | {b.name for b in plan.bases}, "")
         self._taken |= {f"_{name}": "" for name in self._like_builtins}
         self.imports: set[Import] = set()
+        self.used: dict[ast.stmt, set[str]] = {}
         self.written: dict[str, str] = {}
         self._defined: set[str] = set()
         self.exports: list[str] = []
@@ -132,6 +133,7 @@ class ModelScope:
         Returns the names that are evaluated on import, each with a node that uses it.
         """
         eager = {}
+        self.used[statement] = set()
         for use in uses(statement):
             hidden = () if use.in_body else fields
             name, length = self._name_in_model(use, hidden)
@@ -142,6 +144,7 @@ class ModelScope:
                 raise self._file.error(message, use.node)
             if (name,) != use.parts[:length]:
                 self._file.rename(use, length, name)
+            self.used[statement].add(name)
             if use.is_eager:
                 eager[name] = use.node
         return eager
@@ -181,7 +184,7 @@ class ModelScope:
         if name in self.generated or name in self.exports:
             return name
         if name in EXPORTED:
-            return self._imported(Import(EXPORTED[name], name), ())
+            return self._imported(Import(EXPORTS, name), ())
         hint = did_you_mean(name, [*sorted(self.generated), *self.exports, *EXPORTED])
         message = f"the package has no class or type `{name}`{hint}"
         raise self._file.error(message, use.node)

@@ -11,8 +11,8 @@ from typing import NamedTuple
 from ...binding.names import MEMBER_NAMES
 from ...binding.plan import Base, BindingPlan, Class, ancestors
 from ...runtime.element import Element
-from ..imports import Import
-from ..python import NAME
+from ..imports import Import, like_builtins
+from ..python import NAME, import_order
 from .file import CodeFile, ImportStatement
 from .rule_functions import RuleFunction, take_rule
 from .scope import ModelScope
@@ -34,22 +34,30 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True)
 class Code:
-    """What a code file adds to model.py.
+    """What a code file adds to a package.
 
-    `methods` is keyed by class name. The helpers `before` go above the classes, since a
-    decorator or default needs them, and those `after` below. `written` maps each name
-    that model.py imports to the name that the file had for it.
+    `methods` is keyed by class name. The statements `before` go above the classes in
+    model.py, since a decorator or default needs them. The `helpers` go in user_code.py,
+    and model.py takes `helpers_used` from there. `written` maps each name that the two
+    import to the name that the file had for it.
     """
 
     file_name: str = ""
-    unformatted: str = ""
     imports: frozenset[Import] = frozenset()
     methods: Mapping[str, Sequence[Statement]] = field(default_factory=dict)
     before: Sequence[Statement] = ()
-    after: Sequence[Statement] = ()
+    helpers: Sequence[Statement] = ()
+    helper_imports: frozenset[Import] = frozenset()
+    helpers_used: Sequence[str] = ()
     exports: Sequence[str] = ()
     rules: Sequence[RuleFunction] = ()
     written: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def shares_private_names(self) -> bool:
+        """Whether model.py or user_code.py imports a name such as `_helper` from the other."""
+        from_model = [i.name for i in self.helper_imports if i.module == ".model"]
+        return any(name[0] == "_" for name in (*self.helpers_used, *from_model))
 
     def shown(self, node: ast.AST) -> str:
         """The source of a type or signature, with imported names as the file has them."""
@@ -59,10 +67,10 @@ class Code:
 
     def statements(self) -> list[Statement]:
         methods = [piece for pieces in self.methods.values() for piece in pieces]
-        return [*self.before, *methods, *self.after]
+        return [*self.before, *methods, *self.helpers]
 
 
-def read_code(plan: BindingPlan, package: str) -> Code:
+def read_code(plan: BindingPlan, package: str = "?") -> Code:
     """The code file of a binding that is to be imported as `package`."""
     if plan.settings.code is None:
         return Code()
@@ -98,23 +106,68 @@ class _Sorter:
                     message = f"another rule is called {rule.function}; rename one"
                     raise self.file.error(message, node)
         last = self.last_early_helper()
-        unformatted = self.file.edited()
-        lines, tree = _formatted(unformatted)
+        lines, tree = _formatted(self.file.edited())
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
         methods: dict[str, list[Statement]] = {}
         for at, name in self.extended.items():
             methods.setdefault(name, []).extend(_methods(lines, tree.body[at]))
+        helpers = [statements[at] for at in self.helpers if at > last]
+        in_model = [node for node in self.scope.used if node not in helpers]
+        in_helpers = {name for node in helpers for name in defined(node)}
+        used_in_model = self.names_used(in_model)
+        self.refuse_shared_globals(in_model, helpers)
         return Code(
             file_name=self.file.path.name,
-            unformatted=unformatted,
-            imports=frozenset(self.scope.imports),
+            imports=self.imports_of(used_in_model),
             methods=methods,
             before=[pieces[at] for at in self.helpers if at <= last],
-            after=[pieces[at] for at in self.helpers if at > last],
+            helpers=[pieces[at] for at in self.helpers if at > last],
+            helper_imports=self.helper_imports(helpers, in_model),
+            helpers_used=sorted(used_in_model & in_helpers, key=import_order),
             exports=self.scope.exports,
             rules=[*self.rules.values()],
             written=self.scope.written,
         )
+
+    def names_used(self, statements: list[ast.stmt]) -> set[str]:
+        return {name for node in statements for name in self.scope.used[node]}
+
+    def imports_of(self, names: set[str]) -> frozenset[Import]:
+        """The imports that bind these names. With `import a as _a` goes `import a.b`."""
+        origins = {each.origin for each in self.scope.imports if each.binds in names}
+        return frozenset(
+            each
+            for each in self.scope.imports
+            if each.binds in names or (each.origin in origins - {each.target})
+        )
+
+    def helper_imports(
+        self, helpers: list[ast.stmt], in_model: list[ast.stmt]
+    ) -> frozenset[Import]:
+        """What user_code.py imports, from model.py and from elsewhere."""
+        used = self.names_used(helpers)
+        early = [node for node in in_model if node in self.file.tree.body]
+        offered = self.scope.generated.union(*map(defined, early))
+        own = {Import(".model", name) for name in used & offered}
+        # This is the alias that an annotation has for a class such as `Warning`.
+        own |= {
+            Import(".model", name, f"_{name}")
+            for name in like_builtins(self.plan)
+            if f"_{name}" in used
+        }
+        return self.imports_of(used) | own
+
+    def refuse_shared_globals(self, *modules: list[ast.stmt]) -> None:
+        """An assignment in one module would not reach the name in the other."""
+        for here, there in (modules, modules[::-1]):
+            shared = self.names_used(there).union(*map(defined, there))
+            for node in (node for each in here for node in ast.walk(each)):
+                if isinstance(node, ast.Global) and not shared.isdisjoint(node.names):
+                    message = (
+                        "methods and functions go in different modules, so they cannot"
+                        " share a `global`; let only functions read and assign it"
+                    )
+                    raise self.file.error(message, node)
 
     def extend(self, name: str, node: ast.ClassDef) -> None:
         """Check a class of the file that adds methods to the generated class `name`."""

@@ -1,8 +1,8 @@
 """`dtdbind diff`: what a change to a DTD does to existing documents and code.
 
 `elements`, `attributes` and `entities` find the effects on documents, and prove each
-break with an example from `dtd_pair`. `api_changes` finds the effects on code.
-`summaries` and `report` put them into words.
+break with an example from `dtd_pair`. `settings` finds those of the settings and rules,
+and `api_changes` the effects on code. `summaries` and `report` put them into words.
 """
 
 from __future__ import annotations
@@ -13,15 +13,17 @@ from itertools import chain
 
 from ...binding.project import Inputs
 from ...dtd.schema import Fault
+from ...generate.api import definitions_of
 from ...runtime.base.errors import located
-from .api import api_of
+from .api import PublicApi
 from .api_changes import compare_code
 from .attributes import compare_attributes
-from .both_bindings import bind_both
+from .both_bindings import bind_both, code_of_both
 from .changes import Comparison, Effect, Finding, Severity, Subject, on_documents
 from .dtd_pair import DtdPair
 from .elements import compare_elements, compare_roots
 from .entities import compare_entities, compare_notations
+from .settings import compare_rules, compare_settings
 from .summaries import Declarations, describe_change
 
 
@@ -31,6 +33,7 @@ def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
     faults = [fault for fault in new.schema.faults if fault.message not in known]
     warnings += [fault.as_warning() for fault in faults if not fault.invalidates]
     dtds = DtdPair(old, new)
+    old_code, new_code = code_of_both(old, new, warnings)
     effects: defaultdict[Subject, list[Effect]] = defaultdict(list)
     for subject, effect in chain(
         _invalid_dtd_findings(faults),
@@ -39,7 +42,12 @@ def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:
         compare_attributes(dtds),
         compare_entities(dtds),
         compare_notations(dtds),
-        compare_code(api_of(old), api_of(new)),
+        compare_settings(old, new),
+        compare_rules(old_code, new_code),
+        compare_code(
+            PublicApi(definitions_of(old, old_code)),
+            PublicApi(definitions_of(new, new_code)),
+        ),
     ):
         effects[subject].append(effect)
     sides = Declarations(old), Declarations(new)

@@ -1,100 +1,116 @@
-"""A package's public names and types, in a form that can be compared with another's."""
+"""A package's definitions with their aliases and bases followed, ready to be compared."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple, TypeAlias
 
-from ...binding.plan import Base, BindingPlan, Class
-from .api_members import (
-    PublicMember,
-    UnionTypes,
-    class_types,
-    literal_types,
-    members_of,
-)
+from ...generate.api import ROOT, Definitions, PublicMember
+from ...runtime.base.errors import quoted
 from .changes import Subject
 
+UnionTypes: TypeAlias = Mapping[str, str]
+"""The names of the types in a union. A class is keyed by its element, as it may be renamed."""
 
-class PublicClass(NamedTuple):
-    """An element's class. `ancestors` has all its exported bases, by parameter entity."""
-
-    name: str
-    ancestors: dict[str, str]
-    members: list[PublicMember]
+_NO_TYPES = ("list", "MutableSequence", "None")
 
 
 class PublicName(NamedTuple):
-    """A type alias or a base class. `identity` stays the same if it is renamed."""
+    """An exported name that is no element's class. `identity` survives a renaming."""
 
     name: str
     noun: str
     subject: Subject
     identity: object
-    terms: UnionTypes
+
+
+def subject_of(element: str, member: PublicMember) -> Subject:
+    if member.container == "method":
+        return Subject("code")
+    if member.key.startswith("@"):
+        return Subject("attribute", element, member.key[1:])
+    return Subject("element", element)
+
+
+def _names_in(annotation: str) -> list[str]:
+    return [n for n in re.findall(r"[^\s|\[\]]+", annotation) if n not in _NO_TYPES]
+
+
+def _literal_types(values: Iterable[str]) -> UnionTypes:
+    return {f'"{value}"': quoted(value) for value in values}
 
 
 class PublicApi:
-    """`classes` is keyed by element name; `elements` maps class names back to elements."""
+    """`classes` has the name of each element's class, and `named` the other exported names."""
 
-    def __init__(
-        self,
-        classes: dict[str, PublicClass],
-        named: list[PublicName],
-        roots: UnionTypes,
-    ) -> None:
-        self.classes = classes
-        self.elements = {cls.name: element for element, cls in classes.items()}
-        self.named = {each.name: each for each in named}
-        self.roots = roots
+    def __init__(self, definitions: Definitions) -> None:
+        self.definitions = definitions
+        self.classes = {
+            each.source: name
+            for name, each in definitions.items()
+            if each.kind == "element"
+        }
+        self.named = {each.name: each for each in self._other_names()}
+
+    def members(self, name: str) -> list[PublicMember]:
+        """A class's members, with those that it inherits."""
+        own = self.definitions[name]
+        inherited = [member for base in own.bases for member in self.members(base)]
+        return [*{m.key: m for m in (*inherited, *own.members)}.values()]
+
+    def ancestors(self, name: str) -> dict[str, str]:
+        """A class's exported bases at any depth, by parameter entity."""
+        found: dict[str, str] = {}
+        for base in self.definitions[name].bases:
+            found |= {self.definitions[base].source: base} | self.ancestors(base)
+        found.pop("", None)
+        return found
+
+    def types(self, name: str) -> UnionTypes:
+        """The types that a name stands for."""
+        if (found := self.definitions.get(name)) is None:
+            return {name: name}
+        if found.kind == "element":
+            return {f"<{found.source}>": name}
+        if found.kind == "imported":
+            return {found.source: found.source}
+        if found.kind == "literal":
+            return _literal_types(found.terms)
+        return self._union(" | ".join(found.terms))
+
+    def types_of(self, member: PublicMember) -> UnionTypes:
+        if member.container == "method":  # only the same signature is the same type
+            return {member.annotation: member.annotation}
+        if member.annotation.startswith("Literal["):  # it is #FIXED
+            return _literal_types([member.default or ""])
+        return self._union(member.annotation)
+
+    def _union(self, annotation: str) -> UnionTypes:
+        parts = map(self.types, _names_in(annotation))
+        return {key: shown for part in parts for key, shown in part.items()}
 
     def note_if_reused(self, name: str) -> str:
         """Words to add to a message if an old name now means something else."""
-        if name in self.elements:
-            return f"; the name is now the class of <{self.elements[name]}>"
+        if name in self.classes.values():
+            return f"; the name is now the class of <{self.definitions[name].source}>"
         return "; the name now means something else" * (name in self.named)
 
-
-def api_of(binding: BindingPlan) -> PublicApi:
-    classes = {
-        element: PublicClass(cls.name, _ancestors(cls), members_of(cls, binding))
-        for element, cls in binding.classes.items()
-    }
-    roots = class_types(binding, binding.roots)
-    return PublicApi(classes, [*_aliases_and_bases(binding, classes)], roots)
-
-
-def _ancestors(owner: Class | Base) -> dict[str, str]:
-    found: dict[str, str] = {}
-    for base in owner.bases:
-        if base.attributes:
-            found |= {base.entity: base.name} if base.entity else {}
-            found |= _ancestors(base)
-    return found
-
-
-def _aliases_and_bases(
-    binding: BindingPlan, classes: dict[str, PublicClass]
-) -> Iterator[PublicName]:
-    # An alias that no parameter entity names is identified by a member that uses it.
-    users = {binding.root_type: (Subject("roots"), "")} | {
-        name: (member.subject, member.key)
-        for cls in classes.values()
-        for member in cls.members
-        for name in member.names_used()
-    }
-    # Expand each alias. They are listed so that each comes after those that it uses.
-    terms = {alias.name: literal_types(alias.terms) for alias in binding.literals}
-    terms |= {cls.name: class_types(binding, [e]) for e, cls in classes.items()}
-    for alias in binding.unions:
-        terms[alias.name] = {k: v for t in alias.terms for k, v in terms[t].items()}
-    for alias in (*binding.literals, *binding.unions):
-        entity = Subject("parameter-entity", alias.entity)
-        identity = (entity, "") if alias.entity else users[alias.name]
-        yield PublicName(
-            alias.name, "type alias", identity[0], identity, terms[alias.name]
-        )
-    for base in binding.bases:
-        if base.attributes and base.entity:
-            entity = Subject("parameter-entity", base.entity)
-            yield PublicName(base.name, "base class", entity, entity, {})
+    def _other_names(self) -> Iterator[PublicName]:
+        # An alias that no parameter entity names is identified by a member that uses it.
+        users = {self.definitions[ROOT].terms[0]: (Subject("roots"), "")} | {
+            name: (subject_of(element, member), member.key)
+            for element, cls in self.classes.items()
+            for member in self.members(cls)
+            if member.container not in ("method", "view")
+            for name in _names_in(member.annotation)
+        }
+        for name, found in self.definitions.items():
+            entity = Subject("parameter-entity", found.source)
+            if found.kind in ("literal", "union"):
+                subject, key = (entity, "") if found.source else users[name]
+                yield PublicName(name, "type alias", subject, (subject, key))
+            elif found.kind == "base" and found.source:
+                yield PublicName(name, "base class", entity, entity)
+            elif found.kind == "own":
+                yield PublicName(name, "class", Subject("code"), name)

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 from ...binding.binder import bind
@@ -17,6 +18,8 @@ from ...binding.project import Inputs
 from ...binding.settings import Settings, read_settings
 from ...binding.toml import TomlError
 from ...dtd.schema import Schema
+from ...errors import DtdbindError
+from ...generate.code.statements import Code, read_code
 from ...pipeline import schema_of
 from ...runtime.base.errors import located
 
@@ -99,3 +102,17 @@ def bind_both(old: Inputs, new: Inputs) -> tuple[BindingPlan, BindingPlan, list[
         for e in new_errors.values()
     ]
     return before, after, [*dict.fromkeys(warnings)]
+
+
+def code_of_both(
+    old: BindingPlan, new: BindingPlan, warnings: list[str]
+) -> tuple[Code, Code]:
+    """The two code files. If one cannot be read, both are left out, with a warning."""
+    if old.settings.code == new.settings.code:  # one file has not changed
+        return Code(), Code()
+    try:
+        return read_code(old), read_code(new)
+    except DtdbindError as error:
+        message = f"warning: the code files are not compared: {error.message}"
+        warnings.append(located(message, Path(error.file).name, error.line))
+        return Code(), Code()

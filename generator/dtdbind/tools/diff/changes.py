@@ -9,7 +9,16 @@ from typing import Literal, NamedTuple, TypeAlias
 
 Scope: TypeAlias = Literal["documents", "code"]
 Kind: TypeAlias = Literal[
-    "dtd", "roots", "element", "attribute", "parameter-entity", "entity", "notation"
+    "dtd",
+    "roots",
+    "element",
+    "attribute",
+    "parameter-entity",
+    "entity",
+    "notation",
+    "setting",
+    "code",
+    "binding",
 ]
 
 _MOST_LISTED = 6
@@ -29,7 +38,7 @@ def most_severe(verdicts: Iterable[Severity]) -> Severity:
 
 
 class Subject(NamedTuple):
-    """The declaration that changed. For an attribute, `name` is that of its element."""
+    """What has changed. For an attribute, `name` is that of its element."""
 
     kind: Kind
     name: str = ""

@@ -18,6 +18,9 @@ _LABELS = {
     "parameter-entity": "%{};",
     "entity": "&{};",
     "notation": "notation {}",
+    "setting": "setting {}",
+    "code": "the code file",
+    "binding": "binding {}",
 }
 _HEADLINES = {
     ("documents", Severity.COMPATIBLE): "Old documents stay valid.",

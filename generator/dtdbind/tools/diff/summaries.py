@@ -8,6 +8,7 @@ from functools import cached_property
 from ...binding.plan import BindingPlan
 from .changes import Change, Effect, Subject, listed
 from .entities import declarations
+from .settings import setting_values
 
 _LONGEST = 70
 
@@ -17,6 +18,7 @@ class Declarations:
 
     def __init__(self, binding: BindingPlan) -> None:
         self._schema, self._roots = binding.schema, binding.roots
+        self._settings = setting_values(binding)
 
     @cached_property
     def _entities(self) -> dict[str, str]:
@@ -27,6 +29,8 @@ class Declarations:
         schema, (kind, name, attribute) = self._schema, subject
         if kind == "roots":
             return listed(self.members(subject))
+        if kind == "setting":
+            return self._settings.get(name)
         if kind == "entity":
             text = self._entities.get(name)
             return text and text.removeprefix(f"<!ENTITY {name} ").removesuffix(">")
@@ -63,6 +67,8 @@ def describe_change(
     before, after = old.text(subject), new.text(subject)
     if subject.kind == "dtd":
         summary = "breaks a rule of XML"
+    elif subject.kind == "code":
+        summary = "changed"
     elif before is None or after is None:
         is_typed = subject.kind == "attribute" and after and len(after) <= _LONGEST
         summary = (
