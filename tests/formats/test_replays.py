@@ -166,47 +166,102 @@ def full_entity(entity, tags, card=""):
     return f'<FullEntity id="{entity}" cardID="{card}">{listed}</FullEntity>'
 
 
+HAND, DECK, BOARD = ({49: zone, 50: 1} for zone in (3, 2, 1))
+
+
+def play(entity, effect=""):
+    return f'<Block entity="{entity}" type="7">{change(entity, 49, 1)}{effect}</Block>'
+
+
 @pytest.mark.parametrize(
-    ("actions_kept", "undone", "played", "drawn"),
+    ("restored", "plays", "drawn"),
     [
-        (0, [False, True, True, False], ["A", "C"], ["first"]),
-        (1, [False, False, True, False], ["A", "B", "C"], ["first"]),
-        (2, [False] * 4, ["A", "B", "C", "C"], ["first", "extra"]),
+        # To before the last play, to the start of turn 3, and to the start of the game.
+        ([BOARD, BOARD, HAND, HAND], [(1, "A"), (3, "B"), (3, "C")], ["first"]),
+        ([BOARD, HAND, HAND, DECK], [(1, "A"), (3, "C")], []),
+        ([HAND, HAND, HAND, DECK], [(1, "C")], []),
     ],
 )
 def test_a_reset_undoes_what_came_after_the_state_that_it_restores(
-    actions_kept, undone, played, drawn
+    restored, plays, drawn
 ):
-    def play(entity, count, effect=""):
-        inside = change(entity, 49, 1) + effect + change(2, 358, count)
-        return f'<Block entity="{entity}" type="7">{inside}</Block>'
-
-    hand, deck = {49: 3, 50: 1}, {49: 2, 50: 1}
     game = game_of(
-        "".join(full_entity(5 + n, hand, card) for n, card in enumerate("ABC"))
-        + full_entity(8, deck, "first")
-        + full_entity(9, deck, "extra")
-        + change(1, 19, 10)
+        "".join(full_entity(5 + n, HAND, card) for n, card in enumerate("ABC"))
+        + full_entity(8, DECK, "first")
+        + full_entity(9, DECK, "extra")
         + change(1, 20, 1)
-        + play(5, 1)
-        + change(1, 20, 3)
-        + change(2, 358, 0)
-        + change(1, 19, 9)
-        + change(8, 49, 3)
         + change(1, 19, 10)
-        + play(6, 1)
-        + play(7, 2, change(9, 49, 3) + full_entity(10, {49: 1}, "token"))
+        + play(5)
+        + change(1, 20, 2)
+        + change(1, 20, 3)
+        + change(8, 49, 3)
+        + play(6)
+        + play(7, change(9, 49, 3) + full_entity(10, BOARD, "token"))
         + '<Block entity="7" type="11"><ResetGame/>'
-        + full_entity(2, {358: actions_kept})
-        + full_entity(7, hand)
-        + full_entity(9, deck)
+        + "".join(full_entity(5 + n, tags) for n, tags in enumerate([*restored, DECK]))
         + "</Block>"
-        + play(7, actions_kept + 1)
+        + play(7, change(7, 44, 2))
     )
-    assert [each.undone for each in game.plays()] == undone
-    assert game.cards_played(game.players[0]) == played
+    assert [(p.turn, p.card_id) for p in game.plays() if not p.undone] == plays
+    assert game.cards_played(game.players[0]) == [card for _, card in plays]
     assert game.cards_drawn(game.players[0]) == drawn
+    assert game.turns == plays[-1][0] and game.tags_at(game.turns)[7][44] == 2
     assert 10 not in game.final_tags() and game.card_id(10) is None
+
+
+@pytest.mark.parametrize("path", shared("faults/rules/reset-to-first-turn/real.xml.xz"))
+def test_a_real_game_restarts_and_later_goes_back_to_the_start_of_a_turn(path):
+    (game,) = quietly(hsreplay.load, path).root.games
+    plays, draws = game.plays(), game.draws()
+    assert [n for n, each in enumerate(plays) if each.undone] == [*range(26), 40, 41]
+    assert [n for n, each in enumerate(draws) if each.undone] == [*range(20), 33]
+    for events in plays, draws:
+        turns = [each.turn for each in events if not each.undone]
+        assert turns == sorted(turns) and turns[0] == 1
+    # Entity 61 was played in turn 2 before the restart. After it, it is still in the deck.
+    assert game.tags_at(2)[61][49] == 2
+
+
+@pytest.mark.parametrize("path", shared("corpus/hsreplay/*.xml"))
+def test_as_many_cards_are_played_as_the_game_counts(path):
+    (game,) = quietly(hsreplay.load, path).root.games
+    tree = lxml_tree(path.read_bytes())
+    for player in game.players:
+        # This counter rises by one with each card, and is set to 0 in each turn.
+        rises = f'//TagChange[@entity="{player.id}"][@tag="269"][@value!="0"]'
+        assert len(game.cards_played(player)) == len(tree.xpath(rises))
+
+
+def test_a_traded_card_is_not_played_but_one_that_returns_to_the_deck_is():
+    traded = game_of(PLAY.format(change(4, 49, 2)))
+    assert [each.from_hand for each in traded.plays()] == [False]
+    returned = game_of(PLAY.format(change(4, 49, 1) + change(4, 49, 2)))
+    assert returned.cards_played(returned.players[1]) == [None]
+
+
+@pytest.mark.parametrize(
+    "ending", [change(1, 19, 15), change(1, 19, 14), change(2, 17, 4), change(2, 17, 6)]
+)
+def test_a_game_is_finished_though_its_state_is_not_complete(ending):
+    assert game_of(change(1, 204, 2) + ending).is_finished
+
+
+@pytest.mark.parametrize("chooser", ['id="1" entity="2"', 'entity="1" playerID="2"'])
+def test_the_mulligan_goes_by_the_choices_where_the_opening_tags_are_wrong(chooser):
+    listed = "".join(f'<Choice index="0" entity="{n}"/>' for n in (6, 5, 7, 8, 12))
+    game = game_of(
+        full_entity(5, BOARD, "5")
+        + "".join(full_entity(n, HAND, str(n)) for n in range(6, 12))
+        + full_entity(12, BOARD, "coin")
+        + f'<Choices {chooser} type="1" min="0" max="5">{listed}</Choices>'
+        + change(2, 305, 2)
+        + change(11, 49, 3)
+        + change(7, 49, 2)
+        + change(2, 305, 4)
+    )
+    assert game.mulligan(game.players[0]) == hsreplay.Mulligan(
+        ["6", "5", "7", "8"], kept=["6", "5", "8"], returned=["7"], received=["11"]
+    )
 
 
 # Every attribute and element of Firestone's serialiser, in its versions from 2018 on.

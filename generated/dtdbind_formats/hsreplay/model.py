@@ -96,7 +96,7 @@ class Game(PacketViews):
     @property
     def is_finished(self) -> bool:
         """Whether the replay goes on to the game's end."""
-        return _History(self).game_tag(_STATE) == _COMPLETE
+        return _History(self).is_finished()
 
     @property
     def winner(self) -> Player | None:
@@ -119,12 +119,10 @@ class Game(PacketViews):
         `None` in other games, and if the replay ends while the person still plays.
         """
         history = _History(self)
-        is_finished = history.game_tag(_STATE) == _COMPLETE
-        for player in history.contestants():
-            if is_finished or history.tag(player.id, _PLAYSTATE) in (_WON, _LOST):
-                hero = history.tag(player.id, _HERO_ENTITY)
-                if place := history.tag(hero, _PLAYER_LEADERBOARD_PLACE):
-                    return place
+        for player in history.contestants() if history.is_finished() else ():
+            hero = history.tag(player.id, _HERO_ENTITY)
+            if place := history.tag(hero, _PLAYER_LEADERBOARD_PLACE):
+                return place
         return None
 
     @property
@@ -859,12 +857,9 @@ SubSpellChild: TypeAlias = Packet | Options | SendOption | SubSpellTarget
 
 # This comes last, since that module imports the classes.
 from .user_code import (
-    _COMPLETE,
     _HERO_ENTITY,
-    _LOST,
     _PLAYER_LEADERBOARD_PLACE,
     _PLAYSTATE,
-    _STATE,
     _TURN,
     _WON,
     Draw,

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from copy import deepcopy
 from typing import NamedTuple
 
 from dtdbind.runtime.exports import Element
@@ -13,6 +14,7 @@ from dtdbind.runtime.exports import Element
 from .model import (
     Block,
     ChangeEntity,
+    Choices,
     FullEntity,
     Game,
     GameEntity,
@@ -26,9 +28,9 @@ from .model import (
 
 
 # Tags, and values of theirs, as the game numbers them.
-_PLAYSTATE, _WON, _LOST = 17, 4, 5
-_STEP, _MAIN_BEGIN = 19, 5
-_STEPS_THAT_START_A_TURN = (5, 6, 7, 8, 9, 17)
+_PLAYSTATE, _WON, _LOST, _TIED = 17, 4, 5, 6
+_STEP, _MAIN_BEGIN, _MAIN_START_TRIGGERS = 19, 5, 17
+_FINAL_STEPS = (14, 15)
 _TURN = 20
 _FIRST_PLAYER = 24
 _HERO_ENTITY = 27
@@ -37,7 +39,6 @@ _CONTROLLER = 50
 _STATE, _COMPLETE = 204, 3
 _ZONE_POSITION = 263
 _MULLIGAN_STATE, _DEALING, _DONE = 305, 2, 4
-_NUM_OPTIONS_PLAYED_THIS_TURN = 358
 _BACON_DUMMY_PLAYER = 1349
 _PLAYER_LEADERBOARD_PLACE = 1373
 _LETTUCE_CONTROLLER = 1653
@@ -45,11 +46,15 @@ _LETTUCE_CONTROLLER = 1653
 # Types of Block.
 _PLAY, _GAME_RESET = 7, 11
 
+# The type of the Choices that offer an opening hand.
+_MULLIGAN = 1
+
 
 class Play(NamedTuple):
     """A card, hero power or ability that was used.
 
     `card_id` is what it was at that moment, or `None` if the replay never shows it.
+    `from_hand` is false for a card that was traded back into the deck.
     `undone` says that a game reset later went back to before it.
     """
 
@@ -101,7 +106,10 @@ class _Card:
 
 
 class _History:
-    """Goes once through a game's packets, keeping each entity's state and what happened."""
+    """Goes once through a game's packets, keeping each entity's state and what happened.
+
+    It stops after `last_turn`, unless a game reset may come back to that turn.
+    """
 
     def __init__(self, game: Game, last_turn: int | None = None) -> None:
         self.players = {player.player_id: player for player in game.players}
@@ -123,6 +131,11 @@ class _History:
         self._ids_by_name["GameEntity"] = self._game_id
         self._last_created_in_hand = 0
         self._has_begun = False
+        self._offered: dict[int, list[int]] = {}
+        self._moved_in_mulligan: dict[int, set[int]] = {}
+        self._has_reset = any(b.type == _GAME_RESET for b in game.iter(Block))
+        self._moments: list[_Moment] = []
+        after_last_turn = self.tags
         for packet in game.iter(
             TagChange,
             Block,
@@ -130,12 +143,18 @@ class _History:
             ShowEntity,
             ChangeEntity,
             Options,
+            Choices,
             Player,
             GameEntity,
         ):
             if last_turn is not None and self._turn_set_by(packet) > last_turn:
-                break
+                if not self._has_reset:
+                    break
+                if self.game_tag(_TURN) <= last_turn:
+                    after_last_turn = deepcopy(self.tags)
             self._apply(packet)
+        if last_turn is not None and self.game_tag(_TURN) > last_turn:
+            self.tags = after_last_turn
         if not self._has_begun:
             self._begin_first_turn()
 
@@ -154,11 +173,13 @@ class _History:
     def is_battlegrounds(self) -> bool:
         return len(self.contestants()) < len(self.players)
 
-    def actions_taken(self, tags: dict[int, dict[int, int]]) -> int:
-        """A count that rises with each action in a turn, so it tells how far back a reset goes."""
-        return sum(
-            tags.get(player.id, {}).get(_NUM_OPTIONS_PLAYED_THIS_TURN, 0)
-            for player in self.players.values()
+    def is_finished(self) -> bool:
+        """Firestone often stops at the final step, before the game's state is complete."""
+        states = {self.tag(player.id, _PLAYSTATE) for player in self.contestants()}
+        return (
+            self.game_tag(_STATE) == _COMPLETE
+            or self.game_tag(_STEP) in _FINAL_STEPS
+            or not states.isdisjoint((_WON, _LOST, _TIED))
         )
 
     def _id_of(self, entity: int | str) -> int:
@@ -178,6 +199,8 @@ class _History:
                 if packet.tag in (_ZONE, _STEP, _MULLIGAN_STATE):
                     self._before_change(entity, packet.tag, packet.value)
                 self.tags[entity][packet.tag] = packet.value
+                if self._has_reset and entity == self._game_id and _starts_turn(packet):
+                    self._note_moment()
         elif isinstance(packet, Block):
             self._start_block(packet)
         elif isinstance(packet, FullEntity):
@@ -189,6 +212,8 @@ class _History:
             self._show_or_change(packet)
         elif isinstance(packet, Options):
             self.offered_options = self.offered_options or self._chooser_of(packet)
+        elif isinstance(packet, Choices):
+            self._offer(packet)
         elif isinstance(packet, (GameEntity, Player)):
             self.tags[packet.id] = _tags_of(packet)
 
@@ -215,28 +240,51 @@ class _History:
             is_draw = value == _HAND and self.tag(entity, _ZONE) == _DECK
             if is_draw and self.game_tag(_STEP) >= _MAIN_BEGIN:
                 self.draws.append(_Event(self, entity))
+            for moved in self._moved_in_mulligan.values() if value else ():
+                moved.add(entity)
         elif tag == _STEP:
             if value >= _MAIN_BEGIN and not self._has_begun:
                 self._begin_first_turn()
         elif value == _DEALING:
-            self.hands_before_mulligan[entity] = self._opening_hand(entity)
-        elif value == _DONE:
-            self.hands_after_mulligan[entity] = self._opening_hand(entity)
+            hand = self._offered.get(entity) or self._opening_hand(entity)
+            self.hands_before_mulligan[entity] = {e: self.cards[e] for e in hand}
+            self._moved_in_mulligan[entity] = set()
+        elif value == _DONE and entity in self._moved_in_mulligan:
+            # Only changes of zone count, since Firestone's opening tags may be wrong.
+            moved = self._moved_in_mulligan.pop(entity)
+            hand = [e for e in self.hands_before_mulligan[entity] if e not in moved]
+            hand += [e for e in self._hand(entity) if e in moved]
+            self.hands_after_mulligan[entity] = {e: self.cards[e] for e in hand}
 
-    def _opening_hand(self, player_entity: int) -> dict[int, _Card]:
-        """The cards in a player's hand by entity ID, from left to right, but The Coin."""
+    def _offer(self, choices: Choices) -> None:
+        """Note the cards that a mulligan offers, without The Coin."""
+        if choices.type != _MULLIGAN:
+            return
+        # Firestone has the player in `playerID`.
+        player = self._id_of(choices.player_id or choices.entity or 0)
+        cards = [self._id_of(each.entity) for each in choices.choices]
+        # The Coin is made after the decks, and listed after the second player's four cards.
+        is_second = not self.tag(player, _FIRST_PLAYER)
+        has_coin = is_second and len(cards) > 4 and cards[-1] == max(cards)
+        self._offered.setdefault(player, cards[:-1] if has_coin else cards)
+
+    def _hand(self, player_entity: int) -> list[int]:
+        """The entities in a player's hand, from left to right."""
         owners = [p.player_id for p in self.players.values() if p.id == player_entity]
         hand = [
             entity
             for entity, tags in self.tags.items()
             if tags.get(_ZONE) == _HAND and tags.get(_CONTROLLER) in owners
         ]
-        hand.sort(key=lambda entity: self.tag(entity, _ZONE_POSITION))
+        return sorted(hand, key=lambda entity: self.tag(entity, _ZONE_POSITION))
+
+    def _opening_hand(self, player_entity: int) -> list[int]:
+        """The hand without The Coin, as the tags have it."""
         # The opponent's Coin is hidden. It is the last card made in the second player's hand.
         coin = (
             0 if self.tag(player_entity, _FIRST_PLAYER) else self._last_created_in_hand
         )
-        return {entity: self.cards[entity] for entity in hand if entity != coin}
+        return [entity for entity in self._hand(player_entity) if entity != coin]
 
     def _begin_first_turn(self) -> None:
         self._has_begun = True
@@ -244,8 +292,8 @@ class _History:
             self.starting_heroes[player.id] = self.cards[
                 self.tag(player.id, _HERO_ENTITY)
             ]
-            hand = self._opening_hand(player.id).values()
-            if hand and all(card.id for card in hand):
+            hand = self._opening_hand(player.id)
+            if hand and all(self.cards[entity].id for entity in hand):
                 self.shown_hands.append(player.player_id)
 
     def _chooser_of(self, options: Options) -> int:
@@ -262,6 +310,8 @@ class _History:
         if block.type == _GAME_RESET:
             self._reset(block)
         elif block.type == _PLAY:
+            if self._has_reset:
+                self._note_moment()
             entity = self._id_of(block.entity)
             # A card may have changed while it was hidden in the hand. The block shows it.
             shown = [
@@ -269,38 +319,81 @@ class _History:
             ]
             if shown:
                 self._show(entity, shown[0].card_id)
-            from_hand = self.tag(entity, _ZONE) == _HAND
+            from_hand = self.tag(entity, _ZONE) == _HAND and not _is_trade(block)
             self.plays.append((_Event(self, entity), from_hand, block))
 
+    def _note_moment(self) -> None:
+        unlisted = [self._game_id, *(player.id for player in self.players.values())]
+        moment = _Moment(
+            zones=_zones(self.tags),
+            tags={entity: dict(self.tags[entity]) for entity in unlisted},
+            cards=dict(self.cards),
+            play_count=len(self.plays),
+            draw_count=len(self.draws),
+        )
+        self._moments.append(moment)
+
     def _reset(self, block: Block) -> None:
-        """Go back to earlier in the turn. The block lists each entity as it was then."""
+        """Go back to an earlier moment, which may be turns ago.
+
+        The block lists each card as it was then, but not the game or the players. So the
+        moment is the last one at which the cards' zones were most like those in the block.
+        """
         restored = {each.id: _tags_of(each) for each in block.iter(FullEntity)}
-        actions_kept = self.actions_taken(restored)
-        for event in (*self.draws, *(play for play, _, _ in self.plays)):
-            if (
-                event.turn == self.game_tag(_TURN)
-                and event.step not in _STEPS_THAT_START_A_TURN
-                and event.actions_before >= actions_kept
-            ):
-                event.undone = True
+        if not (restored and self._moments):
+            return
+        zones = _zones(restored)
+        moment = min(reversed(self._moments), key=lambda m: len(m.zones ^ zones))
+        while self._moments[-1] is not moment:
+            self._moments.pop()
+        for play, _, _ in self.plays[moment.play_count :]:
+            play.undone = True
+        for draw in self.draws[moment.draw_count :]:
+            draw.undone = True
+        self.tags |= deepcopy(moment.tags)
+        self.cards |= moment.cards
         # The entities made since then are gone, and the game will use their IDs again.
-        newest = max(restored, default=None)
-        for entity in [e for e in self.tags if newest is not None and e > newest]:
+        newest = max(restored)
+        for entity in [entity for entity in self.tags if entity > newest]:
             del self.tags[entity]
             self.cards.pop(entity, None)
 
 
+class _Moment(NamedTuple):
+    """What a game reset may go back to: the start of a turn, or the moment before a play."""
+
+    zones: set[tuple[int, int]]
+    tags: dict[int, dict[int, int]]  # of the game and the players
+    cards: dict[int, _Card]
+    play_count: int
+    draw_count: int
+
+
 class _Event:
-    """A play or a draw, with what is needed to tell whether a game reset undoes it."""
+    """A play or a draw."""
 
     def __init__(self, history: _History, entity: int) -> None:
         self.entity = entity
         self.card = history.cards[entity]
         self.player = history.players.get(history.tag(entity, _CONTROLLER))
         self.turn = history.game_tag(_TURN)
-        self.step = history.game_tag(_STEP)
-        self.actions_before = history.actions_taken(history.tags)
         self.undone = False
+
+
+def _starts_turn(change: TagChange) -> bool:
+    """The first turn has its number from before the mulligan, so a step counts too."""
+    is_first_step = change.tag == _STEP and change.value == _MAIN_START_TRIGGERS
+    return is_first_step or change.tag == _TURN
+
+
+def _is_trade(block: Block) -> bool:
+    """Whether a `PLAY` block sends its card straight back into the deck."""
+    own = (each for each in block.tag_changes if each.entity == block.entity)
+    return next((each.value for each in own if each.tag == _ZONE), 0) == _DECK
+
+
+def _zones(tags: dict[int, dict[int, int]]) -> set[tuple[int, int]]:
+    return {(entity, own[_ZONE]) for entity, own in tags.items() if _ZONE in own}
 
 
 def _tags_of(
