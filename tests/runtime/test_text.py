@@ -254,3 +254,21 @@ def test_any_declared_element_can_be_asked_for_as_the_root(m):
         m.loads("<book/>", root=m.Note)
     with pytest.raises(TypeError, match="root must be a class"):
         m.loads("<note/>", root="note")
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("<name><a>1</a><a>2</a></name><name><a>3</a></name>", "1|2|3"),
+        ("<name><a>1</a></name><name/><name><a>2</a></name>", "1|2"),
+        ("<name><a>1</a></name>, <name><a>2</a></name>.", "1, 2."),
+        ("<name><a>1</a></name><a>2</a><name><a>3</a></name>", "123"),
+    ],
+)
+def test_sep_parts_elements_of_elements_in_mixed_content(bind, content, text):
+    package = bind(
+        "<!ELEMENT p (#PCDATA | name | a)*><!ELEMENT name (a*)><!ELEMENT a (#PCDATA)>"
+    )
+    element = package.P.from_xml(f"<p>{content}</p>")
+    assert element.to_text(sep="|") == text
+    assert [*element.iter()] and element.to_text(sep="|") == text  # built, this time

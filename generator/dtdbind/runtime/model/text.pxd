@@ -12,6 +12,7 @@ cdef class TextCollector:
     cdef tuple skipped
     cdef list pieces, open
     cdef Py_ssize_t shared
+    cdef bint was_nested
 
     @cython.locals(element=BaseElement)
     cpdef str text_of(self, BaseElement root)
@@ -21,4 +22,5 @@ cdef class TextCollector:
     cdef _add_as_built(self, Tape tape, Py_ssize_t index)
     @cython.locals(layout=SlotLayout)
     cdef _add(self, text)
+    @cython.locals(layout=SlotLayout)
     cdef _leave(self)

@@ -17,6 +17,7 @@ _LEAVE = object()  # on the stack, below an element's content
 class TextCollector:
     """Gathers text, with `separator` between the children of element-only content.
 
+    In mixed content it goes between two adjacent elements that have such content.
     A child without text adds no separator.
     """
 
@@ -28,6 +29,8 @@ class TextCollector:
         # The fewest elements that have been open since the last text. The innermost
         # of them holds both that text and the next.
         self.shared = 0
+        # Whether the last text was in a child of that element which holds only elements.
+        self.was_nested = False
 
     def text_of(self, root: BaseElement) -> str:
         stack: list[object] = [root]
@@ -92,11 +95,14 @@ class TextCollector:
             return
         if self.shared:
             layout: SlotLayout = self.open[self.shared - 1]
+            if layout.has_text and self.was_nested and self.shared < len(self.open):
+                layout = self.open[self.shared]  # then this text's side decides
             if not layout.has_text:
                 self.pieces.append(self.separator)
         self.pieces.append(text)
-        self.shared = len(self.open)
+        self.shared, self.was_nested = len(self.open), False
 
     def _leave(self) -> None:
-        self.open.pop()
-        self.shared = min(self.shared, len(self.open))
+        layout: SlotLayout = self.open.pop()
+        if len(self.open) < self.shared:
+            self.shared, self.was_nested = len(self.open), not layout.has_text
