@@ -10,12 +10,17 @@ from ...binding.plan import BindingPlan
 from ...dtd.schema import Declaration
 from ...runtime.base.errors import XmlError
 from ...runtime.check.validator import validate
-from ...runtime.grammar.declarations import Attribute, Grammar
+from ...runtime.grammar.declarations import Attribute, ElementType, Grammar
+from ...runtime.grammar.instances import (
+    END_TAG,
+    Fragment,
+    GivenAttributes,
+    IdUse,
+    SmallestInstances,
+)
 from ...runtime.xml.events import Events
 from .changes import Effect, Severity, on_documents
 from .example_text import example_text
-from .fragments import END_TAG, Fragment, GivenAttributes, IdUse
-from .instances import SmallestInstances
 
 UNUSED = on_documents(
     Severity.COMPATIBLE,
@@ -26,6 +31,7 @@ STILL_VALID = on_documents(Severity.COMPATIBLE, "old documents stay valid")
 # Writing an example takes time for each attribute that its elements declare. No more are
 # written after this many, which is several times what comparing DocBook with JATS needs.
 _ATTRIBUTE_BUDGET = 1_000_000
+_MOST_ELEMENTS = 100  # a larger document is no help as an example
 
 
 class DtdPair:
@@ -36,7 +42,9 @@ class DtdPair:
         self.old_roots, self.new_roots = old.roots, new.roots
         self._attribute_budget = _ATTRIBUTE_BUDGET
         self.old_grammar, self.new_grammar = _grammar(old), _grammar(new)
-        self.old_instances = SmallestInstances(self.old, self.old_roots)
+        self.old_instances = SmallestInstances(
+            self.old_grammar.elements, self.old_roots
+        )
 
     @cached_property
     def used_elements(self) -> list[Declaration]:
@@ -67,12 +75,12 @@ class DtdPair:
         That is the usual search with the two roles exchanged.
         """
 
-        def id_use(element: Declaration, given: GivenAttributes) -> IdUse:
+        def id_use(element: ElementType, given: GivenAttributes) -> IdUse:
             if element.name in self.idref_attributes:
                 return IdUse.HAS_ID
             return IdUse.NEEDS_ID if given else IdUse.NEITHER
 
-        return SmallestInstances(self.old, self.old_roots, id_use)
+        return SmallestInstances(self.old_grammar.elements, self.old_roots, id_use)
 
     def document(
         self, name: str, given: GivenAttributes, markup: str = ""
@@ -95,7 +103,7 @@ class DtdPair:
         `entities` are the old DTD's entities that it uses. For the rest, see
         `example_text`.
         """
-        if document is None or not document.tags:
+        if document is None or document.size > _MOST_ELEMENTS:
             return None
         names = (tag.name for tag in document.tags if tag is not END_TAG)
         self._attribute_budget -= sum(

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...runtime.grammar.content import Model
+from ...runtime.grammar.instances import IdUse, SmallestInstances
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .dtd_pair import STILL_VALID, UNUSED, DtdPair
-from .fragments import IdUse
 from .inclusion import InclusionCheck
-from .instances import SmallestInstances
 
 _UNDECIDED = on_documents(
     Severity.MAY_BREAK,
@@ -37,7 +36,7 @@ def compare_roots(dtds: DtdPair) -> Iterator[Finding]:
 def compare_elements(dtds: DtdPair) -> Iterator[Finding]:
     old, new = dtds.old.elements, dtds.new.elements
     # Comparing old models with new ones finds breaks. The reverse finds what is gained.
-    new_instances = SmallestInstances(dtds.new, dtds.new_roots)
+    new_instances = SmallestInstances(dtds.new_grammar.elements, dtds.new_roots)
     forward = InclusionCheck(dtds.old_grammar, dtds.new_grammar, dtds.old_instances)
     backward = InclusionCheck(dtds.new_grammar, dtds.old_grammar, new_instances)
     for name in {**old, **new}:

@@ -8,7 +8,7 @@ from itertools import count
 from ...dtd.schema import Schema
 from ...runtime.base.syntax import escape_attribute, tokens
 from ...runtime.grammar.declarations import Attribute
-from .fragments import END_TAG, Fragment, Tag
+from ...runtime.grammar.instances import END_TAG, Fragment, Tag
 
 ENTITY_TYPES = ("ENTITY", "ENTITIES")
 

@@ -18,8 +18,7 @@ from typing import NamedTuple, TypeAlias
 from ...runtime.grammar.automaton import Automaton, State
 from ...runtime.grammar.content import Model
 from ...runtime.grammar.declarations import Grammar
-from .fragments import NOTHING, Fragment, IdUse
-from .instances import SmallestInstances
+from ...runtime.grammar.instances import NOTHING, Fragment, IdUse, SmallestInstances
 
 _SHARED_STEPS = 1_000_000
 _STEPS_PER_PARTICLE = 40

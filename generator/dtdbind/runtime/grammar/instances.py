@@ -12,16 +12,90 @@ it also has an ID, and that may take more elements.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import cached_property
 from heapq import heappop, heappush
 from itertools import count
 from typing import TypeAlias
 
-from ...dtd.schema import Declaration, Schema
-from ...runtime.grammar.content import Model, mixed
-from .fragments import HOLE, NOTHING, Fragment, GivenAttributes, IdUse, Tag, id_use_of
+from .content import Model, mixed
+from .declarations import ElementType
+
+MAX_ELEMENTS = 1000
+"""Of a larger instance, only the size is worked out. It can be exponential in the DTD's."""
+
+GivenAttributes: TypeAlias = Mapping[str, str | None]
+"""Attributes that an element must have, or with None, must not have."""
+
+
+class IdUse(IntEnum):
+    """Whether a fragment has an ID, or has an IDREF and so needs an ID from elsewhere.
+
+    One ID can serve every IDREF, so that of several fragments together is their `max`.
+    """
+
+    NEITHER = 0
+    NEEDS_ID = 1
+    HAS_ID = 2
+
+
+def id_use_of(element: ElementType, given: GivenAttributes) -> IdUse:
+    """The `IdUse` of an element's own attributes."""
+    id_use = IdUse.NEITHER
+    for name, attribute in element.attributes.items():
+        if attribute.type == "ID" and given.get(name, "") is not None:
+            return IdUse.HAS_ID
+        if attribute.is_reference and (
+            attribute.required or attribute.default or given.get(name)
+        ):
+            id_use = IdUse.NEEDS_ID
+    return id_use
+
+
+@dataclass(slots=True, eq=False)
+class Tag:
+    """A start tag. `markup` is text or an entity reference that follows it."""
+
+    name: str
+    given: dict[str, str | None] = field(default_factory=dict)
+    markup: str = ""
+
+
+END_TAG, _HOLE = Tag("/"), Tag("")
+
+
+@dataclass(slots=True)
+class Fragment:
+    """Some sibling elements, `size` in all. Over MAX_ELEMENTS, the tags are left out."""
+
+    size: int = 0
+    ids: IdUse = IdUse.NEITHER
+    tags: tuple[Tag, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.size > MAX_ELEMENTS:
+            self.tags = ()
+
+    def __add__(self, other: Fragment) -> Fragment:
+        return self._joined(other, self.tags + other.tags)
+
+    def inside(self, tag: Tag, ids: IdUse) -> Fragment:
+        """An element around this fragment. `ids` is that of its own attributes."""
+        return Fragment(self.size + 1, max(ids, self.ids), (tag, *self.tags, END_TAG))
+
+    def filled(self, other: Fragment) -> Fragment:
+        """This fragment, which was built around HOLE, with another in that place."""
+        at = self.tags.index(_HOLE) if self.tags else 0
+        return self._joined(other, self.tags[:at] + other.tags + self.tags[at + 1 :])
+
+    def _joined(self, other: Fragment, tags: tuple[Tag, ...]) -> Fragment:
+        return Fragment(self.size + other.size, max(self.ids, other.ids), tags)
+
+
+NOTHING = Fragment()
+HOLE = Fragment(tags=(_HOLE,))
 
 _Symbol: TypeAlias = str | int
 """An element's name, or the number of a particle."""
@@ -63,19 +137,19 @@ class SmallestInstances:
 
     def __init__(
         self,
-        schema: Schema,
-        roots: Collection[str],
-        id_use: Callable[[Declaration, GivenAttributes], IdUse] = id_use_of,
+        elements: Mapping[str, ElementType],
+        roots: Collection[str] = (),
+        id_use: Callable[[ElementType, GivenAttributes], IdUse] = id_use_of,
     ) -> None:
-        self._elements = {n: _only_id_attributes(e) for n, e in schema.elements.items()}
+        self._elements = {n: _only_id_attributes(e) for n, e in elements.items()}
         self._roots = roots
         self._id_use = id_use
-        self._own_id_use = {name: id_use(e, {}) for name, e in schema.elements.items()}
+        self._own_id_use = {name: id_use(e, {}) for name, e in elements.items()}
         self.any_needs_id = IdUse.NEEDS_ID in self._own_id_use.values()
         self._rules: dict[_Symbol, list[tuple[_Symbol, ...]]] = {}
         self._symbols: dict[Model, _Symbol] = {}
-        self._tags = {name: Tag(name) for name in schema.elements}
-        for name, element in schema.elements.items():
+        self._tags = {name: Tag(name) for name in elements}
+        for name, element in elements.items():
             self._rules[name] = [(self._symbol(element.content),)]
 
     def of(self, name: str) -> list[Fragment]:
@@ -183,11 +257,7 @@ class SmallestInstances:
         return smallest.found
 
 
-def _only_id_attributes(element: Declaration) -> Declaration:
+def _only_id_attributes(element: ElementType) -> ElementType:
     """No other attribute affects where an element is valid, and there may be hundreds."""
-    links = {
-        name: a
-        for name, a in element.attributes.items()
-        if a.type == "ID" or a.is_reference
-    }
-    return replace(element, attributes=links)
+    links = [a for a in element.attributes.values() if a.type == "ID" or a.is_reference]
+    return ElementType(element.name, element.content, links)
