@@ -39,6 +39,7 @@ class FlattenedDtd:
 
     doctype: str | None = None
     system_id: str | None = None
+    public_id: str | None = None
     declarations: list[RawDeclaration] = field(default_factory=list)
     entities: dict[str, str] = field(default_factory=dict)
     external_entities: dict[str, str] = field(default_factory=dict)

@@ -49,6 +49,7 @@ def read_schema(
     return Schema(
         file_name=path.name,
         system_id=dtd.system_id,
+        public_id=dtd.public_id,
         doctype=dtd.doctype,
         elements=elements,
         entities=dtd.entities,

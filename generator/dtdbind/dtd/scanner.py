@@ -164,6 +164,7 @@ class _Scanner(DeclarationParser):
     ) -> None:
         self._dtd.doctype = root if self._is_document else None
         self._dtd.system_id = system if self._is_document else self._entry[0].name
+        self._dtd.public_id = public if self._is_document else None
         if self._prelude:
             self._include(self._extension or self._entry[0], self._prelude.encode())
         self._dtd.comments.begin_file()

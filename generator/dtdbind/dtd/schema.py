@@ -63,6 +63,7 @@ class Schema:
 
     file_name: str
     system_id: str | None
+    public_id: str | None
     doctype: str | None
     elements: Mapping[str, Declaration]
     entities: Mapping[str, str]
