@@ -23,6 +23,11 @@ DTD = """<!ELEMENT list (entry+)>
             [],
             'n.dtd:2: malformed declaration near "|a)>"',
         ),
+        ({"n.dtd": "<!ELEMENT a (#PCDATA|a)>"}, [], "form (#PCDATA | a | b)*"),
+        ({"n.dtd": "<!ELEMENT a (a, #PCDATA)>"}, [], "form (#PCDATA | a | b)*"),
+        ({"n.dtd": "<!ELEMENT a b>"}, [], "a group in parentheses"),
+        ({"n.dtd": "<!ATTLIST a x CDATA>"}, [], "#REQUIRED, #IMPLIED or a default"),
+        ({"n.dtd": "<!ENTITY a b>"}, [], '<!ENTITY name "text">'),
         ({"n.dtd": "<!ELEMENT a EMPTY>\n<!ELEMENT b (a"}, [], "n.dtd:2: "),
         (
             {"n.dtd": "\n<!ELEMENT a (%gone;)>"},

@@ -3,7 +3,9 @@
 import json
 
 import pytest
+from lxml import etree
 
+import books
 import support
 from support import SAMPLES, quietly, run, write
 
@@ -186,3 +188,52 @@ def test_one_misplaced_child_is_one_problem(letters, parent, children, count, fi
     tags = "".join(f"<{name}/>" for name in children)
     found = messages(letters, f"<doc><{parent}>{tags}</{parent}></doc>")
     assert (len(found), first in found[0]) == (count, True), found
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("<doc><p>&nbsp;&nbsp;</p></doc>", "1:9: &nbsp; needs the DTD"),
+        ('<!DOCTYPE doc [<!ENTITY x "&nbsp;">]>\n<doc><p>&x;</p></doc>', "2:9: &x; needs"),
+        (
+            '<?xml version="1.0" standalone="yes"?><!DOCTYPE doc SYSTEM "schema.dtd">'
+            "<doc><p>&nbsp;</p></doc>",
+            'remove standalone="yes"',
+        ),
+        ('<doc xmlns:p=""/>', "cannot have an empty URI"),
+        ('<doc xmlns:own=""/>', "cannot have an empty URI"),
+        ('<doc xmlns:xml="urn:x"/>', "reserved"),
+        ('<doc xmlns:own="http://www.w3.org/XML/1998/namespace"/>', "reserved"),
+        ('<!DOCTYPE doc SYSTEM "schema.dtd"><doc><p>&nbsp;</p></doc>', None),
+        ('<!DOCTYPE doc [<!ENTITY nbsp "~">]><doc><p>&nbsp;</p></doc>', None),
+        ('<doc xmlns=""><!-- &nbsp; --><p><![CDATA[&nbsp;]]></p></doc>', None),
+    ],
+)  # fmt: skip
+def test_what_libxml2_cannot_parse_loads_but_is_not_valid(
+    letters, tmp_path, text, expected
+):
+    (path := tmp_path / "a.xml").write_text(text)
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, recover=True)
+    etree.fromstring(text.encode(), parser)
+    is_refused = any(
+        each.level_name == "FATAL" or each.domain_name == "NAMESPACE"
+        for each in parser.error_log
+    )
+    assert is_refused == bool(expected)
+    for problems in (
+        quietly(letters.load, path).validate(),
+        letters.__dtdbind__.validate(path),
+        letters.__dtdbind__.validate(path, tmp_path),
+    ):
+        assert [expected in str(each) for each in problems] == [True] * is_refused
+
+
+def test_each_included_document_needs_its_own_doctype_for_the_dtds_entities(
+    manual, tmp_path
+):
+    bare = books.chapter("&mdash;")
+    files = {"a.xml": f'<!DOCTYPE chapter SYSTEM "book.dtd">{bare}', "b.xml": bare}
+    write(tmp_path, files)
+    for name, expected in ("a.xml", []), ("b.xml", [(str(tmp_path / "b.xml"), 2)]):
+        document = manual.loads(books.book(books.include(name)), includes=tmp_path)
+        assert [(each.file, each.line) for each in document.validate()] == expected

@@ -122,7 +122,22 @@ class _Scanner(DeclarationParser):
             return (not_xml(text[:4096]) or cause).replace("not XML", "not a DTD")
         if re.match(rb"--|[-O] +[-O]\s", after):
             return f"SGML syntax near {near}; only XML DTDs can be read, so convert it"
-        return f"malformed declaration near {near}; correct it"
+        return f"malformed declaration near {near}; expected {self._expected(near)}"
+
+    def _expected(self, near: str) -> str:
+        """The form of what was being read when the parse failed."""
+        if not self._keyword:
+            return '<!ELEMENT ...>, <!ATTLIST ...>, <!ENTITY name "text"> or the like'
+        if not self._element or self._tokens is None:
+            return "a name"
+        if self._keyword == "<!ATTLIST":
+            return (
+                "a type, such as CDATA or (a | b), and then #REQUIRED, #IMPLIED or a"
+                " default in quotes"
+            )
+        if "#PCDATA" in self._tokens or near.startswith('"#PCDATA'):
+            return "(#PCDATA), or mixed content of the form (#PCDATA | a | b)*"
+        return "EMPTY, ANY or a group in parentheses, such as (a, b?, (c | d)*)"
 
     def _include(self, path: Path, text: bytes, line: int = 0) -> None:
         """Read a module, or with `line` the value of a parameter entity that is used there."""

@@ -66,3 +66,13 @@ def test_an_empty_value_reads_as_its_substitute_and_is_saved_as_it_was(trips):
 def test_a_setting_that_cannot_work_is_refused(tmp_path, setting, message):
     with pytest.raises(DtdbindError, match=message):
         bind(tmp_path, DTD, f'[types]\n"trip@at" = {{ {setting} }}')
+
+
+def test_text_with_listed_values_may_have_lines_of_its_own(tmp_path):
+    dtd = "<!ELEMENT size (#PCDATA)> <!ATTLIST size unit (cm | mm) #IMPLIED>"
+    sizes = bind(tmp_path, dtd, '[types]\nsize = { values = ["very small", "large"] }')
+    document = sizes.loads(text := "<size>\r\n\tvery\n  small\n</size>", strict=True)
+    assert (document.root.text, document.to_bytes()) == ("very small", text.encode())
+    # In an attribute that the DTD enumerates, XML allows only spaces.
+    with pytest.raises(sizes.XmlError, match="unit: expected"):
+        sizes.loads('<size unit="&#10;cm">large</size>', strict=True)

@@ -160,3 +160,13 @@ def test_lxml_reads_back_every_character_that_was_set(m, encoding):
                 pair for pair in zip(text, found, strict=False) if pair[0] != pair[1]
             ][:9] == []
             assert len(found) == len(text)
+
+
+@pytest.mark.parametrize("markup", ["<!--5 €-->", "<?price 5 €?>"])
+def test_a_moved_comment_that_the_encoding_cannot_hold_is_refused(manual, markup):
+    source = manual.loads(f"<book><title>€{markup}</title></book>")
+    head = b'<?xml version="1.0" encoding="ISO-8859-1"?>'
+    target = manual.loads(head + b"<book><title/></book>")
+    target.root.title = source.root.title
+    with pytest.raises(manual.XmlError, match="iso8859-1 lacks '€' in \"<.*5 €"):
+        target.to_bytes()

@@ -49,6 +49,7 @@ def validate(
     with closing(events.pieces()) as pieces:
         for piece in pieces:
             validator.check(piece)
+            validator.check_entities(piece)
     found = validator.report.violations
     if not follow_ons:
         found = list(without_follow_ons(found))
@@ -145,6 +146,7 @@ class Validator:
         """Like `check`, but return the error that `stops` raises, with its event's index."""
         try:
             self.check(piece)
+            self.check_entities(piece)
         except XmlError as error:
             return self.matcher.index, error
         return None
@@ -186,9 +188,7 @@ class Validator:
             if found := doctype.entity_of_unread_dtd(file.text, *span):
                 offset, message = found
                 self._needs_its_dtd, at = True, file.position(offset)
-                self.report.add(
-                    ElementFrame(), "undeclared entity", "", message, position=at
-                )
+                self.report.add(ElementFrame(), "unread DTD", "", message, position=at)
                 return
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:

@@ -15,6 +15,7 @@ Cause: TypeAlias = Literal[
     "wrong namespace",
     "undeclared entity",
     "unread entity",
+    "unread DTD",
     "undeclared element",
     "misplaced child",
     "missing child",

@@ -218,12 +218,16 @@ def boolean(true: str, false: str) -> ValueType[bool]:
 BOOL = boolean("true", "false")
 
 
+def _words(text: str) -> str:
+    return compiled_pattern[f"[{SPACE}]+"].sub(" ", text).strip(" ")
+
+
 def one_of(*values: S) -> ValueType[S]:
-    """An enumeration. Space around a value in the document is ignored."""
-    known: dict[str, S] = {collapse(value): value for value in values}
+    """An enumeration. Spaces, tabs and line ends around a value's words are ignored."""
+    known: dict[str, S] = {_words(value): value for value in values}
 
     def parse(text: str) -> S:
-        if (value := known.get(collapse(text))) is None:
+        if (value := known.get(text if text in known else _words(text))) is None:
             raise ValueError(text)
         return value
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 
-from ..base.errors import XmlError
+from ..base.errors import XmlError, quoted
 from ..base.syntax import CDATA, COMMENT
 from ..xml.source import Source
 from .edits import Edit, applied
@@ -47,7 +47,9 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         edits = [Edit(0, len(source.text), applied(source.text, edits))]
     elif not codec.startswith("utf"):
         edits = [part for edit in edits for part in _narrowed(source.text, edit)]
-    escaped = [edit._replace(text=_with_references(edit.text, codec)) for edit in edits]
+    escaped = [
+        edit._replace(text=_with_references(edit.text, source)) for edit in edits
+    ]
     result = applied(source.text, escaped)
     if escaped != edits and any(
         found[1] for found in _REFERENCE_IN_A_NAME.finditer(result)
@@ -90,9 +92,8 @@ def literally(text: bytes, source: Source) -> bytes:
     try:
         return text.decode().encode(source.codec)
     except UnicodeEncodeError as error:
-        message = (
-            f"{source.codec} lacks {error.object[error.start]!r}; convert the file"
-        )
+        lacking, markup = error.object[error.start], quoted(error.object)
+        message = f"{source.codec} lacks {lacking!r} in {markup}; convert the file"
         raise XmlError(message, file=source.name) from None
 
 
@@ -111,9 +112,9 @@ def _is_ambiguous(character: str, codec: str) -> bool:
     )
 
 
-def _with_references(markup: bytes, codec: str) -> bytes:
+def _with_references(markup: bytes, source: Source) -> bytes:
     """Markup with a character reference for each character that is not safe in the codec."""
-    text = markup.decode()
+    text, codec = markup.decode(), source.codec
     lacking = {
         c for c in set(text) if c.encode(codec, "ignore").decode(codec, "ignore") != c
     }
@@ -121,13 +122,17 @@ def _with_references(markup: bytes, codec: str) -> bytes:
     if not unsafe:
         return markup
     in_text = {ord(c): f"&#{ord(c)};" for c in unsafe}
-    in_comment = {ord(c): in_text[ord(c)] for c in lacking}
     in_cdata = {code: f"]]>{reference}<![CDATA[" for code, reference in in_text.items()}
-    escaped = _CDATA_COMMENT_OR_TEXT.sub(
-        lambda m: m[0].translate(in_cdata if m[1] else in_comment if m[2] else in_text),
-        text,
-    )
-    return escaped.encode()
+
+    def escaped(found: re.Match[str]) -> str:
+        if found[2]:
+            literally(
+                found[2].encode(), source
+            )  # raises if the codec lacks a character
+            return found[2]
+        return found[0].translate(in_cdata if found[1] else in_text)
+
+    return _CDATA_COMMENT_OR_TEXT.sub(escaped, text).encode()
 
 
 def _in_encoding(edits: list[Edit], raw: bytes, codec: str) -> list[Edit]:

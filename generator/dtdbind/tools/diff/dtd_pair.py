@@ -136,6 +136,8 @@ def _grammar(side: BindingPlan) -> Grammar:
 
 def _is_valid(text: str, grammar: Grammar) -> bool:
     try:
-        return not validate(Events(grammar, [text.encode()], "example"), grammar.roots)
+        found = validate(Events(grammar, [text.encode()], "example"), grammar.roots)
     except XmlError:
         return False
+    # An example is for either DTD, so its DOCTYPE names neither.
+    return all(problem.cause == "unread DTD" for problem in found)
