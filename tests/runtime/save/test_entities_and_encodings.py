@@ -168,5 +168,5 @@ def test_a_moved_comment_that_the_encoding_cannot_hold_is_refused(manual, markup
     head = b'<?xml version="1.0" encoding="ISO-8859-1"?>'
     target = manual.loads(head + b"<book><title/></book>")
     target.root.title = source.root.title
-    with pytest.raises(manual.XmlError, match="iso8859-1 lacks '€' in \"<.*5 €"):
+    with pytest.raises(manual.XmlError, match=r"iso8859-1 lacks '€' in .<.*5 €"):
         target.to_bytes()
