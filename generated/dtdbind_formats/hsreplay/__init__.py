@@ -79,6 +79,7 @@ __all__ = [
     "writer",
     "json_schema",
     "with_defaults",
+    "example",
     "Document",
     "Element",
     "Problem",
@@ -136,7 +137,13 @@ __all__ = [
 _A = _typing.TypeVar("_A", bound=Element)
 
 if _typing.TYPE_CHECKING:
-    from dtdbind.runtime.exports import Mention, Writer, XmlComment, XmlInstruction
+    from dtdbind.runtime.exports import (
+        Mention,
+        Writer,
+        XmlComment,
+        XmlInstruction,
+        example,
+    )
 
     stream = _exports.Streamer(_BINDING)
     writer = _exports.Writer

@@ -129,7 +129,13 @@ BINDING.declare(
     model.DiceSides,
     attributes=[
         Attribute(
-            "value", "value", values.BOUNDED_INT, required=True, typed=True, strict=True
+            "value",
+            "value",
+            values.BOUNDED_INT,
+            required=True,
+            typed=True,
+            strict=True,
+            example="-2147483648",
         )
     ],
 )
@@ -373,7 +379,12 @@ BINDING.declare(
         Attribute("delegate", "delegate", required=True, reference=values.TO_DELEGATE),
         Attribute("player", "player", reference=values.TO_PLAYER_2),
         Attribute(
-            "maxRunCount", "max_run_count", values.BOUNDED_INT, typed=True, strict=True
+            "maxRunCount",
+            "max_run_count",
+            values.BOUNDED_INT,
+            typed=True,
+            strict=True,
+            example="-2147483648",
         ),
         Attribute("display", "display"),
     ],
@@ -397,7 +408,13 @@ BINDING.declare(
     model.Offset,
     attributes=[
         Attribute(
-            "round", "round", values.BOUNDED_INT, required=True, typed=True, strict=True
+            "round",
+            "round",
+            values.BOUNDED_INT,
+            required=True,
+            typed=True,
+            strict=True,
+            example="-2147483648",
         )
     ],
 )
@@ -444,6 +461,7 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
     ],
 )
@@ -465,6 +483,7 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
     ],
 )
@@ -686,13 +705,24 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
         Attribute("owner", "owner", reference=values.TO_PLAYER_2),
         Attribute(
-            "hitsTaken", "hits_taken", values.BOUNDED_INT_2, typed=True, strict=True
+            "hitsTaken",
+            "hits_taken",
+            values.BOUNDED_INT_2,
+            typed=True,
+            strict=True,
+            example="0",
         ),
         Attribute(
-            "unitDamage", "unit_damage", values.BOUNDED_INT_2, typed=True, strict=True
+            "unitDamage",
+            "unit_damage",
+            values.BOUNDED_INT_2,
+            typed=True,
+            strict=True,
+            example="0",
         ),
     ],
 )
@@ -710,6 +740,7 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
     ],
 )
@@ -734,6 +765,7 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
     ],
 )
@@ -759,6 +791,7 @@ BINDING.declare(
             required=True,
             typed=True,
             strict=True,
+            example="-2147483648",
         ),
     ],
 )
@@ -799,8 +832,22 @@ BINDING.declare(
             strict=True,
         ),
         Attribute("player", "player", default=""),
-        Attribute("min", "min", values.BOUNDED_INT, typed=True, strict=True),
-        Attribute("max", "max", values.BOUNDED_INT, typed=True, strict=True),
+        Attribute(
+            "min",
+            "min",
+            values.BOUNDED_INT,
+            typed=True,
+            strict=True,
+            example="-2147483648",
+        ),
+        Attribute(
+            "max",
+            "max",
+            values.BOUNDED_INT,
+            typed=True,
+            strict=True,
+            example="-2147483648",
+        ),
     ],
     key="name",
     key_repeats=True,
@@ -832,8 +879,22 @@ BINDING.declare(
 BINDING.declare(
     model.Number,
     attributes=[
-        Attribute("max", "max", values.BOUNDED_INT, typed=True, strict=True),
-        Attribute("min", "min", values.BOUNDED_INT, typed=True, strict=True),
+        Attribute(
+            "max",
+            "max",
+            values.BOUNDED_INT,
+            typed=True,
+            strict=True,
+            example="-2147483648",
+        ),
+        Attribute(
+            "min",
+            "min",
+            values.BOUNDED_INT,
+            typed=True,
+            strict=True,
+            example="-2147483648",
+        ),
     ],
 )
 

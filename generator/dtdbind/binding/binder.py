@@ -204,7 +204,8 @@ class _Binder:
             annotation = self.types.of_value(value, owner, name)
         if not attribute.required and attribute.default is None:
             annotation += " | None"
-        return ValueField(field, annotation, value, attribute._replace(field=field))
+        attribute = attribute._replace(field=field, example=value.example)
+        return ValueField(field, annotation, value, attribute)
 
     def bases_of_views(
         self, element: str, within: NamedSet | None = None

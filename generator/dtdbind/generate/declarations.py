@@ -152,6 +152,8 @@ class DeclarationSource:
             yield f"attributes={self.attributes(cls)}"
         if cls.text and not cls.text.value.is_text:
             yield f"text={self._values.source_name(cls.text.value)}"
+        if rules.text.example:
+            yield f"example={literal(rules.text.example)}"
         if rules.key:
             yield f"key={literal(rules.key)}"
         if rules.key_repeats:

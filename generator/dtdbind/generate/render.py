@@ -116,7 +116,6 @@ def _render_templates(
         "package": name,
         "dtd_file": dtd_file.name,
         "import_path": _path_from(job.tests, top),
-        "examples": _examples(binding),
     }
     return package, {
         job.test_module(): render("tests.py.jinja", **more),
@@ -129,16 +128,6 @@ def _path_from(start: Path, path: Path) -> str:
         return Path(os.path.relpath(path, start)).as_posix()
     except ValueError:  # on Windows, no relative path leads to another drive
         return path.as_posix()
-
-
-def _examples(binding: BindingPlan) -> dict[tuple[str, str], str]:
-    """The settings' example texts, by element and field, for the generated tests."""
-    return {
-        (cls.xml_name, field.name): field.value.example
-        for cls in binding.classes.values()
-        for field in filter(None, (*cls.attributes, cls.text))
-        if field.value.example is not None
-    }
 
 
 def render(

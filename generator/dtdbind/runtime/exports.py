@@ -70,6 +70,7 @@ TagWriter = element_info.Writer
 
 # A plain load does not need the names below, so each is imported on first use.
 if TYPE_CHECKING:
+    from .data.example import example as example
     from .grammar.datetime_formats import formatted as formatted
     from .grammar.datetimes import DATE as DATE
     from .grammar.datetimes import DATETIME as DATETIME
@@ -88,6 +89,7 @@ if TYPE_CHECKING:
     from .writer import Writer as Writer
 else:
     _LATER = {
+        ".data.example": ["example"],
         ".grammar.datetime_formats": ["formatted"],
         ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],
         ".grammar.decimals": ["DECIMAL"],

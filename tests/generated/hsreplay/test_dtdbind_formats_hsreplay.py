@@ -2,26 +2,26 @@
 # To regenerate, change the DTD or its settings and run `dtdbind generate`.
 """Each element is built, written, judged by lxml against the DTD, and read back."""
 
+import dataclasses
 import importlib
 import itertools
 import sys
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pytest
-from lxml import etree
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str((HERE / "../../../generated").resolve()))
-package = importlib.import_module("dtdbind_formats.hsreplay")
+package: Any = importlib.import_module("dtdbind_formats.hsreplay")
+etree: Any = importlib.import_module("lxml.etree")  # it has no types of its own
 GRAMMAR = package.__dtdbind__.binding.grammar
-INFOS = package.__dtdbind__.binding.infos
+INFOS: dict[str, Any] = package.__dtdbind__.binding.infos
 DTD = etree.DTD(str(HERE / "test_dtdbind_formats_hsreplay.dtd"))
 
-# Text that a user's class accepts, from the settings, by element and field.
-EXAMPLES = {}
-
-# Any other field is tested with the first of these texts that its type accepts.
+# A field is tested with the settings' example, or the first of these that its type accepts.
 TEXTS = [
     'a <b> & "c"\n\td',
     "-42",
@@ -32,10 +32,14 @@ TEXTS = [
     "23:59:58",
 ]
 
-# lxml's errors that say nothing about the package: an element that is tested alone cannot
-# contain the ID that it refers to, and the others are flaws of the DTD itself.
+# lxml's errors that say nothing about the package.
 IGNORED_ERRORS = {
+    # An element that is tested alone lacks what it refers to.
     "DTD_UNKNOWN_ID",
+    "DTD_UNKNOWN_ENTITY",
+    # Two examples of one class have the same ID.
+    "DTD_ID_REDEFINED",
+    # These are flaws of the DTD itself.
     "DTD_CONTENT_NOT_DETERMINIST",
     "DTD_UNKNOWN_NOTATION",
 }
@@ -47,78 +51,43 @@ MISSING_NAMESPACES = " ".join(
     f'xmlns:{p}="urn:{n}"' for n, p in enumerate(PREFIXES - {*GRAMMAR.namespaces})
 )
 
-serial = itertools.count(1)
+
+def first_fitting(value: Any, texts: list[str]) -> str | None:
+    """The first text that a type accepts, in the type's own spelling."""
+    fitting = (text for text in texts if text and value.fits(text))
+    return next((value.format(value.parse(text)) for text in fitting), None)
 
 
-def text_for(info, field, value, attribute=None):
-    """Text for a field, in its type's own spelling; None if none is known."""
-    texts = [EXAMPLES[info.name, field]] if (info.name, field) in EXAMPLES else []
-    if attribute is None:
-        texts += TEXTS
-    elif attribute.fixed or (attribute.name.startswith("xmlns") and attribute.default):
-        texts = [attribute.default]
+def text_for(attribute: Any) -> str | None:
+    name, default = attribute.name, attribute.default
+    if attribute.fixed or name.startswith("xmlns"):
+        texts = [default or GRAMMAR.namespaces.get(name[6:], f"urn:{name}")]
     elif attribute.values:
-        texts = sorted(attribute.values, key=lambda text: text == attribute.default)
-    elif attribute.name.startswith("xmlns"):
-        texts = [GRAMMAR.namespaces.get(attribute.name[6:], f"urn:{next(serial)}")]
-    elif attribute.type in ("ENTITY", "ENTITIES"):
-        texts = ["dtdbind.sample"]
-    elif attribute.name == "xml:space":
+        texts = sorted(attribute.values, key=lambda text: text == default)
+    elif name == "xml:space":
         texts = ["preserve"]
     elif attribute.type == "CDATA":
-        texts += TEXTS
+        texts = TEXTS
     else:
-        number = next(serial)
-        texts += [
-            f"a{number}",
-            str(number),
-            *(text.partition("+")[0] for text in TEXTS[1:]),
-        ]
-    members = [
-        str(member.value)
-        for cls in value.holds
-        for member in getattr(cls, "__members__", {}).values()
-    ]
-    return next(
-        (value.format(value.parse(t)) for t in texts + members if value.fits(t)), None
-    )
-
-
-def attribute_texts(info, only_required):
-    attributes = [
-        a for a in info.attributes.values() if a.required or not only_required
-    ]
-    return {a.name: text_for(info, a.field, a.value, a) for a in attributes}
+        texts = ["a1", *(text.partition("+")[0] for text in TEXTS[1:])]
+    return first_fitting(attribute.value, [attribute.example, *texts])
 
 
 @cache
-def smallest_contents():
-    """The fewest children for each element that can have a finite, valid instance."""
-    found = {}
-    while True:
-        known = len(found)
-        for name, info in INFOS.items():
-            has_values = None not in attribute_texts(info, only_required=True).values()
-            if (
-                name in found
-                or not has_values
-                or text_for(info, info.text_field, info.text) is None
-            ):
-                continue
-            automaton = GRAMMAR.automata[name]
-            children = automaton.shortest(automaton.start, usable=found.__contains__)
-            if children is not None:
-                found[name] = children
-        if len(found) == known:
-            return found
+def has_example(name: str) -> bool:
+    try:
+        return name in INFOS and bool(package.example(INFOS[name].cls))
+    except package.XmlError:
+        return False
 
 
-def child_lists(model):
+def child_lists(model: Any) -> list[list[str]]:
     """Lists of children that between them take each branch of a model; the fullest is first."""
+    found: list[list[str]]
     if model.form == "any":
-        return [[name] for name in itertools.islice(smallest_contents(), 20)]
+        return [[name] for name in itertools.islice(filter(has_example, INFOS), 20)]
     if model.name:
-        found = [[model.name]] if model.name in smallest_contents() else []
+        found = [[model.name]] if has_example(model.name) else []
     elif model.form in ("sequence", "empty"):
         parts = [child_lists(part) for part in model.parts]
         most = max(map(len, parts), default=1) if all(parts) else 0
@@ -137,47 +106,36 @@ def child_lists(model):
     return [*found, []] if model.skippable else found
 
 
-def build(info, texts, children):
-    """An element made by its constructor, the texts of its attributes, and its own text."""
-    texts = {name: text for name, text in texts.items() if text is not None}
-    values = {
-        info.attributes[n].field: info.attributes[n].value.parse(t)
-        for n, t in texts.items()
-    }
-    text = text_for(info, info.text_field, info.text) if info.has_text else None
+def content_fields(info: Any, text: str | None, children: list[str]) -> dict[str, Any]:
+    """The constructor's arguments for this text, and an example of each of these children."""
     if info.text_field:
-        values[info.text_field] = info.text.parse(text)
-    elif info.has_text:
-        values[info.children[0].field] = [text]
+        return {info.text_field: info.text.parse(text)} if text else {}
+    fields: dict[str, Any] = {
+        child.field: [text] * bool(text) if child.holds == "many" else None
+        for child in info.children
+    }
     for name in children:
-        field, holds, _ = info.children[info.field_index(name)]
-        values[field] = (
-            [*values.get(field, []), smallest(name)]
-            if holds == "many"
-            else smallest(name)
-        )
-    return info.cls(**values), texts, text
+        child = info.children[info.field_index(name)]
+        value = package.example(INFOS[name].cls)
+        is_list = child.holds == "many"
+        fields[child.field] = [*fields[child.field], value] if is_list else value
+    return fields
 
 
-def smallest(name):
-    info = INFOS[name]
-    return build(
-        info, attribute_texts(info, only_required=True), smallest_contents()[name]
-    )[0]
-
-
-def qualified(node, name):
+def qualified(node: Any, name: str) -> str:
     """A name as the DTD spells it, from lxml's form of it."""
-    name = etree.QName(name)
+    if not name.startswith("{"):
+        return name
+    uri, _, local = name[1:].rpartition("}")
     prefixes = {uri: p for p, uri in node.nsmap.items() if p} | {
         "http://www.w3.org/XML/1998/namespace": "xml"
     }
-    prefix = node.prefix if name.text == node.tag else prefixes.get(name.namespace)
-    return f"{prefix}:{name.localname}" if prefix else name.localname
+    prefix = node.prefix if name == node.tag else prefixes.get(uri)
+    return f"{prefix}:{local}" if prefix else local
 
 
-def parsed(xml):
-    # `recover` allows a sample xml:id that is not a name. Any other error fails below.
+def parsed(xml: str) -> Any:
+    # `recover` allows an xml:id that is repeated. Any other error fails below.
     parser = etree.XMLParser(recover=True)
     (tree,) = etree.fromstring(f"<outside {MISSING_NAMESPACES}>{xml}</outside>", parser)
     errors = parser.error_log.filter_from_errors()
@@ -185,14 +143,14 @@ def parsed(xml):
     return tree
 
 
-def canonical(xml):
+def canonical(xml: str) -> list[object]:
     return [
         (node.tag, sorted(node.items()), node.text, node.tail)
         for node in parsed(xml).iter()
     ]
 
 
-def lxml_errors(tree):
+def lxml_errors(tree: Any) -> list[str]:
     DTD.validate(tree)
     errors = DTD.error_log.filter_from_errors()
     return [
@@ -202,53 +160,60 @@ def lxml_errors(tree):
     ]
 
 
-def check(info, texts, children):
-    element, texts, text = build(info, texts, children)
+def is_linked(info: Any, attribute: Any) -> bool:
+    """Whether an example may set an optional attribute, so that a reference has a target."""
+    return bool(
+        attribute.is_reference or attribute.type == "ID" or attribute.name == info.key
+    )
+
+
+def check(info: Any, texts: dict[str, str], content: dict[str, Any]) -> Any:
+    """Check the class's example with these attributes and content. Gives lxml's tree of it."""
+    values = {
+        info.attributes[name].field: info.attributes[name].value.parse(text)
+        for name, text in texts.items()
+    }
+    element = dataclasses.replace(package.example(info.cls), **values, **content)
     xml = element.to_xml()
     tree = parsed(xml)
     assert lxml_errors(tree) == [], xml
-    written = {
-        (k if k[0] != "{" else qualified(tree, k)): v for k, v in tree.attrib.items()
-    }
-    always = {
-        a.name: a.value.format(a.value.parse(a.default))
-        for a in info.attributes.values()
-        if a.always and a.default is not None
-    }
-    for name, expected in (always | texts).items():
-        attribute = info.attributes[name]
-        if not name.startswith("xmlns"):
-            is_default = attribute.default is not None and attribute.value.parse(
-                attribute.default
-            ) == attribute.value.parse(expected)
-            is_left_out = is_default and name not in always
-            assert written.pop(name, None) == (None if is_left_out else expected), xml
-    assert written == {}, xml
-    assert [
-        qualified(c, c.tag) if c.tag[0] == "{" else c.tag for c in tree
-    ] == children, xml
-    assert tree.text == text, xml
+    written = {qualified(tree, name): text for name, text in tree.items()}
+    for name, attribute in info.attributes.items():
+        if name.startswith("xmlns"):
+            continue
+        if name in texts:
+            default = first_fitting(attribute.value, [attribute.default])
+            assert written.get(name, default) == texts[name], xml
+        elif not is_linked(info, attribute):
+            assert (name in written) == (attribute.required or attribute.always), xml
     assert info.cls.from_xml(xml) == element, xml
-    return element
+    return tree
+
+
+def check_content(info: Any, texts: dict[str, str], children: list[str]) -> None:
+    text = first_fitting(info.text, [info.example, *TEXTS]) if info.has_text else None
+    tree = check(info, texts, content_fields(info, text, children))
+    assert [qualified(child, child.tag) for child in tree] == children
+    assert tree.text == text or (info.text_field and not text)
 
 
 @pytest.fixture
-def info(request):
-    if request.param not in smallest_contents():
+def info(request: pytest.FixtureRequest) -> Any:
+    if not has_example(request.param):
         pytest.skip("no valid instance is finite, or a type needs an `example` setting")
     return INFOS[request.param]
 
 
-def for_each_class(condition=bool):
+def for_each_class(condition: Callable[[Any], object] = bool) -> pytest.MarkDecorator:
     names = [name for name, info in INFOS.items() if condition(info)]
     return pytest.mark.parametrize("info", names, indirect=True)
 
 
-def enumerations(info):
+def enumerations(info: Any) -> list[Any]:
     return [attribute for attribute in info.attributes.values() if attribute.values]
 
 
-def required_fields(info):
+def required_fields(info: Any) -> list[str]:
     attributes = [
         a for a in info.attributes.values() if a.required and "xmlns" not in a.name
     ]
@@ -257,7 +222,7 @@ def required_fields(info):
     ]
 
 
-def checked_fields(info):
+def checked_fields(info: Any) -> list[str]:
     fields = [(a.field, a.value) for a in info.attributes.values()] + [
         (info.text_field, info.text)
     ]
@@ -265,12 +230,11 @@ def checked_fields(info):
 
 
 @for_each_class()
-def test_smallest_instance_and_its_defaults(info):
-    element = check(
-        info, attribute_texts(info, only_required=True), smallest_contents()[info.name]
-    )
+def test_smallest_instance_and_its_defaults(info: Any) -> None:
+    check(info, {}, {})
+    element = package.example(info.cls)
     for attribute in info.attributes.values():
-        if not attribute.required:
+        if not (attribute.required or is_linked(info, attribute)):
             default = (
                 None
                 if attribute.default is None
@@ -280,32 +244,30 @@ def test_smallest_instance_and_its_defaults(info):
 
 
 @for_each_class()
-def test_fullest_instance(info):
-    check(
-        info, attribute_texts(info, only_required=False), child_lists(info.content)[0]
-    )
+def test_fullest_instance(info: Any) -> None:
+    texts = {n: text for n, a in info.attributes.items() if (text := text_for(a))}
+    check_content(info, texts, child_lists(info.content)[0])
 
 
 @for_each_class(lambda info: info.has_child_fields)
-def test_each_branch(info):
+def test_each_branch(info: Any) -> None:
     for children in child_lists(info.content):
-        check(info, attribute_texts(info, only_required=True), children)
+        check_content(info, {}, children)
 
 
 @for_each_class(enumerations)
-def test_each_enumerated_value(info):
+def test_each_enumerated_value(info: Any) -> None:
     for attribute in enumerations(info):
         for value in [attribute.default] if attribute.fixed else attribute.values:
             text = attribute.value.format(attribute.value.parse(value))
-            texts = attribute_texts(info, only_required=True) | {attribute.name: text}
-            check(info, texts, smallest_contents()[info.name])
+            check(info, {attribute.name: text}, {})
 
 
-def with_wrong_field(info, field, value):
+def with_wrong_field(info: Any, field: str, value: object) -> str:
     """The XML of an element with one wrong field, which must raise when read and survive."""
-    element = smallest(info.name)
+    element = package.example(info.cls)
     setattr(element, field, value)
-    xml = element.to_xml()
+    xml: str = element.to_xml()
     with pytest.warns(UserWarning, match="1 value"):
         element = info.cls.from_xml(xml)
     with pytest.raises(package.XmlError):
@@ -315,7 +277,7 @@ def with_wrong_field(info, field, value):
 
 
 @for_each_class(required_fields)
-def test_missing_required_value(info):
+def test_missing_required_value(info: Any) -> None:
     for field in required_fields(info):
         xml = with_wrong_field(info, field, None)
         assert (
@@ -324,6 +286,6 @@ def test_missing_required_value(info):
 
 
 @for_each_class(checked_fields)
-def test_bad_value(info):
+def test_bad_value(info: Any) -> None:
     for field in checked_fields(info):
         assert "?bad?" in with_wrong_field(info, field, "?bad?")

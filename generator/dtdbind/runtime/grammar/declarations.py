@@ -38,6 +38,7 @@ class Attribute(NamedTuple):
     - `always`: the attribute is written even when it has its default value.
     - `strict`: an empty value, or space around one, is a problem.
     - `reference`: the value names other elements by their keys.
+    - `example`: a text that fits `value`, where the usual ones may not.
     """
 
     name: str
@@ -52,6 +53,7 @@ class Attribute(NamedTuple):
     always: bool = False
     strict: bool = False
     reference: Reference | None = None
+    example: str | None = None
 
     @property
     def is_list(self) -> bool:
@@ -102,8 +104,9 @@ def declares_namespace(attribute: str) -> bool:
 class ElementType:
     """An element's declaration.
 
-    `text` is the type of its text. `key` names the attribute that identifies an element,
-    and `key_repeats` allows several elements to have the same key.
+    `text` is the type of its text, and `example` is as for an attribute. `key` names the
+    attribute that identifies an element, and `key_repeats` allows several elements to have
+    the same key.
     """
 
     def __init__(
@@ -113,6 +116,7 @@ class ElementType:
         attributes: Iterable[Attribute] = (),
         *,
         text: ValueType[object] = TEXT,
+        example: str | None = None,
         key: str | None = None,
         key_repeats: bool = False,
     ) -> None:
@@ -120,6 +124,7 @@ class ElementType:
         self.content = content
         self.attributes = {attribute.name: attribute for attribute in attributes}
         self.text = text
+        self.example = example
         self.has_plain_text = text is TEXT
         self.key = key or next(
             (a.name for a in self.attributes.values() if a.type == "ID"), None
