@@ -238,20 +238,26 @@ class _History:
         self._has_begun = False
         self._offered: dict[int, list[int]] = {}
         self._moved_in_mulligan: dict[int, set[int]] = {}
-        self._has_reset = any(b.type == _GAME_RESET for b in game.iter(hsreplay.Block))
         self._moments: list[_Moment] = []
+        packets = list(
+            game.iter(
+                hsreplay.TagChange,
+                hsreplay.Block,
+                hsreplay.FullEntity,
+                hsreplay.ShowEntity,
+                hsreplay.ChangeEntity,
+                hsreplay.Options,
+                hsreplay.Choices,
+                hsreplay.Player,
+                hsreplay.GameEntity,
+            )
+        )
+        self._has_reset = any(
+            isinstance(packet, hsreplay.Block) and packet.type == _GAME_RESET
+            for packet in packets
+        )
         after_last_turn = self.tags
-        for packet in game.iter(
-            hsreplay.TagChange,
-            hsreplay.Block,
-            hsreplay.FullEntity,
-            hsreplay.ShowEntity,
-            hsreplay.ChangeEntity,
-            hsreplay.Options,
-            hsreplay.Choices,
-            hsreplay.Player,
-            hsreplay.GameEntity,
-        ):
+        for packet in packets:
             if last_turn is not None and self._turn_set_by(packet) > last_turn:
                 if not self._has_reset:
                     break
