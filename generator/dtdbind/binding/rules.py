@@ -162,6 +162,9 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
         attributes,
         "attribute",
     )
+    forms = [form for each in settings.references.values() for form in each.forms]
+    named = {selector for selector in attributes if not selector.startswith("*")}
+    check([selector for form in forms for selector in form.keep_in], named, "attribute")
     defaulted = {
         f"{owner}@{name}"
         for element in elements

@@ -138,6 +138,7 @@ def test_a_save_checks_an_edit_to_what_a_reference_depends_on(
         ("by = 'how', cases = [{ when = 'p', to = 'c' }]", '"c" is no element'),
         ("to = 'a', keep = 'yes'", 'must be "always" or "last"'),
         ("to = 'a', keep-in = { 'r@n' = '(' }", "not a regular expression"),
+        ("to = 'a', keep-in = { 'r@m' = 'x' }", '"r@m" matches no attribute'),
         ("to = 'a', check = 'no'", "must be true or false"),
     ],
 )
