@@ -1,6 +1,5 @@
 """The jobs that are timed against lxml, and the files that each runs on."""
 
-import time
 from functools import partial
 
 import editing
@@ -14,7 +13,8 @@ CHANGES = "TagChange", reading.change_row, "TagChange", reading.lxml_change_row
 
 def streamed_rows(files, class_name, row, tag, lxml_row):
     ours = partial(reading.rows_by_stream, class_name, row)
-    return Case(files, ours, partial(reading.lxml_rows_by_stream, tag, lxml_row))
+    theirs = partial(reading.lxml_rows_by_stream, tag, lxml_row)
+    return Case(files, ours, theirs, is_parallel=True)
 
 
 def loaded_rows(files, class_name, row, tag, lxml_row):
@@ -29,7 +29,8 @@ def saved(files, edit, lxml_edit):
 
 
 def halved(files, ours):
-    return Case(files, ours, editing.lxml_keep_half, editing.canonical_without_layout)
+    comparable = editing.canonical_without_layout
+    return Case(files, ours, editing.lxml_keep_half, comparable, is_parallel=True)
 
 
 def stream(inputs):
@@ -64,6 +65,27 @@ def validate(inputs):
         inputs.maps_by_published_dtd(),
     ):
         yield Case(files, reading.is_valid, partial(reading.lxml_is_valid, files.dtd))
+
+
+def command(inputs):
+    for files in (inputs.listing(5), inputs.score(5)):
+        theirs = partial(reading.lxml_is_valid, files.dtd)
+        yield Case(files, reading.is_valid_by_stream, theirs, is_parallel=True)
+
+
+def threads(inputs):
+    for case in (*links(inputs), loaded_rows(inputs.replays(), *CHANGES)):
+        yield case._replace(is_parallel=True, threads=2)
+
+
+def equal(inputs):
+    for files in (inputs.listing(5), inputs.articles()):
+        yield Case(files, reading.is_equal, reading.lxml_is_equal)
+
+
+def deepcopy(inputs):
+    for files in (inputs.listing(0.5), inputs.article(2)):
+        yield Case(files, reading.copied, reading.lxml_copied, reading.count_elements)
 
 
 def edit(inputs):
@@ -108,20 +130,20 @@ def start(inputs):
 
 def visit(inputs):
     for files in (inputs.replays(), inputs.maps()):
-        yield Case(files, reading.read_all, reading.lxml_read_all)
+        yield Case(files, reading.read_values, reading.lxml_read_values)
 
 
 def fields(inputs):
     for files in (inputs.articles(), inputs.pages()):
-        yield Case(files, reading.read_all, reading.lxml_read_all_mixed)
+        yield Case(files, reading.read_values, reading.lxml_read_values_mixed)
     for files in (inputs.scores(), inputs.listing(5)):
-        yield Case(files, reading.read_all, reading.lxml_read_all)
+        yield Case(files, reading.read_values, reading.lxml_read_values)
 
 
 def pool(inputs):
     files = inputs.listing(5)
     alone = partial(with_package, files.package, reading.in_one_process)
-    yield Case(files, reading.in_pool, alone, clock=time.perf_counter)
+    yield Case(files, reading.in_pool, alone, is_parallel=True)
 
 
 # The name on the command line: the title, and a function that gives the cases.
@@ -131,6 +153,13 @@ JOBS = {
     "links": ("All links", links),
     "text": ("All text", text),
     "validate": ("`load` and `validate`", validate),
+    "command": ("What the `validate` command does with one file", command),
+    "threads": (
+        "Links or rows from many files, in two threads of the caller's",
+        threads,
+    ),
+    "equal": ("Two loads and `==`, against two parses and c14n", equal),
+    "deepcopy": ("`deepcopy` of a document that was all read", deepcopy),
     "edit": ("Edit one value and save", edit),
     "edit-small": ("The same in small files", edit_small),
     "rewrite": ("Keep half the records, by `rewrite`", rewrite),
@@ -139,8 +168,8 @@ JOBS = {
     "drift": ("Rows from files that do not follow their DTD", drift),
     "start": ("A new process: import, and load one small file", start),
     "visit": ("Visit every element", visit),
-    "fields": ("Read every field", fields),
-    "pool": ("`Pool.imap` over `stream`, against one process, in wall time", pool),
+    "fields": ("Read every attribute and text", fields),
+    "pool": ("`Pool.imap` over `stream`, against one process", pool),
 }
 
 

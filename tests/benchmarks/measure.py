@@ -10,7 +10,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from itertools import zip_longest
@@ -37,7 +37,13 @@ class Case(NamedTuple):
     ours: Callable  # takes the generated package and a path
     theirs: Callable  # takes a path
     comparable: Callable = unchanged  # makes the two answers comparable; not timed
-    clock: Callable = cpu_time
+    is_parallel: bool = False  # whether wall time counts, besides CPU time
+    threads: int = 0  # that share out the files; with none, the main thread reads them
+
+
+class Seconds(NamedTuple):
+    cpu: float
+    wall: float
 
 
 def with_package(name, function, path):
@@ -67,12 +73,21 @@ def _answers(function, paths, comparable):
     return {path: comparable(function(path)) for path in dict.fromkeys(paths)}
 
 
-def _seconds(function, paths, clock):
-    gc.collect()
-    started = clock()
+def _call_each(function, paths):
     for path in paths:
         function(path)
-    return clock() - started
+
+
+def _seconds(function, paths, threads):
+    gc.collect()
+    cpu, wall = cpu_time(), time.perf_counter()
+    if threads:
+        shared = iter(paths)
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(_call_each, [function] * threads, [shared] * threads))
+    else:
+        _call_each(function, paths)
+    return Seconds(cpu_time() - cpu, time.perf_counter() - wall)
 
 
 def _require_same(ours, theirs):
@@ -89,7 +104,7 @@ def _require_same(ours, theirs):
 
 
 def compare(case, passes, plain):
-    """The best seconds for a pass: theirs, ours and, if `plain`, ours as plain Python.
+    """The best `Seconds` for a pass: theirs, ours and, if `plain`, ours as plain Python.
 
     Plain Python takes much the longest, so it has one timed pass.
     """
@@ -110,5 +125,5 @@ def compare(case, passes, plain):
         times = [[] for _ in sides]
         for number in range(passes):
             for side, (call, function) in enumerate(sides[:2] if number else sides):
-                times[side].append(call(_seconds, function, paths, case.clock))
-    return [min(side) for side in times]
+                times[side].append(call(_seconds, function, paths, case.threads))
+    return [Seconds(*map(min, zip(*side, strict=True))) for side in times]

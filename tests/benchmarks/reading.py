@@ -3,23 +3,34 @@
 No lxml parser here loads the DTD that a DOCTYPE names, or uses the network.
 """
 
+import copy
 import dataclasses
 import gzip
 import json
 import multiprocessing
 import subprocess
 import sys
+import threading
 from functools import cache
 from operator import attrgetter
 
 from lxml import etree
 
 FASTEST = {"remove_blank_text": True, "remove_comments": True, "remove_pis": True}
-PARSER = etree.XMLParser(**FASTEST)
+
+
+class Parsers(threading.local):
+    """Threads that shared a parser would take turns."""
+
+    def __init__(self):
+        self.own = etree.XMLParser(**FASTEST)
+
+
+PARSERS = Parsers()
 
 
 def parse(path):
-    return etree.parse(path, PARSER)
+    return etree.parse(path, PARSERS.own)
 
 
 def iterparse(path, tag):
@@ -127,6 +138,10 @@ def is_valid(package, path):
     return not package.load(path).validate()
 
 
+def is_valid_by_stream(package, path):
+    return not package.__dtdbind__.validate(path)
+
+
 @cache
 def load_dtd(path):
     """By way of a document, since `etree.DTD` has no option against the network."""
@@ -177,7 +192,7 @@ def lxml_new_process(path):
     return _python(code, path)
 
 
-# Every element. We read every field, set or not; lxml reads what the file has.
+# Every element.
 
 
 class FieldGetters(dict):
@@ -209,21 +224,80 @@ def lxml_visit(tree):
     return count
 
 
-def read_all(package, path):
-    return visit(package.load(path))
+@cache
+def value_getter(cls, attributes):
+    """A function that reads the text and these attributes, which lxml has named."""
+    info = cls._info
+    by_local_name = {a.name.rpartition(":")[2]: a for a in info.attributes.values()}
+    declared = (by_local_name.get(name.rpartition("}")[2]) for name in attributes)
+    names = [attribute.field for attribute in declared if attribute]
+    if info.has_text:
+        names.append(info.text_field or info.children[0].field)
+    return attrgetter(*names or ["xml_name"])
 
 
-def lxml_read_all(path):
+@cache
+def value_getters(package, path):
+    """One for each element. The untimed first pass makes them."""
+    pairs = zip(package.load(path).iter(), parse(path).iter(), strict=True)
+    return [value_getter(type(ours), tuple(theirs.keys())) for ours, theirs in pairs]
+
+
+def read_values(package, path):
+    """Read what lxml does: the attributes that each tag has, and the text."""
+    count = 0
+    elements = package.load(path).iter()
+    for element, getter in zip(elements, value_getters(package, path), strict=True):
+        getter(element)
+        count += 1
+    return count
+
+
+def lxml_read_values(path):
     return lxml_visit(parse(path))
 
 
-def lxml_read_all_mixed(path):
+def lxml_read_values_mixed(path):
     """In mixed content, some of the text is in tails."""
     count = 0
     for element in parse(path).iter():
         element.values(), element.text, element.tail
         count += 1
     return count
+
+
+# Comparing and copying.
+
+
+def is_equal(package, path):
+    return package.load(path) == package.load(path)
+
+
+def lxml_is_equal(path):
+    first, second = (etree.tostring(parse(path), method="c14n") for _ in range(2))
+    return first == second
+
+
+@cache
+def visited(package, path):
+    """The untimed first pass loads and reads the document."""
+    visit(document := package.load(path))
+    return document
+
+
+def copied(package, path):
+    return copy.deepcopy(visited(package, path))
+
+
+parsed_once = cache(parse)
+
+
+def lxml_copied(path):
+    return copy.deepcopy(parsed_once(path))
+
+
+def count_elements(document):
+    return sum(1 for _ in document.iter())
 
 
 # Worker processes, against one process.

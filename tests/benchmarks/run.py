@@ -1,7 +1,8 @@
 """Time dtdbind against lxml and the binding tools, and print Markdown tables.
 
 Set DTDBIND_SHARED to the folder that holds corpus/ and families/. Each ratio is the
-other's time divided by ours, so above 1 we are ahead. The times go to standard error.
+other's time divided by ours, so above 1 we are ahead. It is of CPU time, or of wall
+time with that of CPU time in brackets. The times go to standard error.
 """
 
 import argparse
@@ -32,23 +33,26 @@ def format_ratio(ratio):
 
 
 def ratios(name, case, options):
-    """How many times as fast we are: compiled and, unless it is left out, plain."""
-    theirs, *ours = compare(case, options.passes, options.plain)
-    times = ", plain ".join(f"{1e3 * s:.1f} ms ({theirs / s:.2f})" for s in ours)
-    print(
-        f"{name}, {case.files.label}: theirs {1e3 * theirs:.1f} ms, ours {times}",
-        file=sys.stderr,
+    """The cell for the compiled core and, unless it is left out, the ratio for plain Python."""
+    theirs, ours, *plain = sides = compare(case, options.passes, options.plain)
+    times = ", ".join(
+        f"{label} {1e3 * side.cpu:.1f} ms ({1e3 * side.wall:.1f} in wall time)"
+        for label, side in zip(("theirs", "ours", "plain"), sides, strict=False)
     )
-    return [theirs / seconds for seconds in ours]
+    print(f"{name}, {case.files.label}: {times}", file=sys.stderr)
+    cell = format_ratio(theirs.cpu / ours.cpu)
+    if case.is_parallel:
+        cell = f"{format_ratio(theirs.wall / ours.wall)} ({cell})"
+        return cell, [theirs.wall / each.wall for each in plain]
+    return cell, [theirs.cpu / each.cpu for each in plain]
 
 
 def job_cells(name, cases, options):
     """The compiled ratio for each set of files, and the range of the plain ones."""
     found = {case.files.label: ratios(name, case, options) for case in cases}
-    compiled = (f"{label}: {format_ratio(each[0])}" for label, each in found.items())
-    cells = ["; ".join(compiled)]
+    cells = ["; ".join(f"{label}: {cell}" for label, (cell, _) in found.items())]
     if options.plain:
-        plain = sorted(each[1] for each in found.values())
+        plain = sorted(ratio for _, (ratio,) in found.values())
         low, high = format_ratio(plain[0]), format_ratio(plain[-1])
         cells.append(low if low == high else f"{low} to {high}")
     return cells
