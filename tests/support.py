@@ -167,9 +167,11 @@ def peak_memory(work, *arguments):
     """The most that a call has allocated at a time.
 
     pathlib interns names. Now and then that has Python rebuild its table of them,
-    which takes megabytes, so it is turned off.
+    which takes megabytes, so it is turned off. So are the helper threads, whose
+    share depends on timing.
     """
-    with patch("sys.intern", str):
+    cores = "dtdbind.runtime.base.threads.usable_cores"
+    with patch("sys.intern", str), patch(cores, lambda: 1):
         tracemalloc.start()
         try:
             work(*arguments)

@@ -101,8 +101,6 @@ class Rewriter:
         self._parts = [b""]  # of the output, in UTF-8
         self._drops_document = False
         self._builder: Builder | None = None  # of a section that has records
-        names = [i.name for i in binding.infos.values() if issubclass(i.cls, classes)]
-        self._events.cut_after = f"</{names[0]}>".encode() if names else b""
 
     def run(self, roots: Sequence[str]) -> None:
         """With `roots`, the first document must start at one of them."""

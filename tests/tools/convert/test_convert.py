@@ -277,6 +277,7 @@ def test_a_pipe_is_converted_alone_and_never_dropped(environment, tmp_path):
 
 PEAK = """
 import atexit, sys, tracemalloc, pkg, dtdbind.cli, dtdbind.tools.convert
+dtdbind.runtime.base.threads.usable_cores = lambda: 1
 tracemalloc.start()
 atexit.register(lambda: print(tracemalloc.get_traced_memory()[1]))
 dtdbind.cli.main()

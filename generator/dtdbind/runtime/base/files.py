@@ -189,8 +189,7 @@ def read_chunks(
             if isinstance(source.read(0), str):
                 message = 'the file is open as text; open it with mode "rb"'
                 raise XmlError(message, file=name)
-            # When a decompressing file's `read` fails, it discards what it had read.
-            read = getattr(source, "read1" if compression else "read")
+            read = getattr(source, "read1" if _has_own_read1(source) else "read")
             while chunk := read(size):
                 yield chunk
             if compression in ("bz2", "lzma"):
@@ -207,6 +206,26 @@ def read_chunks(
                     yield chunk
     except Exception as error:
         raise _read_failure(error, source, name, compression) from None
+
+
+def _has_own_read1(file: BinaryFile) -> bool:
+    """`read` waits until it has enough, and if it fails, it discards what it had read.
+
+    `read1` does neither, but one that is inherited would bypass a subclass's `read`.
+    """
+    owners = (vars(cls) for cls in type(file).__mro__ if "read" in vars(cls))
+    return "read1" in next(owners, ())
+
+
+def is_stored(source: Input) -> bool:
+    """Whether all of a file is there, so that reading it never waits for a writer."""
+    if isinstance(source, _PATH_TYPES):
+        return os.path.isfile(source)
+    with suppress(OSError, AttributeError, ValueError):
+        return stat.S_ISREG(os.fstat(source.fileno()).st_mode)  # type: ignore[attr-defined]
+    with suppress(OSError, AttributeError, ValueError):
+        return bool(source.seekable())  # type: ignore[attr-defined]
+    return False
 
 
 def _check_read_to_end(file: BinaryFile, compression: str, name: str) -> None:

@@ -27,7 +27,7 @@ from .tables import Placement, table_of
 Span = tuple[Piece, int, int]
 """A piece, and the numbers there of a record's first element and of that after its last."""
 
-_BATCH = 256
+_BATCH = 16  # so few that they stay in the processor's cache
 
 
 class RecordReader:

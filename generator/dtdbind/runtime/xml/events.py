@@ -7,18 +7,20 @@ from contextlib import closing
 from pyexpat import errors
 
 from ..base.errors import Position, XmlError, error_at
-from ..base.files import FilePath, Input, name_of, read_chunks
+from ..base.files import FilePath, Input, is_stored, name_of, read_chunks
+from ..base.threads import Threads
 from ..grammar.declarations import XINCLUDE, Grammar, declares_namespace
 from .diagnosis import wrong_root
 from .doctype import EffectiveDoctype, effective_doctype
 from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
 from .expanded_source import ExpandedSource
-from .feed import Feed, end_of_piece
+from .feed import Feed
 from .includes import expand_source, read_source
 from .lines import LineColumn
 from .listener import Listener, replay
 from .parser import Parser, Piece, parse_whole, unpacked
 from .prolog import read_prolog
+from .scan_ahead import ScanAhead
 
 _BOM = b"\xef\xbb\xbf"
 _AFTER_THE_ROOT = errors.codes[errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
@@ -37,8 +39,6 @@ class Events:
     has_more = False
     size = 0
     """How many bytes have been parsed."""
-    cut_after = b""
-    """An end tag after which pieces should end, so that few records lie in two."""
     final_space = b""
     """The white space at the end of a stream, if no piece has it."""
     _file_chunks: Generator[bytes, None, None] | None = None
@@ -51,17 +51,19 @@ class Events:
         *,
         own_doctype: bool = False,
         codec: str = "utf-8",
+        is_stored: bool = False,
     ) -> None:
         self.grammar = grammar
         self.own_doctype = own_doctype
         self.codec = codec
+        self._threads = Threads()
         self._start: LineColumn = (1, 0)  # of the document, in its file
         if isinstance(text, ExpandedSource):
             self.expanded: ExpandedSource | None = text
             self.name, self.doctype = text.source.name, text.doctype
         else:
             self.expanded, self.name = None, name
-            self._feed = Feed(text, name)
+            self._feed = Feed(text, name, is_stored)
             self._read_prolog()
 
     @classmethod
@@ -79,16 +81,25 @@ class Events:
             expanded = expand_source(grammar, read_source(source), includes)
             return cls(grammar, expanded, own_doctype=own_doctype)
         name, chunks, head = name_of(source), read_chunks(source), b""
-        read_error = None
+        read_error, stored = None, is_stored(source)
         try:
             while len(head) < HEAD_BYTES and (chunk := next(chunks, b"")):
                 head += chunk
+                if b">" in chunk and not stored:
+                    break  # any XML declaration has ended, and more may be slow to come
         except XmlError as error:
             read_error = error
         try:
             codec = codec_of(head, name)
             text = decode(_rejoined(head, chunks, read_error), codec, name)
-            events = cls(grammar, text, name, own_doctype=own_doctype, codec=codec)
+            events = cls(
+                grammar,
+                text,
+                name,
+                own_doctype=own_doctype,
+                codec=codec,
+                is_stored=stored,
+            )
         except BaseException as error:
             chunks.close()
             raise read_error or error from None
@@ -175,38 +186,38 @@ class Events:
                 self._read_prolog()
                 self.has_more = self.pauses
         finally:
+            self._threads.stop()
             if not self.has_more:
                 self.close()
 
     def close(self) -> None:
-        """Close the file, if `open` opened one."""
+        """End the helper threads, and close the file if `open` opened one."""
+        self._threads.stop()
         if self._file_chunks:
             self._file_chunks.close()
 
     def _document(self) -> Generator[Piece, None, bool]:
         """Read one document of a stream. Returns whether another follows."""
-        parser, unparsed = self.parser(), b""
+        feed, parser, unparsed = self._feed, self.parser(), b""
+        ahead = ScanAhead(parser, feed, self._threads, is_first=self.size == 0)
         while True:
-            data = unparsed + (more := self._feed.more(unparsed))
-            if parser.is_complete and not more and not data.strip(b" \t\r\n"):
-                self.final_space = data
+            scan = ahead.next_scan(unparsed)
+            if parser.is_complete and scan.is_last and not scan.text.strip(b" \t\r\n"):
+                self.final_space = scan.text
                 return False
-            if (
-                not (end := end_of_piece(data, self.cut_after) if more else len(data))
-                and more
-            ):
-                unparsed = data
-                continue
-            piece = parser.parse(data[:end], 0, not more)
-            unparsed = piece.text[piece.end :] + data[end:]
-            self.size += len(data) - len(unparsed)
+            piece = parser.piece_of(scan)
+            unparsed = piece.text[piece.end :]
+            self.size += len(scan.text) - len(unparsed)
+            ahead.after(scan, piece)
             if piece.tape.elements:
                 yield piece
             if piece.error:
                 break
-            if not more:
+            if scan.is_last:
                 return False
-        unparsed += self._feed.more(b"") if len(unparsed) < HEAD_BYTES else b""
+        # This is enough to see whether another document starts, and in which encoding.
+        if b">" not in unparsed:
+            unparsed = feed.next_piece(unparsed)[0]
         # A bare second root is a slip, unless the first was just as bare.
         is_bare = b"<?xml" not in self.doctype.prolog.text
         openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
@@ -214,10 +225,10 @@ class Events:
             openings if piece.error_code == _AFTER_THE_ROOT else _BOM + b"<"
         ):
             # Damaged compressed data may have been the cause.
-            raise self._feed.read_error or piece.error
+            raise feed.failure_within(HEAD_BYTES - len(unparsed)) or piece.error
         self._check_encoding(unparsed, position := piece.position(piece.end))
         self._start = position.line, position.column - 1
-        self._feed.restart(unparsed)
+        feed.restart(unparsed)
         return True
 
     def _check_encoding(self, text: bytes, position: Position) -> None:

@@ -6,7 +6,6 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
-from ..base.errors import XmlError
 from ..base.files import CHUNK_BYTES, check_size
 
 _FIRST_STEP = 256
@@ -16,50 +15,110 @@ _LONGEST_REFERENCE = 4096
 
 
 class Feed:
-    """Chunks of UTF-8, into which bytes can be put back."""
+    """Chunks of UTF-8, into which bytes can be put back.
 
-    def __init__(self, chunks: Iterable[bytes], name: str) -> None:
-        self.read_error: XmlError | None = None
-        """Why the file cannot be read further. It is raised once all before it is taken."""
+    If they are `stored`, reading never waits for a writer. Where the pieces are cut then
+    does not depend on the chunks or on what was put back.
+    """
+
+    def __init__(self, chunks: Iterable[bytes], name: str, is_stored: bool) -> None:
+        self.is_stored = is_stored
+        # Why the file cannot be read further. It is raised once all before it is taken.
+        self._failure: Exception | None = None
         self._chunks = iter(chunks)
         self._name = name
         self._waiting: deque[memoryview] = deque()
         self._step = CHUNK_BYTES
+        self._cut_before = b""
 
-    def _next_chunk(self) -> bytes | None:
-        try:
-            return next(self._chunks, None)
-        except XmlError as error:
-            self.read_error = error
-            return None
+    def _take(self, least: int, most: int) -> bytes:
+        """Up to `most` bytes. Once there are `least`, the file is read no further."""
+        parts, size = [], 0
+        while size < most and (self._waiting or size < least):
+            try:
+                chunk = (
+                    self._waiting.popleft()
+                    if self._waiting
+                    else memoryview(next(self._chunks))
+                )
+            except StopIteration:
+                break
+            except Exception as error:
+                self._failure = error
+                break
+            if len(chunk) > most - size:
+                self._waiting.appendleft(chunk[most - size :])
+            parts.append(chunk[: most - size])
+            size += len(parts[-1])
+        return b"".join(parts)
 
     def more(self, held: bytes) -> bytes:
-        """At least as much again as is `held`, so that looking at it all once more stays linear.
+        """What follows the bytes that are `held`; nothing only at the end of the stream.
 
-        Less only at the end of the stream.
+        After many, it is as many again, so that looking at them all once more stays linear.
         """
         check_size(
             len(held), self._name, "one tag, comment or DOCTYPE cannot be so long"
         )
-        room = max(len(held), self._step)
+        most = max(len(held), self._step)
         self._step = min(2 * self._step, CHUNK_BYTES)
-        parts, size = [], 0
-        while size < room and (self._waiting or size <= len(held)):
-            if self._waiting:
-                chunk = self._waiting.popleft()
-            elif (data := self._next_chunk()) is not None:
-                chunk = memoryview(data)
-            else:
-                break
-            if len(chunk) > room:
-                self._waiting.appendleft(chunk[room:])
-            parts.append(chunk[:room])
-            size += len(parts[-1])
-        if self.read_error and not size:
-            raise self.read_error
-        return b"".join(parts)
+        fills = self.is_stored or len(held) > CHUNK_BYTES
+        data = self._take(most if fills else 1, most)
+        if self._failure and not data:
+            raise self._failure
+        return data
 
-    def unread(self, data: bytes) -> None:
+    def failure_within(self, size: int) -> Exception | None:
+        """Why the file cannot be read further, if that shows within so many more bytes."""
+        taken = self._take(size if self.is_stored else 0, size)
+        return self._failure if len(taken) < size else None
+
+    def next_piece(self, held: bytes) -> tuple[bytes, bool]:
+        """The text of a piece that starts with `held`, and whether it is the last."""
+        data = held
+        while more := self.more(data):
+            data += more
+            if text := self._cut(data, len(held)):
+                return text, False
+        return data, True
+
+    def piece_ahead(self) -> bytes:
+        """What `next_piece` would give, or nothing if it would have to read on, or to raise."""
+        data = self._take(CHUNK_BYTES, CHUNK_BYTES)
+        if not (text := self._cut(data, 0)):
+            self.unread(data)
+        return text
+
+    def _cut(self, data: bytes, start: int) -> bytes:
+        """Cut after `start`, and put back the rest. With no place for that, return nothing.
+
+        The cut is mostly after a tag. It may also land in text, a comment or a tag, and
+        the parser then says how far it came.
+        """
+        before = data.rfind(self._cut_before, max(start, len(data) // 2))
+        end = data.rfind(b">", start, before) + 1 if before > 0 else 0
+        end = end or data.rfind(b">", start) + 1
+        if not end and len(data) >= CHUNK_BYTES:
+            unfinished = _UNFINISHED.search(data, len(data) - _LONGEST_REFERENCE)
+            end = unfinished.start() if unfinished else len(data)
+        if end <= start:
+            return b""
+        self.unread(memoryview(data)[end:])
+        return data[:end]
+
+    def cut_before(self, name: bytes, text: bytes) -> None:
+        """From now on, cut before a start tag like the last of this name in a text.
+
+        With the same name and indentation, it most likely has the same ancestors.
+        """
+        half = len(text) // 2
+        at = max(text.rfind(b"<%b " % name, half), text.rfind(b"<%b>" % name, half))
+        if self.is_stored and at > 0:
+            line = text.rfind(b"\n", half, at)
+            begin = line if line > 0 and text[line:at].isspace() else at
+            self._cut_before = text[begin : at + len(name) + 2]
+
+    def unread(self, data: bytes | memoryview) -> None:
         """Put back the end of what was last taken."""
         self._waiting.appendleft(memoryview(data))
 
@@ -67,18 +126,3 @@ class Feed:
         """Likewise for a new document. It may be tiny, so the pieces start small."""
         self.unread(data)
         self._step = _FIRST_STEP
-
-
-def end_of_piece(data: bytes, end_tag: bytes) -> int:
-    """Where to cut the data so far, or 0 to wait for more.
-
-    The cut is after an `end_tag` in the second half, or else mostly after any tag.
-    It may also land in text, a comment or a tag, and the parser then says how far it came.
-    """
-    if end_tag and (end := data.rfind(end_tag, len(data) // 2)) >= 0:
-        return end + len(end_tag)
-    end = data.rfind(b">") + 1
-    if end or len(data) < CHUNK_BYTES:
-        return end
-    unfinished = _UNFINISHED.search(data, len(data) - _LONGEST_REFERENCE)
-    return unfinished.start() if unfinished else len(data)

@@ -113,14 +113,53 @@ def parse_whole(grammar: Grammar, expanded: ExpandedSource) -> Piece:
     return piece
 
 
+class Scan:
+    """expat's part in parsing `text[begin:]`, which any thread can `record`."""
+
+    tape: Tape | None = None
+    fault: tuple[int, int, int] | None = None
+    """The code, line and column of an error that expat has reported."""
+    is_too_deep = False
+
+    def __init__(self, parser: Parser, text: bytes, begin: int, is_last: bool) -> None:
+        self.text, self.begin, self.is_last = text, begin, is_last
+        self.reopening = tags = parser.reopening
+        if tags.endswith(CDATA_START):
+            tags, text = tags.removesuffix(CDATA_START), CDATA_START + text
+        doctype, used = parser.doctype, entity_names_in(text)
+        self.prefix = doctype.doctype_text(used) + tags
+        self.excess_growth = -ENTITY_GROWTH_PER_BYTE * len(text)
+        """How much more its entities and defaults add than the length of the text allows."""
+        self._has_placeholders = has_placeholders(self.prefix)
+        if used or doctype.defaults:
+            body = text[begin:]
+            self.excess_growth += doctype.cost(body)
+            text, begin = doctype.with_placeholders(body), 0
+            self._has_placeholders |= len(text) != len(body)
+        self._input = self.prefix, text, begin, 0 if is_last else _UNCLOSED_ELEMENT
+        self._element_only = parser.tables.element_only
+
+    def record(self) -> Tape:
+        tape = Tape(self._element_only)
+        tape.has_undeclared_entities = self._has_placeholders
+        try:
+            self.fault = tape.parse(*self._input)
+        except RecursionError:
+            self.is_too_deep = True
+        self.tape = tape
+        return tape
+
+
 class Parser:
     """Parses the body of one document, which starts at `start` in the file `name`."""
 
     _allowance = MAX_ENTITY_GROWTH
     _translator: Translator | None = None
-    # What the next piece is given first, to go on where the last one stopped.
-    _reopening = b""
     _in_cdata = False
+    reopening = b""
+    """What the next piece is given first, to go on where the last one stopped."""
+    last_opened = b""
+    """The name of the outermost open element that started late in the last piece, if any."""
     is_complete = False
     """Whether the root has ended."""
 
@@ -131,6 +170,7 @@ class Parser:
         self.doctype = doctype
         self.name = name
         self.start = start
+        self.tables: RecordingTables = grammar.cache[RecordingTables]
         # For each open element, a function that finds its line. Only an error needs that.
         self._open_lines: list[Callable[[], int]] = []
 
@@ -139,42 +179,34 @@ class Parser:
 
         What lies beyond the piece's `end` must then be given again with the next text.
         """
-        start = self.start
-        if self._in_cdata:
+        return self.piece_of(Scan(self, text, begin, is_last))
+
+    def piece_of(self, scan: Scan) -> Piece:
+        """Like `parse`, for a scan that was made with the present `reopening`."""
+        text, start, is_last = scan.text, self.start, scan.is_last
+        in_cdata = self.reopening.endswith(CDATA_START)
+        if in_cdata:
             text, start = CDATA_START + text, (start[0], start[1] - len(CDATA_START))
-        piece = Piece(self, text, begin, start)
-        piece.starts_in_cdata = self._in_cdata
-        tables: RecordingTables = self.grammar.cache[RecordingTables]
-        piece.tape = tape = Tape(tables.keeps_space)
-        if self._reopening:
-            piece.first = self._reopening.count(b"<") + self._in_cdata
-            piece.reopened = piece.first - self._in_cdata - self.is_complete
-        doctype, used = self.doctype, entity_names_in(text)
-        prefix = doctype.doctype_text(used) + self._reopening
-        self._allowance += ENTITY_GROWTH_PER_BYTE * len(text)
-        if used or doctype.defaults:
-            body = text[begin:]
-            self._allowance -= doctype.cost(body)
-            if self._allowance < 0:
-                piece.error = error_at(piece.position(begin), TOO_MUCH_GROWTH)
-                piece.first, piece.end = 0, begin
-                return piece
-            text, begin = doctype.with_placeholders(body), 0
-            tape.has_undeclared_entities = len(text) != len(body)
-        if prefix and has_placeholders(prefix):
-            tape.has_undeclared_entities = True
+        piece = Piece(self, text, scan.begin, start)
+        piece.starts_in_cdata = in_cdata
+        if self.reopening:
+            piece.first = self.reopening.count(b"<")
+            piece.reopened = piece.first - in_cdata - self.is_complete
+        self._allowance -= scan.excess_growth
+        if self._allowance < 0:
+            piece.error = error_at(piece.position(scan.begin), TOO_MUCH_GROWTH)
+            piece.tape, piece.first, piece.end = Tape(), 0, scan.begin
+            return piece
         self._in_cdata = False
-        try:
-            fault = tape.parse(prefix, text, begin, 0 if is_last else _UNCLOSED_ELEMENT)
-        except RecursionError:
+        piece.tape = tape = scan.tape or scan.record()
+        if scan.is_too_deep:
             piece.end = piece.offsets[tape.elements - piece.reopened]
             piece.error = too_deep(*piece.position(piece.end))
-        else:
-            if fault:
-                self._stop(piece, prefix, *fault, is_last)
+        elif scan.fault:
+            self._stop(piece, scan.prefix, *scan.fault, is_last)
         if not is_last:
             self._prepare_next(piece)
-        if self._translator is None and tables.needs_translating(tape):
+        if self._translator is None and self.tables.needs_translating(tape):
             self._translator = Translator(self.grammar)
         if self._translator is not None:
             piece.translator = self._translator
@@ -226,4 +258,6 @@ class Parser:
         names = [tape.name(index) for index in tape.open_tags()]
         self.is_complete = tape.elements > 0 and not names
         tags = [f"<{name}>" for name in names] or ["<_></_>"] * self.is_complete
-        self._reopening = "".join(tags).encode()
+        self.reopening = "".join(tags).encode() + CDATA_START * self._in_cdata
+        late = [index for index in tape.open_tags() if 2 * index > tape.size()]
+        self.last_opened = tape.name(late[0]).encode() if late else b""

@@ -32,9 +32,13 @@ def skip_to_reference(bytes text not None):
 
 def count_line_feeds(bytes text not None):
     cdef const unsigned char* data = text
-    cdef Py_ssize_t at, count = 0
-    for at in range(len(text)):
-        count += data[at] == 10
+    cdef Py_ssize_t block, at, count = 0
+    cdef unsigned char in_block  # with so small a sum, the compiler adds 16 at a time
+    for block in range(0, len(text), 240):
+        in_block = 0
+        for at in range(block, min(block + 240, len(text))):
+            in_block += data[at] == 10
+        count += in_block
     return count
 
 
@@ -63,14 +67,20 @@ def start_tags(bytes text not None, size_t start):
 
 def lines_and_columns(bytes text not None, array.array offsets not None, long long line, long long column):
     cdef array.array packed = array.array("q", offsets)
-    cdef const unsigned char* data = text
+    cdef const char* data = text
+    cdef const char* line_feed = NULL
+    if next_byte(text, data, b"\r") == NULL:
+        line_feed = next_byte(text, data, b"\n")
     cdef Py_ssize_t number, offset, at = 0
     for number in range(len(packed)):
         offset = min(packed.data.as_longlongs[number], len(text))
+        while line_feed != NULL and line_feed < data + offset:  # a short cut over whole lines
+            line, column, at = line + 1, 0, line_feed + 1 - data
+            line_feed = next_byte(text, line_feed + 1, b"\n")
         while at < offset:
-            if data[at] > 13 or data[at] == 9:
+            if data[at] != b"\n" and data[at] != b"\r":
                 column += data[at] & 0xC0 != 0x80  # characters, not bytes
-            elif data[at] == 10 or data[at + 1] != 10:  # CR LF is one line end
+            elif data[at] == b"\n" or data[at + 1] != b"\n":  # CR LF is one line end
                 line, column = line + 1, 0
             at += 1
         packed.data.as_longlongs[number] = line << 32 | min(column, <long long>0xFFFFFFFFLL)

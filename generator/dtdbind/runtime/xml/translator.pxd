@@ -6,7 +6,7 @@ cdef int START, END, TEXT, NAMESPACES
 
 @cython.final
 cdef class RecordingTables:
-    cdef readonly object keeps_space
+    cdef readonly object element_only
     cdef AttributeTest _other_namespaces
 
     cpdef bint needs_translating(self, Tape tape) except -1

@@ -40,7 +40,7 @@ class RecordingTables:
 
     def __init__(self, grammar: Grammar) -> None:
         # White space matters in text, and in an element that must be empty.
-        self.keeps_space = NameSet(
+        self.element_only = NameSet(
             [
                 name
                 for name, declared in grammar.elements.items()
