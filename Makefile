@@ -17,7 +17,7 @@ test: core
 	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin
 	$(BIN)/dtdbind generate --check
 	$(BIN)/pytest -q -n auto
-	DTDBIND_PURE_PYTHON=1 $(BIN)/pytest -q -n auto tests/runtime tests/generated
+	DTDBIND_PURE_PYTHON=1 $(BIN)/pytest -q -n auto -m "not once" tests/runtime tests/generated
 
 # Compiles what has changed. Without a C compiler all still works, but `test` fails.
 core: $(VENV)/installed

@@ -171,6 +171,7 @@ def test_a_subclass_can_add_to_the_constructor(bind):
     assert (Noted("x", note="n").note, Noted().to_xml()) == ("n", "<b/>")
 
 
+@pytest.mark.once
 def test_type_checkers_know_the_arguments(pkg, folder):
     write(folder, {"user.py": USER})
     wrong = {at for at, line in enumerate(USER.split("\n"), 1) if "# wrong" in line}

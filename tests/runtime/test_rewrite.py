@@ -339,6 +339,7 @@ def test_a_compressed_file_is_rewritten_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("title", ["1", "none"])
+@pytest.mark.once
 def test_memory_does_not_grow_with_the_file(manual, tmp_path, title):
     def peak(count):
         path = tmp_path / "a.xml"

@@ -155,6 +155,7 @@ with open("map.xml", "wb") as file:
 """
 
 
+@pytest.mark.once
 def test_several_classes_are_typed_as_their_union(tmp_path):
     write(tmp_path, {"use.py": TYPED})
     assert mypy("use.py", cwd=tmp_path) == ""

@@ -75,6 +75,7 @@ def test_a_file_object_that_stops_early_is_an_error(manual, suffix):
 @pytest.mark.parametrize("count", [2000, 20_000])
 @pytest.mark.parametrize("cut", [3, 200])
 @pytest.mark.parametrize("by_path", [True, False])
+@pytest.mark.once
 def test_the_elements_before_a_cut_are_given(
     manual, tmp_path, suffix, count, cut, by_path
 ):
@@ -106,6 +107,7 @@ def test_damage_is_named_rather_than_the_garbage_that_it_makes(manual, tmp_path)
         ("UTF-8", b"\xff"),
     ],
 )
+@pytest.mark.once
 def test_the_elements_before_a_bad_byte_are_given(
     manual, tmp_path, count, encoding, bad
 ):

@@ -243,6 +243,7 @@ def test_loading_and_saving_run_only_the_rules_that_they_must(pkg, calls):
     assert sorted(calls) == ["in_stock b", "not_too_full top", *["under_limit"] * 3]
 
 
+@pytest.mark.once
 def test_the_file_and_the_package_pass_every_check(pkg, folder):
     assert mypy("mine.py", "pkg", cwd=folder) == ""
     assert pyright("mine.py", "pkg/model.py", cwd=folder) == []

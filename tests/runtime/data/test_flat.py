@@ -178,6 +178,7 @@ def types_by_path(value, path=()):
 
 
 @pytest.mark.parametrize("path", shared("families/*/family.json"))
+@pytest.mark.once
 def test_a_key_has_one_type_in_all_real_documents(path, tmp_path):
     family = json.loads(path.read_text("utf-8"))
     package = generate(Job(dtd=path.parent / family["dtd"], out=tmp_path / "p"))

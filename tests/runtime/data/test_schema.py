@@ -249,6 +249,7 @@ def test_random_documents_come_back_and_fit_their_schema(seed, bind):
 
 
 @pytest.mark.parametrize("path", shared("families/*/family.json"))
+@pytest.mark.once
 def test_real_documents_come_back_and_fit_their_schema(path, tmp_path):
     family = json.loads(path.read_text("utf-8"))
     job = Job(dtd=path.parent / family["dtd"], out=tmp_path / "p")

@@ -470,6 +470,7 @@ def test_edits_inside_an_included_file_are_written_there(m, tmp_path):
     ).read_text() == "<box><box><p>&w;<!--c--></p></box></box>"
 
 
+@pytest.mark.once
 def test_the_edits_are_typed(m, tmp_path):
     code = """
 from typing import assert_type

@@ -220,6 +220,7 @@ def test_a_stream_gives_outermost_elements_whole(tmp_path):
     assert list(hsreplay.stream(path, hsreplay.HSReplay)) == [loaded.root]
 
 
+@pytest.mark.once
 def test_a_stream_needs_no_more_memory_for_a_longer_file():
     def peak(count):
         players = "".join(

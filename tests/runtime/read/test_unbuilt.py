@@ -232,6 +232,7 @@ def items_file(count, number=str):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("number", [str, "x{}".format], ids=["valid", "bad values"])
+@pytest.mark.once
 def test_a_kept_record_holds_little_more_than_itself(m, number):
     file = items_file(20_000, number)
     tracemalloc.start()
@@ -248,6 +249,7 @@ def test_a_kept_record_holds_little_more_than_itself(m, number):
         tracemalloc.stop()
 
 
+@pytest.mark.once
 def test_a_stream_holds_the_same_at_ten_times_the_size_when_few_records_are_kept(m):
     def peak(count):
         def read(file):

@@ -480,6 +480,7 @@ def test_problems_name_their_file(manual, tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "options", [["--bindings", "pkg"], ["--dtd", "book.dtd"], []], ids=str
 )
+@pytest.mark.once
 def test_validate_takes_the_option(manual, options, tmp_path):
     write(tmp_path, FLAWED)
     (tmp_path / "pkg").symlink_to(manual.__path__[0])
