@@ -598,7 +598,7 @@ def _readable(elements: Sequence[_E], *fields: str) -> Sequence[_E]:
     The validator reports the others.
     """
     read = attrgetter(*fields)
-    readable = []
+    readable: list[_E] = []
     for element in elements:
         try:
             read(element)
@@ -698,7 +698,7 @@ class _Variables:
 
         Raises a LookupError for a `foreach` that cannot run.
         """
-        groups = []
+        groups: list[dict[str, list[str]]] = []
         for group in foreach.split("^") if foreach.strip() else ():
             names = [_variable_in(term) for term in group.split(":")]
             groups.append({f"@{name}@": self._members[name] for name in names})
@@ -727,7 +727,7 @@ class _Variables:
 
         With `skips`, as for an option, a turn is left out if the text uses an empty member.
         """
-        texts = [text]
+        texts: list[str] = [text]
         for group in self._groups(foreach) if foreach and "@" in text else ():
             if not (used := {mark: group[mark] for mark in group if mark in text}):
                 continue
@@ -1021,7 +1021,7 @@ def _not_defined_yet(loaded: _Loaded) -> Iterator[tuple[triplea.Option, str, str
     """Each option with a name that the engine would not find, and the class that it seeks."""
     defined: dict[str, set[str]] = defaultdict(set)  # by class
     supports, watched = defined["UnitSupportAttachment"], _spellings(_DEFINED_BEFORE)
-    passed = set()
+    passed: set[object] = set()
     for source in loaded.attachments:
         if source.type == "unitType":
             supports.update(_supports_from(loaded, source))
@@ -1131,7 +1131,7 @@ def canals_and_actions_are_complete(game: triplea.Game) -> _Problems:
     """Canals and actions have the options that they require, and a canal has two ends."""
     loaded = _Loaded(game)
     ends: dict[str, dict[str, triplea.Attachment]] = defaultdict(dict)
-    reported = set()
+    reported: set[int] = set()
     for each in loaded.of_class(*(n for n, cls in _CLASSES.items() if cls.required)):
         source = each.source
         if (cls := _CLASSES.get(source.java_class.rpartition(".")[2])) is None:
@@ -1192,7 +1192,7 @@ def _number(text: str) -> int | None:
 @rule(reads=triplea.Attachment | triplea.Option | triplea.Property)
 def units_are_consistent(game: triplea.Game) -> _Problems:
     """Each unit has a `unitAttachment`, whose options do not contradict each other."""
-    loaded, described = _Loaded(game), set()
+    loaded, described = _Loaded(game), set[str]()
     is_restricted = _is_true(game, "Transport Casualties Restricted")
     for each in loaded.of_class("UnitAttachment"):
         if each.name == "unitAttachment" and each.source.type == "unitType":
@@ -1300,7 +1300,7 @@ def names_are_not_empty(game: triplea.Game) -> _Problems:
 @rule(reads=triplea.Attachment | triplea.Option)
 def supports_before_artillery_have_a_type(game: triplea.Game) -> _Problems:
     """The engine reads each earlier support's `bonusType` when it meets an artillery option."""
-    untyped = []
+    untyped: list[triplea.Attachment] = []
     for each in _attachments(game):
         if each.type != "unitType":
             continue
@@ -1344,7 +1344,7 @@ def frontiers_list_a_rule_once(game: triplea.Game) -> _Problems:
         *(each.repair_rules for each in production.repair_frontiers),
     ]
     for rules in lists:
-        seen = set()
+        seen: set[str] = set()
         for each in _readable(rules, "name"):
             if each.name in seen:
                 yield each, f'name: "{each.name}" is in this frontier already'

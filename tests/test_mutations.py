@@ -16,7 +16,6 @@ from dtdbind.binding.project import Job
 from dtdbind.errors import DtdbindError
 from dtdbind.generate import render
 from dtdbind.pipeline import binding_of
-from dtdbind.workers.parallel import silent
 from dtdbind_formats import hsreplay, triplea
 from support import SAMPLES, SEEDS, write
 
@@ -154,7 +153,7 @@ def test_damaged_dtds_and_settings_give_valid_python_or_are_refused(seed, tmp_pa
     for name in random.choices([*clean, "a.dtd"], k=30):
         write(tmp_path, clean | {name: mutated(random, clean[name])})
         with contextlib.suppress(DtdbindError):
-            files = render.render(binding_of(job), job, {}, silent)
+            files = render.render(binding_of(job), job, {})
             model = files[job.out / "model.py"]
             assert black.format_str(model, mode=black.Mode()) == model
             for path, text in files.items():

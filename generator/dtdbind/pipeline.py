@@ -15,7 +15,6 @@ from .errors import DtdbindError
 from .generate import disk
 from .generate.render import render
 from .runtime.base.collector import collector_paused
-from .workers.parallel import Progress, silent
 
 
 class Outcome(NamedTuple):
@@ -41,7 +40,7 @@ def binding_of(inputs: Inputs) -> BindingPlan:
 
 
 @collector_paused
-def plan(job: Job, progress: Progress = silent) -> Outcome:
+def plan(job: Job) -> Outcome:
     """Generate a package in memory. To write it, pass the changes to `disk.apply`."""
     name = job.import_name()[1].rpartition(".")[2]
     if not name.isidentifier() or keyword.iskeyword(name):
@@ -51,5 +50,5 @@ def plan(job: Job, progress: Progress = silent) -> Outcome:
         raise DtdbindError(message, job.out)
     binding = binding_of(job)
     earlier = disk.earlier_output(job)
-    files = render(binding, job, earlier, progress)
+    files = render(binding, job, earlier)
     return Outcome(job, binding, disk.changes(job.out, files, earlier))

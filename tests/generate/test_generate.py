@@ -10,7 +10,7 @@ from dtdbind import pipeline
 from dtdbind.binding.project import Job
 from dtdbind.errors import DtdbindError
 from dtdbind.generate import disk
-from support import run, write
+from support import pyright, run, write
 
 DTD = """<!ELEMENT list (entry+)>
 <!ELEMENT entry (#PCDATA)>
@@ -209,4 +209,22 @@ def test_verify_passes_and_then_fails_on_a_type_error(project):
     assert run("verify", cwd=project).returncode == 0
     with (project / "src" / "notes" / "_readers.py").open("a") as file:
         file.write('wrong: int = ""\n')
-    assert run("verify", cwd=project).returncode == 1
+    with (project / "tests" / "test_notes.py").open("a") as file:
+        file.write('wrong: int = ""\n')
+    done = run("verify", cwd=project)
+    assert done.returncode == 1 and "Found 2 errors in 2 files" in done.stdout
+
+
+def test_all_generated_files_pass_pyrights_strict_mode(project):
+    code = "import notes\ndef _one() -> int: return 1\nclass M(notes.Entry):\n  def one(self) -> int: return _one()\n"
+    files = {
+        "pyrightconfig.json": '{"typeCheckingMode": "strict"}',
+        "n.toml": 'code = "n.py"\ntypes."entry@rank" = "date | int"',
+        "n.py": code,
+    }
+    write(project, files)
+    options = "--settings=n.toml", "--no-shared-runtime", "--tests=tests"
+    assert (
+        run("generate", "n.dtd", "--out=src/own", *options, cwd=project).returncode == 0
+    )
+    assert pyright("src", "tests", cwd=project) == []

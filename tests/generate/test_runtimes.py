@@ -206,4 +206,6 @@ def test_a_package_from_before_versions_is_to_be_regenerated(tmp_path):
         "pkg/_schema.py": "",
     }
     write(tmp_path, files | {"a.xml": "<a/>"})
-    assert_refused(tmp_path, 1)
+    for command in COMMANDS:
+        done = run(*command, "--bindings", "pkg", cwd=tmp_path)
+        assert done.returncode == 2 and "regenerate it" in done.stderr

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..dtd.catalog import file_name
+from ..dtd.source_text import file_name
 from ..errors import DtdbindError
 from .toml import TomlFile
 

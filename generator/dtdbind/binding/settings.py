@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..dtd.catalog import file_name
+from ..dtd.source_text import file_name
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Reference
 from .reference_settings import read_references
 from .toml import TomlFile
 from .type_settings import TypeSetting, is_identifier, read_type
 
-_FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")
+FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")
 _TOP_LEVEL = (
-    *_FLAGS,
+    *FLAGS,
     "keys",
     "repeatable-keys",
     "open-attributes",
@@ -66,7 +66,7 @@ def read_settings(path: Path | None) -> Settings:
         return file.table(top.get(name, {}), name)
 
     ignore_case, empty_is_absent, strict_values = (
-        file.typed(top.get(f, False), bool, f) for f in _FLAGS
+        file.typed(top.get(f, False), bool, f) for f in FLAGS
     )
     built_in = {
         element: file.strings(names, element)

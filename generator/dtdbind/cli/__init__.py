@@ -1,4 +1,4 @@
-"""The command line. Each command imports the heavy modules only when it runs."""
+"""The command line. A command's module is imported only when that command runs."""
 
 from __future__ import annotations
 
@@ -12,29 +12,20 @@ from ..errors import DtdbindError
 from ..runtime.base.errors import XmlError
 from .common import Status, complain
 
-_MODULES = {
-    "generate": "generate",
-    "verify": "generate",
-    "validate": "validate",
-    "diff": "diff",
-    "drift": "drift",
-    "export": "export",
-    "convert": "convert",
-}
+_COMMANDS = ["generate", "verify", "validate", "diff", "drift", "export", "convert"]
 
 
 class _Commands(click.Group):
     """Imports only the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _MODULES:
+        if cmd_name not in _COMMANDS:
             return None
-        command: click.Command = getattr(
-            import_module(f".{_MODULES[cmd_name]}", __name__), cmd_name
-        )
+        module = ".generate" if cmd_name == "verify" else f".{cmd_name}"
+        command: click.Command = getattr(import_module(module, __name__), cmd_name)
         return command
 
 

@@ -9,6 +9,10 @@ import click
 
 from ..runtime.base.errors import counted
 from ..runtime.base.limits import MAX_DEPTH
+from ..tools.convert import Converter
+from ..tools.convert.envelope import element_named, envelope_for
+from ..tools.convert.targets import is_many, targets_of
+from ..tools.packages import interface_of
 from ..workers.documents import COMPRESSED
 from . import options
 from .common import Status, complain
@@ -95,11 +99,6 @@ def convert(
 
     A FILE may be a folder. A bad file is reported, and the rest go on.
     """
-    from ..tools.convert import Converter
-    from ..tools.convert.envelope import element_named, envelope_for
-    from ..tools.convert.targets import is_many, targets_of
-    from ..tools.packages import interface_of
-
     has_envelope = form == "xml" and bool(each)
     if root is not None and not has_envelope:
         raise click.UsageError("--root goes with --to xml and --each")

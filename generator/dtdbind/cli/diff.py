@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
+from ..binding.project import Inputs
+from ..tools.diff import compare, report
+from ..tools.diff.revisions import compare_with_revision
 from . import options
 from .common import Status, complain, echo_json
 
@@ -42,61 +46,35 @@ def diff(
     Compares the bindings in pyproject.toml with a git revision, or else the DTDs OLD
     and NEW, to which the options then apply. Status 1 means that something breaks, or may.
     """
-    from dataclasses import replace
-
-    from ..binding.project import Inputs
-    from ..tools.diff import compare, report
-
     if old is None:
         if any([root, settings, extension, catalog, old_settings, old_extension]):
             raise click.UsageError(
                 "these options need OLD and NEW; without those, pyproject.toml decides"
             )
-        return _diff_project(against or "HEAD", form)
-    if new is None or against:
+        found = compare_with_revision(against or "HEAD")
+    elif new is None or against:
         raise click.UsageError("give either OLD and NEW, or --against REVISION")
-    after = Inputs(
-        dtd=new, extension=extension, settings=settings, catalog=catalog, roots=root
-    )
-    before = replace(
-        after,
-        dtd=old,
-        extension=old_extension or extension,
-        settings=old_settings or settings,
-    )
-    comparison = compare(before, after)
-    for warning in comparison.warnings:
-        complain(warning)
-    if form == "json":
-        echo_json(report.as_data(comparison))
     else:
-        click.echo(
-            (report.as_text if form == "text" else report.as_markdown)(comparison)
+        after = Inputs(
+            dtd=new, extension=extension, settings=settings, catalog=catalog, roots=root
         )
-    return Status.FINDINGS if comparison.breaking else Status.FINE
-
-
-def _diff_project(revision: str, form: str) -> Status:
-    from ..generate import markdown
-    from ..tools.diff import report
-    from ..tools.diff.revisions import compare_with_revision
-
-    found = compare_with_revision(revision)
+        before = replace(
+            after,
+            dtd=old,
+            extension=old_extension or extension,
+            settings=old_settings or settings,
+        )
+        found = {"": compare(before, after)}
     for comparison in found.values():
         for warning in comparison.warnings:
             complain(warning)
     breaking = any(comparison.breaking for comparison in found.values())
-    if form == "json":
-        bindings = [{"name": name, **report.as_data(c)} for name, c in found.items()]
+    if form != "json":
+        formatted = report.as_text if form == "text" else report.as_markdown
+        click.echo("\n\n".join(formatted(found[name], name) for name in found))
+    elif old is None:
+        bindings = [{"name": name, **report.as_data(found[name])} for name in found]
         echo_json({"breaking": breaking, "bindings": bindings})
     else:
-        sections = [
-            (
-                f"{name}, against {revision}:\n{report.as_text(comparison)}"
-                if form == "text"
-                else f"## {markdown.code(name)}\n\n{report.as_markdown(comparison)}"
-            )
-            for name, comparison in found.items()
-        ]
-        click.echo("\n\n".join(sections))
+        echo_json(report.as_data(found[""]))
     return Status.FINDINGS if breaking else Status.FINE

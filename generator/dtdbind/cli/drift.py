@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
+from ..runtime.base.files import write_atomically
+from ..tools.drift.dtd_files import DtdFiles
+from ..tools.drift.outputs import check_outputs
+from ..tools.drift.results import results_of
+from ..tools.drift.statistics import Survey
+from ..tools.drift.survey import Skipped, survey_files
+from ..workers.documents import find_documents
+from ..workers.parallel import Workers
 from . import options
-from .common import Status, complain, echo_json, problem_data, progress
-
-if TYPE_CHECKING:
-    from ..tools.drift.dtd_files import DtdFiles
-    from ..tools.drift.statistics import Survey
-    from ..tools.drift.survey import Skipped
+from .common import Status, complain, echo_json, problem_data
 
 
 def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
@@ -57,16 +59,14 @@ def _write(
     dtd_files: DtdFiles, survey: Survey, extension: Path | None, settings: Path | None
 ) -> list[str]:
     """Write what was asked for. Returns the lines to tell the user."""
-    from ..tools.drift.outputs import write
-    from ..tools.drift.results import results_of
-
     if not survey.files:
         raise DtdbindError("no file could be read, so nothing was written")
     results = results_of(dtd_files, survey, extend=extension is not None)
     notes = []
     for path, text in ((extension, results.extension), (settings, results.settings)):
         if path:
-            write(path, text)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, text.encode())
             notes.append(f"wrote {path}")
     if results.types_left_out:
         left_out = f"left out {counted(results.types_left_out, 'type')}"
@@ -116,12 +116,6 @@ def drift(
     A FILE may be a folder. The file that --write-extension writes includes all
     of --extension, so use it instead from then on.
     """
-    from ..tools.drift.dtd_files import DtdFiles
-    from ..tools.drift.outputs import check_outputs
-    from ..tools.drift.survey import survey_files
-    from ..workers.documents import find_documents
-    from ..workers.parallel import Workers
-
     dtd_files = DtdFiles(dtd, extension, catalog)
     if not dtd_files.schema.elements:
         complain(f"{dtd}: warning: the DTD declares no element")
@@ -135,9 +129,7 @@ def drift(
     if extension and write_settings:
         check_outputs([write_settings], [extension])
 
-    survey, skipped = survey_files(
-        files, dtd_files, Workers(jobs, scheduler), progress, includes
-    )
+    survey, skipped = survey_files(files, dtd_files, Workers(jobs, scheduler), includes)
     for skip in skipped:
         complain(str(skip.problem))
     # Write the files first, since `| head` may end the command during the report.

@@ -8,8 +8,10 @@ import click
 
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
+from ..workers.documents import find_documents
+from ..workers.parallel import Workers
 from . import options
-from .common import Status, complain, progress
+from .common import Status, complain
 
 
 @click.command()
@@ -45,9 +47,6 @@ def export(
     A FILE may be a folder. Running it again adds new files, replaces the rows of
     changed ones and follows those that moved. With --prune, no FILE is needed.
     """
-    from ..workers.documents import find_documents
-    from ..workers.parallel import Workers
-
     if not (paths or prune):
         raise click.UsageError("Missing argument 'FILE...'.")
     try:
@@ -66,7 +65,6 @@ def export(
         prune=prune,
         workers=Workers(jobs, scheduler),
         report=complain,
-        progress=progress,
     )
     if summary.migrated:
         complain(f"{out}: migrated to the columns and datasets of these bindings")

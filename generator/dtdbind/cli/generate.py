@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from difflib import unified_diff
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from ..binding.project import Job, configured_jobs
+from ..generate import disk
+from ..generate import verify as verification
+from ..generate.api import API_FILE, from_toml
+from ..generate.disk import FileChange
+from ..generate.imports import RUNTIME_FOLDER
+from ..generate.runtime import REQUIREMENT
+from ..pipeline import Outcome, plan
 from ..runtime.base.errors import alternatives, counted
+from ..tools.diff.api import PublicApi
+from ..tools.diff.api_changes import compare_code
+from ..tools.diff.changes import Effect
+from ..tools.diff.report import effect_lines
 from . import options
-from .common import Status, complain, echo_json, progress
-
-if TYPE_CHECKING:
-    from ..binding.project import Job
-    from ..generate.disk import FileChange
-    from ..pipeline import Outcome
-    from ..tools.diff.changes import Effect
+from .common import Status, complain, echo_json
 
 _MAX_API_LINES = 40
 
@@ -43,8 +50,6 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
     )
     @wraps(command)
     def with_jobs(schema: Path | None, root: tuple[str, ...], **values: Any) -> Status:
-        from ..binding.project import Job, configured_jobs
-
         names = "out", "settings", "extension", "catalog", "tests", "shared_runtime"
         given = {n: value for n in names if (value := values.pop(n)) is not None}
         if schema is None and (root or given):
@@ -72,10 +77,7 @@ def generate(jobs: list[Job], check: bool, form: str) -> Status:
     SCHEMA is a DTD, or an XML document whose DOCTYPE holds or names one. Without
     it, every binding in pyproject.toml is written.
     """
-    from ..generate import disk
-    from ..pipeline import plan
-
-    outcomes = [plan(job, progress) for job in jobs]
+    outcomes = [plan(job) for job in jobs]
     changes = [change for outcome in outcomes for change in outcome.changes]
     for outcome in outcomes:
         for fault in outcome.binding.schema.faults:
@@ -99,16 +101,11 @@ def verify(jobs: list[Job]) -> Status:
 
     They run on the bindings in pyproject.toml. For another, give the arguments that generated it.
     """
-    from ..generate import verify as verification
-
     return Status.FINE if verification.verify(jobs) else Status.FINDINGS
 
 
 def _warn_if_copy_goes(outcome: Outcome) -> None:
     """A package that loses its copy of the runtime stops working where dtdbind is absent."""
-    from ..generate.imports import RUNTIME_FOLDER
-    from ..generate.runtime import REQUIREMENT
-
     copy = outcome.job.out / RUNTIME_FOLDER / "__init__.py"
     if any(change.path == copy and change.new is None for change in outcome.changes):
         complain(
@@ -130,10 +127,6 @@ def _state(change: FileChange) -> str:
 
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
     """What the changes do to code. None if the old package has no record of its API."""
-    from ..generate.api import API_FILE, from_toml
-    from ..tools.diff.api import PublicApi
-    from ..tools.diff.api_changes import compare_code
-
     path = outcome.job.out / API_FILE
     if (change := next((c for c in outcome.changes if c.path == path), None)) is None:
         return []
@@ -155,8 +148,6 @@ def _as_data(outcome: Outcome) -> dict[str, object]:
 
 
 def _show_check(outcome: Outcome) -> None:
-    from difflib import unified_diff
-
     for change in outcome.changes:
         if change.old is not None and change.new is not None:
             old = change.old.splitlines()
@@ -189,8 +180,6 @@ def _show_summary(outcome: Outcome) -> None:
         click.echo(f"  documents start at {roots}; --root chooses otherwise")
     if (effects := _api_changes(outcome)) is None:
         return
-    from ..tools.diff.report import effect_lines
-
     # Each rename is listed, however many there are, since code must follow each one.
     renames = [effect for effect in effects if "renamed to " in effect.message]
     for effect in renames:

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
+from ..dtd.schema import Fault
 from ..runtime.base.errors import Problem, counted
+from ..tools.validate import FileResult, FileValidator
+from ..workers.documents import find_documents
+from ..workers.parallel import Workers, progress
 from . import options
-from .common import Status, complain, echo_json, problem_data, progress
-
-if TYPE_CHECKING:
-    from ..dtd.schema import Fault
+from .common import Status, complain, echo_json, problem_data
 
 
 def _problems_of(faults: Iterable[Fault], seen: set[Fault]) -> Iterator[Problem]:
@@ -60,10 +60,6 @@ def validate(
     A FILE may be a folder. With neither --dtd nor --bindings, a file is validated
     against its own local DOCTYPE.
     """
-    from ..tools.validate import FileResult, FileValidator
-    from ..workers.documents import find_documents
-    from ..workers.parallel import Workers
-
     if bindings and (dtd or extension or catalog):
         raise click.UsageError(
             "--bindings carry their own DTD; leave out --dtd, --extension and --catalog"

@@ -20,6 +20,7 @@ from lxml import etree
 
 from ..errors import DtdbindError
 from ..runtime.xml.locations import local_path
+from .source_text import file_name
 
 SYSTEM_CATALOG = "file:///etc/xml/catalog"
 
@@ -54,12 +55,6 @@ _URN = "urn:publicid:"
 _URN_ESCAPES = {"+": " ", ":": "//", ";": "::"} | {
     f"%{ord(c):X}": c for c in "+:/;'?#%"
 }
-
-
-def file_name(text: str) -> str:
-    """A path written inside a file, in a form that opens under any locale."""
-    data = text.replace("\0", "?").encode(errors="surrogateescape")
-    return text if os.name == "nt" else os.fsdecode(data)
 
 
 class _Entry(NamedTuple):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -25,6 +26,12 @@ _MARKUP = re.compile(
     re.DOTALL | re.VERBOSE,
 )
 _SECTION_DELIMITER = re.compile(rb"<!\[|\]\]>")
+
+
+def file_name(text: str) -> str:
+    """A path written inside a file, in a form that opens under any locale."""
+    data = text.replace("\0", "?").encode(errors="surrogateescape")
+    return text if os.name == "nt" else os.fsdecode(data)
 
 
 def text_of(path: Path, data: bytes | None = None) -> bytes:

@@ -13,7 +13,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..workers.parallel import Progress, default_jobs, in_processes
+from ..workers.parallel import default_jobs, in_processes
 from .python import LINE_LENGTH, NAME
 
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
@@ -22,21 +22,8 @@ _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DO
 _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
 _TABLE_ENTRY = re.compile(rf'"[^"]*": {NAME},')  # black has no way to split one
 _REWRITTEN_BY_BLACK = re.compile(r"\\|\de\+")  # escapes and exponents
-
-# A list of short names, strings or pairs of strings that is too long for a line always
-# gets a line for each item. black need not parse those, so a placeholder stands in.
-_STRING = r"""(?:"(?:[^"\\\n]|\\.){0,60}"|'(?:[^'\\\n]|\\.){0,60}')"""
-_ITEM = rf"(?:\*?\w{{1,60}}|{_STRING}(?:: {_STRING})?)"
-_ANY_STRING = (
-    r'''"""(?:\\.|[^\\])*?"""|"(?:\\.|[^"\\\n])*"|'''
-    r"""'''(?:\\.|[^\\])*?'''|'(?:\\.|[^'\\\n])*'"""
-)
-# In these two, strings and comments are matched so that nothing inside them is.
-_COMMENT = re.compile(rf"(?s:{_ANY_STRING})|(#.*)")
-_FLAT_LIST = re.compile(
-    rf"(?<=[(\[{{])(?P<items>{_ITEM}(?:, {_ITEM})++)(?=[)\]}}])|{_ANY_STRING}|#.*"
-)
-_PLACEHOLDER = "_long_list_"
+# Strings are matched too, so that nothing inside one is taken for a comment.
+_COMMENT = re.compile(r"""(?s:("{3}|'{3}|"|')(?:\\.|[^\\])*?\1)|(#.*)""")
 
 
 class _Excerpt(NamedTuple):
@@ -77,32 +64,17 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
         yield _Excerpt(line, before, after)
 
 
-def _format(excerpt: _Excerpt) -> str:
+def blackened(source: str) -> str:
     # black is slow to import, and is not needed if nothing has changed.
     from black import format_str
     from black.mode import Mode, TargetVersion
 
-    long_lists: list[list[str]] = []
+    return format_str(source, mode=Mode(target_versions={TargetVersion.PY311}))
 
-    def set_aside(found: re.Match[str]) -> str:
-        if len(found["items"] or "") <= LINE_LENGTH:
-            return found[0]
-        long_lists.append(re.findall(_ITEM, found["items"]))
-        # After two items, a trailing comma makes black give each a line of its own.
-        return f"{_PLACEHOLDER}, _,"
 
-    def put_back(found: re.Match[str]) -> str:
-        return "".join(f"{found[1]}{item},\n" for item in long_lists.pop(0))
-
-    source = excerpt.source
-    if is_plain := not (_USERS_CODE.search(source) or _PLACEHOLDER in source):
-        source = _FLAT_LIST.sub(set_aside, source)
-    mode = Mode(target_versions={TargetVersion.PY311})
-    whole = format_str(excerpt.before + source + excerpt.after, mode=mode)
-    if is_plain:
-        whole = re.sub(rf"(?m)^( +){_PLACEHOLDER},\n +_,\n", put_back, whole)
-    is_whole = whole.startswith(excerpt.before) and whole.endswith(excerpt.after)
-    if long_lists or not is_whole:
+def _format(excerpt: _Excerpt) -> str:
+    whole = blackened(excerpt.before + excerpt.source + excerpt.after)
+    if not (whole.startswith(excerpt.before) and whole.endswith(excerpt.after)):
         return excerpt.source  # a later black has laid it out in some other way
     return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
 
@@ -122,7 +94,7 @@ def _same_syntax(one: object, other: object) -> bool:
 
 def same_but_for_layout(one: str, other: str) -> bool:
     """Whether two modules have the same comments and the same syntax tree."""
-    comments = [[*filter(None, _COMMENT.findall(text))] for text in (one, other)]
+    comments = [[c for _, c in _COMMENT.findall(text) if c] for text in (one, other)]
     if comments[0] != comments[1]:
         return False
     try:
@@ -131,24 +103,12 @@ def same_but_for_layout(one: str, other: str) -> bool:
         return False
 
 
-def formatted(sources: Mapping[Path, str], progress: Progress) -> dict[Path, str]:
+def formatted(sources: Mapping[Path, str]) -> dict[Path, str]:
     parts = {path: list(_parts(source)) for path, source in sources.items()}
-    excerpts = list(
-        {
-            part: None
-            for own in parts.values()
-            for part in own
-            if isinstance(part, _Excerpt)
-        }
-    )
-    jobs = (
-        default_jobs()
-        if sum(len(excerpt.source) for excerpt in excerpts) > _PARALLEL_FROM
-        else 1
-    )
-    results = progress(
-        in_processes(_format, excerpts, jobs), len(excerpts), "Formatting"
-    )
+    excerpts = [*{p for own in parts.values() for p in own if isinstance(p, _Excerpt)}]
+    size = sum(len(excerpt.source) for excerpt in excerpts)
+    jobs = default_jobs() if size > _PARALLEL_FROM else 1
+    results = in_processes(_format, excerpts, jobs)
     done = dict(zip(excerpts, results, strict=True))
     return {
         path: "".join(part if isinstance(part, str) else done[part] for part in own)

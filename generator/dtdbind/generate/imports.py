@@ -121,10 +121,7 @@ def without_unused_imports(source: str, runtime: str) -> str:
     table = symtable.symtable(
         re.sub("(?m)^from __future__.*", "", source), "draft", "exec"
     )
-    defined = {
-        symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned()
-    }
-    used = set(_globals_used(table)) - defined
+    used = set(_globals_used(table))
 
     def needed(statements: re.Match[str]) -> str:
         imports = [

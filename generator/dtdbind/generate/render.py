@@ -15,7 +15,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
-from ..workers.parallel import Progress
 from . import api, markdown, python, reference
 from .code.statements import Code, read_code
 from .declarations import DeclarationSource
@@ -131,7 +130,7 @@ def _path_from(start: Path, path: Path) -> str:
 
 
 def render(
-    binding: BindingPlan, job: Job, on_disk: Mapping[Path, str], progress: Progress
+    binding: BindingPlan, job: Job, on_disk: Mapping[Path, str]
 ) -> dict[Path, str]:
     """Every file of a job.
 
@@ -155,4 +154,4 @@ def render(
             files[path] = on_disk[path]
         else:
             stale[path] = files[path]
-    return files | formatted(stale, progress)
+    return files | formatted(stale)

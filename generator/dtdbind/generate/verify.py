@@ -42,7 +42,7 @@ def _tests_of(job: Job, scratch: Path) -> Path:
 
 
 def verify(jobs: Sequence[Job]) -> bool:
-    """Run `mypy --strict` on each package, and then its tests. Returns whether all passed."""
+    """Type-check each package and its tests, and run those. Returns whether all passed."""
     if absent := [tool for tool in ("mypy", "pytest") if find_spec(tool) is None]:
         raise DtdbindError(
             f'verify needs {" and ".join(absent)}; run: pip install "dtdbind[verify]"'
@@ -59,15 +59,16 @@ def verify(jobs: Sequence[Job]) -> bool:
                 "this is not generated yet; run `dtdbind generate`", missing[0]
             )
         import_path = list(dict.fromkeys(str(job.import_name()[0]) for job in jobs))
+        packages, modules = [str(job.out) for job in jobs], [*map(str, tests)]
         mypy_passed = _run_module(
-            "mypy", ["--strict", *(str(job.out) for job in jobs)], import_path
+            "mypy", ["--strict", *packages, *modules], import_path
         )
         arguments = [
             "-q",
             "-p",
             "no:cacheprovider",
             "--import-mode=importlib",
-            *map(str, tests),
+            *modules,
         ]
         # The compiled runtime bypasses the generated readers and writers, so test both ways.
         passed = _run_module("pytest", arguments, import_path, **{SWITCH: "1"})

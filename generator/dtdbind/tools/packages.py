@@ -55,9 +55,11 @@ def interface_of(name: str) -> Interface:
             f"cannot import the bindings {name}: {error}{advice}"
         ) from None
     interface: Interface | None = getattr(package, "__dtdbind__", None)
-    if interface is not None and interface.version == VERSION:
-        return interface
-    if interface is None and not hasattr(package, "_schema"):
-        raise DtdbindError(f"{name} is not a package that dtdbind generated")
-    # Only release 0.1 gave its packages no interface.
-    raise DtdbindError(version_mismatch(name, interface.version if interface else 1))
+    if interface is None:
+        raise DtdbindError(
+            f"{name} is not a package that this version of dtdbind generated;"
+            " correct the name, or regenerate it with `dtdbind generate`"
+        )
+    if interface.version != VERSION:
+        raise DtdbindError(version_mismatch(name, interface.version))
+    return interface

@@ -6,10 +6,13 @@ Every command imports this module, so the pools are imported only when they are 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Generator, Iterable, Sequence
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import TypeVar
+
+import click
 
 from ..errors import DtdbindError
 
@@ -17,15 +20,13 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-class Progress(Protocol):
-    """A wrapper around an iterable that may show a progress bar."""
-
-    def __call__(self, items: Iterable[T], total: int, label: str) -> Iterable[T]: ...
-
-
-def silent(items: Iterable[T], total: int, label: str) -> Iterable[T]:
-    """The `Progress` that shows nothing."""
-    return items
+def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    """Yield the items. If there are more than a few, show a progress bar on a terminal."""
+    hidden = total < 8 or not sys.stderr.isatty()
+    with click.progressbar(
+        items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
+    ) as bar:
+        yield from bar
 
 
 def default_jobs() -> int:

@@ -83,7 +83,7 @@ def check_appends(cls, random, appends):
 @pytest.fixture(autouse=True)
 def unformatted(monkeypatch):
     """black takes most of the time of generating, and changes no behaviour."""
-    monkeypatch.setattr(render, "formatted", lambda sources, progress: sources)
+    monkeypatch.setattr(render, "formatted", lambda sources: sources)
 
 
 def check_package(package, rounds, appends):
@@ -94,6 +94,7 @@ def check_package(package, rounds, appends):
 
 
 @pytest.mark.parametrize("dtd", real_dtds())
+@pytest.mark.once
 def test_in_real_dtds(dtd, tmp_path):
     package = support.generate(Job(dtd=dtd, out=tmp_path / "pkg"))
     if any(views_of(i.cls) for i in package.__dtdbind__.binding.infos.values()):

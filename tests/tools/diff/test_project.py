@@ -54,7 +54,7 @@ def project(tmp_path):
 
 def test_two_releases(project):
     done = run("diff", cwd=project)
-    assert (done.returncode, done.stdout) == (0, "orders, against HEAD:\nNo changes.\n")
+    assert (done.returncode, done.stdout) == (0, "orders:\nNo changes.\n")
     git(project, "tag", "v1")
 
     write(project, {"../common/lines.mod": LINES + "<!ATTLIST line id ID #IMPLIED>"})

@@ -228,14 +228,15 @@ def test_a_foreign_folder_or_a_file_is_left_alone(export):
     assert sorted(os.listdir("in")) == ["1.xml", "2.xml", "3.xml"]
 
 
-def test_two_runs_cannot_write_at_once(export, command):
+def test_two_runs_cannot_write_at_once(export, command, monkeypatch):
     seen = []
 
     def meanwhile(items, total, label):
         seen.append(command("in"))
         return items
 
-    export("in", progress=meanwhile)
+    monkeypatch.setattr(exporting, "progress", meanwhile)
+    export("in")
     assert seen[0].returncode == 2
     assert "another export is writing here" in seen[0].stderr
     assert numbers() == [1, 2, 3]

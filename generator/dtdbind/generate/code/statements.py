@@ -11,6 +11,7 @@ from typing import NamedTuple
 from ...binding.names import MEMBER_NAMES
 from ...binding.plan import Base, BindingPlan, Class, ancestors
 from ...runtime.element import Element
+from ..formatting import blackened
 from ..imports import Import, like_builtins
 from ..python import NAME, import_order
 from .file import CodeFile, ImportStatement
@@ -106,7 +107,9 @@ class _Sorter:
                     message = f"another rule is called {rule.function}; rename one"
                     raise self.file.error(message, node)
         last = self.last_early_helper()
-        lines, tree = _formatted(self.file.edited())
+        # black gives each statement lines of its own, indented as the model's are.
+        text = blackened(self.file.edited())
+        lines, tree = text.split("\n"), ast.parse(text)
         pieces = list(_pieces(lines, tree.body, 0, len(lines)))
         methods: dict[str, list[Statement]] = {}
         for at, name in self.extended.items():
@@ -265,15 +268,6 @@ def _does_nothing(node: ast.stmt) -> bool:
     """Whether it is a docstring, `...` or `pass`."""
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)
-
-
-def _formatted(source: str) -> tuple[list[str], ast.Module]:
-    """Black gives each statement lines of its own, indented as the model's are."""
-    from black import format_str  # slow to import, and most bindings have no code
-    from black.mode import Mode, TargetVersion
-
-    text = format_str(source, mode=Mode(target_versions={TargetVersion.PY311}))
-    return text.split("\n"), ast.parse(text)
 
 
 def _pieces(

@@ -112,8 +112,8 @@ def _headline(comparison: Comparison) -> str:
     )
 
 
-def as_text(comparison: Comparison) -> str:
-    lines = []
+def as_text(comparison: Comparison, binding: str = "") -> str:
+    lines = [f"{binding}:"] if binding else []
     for group in _change_groups(comparison):
         lines.append(f"{group.title}: {group.summary}")
         for line in group.lines:
@@ -131,8 +131,9 @@ def _printable(line: str) -> str:
     return "".join(c if c.isprintable() else f"&#{ord(c)};" for c in line)
 
 
-def as_markdown(comparison: Comparison) -> str:
-    blocks = [f"**{_headline(comparison)}**"]
+def as_markdown(comparison: Comparison, binding: str = "") -> str:
+    blocks = [f"## {markdown.code(binding)}"] if binding else []
+    blocks.append(f"**{_headline(comparison)}**")
     groups, size, heading = [*_change_groups(comparison)], 0, None
     for at, group in enumerate(groups):
         block = _markdown_item(group)

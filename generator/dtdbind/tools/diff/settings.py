@@ -11,12 +11,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from ...binding.plan import BindingPlan
+from ...binding.settings import FLAGS
 from ...dtd.schema import Schema
 from ...generate.code.statements import Code
 from ...generate.code.uses import defined
 from .changes import Finding, Severity, Subject, on_documents
 
-_FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")
 _BY_SELECTOR = ("keys", "repeatable-keys", "types", "references")
 _OTHERS = ("open-attributes", "spellings", "built-in", "reserved", "variables")
 
@@ -24,7 +24,7 @@ _OTHERS = ("open-attributes", "spellings", "built-in", "reserved", "variables")
 def _entries(binding: BindingPlan) -> Iterator[tuple[str, str, object]]:
     """The section, key and value of each setting that decides validity."""
     file = binding.settings.file
-    yield from ((flag, "", True) for flag in _FLAGS if file.root.get(flag))
+    yield from ((flag, "", True) for flag in FLAGS if file.root.get(flag))
     for section in (*_BY_SELECTOR, *_OTHERS):
         given = file.root.get(section, {})
         if not isinstance(given, dict):

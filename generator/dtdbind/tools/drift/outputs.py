@@ -13,8 +13,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ...errors import DtdbindError
-from ...runtime.base.errors import XmlError
-from ...runtime.base.files import read_all, write_atomically
+from ...runtime.base.files import read_all
 
 _FINGERPRINT = re.compile(rb"Written by dtdbind drift \((\w+)\)")
 
@@ -33,10 +32,7 @@ def fingerprint_comment(body: str) -> str:
 def _is_replaceable(path: Path) -> bool:
     if not path.is_file():
         return True
-    try:
-        data = read_all(path)
-    except XmlError as error:
-        raise DtdbindError(error.message, path) from None
+    data = read_all(path)
     first, _, body = data.partition(b"\n")
     found = _FINGERPRINT.search(first)
     return not data or (found is not None and found[1].decode() == _fingerprint(body))
@@ -55,11 +51,3 @@ def check_outputs(outputs: Sequence[Path], inputs: Iterable[Path]) -> None:
         if not _is_replaceable(path):
             message = "this file was written or edited by hand, so it is not replaced"
             raise DtdbindError(f"{message}; name another file, or delete it", path)
-
-
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        write_atomically(path, text.encode())
-    except XmlError as error:
-        raise DtdbindError(error.message, path) from None

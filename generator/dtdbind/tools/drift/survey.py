@@ -14,7 +14,7 @@ from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events
 from ...runtime.xml.listener import replay
-from ...workers.parallel import Progress, Workers, silent
+from ...workers.parallel import Workers, progress
 from ..validate import load_dtd, problem_of
 from .dtd_files import DtdFiles
 from .observer import Observer
@@ -92,7 +92,6 @@ def survey_files(
     files: Sequence[Path],
     dtd_files: DtdFiles,
     workers: Workers,
-    progress: Progress = silent,
     includes: Path | None = None,
 ) -> tuple[Survey, list[Skipped]]:
     surveyor = _FileSurveyor(

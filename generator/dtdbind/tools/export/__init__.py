@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import DtdbindError
-from ...workers.parallel import Progress, Workers, silent
+from ...workers.parallel import Workers, progress
 from .export_schema import export_schema_of
 from .migration import migrate
 from .moves import VanishedSources
@@ -54,7 +54,6 @@ def export(
     prune: bool = False,
     workers: Workers,
     report: Callable[[str], None],
-    progress: Progress = silent,
 ) -> Summary:
     """Bring `out` up to date with the files. `report` gets the message for each bad one."""
     schema = export_schema_of(bindings, tuple(sorted(set(inherit))))
@@ -65,7 +64,7 @@ def export(
         sources = [SourceFile.at(file, includes) for file in files]
         exporter = Exporter(bindings, schema.inherit, schema.fingerprint, store.staging)
         if store.is_outdated():
-            migrate(store, exporter, workers, progress)
+            migrate(store, exporter, workers)
             summary.migrated = True
 
         known = store.sources()

@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from ...workers.parallel import Progress, Workers
+from ...workers.parallel import Workers, progress
 from .export_schema import ExportSchema, columns_by_role
 from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
 from .store import START_AFRESH, Store, StoredBatch, explain_damage
@@ -68,9 +68,7 @@ class _Migrator:
             return writer.finish({})
 
 
-def migrate(
-    store: Store, exporter: Exporter, workers: Workers, progress: Progress
-) -> None:
+def migrate(store: Store, exporter: Exporter, workers: Workers) -> None:
     if loss := _what_would_be_lost(store.folders(), exporter.prepare()):
         raise store.refusal(f"with other bindings, and {loss}")
     batches = store.batches()

@@ -30,7 +30,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
-from ...runtime.base.files import FileError, write_atomically
+from ...runtime.base.files import write_atomically
 from .export_schema import FILE, FORMAT, ExportSchema
 from .parts import (
     PartWriter,
@@ -104,10 +104,7 @@ def _read_record(path: Path) -> tuple[int, _BatchRecord]:
 
 
 def _write_json(path: Path, content: object) -> None:
-    try:
-        write_atomically(path, json.dumps(content, indent=1).encode())
-    except FileError as error:
-        raise DtdbindError(error.message, error.file) from None
+    write_atomically(path, json.dumps(content, indent=1).encode())
 
 
 class Store:
