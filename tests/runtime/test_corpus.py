@@ -102,6 +102,8 @@ def test_on_every_map_the_diff_is_the_edit(path, tmp_path):
     (added,) = line_changes(first, saved.read_bytes())
     assert added[1:].strip() == '<territory name="Atlantis 2" water="true"/>'
 
+    if path.stem in ("iron_blitz", "pacific"):
+        return  # the engine asks for their first player by name
     player = document.root.player_list.players[0]
     if any(left.is_composed for left in document.rename(player, "Atlanteans 2")):
         return  # names that are composed from it must be mended by hand
