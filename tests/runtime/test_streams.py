@@ -242,3 +242,14 @@ def test_a_strict_stream_names_the_wrong_root_before_a_later_problem(manual):
     file = io.BytesIO(b"<chapter><title/><odd/></chapter>")
     with pytest.raises(manual.XmlError, match="pass root=Chapter"):
         list(manual.stream(file, manual.Title, strict=True))
+
+
+def test_what_is_neither_a_path_nor_a_file_is_refused(manual):
+    chunks = (chunk for chunk in [b"<book/>"])
+    for read in (
+        lambda: manual.load(chunks),
+        lambda: list(manual.stream(chunks, manual.Title)),
+        lambda: manual.rewrite(chunks, io.BytesIO(), manual.Title, lambda each: each),
+    ):
+        with pytest.raises(TypeError, match=r"a path or a binary file.*not generator"):
+            read()

@@ -81,6 +81,7 @@ def test_results_and_errors_are_those_of_one_thread(
 ):
     chance = random.Random(seed)
     monkeypatch.setattr(feed, "CHUNK_BYTES", chance.choice([50, 100, 300]))
+    monkeypatch.setattr(scan_ahead, "_LEAST_REST", 0)
     data = (uneven_book(chance) + uneven_book(chance)).encode()
     at = data.index(b"<para", chance.randrange(len(data) - 200))
     fault = chance.choice([b"", b"", b"</odd>", b"<", b"<odd/>", b"<x>" * 1000])

@@ -13,7 +13,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..workers.parallel import default_jobs, in_processes
+from ..runtime.base.threads import usable_cores
+from ..workers.parallel import in_processes
 from .python import LINE_LENGTH, NAME
 
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
@@ -107,7 +108,7 @@ def formatted(sources: Mapping[Path, str]) -> dict[Path, str]:
     parts = {path: list(_parts(source)) for path, source in sources.items()}
     excerpts = [*{p for own in parts.values() for p in own if isinstance(p, _Excerpt)}]
     size = sum(len(excerpt.source) for excerpt in excerpts)
-    jobs = default_jobs() if size > _PARALLEL_FROM else 1
+    jobs = usable_cores() if size > _PARALLEL_FROM else 1
     results = in_processes(_format, excerpts, jobs)
     done = dict(zip(excerpts, results, strict=True))
     return {

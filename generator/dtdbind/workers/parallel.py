@@ -5,7 +5,6 @@ Every command imports this module, so the pools are imported only when they are 
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
@@ -15,6 +14,7 @@ from typing import TypeVar
 import click
 
 from ..errors import DtdbindError
+from ..runtime.base.threads import usable_cores
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,14 +27,6 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
     ) as bar:
         yield from bar
-
-
-def default_jobs() -> int:
-    return (
-        len(os.sched_getaffinity(0))
-        if hasattr(os, "sched_getaffinity")
-        else os.cpu_count() or 1
-    )
 
 
 def in_processes(
@@ -91,5 +83,5 @@ class Workers:
     ) -> Generator[R, None, None]:
         """The results, in the order of the items. Closing the generator stops the work."""
         if self.scheduler is None:
-            return in_processes(work, items, self.jobs or default_jobs())
+            return in_processes(work, items, self.jobs or usable_cores())
         return _on_cluster(work, items, self.scheduler)

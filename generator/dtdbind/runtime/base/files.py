@@ -171,6 +171,9 @@ def _read_failure(
     ):
         message = "expected a path or a binary file; for XML in memory, use loads()"
         return XmlError(message)
+    if not (isinstance(source, _PATH_TYPES) or hasattr(source, "read")):
+        found = type(source).__name__
+        return TypeError(f"expected a path or a binary file with read(), not {found}")
     return _failure(error, "read", name, compression)
 
 

@@ -31,21 +31,28 @@ class Feed:
         self._step = CHUNK_BYTES
         self._cut_before = b""
 
+    def _read(self) -> bool:
+        """Add the next chunk to those that wait, if there is one."""
+        try:
+            self._waiting.append(memoryview(next(self._chunks)))
+            return True
+        except StopIteration:
+            pass
+        except Exception as error:
+            self._failure = error
+        return False
+
+    def has_at_least(self, size: int) -> bool:
+        while sum(map(len, self._waiting)) < size:
+            if not self._read():
+                return False
+        return True
+
     def _take(self, least: int, most: int) -> bytes:
         """Up to `most` bytes. Once there are `least`, the file is read no further."""
         parts, size = [], 0
-        while size < most and (self._waiting or size < least):
-            try:
-                chunk = (
-                    self._waiting.popleft()
-                    if self._waiting
-                    else memoryview(next(self._chunks))
-                )
-            except StopIteration:
-                break
-            except Exception as error:
-                self._failure = error
-                break
+        while size < most and (self._waiting or (size < least and self._read())):
+            chunk = self._waiting.popleft()
             if len(chunk) > most - size:
                 self._waiting.appendleft(chunk[most - size :])
             parts.append(chunk[: most - size])
@@ -70,8 +77,7 @@ class Feed:
 
     def failure_within(self, size: int) -> Exception | None:
         """Why the file cannot be read further, if that shows within so many more bytes."""
-        taken = self._take(size if self.is_stored else 0, size)
-        return self._failure if len(taken) < size else None
+        return None if self.is_stored and self.has_at_least(size) else self._failure
 
     def next_piece(self, held: bytes) -> tuple[bytes, bool]:
         """The text of a piece that starts with `held`, and whether it is the last."""

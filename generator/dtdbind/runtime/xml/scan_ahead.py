@@ -7,13 +7,16 @@ does not, the scans are dropped and their text is put back, so no result depends
 
 from __future__ import annotations
 
+import time
 from collections import deque
 
 from ..base.threads import Task, Threads, can_use_threads
 from .feed import Feed
 from .parser import Parser, Piece, Scan
 
-_MOST_AHEAD = 8
+_MOST_AHEAD = 4
+_LEAST_REST = 900_000  # with fewer bytes to come, a thread costs more than it saves
+_LONGEST_STREAK = 16
 # A file of several documents may have only short ones, and the end of each wastes scans.
 _PIECES_OF_A_LONG_DOCUMENT = 40
 
@@ -26,9 +29,10 @@ class ScanAhead:
     ) -> None:
         self._parser, self._feed, self._threads = parser, feed, threads
         self._queue: deque[tuple[Scan, Task]] = deque()
-        self._length = _MOST_AHEAD  # after a wrong guess, it grows again from one
         self._pieces_to_wait = 2 if is_first else _PIECES_OF_A_LONG_DOCUMENT
-        self._is_active = self._is_long = False
+        self._is_active = False
+        # For how many pieces the guess has held, and for how many it must to be trusted.
+        self._streak, self._trusted_streak = 0, 2
 
     def next_scan(self, unparsed: bytes) -> Scan:
         """`unparsed` is the end of the last piece, if that was cut inside markup."""
@@ -41,40 +45,42 @@ class ScanAhead:
                 task.run()
         wanted.run(wait=True)
         self._queue.popleft()
-        self._length = min(self._length + 1, _MOST_AHEAD)
         return scan
 
     def after(self, scan: Scan, piece: Piece) -> None:
         """Begin on what follows a piece that has just been parsed."""
         parser, is_whole = self._parser, piece.end == len(piece.text)
+        self._streak += 1
         if piece.error or not is_whole or parser.reopening != scan.reopening:
             self._drop()
             if parser.last_opened:
                 self._feed.cut_before(parser.last_opened, scan.text)
         self._pieces_to_wait -= 1
-        if self._pieces_to_wait == 0:
-            self._is_active = self._feed.is_stored and can_use_threads()
+        if self._pieces_to_wait == 0 and self._feed.is_stored and can_use_threads():
+            self._is_active = self._feed.has_at_least(_LEAST_REST)
         if self._is_active and is_whole and not (piece.error or scan.is_last):
-            self._fill()
+            self._fill(_MOST_AHEAD if self._streak >= self._trusted_streak else 1)
 
-    def _fill(self) -> None:
-        new = []
-        while len(self._queue) < self._length and (text := self._feed.piece_ahead()):
+    def _fill(self, length: int) -> None:
+        was_empty = not self._queue
+        while len(self._queue) < length and (text := self._feed.piece_ahead()):
             scan = Scan(self._parser, text, 0, False)
             if scan.excess_growth > 0:  # the parser must first see if that is allowed
                 self._feed.unread(text)
                 break
-            new.append(Task(scan.record))
-            self._queue.append((scan, new[-1]))
-        # Starting threads would take longer than the rest of a short file.
-        self._is_long |= len(self._queue) == _MOST_AHEAD
-        for task in new if self._is_long else ():
+            self._queue.append((scan, task := Task(scan.record)))
             self._threads.offer(task)
+        if was_empty:
+            time.sleep(
+                1e-5
+            )  # a thread that was idle needs the GIL for a moment, to begin
 
     def _drop(self) -> None:
         """Forget the scans that were begun, and put their text back."""
+        self._streak = 0
+        if self._queue:
+            self._trusted_streak = min(2 * self._trusted_streak, _LONGEST_STREAK)
         while self._queue:
             scan, task = self._queue.pop()
             task.is_done = True
             self._feed.unread(scan.text)
-            self._length = 1
