@@ -245,7 +245,8 @@ def test_undeclared_entities_are_declared_and_lose_no_text(learn, bind):
     text = '<r a="&eacute;">&nbsp;&mine;&LT;<!-- &no; --><![CDATA[&no;]]></r>'
     results, schema = learn(dtd, text)
     assert schema.entities.keys() == {"eacute", "nbsp", "mine", "LT"}
-    root = bind(dtd, extension=results.extension).loads(text, strict=True).root
+    package = bind(dtd, extension=results.extension)
+    root = package.loads(f'<!DOCTYPE r SYSTEM "r.dtd">{text}', strict=True).root
     assert (root.a, root.text) == ("é", "\xa0&mine;<&no;")
 
 
