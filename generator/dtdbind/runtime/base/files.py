@@ -133,9 +133,10 @@ def path_of(source: Input) -> str:
 
 def _absolute(path: str) -> str:
     """`abspath` alone would drop "link/..", which need not lead back to where it began."""
-    if ".." in path:
-        linked, dots, rest = path.rpartition("/../")
-        path = os.path.join(os.path.realpath(linked + dots), rest) if dots else path
+    if ".." not in path and os.path.isabs(path):
+        return path
+    linked, dots, rest = path.rpartition("/../")
+    path = os.path.join(os.path.realpath(linked + dots), rest) if dots else path
     return os.path.abspath(path)
 
 

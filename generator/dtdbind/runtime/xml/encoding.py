@@ -25,6 +25,10 @@ _SIGNATURES = {
     b"\0<": "utf-16-be",
 }
 _SIGNATURE_PREFIXES = tuple(_SIGNATURES)
+_USUAL_STARTS = tuple(
+    b'<?xml version="1.0"%b' % rest
+    for rest in (b' encoding="UTF-8"', b' encoding="utf-8"', b"?>")
+)
 _EBCDIC = b"\x4c\x6f\xa7\x94"  # "<?xm"
 _ENCODING_DECLARATION = re.compile(
     rb"""(?:\xef\xbb\xbf)?<\?xml(?:\s+version\s*=\s*["'][^"']*["'])?"""
@@ -55,6 +59,8 @@ def codec_named(label: str, name: str) -> str:
 
 def codec_of(data: bytes, name: str) -> str:
     """The codec for a document or DTD that starts with `data`."""
+    if data.startswith(_USUAL_STARTS):
+        return "utf-8"
     if data.startswith(_SIGNATURE_PREFIXES):
         return next(_SIGNATURES[s] for s in _SIGNATURE_PREFIXES if data.startswith(s))
     head = data[:HEAD_BYTES]

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 def read_source(source: Input) -> Source:
     name = name_of(source)
+    if hasattr(source, "__fspath__"):  # which is slow enough to call only once
+        source = name
     return Source(read_all(source, name), name, path_of(source))
 
 

@@ -130,12 +130,14 @@ class Scan:
         self.prefix = doctype.doctype_text(used) + tags
         self.excess_growth = -ENTITY_GROWTH_PER_BYTE * len(text)
         """How much more its entities and defaults add than the length of the text allows."""
-        self._has_placeholders = has_placeholders(self.prefix)
+        self._has_placeholders = False
         if used or doctype.defaults:
             body = text[begin:]
             self.excess_growth += doctype.cost(body)
             text, begin = doctype.with_placeholders(body), 0
-            self._has_placeholders |= len(text) != len(body)
+            self._has_placeholders = len(text) != len(body) or has_placeholders(
+                self.prefix
+            )
         self._input = self.prefix, text, begin, 0 if is_last else _UNCLOSED_ELEMENT
         self._element_only = parser.tables.element_only
 
