@@ -67,7 +67,7 @@ def shown(element, field):
 
 def brief(value):
     if isinstance(value, list):
-        return type(value).__name__, [brief(item) for item in value]
+        return [brief(item) for item in value]
     return type(value).__name__, getattr(value, "xml_name", None) or repr(value)
 
 

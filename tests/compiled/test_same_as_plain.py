@@ -86,7 +86,8 @@ class Anything:
 def test_a_child_that_is_no_node_raises_in_both(odd, nesting):
     for package in nesting:
         document = package.loads("<a><b/></a>")
-        getattr(document.root, document.root._info.fields[-1]).append(odd)
+        children = getattr(document.root, document.root._info.fields[-1])
+        list.append(children, odd)  # the list's own `append` would refuse it
         root = document.root
         for action in (root.to_xml, root.to_dict, root.to_text, document.to_bytes):
             with pytest.raises((package.XmlError, TypeError, AttributeError)):

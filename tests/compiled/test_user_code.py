@@ -202,7 +202,7 @@ class Notes:
     ("mixins", "members"),
     [
         ((), {}),
-        ((), {"__slots__": ("parent", "__weakref__")}),
+        ((), {"__slots__": ("parent",)}),
         ((Notes,), {"__slots__": ()}),
     ],
     ids=["dict", "slots", "mixin"],
@@ -211,9 +211,9 @@ def test_a_subclass_is_written_and_a_cycle_through_it_is_collected(
     mixins, members, package_for
 ):
     package = package_for(NUMBERS)
-    package.loads(items(2))
-    mine = type("Mine", (package.Item, *mixins), members)(n=7, text="t")
     document = package.loads(b'<box><box/><box><item n="1"/></box></box>')
+    list(document.iter())
+    mine = type("Mine", (package.Item, *mixins), members)(n=7, text="t")
     mine.parent = children(document.root)[1]
     children(mine.parent).append(mine)
     expected = '<box><box/><box><item n="1"/><item n="7">t</item></box></box>'

@@ -65,14 +65,11 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
     for base in reversed(cls.__bases__):
         fields |= getattr(base, "_declared", {})
     annotations = members["__annotations__"] = dict(cls.__annotations__)
-    ordered = []
     for name, annotation in cls.__annotations__.items():
         outer, _, inner = annotation.lstrip("_").partition("[")
         if outer not in ("View", "Single") or not inner:
             if name != "xml_name":
                 fields[name] = annotation, members.pop(name, dataclasses.MISSING)
-            if outer == "Ordered" and inner:
-                ordered.append(name)
             continue
         # It must not be a field, or `dataclasses.replace` would pass it back in.
         del annotations[name]
@@ -83,7 +80,7 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
         else:
             members[name] = Single(find_class, members[name], required=not optional)
     members["__slots__"] = tuple(fields) if slotted else ()
-    members["_declared"], members["_ordered"] = fields, ordered
+    members["_declared"] = fields
     members["__replace__"] = dataclasses.replace  # for `copy.replace`
     return cast("type[E]", type(cls.__name__, cls.__bases__, members | _DEFERRED))
 
@@ -159,7 +156,7 @@ def _taking_views(
         given = {name: values.pop(name) for name in [*values] if name in names}
         plain(self, *args, **values)
         if given:
-            fill_views(self, given)
+            fill_views(self, given, cast("Element | None", values.get("_replaces")))
 
     signature = inspect.signature(plain)
     more = [

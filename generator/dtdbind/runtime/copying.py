@@ -13,17 +13,22 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from .base.errors import XmlError
 from .base.memo import Memo
-from .model.extra import InvalidValue
-from .model.invalid_values import declared_class, field_value, mark_invalid
+from .model.invalid_values import (
+    InvalidValue,
+    declared_class,
+    field_value,
+    mark_invalid,
+)
+from .model.nodes import ordered
 from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
 from .model.slots import BaseElement
-from .model.tree import check_depth, in_order, set_order
+from .model.tree import check_depth, checked_content, order_of
 from .read.dumps import dump_content, restore_content
 
 Convert: TypeAlias = Callable[[Any], Any]
 
 State: TypeAlias = tuple[Any, ...]
-"""An element's class, origin, number, values, children and `extra`.
+"""An element's class, origin, number, values, children, `extra` and nodes.
 
 Its children are a dictionary by field, in which each child is its index in the flat list.
 If they are unbuilt, they are the dump, or the element that they can be had from.
@@ -92,23 +97,23 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
             c.field: _each(field_value(element, c.field), convert)
             for c in info.children
         }
-    kept = None
+    kept = nodes = None
     if (extra := element._extra) is not None:
-        order = (extra._order and in_order(element)) or ()
-        has_markup = extra._markup is not None and purpose != "pickle"
-        kept = (
-            dict(extra.attributes),
-            _each(extra._children or [], convert),
-            [(field, convert(node)) for field, node in order],
-            extra._markup.updated(element).copy(convert) if has_markup else None,
-        )
+        kept = dict(extra.attributes), _each(extra._children or [], convert)
+    if element._content is not None and purpose != "pickle":
+        from .model.field_changes import copy_content  # few trees need it
+
+        checked_content(element)
+        nodes = copy_content(element, convert)
+    elif order := order_of(element):
+        nodes = ordered([(field, convert(item)) for field, item in order])
     origin = _without_text(element._origin) if purpose == "pickle" else element._origin
-    return cls, origin, element._at, values, children, kept
+    return cls, origin, element._at, values, children, kept, nodes
 
 
 def _fill(element: BaseElement, state: State, convert: Convert) -> None:
-    _, origin, element._at, values, children, kept = state
-    element._origin = origin or NO_SOURCE
+    """The origin comes last, so that filling the fields is not taken for an edit."""
+    _, origin, number, values, children, kept, nodes = state
     if isinstance(children, dict):
         values = values | {field: _each(v, convert) for field, v in children.items()}
     for field, value in values.items():
@@ -119,12 +124,12 @@ def _fill(element: BaseElement, state: State, convert: Convert) -> None:
         else:
             setattr(element, field, value)
     if kept:
-        extra = element.extra
-        extra.attributes, others, order, markup = kept
-        extra.children = _each(others, convert)
-        extra._markup = markup and markup.copy(convert)
-        if order:
-            set_order(element, [(field, convert(node)) for field, node in order])
+        element.extra.attributes = kept[0]
+        element.extra.children = _each(kept[1], convert)
+    for node in nodes.nodes if nodes else ():
+        if type(node.value) is int:
+            node.value = node.item = convert(node.value)
+    element._origin, element._at, element._content = origin or NO_SOURCE, number, nodes
     if isinstance(children, bytes):
         restore_content(element, children)
     elif isinstance(children, tuple):
@@ -139,7 +144,7 @@ def _flatten(
 
     def convert(node: object) -> object:
         if not isinstance(node, BaseElement):
-            return node if node is None or isinstance(node, str) else (node,)
+            return node
         if id(node) not in indexes:
             indexes[id(node)] = len(members)
             members.append(node)
@@ -157,8 +162,6 @@ def _rebuild(states: list[State], made: dict[int, BaseElement]) -> list[BaseElem
     ]
 
     def convert(node: Any) -> object:
-        if isinstance(node, tuple):  # something that is no node, left as it was
-            return node[0]
         return members[node] if isinstance(node, int) else node
 
     for at, state in enumerate(states):
@@ -180,14 +183,14 @@ def rebuild(states: list[State]) -> BaseElement:
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
-    copy = BaseElement.__new__(declared_class(element))
-    _fill(copy, _state(element, lambda node: node, None), lambda node: node)
-    return copy
+    twin = BaseElement.__new__(declared_class(element))
+    _fill(twin, _state(element, lambda node: node, None), lambda node: node)
+    return twin
 
 
 def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
     members, states = _flatten(root, "copy")
-    for _, _, _, values, _, _ in states:
+    for _, _, _, values, _, _, _ in states:
         for field, value in values.items():
             if not (value is None or isinstance(value, str | int)):
                 values[field] = deepcopy(value, memo)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from enum import Enum
 from functools import partial
@@ -21,14 +21,13 @@ from typing import (
     cast,
     overload,
 )
+from weakref import WeakValueDictionary
 
 from .base.collector import collector_paused
 from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
 from .element import A, B, C, D, E, Element, Searchable, as_classes, info_to_read
 from .model.element_info import BaseElement, Binding
-from .model.extra import InvalidValue, joined
-from .model.invalid_values import mark_invalid
 from .model.tree import elements, walk
 from .read.reading import position_of, read, warn_of_drift
 from .xml.expanded_source import ExpandedSource
@@ -40,11 +39,10 @@ if TYPE_CHECKING:
     from .edit.editor import Editor
     from .element import Classes, ClassOrUnion
     from .keys.comments import Comments
-    from .keys.index import Index
     from .keys.mentions import Mention
+    from .model.comments import XmlComment, XmlInstruction
     from .save.disk import FileDigests
     from .save.editable_prolog import EditableProlog
-    from .save.nodes import XmlComment, XmlInstruction
     from .save.parts import Inline
     from .save.plan import SavePlan
 
@@ -81,12 +79,11 @@ class Document(Searchable, Generic[Root]):
     _expanded: ExpandedSource | None = None
     # A loaded document makes its prolog when that is first asked for.
     _prolog: EditableProlog | None = None
-    _index: Index | None = None
     _editor: Editor | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the last save made with check=False
     # Of a document of several files: its elements as loaded, numbered in order.
-    _loaded: Mapping[int, BaseElement] = {}
+    _loaded: WeakValueDictionary[int, BaseElement] | None = None
 
     def __init__(
         self,
@@ -214,6 +211,7 @@ class Document(Searchable, Generic[Root]):
         If there is none, gives the default, or else raises a KeyError.
         """
         from .grammar.rules import key_text
+        from .model.key_index import key_index
 
         text, noun = str(key), "element"
         if (declared := getattr(kind, "_info", None)) is not None:
@@ -223,8 +221,8 @@ class Document(Searchable, Generic[Root]):
                 )
             text = key_text(declared.attributes[declared.key], text)
             noun = declared.name
-        index = self._indexed()
-        if (found := index.find(kind, text) or default) is _NO_DEFAULT:
+        index = key_index(self.root)
+        if (found := index.find(self.root, kind, text) or default) is _NO_DEFAULT:
             error = UnknownKeyError(f"no {noun} is named {quoted(text)}")
             error.key, error.known = text, index.keys(kind)
             raise error
@@ -232,7 +230,7 @@ class Document(Searchable, Generic[Root]):
 
     def parent(self, element: Element) -> Element | None:
         """The element that holds this very one, or None for the root."""
-        return self.ancestor(element, Element)
+        return cast("Element | None", self._edit().parent(element))
 
     @overload
     def ancestor(self, element: Element, kind: type[E]) -> E | None: ...
@@ -242,18 +240,21 @@ class Document(Searchable, Generic[Root]):
 
     def ancestor(self, element: Element, kind: Any) -> object:
         """The nearest element of a class that has this very one somewhere inside it."""
-        for each in self._indexed().ancestors(element):
-            if isinstance(each, kind):
-                return each
-        return None
+        return self._edit().ancestor(element, kind)
 
     def next(self, element: Element) -> Element | str | None:
         """The element or text that follows this very element in its parent."""
-        return cast("Element | str | None", self._edit().sibling(element, 1))
+        return self._sibling(element, 1)
 
     def previous(self, element: Element) -> Element | str | None:
         """The element or text that comes before this very element in its parent."""
-        return cast("Element | str | None", self._edit().sibling(element, -1))
+        return self._sibling(element, -1)
+
+    def _sibling(self, element: Element, step: int) -> Element | str | None:
+        node: Element | str | None = self._edit().sibling(element, step)
+        if isinstance(node, str):
+            cast("Element", self.parent(element))._checked_text(node)
+        return node
 
     def nodes(self, element: Element) -> list[Node]:
         """Like `element.iter_nodes()`, with the comments and processing instructions too."""
@@ -289,7 +290,10 @@ class Document(Searchable, Generic[Root]):
         """Replace an element by one of another class, with its attributes and content."""
         from .edit.retag import retag
 
-        return cast("E", retag(self._edit(), element, kind))
+        new = retag(self._edit(), element, kind)
+        if self._loaded and self._loaded.get(element._at - 1) is element:
+            self._loaded[element._at - 1] = new  # it stands for the old one in its file
+        return cast("E", new)
 
     @collector_paused
     def wrap_text(
@@ -330,7 +334,7 @@ class Document(Searchable, Generic[Root]):
         return uses(self.root, listed, self._all_comments())
 
     def remove(self, element: Target, *, cascade: bool = False) -> Sequence[Mention]:
-        """Take out this very element, where `list.remove` would take its first equal twin.
+        """Take out this very element, wherever it is.
 
         With `cascade`, each reference to a key in it goes too: the item from its list,
         or else the attribute, or else the element that requires the attribute.
@@ -343,25 +347,7 @@ class Document(Searchable, Generic[Root]):
         if not isinstance(element, Element):
             self.replace(element)
             return ()
-        if (slot := self._indexed().locate(element)) is None:
-            raise XmlError("the root cannot be removed; assign another to .root")
-        parent, siblings = slot.parent, slot.siblings()
-        self._indexed().forget(element)
-        holds = next(
-            (c.holds for c in parent._info.children if c.field == slot.field), None
-        )
-        if holds == "maybe":
-            setattr(parent, slot.field, None)
-        elif holds == "one":
-            cause = f"<{parent.xml_name}> lost its required child <{element.xml_name}>"
-            mark_invalid(
-                parent, slot.field, InvalidValue(None, f"{cause}; assign .{slot.field}")
-            )
-        else:
-            del siblings[slot.position]
-            if holds and parent._info.has_text and not parent._extra:
-                around = slice(max(slot.position - 1, 0), slot.position + 1)
-                siblings[around] = joined(siblings[around])
+        self._edit().remove(element)
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
             removed = cascading.cascade(root, element, comments, self.remove)
@@ -472,26 +458,16 @@ class Document(Searchable, Generic[Root]):
         return SavePlan(root, self._expanded, self._prolog, inline, history)
 
     def _load_numbers(self) -> list[int | None]:
-        if not (self._expanded and self._expanded.parts):
+        if not (self._expanded and self._expanded.parts and self._loaded is not None):
             return []
         numbers = {id(each): number for number, each in self._loaded.items()}
-        for old, new in self._editor.retagged if self._editor else ():
-            if id(old) in numbers:
-                numbers[id(new)] = numbers.pop(id(old))
         return [numbers.get(id(each)) for each in elements(self.root)]
 
-    def _indexed(self) -> Index:
-        if self._index is None or self._index.root is not self.root:
-            from .keys.index import Index
-
-            self._index = Index(self.root)
-        return self._index
-
     def _edit(self) -> Editor:
-        if self._editor is None or self._editor.index is not self._indexed():
+        if self._editor is None or self._editor.root is not self.root:
             from .edit.editor import Editor
 
-            self._editor = Editor(self._indexed(), self._expanded)
+            self._editor = Editor(self.root, self._expanded)
         return self._editor
 
     def __eq__(self, other: object) -> bool:
@@ -521,7 +497,7 @@ class Document(Searchable, Generic[Root]):
         self._prolog, self._digests = rest
         self.root = cast("Root", rebuild(records))
         numbered = zip(numbers, elements(self.root), strict=False)
-        self._loaded = {number: each for number, each in numbered if number is not None}
+        self._loaded = WeakValueDictionary(a for a in numbered if a[0] is not None)
 
 
 def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
@@ -569,7 +545,7 @@ def _loaded(
     element, drift = read(binding, expanded, roots_for(binding, root))
     document = _document_of(element, expanded)
     if expanded.parts:
-        document._loaded = dict(enumerate(elements(element)))
+        document._loaded = WeakValueDictionary(enumerate(elements(element)))
     if strict:
         _refuse_problems(document, expanded)
     warn_of_drift(binding, expanded, drift, "Document.validate() lists them")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from copy import copy
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
+from weakref import ref
 
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
@@ -15,7 +15,7 @@ from .model.invalid_values import public_class
 from .model.origin import NO_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.text import TextCollector
-from .model.tree import content, iterate
+from .model.tree import checked_content, content, iterate
 from .read.reading import read, warn_of_drift
 from .xml.includes import expand_source
 from .xml.source import Source
@@ -103,23 +103,22 @@ class Element(BaseElement, Searchable):
 
     _extra_class = Extra
 
-    def __init_subclass__(cls) -> None:
-        # A user's subclass with members of its own may tie a tree into a cycle.
-        if hasattr(cls, "_info") and (
-            cls.__dictoffset__ or cls.__basicsize__ > cls._info.cls.__basicsize__
-        ):
-            cls._info.binding.allow_cycles()
-
     def __post_init__(
         self, extra: Extra | None = None, old: Element | None = None
     ) -> None:
         """`dataclasses.replace` passes the `old` element, so that its source text is kept."""
-        self._origin, self._at = (
-            (NO_SOURCE, 0) if old is None else (old._origin, old._at)
-        )
-        self._extra = None if extra is None else copy(extra)
-        if old is not None and old._extra is not None and old._extra._markup:
-            self.extra._markup = old._extra._markup.copy()
+        self._origin = NO_SOURCE
+        if extra is not None:
+            self.extra.attributes = dict(extra.attributes)
+            self.extra.children = extra._children or ()
+        if old is not None:
+            self._origin, self._at = old._origin, old._at
+        if old is not None and old._content is not None:
+            from .model.field_changes import copy_content
+
+            checked_content(old)
+            self._content = copy_content(old)
+            checked_content(self)
 
     @property
     def _replaces(self) -> Self:
@@ -136,6 +135,7 @@ class Element(BaseElement, Searchable):
             unbuilt.build(self)
         if self._extra is None:
             self._extra = Extra()
+        self._extra._owner = ref(self)
         return self._extra  # type: ignore[return-value]
 
     def iter_nodes(self) -> Iterator[Element | str]:

@@ -82,9 +82,9 @@ if TYPE_CHECKING:
     from .grammar.variables import VariableSyntax as VariableSyntax
     from .interface import Interface as Interface
     from .keys.mentions import Mention as Mention
+    from .model.comments import XmlComment as XmlComment
+    from .model.comments import XmlInstruction as XmlInstruction
     from .rewriting import rewrite as rewrite
-    from .save.nodes import XmlComment as XmlComment
-    from .save.nodes import XmlInstruction as XmlInstruction
     from .streams import Streamer as Streamer
     from .writer import Writer as Writer
 else:
@@ -98,7 +98,7 @@ else:
         ".interface": ["Interface"],
         ".keys.mentions": ["Mention"],
         ".rewriting": ["rewrite"],
-        ".save.nodes": ["XmlComment", "XmlInstruction"],
+        ".model.comments": ["XmlComment", "XmlInstruction"],
         ".streams": ["Streamer"],
         ".writer": ["Writer"],
     }

@@ -17,7 +17,7 @@ cdef class Rewriter:
     cdef Builder _builder
     cdef list _parts
     cdef Py_ssize_t _shift, _parent, _copied
-    cdef bint _drops_document, _has_line, _has_rules
+    cdef bint _drops_document, _has_line, _has_rules, _declares_space
 
     @cython.locals(tape=Tape, ancestors=list, kind=int, first=Py_ssize_t, stop=Py_ssize_t, number=Py_ssize_t, index=Py_ssize_t)
     cdef _rewrite_section(self, Section section)

@@ -30,6 +30,7 @@ from .check.matcher import DROPPED, SEALED
 from .document import _document_of, roots_for
 from .element import Element
 from .model.element_info import Binding
+from .model.indentation import is_preserved_around, without_child
 from .model.origin import Origin
 from .model.slots import BaseElement
 from .read.builder import Builder
@@ -38,27 +39,22 @@ from .read.reading import Rereader, not_read, warn
 from .read.recovery import Recovery
 from .read.streaming import root_name, wrong_root
 from .read.tables import Placement, table_of
-from .save import lines
-from .save.content import is_laid_out
 from .save.differ import first_change
 from .save.disk import is_same_file
-from .save.edits import SEAM, Edit, applied, closed_up, unmarked
 from .save.new_problems import NewProblems, NewViolations, has_links
 from .save.output import encoded
 from .save.plan import checked_entities
 from .save.sections import Excerpt, Section, parse_inside, sections
 from .save.splice import Splicer
-from .save.text import Text
 from .streams import record_classes
 from .xml.encoding import to_utf8_reversibly
 from .xml.events import Events
+from .xml.markup import SEAM, Edit, applied, closed_up, unmarked
 from .xml.source import Source
 from .xml.tape import END, START
 
 _GAP = b"\x03"  # stands for a record that takes its line with it; XML cannot hold it
-_SPACE_LEFT = Memo[tuple[bytes, bytes], bytes](
-    lambda sides: lines.without_child(Text("", sides[0]), Text("", sides[1])).markup, 64
-)
+_SPACE_LEFT = Memo[tuple[bytes, bytes], bytes](lambda sides: without_child(*sides), 64)
 
 
 def rewrite(
@@ -95,6 +91,8 @@ class Rewriter:
         self._problems = NewProblems(self._events) if check else None
         self._has_rules = check and bool(binding.rules)
         self._violations: NewViolations | None = None  # of the current document
+        declared = [a.attributes.get("xml:space") for a in binding.infos.values()]
+        self._declares_space = any(each and each.default for each in declared)
         self._drift = Drift()
         self._placements = table_of(binding.unknown).placements
         self._has_links = Memo(partial(has_links, binding.grammar))
@@ -240,9 +238,20 @@ class Rewriter:
         if self._rereader is not None and parent >= 0:  # it has the DTD's names
             outline, tape = self._rereader.piece.outline, self._rereader.piece.tape
             parent = outline.indexes[outline.parents[number + self._shift]]
-        self._has_line = parent < 0 or is_laid_out(
-            self._binding.info_of(tape.name(parent)), ()
-        )
+        self._has_line = parent < 0
+        if parent >= 0:
+            info = self._binding.info_of(tape.name(parent))
+            self._has_line = bool(info.children) and not (
+                info.has_text or self._is_preserved(section, number)
+            )
+
+    def _is_preserved(self, section: Section, number: int) -> bool:
+        """Asking makes the section be parsed again, so this first looks for a reason to."""
+        prolog = section.piece.doctype.prolog.text
+        texts = [prolog, *section.open_at_start, section.text]
+        if not (self._declares_space or any(b"xml:space" in text for text in texts)):
+            return False
+        return is_preserved_around(self._binding, self._excerpt, number + self._shift)
 
     def _record(self, placement: Placement, index: int, number: int) -> BaseElement:
         if self._rereader is not None:

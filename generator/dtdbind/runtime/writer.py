@@ -116,7 +116,9 @@ class Writer:
         """Move inside an element, adding its tags and the siblings of `child` to the document."""
         info, nodes, margin = parent._info, content(parent), self._margin
         tag, end_tag, self._scope = self._tags.start(parent, self._scope)
-        is_indented = margin and not (info.has_text or keeps_space(tag, nodes))
+        is_indented = margin and not (
+            info.has_text or keeps_space(parent, nodes, self._tags)
+        )
         self._margin = margin + _INDENT if is_indented else ""
         self._opening += f"{margin if self._depth else ''}{tag}>".encode()
         last_margin = margin if is_indented and (info.has_child_fields or nodes) else ""

@@ -266,7 +266,10 @@ def test_each_enumerated_value(info: Any) -> None:
 def with_wrong_field(info: Any, field: str, value: object) -> str:
     """The XML of an element with one wrong field, which must raise when read and survive."""
     element = package.example(info.cls)
-    setattr(element, field, value)
+    if field in info.content_fields:  # a required child cannot be assigned None
+        package.Document(element).remove(info.content_fields[field].get(element))
+    else:
+        setattr(element, field, value)
     xml: str = element.to_xml()
     with pytest.warns(UserWarning, match="1 value"):
         element = info.cls.from_xml(xml)

@@ -255,7 +255,8 @@ def test_a_value_of_the_wrong_type_is_not_passed_on(lib, values):
 
 
 def test_a_child_of_the_wrong_class_does_not_turn_into_the_right_one(lib):
-    data = lib.Shelf(owner="o", title=lib.Gap()).to_dict()
+    data = lib.Shelf(owner="o", title=lib.Title()).to_dict()
+    data["title"] = {"xml_name": "gap"}
     with pytest.raises(lib.XmlError, match='expected "title", found "gap"'):
         lib.Shelf.from_dict(data)
 

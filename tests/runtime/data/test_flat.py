@@ -115,8 +115,8 @@ def test_an_object_is_never_empty(bind):
 
 
 def test_an_object_of_the_wrong_class_is_refused(pubs):
-    with pytest.raises(pubs.XmlError, match="<set> articles: cannot hold a Free"):
-        pubs.Set(articles=[pubs.Free()]).to_dict(flat=True)
+    with pytest.raises(TypeError, match=r"Set\.articles takes Article, not Free"):
+        pubs.Set(articles=[pubs.Free()])
 
 
 def test_the_depth_limit_is_that_of_xml(bind):

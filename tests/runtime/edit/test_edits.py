@@ -124,8 +124,8 @@ def test_markup_in_running_text_survives(m, code, expected):
         ("doc.insert_after(p[0], P('x'))", "one -->", "one -->\n    <p>x</p>"),
         (
             "doc.insert_before(box[0], P('x'), Box())",
-            "box -->",
-            "box -->\n    <p>x</p>\n    <box/>",
+            "<!-- about",
+            "<p>x</p>\n    <box/>\n    <!-- about",
         ),
         (
             "doc.insert_after(title[0], Sub('x'))",
@@ -454,6 +454,7 @@ def test_a_loop_of_edits_in_one_parent_is_linear(m, step, drift):
         )
         return calls(lambda: run(m, doc, code))
 
+    cost(2)  # for the imports
     assert cost(240) < 5 * cost(60)
 
 
@@ -537,9 +538,9 @@ def test_a_single_child_in_an_ordered_list_is_edited_like_a_field(bind):
 def test_a_list_of_children_takes_no_comment_or_other_value(m):
     for value in (m.XmlComment("c"), None):
         doc = m.loads("<doc><p>a</p></doc>")
-        doc.root.ps[0].children.append(value)
-        with pytest.raises(m.XmlError, match="only elements and text can be content"):
-            doc.to_bytes()
+        with pytest.raises(TypeError, match=r"P\.children takes str, .* not"):
+            doc.root.ps[0].children.append(value)
+        assert doc.to_bytes() == b"<doc><p>a</p></doc>"
 
 
 def test_turning_each_child_into_a_comment_is_linear(m):
@@ -552,4 +553,5 @@ def test_turning_each_child_into_a_comment_is_linear(m):
         assert doc.to_bytes() == b"<doc>" + lines + b"\n</doc>"
         return found
 
+    cost(2)  # for the imports
     assert cost(400) < 5 * cost(100)

@@ -112,10 +112,12 @@ def test_a_view_acts_as_a_list_while_its_ordered_list_is_edited_too(m, seed):
                 "v.remove(v[i])",
             ]
         )
+        # A view's `remove` takes the very element, where a list's takes its first equal.
+        for_list = "del v[i]" if "remove" in code else code
         outcomes = []
-        for target in (model, parent.bs):
+        for target, line in ((model, for_list), (parent.bs, code)):
             try:
-                outcomes.append(exec(code, scope | {"v": target}))
+                outcomes.append(exec(line, scope | {"v": target}))
             except IndexError:
                 outcomes.append("no such index")
         assert outcomes[0] == outcomes[1]

@@ -63,7 +63,7 @@ def test_every_way_to_an_element_gives_the_same_object(m):
     document = m.loads(SMALL)
     found = document.find(m.Item, lambda each: each.n == 3)
     items = document.root.racks[1].items
-    assert type(items) is list and items is document.root.racks[1].items
+    assert isinstance(items, list) and items is document.root.racks[1].items
     assert items[0] is found is [*document.iter(m.Item)][-1]
     assert document.parent(found.price) is found
 

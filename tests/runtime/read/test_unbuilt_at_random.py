@@ -95,18 +95,17 @@ class Steps:
         siblings.insert(self.random.randint(0, len(siblings)), element)
 
     def swap_with_the_other_document(self):
-        """Through the lists alone, since `Document.remove` may build all that it searches."""
         lists = [
             [
-                getattr(element, child.field)
+                ((element.xml_name, child.field), getattr(element, child.field))
                 for element in on_one_path(self.random, document.root)
                 for child in element._info.children
                 if child.holds == "many" and not element._extra
             ]
             for document in self.documents
         ]
-        if all(lists):
-            ours, theirs = map(self.random.choice, lists)
+        if alike := [(a, b) for x, a in lists[0] for y, b in lists[1] if x == y]:
+            ours, theirs = self.random.choice(alike)
             ours[:1], theirs[:1] = theirs[:1], ours[:1]
 
     def copy_a_document(self):

@@ -103,13 +103,13 @@ def test_a_new_element_takes_its_neighbours_layout(newline):
     )
 
 
-def test_a_new_element_joins_its_own_kind_below_their_heading(doc):
+def test_a_new_element_joins_its_own_kind_and_parts_no_comment_from_another(doc):
     doc.root.map.connections.insert(
         0, triplea.Connection(t1="Northland", t2="Southland")
     )
     doc.root.map.territories.insert(1, triplea.Territory(name="Midland"))
     assert (
-        b'water. -->\n        <connection t1="Northland" t2="Southland"/>\n'
+        b'\n\n        <connection t1="Northland" t2="Southland"/>\n        <!-- '
         in doc.to_bytes()
     )
     assert (

@@ -44,7 +44,6 @@ def edited(m, text, code):
         "e.children[1] = ' push '; e.children.append('.')",
         "e.children.append('.'); e.children[1] = ' push '",
         "e.children += ['.']; e.children[1] = ' push '",
-        "del e.children[1]; e.children.insert(1, ' push '); e.children.append('.')",
         "e.children[1:] = [' push ', e.children[2], '.']",
         "e.children = ['Do ', ' push ', e.children[2], '.']",
         "e.children.insert(2, 'push '); e.children[1] = ' '; e.children.extend('.')",

@@ -16,7 +16,7 @@ import pytest
 from lxml import etree
 
 import support
-from dtdbind.runtime.model.extra import joined
+from dtdbind.runtime.model.tree import joined
 from support import SEEDS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -432,8 +432,7 @@ class Editor:
             case 1:
                 siblings[at : at + 1] = [new]
             case 2:
-                del siblings[at]
-                siblings.insert(at, new)
+                siblings[:] = [*siblings[:at], new, *siblings[at + 1 :]]
             case 3 if siblings is getattr(parent, "children", None):
                 parent.children = [*siblings[:at], new, *siblings[at + 1 :]]
             case _:
@@ -466,7 +465,9 @@ class Editor:
             nodes, at = list(parent.iter_nodes()), self.random.randrange(
                 len(parent.children)
             )
-            if identities(nodes).count(*identities([old := parent.children[at]])) == 1:
+            old = parent.children[at]
+            fits = getattr(old, "xml_name", "b") in ("b", "end")
+            if fits and identities(nodes).count(*identities([old])) == 1:
                 parent.children[at] = new = self.made("b")
                 new.children = [old]
                 self.fill(parent, [new if node is old else node for node in nodes])
@@ -526,11 +527,14 @@ class Editor:
         raise Refused
 
     def attempt(self, edit, *arguments):
-        """A refusal leaves the twins as they are, so the check shows that nothing changed."""
+        """Make an edit, or see that its refusal has changed nothing."""
+        before = [document.to_bytes() for document in self.documents]
         try:
             return edit(*arguments)
         except self.package.XmlError as error:
-            assert re.search("cannot (hold|do without)|has no attribute", str(error))
+            reasons = "cannot (hold|do without|go inside|stand in)|has no attribute"
+            assert re.search(reasons, str(error))
+            assert [document.to_bytes() for document in self.documents] == before
             raise Refused from None
 
     def add_comments(self, element, texts):
@@ -561,16 +565,30 @@ class Editor:
         )
 
     def move(self):
+        """Move up to three elements, of which one may lie inside another, or around the target."""
         element, document, parent, _ = self.target()
-        moved = self.random.choice(list(document.iter()))
-        if id(element) not in map(id, moved.iter()):
-            home = document.parent(moved)
-            left = [node for node in home.iter_nodes() if node is not moved]
-            nodes = list(left if home is parent else parent.iter_nodes())
-            self.attempt(document.insert_before, element, moved)
-            nodes.insert(identities(nodes).index(id(element)), moved)
-            self.fill(home, left)
-            self.fill(parent, nodes)
+        members = list(document.iter())
+        moved = self.random.sample(
+            members, min(self.random.randint(1, 3), len(members))
+        )
+        moved += [*moved[0].iter()][1:2] * (len(moved) == 1)
+        homes = [(home, list(home.iter_nodes())) for home in members]
+        is_after = self.random.random() < 0.5
+        edit = document.insert_after if is_after else document.insert_before
+        self.attempt(edit, element, *moved)
+        for home, nodes in homes:
+            left = [node for node in nodes if id(node) not in map(id, moved)]
+            if home is parent:
+                at = identities(left).index(id(element)) + is_after
+                left[at:at] = moved
+            if identities(left) != identities(nodes):
+                self.fill(home, left)
+        assert sorted(map(id, document.iter())) == sorted(map(id, members))
+
+    def move_many_times(self):
+        for _ in range(20):
+            with suppress(Refused):
+                self.random.choice([self.move, self.move, self.splice, self.insert])()
 
     def unwrap(self):
         element, document, parent, at = self.target()
@@ -652,6 +670,7 @@ class Editor:
             self.set_text,
             self.set_attribute,
             self.renew,
+            self.move_many_times,
         ]
         edits += [self.insert, self.replace, self.splice] * 3
         edits += [self.move, self.unwrap, self.enclose, self.retag] * 2

@@ -63,7 +63,7 @@ class UnknownKeyError(XmlError, KeyError):
     """A look-up by key found no element of the class that was asked for."""
 
     key = ""
-    known: Sequence[str] = ()
+    known: Iterable[str] = ()
 
     def __str__(self) -> str:
         # The suggestion is slow to find, so a caller who only catches the error skips it.

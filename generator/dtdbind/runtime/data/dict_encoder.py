@@ -14,7 +14,7 @@ from ..base.memo import Memo
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
 from ..model.element_info import ElementInfo, Node
-from ..model.extra import EXTRA
+from ..model.nodes import EXTRA
 from ..model.slots import NO_CHILDREN, BaseElement, Slot
 from ..model.walker import not_a_node
 from ..xml.namespaces import Overrides

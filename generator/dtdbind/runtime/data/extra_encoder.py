@@ -7,9 +7,9 @@ from typing import Any
 
 from ..base.syntax import prefix_of
 from ..model.element_info import BaseElement, Node
-from ..model.extra import EXTRA
 from ..model.invalid_values import invalid_values_of
-from ..model.tree import by_field, in_order
+from ..model.nodes import EXTRA
+from ..model.tree import order_of
 from ..xml.namespaces import Overrides, declaration_of
 from .form import attributes_in, namespaces_in
 
@@ -65,15 +65,12 @@ def _undeclared_parts(element: BaseElement) -> dict[str, object]:
             field: invalid.text if invalid.nodes is None else invalid.nodes
             for field, invalid in invalid_values_of(element).items()
         },
-        "order": extra._order and _order(element),
+        "order": _order(element),
     }
     return {key: part for key, part in parts.items() if part}
 
 
 def _order(element: BaseElement) -> list[object]:
     """The field of each node in turn, or nothing if the nodes simply come field by field."""
-    order, text = in_order(element), element._info.text_field
-    usual = [field for field, nodes in by_field(element).items() for _ in nodes]
-    if [field for field, _ in order] == usual:
-        return []
+    order, text = order_of(element), element._info.text_field
     return [{field: node} if field == text else field for field, node in order]

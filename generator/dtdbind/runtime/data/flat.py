@@ -18,8 +18,8 @@ from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import TEXT, ValueType
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.extra import EXTRA, InvalidValue
-from ..model.invalid_values import field_value
+from ..model.invalid_values import InvalidValue, field_value
+from ..model.nodes import EXTRA
 from ..model.views import Single, View
 from .codec import codec_of, wrong_type
 from .form import TAG, choice_in

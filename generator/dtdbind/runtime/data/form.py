@@ -10,7 +10,7 @@ from typing import Any, get_args
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement, Child, ElementInfo
-from ..model.extra import EXTRA
+from ..model.nodes import EXTRA
 from ..xml.namespaces import Overrides
 
 TAG = "xml_name"

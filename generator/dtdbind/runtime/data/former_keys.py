@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from ..model.element_info import ElementInfo
-from ..model.extra import EXTRA
+from ..model.nodes import EXTRA
 from .form import TAG
 
 

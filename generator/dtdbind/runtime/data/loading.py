@@ -13,8 +13,8 @@ from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed, ValueType
 from ..model.element_info import BaseElement, ElementInfo, Node
-from ..model.extra import EXTRA, InvalidValue, Order
-from ..model.invalid_values import mark_invalid, public_class
+from ..model.invalid_values import InvalidValue, mark_invalid, public_class
+from ..model.nodes import EXTRA
 from ..model.origin import WITHOUT_SOURCE
 from ..model.tree import by_field, set_order
 from ..xml.namespaces import Overrides, declaration_of
@@ -382,7 +382,7 @@ def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
         field: (node for node in nodes if not isinstance(node, str) or node)
         for field, nodes in by_field(element).items()
     }
-    order: Order = []
+    order: list[tuple[str, Node]] = []
     for at, entry in enumerate(_list(data, path)):
         if isinstance(entry, Mapping) and [*entry] == [info.text_field]:
             order.append((info.text_field, _text(entry[info.text_field], (path, at))))

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.extra import EXTRA
+from ..model.nodes import EXTRA
 from .dict_encoder import to_dict
 from .form import TAG, choice_for, required_fields
 from .loading import DataError, from_dict

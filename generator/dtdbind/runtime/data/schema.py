@@ -17,7 +17,7 @@ from urllib.parse import quote
 
 from ..grammar.values import ValueType
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.extra import EXTRA
+from ..model.nodes import EXTRA
 from .codec import Codec, codec_of
 from .form import TAG, Choice, choice_for, choice_in, optional_fields, required_fields
 from .patterns import NAME, PATTERNS, TOKEN

@@ -1,30 +1,44 @@
 cimport cython
 
-from ..keys.index cimport Index, ParentSlot
+from ..model.content cimport Change
+from ..model.field_changes cimport current_content, editable
+from ..model.nodes cimport Content, Node
+from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
-from ..model.tree cimport content
-from ..save.content cimport ContentMarkup, markup_of, read_pieces
-from ..save.original cimport Original
-from .fields cimport Window, choose_fields
-from .splicing cimport Splice, around
-from .storing cimport narrowed, store
+from .fields cimport choose_fields
+
+@cython.final
+cdef class Place:
+    cdef readonly BaseElement parent
+    cdef readonly Content content
+    cdef readonly Node node
+    cdef readonly Py_ssize_t position
 
 @cython.final
 cdef class Editor:
-    cdef readonly Index index
-    cdef readonly object source, retagged
-    cdef object _siblings
-    cdef dict _originals, _owners
-    cdef int _walks
+    cdef readonly BaseElement root
+    cdef readonly object source
 
-    cpdef Original original(self, source)
-    cpdef ContentMarkup markup(self, BaseElement element)
-    cpdef apply(self, Splice splice, list pieces, undeclared=*, leaving=*)
-    @cython.locals(slot=ParentSlot)
-    cdef _store(self, Window window, list order)
+    cpdef BaseElement parent(self, element)
+    @cython.locals(parent=BaseElement, node=Node, at=Py_ssize_t)
+    cpdef sibling(self, element, Py_ssize_t step)
+    @cython.locals(place=Place, change=Change)
+    cpdef replace(self, node, given, str where)
+    @cython.locals(place=Place, change=Change)
+    cpdef unwrap(self, element)
     cpdef check(self, node, bint elements_only=*)
-    cdef list _moving(self, node, list given, str where)
-    cdef ParentSlot _slot(self, BaseElement element)
-    cdef _parent_if_any(self, node)
-    cdef _note_comments(self, BaseElement parent, list pieces)
-    cdef Splice _splice_at(self, node, bint only_comments=*)
+    cdef _check_given(self, node, given, str where)
+    @cython.locals(node=Node)
+    cdef list _moving(self, Place place, list new, bint stays)
+    cdef list _homes(self, node)
+    cdef Place _place(self, node)
+
+@cython.locals(content=Content)
+cdef Place _place_in(BaseElement parent, target)
+cdef list _nodes_for(Place place, given)
+cdef _check_arrival(Place place, Py_ssize_t position, list new, list leaving, undeclared)
+cpdef commit(Change change, BaseElement parent, list new)
+@cython.locals(node=Node)
+cdef str _text_of(list nodes)
+@cython.locals(node=Node)
+cpdef bint link_comments(BaseElement parent, list nodes) except -1

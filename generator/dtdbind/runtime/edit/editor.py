@@ -1,261 +1,343 @@
-"""Replacing, inserting, wrapping and unwrapping the nodes of one document."""
+"""Replacing, inserting, wrapping and unwrapping the nodes of one document.
+
+Each edit makes all its checks before its first change.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence, Set
-from typing import TypeAlias, cast
+from collections.abc import Container, Sequence
+from typing import Any, Literal, TypeAlias
+from weakref import ref
 
 from ..base.errors import XmlError
-from ..element import Element
-from ..keys.index import Index, ParentSlot, built_elements
-from ..model.element_info import Node
-from ..model.extra import Order
+from ..base.syntax import SPACE, UNRESOLVED
+from ..model.comments import CommentOrInstruction, bring_comments
+from ..model.content import Change
+from ..model.field_changes import (
+    copy_content,
+    current_content,
+    editable,
+    nodes_of_fields,
+)
+from ..model.nodes import EXTRA, Content, Node
+from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
-from ..model.tree import content
-from ..save import lines
-from ..save.content import ContentMarkup, markup_of, read_pieces
-from ..save.nodes import CommentOrInstruction
-from ..save.original import Original
+from ..model.spelling import spelt
+from ..model.tree import checked_content, joined
 from ..save.output import literally
-from ..save.text import Piece, Text, is_spelt_as
 from ..xml.expanded_source import ExpandedSource
-from .fields import Window, choose_fields, end_of_field, name_of, undeclared_in
-from .siblings import Siblings
-from .splicing import Splice, Where, around, whole
-from .storing import narrowed, store
+from .fields import (
+    assign_text,
+    check_order,
+    check_text,
+    choose_fields,
+    mark_unreadable,
+    name_of,
+    undeclared_in,
+)
+from .transfer import outdent, transferred
 
 Target: TypeAlias = BaseElement | CommentOrInstruction
+Where: TypeAlias = Literal["before", "after", "instead"]
 
-_MOST_WALKS = 16  # over the whole tree, to see whether a new node is in it
+
+class Place:
+    """Where a child, comment or instruction is: its parent, and its position among the nodes."""
+
+    def __init__(self, parent: BaseElement, content: Content, position: int) -> None:
+        self.parent = parent
+        self.content = content
+        self.position = position
+        self.node: Node = content.nodes[position]
 
 
 class Editor:
-    """Edits the tree of `index`, which was read from `source` unless it is new."""
+    """Edits the tree of `root`, which was read from `source` unless it is new."""
 
-    def __init__(self, index: Index, source: ExpandedSource | None) -> None:
-        self.index = index
+    def __init__(self, root: BaseElement, source: ExpandedSource | None) -> None:
+        self.root = root
         self.source = source
-        self.retagged: list[tuple[BaseElement, BaseElement]] = []
-        """Old elements with the new ones, which stand for them in an included file."""
-        self._siblings = Siblings()
-        self._originals: dict[ExpandedSource, Original] = {}
-        self._owners: dict[int, BaseElement] = {}  # hints, by the id of a comment
-        self._walks = 0
 
-    def original(self, source: ExpandedSource) -> Original:
-        if source not in self._originals:
-            self._originals[source] = Original(self.index.root._info.binding, source)
-        return self._originals[source]
+    def parent(self, element: object) -> BaseElement | None:
+        """None for the root. Raises for an element that is not in the tree."""
+        if not isinstance(element, BaseElement):
+            raise TypeError(f"expected an element, not {type(element).__name__}")
+        parent = parent_within(element, self.root)
+        if parent is None and element is not self.root:
+            raise XmlError(f"this {name_of(element)} is not in the document")
+        return parent
 
-    def sibling(self, element: object, step: int) -> Node | None:
-        if (slot := self.index.locate(element)) is None:
+    def ancestor(self, element: object, kind: Any) -> BaseElement | None:
+        above = self.parent(element)
+        while above is not None and not isinstance(above, kind):
+            above = parent_within(above, self.root)
+        return above
+
+    def sibling(self, element: object, step: int) -> Any:
+        """The next element or text, or with a `step` of -1 the previous one."""
+        parent = self.parent(element)
+        if parent is None:
             return None
-        node = next((e.node for e in self._siblings.beside(slot, step) if e.node), None)
-        if isinstance(node, str):
-            return cast("Element", slot.parent)._checked_text(node)
-        return node
-
-    def markup(self, element: BaseElement) -> ContentMarkup:
-        """All of an element's content as it is written, up to date with its fields."""
-        markup, source = markup_of(element), element._origin.expanded
-        if markup is None and source is not None:
-            original = self.original(source)
-            old = original.old_self(element)
-            span = original.tag_end(old), original.end_tag(old)[0]
-            pieces = read_pieces(original, old, original.children(old), span)
-            # With the live children in place of their old selves, `update` has less to do.
-            live = {c._at: c for c in content(element) if original.holds(c)}
-            pieces = [live.get(p._at, p) if original.holds(p) else p for p in pieces]
-            markup = ContentMarkup(pieces, source, original.file_of(old).newline)
-        elif markup is None:
-            newline = self.source.source.newline if self.source else b"\n"
-            markup = ContentMarkup([Text()], self.source, newline)
-        markup.update(element._info, content(element))
-        return markup
-
-    def attach(self, element: BaseElement, markup: ContentMarkup) -> ContentMarkup:
-        """Leave its markup on an element, for later edits and for the save."""
-        element.extra._markup = markup
-        self._note_comments(element, markup.pieces)
-        return markup
+        if parent._content is None:
+            parent._content = nodes_of_fields(parent)
+        elif parent._info.text_field:
+            checked_content(parent)
+        nodes, at = parent._content.nodes, parent._content.position(element) + step
+        while 0 <= at < len(nodes):
+            node: Node = nodes[at]
+            if node.field and node.item:
+                return node.item
+            at += step
+        return None
 
     def nodes(self, element: BaseElement) -> list[Target | str]:
-        markup = self.markup(element)
-        if any(isinstance(piece, CommentOrInstruction) for piece in markup.pieces):
-            self.attach(element, markup)  # so that the same objects are given each time
-        nodes = (p.value if isinstance(p, Text) else p for p in markup.pieces)
-        return [node for node in nodes if node]
+        content = current_content(element)
+        bring_comments(content)
+        if link_comments(element, content.nodes):
+            element._content = content  # so that the same objects are given each time
+        return joined([node.value for node in content.nodes[:-1]])
 
-    def replace(self, node: Target, new: Sequence[Target | str], where: Where) -> None:
+    def replace(
+        self, node: Target, given: Sequence[Target | str], where: Where
+    ) -> None:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
-        given = [each for each in new if not isinstance(each, str)]
-        only_comments = len(given) == len(new)
-        for each in [node, *given]:
-            self.check(each)
-            only_comments &= isinstance(each, CommentOrInstruction)
-        staying = [*given, node] if where != "instead" else given
-        if len({id(each) for each in staying}) < len(staying):
-            raise XmlError("a node cannot stand in two places; pass a copy")
-        if moving := self._moving(node, given, where):
-            # Whatever can be refused is tried before anything is changed.
-            splice = self._splice_at(node)
-            pieces = splice.pieces_with(node, new, where)
-            splice.fields_for(pieces, frozenset(), {*map(id, moving)})
-            parent = splice.window.parent
-            leaving = {id(each) for each in moving if self._parent(each) is parent}
+        self._check_given(node, given, where)
+        place = self._place(node)
+        new = _nodes_for(place, given)
+        stays = where != "instead" or id(node) in map(id, given)
+        moving = self._moving(place, new, stays)
+        leaving = [each.node for each in moving if each.parent is place.parent]
+        if where == "instead":
+            leaving.append(place.node)
+        position = place.position + (where == "after")
+        is_regular = place.parent._extra is None
+        undeclared = () if is_regular else undeclared_in([place.node, *leaving])
+        _check_arrival(place, position, new, leaving, undeclared)
+        if moving:
+            _check_departures(moving, place.parent)
             for each in moving:
-                splice = self._splice_at(each)
-                pieces = splice.pieces_with(each, [], "instead")
-                splice.fields_for(pieces, frozenset(), leaving)
-            for each in moving:
-                splice = self._splice_at(each, isinstance(each, CommentOrInstruction))
-                pieces = splice.pieces_with(each, [], "instead")
-                self.apply(splice, pieces, frozenset(), leaving)
-        splice = self._splice_at(node, only_comments)
-        self.apply(splice, splice.pieces_with(node, new, where))
+                _remove(_place_in(each.parent, each.node))
+            place = _place_in(place.parent, node)
+
+        change, at = Change(place.parent, place.content), place.position
+        if where == "before":
+            change.insert_above(at, new)
+        elif where == "after":
+            change.insert_below(at, new)
+        elif stays:
+            index = [each.value is node for each in new].index(True)
+            change.insert_above(at, new[:index])
+            change.replace(at, new[index:])
+        else:
+            if not new:
+                change.leave(at, node)
+            change.replace(at, new)
+        commit(change, place.parent, new)
+
+    def remove(self, element: object) -> None:
+        """Unlike `replace`, this takes out even a required child."""
+        if self.parent(element) is None:
+            raise XmlError("the root cannot be removed; assign another to .root")
+        _remove(self._place(element))
 
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
-        splice, inner = self._splice_at(element), self.markup(element)
-        markup = splice.markup
-        markup.source = markup.source or inner.source
-        pieces = inner.converted(splice.window.parent._info, markup.source)
-        if splice.is_laid_out(pieces):
-            pieces = lines.outdented(pieces, markup.pieces[markup.index(element) - 1])
-        if is_spelt_as(pieces, b""):  # it is empty, so its line goes too
-            pieces = splice.pieces_with(element, [], "instead")
+        place, inner = self._place(element), current_content(element)
+        bring_comments(inner)
+        parent, at = place.parent, place.position
+        new = transferred(inner, element, parent, place.content)
+        has_drifted = element._extra is not None and element._info.name
+        undeclared = undeclared_in(inner.nodes) if has_drifted else ()
+        _check_arrival(place, at, new, [place.node], undeclared)
+        if element._content is not None:  # the parent takes its comments
+            element._content = copy_content(element)
+
+        change, following = Change(parent, place.content), place.content.nodes[at + 1]
+        if change.has_lines(at, at + 1, new):
+            outdent(new, place.node)
+        end_tag = new.pop()
+        following.space = end_tag.space + following.space
+        if new:
+            new[0].space = place.node.space + new[0].space
+            change.put(at, at + 1, new)
         else:
-            pieces = splice.pieces_with(element, pieces, "instead", adds_lines=False)
-        self.apply(splice, pieces, undeclared_in(element))
-        if markup_of(element) is not None:  # the parent has taken its comments
-            element.extra._markup = inner.copy()
+            change.remove(at)
+        commit(change, parent, new)
 
     def wrap(self, element: BaseElement, wrapper: BaseElement) -> None:
         self.check(element, elements_only=True)
         self.check(wrapper, elements_only=True)
-        if self._is_within(wrapper, self._parent_if_any(wrapper), element):
+        if is_within(wrapper, element):
             raise XmlError(f"this {name_of(element)} cannot go inside itself")
-        if id(element) in map(id, built_elements(wrapper)):
+        if is_within(element, wrapper):
             self.replace(element, [wrapper], "instead")
             return
-        window = end_of_field(wrapper, element)
-        order = choose_fields(window, [element])
+        node = Node(element)
+        choose_fields(wrapper, [node], (), ())
         self.replace(element, [wrapper], "instead")
-        self._store(window, order)
-
-    def swap(self, element: BaseElement, new: BaseElement) -> None:
-        """Like `replace`, for an element that has just been made from the old one."""
-        splice = self._splice_at(element)
-        self.apply(splice, splice.pieces_with(element, [new], "instead"))
-        self.retagged.append((element, new))
-
-    def apply(
-        self,
-        splice: Splice,
-        pieces: list[Piece],
-        undeclared: Set[str] = frozenset(),
-        leaving: Set[int] = frozenset(),
-    ) -> None:
-        """Give a run of content new pieces, or raise and change nothing."""
-        if splice.changes_fields:
-            self._store(splice.window, splice.fields_for(pieces, undeclared, leaving))
-        splice.markup.splice(splice.start, splice.stop, pieces)
-        self._note_comments(splice.window.parent, pieces)
-
-    def _store(self, window: Window, order: Order) -> None:
-        window, order = narrowed(window, order)
-        stored = store(window, order, self._siblings)
-        for slot in window.inside:
-            self.index.forget(slot.node)
-        for slot in stored:
-            if isinstance(slot.node, BaseElement):
-                self.index.note(slot)
+        field = wrapper._info.content_fields[node.field]
+        count = len(field.items(wrapper))
+        field.change(wrapper, count, count, [element], False)
 
     def check(self, node: object, elements_only: bool = False) -> None:
         """Raise for what cannot be a node of this document."""
         if isinstance(node, BaseElement):
-            if node._info.binding is not self.index.root._info.binding:
+            if node._info.binding is not self.root._info.binding:
                 raise TypeError(f"this {name_of(node)} is of another package")
         elif elements_only or not isinstance(node, CommentOrInstruction):
             others = "" if elements_only else ", a comment or an instruction"
             raise TypeError(f"expected an element{others}, not {type(node).__name__}")
-        elif self.source and not self._hinted_owner(node):
+        elif self.source and not self._homes(node):
             # It cannot hold character references, and may end up in any of the files.
             included = {a.source for a in self.source.parts if a.form != "text"}
             for source in [self.source.source, *included]:
                 literally(node._markup, source)  # raises if not encodable
 
-    def _moving(self, node: Target, given: list[Target], where: Where) -> list[Target]:
-        """The new nodes that have to be taken from elsewhere in the tree."""
-        moving = []
+    def _check_given(self, node: Target, given: Sequence[object], where: Where) -> None:
+        self.check(node)
+        seen = set() if where == "instead" else {id(node)}
         for each in given:
-            parent = None if each is node else self._parent_if_any(each)
-            if parent is None and each is not self.index.root:
+            if not isinstance(each, str):
+                self.check(each)
+                if id(each) in seen:
+                    raise XmlError("a node cannot stand in two places; pass a copy")
+                seen.add(id(each))
+
+    def _moving(self, place: Place, new: list[Node], stays: bool) -> list[Place]:
+        """The places in the tree from which new nodes have to be taken."""
+        moving, replaced = [], place.node.value
+        for node in new:
+            value = node.value
+            if isinstance(value, str):
                 continue
-            if self._is_within(node, self._parent(node), each):
+            if isinstance(value, BaseElement) and is_within(place.parent, value):
                 raise XmlError("an element cannot go inside itself; pass a copy")
-            # What is inside a node that is replaced leaves the tree with it.
-            if not (where == "instead" and self._is_within(each, parent, node)):
-                moving.append(each)
+            for home in self._homes(value):
+                # What is inside a node that is replaced leaves the tree with it.
+                if stays or not (
+                    isinstance(replaced, BaseElement) and is_within(home, replaced)
+                ):
+                    moving += [
+                        each
+                        for each in _places_in(home, value)
+                        if each.node is not place.node
+                    ]
         return moving
 
-    def _is_within(
-        self, node: Target, parent: BaseElement | None, outer: Target
-    ) -> bool:
-        """Whether a node, which has this parent or none, is `outer` or lies inside it."""
-        above = [parent, *self.index.ancestors(parent)] if parent else []
-        return id(outer) in map(id, [node, *above])
-
-    def _slot(self, element: BaseElement) -> ParentSlot:
-        if (slot := self.index.locate(element)) is None:
-            raise XmlError("the root has no parent to edit; assign another to .root")
-        return slot
-
-    def _parent(self, node: Target) -> BaseElement:
+    def _homes(self, node: Any) -> list[BaseElement]:
+        """Each parent in the tree that holds a child, a comment or an instruction."""
+        if node._parent is None:
+            return []
         if isinstance(node, BaseElement):
-            return self._slot(node).parent
-        if self._hinted_owner(node) is None:
-            for element in built_elements(self.index.root):
-                if markup := markup_of(element):
-                    self._note_comments(element, markup.pieces)
-        if (owner := self._hinted_owner(node)) is None:
-            raise XmlError(f"{node!r} is not in the document; take it from .nodes()")
-        return owner
+            parents = list({id(each): each for each in parents_of(node)}.values())
+        else:
+            parent = node._parent()  # it may since have been taken out
+            content = parent and parent._content
+            parents = [parent] if content and content.position(node) >= 0 else []
+        return [parent for parent in parents if is_within(parent, self.root)]
 
-    def _parent_if_any(self, node: Target) -> BaseElement | None:
-        """The parent of a new node, if that is in the tree already.
+    def _place(self, node: Any) -> Place:
+        if isinstance(node, BaseElement):
+            parent = self.parent(node)
+            if parent is None:
+                raise XmlError(
+                    "the root has no parent to edit; assign another to .root"
+                )
+            return _place_in(parent, node)
+        for parent in self._homes(node):
+            bring_comments(editable(parent))
+            return _place_in(parent, node)
+        raise XmlError(f"{node!r} is not in the document; take it from .nodes()")
 
-        Only a walk can show that it is nowhere. To keep loops linear, there are few of those.
-        """
-        if isinstance(node, CommentOrInstruction):
-            return self._hinted_owner(node)
-        slot = self.index.hinted_slot(node)
-        if slot is None and self._walks < _MOST_WALKS:
-            self._walks += 1
-            if id(node) in map(id, built_elements(self.index.root, node._info.cls)):
-                slot = self.index.slot(node)
-        return slot.parent if slot else None
 
-    def _note_comments(self, parent: BaseElement, pieces: Sequence[Piece]) -> None:
-        for piece in pieces:
-            if isinstance(piece, CommentOrInstruction):
-                self._owners[id(piece)] = parent
+def _place_in(parent: BaseElement, target: object) -> Place:
+    content = editable(parent)
+    position = content.position(target)
+    if position < 0:
+        raise XmlError(
+            f"this node is not in its {name_of(parent)}; use the list's methods"
+        )
+    return Place(parent, content, position)
 
-    def _hinted_owner(self, comment: CommentOrInstruction) -> BaseElement | None:
-        owner = self._owners.get(id(comment))
-        if owner and (markup := markup_of(owner)) and id(comment) in markup.ids:
-            return owner if self.index.has(owner) else None
-        return None
 
-    def _splice_at(self, node: Target, only_comments: bool = False) -> Splice:
-        """Open the content around a node for an edit."""
-        slot = self._slot(node) if isinstance(node, BaseElement) else None
-        parent = self._parent(node) if slot is None else slot.parent
-        markup = markup_of(parent) or self.attach(parent, self.markup(parent))
-        if only_comments and (at := markup.index(node)) >= 0:
-            return Splice(Window(parent, None, [], None), markup, at - 1, at + 2, False)
-        if slot is None and (child := markup.child_near(node)):
-            slot = self.index.hinted_slot(child)
-        if slot is not None and slot.parent is parent:
-            return around(slot, markup, self._siblings)
-        return whole(parent, markup)
+def _places_in(parent: BaseElement, value: Any) -> list[Place]:
+    """All the places of a node in a parent. A program may have put it in a list twice."""
+    if type(value._parent) is not list:
+        return [_place_in(parent, value)]
+    content = editable(parent)
+    nodes = enumerate(content.nodes)
+    return [Place(parent, content, at) for at, node in nodes if node.value is value]
+
+
+def _nodes_for(place: Place, given: Sequence[Target | str]) -> list[Node]:
+    """Where there can be no text, new white space is left to the layout."""
+    space, nodes = "" if place.parent._info.has_text else SPACE, []
+    for each in given:
+        if not isinstance(each, str):
+            nodes.append(Node(each))
+        elif each.strip(space):
+            nodes.append(Node(str(each), "", spelt(each, place.content.newline)))
+    return nodes
+
+
+def _check_arrival(
+    place: Place,
+    position: int,
+    new: list[Node],
+    leaving: list[Node],
+    undeclared: Container[str],
+) -> None:
+    parent, nodes, info = place.parent, place.content.nodes, place.parent._info
+    choose_fields(parent, new, leaving, undeclared)
+    check_order(parent, place.content, position, new, leaving)
+    if not info.has_plain_text and _text_of(new):
+        text = _text_of(nodes[:position] + new + nodes[position:])
+        check_text(parent, info.text_field, info.text, text)
+
+
+def _check_departures(moving: list[Place], target: BaseElement) -> None:
+    """Refuse to take a required child from another parent."""
+    leaving: dict[int, list[Place]] = {}
+    for place in moving:
+        if place.parent is not target:
+            leaving.setdefault(id(place.parent), []).append(place)
+    for places in leaving.values():
+        choose_fields(places[0].parent, (), [place.node for place in places], ())
+
+
+def _remove(place: Place) -> None:
+    change = Change(place.parent, place.content)
+    change.leave(place.position, place.node.value)
+    change.remove(place.position)
+    commit(change, place.parent, [])
+
+
+def commit(change: Change, parent: BaseElement, new: list[Node]) -> None:
+    """Make a change, and bring the parent's text and the links of its comments up to date."""
+    info = parent._info
+    change.commit(
+        True, info.has_text or parent._extra is not None or bool(_text_of(new))
+    )
+    if not new:
+        return
+    link_comments(parent, new)
+    if text := _text_of(new):
+        if info.text_field:
+            assert parent._content is not None
+            text = _text_of(parent._content.nodes)
+            assign_text(parent, info.text_field, info.text, text)
+        elif UNRESOLVED in text and info.field_for_text != EXTRA:
+            mark_unreadable(parent, info.field_for_text, text)
+
+
+def _text_of(nodes: list[Node]) -> str:
+    return "".join([node.value for node in nodes if isinstance(node.value, str)])
+
+
+def link_comments(parent: BaseElement, nodes: list[Node]) -> bool:
+    """Note the parent of each comment and instruction. Says whether there are any."""
+    found = False
+    for node in nodes:
+        if isinstance(node.value, CommentOrInstruction):
+            vars(node.value)["_parent"], found = ref(parent), True
+    return found

@@ -2,143 +2,159 @@
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 
-from ..base.errors import XmlError
-from ..keys.index import ParentSlot, nodes_of
-from ..model.element_info import ElementInfo, Node
-from ..model.extra import EXTRA, Order
+from ..base.errors import XmlError, quoted
+from ..base.syntax import unresolved_names
+from ..grammar.values import ValueType
+from ..model.invalid_values import InvalidValue, mark_invalid
+from ..model.nodes import EXTRA, Content, Node
 from ..model.slots import BaseElement
-from ..model.views import Selection, singles
-from .siblings import child_slots
+from ..model.views import singles
 
 
-class Window:
-    """A run of a parent's content, between two children. None stands for the parent's tag."""
-
-    def __init__(
-        self,
-        parent: BaseElement,
-        before: ParentSlot | None,
-        inside: list[ParentSlot],
-        after: ParentSlot | None,
-    ) -> None:
-        self.parent = parent
-        self.before, self.inside, self.after = before, inside, after
+def name_of(item: BaseElement | str) -> str:
+    """How messages call a child or a text."""
+    return "text" if isinstance(item, str) else f"<{item.xml_name}>"
 
 
-def name_of(node: Node) -> str:
-    """How messages call a node."""
-    return "text" if isinstance(node, str) else f"<{node.xml_name}>"
-
-
-def undeclared_in(
-    parent: BaseElement, slots: list[ParentSlot] | None = None
-) -> set[str]:
-    """The `name_of` each node that a declared parent has no field for, or each such in `slots`."""
-    if parent._extra is None or not (parent._info.name and parent._extra._children):
-        return set()
-    slots = child_slots(parent) if slots is None else slots
-    return {name_of(slot.node) for slot in slots if slot.field == EXTRA}
-
-
-def end_of_field(parent: BaseElement, child: BaseElement) -> Window:
-    """The empty window at which a new child is appended to its field."""
-    info, slots = parent._info, child_slots(parent)
-    index = info.field_index(child.xml_name)
-    later = {c.field for c in info.children[index + 1 :]} if index is not None else ()
-    before = None
-    for slot in slots:
-        if slot.field in later:
-            return Window(parent, before, [], slot)
-        before = slot
-    return Window(parent, before, [], None)
-
-
-def is_in_order(info: ElementInfo, fields: list[str]) -> bool:
-    """Whether nodes in these fields stand as their class lists them, with `extra` last."""
-    if len(set(fields)) < 2:
-        return True
-    names = [child.field for child in info.children] + [EXTRA]
-    return fields == sorted(fields, key=names.index)
-
-
-def with_neighbours(window: Window, fields: list[str]) -> list[str]:
-    """The fields of a window's nodes, between those of the children on either side."""
-    before = [] if window.before is None else [window.before.field]
-    return before + fields + ([] if window.after is None else [window.after.field])
-
-
-def _are_declared_in_order(window: Window, fields: list[str]) -> bool:
-    declared = [name for name in with_neighbours(window, fields) if name != EXTRA]
-    return is_in_order(window.parent._info, declared)
+def undeclared_in(nodes: Iterable[Node]) -> set[str]:
+    """The `name_of` each of these nodes that is in `extra.children`."""
+    return {name_of(node.item) for node in nodes if node.field == EXTRA}
 
 
 def choose_fields(
-    window: Window,
-    nodes: Sequence[Node],
-    undeclared: Container[str] = (),
-    leaving: Container[int] = (),
-) -> Order:
-    """The field for each of the nodes that are to fill a window. Raises if one has none.
-
-    Nodes whose `name_of` is in `undeclared` may go to `extra`, as may an `UnknownElement`.
-    `leaving` has the ids of children that are being moved within the parent.
-    """
-    parent, info = window.parent, window.parent._info
-    own = {id(s.node): s.field for s in window.inside if not isinstance(s.node, str)}
-    staying = {own[id(node)] for node in nodes if id(node) in own}
-    free = {  # the fields for a single child that can take a new one
-        field
-        for field, holds, _ in info.children
-        if holds in ("one", "maybe") and field not in staying
-        for child in nodes_of(parent, field) or [None]
-        if child is None or id(child) in own or id(child) in leaving
-    }
-    order: Order = []
-    for node in nodes:
-        if isinstance(node, str):
-            index = 0 if info.has_text and info.children else None
-        else:
-            index = info.field_index(node.xml_name) if node._info.name else None
-        field, holds, _ = (EXTRA, None, ()) if index is None else info.children[index]
-        if id(node) in own:
-            field = own[id(node)]
-        elif field in free:
-            free.remove(field)
-        elif holds not in ("many", "text"):
-            is_unknown = not (info.name and (isinstance(node, str) or node._info.name))
-            if not (is_unknown or name_of(node) in undeclared):
-                second = "a second " if holds else ""
-                raise XmlError(f"{name_of(parent)} cannot hold {second}{name_of(node)}")
-            field = EXTRA
-        order.append((field, node))
-    for field, holds, names in info.children:
-        if holds == "one" and field in free and field in own.values():
-            raise XmlError(f"{name_of(parent)} cannot do without its <{names[0]}>")
-    _check_singles(window, nodes, leaving)
-    old, new = [slot.field for slot in window.inside], [field for field, _ in order]
-    if not _are_declared_in_order(window, new) and _are_declared_in_order(window, old):
-        added = ", ".join({name_of(n): None for n in nodes if id(n) not in own})
-        raise XmlError(
-            f"{name_of(parent)} cannot hold {added} there; its content is {info.content}"
-        )
-    return order
-
-
-def _check_singles(
-    window: Window, nodes: Sequence[Node], leaving: Container[int]
+    parent: BaseElement,
+    arriving: Sequence[Node],
+    leaving: Sequence[Node],
+    undeclared: Container[str],
 ) -> None:
-    """A single child that is stored in an ordered list is refused like one in a field."""
-    parent = window.parent
-    for cls, is_required in singles(parent._info).items():
-        old = {id(e.node) for e in window.inside if isinstance(e.node, cls)}
-        new = [node for node in nodes if isinstance(node, cls)]
-        if len(new) == len(old):
-            continue
-        all_old = {*map(id, Selection(parent, cls))}
-        count = len(new) + sum(i not in leaving for i in all_old - old)
-        if count > 1 and len(new) > len(old):
+    """Give each child that arrives its field. Raises if it has none, or if a required one goes.
+
+    What has its `name_of` in `undeclared` may go to `extra`, as may an `UnknownElement`.
+    """
+    info = parent._info
+    takes_text = info.has_text or "text" in undeclared
+    filled: set[str] = set()  # the fields for a single child that gain one
+    for node in arriving:
+        value = node.value
+        if isinstance(value, BaseElement):
+            node.field = _field_for(parent, value, leaving, filled, undeclared)
+        elif isinstance(value, str) and value and not takes_text:
+            raise XmlError(f"{name_of(parent)} cannot hold text")
+    for node in leaving:
+        field = info.content_fields.get(node.field)
+        if field is not None and field.is_required and node.field not in filled:
+            raise lacking(parent, f"its {name_of(node.item)}")
+    for cls, member in singles(info).items():
+        gained = _count(arriving, cls) - _count(leaving, cls)
+        count = len(member.selection(parent)) + gained if gained else 1
+        if gained > 0 and count > 1:
             raise XmlError(f"{name_of(parent)} cannot hold a second <{cls.xml_name}>")
-        if is_required and not count and not any(i in leaving for i in old):
-            raise XmlError(f"{name_of(parent)} cannot do without its <{cls.xml_name}>")
+        if member.is_required and count == 0:
+            raise lacking(parent, f"its <{cls.xml_name}>")
+
+
+def lacking(parent: BaseElement, child: str) -> XmlError:
+    return XmlError(f"{name_of(parent)} cannot do without {child}")
+
+
+def _count(nodes: Sequence[Node], cls: type) -> int:
+    return sum([isinstance(a.value, cls) and a.field != EXTRA for a in nodes])
+
+
+def _field_for(
+    parent: BaseElement,
+    child: BaseElement,
+    leaving: Sequence[Node],
+    filled: set[str],
+    undeclared: Container[str],
+) -> str:
+    info = parent._info
+    number = info.field_index(child._info.name) if info.has_child_fields else None
+    if number is not None:
+        name, holds, _ = info.children[number]
+        if holds == "many":
+            return name
+        is_vacated = name in [node.field for node in leaving]
+        is_free = is_vacated or not info.content_fields[name].items(parent)
+        if is_free and name not in filled:
+            filled.add(name)
+            return name
+    if info.name and child._info.name and name_of(child) not in undeclared:
+        second = "" if number is None else "a second "
+        raise XmlError(f"{name_of(parent)} cannot hold {second}{name_of(child)}")
+    return EXTRA
+
+
+def check_order(
+    parent: BaseElement,
+    content: Content,
+    position: int,
+    arriving: Sequence[Node],
+    leaving: Sequence[Node],
+) -> None:
+    """Refuse children at a position where they would put the parent's fields out of order."""
+    if len(parent._info.children) < 2 or not _declared(arriving):
+        return
+    if content.is_in_order is None:
+        content.is_in_order = _is_in_order(parent, content.nodes)
+    before = _nearest(content.nodes, range(position - 1, -1, -1), leaving)
+    after = _nearest(content.nodes, range(position, len(content.nodes)), leaving)
+    if content.is_in_order and not _is_in_order(parent, [*before, *arriving, *after]):
+        added = ", ".join({name_of(node.item): None for node in _declared(arriving)})
+        model = parent._info.content
+        raise XmlError(
+            f"{name_of(parent)} cannot hold {added} there; its content is {model}"
+        )
+
+
+def _declared(nodes: Sequence[Node]) -> list[Node]:
+    return [node for node in nodes if node.field and node.field != EXTRA]
+
+
+def _nearest(
+    nodes: list[Node], positions: range, leaving: Sequence[Node]
+) -> list[Node]:
+    """The first declared child at these positions that stays, if there is one."""
+    for at in positions:
+        node: Node = nodes[at]
+        if node.field and node.field != EXTRA and node not in leaving:
+            return [node]
+    return []
+
+
+def _is_in_order(parent: BaseElement, nodes: Sequence[Node]) -> bool:
+    fields = parent._info.content_fields
+    numbers = [fields[node.field].number for node in _declared(nodes)]
+    return numbers == sorted(numbers)
+
+
+def check_text(
+    element: BaseElement, field: str, value: ValueType[object], text: str
+) -> None:
+    if not (value.fits(text) or unresolved_names(text)):
+        message = f"{name_of(element)} {field}: expected {value.expected}"
+        raise XmlError(f"{message}, found {quoted(text)}")
+
+
+def assign_text(
+    element: BaseElement, field: str, value: ValueType[object], text: str
+) -> None:
+    """Set a field from text, as a load would, but raise if the text is not of its type."""
+    check_text(element, field, value, text)
+    if unresolved_names(text):
+        mark_unreadable(element, field, text)
+    else:
+        setattr(element, field, value.parse(text))
+
+
+def mark_unreadable(element: BaseElement, field: str, text: str) -> None:
+    """Text with an entity that nothing declares raises when read, wherever it is moved."""
+    cause = f"the entity &{unresolved_names(text)[0]}; is not declared"
+    message = f"{name_of(element)} {field}: {cause}; assign .{field}"
+    if (children := element._info.content_fields.get(field)) is None:
+        mark_invalid(element, field, InvalidValue(text, message))
+    else:
+        invalid = InvalidValue(None, message, nodes=children.items(element))
+        mark_invalid(element, field, invalid)

@@ -9,6 +9,7 @@ from ..base.syntax import attribute_markup
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.tree import content
 from ..read.reading import read, warn_of_drift
+from ..save.original import Original
 from ..write.tags import attribute_texts
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
@@ -20,9 +21,9 @@ from .fields import name_of
 
 def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:
     """The fragment is read inside a made-up root that declares the prefixes of the real one."""
-    root, loaded = editor.index.root, editor.source
+    root, loaded = editor.root, editor.source
     if loaded and root._origin.expanded is loaded:
-        original = editor.original(loaded)
+        original = Original(info.binding, loaded)
         namespaces = original.declarations(original.old_self(root))
     else:
         namespaces = declarations_in(attribute_texts(root))

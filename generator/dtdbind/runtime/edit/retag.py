@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
-from ..model.element_info import BaseElement
+from ..model.comments import bring_comments
+from ..model.content import Change
+from ..model.field_changes import copy_content, current_content
 from ..model.invalid_values import declared_class
-from ..model.tree import content
+from ..model.nodes import Content, Node
+from ..model.origin import NO_SOURCE
+from ..model.slots import BaseElement
 from ..model.views import singles
-from ..save.content import ContentMarkup, markup_of, nodes_in
-from ..save.renaming import keeps_tags
 from ..write.tags import attribute_texts, is_default
-from .editor import Editor
-from .fields import Window, choose_fields, name_of, undeclared_in
-from .storing import assign_text, fill
+from .editor import Editor, commit
+from .fields import (
+    assign_text,
+    check_order,
+    choose_fields,
+    lacking,
+    name_of,
+    undeclared_in,
+)
+from .transfer import transferred
 
 
 def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
@@ -21,43 +32,58 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     info = getattr(cls, "_info", None)
     if not (info and info.name and info.binding is element._info.binding):
         raise TypeError(f"expected the class of a declared element, not {cls!r}")
-    editor.index.locate(element)
+    editor.parent(element)
     if cls is declared_class(element):
         return element
-    unset = [a.field for a in info.attributes.values() if a.required]
-    lists = [child.field for child in info.children if child.holds == "many"]
-    unset += [child.field for child in info.children if child.holds != "many"]
-    new = cls(**dict.fromkeys(unset), **{field: [] for field in lists})
-    # It stands for the old element in the source, so that its tags keep their spelling.
-    new._origin, new._at = element._origin, element._at
+    new = _blank(cls)
     _copy_attributes(element, new)
+    old = current_content(element)
+    bring_comments(old)
+    content = Content([Node(None)], old.source)
+    content.newline, content.has_markup = old.newline, True
+    nodes = transferred(old, element, new, content)
+    has_drifted = element._extra is not None and element._info.name
+    _check_content(new, content, nodes, undeclared_in(old.nodes) if has_drifted else ())
+    editor.replace(element, [new], "instead")
 
-    old = None if _has_same_content(new, element) else editor.markup(element)
-    pieces = old.converted(info, old.source) if old else []
-    nodes = nodes_in(pieces) if old else content(element)
-    order = choose_fields(Window(new, None, [], None), nodes, undeclared_in(element))
-    for field, holds, names in info.children:
-        if holds == "one" and field not in dict(order):
-            raise XmlError(f"{name_of(new)} cannot do without a <{names[0]}>")
-    for single, is_required in singles(info).items():
-        if is_required and not any(isinstance(node, single) for _, node in order):
-            raise XmlError(f"{name_of(new)} cannot do without a <{single.xml_name}>")
-    fill(new, order)
-    editor.swap(element, new)
-    if old:
-        editor.attach(new, ContentMarkup(pieces, old.source, old.newline))
-        element.extra._markup = old.copy()  # the new element has taken its comments
+    if element._content is not None:  # the new element takes its comments
+        element._content = copy_content(element)
+    # It stands for the old element in the source, so that its tags keep their spelling.
+    new._origin, new._at, new._content = element._origin, element._at, content
+    content.nodes[0] = nodes.pop()
+    change = Change(new, content)
+    change.put(0, 0, nodes)
+    commit(change, new, nodes)
     return new
 
 
-def _has_same_content(new: BaseElement, old: BaseElement) -> bool:
-    """Whether both classes read the content alike, so that a save can take it from the source."""
-    return (
-        markup_of(old) is None
-        and new._info.has_text == old._info.has_text
-        and new._info.text is old._info.text
-        and keeps_tags(new, old)
-    )
+def _blank(cls: type[BaseElement]) -> BaseElement:
+    """An element with no content, and with the defaults of its attributes."""
+    element, info = BaseElement.__new__(cls), cls._info
+    element._origin = NO_SOURCE
+    element._layout.clear_children(element)
+    for attribute in info.attributes.values():
+        default = attribute.default
+        value = None if default is None else attribute.value.parse(default)
+        setattr(element, attribute.field, value)
+    return element
+
+
+def _check_content(
+    new: BaseElement, content: Content, nodes: list[Node], undeclared: Container[str]
+) -> None:
+    info = new._info
+    choose_fields(new, nodes, (), undeclared)
+    check_order(new, content, 0, nodes, ())
+    for field, holds, names in info.children:
+        if holds == "one" and field not in [node.field for node in nodes]:
+            raise lacking(new, f"a <{names[0]}>")
+    for cls, member in singles(info).items():
+        if member.is_required and not any(isinstance(a.value, cls) for a in nodes):
+            raise lacking(new, f"a <{cls.xml_name}>")
+    if info.text_field:
+        text = "".join([node.value for node in nodes if isinstance(node.value, str)])
+        assign_text(new, info.text_field, info.text, text)
 
 
 def _copy_attributes(old: BaseElement, new: BaseElement) -> None:

@@ -10,14 +10,14 @@ from typing import NamedTuple, TypeVar
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import UNRESOLVED
-from ..model.element_info import BaseElement
-from ..model.extra import joined
-from ..model.tree import content
-from ..save.content import ContentMarkup
-from ..save.nodes import CommentOrInstruction
-from ..save.text import Piece, Text, alternating, is_spelt_as, split, tokenised
-from .editor import Editor
-from .splicing import whole
+from ..model.comments import CommentOrInstruction
+from ..model.content import Change, with_text_joined
+from ..model.field_changes import editable
+from ..model.nodes import Content, Node
+from ..model.slots import BaseElement
+from ..model.spelling import split, tokenised
+from ..model.tree import content, joined
+from .editor import Editor, commit, link_comments
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -52,8 +52,11 @@ def wrap_text(
                 matches.append(_Match(start, end, match[0], wrapper))
                 wrappers.append(wrapper)
     for parent, matches in found.values():
-        markup = editor.attach(parent, editor.markup(parent))
-        editor.apply(whole(parent, markup), _wrapped(editor, markup, matches))
+        nodes = editable(parent)
+        change, new = Change(parent, nodes), _wrapped(parent, nodes, matches)
+        nodes.nodes[-1].space = b""  # it is among the new nodes
+        change.put(0, len(nodes.nodes) - 1, new)
+        commit(change, parent, new)
     return wrappers
 
 
@@ -85,29 +88,29 @@ def _cuts_an_entity(text: str, *offsets: int) -> bool:
     )
 
 
-def _wrapped(
-    editor: Editor, markup: ContentMarkup, matches: list[_Match]
-) -> list[Piece]:
-    """The pieces with each wrapper in the place of its text, whose spelling moves into it."""
+def _wrapped(parent: BaseElement, old: Content, matches: list[_Match]) -> list[Node]:
+    """The nodes with each wrapper in the place of its text, whose spelling moves into it."""
     cuts = [cut for match in matches for cut in (match.start, match.end)]
     holders = [_holder(match) for match in matches]
-    insides: list[list[Piece]] = [[] for _ in matches]
-    result: list[Piece] = []
+    insides: list[list[Node]] = [[] for _ in matches]
+    result: list[Node] = []
     offset = 0
-    for token in tokenised(markup.pieces, markup.entities):
-        parts: Sequence[Piece] = [token]
-        if isinstance(token, Text):
+    for token in tokenised(old.nodes, old)[:-1]:
+        parts: Sequence[Node] = [token]
+        if isinstance(token.value, str):
             end = offset + len(token.value)
             if inner := cuts[bisect_right(cuts, offset) : bisect_left(cuts, end)]:
                 offsets = sorted({cut - offset for cut in inner})
-                parts = split(token, offsets, markup.newline)
+                parts = split(token, offsets, old.newline)
         for part in parts:
-            size = len(part.value) if isinstance(part, Text) else 0
+            size = len(part.value) if isinstance(part.value, str) else 0
             number, is_inside = divmod(bisect_right(cuts, offset), 2)
             if is_inside and size and offset == matches[number].start:
-                result.append(matches[number].wrapper)
+                result.append(
+                    Node(matches[number].wrapper, parent._info.field_for_text)
+                )
             # A comment goes in only if it is in the middle of the text. A mark never does.
-            is_comment = isinstance(part, CommentOrInstruction)
+            is_comment = isinstance(part.value, CommentOrInstruction)
             if is_inside and (
                 size or (is_comment and holders[number] and insides[number])
             ):
@@ -116,12 +119,17 @@ def _wrapped(
                 result.append(part)
             offset += size
     for match, holder, inside in zip(matches, holders, insides, strict=True):
-        if holder and not is_spelt_as(inside, match.text.encode()):
-            editor.attach(
-                holder,
-                ContentMarkup(alternating(inside), markup.source, markup.newline),
-            )
-    return alternating(result)
+        if holder and [node.markup for node in inside] != [match.text.encode()]:
+            _spell(holder, inside, old)
+    return result
+
+
+def _spell(holder: BaseElement, nodes: list[Node], old: Content) -> None:
+    """Give a new element the nodes from which its text was taken."""
+    nodes = with_text_joined(nodes, holder._info.field_for_text, old)
+    holder._content = spelling = Content([*nodes, Node(None)], old.source)
+    spelling.newline, spelling.has_markup = old.newline, True
+    link_comments(holder, nodes)
 
 
 def _holder(match: _Match) -> BaseElement | None:
@@ -130,4 +138,4 @@ def _holder(match: _Match) -> BaseElement | None:
     while len(nodes := content(element)) == 1 and isinstance(nodes[0], BaseElement):
         element = nodes[0]
     is_new = element._origin.expanded is None
-    return element if is_new and joined(nodes) == [match.text] else None
+    return element if is_new and list(nodes) == [match.text] else None

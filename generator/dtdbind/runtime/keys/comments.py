@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from ..base.errors import Position
 from ..base.syntax import CDATA, COMMENT, TAG
+from ..model.comments import XmlComment, comment, read_node
 from ..model.element_info import BaseElement
-from ..save.content import markup_of
 from ..save.editable_prolog import EditableProlog
-from ..save.nodes import XmlComment, read_node
-from ..write.prolog import comment
 from ..xml.expanded_source import ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
 from .text_locations import TextLocation
@@ -55,7 +53,7 @@ class Comments(NamedTuple):
                     for at in range(len(prolog.comments))
                 )
                 nodes += prolog.after_root.values()
-            if element._at in parents or markup_of(element):
+            if element._at in parents or element._content is not None:
                 nodes += self.nodes(element)
             found += (
                 _NodeComment(element, n) for n in nodes if isinstance(n, XmlComment)

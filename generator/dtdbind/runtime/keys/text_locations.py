@@ -12,8 +12,8 @@ from ..grammar.declarations import Attribute
 from ..grammar.references import ANY_ID
 from ..grammar.rules import key_text, value_fault
 from ..model.element_info import BaseElement, Node
-from ..model.extra import EXTRA
 from ..model.invalid_values import field_text
+from ..model.nodes import EXTRA
 from ..model.tree import by_field
 from ..read.reading import position_of
 from ..xml.expanded_source import ExpandedSource

@@ -1,244 +1,311 @@
-"""The list that holds an element's children. It reads as fast as any `list`."""
+"""A field that holds children, and the list that it reads as. Each reports its changes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from functools import cached_property
-from operator import index as as_index
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, SupportsIndex
+from weakref import ref
 
-from .extra import Order
-from .position_index import PositionIndex
-from .ranks import NewRanks, Rank, carried_over, ranks_by_field
+from ..base.errors import alternatives
+from ..base.syntax import escape_text
+from .invalid_values import InvalidValue, clear_invalid, invalid_values_of, mark_invalid
+from .nodes import EXTRA, index_near
+from .parents import link, show_to_collector, unlink
+from .slots import NO_CHILDREN, BaseElement, Slot
 
-if TYPE_CHECKING:
-    from .element_info import ElementInfo, Node
-
-Guesses: TypeAlias = tuple[tuple[int, int], ...]
-"""Where in its content model a list of children may have got to, if some are missing.
-
-Each guess is the mask of an automaton's state, and how many more children are missing
-on the way there than for the best guess.
-"""
-
-NEARBY = 3  # how many places before an edit are searched again
-
-
-class AppendCache:
-    """What insertion_point.py has found out about a list, so that a series of appends is fast.
-
-    `steps[i]` has the guesses before child number i, and how many children the step to
-    there found missing. It may cover only the list's start. For each child's name,
-    `no_gap_before` and `no_place_before` say how far the searches for a gap that it
-    fills, and for a place that allows it, have gone in vain.
-    """
-
-    def __init__(self, start: tuple[Guesses, int], has_only_appends: bool) -> None:
-        self.steps = [start]
-        self.no_gap_before: dict[str, int] = {}
-        self.no_place_before: dict[str, int] = {}
-        self.has_only_appends = has_only_appends
-        # A name whose last append had to go before other children of that name.
-        self.last_inserted_early = ""
-
-    def edited(self, at: int) -> None:
-        del self.steps[at + 1 :]
-        self.search_again_from(at)
-        self.has_only_appends, self.last_inserted_early = False, ""
-
-    def search_again_from(self, at: int, gaps_too: bool = True) -> None:
-        for searched in (self.no_place_before, self.no_gap_before)[: 1 + gaps_too]:
-            for name, end in searched.items():
-                searched[name] = min(end, max(at - NEARBY, 0))
+# This changes a `ChildList` without its own methods.
+_set_slice = list.__setitem__
 
 
 class ChildList(list[Any]):
-    """A list that keeps some facts about its nodes up to date through every edit.
+    """It reads as any `list`. A change goes through its `field`, for as long as its `owner` lives.
 
-    Each is None until it is needed. `positions` has the indexes of each class that has
-    a view. `ranks` has each node's place in `order`, the order in which the file had
-    the nodes of all the parent's fields; ranks.py explains it.
+    `view_cache` is what the views of the list have found out about it, if it has any.
     """
 
-    positions: dict[type, PositionIndex] | None = None
-    append_cache: AppendCache | None = None
-    ranks: list[int] | None = None
-    order: Order | None = None
-    new_ranks = NewRanks(0)
-    # If the last edit was a pop: its index and rank, for a node that is put in its place.
-    _vacated: tuple[int, int] | None = None
+    __slots__ = ("owner", "field", "view_cache")
 
-    def copy_with_ranks(self) -> ChildList:
-        copy = ChildList(self)
-        if self.ranks is not None:
-            copy.order = self.order
-            copy.ranks = [*self.ranks]
-            copy.new_ranks = self.new_ranks
-        return copy
-
-    def positions_of(self, cls: type) -> PositionIndex:
-        if self.positions is None:
-            self.positions = {}
-        if cls not in self.positions:
-            found = [at for at, node in enumerate(self) if isinstance(node, cls)]
-            self.positions[cls] = PositionIndex(found)
-        return self.positions[cls]
+    owner: Any
+    field: Any
+    view_cache: Any
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)
 
-    def _inserted(self, at: int, node: object, is_appended: bool) -> None:
-        if (ranks := self.ranks) is not None:
-            if self._vacated and self._vacated[0] == at and not is_appended:
-                rank = self._vacated[1]
-            elif at == 0 and self.new_ranks.front is not None and not is_appended:
-                rank = self.new_ranks.front
-            else:
-                [rank] = self._filled(ranks, at, at, [None])
-            ranks.insert(at, rank)
-            self._vacated = None
-        if self.positions:
-            for cls, positions in self.positions.items():
-                positions.inserted(at, isinstance(node, cls))
-            if self.append_cache:
-                self.append_cache.edited(at)
+    def append(self, item: object) -> None:
+        _change(self, len(self), len(self), [item])
 
-    def append(self, node: object) -> None:
-        super().append(node)
-        self._inserted(len(self) - 1, node, True)
+    def extend(self, items: Iterable[object]) -> None:
+        self[len(self) :] = list(items)
 
-    def insert(self, index: SupportsIndex, node: object) -> None:
+    def insert(self, index: SupportsIndex, item: object) -> None:
         at = slice(index, None).indices(len(self))[0]
-        super().insert(at, node)
-        self._inserted(at, node, False)
+        _change(self, at, at, [item], at == 0)
 
-    def extend(self, nodes: Iterable[object]) -> None:
-        for node in list(nodes):
-            self.append(node)
+    def pop(self, index: SupportsIndex = -1) -> Any:
+        item = self[index]
+        del self[index]
+        return item
 
-    def __iadd__(self, nodes: Iterable[object]) -> Self:  # type: ignore[misc]
-        self.extend(nodes)
+    def remove(self, item: object) -> None:
+        """Take out this very element or, if it is not here, the first that is equal."""
+        at = index_of(self, item)
+        del self[self.index(item) if at < 0 else at]
+
+    def clear(self) -> None:
+        _change(self, 0, len(self), [])
+
+    def reverse(self) -> None:
+        _change(self, 0, len(self), self[::-1])
+
+    def sort(self, *, key: Any = None, reverse: bool = False) -> None:
+        _change(self, 0, len(self), sorted(self, key=key, reverse=reverse))
+
+    def __iadd__(self, items: Iterable[object]) -> Self:  # type: ignore[misc]
+        self[len(self) :] = list(items)
         return self
 
     def __imul__(self, times: SupportsIndex) -> Self:
-        self[:] = list(self) * times
+        _change(self, 0, len(self), list(self) * times)
         return self
 
-    def pop(self, index: SupportsIndex = -1) -> Any:
-        node = super().pop(index)
-        at = as_index(index) % (len(self) + 1)
-        if self.ranks is not None:
-            self._vacated = at, self.ranks.pop(at)
-        for positions in (self.positions or {}).values():
-            positions.removed(at)
-        if self.append_cache:
-            self.append_cache.edited(at)
-        return node
-
-    def remove(self, node: object) -> None:
-        self.pop(self.index(node))
-
-    def clear(self) -> None:
-        del self[:]
-
-    def __delitem__(self, index: SupportsIndex | slice) -> None:
+    def __setitem__(self, index: Any, value: Any) -> None:
         if not isinstance(index, slice):
-            self.pop(index)
-            return
-        super().__delitem__(index)
-        self.positions = self.append_cache = self._vacated = None
-        if self.ranks is not None:
-            del self.ranks[index]
+            at = range(len(self))[index]
+            _change(self, at, at + 1, [value])
+        elif index.step is None or index.step == 1:
+            items = list(value)
+            start, stop, _ = index.indices(len(self))
+            _change(self, start, max(start, stop), items)
+        else:
+            items = list(self)
+            items[index] = value
+            _change(self, 0, len(self), items)
 
-    def __setitem__(self, index: Any, new: Any) -> None:
-        old = self[index]
+    def __delitem__(self, index: Any) -> None:
         if not isinstance(index, slice):
-            super().__setitem__(index, new)
-            if self.positions and type(new) is not type(old):
-                at = as_index(index) % len(self)
-                for cls, positions in self.positions.items():
-                    positions.removed(at)
-                    positions.inserted(at, isinstance(new, cls))
-                if self.append_cache:
-                    self.append_cache.edited(at)
-            return
-        start, _, step = index.indices(len(self))
-        super().__setitem__(index, new := list(new))
-        self.positions = self.append_cache = self._vacated = None
-        if (ranks := self.ranks) is not None and step == 1:
-            end = start + len(old)
-            carried = carried_over(old, ranks[start:end], new)
-            ranks[start:end] = self._filled(ranks, start, end, carried)
-
-    def _filled(
-        self, ranks: list[int], start: int, end: int, new: list[Rank]
-    ) -> list[int]:
-        """The ranks for nodes that replace a slice. `new` has those that are known."""
-        before, after = ranks[max(start - 1, 0) : start], ranks[end : end + 1]
-        return self.new_ranks.filled([*before, *new, *after])[len(before) :][: len(new)]
-
-    def reverse(self) -> None:
-        super().reverse()
-        self.positions = self.append_cache = None
-
-    def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        self.positions = self.append_cache = None
-        super().sort(key=key, reverse=reverse)
+            at = range(len(self))[index]
+            _change(self, at, at + 1, [])
+        elif index.step is None or index.step == 1:
+            self[index] = ()
+        else:
+            items = list(self)
+            del items[index]
+            _change(self, 0, len(self), items)
 
 
-class LoadedOrder(list[tuple[str, "Node"]]):
-    """The `Order` of irregular content, as a file had it.
+def _change(
+    children: ChildList, start: int, stop: int, items: list[Any], is_first: bool = False
+) -> None:
+    # `dataclasses.asdict` makes lists of this class, with no owner.
+    owner = getattr(children, "owner", None)
+    owner = None if owner is None else owner()
+    if owner is None:
+        _set_slice(children, slice(start, stop), items)
+    else:
+        field: ChildField = children.field
+        field.check(owner, items)
+        field.change(owner, start, stop, items, is_first)
 
-    `by_field` has the same nodes, field after field. Until an edit asks for ranks, it is
-    enough to compare the fields with that to know that the order still holds.
+
+def index_of(children: list[Any], element: object) -> int:
+    """The first index of this very element, or -1."""
+    if not isinstance(element, BaseElement):
+        return -1
+    if type(element._parent) is not list:  # so it is there no more than once
+        return index_near(children, element, [0, 0])
+    for at in range(len(children)):
+        if children[at] is element:
+            return at
+    return -1
+
+
+class ChildField:
+    """The descriptor that stands over a field's slot, and builds the children on first use.
+
+    `number` is its place among the fields of content. `extra.children` is the last, and
+    has no `slot`.
     """
 
-    __slots__ = ("info", "by_field")
+    def __init__(self, info: Any, number: int) -> None:
+        is_extra = number == len(info.children)
+        self.info = info
+        self.number = number
+        self.name: str = EXTRA if is_extra else info.children[number].field
+        self.slot: Slot | None = None if is_extra else info.slots[self.name]
+        self.is_list: bool = is_extra or info.children[number].holds == "many"
+        self.is_required: bool = not is_extra and info.children[number].holds == "one"
+        self._accepted: set[type] = set()
 
-    info: ElementInfo
-    by_field: list[object] | None
+    def __get__(self, instance: Any, owner: Any) -> object:
+        return self if instance is None else self.get(instance)
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return list, (list(self),)  # `info` leads to the whole binding
+    def __set__(self, instance: Any, value: Any) -> None:
+        self.assign(instance, value)
 
+    def __delete__(self, instance: Any) -> None:
+        raise AttributeError(f"{self.name} cannot be deleted; assign it instead")
 
-class LoadedList(ChildList):
-    """One field of irregular content. Its ranks are worked out when first needed."""
+    def get(self, element: BaseElement) -> Any:
+        """The field's value."""
+        if self.slot is None:
+            if type(element.extra._children) is not ChildList:
+                self.store_list(element, ())
+            return element.extra._children
+        unbuilt = element._unbuilt
+        if unbuilt is not None:
+            unbuilt.build(element)
+        value = self.slot.load(element)
+        if value is NO_CHILDREN:
+            return self.slot.replace(element, value, self._new_list(element, ()))
+        return value
 
-    __slots__ = ("order", "field")
+    def items(self, element: BaseElement) -> Sequence[Any]:
+        """What the field holds, even if reading it raises. The result may be the live list."""
+        unbuilt = element._unbuilt
+        if unbuilt is not None:
+            unbuilt.build(element)
+        value: Any
+        if self.slot is None:
+            value = None if element._extra is None else element._extra._children
+        elif self.slot.is_set(element):
+            value = self.slot.load(element)
+        else:
+            invalid = invalid_values_of(element).get(self.name)
+            value = None if invalid is None else invalid.nodes
+        if value is None or value is NO_CHILDREN:
+            return ()
+        return value if self.is_list else (value,)
 
-    order: LoadedOrder
-    field: str
+    def assign(self, element: BaseElement, value: Any) -> None:
+        """A list takes a copy of any iterable. The list that was there is left as it is."""
+        old = self.items(element)
+        if not self.is_list:
+            items = [value] if value is not None or self.is_required else []
+        elif value is old and type(old) is ChildList:  # after `+=`
+            return
+        elif type(value) is list:
+            items = list(value)
+        elif isinstance(value, str):
+            items = [value]
+        elif isinstance(value, Iterable):
+            items = list(value)
+        else:
+            raise self._refusal("a list of ", value)
+        self.check(element, items)
+        count = len(old)
+        if type(old) is ChildList:
+            old.owner = None
+            self.store_list(element, old)
+            clear_invalid(element, self.name)
+        elif not (count or items or self.slot is None):
+            self.slot.store(element, NO_CHILDREN if self.is_list else None)
+        if count or items:
+            self.change(element, 0, count, items, False)
 
-    @cached_property
-    def _old_and_new_ranks(self) -> tuple[list[int], NewRanks]:
-        self.order.by_field = None
-        found = ranks_by_field(self.order.info, self.order)
-        return next(
-            (ranks, new_ranks)
-            for field, ranks, new_ranks in found
-            if field == self.field
+    def check(self, element: BaseElement, items: list[Any]) -> None:
+        """Raise for what the field cannot hold."""
+        for item in items:
+            if type(item) not in self._accepted:
+                if not self._can_hold(item):
+                    raise self._refusal("", item)
+                self._accepted.add(type(item))
+            if isinstance(item, str) and _has_nodes(element):
+                escape_text(item)  # raises for a character that XML forbids
+
+    def _can_hold(self, item: object) -> bool:
+        info = self.info
+        if isinstance(item, str):
+            return self.slot is None or bool(info.has_text)
+        if not isinstance(item, BaseElement):
+            return False
+        if self.slot is None or info.content.form == "any":
+            return True
+        is_ours = item._info.binding is info.binding
+        return is_ours and info.field_index(item._info.name) == self.number
+
+    def _refusal(self, container: str, found: object) -> TypeError:
+        info, name = self.info, "extra.children" if self.slot is None else self.name
+        infos = info.binding.infos.values()
+        names = [
+            a.cls.__name__ for a in infos if info.field_index(a.name) == self.number
+        ]
+        if self.slot is None or info.content.form == "any":
+            names = ["Element"]
+        wanted = alternatives(["str", *names] if self._can_hold("") else names)
+        given = "None" if found is None else type(found).__name__
+        if isinstance(found, BaseElement) and found._info.binding is not info.binding:
+            given += " of another package"
+        return TypeError(
+            f"{info.cls.__name__}.{name} takes {container}{wanted}, not {given}"
         )
 
-    @cached_property
-    def ranks(self) -> list[int]:  # type: ignore[override]
-        return self._old_and_new_ranks[0]
+    def change(
+        self,
+        element: BaseElement,
+        start: int,
+        stop: int,
+        items: list[Any],
+        is_first: bool,
+    ) -> None:
+        """Replace a range of the items by others, which have passed `check`."""
+        if _has_nodes(element):
+            from .field_changes import replace_items  # only editing needs it
 
-    @cached_property
-    def new_ranks(self) -> NewRanks:  # type: ignore[override]
-        return self._old_and_new_ranks[1]
+            replace_items(element, self.name, start, stop, items, is_first)
+        else:
+            self.store(element, start, stop, items)
+
+    def store(
+        self, element: BaseElement, start: int, stop: int, items: list[Any]
+    ) -> None:
+        """Like `change`, but for the field alone: the caller sees to the element's nodes."""
+        held = self.items(element)
+        for at in range(start, stop):
+            if isinstance(held[at], BaseElement):
+                unlink(held[at], element)
+        if type(held) is ChildList:
+            if held.view_cache is not None:
+                held.view_cache.update(held, start, stop, items)
+            _set_slice(held, slice(start, stop), items)
+        elif self.is_list:
+            self.store_list(element, items)
+        else:
+            self._store_child(element, items[0] if items else None)
+        show_to_collector(element)
+        for item in items:
+            if isinstance(item, BaseElement):
+                link(item, element)
+
+    def store_list(self, element: BaseElement, items: Sequence[Any]) -> None:
+        """Put a new list in the field's slot, and do nothing else."""
+        if self.slot is None:
+            element.extra._children = self._new_list(element, items)
+        else:
+            self.slot.store(element, self._new_list(element, items))
+
+    def _new_list(self, element: BaseElement, items: Sequence[Any]) -> ChildList:
+        children = ChildList(items)
+        children.owner, children.field, children.view_cache = ref(element), self, None
+        if self.slot is not None:
+            element._layout.untrack(element, children)
+        return children
+
+    def _store_child(self, element: BaseElement, child: BaseElement | None) -> None:
+        assert self.slot is not None
+        if child is None and self.is_required:
+            name = self.info.children[self.number].names[0]
+            cause = f"<{element.xml_name}> lost its required child <{name}>"
+            invalid = InvalidValue(None, f"{cause}; assign .{self.name}")
+            mark_invalid(element, self.name, invalid)
+            return
+        self.slot.store(element, child)
+        if element._extra is not None:
+            clear_invalid(element, self.name)
 
 
-def list_to_assign(old: object, nodes: Iterable[object]) -> ChildList:
-    """The list to store when `nodes` replace `old` in a field. Nodes that stay keep their ranks."""
-    if isinstance(old, ChildList) and nodes is old:  # after `+=`
-        return old
-    if not isinstance(old, ChildList) or old.ranks is None:
-        return (
-            nodes.copy_with_ranks()
-            if isinstance(nodes, ChildList)
-            else ChildList(nodes)
-        )
-    new = old.copy_with_ranks()
-    new[:] = nodes
-    return new
+def _has_nodes(element: BaseElement) -> bool:
+    """Whether an element has a list of nodes, or a source from which to make one."""
+    if element._content is not None:
+        return True
+    return element._at != 0 and element._origin.expanded is not None

@@ -10,8 +10,15 @@ from ..grammar.interleaving import interleaved, restricted_to
 from .element_info import BaseElement, Child, ElementInfo
 
 
-def fill_views(parent: BaseElement, given: Mapping[str, object]) -> None:
-    """Assign views and single children by their names. Each view keeps its own order."""
+def fill_views(
+    parent: BaseElement, given: Mapping[str, object], replaced: BaseElement | None
+) -> None:
+    """Assign views and single children by their names. Each view keeps its own order.
+
+    `replaced` is the element that `dataclasses.replace` was given, if that is the caller.
+    """
+    for name in given:
+        _check_no_clash(parent, name, replaced)
     assigned: set[str] = set()
     for name, value in given.items():
         setattr(parent, name, value)
@@ -26,7 +33,22 @@ def fill_views(parent: BaseElement, given: Mapping[str, object]) -> None:
             children = getattr(parent, child.field)
             _arrange(children, _automaton(info, child), assigned)
             # The order of the arguments must not count as a series of appends.
-            children.append_cache = None
+            children.view_cache = None
+
+
+def _check_no_clash(
+    parent: BaseElement, name: str, replaced: BaseElement | None
+) -> None:
+    """Refuse a view if its ordered list was given too, with children that it would drop."""
+    view = getattr(type(parent), name)
+    dropped = view.selection(parent)
+    if not dropped:
+        return
+    if replaced is None or [*map(id, dropped)] != [*map(id, view.selection(replaced))]:
+        raise TypeError(
+            f"{type(parent).__name__}() got <{dropped._cls.xml_name}> both in"
+            f" {dropped._field} and as {name}; pass only one of them"
+        )
 
 
 @cache

@@ -6,9 +6,8 @@ from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from .element_info import BaseElement, Node
-from .extra import InvalidValue, joined
-from .invalid_values import field_value
-from .tree import by_field
+from .invalid_values import InvalidValue, field_value
+from .tree import by_field, joined
 
 
 def _undeclared(element: BaseElement) -> dict[str, str]:

@@ -16,7 +16,8 @@ from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.values import SpellingCache
-from .child_field import ChildField
+from .child_list import ChildField
+from .nodes import EXTRA
 from .slots import BaseElement as BaseElement
 from .slots import Slot, SlotLayout
 
@@ -79,8 +80,6 @@ class Binding:
     """
 
     rules: Sequence[Rule] = ()
-    may_cycle = False
-    """Whether a user's subclass has members of its own, which could tie a tree into a cycle."""
 
     def __init__(
         self,
@@ -110,13 +109,6 @@ class Binding:
     def info_of(self, written: str) -> ElementInfo:
         """The info for an element's name as a file writes it."""
         return self.infos.get(self.grammar.element_name(written), self.unknown)
-
-    def allow_cycles(self) -> None:
-        """Let the cycle collector see the elements that are built from now on."""
-        self.may_cycle = True
-        for info in (*self.infos.values(), self.unknown):
-            if isinstance(layout := vars(info.cls)["_layout"], SlotLayout):
-                layout.may_cycle = True
 
     @cached_property
     def has_plain_values(self) -> bool:
@@ -160,12 +152,8 @@ class _LazyLayout:
     def __get__(self, instance: object, owner: object = None) -> SlotLayout:
         info, cls = self._info, self._info.cls
         for child in info.children if info.has_child_fields else ():
-            field = ChildField(
-                child.field, info.slots[child.field], child.field in cls._ordered
-            )
-            setattr(cls, child.field, field)
+            setattr(cls, child.field, info.content_fields[child.field])
         layout = SlotLayout(info)
-        layout.may_cycle = info.binding.may_cycle
         # If two threads get here at once, both must use the same layout.
         cls._layout = first = vars(self).setdefault("layout", layout)
         return first  # type: ignore[no-any-return]
@@ -194,7 +182,9 @@ class ElementInfo(ElementType):
         self.text_field = children[0].field if is_text else ""
         self.has_text = content.has_text
         self.has_child_fields = bool(children) and not is_text
+        self.field_for_text = children[0].field if children and self.has_text else EXTRA
 
+        self._members = dict(vars(cls))  # before descriptors are put over the slots
         self._field_indexes: dict[str, int] | None = None
         cls._info = self
         cls._layout = _LazyLayout(self)  # type: ignore[assignment]
@@ -220,11 +210,14 @@ class ElementInfo(ElementType):
 
     @cached_property
     def slots(self) -> dict[str, Slot]:
-        members = {field: vars(self.cls)[field] for field in self.fields}
-        return {
-            field: member.slot if isinstance(member, ChildField) else Slot(member)
-            for field, member in members.items()
-        }
+        return {field: Slot(self._members[field]) for field in self.fields}
+
+    @cached_property
+    def content_fields(self) -> dict[str, ChildField]:
+        """The fields of children by their names, and then `extra.children`."""
+        first = 0 if self.has_child_fields else len(self.children)
+        fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
+        return {field.name: field for field in fields}
 
     def reader(self) -> Reader:
         return self.binding.readers()[self.name] if self.name else read_others

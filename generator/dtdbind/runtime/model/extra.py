@@ -2,70 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import partial
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from collections.abc import Iterable
+from typing import Any, Generic, Self, TypeVar
 
-from ..base.errors import Position, with_entity_references
-
-if TYPE_CHECKING:
-    from .element_info import Node
+from .nodes import EXTRA
 
 N = TypeVar("N")
-
-EXTRA = "extra"
-"""Stands for `extra.children` where a field's name is expected."""
-
-Order: TypeAlias = list[tuple[str, "Node"]]
-"""Content as the file had it: each node, with its field's name."""
-
-
-class InvalidValue(NamedTuple):
-    """Why a field has no value. The file had `text` there, or `nodes`, or nothing."""
-
-    text: str | None
-    message: str = ""
-    locate: Callable[[], Position] | None = None
-    """Works out where the element stood, which is slow, and seldom needed."""
-    nodes: list[Node] | None = None
-
-    def __reduce__(self) -> tuple[object, ...]:
-        locate = self.locate and partial(Position, *self.locate())
-        return InvalidValue, (self.text, self.message, locate, self.nodes)
-
-    def __repr__(self) -> str:
-        found = (
-            (self.text and with_entity_references(self.text))
-            if self.nodes is None
-            else "..."
-        )
-        return "<missing>" if found is None else f"<unreadable {found!r}>"
 
 
 class ExtraBase(Generic[N]):
     """Undeclared attributes, and the children and text that have no field."""
 
-    __slots__ = ("attributes", "_children", "_order", "_invalid", "_markup")
+    __slots__ = ("attributes", "_children", "_invalid", "_owner")
 
     def __init__(
         self, attributes: dict[str, str] | None = None, children: list[N] | None = None
     ) -> None:
         self.attributes: dict[str, str] = {} if attributes is None else attributes
         self._children = children
-        self._order: Order | None = None  # only if the fields interleave
-        self._invalid: dict[str, InvalidValue] | None = None
-        # A `save.content.ContentMarkup`, once a `Document` has edited the content.
-        self._markup: Any = None
+        self._invalid: dict[str, Any] | None = None  # an `InvalidValue` by its field
+        self._owner: Any = None  # a weak link to the element
 
     @property
     def children(self) -> list[N]:
-        if self._children is None:
+        owner = self._owner and self._owner()
+        if owner is not None:
+            self._children = owner._info.content_fields[EXTRA].get(owner)
+        elif self._children is None:
             self._children = []
         return self._children
 
     @children.setter
-    def children(self, nodes: list[N]) -> None:
-        self._children = nodes
+    def children(self, nodes: Iterable[N]) -> None:
+        owner = self._owner and self._owner()
+        if owner is None:
+            self._children = list(nodes)
+        else:
+            owner._info.content_fields[EXTRA].assign(owner, nodes)
 
     def __bool__(self) -> bool:
         return bool(self.attributes or self._children)
@@ -80,20 +53,5 @@ class ExtraBase(Generic[N]):
             f"Extra(attributes={self.attributes!r}, children={self._children or []!r})"
         )
 
-    def __copy__(self) -> Self:
-        copy = type(self)(dict(self.attributes), list(self._children or ()))
-        copy._order = self._order
-        return copy
-
-
-def joined(nodes: Iterable[Node]) -> list[Any]:
-    """Content as it would read back: neighbouring texts are one, and none is empty."""
-    result: list[Node] = []
-    for node in nodes:
-        if not isinstance(node, str):
-            result.append(node)
-        elif result and isinstance(result[-1], str):
-            result[-1] += node
-        elif node:
-            result.append(node)
-    return result
+    def __reduce__(self) -> tuple[type[Self], tuple[object, ...]]:
+        return type(self), (dict(self.attributes), list(self._children or ()))

@@ -12,9 +12,10 @@ from functools import lru_cache
 from operator import itemgetter
 
 from ..grammar.automaton import END_TAG, Automaton
-from .child_list import NEARBY, AppendCache, ChildList, Guesses
+from .child_list import ChildList
 from .element_info import BaseElement, Node
 from .tree import by_field
+from .view_cache import NEARBY, AppendCache, Guesses, view_cache
 
 _NOT_ALLOWED = 1000  # the cost of a child that no number of other children would allow
 _WORST_GUESS = 8  # a guess is dropped if it lacks so many more children than the best
@@ -56,10 +57,10 @@ class _Search:
                 side += map(_name, nodes[:_LONGEST_RUN] if len(names) == 1 else nodes)
         self._after.append(END_TAG)
         start = self._run(((self._automaton.start.mask, 0),), before)
-        cache = self._children.append_cache
+        cache = view_cache(self._children).appends
         if cache is None or cache.steps[0] != start:
             only_appends = cache.has_only_appends if cache else not self._children
-            cache = self._children.append_cache = AppendCache(start, only_appends)
+            cache = self._children.view_cache.appends = AppendCache(start, only_appends)
         self._cache: AppendCache = cache
         self._known: dict[tuple[int, Guesses], int] = {}
 
@@ -165,9 +166,9 @@ class _Search:
         before = self._guesses_at(place)
         steps.insert(place + 1, _step(self._automaton, before, self._name))
         cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
-        children.append_cache = None  # or `insert` would discard the rest of it
+        children.view_cache.appends = None  # or `insert` would discard the rest of it
         children.insert(place, child)
-        children.append_cache = cache
+        children.view_cache.appends = cache
         for at in range(place + 1, len(steps) - 1):
             old = steps[at + 1]
             steps[at + 1] = _step(self._automaton, steps[at][0], _name(children[at]))
@@ -188,6 +189,7 @@ def insert_child(
     6. The end, if it may come next there, as the first of a group to be completed.
     7. The last place, after the others of its class, where it does the least harm.
     """
-    others = getattr(parent, field).positions_of(cls)
+    children = getattr(parent, field)
+    others = view_cache(children).positions_of(children, cls)
     search = _Search(parent, field, cls.xml_name)
     search.insert(search.best_place(others[-1] + 1 if others else 0, is_last), child)

@@ -7,15 +7,39 @@ private subclass until its last invalid field is assigned.
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple, TypeVar
 
-from ..base.errors import XmlError, error_at
+from ..base.errors import Position, XmlError, error_at, with_entity_references
 from ..base.memo import Memo
 from ..grammar.values import ValueType
-from .extra import InvalidValue
 from .slots import BaseElement
 
 T = TypeVar("T")
+
+
+class InvalidValue(NamedTuple):
+    """Why a field has no value. The file had `text` there, or `nodes`, or nothing."""
+
+    text: str | None
+    message: str = ""
+    locate: Callable[[], Position] | None = None
+    """Works out where the element stood, which is slow, and seldom needed."""
+    nodes: Sequence[Any] | None = None
+
+    def __reduce__(self) -> tuple[object, ...]:
+        locate = self.locate and partial(Position, *self.locate())
+        return InvalidValue, (self.text, self.message, locate, self.nodes)
+
+    def __repr__(self) -> str:
+        found = (
+            (self.text and with_entity_references(self.text))
+            if self.nodes is None
+            else "..."
+        )
+        return "<missing>" if found is None else f"<unreadable {found!r}>"
+
 
 _MISSING = InvalidValue(None)
 
@@ -32,6 +56,11 @@ def _raise_invalid(element: BaseElement, field: str) -> object:
 
 def _assign(element: BaseElement, field: str, value: object) -> None:
     object.__setattr__(element, field, value)
+    clear_invalid(element, field)
+
+
+def clear_invalid(element: BaseElement, field: str) -> None:
+    """Note that a field has a value again."""
     invalid = invalid_values_of(element)
     if invalid.pop(field, None) and not invalid:
         object.__setattr__(element, "__class__", declared_class(element))
@@ -74,6 +103,11 @@ def invalid_values_of(element: BaseElement) -> dict[str, InvalidValue]:
 def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> None:
     """Take away a field's value, if it has one, and keep the reason in its place."""
     extra, slot = element.extra, element._info.slots[field]
+    if invalid.nodes is not None:  # they stay the element's children
+        children = element._info.content_fields[field]
+        if invalid.nodes is not children.items(element):
+            children.assign(element, invalid.nodes)
+        invalid = invalid._replace(nodes=children.items(element))
     if slot.is_set(element):
         slot.clear(element)
     if extra._invalid:

@@ -2,6 +2,7 @@ cimport cython
 from cpython.object cimport PyObject
 
 from ..xml.tape cimport Span, Tape
+from .nodes cimport Content
 
 cdef class BaseElement
 cdef class SlotLayout
@@ -14,9 +15,11 @@ cdef class UnbuiltContent:
     cdef _build(self, BaseElement element)
 
 cdef class BaseElement:
-    cdef public object _origin, _extra
+    cdef public object _origin, _extra, _parent
+    cdef public Content _content
     cdef public UnbuiltContent _unbuilt
     cdef SlotLayout _layout
+    cdef object __weakref__
     cdef public int _at, _index
 
 @cython.final
@@ -44,7 +47,7 @@ cdef class SlotLayout:
     cdef readonly str name, closing
     cdef readonly bint has_child_fields, is_empty, has_text, has_plain_text
     cdef public object table, private_class
-    cdef public bint may_cycle
+    cdef bint may_cycle
     cdef type cls
     cdef str opening
     cdef list attribute_slots, mutable_defaults
@@ -54,7 +57,8 @@ cdef class SlotLayout:
 
     cdef bint fits(self, BaseElement element) except -1
     cdef int lay_out(self) except -1
-    cpdef untrack(self, container)
+    cpdef untrack(self, BaseElement element, part)
+    cpdef bint track(self, BaseElement element) except -1
     cpdef clear_children(self, BaseElement element)
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
     cdef int read_attributes(self, BaseElement element, Span strings) except -1

@@ -10,16 +10,15 @@ from _thread import RLock
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from types import MemberDescriptorType
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from ..xml.tape import SEPARATOR, Tape
+from .nodes import Content
 
 if TYPE_CHECKING:
     from .element_info import ElementInfo, Node
     from .extra import ExtraBase
     from .origin import Origin
-
-T = TypeVar("T")
 
 NO_CHILDREN = object()
 """Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
@@ -52,9 +51,19 @@ class BaseElement:
     `_at` is its number in the document that it was read from, counting from 1, or else 0.
     `_index` is that of its start tag on the tape. Until its children are first asked
     for, `_unbuilt` has them. Such content always fits the fields, and is unedited.
+    `parents.py` explains `_parent`, and `nodes.py` explains `_content`.
     """
 
-    __slots__ = ("_origin", "_extra", "_unbuilt", "_at", "_index")
+    __slots__ = (
+        "_origin",
+        "_extra",
+        "_unbuilt",
+        "_parent",
+        "_content",
+        "_at",
+        "_index",
+        "__weakref__",
+    )
 
     xml_name: ClassVar[str]
     """The element's name in XML."""
@@ -65,10 +74,11 @@ class BaseElement:
         _origin: Origin
         _extra: ExtraBase[Any] | None
         _unbuilt: UnbuiltContent | None
+        _parent: Any
+        _content: Content | None
         _at: int
         _index: int
         _extra_class: ClassVar[type[ExtraBase[Any]]]
-        _ordered: ClassVar[list[str]]
 
         @property
         def extra(self) -> ExtraBase[Any]: ...
@@ -79,6 +89,7 @@ class BaseElement:
             element = object.__new__(cls)
             getattr(cls, "_layout", None)  # the first use puts the descriptors in place
             element._extra = element._unbuilt = None
+            element._parent = element._content = None
             element._at = element._index = 0
             return element
 
@@ -111,8 +122,6 @@ class SlotLayout:
 
     def __init__(self, info: ElementInfo) -> None:
         self.info = info
-        self.may_cycle = False
-        """Whether the cycle collector must be able to see instances."""
         self.table: Any = None
         """The class's `ReadTable`, once a file has needed it."""
         self.private_class: type | None = None
@@ -137,9 +146,16 @@ class SlotLayout:
             "_info", "xml_name", *(each.field for each in info.attributes.values())
         )
 
-    def untrack(self, container: T) -> T:
-        """Hide a part of an instance from the cycle collector, which only compiled code can."""
-        return container
+    def untrack(self, element: BaseElement, part: object) -> None:
+        """If an instance is hidden from the cycle collector, hide one of its lists too.
+
+        Compiled code hides the elements that it loads, since a tree of plain values has
+        no cycles, and the collector would add up to 40% to the time of a full visit.
+        """
+
+    def track(self, element: BaseElement) -> bool:
+        """Show an instance and its lists to the collector. Says whether they were hidden."""
+        return False
 
     def clear_children(self, element: BaseElement) -> None:
         """Make each field of children empty."""
@@ -154,6 +170,7 @@ class SlotLayout:
         element, tag = _new(self._cls), tape.tags[index]
         element._origin = origin
         element._extra = element._unbuilt = None
+        element._parent = element._content = None
         try:
             self._read(element, tag.split(SEPARATOR) if tag else [])
         except ValueError:

@@ -30,7 +30,7 @@ cdef extern from "Python.h":
     ctypedef struct PyMemberDescrObject:
         PyMemberDef* d_member
     object _PyObject_GC_New(PyTypeObject*)
-    bint PyObject_IS_GC(object)
+    bint PyObject_GC_IsTracked(object)
     void PyObject_GC_Track(void*)
     void PyObject_GC_UnTrack(void*)
 
@@ -210,10 +210,21 @@ cdef class SlotLayout:
         self.fields = fields
         return 0
 
-    cpdef untrack(self, container):
-        if not self.may_cycle and PyObject_IS_GC(container):
-            PyObject_GC_UnTrack(<PyObject*>container)
-        return container
+    cpdef untrack(self, BaseElement element, part):
+        if PyObject_GC_IsTracked(part) and not PyObject_GC_IsTracked(element):
+            PyObject_GC_UnTrack(<PyObject*>part)
+
+    cpdef bint track(self, BaseElement element) except -1:
+        if PyObject_GC_IsTracked(element):
+            return False
+        PyObject_GC_Track(<PyObject*>element)
+        cdef Py_ssize_t at
+        cdef PyObject* held
+        for at in range(self.attributes, self.count if self.fits(element) else 0):
+            held = at_offset(element, self.fields[at].offset)[0]
+            if held != NULL and PyList_Check(<object>held) and not PyObject_GC_IsTracked(<object>held):
+                PyObject_GC_Track(held)
+        return True
 
     cpdef clear_children(self, BaseElement element):
         if not (self.fits(element) or PyObject_TypeCheck(element, <PyTypeObject*>self.cls)):
@@ -228,12 +239,11 @@ cdef class SlotLayout:
         cdef Py_ssize_t at
         cdef BaseElement element = <BaseElement>_PyObject_GC_New(<PyTypeObject*>self.cls)
         memset(at_offset(element, sizeof(PyObject)), 0, Py_TYPE(element).tp_basicsize - sizeof(PyObject))
-        # BaseElement starts with its four members that are objects. None may be NULL.
-        for at in range(4):
+        # BaseElement starts with its six members that are objects. None may be NULL.
+        for at in range(6):
             put(at_offset(element, sizeof(PyObject)) + at, None)
         element._origin, element._layout = origin, self
-        # A tree of plain values has no cycle, so the collector need never search it.
-        if self.may_cycle:
+        if self.may_cycle:  # a value of a user's class may refer to its element
             PyObject_GC_Track(<PyObject*>element)
         for at in range(self.attributes):
             Py_XINCREF(self.fields[at].default)
@@ -260,7 +270,7 @@ cdef class SlotLayout:
             found = look_up_name(self.attribute_by_name, name)
             if type(found) is str:
                 if element._extra is None:
-                    element._extra = self.untrack(element._extra_class())
+                    element._extra = element._extra_class()
                 element._extra.attributes[found] = look_up_value(None, text)
                 continue
             slot = <AttributeSlot>found

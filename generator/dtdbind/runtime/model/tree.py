@@ -1,21 +1,13 @@
-"""An element's content in document order, and walks over a tree.
-
-Content is usually just the fields, one after another. It is *irregular* if a file had
-children out of order, or undeclared ones in between. Then `extra._order` keeps that
-order, and ranks.py explains how it survives edits.
-"""
+"""An element's content in document order, and walks over a tree."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from ..base.errors import XmlError
-from .child_list import ChildList, LoadedOrder
 from .element_info import Node
-from .extra import EXTRA, InvalidValue, Order
-from .invalid_values import field_text, field_value, public_class
-from .ranks import carried_over, ranks_by_field, recut
+from .invalid_values import field_text, public_class
+from .nodes import Content, ordered
 from .slots import BaseElement
 from .walker import Walker
 
@@ -23,123 +15,74 @@ T = TypeVar("T")
 
 
 def content(element: BaseElement) -> Sequence[Node]:
-    """An element's children and text, in order. The result may be a live list."""
+    """An element's children and text, in order. The result may be a live list.
+
+    Without an `extra`, the fields simply follow one another.
+    """
     extra = element._extra
-    if extra is None or not (extra._children or extra._order or extra._invalid):
+    if extra is None or not (element._content or extra._children or extra._invalid):
         return element._layout.nodes(element)
-    if element._layout.is_empty:  # so `extra` has it all
-        return extra._children or ()
-    order = extra._order
-    if order is None or not _is_as_loaded(element, order, extra._children or ()):
-        order = in_order(element)
-    return [pair[1] for pair in order]
+    if element._content is None:
+        return [item for items in by_field(element).values() for item in items]
+    return checked_content(element).items()
 
 
-def _is_as_loaded(
-    element: BaseElement, order: Order, extra_children: Sequence[Node]
-) -> bool:
-    """A quick test that irregular content is unedited. It may say no in error."""
-    if type(order) is not LoadedOrder or (loaded := order.by_field) is None:
-        return False
-    try:
-        nodes = [*element._layout.nodes(element), *extra_children]
-    except (XmlError, AttributeError, TypeError):
-        return False  # a field is invalid, or of the wrong type
-    if len(nodes) != len(loaded):
-        return False
-    for at in range(len(nodes)):  # noqa: SIM110
-        if nodes[at] is not loaded[at]:
-            return False
-    return True
+def checked_content(element: BaseElement) -> Content:
+    """The nodes of an element that has them, with any change that went unreported."""
+    nodes, info = element._content, element._info
+    assert nodes is not None
+    is_current = True
+    if info.text_field:
+        text = "".join([node.item for node in nodes.members(info.text_field)])
+        is_current = text == field_text(element, info.text_field, info.text)
+    for name, field in info.content_fields.items():
+        is_current = is_current and nodes.has_items(name, field.items(element))
+    if not is_current:
+        from .field_changes import current_content  # most loads never need it
+
+        nodes = element._content = current_content(element)
+    return nodes
 
 
 def by_field(element: BaseElement) -> dict[str, Sequence[Node]]:
-    """An element's content under the names of its fields."""
+    """An element's content under the names of the fields that have any."""
     found: dict[str, Sequence[Node]] = {}
-    for field, holds, _ in element._info.children:
-        if holds == "text":
-            text = field_text(element, field, element._info.text)
-            found[field] = [text] if text else []
-        elif isinstance(value := field_value(element, field), InvalidValue):
-            found[field] = [] if value.nodes is None else value.nodes
-        elif value is not None:
-            found[field] = value if holds == "many" else [value]
-    if element._extra is not None and element._extra._children:
-        found[EXTRA] = element._extra._children
+    info = element._info
+    if info.text_field and (text := field_text(element, info.text_field, info.text)):
+        found[info.text_field] = [text]
+    for name, field in info.content_fields.items():
+        if items := field.items(element):
+            found[name] = items
     return found
 
 
-def in_order(element: BaseElement) -> Order:
-    """Each node with its field's name, in the file's order. A new node follows its neighbour."""
-    info, fields = element._info, by_field(element)
-    order = element._extra._order if element._extra is not None else None
-    if not order:
-        return [(field, node) for field, nodes in fields.items() for node in nodes]
-    ranked: list[tuple[int, str, Node]] = []
-    for field, old_ranks, new_ranks in ranks_by_field(info, order):
-        nodes = fields.get(field, ())
-        if isinstance(nodes, ChildList) and nodes.order is order:
-            ranks = nodes.ranks or []
-        elif field == info.text_field:
-            old = [str(order[at][1]) for at in old_ranks]
-            nodes = _text_pieces(element, old, old_ranks, len(order), nodes)
-            ranks = [-1, *old_ranks, len(order)]
-        else:
-            ranks = new_ranks.filled(
-                carried_over([order[at][1] for at in old_ranks], old_ranks, nodes)
-            )
-        ranked += [
-            (rank, field, node)
-            for rank, node in zip(ranks, nodes, strict=True)
-            if type(node) is not str or node
-        ]
-    ranked.sort(key=lambda each: each[0])
-    return [(field, node) for _, field, node in ranked]
+def joined(nodes: Iterable[Node]) -> list[Any]:
+    """Content as it would read back: neighbouring texts are one, and none is empty."""
+    result: list[Node] = []
+    for node in nodes:
+        if not isinstance(node, str):
+            result.append(node)
+        elif result and isinstance(result[-1], str):
+            result[-1] += node
+        elif node:
+            result.append(node)
+    return result
 
 
-def _text_pieces(
-    element: BaseElement,
-    old: list[str],
-    ranks: list[int],
-    count: int,
-    nodes: Sequence[Node],
-) -> list[str]:
-    """Split an element's text at the places where undeclared children interrupted it.
-
-    `old` are the pieces that the file had, at these `ranks` among `count` nodes. The
-    result has one more piece at each end, for text added before or after all the nodes.
-    """
-    value_type, old_text = element._info.text, "".join(old)
-    text, unedited = "".join(map(str, nodes)), old_text
-    if value_type.fits(old_text):
-        unedited = value_type.format(value_type.parse(old_text))
-    if text == unedited:
-        return ["", *old, ""]
-    if not old:
-        return ["", text]
-    if ranks[-1] < count - 1 and text.startswith(old_text):
-        return ["", *old, text[len(old_text) :]]
-    if ranks[0] > 0 and text.endswith(old_text):
-        return [text.removesuffix(old_text), *old, ""]
-    return ["", *recut(old, text), ""]
+def order_of(element: BaseElement) -> list[tuple[str, Node]]:
+    """Each child and text with its field's name, unless the fields simply follow one another."""
+    if element._extra is None or element._content is None:
+        return []
+    nodes = checked_content(element).nodes
+    order = [(node.field, node.item) for node in nodes if node.field and node.item]
+    usual = [name for name, items in by_field(element).items() for a in items if a]
+    return [] if [name for name, _ in order] == usual else order
 
 
-def set_order(element: BaseElement, order: Order) -> None:
-    """Make `order` the order of an element's content, and give each of its lists ranks."""
-    extra, fields = element.extra, by_field(element)
-    extra._order = order
-    lists = {child.field for child in element._info.children if child.holds == "many"}
-    for field, ranks, new_ranks in ranks_by_field(element._info, order):
-        nodes = fields.get(field, ())
-        if (field in lists or field == EXTRA) and len(ranks) == len(nodes):
-            ranked = nodes if isinstance(nodes, ChildList) else ChildList(nodes)
-            ranked.order, ranked.ranks, ranked.new_ranks = order, ranks, new_ranks
-            if field == EXTRA:
-                extra._children = ranked
-            elif extra._invalid and field in extra._invalid:
-                extra._invalid[field] = extra._invalid[field]._replace(nodes=ranked)
-            else:
-                element._info.slots[field].store(element, ranked)
+def set_order(element: BaseElement, order: Iterable[tuple[str, Node]]) -> None:
+    """Give this order to the content of an element that has no source."""
+    element.extra  # noqa: B018 (see `content`)
+    element._content = ordered(order)
 
 
 def iterate(

@@ -12,10 +12,10 @@ from functools import cache, cached_property
 from typing import Any, Generic, Self, TypeVar, overload
 
 from ..base.errors import XmlError
-from .child_list import ChildList
+from .child_list import ChildList, index_of
 from .element_info import BaseElement, ElementInfo
 from .insertion_point import insert_child
-from .position_index import PositionIndex
+from .view_cache import PositionIndex, view_cache
 
 E = TypeVar("E", bound=BaseElement)
 T = TypeVar("T")
@@ -40,10 +40,18 @@ class View(Generic[E]):
     def __get__(
         self, parent: BaseElement | None, owner: object = None
     ) -> Self | MutableSequence[E]:
-        return self if parent is None else Selection(parent, self._find_class())
+        return self if parent is None else self.selection(parent)
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def selection(self, parent: BaseElement) -> Selection[E]:
+        return Selection(parent, self._find_class(), self._name)
 
     def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
-        view = Selection(parent, self._find_class())
+        view = self.selection(parent)
+        if not isinstance(elements, Iterable):
+            raise view._refusal(elements, "a list of ")
         if not view._is_same(elements):  # `+=` assigns the view that it has just edited
             view[:] = elements
 
@@ -57,7 +65,7 @@ class Single(Generic[T]):
     def __init__(
         self, find_class: Callable[[], type[BaseElement]], field: str, required: bool
     ) -> None:
-        self._find_class, self._field, self._required = find_class, field, required
+        self._find_class, self._field, self.is_required = find_class, field, required
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name
@@ -80,24 +88,22 @@ class Single(Generic[T]):
             for node in children:
                 if isinstance(node, cls):
                     return node
-        elif positions := children.positions_of(cls):
+        elif positions := view_cache(children).positions_of(children, cls):
             return children[positions[0]]
-        if self._required:
+        if self.is_required:
             raise XmlError(
                 f"<{parent.xml_name}> lacks its required <{cls.xml_name}>;"
                 f" correct the file, or assign .{self._name}"
             )
         return None
 
+    def selection(self, parent: BaseElement) -> Selection[Any]:
+        return Selection(parent, self._cls, self._name)
+
     def __set__(self, parent: BaseElement, child: T) -> None:
-        view = Selection(parent, self._cls)
+        view = self.selection(parent)
         if child is None:
             view.clear()
-        elif not isinstance(child, self._cls):
-            raise TypeError(
-                f"{type(parent).__name__}.{self._name} takes a {self._cls.__name__},"
-                f" not {type(child).__name__}"
-            )
         elif view:
             view[0] = child
         else:
@@ -105,17 +111,18 @@ class Single(Generic[T]):
 
 
 @cache
-def singles(info: ElementInfo) -> dict[type[BaseElement], bool]:
-    """Each class that has a `Single` member in this parent, and whether it is required."""
+def singles(info: ElementInfo) -> dict[type[BaseElement], Single[Any]]:
+    """The `Single` members of a parent, by the class of their child."""
     members = vars(info.cls).values()
-    return {m._cls: m._required for m in members if isinstance(m, Single)}
+    return {m._cls: m for m in members if isinstance(m, Single)}
 
 
 class Selection(MutableSequence[E]):
     """What a `View` reads as: the children of one class, as a list that edits its parent."""
 
-    def __init__(self, parent: BaseElement, cls: type[E]) -> None:
+    def __init__(self, parent: BaseElement, cls: type[E], name: str) -> None:
         self._parent = parent
+        self._name = name
         self._cls = cls
         self._field = parent._info.children[
             parent._info.field_index(cls.xml_name) or 0
@@ -125,6 +132,16 @@ class Selection(MutableSequence[E]):
     def _children(self) -> ChildList:
         children: ChildList = getattr(self._parent, self._field)
         return children
+
+    def _refusal(self, found: object, container: str = "") -> TypeError:
+        member = f"{type(self._parent).__name__}.{self._name}"
+        given = "None" if found is None else type(found).__name__
+        return TypeError(f"{member} takes {container}{self._cls.__name__}, not {given}")
+
+    def _checked(self, child: object) -> E:
+        if not isinstance(child, self._cls):
+            raise self._refusal(child)
+        return child
 
     def _is_same(self, other: object) -> bool:
         return (
@@ -138,7 +155,8 @@ class Selection(MutableSequence[E]):
         return [node for node in self._children if isinstance(node, cls)]
 
     def _positions(self) -> PositionIndex:
-        return self._children.positions_of(self._cls)
+        children = self._children
+        return view_cache(children).positions_of(children, self._cls)
 
     def __len__(self) -> int:
         return len(self._positions())
@@ -184,10 +202,10 @@ class Selection(MutableSequence[E]):
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if isinstance(index, slice):
             members = self._members()
-            members[index] = value
+            members[index] = map(self._checked, value)
             self._assign(members)
         else:
-            self._children[self._positions()[index]] = value
+            self._children[self._positions()[index]] = self._checked(value)
 
     def __delitem__(self, index: int | slice) -> None:
         if isinstance(index, slice):
@@ -197,6 +215,19 @@ class Selection(MutableSequence[E]):
         else:
             del self._children[self._positions()[index]]
 
+    def remove(self, value: E) -> None:
+        """Take out this very element or, if it is not here, the first that is equal."""
+        if (
+            isinstance(value, self._cls)
+            and (at := index_of(self._children, value)) >= 0
+        ):
+            del self._children[at]
+        else:
+            del self[self.index(value)]
+
+    def extend(self, values: Iterable[E]) -> None:
+        super().extend([*map(self._checked, values)])
+
     def clear(self) -> None:
         self._assign([])
 
@@ -204,13 +235,15 @@ class Selection(MutableSequence[E]):
         self._assign(self._members()[::-1])
 
     def insert(self, index: int, value: E) -> None:
+        self._checked(value)
         if (index := slice(index, None).indices(len(self))[0]) < len(self):
             self._children.insert(self._positions()[index], value)
         else:
             insert_child(self._parent, self._field, self._cls, value, is_last=True)
 
     def append(self, value: E) -> None:
-        insert_child(self._parent, self._field, self._cls, value, is_last=False)
+        child = self._checked(value)
+        insert_child(self._parent, self._field, self._cls, child, is_last=False)
 
     def _assign(self, members: list[E]) -> None:
         """Replace the members. One that stays never moves past a child of another class."""

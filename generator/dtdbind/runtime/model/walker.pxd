@@ -1,6 +1,7 @@
 cimport cython
 
 from ..xml.tape cimport Tape
+from .parents cimport Counter, is_within
 from .slots cimport BaseElement, SlotLayout, UnbuiltContent
 
 cdef Py_ssize_t MAX_DEPTH

@@ -8,6 +8,7 @@ from typing import Any
 
 from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
+from .parents import REMOVALS, Counter, is_within
 from .slots import BaseElement
 
 _LEAVE = object()  # on the stack, below an element's children
@@ -28,7 +29,8 @@ class Walker:
     `content` lists the content of an element that has an `_extra`. A list of `ancestors`
     is kept true for each node that is yielded.
 
-    Children are listed just after their parent is yielded, so the caller may remove them.
+    Children are listed just after their parent is yielded. An element that the caller has
+    meanwhile taken out of the tree is passed over.
     """
 
     def __init__(
@@ -54,6 +56,8 @@ class Walker:
         leave, classes, ancestors = _LEAVE, self.classes, self.ancestors
         stack: list[object] = [*_FLOOR, self.root]
         wants_text = classes is str
+        removals: Counter = REMOVALS
+        at_start = removals.count
         while True:
             node = stack.pop()
             if node is leave:
@@ -72,7 +76,9 @@ class Walker:
             if self.depth == MAX_DEPTH:
                 raise too_deep()
             element: BaseElement = node
-            if classes is None or issubclass(type(node), classes):
+            if (classes is None or issubclass(type(node), classes)) and (
+                removals.count == at_start or is_within(element, self.root)
+            ):
                 yield node
             layout = element._layout
             if self.is_wanted is not None and self._has_no_match(element):

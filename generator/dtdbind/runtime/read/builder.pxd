@@ -1,9 +1,10 @@
 cimport cython
 
+from ..model.child_list cimport ChildField
 from ..model.slots cimport BaseElement, SlotLayout, UnbuiltContent
 from ..xml.tape cimport Tape
 from .recovery cimport Recovery
-from .tables cimport ChildSlot, Placement, ReadTable
+from .tables cimport Placement, ReadTable
 
 cdef int START, TEXT, NAMESPACES, BAD_ATTRIBUTES, IRREGULAR
 
@@ -21,11 +22,11 @@ cdef class Builder(UnbuiltContent):
     cdef BaseElement _element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number, list irregular)
 
     @cython.final
-    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, number=Py_ssize_t, kind=int, placement=Placement)
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, number=Py_ssize_t, kind=int, placement=Placement, child=BaseElement)
     cdef list _content(self, BaseElement parent, ReadTable table, list irregular)
 
     @cython.final
-    @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildSlot, field=ChildSlot)
+    @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildField, field=ChildField)
     cdef _fill(self, BaseElement element, ReadTable table, list nodes)
 
     @cython.final

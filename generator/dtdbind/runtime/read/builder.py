@@ -7,14 +7,17 @@ until a field that holds them is read. Only irregular content is built at once, 
 
 from __future__ import annotations
 
+from weakref import ref
+
 from ..base.syntax import SPACE
+from ..model.child_list import ChildField
 from ..model.origin import Origin
 from ..model.slots import BaseElement, UnbuiltContent
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR
 from .recovery import Recovery
-from .tables import ChildSlot, Placement, ReadTable
+from .tables import Placement, ReadTable
 
 
 class Builder(UnbuiltContent):
@@ -94,14 +97,14 @@ class Builder(UnbuiltContent):
         namespaces, origin = parent._origin.namespaces, self.origin
         inherited = origin = origin.within[namespaces] if namespaces else origin
         end, index = tape.end_of(parent._index), parent._index + 1
-        number = parent._at + 1
+        number, link = parent._at + 1, ref(parent)
         while index < end:
             kind = tape.kind(index)
             if kind == START:
                 placement: Placement = tape.by_name(index, table.placements)
-                nodes.append(
-                    self._element(placement.table, index, origin, number, irregular)
-                )
+                child = self._element(placement.table, index, origin, number, irregular)
+                child._parent = link
+                nodes.append(child)
                 origin = inherited
                 index = tape.end_of(index)
                 number += tape.count(index)
@@ -119,7 +122,7 @@ class Builder(UnbuiltContent):
     ) -> None:
         """Deal out regular content, in which the nodes of each field stand together."""
         fields = table.fields
-        field: ChildSlot = fields[0]
+        field: ChildField = fields[0]
         if field.is_list and len(fields) == 1:
             field.store_list(element, nodes)
             return
@@ -132,7 +135,7 @@ class Builder(UnbuiltContent):
                     last.store_list(element, nodes[start:at])
                 start = at
             if not field.is_list:
-                field.slot.store(element, nodes[at])
+                field.slot.store(element, nodes[at])  # type: ignore[union-attr]
         if field.is_list and nodes:
             field.store_list(element, nodes[start:] if start else nodes)
 

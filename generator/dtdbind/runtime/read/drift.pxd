@@ -1,7 +1,8 @@
 cimport cython
 
+from ..model.child_list cimport ChildField
 from ..xml.tape cimport Tape
-from .tables cimport ChildSlot, Placement, ReadTable
+from .tables cimport Placement, ReadTable
 
 cdef int START, TEXT, _MOST_CALLS
 
@@ -12,10 +13,10 @@ cdef class Drift:
 
     cpdef mark(self, Tape tape, Py_ssize_t root, ReadTable table)
 
-    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, child=Py_ssize_t, last=Py_ssize_t, required=Py_ssize_t, unreadable=Py_ssize_t, is_regular=bint, is_in_order=bint, has_entities=bint, is_plain=bint, kind=int, field=ChildSlot, inner=ReadTable, placement=Placement)
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, child=Py_ssize_t, last=Py_ssize_t, required=Py_ssize_t, unreadable=Py_ssize_t, is_regular=bint, is_in_order=bint, has_entities=bint, is_plain=bint, kind=int, field=ChildField, inner=ReadTable, placement=Placement)
     cdef _mark_content(self, Tape tape, Py_ssize_t start, ReadTable table, int depth)
 
-    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, required=Py_ssize_t, field=ChildSlot, placement=Placement)
+    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, required=Py_ssize_t, field=ChildField, placement=Placement)
     cdef Py_ssize_t _count_surplus(self, Tape tape, Py_ssize_t start, ReadTable table) except -1
 
     @cython.locals(end=Py_ssize_t, index=Py_ssize_t)

@@ -7,8 +7,9 @@ departures are counted for the warning that a load gives.
 from __future__ import annotations
 
 from ..base.syntax import SPACE, UNRESOLVED
+from ..model.child_list import ChildField
 from ..xml.tape import START, TEXT, Tape
-from .tables import ChildSlot, Placement, ReadTable, is_unreadable
+from .tables import Placement, ReadTable, is_unreadable
 
 BAD_ATTRIBUTES = 1
 """A mark: an attribute is missing, cannot be read, or is spelt in another way."""
@@ -91,7 +92,7 @@ class Drift:
 
     def _count_surplus(self, tape: Tape, start: int, table: ReadTable) -> int:
         """Count each child whose field is taken. Returns how many required fields are filled."""
-        filled: set[ChildSlot] = set()
+        filled: set[ChildField] = set()
         required = 0
         end, index = tape.end_of(start), start + 1
         while index < end:

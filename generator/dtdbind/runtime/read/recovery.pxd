@@ -1,13 +1,10 @@
 cimport cython
 
+from ..model.child_list cimport ChildField
+from ..model.nodes cimport ordered
 from ..model.slots cimport BaseElement, Slot, SlotLayout
 from ..xml.tape cimport Tape
-from .tables cimport ChildSlot, ReadTable
-
-cdef object _append, _extend
-
-cdef _extra_of(BaseElement element)
-cdef _loaded_list(order, str field)
+from .tables cimport ReadTable
 
 @cython.final
 cdef class Recovery:
@@ -16,9 +13,9 @@ cdef class Recovery:
     @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
     cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
     cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
-    @cython.locals(field=ChildSlot, taken=list, texts=list, layout=SlotLayout)
-    cpdef fill(self, BaseElement element, ReadTable table, list nodes)
-    @cython.locals(field=ChildSlot, by_field=list)
-    cdef list _store(self, BaseElement element, ReadTable table, list taken, order)
+    @cython.locals(field=ChildField, taken=list, texts=list, order=list, others=list)
+    cpdef fill(self, BaseElement element, ReadTable table, list items)
+    @cython.locals(field=ChildField)
+    cdef _store(self, BaseElement element, ReadTable table, list taken)
     cdef _set(self, BaseElement element, str field, value, str text, str label)
     cdef _invalid(self, BaseElement element, str field, str cause, text, nodes)

@@ -13,17 +13,13 @@ from typing import Any
 from ..base.errors import Position
 from ..base.syntax import unresolved_names
 from ..grammar.values import ValueType
-from ..model.child_list import LoadedList, LoadedOrder
-from ..model.extra import EXTRA, ExtraBase, InvalidValue
-from ..model.invalid_values import mark_invalid
+from ..model.invalid_values import InvalidValue, mark_invalid
+from ..model.nodes import EXTRA, ordered
 from ..model.origin import Origin
 from ..model.slots import BaseElement, Slot
 from ..xml.doctype import EffectiveDoctype
 from ..xml.tape import Tape
 from .tables import ReadTable
-
-# These fill a list without its own methods, which would take it for an edit.
-_append, _extend = list.append, list.extend
 
 _BARE_TAG = Tape()
 _BARE_TAG.add_start("_", [])
@@ -85,69 +81,53 @@ class Recovery:
             if not info.grammar.is_absent(attribute, text):
                 self._set(element, attribute.field, attribute.value, text, name)
 
-    def fill(self, element: BaseElement, table: ReadTable, nodes: list[Any]) -> None:
-        """Put each node in its field if it can go there, and remember their order."""
-        info, extra = table.info, _extra_of(element)
+    def fill(self, element: BaseElement, table: ReadTable, items: list[Any]) -> None:
+        """Put each child and text in its field if it can go there, and keep their order."""
+        info = table.info
+        if element._extra is None:
+            element._extra = element._extra_class()
         if not (table.fields or table.text is not None):
-            extra._children = table.layout.untrack(nodes)
+            table.extra_field.store_list(element, items)
             return
-        layout = table.layout
-        order = layout.untrack(LoadedOrder())
-        taken: list[Any] = [None] * len(table.fields)
-        others = layout.untrack(_loaded_list(order, EXTRA))
-        texts = []
-        for node in nodes:
-            field = table.field_of(node)
-            if type(node) is str:
-                texts.append(node)
-            if field is not None and (field.is_list or taken[field.number] is None):
-                if taken[field.number] is None:
-                    taken[field.number] = []
-                taken[field.number].append(node)
-                _append(order, layout.untrack((field.name, node)))
-            elif type(node) is str and table.text is not None:
-                _append(order, (info.text_field, node))
+        taken: list[list[Any]] = [[] for _ in table.fields]
+        order, others, texts = [], [], []
+        for item in items:
+            field = table.field_of(item)
+            if type(item) is str:
+                texts.append(item)
+            if field is not None and (field.is_list or not taken[field.number]):
+                taken[field.number].append(item)
+                order.append((field.name, item))
+            elif type(item) is str and table.text is not None:
+                order.append((info.text_field, item))
             else:
-                _append(others, node)
-                _append(order, layout.untrack((EXTRA, node)))
-        extra._children, extra._order = others, order or None
-        order.info, order.by_field = info, None
+                others.append(item)
+                order.append((EXTRA, item))
+        if others:
+            table.extra_field.store_list(element, others)
+        element._content = ordered(order)
         if table.text is not None:
             self._set(element, info.text_field, info.text, "".join(texts), "text")
             return
-        by_field = self._store(element, table, taken, order)
+        self._store(element, table, taken)
         if texts and info.has_text and (entities := unresolved_names("".join(texts))):
             field = table.fields[0]
             cause = f"text: {self._why(entities[0])}"
-            self._invalid(element, field.name, cause, None, field.slot.load(element))
-        order.by_field = layout.untrack(by_field + others)
+            self._invalid(element, field.name, cause, None, field.get(element))
 
-    def _store(
-        self,
-        element: BaseElement,
-        table: ReadTable,
-        taken: list[Any],
-        order: LoadedOrder,
-    ) -> list[object]:
-        """Give each field of children the nodes that it has `taken`. Returns them all."""
+    def _store(self, element: BaseElement, table: ReadTable, taken: list[Any]) -> None:
+        """Give each field of children the items that it has `taken`."""
         table.layout.clear_children(element)
-        by_field: list[object] = []
         for field in table.fields:
             own = taken[field.number]
-            if own is None:
-                if field.is_required:
-                    name = table.info.children[field.number].names[0]
-                    cause = f"lacks the required child <{name}>"
-                    self._invalid(element, field.name, cause, None, None)
-                continue
-            by_field += own
-            if field.is_list:
-                nodes = _loaded_list(order, field.name)
-                _extend(nodes, own)
-                field.slot.store(element, table.layout.untrack(nodes))
-            else:
-                field.slot.store(element, own[0])
-        return by_field
+            if own and field.is_list:
+                field.store_list(element, own)
+            elif own:
+                field.slot.store(element, own[0])  # type: ignore[union-attr]
+            elif field.is_required:
+                name = table.info.children[field.number].names[0]
+                cause = f"lacks the required child <{name}>"
+                self._invalid(element, field.name, cause, None, None)
 
     def _set(
         self,
@@ -183,19 +163,4 @@ class Recovery:
     ) -> None:
         message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
         where = None if self.locate is None else partial(self.locate, element._at)
-        layout, extra = element._layout, _extra_of(element)
-        invalid = InvalidValue._make((text, message, layout.untrack(where), nodes))
-        mark_invalid(element, field, layout.untrack(invalid))
-        layout.untrack(extra._invalid)
-
-
-def _extra_of(element: BaseElement) -> ExtraBase[Any]:
-    if element._extra is None:
-        element._extra = element._layout.untrack(element._extra_class())
-    return element._extra
-
-
-def _loaded_list(order: LoadedOrder, field: str) -> LoadedList:
-    nodes = LoadedList()
-    nodes.order, nodes.field = order, field
-    return nodes
+        mark_invalid(element, field, InvalidValue(text, message, where, nodes))

@@ -1,23 +1,15 @@
 cimport cython
 
+from ..model.child_list cimport ChildField
 from ..model.slots cimport BaseElement, Slot, SlotLayout
 from ..xml.tape cimport AttributeTest
 
 cdef class ReadTable
 
 @cython.final
-cdef class ChildSlot:
-    cdef Py_ssize_t number
-    cdef str name
-    cdef Slot slot
-    cdef bint is_list, is_required, has_views
-
-    cdef store_list(self, BaseElement element, list nodes)
-
-@cython.final
 cdef class Placement:
     cdef readonly ReadTable table
-    cdef ChildSlot field
+    cdef ChildField field
 
 @cython.final
 cdef class ReadTable:
@@ -26,6 +18,7 @@ cdef class ReadTable:
     cdef object bad_texts
     cdef SlotLayout layout
     cdef list fields
+    cdef ChildField extra_field
     cdef readonly list required_attributes
     cdef Slot text
     cdef AttributeTest attribute_test
@@ -33,4 +26,4 @@ cdef class ReadTable:
     cdef bint is_declared, takes_text, needs_content, has_spellings
 
     @cython.locals(child=BaseElement, placement=Placement)
-    cdef ChildSlot field_of(self, node)
+    cdef ChildField field_of(self, node)

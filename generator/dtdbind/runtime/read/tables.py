@@ -7,33 +7,16 @@ from functools import partial
 
 from ..base.memo import Memo
 from ..grammar.declarations import Attribute
-from ..model.child_list import ChildList
+from ..model.child_list import ChildField
 from ..model.element_info import Binding, ElementInfo
 from ..model.slots import BaseElement, Slot, SlotLayout
 from ..xml.tape import EVERY_VALUE, AttributeTest
 
 
-class ChildSlot:
-    """The field of children that is `number` among those of its class."""
-
-    def __init__(self, info: ElementInfo, number: int) -> None:
-        child = info.children[number]
-        self.number = number
-        self.name = child.field
-        self.slot: Slot = info.slots[child.field]
-        self.is_list = child.holds == "many"
-        self.is_required = child.holds == "one"
-        self.has_views = child.field in info.cls._ordered and not info.has_text
-
-    def store_list(self, element: BaseElement, nodes: list[object]) -> None:
-        held = ChildList(nodes) if self.has_views else nodes
-        self.slot.store(element, element._layout.untrack(held))
-
-
 class Placement:
     """A child's own table, and the field of its parent that takes it, if any does."""
 
-    def __init__(self, table: ReadTable, field: ChildSlot | None) -> None:
+    def __init__(self, table: ReadTable, field: ChildField | None) -> None:
         self.table = table
         self.field = field
 
@@ -45,8 +28,7 @@ class ReadTable:
         self.info = info
         self.layout: SlotLayout = info.cls._layout
         self.is_declared = bool(info.name)
-        count = len(info.children) if info.has_child_fields else 0
-        self.fields = [ChildSlot(info, number) for number in range(count)]
+        *self.fields, self.extra_field = info.content_fields.values()
         self.required_children = sum([each.holds == "one" for each in info.children])
         self.placements: Memo[str, Placement] = Memo(self._placement, 4096)
         self.text: Slot | None = info.slots.get(info.text_field)
@@ -64,7 +46,7 @@ class ReadTable:
             info.grammar.spellings.values()
         )
 
-    def field_of(self, node: object) -> ChildSlot | None:
+    def field_of(self, node: object) -> ChildField | None:
         """The field of children that takes a node."""
         if type(node) is str:
             return self.fields[0] if self.fields and self.layout.has_text else None

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from itertools import groupby
 
 from ..base.syntax import attribute_markup, collapse, escape_between, prefix_of
+from ..model.alignment import recut
 from ..model.element_info import BaseElement
-from ..model.ranks import recut
+from ..model.spelling import expanded
 from ..write.tags import Tags, attribute_texts
+from ..xml.markup import Edit
 from ..xml.namespaces import Scope, declaration_of, declarations_in, outermost
-from .edits import Edit
 from .original import Original, WrittenAttribute
-from .text import expanded
 
 Changes = dict[str, str | None]
 """The new text of some attributes, by the DTD's names. None is for one that goes."""

@@ -32,10 +32,12 @@ def first_change(pairs: list[Pair], at: int) -> int:
 def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | None:
     """The children that need a closer look, with their old selves.
 
-    None if a child came, went or moved, or if text changed.
+    None if the content has been edited, or if text changed.
     """
     if live._unbuilt is not None:
         return []
+    if live._content is not None and live._content.has_markup:
+        return None
     layout = old._layout
     is_regular = live._extra is None and old._extra is None and live._layout is layout
     now = layout.nodes(live) if is_regular else content(live)
@@ -67,6 +69,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
         if (
             (layout.has_child_fields and child._unbuilt is None)
             or child._extra is not None
+            or child._content is not None
             or was._extra is not None
             or is_always_written
             or not layout.same(child, was)
@@ -90,7 +93,6 @@ def has_same_tag(live: BaseElement, old: BaseElement) -> bool:
     if (ours is not None or theirs is not None) and (
         ours is None
         or theirs is None
-        or ours._markup is not None  # its comments or spelling may have been edited
         or ours._invalid
         or theirs._invalid
         or ours.attributes != theirs.attributes

@@ -19,7 +19,7 @@ from ..base.files import (
     write_to,
 )
 from ..xml.expanded_source import ExpandedSource
-from .edits import applied
+from ..xml.markup import applied
 from .plan import SavePlan
 
 

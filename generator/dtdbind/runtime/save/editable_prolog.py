@@ -6,13 +6,13 @@ import re
 from dataclasses import dataclass, field
 
 from ..base.syntax import COMMENT
-from ..model.ranks import carried_over
-from ..write.prolog import comment, external_id, instruction
+from ..model.alignment import align
+from ..model.comments import CommentOrInstruction, comment, instruction
+from ..write.prolog import external_id
 from ..xml.expanded_source import Span
 from ..xml.lines import LINE_END
+from ..xml.markup import Edit
 from ..xml.prolog import DOCTYPE, Prolog
-from .edits import Edit
-from .nodes import CommentOrInstruction
 
 _ITEM = re.compile(rb"(<\?xml\s.*?\?>)|(%b)|%b" % (DOCTYPE, COMMENT), re.DOTALL)
 _DOCTYPE_HEAD = re.compile(
@@ -81,7 +81,8 @@ def _item_edits(
     prolog: Prolog, opening: bytes, old: list[str], new: list[str], newline: bytes
 ) -> list[Edit]:
     """The edits to the comments, or to the instructions. A new one goes above the next old one."""
-    items, indexes = _items(prolog, opening), carried_over(old, range(len(old)), new)
+    items, paired = _items(prolog, opening), {b: a for a, b in align(old, new)}
+    indexes = [paired.get(at) for at in range(len(new))]
     edits = [_removal(prolog, items[at]) for at in {*range(len(old))} - {*indexes}]
     before = len(prolog.text)
     for markup, at in reversed(list(zip(new, indexes, strict=True))):

@@ -7,9 +7,9 @@ import re
 from ..base.syntax import attribute_markup
 from ..model.element_info import BaseElement
 from ..write.tags import is_left_to_the_dtd, namespace_of
+from ..xml.markup import TAG
 from ..xml.namespaces import Scope, declaration_of
 from .original import Original
-from .patterns import TAG
 
 _VALUE = re.compile(rb""""[^"]*"|'[^']*'""")
 _UNPREFIXED = re.compile(rb"<[^\s:/!?>]++[\s/>]")

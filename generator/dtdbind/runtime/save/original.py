@@ -1,7 +1,6 @@
 """A document as it was loaded: what each element was, and where in the text it stood.
 
-The old elements are built again from the tape, as they are asked for. The text is known
-to be well-formed, so short patterns are enough to find the ends of things.
+The old elements are built again from the tape, as they are asked for.
 """
 
 from __future__ import annotations
@@ -10,26 +9,20 @@ import re
 from typing import NamedTuple, TypeGuard
 
 from ..base.memo import Memo
-from ..base.syntax import CDATA, COMMENT
 from ..model.element_info import Binding
+from ..model.indentation import lead
 from ..model.slots import BaseElement
 from ..model.tree import content
 from ..read.reading import Rereader
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.includes import with_entities_expanded
+from ..xml.markup import ATTRIBUTE, TAG_NAME
 from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.source import Source
-from ..xml.tape import END, START
-from . import lines, patterns
+from ..xml.spans import spans_of
 
-_UP_TO_END_TAG = re.compile(
-    rb"(?:[^<]++|%b|%b)*+(</[^>]*>)" % (COMMENT, CDATA), re.DOTALL
-)
 _PART = re.compile(
     rb"<\?%b (\d+)\?>.*?<\?%b /\1\?>" % ((MARK_TARGET.encode(),) * 2), re.DOTALL
-)
-_PADDING = re.compile(
-    rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
 )
 
 
@@ -54,15 +47,11 @@ class Original:
         self._old_selves = Memo(self._rereader.element)
         self.element = self._old_selves.__getitem__
         """An element as it was loaded, by its number."""
-        self._tape = (piece := self._rereader.piece).tape
+        self._spans = spans_of(binding.grammar, expanded)
+        piece = self._spans.piece
         self._has_declarations = bool(
             piece.translator or piece.tape.declaring or self.grammar.foreign_namespaces
         )
-        # The mark that opens each part, by where the first thing in the part is.
-        marks = patterns.MARK.finditer(self.text) if self.whole.parts else ()
-        self._openings = {
-            _matched(_PADDING, self.text, m.end()).end(): m for m in marks if not m[1]
-        }
         self._scopes = {0: outermost(binding.grammar)}
 
     @property
@@ -81,60 +70,40 @@ class Original:
         return self._old_selves[element._at]
 
     def start(self, element: BaseElement) -> int:
-        return self.whole.start_of(element._at)
+        return self._spans.start(element._at)
 
     def children(self, element: BaseElement) -> list[BaseElement]:
         return [node for node in content(element) if not isinstance(node, str)]
 
     def name(self, element: BaseElement) -> bytes:
-        return _matched(patterns.TAG_NAME, self.text, self.start(element))[1]
+        return _matched(TAG_NAME, self.text, self.start(element))[1]
 
     def attributes(self, element: BaseElement) -> list[WrittenAttribute]:
         found = []
         at = self.start(element) + 1 + len(self.name(element))
-        while match := patterns.ATTRIBUTE.match(self.text, at):
+        while match := ATTRIBUTE.match(self.text, at):
             name, quote = match[1].decode(), match[2].decode()
             found.append(WrittenAttribute(name, match.span(), match.span(3), quote))
             at = match.end()
         return found
 
     def tag_end(self, element: BaseElement) -> int:
-        return _matched(patterns.TAG, self.text, self.start(element)).end()
+        return self._spans.tag_end(element._at)
 
     def is_empty_tag(self, element: BaseElement) -> bool:
         return self.text[self.tag_end(element) - 2] == ord("/")
 
     def end_tag(self, element: BaseElement) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
-        tape = self._tape
-        index = tape.end_of(element._index)
-        # Only end tags follow the start tag of the last element inside. The tape counts them.
-        last, end_tags = element._at + tape.count(index) - 1, 0
-        while (kind := tape.kind(index)) != START:
-            index, end_tags = index - 1, end_tags + (kind == END)
-        start = end = _matched(patterns.TAG, self.text, self.whole.start_of(last)).end()
-        for _ in range(end_tags - (self.text[end - 2] == ord("/"))):
-            start, end = _matched(_UP_TO_END_TAG, self.text, end).span(1)
-        return start, end
+        return self._spans.end_tag(element._at, element._index)
 
     def span(self, element: BaseElement, in_text: bool = False) -> Span:
-        """Where an element stands. One that is all of a part stands for the part's reference."""
-        start, end = self.start(element), self.end_tag(element)[1]
-        while opening := self._openings.get(start):
-            closing = patterns.MARK.match(
-                self.text, _matched(_PADDING, self.text, end).end()
-            )
-            if closing is None or closing[2] != opening[2]:
-                break
-            if in_text and (opening.end(), closing.start()) != (start, end):
-                break
-            start, end = opening.start(), closing.end()
-        return start, end
+        return self._spans.span(element._at, element._index, in_text)
 
     def lead(self, element: BaseElement) -> bytes:
         """The line break and indentation before an element, if it begins a line."""
         start = self.span(element)[0] if self.whole.parts else self.start(element)
-        return lines.lead(self.text, start)
+        return lead(self.text, start)
 
     def file_of(self, element: BaseElement) -> Source:
         whole = self.whole
@@ -158,7 +127,9 @@ class Original:
 
     def _is_document(self, number: int) -> bool:
         whole = self.whole
-        opening = self._openings.get(whole.start_of(number)) if whole.parts else None
+        opening = (
+            self._spans.openings.get(whole.start_of(number)) if whole.parts else None
+        )
         form = whole.parts[int(opening[2])].form if opening else None
         return form in ("document", "target")
 
@@ -177,7 +148,7 @@ class Original:
 
     def _declarations(self, number: int) -> dict[str, str]:
         piece, index = self._rereader.piece, self._rereader.index_of(number)
-        name = _matched(patterns.TAG_NAME, self.text, self.whole.start_of(number))[1]
+        name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
         implied = self.grammar.foreign_namespaces.get(name.decode())
         if piece.translator:
             tag = piece.translator.written.get(index, [])
@@ -187,6 +158,9 @@ class Original:
             declarations_in(dict(zip(tag[::2], tag[1::2], strict=True))) if tag else {}
         )
         return written if implied is None else {"": implied} | written
+
+    def scope_inside(self, element: BaseElement) -> Scope:
+        return self.scope_around(element).within(self.declarations(element))
 
     def scope_around(self, element: BaseElement) -> Scope:
         if element._at == 1 or self.is_document(element):

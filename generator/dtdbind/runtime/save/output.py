@@ -11,9 +11,8 @@ from itertools import accumulate
 
 from ..base.errors import XmlError, quoted
 from ..base.syntax import CDATA, COMMENT
+from ..xml.markup import TOKEN, Edit, applied
 from ..xml.source import Source
-from .edits import Edit, applied
-from .patterns import TOKEN
 
 _CDATA_COMMENT_OR_TEXT = re.compile(
     f"({CDATA.decode()})|({COMMENT.decode()})|[^<]+", re.DOTALL

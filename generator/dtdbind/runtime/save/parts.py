@@ -17,9 +17,8 @@ from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import ALIAS, entity_names_in
 from ..xml.expanded_source import ExpandedSource, IncludedPart
 from ..xml.lines import LINE_END
+from ..xml.markup import SEAM, TAG, TAG_NAME, Edit, applied, closed_up, localised
 from ..xml.source import Source
-from .edits import SEAM, Edit, applied, closed_up, localised
-from .patterns import TAG, TAG_NAME
 from .regions import Region, regions
 
 Inline: TypeAlias = Literal["none", "edited", "all"]

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
 from typing import Any
+from weakref import ref
 
 from ..base.errors import XmlError
 from ..check.user_rules import (
@@ -20,6 +21,7 @@ from ..check.validator import validate
 from ..check.violations import Violation
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement, Binding
+from ..model.field_changes import identity
 from ..model.tree import elements
 from ..read.reading import read
 from ..write.prolog import new_prolog
@@ -28,11 +30,10 @@ from ..xml.entities import replace_references
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
+from ..xml.markup import Edit, applied, localised
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
-from .content import identity
 from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
-from .edits import Edit, applied, localised
 from .output import encoded, literally
 from .parts import History, Inline, Splitter, check_unchanged_targets
 from .splice import Splicer
@@ -203,9 +204,9 @@ class SavePlan:
         if new and (original := splicer.original):
             new = since(original.root, original.expanded, identity)
         if new and accepted:
-            members, text = accepted.members, accepted._whole
+            text = accepted._whole
             top, _ = read(self._binding, text)
-            new = since(top, text, lambda twin: identity(members[twin._at - 1]))
+            new = since(top, text, lambda twin: accepted._identify(twin._at - 1))
         return new
 
     def introduced(self, accepted: SavePlan | None) -> list[Violation]:
@@ -231,16 +232,19 @@ class SavePlan:
         return new
 
     @cached_property
-    def members(self) -> list[BaseElement]:
-        return list(elements(self._root))
+    def _members(self) -> list[tuple[Hashable, ref[BaseElement]]]:
+        """The links are weak, since a document keeps the plan of a save with check=False."""
+        return [(identity(each), ref(each)) for each in elements(self._root)]
 
     def _identify(self, ordinal: int) -> Hashable:
-        return identity(self.members[min(ordinal, len(self.members) - 1)])
+        key, link = self._members[min(ordinal, len(self._members) - 1)]
+        # Another element may have been given the id of one that is gone.
+        return None if isinstance(key, int) and link() is None else key
 
     def freeze(self) -> SavePlan:
         """Keep only what a later save needs, to tell which problems this one accepted."""
-        _ = self.members
-        del self._splicer
+        _ = self._members
+        del self._splicer, self._root
         return self
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ..base.syntax import CDATA, COMMENT, TAG
 from ..xml.expanded_source import IncludedPart
-from .patterns import ATTRIBUTE, MARK
+from ..xml.markup import ATTRIBUTE, MARK
 
 # After the two groups of a mark come those of an end tag and of a start tag.
 _MARKUP = re.compile(

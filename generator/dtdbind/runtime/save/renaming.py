@@ -7,8 +7,8 @@ from functools import lru_cache
 from ..base.syntax import checked_name, prefix_of
 from ..model.element_info import BaseElement, ElementInfo
 from ..write.tags import namespace_of
+from ..xml.markup import Edit
 from ..xml.namespaces import outermost, with_prefix
-from .edits import Edit
 from .original import Original
 
 

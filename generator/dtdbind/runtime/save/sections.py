@@ -11,13 +11,14 @@ from typing import NamedTuple
 
 from ..base.errors import Position
 from ..base.files import check_size
+from ..model import indentation
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.lines import LineColumn, advanced
+from ..xml.markup import TAG, TAG_NAME, TOKEN
 from ..xml.parser import CDATA_START, Parser, Piece
 from ..xml.source import Source
 from ..xml.tape import NAMESPACES, START, TEXT
-from . import lines, patterns
 
 # A section may end inside a CDATA section, which this closes. Otherwise it is a comment.
 _CLOSES_CDATA = b"<!--]]>-->"
@@ -77,9 +78,7 @@ class Section:
                 if text[offset + 1] == ord("/"):
                     return text.find(b">", offset) + 1
         depth = max(-passed, 0)
-        for token in patterns.TOKEN.finditer(
-            text, 0 if depth else self.offsets[passed]
-        ):
+        for token in TOKEN.finditer(text, 0 if depth else self.offsets[passed]):
             found = token[0]
             if found.startswith(b"<") and found[1] not in b"!?":
                 depth += -1 if found[1] == ord("/") else not found.endswith(b"/>")
@@ -91,9 +90,9 @@ class Section:
         if number <= len(self.reopened):
             return self.reopened[number - 1]
         text, offset = self.piece.text, self.before(number).offset
-        tag = patterns.TAG.match(text, offset)
+        tag = TAG.match(text, offset)
         assert tag is not None, "expat has accepted this text"
-        return (lines.lead(text, offset) if offset else self.lead) + tag[0]
+        return (indentation.lead(text, offset) if offset else self.lead) + tag[0]
 
     def ancestors(self, number: int) -> list[bytes]:
         """The start tags around an element, outermost first."""
@@ -114,7 +113,7 @@ class Excerpt(ExpandedSource):
         begin = start.offset if start.event > piece.first else 0
         head = b"".join([piece.doctype.prolog.text, *section.open_at_start])
         head += b"" if begin else section.lead
-        names = patterns.TAG_NAME.findall(
+        names = TAG_NAME.findall(
             b"".join(reversed(section.open_at_stop))  # no attribute can hold a "<"
         )
         body = piece.text[begin : section.stop.offset] + _CLOSES_CDATA
@@ -154,7 +153,7 @@ def sections(
         if piece.error and unclosed:
             raise piece.error
         section = Section(piece, open_tags, lead if piece.first else b"")
-        lead = lines.lead(lead + text[: piece.end])
+        lead = indentation.lead(lead + text[: piece.end])
         if held:
             has_ended = tape.end_of(len(open_tags)) >= 0
             stop = section.after(len(open_tags) + 1) if has_ended else section.stop
@@ -173,7 +172,7 @@ def sections(
                 section.stop = stop = section.before(number)
                 held += text[stop.offset : piece.end]
                 held_start = section.position(stop.offset)
-                held_lead = lines.lead(section.lead + text[: stop.offset])
+                held_lead = indentation.lead(section.lead + text[: stop.offset])
                 break
             open_tags.append(section.start_tag(number))
         section.open_at_stop = open_tags

@@ -1,37 +1,41 @@
 """From edited elements to the least change of the text that they were read from.
 
-Edits to fields leave no record, so each *live* element is compared with its *old* self
-in an `Original`. The methods that need a nested element's markup are generators: they
+It is one walk. Content that is unbuilt is left as it is. An element that is built has its
+start tag and text compared with its *old* self in an `Original`. Of one whose content was
+edited, each node is written.
+
+The methods that need a nested element's markup are generators: they
 yield the generator that makes it, and `_run` sends back the result, so that deep
 documents need no deep stack.
 """
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
-from itertools import takewhile
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from collections.abc import Generator
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ..grammar.rules import is_harmless
-from ..model.element_info import Binding, Node
-from ..model.extra import joined
-from ..model.ranks import longest_rising
+from ..model import indentation
+from ..model.alignment import longest_rising
+from ..model.comments import bring_comments
+from ..model.element_info import Binding
+from ..model.field_changes import current_content
+from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
-from ..model.tree import check_depth, content, iterate
+from ..model.spelling import markup_of, spelt
+from ..model.tree import check_depth, content, elements
 from ..write.emitter import Emitter, keeps_space
 from ..write.tags import Tags
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
+from ..xml.markup import SEAM, Edit, applied, closed_up, localised, unmarked
 from ..xml.namespaces import Scope, outermost
-from . import differ, lines
+from . import differ
 from .attributes import StartTag, changed_attributes
-from .content import ContentMarkup, is_laid_out, markup_of, read_pieces
-from .edits import Edit, applied, localised, unmarked
 from .namespace_fixup import declarations_for
 from .original import Original
 from .renaming import keeps_tags, name_edits, written_name
-from .text import Text, spelt
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
@@ -69,6 +73,16 @@ class _Host(NamedTuple):
         return LINE_END.sub(self.newline, markup)
 
 
+class _Leads(NamedTuple):
+    """How a new line begins in an element: that of a child, and that of the end tag."""
+
+    child: bytes
+    end_tag: bytes
+
+
+_NO_LEADS = _Leads(b"", b"")
+
+
 class _ReusingTags(Tags):
     """Has the emitter leave to the splicer each element whose spelling is known."""
 
@@ -91,7 +105,9 @@ class _ReusingTags(Tags):
         return is_loaded and keeps_tags(element, self.old_self(element)[0])
 
     def can_reuse_text(self, element: BaseElement) -> bool:
-        return markup_of(element) is not None or self.has_old_tags(element)
+        if element._content is not None and element._content.has_markup:
+            return True
+        return self.has_old_tags(element)
 
 
 class Splicer:
@@ -157,11 +173,13 @@ class Splicer:
                 map(original.lead, original.children(original.root)) if original else ()
             )
             lead = next(filter(None, leads), None)
-            self._indent = _DEFAULT_INDENT if lead is None else lines.indentation(lead)
+            self._indent = (
+                _DEFAULT_INDENT if lead is None else indentation.indentation(lead)
+            )
         return self._indent
 
     def _markup(
-        self, node: Node, scope: Scope, lead: bytes, host: _Host
+        self, node: BaseElement, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
         """A node's markup for a new place, where `lead` begins the line or is empty."""
         out = Emitter(self._tags, self._unit().decode(), host.newline.decode())
@@ -181,12 +199,12 @@ class Splicer:
     ) -> Step[bytes]:
         """The markup of an element that has new tags around content of known spelling."""
         tag, end_tag, scope = self._tags.start(live, scope)
-        markup = cast("ContentMarkup", markup_of(live)).updated(live)
-        if live._info.has_text or keeps_space(tag, content(live)):
+        written = _nodes_of(live)
+        if live._info.has_text or keeps_space(live, content(live), self._tags):
             lead = b""
-        leads, indexes = (lead and lead + self._unit(), lead), range(len(markup.pieces))
-        inside = yield from self._pieces(
-            live, markup, indexes, scope.within({}), leads, host
+        leads = _Leads(lead and lead + self._unit(), lead)
+        inside = yield from self._nodes(
+            written, range(len(written.nodes)), scope.within({}), leads, host
         )
         if not inside:
             return f"{tag}/>".encode()
@@ -214,13 +232,13 @@ class Splicer:
         else:
             markup = original.with_references(markup, (start, end))
             markup = host.fitted(markup, original.whole)
-        was = lead and lines.lead(original.text, start)
+        was = lead and indentation.lead(original.text, start)
         if (
-            lines.indentation(was) != lines.indentation(lead)
+            indentation.indentation(was) != indentation.indentation(lead)
             and MARK_TARGET.encode() not in markup
-            and not _has_lines_of_text(live)
+            and not _has_fixed_lines(live)
         ):
-            markup = lines.reindented(markup, was, lead)
+            markup = indentation.reindented(markup, was, lead)
         return markup
 
     def _has_other_defaults(self, original: Original) -> bool:
@@ -254,7 +272,7 @@ class Splicer:
             if other_defaults or scope or not differ.has_same_tag(live, old):
                 tag_edits, scope = self._tag_edits(live, old, original, scope)
                 edits += tag_edits
-            needs_a_look = other_defaults or scope or markup_of(live)
+            needs_a_look = other_defaults or scope
             children = None if needs_a_look else differ.children_to_compare(live, old)
             if children is None:
                 children, found = [], _text_edits(live, old, original)
@@ -300,59 +318,34 @@ class Splicer:
         scope: Scope | None,
     ) -> Step[tuple[list[Edit], Pairs]]:
         """The edits between an element's tags, and the children that stay where they were."""
-        info, in_text = live._info, old._info.has_text
-        stored, pairs, head, tail = markup_of(live), [], 0, 0
-        then = joined(content(old))
-        if not stored:
-            now = joined(content(live))
-            head, tail = _unchanged_ends(now, then, original)
-            ends = [*range(head), *range(-tail, 0)]
-            pairs = [(now[at], then[at]) for at in ends if not isinstance(now[at], str)]
-            if head == len(now) == len(then):
-                return [], pairs
-
-        start, end = original.tag_end(old), original.end_tag(old)[0]
-        if head:
-            start = original.span(then[head - 1], in_text)[1]
-        if tail:
-            end = original.span(then[-tail], in_text)[0]
-        children = [n for n in then[head : len(then) - tail] if not isinstance(n, str)]
-        host = _Host(original, original.whole.doctype, original.file_of(old).newline)
-        if stored:
-            markup = stored.updated(live)
-        else:
-            pieces = read_pieces(original, old, children, (start, end))
-            markup = ContentMarkup(pieces, original.expanded, host.newline)
-            markup.update(info, now[head : len(now) - tail])
-
-        indexes = {child._at: index for index, child in enumerate(children)}
+        written, in_text = _nodes_of(live), old._info.has_text
+        children = {child._at: child for child in original.children(old)}
+        # The children that kept their order keep their text, and the rest is written.
         staying = longest_rising(
             [
-                (at, index)
-                for at, piece in enumerate(markup.pieces)
-                if original.holds(piece) and (index := indexes.get(piece._at, -1)) >= 0
-                if keeps_tags(piece, children[index])
+                (at, node.value._at)
+                for at, node in enumerate(written.nodes)
+                if original.holds(node.value) and node.value._at in children
+                if keeps_tags(node.value, children[node.value._at])
             ]
         )
+        host = _Host(original, original.whole.doctype, original.file_of(old).newline)
         leads = self._leads(live, old, original)
-        edits, first = [], 0
-        for at, index in [*staying, (len(markup.pieces), -1)]:
+        start, end = original.tag_end(old), original.end_tag(old)[0]
+        edits, pairs, first = [], [], 0
+        for at, number in [*staying, (len(written.nodes) - 1, 0)]:
             stop, after = (
-                (end, end) if index < 0 else original.span(children[index], in_text)
+                original.span(children[number], in_text) if number else (end, 0)
             )
-            if at - first == 1:
-                text = _text_markup(markup, first, leads, host)
-            else:
-                scope = scope or original.scope_around(old).within(
-                    original.declarations(old)
-                )
-                text = yield from self._pieces(
-                    live, markup, range(first, at), scope, leads, host
-                )
+            if scope is None and not _is_all_text(written, first, at):
+                scope = original.scope_inside(old)
+            text = yield from self._nodes(
+                written, range(first, at + 1), scope, leads, host
+            )
             if text != original.text[start:stop]:
                 edits.append(Edit(start, stop, text))
-            if index >= 0:
-                pairs.append((markup.pieces[at], children[index]))
+            if number:
+                pairs.append((written.nodes[at].value, children[number]))
             start, first = after, at + 1
         if edits and original.is_empty_tag(old):
             start = end - 2 - (original.text[end - 3] == ord(" "))
@@ -360,64 +353,77 @@ class Splicer:
             edits = [Edit(start, end, b">%b</%b>" % (edits[0].text, name))]
         return edits, pairs
 
-    def _leads(
-        self, live: BaseElement, old: BaseElement, original: Original
-    ) -> tuple[bytes, bytes]:
-        """The usual lead of an element's children, and that of its end tag. Both may be empty."""
-        if not is_laid_out(live._info, ()):
-            return b"", b""
-        own = original.lead(old) or original.file_of(old).newline * (old._at == 1)
+    def _leads(self, live: BaseElement, old: BaseElement, original: Original) -> _Leads:
+        if not indentation.is_laid_out(live):
+            return _NO_LEADS
         if children := original.children(old):
-            usual = next(filter(None, map(original.lead, children)), b"")
-        else:
-            usual = own and own + self._unit()
-        return usual, usual and own
+            return _Leads(next(filter(None, map(original.lead, children)), b""), b"")
+        own = original.lead(old) or original.file_of(old).newline * (old._at == 1)
+        return _Leads(own and own + self._unit(), own)
 
-    def _pieces(
-        self,
-        parent: BaseElement,
-        markup: ContentMarkup,
-        indexes: range,
-        scope: Scope,
-        leads: tuple[bytes, bytes],
-        host: _Host,
+    def _nodes(
+        self, written: Content, positions: range, scope: Any, leads: _Leads, host: _Host
     ) -> Step[bytes]:
-        """The markup of some of an element's content."""
-        pieces = markup.pieces
-        parts: list[bytes] = []
+        """The markup of some nodes. Of the last, it has only the space before it."""
         source = host.original and host.original.expanded
-        for at in indexes:
-            if isinstance(piece := pieces[at], BaseElement):
-                has_line = is_laid_out(parent._info, pieces[at - 1 : at + 2])
-                lead = (lines.lead(parts[-1]) or leads[0]) if has_line else b""
-                text = yield self._markup(piece, scope, lead, host)
-            elif not isinstance(piece, Text):
-                text = piece._markup
-                if not (piece._place and piece._place[0] is source):
-                    text = LINE_END.sub(host.newline, text)
+        parts: list[bytes] = []
+        for at in positions:
+            node: Node = written.nodes[at]
+            value, markup = node.value, node.space
+            if isinstance(value, str):
+                markup += markup_of(node, written)
+            if written.source is not source or written.newline != host.newline:
+                markup = host.fitted(markup, written.source)
+            lead = (
+                _lead_of(written, at, markup, leads) if leads is not _NO_LEADS else b""
+            )
+            if (
+                lead
+                and (node.needs_line or value is None)
+                and not indentation.lead(markup)
+            ):
+                markup += lead
+            if at == positions[-1] or isinstance(value, str):
+                pass
+            elif isinstance(value, BaseElement):
+                markup += yield self._markup(value, scope, lead, host)
+            elif value._place and value._place[0] is source:
+                markup += value._markup
             else:
-                text = _text_markup(markup, at, leads, host)
-            parts.append(text)
-        return b"".join(parts)
+                markup += LINE_END.sub(host.newline, value._markup)
+            parts.append(markup)
+        return closed_up(SEAM.join(parts))
 
 
-def _text_markup(
-    markup: ContentMarkup, at: int, leads: tuple[bytes, bytes], host: _Host
-) -> bytes:
-    """One Text of some content, as it is written into the host."""
-    text = cast("Text", markup.pieces[at]).markup
-    if markup.source is not (host.original and host.original.expanded):
-        text = host.fitted(text, markup.source)
-    return text.replace(lines.CHILD_LEAD, leads[0]).replace(
-        lines.END_TAG_LEAD, leads[1]
-    )
+def _nodes_of(live: BaseElement) -> Content:
+    written = current_content(live)
+    bring_comments(written)
+    return written
+
+
+def _is_all_text(written: Content, start: int, stop: int) -> bool:
+    children = [
+        a for a in written.nodes[start:stop] if isinstance(a.value, BaseElement)
+    ]
+    return not children
+
+
+def _lead_of(written: Content, at: int, space: bytes, leads: _Leads) -> bytes:
+    """The lead of a node's line, or nothing if there is text beside it."""
+    nodes = written.nodes
+    for node in nodes[max(at - 1, 0) : at + 2]:
+        if isinstance(node.value, str) and node.value:
+            return b""
+    if nodes[at].value is None:  # the end tag gets a line if the first children do
+        return leads.end_tag if [a for a in nodes if a.needs_line] else b""
+    return indentation.lead(space) or leads.child
 
 
 def _text_edits(
     live: BaseElement, old: BaseElement, original: Original
 ) -> list[Edit] | None:
     """A short way for the commonest edit: a new text where the old has no spelling to keep."""
-    if live._extra is not None or not live._info.has_plain_text:
+    if live._extra is not None or live._content or not live._info.has_plain_text:
         return None
     now, then = content(live), content(old)
     if not (
@@ -425,41 +431,11 @@ def _text_edits(
     ):
         return None
     start, newline = original.tag_end(old), original.file_of(old).newline
-    was = spelt(then[0], newline).markup
+    was = spelt(then[0], newline)
     if not original.text.startswith(was + b"</", start):
         return None
-    new = spelt(now[0], newline).markup
+    new = spelt(now[0], newline)
     return [Edit(start, start + len(was), new)] if new != was else []
-
-
-def _unchanged_ends(
-    now: Sequence[Node], then: Sequence[Node], original: Original
-) -> tuple[int, int]:
-    """How many nodes at the start and at the end of some content need no look.
-
-    Unless nothing has changed, the rest starts and ends at a child or at the parent's tags,
-    and includes an unchanged child on each side, to show how lines begin.
-    """
-
-    def is_same(new: Node, old: Node) -> bool:
-        if isinstance(old, str):
-            return new == old
-        return (
-            original.holds(new) and new._at == old._at and new.xml_name == old.xml_name
-        )
-
-    def common(new: Sequence[Node], old: Sequence[Node]) -> int:
-        return sum(takewhile(bool, map(is_same, new, old)))
-
-    if (head := common(now, then)) == len(now) == len(then):
-        return head, 0
-    tail = common(now[head:][::-1], then[head:][::-1])
-    head, tail = max(head - 2, 0), max(tail - 2, 0)
-    if head and isinstance(then[head - 1], str):
-        head -= 1
-    if tail and isinstance(then[-tail], str):
-        tail -= 1
-    return head, tail
 
 
 def _is_harmless_text(live: BaseElement) -> bool:
@@ -469,5 +445,11 @@ def _is_harmless_text(live: BaseElement) -> bool:
     return info.text.fits("".join(map(str, content(live))))
 
 
-def _has_lines_of_text(root: BaseElement) -> bool:
-    return any("\n" in text for text in iterate(root, str))
+def _has_fixed_lines(root: BaseElement) -> bool:
+    """Whether indenting an element anew would change its text, or space that is preserved."""
+    for element in elements(root):
+        if indentation.xml_space(element) == "preserve":
+            return True
+        if any(isinstance(node, str) and "\n" in node for node in content(element)):
+            return True
+    return False

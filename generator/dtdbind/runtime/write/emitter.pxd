@@ -1,5 +1,6 @@
 cimport cython
 
+from ..model.indentation cimport xml_space
 from ..model.slots cimport BaseElement, SlotLayout
 from .text cimport Sink
 
@@ -8,7 +9,7 @@ cdef Py_ssize_t MAX_DEPTH
 @cython.final
 cdef class Emitter:
     cdef object tags, origin, inner, suspect_strings
-    cdef str indent, tag, closing
+    cdef str indent, closing
     cdef tuple defaults
     cdef bint may_reuse
     cdef Sink sink
@@ -20,4 +21,4 @@ cdef class Emitter:
     @cython.locals(tag=str)
     cdef str _usual_tag(self, BaseElement element, SlotLayout layout)
 
-cpdef bint keeps_space(str tag, nodes) except -1
+cpdef bint keeps_space(BaseElement element, nodes, tags) except -1

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
+from ..model.indentation import xml_space
 from ..model.origin import Origin
 from ..model.slots import BaseElement, SlotLayout
 from ..model.tree import content
@@ -65,7 +66,7 @@ class Emitter:
                 element: BaseElement = node
                 closing, next_lead = self.closing, ""
                 if own_lead and not (
-                    element._layout.has_text or keeps_space(self.tag, below)
+                    element._layout.has_text or keeps_space(element, below, self.tags)
                 ):
                     closing, next_lead = own_lead + closing, own_lead + self.indent
                 stack.append((nodes, closing, scope, child_lead))
@@ -87,14 +88,16 @@ class Emitter:
     ) -> Sequence[object] | None:
         """Write a start tag, and return the content. Returns None if it wrote all the element.
 
-        It leaves the `tag`, its `closing` tag and the `inner` scope for the caller.
+        It leaves the `closing` tag and the `inner` scope for the caller.
         """
         sink, layout, extra = self.sink, element._layout, element._extra
         if element._origin is not self.origin:  # most share the previous one's
             self.origin = element._origin
             plan = self.tags.plans[self.origin, scope]
             self.may_reuse, self.defaults, self.suspect_strings = plan
-        if (self.may_reuse or extra is not None) and self.tags.can_reuse_text(element):
+        if (
+            self.may_reuse or element._content is not None
+        ) and self.tags.can_reuse_text(element):
             sink.flush()
             self.parts.append((element, scope, lead))
             return None
@@ -114,7 +117,6 @@ class Emitter:
             sink.add(sink.escape(text))
             sink.add(self.closing)
             return None
-        self.tag = tag
         return below
 
     def _usual_tag(self, element: BaseElement, layout: SlotLayout) -> str | None:
@@ -137,12 +139,15 @@ class Emitter:
         return tag
 
 
-def keeps_space(tag: str, nodes: Sequence[object]) -> bool:
+def keeps_space(element: BaseElement, nodes: Sequence[object], tags: Tags) -> bool:
     """Whether white space between these children would change what an element says."""
     for node in nodes:
         if type(node) is str:
             return True
-    return ' xml:space="preserve"' in tag
+    stated = xml_space(element)
+    if stated is None and tags.defaults:  # of the document's own DOCTYPE
+        stated = tags.defaults.get(element.xml_name, {}).get("xml:space")
+    return stated == "preserve"
 
 
 def _as_text(node: object) -> str:

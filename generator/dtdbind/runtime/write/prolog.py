@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..base.errors import XmlError, quoted
-from ..base.syntax import checked_name, escape_text
+from ..base.syntax import checked_name
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
@@ -32,21 +32,3 @@ def new_prolog(root: str, system_id: str | None, public_id: str | None) -> bytes
     return (
         DECLARATION + (named and f"<!DOCTYPE {checked_name(root)}{named}>\n")
     ).encode()
-
-
-def comment(text: str) -> str:
-    escape_text(text)  # raises for a character that XML forbids
-    if "--" in text or text.endswith("-"):
-        raise XmlError(
-            f'a comment cannot hold "--" or end in "-", as {quoted(text)} does'
-        )
-    return f"<!--{text}-->"
-
-
-def instruction(target: str, text: str) -> str:
-    escape_text(text)
-    if "?>" in text or checked_name(target).lower() == "xml":
-        raise XmlError(
-            f'a processing instruction cannot be called xml or hold "?>": {quoted(target)}'
-        )
-    return f"<?{target}{text and ' '}{text}?>"

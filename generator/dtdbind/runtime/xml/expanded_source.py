@@ -106,12 +106,12 @@ class ExpandedSource:
         return vars(self) | {"piece": None}  # it is quicker to parse again
 
     @cached_property
-    def _starts(self) -> array[int]:
+    def starts(self) -> array[int]:
         return self.doctype.element_offsets(self.text, len(self.doctype.prolog.text))
 
     def start_of(self, number: int) -> int:
         """Where the element with this number starts. The root is 1."""
-        return self._starts[number - 1]
+        return self.starts[number - 1]
 
     def entry_at(self, offset: int) -> SourceMapEntry:
         index = bisect_right(self._source_map, offset, key=lambda entry: entry.start)

@@ -1,4 +1,7 @@
-"""Edits to the bytes of a file, and ways to join or move markup that keep its meaning."""
+"""Markup as bytes: finding its parts, and editing, joining or moving it so that it means the same.
+
+The patterns are for markup that expat has accepted, and which is therefore well-formed.
+"""
 
 from __future__ import annotations
 
@@ -6,9 +9,21 @@ import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from ..xml.doctype import EffectiveDoctype
-from ..xml.entities import replace_references
-from .patterns import MARK
+from ..base import syntax
+from . import expanded_source
+from .doctype import EffectiveDoctype
+from .entities import replace_references
+
+TAG = re.compile(syntax.TAG)
+TAG_NAME = re.compile(rb"<([^\s/>]+)")
+ATTRIBUTE = re.compile(rb"""\s+([^\s=/>]+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
+"""With the space before it. The groups are its name, its quote and its value."""
+MARK = re.compile(expanded_source.MARK)
+"""What stands on each side of text that came from an entity or an included file."""
+TOKEN = re.compile(
+    rb"%b|%b|%b|[^<\n]+\n?|\n|<" % (syntax.COMMENT, syntax.CDATA, syntax.TAG), re.DOTALL
+)
+"""A comment, a processing instruction, a CDATA section, a tag or a line of text."""
 
 SEAM = b"\0"
 """Marks where two pieces of markup were joined, for `closed_up`. XML cannot hold this byte."""

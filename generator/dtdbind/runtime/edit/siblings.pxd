@@ -1,2 +1,0 @@
-from ..keys.index cimport ParentSlot
-from ..model.slots cimport BaseElement

@@ -1,0 +1,201 @@
+"""Changing an element's list of nodes. Every edit of content ends in `splice`.
+
+Nothing here refuses an edit, so a caller checks first, and then the edit happens whole.
+"""
+
+from __future__ import annotations
+
+from ..xml.markup import MARK
+from .comments import end_of_comments, leave_comments, start_of_comments
+from .indentation import (
+    BLANKS,
+    is_laid_out,
+    lead,
+    remove_line,
+    starts_with_line_end,
+)
+from .nodes import Content, Node
+from .slots import BaseElement
+from .spelling import as_one_item
+
+
+def splice(
+    parent: BaseElement,
+    content: Content,
+    start: int,
+    stop: int,
+    new: list[Node],
+    updates_fields: bool,
+) -> None:
+    """Replace a range of the nodes, and update the fields that hold children in place."""
+    old = content.nodes[start:stop]
+    fields = parent._info.content_fields
+    for field in {node.field for node in old + new if node.field}:
+        gone = [node for node in old if node.field == field]
+        come = [node for node in new if node.field == field]
+        if gone != come:
+            index = content.count_before(start, field)
+            content.members(field)[index : index + len(gone)] = come
+            if updates_fields and field in fields:
+                items = [node.item for node in come]
+                fields[field].store(parent, index, index + len(gone), items)
+    content.nodes[start:stop] = new
+
+
+class Change:
+    """Gathers removals and insertions, lays them out, and makes one `splice` of them.
+
+    Positions are those from before the change, and must come in rising order.
+    """
+
+    def __init__(self, parent: BaseElement, content: Content) -> None:
+        self.parent = parent
+        self.content = content
+        self.nodes = content.nodes
+        self.is_laid_out = is_laid_out(parent)
+        self._added: dict[int, list[Node]] = {}  # by the position that they go before
+        self._dropped: set[int] = set()
+
+    def has_lines(self, start: int, stop: int, new: list[Node]) -> bool:
+        """Whether nodes that replace a range are laid out. Beside text, nothing is."""
+        if not self.is_laid_out:
+            return False
+        for node in self.nodes[max(start - 1, 0) : stop + 1] + new:
+            if isinstance(node.value, str) and node.value:
+                return False
+        return True
+
+    def put(self, start: int, stop: int, new: list[Node]) -> None:
+        """Replace a range by nodes that have their own space."""
+        self._added.setdefault(start, []).extend(new)
+        self._dropped.update(range(start, stop))
+
+    def leave(self, at: int, owner: object) -> None:
+        """The element `at` goes from its place. Its comments will follow `owner` in this parent."""
+        if self.is_laid_out and isinstance(owner, BaseElement):
+            leave_comments(self.content, at, owner)
+
+    def remove(self, at: int) -> None:
+        node, following = self.nodes[at], self.nodes[at + 1]
+        if self.has_lines(at, at + 1, []):
+            remove_line(node, following)
+        else:
+            following.space = node.space + following.space
+        self._dropped.add(at)
+
+    def replace(self, at: int, new: list[Node]) -> None:
+        """The first new node takes the place of an old one, and the others go below it."""
+        if not new:
+            self.remove(at)
+            return
+        old, first = self.nodes[at], new[0]
+        first.space, first.needs_line = old.space, old.needs_line
+        self.put(at, at + 1, [first])
+        self.insert_below(at, new[1:])
+
+    def insert_below(self, at: int, new: list[Node]) -> None:
+        """Put nodes after the node `at`, or first if that is -1. Each gets a line like its."""
+        if not new:
+            return
+        nodes, position, own_lead = self.nodes, at + 1, b""
+        has_lines = self.has_lines(position, position, new)
+        if has_lines and at >= 0 and isinstance(nodes[at].value, BaseElement):
+            position, own_lead = end_of_comments(nodes, at), lead(nodes[at].space)
+        position, cut = self._outside_parts(position, 1)
+        following = nodes[position]
+        if cut >= 0:  # the line of the node `at` is in another file
+            own_lead = b""
+        rest = following.space[max(cut, 0) :]
+        if has_lines and starts_with_line_end(rest):
+            rest = rest.lstrip(BLANKS)
+        new[0].space, following.space = following.space.removesuffix(rest), rest
+        for node in new if has_lines else ():
+            node.space += own_lead
+            node.needs_line = True
+        self.put(position, position, new)
+
+    def insert_above(self, at: int, new: list[Node]) -> None:
+        """Put nodes before the node `at`, and elements also before its comments."""
+        if not new:
+            return
+        nodes, has_lines = self.nodes, self.has_lines(at, at, new)
+        if has_lines and isinstance(nodes[at].value, BaseElement):
+            for node in new:
+                if isinstance(node.value, BaseElement):
+                    at = start_of_comments(nodes, at)
+                    break
+        at, cut = self._outside_parts(at, -1)
+        following = nodes[at]
+        head = following.space if cut < 0 else following.space[:cut]
+        own_lead = lead(head) if has_lines else b""
+        for node in new:
+            node.space, node.needs_line = own_lead, has_lines and following.needs_line
+        new[0].space, following.space = head, own_lead + following.space[len(head) :]
+        self.put(at, at, new)
+
+    def _outside_parts(self, at: int, step: int) -> tuple[int, int]:
+        """A position, and an offset in that node's space, just past the parts that end here.
+
+        It looks from the space of the node `at` to the next child, or with a `step` of
+        -1 to the last. New nodes go there, so that they stand beside a reference, and not
+        in its file. The offset is -1 if no part ends here.
+        """
+        source, place, depth = self.content.source, (at, -1), 0
+        if source is None or not (source.expansion or source).parts:
+            return place
+        while True:
+            for mark in [*MARK.finditer(self.nodes[at].space)][::step]:
+                depth += -step if mark[1] else step
+                if depth < 0:
+                    place, depth = (at, mark.end() if step > 0 else mark.start()), 0
+            passed = (
+                None if at == 0 and step < 0 else self.nodes[min(at, at + step)].value
+            )
+            if passed is None or isinstance(passed, (BaseElement, str)):
+                return place
+            at += step
+
+    def commit(self, updates_fields: bool = True, joins_text: bool = False) -> None:
+        """With `joins_text`, texts that come to stand together become one item."""
+        if not (self._added or self._dropped):
+            return
+        nodes, content = self.nodes, self.content
+        start = min(self._dropped.union(self._added))
+        stop = max(max(self._added, default=0), max(self._dropped, default=-1) + 1)
+        while joins_text and start and not _ends_text(nodes[start - 1]):
+            start -= 1
+        while joins_text and not _ends_text(nodes[stop]):
+            stop += 1
+        new: list[Node] = []
+        for at in range(start, stop + 1):
+            for node in self._added.get(at, ()):
+                new.append(node)
+                if content.owners and id(node.value) in content.owners:
+                    content.has_stray_comments = True
+            if at < stop and at not in self._dropped:
+                new.append(nodes[at])
+        if joins_text:
+            new = with_text_joined(new, self.parent._info.field_for_text, content)
+        splice(self.parent, content, start, stop, new, updates_fields)
+
+
+def _ends_text(node: Node) -> bool:
+    return node.value is None or isinstance(node.value, BaseElement)
+
+
+def with_text_joined(nodes: list[Node], field: str, content: Content) -> list[Node]:
+    """The nodes, with the text between any two children as one item of a field."""
+    result: list[Node] = []
+    start = 0
+    for at in range(len(nodes) + 1):
+        if at < len(nodes) and not _ends_text(nodes[at]):
+            continue
+        if start < at:
+            first: Node = nodes[start]
+            if start + 1 == at and first.field == field and first.item is first.value:
+                result.append(first)
+            else:
+                result += as_one_item(nodes[start:at], field, content)
+        result += nodes[at : at + 1]
+        start = at + 1
+    return result

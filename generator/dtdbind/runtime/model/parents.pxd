@@ -1,0 +1,21 @@
+cimport cython
+
+from .slots cimport BaseElement
+
+cdef Py_ssize_t MAX_DEPTH
+
+@cython.final
+cdef class Counter:
+    cdef public long long count
+
+cpdef link(BaseElement child, BaseElement parent)
+@cython.locals(at=Py_ssize_t)
+cpdef unlink(BaseElement child, BaseElement parent)
+cpdef list parents_of(BaseElement child)
+@cython.locals(found=list, seen=set)
+cpdef list with_all_above(BaseElement element)
+cpdef bint is_within(BaseElement element, BaseElement outer) except -1
+cpdef BaseElement parent_within(BaseElement element, BaseElement root)
+cpdef report_keys(BaseElement element)
+@cython.locals(each=BaseElement)
+cpdef show_to_collector(BaseElement element)

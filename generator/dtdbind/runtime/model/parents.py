@@ -1,0 +1,115 @@
+"""Looking up an element's parent.
+
+A child has a weak link to its parent, so a tree has no cycles, and an element that is
+kept does not keep its ancestors. As with any Python list, a program may put one element
+in several places. Its `_parent` is then a list, with a link for each place.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+from weakref import ref
+
+from ..base.errors import too_deep
+from ..base.limits import MAX_DEPTH
+from .slots import BaseElement
+
+
+class Counter:
+    def __init__(self) -> None:
+        self.count = 0
+
+
+REMOVALS = Counter()
+"""How often a child has left a parent, in any tree. While it stays the same, none has."""
+
+KEY_INDEXES: dict[int, Any] = {}
+"""Each `KeyIndex`, by the id of its root."""
+
+
+def link(child: BaseElement, parent: BaseElement) -> None:
+    """Note that a field of `parent` has gained `child`."""
+    links = child._parent
+    if type(links) is list:
+        if len(links).bit_count() == 1:  # each time that the list has doubled
+            links[:] = [each for each in links if each() is not None]
+        links.append(ref(parent))
+    elif links is None or links() is None:
+        child._parent = ref(parent)
+    else:
+        child._parent = [links, ref(parent)]
+    if KEY_INDEXES:
+        report_keys(child)
+
+
+def unlink(child: BaseElement, parent: BaseElement) -> None:
+    """Note that a field of `parent` has lost `child`."""
+    REMOVALS.count += 1
+    links = child._parent
+    if type(links) is list:
+        for at in range(len(links) - 1, -1, -1):
+            if links[at]() is parent:
+                del links[at]
+                break
+        if len(links) < 2:
+            child._parent = links[0] if links else None
+    elif links is not None and links() is parent:
+        child._parent = None
+
+
+def parents_of(child: BaseElement) -> list[BaseElement]:
+    """The parent for each place in which an element stands, the latest first."""
+    links = child._parent
+    if links is None:
+        return []
+    found = [each() for each in reversed(links)] if type(links) is list else [links()]
+    return [parent for parent in found if parent is not None]
+
+
+def with_all_above(element: BaseElement) -> list[BaseElement]:
+    """An element, and each that has it somewhere inside."""
+    found, seen = [element], {id(element)}
+    for each in found:
+        for parent in parents_of(each):
+            if id(parent) not in seen:
+                seen.add(id(parent))
+                found.append(parent)
+    return found
+
+
+def is_within(element: BaseElement, outer: BaseElement) -> bool:
+    """Whether an element is `outer`, or lies somewhere inside it."""
+    for _ in range(MAX_DEPTH + 1):
+        if element is outer:
+            return True
+        links = element._parent
+        if type(links) is list:
+            return id(outer) in map(id, with_all_above(element))
+        if links is None or links() is None:
+            return False
+        element = links()
+    raise too_deep()
+
+
+def parent_within(element: BaseElement, root: BaseElement) -> BaseElement | None:
+    """An element's parent in the tree of `root`. None for the root, and outside that tree."""
+    if element is not root:
+        for parent in parents_of(element):
+            if is_within(parent, root):
+                return parent
+    return None
+
+
+def report_keys(element: BaseElement) -> None:
+    """Tell the index of each tree around an element that there may be new keys in it."""
+    for each in with_all_above(element):
+        index = KEY_INDEXES.get(id(each))
+        if index is not None:
+            index.note(element)
+
+
+def show_to_collector(element: BaseElement) -> None:
+    """Call this when an element gains a child, through which a cycle may now run."""
+    if element._layout.track(element):
+        for each in with_all_above(element):
+            each._layout.track(each)

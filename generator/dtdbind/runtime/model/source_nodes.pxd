@@ -1,0 +1,24 @@
+cimport cython
+
+from ..xml.spans cimport Spans, spans_of
+from ..xml.tape cimport Tape
+from .nodes cimport Content, Node
+from .slots cimport BaseElement
+
+cdef int START, TEXT
+
+@cython.final
+cdef class GapReader:
+    cdef Content content
+    cdef bint has_text
+    cdef str field
+
+    @cython.locals(content=Content, first=Py_ssize_t, at=Py_ssize_t, node=Node, markup=bytes)
+    cpdef read(self, bytes text, Py_ssize_t start, Py_ssize_t stop, str value, Node after)
+    @cython.locals(text=Node)
+    cpdef add(self, bytes markup, str value, Node after)
+
+@cython.locals(content=Content, spans=Spans, tape=Tape, gaps=GapReader, held=dict, number=Py_ssize_t, index=Py_ssize_t, end=Py_ssize_t, kind=int, value=str)
+cpdef Content read_content(BaseElement element, source)
+@cython.locals(child=BaseElement, found=dict)
+cdef dict _loaded_children(BaseElement element, source)

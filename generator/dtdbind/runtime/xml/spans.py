@@ -1,0 +1,101 @@
+"""Where the tags of each element start and end in a document's text.
+
+The tape says which tags there are, so short searches are enough to find them.
+"""
+
+from __future__ import annotations
+
+import re
+from weakref import WeakKeyDictionary
+
+from ..base.syntax import CDATA, COMMENT
+from ..grammar.declarations import Grammar
+from .expanded_source import MARK_TARGET, ExpandedSource, Span
+from .includes import with_entities_expanded
+from .markup import MARK, TAG
+from .parser import parse_whole
+from .tape import END, START
+
+_SLASH = ord("/")
+_NO_TAG = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
+_PADDING = re.compile(
+    rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
+)
+
+
+class Spans:
+    """`text` is the source with each entity that holds elements written out.
+
+    An element is known by its `number`, and by the `index` of its start tag on the tape.
+    """
+
+    def __init__(self, grammar: Grammar, expanded: ExpandedSource) -> None:
+        whole = with_entities_expanded(grammar, expanded)
+        self.text = whole.text
+        self.piece = parse_whole(grammar, expanded)
+        self.tape = self.piece.tape
+        self._starts = whole.starts
+        marks = MARK.finditer(self.text) if whole.parts else ()
+        self.openings = {
+            _end_of_match(_PADDING, self.text, mark.end()): mark
+            for mark in marks
+            if not mark[1]
+        }
+        """The mark that opens each part, by the offset of the first thing in the part."""
+
+    def start(self, number: int) -> int:
+        return self._starts[number - 1]
+
+    def tag_end(self, number: int) -> int:
+        """The offset after the start tag."""
+        return _end_of_match(TAG, self.text, self.start(number))
+
+    def end_tag(self, number: int, index: int) -> Span:
+        """Where the end tag is. For `<a/>`, an empty span after it."""
+        tape, text = self.tape, self.text
+        index = tape.end_of(index)
+        last = number + tape.count(index) - 1
+        # Only end tags follow the start tag of the last element inside.
+        end_tags = 0
+        while tape.kind(index) != START:
+            end_tags += tape.kind(index) == END
+            index -= 1
+        start = end = self.start(last) + 1
+        if tape.kind(index + 1) == END:
+            start = end = self.tag_end(last)
+            end_tags -= text[end - 2] == _SLASH
+        while end_tags:
+            start = text.find(b"<", end)
+            if text[start + 1] == _SLASH:
+                end = text.find(b">", start) + 1
+                end_tags -= 1
+            else:
+                end = _end_of_match(_NO_TAG, text, start)
+        return start, end
+
+    def span(self, number: int, index: int, in_text: bool) -> Span:
+        """Where an element stands. One that is all of a part stands for the part's reference."""
+        start, end = self.start(number), self.end_tag(number, index)[1]
+        while self.openings and start in self.openings:
+            opening = self.openings[start]
+            closing = MARK.match(self.text, _end_of_match(_PADDING, self.text, end))
+            if closing is None or closing[2] != opening[2]:
+                break
+            if in_text and (opening.end(), closing.start()) != (start, end):
+                break
+            start, end = opening.start(), closing.end()
+        return start, end
+
+
+def _end_of_match(pattern: re.Pattern[bytes], text: bytes, at: int) -> int:
+    return pattern.match(text, at).end()  # type: ignore[union-attr]
+
+
+_SPANS: WeakKeyDictionary[ExpandedSource, Spans] = WeakKeyDictionary()
+
+
+def spans_of(grammar: Grammar, expanded: ExpandedSource) -> Spans:
+    spans = _SPANS.get(expanded)
+    if spans is None:
+        spans = _SPANS[expanded] = Spans(grammar, expanded)
+    return spans
