@@ -51,7 +51,9 @@ def learn(dtd_files, files):
 
 
 def problems(schema, data):
-    return validate(Events.open(schema.grammar(), io.BytesIO(data)))
+    """All but a missing DOCTYPE, which no extension can mend."""
+    found = validate(Events.open(schema.grammar(), io.BytesIO(data)))
+    return [problem for problem in found if problem.cause != "unread DTD"]
 
 
 def lxml_dtd(schema):
