@@ -741,6 +741,32 @@ def test_a_cascade_returns_what_would_change_the_game(cls, name, kept, tmp_path)
         doc.save(tmp_path / "out.xml")
 
 
+@pytest.mark.parametrize(
+    ("cls", "name", "kept"),
+    [
+        (triplea.Step, "RedsMove", option("when", "after:RedsMove")),
+        (Unit, "tank", option("unitProperty", "givesMovement", "-reset-1:tank:fort_1")),
+    ],
+)
+def test_a_kept_reference_that_validate_accepts_blocks_a_save_until_it_is_mended(
+    cls, name, kept, tmp_path
+):
+    text = MAP.format(trigger(kept)).replace(
+        "<step ", '<step name="x" delegate="move"/><step '
+    )
+    doc, path = triplea.loads(text), tmp_path / "out.xml"
+    left = doc.remove(doc.get(cls, name), cascade=True)
+    assert messages(doc) == []
+    with pytest.raises(
+        triplea.XmlError, match=f'(?s)1 problem.*"{name}" is referred to'
+    ):
+        doc.save(path)
+    (reference,) = (mention for mention in left if mention.is_reference)
+    doc.remove(reference.element)
+    doc.save(path)
+    assert triplea.load(path).root == doc.root
+
+
 def conditions_and_triggers(doc):
     """The options of each condition, trigger and action."""
     classes = ("RulesAttachment", "TriggerAttachment", "ActionAttachment")

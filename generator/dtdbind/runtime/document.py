@@ -35,7 +35,6 @@ from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
 if TYPE_CHECKING:
-    from .check.violations import Violation
     from .edit.editor import Editor
     from .element import Classes, ClassOrUnion
     from .keys.comments import Comments
@@ -82,6 +81,7 @@ class Document(Searchable, Generic[Root]):
     _editor: Editor | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the last save made with check=False
+    _cascaded: tuple[Element, ...] = ()  # what cascades removed since the last save
     # Of a document of several files: its elements as loaded, numbered in order.
     _loaded: WeakValueDictionary[int, BaseElement] | None = None
 
@@ -351,6 +351,7 @@ class Document(Searchable, Generic[Root]):
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
             removed = cascading.cascade(root, element, comments, self.remove)
+            self._cascaded += tuple(removed)
         return Mentions(partial(left_by, root, removed, comments))
 
     def rename(self, element: Element, key: str | int) -> list[Mention]:
@@ -424,12 +425,20 @@ class Document(Searchable, Generic[Root]):
             self._digests.write(plan, os.fspath(path), inline == "none", overwrite)
         else:
             self._digests.write_into(plan, path)
+        self._cascaded = ()
         if not check:
             self._forced = plan.freeze()
 
-    def _introduced(self, plan: SavePlan) -> list[Violation]:
+    def _introduced(self, plan: SavePlan) -> Sequence[Problem]:
         violations = plan.new_rule_violations(self, self._forced, _document_of)
-        return plan.merged(plan.introduced(self._forced), violations)
+        problems = plan.merged(plan.introduced(self._forced), violations)
+        if problems or not self._cascaded:
+            return problems
+        from .keys.mentions import left_by
+
+        # A cascade may have left references that the validator does not check.
+        left = left_by(self.root, self._cascaded, self._all_comments())
+        return [mention for mention in left if mention.is_reference]
 
     def _inline_for(self, target: Output) -> Inline:
         """Included files change only with the file that they were included from."""
