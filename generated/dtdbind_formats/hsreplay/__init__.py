@@ -23,7 +23,6 @@ from dtdbind.runtime.exports import (
     Element,
     Extra,
     Position,
-    Problem,
     XmlError,
     json_schema,
     with_defaults,
@@ -139,6 +138,7 @@ _A = _typing.TypeVar("_A", bound=Element)
 if _typing.TYPE_CHECKING:
     from dtdbind.runtime.exports import (
         Mention,
+        Problem,
         Writer,
         XmlComment,
         XmlInstruction,

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import click
 
-from ..runtime.base.errors import Problem
+from ..runtime.base.problem import Problem
 
 
 class Status(IntEnum):

@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from ..dtd.schema import Fault
-from ..runtime.base.errors import Problem, counted
+from ..runtime.base.errors import counted
+from ..runtime.base.problem import Problem
 from ..tools.validate import FileResult, FileValidator
 from ..workers.documents import find_documents
 from ..workers.parallel import Workers, progress

@@ -2,13 +2,12 @@
 
 To type checkers and to `dataclasses`, an element's class is a slotted dataclass. Making
 one takes half a millisecond, and a DTD may have hundreds, so the parts that only
-constructing or inspecting needs are made when first asked for.
+constructing or inspecting needs are made when first asked for. `dataclasses` and
+`inspect` are imported only then, since they would add a fifth to a program's start.
 """
 
 from __future__ import annotations
 
-import dataclasses
-import inspect
 import sys
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
@@ -19,6 +18,13 @@ from .model.views import Single, View
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
+
+
+class _FieldOptions(dict[str, Any]):
+    """The arguments for `dataclasses.field`."""
+
+
+_NO_DEFAULT = _FieldOptions()
 
 if TYPE_CHECKING:
 
@@ -36,7 +42,7 @@ if TYPE_CHECKING:
 
 else:
     Ordered = list
-    field = dataclasses.field
+    field = _FieldOptions
 
 
 def stored_in(ordered_field: str) -> Any:
@@ -66,13 +72,13 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
         fields |= getattr(base, "_declared", {})
     annotations = members["__annotations__"] = dict(cls.__annotations__)
     for name, annotation in cls.__annotations__.items():
-        outer, _, inner = annotation.lstrip("_").partition("[")
-        if outer not in ("View", "Single") or not inner:
+        if not annotation.lstrip("_").startswith(("View[", "Single[")):
             if name != "xml_name":
-                fields[name] = annotation, members.pop(name, dataclasses.MISSING)
+                fields[name] = annotation, members.pop(name, _NO_DEFAULT)
             continue
         # It must not be a field, or `dataclasses.replace` would pass it back in.
         del annotations[name]
+        outer, _, inner = annotation.lstrip("_").partition("[")
         class_name, _, optional = inner[:-1].partition("|")
         find_class = partial(getattr, sys.modules[cls.__module__], class_name.strip())
         if outer == "View":
@@ -81,8 +87,14 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
             members[name] = Single(find_class, members[name], required=not optional)
     members["__slots__"] = tuple(fields) if slotted else ()
     members["_declared"] = fields
-    members["__replace__"] = dataclasses.replace  # for `copy.replace`
+    members["__replace__"] = _replace  # for `copy.replace`
     return cast("type[E]", type(cls.__name__, cls.__bases__, members | _DEFERRED))
+
+
+def _replace(self: Any, /, **changes: object) -> object:
+    from dataclasses import replace
+
+    return replace(self, **changes)
 
 
 class _Deferred:
@@ -117,12 +129,18 @@ _DEFERRED = {
 
 def _as_dataclass(cls: type[Element]) -> type:
     """A plain dataclass with the same fields."""
+    import dataclasses
+
     # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
     fields = vars(cls)["_declared"] | {
         "extra": (dataclasses.InitVar[Extra | None], None),
         "_replaces": (dataclasses.InitVar[Element | None], None),
     }
-    members = {name: default for name, (_, default) in fields.items()} | {
+    defaults = {
+        name: dataclasses.field(**given) if type(given) is _FieldOptions else given
+        for name, (_, given) in fields.items()
+    }
+    members = defaults | {
         "__annotations__": {
             name: annotation for name, (annotation, _) in fields.items()
         },
@@ -147,6 +165,8 @@ def _taking_views(
     plain: Callable[..., None], views: dict[str, object]
 ) -> Callable[..., None]:
     """A constructor like `plain` that also takes views, which are not fields."""
+    import inspect
+
     from .model.child_order import fill_views
 
     names = frozenset(views)

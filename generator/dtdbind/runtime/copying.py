@@ -11,6 +11,7 @@ from copy import deepcopy
 from types import MemberDescriptorType
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from .base.collector import collector_paused
 from .base.errors import XmlError
 from .base.memo import Memo
 from .model.invalid_values import (
@@ -24,6 +25,8 @@ from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.tree import check_depth, checked_content, order_of
 from .read.dumps import dump_content, restore_content
+from .read.reading import read
+from .xml.expanded_source import ExpandedSource
 
 Convert: TypeAlias = Callable[[Any], Any]
 
@@ -188,6 +191,7 @@ def shallow_copy(element: BaseElement) -> BaseElement:
     return twin
 
 
+@collector_paused
 def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
     members, states = _flatten(root, "copy")
     for _, _, _, values, _, _, _ in states:
@@ -198,3 +202,16 @@ def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
     copies = _rebuild(states, made)
     memo.update(zip(map(id, members), copies, strict=True))
     return copies[0]
+
+
+@collector_paused
+def copy_of_root(root: BaseElement, expanded: ExpandedSource | None) -> BaseElement:
+    """A deep copy. If nothing was edited, it is much quicker to read the text again."""
+    from .save.differ import first_change
+
+    if expanded is not None and root._origin.expanded is expanded and root._at == 1:
+        old, _ = read(root._info.binding, expanded)
+        pairs = [(root, old)]
+        if first_change(pairs, 0) == len(pairs):
+            return old
+    return deep_copy(root, {})

@@ -24,7 +24,7 @@ from typing import (
 from weakref import WeakValueDictionary
 
 from .base.collector import collector_paused
-from .base.errors import Position, Problem, UnknownKeyError, XmlError, counted, quoted
+from .base.errors import Position, UnknownKeyError, XmlError, counted, quoted
 from .base.files import FilePath, Input, Output, name_of
 from .element import A, B, C, D, E, Element, Searchable, as_classes, info_to_read
 from .model.element_info import BaseElement, Binding
@@ -35,6 +35,7 @@ from .xml.includes import expand_source, read_source
 from .xml.source import Source
 
 if TYPE_CHECKING:
+    from .base.problem import Problem
     from .edit.editor import Editor
     from .element import Classes, ClassOrUnion
     from .keys.comments import Comments
@@ -379,6 +380,7 @@ class Document(Searchable, Generic[Root]):
     @collector_paused
     def validate(self) -> list[Problem]:
         """Every problem of the document as it would be saved."""
+        from .base.problem import Problem
         from .check.user_rules import rule_violations_in
 
         try:
@@ -491,20 +493,28 @@ class Document(Searchable, Generic[Root]):
     def __getstate__(self) -> tuple[Any, ...]:
         from .copying import flatten
 
-        records = flatten(self.root, keeps_text=True)
-        return (
-            records,
-            self._load_numbers(),
-            self._expanded,
-            *deepcopy((self._prolog, self._digests)),
-        )
+        return flatten(self.root, keeps_text=True), *self._state()
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         from .copying import rebuild
 
-        records, numbers, self._expanded, *rest = state
-        self._prolog, self._digests = rest
-        self.root = cast("Root", rebuild(records))
+        self._restore(rebuild(state[0]), *state[1:])
+
+    def __deepcopy__(self, memo: object) -> Document[Root]:
+        from .copying import copy_of_root
+
+        twin = object.__new__(type(self))
+        twin._restore(copy_of_root(self.root, self._expanded), *self._state())
+        return twin
+
+    def _state(self) -> tuple[Any, ...]:
+        """All that a copy needs besides the root."""
+        own = deepcopy((self._prolog, self._digests))
+        return self._load_numbers(), self._expanded, *own
+
+    def _restore(self, root: Any, numbers: list[Any], *rest: Any) -> None:
+        self.root = root
+        self._expanded, self._prolog, self._digests = rest
         numbered = zip(numbers, elements(self.root), strict=False)
         self._loaded = WeakValueDictionary(a for a in numbered if a[0] is not None)
 

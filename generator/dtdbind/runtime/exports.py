@@ -14,7 +14,6 @@ from . import COMPILED as COMPILED
 from . import VERSION
 from .base.errors import DriftWarning as DriftWarning
 from .base.errors import Position as Position
-from .base.errors import Problem as Problem
 from .base.errors import XmlError as XmlError
 from .base.files import FilePath as FilePath
 from .base.files import Input as Input
@@ -70,6 +69,7 @@ TagWriter = element_info.Writer
 
 # A plain load does not need the names below, so each is imported on first use.
 if TYPE_CHECKING:
+    from .base.problem import Problem as Problem
     from .data.example import example as example
     from .grammar.datetime_formats import formatted as formatted
     from .grammar.datetimes import DATE as DATE
@@ -89,6 +89,7 @@ if TYPE_CHECKING:
     from .writer import Writer as Writer
 else:
     _LATER = {
+        ".base.problem": ["Problem"],
         ".data.example": ["example"],
         ".grammar.datetime_formats": ["formatted"],
         ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from io import BytesIO
 
-from .base.errors import Problem, XmlError
+from .base.errors import XmlError
 from .base.files import FilePath, Input, Output, name_of, read_all
+from .base.problem import Problem
 from .check.user_rules import RuleViolation, rule_violations_in, with_rule_violations
 from .check.validator import validate
 from .document import Document, loads, roots_for

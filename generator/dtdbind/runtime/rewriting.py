@@ -15,7 +15,7 @@ from functools import partial
 from hashlib import file_digest
 from typing import Any
 
-from .base.errors import Problem, XmlError, counted, error_at
+from .base.errors import XmlError, counted, error_at
 from .base.files import (
     Input,
     Output,
@@ -26,6 +26,7 @@ from .base.files import (
     write_to,
 )
 from .base.memo import Memo
+from .base.problem import Problem
 from .check.matcher import DROPPED, SEALED
 from .document import _document_of, roots_for
 from .element import Element

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import codecs
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 from ..dtd.schema import Fault
 from ..errors import DtdbindError, MalformedDtdError
-from ..runtime.base.errors import Problem, XmlError
+from ..runtime.base.errors import XmlError
 from ..runtime.base.memo import Memo
+from ..runtime.base.problem import Problem
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
 from ..runtime.xml.events import Events
@@ -143,4 +144,4 @@ def _without_entities(dtd: LoadedDtd, prolog: Prolog) -> LoadedDtd:
         return dtd
     entities = dtd.grammar.entities.items()
     others = {name: text for name, text in entities if name not in prolog.entities}
-    return dtd._replace(grammar=replace(dtd.grammar, entities=others))
+    return dtd._replace(grammar=dtd.grammar.replace(entities=others))

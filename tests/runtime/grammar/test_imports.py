@@ -9,6 +9,7 @@ PROGRAM = """import sys, {package}
 assert {package}.load("a.xml").root.n == 1
 print(*sys.modules)"""
 UNNEEDED = {"decimal", "datetime", "gzip", "bz2", "lzma", "tempfile", "shutil"}
+UNNEEDED |= {"dataclasses", "inspect", "threading"}
 
 
 def test_a_plain_load_imports_no_dates_decimals_or_compression(tmp_path):

@@ -115,6 +115,47 @@ def test_a_copied_document_keeps_its_text_and_its_lines(m, twin_of):
     assert twin.position(last.price)[1:] == (4, 36)
 
 
+def test_documents_with_the_same_text_are_compared_without_being_built(m):
+    first, second = m.loads(SMALL), m.loads("<!-- again -->" + SMALL)
+    assert first == second and first.root._unbuilt is not None
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_equal"),
+    [
+        ("<!--3-->", "", True),
+        ("1.50", "1.5", True),
+        ("n='3'", "n='03'", True),
+        ("n='3'", "n='4'", False),
+        ("i3", "i4", False),
+        ("<rack>", "<rack side='right'>", False),
+        ("</rack><rack>", "</rack><rack/><rack>", False),
+    ],
+)
+def test_unbuilt_content_is_compared_by_its_values(m, old, new, is_equal):
+    assert (m.loads(SMALL) == m.loads(SMALL.replace(old, new))) is is_equal
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda document: None,
+        lambda document: setattr(document.root.racks[1].items[0], "n", 9),
+        lambda document: setattr(document.root.racks[1].items[0].price, "text", 9.0),
+        lambda document: document.root.racks[0].items.reverse(),
+        lambda document: document.root.racks[0].extra.attributes.update(x="y"),
+        lambda document: document.comments.append("new"),
+    ],
+)
+def test_a_document_that_was_all_read_is_copied_with_its_edits(m, edit):
+    document = m.loads(SMALL)
+    elements = [*document.iter()]
+    edit(document)
+    twin = copy.deepcopy(document)
+    assert (twin, twin.to_bytes()) == (document, document.to_bytes())
+    assert {*map(id, twin.iter())}.isdisjoint(map(id, elements))
+
+
 @pytest.mark.parametrize("twin_of", [copy.copy, copy.deepcopy, pickled])
 def test_the_parts_of_an_element_with_undeclared_content_can_be_copied(m, twin_of):
     text = SMALL.replace("<rack>", "<x/><rack>", 1)

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from .limits import MAX_DEPTH
+
+if TYPE_CHECKING:
+    from .problem import Problem
 
 
 class Position(NamedTuple):
@@ -19,20 +21,6 @@ class Position(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}:{self.column}"
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Problem:
-    """One finding about a document, such as an invalid value. Lines and columns count from 1."""
-
-    file: str = ""
-    line: int
-    column: int
-    path: str
-    message: str
-
-    def __str__(self) -> str:
-        return located(self.message, self.file, self.line, self.column)
 
 
 class XmlError(ValueError):

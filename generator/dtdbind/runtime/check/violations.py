@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from ..base.errors import Position, Problem, XmlError, nearest
+from ..base.errors import Position, XmlError, nearest
+from ..base.problem import Problem
 from ..xml.events import Events
 from .frames import ElementFrame
 

@@ -6,7 +6,6 @@ Nothing here refers to generated classes, so documents can be validated without 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -24,6 +23,8 @@ _CONVENTIONAL_PREFIXES = {
     "xlink": "http://www.w3.org/1999/xlink",
     "xsi": "http://www.w3.org/2001/XMLSchema-instance",
 }
+
+_NONE: Mapping[str, str] = {}
 
 XINCLUDE = "http://www.w3.org/2001/XInclude"
 
@@ -132,7 +133,6 @@ class ElementType:
         self.key_repeats = key_repeats
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
 class Grammar:
     """The declarations of a DTD.
 
@@ -147,15 +147,23 @@ class Grammar:
 
     elements: Mapping[str, ElementType]
     roots: Sequence[str] = ()
-    entities: Mapping[str, str] = field(default_factory=dict)
-    external_entities: Mapping[str, str] = field(default_factory=dict)
-    unparsed_entities: Mapping[str, str] = field(default_factory=dict)
-    spellings: Mapping[str, str] = field(default_factory=dict)
+    entities: Mapping[str, str] = _NONE
+    external_entities: Mapping[str, str] = _NONE
+    unparsed_entities: Mapping[str, str] = _NONE
+    spellings: Mapping[str, str] = _NONE
     open_attributes: Sequence[str] = ()
     ignore_element_case: bool = False
     empty_is_absent: bool = False
     any_prefix: bool = False
     any_entity: bool = False
+
+    def __init__(self, **fields: Any) -> None:
+        vars(self).update(fields)
+
+    def replace(self, **changes: Any) -> Grammar:
+        """As for a dataclass. This is none, since a load would wait for that module's import."""
+        fields = {name: getattr(self, name) for name in Grammar.__annotations__}
+        return Grammar(**fields | changes)
 
     @cached_property
     def namespaces(self) -> dict[str, str]:

@@ -11,7 +11,8 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
-from ..base.errors import Problem, XmlError, quoted
+from ..base.errors import XmlError, quoted
+from ..base.problem import Problem
 from ..check.violations import path_step
 from ..element import Element
 from ..model.element_info import BaseElement

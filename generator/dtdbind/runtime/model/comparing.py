@@ -46,6 +46,14 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
     return left._extra is right._extra or _undeclared(left) == _undeclared(right)
 
 
+def _same_unbuilt_content(left: BaseElement, right: BaseElement) -> bool:
+    """False means: build it and compare. A user's value class has its own idea of equality."""
+    ours, theirs = left._unbuilt, right._unbuilt
+    if ours is None or theirs is None or not left._info.binding.has_plain_values:
+        return False
+    return ours.tape.has_same_content(left._index, theirs.tape, right._index)
+
+
 def equal(left: BaseElement, right: BaseElement) -> bool:
     pairs: list[tuple[Node, Node, int]] = [(left, right, 0)]
     while pairs:
@@ -57,6 +65,8 @@ def equal(left: BaseElement, right: BaseElement) -> bool:
                 return False
         elif not _same_values(first, second):
             return False
+        elif _same_unbuilt_content(first, second):
+            continue
         elif first._info.has_child_fields or first._extra or second._extra:
             if depth > MAX_DEPTH:
                 raise too_deep()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from ..base.errors import Problem
+from ..base.problem import Problem
 from ..check.frames import ElementFrame
 from ..check.matcher import DROPPED, SEALED
 from ..check.user_rules import RuleResults, tasks_in

@@ -240,6 +240,16 @@ class Tape:
         tape.has_undeclared_entities = self.has_undeclared_entities
         return tape
 
+    def has_same_content(self, index: int, other: Tape, other_index: int) -> bool:
+        """Whether two elements that have ended hold the same events."""
+        ours = slice(index + 1, self.end_of(index))
+        theirs = slice(other_index + 1, other.end_of(other_index))
+        return (
+            self._texts[ours] == other._texts[theirs]
+            and self.tags[ours] == other.tags[theirs]
+            and self._kinds[ours] == other._kinds[theirs]
+        )
+
     def dump(self, index: int) -> bytes:
         """An element's events for a pickle. Each is a digit for its kind, its strings and NUL."""
         span = slice(index, self.end_of(index) + 1)

@@ -497,6 +497,18 @@ cdef class Tape:
         tape.elements, tape.has_undeclared_entities = self.count(end), self.has_undeclared_entities
         return tape
 
+    def has_same_content(self, Py_ssize_t index, Tape other not None, Py_ssize_t other_index):
+        cdef Py_ssize_t at, count = self.end_of(index) - index
+        if count <= 0 or count != other.end_of(other_index) - other_index:
+            return False
+        cdef Event* ours = event_at(self, index + count) - count + 1
+        cdef Event* theirs = event_at(other, other_index + count) - count + 1
+        for at in range(count):
+            if ours[at].kind != theirs[at].kind or ours[at].offset - ours.offset != theirs[at].offset - theirs.offset:
+                return False
+        cdef size_t size = ours[count - 1].offset - ours.offset
+        return memcmp(self.strings.data + ours.offset, other.strings.data + theirs.offset, size) == 0
+
     def dump(self, Py_ssize_t index):
         cdef Buffer out = Buffer(NULL, 0, 0)
         cdef Span text, strings

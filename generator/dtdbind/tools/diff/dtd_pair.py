@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
 
 from ...binding.plan import BindingPlan
@@ -129,8 +128,8 @@ class DtdPair:
 
 
 def _grammar(side: BindingPlan) -> Grammar:
-    return replace(
-        side.schema.grammar(), roots=side.roots, entities={}, external_entities={}
+    return side.schema.grammar().replace(
+        roots=side.roots, entities={}, external_entities={}
     )
 
 

@@ -10,7 +10,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from ...runtime.base.errors import Problem, counted
+from ...runtime.base.errors import counted
+from ...runtime.base.problem import Problem
 from .value_types import TYPE_MATCHES, TypeMatch
 
 MAX_NEW_VALUES = 64

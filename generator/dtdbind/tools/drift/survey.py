@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ...runtime.base.errors import Problem, XmlError
+from ...runtime.base.errors import XmlError
 from ...runtime.base.files import FileError
+from ...runtime.base.problem import Problem
 from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events
@@ -48,7 +49,7 @@ def _survey(grammar: Grammar, path: Path, includes: Path | None) -> Survey:
 
 @lru_cache(maxsize=4)
 def _allowing_any_entity(grammar: Grammar) -> Grammar:
-    return replace(grammar, any_entity=True)
+    return grammar.replace(any_entity=True)
 
 
 def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> Survey:
@@ -62,7 +63,7 @@ def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> S
         # Read it again with these declared, to see the values and text that they are in.
         added = {key.subject: replacement(key.subject) for key in entities}
         survey = _survey(
-            replace(grammar, entities={**grammar.entities, **added}), path, includes
+            grammar.replace(entities={**grammar.entities, **added}), path, includes
         )
         survey.departures |= entities
     return survey
