@@ -79,8 +79,8 @@ def export(
     complain(
         f"{out}: exported {counted(summary.exported, 'file')}"
         f" in {counted(summary.rows, 'row')}"
+        + f" ({counted(summary.moved, 'file')} had moved)" * bool(summary.moved)
         + f", {summary.unchanged:,} unchanged" * bool(summary.unchanged)
-        + f" ({summary.moved:,} moved)" * bool(summary.moved)
         + f", {summary.failed:,} failed" * bool(summary.failed)
         + missing * bool(summary.missing)
     )

@@ -285,7 +285,7 @@ def test_a_moved_folder_keeps_its_rows(export, how):
     if how == "linked":
         os.symlink("new", "in")
     summary = export("new")
-    assert (summary.exported, summary.unchanged, summary.moved) == (0, 3, 3)
+    assert (summary.exported, summary.unchanged, summary.moved) == (3, 0, 3)
     assert (numbers(), paths()) == ([1, 2, 3], ["new/1.xml", "new/2.xml", "new/3.xml"])
     assert exported_and_unchanged(export("new")) == (0, 3)
 
@@ -296,7 +296,7 @@ def test_a_deleted_folder_keeps_its_rows_until_they_are_pruned(command, tmp_path
     shutil.rmtree("all/jan")
     write(tmp_path, {"all/feb/key.xml": document(0), "all/feb/data.xml": document(2)})
     assert command("all").stderr == (
-        "out: exported 1 file in 2 rows, 1 unchanged (1 moved);"
+        "out: exported 2 files in 4 rows (1 file had moved);"
         " 1 source no longer exists (rows kept; --prune drops them)\n"
     )
     assert (command().returncode, numbers()) == (2, [0, 1, 2])

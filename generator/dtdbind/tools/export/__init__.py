@@ -29,7 +29,7 @@ _BATCHES_PER_REPLACEMENT = 32
 
 @dataclass
 class Summary:
-    """What a run did. The `moved` files are among the `unchanged`.
+    """What a run did. The `moved` files are among the `exported`.
 
     `missing` counts the sources that no longer exist, whether or not they were pruned.
     """
@@ -70,11 +70,7 @@ def export(
         known = store.sources()
         to_read = [s for s in sources if not s.is_unchanged(known.get(s.path))]
         vanished = VanishedSources(known if to_read else {}, sources)
-        moves = vanished.take_renamed([s for s in to_read if s.path not in known])
-        store.commit([], moves)
-        moved_to = {path for path, _ in moves.values()}
-        to_read = [source for source in to_read if source.path not in moved_to]
-        summary.unchanged, summary.moved = len(files) - len(to_read), len(moves)
+        summary.unchanged = len(files) - len(to_read)
 
         with closing(workers.map(exporter, in_batches(to_read))) as batches:
             outcomes = _commit_all(batches, store, vanished, summary)
@@ -85,7 +81,7 @@ def export(
         missing = {path for path in store.sources() if is_missing(path)}
         summary.missing = len(missing)
         if prune:
-            store.commit([], dict.fromkeys(missing))
+            store.commit([], missing)
     return summary
 
 
@@ -103,20 +99,21 @@ def _commit_all(
     waiting: list[StagedBatch] = []
     superseded: set[str] = set()
     for batch in batches:
-        old_paths = known.intersection(batch.files) | vanished.take_same(batch.files)
-        if old_paths:
+        moved = vanished.take_same(batch.files)
+        if old_paths := known.intersection(batch.files) | moved:
             waiting.append(batch)
             superseded |= old_paths
         elif batch.files:
-            store.commit([batch], {})
+            store.commit([batch], set())
         if len(waiting) == _BATCHES_PER_REPLACEMENT:
-            store.commit(waiting, dict.fromkeys(superseded))
+            store.commit(waiting, superseded)
             waiting, superseded = [], set()
         summary.exported += len(batch.files)
+        summary.moved += len(moved)
         summary.failed += len(batch.failures)
         summary.rows += batch.rows
         summary.unreadable_values += batch.unreadable_values
         for path, message in batch.failures.items():
             yield f"{message} (its earlier rows are kept)" if path in known else message
         yield from [None] * len(batch.files)
-    store.commit(waiting, dict.fromkeys(superseded))
+    store.commit(waiting, superseded)

@@ -16,10 +16,8 @@ from .sources import (
     XML_DIGEST,
     SourceFile,
     SourceRecord,
-    content_digest,
     is_compressed,
     is_missing,
-    size_in,
     stored_path,
 )
 
@@ -37,11 +35,6 @@ def _identity(path: str, record: SourceRecord) -> str:
     if record.digest and not record.included:
         return record.digest if is_compressed(path) else XML_DIGEST + record.digest
     return _sizes_and_times(path, record)
-
-
-def _stem(path: str) -> str:
-    """The name of a file, without the ending of its compression."""
-    return os.path.basename(os.path.splitext(path)[0] if is_compressed(path) else path)
 
 
 class VanishedSources:
@@ -90,26 +83,3 @@ class VanishedSources:
                 old_paths.add(old)
                 del self._records[old]
         return old_paths
-
-    def take_renamed(
-        self, new_files: Iterable[SourceFile]
-    ) -> dict[str, tuple[str, SourceRecord]]:
-        """By old path, the new path and record of each file whose rows are still right.
-
-        This saves parsing them. It hashes only the files that are likely to have moved,
-        since `take_same` finds the others once they are exported.
-        """
-        sizes = {size_in(record.stamp) for record in self._records.values()}
-        stems = set(map(_stem, self._records))
-        moves = {}
-        for file in new_files:
-            if size_in(file.stamp) not in sizes and _stem(file.path) not in stems:
-                continue
-            new = SourceRecord(file.stamp, content_digest(file.name), file.includes)
-            if new.digest and (old := self._find(file.path, new)):
-                record = self._records[old]
-                is_same = _identity(old, record) == new.digest
-                if is_same and not record.stale and record.includes == file.includes:
-                    moves[old] = file.path, new
-                    del self._records[old]
-        return moves

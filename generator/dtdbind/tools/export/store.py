@@ -6,7 +6,7 @@
     .dtdbind/batches/<number>.json  the batch's record: its sources and datasets
     .dtdbind/staging/               parts that are not visible yet
 
-A part is never changed in place. To remove or rename a source, the rows of its batch
+A part is never changed in place. To remove a source, the other rows of its batch
 are copied to a new batch that replaces the old one.
 
 New parts are first written in full to the staging folder. One atomic write of the
@@ -193,16 +193,9 @@ class Store:
             return record.files
         return {path: old._replace(stale=True) for path, old in record.files.items()}
 
-    def commit(
-        self,
-        batches: Iterable[StagedBatch],
-        changes: Mapping[str, tuple[str, SourceRecord] | None],
-    ) -> None:
-        """In one step, add the batches and change the existing rows of some paths.
-
-        Each such path gets a new path and record or, with None, loses its rows.
-        """
-        added = [*((None, batch) for batch in batches), *self._copy_batches(changes)]
+    def commit(self, batches: Iterable[StagedBatch], removed: set[str]) -> None:
+        """In one step, add the batches and remove the earlier rows of some paths."""
+        added = [*((None, batch) for batch in batches), *self._copy_batches(removed)]
         if added:
             records = self._write_pending(added)
             self._write_records()
@@ -277,38 +270,30 @@ class Store:
                 staged.replace(empty)
         shutil.rmtree(self.staging, ignore_errors=True)
 
-    def _copy_batches(
-        self, changes: Mapping[str, tuple[str, SourceRecord] | None]
-    ) -> Iterator[tuple[int, StagedBatch]]:
-        """Stage a changed copy of each batch that holds one of these paths."""
+    def _copy_batches(self, removed: set[str]) -> Iterator[tuple[int, StagedBatch]]:
+        """For each batch that holds one of these paths, stage a copy without them."""
         for number, record in self._records.items():
-            if changes.keys().isdisjoint(record.files):
+            if removed.isdisjoint(record.files):
                 continue
             kept = {
-                path: new
-                for path, source in self._sources_in(number).items()
-                if (new := changes.get(path, (path, source)))
+                p: s for p, s in self._sources_in(number).items() if p not in removed
             }
-            new_paths = {old: new for old, (new, _) in kept.items()}
             attempt = new_attempt_folder(self.staging)
             datasets = [
                 folder
                 for folder, part in self._parts(number).items()
-                if kept
-                and self._copy_rows(part, staged_part(attempt, folder), new_paths)
+                if kept and self._copy_rows(part, staged_part(attempt, folder), [*kept])
             ]
-            yield number, StagedBatch(attempt.name, datasets, dict(kept.values()))
+            yield number, StagedBatch(attempt.name, datasets, kept)
 
-    def _copy_rows(self, old: Path, new: Path, new_paths: Mapping[str, str]) -> bool:
-        """Copy the rows of these sources, under their new paths. False if there are none."""
+    def _copy_rows(self, old: Path, new: Path, paths: list[str]) -> bool:
+        """Copy the rows of these sources. False if there are none."""
         schema, writer = self._schemas[old.parent.name], None
-        before, after = pa.array(list(new_paths)), pa.array(list(new_paths.values()))
         with explain_damage(old), open(old, "rb") as file:
             part = pq.ParquetFile(file)
             for group in range(part.num_row_groups):
                 table = part.read_row_group(group, use_threads=False)
-                paths = after.take(pc.index_in(table[FILE], before))
-                table = table.set_column(0, FILE, paths).filter(paths.is_valid())
+                table = table.filter(pc.is_in(table[FILE], pa.array(paths)))
                 if len(table):
                     writer = writer or PartWriter(new, schema)
                     writer.write(table.cast(schema))
