@@ -6,6 +6,7 @@ from ..model.nodes cimport Content, Node
 from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
 from .fields cimport choose_fields
+from .transfer cimport transferred
 
 @cython.final
 cdef class Place:

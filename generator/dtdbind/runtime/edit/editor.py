@@ -92,7 +92,6 @@ class Editor:
 
     def nodes(self, element: BaseElement) -> list[Target | str]:
         content = current_content(element)
-        bring_comments(content)
         if link_comments(element, content.nodes):
             element._content = content  # so that the same objects are given each time
         return joined([node.value for node in content.nodes[:-1]])
@@ -143,7 +142,6 @@ class Editor:
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
         place, inner = self._place(element), current_content(element)
-        bring_comments(inner)
         parent, at = place.parent, place.position
         new = transferred(inner, element, parent, place.content)
         has_drifted = element._extra is not None and element._info.name

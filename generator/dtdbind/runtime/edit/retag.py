@@ -6,14 +6,15 @@ from collections.abc import Container
 
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
-from ..model.comments import bring_comments
 from ..model.content import Change
 from ..model.field_changes import copy_content, current_content
 from ..model.invalid_values import declared_class
 from ..model.nodes import Content, Node
 from ..model.origin import NO_SOURCE
 from ..model.slots import BaseElement
+from ..model.tree import content as content_of
 from ..model.views import singles
+from ..save.renaming import keeps_tags
 from ..write.tags import attribute_texts, is_default
 from .editor import Editor, commit
 from .fields import (
@@ -37,8 +38,16 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
         return element
     new = _blank(cls)
     _copy_attributes(element, new)
+    if _reads_alike(new, element):  # so a save can take the content from the source
+        field = info.content_fields[info.field_for_text]
+        items = list(content_of(element))
+        choose_fields(new, [Node(item) for item in items], (), ())
+        editor.replace(element, [new], "instead")
+        field.store(new, 0, 0, items)
+        new._origin, new._at = element._origin, element._at
+        return new
+
     old = current_content(element)
-    bring_comments(old)
     content = Content([Node(None)], old.source)
     content.newline, content.has_markup = old.newline, True
     nodes = transferred(old, element, new, content)
@@ -55,6 +64,17 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     change.put(0, 0, nodes)
     commit(change, new, nodes)
     return new
+
+
+def _reads_alike(new: BaseElement, old: BaseElement) -> bool:
+    """Whether both have mixed content, which is unedited and has nothing undeclared."""
+    if old._content is not None or old._extra is not None:
+        return False
+    return _is_mixed(new) and _is_mixed(old) and keeps_tags(new, old)
+
+
+def _is_mixed(element: BaseElement) -> bool:
+    return element._layout.has_text and element._layout.has_child_fields
 
 
 def _blank(cls: type[BaseElement]) -> BaseElement:

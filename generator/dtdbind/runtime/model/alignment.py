@@ -20,7 +20,7 @@ _WORD = r"\w+|\W"
 def longest_rising(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """The longest subsequence of the pairs whose second numbers rise (patience sorting)."""
     values = [value for _, value in pairs]
-    if values == sorted(set(values)):
+    if len(values) < 2 or values == sorted(set(values)):
         return pairs
     tails: list[int] = []
     ends: list[int] = []

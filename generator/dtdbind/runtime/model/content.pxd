@@ -1,5 +1,6 @@
 cimport cython
 
+from .indentation cimport is_laid_out, lead, remove_line
 from .nodes cimport Content, Node
 from .slots cimport BaseElement
 from .spelling cimport as_one_item
@@ -13,12 +14,10 @@ cdef class Change:
     cdef Content content
     cdef list nodes
     cdef readonly bint is_laid_out
-    cdef dict _added
-    cdef set _dropped
+    cdef list _steps
 
     @cython.locals(node=Node)
     cpdef bint has_lines(self, Py_ssize_t start, Py_ssize_t stop, list new) except -1
-    @cython.locals(at=Py_ssize_t)
     cpdef put(self, Py_ssize_t start, Py_ssize_t stop, list new)
     cpdef leave(self, Py_ssize_t at, owner)
     @cython.locals(node=Node, following=Node)
@@ -30,7 +29,7 @@ cdef class Change:
     @cython.locals(node=Node, following=Node)
     cpdef insert_above(self, Py_ssize_t at, list new)
     cdef tuple _outside_parts(self, Py_ssize_t at, Py_ssize_t step)
-    @cython.locals(nodes=list, content=Content, start=Py_ssize_t, stop=Py_ssize_t, at=Py_ssize_t, node=Node, new=list)
+    @cython.locals(nodes=list, content=Content, start=Py_ssize_t, stop=Py_ssize_t, done=Py_ssize_t, first=Py_ssize_t, last=Py_ssize_t, node=Node, new=list)
     cpdef commit(self, bint updates_fields=*, bint joins_text=*)
 
 cdef bint _ends_text(Node node) except -1

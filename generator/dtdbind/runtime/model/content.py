@@ -53,8 +53,7 @@ class Change:
         self.content = content
         self.nodes = content.nodes
         self.is_laid_out = is_laid_out(parent)
-        self._added: dict[int, list[Node]] = {}  # by the position that they go before
-        self._dropped: set[int] = set()
+        self._steps: list[tuple[int, int, list[Node]]] = []
 
     def has_lines(self, start: int, stop: int, new: list[Node]) -> bool:
         """Whether nodes that replace a range are laid out. Beside text, nothing is."""
@@ -67,8 +66,7 @@ class Change:
 
     def put(self, start: int, stop: int, new: list[Node]) -> None:
         """Replace a range by nodes that have their own space."""
-        self._added.setdefault(start, []).extend(new)
-        self._dropped.update(range(start, stop))
+        self._steps.append((start, stop, new))
 
     def leave(self, at: int, owner: object) -> None:
         """The element `at` goes from its place. Its comments will follow `owner` in this parent."""
@@ -81,7 +79,7 @@ class Change:
             remove_line(node, following)
         else:
             following.space = node.space + following.space
-        self._dropped.add(at)
+        self.put(at, at + 1, [])
 
     def replace(self, at: int, new: list[Node]) -> None:
         """The first new node takes the place of an old one, and the others go below it."""
@@ -157,23 +155,24 @@ class Change:
 
     def commit(self, updates_fields: bool = True, joins_text: bool = False) -> None:
         """With `joins_text`, texts that come to stand together become one item."""
-        if not (self._added or self._dropped):
+        if not self._steps:
             return
         nodes, content = self.nodes, self.content
-        start = min(self._dropped.union(self._added))
-        stop = max(max(self._added, default=0), max(self._dropped, default=-1) + 1)
+        start, stop = self._steps[0][0], self._steps[-1][1]
         while joins_text and start and not _ends_text(nodes[start - 1]):
             start -= 1
         while joins_text and not _ends_text(nodes[stop]):
             stop += 1
         new: list[Node] = []
-        for at in range(start, stop + 1):
-            for node in self._added.get(at, ()):
-                new.append(node)
-                if content.owners and id(node.value) in content.owners:
-                    content.has_stray_comments = True
-            if at < stop and at not in self._dropped:
-                new.append(nodes[at])
+        done = start
+        for first, last, added in self._steps:
+            assert first >= done, "the steps come in order"
+            new += nodes[done:first]
+            new += added
+            done = last
+            for node in added if content.owners else ():
+                content.has_stray_comments |= id(node.value) in content.owners
+        new += nodes[done:stop]
         if joins_text:
             new = with_text_joined(new, self.parent._info.field_for_text, content)
         splice(self.parent, content, start, stop, new, updates_fields)

@@ -42,6 +42,8 @@ def current_content(element: BaseElement) -> Content:
     elif content is None:
         return nodes_of_fields(element)
     follow_fields(element, content)
+    if content.has_stray_comments:
+        bring_comments(content)
     return content
 
 

@@ -21,11 +21,11 @@ cdef class Content:
     cdef dict _members
     cdef list _recent, _recent_members
 
-    @cython.locals(node=Node, members=dict)
+    @cython.locals(node=Node)
     cpdef list members(self, str field)
     @cython.locals(node=Node)
     cpdef list items(self)
-    @cython.locals(node=Node, count=Py_ssize_t)
+    @cython.locals(node=Node, members=list, at=Py_ssize_t)
     cpdef bint has_items(self, str field, items) except -1
     cpdef Py_ssize_t position(self, target) except -2
     @cython.locals(nodes=list, members=list, distance=Py_ssize_t, at=Py_ssize_t, node=Node)

@@ -64,7 +64,7 @@ class Content:
         """The ids of the elements that have left comments behind."""
         self.has_stray_comments = False
         """Whether one of those elements has come back."""
-        self._members: dict[str, list[Node]] | None = None
+        self._members: dict[str, list[Node]] = {}
         self._recent: list[int] | None = None  # see `index_near`
         self._recent_members: list[int] | None = None
 
@@ -74,13 +74,9 @@ class Content:
 
     def members(self, field: str) -> list[Node]:
         """The node of each item of a field."""
-        if self._members is None:
-            members: dict[str, list[Node]] = {}
-            for node in self.nodes:
-                if node.field:
-                    members.setdefault(node.field, []).append(node)
-            self._members = members
-        return self._members.setdefault(field, [])
+        if field not in self._members:
+            self._members[field] = [node for node in self.nodes if node.field == field]
+        return self._members[field]
 
     def items(self) -> list[Any]:
         """The children and text, as the fields hold them, but for empty texts."""
@@ -88,18 +84,16 @@ class Content:
 
     def has_items(self, field: str, items: Sequence[object]) -> bool:
         """Whether the nodes of a field have these very children, and equal texts."""
-        count = 0
-        for node in self.nodes:
-            if node.field == field:
-                if count == len(items):
-                    return False
-                item = items[count]
-                if item is not node.item and not (
-                    isinstance(item, str) and item == node.item
-                ):
-                    return False
-                count += 1
-        return count == len(items)
+        members = self.members(field)
+        if len(members) != len(items):
+            return False
+        for at, item in enumerate(items):
+            node: Node = members[at]
+            if item is not node.item and not (
+                isinstance(item, str) and item == node.item
+            ):
+                return False
+        return True
 
     def position(self, target: object) -> int:
         """Where a node, or this very element or comment, is among the nodes; or else -1."""

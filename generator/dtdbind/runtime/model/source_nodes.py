@@ -6,6 +6,7 @@ import re
 
 from ..base.syntax import CDATA, COMMENT, SPACE
 from ..xml.expanded_source import MARK, MARK_TARGET, ExpandedSource
+from ..xml.scanning import find_byte
 from ..xml.spans import spans_of
 from ..xml.tape import START, TEXT
 from .comments import read_node
@@ -13,9 +14,11 @@ from .nodes import EXTRA, Content, Node
 from .slots import BaseElement
 from .spelling import text_of
 
+_OPEN = ord("<")
 _COMMENT_OR_PI = re.compile(rb"%b|%b|(%b)" % (MARK, CDATA, COMMENT), re.DOTALL)
 _MARKS_AROUND_TEXT = re.compile(
-    rb"((?:<\?%b /\d+\?>)*+)(.*?)((?:<\?%b \d+\?>)*+)" % ((MARK_TARGET.encode(),) * 2),
+    rb"\A((?:<\?%b /\d+\?>)*+)(.*?)((?:<\?%b \d+\?>)*+)\Z"
+    % ((MARK_TARGET.encode(),) * 2),
     re.DOTALL,
 )
 
@@ -29,7 +32,7 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
     spans, whole = spans_of(info.grammar, source), source.expansion or source
     tape, text, number = spans.tape, spans.text, element._at
     content.has_markup = True
-    content.newline = whole.entry_at(spans.start(number)).source.newline
+    content.newline = whole.file_at(spans.start(number)).newline
     held = _loaded_children(element, source)
     gaps = GapReader(content, info.has_text, info.field_for_text)
 
@@ -86,7 +89,7 @@ class GapReader:
         """Add `text[start:stop]` of the source, which reads as `value`, and the node `after`."""
         content, first = self.content, len(self.content.nodes)
         markup, rest = text[start:stop], value
-        if b"<" in markup:
+        if find_byte(markup, _OPEN, 0) >= 0:
             for found in _COMMENT_OR_PI.finditer(text, start, stop):
                 if found[3]:
                     assert content.source is not None
@@ -109,8 +112,10 @@ class GapReader:
         if value and (self.has_text or value.strip(SPACE)):
             text = Node(value, "", markup)
             # New nodes must be able to go between this text and a part that adjoins it.
-            if b"<?" in markup and (found := _MARKS_AROUND_TEXT.fullmatch(markup)):
-                text.space, text.markup, after.space = found.groups()
+            if find_byte(markup, _OPEN, 0) >= 0:
+                text.space, text.markup, after.space = _MARKS_AROUND_TEXT.findall(
+                    markup
+                )[0]
             self.content.nodes.append(text)
         else:
             after.space = markup

@@ -64,6 +64,13 @@ def markup_of(text: Node, content: Content) -> bytes:
     return spelt(text.value, content.newline) if text.markup is None else text.markup
 
 
+def concatenated(before: bytes, after: bytes) -> bytes:
+    """Two pieces of markup as one, which reads as the first and then the second."""
+    if before.endswith((b"]", b"\r")):
+        return closed_up(before + SEAM + after)
+    return before + after
+
+
 def spelt(text: str, newline: bytes, as_cdata: bool = False) -> bytes:
     """The markup of a new text. Raises for a character that XML forbids."""
     markup = escape_text(text)
@@ -99,9 +106,9 @@ def as_one_item(nodes: list[Node], field: str, content: Content) -> list[Node]:
             result.append(node)
         elif texts and result[-1] is texts[-1]:
             last = texts[-1]
-            parts = markup_of(last, content), node.space + markup_of(node, content)
+            after = node.space + markup_of(node, content)
+            last.markup = concatenated(markup_of(last, content), after)
             last.value += node.value
-            last.markup = closed_up(SEAM.join(parts))
         else:
             texts.append(Node(node.value, "", node.markup))
             texts[-1].space = node.space

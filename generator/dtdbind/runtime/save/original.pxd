@@ -8,10 +8,11 @@ from ..xml.spans cimport Spans, spans_of
 cdef class Original:
     cdef readonly object expanded, grammar, whole, element
     cdef readonly bytes text
-    cdef object _rereader, _old_selves
+    cdef object _rereader, _old_selves, _scope_everywhere
     cdef Spans _spans
     cdef dict _scopes
-    cdef bint _has_declarations
+    cdef bint _has_hidden_declarations
+    cdef set _declaring
 
     cpdef bint holds(self, element) except -1
     cpdef BaseElement old_self(self, BaseElement element)

@@ -49,10 +49,16 @@ class Original:
         """An element as it was loaded, by its number."""
         self._spans = spans_of(binding.grammar, expanded)
         piece = self._spans.piece
-        self._has_declarations = bool(
-            piece.translator or piece.tape.declaring or self.grammar.foreign_namespaces
+        self._declaring = set(piece.tape.declaring)
+        self._has_hidden_declarations = bool(
+            piece.translator or self.grammar.foreign_namespaces
         )
         self._scopes = {0: outermost(binding.grammar)}
+        self._scope_everywhere: Scope | None = None  # if only the root declares any
+        if self._declaring <= {0} and not (
+            self._has_hidden_declarations or self.whole.parts
+        ):
+            self._scope_everywhere = self._scopes[0].within(self._declarations(1))
 
     @property
     def root(self) -> BaseElement:
@@ -106,10 +112,7 @@ class Original:
         return lead(self.text, start)
 
     def file_of(self, element: BaseElement) -> Source:
-        whole = self.whole
-        return (
-            whole.entry_at(self.start(element)).source if whole.parts else whole.source
-        )
+        return self.whole.file_at(self.start(element))
 
     def with_references(self, markup: bytes, span: Span) -> bytes:
         """The edited markup of a span, with a reference again for each entity that is intact."""
@@ -144,10 +147,12 @@ class Original:
 
         One that the DTD gives the element counts as declared.
         """
-        return self._declarations(element._at) if self._has_declarations else {}
+        return self._declarations(element._at)
 
     def _declarations(self, number: int) -> dict[str, str]:
         piece, index = self._rereader.piece, self._rereader.index_of(number)
+        if index not in self._declaring and not self._has_hidden_declarations:
+            return {}
         name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
         implied = self.grammar.foreign_namespaces.get(name.decode())
         if piece.translator:
@@ -165,8 +170,8 @@ class Original:
     def scope_around(self, element: BaseElement) -> Scope:
         if element._at == 1 or self.is_document(element):
             return self._scopes[0]
-        if not self._has_declarations:
-            return self._scopes[0].within({})
+        if self._scope_everywhere is not None:
+            return self._scope_everywhere
         parents = self._rereader.piece.outline.parents
         chain = [parents[element._at]]
         while chain[-1] not in self._scopes:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from functools import lru_cache
 
 from ..base.syntax import checked_name, prefix_of
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
+from ..model.slots import BaseElement
 from ..write.tags import namespace_of
 from ..xml.markup import Edit
 from ..xml.namespaces import outermost, with_prefix

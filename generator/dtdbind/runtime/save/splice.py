@@ -1,3 +1,4 @@
+# cython: annotation_typing=True
 """From edited elements to the least change of the text that they were read from.
 
 It is one walk. Content that is unbuilt is left as it is. An element that is built has its
@@ -11,25 +12,24 @@ documents need no deep stack.
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Container, Generator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ..grammar.rules import is_harmless
 from ..model import indentation
 from ..model.alignment import longest_rising
-from ..model.comments import bring_comments
 from ..model.element_info import Binding
 from ..model.field_changes import current_content
 from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
-from ..model.spelling import markup_of, spelt
+from ..model.spelling import concatenated, markup_of, spelt
 from ..model.tree import check_depth, content, elements
 from ..write.emitter import Emitter, keeps_space
 from ..write.tags import Tags
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.lines import LINE_END
-from ..xml.markup import SEAM, Edit, applied, closed_up, localised, unmarked
+from ..xml.markup import Edit, applied, localised, unmarked
 from ..xml.namespaces import Scope, outermost
 from . import differ
 from .attributes import StartTag, changed_attributes
@@ -129,6 +129,7 @@ class Splicer:
         """The elements with new values or content."""
         self._root: BaseElement | None = None
         self._indent: bytes | None = None
+        self._emitters: dict[bytes, Emitter] = {}  # by their line end
 
     def edits(self, root: BaseElement) -> list[Edit]:
         """The edits to the original's text that make it read as `root`."""
@@ -182,10 +183,14 @@ class Splicer:
         self, node: BaseElement, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
         """A node's markup for a new place, where `lead` begins the line or is empty."""
-        out = Emitter(self._tags, self._unit().decode(), host.newline.decode())
+        out = self._emitters.get(host.newline)
+        if out is None:
+            out = Emitter(self._tags, self._unit().decode(), host.newline.decode())
+            self._emitters[host.newline] = out
+        parts = out.parts = []
         out.tree(node, scope, lead.decode())
         pieces = []
-        for part in out.parts:
+        for part in parts:
             if isinstance(part, str):
                 pieces.append(part.encode())
             else:
@@ -199,13 +204,11 @@ class Splicer:
     ) -> Step[bytes]:
         """The markup of an element that has new tags around content of known spelling."""
         tag, end_tag, scope = self._tags.start(live, scope)
-        written = _nodes_of(live)
+        written = current_content(live)
         if live._info.has_text or keeps_space(live, content(live), self._tags):
             lead = b""
         leads = _Leads(lead and lead + self._unit(), lead)
-        inside = yield from self._nodes(
-            written, range(len(written.nodes)), scope.within({}), leads, host
-        )
+        [inside] = yield from self._nodes(written, (), scope.within({}), leads, host)
         if not inside:
             return f"{tag}/>".encode()
         return b"%b>%b%b" % (tag.encode(), inside, end_tag.encode())
@@ -220,11 +223,9 @@ class Splicer:
         edits = yield from self._changes(live, old, original)
         markup = applied(original.text, edits, start, end)
         if not (is_same_source and original.is_document(old)):
-            name_end = 1 + len(written_name(live, old, original))
-            declarations = declarations_for(
-                markup, old, original, scope, is_same_source
-            )
-            markup = markup[:name_end] + declarations + markup[name_end:]
+            added = declarations_for(markup, old, original, scope, is_same_source)
+            name_end = 1 + len(written_name(live, old, original)) if added else 0
+            markup = markup[:name_end] + added + markup[name_end:]
         if is_same_source:
             # In running text, the white space around it in its file would become text.
             first, last = original.span(old, in_text=not lead)
@@ -234,7 +235,8 @@ class Splicer:
             markup = host.fitted(markup, original.whole)
         was = lead and indentation.lead(original.text, start)
         if (
-            indentation.indentation(was) != indentation.indentation(lead)
+            was != lead
+            and indentation.indentation(was) != indentation.indentation(lead)
             and MARK_TARGET.encode() not in markup
             and not _has_fixed_lines(live)
         ):
@@ -318,40 +320,27 @@ class Splicer:
         scope: Scope | None,
     ) -> Step[tuple[list[Edit], Pairs]]:
         """The edits between an element's tags, and the children that stay where they were."""
-        written, in_text = _nodes_of(live), old._info.has_text
-        children = {child._at: child for child in original.children(old)}
-        # The children that kept their order keep their text, and the rest is written.
-        staying = longest_rising(
-            [
-                (at, node.value._at)
-                for at, node in enumerate(written.nodes)
-                if original.holds(node.value) and node.value._at in children
-                if keeps_tags(node.value, children[node.value._at])
-            ]
-        )
+        written: Content = current_content(live)
+        children = original.children(old)
+        staying, has_others = _staying(written, children, original)
+        if has_others and scope is None:
+            scope = original.scope_inside(old)
         host = _Host(original, original.whole.doctype, original.file_of(old).newline)
         leads = self._leads(live, old, original)
+        gaps = yield from self._nodes(written, staying, scope, leads, host)
+
         start, end = original.tag_end(old), original.end_tag(old)[0]
-        edits, pairs, first = [], [], 0
-        for at, number in [*staying, (len(written.nodes) - 1, 0)]:
-            stop, after = (
-                original.span(children[number], in_text) if number else (end, 0)
-            )
-            if scope is None and not _is_all_text(written, first, at):
-                scope = original.scope_inside(old)
-            text = yield from self._nodes(
-                written, range(first, at + 1), scope, leads, host
-            )
-            if text != original.text[start:stop]:
-                edits.append(Edit(start, stop, text))
-            if number:
-                pairs.append((written.nodes[at].value, children[number]))
-            start, first = after, at + 1
+        edits, in_text, text = [], old._info.has_text, original.text
+        for child, gap in zip([*staying.values(), None], gaps, strict=True):
+            stop, after = (end, end) if child is None else original.span(child, in_text)
+            if gap != text[start:stop]:
+                edits.append(Edit(start, stop, gap))
+            start = after
         if edits and original.is_empty_tag(old):
             start = end - 2 - (original.text[end - 3] == ord(" "))
             name = written_name(live, old, original)
             edits = [Edit(start, end, b">%b</%b>" % (edits[0].text, name))]
-        return edits, pairs
+        return edits, [(written.nodes[at].value, was) for at, was in staying.items()]
 
     def _leads(self, live: BaseElement, old: BaseElement, original: Original) -> _Leads:
         if not indentation.is_laid_out(live):
@@ -362,50 +351,59 @@ class Splicer:
         return _Leads(own and own + self._unit(), own)
 
     def _nodes(
-        self, written: Content, positions: range, scope: Any, leads: _Leads, host: _Host
-    ) -> Step[bytes]:
-        """The markup of some nodes. Of the last, it has only the space before it."""
+        self,
+        written: Content,
+        staying: Container[int],
+        scope: Any,
+        leads: _Leads,
+        host: _Host,
+    ) -> Step[list[bytes]]:
+        """The markup before, between and after the children at the positions that are `staying`."""
         source = host.original and host.original.expanded
-        parts: list[bytes] = []
-        for at in positions:
-            node: Node = written.nodes[at]
-            value, markup = node.value, node.space
+        is_foreign = written.source is not source or written.newline != host.newline
+        gaps: list[bytes] = []
+        parts: list[bytes] = [b""]
+        node: Node
+        for at, node in enumerate(written.nodes):
+            value, markup, lead = node.value, node.space, b""
             if isinstance(value, str):
                 markup += markup_of(node, written)
-            if written.source is not source or written.newline != host.newline:
+            if is_foreign:
                 markup = host.fitted(markup, written.source)
-            lead = (
-                _lead_of(written, at, markup, leads) if leads is not _NO_LEADS else b""
-            )
-            if (
-                lead
-                and (node.needs_line or value is None)
-                and not indentation.lead(markup)
-            ):
-                markup += lead
-            if at == positions[-1] or isinstance(value, str):
-                pass
+            if leads is not _NO_LEADS:
+                lead = _lead_of(written, at, markup, leads)
+                if (node.needs_line or value is None) and not indentation.lead(markup):
+                    markup += lead
+            parts[-1] = concatenated(parts[-1], markup)
+            if value is None or at in staying:
+                gaps.append(b"".join(parts))
+                parts = [b""]
             elif isinstance(value, BaseElement):
-                markup += yield self._markup(value, scope, lead, host)
-            elif value._place and value._place[0] is source:
-                markup += value._markup
-            else:
-                markup += LINE_END.sub(host.newline, value._markup)
-            parts.append(markup)
-        return closed_up(SEAM.join(parts))
+                parts += (yield self._markup(value, scope, lead, host)), b""
+            elif not isinstance(value, str):
+                is_here = value._place and value._place[0] is source
+                markup = value._markup
+                parts += markup if is_here else LINE_END.sub(host.newline, markup), b""
+        return gaps
 
 
-def _nodes_of(live: BaseElement) -> Content:
-    written = current_content(live)
-    bring_comments(written)
-    return written
+def _staying(
+    written: Content, old_children: list[BaseElement], original: Original
+) -> tuple[dict[int, BaseElement], bool]:
+    """The old selves of the children that keep their place in the text, by their positions.
 
-
-def _is_all_text(written: Content, start: int, stop: int) -> bool:
-    children = [
-        a for a in written.nodes[start:stop] if isinstance(a.value, BaseElement)
-    ]
-    return not children
+    Also says whether there are other children.
+    """
+    by_number = {child._at: child for child in old_children}
+    found, count = [], 0
+    for at, node in enumerate(written.nodes):
+        if isinstance(node.value, BaseElement):
+            child, count = node.value, count + 1
+            old = by_number.get(child._at) if original.holds(child) else None
+            if old is not None and keeps_tags(child, old):
+                found.append((at, child._at))
+    staying = {at: by_number[number] for at, number in longest_rising(found)}
+    return staying, len(staying) < count
 
 
 def _lead_of(written: Content, at: int, space: bytes, leads: _Leads) -> bytes:

@@ -11,7 +11,7 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Container, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position
 from .doctype import EffectiveDoctype
@@ -96,6 +96,8 @@ class ExpandedSource:
         self._source_map = source_map
         self.piece: Piece | None = None
         """The text's tape, once it has been parsed."""
+        self.spans: Any = None
+        """Its `Spans`, once an edit or a save has needed them."""
         self.expansion: ExpandedSource | None = None
         """The result of `with_entities_expanded`, once that is needed."""
 
@@ -103,7 +105,10 @@ class ExpandedSource:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"piece": None}  # it is quicker to parse again
+        return vars(self) | {
+            "piece": None,
+            "spans": None,
+        }  # it is quicker to parse again
 
     @cached_property
     def starts(self) -> array[int]:
@@ -120,6 +125,9 @@ class ExpandedSource:
             if index
             else SourceMapEntry(0, self.source, 0, False)
         )
+
+    def file_at(self, offset: int) -> Source:
+        return self.entry_at(offset).source if self.parts else self.source
 
     def position(self, offset: int) -> Position:
         entry = self.entry_at(offset)

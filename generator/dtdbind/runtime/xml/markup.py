@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Container
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..base import syntax
@@ -28,6 +29,7 @@ TOKEN = re.compile(
 SEAM = b"\0"
 """Marks where two pieces of markup were joined, for `closed_up`. XML cannot hold this byte."""
 
+_SPAN = itemgetter(0, 1)
 _WOULD_END_CDATA = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
 _WOULD_BE_CR_LF = re.compile(rb"\r\0+(?=\n)")
 
@@ -45,7 +47,7 @@ def applied(
 ) -> bytes:
     """`text[start:end]` after the edits, whose offsets count from the start of all the text."""
     parts = []
-    for edit in sorted(edits, key=lambda edit: edit[:2]):
+    for edit in sorted(edits, key=_SPAN):
         parts += [text[start : edit.start], edit.text]
         start = edit.end
     return b"".join([*parts, text[start:end]])
@@ -53,7 +55,7 @@ def applied(
 
 def closed_up(text: bytes) -> bytes:
     """Remove the seams. Where the two sides would spell "]]>" or CR LF, keep them apart."""
-    if b"]\0" in text or b"\r\0" in text:
+    if text.find(b"]\0") >= 0 or text.find(b"\r\0") >= 0:  # `in` is slower on bytes
         text = _WOULD_BE_CR_LF.sub(b"\r\n", _WOULD_END_CDATA.sub(rb"\1&gt;", text))
     return text.replace(SEAM, b"")
 

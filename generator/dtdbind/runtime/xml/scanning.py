@@ -15,6 +15,10 @@ _START_TAG = re.compile(
 )
 
 
+find_byte = bytes.find
+"""`find_byte(text, byte, start)` gives an offset, or -1."""
+
+
 def skip_to_reference(text: bytes) -> int:
     """An offset before which no entity is referred to, or -1 if none is at all."""
     return text.find(b"&")

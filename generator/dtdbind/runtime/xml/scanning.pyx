@@ -13,6 +13,12 @@ cdef const char* next_byte(bytes text, const char* start, char byte) noexcept:
     return <const char*>memchr(start, byte, <const char*>text + len(text) - start)
 
 
+cpdef Py_ssize_t find_byte(bytes text, char byte, Py_ssize_t start) except -2:
+    cdef const char* first = text
+    cdef const char* at = next_byte(text, first + min(<size_t>start, <size_t>len(text)), byte)
+    return -1 if at == NULL else at - first
+
+
 def skip_to_reference(bytes text not None):
     cdef const char* at = text
     while True:

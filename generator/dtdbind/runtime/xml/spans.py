@@ -6,7 +6,6 @@ The tape says which tags there are, so short searches are enough to find them.
 from __future__ import annotations
 
 import re
-from weakref import WeakKeyDictionary
 
 from ..base.syntax import CDATA, COMMENT
 from ..grammar.declarations import Grammar
@@ -14,9 +13,10 @@ from .expanded_source import MARK_TARGET, ExpandedSource, Span
 from .includes import with_entities_expanded
 from .markup import MARK, TAG
 from .parser import parse_whole
+from .scanning import find_byte
 from .tape import END, START
 
-_SLASH = ord("/")
+_OPEN, _SLASH, _CLOSE, _EQUALS = b"</>="
 _NO_TAG = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
@@ -48,7 +48,12 @@ class Spans:
 
     def tag_end(self, number: int) -> int:
         """The offset after the start tag."""
-        return _end_of_match(TAG, self.text, self.start(number))
+        text, start = self.text, self.start(number)
+        end = find_byte(text, _CLOSE, start) + 1
+        for at in range(start, end):
+            if text[at] == _EQUALS:  # that ">" may be in an attribute's value
+                return _end_of_match(TAG, text, start)
+        return end
 
     def end_tag(self, number: int, index: int) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
@@ -65,9 +70,9 @@ class Spans:
             start = end = self.tag_end(last)
             end_tags -= text[end - 2] == _SLASH
         while end_tags:
-            start = text.find(b"<", end)
+            start = find_byte(text, _OPEN, end)
             if text[start + 1] == _SLASH:
-                end = text.find(b">", start) + 1
+                end = find_byte(text, _CLOSE, start) + 1
                 end_tags -= 1
             else:
                 end = _end_of_match(_NO_TAG, text, start)
@@ -91,11 +96,8 @@ def _end_of_match(pattern: re.Pattern[bytes], text: bytes, at: int) -> int:
     return pattern.match(text, at).end()  # type: ignore[union-attr]
 
 
-_SPANS: WeakKeyDictionary[ExpandedSource, Spans] = WeakKeyDictionary()
-
-
 def spans_of(grammar: Grammar, expanded: ExpandedSource) -> Spans:
-    spans = _SPANS.get(expanded)
-    if spans is None:
-        spans = _SPANS[expanded] = Spans(grammar, expanded)
+    if expanded.spans is None:
+        expanded.spans = Spans(grammar, expanded)
+    spans: Spans = expanded.spans
     return spans

@@ -1,0 +1,3 @@
+from ..model.slots cimport BaseElement
+
+cpdef bint keeps_tags(BaseElement live, BaseElement old) except -1
