@@ -126,11 +126,13 @@ class Inputs:
         self.packages = folder / f"packages-{digest(sys.prefix)}"
         self.generator_version = generator_version()
 
-    def _package(self, name, dtd, root):
-        """Generate a package with no settings, and return its name."""
+    def _package(self, name, dtd, root, settings=""):
+        """Generate a package, and return its name."""
 
         def generate(out):
             command = ["-m", "dtdbind", "generate", dtd, "--root", root, "--out", out]
+            (settings_file := out.with_suffix(".toml")).write_text(settings)
+            command += ["--settings", settings_file]
             subprocess.run(
                 [sys.executable, *command], check=True, stdout=subprocess.DEVNULL
             )
@@ -201,6 +203,13 @@ class Inputs:
         path = real.paths[0].with_name("32a-Notations.xml")
         label = f"MusicXML {megabytes} MB"
         return self._made(real, label, lambda: [grown(path, "part", megabytes * MB)])
+
+    def score_with_plain_text(self, megabytes):
+        files = self.score(megabytes)
+        package = self._package(
+            "plain", files.dtd, "score-partwise", "plain-text = true"
+        )
+        return files._replace(label=f"{files.label}, plain", package=package)
 
     def listing(self, megabytes):
         real = self._family("XMLTV")

@@ -47,6 +47,12 @@ def rows(inputs):
     yield loaded_rows(inputs.replays(), *CHANGES)
 
 
+def plain_text(inputs):
+    yield loaded_rows(inputs.score(5), *NOTES)
+    plain = inputs.score_with_plain_text(5)
+    yield loaded_rows(plain, "Note", reading.plain_note_row, *NOTES[2:])
+
+
 def links(inputs):
     yield Case(inputs.articles(), reading.article_links, reading.lxml_article_links)
     yield Case(inputs.pages(), reading.page_links, reading.lxml_page_links)
@@ -150,6 +156,7 @@ def pool(inputs):
 JOBS = {
     "stream": ("A few fields of each record to rows, by `stream`", stream),
     "rows": ("The same by `load`", rows),
+    "plain-text": ("The same without and with the setting `plain-text`", plain_text),
     "links": ("All links", links),
     "text": ("All text", text),
     "validate": ("`load` and `validate`", validate),

@@ -64,6 +64,11 @@ def note_row(note):
     return pitch and (pitch.step.text, pitch.octave.text, note.duration.text)
 
 
+def plain_note_row(note):
+    pitch = note.pitch
+    return pitch and (pitch.step, pitch.octave, note.duration.text)
+
+
 def lxml_note_row(note):
     for pitch in note.iterchildren("pitch"):
         return pitch[0].text, pitch[-1].text, pitch.getnext().text

@@ -79,11 +79,13 @@ __all__ = [
     "json_schema",
     "with_defaults",
     "example",
+    "differences",
     "Document",
     "Element",
     "Problem",
     "XmlError",
     "COMPILED",
+    "Difference",
     "DriftWarning",
     "Extra",
     "Mention",
@@ -137,11 +139,13 @@ _A = _typing.TypeVar("_A", bound=Element)
 
 if _typing.TYPE_CHECKING:
     from dtdbind.runtime.exports import (
+        Difference,
         Mention,
         Problem,
         Writer,
         XmlComment,
         XmlInstruction,
+        differences,
         example,
     )
 

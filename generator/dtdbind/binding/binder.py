@@ -13,7 +13,15 @@ from .entity_sets import EntitySets, NamedSet
 from .inheritance import BaseOrName, Inheritance, repeated_runs
 from .members import members_of, split_comment
 from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
-from .plan import Base, BindingPlan, ChildField, Class, ValueField, ViewField
+from .plan import (
+    Base,
+    BindingPlan,
+    ChildField,
+    ChoiceField,
+    Class,
+    ValueField,
+    ViewField,
+)
 from .rules import Rules, apply_settings
 from .settings import Settings
 from .types import Types
@@ -149,6 +157,10 @@ class _Binder:
             text = ValueField(
                 members.text, self.types.of_value(rules.text, name, ""), rules.text
             )
+        children = tuple(
+            self.child_field(rules, content, field, docs)
+            for content, field in members.children.items()
+        )
         return Class(
             name=name,
             rules=rules,
@@ -159,11 +171,18 @@ class _Binder:
                 for xml, field in zip(element.attributes, attributes, strict=True)
             ),
             text=text,
-            children=tuple(
-                self.child_field(rules, content, field, docs)
-                for content, field in members.children.items()
-            ),
+            children=children,
             views=self.views(element.name, [*members.views], docs),
+            choices=tuple(
+                ChoiceField(
+                    member,
+                    self.types.of_children(names, name + pascal_case(member))
+                    + " | None" * (holds == "maybe"),
+                    tuple(child for child in children if child.names[0] in names),
+                    required=holds == "one",
+                )
+                for (names, holds), member in members.choices.items()
+            ),
             former_keys=members.former_keys,
         )
 
@@ -252,9 +271,13 @@ class _Binder:
                 *children,
                 ordered=True,
             )
-        cls = self.names[children.names[0]]
-        annotation = {"many": f"list[{cls}]", "maybe": f"{cls} | None"}.get(
-            children.holds, cls
+        item, child = self.names[children.names[0]], self.rules[children.names[0]]
+        container = "list"
+        if child.is_plain:
+            item = self.types.of_value(child.text, item, "")
+            container = "MutableSequence"
+        annotation = {"many": f"{container}[{item}]", "maybe": f"{item} | None"}.get(
+            children.holds, item
         )
         selector = f"{rules.declaration.name}/{children.names[0]}"
         return ChildField(
@@ -262,7 +285,8 @@ class _Binder:
             annotation,
             *children,
             doc=docs.get(children.names[0], ""),
-            starts_empty=selector in self.settings.start_empty,
+            starts_empty=selector in self.settings.start_empty and child.text.is_text,
+            plain=child.text if child.is_plain else None,
         )
 
 

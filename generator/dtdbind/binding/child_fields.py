@@ -8,7 +8,7 @@ the documents that a model accepts, not on how it is spelt.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
 from ..runtime.grammar.content import Model
@@ -105,3 +105,23 @@ def fields_of(model: Model, declared: Container[str]) -> list[FieldContent]:
         placed |= own
         fields.append(FieldContent(names, "many" if names[1:] else holds[names[0]]))
     return fields
+
+
+def choices_of(model: Model, fields: Iterable[FieldContent]) -> list[FieldContent]:
+    """Each choice between single children that have fields of their own, as in `(a | b)`."""
+    uses = Counter(particle.name for particle in model.particles())
+    optional = {each.names[0] for each in fields if each.holds == "maybe"}
+    singles = {name for name in optional if uses[name] == 1}
+
+    def visit(particle: Model, is_required: bool) -> Iterator[FieldContent]:
+        inside, names = [*particle.particles()], particle.names()
+        has_sequence = any(p.form == "sequence" and p.parts[1:] for p in inside)
+        if len(names) > 1 and singles.issuperset(names) and not has_sequence:
+            is_required = is_required and not any(p.skippable for p in inside)
+            yield FieldContent(tuple(names), "one" if is_required else "maybe")
+            return
+        is_required = is_required and not particle.skippable
+        for part in particle.parts:
+            yield from visit(part, is_required and particle.form == "sequence")
+
+    return [*visit(model, True)] if len(singles) > 1 else []

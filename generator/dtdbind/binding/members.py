@@ -11,7 +11,7 @@ from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.content import PCDATA
 from ..runtime.model.element_info import Holds
-from .child_fields import FieldContent, fields_of, occurrences
+from .child_fields import FieldContent, choices_of, fields_of, occurrences
 from .entity_sets import EntitySets
 from .names import MEMBER_NAMES, Namespace, field_name, snake_case
 from .rules import most_specific
@@ -37,6 +37,7 @@ class Members:
     text: str | None
     children: Mapping[FieldContent, str]
     views: Mapping[str, tuple[str, Holds]]
+    choices: Mapping[FieldContent, str]
     former_keys: Mapping[str, str]
 
 
@@ -52,9 +53,10 @@ def members_of(
     lists = [each for each in fields if content.has_text or len(each.names) > 1]
     viewed = [name for each in lists if not content.has_text for name in each.names]
     holds = occurrences(content) if viewed else {}
+    choices = {f"/({each.names[0]})": each for each in choices_of(content, fields)}
 
     # A member's key is its selector in the settings: `@id`, `/title`, or `/(p)` for the
-    # list that holds <p>.
+    # list or the choice that holds <p>.
     keys = {
         each: (
             f"/({each.names[0] if each.names else ''})"
@@ -72,23 +74,32 @@ def members_of(
     if content == PCDATA:
         wanted["#text"] = "text"
     views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
-    chosen = _chosen_names(element.name, [*wanted, *views], lists, settings)
+    groups_of_children = [*lists, *choices.values()]
+    chosen = _chosen_names(
+        element.name, [*wanted, *views], groups_of_children, settings
+    )
     former = _names_in_format_1(wanted, viewed, chosen)
 
     taken = {
         chosen.get(k, name) for k, name in (wanted | views).items() if _is_child(k)
     }
+
+    def name_of(group: FieldContent) -> str:
+        used = groups.of(schema.entities_used_by(element.name))
+        entities = [s.entity for s in used if {*s.members} == {*group.names}]
+        return _group_name(group, fields, entities)
+
     for each in lists:
         if each.names and (len(lists) > 1 or wanted[keys[each]] in taken):
-            used = groups.of(schema.entities_used_by(element.name))
-            entities = [s.entity for s in used if {*s.members} == {*each.names}]
-            wanted[keys[each]] = _list_name(each, fields, entities)
-    found = _without_clashes(wanted | views, chosen)
+            wanted[keys[each]] = name_of(each)
+    of_choices = {key: name_of(each) for key, each in choices.items()}
+    found = _without_clashes(wanted | views | of_choices, chosen)
     return Members(
         attributes={name: found[f"@{name}"] for name in element.attributes},
         text=found.get("#text"),
         children={each: found[key] for each, key in keys.items()},
         views={name: (found[f"/{name}"], holds[name]) for name in viewed},
+        choices={each: found[key] for key, each in choices.items()},
         former_keys={former[k]: found[k] for k in wanted if former[k] != found[k]},
     )
 
@@ -101,24 +112,28 @@ def _is_child(key: str) -> bool:
     return key.startswith("/") and not key.startswith("/(")
 
 
-def _list_name(
-    ordered: FieldContent, fields: Sequence[FieldContent], entities: Sequence[str]
+def _group_name(
+    group: FieldContent, fields: Sequence[FieldContent], entities: Sequence[str]
 ) -> str:
-    """A name after the list's parameter entity, or its members, or what it follows."""
+    """Name a list or a choice after its parameter entity, its members, or what it follows."""
+    noun, suffix = ("items", "_items") if group.holds == "many" else ("item", "")
     if entities:
-        return f"{snake_case(entities[0])}_items"
-    members = "_or_".join(map(snake_case, ordered.names))
+        return field_name(entities[0] + suffix)
+    members = "_or_".join(map(snake_case, group.names))
     if len(members) <= _LONGEST_LIST_OF_MEMBERS:
-        return f"{members}_items"
-    if at := fields.index(ordered):
-        return f"items_after_{snake_case(fields[at - 1].names[-1])}"
-    return "leading_items" if len(fields) > 1 else "all_items"
+        return members + suffix
+    places = [at for at, each in enumerate(fields) if each.names[0] in group.names]
+    if places[0]:
+        return f"{noun}_after_{snake_case(fields[places[0] - 1].names[-1])}"
+    if len(places) < len(fields):
+        return f"leading_{noun}"
+    return "all_items" if suffix else "child"
 
 
 def _chosen_names(
     element: str, keys: Sequence[str], lists: Sequence[FieldContent], settings: Settings
 ) -> dict[str, str]:
-    """The names that the settings choose. Any child in an ordered list selects that list."""
+    """The names that the settings choose. Any child in a list or a choice selects that."""
     selectors = {key: key for key in keys} | {
         f"/({name})": f"/({each.names[0]})" for each in lists for name in each.names
     }

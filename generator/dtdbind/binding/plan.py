@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..dtd.schema import Schema
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.model.element_info import Holds
-from .rules import Rules
+from .rules import Rules, can_be_plain
 from .settings import Settings
 from .values import Value
 
@@ -31,7 +31,10 @@ class ValueField:
 
 @dataclass(frozen=True)
 class ChildField:
-    """The field for the children called `names`. An `ordered` one is a list of several classes."""
+    """The field for the children called `names`. An `ordered` one is a list of several classes.
+
+    A `plain` one gives the values of its children, which are of this type.
+    """
 
     name: str
     type: str
@@ -40,6 +43,17 @@ class ChildField:
     ordered: bool = False
     doc: str = ""
     starts_empty: bool = False
+    plain: Value | None = None
+
+
+@dataclass(frozen=True)
+class ChoiceField:
+    """The member that gives whichever of these fields has a child."""
+
+    name: str
+    type: str
+    branches: tuple[ChildField, ...]
+    required: bool
 
 
 @dataclass(frozen=True)
@@ -93,11 +107,18 @@ class Class:
     text: ValueField | None
     children: tuple[ChildField, ...]
     views: tuple[ViewField, ...]
+    choices: tuple[ChoiceField, ...]
     former_keys: Mapping[str, str]
 
     @property
     def xml_name(self) -> str:
         return self.rules.declaration.name
+
+    @property
+    def checked_choice(self) -> ChoiceField | None:
+        """The choice that type checkers see in the constructor, as an overload for each branch."""
+        is_short = len(self.choices) == 1 and len(self.choices[0].branches) <= 6
+        return self.choices[0] if is_short else None
 
 
 def own_attributes(owner: Class | Base) -> list[ValueField]:
@@ -153,6 +174,17 @@ class BindingPlan:
     literals: tuple[Alias, ...]
     unions: tuple[Alias, ...]
     type_names: Mapping[str, str]
+
+
+def field_for_plain_text(plan: BindingPlan) -> str:
+    """A field that the setting `plain-text` would change, unless the settings mention it."""
+    fields = (
+        f"{cls.name}.{field.name}"
+        for cls in plan.classes.values()
+        for field in cls.children
+        if not field.ordered and can_be_plain(plan.schema.elements[field.names[0]])
+    )
+    return next(fields, "") if plan.settings.plain_text is None else ""
 
 
 def public_names(plan: BindingPlan) -> list[str]:

@@ -24,13 +24,22 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Rules:
-    """An element's declaration, with the value types and the key that the settings give it."""
+    """An element's declaration, with the value types and the key that the settings give it.
+
+    With `is_plain`, a field that holds just this element gives its value.
+    """
 
     declaration: Declaration
     attributes: Mapping[str, tuple[Attribute, Value]]
     text: Value
     key: str | None
     key_repeats: bool
+    is_plain: bool
+
+
+def can_be_plain(element: Declaration) -> bool:
+    """Whether the setting `plain-text` can apply to an element."""
+    return element.content == PCDATA and not element.attributes
 
 
 def most_specific(table: Mapping[str, T], element: str, member: str) -> T | None:
@@ -72,12 +81,16 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
         name: _attribute(element.name, attribute, schema, settings)
         for name, attribute in element.attributes.items()
     }
+    is_plain = settings.plain_text is True and can_be_plain(element)
+    if isinstance(settings.plain_text, tuple):
+        is_plain = element.name in settings.plain_text
     return Rules(
         element,
         attributes,
         text if element.content == PCDATA else Value(),
         key,
         key_repeats,
+        is_plain,
     )
 
 
@@ -177,6 +190,9 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
     entities = {f"%{name};" for name in schema.traced.values()}
     what = "attribute, text-only element or parameter entity that is used as a type"
     check(settings.types, attributes | texts | entities, what)
+    if isinstance(settings.plain_text, tuple):
+        plain = {element.name for element in elements if can_be_plain(element)}
+        check(settings.plain_text, plain, "text-only element without attributes")
     required = {
         f"{element.name}/{field.names[0]}"
         for element in (elements if settings.start_empty else ())

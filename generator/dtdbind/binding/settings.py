@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..dtd.source_text import file_name
-from ..runtime.base.errors import quoted
+from ..runtime.base.errors import XmlError, quoted
 from ..runtime.grammar.references import Reference
+from ..runtime.write.prolog import external_id
 from .reference_settings import read_references
 from .toml import TomlFile
 from .type_settings import TypeSetting, is_identifier, read_type
@@ -21,6 +22,8 @@ _TOP_LEVEL = (
     "open-attributes",
     "always-write",
     "start-empty",
+    "plain-text",
+    "public-id",
     "code",
     "types",
     "spellings",
@@ -43,6 +46,8 @@ class Settings:
     open_attributes: tuple[str, ...] = ()
     always_write: tuple[str, ...] = ()
     start_empty: tuple[str, ...] = ()
+    plain_text: bool | tuple[str, ...] | None = None
+    public_id: str | None = None
     code: Path | None = None
     types: Mapping[str, TypeSetting] = field(default_factory=dict)
     spellings: Mapping[str, str] = field(default_factory=dict)
@@ -82,6 +87,8 @@ def read_settings(path: Path | None) -> Settings:
         open_attributes=file.strings(top.get("open-attributes", []), "open-attributes"),
         always_write=file.strings(top.get("always-write", []), "always-write"),
         start_empty=file.strings(top.get("start-empty", []), "start-empty"),
+        plain_text=_plain_text(file, top.get("plain-text")),
+        public_id=_public_id(file, top["public-id"]) if "public-id" in top else None,
         code=(
             path.parent / file_name(file.typed(top["code"], str, "code"))
             if path and "code" in top
@@ -97,6 +104,21 @@ def read_settings(path: Path | None) -> Settings:
         references=read_references(file, top, built_in),
         names={key: _name(file, key, name) for key, name in section("names").items()},
     )
+
+
+def _plain_text(file: TomlFile, value: object) -> bool | tuple[str, ...] | None:
+    if value is None or isinstance(value, bool):
+        return value
+    return file.strings(value, "plain-text")
+
+
+def _public_id(file: TomlFile, value: object) -> str:
+    text = file.typed(value, str, "public-id")
+    try:
+        external_id("", text)
+    except XmlError as error:
+        raise file.error(error.message, "public-id") from None
+    return text
 
 
 def _name(file: TomlFile, key: str, value: object) -> str:

@@ -165,6 +165,8 @@ def _show_check(outcome: Outcome) -> None:
 
 
 def _show_summary(outcome: Outcome) -> None:
+    from ..binding.plan import field_for_plain_text
+
     out, changes = outcome.job.out, outcome.changes
     if not changes:
         click.echo(f"{out}: up to date")
@@ -178,6 +180,11 @@ def _show_summary(outcome: Outcome) -> None:
     if not outcome.job.roots:
         roots = alternatives([f"<{root}>" for root in outcome.binding.roots])
         click.echo(f"  documents start at {roots}; --root chooses otherwise")
+    is_new = any(c.path == out / "model.py" and c.old is None for c in changes)
+    if is_new and (field := field_for_plain_text(outcome.binding)):
+        click.echo(
+            f"  with the setting `plain-text = true`, {field} would be just its value"
+        )
     if (effects := _api_changes(outcome)) is None:
         return
     # Each rename is listed, however many there are, since code must follow each one.

@@ -16,11 +16,11 @@ from .code.statements import Code
 
 API_FILE = "_api.toml"
 
-Container: TypeAlias = Literal["single", "list", "ordered", "view", "method"]
+Container: TypeAlias = Literal["single", "list", "ordered", "view", "choice", "method"]
 
 
 class PublicMember(NamedTuple):
-    """A field, a view, or a member from the code file.
+    """A field, a view, a choice, or a member from the code file.
 
     `key` says what it holds in XML, such as `@id`, and so survives a renaming.
     `link_role` is what `get` and `rename` use it as.
@@ -91,6 +91,10 @@ def _members(owner: Class | Base) -> Iterator[PublicMember]:
             required = not text.value.is_text
             yield PublicMember(text.name, "#text", text.type, container, required)
         yield from map(_child, owner.children)
+        for choice in owner.choices:
+            selector = f"/({choice.branches[0].names[0]})"
+            required = choice.required and choice is owner.checked_choice
+            yield PublicMember(choice.name, selector, choice.type, "choice", required)
     for view in owner.views:
         container = "view" if view.holds == "many" else "single"
         yield PublicMember(view.name, f"/{view.child}", view.type, container)

@@ -154,6 +154,8 @@ class DeclarationSource:
             yield f"text={self._values.source_name(cls.text.value)}"
         if rules.text.example:
             yield f"example={literal(rules.text.example)}"
+        if rules.is_plain:
+            yield "is_plain=True"
         if rules.key:
             yield f"key={literal(rules.key)}"
         if rules.key_repeats:

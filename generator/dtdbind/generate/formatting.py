@@ -77,7 +77,8 @@ def _format(excerpt: _Excerpt) -> str:
     whole = blackened(excerpt.before + excerpt.source + excerpt.after)
     if not (whole.startswith(excerpt.before) and whole.endswith(excerpt.after)):
         return excerpt.source  # a later black has laid it out in some other way
-    return whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
+    own = whole.removeprefix(excerpt.before).removesuffix(excerpt.after)
+    return own.lstrip("\n")  # black puts a blank line above a `def`
 
 
 def _same_syntax(one: object, other: object) -> bool:

@@ -17,12 +17,16 @@ RUNTIME_FOLDER = "_runtime"
 EXPORTS = "dtdbind.runtime.exports"
 
 _IN_THE_MODEL = {
-    "builtins": ("bool", "float", "int", "list", "str"),
+    "builtins": ("bool", "float", "int", "list", "object", "str"),
+    "collections.abc": ("Iterable", "MutableSequence"),
     "datetime": ("date", "datetime", "time"),
     "decimal": ("Decimal",),
-    "typing": ("ClassVar", "Literal", "TypeAlias", "Union"),
+    "typing": (
+        *("ClassVar", "Literal", "TypeAlias", "Union"),
+        *("TYPE_CHECKING", "Required", "TypedDict", "Unpack", "overload"),
+    ),
     EXPORTS: (
-        *("Element", "Ordered", "Single", "View"),
+        *("Element", "OneOf", "Ordered", "Single", "View"),
         *("custom", "element", "field", "shared", "stored_in"),
     ),
 }

@@ -16,12 +16,13 @@ from ..binding.plan import (
     Base,
     BindingPlan,
     ChildField,
+    ChoiceField,
     Class,
     ValueField,
     own_attributes,
     own_views,
+    public_names,
 )
-from ..binding.types import HELPER_NAMES
 from ..binding.values import Value, runtime_type
 from ..runtime.grammar.content import Model, particle
 from .code.statements import Code
@@ -55,9 +56,9 @@ class ModelSource:
     def __init__(self, binding: BindingPlan, code: Code) -> None:
         self._binding = binding
         self._code = code
-        self._classes = {cls.name for cls in binding.classes.values()}
+        self._defined = {*public_names(binding), *(base.name for base in binding.bases)}
         self._imports = [
-            each for each in model_imports(binding) if each.binds not in self._classes
+            each for each in model_imports(binding) if each.binds not in self._defined
         ]
         self._used: set[str] = set()
         schema = binding.schema
@@ -68,7 +69,7 @@ class ModelSource:
         self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.written}
 
     def helper(self, name: str) -> str:
-        return f"_{name}" if name in HELPER_NAMES and name in self._classes else name
+        return f"_{name}" if name in self._defined else name
 
     def use(self, name: str) -> str:
         """Note that the module's top level uses an import, and give its name."""
@@ -157,34 +158,44 @@ class ModelSource:
         if isinstance(owner, Class):
             fields += [owner.text] if owner.text else owner.children
         for field in fields:
-            annotation = field.type
-            if isinstance(field, ValueField):
-                default = self._value_default(field)
-                if field.is_fixed:
-                    annotation = f"{self.helper('Literal')}[{default}]"
-            elif field.holds == "many":
-                is_mixed = (
-                    isinstance(owner, Class)
-                    and owner.rules.declaration.content.has_text
-                )
-                default = _default_factory("list" + ", kw_only=False" * is_mixed)
-                if field.ordered:
-                    annotation = self.helper("Ordered") + annotation.removeprefix(
-                        "list"
-                    )
-            elif field.starts_empty:
-                default = _default_factory(f"lambda: {field.type}()")
-            else:
-                default = "None" if field.holds == "maybe" else ""
-            source = self._in_scope(
-                owner, f"{annotation} = {default}" if default else annotation
+            annotation, default = self._type_and_default(owner, field)
+            source = f"{annotation} = {default}" if default else annotation
+            yield self._member(owner, field.name, source, field.doc)
+
+    def _type_and_default(
+        self, owner: Class | Base, field: ValueField | ChildField
+    ) -> tuple[str, str]:
+        if isinstance(field, ValueField):
+            default = self._value_default(field)
+            fixed = f"{self.helper('Literal')}[{default}]"
+            return fixed if field.is_fixed else field.type, default
+        if field.holds == "many":
+            has_text = (
+                isinstance(owner, Class) and owner.rules.declaration.content.has_text
             )
-            yield MemberSource(
-                f"{field.name}: {source}", field.doc and docstring(field.doc)
+            container, _, items = field.type.partition("[")
+            return (
+                f"{self.helper('Ordered' if field.ordered else container)}[{items}",
+                _default_factory("list" + ", kw_only=False" * has_text),
             )
+        if field.starts_empty:
+            empty = _default_factory(f"lambda: {field.type}()")
+            return field.type, '""' if field.plain else empty
+        return field.type, "None" if field.holds == "maybe" else ""
+
+    def _member(
+        self, owner: Class | Base, name: str, source: str, doc: str = ""
+    ) -> MemberSource:
+        return MemberSource(
+            f"{name}: {self._in_scope(owner, source)}", doc and docstring(doc)
+        )
 
     def views(self, owner: Class | Base) -> Iterator[MemberSource]:
-        """The single children that are stored in an ordered list, then the views."""
+        """The choices, the single children that are stored in an ordered list, and the views."""
+        for choice in owner.choices if isinstance(owner, Class) else ():
+            default = f"stored_in({literals([each.name for each in choice.branches])})"
+            source = f"{self.helper('OneOf')}[{choice.type}] = {default}"
+            yield self._member(owner, choice.name, source)
         for view in sorted(own_views(owner), key=lambda view: view.holds == "many"):
             if view.holds == "many":
                 source = (
@@ -193,10 +204,35 @@ class ModelSource:
             else:
                 default = f"stored_in({literal(view.stored_in)})"
                 source = f"{self.helper('Single')}[{view.type}] = {default}"
-            yield MemberSource(
-                f"{view.name}: {self._in_scope(owner, source)}",
-                view.doc and docstring(view.doc),
-            )
+            yield self._member(owner, view.name, source, view.doc)
+
+    def branch_parameters(self, cls: Class, choice: ChoiceField) -> Iterator[str]:
+        """For each overload of the constructor, the one parameter that fills the choice."""
+        fields: list[ChildField | ChoiceField] = [*choice.branches, choice]
+        for field in fields:
+            required = field.type.removesuffix(" | None")
+            source = required if choice.required else f"{field.type} = None"
+            yield self._member(cls, field.name, source).source
+
+    def other_parameters(self, cls: Class, choice: ChoiceField) -> Iterator[str]:
+        """The constructor's parameters that are no part of the choice, for a TypedDict."""
+        iterable = self.helper("Iterable")
+        children = [child for child in cls.children if child not in choice.branches]
+        fields: list[ValueField | ChildField] = [*cls.attributes, *children]
+        for field in fields:
+            source, default = self._type_and_default(cls, field)
+            if isinstance(field, ChildField) and field.ordered:
+                source = iterable + field.type.removeprefix("list")
+            elif not default:
+                source = f"{self.helper('Required')}[{source}]"
+            yield self._member(cls, field.name, source).source
+        for view in cls.views:
+            source = f"{iterable}[{view.cls}]" if view.holds == "many" else view.type
+            yield self._member(cls, view.name, source).source
+
+    def use_in(self, cls: Class, name: str) -> str:
+        """Like `use`, in the body of a class."""
+        return self._in_scope(cls, self.helper(name))
 
     def _in_scope(self, owner: Class | Base, source: str) -> str:
         """The source with `_name` for each name that a member of this class would hide."""
@@ -205,7 +241,9 @@ class ModelSource:
         }
         if isinstance(owner, Class):
             members.update(
-                field.name for field in (owner.text, *owner.children) if field
+                field.name
+                for field in (owner.text, *owner.children, *owner.choices)
+                if field
             )
         for method in self._code.methods.get(owner.name, ()):
             members.update(defined(method.node))

@@ -67,9 +67,15 @@ def rows(cls: Class | Base) -> Iterator[Row]:
     for child in cls.children:
         default = {"one": "required", "maybe": "`None`"}.get(child.holds, "`[]`")
         if child.starts_empty:
-            default = f"`{child.type}()`"
+            default = '`""`' if child.plain else f"`{child.type}()`"
         xml = "content" if child.ordered else f"<{child.names[0]}>"
         yield Row(child.name, xml, child.type, default, child.doc)
+    for choice in cls.choices:
+        xml = " or ".join(f"<{branch.names[0]}>" for branch in choice.branches)
+        default = "required" if choice.required else "`None`"
+        yield Row(
+            choice.name, xml, choice.type, default, "Whichever of these is there."
+        )
     for view in cls.views:
         if view.holds != "many":
             default = "required" if view.holds == "one" else "`None`"

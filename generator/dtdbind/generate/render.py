@@ -29,6 +29,7 @@ from .values import BUILT_IN_TYPES, ValueSource
 # Exported unless a class has taken the name.
 _OPTIONAL_EXPORTS = (
     "COMPILED",
+    "Difference",
     "DriftWarning",
     "Extra",
     "Mention",

@@ -9,12 +9,12 @@ constructing or inspecting needs are made when first asked for. `dataclasses` an
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable
-from functools import partial, wraps
+from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
 from .element import Element, Extra
-from .model.views import Single, View
+from .model.views import OneOf, Single, View
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
@@ -45,9 +45,9 @@ else:
     field = _FieldOptions
 
 
-def stored_in(ordered_field: str) -> Any:
-    """Stands in a class for a `Single` child, and names the list that holds it."""
-    return ordered_field
+def stored_in(*fields: str) -> Any:
+    """Stands in a class for a `Single` or a `OneOf`, and names the fields that may hold it."""
+    return fields
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -72,7 +72,7 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
         fields |= getattr(base, "_declared", {})
     annotations = members["__annotations__"] = dict(cls.__annotations__)
     for name, annotation in cls.__annotations__.items():
-        if not annotation.lstrip("_").startswith(("View[", "Single[")):
+        if not annotation.lstrip("_").startswith(("View[", "Single[", "OneOf[")):
             if name != "xml_name":
                 fields[name] = annotation, members.pop(name, _NO_DEFAULT)
             continue
@@ -83,8 +83,10 @@ def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
         find_class = partial(getattr, sys.modules[cls.__module__], class_name.strip())
         if outer == "View":
             members[name] = View(find_class)
+        elif outer == "Single":
+            members[name] = Single(find_class, members[name][0], required=not optional)
         else:
-            members[name] = Single(find_class, members[name], required=not optional)
+            members[name] = OneOf(members[name], required=not inner.endswith(" None]"))
     members["__slots__"] = tuple(fields) if slotted else ()
     members["_declared"] = fields
     members["__replace__"] = _replace  # for `copy.replace`
@@ -131,6 +133,8 @@ def _as_dataclass(cls: type[Element]) -> type:
     """A plain dataclass with the same fields."""
     import dataclasses
 
+    from .model.constructor import constructor
+
     # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
     fields = vars(cls)["_declared"] | {
         "extra": (dataclasses.InitVar[Extra | None], None),
@@ -150,40 +154,8 @@ def _as_dataclass(cls: type[Element]) -> type:
     }
     plain_class: Any = type(cls.__name__, (), members)
     dataclasses.dataclass(kw_only=True, eq=False, repr=False)(plain_class)
-    views: dict[str, object] = {
-        name: () if isinstance(member, View) else None
-        for base in cls.__mro__
-        for name, member in vars(base).items()
-        if isinstance(member, View | Single)
-    }
-    if views:
-        plain_class.__init__ = _taking_views(plain_class.__init__, views)
+    plain_class.__init__ = constructor(cls, plain_class.__init__)
+    # `_replaces` goes first, so that `constructor` can tell what `replace` was given.
+    made = plain_class.__dataclass_fields__
+    plain_class.__dataclass_fields__ = {"_replaces": made["_replaces"]} | made
     return cast("type", plain_class)
-
-
-def _taking_views(
-    plain: Callable[..., None], views: dict[str, object]
-) -> Callable[..., None]:
-    """A constructor like `plain` that also takes views, which are not fields."""
-    import inspect
-
-    from .model.child_order import fill_views
-
-    names = frozenset(views)
-
-    @wraps(plain)
-    def construct(self: Element, /, *args: object, **values: object) -> None:
-        given = {name: values.pop(name) for name in [*values] if name in names}
-        plain(self, *args, **values)
-        if given:
-            fill_views(self, given, cast("Element | None", values.get("_replaces")))
-
-    signature = inspect.signature(plain)
-    more = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for name, default in views.items()
-    ]
-    vars(construct)["__signature__"] = signature.replace(
-        parameters=[*signature.parameters.values(), *more]
-    )
-    return construct

@@ -96,8 +96,9 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
             (unbuilt, element._index) if is_copy else dump_content(unbuilt, element)
         )
     if children is None and info.has_child_fields:
+        fields = info.content_fields
         children = {
-            c.field: _each(field_value(element, c.field), convert)
+            c.field: _each(fields[c.field].get_or_invalid(element), convert)
             for c in info.children
         }
     kept = nodes = None

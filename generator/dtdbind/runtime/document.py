@@ -56,10 +56,21 @@ _NO_DEFAULT = object()
 
 
 class Default(Enum):
-    DTD_FILE = "the DTD's file name"
+    OF_PACKAGE = "what the package has"
 
 
-SystemId = str | Literal[Default.DTD_FILE] | None
+Identifier = str | Literal[Default.OF_PACKAGE] | None
+
+
+def identifiers(
+    binding: Binding, system_id: Identifier, public_id: Identifier
+) -> tuple[str | None, str | None]:
+    """Those of a new document. XML allows no public identifier without a system one."""
+    if system_id is Default.OF_PACKAGE:
+        system_id = binding.system_id
+    if public_id is Default.OF_PACKAGE:
+        public_id = None if system_id is None else binding.public_id
+    return system_id, public_id
 
 
 def checked_root(root: Root) -> Root:
@@ -90,16 +101,16 @@ class Document(Searchable, Generic[Root]):
         self,
         root: Root,
         *,
-        system_id: SystemId = Default.DTD_FILE,
-        public_id: str | None = None,
+        system_id: Identifier = Default.OF_PACKAGE,
+        public_id: Identifier = Default.OF_PACKAGE,
+        encoding: str = "UTF-8",
     ) -> None:
         from .save.editable_prolog import EditableProlog
+        from .write.prolog import encoding_label
 
         self.root: Root = checked_root(root)
-        named = (
-            root._info.binding.system_id if system_id is Default.DTD_FILE else system_id
-        )
-        self._prolog = EditableProlog(named, public_id)
+        named = identifiers(root._info.binding, system_id, public_id)
+        self._prolog = EditableProlog(*named, encoding=encoding_label(encoding))
 
     def _top(self) -> Element:
         return self.root

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
+from .grammar.declarations import declares_namespace
 from .model.comparing import equal
 from .model.element_info import ElementInfo
 from .model.extra import ExtraBase
 from .model.invalid_values import public_class
-from .model.origin import NO_SOURCE, Origin
+from .model.origin import NO_SOURCE
 from .model.slots import BaseElement
 from .model.text import TextCollector
 from .model.tree import checked_content, content, iterate
@@ -287,15 +289,16 @@ def with_defaults(element: A, *fields: str) -> A:
             raise XmlError(
                 f"{type(element).__name__} has no field {field} with a default{advice}"
             )
-    origin = element._origin
-    always_written = [names[field] for field in fields or names]
-    element._origin = Origin(
-        origin.expanded,
-        origin.namespaces,
-        tuple(dict.fromkeys([*origin.specified, *always_written])),
-        tuple(dict.fromkeys([*origin.always_written, *always_written])),
-    )
+    written = tuple(names[field] for field in fields or names)
+    element._origin = element._origin.with_written[written]
     return element
+
+
+def as_new_root(root: A) -> A:
+    """A root as a new document writes it: with its #FIXED attributes, but for namespaces."""
+    attributes = root._info.attributes.values()
+    fields = [a.field for a in attributes if a.fixed and not declares_namespace(a.name)]
+    return with_defaults(copy(root), *fields) if fields else root
 
 
 def json_schema(kind: type[Element]) -> dict[str, Any]:

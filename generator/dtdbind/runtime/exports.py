@@ -61,6 +61,7 @@ from .model.element_info import maybe as maybe
 from .model.element_info import one as one
 from .model.element_info import read_others as read_others
 from .model.element_info import text as text
+from .model.views import OneOf as OneOf
 from .model.views import Single as Single
 from .model.views import View as View
 
@@ -71,6 +72,8 @@ TagWriter = element_info.Writer
 if TYPE_CHECKING:
     from .base.problem import Problem as Problem
     from .data.example import example as example
+    from .differences import Difference as Difference
+    from .differences import differences as differences
     from .grammar.datetime_formats import formatted as formatted
     from .grammar.datetimes import DATE as DATE
     from .grammar.datetimes import DATETIME as DATETIME
@@ -91,6 +94,7 @@ else:
     _LATER = {
         ".base.problem": ["Problem"],
         ".data.example": ["example"],
+        ".differences": ["Difference", "differences"],
         ".grammar.datetime_formats": ["formatted"],
         ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],
         ".grammar.decimals": ["DECIMAL"],

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 from collections import deque
 from collections.abc import Iterable
 from functools import partial, reduce
 from itertools import pairwise
 from types import TracebackType
-from typing import Self
+from typing import Self, cast
 
 from .base.errors import XmlError, counted
 from .base.files import (
@@ -21,19 +22,21 @@ from .base.files import (
 from .base.memo import Memo
 from .check.precheck import is_surely_valid
 from .check.validator import Validator
-from .document import Default, SystemId, checked_root
-from .element import Element
+from .document import Default, Identifier, checked_root, identifiers
+from .element import Element, as_new_root
 from .grammar.automaton import State
 from .model.element_info import BaseElement, ElementInfo, Node
 from .model.tree import content, elements
+from .save.output import encodable, literally
 from .write.emitter import Emitter, keeps_space
-from .write.prolog import new_prolog
+from .write.prolog import encoding_label, new_prolog
 from .write.tags import Tags
 from .xml.diagnosis import unknown_entity
 from .xml.entities import uses_entities
 from .xml.events import Events
 from .xml.namespaces import outermost
 from .xml.scanning import count_line_feeds
+from .xml.source import Source
 
 _INDENT = "  "
 _MOST_PLANS = 32  # each may keep alive the text of a document that a child came from
@@ -83,8 +86,9 @@ class Writer:
         *,
         into: Element | None = None,
         check: bool = True,
-        system_id: SystemId = Default.DTD_FILE,
-        public_id: str | None = None,
+        system_id: Identifier = Default.OF_PACKAGE,
+        public_id: Identifier = Default.OF_PACKAGE,
+        encoding: str = "UTF-8",
     ) -> None:
         info = checked_root(root)._info
         self._grammar = info.grammar
@@ -92,8 +96,13 @@ class Writer:
         self._check = check
         self._tags = Tags(True)
         self._emitter = Emitter(self._tags, _INDENT)
-        named = info.binding.system_id if system_id is Default.DTD_FILE else system_id
-        self._prolog = new_prolog(root.xml_name, named, public_id)
+        named = identifiers(info.binding, system_id, public_id)
+        # All text is in UTF-8 until it is flushed, so the validator has a prolog of its own.
+        self._prolog = new_prolog(root.xml_name, *named)
+        head = new_prolog(root.xml_name, *named, encoding_label(encoding))
+        self._head = Source(head.decode(), name_of(target))
+        literally(head, self._head)
+        self._encoder = codecs.getincrementalencoder(self._head.codec)()
         # These three describe the place where new children go.
         self._scope = outermost(info.grammar)
         self._margin = "\n"  # the line break and indent before a child, or ""
@@ -115,12 +124,14 @@ class Writer:
     def _descend(self, parent: BaseElement, child: BaseElement | None) -> None:
         """Move inside an element, adding its tags and the siblings of `child` to the document."""
         info, nodes, margin = parent._info, content(parent), self._margin
-        tag, end_tag, self._scope = self._tags.start(parent, self._scope)
+        tagged = parent if self._depth else as_new_root(cast("Element", parent))
+        tag, end_tag, self._scope = self._tags.start(tagged, self._scope)
         is_indented = margin and not (
             info.has_text or keeps_space(parent, nodes, self._tags)
         )
         self._margin = margin + _INDENT if is_indented else ""
-        self._opening += f"{margin if self._depth else ''}{tag}>".encode()
+        opening = f"{margin if self._depth else ''}{tag}>"
+        self._opening += encodable(opening.encode(), self._head)
         last_margin = margin if is_indented and (info.has_child_fields or nodes) else ""
         self._closing = f"{last_margin}{end_tag}".encode() + self._closing
         self._depth += 1
@@ -139,7 +150,7 @@ class Writer:
         self._parser = self._events.parser()
         self._validator = Validator(self._events, ())
         self._matcher = self._validator.matcher
-        self._buffer.append(self._prolog)
+        self._buffer.append(self._head.text)
         self._put(self._opening)
         self._file = (
             Replacement(target) if isinstance(target, str | os.PathLike) else None
@@ -207,7 +218,7 @@ class Writer:
         for node in nodes:
             out.parts.append(margin := "" if isinstance(node, str) else self._margin)
             out.tree(node, self._scope, margin, self._depth)
-        return "".join(out.parts).encode()
+        return encodable("".join(out.parts).encode(), self._head)
 
     def _put(self, data: bytes, is_last: bool = False) -> None:
         """Validate text and add it to the buffer. If it is refused, nothing has changed."""
@@ -246,6 +257,8 @@ class Writer:
 
     def _flush(self) -> None:
         data, self._buffer, self._buffered_bytes = b"".join(self._buffer), [], 0
+        if self._head.codec != "utf-8":
+            data = self._encoder.encode(data.decode())
         # If this fails, the writer stays closed, or the file would have a hole.
         self._is_open = False
         if self._file is not None:

@@ -58,6 +58,22 @@ def assert_breaks(comparison, *starts):
         ("(a|b)*", "(c?, (a|b)*)", ["R.children: renamed to items"]),
         ("(a|b)*", "(#PCDATA|a|b)*", ["R.children: gains str", "R.as_: r", "R.bs: r"]),
         ("(b*)", "(b|c)*", ["R.bs: now a view"]),
+        ("(a?)", "(a|b)?", []),
+        ("(a?)", "(a|b)", ["R.a_or_b: added, as A | B; the constructor requires it"]),
+        (
+            "(a?, b?)",
+            "(a|b)?",
+            [
+                "R.a_or_b: added, as A | B | None; the constructor now takes only one of a, b"
+            ],
+        ),
+        (
+            "(a|b)?",
+            "(a|b)",
+            ["R.a_or_b: retyped", "R.a_or_b: the constructor now requires it"],
+        ),
+        ("(a|b)", "(c|a|b)", ["R.a_or_b: renamed to c_or_a_or_b", "R.a_or_b: gains C"]),
+        ("(a|b)", "(a?, b?)", ["R.a_or_b: removed"]),
         ("(b|c)*", "(b*, c*)", ["R.children: removed"]),
         ("(#PCDATA)", "(#PCDATA|a)*", ["R.text: removed"]),
         ("(#PCDATA|a)*", "ANY", ["R.children: retyped from list[str | A] to list[str"]),

@@ -262,6 +262,8 @@ def _members(owner: Class | Base) -> Iterator[tuple[str, str]]:
         for child in owner.children:
             children = "the children" if child.ordered else f"<{child.names[0]}>"
             yield child.name, f"the field for {children}"
+        for choice in owner.choices:
+            yield choice.name, "the member for a choice"
 
 
 def _does_nothing(node: ast.stmt) -> bool:

@@ -21,4 +21,5 @@ cdef class DictEncoder:
     @cython.locals(element=BaseElement, slot=Slot, data=dict)
     cpdef finish(self)
     cpdef node(self, node, implied)
+    cdef value(self, BaseElement element)
     cpdef list nodes(self, nodes, implied)

@@ -140,13 +140,11 @@ class DictEncoder:
                 extra, self.namespaces = extra_of(element, data, self.namespaces)
             if (unbuilt := element._unbuilt) is not None:
                 unbuilt.build(element)
-            info = element._info
-            is_plain = type(element) is info.cls and invalid is None
-            for field, slot, is_list, only in _CHILD_FIELDS[info]:
+            for field, slot, is_list, only in _CHILD_FIELDS[element._info]:
                 if invalid is not None and field in invalid:
                     continue
                 # Reading the field itself would make a list for each one that is empty.
-                value = slot.load(element) if is_plain else getattr(element, field)
+                value = slot.load(element)
                 if value is None or value is NO_CHILDREN:
                     continue
                 if not is_list:
@@ -161,10 +159,20 @@ class DictEncoder:
         if type(node) is str:
             return node
         if isinstance(node, BaseElement):
+            if implied is not None and implied.is_plain:
+                return self.value(node)
             return self.start(node, implied)
         if isinstance(node, str):
             return str.__str__(node)  # an exact `str`, never a subclass
         raise not_a_node(node)
+
+    def value(self, element: BaseElement) -> object:
+        """A plain child: just its text, unless it has an `extra` to keep."""
+        count = len(self.pending)
+        data = self.start(element, element._info)
+        if len(self.pending) > count and extra_of(element, data, self.namespaces)[0]:
+            return data
+        return data.get("text", "")
 
     def nodes(self, nodes: Sequence[Node], implied: ElementInfo | None) -> list[object]:
         return [self.node(node, implied) for node in nodes]

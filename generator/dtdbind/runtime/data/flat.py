@@ -191,11 +191,10 @@ def _listed_text(row: Row, element: BaseElement, text: _Value) -> object:
 def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row]]:
     """Gives the children that are objects, each with its row, which is still empty."""
     unfilled = []
-    read: Callable[[BaseElement, str], Any] = (
-        getattr if element._extra is None else field_value
-    )
+    fields, has_extra = element._info.content_fields, element._extra is not None
     for field, is_list, places in _children_of(element._info):
-        if (content := read(element, field)) is None:
+        read = fields[field].get_or_invalid if has_extra else fields[field].get
+        if (content := read(element)) is None:
             continue
         if type(content) is InvalidValue:
             _add_unreadable(row, field, content.text)

@@ -54,7 +54,10 @@ def _is_old(info: ElementInfo, key: str, value: object) -> bool:
     if isinstance(value, list) != (child.holds == "many"):
         return True
     return any(
-        not isinstance(item, Mapping)
-        or (len(child.names) == 1 and item.get(TAG) not in (None, *child.names))
+        (
+            len(child.names) == 1 and item.get(TAG) not in (None, *child.names)
+            if isinstance(item, Mapping)
+            else not info.content_fields[key].plain
+        )
         for item in (value if isinstance(value, list) else [value])
     )

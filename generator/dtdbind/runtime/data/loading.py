@@ -87,6 +87,11 @@ def _object(data: object, path: DataPath) -> Mapping[str, object]:
     raise _error(path, f"expected an object, found {shown(data)}")
 
 
+def _is_element(data: object) -> bool:
+    """Whether a plain child is given as an object. A value may be one too: see `Codec`."""
+    return isinstance(data, Mapping) and data.keys() <= {"text", EXTRA, TAG}
+
+
 def _list(data: object, path: DataPath) -> Sequence[object]:
     if isinstance(data, list | tuple):
         return data
@@ -211,6 +216,9 @@ class _Loader:
     ) -> Node:
         if choice.has_text and isinstance(data, str):
             return _text(data, path)
+        if choice.only and choice.only.is_plain and not (cls or _is_element(data)):
+            _value(codec_of(choice.only.text), data, path)  # for an error at this path
+            data = {"text": data}
         data = _object(data, path)
         info = _element_type(data, choice, path)
         element = BaseElement.__new__(cls or info.cls)

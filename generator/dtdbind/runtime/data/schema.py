@@ -126,6 +126,8 @@ class SchemaBuilder:
                 continue
             name = f"{cls.__name__}-{child.field}"
             node = self.choice_reference(choice_in(info, child), name)
+            if plain := info.content_fields[child.field].plain:
+                node = _any_of(self._value(plain.child.text), node)
             fields[child.field] = _list_of(node) if child.holds == "many" else node
         presence = self._presence(info, fields)
         if self._purpose != "response":  # `to_dict` leaves out what is None

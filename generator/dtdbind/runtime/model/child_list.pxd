@@ -13,6 +13,7 @@ cdef class ChildField:
     cdef readonly Slot slot
     cdef readonly Py_ssize_t number
     cdef readonly bint is_list, is_required
+    cdef public object plain
     cdef set _accepted
 
     cpdef get(self, BaseElement element)

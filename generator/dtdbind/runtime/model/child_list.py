@@ -124,7 +124,8 @@ class ChildField:
     """The descriptor that stands over a field's slot, and builds the children on first use.
 
     `number` is its place among the fields of content. `extra.children` is the last, and
-    has no `slot`.
+    has no `slot`. If it is `plain`, the descriptor deals in values, and the methods
+    still in elements.
     """
 
     def __init__(self, info: Any, number: int) -> None:
@@ -135,13 +136,22 @@ class ChildField:
         self.slot: Slot | None = None if is_extra else info.slots[self.name]
         self.is_list: bool = is_extra or info.children[number].holds == "many"
         self.is_required: bool = not is_extra and info.children[number].holds == "one"
+        self.plain: Any = None
         self._accepted: set[type] = set()
 
     def __get__(self, instance: Any, owner: Any) -> object:
-        return self if instance is None else self.get(instance)
+        if instance is None:
+            return self
+        value = self.get(instance)
+        if self.plain is None or value is None:
+            return value
+        return self.plain.values(value) if self.is_list else value.text
 
     def __set__(self, instance: Any, value: Any) -> None:
-        self.assign(instance, value)
+        if self.plain is None:
+            self.assign(instance, value)
+        else:
+            self.plain.assign(instance, value)
 
     def __delete__(self, instance: Any) -> None:
         raise AttributeError(f"{self.name} cannot be deleted; assign it instead")
@@ -159,6 +169,10 @@ class ChildField:
         if value is NO_CHILDREN:
             return self.slot.replace(element, value, self._new_list(element, ()))
         return value
+
+    def get_or_invalid(self, element: BaseElement) -> Any:
+        """Like `get`, but gives the `InvalidValue` if there is one in the value's place."""
+        return invalid_values_of(element).get(self.name) or self.get(element)
 
     def items(self, element: BaseElement) -> Sequence[Any]:
         """What the field holds, even if reading it raises. The result may be the live list."""

@@ -10,7 +10,7 @@ from .invalid_values import InvalidValue, field_value
 from .tree import by_field, joined
 
 
-def _undeclared(element: BaseElement) -> dict[str, str]:
+def undeclared_attributes(element: BaseElement) -> dict[str, str]:
     attributes = {} if element._extra is None else element._extra.attributes
     is_implied = element._info.grammar.is_implied
     return {
@@ -18,7 +18,7 @@ def _undeclared(element: BaseElement) -> dict[str, str]:
     }
 
 
-def _comparable(element: BaseElement, field: str, attribute: str = "") -> object:
+def comparable(element: BaseElement, field: str, attribute: str = "") -> object:
     """A field's value for comparing. An unreadable one is compared by its text."""
     value = field_value(element, field)
     if value is None and declares_namespace(attribute):
@@ -38,12 +38,14 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
     ):
         for name, attribute in info.attributes.items():
             field = attribute.field
-            if _comparable(left, field, name) != _comparable(right, field, name):
+            if comparable(left, field, name) != comparable(right, field, name):
                 return False
     field = info.text_field
-    if field and _comparable(left, field) != _comparable(right, field):
+    if field and comparable(left, field) != comparable(right, field):
         return False
-    return left._extra is right._extra or _undeclared(left) == _undeclared(right)
+    return left._extra is right._extra or undeclared_attributes(
+        left
+    ) == undeclared_attributes(right)
 
 
 def _same_unbuilt_content(left: BaseElement, right: BaseElement) -> bool:

@@ -88,12 +88,13 @@ class Binding:
         writers: Callable[[], Mapping[str, Writer]],
         *,
         system_id: str | None,
+        public_id: str | None = None,
         **rules: Any,
     ) -> None:
         self.infos: dict[str, ElementInfo] = {}
         self.grammar = Grammar(elements=self.infos, any_prefix=True, **rules)
         self.readers, self.writers = readers, writers
-        self.system_id = system_id
+        self.system_id, self.public_id = system_id, public_id
         self.former_keys: dict[str, dict[str, str]] = {}  # see data/former_keys.py
         self.unknown = ElementInfo(self, unknown, ANY)
         self.layouts: Memo[str, SlotLayout] = Memo(
@@ -160,7 +161,10 @@ class _LazyLayout:
 
 
 class ElementInfo(ElementType):
-    """An element's declaration with its class and fields. `name` is "" for UnknownElement."""
+    """An element's declaration with its class and fields. `name` is "" for UnknownElement.
+
+    With `is_plain`, a field that holds just this element gives its value.
+    """
 
     def __init__(
         self,
@@ -169,6 +173,7 @@ class ElementInfo(ElementType):
         content: Model = EMPTY,
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
+        is_plain: bool = False,
         **options: Any,
     ) -> None:
         name = cls.xml_name if isinstance(cls.xml_name, str) else ""
@@ -176,6 +181,7 @@ class ElementInfo(ElementType):
         self.binding = binding
         self.grammar = binding.grammar
         self.cls = cls
+        self.is_plain = is_plain
         self.children = tuple(children)
         self.is_empty = not children
         is_text = bool(children) and children[0].holds == "text"
@@ -217,6 +223,13 @@ class ElementInfo(ElementType):
         """The fields of children by their names, and then `extra.children`."""
         first = 0 if self.has_child_fields else len(self.children)
         fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
+        for field, child in zip(fields, self.children[first:], strict=False):
+            if len(child.names) == 1 and self.binding.infos[child.names[0]].is_plain:
+                from .plain_text import PlainText
+
+                field.plain = PlainText(
+                    self.cls, field, self.binding.infos[child.names[0]]
+                )
         return {field.name: field for field in fields}
 
     def reader(self) -> Reader:
@@ -272,25 +285,17 @@ class ElementInfo(ElementType):
     @cached_property
     def nodes(self) -> Callable[[BaseElement], Sequence[Node]]:
         """A function that gives the content, in order, of an element that has no `_extra`."""
-        children, text_field, to_text = self.children, self.text_field, self.text.format
-        if len(children) == 1 and children[0].holds == "many":
-            return attrgetter(children[0].field)
-        fields = [(child.field, child.holds == "many") for child in children]
+        text_field, to_text = self.text_field, self.text.format
+        fields = [*self.content_fields.values()][:-1]
+        if len(fields) == 1 and fields[0].is_list:
+            return fields[0].get
 
         def gather_text(element: BaseElement) -> Sequence[Node]:
             value = getattr(element, text_field)
             return () if value is None or value == "" else (to_text(value),)
 
         def gather(element: BaseElement) -> Sequence[Node]:
-            nodes: list[Node] = []
-            for field, is_list in fields:
-                if (value := getattr(element, field)) is None:
-                    continue
-                if is_list:
-                    nodes += value
-                else:
-                    nodes.append(value)
-            return nodes
+            return [item for field in fields for item in field.items(element)]
 
         return gather_text if text_field else gather
 

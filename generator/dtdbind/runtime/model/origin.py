@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
+from typing import Any
 
 from ..base.memo import Memo
 from ..xml.expanded_source import ExpandedSource
@@ -15,7 +16,7 @@ class Origin:
     - `expanded` is the text that it was read from, if that is kept.
     - `namespaces` are the declarations in force there that differ from the DTD's.
     - `specified` names the attributes with a default that its tag spelt out.
-    - `always_written` names those that `with_defaults` has asked even `to_xml` to write.
+    - `always_written` names those that the program has spelt out, which even `to_xml` writes.
     """
 
     def __init__(
@@ -34,15 +35,15 @@ class Origin:
     def with_specified(self) -> Memo[str, Origin]:
         """`with_specified[name]` is this origin with one more name in `specified`."""
         # A bound method would make a cycle, and keep the text alive until a collection.
-        return Memo(
-            partial(
-                _with_specified,
-                self.expanded,
-                self.namespaces,
-                self.specified,
-                self.always_written,
-            )
-        )
+        return Memo(partial(_with_specified, *self._parts()))
+
+    @cached_property
+    def with_written(self) -> Memo[tuple[str, ...], Origin]:
+        """`with_written[names]` has those names in `always_written` too."""
+        return Memo(partial(_with_written, *self._parts()))
+
+    def _parts(self) -> tuple[Any, Overrides, tuple[str, ...], tuple[str, ...]]:
+        return self.expanded, self.namespaces, self.specified, self.always_written
 
     @cached_property
     def within(self) -> Memo[Overrides, Origin]:
@@ -50,12 +51,7 @@ class Origin:
         return Memo(partial(Origin, self.expanded), 256)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Origin, (
-            self.expanded,
-            self.namespaces,
-            self.specified,
-            self.always_written,
-        )
+        return Origin, self._parts()
 
     def __deepcopy__(self, memo: object) -> Origin:
         return self
@@ -69,6 +65,17 @@ def _with_specified(
     name: str,
 ) -> Origin:
     return Origin(expanded, namespaces, (*specified, name), always_written)
+
+
+def _with_written(
+    expanded: ExpandedSource | None,
+    namespaces: Overrides,
+    specified: tuple[str, ...],
+    always_written: tuple[str, ...],
+    names: tuple[str, ...],
+) -> Origin:
+    both = [tuple(dict.fromkeys([*old, *names])) for old in (specified, always_written)]
+    return Origin(expanded, namespaces, *both)
 
 
 NO_SOURCE = Origin()

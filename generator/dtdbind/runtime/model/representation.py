@@ -70,6 +70,16 @@ def _pieces(
         yield f"{shown[: detail.characters]}...{shown[-1]}" if is_long else shown
 
 
+def _shown(element: BaseElement, name: str) -> object:
+    """What a field reads as, with an `InvalidValue` for each value that would raise."""
+    if (field := element._info.content_fields.get(name)) is None:
+        return field_value(element, name)
+    if field.plain is None or not (children := field.items(element)):
+        return field.get_or_invalid(element)
+    values = [field_value(child, "text") for child in children]
+    return values if field.is_list else values[0]
+
+
 def _fields(
     element: BaseElement, detail: _Detail, ancestors: tuple[int, ...]
 ) -> Iterator[str]:
@@ -80,7 +90,7 @@ def _fields(
     comma = "" if info.name else ", "
     yield "" if info.name else repr(element.xml_name)
     for field in info.fields:
-        value = field_value(element, field)
+        value = _shown(element, field)
         if field in fixed and value == fixed[field]:
             continue
         if field in required or not (value is None or value == []):

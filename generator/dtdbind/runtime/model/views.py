@@ -1,7 +1,7 @@
-"""Reading and editing the children of one class within a list of several classes.
+"""Members that store nothing, but read and edit the parent's fields.
 
-`View` and `Single` are the descriptors that generated classes declare. They store
-nothing: every edit goes to the parent's ordered list.
+`View` and `Single` give the children of one class within a list of several classes.
+`OneOf` gives whichever of several fields has a child.
 """
 
 from __future__ import annotations
@@ -11,10 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, MutableSequence
 from functools import cache, cached_property
 from typing import Any, Generic, Self, TypeVar, overload
 
-from ..base.errors import XmlError
+from ..base.errors import XmlError, alternatives
 from .child_list import ChildList, index_of
 from .element_info import BaseElement, ElementInfo
 from .insertion_point import insert_child
+from .nodes import Node
 from .view_cache import PositionIndex, view_cache
 
 E = TypeVar("E", bound=BaseElement)
@@ -108,6 +109,73 @@ class Single(Generic[T]):
             view[0] = child
         else:
             view.append(child)
+
+
+class OneOf(Generic[T]):
+    """A member for a choice, such as `(iban | card)`, whose branches are these `fields`."""
+
+    def __init__(self, fields: tuple[str, ...], required: bool) -> None:
+        self.fields, self._required = fields, required
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def _children(self, parent: BaseElement) -> dict[str, BaseElement]:
+        """The children that are there, by their fields. A valid parent has at most one."""
+        fields = parent._info.content_fields
+        return {n: child for n in self.fields for child in fields[n].items(parent)}
+
+    def _branches(self, info: ElementInfo) -> dict[ElementInfo, str]:
+        children = (child for child in info.children if child.field in self.fields)
+        return {info.binding.infos[child.names[0]]: child.field for child in children}
+
+    @overload
+    def __get__(self, parent: None, owner: object = None) -> Self: ...
+
+    @overload
+    def __get__(self, parent: BaseElement, owner: object = None) -> T: ...
+
+    def __get__(self, parent: BaseElement | None, owner: object = None) -> object:
+        if parent is None:
+            return self
+        found = [*self._children(parent).values()]
+        if len(found) == 1 or not (found or self._required):
+            return found[0] if found else None
+        if found:
+            cause = "has " + " and ".join(f"<{child.xml_name}>" for child in found)
+        else:
+            names = [f"<{info.name}>" for info in self._branches(parent._info)]
+            cause = f"lacks its required {alternatives(names)}"
+        raise XmlError(
+            f"<{parent.xml_name}> {cause}; correct the file, or assign .{self._name}"
+        )
+
+    def __set__(self, parent: BaseElement, child: T) -> None:
+        fields, branches = parent._info.content_fields, self._branches(parent._info)
+        name = branches.get(child._info) if isinstance(child, BaseElement) else None
+        if name is None and (child is not None or self._required):
+            wanted = alternatives([info.cls.__name__ for info in branches])
+            given = "None" if child is None else type(child).__name__
+            member = f"{type(parent).__name__}.{self._name}"
+            raise TypeError(f"{member} takes {wanted}, not {given}")
+        old = self._children(parent)
+        if name and old and name not in old:
+            _replace_child(parent, old.popitem()[1], Node(child, name))
+        elif name:
+            fields[name].assign(parent, child)
+        for other in old.keys() - {name}:
+            fields[other].assign(parent, None)
+
+
+def _replace_child(parent: BaseElement, old: BaseElement, new: Node) -> None:
+    """Put a child in the very place of one that is in another field."""
+    from .content import Change  # only editing needs these
+    from .field_changes import editable
+
+    content = editable(parent)
+    change = Change(parent, content)
+    change.replace(content.position(old), [new])
+    change.commit()
 
 
 @cache

@@ -30,6 +30,8 @@ class EditableProlog:
     instructions: list[tuple[str, str]] = field(default_factory=list)
     after_root: dict[Span, CommentOrInstruction] = field(default_factory=dict)
     """The comments after the root that a mention may have changed, by their span."""
+    encoding: str = "UTF-8"
+    """Of a new document."""
 
 
 def _text(item: re.Match[bytes], before: int, after: int) -> str:

@@ -50,13 +50,8 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         edit._replace(text=_with_references(edit.text, source)) for edit in edits
     ]
     result = applied(source.text, escaped)
-    if escaped != edits and any(
-        found[1] for found in _REFERENCE_IN_A_NAME.finditer(result)
-    ):
-        message = (
-            f"a name has a character that {codec} lacks; save the file as UTF-8 first"
-        )
-        raise XmlError(message, file=source.name)
+    if escaped != edits:
+        _check_names(result, source)
     text = result.decode()
     # Some codecs, such as cp932, have two spellings of a character and write only one.
     if raw is not None and source.text.decode().encode(codec, "replace") != raw:
@@ -64,6 +59,21 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         if spliced.decode(codec, "replace") == text:
             return spliced
     return text.encode(codec)
+
+
+def encodable(markup: bytes, source: Source) -> bytes:
+    """Whole tags and text, still in UTF-8, with a reference for what the file's encoding lacks."""
+    if source.codec.startswith("utf"):
+        return markup
+    if (escaped := _with_references(markup, source)) != markup:
+        _check_names(escaped, source)
+    return escaped
+
+
+def _check_names(markup: bytes, source: Source) -> None:
+    if any(found[1] for found in _REFERENCE_IN_A_NAME.finditer(markup)):
+        message = f"a name has a character that {source.codec} lacks; use UTF-8"
+        raise XmlError(message, file=source.name)
 
 
 def _narrowed(text: bytes, edit: Edit) -> Iterator[Edit]:

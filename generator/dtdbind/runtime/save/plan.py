@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 from weakref import ref
 
 from ..base.errors import XmlError
@@ -19,12 +19,14 @@ from ..check.user_rules import (
 )
 from ..check.validator import validate
 from ..check.violations import Violation
+from ..element import Element, as_new_root
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement, Binding
 from ..model.field_changes import identity
 from ..model.tree import elements
 from ..read.reading import read
 from ..write.prolog import new_prolog
+from ..write.tags import without_unused_prefixes
 from ..xml.doctype import EffectiveDoctype, effective_doctype
 from ..xml.entities import replace_references
 from ..xml.events import Events
@@ -82,13 +84,16 @@ class SavePlan:
 
     def _plan_new(self, around: EditableProlog) -> None:
         name = self._root.xml_name
-        doctype = self._effective_doctype(
-            text := new_prolog(name, around.system_id, around.public_id), ""
-        )
+        text = new_prolog(name, around.system_id, around.public_id, around.encoding)
+        doctype = self._effective_doctype(text, "")
         self._splicer = Splicer(self._binding, None, doctype)
-        body = checked_entities(self._splicer.markup(self._root), doctype)
+        root = as_new_root(cast("Element", self._root))
+        body = checked_entities(self._splicer.markup(root), doctype)
+        body = without_unused_prefixes(body, root)
         head = applied(text, prolog_edits(doctype.prolog, around, (name, name), b"\n"))
-        self.edits[Source(head + body + b"\n", "", encoding="utf-8")] = []
+        source = Source((head + body + b"\n").decode(), "")
+        literally(head, source)
+        self.edits[source] = []
 
     def _plan_loaded(
         self, expanded: ExpandedSource, around: EditableProlog | None

@@ -293,6 +293,23 @@ def _suspect_strings(
     return tuple(strings)
 
 
+def without_unused_prefixes(markup: bytes, root: BaseElement) -> bytes:
+    """A root's markup without the #FIXED declarations of prefixes that occur nowhere in it."""
+    for name, attribute in root._info.attributes.items():
+        is_implied = attribute.fixed and not (
+            attribute.always or name in root._origin.specified
+        )
+        if (
+            is_implied
+            and name.startswith("xmlns:")
+            and f"{name[6:]}:".encode() not in markup
+        ):
+            tag, end, rest = markup.partition(b">")
+            declaration = root._info.defaults[name][1].encode()
+            markup = tag.replace(declaration, b"") + end + rest
+    return markup
+
+
 def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
     unit = " " * indent if isinstance(indent, int) else indent or ""
     if unit.strip(" \t"):

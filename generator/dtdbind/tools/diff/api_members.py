@@ -20,9 +20,15 @@ def compare_members(
         assert member is not None
         name = f"{before}.{member.name}"
         if was is None:
-            verdict = Severity.BREAKS if member.required else Severity.COMPATIBLE
             message = f"added, as {member.annotation}".removesuffix(", as ")
-            message += "; the constructor requires it" * member.required
+            rivals = _rivals(old, before, new, member)
+            if rivals:
+                message += f"; the constructor now takes only one of {listed(rivals)}"
+            elif member.required:
+                message += "; the constructor requires it"
+            verdict = (
+                Severity.BREAKS if member.required or rivals else Severity.COMPATIBLE
+            )
             effects = [on_code(verdict, name, message)]
         elif now is None:
             effects = [on_code(Severity.BREAKS, name, "removed")]
@@ -33,26 +39,37 @@ def compare_members(
         yield from ((subject_of(element, member), effect) for effect in effects)
 
 
+def _rivals(
+    old: PublicApi, before: str, new: PublicApi, added: PublicMember
+) -> list[str]:
+    """The old members that could be passed together, and are now branches of this choice."""
+    if added.container != "choice":
+        return []
+    keys = {f"/{term.strip('<>')}" for term in new.types_of(added)}
+    names = [member.name for member in old.members(before) if member.key in keys]
+    return names if len(names) > 1 else []
+
+
 def _paired(
     old: PublicApi, before: str, new: PublicApi, after: str
 ) -> Iterator[tuple[PublicMember | None, PublicMember | None]]:
     """Pair each old member with its new version. None stands for one that is missing.
 
-    A list of several element types has no XML name to go by, so it is paired with a new
-    list that has some of those types.
+    A choice, or a list of several element types, has no XML name to go by. So it is paired
+    with a new one that has some of those types.
     """
     left = {member.key: member for member in new.members(after)}
-    list_holding = {
-        term: member.key
+    holding = {
+        (member.container, term): member.key
         for member in left.values()
-        if member.container == "ordered"
+        if member.container in ("ordered", "choice")
         for term in new.types_of(member)
     }
     for member in old.members(before):
         keys = [member.key]
-        if member.container == "ordered":
-            terms = old.types_of(member)
-            heirs = [list_holding[term] for term in terms if term in list_holding]
+        if member.container in ("ordered", "choice"):
+            terms = [(member.container, term) for term in old.types_of(member)]
+            heirs = [holding[term] for term in terms if term in holding]
             keys = keys + heirs if member.key in heirs else heirs + keys
         yield member, next((left.pop(key) for key in keys if key in left), None)
     for member in left.values():

@@ -1,0 +1,154 @@
+"""What a class's constructor does besides that of a dataclass."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, wraps
+from typing import Any
+
+from ..base.errors import XmlError
+from ..grammar.automaton import Automaton
+from ..grammar.interleaving import interleaved, restricted_to
+from .element_info import BaseElement, Child, ElementInfo
+from .views import OneOf, Single, View
+
+
+def constructor(
+    cls: type[BaseElement], fill: Callable[..., None]
+) -> Callable[..., None]:
+    """The `__init__` of a class, where `fill` is that of a dataclass with its fields.
+
+    It also takes views and choices, refuses two branches of a choice, and notes which
+    attributes with a default were passed, so that they are written.
+    """
+    if not hasattr(cls, "_info"):  # a base of several classes
+        return fill
+    info, members = cls._info, dict(inspect.getmembers_static(cls))
+    views = {n: m for n, m in members.items() if isinstance(m, View | Single)}
+    choices = {n: m for n, m in members.items() if isinstance(m, OneOf)}
+    defaulted = {
+        a.field: a.name for a in info.attributes.values() if a.default is not None
+    }
+    plain = [field for field in info.content_fields.values() if field.plain]
+    if not (views or choices or defaulted or plain):
+        return fill
+    special = {*views, *choices, *defaulted, "_replaces"}
+    special.update(field for choice in choices.values() for field in choice.fields)
+
+    @wraps(fill)
+    def construct(self: BaseElement, /, *args: object, **values: Any) -> None:
+        if special.isdisjoint(values):
+            fill(self, *args, **values)
+            return
+        passed = [*values]
+        old: Any = values.get("_replaces")
+        later = {}
+        if old is not None:
+            # `dataclasses.replace` adds the other fields after those that it was given,
+            # and `_replaces` is the first of them.
+            del passed[passed.index("_replaces") :]
+        for name, choice in choices.items():
+            _check_one_branch(cls, name, choice, values, passed)
+        for field in plain if old is not None else ():
+            if field.items(old):  # its children stay as they are written
+                later[field.name], values[field.name] = values[field.name], field.get(
+                    old
+                )
+        later |= {name: values.pop(name) for name in choices if name in values}
+        given = views and {name: values.pop(name) for name in passed if name in views}
+        fill(self, *args, **values)
+        for name, value in later.items():
+            setattr(self, name, value)
+        if given:
+            _fill_views(self, given, old)
+        if names := [defaulted[name] for name in passed if name in defaulted]:
+            self._origin = self._origin.with_written[tuple(names)]
+
+    signature = inspect.signature(fill)
+    defaults = {
+        n: () if isinstance(m, View) else None for n, m in (choices | views).items()
+    }
+    more = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+        for name, default in defaults.items()
+    ]
+    vars(construct)["__signature__"] = signature.replace(
+        parameters=[*signature.parameters.values(), *more]
+    )
+    return construct
+
+
+def _check_one_branch(
+    cls: type,
+    name: str,
+    choice: OneOf[Any],
+    values: Mapping[str, object],
+    passed: Collection[str],
+) -> None:
+    """Refuse two branches, unless `dataclasses.replace` took both from the old element."""
+    given = [field for field in choice.fields if values.get(field) is not None]
+    if name in values:  # it replaces the old element's branch
+        given = [field for field in given if field in passed] + [name]
+    if len(given) > 1 and any(field in passed for field in given):
+        raise XmlError(f"{cls.__name__}() takes only one of {' and '.join(given)}")
+
+
+def _fill_views(
+    parent: BaseElement, given: Mapping[str, object], replaced: BaseElement | None
+) -> None:
+    """Assign views and single children, in an order that the content model allows.
+
+    `replaced` is the element that `dataclasses.replace` was given, if that is the caller.
+    """
+    for name in given:
+        _check_no_clash(parent, name, replaced)
+    assigned: set[str] = set()
+    for name, value in given.items():
+        setattr(parent, name, value)
+        if isinstance(value, BaseElement):
+            assigned.add(value.xml_name)
+        elif value is not None:
+            assigned.update(child.xml_name for child in getattr(parent, name))
+    info = parent._info
+    for place in {info.field_index(name) for name in assigned}:
+        if place is not None:
+            child = info.children[place]
+            children = getattr(parent, child.field)
+            _arrange(children, _automaton(info, child), assigned)
+            # The order of the arguments must not count as a series of appends.
+            children.view_cache = None
+
+
+def _check_no_clash(
+    parent: BaseElement, name: str, replaced: BaseElement | None
+) -> None:
+    """Refuse a view if its ordered list was given too, with children that it would drop."""
+    view = getattr(type(parent), name)
+    dropped = view.selection(parent)
+    if not dropped:
+        return
+    if replaced is None or [*map(id, dropped)] != [*map(id, view.selection(replaced))]:
+        raise TypeError(
+            f"{type(parent).__name__}() got <{dropped._cls.xml_name}> both in"
+            f" {dropped._field} and as {name}; pass only one of them"
+        )
+
+
+@cache
+def _automaton(info: ElementInfo, child: Child) -> Automaton:
+    """The model of one ordered list. The other fields may be filled later."""
+    return Automaton(restricted_to(info.content, child.names or info.content.names()))
+
+
+def _arrange(children: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
+    """If the list is not valid, look for a valid way to interleave the `free` names."""
+    if automaton.accepts(node.xml_name for node in children):
+        return
+    runs: dict[str, list[BaseElement]] = {}
+    for node in children:  # those that no view was given for stay in order, as one run
+        runs.setdefault(node.xml_name if node.xml_name in free else "", []).append(node)
+    names = [[node.xml_name for node in run] for run in runs.values()]
+    if order := interleaved(automaton, names):
+        waiting = [iter(run) for run in runs.values()]
+        children[:] = [next(waiting[at]) for at in order]
