@@ -66,3 +66,5 @@ cdef class SlotLayout:
     cpdef bint same(self, BaseElement first, BaseElement second) except -1
     cpdef nodes(self, BaseElement element)
     cpdef push(self, BaseElement element, list stack)
+
+cpdef bint needs_no_escaping(str text) noexcept

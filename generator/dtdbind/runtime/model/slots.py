@@ -214,3 +214,8 @@ class SlotLayout:
     def push(self, element: BaseElement, stack: list[object]) -> None:
         """Put the `nodes` of an element on a stack, the first on top."""
         stack += reversed(self.nodes(element))
+
+
+def needs_no_escaping(text: str) -> bool:
+    """True only if it can be written as it is, in text and in an attribute's value."""
+    return text.isalnum()

@@ -13,7 +13,6 @@ from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memset
 
-from ..write.text cimport Sink, is_safe
 from ..xml.tape cimport look_up_name, look_up_value, next_string
 
 from functools import partial
@@ -39,8 +38,6 @@ cdef enum:
 
 cdef object no_children = object()
 NO_CHILDREN = no_children
-# Sinks to use again. The first 8 items are padding, so that the list is never reallocated.
-cdef list spare = [None] * 8
 
 
 cdef inline PyObject** at_offset(object element, Py_ssize_t offset) noexcept:
@@ -151,6 +148,14 @@ cdef class AttributeSlot:
         self.whole = bool if bool in self.value.holds else int if int in self.value.holds else str
 
 
+cpdef bint needs_no_escaping(str text) noexcept:
+    cdef bint is_suspect = False
+    for character in text:
+        is_suspect |= (character < " ") | (character >= "\ud800") | (character == '"')
+        is_suspect |= (character == "&") | (character == "<") | (character == ">")
+    return not is_suspect
+
+
 cdef bint is_all_text(object value) except -1:
     if type(value) is not list:
         return type(value) is str
@@ -218,6 +223,8 @@ cdef class SlotLayout:
         if PyObject_GC_IsTracked(element):
             return False
         PyObject_GC_Track(<PyObject*>element)
+        if element._extra is not None and not PyObject_GC_IsTracked(element._extra):
+            PyObject_GC_Track(<PyObject*>element._extra)
         cdef Py_ssize_t at
         cdef PyObject* held
         for at in range(self.attributes, self.count if self.fits(element) else 0):
@@ -271,6 +278,7 @@ cdef class SlotLayout:
             if type(found) is str:
                 if element._extra is None:
                     element._extra = element._extra_class()
+                    self.untrack(element, element._extra)
                 element._extra.attributes[found] = look_up_value(None, text)
                 continue
             slot = <AttributeSlot>found
@@ -288,7 +296,7 @@ cdef class SlotLayout:
     cpdef str write(self, BaseElement element):
         if not self.fits(element):
             return self.info.writer()(element)
-        cdef Sink sink = None
+        cdef str tag = self.opening
         cdef Py_ssize_t at
         cdef PyObject* held
         for at in range(self.attributes):
@@ -298,23 +306,14 @@ cdef class SlotLayout:
             if held == <PyObject*>None and self.fields[at].is_optional:
                 continue
             slot, value = <AttributeSlot>self.fields[at].attribute, <object>held
-            if sink is None:
-                sink = spare.pop() if len(spare) > 8 else Sink(None, False)
-                sink.add(self.opening)
-            if slot.is_verbatim and type(value) is str and is_safe(value, True):
-                sink.add(slot.opening)
-                sink.add(value)
-                sink.add('"')
+            if slot.is_verbatim and type(value) is str and needs_no_escaping(value):
+                tag = f'{tag}{<str>slot.opening}{<str>value}"'
             elif slot.is_atomic and (type(value) is str or type(value) is slot.whole):
-                sink.add(cached(slot.markups, value))
+                tag += <str?>cached(slot.markups, value)
             elif type(value) is list and len(<list>value) == 1 and is_all_text(value):
-                sink.add(cached(slot.singles, value[0]))  # most lists have one word
+                tag += <str?>cached(slot.singles, value[0])  # most lists have one word
             else:
-                sink.add(slot.markup(value))
-        if sink is None:
-            return self.opening
-        tag = sink.take()
-        spare.append(sink)
+                tag += <str?>slot.markup(value)
         return tag
 
     cpdef bint same(self, BaseElement first, BaseElement second) except -1:

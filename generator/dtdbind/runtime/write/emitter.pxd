@@ -1,8 +1,7 @@
 cimport cython
 
 from ..model.indentation cimport xml_space
-from ..model.slots cimport BaseElement, SlotLayout
-from .text cimport Sink
+from ..model.slots cimport BaseElement, SlotLayout, needs_no_escaping
 
 cdef Py_ssize_t MAX_DEPTH
 
@@ -12,11 +11,14 @@ cdef class Emitter:
     cdef str indent, closing
     cdef tuple defaults
     cdef bint may_reuse
-    cdef Sink sink
+    cdef list texts
+    cdef object escape
     cdef public list parts
 
     @cython.locals(child_lead=str, own_lead=str, next_lead=str, closing=str, element=BaseElement)
     cpdef tree(self, root, scope, str lead=*, Py_ssize_t depth=*)
+    cdef _escaped(self, text)
+    cdef _flush(self)
     cdef _start(self, BaseElement element, scope, str lead)
     @cython.locals(tag=str)
     cdef str _usual_tag(self, BaseElement element, SlotLayout layout)

@@ -12,11 +12,10 @@ from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..model.indentation import xml_space
 from ..model.origin import Origin
-from ..model.slots import BaseElement, SlotLayout
+from ..model.slots import BaseElement, SlotLayout, needs_no_escaping
 from ..model.tree import content
 from ..model.walker import not_a_node
 from ..xml.namespaces import Scope
-from .text import Sink
 
 if TYPE_CHECKING:
     from .tags import Tags
@@ -31,7 +30,8 @@ class Emitter:
     def __init__(self, tags: Tags, indent: str = "", newline: str = "\n") -> None:
         self.tags = tags
         self.indent = indent
-        self.sink = Sink(tags.escaping(newline), newline == "\n")
+        self.escape = tags.escaping(newline)
+        self.texts: list[str] = []  # what was written since the last of the `parts`
         self.parts: list[Any] = []
         self.origin: Origin | None = None
 
@@ -41,8 +41,7 @@ class Emitter:
         For an element whose old text `tags` can reuse, `parts` gets a tuple of the
         element, the scope and the lead.
         """
-        sink = self.sink
-        sink.open(self.parts)
+        self.texts = texts = []
         # For each open element: its later siblings, its end tag, and their scope and lead.
         stack: list[tuple[Iterator[object], str, Scope, str]] = []
         nodes, child_lead = iter((root,)), ""
@@ -50,15 +49,15 @@ class Emitter:
         while True:
             for node in nodes:
                 if type(node) is str:
-                    sink.add(sink.escape(node))
+                    texts.append(self._escaped(node))
                     continue
                 if not isinstance(node, BaseElement):
-                    sink.add(sink.escape(_as_text(node)))
+                    texts.append(self.escape(_as_text(node)))
                     continue
                 if depth + len(stack) >= MAX_DEPTH:
                     raise too_deep()
                 if child_lead:
-                    sink.add(child_lead)
+                    texts.append(child_lead)
                 own_lead = child_lead if stack else lead
                 below = self._start(node, scope, own_lead)
                 if below is None:
@@ -76,12 +75,19 @@ class Emitter:
                 break
             else:
                 if not stack:
-                    sink.flush()
+                    self._flush()
                     return
                 nodes, closing, outer, child_lead = stack.pop()
-                sink.add(closing)
+                texts.append(closing)
                 if outer is not scope:
                     scope, self.origin = outer, None
+
+    def _escaped(self, text: str) -> str:
+        return text if needs_no_escaping(text) else self.escape(text)
+
+    def _flush(self) -> None:
+        self.parts.append("".join(self.texts))
+        self.texts.clear()
 
     def _start(
         self, element: BaseElement, scope: Scope, lead: str
@@ -90,7 +96,7 @@ class Emitter:
 
         It leaves the `closing` tag and the `inner` scope for the caller.
         """
-        sink, layout, extra = self.sink, element._layout, element._extra
+        texts, layout, extra = self.texts, element._layout, element._extra
         if element._origin is not self.origin:  # most share the previous one's
             self.origin = element._origin
             plan = self.tags.plans[self.origin, scope]
@@ -98,7 +104,7 @@ class Emitter:
         if (
             self.may_reuse or element._content is not None
         ) and self.tags.can_reuse_text(element):
-            sink.flush()
+            self._flush()
             self.parts.append((element, scope, lead))
             return None
         tag = self._usual_tag(element, layout)
@@ -108,14 +114,14 @@ class Emitter:
         else:
             self.closing, self.inner = layout.closing, scope
             below = layout.nodes(element) if extra is None else content(element)
-        sink.add(tag)
+        texts.append(tag)
         if (count := len(below)) == 0:
-            sink.add("/>")
+            texts.append("/>")
             return None
-        sink.add(">")
+        texts.append(">")
         if count == 1 and type(text := below[0]) is str:
-            sink.add(sink.escape(text))
-            sink.add(self.closing)
+            texts.append(self._escaped(text))
+            texts.append(self.closing)
             return None
         return below
 
