@@ -22,9 +22,13 @@ def content(element: BaseElement) -> Sequence[Node]:
     extra = element._extra
     if extra is None or not (element._content or extra._children or extra._invalid):
         return element._layout.nodes(element)
-    if element._content is None:
-        return [item for items in by_field(element).values() for item in items]
-    return checked_content(element).items()
+    if element._content is not None:
+        return checked_content(element).items()
+    info = element._info
+    for field in extra._invalid or ():
+        if field == info.text_field or field in info.content_fields:
+            return [item for items in by_field(element).values() for item in items]
+    return [*element._layout.nodes(element), *(extra._children or ())]
 
 
 def checked_content(element: BaseElement) -> Content:
@@ -32,12 +36,17 @@ def checked_content(element: BaseElement) -> Content:
     nodes, info = element._content, element._info
     assert nodes is not None
     is_current = True
-    if info.text_field:
-        text = "".join([node.item for node in nodes.members(info.text_field)])
-        is_current = text == field_text(element, info.text_field, info.text)
+    if text_field := info.text_field:
+        text = "".join([node.item for node in nodes.members(text_field)])
+        is_current = text == field_text(element, text_field, info.text)
+    unmatched = 0
+    for node in nodes.nodes:
+        unmatched += bool(node.field) and node.field != text_field
     for name, field in info.content_fields.items():
-        is_current = is_current and nodes.has_items(name, field.items(element))
-    if not is_current:
+        if items := field.items(element):
+            is_current = is_current and nodes.has_items(name, items)
+            unmatched -= len(items)
+    if unmatched or not is_current:
         from .field_changes import current_content  # most loads never need it
 
         nodes = element._content = current_content(element)

@@ -83,7 +83,9 @@ class Walker:
             layout = element._layout
             if self.is_wanted is not None and self._has_no_match(element):
                 continue
-            if element._extra is not None:
+            if element._extra is not None and (
+                not layout.is_empty or element._extra._children
+            ):
                 stack.append(leave)
                 stack.extend(reversed(self.content(element)))
             elif layout.has_child_fields:

@@ -13,7 +13,7 @@ cdef class Recovery:
     @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
     cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
     cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
-    @cython.locals(field=ChildField, taken=list, texts=list, order=list, others=list)
+    @cython.locals(field=ChildField, taken=list, texts=list, names=list, own=list, others=list, last=Py_ssize_t, is_in_order=bint)
     cpdef fill(self, BaseElement element, ReadTable table, list items)
     @cython.locals(field=ChildField)
     cdef _store(self, BaseElement element, ReadTable table, list taken)

@@ -89,23 +89,31 @@ class Recovery:
         if not (table.fields or table.text is not None):
             table.extra_field.store_list(element, items)
             return
-        taken: list[list[Any]] = [[] for _ in table.fields]
-        order, others, texts = [], [], []
+        taken: list[Any] = [None] * len(table.fields)
+        names, texts = [], []  # `names` has the field of each item
+        others: list[Any] = []
+        last, is_in_order = 0, table.text is None
         for item in items:
             field = table.field_of(item)
             if type(item) is str:
                 texts.append(item)
             if field is not None and (field.is_list or not taken[field.number]):
-                taken[field.number].append(item)
-                order.append((field.name, item))
+                own = taken[field.number] = taken[field.number] or []
+                own.append(item)
+                names.append(field.name)
+                is_in_order = is_in_order and field.number >= last and not others
+                last = field.number
             elif type(item) is str and table.text is not None:
-                order.append((info.text_field, item))
+                names.append(info.text_field)
             else:
                 others.append(item)
-                order.append((EXTRA, item))
+                names.append(EXTRA)
         if others:
             table.extra_field.store_list(element, others)
-        element._content = ordered(order)
+        if (
+            not is_in_order
+        ):  # or else the fields follow one another, and `extra` is last
+            element._content = ordered(zip(names, items, strict=True))
         if table.text is not None:
             self._set(element, info.text_field, info.text, "".join(texts), "text")
             return
