@@ -4,7 +4,7 @@ from .scanning cimport find_byte
 from .tape cimport Tape
 
 cdef int START, END
-cdef char _OPEN, _SLASH, _CLOSE, _EQUALS
+cdef char _OPEN, _SLASH, _CLOSE
 
 @cython.final
 cdef class Spans:
@@ -15,7 +15,7 @@ cdef class Spans:
     cdef object _starts
 
     cpdef Py_ssize_t start(self, Py_ssize_t number) except -1
-    @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t, at=Py_ssize_t)
+    @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t)
     cpdef Py_ssize_t tag_end(self, Py_ssize_t number) except -1
     @cython.locals(tape=Tape, text=bytes, last=Py_ssize_t, end_tags=Py_ssize_t, start=Py_ssize_t, end=Py_ssize_t)
     cpdef tuple end_tag(self, Py_ssize_t number, Py_ssize_t index)

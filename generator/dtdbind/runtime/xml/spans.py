@@ -16,7 +16,7 @@ from .parser import parse_whole
 from .scanning import find_byte
 from .tape import END, START
 
-_OPEN, _SLASH, _CLOSE, _EQUALS = b"</>="
+_OPEN, _SLASH, _CLOSE = b"</>"
 _NO_TAG = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
@@ -50,10 +50,10 @@ class Spans:
         """The offset after the start tag."""
         text, start = self.text, self.start(number)
         end = find_byte(text, _CLOSE, start) + 1
-        for at in range(start, end):
-            if text[at] == _EQUALS:  # that ">" may be in an attribute's value
-                return _end_of_match(TAG, text, start)
-        return end
+        # Only if another ">" comes before the next "<" may this one be in a value.
+        if 0 <= find_byte(text, _OPEN, end) < find_byte(text, _CLOSE, end):
+            return end
+        return _end_of_match(TAG, text, start)
 
     def end_tag(self, number: int, index: int) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
