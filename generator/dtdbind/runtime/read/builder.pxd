@@ -29,6 +29,5 @@ cdef class Builder(UnbuiltContent):
     @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildField, field=ChildField)
     cdef _fill(self, BaseElement element, ReadTable table, list nodes)
 
-    @cython.final
     @cython.locals(element=BaseElement, table=ReadTable)
-    cdef _recover(self, list irregular)
+    cpdef _recover(self, list irregular)

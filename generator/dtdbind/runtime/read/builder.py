@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from weakref import ref
 
+from ..base.collector import collector_paused
 from ..base.syntax import SPACE
 from ..model.child_list import ChildField
 from ..model.origin import Origin
@@ -18,6 +19,8 @@ from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR
 from .recovery import Recovery
 from .tables import Placement, ReadTable
+
+_MANY = 50  # irregular elements; building them would set off the garbage collector
 
 
 class Builder(UnbuiltContent):
@@ -55,7 +58,9 @@ class Builder(UnbuiltContent):
         table: ReadTable = element._layout.table
         irregular: list[BaseElement] = []
         self._fill(element, table, self._content(element, table, irregular))
-        if irregular:
+        if len(irregular) > _MANY:
+            collector_paused(self._recover)(irregular)
+        elif irregular:
             self._recover(irregular)
 
     def _element(
