@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..model import invalid_values
 from ..model.element_info import BaseElement, Rule
@@ -13,9 +13,7 @@ from ..xml.events import Events
 from ..xml.tape import END, START
 from .frames import ElementFrame
 from .validator import by_position
-from .violations import Report, Violation
-
-K = TypeVar("K")
+from .violations import Report, Violation, beyond
 
 Task = tuple[Rule, BaseElement]
 """A rule, and an element to give it."""
@@ -127,23 +125,12 @@ class RuleResults:
             for v in self.violations
             if (v.rule, identify(v.subject)) not in unfinished
         ]
-        old = Counter(
+        old = Counter[Any](
             (v.rule, identify_earlier(v.element), v.message) for v in earlier.violations
         )
-        left = [
-            v
-            for v in left
-            if not _take_one(old, (v.rule, identify(v.element), v.message))
-        ]
+        left = beyond(old, left, lambda v: (v.rule, identify(v.element), v.message))
         reworded = Counter(key[:2] for key in old.elements())
-        return [
-            v for v in left if not _take_one(reworded, (v.rule, identify(v.element)))
-        ]
-
-
-def _take_one(counts: Counter[K], key: K) -> bool:
-    counts[key] -= 1
-    return counts[key] >= 0
+        return beyond(reworded, left, lambda v: (v.rule, identify(v.element)))
 
 
 def _is_invalid_value(error: Exception) -> bool:

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 from ..base.errors import Position, XmlError, nearest
 from ..base.problem import Problem
 from ..xml.events import Events
 from .frames import ElementFrame
+
+T = TypeVar("T")
 
 Cause: TypeAlias = Literal[
     "wrong root",
@@ -64,6 +67,22 @@ def without_follow_ons(found: Iterable[Violation]) -> Iterator[Violation]:
             missing.remove(child)
         elif not problem.continues_run:
             yield problem
+
+
+def beyond(
+    known: Counter[Hashable], found: Iterable[T], key: Callable[[T], Hashable]
+) -> list[T]:
+    """The problems that are not among the `known`. Each that is uses up one of those."""
+    new = []
+    for problem in found:
+        if known[identity := key(problem)] <= 0:
+            new.append(problem)
+        # A sibling of a misplaced child is just as misplaced, and no new problem.
+        elif not (
+            isinstance(problem, Violation) and problem.cause == "misplaced child"
+        ):
+            known[identity] -= 1
+    return new
 
 
 def path_of(frame: ElementFrame | None) -> str:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from ..base.problem import Problem
 from ..check.frames import ElementFrame
 from ..check.matcher import DROPPED, SEALED
 from ..check.user_rules import RuleResults, tasks_in
 from ..check.validator import Validator
-from ..check.violations import Violation
+from ..check.violations import Violation, beyond
 from ..grammar.declarations import Grammar
 from ..grammar.rules import is_linked
 from ..model.element_info import Binding, Rule
@@ -40,7 +40,7 @@ class NewProblems:
         self._source.matcher.heeded_marks = SEALED
         self._result.matcher.heeded_marks = SEALED | DROPPED
         # Problems of the source's ancestors, which the result may show only later.
-        self._expected: Counter[tuple[str, ...]] = Counter()
+        self._expected: Counter[Hashable] = Counter()
 
     def begin(self, section: Section) -> None:
         self._piece = section.piece
@@ -88,21 +88,14 @@ class NewProblems:
     def _compare(self, start: Cut, stop: Cut) -> None:
         """Set the result's latest problems against the source's in the same stretch."""
         self._expect(self._read_source(start))
-        old: dict[tuple[str, ...], list[Violation]] = {}
-        for problem in self._read_source(stop):
-            old.setdefault(_key(problem), []).append(problem)
-        for problem in self._result.report.violations:
-            key = _key(problem)
-            # A sibling of a misplaced child is just as misplaced, and no new problem.
-            is_misplaced = problem.cause == "misplaced child"
-            if old.get(key):
-                del old[key][len(old[key]) - (not is_misplaced) :]
-            elif self._expected[key] > 0:
-                self._expected[key] -= not is_misplaced
-            elif not is_excused(problem):
-                self.found.append(problem)
+        old = self._read_source(stop)
+        known = Counter(map(_key, old))
+        new = beyond(known, self._result.report.violations, _key)
+        new = beyond(self._expected, new, _key)
+        self.found += [problem for problem in new if not is_excused(problem)]
         self._result.report.violations = []
-        self._expect([problem for left in old.values() for problem in left])
+        used = Counter(map(_key, old)) - known
+        self._expect(beyond(used, reversed(old), _key))
 
 
 def has_links(grammar: Grammar, written: str) -> bool:
@@ -176,5 +169,5 @@ class NewViolations:
         return expanded, RuleResults(root, document, tasks_in(root, rules))
 
 
-def _key(problem: Violation) -> tuple[str, ...]:
+def _key(problem: Violation) -> Hashable:
     return problem.element, problem.cause, problem.subject, problem.value

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable
+from functools import cached_property, partial
 from typing import Any, cast
 from weakref import ref
 
@@ -18,7 +18,7 @@ from ..check.user_rules import (
     with_rule_violations,
 )
 from ..check.validator import validate
-from ..check.violations import Violation
+from ..check.violations import Violation, beyond
 from ..element import Element, as_new_root
 from ..grammar.declarations import declares_namespace
 from ..model.element_info import BaseElement, Binding
@@ -221,20 +221,13 @@ class SavePlan:
         known: Counter[Hashable] = Counter()
         if (original := self._splicer.original) is not None:
             old, text = problems_in(self._binding, original.expanded), original.expanded
-            known.update(_identities(old, lambda ordinal: (text, ordinal + 1)))
+            known.update(
+                _key(lambda ordinal: (text, ordinal + 1), each) for each in old
+            )
         if accepted is not None:
-            known |= Counter(_identities(accepted.problems, accepted._identify))
-        new = []
-        identities = _identities(self.problems, self._identify)
-        for problem, key in zip(self.problems, identities, strict=True):
-            if is_excused(problem):
-                continue
-            if known[key] <= 0:
-                new.append(problem)
-            # A sibling of a misplaced child is just as misplaced, and no new problem.
-            elif problem.cause != "misplaced child":
-                known[key] -= 1
-        return new
+            known |= Counter(_key(accepted._identify, p) for p in accepted.problems)
+        new = beyond(known, self.problems, partial(_key, self._identify))
+        return [problem for problem in new if not is_excused(problem)]
 
     @cached_property
     def _members(self) -> list[tuple[Hashable, ref[BaseElement]]]:
@@ -276,15 +269,8 @@ def is_excused(problem: Violation) -> bool:
     return is_declaration or problem.cause == "unread entity"
 
 
-def _identities(
-    problems: Sequence[Violation], identify: Callable[[int], Hashable]
-) -> list[Hashable]:
-    """What stays the same about each problem while other things are edited."""
-
-    def owner(problem: Violation) -> Hashable:
-        # Which of the two is reported depends on their order.
-        if problem.cause == "duplicate key":
-            return None
-        return identify(problem.ordinal)
-
-    return [(owner(p), p.cause, p.subject, p.value) for p in problems]
+def _key(identify: Callable[[int], Hashable], problem: Violation) -> Hashable:
+    """What stays the same about a problem while other things are edited."""
+    # Which of two elements with the same key is reported depends on their order.
+    owner = None if problem.cause == "duplicate key" else identify(problem.ordinal)
+    return owner, problem.cause, problem.subject, problem.value
