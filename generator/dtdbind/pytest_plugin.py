@@ -27,13 +27,8 @@ def pytest_assertrepr_compare(op: str, left: object, right: object) -> list[str]
         return None
     if not (found := import_module(f"{runtime}.exports").differences(left, right)):
         return None
-    lines = [
-        f"{type(left).__name__} == {type(right).__name__}",
-        "Differences, as left != right:",
-    ]
+    lines = [f"{type(left).__name__} == {type(right).__name__}"]
     lines += [f"{path}: {old!r} != {new!r}" for path, old, new in found[:_MOST_SHOWN]]
-    if len(found) > _MOST_SHOWN:
-        lines.append(
-            f"and {len(found) - _MOST_SHOWN} more; `differences` lists them all"
-        )
+    if (more := len(found) - _MOST_SHOWN) > 0:
+        lines.append(f"and {more} more; `differences` lists them all")
     return lines

@@ -193,7 +193,9 @@ class ChildField:
 
     def assign(self, element: BaseElement, value: Any) -> None:
         """A list takes a copy of any iterable. The list that was there is left as it is."""
-        old = self.items(element)
+        is_blank = element._extra is None and element._unbuilt is None
+        is_blank = is_blank and self.slot is not None and not self.slot.is_set(element)
+        old = () if is_blank else self.items(element)
         if not self.is_list:
             items = [value] if value is not None or self.is_required else []
         elif value is old and type(old) is ChildList:  # after `+=`
@@ -207,15 +209,31 @@ class ChildField:
         else:
             raise self._refusal("a list of ", value)
         self.check(element, items)
+        if is_blank:
+            self._fill(element, items)
+            return
         count = len(old)
         if type(old) is ChildList:
             old.owner = None
             self.store_list(element, old)
             clear_invalid(element, self.name)
         elif not (count or items or self.slot is None):
-            self.slot.store(element, NO_CHILDREN if self.is_list else None)
+            self._fill(element, items)
         if count or items:
             self.change(element, 0, count, items, False)
+
+    def _fill(self, element: BaseElement, items: list[Any]) -> None:
+        """Give a field its first value, as a constructor does."""
+        assert self.slot is not None
+        if not items:
+            self.slot.store(element, NO_CHILDREN if self.is_list else None)
+        elif self.is_list:
+            self.store_list(element, items)
+        else:
+            self.slot.store(element, items[0])
+        for item in items:
+            if isinstance(item, BaseElement):
+                link(item, element)
 
     def check(self, element: BaseElement, items: list[Any]) -> None:
         """Raise for what the field cannot hold."""
@@ -247,12 +265,7 @@ class ChildField:
         if self.slot is None or info.content.form == "any":
             names = ["Element"]
         wanted = alternatives(["str", *names] if self._can_hold("") else names)
-        given = "None" if found is None else type(found).__name__
-        if isinstance(found, BaseElement) and found._info.binding is not info.binding:
-            given += " of another package"
-        return TypeError(
-            f"{info.cls.__name__}.{name} takes {container}{wanted}, not {given}"
-        )
+        return refusal(info, name, container + wanted, found)
 
     def change(
         self,
@@ -316,6 +329,14 @@ class ChildField:
         self.slot.store(element, child)
         if element._extra is not None:
             clear_invalid(element, self.name)
+
+
+def refusal(info: Any, member: str, wanted: str, found: object) -> TypeError:
+    """The error for a value that a member of the class with this info cannot hold."""
+    given = "None" if found is None else type(found).__name__
+    if isinstance(found, BaseElement) and found._info.binding is not info.binding:
+        given += " of another package"
+    return TypeError(f"{info.cls.__name__}.{member} takes {wanted}, not {given}")
 
 
 def _has_nodes(element: BaseElement) -> bool:

@@ -8,9 +8,11 @@ from functools import cache, wraps
 from typing import Any
 
 from ..base.errors import XmlError
+from ..base.memo import Memo
 from ..grammar.automaton import Automaton
 from ..grammar.interleaving import interleaved, restricted_to
 from .element_info import BaseElement, Child, ElementInfo
+from .origin import NO_SOURCE, Origin
 from .views import OneOf, Single, View
 
 
@@ -27,43 +29,54 @@ def constructor(
     info, members = cls._info, dict(inspect.getmembers_static(cls))
     views = {n: m for n, m in members.items() if isinstance(m, View | Single)}
     choices = {n: m for n, m in members.items() if isinstance(m, OneOf)}
-    defaulted = {
-        a.field: a.name for a in info.attributes.values() if a.default is not None
-    }
-    plain = [field for field in info.content_fields.values() if field.plain]
-    if not (views or choices or defaulted or plain):
+    has_plain = any(field.plain for field in info.content_fields.values())
+    if not (views or choices or info.defaults or has_plain):
         return fill
-    special = {*views, *choices, *defaulted, "_replaces"}
-    special.update(field for choice in choices.values() for field in choice.fields)
+
+    def origin_for(passed: tuple[str, ...]) -> Origin | None:
+        """A new element's origin, or None if these arguments need `construct_fully`."""
+        has_two = any(
+            len({*passed} & {*choice.fields}) > 1 for choice in choices.values()
+        )
+        if has_two or {*passed} & {*views, *choices, "_replaces"}:
+            return None
+        return _with_passed(NO_SOURCE, info, passed)
+
+    origins = Memo(origin_for, 256)
 
     @wraps(fill)
     def construct(self: BaseElement, /, *args: object, **values: Any) -> None:
-        if special.isdisjoint(values):
+        if (origin := origins[tuple(values)]) is None:
+            construct_fully(self, args, values)
+        else:
             fill(self, *args, **values)
-            return
-        passed = [*values]
+            self._origin = origin
+
+    def construct_fully(
+        self: BaseElement, args: tuple[object, ...], values: dict[str, Any]
+    ) -> None:
+        passed, later = [*values], {}
         old: Any = values.get("_replaces")
-        later = {}
         if old is not None:
             # `dataclasses.replace` adds the other fields after those that it was given,
             # and `_replaces` is the first of them.
             del passed[passed.index("_replaces") :]
+            for field in info.content_fields.values():
+                if field.plain and field.items(old):
+                    later[field.name] = values[field.name]
         for name, choice in choices.items():
             _check_one_branch(cls, name, choice, values, passed)
-        for field in plain if old is not None else ():
-            if field.items(old):  # its children stay as they are written
-                later[field.name], values[field.name] = values[field.name], field.get(
-                    old
-                )
+        for (
+            name
+        ) in later:  # plain children stay as they are written, and get new values
+            values[name] = info.content_fields[name].get(old)
         later |= {name: values.pop(name) for name in choices if name in values}
-        given = views and {name: values.pop(name) for name in passed if name in views}
+        given = {name: values.pop(name) for name in passed if name in views}
         fill(self, *args, **values)
         for name, value in later.items():
             setattr(self, name, value)
-        if given:
-            _fill_views(self, given, old)
-        if names := [defaulted[name] for name in passed if name in defaulted]:
-            self._origin = self._origin.with_written[tuple(names)]
+        _fill_views(self, given, old)
+        self._origin = _with_passed(self._origin, info, passed)
 
     signature = inspect.signature(fill)
     defaults = {
@@ -77,6 +90,13 @@ def constructor(
         parameters=[*signature.parameters.values(), *more]
     )
     return construct
+
+
+def _with_passed(origin: Origin, info: ElementInfo, fields: Collection[str]) -> Origin:
+    names = tuple(
+        name for name in info.defaults if info.attributes[name].field in fields
+    )
+    return origin.with_written[names] if names else origin
 
 
 def _check_one_branch(

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
-from typing import Any
 
 from ..base.memo import Memo
 from ..xml.expanded_source import ExpandedSource
 from ..xml.namespaces import Overrides
+
+_Parts = tuple[ExpandedSource | None, Overrides, tuple[str, ...], tuple[str, ...]]
 
 
 class Origin:
@@ -35,14 +36,14 @@ class Origin:
     def with_specified(self) -> Memo[str, Origin]:
         """`with_specified[name]` is this origin with one more name in `specified`."""
         # A bound method would make a cycle, and keep the text alive until a collection.
-        return Memo(partial(_with_specified, *self._parts()))
+        return Memo(partial(_with_specified, self._parts()))
 
     @cached_property
     def with_written(self) -> Memo[tuple[str, ...], Origin]:
         """`with_written[names]` has those names in `always_written` too."""
-        return Memo(partial(_with_written, *self._parts()))
+        return Memo(partial(_with_written, self._parts()))
 
-    def _parts(self) -> tuple[Any, Overrides, tuple[str, ...], tuple[str, ...]]:
+    def _parts(self) -> _Parts:
         return self.expanded, self.namespaces, self.specified, self.always_written
 
     @cached_property
@@ -57,25 +58,14 @@ class Origin:
         return self
 
 
-def _with_specified(
-    expanded: ExpandedSource | None,
-    namespaces: Overrides,
-    specified: tuple[str, ...],
-    always_written: tuple[str, ...],
-    name: str,
-) -> Origin:
+def _with_specified(parts: _Parts, name: str) -> Origin:
+    expanded, namespaces, specified, always_written = parts
     return Origin(expanded, namespaces, (*specified, name), always_written)
 
 
-def _with_written(
-    expanded: ExpandedSource | None,
-    namespaces: Overrides,
-    specified: tuple[str, ...],
-    always_written: tuple[str, ...],
-    names: tuple[str, ...],
-) -> Origin:
-    both = [tuple(dict.fromkeys([*old, *names])) for old in (specified, always_written)]
-    return Origin(expanded, namespaces, *both)
+def _with_written(parts: _Parts, names: tuple[str, ...]) -> Origin:
+    both = [tuple(dict.fromkeys([*old, *names])) for old in parts[2:]]
+    return Origin(*parts[:2], *both)
 
 
 NO_SOURCE = Origin()

@@ -11,7 +11,7 @@ from copy import copy
 from typing import Any
 
 from ..base.errors import alternatives
-from .child_list import ChildField
+from .child_list import ChildField, refusal
 from .invalid_values import field_text, field_value
 from .parents import parents_of
 from .slots import BaseElement
@@ -20,8 +20,8 @@ from .slots import BaseElement
 class PlainText:
     """Converts between the children in a field, which are described by `child`, and values."""
 
-    def __init__(self, owner: type, field: ChildField, child: Any) -> None:
-        self._owner, self.field, self.child = owner.__name__, field, child
+    def __init__(self, owner: type[BaseElement], field: ChildField, child: Any) -> None:
+        self._owner, self.field, self.child = owner._info, field, child
         holds = child.text.holds
         self._classes = (*holds, int) if float in holds else holds
 
@@ -70,9 +70,7 @@ class PlainText:
 
     def _refusal(self, container: str, found: object) -> TypeError:
         wanted = alternatives([a.holds[0].__name__ for a in self.child.text.options])
-        given = "None" if found is None else type(found).__name__
-        member = f"{self._owner}.{self.field.name}"
-        return TypeError(f"{member} takes {container}{wanted}, not {given}")
+        return refusal(self._owner, self.field.name, container + wanted, found)
 
 
 class Values(MutableSequence[Any]):

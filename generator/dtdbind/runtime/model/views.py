@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from typing import Any, Generic, Self, TypeVar, overload
 
 from ..base.errors import XmlError, alternatives
-from .child_list import ChildList, index_of
+from .child_list import ChildList, index_of, refusal
 from .element_info import BaseElement, ElementInfo
 from .insertion_point import insert_child
 from .nodes import Node
@@ -155,9 +155,7 @@ class OneOf(Generic[T]):
         name = branches.get(child._info) if isinstance(child, BaseElement) else None
         if name is None and (child is not None or self._required):
             wanted = alternatives([info.cls.__name__ for info in branches])
-            given = "None" if child is None else type(child).__name__
-            member = f"{type(parent).__name__}.{self._name}"
-            raise TypeError(f"{member} takes {wanted}, not {given}")
+            raise refusal(parent._info, self._name, wanted, child)
         old = self._children(parent)
         if name and old and name not in old:
             _replace_child(parent, old.popitem()[1], Node(child, name))
@@ -202,9 +200,8 @@ class Selection(MutableSequence[E]):
         return children
 
     def _refusal(self, found: object, container: str = "") -> TypeError:
-        member = f"{type(self._parent).__name__}.{self._name}"
-        given = "None" if found is None else type(found).__name__
-        return TypeError(f"{member} takes {container}{self._cls.__name__}, not {given}")
+        wanted = container + self._cls.__name__
+        return refusal(self._parent._info, self._name, wanted, found)
 
     def _checked(self, child: object) -> E:
         if not isinstance(child, self._cls):
