@@ -50,7 +50,7 @@ def test_a_missing_required_child_raises_until_it_is_assigned(m):
     item = m.loads("<item><code>1</code></item>").root
     with pytest.raises(m.XmlError, match=r"lacks its required <form>.*assign \.form"):
         item.form  # noqa: B018
-    with pytest.raises(TypeError, match=r"Item\.form takes a Form, not str"):
+    with pytest.raises(TypeError, match=r"Item\.form takes Form, not str"):
         item.form = "BC"
     item.form = m.Form("BC")
     assert m.Document(item).validate() == []

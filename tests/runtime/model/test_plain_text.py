@@ -141,7 +141,7 @@ def test_a_value_that_is_missing_or_ill_typed_raises_until_it_is_assigned(shop):
     doc = quietly(shop.loads, xml)
     address = doc.root
     for read in (lambda: address.city, lambda: address.zip, lambda: address.days[0]):
-        with pytest.raises(shop.XmlError):
+        with pytest.raises(shop.XmlError, match=r"assign (\.city|its value)"):
             read()
     assert repr(address) == (
         "Address(city=<missing>, zip=<unreadable 'x'>, days=[<unreadable 'soon'>])"

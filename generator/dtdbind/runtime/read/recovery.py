@@ -169,6 +169,7 @@ class Recovery:
         text: str | None,
         nodes: list[object] | None,
     ) -> None:
-        message = f"<{element.xml_name}> {cause}; correct the file, or assign .{field}"
+        target = "its value" if element._info.is_plain else f".{field}"
+        message = f"<{element.xml_name}> {cause}; correct the file, or assign {target}"
         where = None if self.locate is None else partial(self.locate, element._at)
         mark_invalid(element, field, InvalidValue(text, message, where, nodes))
