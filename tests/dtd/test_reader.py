@@ -7,7 +7,7 @@ import pytest
 from lxml import etree
 
 from dtdbind.dtd.reader import read_schema
-from dtdbind.runtime.grammar.content import Model, mixed
+from dtdbind.runtime.grammar.content_model import Model, mixed
 from dtdbind.runtime.grammar.declarations import Attribute
 from support import SEEDS, write
 

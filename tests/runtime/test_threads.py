@@ -19,7 +19,7 @@ import pytest
 from books import book, chapter
 from dtdbind.runtime.base import threads
 from dtdbind.runtime.base.compiled import OBSTACLE
-from dtdbind.runtime.xml import feed, scan_ahead
+from dtdbind.runtime.xml import feed
 from support import SEEDS
 
 compiled_only = pytest.mark.skipif(bool(OBSTACLE), reason="plain Python has no threads")
@@ -81,7 +81,7 @@ def test_results_and_errors_are_those_of_one_thread(
 ):
     chance = random.Random(seed)
     monkeypatch.setattr(feed, "CHUNK_BYTES", chance.choice([50, 100, 300]))
-    monkeypatch.setattr(scan_ahead, "_LEAST_REST", 0)
+    monkeypatch.setattr(feed, "_LEAST_REST", 0)
     data = (uneven_book(chance) + uneven_book(chance)).encode()
     at = data.index(b"<para", chance.randrange(len(data) - 200))
     fault = chance.choice([b"", b"", b"</odd>", b"<", b"<odd/>", b"<x>" * 1000])
@@ -105,7 +105,7 @@ def test_results_and_errors_are_those_of_one_thread(
         seen += map(str, manual.__dtdbind__.validate(path))
 
     def outcomes(can_use_threads):
-        monkeypatch.setattr(scan_ahead, "can_use_threads", lambda: can_use_threads)
+        monkeypatch.setattr(feed, "can_use_threads", lambda: can_use_threads)
         jobs = [(stream, False), (stream, True), (rewrite,), (validate,)]
         return [outcome(*job) for job in jobs]
 

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Container, Iterable, Iterator
 from typing import NamedTuple
 
-from ..runtime.grammar.content import Model
+from ..runtime.grammar.content_model import Model
 from ..runtime.model.element_info import Holds
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import quoted
-from ..runtime.grammar.content import PCDATA
+from ..runtime.grammar.content_model import PCDATA
 from ..runtime.model.element_info import Holds
 from .child_fields import FieldContent, choices_of, fields_of, occurrences
 from .entity_sets import EntitySets

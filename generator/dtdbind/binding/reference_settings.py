@@ -7,8 +7,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..runtime.base.errors import quoted
-from ..runtime.grammar.references import Form, Reference, Role
-from ..runtime.grammar.variables import VariableSyntax
+from ..runtime.grammar.references import Form, Reference, Role, VariableSyntax
 from .toml import TomlFile
 
 _FORM_SETTINGS = (

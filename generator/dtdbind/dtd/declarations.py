@@ -14,7 +14,7 @@ from lxml import etree
 
 from ..errors import MalformedDtdError
 from ..runtime.base.syntax import collapse
-from ..runtime.grammar.content import ANY, EMPTY, Model, Occurs, mixed
+from ..runtime.grammar.content_model import ANY, EMPTY, Model, Occurs, mixed
 from ..runtime.grammar.declarations import Attribute
 from .flattened import GENERAL_REFERENCE, RawDeclaration
 

@@ -14,9 +14,9 @@ from pyexpat import ExpatError
 
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import quoted
-from ..runtime.xml.declaration_parser import DeclarationParser, Entity, OpenFile
 from ..runtime.xml.diagnosis import explain, not_xml
 from ..runtime.xml.entities import entity_declaration
+from ..runtime.xml.prolog import DeclarationParser, Entity, OpenFile
 from .catalog import Resolver
 from .flattened import (
     GENERAL_REFERENCE,

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..runtime.base.errors import located
-from ..runtime.grammar.content import Model
+from ..runtime.grammar.content_model import Model
 from ..runtime.grammar.declarations import Attribute, ElementType, Grammar
 from .roots import likely_roots
 

@@ -14,7 +14,7 @@ from ..binding.plan import (
     ValueField,
     attribute_parts,
 )
-from ..runtime.grammar.content import PCDATA, Model
+from ..runtime.grammar.content_model import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
 from .python import literal
 from .references import ReferenceSource

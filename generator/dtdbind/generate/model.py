@@ -24,7 +24,7 @@ from ..binding.plan import (
     public_names,
 )
 from ..binding.values import Value, runtime_type
-from ..runtime.grammar.content import Model, particle
+from ..runtime.grammar.content_model import Model, particle
 from .code.statements import Code
 from .code.uses import defined
 from .imports import Import, like_builtins, model_imports

@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from .base.problem import Problem
     from .edit.editor import Editor
     from .element import Classes, ClassOrUnion
-    from .keys.comments import Comments
     from .keys.mentions import Mention
+    from .keys.text_locations import Comments
     from .model.comments import XmlComment, XmlInstruction
     from .save.disk import FileDigests
     from .save.editable_prolog import EditableProlog
@@ -222,7 +222,7 @@ class Document(Searchable, Generic[Root]):
 
         If there is none, gives the default, or else raises a KeyError.
         """
-        from .grammar.rules import key_text
+        from .grammar.value_checks import key_text
         from .model.key_index import key_index
 
         text, noun = str(key), "element"
@@ -376,7 +376,7 @@ class Document(Searchable, Generic[Root]):
     @collector_paused
     def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
         """Like `rename` for each element and key, all at once: keys may change places."""
-        from .keys.renaming import rename
+        from .keys.rename import rename
 
         changes = [(element, str(key)) for element, key in pairs]
         for element, _ in changes:
@@ -384,7 +384,7 @@ class Document(Searchable, Generic[Root]):
         return rename(self.root, changes, self._all_comments())
 
     def _all_comments(self) -> Comments:
-        from .keys.comments import Comments
+        from .keys.text_locations import Comments
 
         return Comments(self._expanded, self._head, lambda e: self._edit().nodes(e))
 

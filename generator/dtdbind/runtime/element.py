@@ -190,17 +190,17 @@ class Element(BaseElement, Searchable):
         element that holds text is just that text, and a list is split by class.
         """
         if flat:
-            from .data.flat import to_flat_dict
+            from .data.flat_dict import to_flat_dict
 
             return to_flat_dict(self)
-        from .data.dict_encoder import to_dict
+        from .data.to_dict import to_dict
 
         return to_dict(self)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any]) -> Self:
         """The element that `to_dict` gave this for. Bad data raises an XmlError."""
-        from .data.loading import from_dict
+        from .data.from_dict import from_dict
 
         return from_dict(cls, data)
 
@@ -303,6 +303,6 @@ def as_new_root(root: A) -> A:
 
 def json_schema(kind: type[Element]) -> dict[str, Any]:
     """A JSON Schema of what a class's `to_dict` gives, with the DTD's comments."""
-    from .data.schema import json_schema
+    from .data.json_schema import json_schema
 
     return json_schema(kind)

@@ -31,12 +31,12 @@ from .element import Extra as Extra
 from .element import Undeclared as Undeclared
 from .element import json_schema as json_schema
 from .element import with_defaults as with_defaults
-from .grammar.content import ANY as ANY
-from .grammar.content import PCDATA as PCDATA
-from .grammar.content import choice as choice
-from .grammar.content import mixed as mixed
-from .grammar.content import particle as particle
-from .grammar.content import sequence as sequence
+from .grammar.content_model import ANY as ANY
+from .grammar.content_model import PCDATA as PCDATA
+from .grammar.content_model import choice as choice
+from .grammar.content_model import mixed as mixed
+from .grammar.content_model import particle as particle
+from .grammar.content_model import sequence as sequence
 from .grammar.declarations import Attribute as Attribute
 from .grammar.declarations import enumerated as enumerated
 from .grammar.declarations import fixed as fixed
@@ -82,7 +82,7 @@ if TYPE_CHECKING:
     from .grammar.decimals import DECIMAL as DECIMAL
     from .grammar.references import Form as Form
     from .grammar.references import Reference as Reference
-    from .grammar.variables import VariableSyntax as VariableSyntax
+    from .grammar.references import VariableSyntax as VariableSyntax
     from .interface import Interface as Interface
     from .keys.mentions import Mention as Mention
     from .model.comments import XmlComment as XmlComment
@@ -99,7 +99,7 @@ else:
         ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],
         ".grammar.decimals": ["DECIMAL"],
         ".grammar.references": ["Form", "Reference"],
-        ".grammar.variables": ["VariableSyntax"],
+        ".grammar.key_resolver": ["VariableSyntax"],
         ".interface": ["Interface"],
         ".keys.mentions": ["Mention"],
         ".rewriting": ["rewrite"],

@@ -56,8 +56,8 @@ class Interface:
         self, source: Input, each: Sequence[str], includes: FilePath | None, flat: bool
     ) -> Iterator[tuple[object, int]]:
         """The dictionary of each outermost element in `each`, or root, and the bytes read."""
-        from .data.dict_encoder import to_dict
-        from .data.flat import to_flat_dict
+        from .data.flat_dict import to_flat_dict
+        from .data.to_dict import to_dict
 
         binding, events = self.binding, self.events(source, includes)
         roots = roots_for(binding, Element)
@@ -70,8 +70,8 @@ class Interface:
 
     def from_dict(self, data: object, each: Sequence[str]) -> Element:
         """The element that `to_dicts` gave this for."""
-        from .data.form import TAG, Choice
-        from .data.loading import from_dict
+        from .data.dict_format import TAG, Choice
+        from .data.from_dict import from_dict
 
         infos, is_tagged = self.binding.infos, isinstance(data, dict) and TAG in data
         names = each or (infos if is_tagged else self.binding.grammar.roots)

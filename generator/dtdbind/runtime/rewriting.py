@@ -48,10 +48,9 @@ from .save.plan import checked_entities
 from .save.sections import Excerpt, Section, parse_inside, sections
 from .save.splice import Splicer
 from .streams import record_classes
-from .xml.encoding import to_utf8_reversibly
 from .xml.events import Events
 from .xml.markup import SEAM, Edit, applied, closed_up, unmarked
-from .xml.source import Source
+from .xml.source import Source, to_utf8_reversibly
 from .xml.tape import END, START
 
 _GAP = b"\x03"  # stands for a record that takes its line with it; XML cannot hold it
@@ -196,20 +195,20 @@ class Rewriter:
         """The record starts at the event `index`, and has this number in its piece."""
         tape, end = section.tape, section.tape.end_of(index)
         placement: Placement = tape.by_name(index, self._placements)
-        self._drift.mark(tape, index, placement.table)
+        self._drift.flag(tape, index, placement.table)
         record = self._record(placement, index, number)
         new = self._function(record)
         markup, is_harmless = None, True
         if new is None:
             markup = _GAP if self._has_line else SEAM
             self._drops_document = self._parent < 0
-            tape.mark(index, DROPPED)
+            tape.add_flags(index, DROPPED)
         elif not (
             new is record and _is_same(record, self._record(placement, index, number))
         ):
             markup, is_harmless = self._change(section, number, new)
         if is_harmless and tape.find(index, end, self._has_links) < 0:
-            tape.mark(index, SEALED)
+            tape.add_flags(index, SEALED)
         if markup is not None:
             if self._violations is not None:
                 self._violations.replace(

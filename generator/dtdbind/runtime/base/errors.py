@@ -85,7 +85,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def with_entity_references(text: str) -> str:
-    """Turn each marked undeclared entity (see `syntax.UNRESOLVED`) back into `&name;`."""
+    """Turn each undeclared entity (see `syntax.UNRESOLVED`) back into `&name;`."""
     return (
         re.sub("\uffff([^\uffff]+)\uffff", r"&\1;", text) if "\uffff" in text else text
     )

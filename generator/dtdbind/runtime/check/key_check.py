@@ -12,11 +12,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType, Grammar
+from ..grammar.key_resolver import KeyResolver, TooManyValues, Value
 from ..grammar.references import ANY_ID, BY_TYPE, KeyPart, Reference
-from ..grammar.resolver import Resolver, Value
-from ..grammar.rules import keys_in
-from ..grammar.variables import TooManyValues
-from .frames import ElementFrame, LinkedAttribute, Shortcut
+from ..grammar.value_checks import keys_in
+from .matcher import ElementFrame, LinkedAttribute, Shortcut
 from .violations import Cause, Report
 
 _Keys: TypeAlias = dict[str, int]
@@ -45,19 +44,20 @@ def _shortcut(
         pass
     elif attribute.name == declared.key:
         if attribute.type in ("CDATA", "ID") and not reference.forms:
-            spaces = [keys[declared.name], *[keys[ANY_ID]] * (attribute.type == "ID")]
+            spaces = [keys[declared.name]]
+            if attribute.type == "ID":
+                spaces.append(keys[ANY_ID])
     elif attribute.reference is None and reference.forms:
         known = keys[ANY_ID]
     elif attribute.type in ("CDATA", "IDREF") and reference.forms:
         form = reference.forms[0]
-        if not (
-            form.pattern or form.item or reference.separator or reference.variables
-        ):
+        is_split = form.pattern or form.item or reference.separator
+        if not (is_split or reference.variables):
             known = keys[form.groups[0][0]]
     return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
-class KeyCheck(Resolver[_Site]):
+class KeyCheck(KeyResolver[_Site]):
     """Takes attributes in document order. A reference to a later key waits for `finish`."""
 
     def __init__(
@@ -73,7 +73,7 @@ class KeyCheck(Resolver[_Site]):
         self._forward_idrefs: list[tuple[ElementFrame, LinkedAttribute, str]] = []
 
     def note(
-        self, frame: ElementFrame, link: LinkedAttribute, text: str, tag: list[str]
+        self, frame: ElementFrame, link: LinkedAttribute, text: str, tag: list[str], /
     ) -> None:
         """Check a value for which the quick test in `shortcuts` was not enough."""
         declared, attribute = link.declared, link.attribute
@@ -85,11 +85,8 @@ class KeyCheck(Resolver[_Site]):
             shortcut = self.shortcuts[link] = _shortcut(declared, attribute, self._keys)
             if attribute.reference is None and shortcut.known is self._keys[ANY_ID]:
                 shortcut.ahead = self._forward_idrefs
-        texts = (
-            dict(zip(tag[::2], tag[1::2], strict=True))
-            if shortcut.by or shortcut.after
-            else {}
-        )
+        needs_tag = shortcut.by or shortcut.after
+        texts = dict(zip(tag[::2], tag[1::2], strict=True)) if needs_tag else {}
         site = _Site(frame, declared, attribute)
         if self.add(site, declared, attribute, text, texts):
             shortcut.settle(text, tag)
@@ -105,18 +102,16 @@ class KeyCheck(Resolver[_Site]):
 
     def define(self, site: _Site, text: str) -> bool:
         _, declared, attribute = site
-        xml_type, may_repeat = attribute.type, True
+        xml_type = attribute.type
         is_key = attribute.name == declared.key
         if not (is_key or xml_type in ("ID", "ENTITY", "ENTITIES")):
             return True
         for key in keys_in(attribute, text):
             if xml_type == "ID":
                 self._add_key(site, key, ANY_ID, True)
-                may_repeat = False
-            if is_key:
-                self._add_key(
-                    site, key, declared.name, may_repeat and not declared.key_repeats
-                )
+            if is_key:  # a repeated ID has just been reported
+                unique = xml_type != "ID" and not declared.key_repeats
+                self._add_key(site, key, declared.name, unique)
             if xml_type in ("ENTITY", "ENTITIES") and key not in self._unparsed:
                 near = hint(self._report.near(key, self._unparsed, xml_type))
                 message = f"no unparsed entity is named {quoted(key)}{near}"
@@ -163,9 +158,8 @@ class KeyCheck(Resolver[_Site]):
 
     def roll_back(self, checkpoint: list[int]) -> None:
         """Forget what was noted since a checkpoint, after a writer has refused an element."""
-        for items, length in zip(
-            self._collections(), chain(checkpoint, repeat(0)), strict=False
-        ):
+        lengths = chain(checkpoint, repeat(0))
+        for items, length in zip(self._collections(), lengths, strict=False):
             drop = items.popitem if isinstance(items, dict) else items.pop
             while len(items) > length:
                 drop()
@@ -185,9 +179,8 @@ class KeyCheck(Resolver[_Site]):
             identity = site.frame.ordinal, site.attribute.name, part.key, part.spaces
             if not (self._knows(part) or identity in reported):
                 reported.add(identity)
-                self._report_at(
-                    site, "dangling reference", self._not_found(part), part.key
-                )
+                message = self._not_found(part)
+                self._report_at(site, "dangling reference", message, part.key)
 
     def _not_found(self, part: KeyPart) -> str:
         key, spaces = part.key, part.spaces
@@ -196,12 +189,10 @@ class KeyCheck(Resolver[_Site]):
             if key in self._keys[spaces[0]]:
                 return f"the {spaces[0]} {quoted(key)} must be defined earlier"
         known = (known for space in spaces for known in self._keys[space])
-        message = (
-            "no element has the ID"
-            if spaces == (ANY_ID,)
-            else f"no {alternatives(spaces)} is named"
-        )
-        return f"{message} {quoted(key)}{hint(self._report.near(key, known, spaces))}"
+        near = hint(self._report.near(key, known, spaces))
+        if spaces == (ANY_ID,):
+            return f"no element has the ID {quoted(key)}{near}"
+        return f"no {alternatives(spaces)} is named {quoted(key)}{near}"
 
     def _report_at(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
         name = site.attribute.name

@@ -1,9 +1,62 @@
 cimport cython
 
-from ..xml.tape cimport Tape
-from .frames cimport ElementChecks, ElementFrame, LinkedAttribute, Shortcut
+from ..xml.tape cimport AttributeTest, Tape
 
 cdef int START, END, TEXT, CDATA, NAMESPACES
+
+@cython.final
+cdef class LinkedAttribute:
+    cdef readonly object declared, attribute, default
+    cdef str name
+
+    cdef text_in(self, list tag)
+
+@cython.final
+cdef class ElementChecks:
+    cdef readonly object declared, automaton, start, required
+    cdef readonly str name
+    cdef readonly dict faults
+    cdef AttributeTest attribute_test, unlinked_test
+    cdef list links
+    cdef readonly bint may_be_plain_leaf, has_linked_default, has_free_prefix, is_empty, has_text, has_typed_text
+
+@cython.final
+@cython.no_gc
+@cython.freelist(32)
+cdef class ElementFrame:
+    cdef public str name
+    cdef public ElementFrame parent
+    cdef public ElementChecks checks
+    cdef public Py_ssize_t nth, ordinal
+    cdef public long long location
+    cdef public object state, namespaces
+    cdef public list text
+    cdef public bint has_stray_content
+    cdef str last_child
+    cdef Py_ssize_t last_nth
+    cdef readonly dict counts
+
+    cdef _reset(self, str name, ElementFrame parent)
+    @cython.locals(frame=ElementFrame)
+    cpdef ElementFrame child(self, str name, Py_ssize_t ordinal)
+    cpdef Py_ssize_t count_child(self, str name) except -1
+
+@cython.final
+cdef class Shortcut:
+    cdef readonly object known
+    cdef object variables
+    cdef list spaces
+    cdef bint is_token
+    cdef readonly str by, after
+    cdef set settled
+    cdef public list ahead
+
+    cdef _key(self, str text, list tag)
+    @cython.locals(keys=dict)
+    cdef bint settles(self, link, str text, list tag, ElementFrame frame) except -1
+
+@cython.locals(at=Py_ssize_t)
+cdef value_in(list tag, str name)
 
 @cython.final
 cdef class Matcher:
@@ -11,18 +64,18 @@ cdef class Matcher:
     cdef readonly Py_ssize_t count, index
     cdef object checks_by_name, namespaces
     cdef dict shortcuts
-    cdef public int heeded_marks
+    cdef public int heeded_flags
     cdef bint is_thorough
 
     @cython.locals(
-        first=Py_ssize_t, index=Py_ssize_t, kind=int, marks=int, end=Py_ssize_t, is_short=bint,
+        first=Py_ssize_t, index=Py_ssize_t, kind=int, flags=int, end=Py_ssize_t, is_short=bint,
         frame=ElementFrame, parent=ElementFrame, checks=ElementChecks,
     )
     cpdef run(self, validator, Tape tape, Py_ssize_t start, Py_ssize_t stop, locations)
     @cython.locals(checks=ElementChecks, moves=dict)
     cdef bint _passes_as_leaf(self, Tape tape, Py_ssize_t index, Py_ssize_t end, ElementFrame parent) except -1
 
-    @cython.locals(checks=ElementChecks, moves=dict, is_suspect=bint, is_plain=bint)
+    @cython.locals(checks=ElementChecks, moves=dict, is_suspect=bint, has_links=bint)
     cdef _start(self, validator, Tape tape, Py_ssize_t index, ElementFrame frame, ElementFrame parent)
     @cython.locals(link=LinkedAttribute, shortcut=Shortcut)
     cdef _check_links(self, validator, ElementFrame frame, ElementChecks checks, list tag)

@@ -1,25 +1,222 @@
-"""The validator's loop over a tape.
+"""The validator's loop over a tape, and what it keeps of each element type and open element.
 
-It only notices that something may be wrong. It then asks its `Validator`, which works
+The loop only notices that something may be wrong. It then asks its `Validator`, which works
 out what that is and reports it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Protocol
 
-from ..grammar.automaton import State
+from ..base.memo import Memo
+from ..grammar.automaton import Automaton, State
+from ..grammar.declarations import Attribute, ElementType
+from ..grammar.references import Reference
+from ..grammar.value_checks import is_free, is_linked, value_fault
 from ..xml.namespaces import Overrides
-from ..xml.tape import CDATA, END, NAMESPACES, START, TEXT, Tape
+from ..xml.tape import (
+    CDATA,
+    END,
+    EVERY_VALUE,
+    NAMESPACES,
+    START,
+    TEXT,
+    AttributeTest,
+    Tape,
+)
 from ..xml.translator import NAMESPACES_BY_TEXT
-from .frames import ElementChecks, ElementFrame, LinkedAttribute, Shortcut
-from .key_check import KeyCheck
 
 DROPPED = 4
-"""A mark on the tape: a rewrite leaves this element out."""
+"""A flag on the tape: a rewrite leaves this element out."""
 SEALED = 8
-"""A mark on the tape: nothing inside this element needs checking."""
+"""A flag on the tape: nothing inside this element needs checking."""
+
+_MOST_SETTLED = 20_000
+_NO_STATE = State(0)
+
+
+class LinkedAttribute:
+    """An attribute whose validity depends on the rest of the document."""
+
+    def __init__(self, declared: ElementType, attribute: Attribute) -> None:
+        self.declared = declared
+        self.attribute = attribute
+        self.name = attribute.name
+        # An empty default counts only as a member of a variable.
+        is_member = attribute.reference and attribute.reference.role == "member"
+        self.default = attribute.default or ("" if is_member else None)
+
+    def text_in(self, tag: list[str]) -> str | None:
+        text = value_in(tag, self.name)
+        return self.default if text is None else text
+
+
+class ElementChecks:
+    """An element type, arranged for checking many instances.
+
+    `faults` has for each attribute None if any text will do, and else a cache from a
+    text to what is wrong with it.
+    """
+
+    def __init__(
+        self, declared: ElementType, automaton: Automaton, has_free_prefix: bool
+    ) -> None:
+        attributes = declared.attributes.values()
+        self.declared = declared
+        self.name = declared.name
+        self.automaton = automaton
+        self.start = automaton.start
+        self.faults = {
+            each.name: None if is_free(each) else Memo(partial(value_fault, each))
+            for each in attributes
+        }
+        self.required = frozenset([each.name for each in attributes if each.required])
+        self.attribute_test = AttributeTest(self._faults_of, self.required)
+        self.unlinked_test = AttributeTest(self._faults_or_link, self.required)
+        """Fails also for each attribute that is linked."""
+        self.links = [
+            LinkedAttribute(declared, each)
+            for each in attributes
+            if is_linked(declared, each)
+        ]
+        self.has_linked_default = any(each.default is not None for each in self.links)
+        self.has_free_prefix = has_free_prefix
+        self.is_empty = declared.content.form == "empty"
+        self.has_text = declared.content.has_text
+        self.has_typed_text = not declared.has_plain_text
+        self.may_be_plain_leaf = self.start.final and not (
+            has_free_prefix or self.has_typed_text or self.has_linked_default
+        )
+
+    def _faults_of(self, name: str) -> Mapping[str, object] | None:
+        return self.faults.get(name, EVERY_VALUE)
+
+    def _faults_or_link(self, name: str) -> Mapping[str, object] | None:
+        attribute = self.declared.attributes.get(name)
+        is_link = attribute is not None and is_linked(self.declared, attribute)
+        return EVERY_VALUE if is_link else self._faults_of(name)
+
+
+class ElementFrame:
+    """Where an element stands, and until its end tag, how its content has gone so far.
+
+    `name` is as written, and `checks` is None if that is not declared. The element is
+    number `ordinal` of its file, counting from 0, and the `nth` of its name in its
+    parent. `location` is for `Events.position`.
+    """
+
+    name: str
+    parent: ElementFrame | None
+    checks: ElementChecks | None
+    state: State
+    text: list[str] | None
+
+    def __init__(self) -> None:
+        """The frame around a root, which has no name."""
+        self._reset("", None)
+
+    def _reset(self, name: str, parent: ElementFrame | None) -> None:
+        self.name = name
+        self.parent = parent
+        self.checks = self.text = None
+        self.state = _NO_STATE
+        self.namespaces: Overrides = ()
+        self.last_child = ""
+        self.counts: dict[str, int] | None = None
+        self.has_stray_content = False
+        self.nth = self.ordinal = self.location = self.last_nth = 0
+
+    def child(self, name: str, ordinal: int) -> ElementFrame:
+        """The frame of the next child."""
+        frame: ElementFrame = ElementFrame.__new__(ElementFrame)
+        frame._reset(name, self)
+        frame.nth, frame.ordinal = self.count_child(name), ordinal
+        return frame
+
+    def count_child(self, name: str) -> int:
+        """Count one more child, and return how many have its name.
+
+        A run of one name is counted in `last_nth`, so most parents need no dictionary.
+        """
+        if name != self.last_child:
+            if self.last_nth:
+                if self.counts is None:
+                    self.counts = {}
+                self.counts[self.last_child] = self.last_nth
+                self.last_nth = self.counts.get(name, 0)
+            self.last_child = name
+        self.last_nth += 1
+        return self.last_nth
+
+
+class Shortcut:
+    """Checks most values of one linked attribute, in one document, with a look-up or two.
+
+    `known` are the keys that the whole value may refer to, and `spaces` those that it
+    defines a key in. `settled` has the values that were sound before. With `ahead`, a
+    word that is not known yet is put there, to be looked for at the document's end.
+    """
+
+    def __init__(
+        self,
+        known: Collection[str],
+        spaces: list[dict[str, int]],
+        is_token: bool,
+        reference: Reference,
+    ) -> None:
+        self.known = known
+        self.spaces = spaces
+        self.is_token = is_token
+        self.by = reference.by
+        self.after = reference.after
+        self.variables = reference.variables
+        self.settled: set[object] = set()
+        self.ahead: list[tuple[ElementFrame, LinkedAttribute, str]] | None = None
+
+    def _key(self, text: str, tag: list[str]) -> object:
+        """A value, with those of the attributes that say how to read it."""
+        if self.by or self.after:
+            return text, value_in(tag, self.by), value_in(tag, self.after)
+        return text
+
+    def settles(
+        self, link: LinkedAttribute, text: str, tag: list[str], frame: ElementFrame
+    ) -> bool:
+        """Whether a value needs no closer look. A key that it defines is noted."""
+        if self.ahead is not None:
+            if not text or " " in text:
+                return False
+            if text not in self.known:
+                self.ahead.append((frame, link, text))
+            return True
+        if text in self.known or self._key(text, tag) in self.settled:
+            return True
+        if not (self.spaces and text) or (self.is_token and " " in text):
+            return False
+        keys: dict[str, int]
+        for keys in self.spaces:
+            if text in keys:
+                return False
+        if self.variables is not None and self.variables.may_occur_in(text):
+            return False
+        for keys in self.spaces:
+            keys[text] = frame.location
+        return True
+
+    def settle(self, text: str, tag: list[str]) -> None:
+        if len(self.settled) >= _MOST_SETTLED:
+            self.settled.clear()
+        self.settled.add(self._key(text, tag))
+
+
+def value_in(tag: list[str], name: str) -> str | None:
+    """An attribute's text in a list of names and values."""
+    for at in range(0, len(tag), 2):
+        if tag[at] == name:
+            return tag[at + 1]
+    return None
 
 
 class Inspector(Protocol):
@@ -35,8 +232,9 @@ class Inspector(Protocol):
     def stray_text(self, at: ElementFrame, text: str, /) -> None: ...
     def stray_cdata(self, at: ElementFrame, /) -> None: ...
     def stray_comment_or_pi(self, at: ElementFrame, text: str, /) -> None: ...
+    def finish(self) -> None: ...
 
-    key_check: KeyCheck
+    check_link: Callable[[ElementFrame, LinkedAttribute, str, list[str]], None]
 
 
 class Matcher:
@@ -48,7 +246,7 @@ class Matcher:
         """How many elements have started."""
         self.index = 0
         """The event that is being checked."""
-        self.heeded_marks = 0
+        self.heeded_flags = 0
         """Which of `DROPPED` and `SEALED` count."""
         self.checks_by_name: Mapping[str, ElementChecks | None] = {}
         self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
@@ -59,13 +257,13 @@ class Matcher:
     def begin(
         self,
         checks_by_name: Mapping[str, ElementChecks | None],
-        key_check: KeyCheck,
+        shortcuts: dict[LinkedAttribute, Shortcut],
         is_thorough: bool,
     ) -> None:
         """Start on a document."""
         self.top, self.namespaces, self.index = ElementFrame(), (), 0
         self.checks_by_name = checks_by_name
-        self.shortcuts = key_check.shortcuts
+        self.shortcuts = shortcuts
         self.is_thorough = is_thorough
 
     def run(
@@ -86,8 +284,8 @@ class Matcher:
             checks = frame.checks
             if kind == START:
                 end = tape.end_of(index)
-                marks = self.heeded_marks and self.heeded_marks & tape.marks(index)
-                if marks & DROPPED:
+                flags = self.heeded_flags and self.heeded_flags & tape.flags(index)
+                if flags & DROPPED:
                     self.count += tape.count(end)
                     index = end
                     declared = None
@@ -104,7 +302,7 @@ class Matcher:
                 self.top, declared = frame, None
                 self.count += 1
                 self._start(validator, tape, index, frame, parent)
-                if marks:
+                if flags:
                     self.count, index = self.count + tape.count(end) - 1, end
                     self._leave(validator, frame)
             elif kind == END:
@@ -135,17 +333,15 @@ class Matcher:
     ) -> bool:
         """Count an element that holds at most a text and is plainly valid. It needs no frame."""
         checks: ElementChecks | None = tape.by_name(index, self.checks_by_name)
-        if (
-            checks is None
-            or not checks.may_be_plain_leaf
-            or not (checks.has_text or end == index + 1)
-        ):
+        if checks is None or not checks.may_be_plain_leaf:
+            return False
+        if end > index + 1 and not checks.has_text:
             return False
         if self.is_thorough or parent.namespaces is not self.namespaces:
             return False
         if tape.has_undeclared_entities or parent.checks is None:
             return False
-        if tape.failures(index, checks.unlinked_attribute_test):
+        if tape.failures(index, checks.unlinked_test):
             return False
         moves: dict[str, State] = parent.state.moves
         after = moves.get(checks.name)
@@ -181,15 +377,13 @@ class Matcher:
             elif not parent.name:
                 validator.check_root(frame)
             is_suspect = self.is_thorough or checks.has_free_prefix
-            is_plain = not (
-                is_suspect or tape.failures(index, checks.unlinked_attribute_test)
-            )
-            if not is_plain and (
-                is_suspect or tape.failures(index, checks.attribute_test)
-            ):
+            has_links = tape.failures(index, checks.unlinked_test) > 0  # or faults
+            if has_links and tape.failures(index, checks.attribute_test):
+                is_suspect = True
+            if is_suspect:
                 tag = validator.check_tag(frame, tape.attributes(index))
                 self._check_links(validator, frame, checks, tag)
-            elif checks.has_linked_default or not is_plain:
+            elif has_links or checks.has_linked_default:
                 self._check_links(validator, frame, checks, tape.attributes(index))
         if tape.has_undeclared_entities:
             tag = tape.attributes(index)
@@ -209,7 +403,7 @@ class Matcher:
             if text is not None:
                 shortcut: Shortcut | None = self.shortcuts.get(link)
                 if shortcut is None or not shortcut.settles(link, text, tag, frame):
-                    validator.key_check.note(frame, link, text, tag)
+                    validator.check_link(frame, link, text, tag)
 
     def _leave(self, validator: Inspector, frame: ElementFrame) -> None:
         parent = frame.parent
@@ -218,11 +412,10 @@ class Matcher:
         frame.counts = None
         self.top = parent
         if parent.checks is not None:
-            parent.has_stray_content = (
-                parent.has_stray_content and parent.checks.is_empty
-            )
+            if not parent.checks.is_empty:
+                parent.has_stray_content = False
         elif not parent.name:
-            validator.key_check.finish()
+            validator.finish()
 
     def pass_over(self, name: str) -> bool:
         """Count a child that is known to be sound and is not parsed, if it may stand here."""

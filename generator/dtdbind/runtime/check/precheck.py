@@ -14,10 +14,9 @@ from functools import partial
 
 from ..base.memo import Memo
 from ..grammar.declarations import Attribute, Grammar, declares_namespace
-from ..grammar.rules import is_free, is_linked, value_fault
+from ..grammar.value_checks import is_free, is_linked, value_fault
 from ..model.element_info import ElementInfo
 from ..model.slots import BaseElement
-from .namespace_check import free_prefixes
 
 
 class FieldCheck:
@@ -46,11 +45,8 @@ def _is_valid_text(info: ElementInfo, value: object) -> bool:
 
 def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | None:
     """The fields of a class that could be invalid, or None if its elements never pass."""
-    if (
-        info.grammar is not grammar
-        or not info.name
-        or free_prefixes(grammar, [info.name])
-    ):
+    is_ours = info.grammar is grammar and info.name
+    if not is_ours or grammar.has_free_prefix(info.name):
         return None
     if not (info.has_child_fields or grammar.automata[info.name].start.final):
         return None
@@ -59,7 +55,7 @@ def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | Non
         needs_context = (
             (declares_namespace(name) and not attribute.fixed)
             or is_linked(info, attribute)
-            or bool(free_prefixes(grammar, [name]))
+            or grammar.has_free_prefix(name)
         )
         if attribute.required or needs_context or not is_free(attribute):
             test = partial(_is_valid_attribute, attribute, needs_context)

@@ -11,7 +11,7 @@ from ..model.element_info import BaseElement, Rule
 from ..model.tree import elements, iterate
 from ..xml.events import Events
 from ..xml.tape import END, START
-from .frames import ElementFrame
+from .matcher import ElementFrame
 from .validator import by_position
 from .violations import Report, Violation, beyond
 

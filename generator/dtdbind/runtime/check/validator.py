@@ -7,28 +7,26 @@ wrong. It then calls a method of `Validator`, which finds the cause and words th
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 
 from ..base.errors import Position, XmlError, alternatives, hint, quoted
 from ..base.memo import Memo
-from ..base.syntax import COMMENT, SPACE, UNRESOLVED, unresolved_names
+from ..base.syntax import COMMENT, SPACE, UNRESOLVED, prefix_of, unresolved_names
 from ..grammar.automaton import State
 from ..grammar.declarations import ElementType, Grammar
-from ..grammar.rules import declaration_fault
+from ..grammar.value_checks import declaration_fault
 from ..xml.doctype import EffectiveDoctype
 from ..xml.events import Events
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
-from ..xml.namespaces import Overrides
-from ..xml.offsets import after_tags
+from ..xml.markup import after_tags
+from ..xml.namespaces import Overrides, declaration_of
 from ..xml.parser import Piece
 from ..xml.source import Source
 from ..xml.tape import END, SEPARATOR, START
-from .frames import ElementChecks, ElementFrame
 from .key_check import KeyCheck
-from .matcher import Matcher
-from .namespace_check import NamespaceCheck, free_prefixes
+from .matcher import ElementChecks, ElementFrame, Matcher
 from .violations import Report, Violation, without_follow_ons
 
 # *Stray* content is text, CDATA or a comment where the content model allows none. These
@@ -65,10 +63,6 @@ def by_position(
     return sorted(found, key=lambda problem: (problem.line, problem.column))
 
 
-def _listed_tags(names: Sequence[str]) -> str:
-    return alternatives([f"<{name}>" for name in names])
-
-
 def _checks_of(frame: ElementFrame) -> ElementChecks:
     assert frame.checks is not None, "only a declared element is checked"
     return frame.checks
@@ -82,7 +76,9 @@ def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
             return found[name]
         if (declared := grammar.elements.get(name)) is None:
             return None
-        has_free_prefix = bool(free_prefixes(grammar, [name, *declared.attributes]))
+        has_free_prefix = any(
+            map(grammar.has_free_prefix, [name, *declared.attributes])
+        )
         return ElementChecks(declared, grammar.automata[name], has_free_prefix)
 
     found = Memo(make, len(grammar.elements) + 4096)
@@ -137,9 +133,8 @@ class Validator:
         if start == 0:
             self._begin()
         most = skipped_elements + stop - start
-        locations = (
-            None if self.events.expanded else piece.positions[skipped_elements:most]
-        )
+        is_whole = self.events.expanded is not None
+        locations = None if is_whole else piece.positions[skipped_elements:most]
         self.matcher.run(self, piece.tape, start, stop, locations)
 
     def first_problem(self, piece: Piece) -> tuple[int, XmlError] | None:
@@ -155,21 +150,21 @@ class Validator:
         """Start on a document."""
         prolog = self.events.doctype.prolog
         self.standalone = self.events.own_doctype and prolog.standalone
-        self.key_check = KeyCheck(
-            self.grammar,
-            self.report,
-            {*self.grammar.unparsed_entities, *prolog.unparsed_entities},
-        )
+        unparsed = {*self.grammar.unparsed_entities, *prolog.unparsed_entities}
+        self.key_check = KeyCheck(self.grammar, self.report, unparsed)
         self.namespace_check = NamespaceCheck(self.grammar, self.report)
-        self.matcher.begin(self.checks_by_name, self.key_check, self.standalone)
+        self.check_link, shortcuts = self.key_check.note, self.key_check.shortcuts
+        self.matcher.begin(self.checks_by_name, shortcuts, self.standalone)
         self._needs_its_dtd = False
         for message, where in prolog.unread:
             if self.events.own_doctype and not isinstance(where, Position):
                 continue  # the grammar has what the main file's modules declare
-            position = self.events.in_file(where)
-            self.report.add(
-                ElementFrame(), "unread entity", "", message, position=position
-            )
+            at = self.events.in_file(where)
+            self.report.add(ElementFrame(), "unread entity", "", message, position=at)
+
+    def finish(self) -> None:
+        """The root has ended, so the references to later keys can be checked."""
+        self.key_check.finish()
 
     def check_entities(self, piece: Piece) -> None:
         """Report a document's first use of an entity that other parsers would not know."""
@@ -197,9 +192,8 @@ class Validator:
 
     def check_root(self, frame: ElementFrame) -> None:
         if self.roots and (name := _checks_of(frame).name) not in self.roots:
-            message = (
-                f"<{name}> cannot be the root; expected {_listed_tags(self.roots)}"
-            )
+            expected = alternatives([f"<{root}>" for root in self.roots])
+            message = f"<{name}> cannot be the root; expected {expected}"
             self.report.add(frame, "wrong root", "", message)
 
     def undeclared(self, parent: ElementFrame, element: ElementFrame) -> None:
@@ -213,14 +207,11 @@ class Validator:
         elif checks is None:
             message += hint(self.report.near(name, self.grammar.elements, "elements"))
         else:
-            near = self.report.near(
-                name, checks.automaton.expected(parent.state), parent.state
-            )
+            automaton, state = checks.automaton, parent.state
+            near = self.report.near(name, automaton.expected(state), state)
             message += hint(near) or f"; expected {self.expected(parent)}"
             # Go on as if the name were spelt right, so that one typo gives one problem.
-            parent.state = (
-                checks.automaton.step(parent.state, near or name) or parent.state
-            )
+            parent.state = automaton.step(state, near or name) or state
         self.report.add(element, "undeclared element", "", message)
 
     def expected(self, element: ElementFrame) -> str:
@@ -229,9 +220,9 @@ class Validator:
         choices = [f"<{name}>" for name in checks.automaton.expected(element.state)]
         if checks.has_text:
             choices.insert(0, "text")
-        return alternatives(
-            [*choices, f"</{element.name}>"] if element.state.final else choices
-        )
+        if element.state.final:
+            choices.append(f"</{element.name}>")
+        return alternatives(choices)
 
     def step(self, parent: ElementFrame, child: ElementFrame) -> State:
         """The parent's state after a child. One that does not fit is reported."""
@@ -252,16 +243,11 @@ class Validator:
             fault = f"cannot go with <{other}>: <{parent.name}> takes only one of them"
         else:
             fault = f"is out of order or repeated in <{parent.name}>"
-        continues_run = isinstance(state, _AfterMisplaced) and automaton.may_follow(
-            state.child, name
-        )
+        last = state.child if isinstance(state, _AfterMisplaced) else ""
+        in_run = automaton.may_follow(last, name)
+        message = f"<{child.name}> {fault}; expected {expected}"
         self.report.add(
-            parent,
-            "misplaced child",
-            name,
-            f"<{child.name}> {fault}; expected {expected}",
-            at=child,
-            continues_run=continues_run,
+            parent, "misplaced child", name, message, at=child, continues_run=in_run
         )
         return _AfterMisplaced(state, name) if automaton.mentions(name) else state
 
@@ -295,9 +281,8 @@ class Validator:
             add(element, "missing attribute", name, message)
         if self.standalone:
             self.check_standalone(element, declared, texts)
-        if grammar.any_prefix and (
-            self.namespace_check.is_suspect or checks.has_free_prefix
-        ):
+        is_suspect = self.namespace_check.is_suspect or checks.has_free_prefix
+        if grammar.any_prefix and is_suspect:
             self.namespace_check.check(element, declared, texts)
         return [*chain.from_iterable(texts.items())]
 
@@ -310,38 +295,36 @@ class Validator:
             read = attribute.default if text is None else attribute.normalised(text)
             if read != text:
                 message = f"<{element.name}> {name} depends on the external DTD"
-                self.report.add(
-                    element, "bad value", name, f'{message}; remove standalone="yes"'
-                )
+                message += '; remove standalone="yes"'
+                self.report.add(element, "bad value", name, message)
 
     def check_end(self, element: ElementFrame) -> None:
         checks = _checks_of(element)
         if not element.state.final:
             missing = (checks.automaton.shortest(element.state) or [""])[0]
             message = f"<{element.name}> ends too early: it lacks <{missing}>"
-            message += f" (its content is {_abridged(str(checks.declared.content))})"
+            model = str(checks.declared.content)
+            abridged = model if len(model) <= 120 else model[:116] + " ..."
+            message += f" (its content is {abridged})"
             self.report.add(element, "missing child", missing, message)
         text, element.text = "".join(element.text or ()), None
-        if checks.has_typed_text and not (
-            checks.declared.text.fits(text) or unresolved_names(text)
-        ):
-            message = f"<{element.name}> text: {checks.declared.text.complaint(text)}"
+        wanted = checks.declared.text
+        if checks.has_typed_text and not (wanted.fits(text) or unresolved_names(text)):
+            message = f"<{element.name}> text: {wanted.complaint(text)}"
             self.report.add(element, "bad value", "", message, text)
 
     def undeclared_entities(
         self, element: ElementFrame, attribute: str, text: str
     ) -> None:
         """Report the undeclared entities in an attribute's value or, given "", in text."""
+        doctype, add = self.events.doctype, self.report.add
         for entity in unresolved_names(text):
-            doctype = self.events.doctype
             message = f"<{element.name}> {attribute or 'text'}: {doctype.why_unresolved(entity)}"
             if doctype.url_of(entity):
-                self.report.add(element, "unread entity", entity, message)
+                add(element, "unread entity", entity, message)
             else:
                 message += "; declare it, or write the character itself"
-                self.report.add(
-                    element, "undeclared entity", entity, message, attribute
-                )
+                add(element, "undeclared entity", entity, message, attribute)
 
     def stray_text(self, element: ElementFrame, text: str) -> None:
         if not (words := text.strip(SPACE)):
@@ -356,9 +339,8 @@ class Validator:
 
     def stray_comment_or_pi(self, element: ElementFrame, text: str) -> None:
         if not text.startswith(MARK_TARGET + SEPARATOR):
-            self._report_stray(
-                element, "a comment or processing instruction", _BEFORE_COMMENT
-            )
+            what = "a comment or processing instruction"
+            self._report_stray(element, what, _BEFORE_COMMENT)
 
     def _report_stray(
         self, element: ElementFrame, what: str, before: bytes | None
@@ -383,12 +365,72 @@ class Validator:
         offset = piece.offsets[started - 1] if started else piece.begin
         is_in_entity = started and piece.text.startswith(b"&", offset)
         if not is_in_entity:
-            found = re.compile(skipped).match(
-                piece.text, after_tags(piece.text, offset, tags)
-            )
+            tags_end = after_tags(piece.text, offset, tags)
+            found = re.compile(skipped).match(piece.text, tags_end)
             offset = found.end() if found else offset
         return self.events.position_in(piece, offset)
 
 
-def _abridged(text: str) -> str:
-    return text if len(text) <= 120 else text[:116] + " ..."
+class NamespaceCheck:
+    """Checks one document. While `is_suspect` is false, most tags need no `check`."""
+
+    def __init__(self, grammar: Grammar, report: Report) -> None:
+        self._grammar = grammar
+        self._report = report
+        self._overrides: dict[str, str] = {}
+        # The root's default namespace, where the DTD names none.
+        self._root_namespace = ""
+        self._reported: dict[tuple[str, str], ElementFrame] = {}
+        self.is_suspect = False
+
+    def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
+        """Note new declarations. Returns whether a name may now be in the wrong namespace."""
+        known, self._overrides = self._grammar.namespaces, dict(namespaces)
+        if at_root and "" not in known:
+            uri = self._overrides.get("", "")
+            self._root_namespace = "" if self._grammar.is_implied("xmlns", uri) else uri
+        self.is_suspect = any(
+            prefix in known or (not prefix and uri != self._root_namespace)
+            for prefix, uri in namespaces
+        )
+        return self.is_suspect
+
+    def check(
+        self, frame: ElementFrame, declared: ElementType, texts: Mapping[str, str]
+    ) -> None:
+        grammar = self._grammar
+        prefixed = [n for n in texts if ":" in n and n in declared.attributes]
+        for name in (declared.name, *prefixed):
+            prefix = prefix_of(name)
+            found, xmlns = self._overrides.get(prefix), declaration_of(prefix)
+            what = f"<{frame.name}> {name}" if name in prefixed else f"<{frame.name}>"
+            if found is None:
+                if grammar.has_free_prefix(name):
+                    message = f"{what}: {prefix}: is not declared; add {xmlns}"
+                    self._report.add(frame, "wrong namespace", name, message)
+                continue
+            expected = grammar.namespaces.get(prefix)
+            if not prefix:
+                expected = grammar.required_namespaces.get(name)
+            if expected == "":
+                expected = self._root_namespace
+            if expected in (None, found) or self._is_inside_reported(frame, prefix):
+                continue
+            self._reported[prefix, found] = frame
+            # A #FIXED xmlns with another value is already reported as a bad value.
+            declaration = declared.attributes.get(xmlns)
+            if not (declaration and declaration.fixed and xmlns in texts):
+                message = f"{what} is in {_named(found)}, but the DTD has it in {_named(expected)}"
+                self._report.add(frame, "wrong namespace", name, message, found)
+
+    def _is_inside_reported(self, frame: ElementFrame, prefix: str) -> bool:
+        """Whether an ancestor was reported for the same prefix and URI, which is enough."""
+        outer: ElementFrame | None = frame
+        reported = self._reported.get((prefix, self._overrides[prefix]))
+        while reported is not None and outer is not None and outer is not reported:
+            outer = outer.parent
+        return reported is not None and outer is reported
+
+
+def _named(uri: str | None) -> str:
+    return f"the namespace {quoted(uri)}" if uri else "no namespace"

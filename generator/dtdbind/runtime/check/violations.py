@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, TypeVar
 from ..base.errors import Position, XmlError, nearest
 from ..base.problem import Problem
 from ..xml.events import Events
-from .frames import ElementFrame
+from .matcher import ElementFrame
 
 T = TypeVar("T")
 

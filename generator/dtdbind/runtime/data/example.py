@@ -12,8 +12,8 @@ from ..grammar.declarations import Attribute, ElementType, declares_namespace
 from ..grammar.instances import END_TAG, MAX_ELEMENTS, IdUse, SmallestInstances
 from ..grammar.values import ValueType
 from ..model.element_info import BaseElement, Binding, ElementInfo
-from .form import TAG
-from .loading import from_dict
+from .dict_format import TAG
+from .from_dict import from_dict
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -101,9 +101,8 @@ def _link(objects: list[_Object]) -> None:
             for other in objects:
                 if key := _target_in(other.info, reference):
                     new = _attribute_value(other.info, key, 1)
-                    new = (
-                        _value(key.value, reference.default) if reference.fixed else new
-                    )
+                    if reference.fixed:
+                        new = _value(key.value, reference.default)
                     text = key.value.format(other.data.setdefault(key.field, new))
                     data[reference.field] = _value(reference.value, text)
                     break

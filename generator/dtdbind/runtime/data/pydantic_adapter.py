@@ -9,10 +9,10 @@ from typing import Any
 
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.nodes import EXTRA
-from .dict_encoder import to_dict
-from .form import TAG, choice_for, required_fields
-from .loading import DataError, from_dict
-from .schema import Schema, SchemaBuilder
+from .dict_format import TAG, choice_for, required_fields
+from .from_dict import DataError, from_dict
+from .json_schema import Schema, SchemaBuilder
+from .to_dict import to_dict
 
 # Imported by name, so that a package passes type checkers where pydantic is not
 # installed. That is also why pydantic's objects are typed `Any` here.

@@ -7,8 +7,8 @@ from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
 from ..model.source_nodes import GapReader
 from ..model.spelling import markup_of, text_of
-from ..xml.lines import LINE_END
 from ..xml.markup import localised, unmarked
+from ..xml.source import LINE_END
 
 
 def transferred(

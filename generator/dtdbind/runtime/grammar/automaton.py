@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from .content import Model
+from .content_model import Model, mixed
 
 END_TAG = "/"  # no element has this name
 _END = 1  # position 0 stands for the end tag
@@ -51,9 +51,7 @@ class Automaton:
 
     def __init__(self, model: Model, declared: Iterable[str] = ()) -> None:
         if model.form == "any":
-            model = Model(
-                "mixed", tuple(Model("name", name=name) for name in declared), "*"
-            )
+            model = mixed(*declared)
         self._names = [""]
         self._follow = [0]
         self._masks_by_name: dict[str, int] = {}
@@ -103,7 +101,7 @@ class Automaton:
         if known := state.moves.get(name):
             return known
         mask = 0
-        for position in _positions(state.mask & self._masks_by_name.get(name, 0)):
+        for position in _positions(state.mask & self.mask_of(name)):
             mask |= self._follow[position]
         if not mask:
             return None
@@ -138,10 +136,7 @@ class Automaton:
         found: list[tuple[int, int]] = []
         seen = missing = 0
         while mask:
-            found += [
-                (self._follow[position], missing)
-                for position in _positions(mask & target)
-            ]
+            found += [(self._follow[at], missing) for at in _positions(mask & target)]
             seen |= mask
             following = 0
             for position in _positions(mask):
@@ -161,19 +156,12 @@ class Automaton:
 
     def expected(self, state: State) -> list[str]:
         """The children that may come next, in the model's order."""
-        return list(
-            dict.fromkeys(
-                self._names[position] for position in _positions(state.mask & ~_END)
-            )
-        )
+        names = (self._names[position] for position in _positions(state.mask & ~_END))
+        return list(dict.fromkeys(names))
 
     def ambiguous_name(self) -> str | None:
         """A name that can match two positions at once, which XML 1.0 appendix E rules out."""
-        repeated = [
-            (name, mask)
-            for name, mask in self._masks_by_name.items()
-            if mask.bit_count() > 1
-        ]
+        repeated = [(n, m) for n, m in self._masks_by_name.items() if m.bit_count() > 1]
         for state in dict.fromkeys([self.start.mask, *self._follow]):
             for name, mask in repeated:
                 if (state & mask).bit_count() > 1:
@@ -190,7 +178,7 @@ class Automaton:
 
         With no goal it leads to the end tag. Gives None if there is no such list.
         """
-        target = _END if goal is None else self._masks_by_name.get(goal, 0)
+        target = _END if goal is None else self.mask_of(goal)
         seen = _END
         queue: deque[tuple[int, list[str]]] = deque([(state.mask, [])])
         while queue:
@@ -198,9 +186,7 @@ class Automaton:
             if mask & target:
                 return names
             for position in _positions(mask & ~seen):
-                if usable(self._names[position]):
-                    queue.append(
-                        (self._follow[position], [*names, self._names[position]])
-                    )
+                if usable(name := self._names[position]):
+                    queue.append((self._follow[position], [*names, name]))
             seen |= mask
         return None

@@ -56,13 +56,9 @@ class _Directive(NamedTuple):
 
 
 def _number(part: str, width: int, padded: bool = True) -> _Directive:
-    pattern = rf"\d{{{width if padded else 1},{width}}}"
-    return _Directive(
-        part,
-        pattern,
-        int,
-        lambda value: str(getattr(value, part)).zfill(width * padded),
-    )
+    least = width if padded else 1
+    pattern = rf"\d{{{least},{width}}}"
+    return _Directive(part, pattern, int, lambda v: str(getattr(v, part)).zfill(least))
 
 
 def _word(
@@ -155,19 +151,19 @@ class Format:
     """
 
     def __init__(self, text: str) -> None:
-        self._pieces: list[_Directive | str] = []
-        for at, piece in enumerate(re.split("(%[-:3]?.?)", text)):
-            if at % 2 == 0 or piece == "%%":
-                self._pieces.append(piece[at % 2 :])
-            elif piece in _DIRECTIVES:
-                self._pieces.append(_DIRECTIVES[piece])
+        self._tokens: list[_Directive | str] = []
+        for at, token in enumerate(re.split("(%[-:3]?.?)", text)):
+            if at % 2 == 0 or token == "%%":
+                self._tokens.append(token[at % 2 :])
+            elif token in _DIRECTIVES:
+                self._tokens.append(_DIRECTIVES[token])
             else:
-                raise ValueError(f"{piece} is unknown; use {' '.join(_DIRECTIVES)}")
-        self._directives = [p for p in self._pieces if isinstance(p, _Directive)]
+                raise ValueError(f"{token} is unknown; use {' '.join(_DIRECTIVES)}")
+        self._directives = [p for p in self._tokens if isinstance(p, _Directive)]
         self.cls = _class_of([directive.part for directive in self._directives])
         pattern = "".join(
-            re.escape(piece) if isinstance(piece, str) else f"({piece.pattern})"
-            for piece in self._pieces
+            re.escape(token) if isinstance(token, str) else f"({token.pattern})"
+            for token in self._tokens
         )
         if r"\d{1,2})(\d" in pattern or r"})(\d{1,2})" in pattern:
             raise ValueError("a number of varying width touches another number")
@@ -178,8 +174,8 @@ class Format:
         if (found := self._match(text.strip(SPACE))) is None:
             raise ValueError(text)
         parts = {"month": 1, "day": 1} if self.cls is not time else {}
-        for directive, piece in zip(self._directives, found.groups(), strict=True):
-            parts[directive.part] = directive.read(piece)
+        for directive, token in zip(self._directives, found.groups(), strict=True):
+            parts[directive.part] = directive.read(token)
         if "am_pm" in parts:
             parts["hour"] = parts.pop("hour12") % 12 + 12 * (parts.pop("am_pm") - 1)
         weekday = parts.pop("weekday", None)
@@ -189,9 +185,8 @@ class Format:
         return value
 
     def write(self, value: date | time) -> str:
-        return "".join(
-            p if isinstance(p, str) else p.write(value) for p in self._pieces
-        )
+        texts = (t if isinstance(t, str) else t.write(value) for t in self._tokens)
+        return "".join(texts)
 
 
 def _class_of(parts: list[str]) -> Any:
@@ -204,13 +199,12 @@ def _class_of(parts: list[str]) -> Any:
     has_date = any(part in _DATE_PARTS for part in parts)
     has_time = any(part not in _DATE_PARTS for part in parts)
     given = [part for part in _LARGEST_FIRST if part in parts]
-    needed = {
-        *_LARGEST_FIRST[0 if has_date else 3 :][: len(given) or 1],
-        *["hour"] * has_time,
-        *["day"] * ("weekday" in parts),
-    }
-    if lacking := [
-        part for part in _LARGEST_FIRST if part in needed and part not in given
-    ]:
+    first = 0 if has_date else _LARGEST_FIRST.index("hour")
+    needed = set(_LARGEST_FIRST[first : first + max(len(given), 1)])
+    if has_time:
+        needed.add("hour")
+    if "weekday" in parts:
+        needed.add("day")
+    if lacking := sorted(needed.difference(given), key=_LARGEST_FIRST.index):
         raise ValueError(f"it lacks the {lacking[0]}")
     return datetime if has_date and has_time else date if has_date else time

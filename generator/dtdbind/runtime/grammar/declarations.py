@@ -10,9 +10,9 @@ from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.memo import Memo
-from ..base.syntax import collapse, escape_attribute
+from ..base.syntax import collapse, escape_attribute, prefix_of
 from .automaton import Automaton
-from .content import EMPTY, Model
+from .content_model import EMPTY, Model
 from .values import TEXT, Fixed, ValueType
 
 if TYPE_CHECKING:
@@ -127,9 +127,8 @@ class ElementType:
         self.text = text
         self.example = example
         self.has_plain_text = text is TEXT
-        self.key = key or next(
-            (a.name for a in self.attributes.values() if a.type == "ID"), None
-        )
+        ids = (a.name for a in self.attributes.values() if a.type == "ID")
+        self.key = key or next(ids, None)
         self.key_repeats = key_repeats
 
 
@@ -175,13 +174,10 @@ class Grammar:
                     found.setdefault(attribute.name[6:], attribute.default)
         if self.roots and not any(map(self._default_of, self.roots)):
             found.pop("", None)
-        used = {
-            name for element in self.elements.values() for name in element.attributes
-        }
+        used = {name for each in self.elements.values() for name in each.attributes}
         prefixes = {name.partition(":")[0] for name in used if ":" in name}
-        return {
-            p: uri for p, uri in _CONVENTIONAL_PREFIXES.items() if p in prefixes
-        } | found
+        usual = {p: uri for p, uri in _CONVENTIONAL_PREFIXES.items() if p in prefixes}
+        return usual | found
 
     def _default_of(self, element: str) -> str | None:
         attribute = self.elements[element].attributes.get("xmlns")
@@ -271,16 +267,8 @@ class Grammar:
         meant = self.spellings.get(written)
         if written in element.attributes or meant not in element.attributes:
             return written
-        same_attribute = [
-            name
-            for name in others
-            if name == meant or self.spellings.get(name) == meant
-        ]
-        return (
-            meant
-            if meant not in same_attribute and same_attribute[0] == written
-            else written
-        )
+        rivals = [n for n in others if n == meant or self.spellings.get(n) == meant]
+        return meant if meant not in rivals and rivals[0] == written else written
 
     def attributes_of(
         self, element: ElementType, flat: Sequence[str]
@@ -305,6 +293,11 @@ class Grammar:
 
         patterns = self.open_attributes
         return Memo(lambda selector: any(fnmatchcase(selector, p) for p in patterns))
+
+    def has_free_prefix(self, name: str) -> bool:
+        """Whether the DTD gives the prefix of a name no URI, so that a document must."""
+        known = ("", "xml", "xmlns", *self.namespaces)
+        return self.any_prefix and prefix_of(name) not in known
 
     def is_implied(self, attribute: str, text: str) -> bool:
         """Whether an undeclared attribute is an `xmlns` for a known namespace, or for none."""

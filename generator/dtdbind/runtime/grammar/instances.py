@@ -20,7 +20,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import TypeAlias
 
-from .content import Model, mixed
+from .content_model import Model, mixed
 from .declarations import ElementType
 
 MAX_ELEMENTS = 1000
@@ -196,7 +196,7 @@ class SmallestInstances:
         if model.occurs:
             once = self._symbol(model._replace(occurs=""))
             # Two repeats are enough: one can hold the element that we want, the other an ID.
-            times = [0] * model.skippable + [1] + [2] * model.repeats
+            times = range(0 if model.skippable else 1, 3 if model.repeats else 2)
             return self._rule(*((once,) * n for n in times))
         parts = [self._symbol(part) for part in model.parts]
         if model.form in ("choice", "mixed"):
@@ -251,9 +251,8 @@ class SmallestInstances:
             for body in self._rules.get(head, ()):
                 for at, symbol in enumerate(body):
                     for each in self._applied(head, body, at, HOLE, self._inside):
-                        smallest.offer(
-                            symbol, outer if each is HOLE else outer.filled(each)
-                        )
+                        context = outer if each is HOLE else outer.filled(each)
+                        smallest.offer(symbol, context)
         return smallest.found
 
 

@@ -9,12 +9,37 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from ..base.errors import quoted
 from ..base.syntax import SPACE
-from .variables import VariableSyntax
 
 ANY_ID = ""
 """Used in the place of an element name to mean any element with an ID."""
 
 Role: TypeAlias = Literal["value", "variable", "member", "loop"]
+
+
+class VariableSyntax(NamedTuple):
+    """How a format writes its variables, which are the elements named `element`.
+
+    A name between the delimiters `all` is replaced by all the members, joined by
+    `separator`. In a loop, one between the delimiters `each` is replaced by the current
+    member. In the text of a loop, `together` joins the variables of a group,
+    and `across` joins the groups.
+    """
+
+    element: str
+    all: tuple[str, str]
+    separator: str
+    each: tuple[str, str] | None = None
+    together: str = ""
+    across: str = ""
+
+    def may_occur_in(self, text: str) -> bool:
+        return self.all[0] in text or (self.each is not None and self.each[0] in text)
+
+    def name_in(self, text: str) -> str | None:
+        """The variable's name, if the text is one variable and nothing else."""
+        before, after = self.all
+        name = text.removeprefix(before).removesuffix(after)
+        return name if name and before + name + after == text else None
 
 
 class KeyPart(NamedTuple):
@@ -126,9 +151,7 @@ class Reference:
             for group, spaces in zip(groups, form.names_by_group, strict=True):
                 if group is not None:
                     keys = known[spaces[0]]
-                    for key in (
-                        group.split(self.separator) if self.separator else [group]
-                    ):
+                    for key in split(group, self.separator):
                         if key not in keys:
                             return False
         return True
@@ -165,10 +188,12 @@ class Reference:
         self, text: str, start: int, spaces: tuple[str, ...], form: Form
     ) -> list[KeyPart]:
         parts, gap, end = [], len(self.separator), start + len(text)
-        for item in text.split(self.separator) if gap else [text]:
+        for item in split(text, self.separator):
             key, at = item, start
             start += len(item) + gap
-            cut = None if item == text else (at - gap * (start > end), min(start, end))
+            cut = None
+            if item != text:  # the last item goes with the separator before it
+                cut = (at - gap, end) if start > end else (at, start)
             if gap and self.trim:
                 if not (key := item.strip(SPACE)):
                     continue
@@ -205,6 +230,10 @@ class Reference:
 
     def is_built_in(self, part: KeyPart) -> bool:
         return any(part.key in self.built_in.get(space, ()) for space in part.spaces)
+
+
+def split(text: str, separator: str) -> list[str]:
+    return text.split(separator) if separator else [text]
 
 
 BY_TYPE = {

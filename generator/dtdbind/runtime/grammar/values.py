@@ -58,20 +58,6 @@ class ValueType(Generic[T_co]):
       same text, unlike Decimal("1.0") and Decimal("1").
     """
 
-    __slots__ = (
-        "expected",
-        "parse",
-        "holds",
-        "spell",
-        "options",
-        "item",
-        "choices",
-        "bounds",
-        "is_immutable",
-        "read",
-        "write",
-    )
-
     def __init__(
         self,
         expected: str,
@@ -158,9 +144,8 @@ def _parse_float(text: str) -> float:
 
 def _spell_int(value: float) -> str:
     # True and 1.0 share a cache entry with 1, so all three must be spelt alike.
-    return (
-        str(int(value)) if isinstance(value, int) or value.is_integer() else str(value)
-    )
+    is_whole = isinstance(value, int) or value.is_integer()
+    return str(int(value) if is_whole else value)
 
 
 TEXT = ValueType("text", str, (str,), str.__str__)
@@ -170,8 +155,6 @@ FLOAT = ValueType("a number", _parse_float, (float,))
 
 
 class _BoundedInt(ValueType[int]):
-    __slots__ = ()
-
     def complaint(self, text: str) -> str:
         """Mention the bounds only if the text is an integer."""
         return super().complaint(text) if INT.fits(text) else INT.complaint(text)
@@ -240,8 +223,6 @@ def one_of(*values: S) -> ValueType[S]:
 class Fixed(ValueType[T]):
     """The type of a #FIXED attribute. It allows one value: `text`, read as `declared`."""
 
-    __slots__ = ("declared",)
-
     def __init__(self, declared: ValueType[T], text: str) -> None:
         only = declared.parse(text)
 
@@ -257,13 +238,13 @@ class Fixed(ValueType[T]):
 
 def list_of(item: ValueType[T]) -> ValueType[list[T]]:
     """A list whose items are separated by spaces, as in NMTOKENS and IDREFS."""
+
+    def parse(text: str) -> list[T]:
+        return [*map(item.parse, tokens(text))]
+
     listed: ValueType[list[Any]] = ValueType(
         f"a list, each item {item.expected}",
-        (
-            tokens
-            if item in (TEXT, TOKEN)
-            else lambda text: [*map(item.parse, tokens(text))]
-        ),
+        tokens if item in (TEXT, TOKEN) else parse,
         (list, tuple),
         lambda values: " ".join(map(item.format, values)),
     )
@@ -310,13 +291,11 @@ def custom(cls: type[T]) -> ValueType[T]:
     For an `Enum`, the text is a member's value.
     """
     construct: Any = cls
-    members = {str(m.value): m for m in construct} if issubclass(cls, Enum) else None
+    members = {str(m.value): m for m in construct} if issubclass(cls, Enum) else {}
 
     def parse(text: str) -> T:
         try:
-            value: T = (
-                construct(text) if members is None else members[text.strip(SPACE)]
-            )
+            value: T = members[text.strip(SPACE)] if members else construct(text)
         except Exception as error:  # whatever the class raises, the text does not fit
             raise ValueError(text) from error
         return value

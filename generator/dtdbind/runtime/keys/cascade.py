@@ -8,12 +8,11 @@ from collections.abc import Callable, Container, Iterator
 from typing import cast
 
 from ..element import Element
-from ..grammar.resolver import Value
+from ..grammar.key_resolver import Value
 from ..model.element_info import BaseElement
 from ..model.tree import content
-from .comments import Comments
 from .reference_scan import FoundReference, ResolvedReferences, lost_keys
-from .text_locations import AttributeValue, attribute_values
+from .text_locations import AttributeValue, Comments, attribute_values
 
 
 def cascade(
@@ -29,20 +28,21 @@ def cascade(
         kept = {f.origin for f in resolved.references if _must_stay(resolved, f)}
         by_site = defaultdict(list)
         for found in resolved.references:
-            target = lost.get(found.part.key)
-            if target and target.is_certain(found) and found.origin not in kept:
+            referent = lost.get(found.part.key)
+            if referent and referent.is_certain(found) and found.origin not in kept:
                 by_site[found.value.site].append(found)
         to_remove = [
             resolved.search.candidates[id(element)].path
             for references in by_site.values()
             for element in _take_out(resolved, references)
         ]
-        removed += (latest := _remove_upwards(to_remove, remove))
+        latest = _remove_upwards(to_remove, remove)
+        removed += latest
     return removed
 
 
 def _must_stay(resolved: ResolvedReferences, found: FoundReference) -> bool:
-    """Whether it is put together from several pieces, or the settings say to keep it."""
+    """Whether it is put together from several texts, or the settings say to keep it."""
     site, form = found.value.site, found.value.form
     if not (found.origin and form) or form.keep == "always":
         return True
@@ -61,7 +61,7 @@ def _take_out(
     site, reference, text, form, _ = value = references[0].value
     keys = set()
     for found in references:
-        location, start, end = found.spans[0]
+        location, start, end = found.ranges[0]
         assert location is not None
         if location.element is site.element:
             keys.add((found.part.key, found.part.spaces))
@@ -82,7 +82,7 @@ def _write(
 ) -> None:
     """Store a value. If two attributes share it, leave one of them as it is where possible."""
     site, separator = value.site, value.reference.separator
-    first = resolved.spans(value)[0].location or site
+    first = resolved.ranges(value)[0].location or site
     if first is site:
         site.write(text)
     elif text.startswith(first.text + separator):

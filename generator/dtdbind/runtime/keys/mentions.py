@@ -18,16 +18,42 @@ from ..element import Element
 from ..model.element_info import BaseElement
 from ..model.tree import content
 from ..xml.expanded_source import ExpandedSource
-from .comments import Comments
 from .reference_scan import (
     FoundReference,
+    Referent,
     ResolvedReferences,
-    Target,
     WordSearch,
     lost_keys,
 )
-from .text_locations import TextLocation, key_of, other_locations
-from .words import Words
+from .text_locations import Comments, TextLocation, key_of, other_locations
+
+_TOKEN = re.compile(r"\w+|\W")
+_is_letter = re.compile(r"\w").match
+
+
+class Words:
+    """Looks words up by their first token: a regular expression would try each in turn."""
+
+    def __init__(self, words: Iterable[str]) -> None:
+        self._words = set(filter(None, words))
+        self._lengths: dict[str, set[int]] = {}
+        for word in self._words:
+            self._lengths.setdefault(_TOKEN.findall(word)[0], set()).add(len(word))
+
+    def find(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each word with its offset, except one that lies inside a longer word."""
+        if self._lengths.keys().isdisjoint(_TOKEN.findall(text)):
+            return
+        reach = 0
+        for token in _TOKEN.finditer(text):
+            at = token.start()
+            for length in sorted(self._lengths.get(token[0], ()), reverse=True):
+                end = at + length
+                touches = (at and _is_letter(text, at - 1)) or _is_letter(text, end)
+                is_word = text[at:end] in self._words and not touches
+                if is_word and reach < end <= len(text):
+                    reach = end
+                    yield at, text[at:end]
 
 
 class _Occurrences:
@@ -68,9 +94,8 @@ class _Occurrences:
             )
         start = offsets[sum(n for at, n in counts.items() if at < offset)]
         self._location.write(text[:start] + new + text[start + len(self._word) :])
-        self._replaced[offset] = (
-            len(self._offsets(self._location.read())) - len(offsets) + 1
-        )
+        count = len(self._offsets(self._location.read()))
+        self._replaced[offset] = count - len(offsets) + 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -132,7 +157,7 @@ class _Hit(NamedTuple):
 
 
 _COMPOSED = -1
-"""The offset of a key that is written nowhere in one piece."""
+"""The offset of a key that is written nowhere whole."""
 
 
 def uses(
@@ -142,16 +167,15 @@ def uses(
     keys = [key_of(element) for element in elements]
     search = WordSearch(root, {key.text for key in keys if key.text}, comments)
     resolved = ResolvedReferences(search, {})
-    # `mentions` takes one target for each text, so it runs once per element name.
-    by_name: dict[str, dict[str, Target]] = defaultdict(dict)
+    # `mentions` takes one referent for each text, so it runs once per element name.
+    by_name: dict[str, dict[str, Referent]] = defaultdict(dict)
     for key in keys:
-        own = Counter(
-            space for each in resolved.group(key) for space in each.key_spaces
-        )
-        by_name[key.element._info.name][key.text] = resolved.target(key.text, own)
+        group = resolved.group(key)
+        own = Counter(space for each in group for space in each.key_spaces)
+        by_name[key.element._info.name][key.text] = resolved.referent(key.text, own)
     found = defaultdict(list)
-    for name, targets in by_name.items():
-        for mention in mentions(resolved, targets):
+    for name, referents in by_name.items():
+        for mention in mentions(resolved, referents):
             found[name, mention.key].append(mention)
     return [found[key.element._info.name, key.text] for key in keys]
 
@@ -164,7 +188,7 @@ def left_by(
 
 def mentions(
     resolved: ResolvedReferences,
-    targets: Mapping[str, Target],
+    referents: Mapping[str, Referent],
     updated: Collection[tuple[TextLocation, int]] = (),
     dangling: Iterable[FoundReference] = (),
 ) -> list[Mention]:
@@ -173,15 +197,19 @@ def mentions(
     in_references: dict[TextLocation | None, set[int]] = defaultdict(set)
     for found in resolved.references:
         key, origin = found.part.key, found.origin
-        if key in targets and targets[key].is_meant(found) and origin not in updated:
+        if (
+            key in referents
+            and referents[key].is_meant(found)
+            and origin not in updated
+        ):
             place, offset = origin or (found.value.site, _COMPOSED)
-            hits[place][offset] = _Hit(offset, key, targets[key].is_certain(found))
-        for each, start, end in found.spans:
+            hits[place][offset] = _Hit(offset, key, referents[key].is_certain(found))
+        for each, start, end in found.ranges:
             in_references[each].update(range(start, end))
     for value, part, _ in dangling:
         hits[value.site].setdefault(_COMPOSED, _Hit(_COMPOSED, part.key, True))
     # With the other keys among the words, "tank" is no mention inside "heavy-tank".
-    words = Words([*targets, *resolved.keys])
+    words = Words([*referents, *resolved.keys])
     keys = {location for locations in resolved.keys.values() for location in locations}
     search, result = resolved.search, list[Mention]()
     paths = _Paths(search.root)
@@ -190,7 +218,7 @@ def mentions(
             text, own = resolved.text(location), hits.pop(location, {})
             if location not in keys and search.has_word(text):
                 for at, key in words.find(text):
-                    if key in targets and at not in in_references.get(location, ()):
+                    if key in referents and at not in in_references.get(location, ()):
                         own.setdefault(at, _Hit(at, key))
             if own:
                 in_order, where = sorted(own.values()), paths.of(path)
@@ -218,7 +246,8 @@ def _described(
         if offset == _COMPOSED:
             message = f"{quoted(key)} is composed by {excerpt}"
         else:
-            message = f"{quoted(key)} {'is referred to' if is_reference else 'stands'} in {excerpt}"
+            verb = "is referred to" if is_reference else "stands"
+            message = f"{quoted(key)} {verb} in {excerpt}"
         position = location.position(offset, expanded)
         file, line, column = position or (default_file, 0, 0)
         yield Mention(

@@ -16,13 +16,18 @@ from typing import NamedTuple
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import escape_attribute
+from ..grammar.key_resolver import KeyResolver, Loop, Substitution, Value
 from ..grammar.references import KeyPart
-from ..grammar.resolver import Resolver, Value
-from ..grammar.variables import Loop, Substitution
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.tree import content, elements, iterate
-from .comments import Comments, CommentText
-from .text_locations import AttributeValue, TextLocation, attribute_values, key_of
+from .text_locations import (
+    AttributeValue,
+    Comments,
+    CommentText,
+    TextLocation,
+    attribute_values,
+    key_of,
+)
 
 _FEW = 8  # with more words, it is quicker to keep every element than to search it
 
@@ -36,7 +41,7 @@ class Candidate(NamedTuple):
     comments: list[CommentText]
 
 
-class Span(NamedTuple):
+class TextRange(NamedTuple):
     """Part of an attribute's text. A separator that was put between two texts has no location."""
 
     location: AttributeValue | None
@@ -45,14 +50,14 @@ class Span(NamedTuple):
 
 
 class FoundReference(NamedTuple):
-    """A key that `value` refers to, and the `spans` where its characters are written.
+    """A key that `value` refers to, and the `ranges` where its characters are written.
 
     If the key comes from a variable, they lie in that variable's members.
     """
 
     value: Value[AttributeValue]
     part: KeyPart
-    spans: Sequence[Span]
+    ranges: Sequence[TextRange]
 
     @property
     def is_built_in(self) -> bool:
@@ -60,12 +65,12 @@ class FoundReference(NamedTuple):
 
     @property
     def origin(self) -> tuple[AttributeValue, int] | None:
-        """The location and offset of the key, unless it is composed of several pieces."""
-        location, start, _ = self.spans[0]
-        return (location, start) if location and len(self.spans) == 1 else None
+        """The location and offset of the key, unless it is composed of several ranges."""
+        location, start, _ = self.ranges[0]
+        return (location, start) if location and len(self.ranges) == 1 else None
 
 
-class Target(NamedTuple):
+class Referent(NamedTuple):
     """Which references to a key's text are meant. A *space* is an element name, or ANY_ID.
 
     `own` has the spaces of the elements in question, and `shared` those in which
@@ -115,8 +120,10 @@ class WordSearch:
             if reference := attribute.reference:
                 unwritten += (form.implied for form in reference.forms)
             if reference and (syntax := reference.variables):
-                marks = {syntax.all[0], (syntax.each or syntax.all)[0]}
-                wanted |= {""} if reference.role in ("variable", "member") else marks
+                delimiters = {syntax.all[0], (syntax.each or syntax.all)[0]}
+                wanted |= (
+                    {""} if reference.role in ("variable", "member") else delimiters
+                )
         search = _search({*wanted, *map(escape_attribute, wanted)})
         if any(map(search, filter(None, unwritten))):
             return lambda element: True
@@ -137,7 +144,7 @@ def _search(texts: Iterable[str]) -> Callable[[str], object]:
     return re.compile("|".join(map(re.escape, texts))).search
 
 
-class ResolvedReferences(Resolver[AttributeValue]):
+class ResolvedReferences(KeyResolver[AttributeValue]):
     """The keys and references that a search found, as they would be after some `changes`."""
 
     def __init__(
@@ -165,8 +172,8 @@ class ResolvedReferences(Resolver[AttributeValue]):
             loop, _ = self.loop_around(value.site)
             for use in self.variables.named(value.text, loop or ()):
                 part = KeyPart(use[1], use.start(1), (self.variables.syntax.element,))
-                spans = _cut(self.spans(value), *use.span(1))
-                self.references.append(FoundReference(value, part, spans))
+                ranges = _cut(self.ranges(value), *use.span(1))
+                self.references.append(FoundReference(value, part, ranges))
 
     def text(self, location: TextLocation) -> str:
         if isinstance(location, AttributeValue):
@@ -182,16 +189,16 @@ class ResolvedReferences(Resolver[AttributeValue]):
         found = self.search.candidates.get(id(key.element))
         return [found.locations.get(key.declared.name, key) if found else key]
 
-    def target(self, key: str, own: Counter[str]) -> Target:
+    def referent(self, key: str, own: Counter[str]) -> Referent:
         """For the elements with this key that `own` counts, by space."""
-        return Target(frozenset(own), frozenset(self.key_counts[key] - own))
+        return Referent(frozenset(own), frozenset(self.key_counts[key] - own))
 
     def is_in_step(self, member: AttributeValue) -> bool:
         """Whether a loop pairs this member of a variable with a member of another."""
         assert self.variables is not None
         groups = {group for loop in self.loops.values() for group in loop or ()}
         names = {name for group in groups if len(group) > 1 for name in group}
-        return any(m.source is member for n in names for m in self.variables.members[n])
+        return any(m.site is member for n in names for m in self.variables.members[n])
 
     def ancestry(self, site: AttributeValue) -> Iterator[int]:
         return map(id, reversed(self.search.candidates[id(site.element)].path))
@@ -218,58 +225,59 @@ class ResolvedReferences(Resolver[AttributeValue]):
             return False
         if value.form.implied and not value.text.endswith(self.text(value.site)):
             value.site.text += value.form.implied  # so that an edit writes it out
-        spans = self._traced(value, steps)
-        ends = [*accumulate(span.end - span.start for span in spans)]
+        ranges = self._traced(value, steps)
+        ends = [*accumulate(each.end - each.start for each in ranges)]
         for part in parts:
             if part.key and self.search.has_word(part.key):
                 first = bisect_right(ends, part.start)
                 last = bisect_right(ends, part.start + len(part.key))
                 start = part.start - (first and ends[first - 1])
-                cut = _cut(spans[first : last + 1], start, start + len(part.key))
+                cut = _cut(ranges[first : last + 1], start, start + len(part.key))
                 self.references.append(FoundReference(value, part, cut))
         return False
 
-    def spans(self, value: Value[AttributeValue]) -> list[Span]:
+    def ranges(self, value: Value[AttributeValue]) -> list[TextRange]:
         """Where a value is written: in its own attribute, and perhaps in another before it."""
         site, reference = value.site, value.reference
         first = self.search.candidates[id(site.element)].locations.get(reference.after)
         if first is None or value.text == self.text(site):
             return [self._whole(site)]
-        separator = Span(None, 0, len(reference.separator))
+        separator = TextRange(None, 0, len(reference.separator))
         return [self._whole(first), separator, self._whole(site)]
 
-    def _whole(self, location: AttributeValue) -> Span:
-        return Span(location, 0, len(self.text(location)))
+    def _whole(self, location: AttributeValue) -> TextRange:
+        return TextRange(location, 0, len(self.text(location)))
 
     def _traced(
         self,
         value: Value[AttributeValue],
         steps: Sequence[Substitution[AttributeValue]],
-    ) -> list[Span]:
-        """The spans of a value after its variables have been filled in by these steps."""
-        text, spans = value.text, self.spans(value)
+    ) -> list[TextRange]:
+        """The ranges of a value after its variables have been filled in by these steps."""
+        text, ranges = value.text, self.ranges(value)
         for pattern, members in steps:
             assert self.variables is not None
             separator = self.variables.syntax.separator
             done, traced = 0, []
             for found in pattern.finditer(text):
-                traced += _cut(spans, done, found.start())
+                traced += _cut(ranges, done, found.start())
                 for at, member in enumerate(members[found[1]]):
-                    traced += [Span(None, 0, len(separator))] * bool(at)
-                    traced.append(self._whole(member.source))
+                    if at:
+                        traced.append(TextRange(None, 0, len(separator)))
+                    traced.append(self._whole(member.site))
                 done = found.end()
             if done:
-                spans = traced + _cut(spans, done, len(text))
+                ranges = traced + _cut(ranges, done, len(text))
                 text = "".join(
                     self.text(location)[start:end] if location else "\0" * (end - start)
-                    for location, start, end in spans
+                    for location, start, end in ranges
                 )
-        return spans
+        return ranges
 
 
 def lost_keys(
     root: BaseElement, removed: Iterable[BaseElement], comments: Comments
-) -> tuple[ResolvedReferences, dict[str, Target]]:
+) -> tuple[ResolvedReferences, dict[str, Referent]]:
     """Search for the keys inside removed elements. Returns those that no other element has."""
     spaces: dict[str, frozenset[str]] = defaultdict(frozenset)
     for element in (each for top in removed for each in elements(top)):
@@ -277,19 +285,19 @@ def lost_keys(
             spaces[key.text] |= key.key_spaces
     resolved = ResolvedReferences(WordSearch(root, spaces, comments), {})
     return resolved, {
-        text: Target(own - shared, shared)
+        text: Referent(own - shared, shared)
         for text, own in spaces.items()
         if own - (shared := frozenset(resolved.key_counts[text]))
     }
 
 
-def _cut(spans: Sequence[Span], start: int, end: int) -> list[Span]:
-    """The spans of `text[start:end]`, where `spans` are those of the whole text."""
+def _cut(ranges: Sequence[TextRange], start: int, end: int) -> list[TextRange]:
+    """The ranges of `text[start:end]`, where `ranges` are those of the whole text."""
     cut, at = [], 0
-    for location, first, last in spans:
+    for location, first, last in ranges:
         low, high = max(start - at, 0), min(end - at, last - first)
         if low < high:
-            cut.append(Span(location, first + low, first + high))
+            cut.append(TextRange(location, first + low, first + high))
         if (at := at + last - first) >= end:
             break
     return cut

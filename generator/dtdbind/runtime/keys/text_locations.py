@@ -1,28 +1,36 @@
-"""The places in a tree that hold a text: attributes and character data."""
+"""The places in a tree that hold a text: attributes, character data and comments."""
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from typing import cast
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from typing import NamedTuple, cast
 
 from ..base.errors import Position, XmlError
-from ..base.syntax import escape_text
-from ..grammar.declarations import Attribute
+from ..base.syntax import CDATA, COMMENT, escape_text
+from ..grammar.declarations import Attribute, Grammar
 from ..grammar.references import ANY_ID
-from ..grammar.rules import key_text, value_fault
+from ..grammar.value_checks import key_text, value_fault
+from ..model.comments import XmlComment, comment, read_node
 from ..model.element_info import BaseElement, Node
 from ..model.invalid_values import field_text
 from ..model.nodes import EXTRA
 from ..model.tree import by_field
 from ..read.reading import position_of
+from ..save.editable_prolog import EditableProlog
 from ..xml.expanded_source import ExpandedSource
+from ..xml.includes import with_entities_expanded
+from ..xml.spans import spans_of
+
+# CDATA sections match too, so that nothing in one is taken for a comment.
+_COMMENT_OR_CDATA = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 
 
 class TextLocation(ABC):
     """`text` is what it held when it was found. `attribute` is None for character data."""
-
-    __slots__ = ("element", "attribute", "field", "text")
 
     def __init__(
         self, element: BaseElement, attribute: str | None, field: str | None, text: str
@@ -52,13 +60,11 @@ class TextLocation(ABC):
 class AttributeValue(TextLocation):
     """A declared attribute. Its text is normalised, so that equal keys have equal texts."""
 
-    __slots__ = ("declared",)
     field: str
 
     def __init__(self, element: BaseElement, declared: Attribute, text: str) -> None:
-        super().__init__(
-            element, declared.name, declared.field, key_text(declared, text)
-        )
+        text = key_text(declared, text)
+        super().__init__(element, declared.name, declared.field, text)
         self.declared = declared
 
     @property
@@ -83,7 +89,6 @@ class AttributeValue(TextLocation):
 
 
 class _UndeclaredValue(TextLocation):
-    __slots__ = ()
 
     def read(self) -> str:
         return self.element.extra.attributes.get(self.attribute or "", "")
@@ -93,7 +98,6 @@ class _UndeclaredValue(TextLocation):
 
 
 class _ElementText(TextLocation):
-    __slots__ = ()
     field: str
 
     def read(self) -> str:
@@ -109,7 +113,6 @@ class _ElementText(TextLocation):
 class _MixedText(TextLocation):
     """A string among the children in mixed content."""
 
-    __slots__ = ("_position",)
     field: str
 
     def __init__(
@@ -153,11 +156,121 @@ def other_locations(element: BaseElement) -> Iterator[TextLocation]:
         for name, text in element._extra.attributes.items():
             yield _UndeclaredValue(element, name, EXTRA, str(text))
     if field := info.text_field:
-        yield _ElementText(
-            element, None, field, field_text(element, field, info.text) or ""
-        )
+        text = field_text(element, field, info.text) or ""
+        yield _ElementText(element, None, field, text)
     if info.has_text or element._extra is not None:
         for field, nodes in by_field(element).items():
             for position, node in enumerate(nodes):
                 if isinstance(node, str) and field != info.text_field:
                     yield _MixedText(element, field, position, node)
+
+
+class Comments(NamedTuple):
+    """`prolog` gives what the document has around its root, and `nodes` is `Document.nodes`."""
+
+    expanded: ExpandedSource | None
+    prolog: Callable[[], EditableProlog]
+    nodes: Callable[[BaseElement], Iterable[object]]
+
+    def finder(
+        self, root: BaseElement, wanted: Callable[[str], object]
+    ) -> Callable[[BaseElement], list[CommentText]]:
+        """A function that gives an element's comments whose text is `wanted`.
+
+        Those around the root count as the root's. The source text is searched first, so
+        that most elements' content need not be looked at.
+        """
+        source, prolog, parents = self.expanded, self.prolog(), set()
+        if source is not None:
+            for found, parent in _in_source(root._info.grammar, source, wanted):
+                parents.add(parent)
+                if not parent:
+                    node = read_node(found[0], (source, found.span()))
+                    prolog.after_root.setdefault(found.span(), node)
+
+        def comments_of(element: BaseElement) -> list[CommentText]:
+            found: list[CommentText] = []
+            nodes: list[object] = []
+            if element is root:
+                count = len(prolog.comments)
+                found += (_PrologComment(root, prolog, at) for at in range(count))
+                nodes += prolog.after_root.values()
+            if element._at in parents or element._content is not None:
+                nodes += self.nodes(element)
+            for node in nodes:
+                if isinstance(node, XmlComment):
+                    found.append(_NodeComment(element, node))
+            return found and [each for each in found if wanted(each.text)]
+
+        return comments_of
+
+
+def _in_source(
+    grammar: Grammar, source: ExpandedSource, wanted: Callable[[str], object]
+) -> Iterator[tuple[re.Match[bytes], int]]:
+    """Each wanted comment after the prolog, with its parent's number, or 0 after the root."""
+    whole = with_entities_expanded(grammar, source)
+
+    @cache
+    def end_of(number: int) -> int:
+        spans = spans_of(grammar, source)
+        return spans.end_tag(number, spans.piece.outline.indexes[number])[1]
+
+    for found in _COMMENT_OR_CDATA.finditer(whole.text, len(whole.doctype.prolog.text)):
+        if found[0].startswith(b"<!--") and wanted(found[0].decode()):
+            number = bisect(whole.starts, found.start())  # the last to start before it
+            while number and end_of(number) <= found.start():
+                number = spans_of(grammar, source).piece.outline.parents[number]
+            yield found, number
+
+
+class CommentText(TextLocation):
+
+    def __str__(self) -> str:
+        return f"<{self.element.xml_name}> comment"
+
+    def _position(self, start: Position, offset: int) -> Position:
+        """That of an offset in the text, given that of the comment."""
+        *above, last = f"<!--{self.text[:offset]}".split("\n")
+        column = len(last) + (1 if above else start.column)
+        return Position(start.file, start.line + len(above), column)
+
+
+class _PrologComment(CommentText):
+
+    def __init__(self, root: BaseElement, prolog: EditableProlog, index: int) -> None:
+        self._prolog, self._index = prolog, index
+        super().__init__(root, None, None, self.read())
+
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
+        first_line = f"<!--{self.text}".partition("\n")[0].encode(errors="replace")
+        if expanded and (start := expanded.doctype.prolog.text.find(first_line)) >= 0:
+            return self._position(expanded.position(start), offset)
+        return None
+
+    def read(self) -> str:
+        return "".join(self._prolog.comments[self._index : self._index + 1])
+
+    def write(self, text: str) -> None:
+        comment(text)  # raises for what no comment can hold
+        self._prolog.comments[self._index] = text
+
+
+class _NodeComment(CommentText):
+    """Its text has the line ends of the file, so that a change keeps them."""
+
+    def __init__(self, parent: BaseElement, node: XmlComment) -> None:
+        self._node = node
+        super().__init__(parent, None, None, self.read())
+
+    def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
+        if (place := self._node._place) is None:
+            return None
+        whole = with_entities_expanded(self.element._info.grammar, place[0])
+        return self._position(whole.position(place[1][0]), offset)
+
+    def read(self) -> str:
+        return self._node._markup[4:-3].decode()
+
+    def write(self, text: str) -> None:
+        self._node._read(comment(text).encode())

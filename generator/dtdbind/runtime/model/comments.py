@@ -19,7 +19,7 @@ from weakref import ref
 from ..base.errors import XmlError, quoted
 from ..base.syntax import checked_name, escape_text
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
-from ..xml.lines import LINE_END
+from ..xml.source import LINE_END
 from .indentation import BLANKS, lead, remove_line, starts_with_line_end
 from .nodes import Content, Node
 from .slots import BaseElement

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from functools import cache, wraps
 from typing import Any
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
-from ..grammar.automaton import Automaton
-from ..grammar.interleaving import interleaved, restricted_to
+from ..grammar.automaton import Automaton, State
+from ..grammar.content_model import Model
 from .element_info import BaseElement, Child, ElementInfo
 from .origin import NO_SOURCE, Origin
 from .views import OneOf, Single, View
@@ -158,7 +158,7 @@ def _check_no_clash(
 @cache
 def _automaton(info: ElementInfo, child: Child) -> Automaton:
     """The model of one ordered list. The other fields may be filled later."""
-    return Automaton(restricted_to(info.content, child.names or info.content.names()))
+    return Automaton(_restricted_to(info.content, child.names or info.content.names()))
 
 
 def _arrange(children: list[BaseElement], automaton: Automaton, free: set[str]) -> None:
@@ -169,6 +169,57 @@ def _arrange(children: list[BaseElement], automaton: Automaton, free: set[str]) 
     for node in children:  # those that no view was given for stay in order, as one run
         runs.setdefault(node.xml_name if node.xml_name in free else "", []).append(node)
     names = [[node.xml_name for node in run] for run in runs.values()]
-    if order := interleaved(automaton, names):
+    if order := _interleaved(automaton, names):
         waiting = [iter(run) for run in runs.values()]
         children[:] = [next(waiting[at]) for at in order]
+
+
+# The search gives up after this many steps. There may be no valid order, as for 900 <dt>
+# and 800 <dd> in (dt, dd)+, and proving that can take a step for each pair of counts.
+_BASE_STEPS = 20_000
+_STEPS_PER_CHILD = 20
+
+
+def _restricted_to(model: Model, names: Container[str]) -> Model:
+    """The model with every element but these left out."""
+    if model.name:
+        return model if model.name in names else Model("sequence")
+    parts = tuple(_restricted_to(part, names) for part in model.parts)
+    return model._replace(parts=parts)
+
+
+def _interleaved(
+    automaton: Automaton, lists: Sequence[Sequence[str]]
+) -> list[int] | None:
+    """Merge lists of names into an order that a model allows, such as `(dt, dd)+`.
+
+    Gives, for each position in the merged list, the index of the list that fills it.
+    Gives None if no order is found. This is a depth-first search that first tries the
+    list that is least used up. That spreads the lists evenly, and seldom backtracks.
+    """
+    taken, order = [0] * len(lists), list[int]()
+    total = sum(map(len, lists))
+    seen: set[tuple[int, ...]] = set()
+
+    def moves(state: State) -> Iterator[tuple[int, State]]:
+        unfinished = [at for at, names in enumerate(lists) if taken[at] < len(names)]
+        for index in sorted(unfinished, key=lambda at: taken[at] / len(lists[at])):
+            if after := automaton.step(state, lists[index][taken[index]]):
+                yield index, after
+
+    stack = [moves(automaton.start)]
+    while stack and len(seen) < _BASE_STEPS + _STEPS_PER_CHILD * total:
+        if move := next(stack[-1], None):
+            index, state = move
+            order.append(index)
+            taken[index] += 1
+            if len(order) == total and state.final:
+                return order
+            position = (state.mask, *taken)
+            stack.append(iter(()) if position in seen else moves(state))
+            seen.add(position)
+        else:
+            stack.pop()
+            if order:
+                taken[order.pop()] -= 1
+    return None

@@ -13,7 +13,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
-from ..grammar.content import ANY, EMPTY, Model
+from ..grammar.content_model import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.values import SpellingCache
 from .child_list import ChildField
@@ -95,7 +95,7 @@ class Binding:
         self.grammar = Grammar(elements=self.infos, any_prefix=True, **rules)
         self.readers, self.writers = readers, writers
         self.system_id, self.public_id = system_id, public_id
-        self.former_keys: dict[str, dict[str, str]] = {}  # see data/former_keys.py
+        self.former_keys: dict[str, dict[str, str]] = {}  # see data/from_dict.py
         self.unknown = ElementInfo(self, unknown, ANY)
         self.layouts: Memo[str, SlotLayout] = Memo(
             lambda written: self.info_of(written).cls._layout

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import cache
 from weakref import finalize, ref
 
-from ..grammar.rules import key_text
+from ..grammar.value_checks import key_text
 from .element_info import ElementInfo
 from .invalid_values import field_text
 from .parents import KEY_INDEXES, is_within, report_keys

@@ -1,7 +1,7 @@
 cimport cython
 from cpython.object cimport PyObject
 
-from ..xml.tape cimport Span, Tape
+from ..xml.tape cimport Bytes, Tape
 from .nodes cimport Content
 
 cdef class BaseElement
@@ -61,7 +61,7 @@ cdef class SlotLayout:
     cpdef bint track(self, BaseElement element) except -1
     cpdef clear_children(self, BaseElement element)
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
-    cdef int read_attributes(self, BaseElement element, Span strings) except -1
+    cdef int read_attributes(self, BaseElement element, Bytes strings) except -1
     cpdef str write(self, BaseElement element)
     cpdef bint same(self, BaseElement first, BaseElement second) except -1
     cpdef nodes(self, BaseElement element)

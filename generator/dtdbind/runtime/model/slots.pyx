@@ -257,7 +257,7 @@ cdef class SlotLayout:
             at_offset(element, self.fields[at].offset)[0] = self.fields[at].default
         for attribute in self.mutable_defaults:
             setattr(element, attribute.field, attribute.value.parse(attribute.default))
-        cdef Span strings
+        cdef Bytes strings
         tape.read_strings(index, &strings)
         next_string(&strings)  # the element's name
         if strings.size <= 0:
@@ -268,8 +268,8 @@ cdef class SlotLayout:
             return None
         return element
 
-    cdef inline int read_attributes(self, BaseElement element, Span strings) except -1:
-        cdef Span name, text
+    cdef inline int read_attributes(self, BaseElement element, Bytes strings) except -1:
+        cdef Bytes name, text
         cdef AttributeSlot slot
         while strings.size > 0:
             name = next_string(&strings)

@@ -18,7 +18,7 @@ cdef class Builder(UnbuiltContent):
     cdef _build(self, BaseElement element)
 
     @cython.final
-    @cython.locals(tape=Tape, layout=SlotLayout, element=BaseElement, marks=int, last=Py_ssize_t)
+    @cython.locals(tape=Tape, layout=SlotLayout, element=BaseElement, flags=int, last=Py_ssize_t)
     cdef BaseElement _element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number, list irregular)
 
     @cython.final

@@ -1,4 +1,4 @@
-"""Building elements from a tape that `Drift` has marked, one level at a time.
+"""Building elements from a tape that `Drift` has flagged, one level at a time.
 
 An element is made with its attributes and its text. Its children wait on the tape
 until a field that holds them is read. Only irregular content is built at once, by
@@ -49,7 +49,7 @@ class Builder(UnbuiltContent):
     def adopt(self, element: BaseElement) -> None:
         """Give an element that has no children those of the tape's first element."""
         element._index = 0
-        if self.tape.marks(0) & IRREGULAR:
+        if self.tape.flags(0) & IRREGULAR:
             self._recover([element])
         else:
             element._unbuilt = self
@@ -73,15 +73,15 @@ class Builder(UnbuiltContent):
     ) -> BaseElement:
         """An element without its children. One whose content is irregular joins that list."""
         tape, layout = self.tape, table.layout
-        marks = tape.marks(index)
-        element = None if marks & BAD_ATTRIBUTES else layout.read(tape, index, origin)
+        flags = tape.flags(index)
+        element = None if flags & BAD_ATTRIBUTES else layout.read(tape, index, origin)
         if element is None:
             element = self.recovery.read(table, tape, index, origin, number)
         element._at = number
         element._index = index
         if not table.is_declared:
             element.xml_name = tape.name(index)  # type: ignore[misc]
-        if marks & IRREGULAR:
+        if flags & IRREGULAR:
             irregular.append(element)
         elif layout.has_child_fields:
             element._unbuilt = self

@@ -11,10 +11,10 @@ cdef class Drift:
     cdef readonly Py_ssize_t set_aside, unreadable
     cdef list waiting
 
-    cpdef mark(self, Tape tape, Py_ssize_t root, ReadTable table)
+    cpdef flag(self, Tape tape, Py_ssize_t root, ReadTable table)
 
     @cython.locals(end=Py_ssize_t, index=Py_ssize_t, child=Py_ssize_t, last=Py_ssize_t, required=Py_ssize_t, unreadable=Py_ssize_t, is_regular=bint, is_in_order=bint, has_entities=bint, is_plain=bint, kind=int, field=ChildField, inner=ReadTable, placement=Placement)
-    cdef _mark_content(self, Tape tape, Py_ssize_t start, ReadTable table, int depth)
+    cdef _flag_content(self, Tape tape, Py_ssize_t start, ReadTable table, int depth)
 
     @cython.locals(end=Py_ssize_t, index=Py_ssize_t, required=Py_ssize_t, field=ChildField, placement=Placement)
     cdef Py_ssize_t _count_surplus(self, Tape tape, Py_ssize_t start, ReadTable table) except -1
@@ -22,4 +22,4 @@ cdef class Drift:
     @cython.locals(end=Py_ssize_t, index=Py_ssize_t)
     cdef Py_ssize_t _unreadable_texts(self, Tape tape, Py_ssize_t start, ReadTable table) except -1
 
-    cdef _mark_attributes(self, Tape tape, Py_ssize_t index, ReadTable table)
+    cdef _flag_attributes(self, Tape tape, Py_ssize_t index, ReadTable table)

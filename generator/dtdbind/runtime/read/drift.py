@@ -1,6 +1,6 @@
 """Finding where a tape departs from its classes, without building anything.
 
-Each such element is marked on the tape, so that the builder can trust all others. The
+Each such element is flagged on the tape, so that the builder can trust all others. The
 departures are counted for the warning that a load gives.
 """
 
@@ -12,10 +12,10 @@ from ..xml.tape import START, TEXT, Tape
 from .tables import Placement, ReadTable, is_unreadable
 
 BAD_ATTRIBUTES = 1
-"""A mark: an attribute is missing, cannot be read, or is spelt in another way."""
+"""A flag: an attribute is missing, cannot be read, or is spelt in another way."""
 
 IRREGULAR = 2
-"""A mark: the content is not just what the fields take, in their order."""
+"""A flag: the content is not just what the fields take, in their order."""
 
 _MOST_CALLS = 32
 
@@ -31,16 +31,16 @@ class Drift:
         # Elements that lie too deep to be checked by a call.
         self.waiting: list[tuple[int, ReadTable]] = []
 
-    def mark(self, tape: Tape, root: int, table: ReadTable) -> None:
+    def flag(self, tape: Tape, root: int, table: ReadTable) -> None:
         """Check the element that starts at `root`, and all inside it."""
         if tape.has_undeclared_entities or tape.failures(root, table.attribute_test):
-            self._mark_attributes(tape, root, table)
-        self._mark_content(tape, root, table, 0)
+            self._flag_attributes(tape, root, table)
+        self._flag_content(tape, root, table, 0)
         while self.waiting:
             root, table = self.waiting.pop()
-            self._mark_content(tape, root, table, 0)
+            self._flag_content(tape, root, table, 0)
 
-    def _mark_content(
+    def _flag_content(
         self, tape: Tape, start: int, table: ReadTable, depth: int
     ) -> None:
         """Check an element's content. `depth` counts the calls that this one lies within."""
@@ -63,14 +63,14 @@ class Drift:
                 elif field.number < last or not field.is_list:
                     is_regular = is_in_order = False
                 if has_entities or tape.failures(index, inner.attribute_test):
-                    self._mark_attributes(tape, index, inner)
+                    self._flag_attributes(tape, index, inner)
                 child, index = index, tape.end_of(index)
                 # Most elements hold nothing, or just a text where any text will do.
                 is_plain = index - child <= 1 + inner.takes_text
                 if is_plain and not (has_entities or inner.needs_content):
                     pass
                 elif depth < _MOST_CALLS:
-                    self._mark_content(tape, child, inner, depth + 1)
+                    self._flag_content(tape, child, inner, depth + 1)
                 else:
                     self.waiting.append((child, inner))
             elif (
@@ -88,7 +88,7 @@ class Drift:
             unreadable += self._unreadable_texts(tape, start, table)
         if unreadable or not is_regular:
             self.unreadable += unreadable
-            tape.mark(start, IRREGULAR)
+            tape.add_flags(start, IRREGULAR)
 
     def _count_surplus(self, tape: Tape, start: int, table: ReadTable) -> int:
         """Count each child whose field is taken. Returns how many required fields are filled."""
@@ -125,15 +125,15 @@ class Drift:
             table.bad_texts is not None and table.bad_texts[text]
         )
 
-    def _mark_attributes(self, tape: Tape, index: int, table: ReadTable) -> None:
+    def _flag_attributes(self, tape: Tape, index: int, table: ReadTable) -> None:
         count = tape.failures(index, table.attribute_test)
         if count:
-            tape.mark(index, BAD_ATTRIBUTES)
+            tape.add_flags(index, BAD_ATTRIBUTES)
         if (count and table.has_spellings) or (
             tape.has_undeclared_entities
             and UNRESOLVED in "".join(tape.attributes(index))
         ):
-            tape.mark(index, BAD_ATTRIBUTES)
+            tape.add_flags(index, BAD_ATTRIBUTES)
             count = _unreadable_attributes(table, tape.attributes(index))
         self.unreadable += count
 

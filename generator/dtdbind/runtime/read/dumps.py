@@ -15,7 +15,7 @@ def dump_content(unbuilt: UnbuiltContent, element: BaseElement) -> bytes | None:
     """None if something inside has drifted: it must be built, to keep the line of its error."""
     tape = unbuilt.tape
     for index in range(element._index + 1, tape.end_of(element._index)):
-        if tape.marks(index):
+        if tape.flags(index):
             return None
     return tape.dump(element._index)
 
@@ -25,6 +25,6 @@ def restore_content(element: BaseElement, dump: bytes) -> None:
     tape = Tape()
     tape.load(dump)
     table, expanded = table_of(element._info), element._origin.expanded
-    Drift().mark(tape, 0, table)  # the bindings may have been regenerated since
+    Drift().flag(tape, 0, table)  # the bindings may have been regenerated since
     origin = NO_SOURCE if expanded is None else Origin(expanded)
     Builder(tape, origin, Recovery(None, None)).adopt(element)

@@ -10,8 +10,8 @@ from ..base.errors import DriftWarning, Position, counted, error_at
 from ..model.element_info import Binding, ElementInfo
 from ..model.origin import Origin
 from ..model.slots import BaseElement
-from ..xml.expanded_source import ExpandedSource
-from ..xml.parser import Piece, parse_whole
+from ..xml.expanded_source import ExpandedSource, parse_whole
+from ..xml.parser import Piece
 from ..xml.tape import NAMESPACES
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder
@@ -40,9 +40,9 @@ def read(
         raise error_at(expanded.position_of(1), message)
     if piece.error:
         raise piece.error
-    if not piece.is_marked:
-        drift.mark(tape, index, table)
-        piece.is_marked = True
+    if not piece.is_flagged:
+        drift.flag(tape, index, table)
+        piece.is_flagged = True
     builder = _builder(expanded, piece)
     origin = builder.origin
     if index:
@@ -61,7 +61,7 @@ class Rereader:
     def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
         self._binding = binding
         self.piece = parse_whole(binding.grammar, expanded)
-        if not self.piece.is_marked:  # after the document was pickled
+        if not self.piece.is_flagged:  # after the document was pickled
             read(binding, expanded)
         self._builder = _builder(expanded, self.piece)
 

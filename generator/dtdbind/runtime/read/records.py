@@ -127,7 +127,7 @@ class RecordReader:
         """Without `spans`, it is the piece's next element."""
         placement: Placement = tape.by_name(0, self.placements)
         unreadable, recovery = self.drift.unreadable, self.plain_recovery
-        self.drift.mark(tape, 0, placement.table)
+        self.drift.flag(tape, 0, placement.table)
         if self.drift.unreadable != unreadable:  # reading such a value names its line
             spans = spans or [(self.piece, self.number, self.number + tape.elements)]
             recovery = Recovery(self._locator(spans), self.events.doctype)

@@ -10,9 +10,9 @@ from ..model.alignment import align
 from ..model.comments import CommentOrInstruction, comment, instruction
 from ..write.prolog import external_id
 from ..xml.expanded_source import Span
-from ..xml.lines import LINE_END
 from ..xml.markup import Edit
 from ..xml.prolog import DOCTYPE, Prolog
+from ..xml.source import LINE_END
 
 _ITEM = re.compile(rb"(<\?xml\s.*?\?>)|(%b)|%b" % (DOCTYPE, COMMENT), re.DOTALL)
 _DOCTYPE_HEAD = re.compile(

@@ -6,13 +6,12 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 
 from ..base.problem import Problem
-from ..check.frames import ElementFrame
-from ..check.matcher import DROPPED, SEALED
+from ..check.matcher import DROPPED, SEALED, ElementFrame
 from ..check.user_rules import RuleResults, tasks_in
 from ..check.validator import Validator
 from ..check.violations import Violation, beyond
 from ..grammar.declarations import Grammar
-from ..grammar.rules import is_linked
+from ..grammar.value_checks import is_linked
 from ..model.element_info import Binding, Rule
 from ..model.slots import BaseElement
 from ..model.tree import elements
@@ -30,15 +29,15 @@ class NewProblems:
     """Validates the source and the result side by side, and lists what only the result has.
 
     What is copied to the result is not parsed again: both validators read the same tape.
-    A record is marked there if it is `DROPPED`, and is `SEALED` if it was not edited and
+    A record is flagged there if it is `DROPPED`, and is `SEALED` if it was not edited and
     holds no key or reference.
     """
 
     def __init__(self, events: Events) -> None:
         self.found: list[Violation] = []
         self._source, self._result = Validator(events, ()), Validator(events, ())
-        self._source.matcher.heeded_marks = SEALED
-        self._result.matcher.heeded_marks = SEALED | DROPPED
+        self._source.matcher.heeded_flags = SEALED
+        self._result.matcher.heeded_flags = SEALED | DROPPED
         # Problems of the source's ancestors, which the result may show only later.
         self._expected: Counter[Hashable] = Counter()
 

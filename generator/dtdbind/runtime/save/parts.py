@@ -16,9 +16,8 @@ from ..base.errors import XmlError
 from ..xml.doctype import EffectiveDoctype
 from ..xml.entities import ALIAS, entity_names_in
 from ..xml.expanded_source import ExpandedSource, IncludedPart
-from ..xml.lines import LINE_END
 from ..xml.markup import SEAM, TAG, TAG_NAME, Edit, applied, closed_up, localised
-from ..xml.source import Source
+from ..xml.source import LINE_END, Source
 from .regions import Region, regions
 
 Inline: TypeAlias = Literal["none", "edited", "all"]

@@ -14,10 +14,9 @@ from ..base.files import check_size
 from ..model import indentation
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
-from ..xml.lines import LineColumn, advanced
 from ..xml.markup import TAG, TAG_NAME, TOKEN
 from ..xml.parser import CDATA_START, Parser, Piece
-from ..xml.source import Source
+from ..xml.source import LineColumn, Source, advanced
 from ..xml.tape import NAMESPACES, START, TEXT
 
 # A section may end inside a CDATA section, which this closes. Otherwise it is a comment.

@@ -15,7 +15,7 @@ from __future__ import annotations
 from collections.abc import Container, Generator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
-from ..grammar.rules import is_harmless
+from ..grammar.value_checks import is_harmless
 from ..model import indentation
 from ..model.alignment import longest_rising
 from ..model.element_info import Binding
@@ -28,9 +28,9 @@ from ..write.emitter import Emitter, keeps_space
 from ..write.tags import Tags
 from ..xml.doctype import EffectiveDoctype
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource
-from ..xml.lines import LINE_END
 from ..xml.markup import Edit, applied, localised, unmarked
 from ..xml.namespaces import Scope, outermost
+from ..xml.source import LINE_END
 from . import differ
 from .attributes import StartTag, changed_attributes
 from .namespace_fixup import declarations_for

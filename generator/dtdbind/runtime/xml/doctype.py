@@ -19,9 +19,8 @@ from pyexpat import ExpatError, ParserCreate
 from ..base.errors import XmlError
 from ..base.limits import MAX_ENTITY_GROWTH
 from ..base.memo import Memo
-from ..base.syntax import escape_attribute
+from ..base.syntax import CDATA, COMMENT, escape_attribute
 from ..grammar.declarations import Grammar
-from . import undeclared_entities
 from .diagnosis import explain
 from .entities import (
     ENTITY_REFERENCE,
@@ -30,11 +29,16 @@ from .entities import (
     as_written,
     entity_declaration,
     entity_names_in,
+    first_reference,
     with_nested_entities,
+    with_placeholders,
+    with_unresolved,
 )
 from .locations import names_url
 from .prolog import Prolog
+from .scanning import start_tags
 
+_REFERENCE = rb"(?s)%b|%b|%b" % (COMMENT, CDATA, ENTITY_REFERENCE.pattern)
 _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
 
 
@@ -88,6 +92,7 @@ class EffectiveDoctype:
         self._attlists: dict[tuple[str, str], str] = {}
         self._doctypes = Memo(self._doctype, limit=64)
         self._declarations = Memo(self._declaration)
+        self._element_counts = Memo(self._count_elements)
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
         if prolog.attribute_lists:
@@ -115,10 +120,8 @@ class EffectiveDoctype:
         return {name[1:-1].encode(): size for name, size in sizes.sizes.items()}
 
     def _cost_of_tags(self, text: bytes) -> int:
-        costs = self._tag_costs
-        return (
-            sum(costs.get(name, 0) for name in _TAG_NAME.findall(text)) if costs else 0
-        )
+        names = _TAG_NAME.findall(text) if self._tag_costs else ()
+        return sum(self._tag_costs.get(name, 0) for name in names)
 
     def cost(self, text: bytes) -> int:
         """How many characters entities and defaults would add to a text."""
@@ -131,10 +134,8 @@ class EffectiveDoctype:
         """Parse the document's ATTLISTs, now that the entities in their defaults are known."""
         if self.cost(lists) > MAX_ENTITY_GROWTH:
             raise XmlError(TOO_MUCH_GROWTH)
-        head = (
-            self.doctype_text(entity_names_in(lists)).removesuffix(b"]>\n")
-            or b"<!DOCTYPE _ ["
-        )
+        doctype = self.doctype_text(entity_names_in(lists))
+        head = doctype.removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
         text = head + self.with_placeholders(lists) + b"]><_/>"
         parser = ParserCreate("utf-8")
         parser.AttlistDeclHandler = self._declare_attribute
@@ -142,9 +143,8 @@ class EffectiveDoctype:
             parser.Parse(text, True)
         except ExpatError as error:
             after = text[parser.ErrorByteIndex :]
-            raise XmlError(
-                explain(error.code, b"", after, self.entities, self.external)
-            ) from None
+            cause = explain(error.code, b"", after, self.entities, self.external)
+            raise XmlError(cause) from None
 
     def _declare_attribute(
         self, element: str, name: str, xml_type: str, default: str | None, required: int
@@ -159,7 +159,7 @@ class EffectiveDoctype:
             f"<!ATTLIST {element} {name} {xml_type} {value}>"
         )
         if default is not None:
-            text, _ = undeclared_entities.in_text(default)
+            text, _ = with_unresolved(default)
             self.defaults.setdefault(element, {})[name] = text
 
     def has_same_entity(self, name: str, other: EffectiveDoctype) -> bool:
@@ -178,7 +178,7 @@ class EffectiveDoctype:
         undeclared = names - self.declared if self.allows_undeclared_entities else set()
         # In an attribute, a reference to an external entity is not well-formed.
         in_text = undeclared | (names & self.urls.keys())
-        return undeclared_entities.with_placeholders(markup, in_text, undeclared)
+        return with_placeholders(markup, in_text, undeclared)
 
     def url_of(self, name: str) -> str | None:
         """The URL of an entity, by the name that it has in its own file."""
@@ -186,12 +186,24 @@ class EffectiveDoctype:
         return self.urls.get(name) or next(urls, None)
 
     def element_offsets(self, text: bytes, start: int) -> array[int]:
-        """Where each element of a body starts. One in an entity has the reference's offset."""
-        from .offsets import element_offsets
+        """Where each element of a body starts. One in an entity has the reference's offset.
 
-        return element_offsets(
-            text, start, self.entities if self.may_hide_markup else {}
-        )
+        expat's C interface gives no byte offsets, and asking it for lines slows a parse by
+        a third. So they are found by a search for start tags, and only when they are needed.
+        """
+        offsets = start_tags(text, start)
+        if not (self.may_hide_markup and self.entities):
+            return offsets
+        for found in re.compile(_REFERENCE).finditer(text, start):
+            if found[1]:
+                count = self._element_counts[found[1].decode(errors="replace")]
+                offsets.extend([found.start()] * count)
+        return array("q", sorted(offsets))
+
+    def _count_elements(self, entity: str) -> int:
+        """How many elements an entity holds. expat refuses a reference to itself."""
+        markup = self.entities.get(entity, "").replace(f"&{entity};", "")
+        return len(self.element_offsets(markup.encode(), 0))
 
     def why_unresolved(self, name: str) -> str:
         if url := self.url_of(name):
@@ -202,9 +214,7 @@ class EffectiveDoctype:
         """The offset and name of an entity that is not declared, if that is not allowed."""
         if self.allows_undeclared_entities:
             return None
-        return undeclared_entities.first(
-            markup, entity_names_in(markup) - self.declared
-        )
+        return first_reference(markup, entity_names_in(markup) - self.declared)
 
     def entity_of_unread_dtd(
         self, text: bytes, start: int, end: int
@@ -221,7 +231,7 @@ class EffectiveDoctype:
             for name in entity_names_in(markup)
             if with_nested_entities([name], self.entities) & self._only_in_dtd
         }
-        if (found := undeclared_entities.first(markup, names)) is None:
+        if (found := first_reference(markup, names)) is None:
             return None
         is_standalone = self.prolog.standalone
         advice = 'remove standalone="yes"' if is_standalone else "name it in a DOCTYPE"
@@ -233,15 +243,12 @@ class EffectiveDoctype:
         return self._doctypes[None if used is None else frozenset(used)]
 
     def _doctype(self, used: frozenset[str] | None) -> bytes:
-        names = (
-            self.entities
-            if used is None
-            else sorted(with_nested_entities(used, self.entities))
-        )
-        declarations = [
-            self._declarations[name] for name in names if name in self.entities
-        ]
-        if not (declarations := [*declarations, *self._attlists.values()]):
+        names: Iterable[str] = self.entities
+        if used is not None:
+            names = sorted(with_nested_entities(used, self.entities))
+        declarations = [self._declarations[n] for n in names if n in self.entities]
+        declarations += self._attlists.values()
+        if not declarations:
             return b""
         return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
 

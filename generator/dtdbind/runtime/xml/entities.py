@@ -1,12 +1,18 @@
-"""Finding and replacing entity references, and measuring entities before expat expands them."""
+"""Finding and replacing entity references, and measuring entities before expat expands them.
+
+Some entities have no text: undeclared ones, and those at a URL. A document with these can
+be well-formed, but expat would stop at one, or drop it in silence. So before parsing,
+"&name;" is replaced by a *placeholder* with as many characters: the name between two
+Unicode noncharacters. Afterwards those become `UNRESOLVED`.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 
 from ..base.limits import MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
-from ..base.syntax import CDATA, COMMENT, TAG
+from ..base.syntax import CDATA, COMMENT, TAG, UNRESOLVED, is_name
 from .scanning import skip_to_reference
 
 ENTITY_REFERENCE = re.compile(rb"&(?!(?:amp|lt|gt|quot|apos);)([^\s#&;<>\"']++);")
@@ -23,6 +29,8 @@ _REFERENCE_OR_MARKUP = re.compile(
     re.DOTALL,
 )
 _ANY_REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
+_OPEN, _CLOSE = "\ufdee", "\ufdef"
+_PLACEHOLDER = re.compile(f"{_OPEN}([^{_OPEN}{_CLOSE}]+){_CLOSE}")
 
 TOO_MUCH_GROWTH = (
     f"entities or defaults add more than the limit of {MAX_ENTITY_GROWTH:,} characters;"
@@ -56,9 +64,8 @@ def entity_names_in(text: bytes) -> set[str]:
     """The entities that a text may refer to. For speed, "&name;" in a comment counts too."""
     if (at := skip_to_reference(text)) < 0:
         return set()
-    return {
-        name.decode(errors="replace") for name in {*ENTITY_REFERENCE.findall(text, at)}
-    }
+    names = set(ENTITY_REFERENCE.findall(text, at))
+    return {name.decode(errors="replace") for name in names}
 
 
 def with_nested_entities(names: Iterable[str], entities: Mapping[str, str]) -> set[str]:
@@ -66,7 +73,8 @@ def with_nested_entities(names: Iterable[str], entities: Mapping[str, str]) -> s
     found = set(names)
     for name in (pending := list(found)):
         if "&" in (text := entities.get(name, "")):
-            pending += (inner := entity_names_in(text.encode()) - found)
+            inner = entity_names_in(text.encode()) - found
+            pending += inner
             found |= inner
     return found
 
@@ -99,9 +107,7 @@ def with_carriage_returns_escaped(replacement: bytes) -> bytes:
         return found[0].replace(b"\r", b" ") if found[1] else found[0]
 
     pattern = rb"(?s)%b|%b|(%b)|\r" % (COMMENT, CDATA, TAG)
-    return (
-        re.sub(pattern, escaped, replacement) if b"\r" in replacement else replacement
-    )
+    return re.sub(pattern, escaped, replacement)
 
 
 def entity_declaration(name: str, replacement: str) -> str:
@@ -156,3 +162,36 @@ class EntitySizes:
                     outer[user] = outer.get(user, 0) + growth * times
             grown, depth = outer, depth + 1
         return None
+
+
+def with_placeholders(markup: bytes, in_text: Set[str], in_tags: Set[str]) -> bytes:
+    """Replace the references to the entities `in_text`, and within tags to those `in_tags`."""
+
+    def spell(name: str, in_tag: bool) -> bytes | None:
+        is_wanted = name in (in_tags if in_tag else in_text) and is_name(name)
+        return f"{_OPEN}{name}{_CLOSE}".encode() if is_wanted else None
+
+    return replace_references(markup, spell) if in_text else markup
+
+
+def first_reference(markup: bytes, names: Set[str]) -> tuple[int, str] | None:
+    """The offset and name of the first reference to one of these entities."""
+    if not names:
+        return None
+    text = with_placeholders(markup.replace(_OPEN.encode(), b"..."), names, names)
+    before, _, after = text.partition(_OPEN.encode())
+    name = after.partition(_CLOSE.encode())[0].decode()
+    return (len(before), name) if after else None
+
+
+def has_placeholders(markup: bytes) -> bool:
+    return _OPEN.encode() in markup
+
+
+def with_unresolved(text: str) -> tuple[str, list[str]]:
+    """Parsed text with `UNRESOLVED` around the name in each placeholder, and those names."""
+    if _OPEN not in text:
+        return text, []
+    texts = _PLACEHOLDER.split(text)
+    texts[1::2] = names = [as_written(name) for name in texts[1::2]]
+    return UNRESOLVED.join(texts), names

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
 from pyexpat import errors
 
 from ..base.errors import Position, XmlError, error_at
@@ -12,15 +11,19 @@ from ..base.threads import Threads
 from ..grammar.declarations import XINCLUDE, Grammar, declares_namespace
 from .diagnosis import wrong_root
 from .doctype import EffectiveDoctype, effective_doctype
-from .encoding import HEAD_BYTES, codec_named, codec_of, declared_label, to_utf8
-from .expanded_source import ExpandedSource
-from .feed import Feed
+from .expanded_source import ExpandedSource, parse_whole
+from .feed import Feed, ScanAhead
 from .includes import expand_source, read_source
-from .lines import LineColumn
-from .listener import Listener, replay
-from .parser import Parser, Piece, parse_whole, unpacked
+from .parser import Parser, Piece, unpacked
 from .prolog import read_prolog
-from .scan_ahead import ScanAhead
+from .source import (
+    HEAD_BYTES,
+    LineColumn,
+    codec_named,
+    codec_of,
+    declared_label,
+    to_utf8,
+)
 
 _BOM = b"\xef\xbb\xbf"
 _AFTER_THE_ROOT = errors.codes[errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
@@ -162,13 +165,6 @@ class Events:
         """A parser for the body of the document whose prolog has been read."""
         _, line, column = self.in_file(self.doctype.prolog.end)
         return Parser(self.grammar, self.doctype, self.name, (line, column - 1))
-
-    def steps(self, listener: Listener) -> Iterator[None]:
-        """Give a listener all the events, and yield after each piece."""
-        with closing(self.pieces()) as pieces:
-            for piece in pieces:
-                replay(piece.tape, piece.first, listener)
-                yield
 
     def pieces(self) -> Generator[Piece, None, None]:
         """Each piece in order. What comes before an error is given before it is raised."""

@@ -13,13 +13,14 @@ from collections.abc import Container, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
 
-from ..base.errors import Position
+from ..base.errors import Position, error_at
+from ..grammar.declarations import Grammar
 from .doctype import EffectiveDoctype
+from .parser import Parser, Piece
 from .source import Source
 
 if TYPE_CHECKING:
     from .folder import Folder
-    from .parser import Piece
 
 Span: TypeAlias = tuple[int, int]
 
@@ -30,10 +31,12 @@ MARK = rb"<\?%b (/?)(\d+)\?>" % MARK_TARGET.encode()
 
 
 def part_mark(number: int, closing: bool = False) -> bytes:
-    return b"<?%b %b%d?>" % (MARK_TARGET.encode(), b"/" * closing, number)
+    return b"<?%b %b%d?>" % (MARK_TARGET.encode(), b"/" if closing else b"", number)
 
 
-Form: TypeAlias = Literal["entity", "file", "document", "target", "text", "fallback"]
+PartKind: TypeAlias = Literal[
+    "entity", "file", "document", "target", "text", "fallback"
+]
 """What a part is: an internal entity, the file of an external one, or by XInclude a whole
 document, the target of a pointer, a file of plain text, or the content of a fallback.
 """
@@ -45,7 +48,7 @@ class IncludedPart(NamedTuple):
     It is the `span` of the file `source`, and was read under `doctype`.
     """
 
-    form: Form
+    form: PartKind
     reference: bytes
     host: Source
     source: Source
@@ -105,10 +108,8 @@ class ExpandedSource:
         return self
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {
-            "piece": None,
-            "spans": None,
-        }  # it is quicker to parse again
+        """It is quicker to parse again than to pickle the tape."""
+        return vars(self) | {"piece": None, "spans": None}
 
     @cached_property
     def starts(self) -> array[int]:
@@ -120,21 +121,31 @@ class ExpandedSource:
 
     def entry_at(self, offset: int) -> SourceMapEntry:
         index = bisect_right(self._source_map, offset, key=lambda entry: entry.start)
-        return (
-            self._source_map[index - 1]
-            if index
-            else SourceMapEntry(0, self.source, 0, False)
-        )
+        if index == 0:
+            return SourceMapEntry(0, self.source, 0, False)
+        return self._source_map[index - 1]
 
     def file_at(self, offset: int) -> Source:
         return self.entry_at(offset).source if self.parts else self.source
 
     def position(self, offset: int) -> Position:
         entry = self.entry_at(offset)
-        return entry.source.position(
-            entry.offset + (0 if entry.is_fixed else offset - entry.start)
-        )
+        distance = 0 if entry.is_fixed else offset - entry.start
+        return entry.source.position(entry.offset + distance)
 
     def position_of(self, number: int) -> Position:
         """The file, line and column of the element with this number."""
         return self.position(self.start_of(number))
+
+
+def parse_whole(grammar: Grammar, expanded: ExpandedSource) -> Piece:
+    """The one piece of a document in memory. It is kept, unless it has an `error`."""
+    if (piece := expanded.piece) is None:
+        doctype = expanded.doctype
+        parser = Parser(grammar, doctype, expanded.source.name, doctype.prolog.end)
+        piece = parser.parse(expanded.text, len(doctype.prolog.text), True)
+        if piece.error is None:
+            expanded.piece = piece
+        elif expanded.parts:  # the text may be that of an included file
+            piece.error = error_at(expanded.position(piece.end), piece.error.message)
+    return piece

@@ -23,11 +23,10 @@ from .entities import (
 )
 from .expanded_source import ExpandedSource, IncludedPart, SourceMapEntry, part_mark
 from .folder import Folder
-from .fragments import Fragment, XmlDocument
 from .namespaces import declaration_of
-from .references import Node, nodes_in, outermost
-from .resolver import Resolver
+from .reference_finder import Fragment, Item, XmlDocument, items_in, outermost
 from .source import Source
+from .xinclude import IncludeResolver
 
 _COST_OF_A_PART = 100  # counted as growth, so that empty parts cannot multiply freely
 
@@ -39,7 +38,7 @@ def expand(
     doctype: EffectiveDoctype | None = None,
 ) -> ExpandedSource:
     folder = folder and folder.with_files([source])  # it may include a part of itself
-    resolver = Resolver(grammar, folder)
+    resolver = IncludeResolver(grammar, folder)
     main = resolver.document(
         source, folder.location_of(source) if folder else "", doctype
     )
@@ -49,7 +48,7 @@ def expand(
     return ExpandedSource(
         source,
         expander.merged_doctype(grammar),
-        b"".join(expander.pieces),
+        b"".join(expander.texts),
         expander.parts,
         expander.source_map,
         folder,
@@ -59,10 +58,10 @@ def expand(
 
 
 class _Expander:
-    def __init__(self, resolver: Resolver, main: XmlDocument) -> None:
+    def __init__(self, resolver: IncludeResolver, main: XmlDocument) -> None:
         self._resolver = resolver
         self._main = main
-        self.pieces: list[bytes] = []
+        self.texts: list[bytes] = []
         self.parts: list[IncludedPart] = []
         self.source_map: list[SourceMapEntry] = []
         self._size, self._allowance = 0, MAX_ENTITY_GROWTH
@@ -113,7 +112,7 @@ class _Expander:
         if fragment.fixed_at is not None:
             offset, is_fixed = fragment.fixed_at, True
         self.source_map.append(SourceMapEntry(self._size, source, offset, is_fixed))
-        self.pieces.append(text)
+        self.texts.append(text)
         self._size += len(text)
         name = self._main.source.name
         check_size(self._size, name, "the files that it includes count too")
@@ -158,24 +157,24 @@ class _Expander:
         `open_fragments` identifies the fragments around it, to find cycles.
         """
         done, end = fragment.span
-        top = set(outermost(fragment.nodes, fragment.span)) if inherited else set()
-        for node in nodes_in(fragment.nodes, fragment.span):
-            if node.start < done:  # in an xi:include that has been replaced
+        top = set(outermost(fragment.items, fragment.span)) if inherited else set()
+        for item in items_in(fragment.items, fragment.span):
+            if item.start < done:  # in an xi:include that has been replaced
                 continue
-            passed_on = inherited if node in top else {}
-            if inner := self._resolver.follow(node, fragment, 1 if passed_on else 0):
-                self._copy(fragment, done, node.start)
-                self._add_part(node, fragment, inner, passed_on, open_fragments)
-                done = node.end
-            elif passed_on and node.kind != "entity":
-                name_end = node.start + len(f"<{node.name}".encode())
+            passed_on = inherited if item in top else {}
+            if inner := self._resolver.follow(item, fragment, 1 if passed_on else 0):
+                self._copy(fragment, done, item.start)
+                self._add_part(item, fragment, inner, passed_on, open_fragments)
+                done = item.end
+            elif passed_on and item.kind != "entity":
+                name_end = item.start + len(f"<{item.name}".encode())
                 self._copy(fragment, done, name_end)
-                declarations = self._declarations(node, fragment, passed_on)
+                declarations = self._declarations(item, fragment, passed_on)
                 self.put(declarations, fragment, done := name_end, is_fixed=True)
         self._copy(fragment, done, end)
 
     def _declarations(
-        self, element: Node, fragment: Fragment, namespaces: Mapping[str, str]
+        self, element: Item, fragment: Fragment, namespaces: Mapping[str, str]
     ) -> bytes:
         markup, document = fragment.text[element.start : element.end], fragment.document
         may_use_any = any(
@@ -193,7 +192,7 @@ class _Expander:
 
     def _add_part(
         self,
-        node: Node,
+        item: Item,
         outer: Fragment,
         inner: Fragment,
         inherited: Mapping[str, str],
@@ -203,20 +202,20 @@ class _Expander:
         identity = (inner.source, inner.span[0]) if is_in_a_file else None
         if identity and identity in open_fragments:
             message = f"{inner.source.name} includes itself; break the cycle"
-            raise outer.error(node.start, message)
+            raise outer.error(item.start, message)
         if len(open_fragments) > MAX_ENTITY_DEPTH:
-            raise outer.error(node.start, TOO_DEEP)
+            raise outer.error(item.start, TOO_DEEP)
         namespaces = dict(inner.namespaces)
         if inner.form in ("entity", "file", "fallback"):
             namespaces = {**inherited, **namespaces}
-        elif namespaces.get("") == dict(node.context.namespaces).get(""):
+        elif namespaces.get("") == dict(item.context.namespaces).get(""):
             namespaces.pop("", None)
         unread, number = self._resolver.unread, len(self.parts)
-        stands_for_url = bool(unread) and outer.position(node.start) in unread
+        stands_for_url = bool(unread) and outer.position(item.start) in unread
         self.parts.append(
             IncludedPart(
                 inner.form,
-                outer.text[node.start : node.end],
+                outer.text[item.start : item.end],
                 outer.source,
                 inner.source,
                 inner.span,
@@ -224,9 +223,9 @@ class _Expander:
                 stands_for_url,
             )
         )
-        self.put(part_mark(number), outer, node.start, is_fixed=True)
+        self.put(part_mark(number), outer, item.start, is_fixed=True)
         self.expand(inner, namespaces, [*open_fragments, identity])
-        self.put(part_mark(number, closing=True), outer, node.start, is_fixed=True)
+        self.put(part_mark(number, closing=True), outer, item.start, is_fixed=True)
 
 
 def _aliased(markup: bytes, aliases: Mapping[str, str]) -> bytes:

@@ -27,7 +27,7 @@ TOKEN = re.compile(
 """A comment, a processing instruction, a CDATA section, a tag or a line of text."""
 
 SEAM = b"\0"
-"""Marks where two pieces of markup were joined, for `closed_up`. XML cannot hold this byte."""
+"""Stands where two stretches of markup were joined, for `closed_up`. XML cannot hold this byte."""
 
 _SPAN = itemgetter(0, 1)
 _WOULD_END_CDATA = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
@@ -51,6 +51,17 @@ def applied(
         parts += [text[start : edit.start], edit.text]
         start = edit.end
     return b"".join([*parts, text[start:end]])
+
+
+def after_tags(text: bytes, start: int, count: int) -> int:
+    """The offset after so many tags from `start` on. An empty-element tag counts as two."""
+    for found in TOKEN.finditer(text, start):
+        if count <= 0:
+            break
+        if found[0].startswith(b"<") and not found[0].startswith((b"<!", b"<?")):
+            start = found.end()
+            count -= 2 if found[0].endswith(b"/>") else 1
+    return start
 
 
 def closed_up(text: bytes) -> bytes:
@@ -91,11 +102,8 @@ def localised(
             return None
         text = source.entities[name].encode()
         if in_tag:  # XML 1.0, section 3.3.3
-            text = (
-                re.sub(rb"[\t\r\n]", b" ", text)
-                .replace(b'"', b"&quot;")
-                .replace(b"'", b"&apos;")
-            )
+            text = re.sub(rb"[\t\r\n]", b" ", text)
+            text = text.replace(b'"', b"&quot;").replace(b"'", b"&apos;")
             inner = replace_references(text, lambda name, _: spell(name, True))
         else:
             inner = replace_references(text.replace(b"\r", b"&#13;"), spell)

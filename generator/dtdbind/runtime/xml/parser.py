@@ -18,21 +18,40 @@ from pyexpat import errors
 from ..base.errors import Position, XmlError, error_at, too_deep
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
 from ..grammar.declarations import Grammar
+from .diagnosis import explain, mismatched_tag
 from .doctype import EffectiveDoctype
-from .entities import TOO_MUCH_GROWTH, entity_names_in
-from .expanded_source import ExpandedSource
-from .lines import LineColumn, Lines, advanced
-from .outline import Outline
+from .entities import TOO_MUCH_GROWTH, entity_names_in, has_placeholders
 from .scanning import lines_and_columns
-from .tape import NAMESPACES, START, Tape
+from .source import LineColumn, Lines, advanced
+from .tape import END, NAMESPACES, START, Tape
 from .translator import RecordingTables, Translator
-from .undeclared_entities import has_placeholders
 
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
 _UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
 _TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
 CDATA_START = b"<![CDATA["
+
+
+class Outline:
+    """Where each element is on a tape, and its parent, by its number. The root is 1."""
+
+    def __init__(self, tape: Tape) -> None:
+        self.indexes = [-1]
+        """The index of each start tag."""
+        self.parents = [0]
+        self._fill(tape)
+
+    def _fill(self, tape: Tape) -> None:
+        parent = 0
+        for index in range(tape.size()):
+            kind = tape.kind(index)
+            if kind == START:
+                self.parents.append(parent)
+                parent = len(self.indexes)
+                self.indexes.append(index)
+            elif kind == END:
+                parent = self.parents[parent]
 
 
 class Piece:
@@ -48,8 +67,8 @@ class Piece:
     error: XmlError | None = None
     """What stopped the parser at `end`."""
     error_code = 0
-    is_marked = False
-    """Whether the tape's drift has been marked."""
+    is_flagged = False
+    """Whether the tape's drift has been flagged."""
     translator: Translator | None = None
     """What has put the tape in the DTD's terms, if it needed that."""
 
@@ -100,19 +119,6 @@ def _line_of(piece: Piece, tape: Tape, index: int) -> int:
     return piece.position(piece.offsets[number]).line
 
 
-def parse_whole(grammar: Grammar, expanded: ExpandedSource) -> Piece:
-    """The one piece of a document in memory. It is kept, unless it has an `error`."""
-    if (piece := expanded.piece) is None:
-        doctype = expanded.doctype
-        parser = Parser(grammar, doctype, expanded.source.name, doctype.prolog.end)
-        piece = parser.parse(expanded.text, len(doctype.prolog.text), True)
-        if piece.error is None:
-            expanded.piece = piece
-        elif expanded.parts:  # the text may be that of an included file
-            piece.error = error_at(expanded.position(piece.end), piece.error.message)
-    return piece
-
-
 class Scan:
     """expat's part in parsing `text[begin:]`, which any thread can `record`."""
 
@@ -135,9 +141,8 @@ class Scan:
             body = text[begin:]
             self.excess_growth += doctype.cost(body)
             text, begin = doctype.with_placeholders(body), 0
-            self._has_placeholders = len(text) != len(body) or has_placeholders(
-                self.prefix
-            )
+            in_body = len(text) != len(body)
+            self._has_placeholders = in_body or has_placeholders(self.prefix)
         self._input = self.prefix, text, begin, 0 if is_last else _UNCLOSED_ELEMENT
         self._element_only = parser.tables.element_only
 
@@ -205,7 +210,7 @@ class Parser:
             piece.end = piece.offsets[tape.elements - piece.reopened]
             piece.error = too_deep(*piece.position(piece.end))
         elif scan.fault:
-            self._stop(piece, scan.prefix, *scan.fault, is_last)
+            self._stop(piece, scan, scan.fault)
         if not is_last:
             self._prepare_next(piece)
         if self._translator is None and self.tables.needs_translating(tape):
@@ -215,20 +220,11 @@ class Parser:
             piece.tape = self._translator.translated(tape, piece.first)
         return piece
 
-    def _stop(
-        self,
-        piece: Piece,
-        prefix: bytes,
-        code: int,
-        line: int,
-        column: int,
-        is_last: bool,
-    ) -> None:
+    def _stop(self, piece: Piece, scan: Scan, fault: tuple[int, int, int]) -> None:
         """Note where expat stopped, and unless the text was merely cut there, why."""
-        from .diagnosis import explain, mismatched_tag
-
-        body = piece.text[piece.begin :]
-        at = Lines(body, advanced((1, 0), prefix)).offset(line, column)
+        code, line, column = fault
+        body, is_last = piece.text[piece.begin :], scan.is_last
+        at = Lines(body, advanced((1, 0), scan.prefix)).offset(line, column)
         piece.end, after = piece.begin + at, body[at:]
         # A fault within an entity is reported at the reference, so it starts with "&".
         if not is_last and code == _UNCLOSED_TOKEN and after.startswith(b"<"):
@@ -245,13 +241,10 @@ class Parser:
         piece.error_code = code
 
     def _lines_of_open(self, piece: Piece) -> list[Callable[[], int]]:
+        tape, lines = piece.tape, self._open_lines
         return [
-            (
-                self._open_lines[index]
-                if index < piece.reopened
-                else partial(_line_of, piece, piece.tape, index)
-            )
-            for index in piece.tape.open_tags()
+            lines[at] if at < piece.reopened else partial(_line_of, piece, tape, at)
+            for at in tape.open_tags()
         ]
 
     def _prepare_next(self, piece: Piece) -> None:
@@ -259,7 +252,7 @@ class Parser:
         self.start = advanced(piece.start, piece.text[piece.begin : piece.end])
         names = [tape.name(index) for index in tape.open_tags()]
         self.is_complete = tape.elements > 0 and not names
-        tags = [f"<{name}>" for name in names] or ["<_></_>"] * self.is_complete
-        self.reopening = "".join(tags).encode() + CDATA_START * self._in_cdata
+        tags = "<_></_>" if self.is_complete else "".join(f"<{n}>" for n in names)
+        self.reopening = tags.encode() + (CDATA_START if self._in_cdata else b"")
         late = [index for index in tape.open_tags() if 2 * index > tape.size()]
         self.last_opened = tape.name(late[0]).encode() if late else b""

@@ -1,20 +1,147 @@
-"""What comes before the root element: the DOCTYPE and its own declarations."""
+"""What comes before the root element: the DOCTYPE and its own declarations.
+
+`DeclarationParser` is the part that the reader of a whole DTD shares.
+"""
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable
-from pyexpat import ExpatError
-from typing import TYPE_CHECKING
+from pyexpat import (
+    XML_PARAM_ENTITY_PARSING_ALWAYS,
+    ExpatError,
+    ParserCreate,
+    XMLParserType,
+)
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..base.errors import Position, XmlError, error_at
+from ..base.limits import MAX_ENTITY_DEPTH
 from ..base.memo import Memo
 from ..base.syntax import COMMENT
-from .declaration_parser import DeclarationParser, Entity, OpenFile
 from .diagnosis import NOT_INCLUDED, explain, not_xml
-from .entities import entity_declaration
-from .lines import LineColumn, start_of_file
+from .entities import EntitySizes, entity_declaration
 from .locations import names_url
+from .source import LineColumn, start_of_file
+
+
+class OpenFile(NamedTuple):
+    """A file's parser, and the `text` that it has been fed so far."""
+
+    name: str
+    parser: XMLParserType
+    text: bytearray
+    reference_line: int = 0
+    """Set if this is an internal entity's text: the line of the file that refers to it."""
+
+
+class Entity(NamedTuple):
+    """An entity's declaration. `base` is the path of the file that has it."""
+
+    name: str
+    is_parameter: bool
+    value: str | None
+    base: str
+    system_id: str
+    public_id: str
+    notation: str | None
+
+
+class DeclarationParser:
+    """Subclasses set further handlers on `parser`, and fill in the first five methods."""
+
+    def __init__(self, path: str) -> None:
+        self.open_files: list[OpenFile] = []
+        self._sizes = EntitySizes()
+        parser = self.parser = ParserCreate("utf-8")
+        parser.SetParamEntityParsing(XML_PARAM_ENTITY_PARSING_ALWAYS)
+        parser.SetBase(_to_base(path))
+        parser.EntityDeclHandler = self._entity
+        parser.ExternalEntityRefHandler = self._external
+        parser.DefaultHandlerExpand = self.token
+
+    def entity(self, entity: Entity) -> None:
+        raise NotImplementedError
+
+    def external_reference(self, base: str, system_id: str, public_id: str) -> None:
+        """The DOCTYPE's DTD, or an external parameter entity, is to be read with `include`."""
+        raise NotImplementedError
+
+    def token(self, token: str) -> None:
+        """Take what no other handler does: chiefly, the tokens of ELEMENT and ATTLIST."""
+        raise NotImplementedError
+
+    def error(self, message: str) -> Exception:
+        """An error at the current position."""
+        raise NotImplementedError
+
+    def cause(self, error: ExpatError, text: bytes, at: int) -> str:
+        """The message for an error of expat's, at an offset in the innermost file's text."""
+        raise NotImplementedError
+
+    def parse(
+        self, file: OpenFile, chunks: Iterable[bytes], is_whole: bool = True
+    ) -> None:
+        self.open_files.append(file)
+        try:
+            for chunk in chunks:
+                file.text.extend(chunk)
+                file.parser.Parse(chunk, False)
+            file.parser.Parse(b"", is_whole)
+        except ExpatError as error:
+            at = file.parser.ErrorByteIndex
+            raise self.error(self.cause(error, bytes(file.text), at)) from None
+        self.open_files.pop()
+
+    def include(
+        self, name: str, path: str, chunks: Iterable[bytes], reference_line: int = 0
+    ) -> None:
+        """Read a module's declarations at the current position."""
+        if len(self.open_files) > MAX_ENTITY_DEPTH:
+            raise self.error(
+                "a module or an entity refers to itself, or they nest deeper than"
+                f" the limit of {MAX_ENTITY_DEPTH}"
+            )
+        parser = self.open_files[-1].parser.ExternalEntityParserCreate(None, "utf-8")
+        parser.SetBase(_to_base(path))
+        self.parse(OpenFile(name, parser, bytearray(), reference_line), chunks)
+
+    def _entity(
+        self,
+        name: str,
+        is_parameter: bool,
+        value: str | None,
+        base: str | None,
+        system_id: str | None,
+        public_id: str | None,
+        notation: str | None,
+    ) -> None:
+        source = _from_base(base), system_id or "", public_id or ""
+        self.entity(Entity(name, is_parameter, value, *source, notation))
+        excess = value is not None and self._sizes.declare(name, value, is_parameter)
+        if excess:
+            raise self.error(excess)
+
+    def _external(
+        self,
+        context: object,
+        base: str | None,
+        system_id: str | None,
+        public_id: str | None,
+    ) -> int:
+        self.external_reference(_from_base(base), system_id or "", public_id or "")
+        return 1
+
+
+def _to_base(path: str) -> str:
+    """expat takes only UTF-8 for a base, and a path need not be that."""
+    return os.fsencode(path).hex()
+
+
+def _from_base(base: str | None) -> str:
+    return os.fsdecode(bytes.fromhex(base or ""))
+
 
 if TYPE_CHECKING:
     from .folder import Folder
@@ -56,9 +183,8 @@ class Prolog:
     @property
     def allows_undeclared_entities(self) -> bool:
         """Whether an entity that is not declared is no fatal error (XML 1.0, section 4.1)."""
-        return not self.standalone and (
-            self.system_id is not None or self.has_parameters
-        )
+        may_declare_more = self.system_id is not None or self.has_parameters
+        return may_declare_more and not self.standalone
 
 
 # Many small files have the same prolog, so it is parsed once.
@@ -134,10 +260,9 @@ class _PrologParser(DeclarationParser):
         parser.EndDoctypeDeclHandler = self._end_doctype
         parser.SkippedEntityHandler = self._skipped_entity
         parser.StartElementHandler = self._root
+        file = OpenFile(self._name, parser, bytearray())
         try:
-            self.parse(
-                OpenFile(self._name, parser, bytearray()), [self._data], is_whole
-            )
+            self.parse(file, [self._data], is_whole)
         except _RootReached:
             return self._prolog
         finally:
@@ -151,7 +276,9 @@ class _PrologParser(DeclarationParser):
 
     def _main_position(self) -> LineColumn:
         line, column = self.parser.CurrentLineNumber, self.parser.CurrentColumnNumber
-        return line, max(column + start_of_file(self._data)[1] * (line == 1), 0)
+        if line == 1:
+            column += start_of_file(self._data)[1]
+        return line, max(column, 0)
 
     def error(self, message: str) -> XmlError:
         name, parser, *_ = self.open_files[-1]
@@ -165,9 +292,8 @@ class _PrologParser(DeclarationParser):
             return cause
         prolog = self._prolog
         external = {name: each[0] for name, each in prolog.external_entities.items()}
-        cause = explain(
-            error.code, text[:at][-200:], text[at:], prolog.entities, external
-        )
+        before, after = text[:at][-200:], text[at:]
+        cause = explain(error.code, before, after, prolog.entities, external)
         last_markup = max(text.rfind(b"<", 0, at + 1), 0)
         if self._in_doctype or text.startswith(b"<!DOCTYPE", last_markup, at + 1):
             return f"in the DOCTYPE: {cause}"
@@ -200,14 +326,13 @@ class _PrologParser(DeclarationParser):
             self._prolog.unparsed_entities.add(name)
         else:
             self._prolog.external_entities[name] = (system_id, base)
+        if not self._in_module():
+            return
         # A copy that stands alone needs all but the entities whose files it writes out.
-        if self._in_module() and value is not None:
-            self._module.append(entity_declaration("% " * is_parameter + name, value))
-        elif (
-            self._in_module()
-            and not is_parameter
-            and (notation or names_url(system_id))
-        ):
+        if value is not None:
+            declared = f"% {name}" if is_parameter else name
+            self._module.append(entity_declaration(declared, value))
+        elif not is_parameter and (notation or names_url(system_id)):
             literal = system_id.replace('"', "%22")
             ndata = notation and f" NDATA {notation}"
             self._module.append(f'<!ENTITY {name} SYSTEM "{literal}"{ndata or ""}>')
@@ -218,9 +343,8 @@ class _PrologParser(DeclarationParser):
 
     def external_reference(self, base: str, system_id: str, public_id: str) -> None:
         at = self.parser.CurrentByteIndex
-        if not (
-            self._data.startswith(b"%", at) and self._read_module(base, system_id, at)
-        ):
+        is_module = self._data.startswith(b"%", at)
+        if not (is_module and self._read_module(base, system_id, at)):
             # The bindings stand in for the DOCTYPE's DTD. Reading an empty one tells expat
             # to go on, and that the root's tag may use entities which it has not seen.
             self.include(self._name, "", [])

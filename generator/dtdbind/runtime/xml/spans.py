@@ -9,10 +9,9 @@ import re
 
 from ..base.syntax import CDATA, COMMENT
 from ..grammar.declarations import Grammar
-from .expanded_source import MARK_TARGET, ExpandedSource, Span
+from .expanded_source import MARK_TARGET, ExpandedSource, Span, parse_whole
 from .includes import with_entities_expanded
 from .markup import MARK, TAG
-from .parser import parse_whole
 from .scanning import find_byte
 from .tape import END, START
 

@@ -8,7 +8,7 @@ cdef struct Event:
     uint32_t offset  # of its strings in `Tape.strings`; they end where the next event's start
     int32_t number
     uint8_t kind
-    uint8_t marks
+    uint8_t flags
 
 cdef struct OpenTag:
     int32_t index
@@ -19,14 +19,14 @@ cdef struct Buffer:
     char* data
     Py_ssize_t size, room
 
-cdef struct Span:
+cdef struct Bytes:
     const char* data
     Py_ssize_t size
 
 
-cdef inline Span next_string(Span* strings) noexcept nogil:
+cdef inline Bytes next_string(Bytes* strings) noexcept nogil:
     """Take the first of an event's strings. Past the last, each is empty."""
-    cdef Span first = Span(strings.data, 0)
+    cdef Bytes first = Bytes(strings.data, 0)
     cdef Py_ssize_t at, header = 1
     if strings.size <= 0:
         return first
@@ -41,8 +41,8 @@ cdef inline Span next_string(Span* strings) noexcept nogil:
     return first
 
 
-cdef object look_up_name(object table, Span name)
-cdef object look_up_value(object table, Span value)
+cdef object look_up_name(object table, Bytes name)
+cdef object look_up_value(object table, Bytes value)
 
 
 @cython.final
@@ -55,10 +55,10 @@ cdef class AttributeTest:
 cdef class NameSet:
     cdef tuple names
     cdef bytearray table
-    cdef Span* slots
+    cdef Bytes* slots
     cdef size_t mask
 
-    cdef Span* slot_for(self, Span name) noexcept nogil
+    cdef Bytes* slot_for(self, Bytes name) noexcept nogil
 
 
 @cython.final
@@ -70,7 +70,7 @@ cdef class Tape:
     cdef readonly Py_ssize_t elements
     cdef public bint has_undeclared_entities
 
-    cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1
+    cdef int read_strings(self, Py_ssize_t index, Bytes* strings) except -1
 
     cpdef add_start(self, str name, list attributes)
     cpdef add_end(self)
@@ -90,6 +90,6 @@ cdef class Tape:
     cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2
     cpdef list attributes(self, Py_ssize_t index)
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1
-    cpdef mark(self, Py_ssize_t index, int bits)
-    cpdef int marks(self, Py_ssize_t index) except -1
+    cpdef add_flags(self, Py_ssize_t index, int bits)
+    cpdef int flags(self, Py_ssize_t index) except -1
     cpdef Tape subtree(self, Py_ssize_t index)

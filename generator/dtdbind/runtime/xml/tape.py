@@ -74,11 +74,11 @@ class Tape:
         # Of a start tag, the index of its end tag. Of an end tag, the number of
         # elements that have ended with it or inside it. Of a comment, its offset.
         self._numbers: list[int] = []
-        self._marks = bytearray()
+        self._flags = bytearray()
         # The index of each start tag that has not ended, and how many came before it.
         self._open: list[tuple[int, int]] = []
         self._waiting: list[str] = []  # the text since the last tag
-        self._waiting_length = 0  # of all but the pieces after the last comment
+        self._waiting_length = 0  # of all but the texts after the last comment
         self._counted = 0
         # The first and last text of a piece may be parts of longer ones, so they are kept.
         self._may_go_on = False
@@ -89,7 +89,7 @@ class Tape:
         """The index of an element's end tag, or -1 if it has not ended."""
         self.count = self._numbers.__getitem__
         """How many elements there are in the one that ends here, itself included."""
-        self.marks: Callable[[int], int] = (0).__and__  # always 0, until one is marked
+        self.flags: Callable[[int], int] = (0).__and__  # always 0, until one is flagged
         self.offset = self._numbers.__getitem__
         """How many characters of the surrounding text stand before a comment."""
         self.size = self._kinds.__len__
@@ -221,20 +221,20 @@ class Tape:
         """How many of a start tag's attributes are at fault, or are required and missing."""
         return test.failures_by_tag[self.tags[index]]
 
-    def mark(self, index: int, bits: int) -> None:
+    def add_flags(self, index: int, bits: int) -> None:
         """Set some of a start tag's eight bits, which mean what the caller likes."""
-        if not self._marks:
-            self.marks = self._marks.__getitem__
-        self._marks += bytes(len(self._kinds) - len(self._marks))
-        self._marks[index] |= bits
+        if not self._flags:
+            self.flags = self._flags.__getitem__
+        self._flags += bytes(len(self._kinds) - len(self._flags))
+        self._flags[index] |= bits
 
     def subtree(self, index: int) -> Tape:
-        """A new tape of one element that has ended, without its marks."""
-        tape, span = Tape(), slice(index, self.end_of(index) + 1)
-        tape._kinds += self._kinds[span]
-        tape._texts += self._texts[span]
-        tape.tags += self.tags[span]
-        numbers = zip(tape._kinds, self._numbers[span], strict=True)
+        """A new tape of one element that has ended, without its flags."""
+        tape, events = Tape(), slice(index, self.end_of(index) + 1)
+        tape._kinds += self._kinds[events]
+        tape._texts += self._texts[events]
+        tape.tags += self.tags[events]
+        numbers = zip(tape._kinds, self._numbers[events], strict=True)
         tape._numbers += [n - index if kind == START else n for kind, n in numbers]
         tape.elements = tape._numbers[-1]
         tape.has_undeclared_entities = self.has_undeclared_entities

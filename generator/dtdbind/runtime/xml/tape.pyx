@@ -59,10 +59,10 @@ cdef inline void copy_bytes(char* to, const char* data, Py_ssize_t size) noexcep
         to[0], to[size >> 1], to[size - 1] = data[0], data[size >> 1], data[size - 1]
 
 
-cdef inline Span utf8(str text) except *:
-    cdef Span span
-    span.data = PyUnicode_AsUTF8AndSize(text, &span.size)
-    return span
+cdef inline Bytes utf8(str text) except *:
+    cdef Bytes encoded
+    encoded.data = PyUnicode_AsUTF8AndSize(text, &encoded.size)
+    return encoded
 
 
 # Looking a string up in a Python mapping means decoding and hashing it first. These
@@ -94,7 +94,7 @@ for count in range(17):
     memset(&masks[count], 0xFF, max(count - 8, 0))
 
 
-cdef inline object look_up(Answer* answers, int bits, object table, Span key):
+cdef inline object look_up(Answer* answers, int bits, object table, Bytes key):
     """The key must lie in a buffer, since this reads up to 16 bytes past its end."""
     cdef uint64_t head, tail, word, mixed
     cdef Py_ssize_t at
@@ -123,12 +123,12 @@ cdef inline object look_up(Answer* answers, int bits, object table, Span key):
     return remember(answer, table, key, head, tail)
 
 
-cdef object look_up_slowly(object table, Span key):
+cdef object look_up_slowly(object table, Bytes key):
     text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
     return text if table is None else table[text]
 
 
-cdef object remember(Answer* answer, object table, Span key, uint64_t head, uint64_t tail):
+cdef object remember(Answer* answer, object table, Bytes key, uint64_t head, uint64_t tail):
     cdef str text = PyUnicode_DecodeUTF8(key.data, key.size, NULL)
     value = text if table is None else table[text]
     if key.size > 16 and len(text) != key.size:  # only ASCII is stored as its UTF-8
@@ -144,12 +144,12 @@ cdef object remember(Answer* answer, object table, Span key, uint64_t head, uint
     return value
 
 
-cdef object look_up_name(object table, Span name):
+cdef object look_up_name(object table, Bytes name):
     """`table[name]`, or the name itself as a `str` if the table is None."""
     return look_up(name_answers, NAME_BITS, table, name)
 
 
-cdef object look_up_value(object table, Span value):
+cdef object look_up_value(object table, Bytes value):
     if table is None:
         return look_up(string_answers, STRING_BITS, None, value)
     return look_up(value_answers, VALUE_BITS, table, value)
@@ -181,15 +181,15 @@ cdef class NameSet:
     def __cinit__(self, names):
         self.names = tuple(names)  # they own the bytes that the slots point to
         self.mask = (4 << len(self.names).bit_length()) - 1
-        self.table = bytearray((self.mask + 1) * sizeof(Span))
-        self.slots = <Span*><char*>self.table
+        self.table = bytearray((self.mask + 1) * sizeof(Bytes))
+        self.slots = <Bytes*><char*>self.table
         for name in self.names:
             self.slot_for(utf8(name))[0] = utf8(name)
 
-    cdef Span* slot_for(self, Span name) noexcept nogil:
+    cdef Bytes* slot_for(self, Bytes name) noexcept nogil:
         """The slot that holds a name, or else an empty one."""
         cdef size_t at = name.size
-        cdef Span* slot
+        cdef Bytes* slot
         if name.size:
             at = ((at * 31 + name.data[0]) * 31 + name.data[name.size >> 1]) * 31 + name.data[name.size - 1]
         while True:
@@ -210,10 +210,10 @@ cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL nogil:
     return <Event*>tape.events.data + index
 
 
-cdef inline Span strings_of(Tape tape, Event* event) noexcept nogil:
+cdef inline Bytes strings_of(Tape tape, Event* event) noexcept nogil:
     cdef bint is_last = <char*>(event + 1) == tape.events.data + tape.events.size
     cdef Py_ssize_t end = tape.strings.size if is_last else event[1].offset
-    return Span(tape.strings.data + event.offset, end - event.offset)
+    return Bytes(tape.strings.data + event.offset, end - event.offset)
 
 
 cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1 nogil:
@@ -292,7 +292,7 @@ cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept nogil:
 cdef int flush_text(Tape tape) except -1 nogil:
     cdef Py_ssize_t size = tape.waiting.size
     cdef OpenTag* parent
-    cdef Span strings
+    cdef Bytes strings
     tape.waiting.size = tape.waiting_length = tape.counted = 0
     if tape.may_go_on:
         tape.may_go_on = False
@@ -326,7 +326,7 @@ cdef class Tape:
     def declaring(self):
         return [(<int*>self.declaring_tags.data)[at] for at in range(self.declaring_tags.size // sizeof(int))]
 
-    cdef int read_strings(self, Py_ssize_t index, Span* strings) except -1:
+    cdef int read_strings(self, Py_ssize_t index, Bytes* strings) except -1:
         strings[0] = strings_of(self, event_at(self, index))
         return 0
 
@@ -372,23 +372,23 @@ cdef class Tape:
 
     cpdef add_start(self, str name, list attributes):
         open_element(self)
-        cdef Span span = utf8(name)
-        add_string(self, span.data, span.size)
+        cdef Bytes encoded = utf8(name)
+        add_string(self, encoded.data, encoded.size)
         for text in attributes:
-            span = utf8(text)
-            add_string(self, span.data, span.size)
+            encoded = utf8(text)
+            add_string(self, encoded.data, encoded.size)
 
     cpdef add_end(self):
         close_element(self)
 
     cpdef add_text(self, str text):
-        cdef Span span = utf8(text)
-        memcpy(grow(&self.waiting, span.size), span.data, span.size)
+        cdef Bytes encoded = utf8(text)
+        memcpy(grow(&self.waiting, encoded.size), encoded.data, encoded.size)
 
     cpdef add(self, int kind, str text, Py_ssize_t offset=0):
-        cdef Span span = utf8(text)
+        cdef Bytes encoded = utf8(text)
         add_other(self, kind, offset)
-        add_string(self, span.data, span.size)
+        add_string(self, encoded.data, encoded.size)
 
     cpdef flush(self):
         flush_text(self)
@@ -397,7 +397,7 @@ cdef class Tape:
         if other is self:
             raise ValueError("a tape cannot copy itself")
         cdef Py_ssize_t index
-        cdef Span strings
+        cdef Bytes strings
         for index in range(start, stop):
             kind, strings = event_at(other, index).kind, strings_of(other, event_at(other, index))
             if kind == END:
@@ -425,8 +425,8 @@ cdef class Tape:
         return self.by_name(index, None)
 
     cpdef str text(self, Py_ssize_t index):
-        cdef Span strings = strings_of(self, event_at(self, index))
-        cdef Span text = next_string(&strings)
+        cdef Bytes strings = strings_of(self, event_at(self, index))
+        cdef Bytes text = next_string(&strings)
         if text.size <= 16:  # short texts recur, and then share one object
             return look_up_value(None, text)
         return PyUnicode_DecodeUTF8(text.data, text.size, NULL)
@@ -442,11 +442,11 @@ cdef class Tape:
         return self.offset(end)
 
     cpdef by_name(self, Py_ssize_t index, table):
-        cdef Span strings = strings_of(self, event_at(self, index))
+        cdef Bytes strings = strings_of(self, event_at(self, index))
         return look_up_name(table, next_string(&strings))
 
     cpdef by_text(self, Py_ssize_t index, table):
-        cdef Span strings = strings_of(self, event_at(self, index))
+        cdef Bytes strings = strings_of(self, event_at(self, index))
         return look_up_value(table, next_string(&strings))
 
     cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2:
@@ -457,7 +457,7 @@ cdef class Tape:
         return -1
 
     cpdef list attributes(self, Py_ssize_t index):
-        cdef Span strings = strings_of(self, event_at(self, index))
+        cdef Bytes strings = strings_of(self, event_at(self, index))
         next_string(&strings)
         found = []
         while strings.size > 0:
@@ -466,7 +466,7 @@ cdef class Tape:
         return found
 
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1:
-        cdef Span value, strings = strings_of(self, event_at(self, index))
+        cdef Bytes value, strings = strings_of(self, event_at(self, index))
         cdef Py_ssize_t count = test.required
         next_string(&strings)
         while strings.size > 0:
@@ -477,11 +477,11 @@ cdef class Tape:
                 count += 1
         return max(count, 0)
 
-    cpdef mark(self, Py_ssize_t index, int bits):
-        event_at(self, index).marks |= bits
+    cpdef add_flags(self, Py_ssize_t index, int bits):
+        event_at(self, index).flags |= bits
 
-    cpdef int marks(self, Py_ssize_t index) except -1:
-        return event_at(self, index).marks
+    cpdef int flags(self, Py_ssize_t index) except -1:
+        return event_at(self, index).flags
 
     cpdef Tape subtree(self, Py_ssize_t index):
         cdef Py_ssize_t at, end = self.end_of(index)
@@ -511,7 +511,7 @@ cdef class Tape:
 
     def dump(self, Py_ssize_t index):
         cdef Buffer out = Buffer(NULL, 0, 0)
-        cdef Span text, strings
+        cdef Bytes text, strings
         cdef Py_ssize_t at
         try:
             for at in range(index, self.end_of(index) + 1):

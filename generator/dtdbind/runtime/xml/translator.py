@@ -12,7 +12,7 @@ from itertools import chain
 
 from ..base.memo import Memo
 from ..grammar.declarations import Grammar, declares_namespace
-from . import undeclared_entities
+from .entities import with_unresolved
 from .namespaces import Overrides, Scope, outermost
 from .tape import END, NAMESPACES, SEPARATOR, START, TEXT, AttributeTest, NameSet, Tape
 
@@ -104,7 +104,7 @@ class Translator:
                 if kind == TEXT and source.has_undeclared_entities:
                     tape.copy(source, done, index)
                     done = index + 1
-                    tape.add_text(self._with_entities_marked(source.text(index)))
+                    tape.add_text(self._with_unresolved(source.text(index)))
                 continue
             changed_at, scope, _ = self.stack[-1]
             rewrites = source.has_undeclared_entities or bool(scope.aliases)
@@ -124,7 +124,7 @@ class Translator:
         if scope is not outer or namespaces != inherited:
             self.stack.append((depth, scope, namespaces))
         if source.has_undeclared_entities:
-            tag = [self._with_entities_marked(each) for each in tag]
+            tag = [self._with_unresolved(each) for each in tag]
         if namespaces != inherited:
             tape.flush()
             tape.add(NAMESPACES, SEPARATOR.join(chain.from_iterable(namespaces)))
@@ -132,8 +132,8 @@ class Translator:
         if may_declare:
             self.written[tape.size() - 1] = source.attributes(index)
 
-    def _with_entities_marked(self, text: str) -> str:
-        text, names = undeclared_entities.in_text(text)
+    def _with_unresolved(self, text: str) -> str:
+        text, names = with_unresolved(text)
         if names and not self.first_entity:
             self.first_entity = names[0]
         return text

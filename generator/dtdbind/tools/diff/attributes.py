@@ -10,7 +10,7 @@ from ...runtime.base.errors import quoted
 from ...runtime.base.syntax import tokens
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.instances import Fragment
-from ...runtime.grammar.rules import value_fault
+from ...runtime.grammar.value_checks import value_fault
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .dtd_pair import STILL_VALID, UNUSED, DtdPair
 from .example_text import ENTITY_TYPES

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...runtime.grammar.content import Model
+from ...runtime.grammar.content_model import Model
 from ...runtime.grammar.instances import IdUse, SmallestInstances
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
 from .dtd_pair import STILL_VALID, UNUSED, DtdPair

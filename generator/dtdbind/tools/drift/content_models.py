@@ -11,7 +11,14 @@ from itertools import count
 
 from ...binding.child_fields import occurrences
 from ...runtime.grammar.automaton import Automaton
-from ...runtime.grammar.content import EMPTY, PCDATA, Model, mixed, particle, sequence
+from ...runtime.grammar.content_model import (
+    EMPTY,
+    PCDATA,
+    Model,
+    mixed,
+    particle,
+    sequence,
+)
 from .flat_models import Pairs, cycles_of, flat_model
 from .statistics import END, START, Child, ElementUsage
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
-from ...runtime.grammar.content import PCDATA
+from ...runtime.grammar.content_model import PCDATA
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.xml.entities import entity_declaration
 from .dtd_files import DtdFiles

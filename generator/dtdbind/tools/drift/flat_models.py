@@ -13,7 +13,7 @@ from graphlib import TopologicalSorter
 from itertools import accumulate
 from typing import TypeAlias
 
-from ...runtime.grammar.content import Model, Occurs, choice, particle, sequence
+from ...runtime.grammar.content_model import Model, Occurs, choice, particle, sequence
 from .statistics import END, START
 
 Pairs: TypeAlias = set[tuple[str, str]]

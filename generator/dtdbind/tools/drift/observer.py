@@ -7,10 +7,10 @@ from collections.abc import Callable
 from ...runtime.base.memo import Memo
 from ...runtime.base.syntax import SPACE, UNRESOLVED, tokens, unresolved_names
 from ...runtime.grammar.automaton import Automaton, State
-from ...runtime.grammar.content import choice
+from ...runtime.grammar.content_model import choice
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.expanded_source import MARK_TARGET
-from ...runtime.xml.listener import Listener
+from ..listener import Listener
 from .statistics import END_TAG, START_TAG, Child, ElementUsage, Survey
 from .value_types import LONGEST_VALUE
 
@@ -92,14 +92,14 @@ class Observer(Listener):
     def end(self) -> None:
         self._stack.pop().close()
 
-    def text(self, piece: str) -> None:
+    def text(self, text: str) -> None:
         element = self._stack[-1]
         if len(element.text) <= LONGEST_VALUE:
-            element.text += piece[: LONGEST_VALUE + 1]
+            element.text += text[: LONGEST_VALUE + 1]
         # An entity at a URL may well hold elements, so it is no sign of text.
-        for name in filter(self._url_of, unresolved_names(piece)):
-            piece = piece.replace(f"{UNRESOLVED}{name}{UNRESOLVED}", "")
-        if piece.strip(SPACE):
+        for name in filter(self._url_of, unresolved_names(text)):
+            text = text.replace(f"{UNRESOLVED}{name}{UNRESOLVED}", "")
+        if text.strip(SPACE):
             element.usage.has_text = True
         else:
             element.usage.has_space_or_comments = True

@@ -14,7 +14,7 @@ from ...binding.type_settings import TypeSetting
 from ...binding.values import runtime_type, value_of
 from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
-from ...runtime.grammar.content import PCDATA
+from ...runtime.grammar.content_model import PCDATA
 from ...runtime.grammar.declarations import Attribute, declares_namespace
 from .statistics import Survey, ValueStatistics
 from .value_types import PLAIN_TEXT, TYPES, round_trip

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from ...dtd.schema import Declaration, Location, Schema
 from ...runtime.base.errors import counted, quoted
 from ...runtime.base.syntax import collapse, is_token
-from ...runtime.grammar.content import Model
+from ...runtime.grammar.content_model import Model
 from ...runtime.grammar.declarations import Attribute
-from ...runtime.grammar.rules import value_fault
+from ...runtime.grammar.value_checks import value_fault
 from .content_models import content_for
 from .statistics import MAX_NEW_VALUES, DepartureKey, ElementUsage, Survey
 from .undeclared_entities import UNDECLARED_ENTITY, replacement, standard_text

@@ -14,8 +14,8 @@ from ...runtime.base.problem import Problem
 from ...runtime.check.validator import Validator
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.events import Events
-from ...runtime.xml.listener import replay
 from ...workers.parallel import Workers, progress
+from ..listener import replay
 from ..validate import load_dtd, problem_of
 from .dtd_files import DtdFiles
 from .observer import Observer

@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.events import Events
-from ...runtime.xml.listener import Listener
+from ..listener import Listener, replay
 from ..packages import interface_of
 from .export_schema import (
     POSITION_COLUMNS,
@@ -90,9 +91,12 @@ class RowReader:
         """Add a file's rows."""
         start_time, size_reported = time.time_ns(), 0
         events = self.package.events(file.name, file.includes)
-        for _ in events.steps(RowListener(self, file.path, events)):
-            self.report_size(events.size - size_reported)
-            size_reported = events.size
+        listener = RowListener(self, file.path, events)
+        with closing(events.pieces()) as pieces:
+            for piece in pieces:
+                replay(piece.tape, piece.first, listener)
+                self.report_size(events.size - size_reported)
+                size_reported = events.size
         if not (events.expanded and events.expanded.folder):
             return file.record((), start_time)
         record = file.record(events.expanded.folder.files, start_time)

@@ -2,7 +2,16 @@
 
 from __future__ import annotations
 
-from .tape import CDATA, COMMENT, END, INSTRUCTION, SEPARATOR, START, TEXT, Tape
+from ..runtime.xml.tape import (
+    CDATA,
+    COMMENT,
+    END,
+    INSTRUCTION,
+    SEPARATOR,
+    START,
+    TEXT,
+    Tape,
+)
 
 
 class Listener:
@@ -14,7 +23,7 @@ class Listener:
     def end(self) -> None:
         """The open element ends."""
 
-    def text(self, piece: str) -> None:
+    def text(self, text: str) -> None:
         """Character data. White space is left out where the DTD allows only elements."""
 
     def cdata(self) -> None:

@@ -1,26 +1,35 @@
 """`to_dict`: from elements to dictionaries that hold all that the elements do.
 
-Cython compiles this module with the types in `dict_encoder.pxd`.
+Cython compiles this module with the types in `to_dict.pxd`.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from ..base.collector import collector_paused
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.memo import Memo
+from ..base.syntax import prefix_of
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
 from ..model.element_info import ElementInfo, Node
+from ..model.invalid_values import invalid_values_of
 from ..model.nodes import EXTRA
 from ..model.slots import NO_CHILDREN, BaseElement, Slot
+from ..model.tree import order_of
 from ..model.walker import not_a_node
-from ..xml.namespaces import Overrides
-from .codec import codec_of, wrong_type
-from .extra_encoder import encode_nodes_in, extra_of
-from .form import TAG, choice_in
+from ..xml.namespaces import Overrides, declaration_of
+from .dict_format import (
+    TAG,
+    attributes_in,
+    choice_in,
+    codec_of,
+    namespaces_in,
+    wrong_type,
+)
 
 
 class ValueField:
@@ -41,17 +50,15 @@ class ValueField:
         self.name = name
         self.shortcuts = codec.shortcuts
         self.dump = codec.dump
-        self.default = (
-            None if default is None else codec.dump(value_type.parse(default))
-        )
+        self.default = None
+        if default is not None:
+            self.default = codec.dump(value_type.parse(default))
         self.declares_prefix = declares_namespace(name)
 
 
 def _value_fields(info: ElementInfo) -> list[ValueField]:
-    fields = [
-        ValueField(a.field, a.value, a.name, a.default)
-        for a in info.attributes.values()
-    ]
+    attributes = info.attributes.values()
+    fields = [ValueField(a.field, a.value, a.name, a.default) for a in attributes]
     if info.text_field:
         default = "" if info.has_plain_text else None
         fields.append(ValueField(info.text_field, info.text, default=default))
@@ -61,14 +68,11 @@ def _value_fields(info: ElementInfo) -> list[ValueField]:
 def _child_fields(
     info: ElementInfo,
 ) -> list[tuple[str, Slot, bool, ElementInfo | None]]:
+    """For each: its name, its slot, whether it is a list, and its type if it has only one."""
+    children = info.children if info.has_child_fields else ()
     return [
-        (
-            each.field,
-            info.slots[each.field],
-            each.holds == "many",
-            choice_in(info, each).only,
-        )
-        for each in (info.children if info.has_child_fields else ())
+        (c.field, info.slots[c.field], c.holds == "many", choice_in(info, c).only)
+        for c in children
     ]
 
 
@@ -84,9 +88,9 @@ class DictEncoder:
     """
 
     def __init__(self) -> None:
-        self.pending: list[
-            tuple[BaseElement, dict[str, object], Overrides, bool, int]
-        ] = []
+        self.pending: list[tuple[BaseElement, dict[str, Any], Overrides, bool, int]] = (
+            []
+        )
         # The next two describe the parent whose children are being converted.
         self.namespaces: Overrides = ()
         self.depth = 0
@@ -152,7 +156,11 @@ class DictEncoder:
                 elif value:
                     data[field] = self.nodes(value, only)
             if extra:
-                encode_nodes_in(extra, self.nodes)
+                if "children" in extra:
+                    extra["children"] = self.nodes(extra["children"], None)
+                for field, found in extra.get("unreadable", {}).items():
+                    if isinstance(found, list):
+                        extra["unreadable"][field] = self.nodes(found, None)
                 data[EXTRA] = extra
 
     def node(self, node: Node, implied: ElementInfo | None) -> object:
@@ -185,3 +193,54 @@ def to_dict(element: BaseElement, tagged: bool = False) -> dict[str, object]:
     data = encoder.start(element, info if info.name and not tagged else None)
     encoder.finish()
     return data
+
+
+def extra_of(
+    element: BaseElement, data: dict[str, object], inherited: Overrides
+) -> tuple[dict[str, Any], Overrides]:
+    """An element's `extra`, and the prefixes in scope inside it.
+
+    `data` holds the element's attributes, and `inherited` the prefixes that the data
+    around it declares. Children are still elements here.
+    """
+    info = element._info
+    extra = {} if element._extra is None else _undeclared_parts(element)
+    whole = data | {EXTRA: extra}
+    in_element = dict(element._origin.namespaces)
+    in_data = dict(namespaces_in(info, whole, inherited))
+    if in_element == in_data:
+        return extra, element._origin.namespaces
+    # The element uses prefixes that were declared above the part that is being converted.
+    names = attributes_in(info, whole)
+    used = [prefix_of(element.xml_name), *filter(None, map(prefix_of, names))]
+    in_dtd = info.grammar.namespaces
+    needed = {
+        prefix: uri
+        for prefix in used
+        if (uri := in_element.get(prefix, in_dtd.get(prefix))) is not None
+        and uri != in_data.get(prefix, in_dtd.get(prefix, ""))
+        and declaration_of(prefix) not in names
+    }
+    if needed:
+        extra["namespaces"] = needed
+    return extra, tuple((in_data | needed).items())
+
+
+def _undeclared_parts(element: BaseElement) -> dict[str, object]:
+    extra = element.extra
+    parts = {
+        "attributes": dict(extra.attributes),
+        "children": extra._children,
+        "unreadable": {
+            field: invalid.text if invalid.nodes is None else invalid.nodes
+            for field, invalid in invalid_values_of(element).items()
+        },
+        "order": _order(element),
+    }
+    return {key: part for key, part in parts.items() if part}
+
+
+def _order(element: BaseElement) -> list[object]:
+    """The field of each node in turn, or nothing if the nodes simply come field by field."""
+    order, text = order_of(element), element._info.text_field
+    return [{field: node} if field == text else field for field, node in order]

@@ -1,4 +1,7 @@
-"""Finding the entity references and XInclude elements in a piece of XML."""
+"""Finding the entity references and XInclude elements in the texts that a document is joined from.
+
+An *item* is one such reference or element, and a *fragment* is a stretch of text with its items.
+"""
 
 from __future__ import annotations
 
@@ -9,15 +12,16 @@ from dataclasses import dataclass
 from pyexpat import ExpatError, ParserCreate, errors
 from typing import Literal, NamedTuple
 
-from ..base.errors import XmlError
+from ..base.errors import Position, XmlError, error_at
 from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
 from .diagnosis import explain, mismatched_tag
 from .doctype import EffectiveDoctype
 from .entities import entity_names_in
-from .expanded_source import Span
+from .expanded_source import PartKind, Span
 from .locations import resolve
 from .namespaces import declarations_in
+from .source import Source
 
 # Between these, expat accepts any content, and reports entities without expanding them.
 _BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
@@ -54,7 +58,7 @@ class Context(NamedTuple):
 
 
 @dataclass(eq=False, slots=True)
-class Node:
+class Item:
     """An entity reference or an element, with its offsets and the context around it."""
 
     kind: Literal["entity", "include", "element"]
@@ -67,26 +71,26 @@ class Node:
     """Of an element: what lies between its tags."""
 
 
-def _index_at(nodes: list[Node], offset: int) -> int:
-    return bisect_left(nodes, offset, key=lambda node: node.start)
+def _index_at(items: list[Item], offset: int) -> int:
+    return bisect_left(items, offset, key=lambda item: item.start)
 
 
-def nodes_in(nodes: list[Node], span: Span) -> list[Node]:
-    return nodes[_index_at(nodes, span[0]) : _index_at(nodes, span[1])]
+def items_in(items: list[Item], span: Span) -> list[Item]:
+    return items[_index_at(items, span[0]) : _index_at(items, span[1])]
 
 
-def outermost(nodes: list[Node], span: Span) -> Iterator[Node]:
-    """The nodes in a span that lie inside no other node of the span."""
-    index, end = _index_at(nodes, span[0]), _index_at(nodes, span[1])
+def outermost(items: list[Item], span: Span) -> Iterator[Item]:
+    """The items in a span that lie inside no other item of the span."""
+    index, end = _index_at(items, span[0]), _index_at(items, span[1])
     while index < end:
-        yield nodes[index]
-        index = _index_at(nodes, nodes[index].end)
+        yield items[index]
+        index = _index_at(items, items[index].end)
 
 
-class NodeFinder:
+class ItemFinder:
     """One pass over a text from `start` on, which also checks that it is well-formed.
 
-    `nodes` has, in document order, each entity reference and each element down to
+    `items` has, in document order, each entity reference and each element down to
     `depth`. With `follows_xinclude` it also has each xi:include, its children, and
     theirs, which are the content of its fallback.
     """
@@ -101,15 +105,15 @@ class NodeFinder:
         follows_xinclude: bool,
         error_at: Callable[[int, str], XmlError],
     ) -> None:
-        self.nodes: list[Node] = []
+        self.items: list[Item] = []
         self._text = text
         self._shift = start - len(_BEFORE)
         self._doctype = doctype
         self._follows_xinclude = follows_xinclude
         self._error_at = error_at
         # For each open element: the context in it, how many more levels are wanted
-        # below it, and its node if it is wanted itself.
-        self._open: list[tuple[Context, int, Node | None]] = [
+        # below it, and its item if it is wanted itself.
+        self._open: list[tuple[Context, int, Item | None]] = [
             (context, depth + 1, None)
         ]
         parser = self._parser = ParserCreate("utf-8")
@@ -140,7 +144,7 @@ class NodeFinder:
     def _entity(self, name: str, is_parameter: bool) -> None:
         start = self._offset()
         end = start + len(f"&{name};".encode())
-        self.nodes.append(Node("entity", name, {}, self._open[-1][0], start, end))
+        self.items.append(Item("entity", name, {}, self._open[-1][0], start, end))
 
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         (around, levels, _), start = self._open[-1], self._offset()
@@ -151,15 +155,15 @@ class NodeFinder:
         if attributes and (levels > 0 or may_include or "xml" in "".join(attributes)):
             attributes = self._with_entities(start, attributes, may_include)
         attributes = self._doctype.defaults.get(name, {}) | attributes
-        context, node = around.inside(attributes), None
+        context, item = around.inside(attributes), None
         if self._follows_xinclude and context.is_xinclude(name, "include"):
-            node = Node("include", name, attributes, around, start)
+            item = Item("include", name, attributes, around, start)
             levels = max(levels, 3)  # itself, its fallback, and that one's children
         elif levels > 0:
-            node = Node("element", name, attributes, around, start)
-        if node:
-            self.nodes.append(node)
-        self._open.append((context, levels - 1, node))
+            item = Item("element", name, attributes, around, start)
+        if item:
+            self.items.append(item)
+        self._open.append((context, levels - 1, item))
 
     def _with_entities(
         self, start: int, attributes: dict[str, str], must_be_known: bool
@@ -178,14 +182,14 @@ class NodeFinder:
         return attributes
 
     def _end(self, name: str) -> None:
-        if (node := self._open.pop()[2]) is None:
+        if (item := self._open.pop()[2]) is None:
             return
-        tag_end = self._tag_end(node.start)
+        tag_end = self._tag_end(item.start)
         if self._text[tag_end - 2] == ord("/"):
-            node.content, node.end = (tag_end, tag_end), tag_end
+            item.content, item.end = (tag_end, tag_end), tag_end
         else:
-            node.content = (tag_end, self._offset())
-            node.end = self._tag_end(self._offset())
+            item.content = (tag_end, self._offset())
+            item.end = self._tag_end(self._offset())
 
 
 def _open_tags(text: bytes) -> list[tuple[str, int]]:
@@ -210,3 +214,37 @@ def _cause(error: ExpatError, text: bytes, at: int) -> str:
             " the file"
         )
     return explain(error.code, text[max(at - 200, 0) : at], text[at:])
+
+
+@dataclass(eq=False)
+class XmlDocument:
+    """The main file, or one that an xi:include names: each has its own DOCTYPE."""
+
+    source: Source
+    location: str
+    doctype: EffectiveDoctype
+
+
+class Fragment(NamedTuple):
+    """A span of a `text`, with the `items` found in it."""
+
+    form: PartKind
+    document: XmlDocument
+    source: Source
+    text: bytes
+    span: Span
+    items: list[Item]
+    fixed_at: int | None = None
+    """Set if `text` is not that of `source`: the offset there that all positions name."""
+    namespaces: tuple[tuple[str, str], ...] = ()
+    """Declarations in tags around the span, which its elements must take along."""
+
+    def position(self, offset: int) -> Position:
+        return self.source.position(offset if self.fixed_at is None else self.fixed_at)
+
+    def error(self, offset: int, message: str) -> XmlError:
+        return error_at(self.position(offset), message)
+
+    def only(self, element: Item, form: PartKind) -> Fragment:
+        span, namespaces = (element.start, element.end), element.context.namespaces
+        return self._replace(form=form, span=span, namespaces=namespaces)

@@ -7,7 +7,7 @@ import inspect
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime, time
 from decimal import Decimal
 from functools import cache, partial
 from itertools import pairwise
@@ -18,13 +18,59 @@ from urllib.parse import quote
 from ..grammar.values import ValueType
 from ..model.element_info import BaseElement, ElementInfo
 from ..model.nodes import EXTRA
-from .codec import Codec, codec_of
-from .form import TAG, Choice, choice_for, choice_in, optional_fields, required_fields
-from .patterns import NAME, PATTERNS, TOKEN
+from .dict_format import (
+    TAG,
+    Choice,
+    Codec,
+    choice_for,
+    choice_in,
+    codec_of,
+    optional_fields,
+    required_fields,
+)
+
+# The strings that `from_dict` reads as each class, in the syntax that Python, JavaScript, Go
+# and Rust share. A property test holds these patterns to the parsers in `grammar/`.
+_NOT_IN_XML = r"\x00-\x08\x0b\x0c\x0e-\x1f" + "\ufffe"
+_SPACE = r"[ \t\r\n]*"
+
+_YEAR = "(000[1-9]|00[1-9][0-9]|0[1-9][0-9]{2}|[1-9][0-9]{3})"
+_LEAP_YEAR = (
+    "([0-9]{2}(0[48]|[2468][048]|[13579][26])|(0[48]|[2468][048]|[13579][26])00)"
+)
+_DAY_OF_YEAR = (
+    "((0[1-9]|1[0-2])~(0[1-9]|1[0-9]|2[0-8])|(0[13-9]|1[0-2])~(29|30)|(0[13578]|1[02])~31"
+    "|W(0[1-9]|[1-4][0-9]|5[0-3])~[1-7])"
+)
+# ISO 8601 has either a hyphen at each ~, or none.
+_DAY = "|".join(
+    f"{_YEAR}~{_DAY_OF_YEAR}|{_LEAP_YEAR}~02~29".replace("~", hyphen)
+    for hyphen in ("-", "")
+)
+_HOUR, _SIXTY = "([01][0-9]|2[0-3])", "[0-5][0-9]"
+_AFTER_HOUR = f":{_SIXTY}(:{_SIXTY}([.,][0-9]+)?)?"
+_ZONE = f"( ?([Zz]|[+-]{_HOUR}((:{_SIXTY}){{0,2}}|({_SIXTY}){{1,2}})))?"
+_TIME_IN_TIMESTAMP = f"{_HOUR}({_AFTER_HOUR}|{_AFTER_HOUR.replace(':', '')})?"
+_NUMBER = r"[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]{1,9})?"
+
+_PATTERNS: dict[type, str] = {
+    str: f"^[^{_NOT_IN_XML}]*$",
+    Decimal: f"^{_SPACE}{_NUMBER}{_SPACE}$",
+    date: f"^{_SPACE}({_DAY}){_SPACE}$",
+    time: f"^{_SPACE}({_HOUR}|[0-9]){_AFTER_HOUR}{_ZONE}{_SPACE}$",
+    datetime: f"^{_SPACE}({_DAY.replace('W', '[Ww]')})[Tt ]{_TIME_IN_TIMESTAMP}{_ZONE}{_SPACE}$",
+}
+
+_TOKEN = f"^[^ {_NOT_IN_XML}]+$"
+"""A string in a list, which XML holds with spaces between the items."""
+
+_NAME = r"^[^\x00-\x39;-@\[-\^`{-\x7f][^\x00-,/;-@\[-\^`{-\x7f]*$"
+"""An XML name. It lets every character past ASCII through."""
+
 
 Schema: TypeAlias = dict[str, Any]
 
-Purpose: TypeAlias = Literal["validator", "request", "response"]
+Audience: TypeAlias = Literal["validator", "request", "response"]
 """Who reads the schema: a validator, or OpenAPI's tools for what is sent or received."""
 
 _JSON_TYPES: dict[type, str] = {int: "integer", float: "number", bool: "boolean"}
@@ -64,11 +110,7 @@ def _object(properties: Schema) -> Schema:
 
 
 def _with_tag() -> Schema:
-    return {
-        "type": "object",
-        "properties": {TAG: {"type": "string"}},
-        "required": [TAG],
-    }
+    return {"type": "object", "properties": {TAG: {"type": "string"}}} | _has_keys(TAG)
 
 
 def _has_keys(key: str, *inner: str) -> Schema:
@@ -84,10 +126,10 @@ class SchemaBuilder:
     one: a choice is a `oneOf`, and there are fewer patterns and conditions.
     """
 
-    def __init__(self, link: Callable[[str], Schema], purpose: Purpose) -> None:
+    def __init__(self, link: Callable[[str], Schema], audience: Audience) -> None:
         self._link = link
-        self._purpose = purpose
-        self._is_exact = purpose == "validator"
+        self._audience = audience
+        self._is_exact = audience == "validator"
         self._names: dict[object, str] = {}
         self._pending: list[tuple[str, Callable[[], Schema]]] = []
 
@@ -130,7 +172,7 @@ class SchemaBuilder:
                 node = _any_of(self._value(plain.child.text), node)
             fields[child.field] = _list_of(node) if child.holds == "many" else node
         presence = self._presence(info, fields)
-        if self._purpose != "response":  # `to_dict` leaves out what is None
+        if self._audience != "response":  # `to_dict` leaves out what is None
             for field in optional_fields(info):
                 fields[field] = _any_of(fields[field], {"type": "null"})
         docs = _field_docs(cls.__module__)
@@ -138,7 +180,7 @@ class SchemaBuilder:
             for field, schema in fields.items():
                 if doc := docs.get((base.__name__, field)):
                     fields[field] = schema | {"description": doc}
-        name_rule = {"const": info.name} if info.name else {"pattern": NAME}
+        name_rule = {"const": info.name} if info.name else {"pattern": _NAME}
         tag = {"type": "string", **name_rule}
         extra = self._define(EXTRA, "Element-extra", self._extra)
         return {
@@ -153,7 +195,7 @@ class SchemaBuilder:
         required = required_fields(info) if info.name else [TAG]
         usual: Schema = {"required": required} if required else {}
         if not self._is_exact:
-            if self._purpose == "response" and required and info.name:
+            if self._audience == "response" and required and info.name:
                 return {"if": _has_keys(EXTRA, "unreadable"), "else": usual}
             return usual
         with_extra: Schema = {"properties": {EXTRA: self._extra_of(info, fields)}}
@@ -198,7 +240,8 @@ class SchemaBuilder:
         """The elements in it are not described, or every schema would hold the whole DTD."""
         nodes = _list_of(_any_of(self._text(), _with_tag()))
         parts = {
-            "attributes": _mapping(self._text()) | {"propertyNames": {"pattern": NAME}},
+            "attributes": _mapping(self._text())
+            | {"propertyNames": {"pattern": _NAME}},
             "children": nodes,
             "unreadable": _mapping(
                 _any_of(self._text(), {"type": "null"}, _list_of({}))
@@ -235,7 +278,7 @@ class SchemaBuilder:
         return _any_of(self._text(), schema) if choice.has_text else schema
 
     def _text(self) -> Schema:
-        pattern = {"pattern": PATTERNS[str]} if self._is_exact else {}
+        pattern = {"pattern": _PATTERNS[str]} if self._is_exact else {}
         return {"type": "string", **pattern}
 
     def _value(self, value_type: ValueType[object]) -> Schema:
@@ -254,9 +297,9 @@ class SchemaBuilder:
         if allowed := codec.allowed_strings(cls):
             return schema | {"enum": allowed}
         if cls is str and codec.is_list:
-            schema["pattern"] = TOKEN
-        elif cls is Decimal or (cls in PATTERNS and self._is_exact):
-            schema["pattern"] = PATTERNS[cls]
+            schema["pattern"] = _TOKEN
+        elif cls is Decimal or (cls in _PATTERNS and self._is_exact):
+            schema["pattern"] = _PATTERNS[cls]
         if cls is date:
             # The formats "date-time" and "time" demand an offset, which a value may lack.
             schema["format"] = "date"

@@ -11,25 +11,26 @@ from ..base.errors import XmlError, alternatives, did_you_mean, quoted, too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
-from ..grammar.values import Fixed, ValueType
+from ..grammar.values import Fixed
 from ..model.element_info import BaseElement, ElementInfo, Node
 from ..model.invalid_values import InvalidValue, mark_invalid, public_class
 from ..model.nodes import EXTRA
 from ..model.origin import WITHOUT_SOURCE
 from ..model.tree import by_field, set_order
 from ..xml.namespaces import Overrides, declaration_of
-from .codec import Codec, codec_of, shown
-from .form import (
+from .dict_format import (
     TAG,
     Choice,
+    Codec,
     any_content,
     choice_for,
     choice_in,
+    codec_of,
     namespaces_in,
     optional_fields,
     required_fields,
+    shown,
 )
-from .former_keys import with_current_keys
 
 E = TypeVar("E", bound=BaseElement)
 
@@ -62,14 +63,12 @@ def _steps(path: DataPath) -> tuple[str, list[str | int]]:
 
 def _path_text(path: DataPath) -> str:
     top, steps = _steps(path)
-    parts = [
-        (
-            f"[{s}]"
-            if isinstance(s, int)
-            else f".{s}" if s.isidentifier() else f"[{quoted(s)}]"
-        )
-        for s in steps
-    ]
+    parts = []
+    for step in steps:
+        if isinstance(step, int):
+            parts.append(f"[{step}]")
+        else:
+            parts.append(f".{step}" if step.isidentifier() else f"[{quoted(step)}]")
     if len(parts) > _MOST_STEPS_SHOWN:
         parts[_MOST_STEPS_SHOWN // 2 : -_MOST_STEPS_SHOWN // 2] = [" ... "]
     return top + "".join(parts)
@@ -120,9 +119,8 @@ def _name(data: object, path: DataPath) -> str:
 def _check_keys(keys: Iterable[object], known: Sequence[str], path: DataPath) -> None:
     for key in keys:
         if key not in known:
-            advice = did_you_mean(str(key), known) or (
-                f"; expected {alternatives(known)}" if known else ""
-            )
+            expected = f"; expected {alternatives(known)}" if known else ""
+            advice = did_you_mean(str(key), known) or expected
             raise _error(path, f"unknown key {shown(key)}{advice}")
 
 
@@ -169,9 +167,7 @@ class _Fields:
         attributes = info.attributes.values()
         self.former_keys = info.binding.former_keys.get(info.name)
         self.keys = (*info.fields, EXTRA, TAG)
-        self.types: dict[str, ValueType[object]] = {
-            a.field: a.value for a in attributes
-        }
+        self.types = {a.field: a.value for a in attributes}
         self.required = required_fields(info)
         self.optional = dict.fromkeys(optional_fields(info))
         self.defaults = [
@@ -228,10 +224,8 @@ class _Loader:
         return element
 
     def _nodes(self, data: object, choice: Choice, path: DataPath) -> list[Node]:
-        return [
-            self.node(item, choice, (path, at))
-            for at, item in enumerate(_list(data, path))
-        ]
+        items = enumerate(_list(data, path))
+        return [self.node(item, choice, (path, at)) for at, item in items]
 
     def finish(self) -> None:
         stack: list[tuple[Iterator[_Blank], Overrides]] = [(iter(self._unfilled), ())]
@@ -266,9 +260,8 @@ class _Loader:
             if given is None and key in fields.optional:
                 continue
             if key in fields.fixed:
-                text = fields.types[key].format(
-                    _value(fields.codecs[key], given, (path, key))
-                )
+                value = _value(fields.codecs[key], given, (path, key))
+                text = fields.types[key].format(value)
                 values[key] = self._unreadable(info, key, text, (path, key), path)
             elif (codec := fields.codecs.get(key)) is not None:
                 values[key] = _value(codec, given, (path, key))
@@ -298,11 +291,8 @@ class _Loader:
                 setattr(element, key, value)
         if "order" in extra:
             _restore_order(element, extra["order"], ((path, EXTRA), "order"))
-        inside = (
-            namespaces_in(info, data, inherited)
-            if extra or fields.declares_prefixes
-            else inherited
-        )
+        may_declare = extra or fields.declares_prefixes
+        inside = namespaces_in(info, data, inherited) if may_declare else inherited
         element._origin = WITHOUT_SOURCE[inside, tuple(specified), ()]
         return inside
 
@@ -331,16 +321,13 @@ class _Loader:
             _name(declaration_of(prefix), here)
             _text(uri, here)
         if "children" in extra:
-            here = (path, "children")
-            element.extra.children = self._nodes(
-                extra["children"], any_content(info), here
-            )
+            here, anything = (path, "children"), any_content(info)
+            element.extra.children = self._nodes(extra["children"], anything, here)
         for field, found, here in entries("unreadable"):
             _check_keys([field], info.fields, (path, "unreadable"))
             if data.get(field) is not None:
-                raise _error(
-                    here, f"{quoted(field)} has a value too; remove one of them"
-                )
+                cause = f"{quoted(field)} has a value too; remove one of them"
+                raise _error(here, cause)
             # What was missing when the data was stored may be optional by now.
             if found is not None or field in _fields_of(info).required:
                 values[field] = self._unreadable(info, field, found, here, owner)
@@ -361,9 +348,8 @@ class _Loader:
             cause = "it is missing"
         elif field in fields.lists:
             nodes = self._nodes(found, fields.choices[field], path)
-            if not (
-                cause := _undeclared_entity(n for n in nodes if isinstance(n, str))
-            ):
+            cause = _undeclared_entity(n for n in nodes if isinstance(n, str))
+            if not cause:
                 return nodes
         elif field not in fields.types:
             raise _error(path, "a child can only be missing, and then is null")
@@ -408,10 +394,61 @@ def from_dict(cls: type[E], data: object, choice: Choice | None = None) -> E:
     """If `choice` is given, the data is one of its elements, and `cls` is just their base."""
     loader = _Loader()
     own = public_class(cls) if hasattr(cls, "_info") else None
-    choice = choice or choice_for(
-        cls, data.get(TAG) if isinstance(data, Mapping) else None
-    )
+    name = data.get(TAG) if isinstance(data, Mapping) else None
+    choice = choice or choice_for(cls, name)
     top = (choice.only.cls if choice.only else cls).__name__
     element = loader.node(data, choice, top, own)
     loader.finish()
     return cast("E", element)
+
+
+def with_current_keys(
+    info: ElementInfo, data: Mapping[str, object], former: Mapping[str, str]
+) -> Mapping[str, object]:
+    """The object with today's keys. `former` maps each key of format 1 to its new one.
+
+    There, ordered lists were numbered (`items_2`), and an attribute kept its name against
+    a child (`title` and `title_element`, now `title_attribute` and `title`). A dictionary
+    does not state its format, so each object is judged by its keys and their values.
+    """
+    extra = data.get(EXTRA)
+    unreadable = extra.get("unreadable") if isinstance(extra, Mapping) else None
+    entries = {key: value for key, value in data.items() if value is not None}
+    entries.update(unreadable if isinstance(unreadable, Mapping) else {})
+    has_new_key = any(new in entries for new in former.values() if new not in former)
+    if has_new_key or not any(
+        _is_old(info, key, entries[key]) for key in former if key in entries
+    ):
+        return data
+
+    def renamed(fields: Mapping[str, object]) -> dict[str, object]:
+        return {former.get(key, key): value for key, value in fields.items()}
+
+    current = renamed(data)
+    if isinstance(extra, Mapping):
+        current[EXTRA] = new_extra = {**extra}
+        if isinstance(unreadable, Mapping):
+            new_extra["unreadable"] = renamed(unreadable)
+        if isinstance(order := extra.get("order"), list):
+            new_extra["order"] = [
+                former.get(entry, entry) if isinstance(entry, str) else entry
+                for entry in order
+            ]
+    return current
+
+
+def _is_old(info: ElementInfo, key: str, value: object) -> bool:
+    """Whether an entry cannot be meant for the field that has this name today."""
+    child = next((child for child in info.children if child.field == key), None)
+    if child is None:
+        return key not in info.fields
+    if value is None:  # a required value that the file lacked
+        return child.holds != "one"
+    if isinstance(value, list) != (child.holds == "many"):
+        return True
+    items = value if isinstance(value, list) else [value]
+    objects = [item for item in items if isinstance(item, Mapping)]
+    if len(objects) < len(items) and not info.content_fields[key].plain:
+        return True
+    names = (None, *child.names)
+    return len(child.names) == 1 and any(o.get(TAG) not in names for o in objects)

@@ -21,8 +21,7 @@ from ..model.element_info import BaseElement, ElementInfo
 from ..model.invalid_values import InvalidValue, field_value
 from ..model.nodes import EXTRA
 from ..model.views import Single, View
-from .codec import codec_of, wrong_type
-from .form import TAG, choice_in
+from .dict_format import TAG, choice_in, codec_of, wrong_type
 
 Row: TypeAlias = dict[str, Any]
 
@@ -200,13 +199,7 @@ def _add_children(row: Row, element: BaseElement) -> list[tuple[BaseElement, Row
             _add_unreadable(row, field, content.text)
             continue
         for child in content if is_list else (content,):
-            try:
-                key, repeats, values = places[child._info]
-            except (AttributeError, KeyError):
-                problem = (
-                    f"{field}: cannot hold a {type(child).__name__}; correct .{field}"
-                )
-                raise XmlError(f"<{element.xml_name}> {problem}") from None
+            key, repeats, values = places[child._info]
             if not repeats and key in row:
                 continue  # an invalid second one: the class's member shows the first too
             if values and not repeats:
@@ -238,10 +231,8 @@ def to_flat_dict(root: BaseElement, tagged: bool = False) -> Row:
             raise too_deep()
         _add_values(row, element, _values_of(element._info))
         if element._info.has_child_fields:
-            pending += [
-                (child, inner, depth + 1)
-                for child, inner in _add_children(row, element)
-            ]
+            for child, inner in _add_children(row, element):
+                pending.append((child, inner, depth + 1))
         if not row and row is not top:
             row[_first_key(element._info)] = None  # Parquet cannot store {}
     return top

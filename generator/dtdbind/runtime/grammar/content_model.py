@@ -7,7 +7,7 @@ from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
 Occurs: TypeAlias = Literal["", "?", "*", "+"]
-Form: TypeAlias = Literal["name", "sequence", "choice", "mixed", "empty", "any"]
+ContentKind: TypeAlias = Literal["name", "sequence", "choice", "mixed", "empty", "any"]
 
 
 class Model(NamedTuple):
@@ -16,7 +16,7 @@ class Model(NamedTuple):
     The form "mixed" with no parts is `(#PCDATA)`.
     """
 
-    form: Form
+    form: ContentKind
     parts: tuple[Model, ...] = ()
     occurs: Occurs = ""
     name: str = ""
@@ -57,9 +57,8 @@ class Model(NamedTuple):
         parts = [part._particle() for part in self.parts]
         if self.form == "mixed":
             return f"(#PCDATA | {' | '.join(parts)})*" if parts else "(#PCDATA)"
-        return (
-            f"({(', ' if self.form == 'sequence' else ' | ').join(parts)}){self.occurs}"
-        )
+        separator = ", " if self.form == "sequence" else " | "
+        return f"({separator.join(parts)}){self.occurs}"
 
 
 _SUFFIXES: dict[str, Occurs] = {"?": "?", "*": "*", "+": "+"}

@@ -12,15 +12,14 @@ from typing import TypeAlias
 
 from ..base.errors import XmlError, quoted
 from ..element import Element
-from ..grammar.rules import key_text
-from .comments import Comments
+from ..grammar.value_checks import key_text
 from .mentions import Mention, mentions
-from .reference_scan import FoundReference, ResolvedReferences, Target, WordSearch
-from .text_locations import AttributeValue, TextLocation, key_of
+from .reference_scan import FoundReference, Referent, ResolvedReferences, WordSearch
+from .text_locations import AttributeValue, Comments, TextLocation, key_of
 
 _NewKeys: TypeAlias = dict[AttributeValue, str]
 
-_Renames: TypeAlias = dict[str, dict[str, Target]]
+_Renames: TypeAlias = dict[str, dict[str, Referent]]
 """By old key, then by new key: which references are to change."""
 
 _Edits: TypeAlias = dict[AttributeValue, dict[int, tuple[str, str]]]
@@ -69,7 +68,7 @@ def _rename(root: Element, wanted: _NewKeys, comments: Comments) -> list[Mention
         moving[key.text, new].update(key.key_spaces)
     renames: _Renames = defaultdict(dict)
     for (old, new), spaces in moving.items():
-        renames[old][new] = before.target(old, spaces)
+        renames[old][new] = before.referent(old, spaces)
     edits: _Edits = defaultdict(dict)
     _add_edits(before, renames, edits)
     after = ResolvedReferences(search, texts := _edited_texts(edits, new_keys))
@@ -80,11 +79,11 @@ def _rename(root: Element, wanted: _NewKeys, comments: Comments) -> list[Mention
     _refuse_misreadings(after, updated)
     for location, value in [(at, at.parsed(text)) for at, text in texts.items()]:
         setattr(location.element, location.field, value)
-    targets = {
-        old: Target(*map(frozenset().union, *by_new.values()))
+    referents = {
+        old: Referent(*map(frozenset().union, *by_new.values()))
         for old, by_new in renames.items()
     }
-    return mentions(after, targets, updated, _now_dangling(after, edits))
+    return mentions(after, referents, updated, _now_dangling(after, edits))
 
 
 def _refuse_clashes(before: ResolvedReferences, new_keys: _NewKeys) -> None:
@@ -120,8 +119,8 @@ def _refuse_clashes(before: ResolvedReferences, new_keys: _NewKeys) -> None:
 
 def _add_edits(before: ResolvedReferences, renames: _Renames, edits: _Edits) -> None:
     for found in before.references:
-        for new, target in renames.get(found.part.key, {}).items():
-            if (origin := found.origin) and target.is_certain(found):
+        for new, referent in renames.get(found.part.key, {}).items():
+            if (origin := found.origin) and referent.is_certain(found):
                 edits[origin[0]].setdefault(origin[1], (found.part.key, new))
 
 
@@ -133,7 +132,7 @@ def _composed_renames(
         return {}
     staying = set(after.composed)
     return {
-        old: {new: Target(frozenset({space}), frozenset(after.key_counts[old]))}
+        old: {new: Referent(frozenset({space}), frozenset(after.key_counts[old]))}
         for (space, old), (_, new) in zip(before.composed, after.composed, strict=True)
         if (space, old) not in staying
     }
@@ -145,14 +144,14 @@ def _edited_texts(edits: _Edits, new_keys: _NewKeys) -> dict[AttributeValue, str
         edits.pop(key, None)
     texts = dict(new_keys)
     for location, by_offset in edits.items():
-        pieces: list[str] = []
+        parts: list[str] = []
         done = 0
         for offset, (old, new) in sorted(by_offset.items()):
             if offset < done:
                 raise XmlError(f"{location}: {quoted(old)} overlaps another key")
-            pieces += location.text[done:offset], new
+            parts += location.text[done:offset], new
             done = offset + len(old)
-        texts[location] = "".join(pieces) + location.text[done:]
+        texts[location] = "".join(parts) + location.text[done:]
     return texts
 
 
@@ -183,10 +182,10 @@ def _now_dangling(after: ResolvedReferences, edits: _Edits) -> Iterator[FoundRef
     composed = set(after.composed)
     for found in after.references:
         key, site = found.part.key, found.value.site
-        if any(at in edits and at is not site for at, _, _ in found.spans) and not any(
-            found.is_built_in
-            or space in after.key_counts[key]
-            or (space, key) in composed
+        is_changed = any(at in edits and at is not site for at, _, _ in found.ranges)
+        exists = any(
+            space in after.key_counts[key] or (space, key) in composed
             for space in found.part.spaces
-        ):
+        )
+        if is_changed and not (exists or found.is_built_in):
             yield found
