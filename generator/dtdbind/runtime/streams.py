@@ -136,6 +136,7 @@ class Streamer:
 
 def record_classes(binding: Binding, given: tuple[type, ...]) -> tuple[type, ...]:
     """The classes to look for in a file. One that no element of a file can have is refused."""
+    binding.check_classes(given)
     classes: tuple[type, ...] = tuple(map(public_class, given))
     ours = [info.cls for info in (*binding.infos.values(), binding.unknown)]
     for cls in classes:

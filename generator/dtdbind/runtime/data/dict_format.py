@@ -153,11 +153,6 @@ def shown(data: object) -> str:
     return "a list" if isinstance(data, list) else f"a Python {type(data).__name__}"
 
 
-def wrong_type(element: BaseElement, field: str, error: Exception) -> XmlError:
-    """The error for a field whose value `Codec.dump` has refused."""
-    return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")
-
-
 class Codec:
     """Converts the values of one type. `dump` and `load` raise ValueError for any other.
 

@@ -31,7 +31,8 @@ def _value(value_type: ValueType[object], *texts: str | None) -> object:
     """The value of the first text that fits, or else a usual one. None if none is known."""
     first = value_type.item.options[0]
     members = getattr(first.holds[0], "__members__", {}).values()  # of an Enum
-    usual = [*map(first.spell, members), *_TEXTS, first.format(True)]
+    true = first.spell(True) if bool in first.holds else None
+    usual = [*map(first.spell, members), *_TEXTS, true]
     fitting = (text for text in (*texts, *usual) if text and value_type.fits(text))
     return next(map(value_type.parse, fitting), None)
 

@@ -18,10 +18,10 @@ from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import TEXT, ValueType
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.invalid_values import InvalidValue, field_value
+from ..model.invalid_values import InvalidValue, field_value, wrong_type
 from ..model.nodes import EXTRA
 from ..model.views import Single, View
-from .dict_format import TAG, choice_in, codec_of, wrong_type
+from .dict_format import TAG, choice_in, codec_of
 
 Row: TypeAlias = dict[str, Any]
 

@@ -16,7 +16,7 @@ from ..base.syntax import prefix_of
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
 from ..model.element_info import ElementInfo, Node
-from ..model.invalid_values import invalid_values_of
+from ..model.invalid_values import invalid_values_of, undeclared_attributes, wrong_type
 from ..model.nodes import EXTRA
 from ..model.slots import NO_CHILDREN, BaseElement, Slot
 from ..model.tree import order_of
@@ -28,7 +28,6 @@ from .dict_format import (
     choice_in,
     codec_of,
     namespaces_in,
-    wrong_type,
 )
 
 
@@ -229,7 +228,7 @@ def extra_of(
 def _undeclared_parts(element: BaseElement) -> dict[str, object]:
     extra = element.extra
     parts = {
-        "attributes": dict(extra.attributes),
+        "attributes": undeclared_attributes(element),
         "children": extra._children,
         "unreadable": {
             field: invalid.text if invalid.nodes is None else invalid.nodes

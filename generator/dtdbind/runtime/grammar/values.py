@@ -10,7 +10,7 @@ from collections.abc import Callable
 from enum import Enum
 from typing import Any, Generic, TypeVar
 
-from ..base.errors import alternatives, quoted
+from ..base.errors import XmlError, alternatives, quoted
 from ..base.memo import Memo
 from ..base.syntax import SPACE, collapse, compiled_pattern, escape_attribute, tokens
 
@@ -91,13 +91,24 @@ class ValueType(Generic[T_co]):
         return self.parse in (str, collapse, tokens)
 
     def format(self, value: object) -> str:
-        """A value's text. One of the wrong type is written too, for the validator to report."""
-        return self.spell(value) if isinstance(value, self.holds) else str(value)
+        """A value's text. One of another class is refused, unless its meaning is plain.
+
+        That is so for a string, which the validator then judges, and for the likes of
+        an `int` in place of a `Decimal`.
+        """
+        if isinstance(value, self.holds):
+            return self.spell(value)
+        if isinstance(value, str):
+            return str.__str__(value)
+        if self.is_immutable and str not in self.holds and self.fits(str(value)):
+            return str(value)
+        found = type(value).__name__
+        raise XmlError(f"expected {self.expected}, found a Python {found}")
 
     def attribute(self, value: T_co) -> str:  # type: ignore[misc]
         """A value's text, escaped for an attribute.
 
-        It takes any value, as `format` does. The annotation makes mypy check generated writers.
+        It takes what `format` does. The annotation makes mypy check generated writers.
         """
         if value is None:
             raise TypeError("an absent value has no text")

@@ -11,12 +11,14 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..base.errors import XmlError, quoted
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content_model import ANY, EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.values import SpellingCache
 from .child_list import ChildField
+from .invalid_values import wrong_type
 from .nodes import EXTRA
 from .slots import BaseElement as BaseElement
 from .slots import Slot, SlotLayout
@@ -104,7 +106,15 @@ class Binding:
         self.names_matching = Memo(self._names_matching, 256)
         """For some classes: whether an element is of one, by its name as a file writes it."""
 
+    def check_classes(self, classes: Iterable[object]) -> None:
+        """Refuse an element's name in place of its class."""
+        for name in classes:
+            if isinstance(name, str):
+                cls = self.infos[name].cls.__name__ if name in self.infos else "itself"
+                raise TypeError(f"pass the class {cls}, not the name {quoted(name)}")
+
     def _names_matching(self, classes: tuple[type, ...]) -> Mapping[str, bool]:
+        self.check_classes(classes)
         return Memo(lambda name: issubclass(self.info_of(name).cls, classes), 1024)
 
     def info_of(self, written: str) -> ElementInfo:
@@ -292,7 +302,10 @@ class ElementInfo(ElementType):
 
         def gather_text(element: BaseElement) -> Sequence[Node]:
             value = getattr(element, text_field)
-            return () if value is None or value == "" else (to_text(value),)
+            try:
+                return () if value is None or value == "" else (to_text(value),)
+            except XmlError as error:
+                raise wrong_type(element, text_field, error) from None
 
         def gather(element: BaseElement) -> Sequence[Node]:
             return [item for field in fields for item in field.items(element)]

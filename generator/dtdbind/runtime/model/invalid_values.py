@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..base.errors import Position, XmlError, error_at, with_entity_references
 from ..base.memo import Memo
-from ..grammar.values import ValueType
+from ..grammar.values import TEXT, ValueType
 from .slots import BaseElement
 
 T = TypeVar("T")
@@ -132,4 +132,22 @@ def field_text(
     value = field_value(element, field)
     if isinstance(value, InvalidValue):
         return value.text
-    return None if value is None else value_type.format(value)
+    try:
+        return None if value is None else value_type.format(value)
+    except XmlError as error:
+        raise wrong_type(element, field, error) from None
+
+
+def undeclared_attributes(element: BaseElement) -> dict[str, str]:
+    """A copy of `extra.attributes`. A value that is not a string is refused."""
+    texts = {} if element._extra is None else dict(element._extra.attributes)
+    for name, value in texts.items():
+        try:
+            texts[name] = TEXT.format(value)
+        except XmlError as error:
+            raise wrong_type(element, f"extra.attributes[{name!r}]", error) from None
+    return texts
+
+
+def wrong_type(element: BaseElement, field: str, error: Exception) -> XmlError:
+    return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")

@@ -15,7 +15,7 @@ from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
 from ..model.element_info import BaseElement, ElementInfo
-from ..model.invalid_values import field_text, field_value
+from ..model.invalid_values import field_text, field_value, undeclared_attributes
 from ..model.origin import Origin
 from ..model.slots import SlotLayout
 from ..xml.namespaces import (
@@ -47,9 +47,7 @@ def attribute_texts(element: BaseElement) -> dict[str, str]:
         for name, attribute in info.attributes.items()
         if (text := field_text(element, attribute.field, attribute.value)) is not None
     }
-    for name, text in (
-        element._extra.attributes.items() if element._extra is not None else ()
-    ):
+    for name, text in undeclared_attributes(element).items():
         if name in info.attributes:
             field = info.attributes[name].field
             raise XmlError(
@@ -127,9 +125,8 @@ class Tags:
 
     def with_extra(self, tag: str, element: BaseElement) -> str | None:
         """A tag with the element's undeclared attributes added, or None if it needs `start`."""
-        assert element._extra is not None
         info = element._info
-        for name, text in element._extra.attributes.items():
+        for name, text in undeclared_attributes(element).items():
             if ":" in name or name == "xmlns" or name in info.attributes:
                 return None
             tag += attribute_markup(name, text)

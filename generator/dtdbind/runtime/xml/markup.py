@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ..base import syntax
 from . import expanded_source
 from .doctype import EffectiveDoctype
-from .entities import replace_references
+from .entities import replace_references, with_carriage_returns_escaped
 
 TAG = re.compile(syntax.TAG)
 TAG_NAME = re.compile(rb"<([^\s/>]+)")
@@ -106,7 +106,7 @@ def localised(
             text = text.replace(b'"', b"&quot;").replace(b"'", b"&apos;")
             inner = replace_references(text, lambda name, _: spell(name, True))
         else:
-            inner = replace_references(text.replace(b"\r", b"&#13;"), spell)
+            inner = replace_references(with_carriage_returns_escaped(text), spell)
         return SEAM + inner + SEAM
 
     return markup if source is target else closed_up(replace_references(markup, spell))
