@@ -406,6 +406,17 @@ class Document(Searchable, Generic[Root]):
             ]
 
     @collector_paused
+    def conform(self) -> list[Problem]:
+        """Use the DTD's own names, and put misplaced children in its order.
+
+        It invents and drops nothing. Gives the problems that are left.
+        """
+        from .edit.conform import conform
+
+        conform(self.root)
+        return self.validate()
+
+    @collector_paused
     def to_bytes(self) -> bytes:
         """The file's bytes. Of a loaded document, only what was edited differs.
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
@@ -40,6 +41,28 @@ class Extra(ExtraBase["Element | str"]):
     """Undeclared attributes, and the children and text that have no field."""
 
     __slots__ = ()
+
+    @property
+    def unreadable(self) -> Mapping[str, str | list[object] | None]:
+        """What the file had for each field that raises when read, as `to_dict` gives it."""
+        from .data.to_dict import to_dict
+
+        found: dict[str, str | list[object] | None] = {}
+        for name, invalid in (self._invalid or {}).items():
+            if invalid.nodes is None:
+                found[name] = invalid.text
+            else:
+                found[name] = [
+                    n if isinstance(n, str) else to_dict(n, True) for n in invalid.nodes
+                ]
+        # With `plain-text`, a child whose text is unreadable makes its field raise.
+        if (owner := self._owner and self._owner()) is not None:
+            for name, field in owner._info.content_fields.items():
+                if field.plain and not field.is_list:
+                    for child in field.items(owner):
+                        if "text" in child.extra.unreadable:
+                            found[name] = child.extra.unreadable["text"]
+        return MappingProxyType(found)
 
 
 class Searchable:

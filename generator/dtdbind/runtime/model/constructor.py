@@ -135,7 +135,7 @@ def _fill_views(
         if place is not None:
             child = info.children[place]
             children = getattr(parent, child.field)
-            _arrange(children, _automaton(info, child), assigned)
+            _arrange(children, automaton_of(info, child), assigned)
             # The order of the arguments must not count as a series of appends.
             children.view_cache = None
 
@@ -156,7 +156,7 @@ def _check_no_clash(
 
 
 @cache
-def _automaton(info: ElementInfo, child: Child) -> Automaton:
+def automaton_of(info: ElementInfo, child: Child) -> Automaton:
     """The model of one ordered list. The other fields may be filled later."""
     return Automaton(_restricted_to(info.content, child.names or info.content.names()))
 

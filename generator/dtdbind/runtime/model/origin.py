@@ -8,7 +8,7 @@ from ..base.memo import Memo
 from ..xml.expanded_source import ExpandedSource
 from ..xml.namespaces import Overrides
 
-_Parts = tuple[ExpandedSource | None, Overrides, tuple[str, ...], tuple[str, ...]]
+_Parts = tuple[ExpandedSource | None, Overrides, tuple[str, ...], tuple[str, ...], bool]
 
 
 class Origin:
@@ -18,6 +18,7 @@ class Origin:
     - `namespaces` are the declarations in force there that differ from the DTD's.
     - `specified` names the attributes with a default that its tag spelt out.
     - `always_written` names those that the program has spelt out, which even `to_xml` writes.
+    - `has_dtd_names` says that `conform` has asked for the DTD's own names in its tags.
     """
 
     def __init__(
@@ -26,11 +27,13 @@ class Origin:
         namespaces: Overrides = (),
         specified: tuple[str, ...] = (),
         always_written: tuple[str, ...] = (),
+        has_dtd_names: bool = False,
     ) -> None:
         self.expanded = expanded
         self.namespaces = namespaces
         self.specified = specified
         self.always_written = always_written
+        self.has_dtd_names = has_dtd_names
 
     @cached_property
     def with_specified(self) -> Memo[str, Origin]:
@@ -43,8 +46,18 @@ class Origin:
         """`with_written[names]` has those names in `always_written` too."""
         return Memo(partial(_with_written, self._parts()))
 
+    @cached_property
+    def with_dtd_names(self) -> Origin:
+        return Origin(*self._parts()[:4], True)
+
     def _parts(self) -> _Parts:
-        return self.expanded, self.namespaces, self.specified, self.always_written
+        return (
+            self.expanded,
+            self.namespaces,
+            self.specified,
+            self.always_written,
+            self.has_dtd_names,
+        )
 
     @cached_property
     def within(self) -> Memo[Overrides, Origin]:
@@ -59,13 +72,15 @@ class Origin:
 
 
 def _with_specified(parts: _Parts, name: str) -> Origin:
-    expanded, namespaces, specified, always_written = parts
-    return Origin(expanded, namespaces, (*specified, name), always_written)
+    expanded, namespaces, specified, always_written, has_dtd_names = parts
+    return Origin(
+        expanded, namespaces, (*specified, name), always_written, has_dtd_names
+    )
 
 
 def _with_written(parts: _Parts, names: tuple[str, ...]) -> Origin:
-    both = [tuple(dict.fromkeys([*old, *names])) for old in parts[2:]]
-    return Origin(*parts[:2], *both)
+    specified, written = (tuple(dict.fromkeys([*old, *names])) for old in parts[2:4])
+    return Origin(*parts[:2], specified, written, parts[4])
 
 
 NO_SOURCE = Origin()

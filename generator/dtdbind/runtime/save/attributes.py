@@ -14,6 +14,7 @@ from ..write.tags import Tags, attribute_texts
 from ..xml.markup import Edit
 from ..xml.namespaces import Scope, declaration_of, declarations_in, outermost
 from .original import Original, WrittenAttribute
+from .renaming import in_place_of
 
 Changes = dict[str, str | None]
 """The new text of some attributes, by the DTD's names. None is for one that goes."""
@@ -108,6 +109,8 @@ class StartTag:
                     del declared[prefix]
                 continue
             staying.append(attribute.name)
+            if self._live._origin.has_dtd_names:
+                edits += self._new_name(name, attribute)
             if name in changes:
                 edits.append(self._new_value(name, attribute, text))
                 declared |= declarations_in({attribute.name: text})
@@ -177,6 +180,13 @@ class StartTag:
             if declaration_of(prefix) not in spelt:
                 changes[declaration_of(prefix)] = uri
         return changes
+
+    def _new_name(self, name: str, attribute: WrittenAttribute) -> list[Edit]:
+        old, new = attribute.name, in_place_of(
+            attribute.name, name, self._original.grammar
+        )
+        at = self._original.text.index(old.encode(), attribute.span[0])
+        return [Edit(at, at + len(old.encode()), new.encode())] if new != old else []
 
     def _new_value(self, name: str, attribute: WrittenAttribute, text: str) -> Edit:
         markup = self._original.text[slice(*attribute.value)].decode()

@@ -46,7 +46,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
         return None
     found = []
     origin = old._origin
-    expanded, is_always_written = origin.expanded, False
+    expanded, has_new_tag = origin.expanded, False
     for at in range(len(then)):
         node, old_node = now[at], then[at]
         if isinstance(old_node, str):
@@ -60,7 +60,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
             origin = child._origin
             if origin.expanded is not expanded:
                 return None
-            is_always_written = bool(origin.always_written)
+            has_new_tag = bool(origin.always_written or origin.has_dtd_names)
         layout = was._layout
         if child._at != was._at or child._layout is not layout:
             return None
@@ -71,7 +71,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
             or child._extra is not None
             or child._content is not None
             or was._extra is not None
-            or is_always_written
+            or has_new_tag
             or not layout.same(child, was)
             or not (
                 layout.is_empty or layout.has_child_fields or _has_same_text(child, was)
@@ -87,7 +87,8 @@ def _has_same_text(live: BaseElement, old: BaseElement) -> bool:
 
 def has_same_tag(live: BaseElement, old: BaseElement) -> bool:
     """True only if nothing about the start tag has changed. False means: look closer."""
-    if live._origin.always_written or live._layout is not old._layout:
+    origin = live._origin
+    if origin.always_written or origin.has_dtd_names or live._layout is not old._layout:
         return False
     ours, theirs = live._extra, old._extra
     if (ours is not None or theirs is not None) and (

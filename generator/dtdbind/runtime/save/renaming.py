@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from ..base.syntax import checked_name, prefix_of
+from ..grammar.declarations import Grammar
 from ..model.element_info import ElementInfo
 from ..model.slots import BaseElement
 from ..write.tags import namespace_of
@@ -30,17 +31,26 @@ def _have_same_namespace(new: ElementInfo, old: ElementInfo, prefix: str) -> boo
 
 
 def written_name(live: BaseElement, old: BaseElement, original: Original) -> bytes:
-    """An element's name in its old tags. A new name takes the prefix that the file used."""
+    """An element's name in its old tags."""
     written = original.name(old)
-    if live.xml_name == old.xml_name:
+    if live.xml_name == old.xml_name and not live._origin.has_dtd_names:
         return written
-    prefix = prefix_of(written.decode())
-    return with_prefix(checked_name(live.xml_name), prefix).encode()
+    name = checked_name(live.xml_name)
+    return in_place_of(written.decode(), name, original.grammar).encode()
+
+
+def in_place_of(written: str, name: str, grammar: Grammar) -> str:
+    """One of the DTD's names with the file's prefix, unless a spelling gives it another."""
+    if grammar.spellings.get(written) == name:
+        return name
+    return with_prefix(name, prefix_of(written))
 
 
 def name_edits(live: BaseElement, old: BaseElement, original: Original) -> list[Edit]:
+    written, name = original.name(old), written_name(live, old, original)
+    if name == written:
+        return []
     starts = [original.start(old) + 1]
     if not original.is_empty_tag(old):
         starts.append(original.end_tag(old)[0] + 2)
-    size, name = len(original.name(old)), written_name(live, old, original)
-    return [Edit(start, start + size, name) for start in starts]
+    return [Edit(start, start + len(written), name) for start in starts]

@@ -301,16 +301,19 @@ class Splicer:
         changes = changed_attributes(live, old)
         is_renamed = live.xml_name != old.xml_name
         other_defaults = is_renamed or self._has_other_defaults(original)
-        if not (changes or other_defaults or scope):
+        has_dtd_names = live._origin.has_dtd_names
+        if not (changes or other_defaults or scope or has_dtd_names):
             return [], None
         self.changed.append(live)
-        self.harmless &= not is_renamed and all(
+        self.harmless &= not (is_renamed or has_dtd_names) and all(
             is_harmless(old._info, name, text) and ":" not in name
             for name, text in changes.items()
         )
         tag = StartTag(live, old, original, self._tags, scope, other_defaults)
         edits, scope = tag.edits(changes)
-        return edits + (name_edits(live, old, original) if is_renamed else []), scope
+        if is_renamed or has_dtd_names:
+            edits += name_edits(live, old, original)
+        return edits, scope
 
     def _content(
         self,
