@@ -81,3 +81,20 @@ def test_a_child_that_is_its_text_is_refused_too(tmp_path):
     with pytest.raises((plain.XmlError, TypeError), match="city"):
         root.city = b"York"
         root.to_xml()
+
+
+def test_a_name_in_place_of_a_class_says_which_class_to_pass(m):
+    document = m.loads(XML)
+    for call in (
+        document.iter,
+        document.find,
+        lambda name: list(document.walk(name)),
+        lambda name: document.get(name, "x"),
+        lambda name: document.root.to_text(skip=name),
+        lambda name: list(m.stream(io.BytesIO(XML), name)),
+        lambda name: m.rewrite(io.BytesIO(XML), io.BytesIO(), name, print),
+    ):
+        with pytest.raises(
+            TypeError, match='pass the class Alias, not the name "alias"'
+        ):
+            call("alias")

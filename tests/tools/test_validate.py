@@ -1,5 +1,6 @@
 """The validator's messages, through the API and the command."""
 
+import io
 import json
 
 import pytest
@@ -237,3 +238,10 @@ def test_each_included_document_needs_its_own_doctype_for_the_dtds_entities(
     for name, expected in ("a.xml", []), ("b.xml", [(str(tmp_path / "b.xml"), 2)]):
         document = manual.loads(books.book(books.include(name)), includes=tmp_path)
         assert [(each.file, each.line) for each in document.validate()] == expected
+
+
+def test_removing_the_first_of_a_misplaced_run_brings_no_new_problem(letters):
+    document = quietly(letters.loads, "<doc><runs><c/><a/><b/></runs></doc>")
+    document.remove(document.find(letters.A))
+    document.save(io.BytesIO())
+    assert len(document.validate()) == 1

@@ -25,7 +25,7 @@ from weakref import WeakValueDictionary
 
 from .base.collector import collector_paused
 from .base.errors import Position, UnknownKeyError, XmlError, counted, quoted
-from .base.files import FilePath, Input, Output, name_of
+from .base.files import FilePath, Input, Output, name_of, path_of
 from .element import A, B, C, D, E, Element, Searchable, as_classes, info_to_read
 from .model.element_info import BaseElement, Binding
 from .model.tree import elements, walk
@@ -225,6 +225,7 @@ class Document(Searchable, Generic[Root]):
         from .grammar.value_checks import key_text
         from .model.key_index import key_index
 
+        self.root._info.binding.check_classes([kind])
         text, noun = str(key), "element"
         if (declared := getattr(kind, "_info", None)) is not None:
             if declared.key is None:
@@ -472,7 +473,7 @@ class Document(Searchable, Generic[Root]):
             return "edited"
         from .save.disk import is_same_file
 
-        ours, theirs = expanded.source.path, os.path.abspath(target)
+        ours, theirs = expanded.source.path, path_of(target)
         if ours and is_same_file(ours, theirs):
             return "none"
         if os.path.realpath(theirs) in expanded.folder.files:

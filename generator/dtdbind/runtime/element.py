@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from types import MappingProxyType
+from types import MappingProxyType, UnionType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
@@ -191,7 +191,7 @@ class Element(BaseElement, Searchable):
 
         With `indent`, children get lines of their own, except where there may be text.
         """
-        from .write.tags import to_xml
+        from .write.emitter import to_xml
 
         return to_xml(self, indent)
 
@@ -285,7 +285,8 @@ def as_classes(given: Any) -> tuple[type, ...]:
     """One class or union, or several, as a tuple for `issubclass`."""
     if type(given) is tuple:
         return given
-    return tuple(given) if isinstance(given, Iterable) else (given,)
+    is_many = isinstance(given, Iterable) and not isinstance(given, str)
+    return tuple(given) if is_many else (given,)
 
 
 def info_to_read(cls: type[Element]) -> ElementInfo:
@@ -324,7 +325,7 @@ def as_new_root(root: A) -> A:
     return with_defaults(copy(root), *fields) if fields else root
 
 
-def json_schema(kind: type[Element]) -> dict[str, Any]:
+def json_schema(kind: type[Element] | UnionType) -> dict[str, Any]:
     """A JSON Schema of what a class's `to_dict` gives, with the DTD's comments."""
     from .data.json_schema import json_schema
 

@@ -113,3 +113,14 @@ def test_xml_is_not_read_as_a_subclass():
 def test_a_root_that_no_file_can_have_is_refused(root):
     with pytest.raises(TypeError, match="root must be a class of this package"):
         triplea.loads('<territory name="Alps"/>', root=root)
+
+
+def test_a_subclass_may_have_other_bases_that_watch_for_subclasses():
+    class Labelled:
+        def __init_subclass__(cls, label):
+            cls.label = label
+
+    class Isle(triplea.Territory, Labelled, label="isle"):
+        pass
+
+    assert Isle(name="Man").label == "isle"

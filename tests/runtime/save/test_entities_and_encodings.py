@@ -170,3 +170,35 @@ def test_a_moved_comment_that_the_encoding_cannot_hold_is_refused(manual, markup
     target.root.title = source.root.title
     with pytest.raises(manual.XmlError, match=r"iso8859-1 lacks '€' in .<.*5 €"):
         target.to_bytes()
+
+
+def test_a_moved_element_may_not_come_to_name_another_file(bind, tmp_path):
+    m = bind("""<!NOTATION png SYSTEM "png"> <!ELEMENT doc (box*)> <!ELEMENT box (fig*)>
+        <!ELEMENT fig EMPTY> <!ATTLIST fig img ENTITY #REQUIRED>""")
+
+    def load(folder, file):
+        subset = f'<!ENTITY a SYSTEM "{file}" NDATA png><!ENTITY b SYSTEM "{folder}" NDATA png>'
+        (path := tmp_path / folder / "doc.xml").parent.mkdir(exist_ok=True)
+        path.write_text(
+            f'<!DOCTYPE doc [{subset}]><doc><box><fig img="a"/></box></doc>'
+        )
+        return m.load(path)
+
+    for source in load("x", "valve.png"), load("y", "pump.png"):
+        target = load("x", "pump.png")
+        target.root.boxes.append(box := source.root.boxes[0])
+        with pytest.raises(m.XmlError, match=r"<fig> img: a was .*png, but here it is"):
+            target.to_bytes()
+        box.figs[0].img = "b"
+        assert target.validate() == []
+    target.root.boxes.append(load("y", "../x/pump.png").root.boxes[0])
+    assert target.to_bytes().count(b'img="a"') == 2
+
+
+def test_a_carriage_return_in_an_entity_survives_a_move(manual):
+    subset = """<!ENTITY e "<em&#13;id='i'>a&#13;b</em>">"""
+    source = manual.loads(
+        f"<!DOCTYPE para [{subset}]><para>&e;</para>", root=manual.Para
+    )
+    moved = manual.Document(source.root).to_bytes()
+    assert manual.loads(moved, root=manual.Para).root.to_text() == "a\rb"

@@ -3,6 +3,7 @@
 import copy
 import io
 import pickle
+import re
 
 import pytest
 from lxml import etree
@@ -223,3 +224,50 @@ def test_a_document_that_leaves_its_namespace_to_the_dtd_goes_on_doing_so(packag
     document = m.loads("<doc><p/></doc>")
     document.root.ps += [m.P(), m.P.from_xml("<p/>")]
     assert document.to_bytes() == b"<doc><p/><p/><p/></doc>"
+
+
+@pytest.fixture(scope="module")
+def either(tmp_path_factory):
+    """<a> may be in two namespaces, and <p> in any."""
+    dtd = """<!ELEMENT doc (a | p | svg)*> <!ATTLIST doc xmlns CDATA "urn:d">
+    <!ELEMENT svg (a*)> <!ATTLIST svg xmlns CDATA #FIXED "urn:s">
+    <!ELEMENT a (a*)> <!ELEMENT p (#PCDATA)>"""
+    return support.bind(tmp_path_factory.mktemp("either"), dtd, roots=["doc"])
+
+
+@pytest.mark.parametrize(
+    ("text", "uri"),
+    [
+        ('<k:doc xmlns:k="urn:d"><k:a/></k:doc>', "urn:d"),
+        ('<doc xmlns="urn:d" xmlns:s="urn:s"><s:svg><s:a/></s:svg></doc>', "urn:s"),
+        ('<k:doc xmlns:k="urn:d"><svg xmlns="urn:s"><a/></svg></k:doc>', "urn:s"),
+        ('<doc xmlns="urn:d" xmlns:s="urn:s"><s:svg/><a/></doc>', "urn:d"),
+    ],
+)
+def test_a_new_element_whose_uri_the_dtd_leaves_open_takes_its_parents(
+    either, text, uri
+):
+    def new():
+        return either.A(as_=[either.A()])
+
+    document = either.loads(text)
+    document.insert_after(old := document.find(either.A), new())
+    old.as_.append(new())
+    assert names(document)[-5:] == [f"{{{uri}}}a"] * 5
+    out = io.BytesIO()
+    either.rewrite(io.BytesIO(text.encode()), out, either.A, lambda old: new())
+    assert names(out.getvalue())[-2:] == [f"{{{uri}}}a"] * 2
+
+
+def test_a_document_that_drops_its_dtd_declares_what_it_left_to_it(packages):
+    body = '<doc>\n <p xlink:href="u"><m:x/><svg><g/></svg></p>\n</doc>'
+    document = packages["two"].loads(f'<!DOCTYPE doc SYSTEM "d.dtd">\n{body}')
+    document.system_id = None
+    document.save(io.BytesIO())
+    assert names(document) == [
+        *("{urn:d}doc", "{urn:d}p", f"{{{XLINK}}}href"),
+        *("{urn:m}x", "{urn:s}svg", "{urn:s}g"),
+    ]
+    assert re.sub(' xmlns[:a-z]*="[^"]*"', "", document.to_bytes().decode()).endswith(
+        body
+    )

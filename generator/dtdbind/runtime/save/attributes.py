@@ -129,7 +129,8 @@ class StartTag:
         for prefix in filter(None, dict.fromkeys(map(prefix_of, staying))):
             if prefix in before and prefix not in now:
                 added[declaration_of(prefix)] = declared[prefix] = before[prefix]
-        return edits + self._additions(added, written), around.within(declared)
+        inner = around.within(declared, self._name)
+        return edits + self._additions(added, written), inner
 
     def _old_namespaces(self, changes: Changes) -> tuple[Scope, dict[str, str]]:
         """The scope around the tag in the source, and the tag's own declarations."""

@@ -1,12 +1,16 @@
-"""The namespace declarations that source text needs when it moves to another place."""
+"""What source text needs to mean the same in another place: namespaces and entities."""
 
 from __future__ import annotations
 
 import re
 
-from ..base.syntax import attribute_markup
+from ..base.errors import XmlError
+from ..base.syntax import attribute_markup, tokens
 from ..model.element_info import BaseElement
-from ..write.tags import is_left_to_the_dtd, namespace_of
+from ..model.tree import elements
+from ..write.tags import attribute_texts, is_left_to_the_dtd, namespace_of
+from ..xml.expanded_source import ExpandedSource
+from ..xml.locations import resolve
 from ..xml.markup import TAG
 from ..xml.namespaces import Scope, declaration_of
 from .original import Original
@@ -61,3 +65,28 @@ def _uses(markup: bytes, prefix: str, even_in_text: bool) -> bool:
     name = prefix.encode() + b":"
     in_a_name = rb"<%b|\s%b[^\s=<>]+\s*=" % (re.escape(name), re.escape(name))
     return name in markup and (even_in_text or re.search(in_a_name, markup) is not None)
+
+
+def check_unparsed_entities(
+    top: BaseElement, original: Original, target: ExpandedSource
+) -> None:
+    """Refuse an element from `original` that names an entity which is another file in `target`."""
+
+    def files(document: ExpandedSource, other: ExpandedSource) -> dict[str, str]:
+        own = document.doctype.prolog.unparsed_entities
+        base = document.source.path or other.source.path
+        in_dtd = dict.fromkeys(original.grammar.unparsed_entities, "the DTD's file")
+        return in_dtd | {name: resolve(file, base) for name, file in own.items()}
+
+    was, now = files(original.expanded, target), files(target, original.expanded)
+    clashes = {name for name in was if now.get(name, was[name]) != was[name]}
+    for element in filter(original.holds, elements(top) if clashes else ()):
+        texts = attribute_texts(element).items()
+        for key, text in texts & attribute_texts(original.old_self(element)).items():
+            declared = element._info.attributes.get(key)
+            if declared and declared.type in ("ENTITY", "ENTITIES"):
+                for name in clashes.intersection(tokens(text)):
+                    raise XmlError(
+                        f"<{element.xml_name}> {key}: {name} was {was[name]}, but here"
+                        f" it is {now[name]}; assign another entity, or make a new element"
+                    )

@@ -165,7 +165,11 @@ class Original:
         return written if implied is None else {"": implied} | written
 
     def scope_inside(self, element: BaseElement) -> Scope:
-        return self.scope_around(element).within(self.declarations(element))
+        return self._within(self.scope_around(element), element._at)
+
+    def _within(self, outer: Scope, number: int) -> Scope:
+        name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
+        return outer.within(self._declarations(number), name.decode())
 
     def scope_around(self, element: BaseElement) -> Scope:
         if element._at == 1 or self.is_document(element):
@@ -179,7 +183,7 @@ class Original:
         scope = self._scopes[chain.pop()]
         for number in reversed(chain):
             outer = self._scopes[0] if self._is_document(number) else scope
-            scope = self._scopes[number] = outer.within(self._declarations(number))
+            scope = self._scopes[number] = self._within(outer, number)
         return scope
 
 

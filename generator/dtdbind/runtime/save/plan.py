@@ -21,7 +21,7 @@ from ..check.validator import validate
 from ..check.violations import Violation, beyond
 from ..element import Element, as_new_root
 from ..grammar.declarations import declares_namespace
-from ..model.element_info import BaseElement, Binding
+from ..model.element_info import BaseElement
 from ..model.field_changes import identity
 from ..model.tree import elements
 from ..read.reading import read
@@ -41,10 +41,6 @@ from .parts import History, Inline, Splitter, check_unchanged_targets
 from .splice import Splicer
 
 DocumentOf = Callable[[Any, ExpandedSource], object]
-
-
-def problems_in(binding: Binding, expanded: ExpandedSource) -> list[Violation]:
-    return validate(Events(binding.grammar, expanded))
 
 
 class SavePlan:
@@ -102,7 +98,10 @@ class SavePlan:
         original = self._splicer.original
         assert original is not None
         whole, source, doctype = original.whole, expanded.source, expanded.main_doctype
-        prolog, edits = doctype.prolog, self._splicer.edits(self._root)
+        prolog = doctype.prolog
+        has_no_dtd = around is not None and around.system_id is None
+        loses_its_dtd = has_no_dtd and prolog.system_id is not None
+        edits = self._splicer.edits(self._root, loses_its_dtd)
         for edit in edits:
             checked_entities(edit.text, whole.doctype)
         for span, comment in around.after_root.items() if around else ():
@@ -123,9 +122,6 @@ class SavePlan:
             literally(edit.text, source)
         if head or self._inline == "all":
             doctype = self._effective_doctype(applied(prolog.text, head), source.name)
-        loses_its_dtd = (
-            prolog.system_id is not None and doctype.prolog.system_id is None
-        )
         if not (whole.parts or loses_its_dtd or self._inline == "all"):
             self.edits[source] = head + edits
             return
@@ -169,7 +165,7 @@ class SavePlan:
     @cached_property
     def problems(self) -> list[Violation]:
         """The problems that the DTD and the settings find, but not the user's rules."""
-        return problems_in(self._binding, self._whole)
+        return validate(Events(self._binding.grammar, self._whole))
 
     def merged(
         self, problems: list[Violation], violations: list[RuleViolation]
@@ -220,7 +216,8 @@ class SavePlan:
             return []
         known: Counter[Hashable] = Counter()
         if (original := self._splicer.original) is not None:
-            old, text = problems_in(self._binding, original.expanded), original.expanded
+            text = original.expanded
+            old = validate(Events(self._binding.grammar, text), follow_ons=True)
             known.update(
                 _key(lambda ordinal: (text, ordinal + 1), each) for each in old
             )

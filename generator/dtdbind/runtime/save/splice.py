@@ -33,7 +33,7 @@ from ..xml.namespaces import Scope, outermost
 from ..xml.source import LINE_END
 from . import differ
 from .attributes import StartTag, changed_attributes
-from .namespace_fixup import declarations_for
+from .namespace_fixup import check_unparsed_entities, declarations_for
 from .original import Original
 from .renaming import keeps_tags, name_edits, written_name
 
@@ -86,8 +86,9 @@ _NO_LEADS = _Leads(b"", b"")
 class _ReusingTags(Tags):
     """Has the emitter leave to the splicer each element whose spelling is known."""
 
-    def __init__(self, doctype: EffectiveDoctype) -> None:
+    def __init__(self, doctype: EffectiveDoctype, own: ExpandedSource | None) -> None:
         super().__init__(True, doctype.defaults, reuses_text=True)
+        self._own = own
         self._originals: dict[ExpandedSource, Original] = {}
 
     def original(self, binding: Binding, expanded: ExpandedSource) -> Original:
@@ -105,6 +106,8 @@ class _ReusingTags(Tags):
         return is_loaded and keeps_tags(element, self.old_self(element)[0])
 
     def can_reuse_text(self, element: BaseElement) -> bool:
+        if self._own and (other := element._origin.expanded) and other is not self._own:
+            check_unparsed_entities(element, self.old_self(element)[1], self._own)
         if element._content is not None and element._content.has_markup:
             return True
         return self.has_old_tags(element)
@@ -119,7 +122,7 @@ class Splicer:
         expanded: ExpandedSource | None,
         doctype: EffectiveDoctype,
     ) -> None:
-        self._tags = _ReusingTags(doctype)
+        self._tags = _ReusingTags(doctype, expanded)
         self._doctype = doctype
         self._scope = outermost(binding.grammar)
         self.original = self._tags.original(binding, expanded) if expanded else None
@@ -129,11 +132,18 @@ class Splicer:
         """The elements with new values or content."""
         self._root: BaseElement | None = None
         self._indent: bytes | None = None
+        self._loses_its_dtd = False
         self._emitters: dict[bytes, Emitter] = {}  # by their line end
 
-    def edits(self, root: BaseElement) -> list[Edit]:
-        """The edits to the original's text that make it read as `root`."""
+    def edits(self, root: BaseElement, loses_its_dtd: bool = False) -> list[Edit]:
+        """The edits to the original's text that make it read as `root`.
+
+        Without its DTD, it must declare its namespaces like text from another document.
+        """
         assert self.original is not None
+        self._loses_its_dtd = loses_its_dtd
+        if loses_its_dtd:
+            return [Edit(*self.original.span(self.original.root), self.markup(root))]
         return self.replacement(root, self.original.root, True)
 
     def replacement(
@@ -223,7 +233,8 @@ class Splicer:
         edits = yield from self._changes(live, old, original)
         markup = applied(original.text, edits, start, end)
         if not (is_same_source and original.is_document(old)):
-            added = declarations_for(markup, old, original, scope, is_same_source)
+            has_same_dtd = is_same_source and not self._loses_its_dtd
+            added = declarations_for(markup, old, original, scope, has_same_dtd)
             name_end = 1 + len(written_name(live, old, original)) if added else 0
             markup = markup[:name_end] + added + markup[name_end:]
         if is_same_source:
@@ -247,7 +258,7 @@ class Splicer:
         """Whether a tag from this source may rely on defaults that do not apply here."""
         ours, theirs = self._doctype, original.whole.doctype
         return theirs.defaults != ours.defaults or (
-            original is not self.original
+            (original is not self.original or self._loses_its_dtd)
             and (
                 theirs.prolog.attribute_lists != ours.prolog.attribute_lists
                 or bool(original.grammar.foreign_namespaces)

@@ -6,19 +6,17 @@ Most start tags come from the class's generated writer, and the rest from `Tags`
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..base.errors import too_deep
+from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
 from ..model.indentation import xml_space
 from ..model.origin import Origin
 from ..model.slots import BaseElement, SlotLayout, needs_no_escaping
 from ..model.tree import content
 from ..model.walker import not_a_node
-from ..xml.namespaces import Scope
-
-if TYPE_CHECKING:
-    from .tags import Tags
+from ..xml.namespaces import Scope, outermost
+from .tags import Tags
 
 
 class Emitter:
@@ -161,3 +159,14 @@ def _as_text(node: object) -> str:
     if not isinstance(node, str):
         raise not_a_node(node)
     return str.__str__(node)
+
+
+def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
+    unit = " " * indent if isinstance(indent, int) else indent or ""
+    if unit.strip(" \t"):
+        raise XmlError(
+            "indent must be a number of spaces, or a string of spaces or tabs"
+        )
+    out = Emitter(Tags(False), unit)
+    out.tree(root, outermost(root._info.grammar), "" if indent is None else "\n")
+    return "".join(out.parts)

@@ -23,10 +23,8 @@ from ..xml.namespaces import (
     Scope,
     declaration_of,
     declarations_in,
-    outermost,
     with_prefix,
 )
-from .emitter import Emitter
 
 Plan: TypeAlias = tuple[
     bool, tuple[str, ...], Mapping[SlotLayout, tuple[str, ...]] | None
@@ -79,11 +77,9 @@ def namespace_of(
         )
     else:
         uri = grammar.namespaces.get("", "") if was_parsed else None
-    return (
-        (scope.root_namespace or "")
-        if uri == "" and "" not in grammar.namespaces
-        else uri
-    )
+    if uri == "" and "" not in grammar.namespaces:
+        return scope.root_namespace or ""
+    return scope.parent_namespace if uri is None else uri
 
 
 def is_left_to_the_dtd(scope: Scope, overrides: Overrides, is_document: bool) -> bool:
@@ -169,7 +165,7 @@ class Tags:
                 tag += attribute_markup(key, text)
             except XmlError as error:
                 raise XmlError(f"<{name}> {key}: {error}") from None
-        return tag, f"</{name}>", scope.within(declarations_in(texts))
+        return tag, f"</{name}>", scope.within(declarations_in(texts), name)
 
     def with_prefixes(
         self, element: BaseElement, name: str, texts: Mapping[str, str], scope: Scope
@@ -275,7 +271,9 @@ def _suspect_strings(
         is_undeclared = not prefix and is_left_to_the_dtd(scope, overrides, is_document)
         return uri is None or is_undeclared or scope.bound.get(prefix, "") == uri
 
-    if has_doctype_defaults or not (info.name and is_bound(prefix_of(info.name))):
+    if has_doctype_defaults or scope.parent_namespace is not None:
+        return _ALWAYS
+    if not (info.name and is_bound(prefix_of(info.name))):
         return _ALWAYS
     strings = set()
     for name in filter(_is_qualified, info.attributes):
@@ -305,14 +303,3 @@ def without_unused_prefixes(markup: bytes, root: BaseElement) -> bytes:
             declaration = root._info.defaults[name][1].encode()
             markup = tag.replace(declaration, b"") + end + rest
     return markup
-
-
-def to_xml(root: BaseElement, indent: int | str | None = None) -> str:
-    unit = " " * indent if isinstance(indent, int) else indent or ""
-    if unit.strip(" \t"):
-        raise XmlError(
-            "indent must be a number of spaces, or a string of spaces or tabs"
-        )
-    out = Emitter(Tags(False), unit)
-    out.tree(root, outermost(root._info.grammar), "" if indent is None else "\n")
-    return "".join(out.parts)

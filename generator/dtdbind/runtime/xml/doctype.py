@@ -85,7 +85,7 @@ class EffectiveDoctype:
         }
         self.declared = {*self.entities, *self.external, *grammar.unparsed_entities}
         self._only_in_dtd = self.declared - prolog.entities.keys() - own.keys()
-        self.declared |= prolog.unparsed_entities
+        self.declared |= prolog.unparsed_entities.keys()
         self.defaults: dict[str, dict[str, str]] = {}
         """The defaults in the document's own ATTLISTs, by element and attribute."""
         self.attribute_types: dict[tuple[str, str], str] = {}

@@ -90,7 +90,7 @@ class _Expander:
                 elif name in doctype.urls:
                     merged.external_entities[new] = (doctype.urls[name], "")
             merged.unparsed_entities = (
-                merged.unparsed_entities | prolog.unparsed_entities
+                prolog.unparsed_entities | merged.unparsed_entities
             )
             merged.unread += [
                 (message, Position(document.source.name, place[-2], place[-1] + 1))

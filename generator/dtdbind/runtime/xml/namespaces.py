@@ -51,6 +51,8 @@ class Scope:
     as the DTD's if the DTD names none. `default_was_overridden` says that an ancestor
     overrides the default namespace. The default then counts as an override here too, so
     that a writer declares it again.
+
+    `parent_namespace` is the parent's URI, if the parent has a prefix where the DTD has none.
     """
 
     def __init__(
@@ -59,10 +61,12 @@ class Scope:
         bound: Mapping[str, str],
         root_namespace: str | None,
         default_was_overridden: bool = False,
+        parent_namespace: str | None = None,
     ) -> None:
         self.grammar = grammar
         self.bound = bound
         self.root_namespace = root_namespace
+        self.parent_namespace = parent_namespace
         known, usual = grammar.namespaces, grammar.default_namespaces
         prefixes = dict.fromkeys(usual, "")
         prefixes |= {uri: prefix for prefix, uri in reversed(known.items())}
@@ -83,22 +87,31 @@ class Scope:
         """The writer keeps here what it has worked out for tags in this scope."""
         self._inner = Memo(self._new_inner, limit=64)
 
-    def within(self, declarations: Mapping[str, str]) -> Scope:
-        """The scope inside a tag."""
-        if not declarations and self.root_namespace is not None:
+    def within(self, declarations: Mapping[str, str], name: str | None = None) -> Scope:
+        """The scope inside a tag. A writer of its children must give its `name` as written."""
+        uri = self.parent_namespace
+        if name is not None:
+            prefix, inner = prefix_of(name), self.within(declarations)
+            if not prefix or "" in declarations:
+                uri = None
+            if prefix and inner.aliases.get(prefix) == "":
+                uri = inner.bound[prefix]
+        is_same = not declarations and uri == self.parent_namespace
+        if is_same and self.root_namespace is not None:
             return self
-        return self._inner[tuple(declarations.items())]
+        return self._inner[tuple(declarations.items()), uri]
 
-    def _new_inner(self, declarations: tuple[tuple[str, str], ...]) -> Scope:
+    def _new_inner(self, key: tuple[Overrides, str | None]) -> Scope:
+        declarations, parent = key
         bound = {**self.bound, **dict(declarations)}
         root_namespace, uri = self.root_namespace, bound.get("", "")
         if root_namespace is None:
             root_namespace = "" if self.grammar.is_implied("xmlns", uri) else uri
-        default_was_overridden = "" in dict(self.overrides)
-        inner = Scope(self.grammar, bound, root_namespace, default_was_overridden)
+        was_overridden = "" in dict(self.overrides)
+        inner = Scope(self.grammar, bound, root_namespace, was_overridden, parent)
         if self.root_namespace is None and "" in inner.aliases.values() and not uri:
             # A root that spells out the DTD's namespace leaves nothing to the DTD.
-            return Scope(self.grammar, bound | {"": ""}, root_namespace)
+            return Scope(self.grammar, bound | {"": ""}, root_namespace, False, parent)
         return inner
 
     def entered(self, tag: list[str]) -> Scope:

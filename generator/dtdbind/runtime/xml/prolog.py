@@ -175,7 +175,7 @@ class Prolog:
         self.has_parameters = False
         self.entities: dict[str, str] = {}
         self.external_entities: dict[str, tuple[str, str]] = {}
-        self.unparsed_entities: set[str] = set()
+        self.unparsed_entities: dict[str, str] = {}  # with their system identifiers
         self.attribute_lists = ""
         self.unread: list[tuple[str, LineColumn | Position]] = []
         self.modules: dict[tuple[int, int], list[str]] = {}
@@ -323,7 +323,7 @@ class _PrologParser(DeclarationParser):
         elif value is not None:
             self._prolog.entities[name] = value
         elif notation:
-            self._prolog.unparsed_entities.add(name)
+            self._prolog.unparsed_entities[name] = system_id
         else:
             self._prolog.external_entities[name] = (system_id, base)
         if not self._in_module():
