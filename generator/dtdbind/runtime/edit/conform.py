@@ -11,7 +11,8 @@ from ..model.content import Change
 from ..model.field_changes import editable
 from ..model.nodes import Node
 from ..model.slots import BaseElement
-from ..model.tree import content, elements
+from ..model.tree import content as content_of
+from ..model.tree import elements
 
 
 def conform(root: BaseElement) -> None:
@@ -26,7 +27,9 @@ def conform(root: BaseElement) -> None:
         ):
             element._origin = element._origin.with_dtd_names
         if info.has_child_fields and not info.has_text:
-            names = [n.xml_name for n in content(element) if isinstance(n, BaseElement)]
+            names = [
+                n.xml_name for n in content_of(element) if isinstance(n, BaseElement)
+            ]
             if not grammar.automata[info.name].accepts(names):
                 _rearrange(element, _in_order(element))
 
@@ -61,9 +64,12 @@ def _only_order(automaton: Automaton, nodes: list[Node]) -> list[Node]:
 
 def _rearrange(parent: BaseElement, order: list[Node]) -> None:
     """Move as few children as can be. All else stays, but for their comments."""
-    change = Change(parent, editable(parent))
+    content = editable(parent)
+    change = Change(parent, content)
     places = {node: place for place, node in enumerate(order)}
-    now = [(at, places[node]) for at, node in enumerate(change.nodes) if node in places]
+    now = [
+        (at, places[node]) for at, node in enumerate(content.nodes) if node in places
+    ]
     staying = {order[place] for _, place in longest_rising(now)}
     for at, place in now:
         if order[place] not in staying:
@@ -79,8 +85,8 @@ def _rearrange(parent: BaseElement, order: list[Node]) -> None:
             last = node
         else:
             following[last].append(Node(node.value, node.field))
-    change = Change(parent, editable(parent))
-    for at, node in enumerate(change.nodes):
+    change = Change(parent, content)
+    for at, node in enumerate(content.nodes):
         if node in staying:
             change.insert_above(at, following.pop(None, []))
             change.insert_below(at, following[node])
