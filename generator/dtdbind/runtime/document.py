@@ -354,7 +354,7 @@ class Document(Searchable, Generic[Root]):
         Returns the references that are left to the keys that went, and their other mentions.
         They are looked for only when the result is first read.
         """
-        from .keys import cascade as cascading
+        from .keys.key_edits import remove_references
         from .keys.mentions import Mentions, left_by
 
         if not isinstance(element, Element):
@@ -363,7 +363,7 @@ class Document(Searchable, Generic[Root]):
         self._edit().remove(element)
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
-            removed = cascading.cascade(root, element, comments, self.remove)
+            removed = remove_references(root, element, comments, self.remove)
             self._cascaded += tuple(removed)
         return Mentions(partial(left_by, root, removed, comments))
 
@@ -377,7 +377,7 @@ class Document(Searchable, Generic[Root]):
     @collector_paused
     def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
         """Like `rename` for each element and key, all at once: keys may change places."""
-        from .keys.rename import rename
+        from .keys.key_edits import rename
 
         changes = [(element, str(key)) for element, key in pairs]
         for element, _ in changes:

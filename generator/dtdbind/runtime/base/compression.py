@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from operator import attrgetter
 from types import ModuleType
 from typing import IO, TYPE_CHECKING, cast
 
@@ -56,17 +55,6 @@ def _decompress_members(
         while not (block := block.lstrip(b"\0")):
             if not (block := file.read(_COMPRESSED_BLOCK_BYTES)):
                 return
-
-
-def stopped_early(file: object) -> bool:
-    """Whether a file from `bz2.open` or `lzma.open`, read to its end, left data unread.
-
-    They give no public sign of it. If Python's internals change, this says False.
-    """
-    try:
-        return not attrgetter("_buffer.raw._decompressor.eof")(file)
-    except AttributeError:
-        return False
 
 
 def compressor(file: IO[bytes], module: ModuleType) -> IO[bytes]:

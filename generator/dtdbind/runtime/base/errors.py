@@ -86,9 +86,9 @@ def counted(number: int, noun: str) -> str:
 
 def with_entity_references(text: str) -> str:
     """Turn each undeclared entity (see `syntax.UNRESOLVED`) back into `&name;`."""
-    return (
-        re.sub("\uffff([^\uffff]+)\uffff", r"&\1;", text) if "\uffff" in text else text
-    )
+    if "\uffff" not in text:
+        return text
+    return re.sub("\uffff([^\uffff]+)\uffff", r"&\1;", text)
 
 
 def quoted(text: str) -> str:
@@ -98,10 +98,10 @@ def quoted(text: str) -> str:
     return '"' + "".join(c if c.isprintable() else repr(c)[1:-1] for c in short) + '"'
 
 
-def alternatives(choices: Sequence[str], most: int = 8) -> str:
-    """As in "a, b or c". A list longer than `most` ends in "or 12 others"."""
-    if len(choices) > most:
-        return f"{', '.join(choices[: most - 1])} or {len(choices) - most + 1} others"
+def alternatives(choices: Sequence[str]) -> str:
+    """As in "a, b or c". A long list ends in "or 12 others"."""
+    if len(choices) > 8:
+        return f"{', '.join(choices[:7])} or {len(choices) - 7} others"
     *rest, last = choices
     return f"{', '.join(rest)} or {last}" if rest else last
 

@@ -167,9 +167,8 @@ def _compression_module(compression: str, name: str) -> ModuleType:
 def _read_failure(
     error: Exception, source: object, name: str, compression: str | None = None
 ) -> Exception:
-    if isinstance(source, bytes) or (
-        isinstance(source, str) and source.lstrip().startswith("<")
-    ):
+    is_markup = isinstance(source, str) and source.lstrip().startswith("<")
+    if is_markup or isinstance(source, bytes):
         message = "expected a path or a binary file; for XML in memory, use loads()"
         return XmlError(message)
     if not (isinstance(source, _PATH_TYPES) or hasattr(source, "read")):
@@ -196,8 +195,9 @@ def read_chunks(
             read = getattr(source, "read1" if _has_own_read1(source) else "read")
             while chunk := read(size):
                 yield chunk
-            if compression in ("bz2", "lzma"):
-                _check_read_to_end(source, compression, name)
+            if compression in ("bz2", "lzma") and _stopped_early(source):
+                message = f"{compression}.open() stopped at damaged data or at padding"
+                raise XmlError(f"{message}; pass the file's path instead", file=name)
         elif compression := _compression_of(name):
             from .compression import decompressed
 
@@ -232,20 +232,21 @@ def is_stored(source: Input) -> bool:
     return False
 
 
-def _check_read_to_end(file: BinaryFile, compression: str, name: str) -> None:
-    from .compression import stopped_early
+def _stopped_early(file: Any) -> bool:
+    """Whether a file from `bz2.open` or `lzma.open`, read to its end, left data unread.
 
-    if stopped_early(file):
-        message = f"{compression}.open() stopped at damaged data or at padding"
-        raise XmlError(f"{message}; pass the file's path instead", file=name)
+    They give no public sign of it. If Python's internals change, this says False.
+    """
+    try:
+        return not file._buffer.raw._decompressor.eof
+    except AttributeError:
+        return False
 
 
 def check_size(size: int, name: str, advice: str = "use stream()") -> None:
     if size > MAX_LOAD_BYTES:
-        limit = f"{MAX_LOAD_BYTES >> 20} MiB"
-        raise XmlError(
-            f"the document is over the size limit of {limit}; {advice}", file=name
-        )
+        message = f"the document is over the size limit of {MAX_LOAD_BYTES >> 20} MiB"
+        raise XmlError(f"{message}; {advice}", file=name)
 
 
 def read_all(source: Input, name: str = "") -> bytes:
@@ -407,9 +408,8 @@ def write_atomically(path: FilePath, data: bytes) -> None:
 
 def write_to(file: BinaryOutput, data: bytes) -> None:
     if hasattr(file, "encoding") and "b" not in str(getattr(file, "mode", "")):
-        raise XmlError(
-            'the file is open as text; open it with mode "wb"', file=name_of(file)
-        )
+        message = 'the file is open as text; open it with mode "wb"'
+        raise XmlError(message, file=name_of(file))
     with explained("write", name_of(file)):
         # An unbuffered file may write only a part of the data.
         while isinstance(done := file.write(data), int) and 0 < done < len(data):

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .errors import located
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
@@ -18,4 +16,5 @@ class Problem:
     message: str
 
     def __str__(self) -> str:
-        return located(self.message, self.file, self.line, self.column)
+        place = ":".join(map(str, filter(None, (self.file, self.line, self.column))))
+        return f"{place}: {self.message}" if place else self.message

@@ -27,9 +27,7 @@ _UNRESOLVED_NAME = f"\uffff({_NAME})\uffff"
 # These find markup but do not check it, which is expat's job. Use them with re.DOTALL.
 COMMENT = rb"<!--.*?-->|<\?.*?\?>"  # or a processing instruction
 CDATA = rb"<!\[CDATA\[.*?\]\]>"
-XML_DECLARATION = (
-    rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?"  # with any BOM; may be empty
-)
+XML_DECLARATION = rb"\A(?:\xef\xbb\xbf)?(?:<\?xml\s.*?\?>)?"  # and BOM, both optional
 TAG = rb"""<(?:[^"'>]++|"[^"]*+"|'[^']*+')*+>"""
 
 UNRESOLVED = "\uffff"

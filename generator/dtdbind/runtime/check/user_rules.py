@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..model import invalid_values
 from ..model.element_info import BaseElement, Rule
+from ..model.parents import is_within, with_all_above
 from ..model.tree import elements, iterate
 from ..xml.events import Events
 from ..xml.tape import END, START
@@ -33,9 +34,8 @@ class RuleViolation(NamedTuple):
 
 
 def rule_violations_in(root: BaseElement, document: object) -> list[RuleViolation]:
-    return RuleResults(
-        root, document, tasks_in(root, root._info.binding.rules)
-    ).violations
+    tasks = tasks_in(root, root._info.binding.rules)
+    return RuleResults(root, document, tasks).violations
 
 
 def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:
@@ -60,16 +60,10 @@ def tasks_after(
     # Without the document, a rule can see only what is inside its element.
     if not (rules := [rule for rule in rules if not rule.takes_document]):
         return
-    left, ancestors = set(map(id, changed)), list[BaseElement]()
-    affected: dict[int, BaseElement] = {}
-    for element in iterate(root, tuple({type(each) for each in changed}), ancestors):
-        if not left:
-            break
-        if id(element) in left:
-            left.remove(id(element))
-            affected |= {id(each): each for each in (*ancestors, element)}
+    affected = {id(each): each for one in changed for each in with_all_above(one)}
     for each in affected.values():
-        yield from ((rule, each) for rule in rules if each._info.name in rule.names)
+        if is_within(each, root):
+            yield from ((rule, each) for rule in rules if each._info.name in rule.names)
 
 
 class RuleResults:
@@ -84,21 +78,16 @@ class RuleResults:
             given = (subject, document) if rule.takes_document else (subject,)
             try:
                 for found in rule.check(*given):
-                    element, message = (
-                        (subject, found) if isinstance(found, str) else found
-                    )
-                    reported.append((rule, subject, element, message))
+                    about, text = (subject, found) if isinstance(found, str) else found
+                    reported.append((rule, subject, about, text))
             except Exception as error:
                 self.errors.append((rule, subject, str(error)))
                 if not _is_invalid_value(error):  # which the validator reports
-                    cause = f"{type(error).__name__}: {error}"
-                    message = (
-                        f"the rule {rule.check.__name__} could not check it: {cause}"
-                    )
+                    message = f"the rule {rule.check.__name__} could not check it"
+                    message += f": {type(error).__name__}: {error}"
                     reported.append((rule, subject, subject, message))
-        ordinals = (
-            {id(e): at for at, e in enumerate(elements(root))} if reported else {}
-        )
+        in_order = elements(root) if reported else ()
+        ordinals = {id(element): at for at, element in enumerate(in_order)}
         self.violations: list[RuleViolation] = []
         for rule, subject, element, message in reported:
             about = element if id(element) in ordinals else subject  # it may be a copy
@@ -162,8 +151,7 @@ def with_rule_violations(
                 for violation in waiting.get(count, ()):
                     frame.location = events.locations(piece)[count - first]
                     message = f"<{frame.name}> {violation.message}"
-                    report.add(
-                        frame, "broken rule", violation.rule.check.__name__, message
-                    )
+                    rule = violation.rule.check.__name__
+                    report.add(frame, "broken rule", rule, message)
                 count += 1
     return by_position(problems + report.violations, events.expanded)

@@ -111,9 +111,10 @@ class Report:
         return self._events.position(frame.location)
 
     def where(self, location: int, frame: ElementFrame) -> str:
-        """ "on line 3", with the file's name if that is not the file of `frame`."""
+        """As in "on line 3", with the file's name if that is not the file of `frame`."""
         file, line, _ = self._events.position(location)
-        return f"on line {line}" + f" of {file}" * (file != self.position(frame).file)
+        is_same_file = file == self.position(frame).file
+        return f"on line {line}" if is_same_file else f"on line {line} of {file}"
 
     def add(
         self,

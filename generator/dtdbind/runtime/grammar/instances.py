@@ -141,7 +141,7 @@ class SmallestInstances:
         roots: Collection[str] = (),
         id_use: Callable[[ElementType, GivenAttributes], IdUse] = id_use_of,
     ) -> None:
-        self._elements = {n: _only_id_attributes(e) for n, e in elements.items()}
+        self._elements = elements
         self._roots = roots
         self._id_use = id_use
         self._own_id_use = {name: id_use(e, {}) for name, e in elements.items()}
@@ -254,9 +254,3 @@ class SmallestInstances:
                         context = outer if each is HOLE else outer.filled(each)
                         smallest.offer(symbol, context)
         return smallest.found
-
-
-def _only_id_attributes(element: ElementType) -> ElementType:
-    """No other attribute affects where an element is valid, and there may be hundreds."""
-    links = [a for a in element.attributes.values() if a.type == "ID" or a.is_reference]
-    return ElementType(element.name, element.content, links)

@@ -107,9 +107,8 @@ def wrong_root(
         near = did_you_mean(name, roots).removeprefix("; ")
         advice = near or "check that the file is of this format"
     elif roots is grammar.roots:
-        advice += (
-            f"{', or ' if advice else 'to allow it, '}generate them with --root {name}"
-        )
+        advice += ", or " if advice else "to allow it, "
+        advice += f"generate them with --root {name}"
     message = f"the root is <{written}>, but these bindings read {expected}"
     return f"{message}; {advice}" if advice else message
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pyexpat import errors
 
@@ -25,7 +26,6 @@ from .source import (
     to_utf8,
 )
 
-_BOM = b"\xef\xbb\xbf"
 _AFTER_THE_ROOT = errors.codes[errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT]
 
 
@@ -156,9 +156,8 @@ class Events:
         self, written: str, roots: Sequence[str], advice: str = ""
     ) -> XmlError:
         """The error for the root of the document that is being read."""
-        position = (
-            self.position(0) if self.expanded else self.in_file(self.doctype.prolog.end)
-        )
+        start = self.doctype.prolog.end
+        position = self.position(0) if self.expanded else self.in_file(start)
         return error_at(position, wrong_root(self.grammar, written, roots, advice))
 
     def parser(self) -> Parser:
@@ -217,9 +216,8 @@ class Events:
         # A bare second root is a slip, unless the first was just as bare.
         is_bare = b"<?xml" not in self.doctype.prolog.text
         openings = (b"<?xml", b"<" if is_bare else b"<!DOCTYPE")
-        if not unparsed.startswith(
-            openings if piece.error_code == _AFTER_THE_ROOT else _BOM + b"<"
-        ):
+        is_after_the_root = piece.error_code == _AFTER_THE_ROOT
+        if not unparsed.startswith(openings if is_after_the_root else BOM_UTF8 + b"<"):
             # Damaged compressed data may have been the cause.
             raise feed.failure_within(HEAD_BYTES - len(unparsed)) or piece.error
         self._check_encoding(unparsed, position := piece.position(piece.end))

@@ -39,9 +39,8 @@ def expand(
 ) -> ExpandedSource:
     folder = folder and folder.with_files([source])  # it may include a part of itself
     resolver = IncludeResolver(grammar, folder)
-    main = resolver.document(
-        source, folder.location_of(source) if folder else "", doctype
-    )
+    location = folder.location_of(source) if folder else ""
+    main = resolver.document(source, location, doctype)
     body, expander = resolver.body(main, 0), _Expander(resolver, main)
     expander.put(source.text[: body.span[0]], body, 0)
     expander.expand(body, {}, [(source, body.span[0])])
@@ -134,15 +133,11 @@ class _Expander:
         if document is self._main:
             return {}
         doctype, aliases = document.doctype, self._aliases.setdefault(document, {})
-        for name in with_nested_entities(
-            entity_names_in(text) - aliases.keys(), doctype.entities
-        ):
-            if not (
-                name in aliases or doctype.has_same_entity(name, self._main.doctype)
-            ):
-                aliases[name] = alias(
-                    name, self._numbers.setdefault(document, len(self._numbers))
-                )
+        new = entity_names_in(text) - aliases.keys()
+        for name in with_nested_entities(new, doctype.entities) - aliases.keys():
+            if not doctype.has_same_entity(name, self._main.doctype):
+                number = self._numbers.setdefault(document, len(self._numbers))
+                aliases[name] = alias(name, number)
         return aliases
 
     def expand(
@@ -170,16 +165,16 @@ class _Expander:
                 name_end = item.start + len(f"<{item.name}".encode())
                 self._copy(fragment, done, name_end)
                 declarations = self._declarations(item, fragment, passed_on)
-                self.put(declarations, fragment, done := name_end, is_fixed=True)
+                self.put(declarations, fragment, name_end, is_fixed=True)
+                done = name_end
         self._copy(fragment, done, end)
 
     def _declarations(
         self, element: Item, fragment: Fragment, namespaces: Mapping[str, str]
     ) -> bytes:
         markup, document = fragment.text[element.start : element.end], fragment.document
-        may_use_any = any(
-            self._resolver.has_markup(n, document) for n in entity_names_in(markup)
-        )
+        names = entity_names_in(markup)
+        may_use_any = any(self._resolver.has_markup(name, document) for name in names)
         return "".join(
             attribute_markup(declaration_of(prefix), uri)
             for prefix, uri in namespaces.items()

@@ -137,12 +137,9 @@ class Scope:
         renamed = self._renamed(element, written)
         for name in written:
             if declares_namespace(name):
-                new_prefix = self.aliases.get(name[6:]) or renamed.get(
-                    name[6:], name[6:]
-                )
-                translated = (
-                    declaration_of(new_prefix) if name[6:] in self.aliases else name
-                )
+                old = name[6:]
+                new = self.aliases.get(old) or renamed.get(old, old)
+                translated = declaration_of(new) if old in self.aliases else name
             else:  # no attribute is in the default namespace
                 prefix = renamed.get(prefix_of(name)) if ":" in name else None
                 translated = with_prefix(name, prefix) if prefix else name
@@ -161,14 +158,12 @@ class Scope:
             if overrides.pop(new_prefix, None) is not None
         }
         for prefix, new_prefix in renamed.items():
-            if known.get(new_prefix) != self.bound[prefix] or (
-                not new_prefix and new_prefix in displaced
-            ):
+            displaces_default = not new_prefix and new_prefix in displaced
+            if known.get(new_prefix) != self.bound[prefix] or displaces_default:
                 overrides[new_prefix] = self.bound[prefix]
         translated = []
-        for old, new, text in zip(
-            written, self.dtd_attribute_names(name, written), tag[1::2], strict=True
-        ):
+        names = self.dtd_attribute_names(name, written)
+        for old, new, text in zip(written, names, tag[1::2], strict=True):
             if not (declares_namespace(old) and old == new and old[6:] in displaced):
                 translated += [new, text]
             if ":" in old and old == new and (prefix := prefix_of(old)) in self.aliases:

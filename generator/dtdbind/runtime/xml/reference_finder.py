@@ -52,9 +52,8 @@ class Context(NamedTuple):
         """Manuals often leave the prefix `xi` to a default in a DTD that is not read."""
         prefix, _, local = name.rpartition(":")
         usual = XINCLUDE if prefix == "xi" else None
-        return (
-            local == local_name and dict(self.namespaces).get(prefix, usual) == XINCLUDE
-        )
+        uri = dict(self.namespaces).get(prefix, usual)
+        return local == local_name and uri == XINCLUDE
 
 
 @dataclass(eq=False, slots=True)
@@ -69,6 +68,10 @@ class Item:
     end: int = 0
     content: Span = (0, 0)
     """Of an element: what lies between its tags."""
+
+    @property
+    def inner_context(self) -> Context:
+        return self.context.inside(self.attributes)
 
 
 def _index_at(items: list[Item], offset: int) -> int:
@@ -113,9 +116,7 @@ class ItemFinder:
         self._error_at = error_at
         # For each open element: the context in it, how many more levels are wanted
         # below it, and its item if it is wanted itself.
-        self._open: list[tuple[Context, int, Item | None]] = [
-            (context, depth + 1, None)
-        ]
+        self._open: list[tuple[Context, int, Item | None]] = [(context, depth, None)]
         parser = self._parser = ParserCreate("utf-8")
         parser.SkippedEntityHandler = self._entity
         if depth or (follows_xinclude and any(s in text for s in _SIGNS_OF_XINCLUDE)):
@@ -149,7 +150,7 @@ class ItemFinder:
     def _start(self, name: str, attributes: dict[str, str]) -> None:
         (around, levels, _), start = self._open[-1], self._offset()
         if len(self._open) == 1:  # the element that _BEFORE opens
-            self._open.append((around, levels - 1, None))
+            self._open.append((around, levels, None))
             return
         may_include = name.endswith("include")
         if attributes and (levels > 0 or may_include or "xml" in "".join(attributes)):

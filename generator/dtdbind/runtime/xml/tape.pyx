@@ -45,20 +45,6 @@ cdef int resize(Buffer* buffer, Py_ssize_t room) except -1 nogil:
     return 0
 
 
-cdef inline void copy_bytes(char* to, const char* data, Py_ssize_t size) noexcept nogil:
-    """Most strings are short, and a `memcpy` of a constant size needs no call."""
-    if size > 16:
-        memcpy(to, data, size)
-    elif size >= 8:
-        memcpy(to, data, 8)
-        memcpy(to + size - 8, data + size - 8, 8)
-    elif size >= 4:
-        memcpy(to, data, 4)
-        memcpy(to + size - 4, data + size - 4, 4)
-    elif size:
-        to[0], to[size >> 1], to[size - 1] = data[0], data[size >> 1], data[size - 1]
-
-
 cdef inline Bytes utf8(str text) except *:
     cdef Bytes encoded
     encoded.data = PyUnicode_AsUTF8AndSize(text, &encoded.size)
@@ -238,7 +224,7 @@ cdef inline char* new_string(Tape tape, Py_ssize_t size) except NULL nogil:
 
 
 cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1 nogil:
-    copy_bytes(new_string(tape, size), data, size)
+    memcpy(new_string(tape, size), data, size)
     return 0
 
 
@@ -284,8 +270,6 @@ cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept nogil:
     cdef Py_ssize_t at = 0
     while at < size and <uint8_t>data[at] <= 32:
         at += 1
-        while at + 4 <= size and memcmp(data + at, b"    ", 4) == 0:
-            at += 4
     return at == size
 
 
@@ -543,7 +527,7 @@ cdef class Tape:
             while True:
                 size = strcspn(at, b"\x01") if kind == START else strlen(at)
                 if kind == TEXT:
-                    copy_bytes(grow(&self.waiting, size), at, size)
+                    memcpy(grow(&self.waiting, size), at, size)
                 elif kind != END:
                     add_string(self, at, size)
                 at += size + 1
@@ -661,7 +645,7 @@ cdef int on_end(Tape tape, const char* name) except -1 nogil:
 
 cdef int on_text(Tape tape, const char* data, int size) except -1 nogil:
     if begin_event(tape):
-        copy_bytes(grow(&tape.waiting, size), data, size)
+        memcpy(grow(&tape.waiting, size), data, size)
         tape.has_failed = False
 
 

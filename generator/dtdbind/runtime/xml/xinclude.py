@@ -13,7 +13,7 @@ from functools import partial
 from ..base.errors import Position, XmlError, quoted
 from ..base.limits import MAX_DEPTH, MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import COMMENT, XML_DECLARATION, escape_text
-from ..grammar.declarations import Grammar, declares_namespace
+from ..grammar.declarations import Grammar
 from .diagnosis import SECOND_ROOT, unknown_entity
 from .doctype import EffectiveDoctype, effective_doctype
 from .entities import (
@@ -140,11 +140,8 @@ class Pointers:
                 xml_type = doctype.attribute_types.get((item.name, name))
                 if xml_type is None and declared and name in declared.attributes:
                     xml_type = declared.attributes[name].type
-                if (
-                    xml_type == "ID"
-                    or name == "xml:id"
-                    or (xml_type is None and name == "id")
-                ):
+                is_usual_id = xml_type is None and name == "id"
+                if xml_type == "ID" or name == "xml:id" or is_usual_id:
                     element = fragment.only(item, "target")
                     self._ids[document].setdefault(value.strip(), element)
                 elif xml_type is None and doctype.prolog.system_id:
@@ -166,9 +163,8 @@ class Pointers:
             for item in outermost(fragment.items, span):
                 stays = keeps_includes and item.kind == "include"
                 if not stays and (inner := self._follow(item, fragment)):
-                    found += self._elements(
-                        inner, inner.span, keeps_includes, level + 1
-                    )
+                    deeper = level + 1
+                    found += self._elements(inner, inner.span, keeps_includes, deeper)
                 elif item.kind != "entity":
                     found.append(fragment.only(item, "target"))
                 if len(found) > MAX_ENTITY_GROWTH:
@@ -217,10 +213,9 @@ class IncludeResolver:
 
     def body(self, document: XmlDocument, depth: int) -> Fragment:
         """All that follows a document's prolog."""
-        text, start = document.source.text, len(document.doctype.prolog.text)
-        body = Fragment(
-            "document", document, document.source, text, (start, len(text)), []
-        )
+        source = document.source
+        span = len(document.doctype.prolog.text), len(source.text)
+        body = Fragment("document", document, source, source.text, span, [])
         return self._with_items(body, Context(document.location), depth)
 
     def follow(self, item: Item, outer: Fragment, depth: int) -> Fragment | None:
@@ -274,16 +269,14 @@ class IncludeResolver:
         if item.name in doctype.entities:
             text = with_carriage_returns_escaped(doctype.entities[item.name].encode())
             at = item.start if outer.fixed_at is None else outer.fixed_at
-            inner = Fragment(
-                "entity", document, outer.source, text, (0, len(text)), [], at
-            )
+            span = 0, len(text)
+            inner = Fragment("entity", document, outer.source, text, span, [], at)
             return self._with_items(inner, item.context, depth)
         # An entity that only the DTD declares is relative to the main file.
         main = next(iter(self.documents.values()))
         declared = doctype.prolog.external_entities.get(item.name)
-        source, location = self._read(
-            *declared or (doctype.external[item.name], main.location)
-        )
+        system_id, base = declared or (doctype.external[item.name], main.location)
+        source, location = self._read(system_id, base)
         declaration = _TEXT_DECLARATION.match(source.text)
         span = (declaration.end() if declaration else 0, len(source.text))
         inner = Fragment("file", document, source, source.text, span, [])
@@ -295,9 +288,7 @@ class IncludeResolver:
         fallbacks = [
             child
             for child in outermost(outer.items, include.content)
-            if child.context.inside(child.attributes).is_xinclude(
-                child.name, "fallback"
-            )
+            if child.inner_context.is_xinclude(child.name, "fallback")
         ]
         if len(fallbacks) > 1:
             raise NotReadError(f"<{include.name}> has two fallbacks; keep one")
@@ -313,7 +304,7 @@ class IncludeResolver:
             if not fallbacks:
                 raise
         (fallback,) = fallbacks
-        inside = fallback.context.inside(fallback.attributes).namespaces
+        inside = fallback.inner_context.namespaces
         added = tuple(each for each in inside if each not in include.context.namespaces)
         return outer._replace(form="fallback", span=fallback.content, namespaces=added)
 
@@ -326,7 +317,7 @@ class IncludeResolver:
             raise NotReadError('a pointer cannot go with parse="text"; remove one')
         source, location = outer.document.source, outer.document.location
         if href:
-            base = include.context.inside(include.attributes).base
+            base = include.inner_context.base
             encoding = get("encoding", "utf-8") if parse == "text" else None
             if "#" in href and not is_url(resolve(href, base)):
                 raise NotReadError(
@@ -358,16 +349,11 @@ class IncludeResolver:
             usual = {attribute.name: attribute.default for attribute in attributes}
             usual |= main.defaults.get(element, {})
             for name, text in defaults.items():
-                is_known = element.startswith("xi:") or (
-                    declares_namespace(name) and self._grammar.is_implied(name, text)
-                )
-                if text != usual.get(name) and not is_known:
-                    raise XmlError(
-                        f"<{element}> {name} has a default that the main file lacks;"
-                        " declare it there too",
-                        file=source.name,
-                        line=1,
-                    )
+                is_known = text == usual.get(name) or element.startswith("xi:")
+                if not (is_known or self._grammar.is_implied(name, text)):
+                    fault = f"<{element}> {name} has a default that the main file lacks"
+                    message = f"{fault}; declare it there too"
+                    raise XmlError(message, file=source.name, line=1)
 
 
 def _as_character_data(source: Source) -> bytes:
