@@ -11,8 +11,7 @@ from typing import TypeVar
 
 from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import did_you_mean, quoted
-from ..runtime.grammar.automaton import Automaton
-from ..runtime.grammar.content_model import PCDATA
+from ..runtime.grammar.content_model import PCDATA, Automaton
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.references import Form, Reference
 from .child_fields import fields_of

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from ..runtime.base.errors import did_you_mean
-from ..runtime.grammar.automaton import Automaton
+from ..runtime.grammar.content_model import Automaton
 from ..runtime.grammar.value_checks import value_fault
 from .flattened import GENERAL_REFERENCE, FlattenedDtd, RawDeclaration
 from .schema import Declaration, Fault

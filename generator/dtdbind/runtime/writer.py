@@ -24,7 +24,7 @@ from .check.precheck import is_surely_valid
 from .check.validator import Validator
 from .document import Default, Identifier, checked_root, identifiers
 from .element import Element, as_new_root
-from .grammar.automaton import State
+from .grammar.content_model import State
 from .model.element_info import BaseElement, ElementInfo, Node
 from .model.tree import content, elements
 from .save.output import encodable, literally

@@ -16,8 +16,7 @@ from dtdbind.binding.binder import bind
 from dtdbind.binding.rules import apply_settings
 from dtdbind.binding.settings import read_settings
 from dtdbind.runtime.check.validator import validate
-from dtdbind.runtime.grammar.automaton import Automaton
-from dtdbind.runtime.grammar.content_model import choice, particle, sequence
+from dtdbind.runtime.grammar.content_model import Automaton, choice, particle, sequence
 from dtdbind.runtime.xml.events import Events
 from dtdbind.tools.drift.dtd_files import DtdFiles
 from dtdbind.tools.drift.results import results_of

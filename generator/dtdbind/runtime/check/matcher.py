@@ -11,7 +11,7 @@ from functools import partial
 from typing import Protocol
 
 from ..base.memo import Memo
-from ..grammar.automaton import Automaton, State
+from ..grammar.content_model import Automaton, State
 from ..grammar.declarations import Attribute, ElementType
 from ..grammar.references import Reference
 from ..grammar.value_checks import is_free, is_linked, value_fault

@@ -14,7 +14,7 @@ from itertools import chain
 from ..base.errors import Position, XmlError, alternatives, hint, quoted
 from ..base.memo import Memo
 from ..base.syntax import COMMENT, SPACE, UNRESOLVED, prefix_of, unresolved_names
-from ..grammar.automaton import State
+from ..grammar.content_model import State
 from ..grammar.declarations import ElementType, Grammar
 from ..grammar.value_checks import declaration_fault
 from ..xml.doctype import EffectiveDoctype

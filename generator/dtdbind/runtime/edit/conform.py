@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict, deque
 
-from ..grammar.automaton import Automaton
+from ..grammar.content_model import Automaton
 from ..model.alignment import longest_rising
 from ..model.constructor import automaton_of
 from ..model.content import Change

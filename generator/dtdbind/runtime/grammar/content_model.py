@@ -1,8 +1,15 @@
-"""Content models such as `(title, para*)`, as trees (XML 1.0, section 3.2)."""
+"""Content models such as `(title, para*)` (XML 1.0, section 3.2), and matching children to them.
+
+`Automaton` is Glushkov's construction. Each occurrence of a name in the model is a numbered
+position, and a state is the set of positions that may come next. Such a set is held in
+the bits of an integer, called a mask. States are made only when the input reaches them,
+because an ambiguous model can have exponentially many.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -90,3 +97,181 @@ def mixed(*names: str) -> Model:
 EMPTY = Model("empty")
 ANY = Model("any")
 PCDATA = mixed()
+
+
+END_TAG = "/"  # no element has this name
+_END = 1  # position 0 stands for the end tag
+_MAX_CACHED_STATES = 4096
+
+
+def _positions(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+class _Numbered(NamedTuple):
+    """A particle, the mask of the positions that it can start with, and if it may be empty."""
+
+    model: Model
+    parts: list[_Numbered]
+    first: int
+    nullable: bool
+
+
+class State:
+    """`final` says that the end tag may come next. `moves` caches `Automaton.step`."""
+
+    __slots__ = ("mask", "final", "moves")
+
+    def __init__(self, mask: int) -> None:
+        self.mask = mask
+        self.final = bool(mask & _END)
+        self.moves: dict[str, State] = {}
+
+
+class Automaton:
+    """The sequences of children that a model allows. For `ANY`, pass every declared name."""
+
+    def __init__(self, model: Model, declared: Iterable[str] = ()) -> None:
+        if model.form == "any":
+            model = mixed(*declared)
+        self._names = [""]
+        self._follow = [0]
+        self._masks_by_name: dict[str, int] = {}
+        self._states: dict[int, State] = {}
+        whole = self._number(model)
+        self._link(whole, _END)
+        self.start = self._state(whole.first | (_END if whole.nullable else 0))
+
+    def _number(self, model: Model) -> _Numbered:
+        """Give each name in a particle its position."""
+        first = 0
+        nullable = model.form in ("sequence", "empty")
+        if model.name:
+            first = 1 << len(self._names)
+            self._names.append(model.name)
+            self._follow.append(0)
+            self._masks_by_name[model.name] = self.mask_of(model.name) | first
+        parts = list(map(self._number, model.parts))
+        for part in parts:
+            if model.form == "sequence":
+                first |= part.first if nullable else 0
+                nullable = nullable and part.nullable
+            else:
+                first |= part.first
+                nullable = nullable or part.nullable
+        return _Numbered(model, parts, first, nullable or model.skippable)
+
+    def _link(self, particle: _Numbered, after: int) -> None:
+        """Record what may follow each position in a particle, given what may follow the whole."""
+        model = particle.model
+        after |= particle.first if model.repeats else 0
+        if model.name:
+            self._follow[particle.first.bit_length() - 1] = after
+        for part in reversed(particle.parts):
+            self._link(part, after)
+            if model.form == "sequence":
+                after = part.first | (after if part.nullable else 0)
+
+    def _state(self, mask: int) -> State:
+        state = self._states.get(mask) or State(mask)
+        if len(self._states) < _MAX_CACHED_STATES:
+            self._states[mask] = state
+        return state
+
+    def step(self, state: State, name: str) -> State | None:
+        """The state after a child, or None where that child is not allowed."""
+        if known := state.moves.get(name):
+            return known
+        mask = 0
+        for position in _positions(state.mask & self.mask_of(name)):
+            mask |= self._follow[position]
+        if not mask:
+            return None
+        after = self._state(mask)
+        if mask in self._states:
+            state.moves[name] = after
+        return after
+
+    def after(self, names: Iterable[str]) -> State | None:
+        """The state after these children from the start, or None if one is not allowed."""
+        state = self.start
+        for name in names:
+            if (following := self.step(state, name)) is None:
+                return None
+            state = following
+        return state
+
+    def accepts(self, names: Iterable[str]) -> bool:
+        state = self.after(names)
+        return state is not None and state.final
+
+    def mask_of(self, name: str) -> int:
+        """The mask of the positions that have this name."""
+        return self._masks_by_name.get(name, 0)
+
+    def steps_over_gaps(self, mask: int, name: str) -> list[tuple[int, int]]:
+        """Like `step`, but children may be missing before this one. `name` may be END_TAG.
+
+        Gives the mask of each state that can follow, and how few children are then missing.
+        """
+        target = _END if name == END_TAG else self.mask_of(name)
+        found: list[tuple[int, int]] = []
+        seen = missing = 0
+        while mask:
+            found += [(self._follow[at], missing) for at in _positions(mask & target)]
+            seen |= mask
+            following = 0
+            for position in _positions(mask):
+                following |= self._follow[position]
+            mask, missing = following & ~seen, missing + 1
+        return found
+
+    def mentions(self, name: str) -> bool:
+        return name in self._masks_by_name
+
+    def may_follow(self, first: str, second: str) -> bool:
+        """Whether the second child may stand anywhere after the first."""
+        return any(
+            self.shortest(State(self._follow[position]), second) is not None
+            for position in _positions(self.mask_of(first))
+        )
+
+    def expected(self, state: State) -> list[str]:
+        """The children that may come next, in the model's order."""
+        names = (self._names[position] for position in _positions(state.mask & ~_END))
+        return list(dict.fromkeys(names))
+
+    def ambiguous_name(self) -> str | None:
+        """A name that can match two positions at once, which XML 1.0 appendix E rules out."""
+        repeated = [(n, m) for n, m in self._masks_by_name.items() if m.bit_count() > 1]
+        for state in dict.fromkeys([self.start.mask, *self._follow]):
+            for name, mask in repeated:
+                if (state & mask).bit_count() > 1:
+                    return name
+        return None
+
+    def shortest(
+        self,
+        state: State,
+        goal: str | None = None,
+        usable: Callable[[str], bool] = bool,
+    ) -> list[str] | None:
+        """The shortest list of `usable` children that leads to the child `goal`.
+
+        With no goal it leads to the end tag. Gives None if there is no such list.
+        """
+        target = _END if goal is None else self.mask_of(goal)
+        seen = _END
+        queue: deque[tuple[int, list[str]]] = deque([(state.mask, [])])
+        while queue:
+            mask, names = queue.popleft()
+            if mask & target:
+                return names
+            for position in _positions(mask & ~seen):
+                if usable(name := self._names[position]):
+                    queue.append((self._follow[position], [*names, name]))
+            seen |= mask
+        return None

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.memo import Memo
 from ..base.syntax import collapse, escape_attribute, prefix_of
-from .automaton import Automaton
-from .content_model import EMPTY, Model
+from .content_model import EMPTY, Automaton, Model
 from .values import TEXT, Fixed, ValueType
 
 if TYPE_CHECKING:

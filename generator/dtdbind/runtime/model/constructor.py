@@ -9,8 +9,7 @@ from typing import Any
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
-from ..grammar.automaton import Automaton, State
-from ..grammar.content_model import Model
+from ..grammar.content_model import Automaton, Model, State
 from .element_info import BaseElement, Child, ElementInfo
 from .origin import NO_SOURCE, Origin
 from .views import OneOf, Single, View

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from operator import itemgetter
 
-from ..grammar.automaton import END_TAG, Automaton
+from ..grammar.content_model import END_TAG, Automaton
 from .child_list import ChildList
 from .element_info import BaseElement, Node
 from .tree import by_field

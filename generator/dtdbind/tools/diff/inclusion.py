@@ -15,8 +15,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from ...runtime.grammar.automaton import Automaton, State
-from ...runtime.grammar.content_model import Model
+from ...runtime.grammar.content_model import Automaton, Model, State
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.grammar.instances import NOTHING, Fragment, IdUse, SmallestInstances
 

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from itertools import count
 
 from ...binding.child_fields import occurrences
-from ...runtime.grammar.automaton import Automaton
 from ...runtime.grammar.content_model import (
     EMPTY,
     PCDATA,
+    Automaton,
     Model,
     mixed,
     particle,

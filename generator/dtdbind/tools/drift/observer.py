@@ -6,8 +6,7 @@ from collections.abc import Callable
 
 from ...runtime.base.memo import Memo
 from ...runtime.base.syntax import SPACE, UNRESOLVED, tokens, unresolved_names
-from ...runtime.grammar.automaton import Automaton, State
-from ...runtime.grammar.content_model import choice
+from ...runtime.grammar.content_model import Automaton, State, choice
 from ...runtime.grammar.declarations import Grammar
 from ...runtime.xml.expanded_source import MARK_TARGET
 from ..listener import Listener
