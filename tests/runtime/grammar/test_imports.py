@@ -20,3 +20,14 @@ def test_a_plain_load_imports_no_dates_decimals_or_compression(tmp_path):
     command = [sys.executable, "-c", PROGRAM.format(package=package.parent.name)]
     modules = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert UNNEEDED.intersection(modules) == set()
+
+
+def test_a_load_with_references_in_the_settings_does_not_import_their_checks():
+    program = """import sys, dtdbind_formats.triplea
+dtdbind_formats.triplea.loads("<game/>")
+print(*sys.modules)"""
+    modules = subprocess.check_output(
+        [sys.executable, "-W", "ignore", "-c", program], text=True
+    )
+    assert "dtdbind.runtime.grammar.references" in modules.split()
+    assert "dtdbind.runtime.grammar.key_resolver" not in modules.split()
