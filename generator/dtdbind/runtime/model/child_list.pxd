@@ -2,9 +2,12 @@ cimport cython
 
 from .nodes cimport index_near
 from .parents cimport link, show_to_collector, unlink
-from .slots cimport BaseElement, Slot
+from .slots cimport BaseElement, Slot, weak_link
 
 cdef object NO_CHILDREN, _set_slice
+
+cdef class ChildList(list):
+    cdef public object owner, field, view_cache
 
 @cython.final
 cdef class ChildField:
@@ -26,6 +29,7 @@ cdef class ChildField:
     @cython.locals(at=Py_ssize_t)
     cpdef store(self, BaseElement element, Py_ssize_t start, Py_ssize_t stop, list items)
     cpdef store_list(self, BaseElement element, items)
+    @cython.locals(children=ChildList)
     cdef _new_list(self, BaseElement element, items)
     cdef _store_child(self, BaseElement element, BaseElement child)
 

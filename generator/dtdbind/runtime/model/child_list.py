@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, SupportsIndex
-from weakref import ref
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 from ..base.errors import alternatives
 from ..base.syntax import escape_text
 from .invalid_values import InvalidValue, clear_invalid, invalid_values_of, mark_invalid
 from .nodes import EXTRA, index_near
 from .parents import link, show_to_collector, unlink
-from .slots import NO_CHILDREN, BaseElement, Slot
+from .slots import NO_CHILDREN, BaseElement, Slot, weak_link
 
 # This changes a `ChildList` without its own methods.
 _set_slice = list.__setitem__
 
 
-class ChildList(list[Any]):
+class ChildList(list):  # type: ignore[type-arg]  # Cython needs the plain base
     """It reads as any `list`. A change goes through its `field`, for as long as its `owner` lives.
 
     `view_cache` is what the views of the list have found out about it, if it has any.
@@ -25,9 +24,10 @@ class ChildList(list[Any]):
 
     __slots__ = ("owner", "field", "view_cache")
 
-    owner: Any
-    field: Any
-    view_cache: Any
+    if TYPE_CHECKING:
+        owner: Any
+        field: Any
+        view_cache: Any
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)
@@ -304,16 +304,26 @@ class ChildField:
             if isinstance(item, BaseElement):
                 link(item, element)
 
-    def store_list(self, element: BaseElement, items: Sequence[Any]) -> None:
+    def store_list(self, element: BaseElement, items: Sequence[Any]) -> ChildList:
         """Put a new list in the field's slot, and do nothing else."""
+        children = self._new_list(element, items)
         if self.slot is None:
-            element.extra._children = self._new_list(element, items)
+            element.extra._children = children
         else:
-            self.slot.store(element, self._new_list(element, items))
+            self.slot.store(element, children)
+        return children
 
     def _new_list(self, element: BaseElement, items: Sequence[Any]) -> ChildList:
-        children = ChildList(items)
-        children.owner, children.field, children.view_cache = ref(element), self, None
+        children = ChildList.__new__(
+            ChildList
+        )  # compiled, a call would cost twice this
+        if items:
+            list.extend(children, items)
+        children.owner, children.field, children.view_cache = (
+            weak_link(element),
+            self,
+            None,
+        )
         if self.slot is not None:
             element._layout.untrack(element, children)
         return children

@@ -68,3 +68,4 @@ cdef class SlotLayout:
     cpdef push(self, BaseElement element, list stack)
 
 cpdef bint needs_no_escaping(str text) noexcept
+cpdef weak_link(BaseElement element)

@@ -10,7 +10,8 @@ from _thread import RLock
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from types import MemberDescriptorType
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self
+from weakref import ref
 
 from ..xml.tape import SEPARATOR, Tape
 from .nodes import Content
@@ -30,9 +31,13 @@ _REPLACING = RLock()
 class UnbuiltContent:
     """The tape on which some elements' children wait, and the way to build them."""
 
-    def __init__(self, tape: Tape) -> None:
-        self.tape = tape
-        self._lock = RLock()
+    tape: Tape
+    _lock: RLock
+
+    def __new__(cls, *arguments: object) -> Self:
+        content = super().__new__(cls)
+        content._lock = RLock()
+        return content
 
     def build(self, element: BaseElement) -> None:
         """Fill an element's fields of children, unless another thread just has."""
@@ -219,3 +224,6 @@ class SlotLayout:
 def needs_no_escaping(text: str) -> bool:
     """True only if it can be written as it is, in text and in an attribute's value."""
     return text.isalnum()
+
+
+weak_link = ref

@@ -11,6 +11,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport Py_TYPE, PyObject_TypeCheck, PyTypeObject
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from cpython.weakref cimport PyWeakref_NewRef
 from libc.string cimport memset
 
 from ..xml.tape cimport look_up_name, look_up_value, next_string
@@ -57,9 +58,6 @@ cdef inline object cached(object memo, object key):
 
 
 cdef class UnbuiltContent:
-    def __init__(self, Tape tape not None):
-        self.tape = tape
-
     cpdef build(self, BaseElement element):
         # A lock would cost as much as building. No other thread runs between two lines
         # that call no Python code, so a plain member serves as one.
@@ -154,6 +152,12 @@ cpdef bint needs_no_escaping(str text) noexcept:
         is_suspect |= (character < " ") | (character >= "\ud800") | (character == '"')
         is_suspect |= (character == "&") | (character == "<") | (character == ">")
     return not is_suspect
+
+
+cpdef weak_link(BaseElement element):
+    link = PyWeakref_NewRef(element, None)
+    PyObject_GC_UnTrack(<PyObject*>link)  # with no callback, it holds nothing
+    return link
 
 
 cdef bint is_all_text(object value) except -1:

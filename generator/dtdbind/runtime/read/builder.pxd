@@ -1,7 +1,7 @@
 cimport cython
 
-from ..model.child_list cimport ChildField
-from ..model.slots cimport BaseElement, SlotLayout, UnbuiltContent
+from ..model.child_list cimport ChildField, ChildList
+from ..model.slots cimport BaseElement, SlotLayout, UnbuiltContent, weak_link
 from ..xml.tape cimport Tape
 from .recovery cimport Recovery
 from .tables cimport Placement, ReadTable
@@ -26,7 +26,7 @@ cdef class Builder(UnbuiltContent):
     cdef list _content(self, BaseElement parent, ReadTable table, list irregular)
 
     @cython.final
-    @cython.locals(at=Py_ssize_t, start=Py_ssize_t, last=ChildField, field=ChildField)
+    @cython.locals(last=ChildField, field=ChildField, child=BaseElement, placement=Placement, children=ChildList)
     cdef _fill(self, BaseElement element, ReadTable table, list nodes)
 
     @cython.locals(element=BaseElement, table=ReadTable)

@@ -7,13 +7,11 @@ until a field that holds them is read. Only irregular content is built at once, 
 
 from __future__ import annotations
 
-from weakref import ref
-
 from ..base.collector import collector_paused
 from ..base.syntax import SPACE
 from ..model.child_list import ChildField
 from ..model.origin import Origin
-from ..model.slots import BaseElement, UnbuiltContent
+from ..model.slots import BaseElement, UnbuiltContent, weak_link
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR
@@ -32,7 +30,7 @@ class Builder(UnbuiltContent):
         origin: Origin,
         recovery: Recovery,
     ) -> None:
-        UnbuiltContent.__init__(self, tape)
+        self.tape = tape
         self.origin = origin
         self.recovery = recovery
 
@@ -102,7 +100,7 @@ class Builder(UnbuiltContent):
         namespaces, origin = parent._origin.namespaces, self.origin
         inherited = origin = origin.within[namespaces] if namespaces else origin
         end, index = tape.end_of(parent._index), parent._index + 1
-        number, link = parent._at + 1, ref(parent)
+        number, link = parent._at + 1, weak_link(parent)
         while index < end:
             kind = tape.kind(index)
             if kind == START:
@@ -132,17 +130,17 @@ class Builder(UnbuiltContent):
             field.store_list(element, nodes)
             return
         table.layout.clear_children(element)
-        start = 0  # of the nodes of the current field
-        for at in range(len(nodes)):
-            last, field = field, table.field_of(nodes[at])  # type: ignore[assignment]
-            if field is not last:
-                if last.is_list and start < at:
-                    last.store_list(element, nodes[start:at])
-                start = at
+        last = None
+        child: BaseElement
+        for child in nodes:  # type: ignore[assignment]  # only a lone field takes text
+            placement: Placement = self.tape.by_name(child._index, table.placements)
+            field = placement.field  # type: ignore[assignment]
             if not field.is_list:
-                field.slot.store(element, nodes[at])  # type: ignore[union-attr]
-        if field.is_list and nodes:
-            field.store_list(element, nodes[start:] if start else nodes)
+                field.slot.store(element, child)  # type: ignore[union-attr]
+                continue
+            if field is not last:
+                last, children = field, field.store_list(element, ())
+            list.append(children, child)  # its own `append` would report an edit
 
     def _recover(self, irregular: list[BaseElement]) -> None:
         """Build the content of these elements. The list grows by irregular children."""

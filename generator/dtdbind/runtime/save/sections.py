@@ -69,10 +69,13 @@ class Section:
         """The offset after an element, whose end tag is the event `end`."""
         tape, text, passed = self.tape, self.text, number - self.piece.reopened - 1
         following = end + 1 + (end + 1 < tape.size() and tape.kind(end + 1) == TEXT)
-        if following < tape.size() and tape.kind(following) == START:
+        is_last = following == tape.size()
+        if is_last or tape.kind(following) == START:
             # Only text lies before the next element, so the last "<" opens the end tag.
-            offset = self.offsets[passed + tape.count(end)]
-            if text[offset] == ord("<"):
+            offset = (
+                self.piece.end if is_last else self.offsets[passed + tape.count(end)]
+            )
+            if is_last or text[offset] == ord("<"):
                 offset = text.rfind(b"<", 0, offset)
                 if text[offset + 1] == ord("/"):
                     return text.find(b">", offset) + 1
