@@ -66,7 +66,7 @@ def note_row(note):
 
 def plain_note_row(note):
     pitch = note.pitch
-    return pitch and (pitch.step, pitch.octave, note.duration.text)
+    return pitch and (pitch.step, pitch.octave, note.duration)
 
 
 def lxml_note_row(note):
