@@ -145,22 +145,23 @@ def test_a_writer_that_is_closed_by_user_code_writes_no_more(own, hooks):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_stops_a_long_parse_midway(package_for):
     code = """if True:
-        import gc, os, signal, traceback, pkg
+        import gc, os, signal, pkg
         count = 2_000_000
         data = b"<box>" + b'<item n="1"/>' * count + b"</box>"
-        def recorded(frames):
-            return [f.f_locals["tape"].elements for f, _ in frames if "tape" in f.f_locals]
+        tapes = []
         def interrupt(number, frame):
-            if any(recorded(traceback.walk_stack(frame))):
-                signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+            tapes[:] = [each for each in gc.get_objects() if type(each).__name__ == "Tape"]
+            if not any(getattr(tape, "elements", 0) for tape in tapes):
+                signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+            else:
                 os.kill(os.getpid(), signal.SIGINT)
         signal.signal(signal.SIGINT, signal.default_int_handler)
         signal.signal(signal.SIGVTALRM, interrupt)
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01, 0.01)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
         try:
             pkg.loads(data)
-        except KeyboardInterrupt as error:
-            print(recorded(traceback.walk_tb(error.__traceback__))[0] < count / 2)
+        except KeyboardInterrupt:
+            print(0 < tapes[0].elements < count / 2)
             print(gc.isenabled(), pkg.loads("<box/>").root.to_xml(), flush=True)
             raise
     """
