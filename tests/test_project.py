@@ -66,15 +66,8 @@ def test_the_runtime_imports_only_itself_and_the_standard_library():
 
 
 def test_imports_run_one_way():
-    """Those for type checkers alone may point back, but not to a later folder: see below."""
-    graph = {}
-    for name, path in MODULES.items():
-        text = re.sub(
-            r"(?m)^if TYPE_CHECKING:\n(    from .*\n)+",
-            "if False:\n    pass\n",
-            path.read_text("utf-8"),
-        )
-        graph[name] = set(imported(text, module_name(path.with_name("__init__.py"))))
+    """This counts those for type checkers, and those inside functions."""
+    graph = {name: imports_of(path) for name, path in MODULES.items()}
     assert len(list(TopologicalSorter(graph).static_order())) >= len(graph)
 
 

@@ -54,7 +54,7 @@ def facts(top):
         (
             type(e).__name__,
             [(f, outcome(shown, e, f)) for f in e._info.fields],
-            (e._origin.specified, e._origin.namespaces, e._at),
+            (e._origin.specified, e._origin.namespaces, e._number),
             e._extra is None or (e._extra.attributes, brief(e._extra.children)),
         )
         for e in top.iter()
@@ -132,7 +132,7 @@ def observed_unbuilt(package, data, kinds):
         return quietly(package.loads, data).root
 
     yield "unbuilt text", outcome(root().to_text, sep="|", skip=kinds[-1])
-    yield "unbuilt search", [e._at for e in root().iter(*kinds[-2:])]
+    yield "unbuilt search", [e._number for e in root().iter(*kinds[-2:])]
     yield "unbuilt xml", outcome(root().to_xml)
     yield "unbuilt copy", facts(copy.deepcopy(root()))
     yield "unbuilt pickle", facts(pickle.loads(pickle.dumps(root())))

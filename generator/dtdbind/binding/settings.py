@@ -9,7 +9,7 @@ from pathlib import Path
 from ..dtd.source_text import file_name
 from ..runtime.base.errors import XmlError, quoted
 from ..runtime.grammar.references import Reference
-from ..runtime.write.prolog import external_id
+from ..runtime.write.editable_prolog import external_id
 from .reference_settings import read_references
 from .toml import TomlFile
 from .type_settings import TypeSetting, is_identifier, read_type

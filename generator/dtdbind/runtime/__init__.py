@@ -13,7 +13,7 @@ from .base.compiled import OBSTACLE
 COMPILED = OBSTACLE is None
 """Whether the hot loops run compiled, and not as plain Python."""
 
-VERSION = 3
+VERSION = 4
 """Of what generated code and the commands use. Release 0.N has version N."""
 
 

@@ -1,4 +1,4 @@
-"""The decorators and field types that generated classes are written with.
+"""Making a package's classes: the decorators that they are written with, and their binding.
 
 To type checkers and to `dataclasses`, an element's class is a slotted dataclass. Making
 one takes half a millisecond, and a DTD may have hundreds, so the parts that only
@@ -9,11 +9,17 @@ constructing or inspecting needs are made when first asked for. `dataclasses` an
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
+from .base.errors import XmlError
 from .element import Element, Extra
+from .grammar.content_model import ANY
+from .model.child_list import ChildField
+from .model.element_info import Binding, ElementInfo
+from .model.extra import wrong_type
+from .model.slots import BaseElement, Item, Slot, SlotLayout
 from .model.views import OneOf, Single, View
 
 E = TypeVar("E", bound=Element)
@@ -159,3 +165,76 @@ def _as_dataclass(cls: type[Element]) -> type:
     made = plain_class.__dataclass_fields__
     plain_class.__dataclass_fields__ = {"_replaces": made["_replaces"]} | made
     return cast("type", plain_class)
+
+
+class PackageBinding(Binding):
+    """A package's `_schema.py` makes one, and declares each class in it."""
+
+    def __init__(self, unknown: type[BaseElement], *rest: Any, **rules: Any) -> None:
+        super().__init__(*rest, **rules)
+        self.unknown = _ClassInfo(self, unknown, ANY)
+
+    def declare(self, cls: type[BaseElement], *rest: Any, **options: Any) -> None:
+        """The arguments are those of `ElementInfo`."""
+        self.infos[cls.xml_name] = _ClassInfo(self, cls, *rest, **options)
+
+
+class _ClassInfo(ElementInfo):
+    """Joins a class to its declaration, and reaches the slots of its instances."""
+
+    def __init__(self, binding: Binding, cls: Any, *rest: Any, **options: Any) -> None:
+        super().__init__(binding, cls, *rest, **options)
+        self._members = dict(vars(cls))  # before descriptors are put over the slots
+        cls._info, cls._layout = self, _LazyLayout(self)
+
+    @cached_property
+    def slots(self) -> dict[str, Slot]:  # type: ignore[override]
+        return {field: Slot(self._members[field]) for field in self.fields}
+
+    @cached_property
+    def content_fields(self) -> dict[str, ChildField]:  # type: ignore[override]
+        first = 0 if self.has_child_fields else len(self.children)
+        fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
+        for field, child in zip(fields, self.children[first:], strict=False):
+            if len(child.names) == 1 and self.binding.infos[child.names[0]].is_plain:
+                from .model.plain_text import PlainText
+
+                field.plain = PlainText(
+                    self.cls, field, self.binding.infos[child.names[0]]
+                )
+        return {field.name: field for field in fields}
+
+    @cached_property
+    def nodes(self) -> Callable[[BaseElement], Sequence[Item]]:  # type: ignore[override]
+        text_field, to_text = self.text_field, self.text.format
+        fields = [*self.content_fields.values()][:-1]
+        if len(fields) == 1 and fields[0].is_list:
+            return fields[0].get
+
+        def gather_text(element: BaseElement) -> Sequence[Item]:
+            value = getattr(element, text_field)
+            try:
+                return () if value is None or value == "" else (to_text(value),)
+            except XmlError as error:
+                raise wrong_type(element, text_field, error) from None
+
+        def gather(element: BaseElement) -> Sequence[Item]:
+            return [item for field in fields for item in field.items(element)]
+
+        return gather_text if text_field else gather
+
+
+class _LazyLayout:
+    """A class's `_layout` until its first use. A large DTD has many classes never used."""
+
+    def __init__(self, info: ElementInfo) -> None:
+        self._info = info
+
+    def __get__(self, instance: object, owner: object = None) -> SlotLayout:
+        info, cls = self._info, self._info.cls
+        for child in info.children if info.has_child_fields else ():
+            setattr(cls, child.field, info.content_fields[child.field])
+        layout = SlotLayout(info)
+        # If two threads get here at once, both must use the same layout.
+        cls._layout = first = vars(self).setdefault("layout", layout)
+        return first  # type: ignore[no-any-return]

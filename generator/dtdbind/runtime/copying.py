@@ -14,7 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from .base.collector import collector_paused
 from .base.errors import XmlError
 from .base.memo import Memo
-from .model.invalid_values import (
+from .model.extra import (
     InvalidValue,
     declared_class,
     field_value,
@@ -24,13 +24,13 @@ from .model.nodes import ordered
 from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
 from .model.slots import BaseElement
 from .model.tree import check_depth, checked_content, order_of
-from .read.dumps import dump_content, restore_content
+from .read.builder import dump_content, restore_content
 from .read.reading import read
 from .xml.expanded_source import ExpandedSource
 
 Convert: TypeAlias = Callable[[Any], Any]
 
-State: TypeAlias = tuple[Any, ...]
+Snapshot: TypeAlias = tuple[Any, ...]
 """An element's class, origin, number, values, children, `extra` and nodes.
 
 Its children are a dictionary by field, in which each child is its index in the flat list.
@@ -77,7 +77,9 @@ def _without_text(origin: Origin) -> Origin | None:
     return WITHOUT_SOURCE[key] if any(key) else None
 
 
-def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> State:
+def _snapshot(
+    element: BaseElement, convert: Convert, purpose: Purpose | None
+) -> Snapshot:
     """Without a `purpose`, it is for a shallow copy, which must share the very children."""
     info, cls = element._info, declared_class(element)
     try:
@@ -93,7 +95,9 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
     if purpose and (unbuilt := element._unbuilt) is not None:
         is_copy = purpose == "copy"
         children = (
-            (unbuilt, element._index) if is_copy else dump_content(unbuilt, element)
+            (unbuilt, element._tape_index)
+            if is_copy
+            else dump_content(unbuilt, element)
         )
     if children is None and info.has_child_fields:
         fields = info.content_fields
@@ -112,12 +116,12 @@ def _state(element: BaseElement, convert: Convert, purpose: Purpose | None) -> S
     elif order := order_of(element):
         nodes = ordered([(field, convert(item)) for field, item in order])
     origin = _without_text(element._origin) if purpose == "pickle" else element._origin
-    return cls, origin, element._at, values, children, kept, nodes
+    return cls, origin, element._number, values, children, kept, nodes
 
 
-def _fill(element: BaseElement, state: State, convert: Convert) -> None:
+def _fill(element: BaseElement, snapshot: Snapshot, convert: Convert) -> None:
     """The origin comes last, so that filling the fields is not taken for an edit."""
-    _, origin, number, values, children, kept, nodes = state
+    _, origin, number, values, children, kept, nodes = snapshot
     if isinstance(children, dict):
         values = values | {field: _each(v, convert) for field, v in children.items()}
     for field, value in values.items():
@@ -133,17 +137,21 @@ def _fill(element: BaseElement, state: State, convert: Convert) -> None:
     for node in nodes.nodes if nodes else ():
         if type(node.value) is int:
             node.value = node.item = convert(node.value)
-    element._origin, element._at, element._content = origin or NO_SOURCE, number, nodes
+    element._origin, element._number, element._content = (
+        origin or NO_SOURCE,
+        number,
+        nodes,
+    )
     if isinstance(children, bytes):
         restore_content(element, children)
     elif isinstance(children, tuple):
-        element._unbuilt, element._index = children
+        element._unbuilt, element._tape_index = children
 
 
 def _flatten(
     root: BaseElement, purpose: Purpose
-) -> tuple[list[BaseElement], list[State]]:
-    """Each built element of a tree, once, and its state."""
+) -> tuple[list[BaseElement], list[Snapshot]]:
+    """Each built element of a tree, once, and its snapshot."""
     members, indexes = [root], {id(root): 0}
 
     def convert(node: object) -> object:
@@ -155,52 +163,54 @@ def _flatten(
         return indexes[id(node)]
 
     # The loop goes on over what `convert` adds to the list.
-    return members, [_state(each, convert, purpose) for each in members]
+    return members, [_snapshot(each, convert, purpose) for each in members]
 
 
-def _rebuild(states: list[State], made: dict[int, BaseElement]) -> list[BaseElement]:
+def _rebuild(
+    snapshots: list[Snapshot], made: dict[int, BaseElement]
+) -> list[BaseElement]:
     """`made` has, by index, the elements that exist already."""
     members = [
-        made[at] if at in made else BaseElement.__new__(state[0])
-        for at, state in enumerate(states)
+        made[at] if at in made else BaseElement.__new__(snapshot[0])
+        for at, snapshot in enumerate(snapshots)
     ]
 
     def convert(node: Any) -> object:
         return members[node] if isinstance(node, int) else node
 
-    for at, state in enumerate(states):
+    for at, snapshot in enumerate(snapshots):
         if at not in made:
-            _fill(members[at], state, convert)
+            _fill(members[at], snapshot, convert)
     return members
 
 
-def flatten(root: BaseElement, *, keeps_text: bool) -> list[State]:
+def flatten(root: BaseElement, *, keeps_text: bool) -> list[Snapshot]:
     """A tree for a pickle. With `keeps_text`, it keeps the text that it was read from."""
-    members, states = _flatten(root, "pickle with text" if keeps_text else "pickle")
+    members, snapshots = _flatten(root, "pickle with text" if keeps_text else "pickle")
     if len(members) > 1 or root._unbuilt is None:
         check_depth(root)
-    return states
+    return snapshots
 
 
-def rebuild(states: list[State]) -> BaseElement:
-    return _rebuild(states, {})[0]
+def rebuild(snapshots: list[Snapshot]) -> BaseElement:
+    return _rebuild(snapshots, {})[0]
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
     twin = BaseElement.__new__(declared_class(element))
-    _fill(twin, _state(element, lambda node: node, None), lambda node: node)
+    _fill(twin, _snapshot(element, lambda node: node, None), lambda node: node)
     return twin
 
 
 @collector_paused
 def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
-    members, states = _flatten(root, "copy")
-    for _, _, _, values, _, _, _ in states:
+    members, snapshots = _flatten(root, "copy")
+    for _, _, _, values, _, _, _ in snapshots:
         for field, value in values.items():
             if not (value is None or isinstance(value, str | int)):
                 values[field] = deepcopy(value, memo)
     made = {at: memo[id(each)] for at, each in enumerate(members) if id(each) in memo}
-    copies = _rebuild(states, made)
+    copies = _rebuild(snapshots, made)
     memo.update(zip(map(id, members), copies, strict=True))
     return copies[0]
 
@@ -208,9 +218,9 @@ def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
 @collector_paused
 def copy_of_root(root: BaseElement, expanded: ExpandedSource | None) -> BaseElement:
     """A deep copy. If nothing was edited, it is much quicker to read the text again."""
-    from .save.differ import first_change
+    from .save.original import first_change
 
-    if expanded is not None and root._origin.expanded is expanded and root._at == 1:
+    if expanded is not None and root._origin.expanded is expanded and root._number == 1:
         old, _ = read(root._info.binding, expanded)
         pairs = [(root, old)]
         if first_change(pairs, 0) == len(pairs):

@@ -11,9 +11,9 @@ from .check.violations import path_step
 from .document import Document
 from .element import Element
 from .model.alignment import staying
-from .model.comparing import comparable, undeclared_attributes
-from .model.element_info import BaseElement, Node
-from .model.invalid_values import field_value
+from .model.eq_and_repr import comparable, undeclared_attributes
+from .model.extra import field_value
+from .model.slots import BaseElement, Item
 from .model.tree import by_field, elements, joined
 
 
@@ -42,7 +42,7 @@ _Pair: TypeAlias = tuple[_Placed, _Placed]
 _ABSENT = _Placed(None, "", ("", "", ""))
 
 
-def _children(element: BaseElement) -> list[Node]:
+def _children(element: BaseElement) -> list[Item]:
     """The content as `==` sees it, but for a `text` field: one field after another."""
     fields = by_field(element)
     fields.pop(element._info.text_field, None)
@@ -64,7 +64,7 @@ def _keys_in(root: BaseElement) -> dict[int, _Keys]:
     return keys
 
 
-def _placed(nodes: Sequence[Node], path: str, keys: dict[int, _Keys]) -> list[_Placed]:
+def _placed(nodes: Sequence[Item], path: str, keys: dict[int, _Keys]) -> list[_Placed]:
     counts: Counter[str] = Counter()
     found = []
     for node in nodes:

@@ -1,4 +1,4 @@
-"""A whole document: loading, querying, editing and saving it.
+"""The class `Document`. Each method hands its work to the folder that has that job.
 
 Most programs only read. So the methods import what they need for anything else.
 """
@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from enum import Enum
 from functools import partial
+from types import MappingProxyType
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -24,15 +25,14 @@ from typing import (
 from weakref import WeakValueDictionary
 
 from .base.collector import collector_paused
-from .base.errors import Position, UnknownKeyError, XmlError, counted, quoted
-from .base.files import FilePath, Input, Output, name_of, path_of
+from .base.errors import Position, XmlError, counted
+from .base.files import Output, name_of
 from .element import A, B, C, D, E, Element, Searchable, as_classes, info_to_read
-from .model.element_info import BaseElement, Binding
+from .model.element_info import Binding
+from .model.slots import BaseElement
 from .model.tree import elements, walk
-from .read.reading import position_of, read, warn_of_drift
+from .read.reading import position_of
 from .xml.expanded_source import ExpandedSource
-from .xml.includes import expand_source, read_source
-from .xml.source import Source
 
 if TYPE_CHECKING:
     from .base.problem import Problem
@@ -42,15 +42,15 @@ if TYPE_CHECKING:
     from .keys.text_locations import Comments
     from .model.comments import XmlComment, XmlInstruction
     from .save.disk import FileDigests
-    from .save.editable_prolog import EditableProlog
-    from .save.parts import Inline
+    from .save.included_files import Inline
     from .save.plan import SavePlan
+    from .write.editable_prolog import EditableProlog
 
 Root = TypeVar("Root", bound=Element)
 T = TypeVar("T")
-Target: TypeAlias = "Element | XmlComment | XmlInstruction"
+Anchor: TypeAlias = "Element | XmlComment | XmlInstruction"
 """A node that an edit can name. Text cannot be one, since equal strings cannot be told apart."""
-Node: TypeAlias = "Target | str"
+AnyNode: TypeAlias = "Anchor | str"
 
 _NO_DEFAULT = object()
 
@@ -93,7 +93,9 @@ class Document(Searchable, Generic[Root]):
     _editor: Editor | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the last save made with check=False
-    _cascaded: tuple[Element, ...] = ()  # what cascades removed since the last save
+    _lost_keys: Mapping[str, frozenset[str]] = MappingProxyType(
+        {}
+    )  # to cascades since a save
     # Of a document of several files: its elements as loaded, numbered in order.
     _loaded: WeakValueDictionary[int, BaseElement] | None = None
 
@@ -105,8 +107,7 @@ class Document(Searchable, Generic[Root]):
         public_id: Identifier = Default.OF_PACKAGE,
         encoding: str = "UTF-8",
     ) -> None:
-        from .save.editable_prolog import EditableProlog
-        from .write.prolog import encoding_label
+        from .write.editable_prolog import EditableProlog, encoding_label
 
         self.root: Root = checked_root(root)
         named = identifiers(root._info.binding, system_id, public_id)
@@ -117,7 +118,7 @@ class Document(Searchable, Generic[Root]):
 
     def _head(self) -> EditableProlog:
         if self._prolog is None:
-            from .save.editable_prolog import editable_prolog_of
+            from .write.editable_prolog import editable_prolog_of
 
             assert self._expanded is not None
             self._prolog = editable_prolog_of(self._expanded.main_doctype.prolog)
@@ -222,24 +223,10 @@ class Document(Searchable, Generic[Root]):
 
         If there is none, gives the default, or else raises a KeyError.
         """
-        from .grammar.value_checks import key_text
-        from .model.key_index import key_index
+        from .model.key_index import element_with_key
 
-        self.root._info.binding.check_classes([kind])
-        text, noun = str(key), "element"
-        if (declared := getattr(kind, "_info", None)) is not None:
-            if declared.key is None:
-                raise XmlError(
-                    f"{kind.__name__} has no key; name one under `keys` in the settings"
-                )
-            text = key_text(declared.attributes[declared.key], text)
-            noun = declared.name
-        index = key_index(self.root)
-        if (found := index.find(self.root, kind, text) or default) is _NO_DEFAULT:
-            error = UnknownKeyError(f"no {noun} is named {quoted(text)}")
-            error.key, error.known = text, index.keys(kind)
-            raise error
-        return found
+        found = element_with_key(self.root, kind, str(key), default is _NO_DEFAULT)
+        return default if found is None else found
 
     def parent(self, element: Element) -> Element | None:
         """The element that holds this very one, or None for the root."""
@@ -269,12 +256,12 @@ class Document(Searchable, Generic[Root]):
             cast("Element", self.parent(element))._checked_text(node)
         return node
 
-    def nodes(self, element: Element) -> list[Node]:
+    def nodes(self, element: Element) -> list[AnyNode]:
         """Like `element.iter_nodes()`, with the comments and processing instructions too."""
         element.iter_nodes()  # raises for text that cannot be read
-        return cast("list[Node]", self._edit().nodes(element))
+        return cast("list[AnyNode]", self._edit().nodes(element))
 
-    def replace(self, old: Target, *new: Node) -> None:
+    def replace(self, old: Anchor, *new: AnyNode) -> None:
         """Put any number of nodes in the place of this very one.
 
         Here and in the other edits, a new node that is in the document already is moved.
@@ -282,11 +269,11 @@ class Document(Searchable, Generic[Root]):
         """
         self._edit().replace(old, new, "instead")
 
-    def insert_before(self, node: Target, *new: Node) -> None:
+    def insert_before(self, node: Anchor, *new: AnyNode) -> None:
         """Put nodes just before this very one."""
         self._edit().replace(node, new, "before")
 
-    def insert_after(self, node: Target, *new: Node) -> None:
+    def insert_after(self, node: Anchor, *new: AnyNode) -> None:
         """Put nodes just after this very one."""
         self._edit().replace(node, new, "after")
 
@@ -304,8 +291,10 @@ class Document(Searchable, Generic[Root]):
         from .edit.retag import retag
 
         new = retag(self._edit(), element, kind)
-        if self._loaded and self._loaded.get(element._at - 1) is element:
-            self._loaded[element._at - 1] = new  # it stands for the old one in its file
+        if self._loaded and self._loaded.get(element._number - 1) is element:
+            self._loaded[element._number - 1] = (
+                new  # it stands for the old one in its file
+            )
         return cast("E", new)
 
     @collector_paused
@@ -329,7 +318,7 @@ class Document(Searchable, Generic[Root]):
 
     def parse(self, kind: type[E], text: str) -> E:
         """Like `Kind.from_xml`, with this document's entities and its root's prefixes."""
-        from .edit.fragments import parse
+        from .edit.parse_fragment import parse
 
         return cast("E", parse(self._edit(), info_to_read(kind), text))
 
@@ -346,7 +335,7 @@ class Document(Searchable, Generic[Root]):
             self.parent(element)
         return uses(self.root, listed, self._all_comments())
 
-    def remove(self, element: Target, *, cascade: bool = False) -> Sequence[Mention]:
+    def remove(self, element: Anchor, *, cascade: bool = False) -> Sequence[Mention]:
         """Take out this very element, wherever it is.
 
         With `cascade`, each reference to a key in it goes too: the item from its list,
@@ -356,6 +345,7 @@ class Document(Searchable, Generic[Root]):
         """
         from .keys.key_edits import remove_references
         from .keys.mentions import Mentions, left_by
+        from .keys.reference_scan import keys_in
 
         if not isinstance(element, Element):
             self.replace(element)
@@ -364,7 +354,10 @@ class Document(Searchable, Generic[Root]):
         root, comments, removed = self.root, self._all_comments(), [element]
         if cascade:
             removed = remove_references(root, element, comments, self.remove)
-            self._cascaded += tuple(removed)
+            lost = dict(self._lost_keys)
+            for key, spaces in keys_in(removed).items():
+                lost[key] = spaces.union(lost.get(key, ()))
+            self._lost_keys = lost
         return Mentions(partial(left_by, root, removed, comments))
 
     def rename(self, element: Element, key: str | int) -> list[Mention]:
@@ -435,9 +428,9 @@ class Document(Searchable, Generic[Root]):
         With `check`, refuse problems that edits brought. Without `overwrite`, refuse
         a file that something else has changed since this document read or wrote it.
         """
-        from .save.disk import FileDigests
+        from .save.disk import FileDigests, inline_for
 
-        inline = self._inline_for(path)
+        inline = inline_for(self._expanded, path)
         plan = self._plan(inline)
         if check and (problems := self._introduced(plan)):
             message = (
@@ -450,40 +443,24 @@ class Document(Searchable, Generic[Root]):
             self._digests.write(plan, os.fspath(path), inline == "none", overwrite)
         else:
             self._digests.write_into(plan, path)
-        self._cascaded = ()
+        self._lost_keys = {}
         if not check:
             self._forced = plan.freeze()
 
     def _introduced(self, plan: SavePlan) -> Sequence[Problem]:
-        violations = plan.new_rule_violations(self, self._forced, _document_of)
+        violations = plan.new_rule_violations(self, self._forced, document_of)
         problems = plan.merged(plan.introduced(self._forced), violations)
-        if problems or not self._cascaded:
+        if problems or not self._lost_keys:
             return problems
-        from .keys.mentions import left_by
+        from .keys.mentions import mentions
+        from .keys.reference_scan import lost_keys
 
         # A cascade may have left references that the validator does not check.
-        left = left_by(self.root, self._cascaded, self._all_comments())
+        left = mentions(*lost_keys(self.root, self._lost_keys, self._all_comments()))
         return [mention for mention in left if mention.is_reference]
 
-    def _inline_for(self, target: Output) -> Inline:
-        """Included files change only with the file that they were included from."""
-        if (expanded := self._expanded) is None or expanded.folder is None:
-            return "none"
-        if not isinstance(target, str | os.PathLike):
-            return "edited"
-        from .save.disk import is_same_file
-
-        ours, theirs = expanded.source.path, path_of(target)
-        if ours and is_same_file(ours, theirs):
-            return "none"
-        if os.path.realpath(theirs) in expanded.folder.files:
-            message = "not saved: the document includes this file; choose another name"
-            raise XmlError(message, file=os.fspath(target))
-        folder = os.path.dirname(ours) or expanded.folder.path
-        return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
-
     def _plan(self, inline: Inline) -> SavePlan:
-        from .save.parts import History
+        from .save.included_files import History
         from .save.plan import SavePlan
 
         root = checked_root(self.root)
@@ -532,83 +509,17 @@ class Document(Searchable, Generic[Root]):
 
     def _state(self) -> tuple[Any, ...]:
         """All that a copy needs besides the root."""
-        own = deepcopy((self._prolog, self._digests))
+        own = deepcopy((self._prolog, self._digests, dict(self._lost_keys)))
         return self._load_numbers(), self._expanded, *own
 
     def _restore(self, root: Any, numbers: list[Any], *rest: Any) -> None:
         self.root = root
-        self._expanded, self._prolog, self._digests = rest
+        self._expanded, self._prolog, self._digests, self._lost_keys = rest
         numbered = zip(numbers, elements(self.root), strict=False)
         self._loaded = WeakValueDictionary(a for a in numbered if a[0] is not None)
 
 
-def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
-    if root is None:
-        return binding.grammar.roots
-    names = []
-    if isinstance(root, type) and issubclass(root, Element):
-        names = [a.name for a in binding.infos.values() if issubclass(a.cls, root)]
-        if not names and issubclass(binding.unknown.cls, root):
-            names = [binding.unknown.name]
-    if not names:
-        raise TypeError(f"root must be a class of this package, not {root!r}")
-    return names
-
-
-def load(
-    binding: Binding,
-    source: Input,
-    root: type[Element] | None,
-    strict: bool,
-    includes: FilePath | None,
-) -> Document[Any]:
-    return _loaded(binding, read_source(source), root, strict, includes)
-
-
-def loads(
-    binding: Binding,
-    data: bytes | str,
-    root: type[Element] | None,
-    strict: bool,
-    includes: FilePath | None,
-) -> Document[Any]:
-    source = Source(data if isinstance(data, str) else bytes(data), "<string>")
-    return _loaded(binding, source, root, strict, includes)
-
-
-def _loaded(
-    binding: Binding,
-    source: Source,
-    root: type[Element] | None,
-    strict: bool,
-    includes: FilePath | None,
-) -> Document[Any]:
-    expanded = expand_source(binding.grammar, source, includes)
-    element, drift = read(binding, expanded, roots_for(binding, root))
-    document = _document_of(element, expanded)
-    if expanded.parts:
-        document._loaded = WeakValueDictionary(enumerate(elements(element)))
-    if strict:
-        _refuse_problems(document, expanded)
-    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
-    return document
-
-
-def _refuse_problems(document: Document[Any], expanded: ExpandedSource) -> None:
-    from .check.user_rules import rule_violations_in, with_rule_violations
-    from .check.validator import validate
-    from .xml.events import Events
-
-    events = partial(Events, document.root._info.grammar, expanded)
-    violations = rule_violations_in(document.root, document)
-    if problems := with_rule_violations(validate(events()), violations, events()):
-        message = (
-            f"{counted(len(problems), 'problem')}; without strict=True, the file opens"
-        )
-        raise XmlError(message, file=expanded.source.name, problems=problems)
-
-
-def _document_of(root: BaseElement, expanded: ExpandedSource) -> Document[Any]:
+def document_of(root: BaseElement, expanded: ExpandedSource) -> Document[Any]:
     document: Document[Any] = object.__new__(Document)
     document.root, document._expanded = root, expanded
     return document

@@ -11,13 +11,12 @@ from weakref import ref
 from .base.errors import XmlError, did_you_mean
 from .base.syntax import UNRESOLVED, unresolved_names
 from .grammar.declarations import declares_namespace
-from .model.comparing import equal
 from .model.element_info import ElementInfo
-from .model.extra import ExtraBase
-from .model.invalid_values import public_class
+from .model.eq_and_repr import equal, represent
+from .model.extra import ExtraBase, public_class
 from .model.origin import NO_SOURCE
 from .model.slots import BaseElement
-from .model.text import TextCollector
+from .model.to_text import TextCollector
 from .model.tree import checked_content, content, iterate
 from .read.reading import read, warn_of_drift
 from .xml.includes import expand_source
@@ -137,7 +136,7 @@ class Element(BaseElement, Searchable):
             self.extra.attributes = dict(extra.attributes)
             self.extra.children = extra._children or ()
         if old is not None:
-            self._origin, self._at = old._origin, old._at
+            self._origin, self._number = old._origin, old._number
         if old is not None and old._content is not None:
             from .model.field_changes import copy_content
 
@@ -161,7 +160,7 @@ class Element(BaseElement, Searchable):
         if self._extra is None:
             self._extra = Extra()
         self._extra._owner = ref(self)
-        return self._extra  # type: ignore[return-value]
+        return self._extra  # type: ignore[no-any-return]
 
     def iter_nodes(self) -> Iterator[Element | str]:
         """This element's own text and children, in order, undeclared ones included."""
@@ -251,8 +250,6 @@ class Element(BaseElement, Searchable):
         return equal(self, other) if isinstance(other, Element) else NotImplemented
 
     def __repr__(self) -> str:
-        from .model.representation import represent
-
         return represent(self)
 
     def __copy__(self) -> Self:

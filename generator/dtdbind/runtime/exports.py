@@ -19,13 +19,12 @@ from .base.files import FilePath as FilePath
 from .base.files import Input as Input
 from .base.files import Output as Output
 from .classes import Ordered as Ordered
+from .classes import PackageBinding
 from .classes import element as element
 from .classes import field as field
 from .classes import shared as shared
 from .classes import stored_in as stored_in
 from .document import Document as Document
-from .document import load as load
-from .document import loads as loads
 from .element import Element as Element
 from .element import Extra as Extra
 from .element import Undeclared as Undeclared
@@ -53,9 +52,11 @@ from .grammar.values import either as either
 from .grammar.values import if_empty as if_empty
 from .grammar.values import list_of as list_of
 from .grammar.values import one_of as one_of
-from .model import element_info
-from .model.element_info import Binding as Binding
+from .loading import load as load
+from .loading import loads as loads
 from .model.element_info import Rule as Rule
+from .model.element_info import TagReader as TagReader
+from .model.element_info import TagWriter as TagWriter
 from .model.element_info import many as many
 from .model.element_info import maybe as maybe
 from .model.element_info import one as one
@@ -65,8 +66,7 @@ from .model.views import OneOf as OneOf
 from .model.views import Single as Single
 from .model.views import View as View
 
-TagReader = element_info.Reader
-TagWriter = element_info.Writer
+Binding = PackageBinding
 
 # A plain load does not need the names below, so each is imported on first use.
 if TYPE_CHECKING:

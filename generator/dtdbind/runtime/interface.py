@@ -10,11 +10,12 @@ from .base.files import FilePath, Input, Output, name_of, read_all
 from .base.problem import Problem
 from .check.user_rules import RuleViolation, rule_violations_in, with_rule_violations
 from .check.validator import validate
-from .document import Document, loads, roots_for
+from .document import Document
 from .element import Element
+from .loading import loads, roots_for
 from .model.element_info import Binding
-from .read.streaming import read_each
-from .save.editable_prolog import editable_prolog_of
+from .read.records import read_each
+from .write.editable_prolog import editable_prolog_of
 from .writer import Writer
 from .xml.events import Events
 

@@ -2,8 +2,7 @@ cimport cython
 
 from .model.slots cimport BaseElement
 from .read.builder cimport Builder
-from .read.drift cimport Drift
-from .read.tables cimport Placement
+from .read.drift cimport Drift, Placement
 from .save.sections cimport Section
 from .xml.tape cimport Tape
 
@@ -12,7 +11,7 @@ cdef int START, END, DROPPED, SEALED
 @cython.final
 cdef class Rewriter:
     cdef object _binding, _events, _target, _name, _is_wanted, _function, _problems
-    cdef object _placements, _has_links, _excerpt, _rereader, _splicer, _digest, _violations
+    cdef object _placements, _has_links, _excerpt, _rereader, _source_editor, _digest, _violations
     cdef Drift _drift
     cdef Builder _builder
     cdef list _parts

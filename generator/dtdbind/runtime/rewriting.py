@@ -2,7 +2,7 @@
 
 The file comes in sections that hold whole records. A record that is dropped or comes back
 unchanged costs only a copy of bytes. For any other, its section is parsed again as a small
-document, an `Excerpt`, and the splicer finds the edits as it does for a save.
+document, an `Excerpt`, and the source editor finds the edits as it does for a save.
 """
 
 from __future__ import annotations
@@ -28,25 +28,24 @@ from .base.files import (
 from .base.memo import Memo
 from .base.problem import Problem
 from .check.matcher import DROPPED, SEALED
-from .document import _document_of, roots_for
+from .document import document_of
 from .element import Element
+from .loading import roots_for
 from .model.element_info import Binding
 from .model.indentation import is_preserved_around, without_child
 from .model.origin import Origin
 from .model.slots import BaseElement
-from .read.builder import Builder
-from .read.drift import Drift
+from .read.builder import Builder, Recovery
+from .read.drift import Drift, Placement, table_of
 from .read.reading import Rereader, not_read, warn
-from .read.recovery import Recovery
-from .read.streaming import root_name, wrong_root
-from .read.tables import Placement, table_of
-from .save.differ import first_change
+from .read.records import root_name, wrong_root
 from .save.disk import is_same_file
+from .save.encoding import encoded
 from .save.new_problems import NewProblems, NewViolations, has_links
-from .save.output import encoded
+from .save.original import first_change
 from .save.plan import checked_entities
 from .save.sections import Excerpt, Section, parse_inside, sections
-from .save.splice import Splicer
+from .save.source_editor import SourceEditor
 from .streams import record_classes
 from .xml.events import Events
 from .xml.markup import SEAM, Edit, applied, closed_up, unmarked
@@ -125,9 +124,7 @@ class Rewriter:
                 roots, self._drops_document = (), False
                 self._parts.append(piece.doctype.prolog.text)
                 if self._has_rules:
-                    self._violations = NewViolations(
-                        self._binding, events, _document_of
-                    )
+                    self._violations = NewViolations(self._binding, events, document_of)
             if problems:
                 problems.begin(section)
             self._rewrite_section(section)
@@ -230,7 +227,7 @@ class Rewriter:
         self._builder = Builder(piece.tape, Origin(excerpt), recovery)
         # A piece's tape lacks the namespaces that earlier pieces declared.
         self._rereader = Rereader(self._binding, excerpt) if piece.translator else None
-        self._splicer: Splicer | None = None
+        self._source_editor: SourceEditor | None = None
 
     def _enter(self, section: Section, parent: int, number: int) -> None:
         """Note the event of a record's parent, and whether white space there is only layout."""
@@ -274,11 +271,13 @@ class Rewriter:
         if not isinstance(new, Element):
             found = type(new).__name__
             raise TypeError(f"the function must give an element or None, not {found}")
-        splicer = self._splicer or Splicer(
+        source_editor = self._source_editor or SourceEditor(
             self._binding, self._excerpt, self._excerpt.doctype
         )
-        self._splicer, markup = splicer, self._markup(new, number, splicer)
-        if markup is None or splicer.harmless or self._problems is None:
+        self._source_editor, markup = source_editor, self._markup(
+            new, number, source_editor
+        )
+        if markup is None or source_editor.harmless or self._problems is None:
             return markup, True
         start, ancestors = section.before(number), section.ancestors(number)
         parsed = parse_inside(
@@ -287,17 +286,19 @@ class Rewriter:
         self._problems.replace(start, section.after(number), parsed)
         return markup, False
 
-    def _markup(self, new: Element, number: int, splicer: Splicer) -> bytes | None:
+    def _markup(
+        self, new: Element, number: int, source_editor: SourceEditor
+    ) -> bytes | None:
         """The text of the element that the function gave, or None if that is the old text."""
-        original, codec = splicer.original, self._events.codec
+        original, codec = source_editor.original, self._events.codec
         assert original is not None
         old = original.element(number + self._shift)
-        if old._at == 1 and new.xml_name != old.xml_name:
+        if old._number == 1 and new.xml_name != old.xml_name:
             message = f"the root <{old.xml_name}> cannot become <{new.xml_name}>"
             raise XmlError(f"{message}; use load and save", file=self._events.name)
-        if not (edits := splicer.replacement(new, old, self._has_line)):
+        if not (edits := source_editor.replacement(new, old, self._has_line)):
             return None
-        if self._excerpt.text[self._excerpt.start_of(old._at)] == ord("&"):
+        if self._excerpt.text[self._excerpt.start_of(old._number)] == ord("&"):
             raise self._in_entity(number)
         for edit in edits:
             checked_entities(edit.text, original.whole.doctype)

@@ -10,11 +10,11 @@ from .base.files import (
     Input,
 )
 from .check.validator import Validator
-from .document import roots_for
 from .element import A, B, C, D, E, Element
+from .loading import roots_for
 from .model.element_info import Binding
-from .model.invalid_values import public_class
-from .read.streaming import read_each
+from .model.extra import public_class
+from .read.records import read_each
 from .xml.events import Events
 
 if TYPE_CHECKING:

@@ -25,11 +25,12 @@ from .check.validator import Validator
 from .document import Default, Identifier, checked_root, identifiers
 from .element import Element, as_new_root
 from .grammar.content_model import State
-from .model.element_info import BaseElement, ElementInfo, Node
+from .model.element_info import ElementInfo
+from .model.slots import BaseElement, Item
 from .model.tree import content, elements
-from .save.output import encodable, literally
+from .save.encoding import encodable, literally
+from .write.editable_prolog import encoding_label, new_prolog
 from .write.emitter import Emitter, keeps_space
-from .write.prolog import encoding_label, new_prolog
 from .write.tags import Tags
 from .xml.diagnosis import unknown_entity
 from .xml.entities import uses_entities
@@ -181,7 +182,7 @@ class Writer:
         if self._buffered_bytes >= CHUNK_BYTES:
             self._flush()
 
-    def _existing_before(self, child: Element | str) -> list[Node]:
+    def _existing_before(self, child: Element | str) -> list[Item]:
         name, earlier = _name_of(child), []
         for node in self._existing:
             if not self._goes_first[_name_of(node), name]:
@@ -195,7 +196,7 @@ class Writer:
             state = self._step(state, node)
         return earlier if self._step(state, child) else earlier[:count]
 
-    def _step(self, state: State | None, node: Node) -> State | None:
+    def _step(self, state: State | None, node: Item) -> State | None:
         """The state of the parent's automaton after a node. None if it is not allowed."""
         if state and self._automaton and (name := _name_of(node)):
             return self._automaton.step(state, name)
@@ -210,7 +211,7 @@ class Writer:
             and self._matcher.pass_over(child.xml_name)
         )
 
-    def _markup(self, nodes: Iterable[Node]) -> bytes:
+    def _markup(self, nodes: Iterable[Item]) -> bytes:
         out = self._emitter
         out.parts = []
         if len(self._tags.plans) > _MOST_PLANS:

@@ -6,9 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..model import invalid_values
-from ..model.element_info import BaseElement, Rule
+from ..model import extra
+from ..model.element_info import Rule
 from ..model.parents import is_within, with_all_above
+from ..model.slots import BaseElement
 from ..model.tree import elements, iterate
 from ..xml.events import Events
 from ..xml.tape import END, START
@@ -127,7 +128,7 @@ def _is_invalid_value(error: Exception) -> bool:
     trace = error.__traceback__
     while trace and trace.tb_next:
         trace = trace.tb_next
-    return trace is not None and trace.tb_frame.f_globals is vars(invalid_values)
+    return trace is not None and trace.tb_frame.f_globals is vars(extra)
 
 
 def with_rule_violations(

@@ -16,8 +16,9 @@ from ..base.errors import XmlError, alternatives, did_you_mean, quoted
 from ..grammar.datetimes import DATE, DATETIME, TIME
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed, ValueType
-from ..model.element_info import BaseElement, Child, ElementInfo
+from ..model.element_info import Child, ElementInfo
 from ..model.nodes import EXTRA
+from ..model.slots import BaseElement
 from ..xml.namespaces import Overrides
 
 TAG = "xml_name"

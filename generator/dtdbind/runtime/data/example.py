@@ -11,7 +11,8 @@ from ..base.errors import XmlError
 from ..grammar.declarations import Attribute, ElementType, declares_namespace
 from ..grammar.instances import END_TAG, MAX_ELEMENTS, IdUse, SmallestInstances
 from ..grammar.values import ValueType
-from ..model.element_info import BaseElement, Binding, ElementInfo
+from ..model.element_info import Binding, ElementInfo
+from ..model.slots import BaseElement
 from .dict_format import TAG
 from .from_dict import from_dict
 

@@ -12,10 +12,11 @@ from ..base.limits import MAX_DEPTH
 from ..base.syntax import checked_name, escape_text, unresolved_names
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed
-from ..model.element_info import BaseElement, ElementInfo, Node
-from ..model.invalid_values import InvalidValue, mark_invalid, public_class
+from ..model.element_info import ElementInfo
+from ..model.extra import InvalidValue, mark_invalid, public_class
 from ..model.nodes import EXTRA
 from ..model.origin import WITHOUT_SOURCE
+from ..model.slots import BaseElement, Item
 from ..model.tree import by_field, set_order
 from ..xml.namespaces import Overrides, declaration_of
 from .dict_format import (
@@ -209,7 +210,7 @@ class _Loader:
         choice: Choice,
         path: DataPath,
         cls: type[BaseElement] | None = None,
-    ) -> Node:
+    ) -> Item:
         if choice.has_text and isinstance(data, str):
             return _text(data, path)
         if choice.only and choice.only.is_plain and not (cls or _is_element(data)):
@@ -223,7 +224,7 @@ class _Loader:
         self._unfilled.append((element, data, path))
         return element
 
-    def _nodes(self, data: object, choice: Choice, path: DataPath) -> list[Node]:
+    def _nodes(self, data: object, choice: Choice, path: DataPath) -> list[Item]:
         items = enumerate(_list(data, path))
         return [self.node(item, choice, (path, at)) for at, item in items]
 
@@ -254,7 +255,7 @@ class _Loader:
         fields = _fields_of(info)
         if fields.former_keys:
             data = with_current_keys(info, data, fields.former_keys)
-        element._at, element._extra = 0, None
+        element._number, element._extra = 0, None
         values: dict[str, object] = dict(fields.optional)
         for key, given in data.items():
             if given is None and key in fields.optional:
@@ -376,7 +377,7 @@ def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
         field: (node for node in nodes if not isinstance(node, str) or node)
         for field, nodes in by_field(element).items()
     }
-    order: list[tuple[str, Node]] = []
+    order: list[tuple[str, Item]] = []
     for at, entry in enumerate(_list(data, path)):
         if isinstance(entry, Mapping) and [*entry] == [info.text_field]:
             order.append((info.text_field, _text(entry[info.text_field], (path, at))))

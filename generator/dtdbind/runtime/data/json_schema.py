@@ -16,8 +16,9 @@ from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
 from ..grammar.values import ValueType
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
 from ..model.nodes import EXTRA
+from ..model.slots import BaseElement
 from .dict_format import (
     TAG,
     Choice,

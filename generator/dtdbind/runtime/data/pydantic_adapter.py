@@ -7,8 +7,9 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
 from ..model.nodes import EXTRA
+from ..model.slots import BaseElement
 from .dict_format import TAG, choice_for, required_fields
 from .from_dict import DataError, from_dict
 from .json_schema import Schema, SchemaBuilder

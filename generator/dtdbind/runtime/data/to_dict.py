@@ -15,12 +15,11 @@ from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import ValueType
-from ..model.element_info import ElementInfo, Node
-from ..model.invalid_values import invalid_values_of, undeclared_attributes, wrong_type
+from ..model.element_info import ElementInfo
+from ..model.extra import invalid_values_of, undeclared_attributes, wrong_type
 from ..model.nodes import EXTRA
-from ..model.slots import NO_CHILDREN, BaseElement, Slot
-from ..model.tree import order_of
-from ..model.walker import not_a_node
+from ..model.slots import NO_CHILDREN, BaseElement, Item, Slot
+from ..model.tree import not_a_node, order_of
 from ..xml.namespaces import Overrides, declaration_of
 from .dict_format import (
     TAG,
@@ -162,7 +161,7 @@ class DictEncoder:
                         extra["unreadable"][field] = self.nodes(found, None)
                 data[EXTRA] = extra
 
-    def node(self, node: Node, implied: ElementInfo | None) -> object:
+    def node(self, node: Item, implied: ElementInfo | None) -> object:
         if type(node) is str:
             return node
         if isinstance(node, BaseElement):
@@ -181,7 +180,7 @@ class DictEncoder:
             return data
         return data.get("text", "")
 
-    def nodes(self, nodes: Sequence[Node], implied: ElementInfo | None) -> list[object]:
+    def nodes(self, nodes: Sequence[Item], implied: ElementInfo | None) -> list[object]:
         return [self.node(node, implied) for node in nodes]
 
 

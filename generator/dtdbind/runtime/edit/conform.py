@@ -7,10 +7,10 @@ from collections import defaultdict, deque
 from ..grammar.content_model import Automaton
 from ..model.alignment import longest_rising
 from ..model.constructor import automaton_of
-from ..model.content import Change
 from ..model.field_changes import editable
 from ..model.nodes import Node
 from ..model.slots import BaseElement
+from ..model.splice import Change
 from ..model.tree import content as content_of
 from ..model.tree import elements
 

@@ -1,12 +1,11 @@
 cimport cython
 
-from ..model.content cimport Change
 from ..model.field_changes cimport current_content, editable
 from ..model.nodes cimport Content, Node
 from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
-from .fields cimport choose_fields
-from .transfer cimport transferred
+from ..model.splice cimport Change
+from .fitting cimport choose_fields, transferred
 
 @cython.final
 cdef class Place:

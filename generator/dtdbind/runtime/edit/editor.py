@@ -12,7 +12,6 @@ from weakref import ref
 from ..base.errors import XmlError
 from ..base.syntax import SPACE, UNRESOLVED
 from ..model.comments import CommentOrInstruction, bring_comments
-from ..model.content import Change
 from ..model.field_changes import (
     copy_content,
     current_content,
@@ -23,21 +22,23 @@ from ..model.nodes import EXTRA, Content, Node
 from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
 from ..model.spelling import spelt
+from ..model.splice import Change
 from ..model.tree import checked_content, joined
-from ..save.output import literally
+from ..save.encoding import literally
 from ..xml.expanded_source import ExpandedSource
-from .fields import (
+from .fitting import (
     assign_text,
     check_order,
     check_text,
     choose_fields,
     mark_unreadable,
     name_of,
+    outdent,
+    transferred,
     undeclared_in,
 )
-from .transfer import outdent, transferred
 
-Target: TypeAlias = BaseElement | CommentOrInstruction
+Anchor: TypeAlias = BaseElement | CommentOrInstruction
 Where: TypeAlias = Literal["before", "after", "instead"]
 
 
@@ -90,14 +91,14 @@ class Editor:
             at += step
         return None
 
-    def nodes(self, element: BaseElement) -> list[Target | str]:
+    def nodes(self, element: BaseElement) -> list[Anchor | str]:
         content = current_content(element)
         if link_comments(element, content.nodes):
             element._content = content  # so that the same objects are given each time
         return joined([node.value for node in content.nodes[:-1]])
 
     def replace(
-        self, node: Target, given: Sequence[Target | str], where: Where
+        self, node: Anchor, given: Sequence[Anchor | str], where: Where
     ) -> None:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
         self._check_given(node, given, where)
@@ -191,7 +192,7 @@ class Editor:
             for source in [self.source.source, *included]:
                 literally(node._markup, source)  # raises if not encodable
 
-    def _check_given(self, node: Target, given: Sequence[object], where: Where) -> None:
+    def _check_given(self, node: Anchor, given: Sequence[object], where: Where) -> None:
         self.check(node)
         seen = set() if where == "instead" else {id(node)}
         for each in given:
@@ -267,7 +268,7 @@ def _places_in(parent: BaseElement, value: Any) -> list[Place]:
     return [Place(parent, content, at) for at, node in nodes if node.value is value]
 
 
-def _nodes_for(place: Place, given: Sequence[Target | str]) -> list[Node]:
+def _nodes_for(place: Place, given: Sequence[Anchor | str]) -> list[Node]:
     """Where there can be no text, new white space is left to the layout."""
     space, nodes = "" if place.parent._info.has_text else SPACE, []
     for each in given:

@@ -6,26 +6,26 @@ from collections.abc import Container
 
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
-from ..model.content import Change
+from ..model.extra import declared_class
 from ..model.field_changes import copy_content, current_content
-from ..model.invalid_values import declared_class
 from ..model.nodes import Content, Node
 from ..model.origin import NO_SOURCE
 from ..model.slots import BaseElement
+from ..model.splice import Change
 from ..model.tree import content as content_of
 from ..model.views import singles
-from ..save.renaming import keeps_tags
+from ..save.start_tag import keeps_tags
 from ..write.tags import attribute_texts, is_default
 from .editor import Editor, commit
-from .fields import (
+from .fitting import (
     assign_text,
     check_order,
     choose_fields,
     lacking,
     name_of,
+    transferred,
     undeclared_in,
 )
-from .transfer import transferred
 
 
 def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
@@ -44,7 +44,7 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
         choose_fields(new, [Node(item) for item in items], (), ())
         editor.replace(element, [new], "instead")
         field.store(new, 0, 0, items)
-        new._origin, new._at = element._origin, element._at
+        new._origin, new._number = element._origin, element._number
         return new
 
     old = current_content(element)
@@ -58,7 +58,7 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     if element._content is not None:  # the new element takes its comments
         element._content = copy_content(element)
     # It stands for the old element in the source, so that its tags keep their spelling.
-    new._origin, new._at, new._content = element._origin, element._at, content
+    new._origin, new._number, new._content = element._origin, element._number, content
     content.nodes[0] = nodes.pop()
     change = Change(new, content)
     change.put(0, 0, nodes)

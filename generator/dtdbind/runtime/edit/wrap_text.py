@@ -11,11 +11,11 @@ from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import UNRESOLVED
 from ..model.comments import CommentOrInstruction
-from ..model.content import Change, with_text_joined
 from ..model.field_changes import editable
 from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
 from ..model.spelling import split, tokenised
+from ..model.splice import Change, with_text_joined
 from ..model.tree import content, joined
 from .editor import Editor, commit, link_comments
 

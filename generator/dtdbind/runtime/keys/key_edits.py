@@ -14,7 +14,7 @@ from ..base.errors import XmlError, quoted
 from ..element import Element
 from ..grammar.key_resolver import Value
 from ..grammar.value_checks import key_text
-from ..model.element_info import BaseElement
+from ..model.slots import BaseElement
 from ..model.tree import content
 from .mentions import Mention, mentions
 from .reference_scan import (
@@ -22,6 +22,7 @@ from .reference_scan import (
     Referent,
     ResolvedReferences,
     WordSearch,
+    keys_in,
     lost_keys,
 )
 from .text_locations import (
@@ -215,7 +216,7 @@ def remove_references(
     """Follow up the removal of `first`. Returns it, and every element that went after it."""
     removed, latest = [first], [first]
     while latest:  # an element that goes may have had keys of its own
-        resolved, lost = lost_keys(root, latest, comments)
+        resolved, lost = lost_keys(root, keys_in(latest), comments)
         kept = {f.origin for f in resolved.references if _must_stay(resolved, f)}
         by_site = defaultdict(list)
         for found in resolved.references:

@@ -15,7 +15,7 @@ from ..base.errors import XmlError, quoted
 from ..base.problem import Problem
 from ..check.violations import path_step
 from ..element import Element
-from ..model.element_info import BaseElement
+from ..model.slots import BaseElement
 from ..model.tree import content
 from ..xml.expanded_source import ExpandedSource
 from .reference_scan import (
@@ -23,6 +23,7 @@ from .reference_scan import (
     Referent,
     ResolvedReferences,
     WordSearch,
+    keys_in,
     lost_keys,
 )
 from .text_locations import Comments, TextLocation, key_of, other_locations
@@ -183,7 +184,7 @@ def uses(
 def left_by(
     root: Element, removed: Sequence[BaseElement], comments: Comments
 ) -> list[Mention]:
-    return mentions(*lost_keys(root, removed, comments))
+    return mentions(*lost_keys(root, keys_in(removed), comments))
 
 
 def mentions(

@@ -18,7 +18,8 @@ from ..base.memo import Memo
 from ..base.syntax import escape_attribute
 from ..grammar.key_resolver import KeyResolver, Loop, Substitution, Value
 from ..grammar.references import KeyPart
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
+from ..model.slots import BaseElement
 from ..model.tree import content, elements, iterate
 from .text_locations import (
     AttributeValue,
@@ -275,14 +276,19 @@ class ResolvedReferences(KeyResolver[AttributeValue]):
         return ranges
 
 
-def lost_keys(
-    root: BaseElement, removed: Iterable[BaseElement], comments: Comments
-) -> tuple[ResolvedReferences, dict[str, Referent]]:
-    """Search for the keys inside removed elements. Returns those that no other element has."""
+def keys_in(tops: Iterable[BaseElement]) -> dict[str, frozenset[str]]:
+    """Each key at or below some elements, with the spaces in which it counts."""
     spaces: dict[str, frozenset[str]] = defaultdict(frozenset)
-    for element in (each for top in removed for each in elements(top)):
+    for element in (each for top in tops for each in elements(top)):
         if element._info.key and (key := key_of(element)).text:
             spaces[key.text] |= key.key_spaces
+    return spaces
+
+
+def lost_keys(
+    root: BaseElement, spaces: Mapping[str, frozenset[str]], comments: Comments
+) -> tuple[ResolvedReferences, dict[str, Referent]]:
+    """Search for the keys of removed elements. Returns those that no other element has."""
     resolved = ResolvedReferences(WordSearch(root, spaces, comments), {})
     return resolved, {
         text: Referent(own - shared, shared)

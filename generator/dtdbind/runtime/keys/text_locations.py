@@ -15,12 +15,12 @@ from ..grammar.declarations import Attribute, Grammar
 from ..grammar.references import ANY_ID
 from ..grammar.value_checks import key_text, value_fault
 from ..model.comments import XmlComment, comment, read_node
-from ..model.element_info import BaseElement, Node
-from ..model.invalid_values import field_text
+from ..model.extra import field_text
 from ..model.nodes import EXTRA
+from ..model.slots import BaseElement, Item
 from ..model.tree import by_field
 from ..read.reading import position_of
-from ..save.editable_prolog import EditableProlog
+from ..write.editable_prolog import EditableProlog
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import with_entities_expanded
 from ..xml.spans import spans_of
@@ -91,7 +91,8 @@ class AttributeValue(TextLocation):
 class _UndeclaredValue(TextLocation):
 
     def read(self) -> str:
-        return self.element.extra.attributes.get(self.attribute or "", "")
+        text: str = self.element.extra.attributes.get(self.attribute or "", "")
+        return text
 
     def write(self, text: str) -> None:
         self.element.extra.attributes[self.attribute or ""] = text
@@ -121,8 +122,8 @@ class _MixedText(TextLocation):
         super().__init__(element, None, field, text)
         self._position = position
 
-    def _nodes(self) -> list[Node]:
-        return cast("list[Node]", by_field(self.element).get(self.field, []))
+    def _nodes(self) -> list[Item]:
+        return cast("list[Item]", by_field(self.element).get(self.field, []))
 
     def read(self) -> str:
         found = self._nodes()[self._position : self._position + 1]
@@ -195,7 +196,7 @@ class Comments(NamedTuple):
                 count = len(prolog.comments)
                 found += (_PrologComment(root, prolog, at) for at in range(count))
                 nodes += prolog.after_root.values()
-            if element._at in parents or element._content is not None:
+            if element._number in parents or element._content is not None:
                 nodes += self.nodes(element)
             for node in nodes:
                 if isinstance(node, XmlComment):
@@ -239,7 +240,7 @@ class CommentText(TextLocation):
 class _PrologComment(CommentText):
 
     def __init__(self, root: BaseElement, prolog: EditableProlog, index: int) -> None:
-        self._prolog, self._index = prolog, index
+        self._prolog, self._comment_index = prolog, index
         super().__init__(root, None, None, self.read())
 
     def position(self, offset: int, expanded: ExpandedSource | None) -> Position | None:
@@ -249,11 +250,13 @@ class _PrologComment(CommentText):
         return None
 
     def read(self) -> str:
-        return "".join(self._prolog.comments[self._index : self._index + 1])
+        return "".join(
+            self._prolog.comments[self._comment_index : self._comment_index + 1]
+        )
 
     def write(self, text: str) -> None:
         comment(text)  # raises for what no comment can hold
-        self._prolog.comments[self._index] = text
+        self._prolog.comments[self._comment_index] = text
 
 
 class _NodeComment(CommentText):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self, SupportsIndex
 
 from ..base.errors import alternatives
 from ..base.syntax import escape_text
-from .invalid_values import InvalidValue, clear_invalid, invalid_values_of, mark_invalid
+from .extra import InvalidValue, clear_invalid, invalid_values_of, mark_invalid
 from .nodes import EXTRA, index_near
 from .parents import link, show_to_collector, unlink
 from .slots import NO_CHILDREN, BaseElement, Slot, weak_link
@@ -353,4 +353,4 @@ def _has_nodes(element: BaseElement) -> bool:
     """Whether an element has a list of nodes, or a source from which to make one."""
     if element._content is not None:
         return True
-    return element._at != 0 and element._origin.expanded is not None
+    return element._number != 0 and element._origin.expanded is not None

@@ -10,8 +10,9 @@ from typing import Any
 from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..grammar.content_model import Automaton, Model, State
-from .element_info import BaseElement, Child, ElementInfo
+from .element_info import Child, ElementInfo
 from .origin import NO_SOURCE, Origin
+from .slots import BaseElement
 from .views import OneOf, Single, View
 
 
@@ -65,9 +66,8 @@ def constructor(
                     later[field.name] = values[field.name]
         for name, choice in choices.items():
             _check_one_branch(cls, name, choice, values, passed)
-        for (
-            name
-        ) in later:  # plain children stay as they are written, and get new values
+        # Plain children stay as they are written, and get new values.
+        for name in later:
             values[name] = info.content_fields[name].get(old)
         later |= {name: values.pop(name) for name in choices if name in values}
         given = {name: values.pop(name) for name in passed if name in views}

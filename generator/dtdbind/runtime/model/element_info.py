@@ -1,7 +1,7 @@
 """How the elements of a grammar map to classes and fields.
 
-A package's `_schema.py` makes one `Binding`, and declares each class in it. That gives
-the class an `ElementInfo`, as its `_info`.
+Each class has an `ElementInfo` as its `_info`, and a package's `Binding` has them all. The
+rest of this folder builds on this module, so here an element is just `Any`.
 """
 
 from __future__ import annotations
@@ -11,22 +11,18 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ..base.errors import XmlError, quoted
+from ..base.errors import quoted
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
-from ..grammar.content_model import ANY, EMPTY, Model
+from ..grammar.content_model import EMPTY, Model
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.values import SpellingCache
-from .child_list import ChildField
-from .invalid_values import wrong_type
 from .nodes import EXTRA
-from .slots import BaseElement as BaseElement
-from .slots import Slot, SlotLayout
 
-Reader: TypeAlias = Callable[[Any, list[str]], None]
+TagReader: TypeAlias = Callable[[Any, list[str]], None]
 """Gives a new element the attributes of a start tag, and the defaults of the others."""
 
-Writer: TypeAlias = Callable[[Any], str]
+TagWriter: TypeAlias = Callable[[Any], str]
 """Gives an element's start tag, left unclosed."""
 
 Holds: TypeAlias = Literal["one", "maybe", "many", "text"]
@@ -59,16 +55,13 @@ def text(field: str) -> Child:
     return Child(field, "text")
 
 
-Node: TypeAlias = BaseElement | str
-
-
 class Rule(NamedTuple):
     """A `@rule` function of the user's. It yields problems for the elements called `names`.
 
     `reads` names the elements whose attributes and text it depends on, if it says so.
     """
 
-    check: Callable[..., Iterable[str | tuple[BaseElement, str]]]
+    check: Callable[..., Iterable[str | tuple[Any, str]]]
     names: tuple[str, ...]
     reads: tuple[str, ...] = ()
     takes_document: bool = False
@@ -82,12 +75,12 @@ class Binding:
     """
 
     rules: Sequence[Rule] = ()
+    unknown: ElementInfo
 
     def __init__(
         self,
-        unknown: type[BaseElement],
-        readers: Callable[[], Mapping[str, Reader]],
-        writers: Callable[[], Mapping[str, Writer]],
+        readers: Callable[[], Mapping[str, TagReader]],
+        writers: Callable[[], Mapping[str, TagWriter]],
         *,
         system_id: str | None,
         public_id: str | None = None,
@@ -98,8 +91,7 @@ class Binding:
         self.readers, self.writers = readers, writers
         self.system_id, self.public_id = system_id, public_id
         self.former_keys: dict[str, dict[str, str]] = {}  # see data/from_dict.py
-        self.unknown = ElementInfo(self, unknown, ANY)
-        self.layouts: Memo[str, SlotLayout] = Memo(
+        self.layouts: Memo[str, Any] = Memo(
             lambda written: self.info_of(written).cls._layout
         )
         """Each class's layout, by its element's name as a file writes it."""
@@ -132,42 +124,15 @@ class Binding:
             value.is_built_in for value in values | {info.text for info in infos}
         )
 
-    def declare(
-        self,
-        cls: type[BaseElement],
-        content: Model = EMPTY,
-        children: Sequence[Child] = (),
-        attributes: Iterable[Attribute] = (),
-        **options: Any,
-    ) -> None:
-        info = ElementInfo(self, cls, content, children, attributes, **options)
-        self.infos[cls.xml_name] = info
 
-
-def read_others(element: BaseElement, tag: list[str]) -> None:
-    """A `Reader` that looks up each attribute, for a class with no generated reader."""
+def read_others(element: Any, tag: list[str]) -> None:
+    """A `TagReader` that looks up each attribute, for a class with no generated reader."""
     for name in (items := iter(tag)):
         element._info.read_other(element, name, next(items))
 
 
-def _write_unknown(element: BaseElement) -> str:
+def _write_unknown(element: Any) -> str:
     return "<" + checked_name(element.xml_name)
-
-
-class _LazyLayout:
-    """A class's `_layout` until its first use. A large DTD has many classes never used."""
-
-    def __init__(self, info: ElementInfo) -> None:
-        self._info = info
-
-    def __get__(self, instance: object, owner: object = None) -> SlotLayout:
-        info, cls = self._info, self._info.cls
-        for child in info.children if info.has_child_fields else ():
-            setattr(cls, child.field, info.content_fields[child.field])
-        layout = SlotLayout(info)
-        # If two threads get here at once, both must use the same layout.
-        cls._layout = first = vars(self).setdefault("layout", layout)
-        return first  # type: ignore[no-any-return]
 
 
 class ElementInfo(ElementType):
@@ -176,10 +141,17 @@ class ElementInfo(ElementType):
     With `is_plain`, a field that holds just this element gives its value.
     """
 
+    slots: Mapping[str, Any]
+    """The `Slot` of each field."""
+    content_fields: Mapping[str, Any]
+    """The `ChildField` of each field of children, and then that of `extra.children`."""
+    nodes: Callable[[Any], Sequence[Any]]
+    """Gives the content, in order, of an element that has no `_extra`."""
+
     def __init__(
         self,
         binding: Binding,
-        cls: type[BaseElement],
+        cls: Any,
         content: Model = EMPTY,
         children: Sequence[Child] = (),
         attributes: Iterable[Attribute] = (),
@@ -200,10 +172,7 @@ class ElementInfo(ElementType):
         self.has_child_fields = bool(children) and not is_text
         self.field_for_text = children[0].field if children and self.has_text else EXTRA
 
-        self._members = dict(vars(cls))  # before descriptors are put over the slots
         self._field_indexes: dict[str, int] | None = None
-        cls._info = self
-        cls._layout = _LazyLayout(self)  # type: ignore[assignment]
 
     @cached_property
     def fields(self) -> tuple[str, ...]:
@@ -220,32 +189,14 @@ class ElementInfo(ElementType):
         )
 
     @cached_property
-    def values_of(self) -> Callable[[BaseElement], tuple[object, ...]]:
+    def values_of(self) -> Callable[[Any], tuple[object, ...]]:
         """Gives the values of `value_fields`, and two more, so that it is always a tuple."""
         return attrgetter(*self.value_fields, "_info", "xml_name")
 
-    @cached_property
-    def slots(self) -> dict[str, Slot]:
-        return {field: Slot(self._members[field]) for field in self.fields}
-
-    @cached_property
-    def content_fields(self) -> dict[str, ChildField]:
-        """The fields of children by their names, and then `extra.children`."""
-        first = 0 if self.has_child_fields else len(self.children)
-        fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
-        for field, child in zip(fields, self.children[first:], strict=False):
-            if len(child.names) == 1 and self.binding.infos[child.names[0]].is_plain:
-                from .plain_text import PlainText
-
-                field.plain = PlainText(
-                    self.cls, field, self.binding.infos[child.names[0]]
-                )
-        return {field.name: field for field in fields}
-
-    def reader(self) -> Reader:
+    def reader(self) -> TagReader:
         return self.binding.readers()[self.name] if self.name else read_others
 
-    def writer(self) -> Writer:
+    def writer(self) -> TagWriter:
         return self.binding.writers()[self.name] if self.name else _write_unknown
 
     @cached_property
@@ -257,12 +208,12 @@ class ElementInfo(ElementType):
             if attribute.default is not None
         }
 
-    def keep_undeclared(self, element: BaseElement, name: str, text: str) -> None:
+    def keep_undeclared(self, element: Any, name: str, text: str) -> None:
         """Put an attribute in `extra`, unless it is an xmlns that writing adds by itself."""
         if not (name.startswith("xmlns:") and self.grammar.is_implied(name, text)):
             element.extra.attributes[name] = text
 
-    def read_other(self, element: BaseElement, name: str, text: str) -> None:
+    def read_other(self, element: Any, name: str, text: str) -> None:
         """Set an attribute that the generated reader does not handle itself."""
         if (attribute := self.attributes.get(name)) is not None:
             if not self.grammar.is_absent(attribute, text):
@@ -270,7 +221,7 @@ class ElementInfo(ElementType):
             if attribute.default is not None:
                 element._origin = element._origin.with_specified[name]
         elif self.grammar.spellings.get(name) in self.attributes:
-            # This spelling counts only if the tag has no other: recovery.py decides.
+            # This spelling counts only if the tag has no other: `Recovery` decides.
             raise ValueError(name)
         else:
             self.keep_undeclared(element, name, text)
@@ -291,26 +242,6 @@ class ElementInfo(ElementType):
             return f' {attribute.name}="{attribute.value.attribute(value)}"'
 
         return markup, SpellingCache(markup, attribute.value.holds)
-
-    @cached_property
-    def nodes(self) -> Callable[[BaseElement], Sequence[Node]]:
-        """A function that gives the content, in order, of an element that has no `_extra`."""
-        text_field, to_text = self.text_field, self.text.format
-        fields = [*self.content_fields.values()][:-1]
-        if len(fields) == 1 and fields[0].is_list:
-            return fields[0].get
-
-        def gather_text(element: BaseElement) -> Sequence[Node]:
-            value = getattr(element, text_field)
-            try:
-                return () if value is None or value == "" else (to_text(value),)
-            except XmlError as error:
-                raise wrong_type(element, text_field, error) from None
-
-        def gather(element: BaseElement) -> Sequence[Node]:
-            return [item for field in fields for item in field.items(element)]
-
-        return gather_text if text_field else gather
 
     def field_index(self, name: str) -> int | None:
         """The index in `children` of the field that holds this element."""

@@ -1,6 +1,6 @@
 cimport cython
 
-from .content cimport Change
+from .splice cimport Change
 from .nodes cimport Content, Node
 from .slots cimport BaseElement
 from .source_nodes cimport read_content

@@ -8,19 +8,19 @@ from typing import Any
 
 from .alignment import recut, replacements, staying
 from .comments import bring_comments
-from .content import Change
-from .invalid_values import field_text
+from .extra import field_text
 from .nodes import EXTRA, Content, Node, ordered
 from .parents import parents_of
 from .slots import BaseElement
 from .source_nodes import read_content
 from .spelling import respelt
+from .splice import Change
 
 
 def identity(element: BaseElement) -> Hashable:
     """What an element shares with its copies, and with itself as it was loaded."""
-    expanded = element._origin.expanded if element._at else None
-    return id(element) if expanded is None else (expanded, element._at)
+    expanded = element._origin.expanded if element._number else None
+    return id(element) if expanded is None else (expanded, element._number)
 
 
 def nodes_of_fields(element: BaseElement) -> Content:

@@ -11,7 +11,7 @@ from typing import Any
 from ..base.syntax import CDATA, COMMENT, TAG
 from ..xml.expanded_source import ExpandedSource
 from ..xml.spans import spans_of
-from .invalid_values import field_text
+from .extra import field_text
 from .nodes import Node
 from .parents import parents_of
 from .slots import BaseElement
@@ -93,9 +93,11 @@ def is_laid_out(element: BaseElement) -> bool:
     while (stated := xml_space(element)) is None:
         parents = parents_of(element)
         if not parents or id(parents[0]) in seen:
-            source = element._origin.expanded if element._at > 1 else None
+            source = element._origin.expanded if element._number > 1 else None
             binding = element._info.binding
-            return not (source and is_preserved_around(binding, source, element._at))
+            return not (
+                source and is_preserved_around(binding, source, element._number)
+            )
         element = parents[0]
         seen.add(id(element))
     return stated != "preserve"

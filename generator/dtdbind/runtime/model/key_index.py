@@ -10,9 +10,10 @@ from collections.abc import Iterable
 from functools import cache
 from weakref import finalize, ref
 
+from ..base.errors import UnknownKeyError, XmlError, quoted
 from ..grammar.value_checks import key_text
 from .element_info import ElementInfo
-from .invalid_values import field_text
+from .extra import field_text
 from .parents import KEY_INDEXES, is_within, report_keys
 from .slots import BaseElement
 from .tree import iterate
@@ -101,9 +102,25 @@ class KeyIndex:
         return self._tables[cls]
 
 
-def key_index(root: BaseElement) -> KeyIndex:
+def element_with_key(
+    root: BaseElement, cls: type[BaseElement], key: str, must_exist: bool
+) -> BaseElement | None:
+    """`Document.get`. The index is made on the first call, and lasts as long as the root."""
+    root._info.binding.check_classes([cls])
+    noun = "element"
+    if (info := getattr(cls, "_info", None)) is not None:
+        if info.key is None:
+            raise XmlError(
+                f"{cls.__name__} has no key; name one under `keys` in the settings"
+            )
+        key, noun = key_text(info.attributes[info.key], key), info.name
     if id(root) not in KEY_INDEXES:
         KEY_INDEXES[id(root)] = KeyIndex()
         finalize(root, KEY_INDEXES.pop, id(root))
     index: KeyIndex = KEY_INDEXES[id(root)]
-    return index
+    found = index.find(root, cls, key)
+    if found is None and must_exist:
+        error = UnknownKeyError(f"no {noun} is named {quoted(key)}")
+        error.key, error.known = key, index.keys(cls)
+        raise error
+    return found

@@ -2,7 +2,7 @@
 
 Most elements have no such list, since their fields say it all. One gets it as `_content`
 when its content is edited, or is loaded in another order than that of its fields. From
-then on the list is the truth, and `content.py` keeps the fields in step with it.
+then on the list is the truth, and `splice.py` keeps the fields in step with it.
 """
 
 from __future__ import annotations
@@ -158,7 +158,7 @@ def _value_of(item: object) -> object:
 
 
 def _number_of(item: object) -> int:
-    return getattr(_value_of(item), "_at", 0)
+    return getattr(_value_of(item), "_number", 0)
 
 
 def _guess_by_number(items: list[Any], number: int) -> int:

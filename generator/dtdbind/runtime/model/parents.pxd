@@ -5,7 +5,7 @@ from .slots cimport BaseElement
 cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
-cdef class Counter:
+cdef class RemovalCount:
     cdef public long long count
 
 cpdef link(BaseElement child, BaseElement parent)

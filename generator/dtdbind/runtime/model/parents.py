@@ -15,12 +15,12 @@ from ..base.limits import MAX_DEPTH
 from .slots import BaseElement
 
 
-class Counter:
+class RemovalCount:
     def __init__(self) -> None:
         self.count = 0
 
 
-REMOVALS = Counter()
+REMOVALS = RemovalCount()
 """How often a child has left a parent, in any tree. While it stays the same, none has."""
 
 KEY_INDEXES: dict[int, Any] = {}

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..base.errors import alternatives
 from .child_list import ChildField, refusal
-from .invalid_values import field_text, field_value
+from .extra import field_text, field_value
 from .parents import parents_of
 from .slots import BaseElement
 

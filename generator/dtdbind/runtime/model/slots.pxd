@@ -20,7 +20,7 @@ cdef class BaseElement:
     cdef public UnbuiltContent _unbuilt
     cdef SlotLayout _layout
     cdef object __weakref__
-    cdef public int _at, _index
+    cdef public int _number, _tape_index
 
 @cython.final
 cdef class Slot:

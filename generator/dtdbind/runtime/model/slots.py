@@ -10,16 +10,13 @@ from _thread import RLock
 from collections.abc import Callable, Sequence
 from operator import attrgetter
 from types import MemberDescriptorType
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 from weakref import ref
 
 from ..xml.tape import SEPARATOR, Tape
+from .element_info import ElementInfo
 from .nodes import Content
-
-if TYPE_CHECKING:
-    from .element_info import ElementInfo, Node
-    from .extra import ExtraBase
-    from .origin import Origin
+from .origin import Origin
 
 NO_CHILDREN = object()
 """Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
@@ -53,8 +50,8 @@ class UnbuiltContent:
 class BaseElement:
     """What every element holds besides its fields.
 
-    `_at` is its number in the document that it was read from, counting from 1, or else 0.
-    `_index` is that of its start tag on the tape. Until its children are first asked
+    `_number` is its number in the document that it was read from, counting from 1, or else 0.
+    `_tape_index` is that of its start tag on the tape. Until its children are first asked
     for, `_unbuilt` has them. Such content always fits the fields, and is unedited.
     `parents.py` explains `_parent`, and `nodes.py` explains `_content`.
     """
@@ -65,8 +62,8 @@ class BaseElement:
         "_unbuilt",
         "_parent",
         "_content",
-        "_at",
-        "_index",
+        "_number",
+        "_tape_index",
         "__weakref__",
     )
 
@@ -77,16 +74,16 @@ class BaseElement:
         _info: ClassVar[ElementInfo]
         _layout: ClassVar[SlotLayout]
         _origin: Origin
-        _extra: ExtraBase[Any] | None
+        _extra: Any  # an `ExtraBase`, or None
         _unbuilt: UnbuiltContent | None
         _parent: Any
         _content: Content | None
-        _at: int
-        _index: int
-        _extra_class: ClassVar[type[ExtraBase[Any]]]
+        _number: int
+        _tape_index: int
+        _extra_class: ClassVar[type[Any]]
 
         @property
-        def extra(self) -> ExtraBase[Any]: ...
+        def extra(self) -> Any: ...
 
     else:
 
@@ -95,8 +92,12 @@ class BaseElement:
             getattr(cls, "_layout", None)  # the first use puts the descriptors in place
             element._extra = element._unbuilt = None
             element._parent = element._content = None
-            element._at = element._index = 0
+            element._number = element._tape_index = 0
             return element
+
+
+Item: TypeAlias = BaseElement | str
+"""What a field of content holds."""
 
 
 class Slot:
@@ -172,7 +173,8 @@ class SlotLayout:
 
         The slot of a required attribute that the tag lacks is left unset.
         """
-        element, tag = _new(self._cls), tape.tags[index]
+        element: BaseElement = _new(self._cls)
+        tag = tape.tags[index]
         element._origin = origin
         element._extra = element._unbuilt = None
         element._parent = element._content = None
@@ -198,13 +200,13 @@ class SlotLayout:
                 return False
         return True
 
-    def nodes(self, element: BaseElement) -> Sequence[Node]:
+    def nodes(self, element: BaseElement) -> Sequence[Item]:
         """The content of an element that has no `_extra`. The result may be a live list."""
         if not self.has_child_fields or type(element) is not self._cls:
             return self.info.nodes(element)
         if (unbuilt := element._unbuilt) is not None:
             unbuilt.build(element)
-        nodes: list[Node] = []
+        nodes: list[Item] = []
         for load, is_list in self._children:
             if (value := load(element)) is None or value is NO_CHILDREN:
                 continue

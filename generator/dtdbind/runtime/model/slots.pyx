@@ -81,6 +81,9 @@ cdef class BaseElement:
         self._layout = getattr(type(self), "_layout", None)
 
 
+Item = BaseElement | str
+
+
 @cython.final
 cdef class Slot:
     def __cinit__(self, member):

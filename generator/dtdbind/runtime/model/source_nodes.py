@@ -30,7 +30,7 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
     """
     info, content = element._info, Content([], source)
     spans, whole = spans_of(info.grammar, source), source.expansion or source
-    tape, text, number = spans.tape, spans.text, element._at
+    tape, text, number = spans.tape, spans.text, element._number
     content.has_markup = True
     content.newline = whole.file_at(spans.start(number)).newline
     held = _loaded_children(element, source)
@@ -64,8 +64,8 @@ def _loaded_children(element: BaseElement, source: ExpandedSource) -> dict[int, 
         for item in field.items(element):
             if isinstance(item, BaseElement):
                 child: BaseElement = item
-                if child._origin.expanded is source and child._at not in found:
-                    found[child._at] = Node(child, name)
+                if child._origin.expanded is source and child._number not in found:
+                    found[child._number] = Node(child, name)
     return found
 
 

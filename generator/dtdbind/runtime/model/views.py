@@ -13,10 +13,10 @@ from typing import Any, Generic, Self, TypeVar, overload
 
 from ..base.errors import XmlError, alternatives
 from .child_list import ChildList, index_of, refusal
-from .element_info import BaseElement, ElementInfo
-from .insertion_point import insert_child
+from .element_info import ElementInfo
 from .nodes import Node
-from .view_cache import PositionIndex, view_cache
+from .slots import BaseElement
+from .view_positions import PositionIndex, insert_child, view_cache
 
 E = TypeVar("E", bound=BaseElement)
 T = TypeVar("T")
@@ -167,8 +167,8 @@ class OneOf(Generic[T]):
 
 def _replace_child(parent: BaseElement, old: BaseElement, new: Node) -> None:
     """Put a child in the very place of one that is in another field."""
-    from .content import Change  # only editing needs these
     from .field_changes import editable
+    from .splice import Change  # only editing needs these
 
     content = editable(parent)
     change = Change(parent, content)

@@ -1,10 +1,24 @@
 cimport cython
 
 from ..model.child_list cimport ChildField, ChildList
-from ..model.slots cimport BaseElement, SlotLayout, UnbuiltContent, weak_link
+from ..model.nodes cimport ordered
+from ..model.slots cimport BaseElement, Slot, SlotLayout, UnbuiltContent, weak_link
 from ..xml.tape cimport Tape
-from .recovery cimport Recovery
-from .tables cimport Placement, ReadTable
+from .drift cimport Placement, ReadTable
+
+@cython.final
+cdef class Recovery:
+    cdef object locate, doctype
+
+    @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
+    cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
+    cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
+    @cython.locals(field=ChildField, taken=list, texts=list, names=list, own=list, others=list, last=Py_ssize_t, is_in_order=bint)
+    cpdef fill(self, BaseElement element, ReadTable table, list items)
+    @cython.locals(field=ChildField)
+    cdef _store(self, BaseElement element, ReadTable table, list taken)
+    cdef _set(self, BaseElement element, str field, value, str text, str label)
+    cdef _invalid(self, BaseElement element, str field, str cause, text, nodes)
 
 cdef int START, TEXT, NAMESPACES, BAD_ATTRIBUTES, IRREGULAR
 
@@ -31,3 +45,9 @@ cdef class Builder(UnbuiltContent):
 
     @cython.locals(element=BaseElement, table=ReadTable)
     cpdef _recover(self, list irregular)
+
+@cython.locals(tape=Tape, index=Py_ssize_t)
+cpdef bytes dump_content(UnbuiltContent unbuilt, BaseElement element)
+
+@cython.locals(tape=Tape)
+cpdef restore_content(BaseElement element, bytes dump)

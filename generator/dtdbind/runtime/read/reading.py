@@ -14,10 +14,8 @@ from ..xml.expanded_source import ExpandedSource, parse_whole
 from ..xml.parser import Piece
 from ..xml.tape import NAMESPACES
 from ..xml.translator import NAMESPACES_BY_TEXT
-from .builder import Builder
-from .drift import Drift
-from .recovery import Recovery
-from .tables import table_by_name
+from .builder import Builder, Recovery
+from .drift import Drift, table_by_name
 
 
 def read(
@@ -87,7 +85,7 @@ class Rereader:
 def position_of(element: BaseElement) -> Position | None:
     """Where an element stood in the text that it was read from, if that is kept."""
     expanded = element._origin.expanded
-    return None if expanded is None else expanded.position_of(element._at)
+    return None if expanded is None else expanded.position_of(element._number)
 
 
 def root_advice(root: ElementInfo) -> str:

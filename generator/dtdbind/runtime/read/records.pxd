@@ -3,8 +3,7 @@ cimport cython
 from ..model.slots cimport BaseElement
 from ..xml.tape cimport Tape
 from .builder cimport Builder
-from .drift cimport Drift
-from .tables cimport Placement
+from .drift cimport Drift, Placement
 
 cdef int START, END, NAMESPACES, _BATCH
 
@@ -14,7 +13,7 @@ cdef class RecordReader:
     cdef public object envelope
     cdef readonly str first_skipped
     cdef readonly Drift drift
-    cdef list origins, spans
+    cdef list origins, stretches
     cdef Tape unfinished
     cdef object piece
     cdef Py_ssize_t index, stop, number
@@ -26,4 +25,4 @@ cdef class RecordReader:
     cdef _continue(self, Tape tape, Tape held, list found)
 
     @cython.locals(placement=Placement, builder=Builder, unreadable=Py_ssize_t)
-    cdef BaseElement _record(self, Tape tape, origin, list spans)
+    cdef BaseElement _record(self, Tape tape, origin, list stretches)

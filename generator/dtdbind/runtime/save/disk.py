@@ -10,21 +10,40 @@ from hashlib import sha256
 from ..base.errors import XmlError
 from ..base.files import (
     BinaryOutput,
+    Output,
     Replacement,
     descriptor_named,
     explained,
     name_of,
+    path_of,
     read_all,
     write_atomically,
     write_to,
 )
 from ..xml.expanded_source import ExpandedSource
 from ..xml.markup import applied
+from .included_files import Inline
 from .plan import SavePlan
 
 
 def is_same_file(first: str, second: str) -> bool:
     return os.path.realpath(first) == os.path.realpath(second)
+
+
+def inline_for(expanded: ExpandedSource | None, target: Output) -> Inline:
+    """Included files change only with the file that they were included from."""
+    if expanded is None or expanded.folder is None:
+        return "none"
+    if not isinstance(target, str | os.PathLike):
+        return "edited"
+    ours, theirs = expanded.source.path, path_of(target)
+    if ours and is_same_file(ours, theirs):
+        return "none"
+    if os.path.realpath(theirs) in expanded.folder.files:
+        message = "not saved: the document includes this file; choose another name"
+        raise XmlError(message, file=os.fspath(target))
+    folder = os.path.dirname(ours) or expanded.folder.path
+    return "edited" if is_same_file(folder, os.path.dirname(theirs)) else "all"
 
 
 class FileDigests:

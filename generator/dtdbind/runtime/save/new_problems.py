@@ -113,7 +113,7 @@ class NewViolations:
     def __init__(
         self, binding: Binding, events: Events, document_of: DocumentOf
     ) -> None:
-        self._binding, self._events, self._document_of = binding, events, document_of
+        self._binding, self._events, self.document_of = binding, events, document_of
         self._source, self._result = bytearray(events.doctype.prolog.text), bytearray()
         self._earlier = 0  # how many elements the source has before the current section
         # The number in the source of each of the result's elements, up to the last record
@@ -129,7 +129,7 @@ class NewViolations:
         self._numbers += range(self._next, number + shift)
         for each in () if new is None else elements(new):
             is_old = each._origin.expanded is excerpt
-            self._numbers.append(each._at + shift if is_old else -(number + shift))
+            self._numbers.append(each._number + shift if is_old else -(number + shift))
         self._next = number + shift + count
 
     def add(self, section: Section, result: bytes) -> None:
@@ -149,8 +149,10 @@ class NewViolations:
             self._source, [*{v.rule: None for v in now.violations}]
         )
         problems = []
-        for each in now.since(then, lambda new: numbers[new._at], lambda old: old._at):
-            _, line, column = source.position_of(abs(numbers[each.element._at]))
+        for each in now.since(
+            then, lambda new: numbers[new._number], lambda old: old._number
+        ):
+            _, line, column = source.position_of(abs(numbers[each.element._number]))
             file, line, column = self._events.in_file((line, column - 1))
             message = f"<{each.element.xml_name}> {each.message}"
             problems.append(
@@ -164,7 +166,7 @@ class NewViolations:
         source = Source(bytes(text), self._events.name, "", "utf-8")
         expanded = expand_source(self._binding.grammar, source, None)
         root, _ = read(self._binding, expanded)
-        document = self._document_of(root, expanded)
+        document = self.document_of(root, expanded)
         return expanded, RuleResults(root, document, tasks_in(root, rules))
 
 

@@ -1,6 +1,6 @@
 cimport cython
 
-from ..model.slots cimport BaseElement
+from ..model.slots cimport BaseElement, SlotLayout
 from ..model.tree cimport content
 from ..xml.spans cimport Spans, spans_of
 
@@ -23,3 +23,11 @@ cdef class Original:
     cpdef tuple span(self, BaseElement element, bint in_text=*)
 
 cdef _matched(pattern, bytes text, at)
+
+cpdef Py_ssize_t first_change(list pairs, Py_ssize_t at) except -1
+
+@cython.locals(layout=SlotLayout, child=BaseElement, was=BaseElement, at=Py_ssize_t, is_regular=bint, has_new_tag=bint)
+cpdef list children_to_compare(BaseElement live, BaseElement old)
+
+cdef bint _has_same_text(BaseElement live, BaseElement old) except -1
+cpdef bint has_same_tag(BaseElement live, BaseElement old) except -1

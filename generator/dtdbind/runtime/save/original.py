@@ -1,6 +1,7 @@
-"""A document as it was loaded: what each element was, and where in the text it stood.
+"""A document as it was loaded, and the quick pass of a save over all that is still the same.
 
-The old elements are built again from the tape, as they are asked for.
+Each *live* element is compared with its *old* self, which is built again from the tape.
+Content that is still unbuilt cannot have been edited, and is not looked at.
 """
 
 from __future__ import annotations
@@ -73,10 +74,10 @@ class Original:
 
     def old_self(self, element: BaseElement) -> BaseElement:
         """An element that was read from this source, as it was then."""
-        return self._old_selves[element._at]
+        return self._old_selves[element._number]
 
     def start(self, element: BaseElement) -> int:
-        return self._spans.start(element._at)
+        return self._spans.start(element._number)
 
     def children(self, element: BaseElement) -> list[BaseElement]:
         return [node for node in content(element) if not isinstance(node, str)]
@@ -94,17 +95,17 @@ class Original:
         return found
 
     def tag_end(self, element: BaseElement) -> int:
-        return self._spans.tag_end(element._at)
+        return self._spans.tag_end(element._number)
 
     def is_empty_tag(self, element: BaseElement) -> bool:
         return self.text[self.tag_end(element) - 2] == ord("/")
 
     def end_tag(self, element: BaseElement) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
-        return self._spans.end_tag(element._at, element._index)
+        return self._spans.end_tag(element._number, element._tape_index)
 
     def span(self, element: BaseElement, in_text: bool = False) -> Span:
-        return self._spans.span(element._at, element._index, in_text)
+        return self._spans.span(element._number, element._tape_index, in_text)
 
     def lead(self, element: BaseElement) -> bytes:
         """The line break and indentation before an element, if it begins a line."""
@@ -126,7 +127,7 @@ class Original:
 
     def is_document(self, element: BaseElement) -> bool:
         """Whether an element is the top of an included document, which inherits no prefix."""
-        return self._is_document(element._at)
+        return self._is_document(element._number)
 
     def _is_document(self, number: int) -> bool:
         whole = self.whole
@@ -147,7 +148,7 @@ class Original:
 
         One that the DTD gives the element counts as declared.
         """
-        return self._declarations(element._at)
+        return self._declarations(element._number)
 
     def _declarations(self, number: int) -> dict[str, str]:
         piece, index = self._rereader.piece, self._rereader.index_of(number)
@@ -165,19 +166,19 @@ class Original:
         return written if implied is None else {"": implied} | written
 
     def scope_inside(self, element: BaseElement) -> Scope:
-        return self._within(self.scope_around(element), element._at)
+        return self._within(self.scope_around(element), element._number)
 
     def _within(self, outer: Scope, number: int) -> Scope:
         name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
         return outer.within(self._declarations(number), name.decode())
 
     def scope_around(self, element: BaseElement) -> Scope:
-        if element._at == 1 or self.is_document(element):
+        if element._number == 1 or self.is_document(element):
             return self._scopes[0]
         if self._scope_everywhere is not None:
             return self._scope_everywhere
         parents = self._rereader.piece.outline.parents
-        chain = [parents[element._at]]
+        chain = [parents[element._number]]
         while chain[-1] not in self._scopes:
             chain.append(parents[chain[-1]])
         scope = self._scopes[chain.pop()]
@@ -191,3 +192,96 @@ def _matched(pattern: re.Pattern[bytes], text: bytes, at: int) -> re.Match[bytes
     match = pattern.match(text, at)
     assert match is not None, "expat has accepted this text"
     return match
+
+
+Pair = tuple[BaseElement, BaseElement]
+
+
+def first_change(pairs: list[Pair], at: int) -> int:
+    """The index of the next element, with its old self, about which something may be new.
+
+    The children of those that it passes are added to `pairs`.
+    """
+    while at < len(pairs):
+        live, old = pairs[at]
+        if not has_same_tag(live, old):
+            break
+        children = children_to_compare(live, old)
+        if children is None:
+            break
+        pairs.extend(children)
+        at += 1
+    return at
+
+
+def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | None:
+    """The children that need a closer look, with their old selves.
+
+    None if the content has been edited, or if text changed.
+    """
+    if live._unbuilt is not None:
+        return []
+    if live._content is not None and live._content.has_markup:
+        return None
+    layout = old._layout
+    is_regular = live._extra is None and old._extra is None and live._layout is layout
+    now = layout.nodes(live) if is_regular else content(live)
+    then = layout.nodes(old) if is_regular else content(old)
+    if len(now) != len(then):
+        return None
+    found = []
+    origin = old._origin
+    expanded, has_new_tag = origin.expanded, False
+    for at in range(len(then)):
+        node, old_node = now[at], then[at]
+        if isinstance(old_node, str):
+            if node != old_node:
+                return None
+            continue
+        if not isinstance(node, BaseElement):
+            return None
+        child, was = node, old_node
+        if child._origin is not origin:
+            origin = child._origin
+            if origin.expanded is not expanded:
+                return None
+            has_new_tag = bool(origin.always_written or origin.has_dtd_names)
+        layout = was._layout
+        if child._number != was._number or child._layout is not layout:
+            return None
+        if not (layout.name or child.xml_name == was.xml_name):
+            return None
+        if (
+            (layout.has_child_fields and child._unbuilt is None)
+            or child._extra is not None
+            or child._content is not None
+            or was._extra is not None
+            or has_new_tag
+            or not layout.same(child, was)
+            or not (
+                layout.is_empty or layout.has_child_fields or _has_same_text(child, was)
+            )
+        ):
+            found.append((child, was))
+    return found
+
+
+def _has_same_text(live: BaseElement, old: BaseElement) -> bool:
+    return bool(old._layout.nodes(live) == old._layout.nodes(old))
+
+
+def has_same_tag(live: BaseElement, old: BaseElement) -> bool:
+    """True only if nothing about the start tag has changed. False means: look closer."""
+    origin = live._origin
+    if origin.always_written or origin.has_dtd_names or live._layout is not old._layout:
+        return False
+    ours, theirs = live._extra, old._extra
+    if (ours is not None or theirs is not None) and (
+        ours is None
+        or theirs is None
+        or ours._invalid
+        or theirs._invalid
+        or ours.attributes != theirs.attributes
+    ):
+        return False
+    return old._layout.same(live, old)

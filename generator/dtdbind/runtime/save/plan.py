@@ -21,11 +21,16 @@ from ..check.validator import validate
 from ..check.violations import Violation, beyond
 from ..element import Element, as_new_root
 from ..grammar.declarations import declares_namespace
-from ..model.element_info import BaseElement
 from ..model.field_changes import identity
+from ..model.slots import BaseElement
 from ..model.tree import elements
 from ..read.reading import read
-from ..write.prolog import new_prolog
+from ..write.editable_prolog import (
+    EditableProlog,
+    editable_prolog_of,
+    new_prolog,
+    prolog_edits,
+)
 from ..write.tags import without_unused_prefixes
 from ..xml.doctype import EffectiveDoctype, effective_doctype
 from ..xml.entities import replace_references
@@ -35,10 +40,9 @@ from ..xml.includes import expand_source
 from ..xml.markup import Edit, applied, localised
 from ..xml.prolog import read_prolog
 from ..xml.source import Source
-from .editable_prolog import EditableProlog, editable_prolog_of, prolog_edits
-from .output import encoded, literally
-from .parts import History, Inline, Splitter, check_unchanged_targets
-from .splice import Splicer
+from .encoding import encoded, literally
+from .included_files import History, Inline, Splitter, check_unchanged_targets
+from .source_editor import SourceEditor
 
 DocumentOf = Callable[[Any, ExpandedSource], object]
 
@@ -82,9 +86,9 @@ class SavePlan:
         name = self._root.xml_name
         text = new_prolog(name, around.system_id, around.public_id, around.encoding)
         doctype = self._effective_doctype(text, "")
-        self._splicer = Splicer(self._binding, None, doctype)
+        self._source_editor = SourceEditor(self._binding, None, doctype)
         root = as_new_root(cast("Element", self._root))
-        body = checked_entities(self._splicer.markup(root), doctype)
+        body = checked_entities(self._source_editor.markup(root), doctype)
         body = without_unused_prefixes(body, root)
         head = applied(text, prolog_edits(doctype.prolog, around, (name, name), b"\n"))
         source = Source((head + body + b"\n").decode(), "")
@@ -94,14 +98,14 @@ class SavePlan:
     def _plan_loaded(
         self, expanded: ExpandedSource, around: EditableProlog | None
     ) -> None:
-        self._splicer = Splicer(self._binding, expanded, expanded.doctype)
-        original = self._splicer.original
+        self._source_editor = SourceEditor(self._binding, expanded, expanded.doctype)
+        original = self._source_editor.original
         assert original is not None
         whole, source, doctype = original.whole, expanded.source, expanded.main_doctype
         prolog = doctype.prolog
         has_no_dtd = around is not None and around.system_id is None
         loses_its_dtd = has_no_dtd and prolog.system_id is not None
-        edits = self._splicer.edits(self._root, loses_its_dtd)
+        edits = self._source_editor.edits(self._root, loses_its_dtd)
         for edit in edits:
             checked_entities(edit.text, whole.doctype)
         for span, comment in around.after_root.items() if around else ():
@@ -184,11 +188,15 @@ class SavePlan:
 
         Only the rules that are broken now are run on the earlier states of the document.
         """
-        root, rules, splicer = self._root, self._binding.rules, self._splicer
-        if not rules or (splicer.harmless and not any(self.edits.values())):
+        root, rules, source_editor = (
+            self._root,
+            self._binding.rules,
+            self._source_editor,
+        )
+        if not rules or (source_editor.harmless and not any(self.edits.values())):
             return []
-        if splicer.harmless:
-            tasks = tasks_after(splicer.changed, root, rules)
+        if source_editor.harmless:
+            tasks = tasks_after(source_editor.changed, root, rules)
         else:
             tasks = tasks_in(root, rules)
         results = RuleResults(root, document, tasks)
@@ -202,20 +210,20 @@ class SavePlan:
             return [violation for violation in new if id(violation) in fresh]
 
         new = results.violations
-        if new and (original := splicer.original):
+        if new and (original := source_editor.original):
             new = since(original.root, original.expanded, identity)
         if new and accepted:
             text = accepted._whole
             top, _ = read(self._binding, text)
-            new = since(top, text, lambda twin: accepted._identify(twin._at - 1))
+            new = since(top, text, lambda twin: accepted._identify(twin._number - 1))
         return new
 
     def introduced(self, accepted: SavePlan | None) -> list[Violation]:
         """The problems that were neither in the source nor `accepted` with check=False."""
-        if self._splicer.harmless or not self.problems:
+        if self._source_editor.harmless or not self.problems:
             return []
         known: Counter[Hashable] = Counter()
-        if (original := self._splicer.original) is not None:
+        if (original := self._source_editor.original) is not None:
             text = original.expanded
             old = validate(Events(self._binding.grammar, text), follow_ons=True)
             known.update(
@@ -239,7 +247,7 @@ class SavePlan:
     def freeze(self) -> SavePlan:
         """Keep only what a later save needs, to tell which problems this one accepted."""
         _ = self._members
-        del self._splicer, self._root
+        del self._source_editor, self._root
         return self
 
 

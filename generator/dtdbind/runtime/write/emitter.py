@@ -13,8 +13,7 @@ from ..base.limits import MAX_DEPTH
 from ..model.indentation import xml_space
 from ..model.origin import Origin
 from ..model.slots import BaseElement, SlotLayout, needs_no_escaping
-from ..model.tree import content
-from ..model.walker import not_a_node
+from ..model.tree import content, not_a_node
 from ..xml.namespaces import Scope, outermost
 from .tags import Tags
 

@@ -1,7 +1,7 @@
 """Start tags: which attributes are written, and under which prefixes and declarations.
 
 A class's generated writer gives the right tag in most cases. `Tags.start` is the slow
-way that handles all of them, and a `Plan` tells the emitter when that is needed.
+way that handles all of them, and a `TagPlan` tells the emitter when that is needed.
 """
 
 from __future__ import annotations
@@ -14,10 +14,10 @@ from ..base.errors import XmlError
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
-from ..model.element_info import BaseElement, ElementInfo
-from ..model.invalid_values import field_text, field_value, undeclared_attributes
+from ..model.element_info import ElementInfo
+from ..model.extra import field_text, field_value, undeclared_attributes
 from ..model.origin import Origin
-from ..model.slots import SlotLayout
+from ..model.slots import BaseElement, SlotLayout
 from ..xml.namespaces import (
     Overrides,
     Scope,
@@ -26,7 +26,7 @@ from ..xml.namespaces import (
     with_prefix,
 )
 
-Plan: TypeAlias = tuple[
+TagPlan: TypeAlias = tuple[
     bool, tuple[str, ...], Mapping[SlotLayout, tuple[str, ...]] | None
 ]
 """How to write the elements of one origin in one scope: whether their source text may
@@ -194,7 +194,7 @@ class Tags:
                 () if is_new else overrides,
                 prefix,
                 scope,
-                element._at > 0,
+                element._number > 0,
             )
             if uri is None or (
                 not prefix and is_left_to_the_dtd(scope, overrides, self.is_document)
@@ -225,7 +225,7 @@ def _new_plan(
     has_doctype_defaults: bool,
     reuses_text: bool,
     key: tuple[Origin, Scope],
-) -> Plan:
+) -> TagPlan:
     origin, scope = key
     overrides = origin.namespaces
     if (inputs := (is_document, has_doctype_defaults, overrides)) not in scope.cache:

@@ -31,15 +31,19 @@ from ..xml.expanded_source import MARK_TARGET, ExpandedSource
 from ..xml.markup import Edit, applied, localised, unmarked
 from ..xml.namespaces import Scope, outermost
 from ..xml.source import LINE_END
-from . import differ
-from .attributes import StartTag, changed_attributes
-from .namespace_fixup import check_unparsed_entities, declarations_for
-from .original import Original
-from .renaming import keeps_tags, name_edits, written_name
+from .moved_markup import check_unparsed_entities, declarations_for
+from .original import Original, children_to_compare, first_change, has_same_tag
+from .start_tag import (
+    StartTag,
+    changed_attributes,
+    keeps_tags,
+    name_edits,
+    written_name,
+)
 
 T = TypeVar("T")
 Step: TypeAlias = Generator[Any, Any, T]
-Pairs: TypeAlias = list[tuple[BaseElement, BaseElement]]
+WithOldSelves: TypeAlias = list[tuple[BaseElement, BaseElement]]
 """Live elements, each with its old self."""
 
 _DEFAULT_INDENT = b"  "
@@ -84,7 +88,7 @@ _NO_LEADS = _Leads(b"", b"")
 
 
 class _ReusingTags(Tags):
-    """Has the emitter leave to the splicer each element whose spelling is known."""
+    """Has the emitter leave to the source editor each element whose spelling is known."""
 
     def __init__(self, doctype: EffectiveDoctype, own: ExpandedSource | None) -> None:
         super().__init__(True, doctype.defaults, reuses_text=True)
@@ -113,7 +117,7 @@ class _ReusingTags(Tags):
         return self.has_old_tags(element)
 
 
-class Splicer:
+class SourceEditor:
     """One save of a document that was read from `expanded`, or of a new one in `doctype`."""
 
     def __init__(
@@ -157,9 +161,13 @@ class Splicer:
         assert original is not None
         if self._indent is not None:  # `_unit` has checked only an earlier element
             check_depth(live)
-        if original.holds(live) and live._at == old._at and keeps_tags(live, old):
+        if (
+            original.holds(live)
+            and live._number == old._number
+            and keeps_tags(live, old)
+        ):
             return _run(self._changes(live, old, original))
-        if old._at == 1:
+        if old._number == 1:
             return [Edit(*original.span(old), self.markup(live))]
         self.harmless = False
         host = _Host(original, self._doctype, original.expanded.source.newline)
@@ -276,17 +284,17 @@ class Splicer:
         pairs, at = [(root, old_root)], 0
         while True:
             if not (other_defaults or scopes):
-                at = differ.first_change(pairs, at)
+                at = first_change(pairs, at)
             if at == len(pairs):
                 return edits
             live, old = pairs[at]
             at += 1
-            scope = scopes.get(old._at) if scopes else None
-            if other_defaults or scope or not differ.has_same_tag(live, old):
+            scope = scopes.get(old._number) if scopes else None
+            if other_defaults or scope or not has_same_tag(live, old):
                 tag_edits, scope = self._tag_edits(live, old, original, scope)
                 edits += tag_edits
             needs_a_look = other_defaults or scope
-            children = None if needs_a_look else differ.children_to_compare(live, old)
+            children = None if needs_a_look else children_to_compare(live, old)
             if children is None:
                 children, found = [], _text_edits(live, old, original)
                 if found is None:
@@ -298,7 +306,7 @@ class Splicer:
                     self.changed.append(live)
                     self.harmless &= _is_harmless_text(live)
             if scope:
-                scopes.update((child._at, scope) for _, child in children)
+                scopes.update((child._number, scope) for _, child in children)
             pairs += children
 
     def _tag_edits(
@@ -332,7 +340,7 @@ class Splicer:
         old: BaseElement,
         original: Original,
         scope: Scope | None,
-    ) -> Step[tuple[list[Edit], Pairs]]:
+    ) -> Step[tuple[list[Edit], WithOldSelves]]:
         """The edits between an element's tags, and the children that stay where they were."""
         written: Content = current_content(live)
         children = original.children(old)
@@ -361,7 +369,7 @@ class Splicer:
             return _NO_LEADS
         if children := original.children(old):
             return _Leads(next(filter(None, map(original.lead, children)), b""), b"")
-        own = original.lead(old) or original.file_of(old).newline * (old._at == 1)
+        own = original.lead(old) or original.file_of(old).newline * (old._number == 1)
         return _Leads(own and own + self._unit(), own)
 
     def _nodes(
@@ -408,14 +416,14 @@ def _staying(
 
     Also says whether there are other children.
     """
-    by_number = {child._at: child for child in old_children}
+    by_number = {child._number: child for child in old_children}
     found, count = [], 0
     for at, node in enumerate(written.nodes):
         if isinstance(node.value, BaseElement):
             child, count = node.value, count + 1
-            old = by_number.get(child._at) if original.holds(child) else None
+            old = by_number.get(child._number) if original.holds(child) else None
             if old is not None and keeps_tags(child, old):
-                found.append((at, child._at))
+                found.append((at, child._number))
     staying = {at: by_number[number] for at, number in longest_rising(found)}
     return staying, len(staying) < count
 

@@ -8,8 +8,7 @@ from ..base.syntax import SPACE
 from ..xml.tape import END, START, TEXT, Tape
 from .element_info import Binding
 from .slots import BaseElement, SlotLayout
-from .tree import content
-from .walker import not_a_node
+from .tree import content, not_a_node
 
 _LEAVE = object()  # on the stack, below an element's content
 
@@ -50,7 +49,7 @@ class TextCollector:
                 stack.append(_LEAVE)
                 unbuilt = element._unbuilt
                 if unbuilt is not None:
-                    self._read(unbuilt.tape, element._index, element._info.binding)
+                    self._read(unbuilt.tape, element._tape_index, element._info.binding)
                 elif element._extra is None:
                     element._layout.push(element, stack)
                 else:

@@ -4,4 +4,4 @@ from ..model.slots cimport BaseElement
 from ..model.spelling cimport concatenated, markup_of
 from ..model.tree cimport content
 from .original cimport Original
-from .renaming cimport keeps_tags
+from .start_tag cimport keeps_tags

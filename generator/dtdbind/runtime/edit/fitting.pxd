@@ -9,3 +9,6 @@ cpdef choose_fields(BaseElement parent, arriving, leaving, undeclared)
 cdef str _field_for(BaseElement parent, BaseElement child, leaving, set filled, undeclared)
 @cython.locals(node=Node)
 cdef list _declared(nodes)
+
+@cython.locals(node=Node, nodes=list)
+cpdef list transferred(Content old, BaseElement old_parent, BaseElement parent, Content content)

@@ -6,7 +6,8 @@ from copy import copy
 
 from ..base.errors import XmlError
 from ..base.syntax import attribute_markup
-from ..model.element_info import BaseElement, ElementInfo
+from ..model.element_info import ElementInfo
+from ..model.slots import BaseElement
 from ..model.tree import content
 from ..read.reading import read, warn_of_drift
 from ..save.original import Original
@@ -16,7 +17,7 @@ from ..xml.includes import expand_source
 from ..xml.namespaces import declaration_of, declarations_in
 from ..xml.source import Source
 from .editor import Editor
-from .fields import name_of
+from .fitting import name_of
 
 
 def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:

@@ -6,7 +6,7 @@ import re
 
 from ..base.errors import XmlError
 from ..base.syntax import attribute_markup, tokens
-from ..model.element_info import BaseElement
+from ..model.slots import BaseElement
 from ..model.tree import elements
 from ..write.tags import attribute_texts, is_left_to_the_dtd, namespace_of
 from ..xml.expanded_source import ExpandedSource
