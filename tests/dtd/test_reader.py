@@ -118,7 +118,7 @@ def model_by_lxml(node):
         return Model("name", (), OCCURS[node.occur], node.name)
     form, parts = {"or": "choice", "seq": "sequence"}[node.type], []
     for part in map(model_by_lxml, (node.left, node.right)):
-        parts += part.parts if (part.form, part.occurs) == (form, "") else [part]
+        parts += part.parts if (part.kind, part.occurs) == (form, "") else [part]
     return Model(form, tuple(parts), OCCURS[node.occur])
 
 

@@ -263,7 +263,7 @@ class _Binder:
         if content.has_text or len(children.names) > 1:
             union = self.types.of_children(children.names, owner + _name_of_item(name))
             terms = ["str"] * content.has_text + [
-                "Element" if content.form == "any" else union
+                "Element" if content.kind == "any" else union
             ]
             return ChildField(
                 name,

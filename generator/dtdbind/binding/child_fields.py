@@ -24,12 +24,12 @@ class FieldContent(NamedTuple):
 
 def _required(model: Model) -> set[str]:
     """The children that every valid element has."""
-    if model.skippable or model.form == "empty":
+    if model.skippable or model.kind == "empty":
         return set()
     if model.name:
         return {model.name}
     parts = [_required(part) for part in model.parts]
-    return set.union(*parts) if model.form == "sequence" else set.intersection(*parts)
+    return set.union(*parts) if model.kind == "sequence" else set.intersection(*parts)
 
 
 def _repeatable(model: Model) -> set[str]:
@@ -37,7 +37,7 @@ def _repeatable(model: Model) -> set[str]:
     if model.repeats:
         return set(model.names())
     found = {name for part in model.parts for name in _repeatable(part)}
-    if model.form == "sequence":
+    if model.kind == "sequence":
         counts = Counter(name for part in model.parts for name in part.names())
         found.update(name for name, count in counts.items() if count > 1)
     return found
@@ -74,7 +74,7 @@ def _names_on_one_side(
             return own
         own = 0
         for part in order(particle.parts):
-            own |= visit(part, passed | (own if particle.form == "sequence" else 0))
+            own |= visit(part, passed | (own if particle.kind == "sequence" else 0))
         return own
 
     visit(model, 0)
@@ -115,13 +115,13 @@ def choices_of(model: Model, fields: Iterable[FieldContent]) -> list[FieldConten
 
     def visit(particle: Model, is_required: bool) -> Iterator[FieldContent]:
         inside, names = [*particle.particles()], particle.names()
-        has_sequence = any(p.form == "sequence" and p.parts[1:] for p in inside)
+        has_sequence = any(p.kind == "sequence" and p.parts[1:] for p in inside)
         if len(names) > 1 and singles.issuperset(names) and not has_sequence:
             is_required = is_required and not any(p.skippable for p in inside)
             yield FieldContent(tuple(names), "one" if is_required else "maybe")
             return
         is_required = is_required and not particle.skippable
         for part in particle.parts:
-            yield from visit(part, is_required and particle.form == "sequence")
+            yield from visit(part, is_required and particle.kind == "sequence")
 
     return [*visit(model, True)] if len(singles) > 1 else []

@@ -62,7 +62,7 @@ def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
                 message = f"<{name}> may hold <{child}>, which is never declared"
                 yield Fault(location, message, invalidates=False)
         repeated = _repeated(part.name for part in content.particles() if part.name)
-        if repeated and content.form == "mixed":
+        if repeated and content.kind == "mixed":
             yield Fault(
                 location, f"<{name}> lists <{repeated[0]}> twice in its mixed content"
             )
@@ -98,7 +98,7 @@ def _attribute_faults(
         twice = _repeated(token for token in raw.tokens[1:] if token != "|")[0]
         yield f"a value is listed twice: {twice}"
     if xml_type == "NOTATION":
-        if element.content.form == "empty":
+        if element.content.kind == "empty":
             yield "an EMPTY element cannot have a NOTATION attribute"
         for notation in attribute.values:
             if notation not in notations:

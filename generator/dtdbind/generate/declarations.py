@@ -72,16 +72,16 @@ class DeclarationSource:
         if model.name:
             return literal(model.name + model.occurs)
         parts = ", ".join(map(self._particle, model.parts))
-        if model.form != "sequence" and all(
+        if model.kind != "sequence" and all(
             p.name and not p.occurs for p in model.parts
         ):
             parts = self._name_list([part.name for part in model.parts])
         occurs = (
             f", occurs={literal(model.occurs)}"
-            if model.occurs and model.form != "mixed"
+            if model.occurs and model.kind != "mixed"
             else ""
         )
-        return f"{model.form}({parts}{occurs})"
+        return f"{model.kind}({parts}{occurs})"
 
     def _content(self, model: Model) -> str:
         if model.name:
@@ -89,7 +89,7 @@ class DeclarationSource:
         return (
             self._particle(model)
             if model.parts
-            else "PCDATA" if model == PCDATA else model.form.upper()
+            else "PCDATA" if model == PCDATA else model.kind.upper()
         )
 
     def _child(self, child: ChildField, is_only_field: bool) -> str:
@@ -139,7 +139,7 @@ class DeclarationSource:
         """The arguments of `BINDING.declare` for a class."""
         rules = cls.rules
         yield f"model.{cls.name}"
-        if rules.declaration.content.form != "empty":
+        if rules.declaration.content.kind != "empty":
             yield f"content={self._content(rules.declaration.content)}"
         children = [
             self._child(child, len(cls.children) == 1) for child in cls.children

@@ -130,7 +130,7 @@ class ModelSource:
     def _shortened(self, model: Model, groups: list[NamedSet]) -> Model:
         """A content model for people to read, with `%entity;` in place of its members."""
         parts = [self._shortened(part, groups) for part in model.parts]
-        if model.form in ("choice", "mixed"):
+        if model.kind in ("choice", "mixed"):
             plain = [part.name for part in parts if part.name and not part.occurs]
             references = {
                 name: particle(f"%{group.entity};")

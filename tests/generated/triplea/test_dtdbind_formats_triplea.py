@@ -84,11 +84,11 @@ def has_example(name: str) -> bool:
 def child_lists(model: Any) -> list[list[str]]:
     """Lists of children that between them take each branch of a model; the fullest is first."""
     found: list[list[str]]
-    if model.form == "any":
+    if model.kind == "any":
         return [[name] for name in itertools.islice(filter(has_example, INFOS), 20)]
     if model.name:
         found = [[model.name]] if has_example(model.name) else []
-    elif model.form in ("sequence", "empty"):
+    elif model.kind in ("sequence", "empty"):
         parts = [child_lists(part) for part in model.parts]
         most = max(map(len, parts), default=1) if all(parts) else 0
         found = [

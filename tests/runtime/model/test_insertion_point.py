@@ -20,7 +20,7 @@ LEAVES = "".join(f"<!ELEMENT {name} EMPTY>" for name in "abcde")
 def pattern(model):
     if model.name:
         return f"(?:{re.escape(model.name)} ){model.occurs}"
-    separator = "" if model.form == "sequence" else "|"
+    separator = "" if model.kind == "sequence" else "|"
     return f"(?:{separator.join(map(pattern, model.parts))}){model.occurs}"
 
 
@@ -32,7 +32,7 @@ def sample(model, random):
         if model.name:
             names.append(model.name)
         else:
-            is_sequence = model.form == "sequence"
+            is_sequence = model.kind == "sequence"
             for part in model.parts if is_sequence else [random.choice(model.parts)]:
                 names += sample(part, random)
     return names

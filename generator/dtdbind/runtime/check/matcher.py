@@ -83,7 +83,7 @@ class ElementChecks:
         ]
         self.has_linked_default = any(each.default is not None for each in self.links)
         self.has_free_prefix = has_free_prefix
-        self.is_empty = declared.content.form == "empty"
+        self.is_empty = declared.content.kind == "empty"
         self.has_text = declared.content.has_text
         self.has_typed_text = not declared.has_plain_text
         self.may_be_plain_leaf = self.start.final and not (

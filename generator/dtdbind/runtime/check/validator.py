@@ -177,7 +177,7 @@ class Validator:
             files = [(whole.source, body, whole.main_doctype)] + [
                 (part.source, part.span, part.doctype)
                 for part in whole.parts
-                if part.form in ("file", "document", "target")
+                if part.kind in ("file", "document", "target")
             ]
         for file, span, doctype in files:
             if found := doctype.entity_of_unread_dtd(file.text, *span):

@@ -54,7 +54,7 @@ def any_content(info: ElementInfo) -> Choice:
 @cache
 def choice_in(info: ElementInfo, child: Child) -> Choice:
     """What one field of children may hold."""
-    if info.content.form == "any":
+    if info.content.kind == "any":
         return any_content(info)
     declared, names = info.binding.infos, child.names or info.content.names()
     return Choice({n: declared[n] for n in names if n in declared}, info.has_text)

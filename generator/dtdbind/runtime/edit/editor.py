@@ -188,7 +188,7 @@ class Editor:
             raise TypeError(f"expected an element{others}, not {type(node).__name__}")
         elif self.source and not self._homes(node):
             # It cannot hold character references, and may end up in any of the files.
-            included = {a.source for a in self.source.parts if a.form != "text"}
+            included = {a.source for a in self.source.parts if a.kind != "text"}
             for source in [self.source.source, *included]:
                 literally(node._markup, source)  # raises if not encodable
 

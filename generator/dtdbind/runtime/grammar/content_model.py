@@ -20,17 +20,17 @@ ContentKind: TypeAlias = Literal["name", "sequence", "choice", "mixed", "empty",
 class Model(NamedTuple):
     """A content model, or one particle of it: a name or a bracketed group.
 
-    The form "mixed" with no parts is `(#PCDATA)`.
+    The kind "mixed" with no parts is `(#PCDATA)`.
     """
 
-    form: ContentKind
+    kind: ContentKind
     parts: tuple[Model, ...] = ()
     occurs: Occurs = ""
     name: str = ""
 
     @property
     def has_text(self) -> bool:
-        return self.form in ("mixed", "any")
+        return self.kind in ("mixed", "any")
 
     @property
     def repeats(self) -> bool:
@@ -54,17 +54,17 @@ class Model(NamedTuple):
 
     def __str__(self) -> str:
         """The model in DTD syntax."""
-        if self.form in ("empty", "any"):
-            return self.form.upper()
+        if self.kind in ("empty", "any"):
+            return self.kind.upper()
         return f"({self._particle()})" if self.name else self._particle()
 
     def _particle(self) -> str:
         if self.name:
             return self.name + self.occurs
         parts = [part._particle() for part in self.parts]
-        if self.form == "mixed":
+        if self.kind == "mixed":
             return f"(#PCDATA | {' | '.join(parts)})*" if parts else "(#PCDATA)"
-        separator = ", " if self.form == "sequence" else " | "
+        separator = ", " if self.kind == "sequence" else " | "
         return f"({separator.join(parts)}){self.occurs}"
 
 
@@ -135,7 +135,7 @@ class Automaton:
     """The sequences of children that a model allows. For `ANY`, pass every declared name."""
 
     def __init__(self, model: Model, declared: Iterable[str] = ()) -> None:
-        if model.form == "any":
+        if model.kind == "any":
             model = mixed(*declared)
         self._names = [""]
         self._follow = [0]
@@ -148,7 +148,7 @@ class Automaton:
     def _number(self, model: Model) -> _Numbered:
         """Give each name in a particle its position."""
         first = 0
-        nullable = model.form in ("sequence", "empty")
+        nullable = model.kind in ("sequence", "empty")
         if model.name:
             first = 1 << len(self._names)
             self._names.append(model.name)
@@ -156,7 +156,7 @@ class Automaton:
             self._masks_by_name[model.name] = self.mask_of(model.name) | first
         parts = list(map(self._number, model.parts))
         for part in parts:
-            if model.form == "sequence":
+            if model.kind == "sequence":
                 first |= part.first if nullable else 0
                 nullable = nullable and part.nullable
             else:
@@ -172,7 +172,7 @@ class Automaton:
             self._follow[particle.first.bit_length() - 1] = after
         for part in reversed(particle.parts):
             self._link(part, after)
-            if model.form == "sequence":
+            if model.kind == "sequence":
                 after = part.first | (after if part.nullable else 0)
 
     def _state(self, mask: int) -> State:

@@ -213,7 +213,7 @@ class Grammar:
             if name in self.elements and uri not in reached.setdefault(name, set()):
                 reached[name].add(uri)
                 model = self.elements[name].content
-                children = self.elements if model.form == "any" else model.names()
+                children = self.elements if model.kind == "any" else model.names()
                 pending += [(child, uri) for child in children if child not in own]
         usual = {*outermost.values()} or {""}
         return {

@@ -191,7 +191,7 @@ class SmallestInstances:
         return known
 
     def _new_symbol(self, model: Model) -> _Symbol:
-        if model.form == "any":
+        if model.kind == "any":
             return self._symbol(mixed(*self._elements))
         if model.occurs:
             once = self._symbol(model._replace(occurs=""))
@@ -199,7 +199,7 @@ class SmallestInstances:
             times = range(0 if model.skippable else 1, 3 if model.repeats else 2)
             return self._rule(*((once,) * n for n in times))
         parts = [self._symbol(part) for part in model.parts]
-        if model.form in ("choice", "mixed"):
+        if model.kind in ("choice", "mixed"):
             return self._rule(*((part,) for part in parts))
         # A sequence becomes a chain of rules, each of which adds one part.
         prefix = self._rule(())

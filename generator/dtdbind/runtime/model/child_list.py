@@ -251,7 +251,7 @@ class ChildField:
             return self.slot is None or bool(info.has_text)
         if not isinstance(item, BaseElement):
             return False
-        if self.slot is None or info.content.form == "any":
+        if self.slot is None or info.content.kind == "any":
             return True
         is_ours = item._info.binding is info.binding
         return is_ours and info.field_index(item._info.name) == self.number
@@ -262,7 +262,7 @@ class ChildField:
         names = [
             a.cls.__name__ for a in infos if info.field_index(a.name) == self.number
         ]
-        if self.slot is None or info.content.form == "any":
+        if self.slot is None or info.content.kind == "any":
             names = ["Element"]
         wanted = alternatives(["str", *names] if self._can_hold("") else names)
         return refusal(info, name, container + wanted, found)

@@ -248,7 +248,7 @@ class ElementInfo(ElementType):
         if self._field_indexes is None:
             declared = self.grammar.elements
             named = (
-                list(declared) if self.content.form == "any" else self.content.names()
+                list(declared) if self.content.kind == "any" else self.content.names()
             )
             self._field_indexes = {
                 name: index

@@ -116,9 +116,9 @@ def regions(
             )
             stack.append(region)
             # A base does not reach into another file, nor a prefix into another document.
-            if parts[region.number].form in ("document", "target"):
+            if parts[region.number].kind in ("document", "target"):
                 context = TagContext()
-            elif parts[region.number].form == "file":
+            elif parts[region.number].kind == "file":
                 context = context._replace(bases=())
     stack[0].pieces.append(text[cut:])
     return stack[0]
@@ -176,7 +176,7 @@ class Splitter:
         self._uses = Counter(
             part.source.path
             for part in parts
-            if part.form not in ("entity", "fallback")
+            if part.kind not in ("entity", "fallback")
         )
         entities = frozenset() if inline == "all" else self._entities(old)
         self.main = self._content(new, _File(whole.source, doctype, entities))
@@ -217,9 +217,9 @@ class Splitter:
         part, old = self._whole.parts[region.number], self._old[region.number]
         if self._means_the_same(region, file) and self._can_keep(region, file):
             return _with_lost_declarations(part.reference, old, region)
-        if part.form == "file":
+        if part.kind == "file":
             file = file._replace(bases=file.bases + region.context.bases)
-        elif part.form != "entity":
+        elif part.kind != "entity":
             file = file._replace(host=None)  # the base for what is inside is gone
         return SEAM + self._content(region, file) + SEAM
 
@@ -228,12 +228,12 @@ class Splitter:
         part, old = self._whole.parts[region.number], self._old[region.number]
         if part.stands_for_url:
             return True
-        points_at_main = part.form == "target" and part.source is self._whole.source
+        points_at_main = part.kind == "target" and part.source is self._whole.source
         if self._inline == "all" or (
             self._inline == "edited" and points_at_main and self._is_edited
         ):
             return False
-        if part.form in ("entity", "file"):
+        if part.kind in ("entity", "file"):
             return part.doctype is file.doctype
         bases = file.bases + region.context.bases
         return part.host is file.host and bases == old.context.bases
@@ -244,15 +244,15 @@ class Splitter:
         Raises for an edit that must be neither written there nor written out.
         """
         part, old = self._whole.parts[region.number], self._old[region.number]
-        is_replaced = part.form != "entity" and _is_replaced(region, old)
+        is_replaced = part.kind != "entity" and _is_replaced(region, old)
         if is_replaced and self._occurrences[region.number] > 1:
             return False
         file = _File(part.source, part.doctype, self._entities(old))
-        if part.form in ("entity", "fallback"):
+        if part.kind in ("entity", "fallback"):
             file = file._replace(host=outer.host, bases=outer.bases)
         new = self._content(region, file)
         is_edited = new != self._as_loaded(old)
-        if part.form == "entity" or (is_edited and is_replaced):
+        if part.kind == "entity" or (is_edited and is_replaced):
             return not is_edited
         reason = self._why_read_only(part, old)
         if is_edited and region.outline != old.outline:
@@ -279,13 +279,13 @@ class Splitter:
     def _why_read_only(self, part: IncludedPart, old: Region) -> str | None:
         name = part.source.name
         load = f"load {name} itself to edit it"
-        if part.form == "fallback":
+        if part.kind == "fallback":
             return (
                 f"an edit lies in a fallback; load {name} without includes= to edit it"
             )
-        if part.form == "target":
+        if part.kind == "target":
             return f"an edit lies in an element that a pointer includes; {load}"
-        if part.form == "text" or old.has_text():
+        if part.kind == "text" or old.has_text():
             return f"an edit lies in text that is included; edit {name} itself"
         if self._uses[part.source.path] > 1:
             return f"an edit lies in a file that is included more than once; {load}"
@@ -337,7 +337,7 @@ def check_unchanged_targets(old: ExpandedSource, new: ExpandedSource) -> None:
                 part.source.text[slice(*part.span)],
             )
             for part in whole.parts
-            if part.form in ("target", "fallback") and b"xpointer" in part.reference
+            if part.kind in ("target", "fallback") and b"xpointer" in part.reference
         }
 
     if not targets(new) <= targets(old):

@@ -134,8 +134,8 @@ class Original:
         opening = (
             self._spans.openings.get(whole.start_of(number)) if whole.parts else None
         )
-        form = whole.parts[int(opening[2])].form if opening else None
-        return form in ("document", "target")
+        kind = whole.parts[int(opening[2])].kind if opening else None
+        return kind in ("document", "target")
 
     @property
     def has_own_prefixes(self) -> bool:

@@ -145,7 +145,7 @@ class SavePlan:
             )
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
             self.edits[file] = [Edit(0, len(file.text), text)] * (text != file.text)
-        if self._inline == "none" and any(p.form == "target" for p in whole.parts):
+        if self._inline == "none" and any(p.kind == "target" for p in whole.parts):
             check_unchanged_targets(expanded, self._whole)
 
     def to_bytes(self, source: Source) -> bytes:

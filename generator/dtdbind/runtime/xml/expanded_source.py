@@ -48,7 +48,7 @@ class IncludedPart(NamedTuple):
     It is the `span` of the file `source`, and was read under `doctype`.
     """
 
-    form: PartKind
+    kind: PartKind
     reference: bytes
     host: Source
     source: Source

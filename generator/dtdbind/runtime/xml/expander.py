@@ -193,7 +193,7 @@ class _Expander:
         inherited: Mapping[str, str],
         open_fragments: list[object],
     ) -> None:
-        is_in_a_file = inner.fixed_at is None and inner.form != "fallback"
+        is_in_a_file = inner.fixed_at is None and inner.kind != "fallback"
         identity = (inner.source, inner.span[0]) if is_in_a_file else None
         if identity and identity in open_fragments:
             message = f"{inner.source.name} includes itself; break the cycle"
@@ -201,7 +201,7 @@ class _Expander:
         if len(open_fragments) > MAX_ENTITY_DEPTH:
             raise outer.error(item.start, TOO_DEEP)
         namespaces = dict(inner.namespaces)
-        if inner.form in ("entity", "file", "fallback"):
+        if inner.kind in ("entity", "file", "fallback"):
             namespaces = {**inherited, **namespaces}
         elif namespaces.get("") == dict(item.context.namespaces).get(""):
             namespaces.pop("", None)
@@ -209,7 +209,7 @@ class _Expander:
         stands_for_url = bool(unread) and outer.position(item.start) in unread
         self.parts.append(
             IncludedPart(
-                inner.form,
+                inner.kind,
                 outer.text[item.start : item.end],
                 outer.source,
                 inner.source,

@@ -229,7 +229,7 @@ class XmlDocument:
 class Fragment(NamedTuple):
     """A span of a `text`, with the `items` found in it."""
 
-    form: PartKind
+    kind: PartKind
     document: XmlDocument
     source: Source
     text: bytes
@@ -246,6 +246,6 @@ class Fragment(NamedTuple):
     def error(self, offset: int, message: str) -> XmlError:
         return error_at(self.position(offset), message)
 
-    def only(self, element: Item, form: PartKind) -> Fragment:
+    def only(self, element: Item, kind: PartKind) -> Fragment:
         span, namespaces = (element.start, element.end), element.context.namespaces
-        return self._replace(form=form, span=span, namespaces=namespaces)
+        return self._replace(kind=kind, span=span, namespaces=namespaces)

@@ -44,7 +44,7 @@ class RecordingTables:
             [
                 name
                 for name, declared in grammar.elements.items()
-                if declared.content.form not in ("mixed", "any", "empty")
+                if declared.content.kind not in ("mixed", "any", "empty")
             ]
         )
         self._other_namespaces = AttributeTest(partial(_other_namespaces, grammar))

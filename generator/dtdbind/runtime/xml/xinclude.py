@@ -306,7 +306,7 @@ class IncludeResolver:
         (fallback,) = fallbacks
         inside = fallback.inner_context.namespaces
         added = tuple(each for each in inside if each not in include.context.namespaces)
-        return outer._replace(form="fallback", span=fallback.content, namespaces=added)
+        return outer._replace(kind="fallback", span=fallback.content, namespaces=added)
 
     def _included(self, include: Item, outer: Fragment, depth: int) -> Fragment:
         get = include.attributes.get

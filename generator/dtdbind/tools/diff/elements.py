@@ -91,6 +91,6 @@ def _lost_markup(old: Model, new: Model) -> tuple[str, str] | None:
     """If only `old` allows text or white space, a message and a sample of it."""
     if old.has_text and not new.has_text:
         return "text is no longer allowed", "x"
-    if new.form == "empty" and old.form != "empty":
+    if new.kind == "empty" and old.kind != "empty":
         return "nothing is allowed inside, not even white space", " "
     return None

@@ -64,7 +64,7 @@ class InclusionCheck:
 
     def _search(self, element: str, models: tuple[Model, ...]) -> LostSequences:
         particles = sum(
-            len(grammar.elements if model.form == "any" else [*model.particles()])
+            len(grammar.elements if model.kind == "any" else [*model.particles()])
             for grammar, model in zip(self._grammars, models, strict=True)
         )
         accepting, refusing = (grammar.automata[element] for grammar in self._grammars)

@@ -25,7 +25,7 @@ from .statistics import END, START, Child, ElementUsage
 
 def content_for(published: Model | None, usage: ElementUsage) -> Model:
     """A model that allows all that the published one does, and all that the files hold."""
-    if published is not None and published.form == "any":
+    if published is not None and published.kind == "any":
         return published
     old = [] if published is None else published.names()
     pairs = {(first[0], second[0]) for first, second in usage.neighbours}

@@ -121,12 +121,12 @@ def cycles_of(pairs: Pairs) -> Iterator[list[str]]:
 def _may_be_empty(model: Model) -> bool:
     if model.skippable or model.name:
         return model.skippable
-    return (all if model.form == "sequence" else any)(map(_may_be_empty, model.parts))
+    return (all if model.kind == "sequence" else any)(map(_may_be_empty, model.parts))
 
 
 def _alternatives(model: Model) -> Iterator[Model]:
     """The alternatives that a particle contributes to a choice that repeats."""
-    if model.form == "choice" or (model.parts and all(map(_may_be_empty, model.parts))):
+    if model.kind == "choice" or (model.parts and all(map(_may_be_empty, model.parts))):
         for part in model.parts:
             yield from _alternatives(part)
     else:
@@ -139,16 +139,16 @@ def _simplified(model: Model) -> Model:
         return model
     parts: list[Model] = []
     for part in map(_simplified, model.parts):
-        parts += part.parts if part.form == model.form and not part.occurs else [part]
+        parts += part.parts if part.kind == model.kind and not part.occurs else [part]
     if len(parts) == 1:
         (only,) = parts
         occurs = _OCCURS[model.skippable or only.skippable][
             model.repeats or only.repeats
         ]
         return _simplified(only._replace(occurs=occurs)) if model.occurs else only
-    bare = Model(model.form, tuple(parts))
+    bare = Model(model.kind, tuple(parts))
     if _may_be_empty(bare):
         return choice(*_alternatives(bare), occurs="*") if model.repeats else bare
-    if model.form == "choice" and model.repeats:
+    if model.kind == "choice" and model.repeats:
         bare = choice(*_alternatives(bare))
     return bare._replace(occurs=model.occurs)

@@ -101,7 +101,7 @@ class RowReader:
             return file.record((), start_time)
         record = file.record(events.expanded.folder.files, start_time)
         # The file that a fallback stands in for may be there next time.
-        has_fallback = any(part.form == "fallback" for part in events.expanded.parts)
+        has_fallback = any(part.kind == "fallback" for part in events.expanded.parts)
         return record._replace(stale=record.stale or has_fallback)
 
 
