@@ -12,14 +12,29 @@ from ..errors import DtdbindError
 from ..runtime.base.errors import XmlError
 from .common import Status, complain
 
-_COMMANDS = ["generate", "verify", "validate", "diff", "drift", "export", "convert"]
+# `--help` lists these summaries, since importing every command would take too long.
+_COMMANDS = {
+    "generate": "Write typed Python packages from DTDs.",
+    "verify": "Run mypy --strict and the generated tests.",
+    "validate": "Report every problem in XML files.",
+    "diff": "List what a DTD change does to documents and code.",
+    "drift": "Sum up how real files depart from a DTD, most frequent first.",
+    "export": "Write XML files to one Parquet dataset per element.",
+    "convert": "Turn XML into JSON or JSON Lines, or those into XML.",
+}
 
 
 class _Commands(click.Group):
     """Imports only the command that is asked for."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _COMMANDS
+        return list(_COMMANDS)
+
+    def format_commands(
+        self, ctx: click.Context, formatter: click.HelpFormatter
+    ) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(_COMMANDS.items()))
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _COMMANDS:

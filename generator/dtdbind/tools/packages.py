@@ -5,30 +5,36 @@ from __future__ import annotations
 import importlib
 import sys
 from functools import cache
+from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING
 
-from ..binding.project import Job, configured_jobs
 from ..errors import DtdbindError
 from ..runtime import VERSION, version_mismatch
-from ..runtime.interface import Interface
+
+if TYPE_CHECKING:
+    from ..runtime.interface import Interface
 
 
-def _project_bindings() -> dict[str, Job]:
+def _project_packages() -> dict[str, tuple[Path, str]]:
+    """For each binding in pyproject.toml, the folder to import it from, and its module."""
+    from ..binding.project import configured_jobs  # `validate --dtd` starts without it
+
     try:
-        return configured_jobs()
+        return {name: job.import_name() for name, job in configured_jobs().items()}
     except DtdbindError:  # an installed package needs no project
         return {}
 
 
 def module_name(name: str) -> str:
     """The module of the binding that has this name in pyproject.toml, or else the name."""
-    job = _project_bindings().get(name)
-    return job.import_name()[1] if job else name
+    place = _project_packages().get(name)
+    return place[1] if place else name
 
 
 def _imported(name: str) -> ModuleType:
     """A package of the project, an installed one, or one below the working directory."""
-    places = [job.import_name() for job in _project_bindings().values()]
+    places = _project_packages().values()
     own = [str(folder) for folder, module in places if module == name]
     # The folders go last, so that no file among the user's data can hide a module. Only
     # for this import does the project's come first, before an installed copy of it.
