@@ -8,6 +8,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from enum import Enum
 from functools import partial
@@ -92,7 +93,7 @@ class Document(Searchable, Generic[Root]):
     _prolog: EditableProlog | None = None
     _editor: Editor | None = None
     _digests: FileDigests | None = None
-    _forced: SavePlan | None = None  # the last save made with check=False
+    _forced: SavePlan | None = None  # the problems that check=False or `conform` left
     _lost_keys: Mapping[str, frozenset[str]] = MappingProxyType(
         {}
     )  # to cascades since a save
@@ -407,8 +408,16 @@ class Document(Searchable, Generic[Root]):
         """
         from .edit.conform import conform
 
+        may_save = False
+        with suppress(XmlError):  # `validate` reports it
+            may_save = not self._introduced(self._plan("none"))
         conform(self.root)
-        return self.validate()
+        problems = self.validate()
+        # In the new order an old fault can show as another problem, which is no edit's.
+        if problems and may_save:
+            with suppress(XmlError):
+                self._forced = self._plan("none").freeze()
+        return problems
 
     @collector_paused
     def to_bytes(self) -> bytes:

@@ -84,6 +84,32 @@ def test_names_go_with_other_edits_and_with_copies(shop):
     assert before.to_bytes() == xml.encode()
 
 
+def test_the_doctype_follows_the_root(shop):
+    xml = f'<!DOCTYPE ORDER SYSTEM "o.dtd"><ORDER>{VALID}</ORDER>'
+    assert conformed(shop, xml) == (xml.replace("ORDER", "order"), 0)
+
+
+def test_a_default_that_the_doctype_gave_the_old_name_is_written(shop):
+    xml = '<!DOCTYPE order [<!ATTLIST item ware CDATA "a">]><order><buyer/><item/></order>'
+    assert conformed(shop, xml) == (xml.replace("<item/>", '<line ware="a"/>'), 0)
+
+
+def test_an_old_fault_that_shows_only_in_the_new_order_does_not_stop_a_save(shop):
+    expected = "<order><buyer/><note/></order>"
+    assert conformed(shop, "<order><note/><buyer/></order>") == (expected, 1)
+
+
+@pytest.mark.parametrize("edits_first", [True, False])
+def test_a_problem_from_an_edit_still_stops_a_save(shop, edits_first):
+    document = quietly(shop.loads, f"<order>{VALID}<odd/></order>")
+    if edits_first:
+        document.root.lines.clear()
+    document.conform()
+    document.root.lines.clear()
+    with pytest.raises(shop.XmlError, match="not saved"):
+        document.save(io.BytesIO())
+
+
 def test_a_prefix_stays(bind):
     dtd = """<!ELEMENT a (b)> <!ATTLIST a xmlns CDATA #FIXED "urn:a"> <!ELEMENT b EMPTY>"""
     package = bind(dtd, 'spellings.old = "b"')

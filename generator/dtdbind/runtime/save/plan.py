@@ -43,6 +43,7 @@ from ..xml.source import Source
 from .encoding import encoded, literally
 from .included_files import History, Inline, Splitter, check_unchanged_targets
 from .source_editor import SourceEditor
+from .start_tag import written_name
 
 DocumentOf = Callable[[Any, ExpandedSource], object]
 
@@ -112,6 +113,9 @@ class SavePlan:
             if comment._markup != whole.text[slice(*span)]:
                 edits.append(Edit(*span, comment._markup))
         names = (original.root.xml_name, self._root.xml_name)
+        if self._root._origin.has_dtd_names and names[0] == names[1]:
+            new_name = written_name(self._root, original.root, original)
+            names = (original.name(original.root).decode(), new_name.decode())
         head = []
         if around is not None or names[0] != names[1]:
             head = prolog_edits(

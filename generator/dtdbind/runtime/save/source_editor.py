@@ -321,6 +321,8 @@ class SourceEditor:
         is_renamed = live.xml_name != old.xml_name
         other_defaults = is_renamed or self._has_other_defaults(original)
         has_dtd_names = live._origin.has_dtd_names
+        if has_dtd_names and self._doctype.defaults:  # they go by the name in the tag
+            other_defaults |= written_name(live, old, original) != original.name(old)
         if not (changes or other_defaults or scope or has_dtd_names):
             return [], None
         self.changed.append(live)
