@@ -25,3 +25,11 @@ def bind(tmp_path):
 def manual(tmp_path_factory):
     """The package for `books.DTD`."""
     return support.bind(tmp_path_factory.mktemp("manual"), books.DTD)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def one_mypy_cache(tmp_path_factory):
+    """Without it, each run of mypy would check the standard library and the runtime anew."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MYPY_CACHE_DIR", str(tmp_path_factory.mktemp("mypy_cache")))
+        yield

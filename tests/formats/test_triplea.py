@@ -813,7 +813,7 @@ def test_changing_a_quantity_is_saved_without_validating(monkeypatch, tmp_path):
     doc = load(FORTS)
     next(doc.iter(triplea.Cost)).quantity += 1
     with monkeypatch.context() as patch:
-        patch.delattr("dtdbind.runtime.save.plan.problems_in")
+        patch.delattr("dtdbind.runtime.save.plan.validate")
         patch.delattr(
             "dtdbind_formats.triplea.user_code._Loaded"
         )  # used by the large rules

@@ -14,12 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from .base.collector import collector_paused
 from .base.errors import XmlError
 from .base.memo import Memo
-from .model.extra import (
-    InvalidValue,
-    declared_class,
-    field_value,
-    mark_invalid,
-)
+from .model.extra import InvalidValue, declared_class, field_value, mark_invalid
 from .model.nodes import ordered
 from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
 from .model.slots import BaseElement
@@ -137,11 +132,8 @@ def _fill(element: BaseElement, snapshot: Snapshot, convert: Convert) -> None:
     for node in nodes.nodes if nodes else ():
         if type(node.value) is int:
             node.value = node.item = convert(node.value)
-    element._origin, element._number, element._content = (
-        origin or NO_SOURCE,
-        number,
-        nodes,
-    )
+    element._origin = origin or NO_SOURCE
+    element._number, element._content = number, nodes
     if isinstance(children, bytes):
         restore_content(element, children)
     elif isinstance(children, tuple):

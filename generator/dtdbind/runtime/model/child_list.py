@@ -314,16 +314,12 @@ class ChildField:
         return children
 
     def _new_list(self, element: BaseElement, items: Sequence[Any]) -> ChildList:
-        children = ChildList.__new__(
-            ChildList
-        )  # compiled, a call would cost twice this
+        # Compiled, calling the class would cost twice as much.
+        children = ChildList.__new__(ChildList)
         if items:
             list.extend(children, items)
-        children.owner, children.field, children.view_cache = (
-            weak_link(element),
-            self,
-            None,
-        )
+        children.owner = weak_link(element)
+        children.field, children.view_cache = self, None
         if self.slot is not None:
             element._layout.untrack(element, children)
         return children

@@ -9,7 +9,7 @@ cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
 cdef class Walker:
-    cdef object root, classes, is_wanted, content, known, searched
+    cdef object root, classes, is_wanted, known, searched
     cdef list ancestors
     cdef Py_ssize_t depth, search_start, match
 

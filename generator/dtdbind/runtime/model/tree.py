@@ -6,7 +6,7 @@ The walk does not recurse, and builds only what leads to a match.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from ..base.errors import XmlError, too_deep
@@ -15,6 +15,8 @@ from .extra import field_text, public_class
 from .nodes import Content, ordered
 from .parents import REMOVALS, RemovalCount, is_within
 from .slots import BaseElement, Item
+
+T = TypeVar("T")
 
 _LEAVE = object()  # on the stack, below an element's children
 # Padding at the bottom of the stack, so that its list is seldom reallocated.
@@ -29,10 +31,9 @@ def not_a_node(value: object) -> XmlError:
 class Walker:
     """Yields each instance of `classes` at or below `root`, in document order.
 
-    None stands for every element, and `str` for text. `is_wanted` says by an element's
-    name in a file whether it would be an instance; with None, everything is built.
-    `content` lists the content of an element that has an `_extra`. A list of `ancestors`
-    is kept true for each node that is yielded.
+    None stands for every element. `is_wanted` says by an element's name in a file whether
+    it would be an instance; with None, everything is built. A list of `ancestors` is kept
+    true for each element that is yielded.
 
     Children are listed just after their parent is yielded. An element that the caller has
     meanwhile taken out of the tree is passed over.
@@ -44,14 +45,12 @@ class Walker:
         classes: Any,
         is_wanted: Mapping[str, bool] | None,
         ancestors: Any,
-        content: Callable[[BaseElement], Sequence[object]],
     ) -> None:
         self.root = root
         self.depth = 0
         self.classes = classes
         self.is_wanted = is_wanted
         self.ancestors = ancestors
-        self.content = content
         self.known: object = None  # the last unbuilt content seen to be of this package
         # The last search: its tape, where it began, and the first match that it found.
         self.searched: object = None
@@ -60,7 +59,6 @@ class Walker:
     def walk(self) -> Iterator[Any]:
         leave, classes, ancestors = _LEAVE, self.classes, self.ancestors
         stack: list[object] = [*_FLOOR, self.root]
-        wants_text = classes is str
         removals: RemovalCount = REMOVALS
         at_start = removals.count
         while True:
@@ -73,8 +71,6 @@ class Walker:
                     ancestors.pop()
                 continue
             if isinstance(node, str):
-                if wants_text:
-                    yield node
                 continue
             if not isinstance(node, BaseElement):
                 raise not_a_node(node)
@@ -92,13 +88,11 @@ class Walker:
                 not layout.is_empty or element._extra._children
             ):
                 stack.append(leave)
-                stack.extend(reversed(self.content(element)))
+                stack.extend(reversed(content(element)))
             elif layout.has_child_fields:
                 stack.append(leave)
                 layout.push(element, stack)
             else:
-                if wants_text and layout.has_text:
-                    yield from layout.nodes(element)
                 continue
             self.depth += 1
             if ancestors is not None:
@@ -124,9 +118,6 @@ class Walker:
         if match >= 0:
             self.searched, self.search_start, self.match = tape, start, match
         return match < 0
-
-
-T = TypeVar("T")
 
 
 def content(element: BaseElement) -> Sequence[Item]:
@@ -215,12 +206,12 @@ def iterate(
     ancestors: list[BaseElement] | None = None,
 ) -> Iterator[T]:
     """Each instance of the classes at or below `root`. See `Walker`."""
-    if classes is None or classes is str:
-        return Walker(root, classes, None, ancestors, content).walk()
+    if classes is None:
+        return Walker(root, classes, None, ancestors).walk()
     listed = classes if isinstance(classes, tuple) else (classes,)
     wanted = tuple(map(public_class, listed))
     names = root._info.binding.names_matching[wanted]
-    return Walker(root, wanted, names, ancestors, content).walk()
+    return Walker(root, wanted, names, ancestors).walk()
 
 
 def check_depth(root: BaseElement) -> None:

@@ -148,7 +148,8 @@ class SavePlan:
                 localised(body, expanded.main_doctype, doctype), doctype
             )
         for file, text in {source: applied(prolog.text, head) + body, **others}.items():
-            self.edits[file] = [Edit(0, len(file.text), text)] * (text != file.text)
+            is_same = text == file.text
+            self.edits[file] = [] if is_same else [Edit(0, len(file.text), text)]
         if self._inline == "none" and any(p.kind == "target" for p in whole.parts):
             check_unchanged_targets(expanded, self._whole)
 
@@ -192,11 +193,8 @@ class SavePlan:
 
         Only the rules that are broken now are run on the earlier states of the document.
         """
-        root, rules, source_editor = (
-            self._root,
-            self._binding.rules,
-            self._source_editor,
-        )
+        root, rules = self._root, self._binding.rules
+        source_editor = self._source_editor
         if not rules or (source_editor.harmless and not any(self.edits.values())):
             return []
         if source_editor.harmless:

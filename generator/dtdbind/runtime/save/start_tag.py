@@ -197,9 +197,8 @@ class StartTag:
         return changes
 
     def _new_name(self, name: str, attribute: WrittenAttribute) -> list[Edit]:
-        old, new = attribute.name, in_place_of(
-            attribute.name, name, self._original.grammar
-        )
+        old = attribute.name
+        new = in_place_of(old, name, self._original.grammar)
         at = self._original.text.index(old.encode(), attribute.span[0])
         return [Edit(at, at + len(old.encode()), new.encode())] if new != old else []
 

@@ -147,7 +147,8 @@ def _item_edits(
             edits.append(Edit(before, before, text + newline))
         else:
             before = items[at].start()
-            edits += [Edit(*items[at].span(), text)] * (markup != old[at])
+            if markup != old[at]:
+                edits.append(Edit(*items[at].span(), text))
     return edits[::-1]
 
 
@@ -178,4 +179,6 @@ def _doctype_edits(
     if not (is_same or named or doctype[0].rstrip(b"> \t\r\n").endswith(b"]")):
         return [_removal(prolog, doctype)]  # it would have nothing left to say
     edits = [] if is_same else [Edit(*head.span(2), named)]
-    return edits + [Edit(*head.span(1), root[1].encode())] * (root[0] != root[1])
+    if root[0] != root[1]:
+        edits.append(Edit(*head.span(1), root[1].encode()))
+    return edits

@@ -40,11 +40,14 @@ _ALWAYS = ("",)  # every tag contains this string
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
     info = element._info
-    texts = {
-        name: text
-        for name, attribute in info.attributes.items()
-        if (text := field_text(element, attribute.field, attribute.value)) is not None
-    }
+    texts = {}
+    may_raise = element._extra is not None
+    for name, attribute in info.attributes.items():
+        # Most attributes of most elements are absent, and this is the quick way to tell.
+        if may_raise or getattr(element, attribute.field, "") is not None:
+            text = field_text(element, attribute.field, attribute.value)
+            if text is not None:
+                texts[name] = text
     for name, text in undeclared_attributes(element).items():
         if name in info.attributes:
             field = info.attributes[name].field
