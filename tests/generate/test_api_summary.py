@@ -6,8 +6,7 @@ from dtdbind import pipeline
 from dtdbind.binding.project import Job
 from dtdbind.generate.api import API_FILE, definitions_of, from_toml
 from dtdbind.generate.code.statements import Code
-from dtdbind.tools.diff.api import PublicApi
-from dtdbind.tools.diff.api_changes import compare_code
+from dtdbind.tools.diff.api import PublicApi, compare_code
 from support import run, write
 
 LEAVES = "".join(f"<!ELEMENT {name} EMPTY>" for name in ("a", "b", "c", "view"))

@@ -23,6 +23,11 @@ def complain(message: str) -> None:
     click.echo(message, err=True)
 
 
+def sum_up(main: str, counts: dict[str, int]) -> str:
+    """As in "3 files, 1 failed". Counts of zero are left out."""
+    return ", ".join([main, *(f"{n:,} {words}" for words, n in counts.items() if n)])
+
+
 def echo_json(report: object) -> None:
     click.echo(json.dumps(report, indent=2))
 

@@ -15,7 +15,7 @@ from ..tools.convert.targets import is_many, targets_of
 from ..tools.packages import interface_of
 from ..workers.documents import COMPRESSED
 from . import options
-from .common import Status, complain
+from .common import Status, complain, sum_up
 
 
 class _Progress:
@@ -27,7 +27,7 @@ class _Progress:
         total = self._count = self._size = 0
         for file in files:
             size = file.stat().st_size if file.is_file() else 0
-            self._spans[file] = total, size * (file.suffix.lower() not in COMPRESSED)
+            self._spans[file] = total, 0 if file.suffix.lower() in COMPRESSED else size
             total += size
         self._file: Path | None = None
         self.bar = click.progressbar(
@@ -135,9 +135,6 @@ def convert(
             converter.convert(files, target)
         bar.update(bar.length - bar.pos if bar.length else 0)
     if out is not None or converter.failed or not converter.items:
-        complain(
-            f"converted {counted(converter.items, noun)}"
-            f" from {counted(converter.converted, 'file')}"
-            + f", {converter.failed:,} failed" * bool(converter.failed)
-        )
+        done = f"{counted(converter.items, noun)} from {counted(converter.converted, 'file')}"
+        complain(sum_up(f"converted {done}", {"failed": converter.failed}))
     return Status.FINDINGS if converter.failed else Status.FINE

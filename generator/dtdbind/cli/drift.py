@@ -10,15 +10,14 @@ import click
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
 from ..runtime.base.files import write_atomically
-from ..tools.drift.dtd_files import DtdFiles
-from ..tools.drift.outputs import check_outputs
-from ..tools.drift.results import results_of
+from ..tools.drift.extension import DtdFiles
+from ..tools.drift.outputs import check_outputs, results_of
 from ..tools.drift.statistics import Survey
 from ..tools.drift.survey import Skipped, survey_files
 from ..workers.documents import find_documents
 from ..workers.parallel import Workers
 from . import options
-from .common import Status, complain, echo_json, problem_data
+from .common import Status, complain, echo_json, problem_data, sum_up
 
 
 def _report_json(survey: Survey, skipped: list[Skipped]) -> None:
@@ -50,9 +49,9 @@ def _report_text(survey: Survey, skipped: list[Skipped]) -> None:
         width = max(len("times"), len(rows[0][0]))
         for times, files, example in [("times", "files", "example"), *rows]:
             click.echo(f"{times:>{width}}  {files:>{width}}  {example}")
-    unread = f", {len(skipped):,} not read" * bool(skipped)
     total = counted(survey.files + len(skipped), "file")
-    complain(f"{total}: {counted(len(rows), 'departure')}{unread}")
+    found = f"{total}: {counted(len(rows), 'departure')}"
+    complain(sum_up(found, {"not read": len(skipped)}))
 
 
 def _write(

@@ -11,7 +11,7 @@ from ..runtime.base.errors import counted
 from ..workers.documents import find_documents
 from ..workers.parallel import Workers
 from . import options
-from .common import Status, complain
+from .common import Status, complain, sum_up
 
 
 @click.command()
@@ -73,15 +73,13 @@ def export(
             f"warning: {counted(summary.unreadable_values, 'value')} did not fit the column;"
             " see _verbatim for the text"
         )
-    missing = f"; {counted(summary.missing, 'source')} no longer"
-    missing += " exists" if summary.missing == 1 else " exist"
-    missing += " (rows dropped)" if prune else " (rows kept; --prune drops them)"
-    complain(
-        f"{out}: exported {counted(summary.exported, 'file')}"
-        f" in {counted(summary.rows, 'row')}"
-        + f" ({counted(summary.moved, 'file')} had moved)" * bool(summary.moved)
-        + f", {summary.unchanged:,} unchanged" * bool(summary.unchanged)
-        + f", {summary.failed:,} failed" * bool(summary.failed)
-        + missing * bool(summary.missing)
-    )
+    line = f"exported {counted(summary.exported, 'file')} in {counted(summary.rows, 'row')}"
+    if summary.moved:
+        line += f" ({counted(summary.moved, 'file')} had moved)"
+    line = sum_up(line, {"unchanged": summary.unchanged, "failed": summary.failed})
+    if summary.missing:
+        verb = "exists" if summary.missing == 1 else "exist"
+        fate = "rows dropped" if prune else "rows kept; --prune drops them"
+        line += f"; {counted(summary.missing, 'source')} no longer {verb} ({fate})"
+    complain(f"{out}: {line}")
     return Status.FINDINGS if summary.failed else Status.FINE

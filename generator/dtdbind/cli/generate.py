@@ -10,6 +10,7 @@ from typing import Any
 
 import click
 
+from ..binding.plan import field_for_plain_text
 from ..binding.project import Job, configured_jobs
 from ..generate import disk
 from ..generate import verify as verification
@@ -19,8 +20,7 @@ from ..generate.imports import RUNTIME_FOLDER
 from ..generate.runtime import REQUIREMENT
 from ..pipeline import Outcome, plan
 from ..runtime.base.errors import alternatives, counted
-from ..tools.diff.api import PublicApi
-from ..tools.diff.api_changes import compare_code
+from ..tools.diff.api import PublicApi, compare_code
 from ..tools.diff.changes import Effect
 from ..tools.diff.report import effect_lines
 from . import options
@@ -118,11 +118,9 @@ def _warn_if_copy_goes(outcome: Outcome) -> None:
 
 
 def _state(change: FileChange) -> str:
-    return (
-        "missing"
-        if change.old is None
-        else "leftover" if change.new is None else "stale"
-    )
+    if change.old is None:
+        return "missing"
+    return "leftover" if change.new is None else "stale"
 
 
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
@@ -153,11 +151,8 @@ def _show_check(outcome: Outcome) -> None:
             old = change.old.splitlines()
             new = change.new.splitlines()
             name = str(change.path)
-            click.echo(
-                "\n".join(
-                    unified_diff(old, new, name, f"{name} (regenerated)", lineterm="")
-                )
-            )
+            lines = unified_diff(old, new, name, f"{name} (regenerated)", lineterm="")
+            click.echo("\n".join(lines))
     for change in outcome.changes:
         click.echo(f"{_state(change)}: {change.path}")
     verdict = "out of date; run `dtdbind generate`" if outcome.changes else "up to date"
@@ -165,17 +160,14 @@ def _show_check(outcome: Outcome) -> None:
 
 
 def _show_summary(outcome: Outcome) -> None:
-    from ..binding.plan import field_for_plain_text
-
     out, changes = outcome.job.out, outcome.changes
     if not changes:
         click.echo(f"{out}: up to date")
         return
     removed = sum(change.new is None for change in changes)
-    done = (
-        f"wrote {counted(len(changes) - removed, 'file')}"
-        + f", removed {removed}" * bool(removed)
-    )
+    done = f"wrote {counted(len(changes) - removed, 'file')}"
+    if removed:
+        done += f", removed {removed}"
     click.echo(f"{out}: {counted(len(outcome.binding.classes), 'element')}; {done}")
     if not outcome.job.roots:
         roots = alternatives([f"<{root}>" for root in outcome.binding.roots])

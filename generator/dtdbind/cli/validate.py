@@ -15,7 +15,7 @@ from ..tools.validate import FileResult, FileValidator
 from ..workers.documents import find_documents
 from ..workers.parallel import Workers, progress
 from . import options
-from .common import Status, complain, echo_json, problem_data
+from .common import Status, complain, echo_json, problem_data, sum_up
 
 
 def _problems_of(faults: Iterable[Fault], seen: set[Fault]) -> Iterator[Problem]:
@@ -92,11 +92,8 @@ def validate(
         totals = {"files": len(files), "invalid": invalid}
         echo_json({**totals, "problems": for_json, "errors": failures})
     else:
-        complain(
-            f"{counted(len(files), 'file')}: {counted(count, 'problem')}"
-            + f", {invalid} invalid" * bool(invalid)
-            + f", {len(failures)} not judged" * bool(failures)
-        )
+        found = f"{counted(len(files), 'file')}: {counted(count, 'problem')}"
+        complain(sum_up(found, {"invalid": invalid, "not judged": len(failures)}))
     if failures:
         return Status.FAILED
     return Status.FINDINGS if count else Status.FINE

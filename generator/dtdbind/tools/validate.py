@@ -58,15 +58,6 @@ def problem_of(error: XmlError | DtdbindError) -> Problem:
     )
 
 
-def _result_of(error: XmlError | DtdbindError) -> FileResult:
-    """A malformed file or DTD is a problem. One that cannot be read at all is a failure."""
-    if isinstance(error, OSError | DtdbindError) and not isinstance(
-        error, MalformedDtdError
-    ):
-        return FileResult([], failure=str(error))
-    return FileResult([problem_of(error)])
-
-
 @dataclass(frozen=True)
 class FileValidator:
     """The function that workers call on each file. It holds the command's options."""
@@ -89,17 +80,20 @@ class FileValidator:
         # A package that has its own copy of the runtime also has its own error class.
         package = interface_of(self.bindings) if self.bindings else None
         xml_error = package.error if package else XmlError
+        dtd = self.dtd and load_dtd(self.dtd, self.extension, self.catalog)
         try:
             if package:
                 return FileResult(package.validate(path, self.includes))
-            if self.dtd:
-                grammar = load_dtd(self.dtd, self.extension, self.catalog).grammar
-                return FileResult(
-                    [*validate(Events.open(grammar, path, self.includes))]
-                )
+            if dtd:
+                events = Events.open(dtd.grammar, path, self.includes)
+                return FileResult([*validate(events)])
             return self._by_own_doctype(path)
         except (xml_error, DtdbindError) as error:
-            return _result_of(error)
+            # A malformed file or DTD is a problem. One that cannot be read is a failure.
+            is_unread = isinstance(error, OSError | DtdbindError)
+            if is_unread and not isinstance(error, MalformedDtdError):
+                return FileResult([], failure=str(error))
+            return FileResult([problem_of(error)])
 
     def _by_own_doctype(self, path: Path) -> FileResult:
         """Validate each document in the file against the DOCTYPE that it has."""

@@ -33,6 +33,8 @@ class Pool(Protocol):
     def collect(self) -> dict[int, BatchResult]:
         """Wait a while, and return the batches that have finished, by their keys."""
 
+    def close(self) -> None: ...
+
 
 def run_items(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
     """Call `work` on each item, in a worker process."""

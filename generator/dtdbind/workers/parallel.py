@@ -15,6 +15,7 @@ import click
 
 from ..errors import DtdbindError
 from ..runtime.base.threads import usable_cores
+from .batches import Pool, in_order
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -29,43 +30,12 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         yield from bar
 
 
-def in_processes(
-    work: Callable[[T], R], items: Sequence[T], jobs: int
-) -> Generator[R, None, None]:
-    """`map`, on up to `jobs` processes."""
-    if min(jobs, len(items)) <= 1:
-        yield from map(work, items)
-        return
-    from .batches import in_order
-    from .local import LocalPool
-
-    with closing(LocalPool(work, min(jobs, len(items)))) as pool:
-        yield from in_order(pool, items)
-
-
-def _on_cluster(
-    work: Callable[[T], R], items: Sequence[T], address: str
-) -> Generator[R, None, None]:
-    from .batches import in_order
-
-    try:
-        from .cluster import ClusterPool
-    except ImportError as error:
-        raise DtdbindError(
-            f"--scheduler needs Dask ({error}); run: pip install distributed"
-        ) from None
-    with closing(ClusterPool(work, address)) as pool:
-        yield from in_order(pool, items)
-
-
 @dataclass(frozen=True)
 class Workers:
     """Runs a function on many items, locally or on a cluster. Both must be picklable.
 
     The function always runs in this process's working directory, with no state left by
-    an earlier run. On a cluster it may be called twice for an item. If it has a
-    `prepare` method, a cluster calls that first in each process. A worker that lacks
-    something then stops the run, instead of failing on every item.
+    an earlier run. On a cluster it may be called twice for an item.
     """
 
     jobs: int | None = None
@@ -82,6 +52,26 @@ class Workers:
         self, work: Callable[[T], R], items: Sequence[T]
     ) -> Generator[R, None, None]:
         """The results, in the order of the items. Closing the generator stops the work."""
+        jobs = min(self.jobs or usable_cores(), len(items))
+        if self.scheduler is None and jobs <= 1:
+            yield from map(work, items)
+            return
+        with closing(self._pool(work, jobs)) as pool:
+            yield from in_order(pool, items)
+
+    def _pool(self, work: Callable[[T], R], jobs: int) -> Pool:
         if self.scheduler is None:
-            return in_processes(work, items, self.jobs or usable_cores())
-        return _on_cluster(work, items, self.scheduler)
+            from .local import LocalPool
+
+            return LocalPool(work, jobs)
+        try:
+            from .cluster import ClusterPool
+        except ImportError as error:
+            raise DtdbindError(
+                f"--scheduler needs Dask ({error}); run: pip install distributed"
+            ) from None
+        return ClusterPool(work, self.scheduler)
+
+
+def in_processes(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
+    return Workers(jobs).map(work, items)

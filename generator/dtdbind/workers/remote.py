@@ -24,6 +24,9 @@ from .batches import BatchResult, run_items
 
 _IDLE_SECONDS = 10
 
+_Request = tuple[bytes, bytes]
+"""A function and a batch of items, both pickled."""
+
 
 def _send(value: object, pipe: IO[bytes]) -> None:
     pipe.write(pickle.dumps(value))
@@ -45,7 +48,7 @@ class _Child:
             env=os.environ | {"PYTHONPATH": path},
         )
 
-    def request(self, request: bytes) -> bytes:
+    def request(self, request: _Request) -> bytes:
         try:
             _send(request, cast("IO[bytes]", self._process.stdin))
             reply: bytes = pickle.load(cast("IO[bytes]", self._process.stdout))
@@ -92,13 +95,10 @@ def run_batch(
                 " run the command from a folder that the workers share"
             )
         child = _children[threading.get_ident()] = _Child(run_id, folder)
-        if error := child.request(work):
-            child.end()
-            return error
-    return child.request(batch)
+    return child.request((work, batch))
 
 
-def _read_requests(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
+def _read_requests(pipe: IO[bytes], requests: SimpleQueue[_Request]) -> None:
     """Queue the worker's requests. If the worker dies, end this process, even in mid-batch."""
     try:
         while True:
@@ -107,8 +107,16 @@ def _read_requests(pipe: IO[bytes], requests: SimpleQueue[bytes]) -> None:
         os._exit(0)
 
 
+def _reply_to(request: _Request) -> bytes:
+    try:
+        work, batch = map(pickle.loads, request)
+    except Exception as error:  # unpickling imports modules, which the worker may lack
+        return _error_reply(str(error))
+    return pickle.dumps(run_items(work, batch))
+
+
 def _serve() -> None:
-    """The child's main loop. The first request is the function, and each later one a batch."""
+    """The child's main loop."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what a user's class prints belongs in the worker's log
@@ -117,21 +125,12 @@ def _serve() -> None:
     pipe = os.fdopen(os.dup(0), "rb")
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    requests: SimpleQueue[bytes] = SimpleQueue()
+    requests: SimpleQueue[_Request] = SimpleQueue()
     threading.Thread(target=_read_requests, args=(pipe, requests)).start()
-    try:
-        work = pickle.loads(requests.get())
-        if hasattr(work, "prepare"):
-            work.prepare()
-    except Exception as error:  # importing runs the user's code
-        _send(_error_reply(str(error)), replies)
-        return
-    _send(b"", replies)
     # Nobody tells us when the run is over, so stop when no batch has come for a while.
     with suppress(Empty):
         while True:
-            batch = pickle.loads(requests.get(timeout=_IDLE_SECONDS))
-            _send(pickle.dumps(run_items(work, batch)), replies)
+            _send(_reply_to(requests.get(timeout=_IDLE_SECONDS)), replies)
 
 
 if __name__ == "__main__":

@@ -72,7 +72,6 @@ def content(model):
         ("(a | b)*", "(b | a)*"),
         ("(a+)", "(a, a*)"),
         ("(a | b)*", "(a*, b*)*"),
-        ("((a, b) | (a, c))", "(a, (b | c))"),
         ("(a, (b, a)*)", "((a, b)*, a)"),
         ("(#PCDATA | a | b)*", "(#PCDATA | b | a)*"),
         ("(#PCDATA)", "(#PCDATA)*"),
@@ -81,6 +80,14 @@ def content(model):
 )
 def test_respelling_a_model_is_no_change(tmp_path, old, new):
     assert diff(tmp_path, content(old), content(new)).changes == ()
+
+
+def test_a_respelling_that_brings_a_choice_changes_only_the_code(tmp_path):
+    (change,) = diff(
+        tmp_path, content("((a, b) | (a, c))"), content("(a, (b | c))")
+    ).changes
+    (effect,) = change.effects
+    assert effect.scope == "code" and effect.message.startswith("added, as B | C")
 
 
 @pytest.mark.parametrize(

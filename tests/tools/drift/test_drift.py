@@ -7,8 +7,8 @@ import tomllib
 import pytest
 
 from dtdbind.binding.project import Job
-from dtdbind.tools.drift.dtd_files import DtdFiles
-from dtdbind.tools.drift.results import results_of
+from dtdbind.tools.drift.extension import DtdFiles
+from dtdbind.tools.drift.outputs import results_of
 from dtdbind.tools.drift.survey import survey_file, survey_files
 from dtdbind.workers.parallel import Workers
 from support import DTDS, SHARED, generate, needs_shared, peak_memory, run, write

@@ -18,8 +18,8 @@ from dtdbind.binding.settings import read_settings
 from dtdbind.runtime.check.validator import validate
 from dtdbind.runtime.grammar.content_model import Automaton, choice, particle, sequence
 from dtdbind.runtime.xml.events import Events
-from dtdbind.tools.drift.dtd_files import DtdFiles
-from dtdbind.tools.drift.results import results_of
+from dtdbind.tools.drift.extension import DtdFiles
+from dtdbind.tools.drift.outputs import results_of
 from dtdbind.tools.drift.statistics import Survey
 from dtdbind.tools.drift.survey import survey_file
 from support import shared, write

@@ -363,7 +363,7 @@ def test_mixed_content_has_its_whole_text(exported):
 def test_a_text_over_the_limit_is_null_and_those_inside_it_are_not(
     exported, monkeypatch
 ):
-    monkeypatch.setattr("dtdbind.tools.export.mixed_text.MAX_CHARACTERS", 12)
+    monkeypatch.setattr("dtdbind.tools.export.rows.MAX_CHARACTERS", 12)
     inner = [f"{n}-" * (n % 5) for n in range(30)]
     nest = "<p><p><p>nested</p></p></p>"
     flat = "".join(f"x<p>{text[:2]}<b>{text[2:]}</b></p>" for text in inner)
@@ -379,7 +379,7 @@ def test_a_text_over_the_limit_is_null_and_those_inside_it_are_not(
 
 def test_memory_does_not_grow_with_a_mixed_root(bind, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._BUFFER_BYTES", 2**16)
-    monkeypatch.setattr("dtdbind.tools.export.mixed_text.MAX_CHARACTERS", 10_000)
+    monkeypatch.setattr("dtdbind.tools.export.rows.MAX_CHARACTERS", 10_000)
     package, peaks = bind(PROSE, roots=["p"]), []
     for count in (1, 1_000, 10_000):
         write(

@@ -17,7 +17,8 @@ def targets_of(
     paths: Sequence[Path], suffixes: Sequence[str], out: str | None, form: str
 ) -> dict[Path | None, list[Path]]:
     """The input files for each output path. The path None is the standard output."""
-    files = find_documents(paths, suffixes or (".json", ".jsonl") * (form == "xml"))
+    usual = (".json", ".jsonl") if form == "xml" else (".xml",)
+    files = find_documents(paths, suffixes or usual)
     if out is None:
         return {None: files}
     targets: dict[Path | None, list[Path]] = {}

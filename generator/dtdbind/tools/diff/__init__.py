@@ -2,7 +2,7 @@
 
 `elements`, `attributes` and `entities` find the effects on documents, and prove each
 break with an example from `dtd_pair`. `settings` finds those of the settings and rules,
-and `api_changes` the effects on code. `summaries` and `report` put them into words.
+and `api` the effects on code. `report` puts them into words.
 """
 
 from __future__ import annotations
@@ -15,16 +15,15 @@ from ...binding.project import Inputs
 from ...dtd.schema import Fault
 from ...generate.api import definitions_of
 from ...runtime.base.errors import located
-from .api import PublicApi
-from .api_changes import compare_code
+from .api import PublicApi, compare_code
 from .attributes import compare_attributes
 from .both_bindings import bind_both, code_of_both
 from .changes import Comparison, Effect, Finding, Severity, Subject, on_documents
 from .dtd_pair import DtdPair
 from .elements import compare_elements, compare_roots
 from .entities import compare_entities, compare_notations
+from .report import Declarations, describe_change
 from .settings import compare_rules, compare_settings
-from .summaries import Declarations, describe_change
 
 
 def compare(old_inputs: Inputs, new_inputs: Inputs) -> Comparison:

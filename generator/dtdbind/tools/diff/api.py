@@ -1,4 +1,4 @@
-"""A package's definitions with their aliases and bases followed, ready to be compared."""
+"""Compares two packages' public names and types, to find what breaks in code that uses them."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from ...generate.api import ROOT, Definitions, PublicMember
 from ...runtime.base.errors import quoted
-from .changes import Subject
+from .changes import Effect, Finding, Severity, Subject, listed, on_code
 
 UnionTypes: TypeAlias = Mapping[str, str]
 """The names of the types in a union. A class is keyed by its element, as it may be renamed."""
@@ -94,7 +94,7 @@ class PublicApi:
         """Words to add to a message if an old name now means something else."""
         if name in self.classes.values():
             return f"; the name is now the class of <{self.definitions[name].source}>"
-        return "; the name now means something else" * (name in self.named)
+        return "; the name now means something else" if name in self.named else ""
 
     def _other_names(self) -> Iterator[PublicName]:
         # An alias that no parameter entity names is identified by a member that uses it.
@@ -114,3 +114,198 @@ class PublicApi:
                 yield PublicName(name, "base class", entity, entity)
             elif found.kind == "own":
                 yield PublicName(name, "class", Subject("code"), name)
+
+
+def compare_code(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
+    for effect in union_effects(ROOT, old.types(ROOT), new.types(ROOT)):
+        yield Subject("roots"), effect
+    for element in {**old.classes, **new.classes}:
+        yield from _compare_class(element, old, new)
+    for subject, effect in _compare_other_names(old, new):
+        in_both = subject.name in old.classes and subject.name in new.classes
+        if subject.kind == "attribute" and not in_both:
+            subject = Subject("element", subject.name)
+        yield subject, effect
+
+
+def _compare_class(element: str, old: PublicApi, new: PublicApi) -> Iterator[Finding]:
+    subject = Subject("element", element)
+    before, after = old.classes.get(element), new.classes.get(element)
+    if before is None:
+        assert after is not None
+        yield subject, on_code(Severity.COMPATIBLE, after, "class added")
+        return
+    if before != after:
+        what_happened = f"renamed to {after}" if after else "removed"
+        message = f"class {what_happened}{new.note_if_reused(before)}"
+        yield subject, on_code(Severity.BREAKS, before, message)
+    if after is None:
+        return
+    for entity, name in old.ancestors(before).items():
+        if entity not in new.ancestors(after):
+            effect = on_code(Severity.BREAKS, before, f"no longer derives from {name}")
+            yield Subject("parameter-entity", entity), effect
+    yield from compare_members(old, before, new, after)
+
+
+def _compare_other_names(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
+    by_identity = {each.identity: each for each in new.named.values()}
+    with_predecessor = set()
+    for name, before in old.named.items():
+        types = old.types(name)
+        after, same_name = by_identity.get(before.identity), new.named.get(name)
+        # If the name still has the same type, it does not matter which declaration gave it.
+        if same_name and same_name.noun == before.noun:
+            same = types and new.types(name).keys() == types.keys()
+            after = same_name if same or after is None else after
+        if after is None or after.name != name:
+            what_happened = f"renamed to {after.name}" if after else "removed"
+            message = f"{before.noun} {what_happened}{new.note_if_reused(name)}"
+            yield before.subject, on_code(Severity.BREAKS, name, message)
+        if after:
+            with_predecessor.add(after.name)
+            for effect in union_effects(name, types, new.types(after.name)):
+                yield before.subject, effect
+            if before.noun == "class":
+                yield from compare_members(old, name, new, after.name)
+    for name, after in new.named.items():
+        if name not in with_predecessor:
+            yield after.subject, on_code(
+                Severity.COMPATIBLE, name, f"{after.noun} added"
+            )
+
+
+def compare_members(
+    old: PublicApi, before: str, new: PublicApi, after: str
+) -> Iterator[Finding]:
+    """The effects on the members of the class that was `before` and is now `after`."""
+    element = old.definitions[before].source
+    for was, now in _paired(old, before, new, after):
+        member = was or now
+        assert member is not None
+        name = f"{before}.{member.name}"
+        if was is None:
+            message = f"added, as {member.annotation}".removesuffix(", as ")
+            rivals = _rivals(old, before, new, member)
+            if rivals:
+                message += f"; the constructor now takes only one of {listed(rivals)}"
+            elif member.required:
+                message += "; the constructor requires it"
+            verdict = (
+                Severity.BREAKS if member.required or rivals else Severity.COMPATIBLE
+            )
+            effects = [on_code(verdict, name, message)]
+        elif now is None:
+            effects = [on_code(Severity.BREAKS, name, "removed")]
+        elif was == now and was.container == "view":  # most members of a large DTD
+            effects = []
+        else:
+            effects = [*_changed(name, was, now, old.types_of(was), new.types_of(now))]
+        yield from ((subject_of(element, member), effect) for effect in effects)
+
+
+def _rivals(
+    old: PublicApi, before: str, new: PublicApi, added: PublicMember
+) -> list[str]:
+    """The old members that could be passed together, and are now branches of this choice."""
+    if added.container != "choice":
+        return []
+    keys = {f"/{term.strip('<>')}" for term in new.types_of(added)}
+    names = [member.name for member in old.members(before) if member.key in keys]
+    return names if len(names) > 1 else []
+
+
+def _paired(
+    old: PublicApi, before: str, new: PublicApi, after: str
+) -> Iterator[tuple[PublicMember | None, PublicMember | None]]:
+    """Pair each old member with its new version. None stands for one that is missing.
+
+    A choice, or a list of several element types, has no XML name to go by. So it is paired
+    with a new one that has some of those types.
+    """
+    left = {member.key: member for member in new.members(after)}
+    holding = {
+        (member.container, term): member.key
+        for member in left.values()
+        if member.container in ("ordered", "choice")
+        for term in new.types_of(member)
+    }
+    for member in old.members(before):
+        keys = [member.key]
+        if member.container in ("ordered", "choice"):
+            terms = [(member.container, term) for term in old.types_of(member)]
+            heirs = [holding[term] for term in terms if term in holding]
+            keys = keys + heirs if member.key in heirs else heirs + keys
+        yield member, next((left.pop(key) for key in keys if key in left), None)
+    for member in left.values():
+        yield None, member
+
+
+def union_effects(name: str, old: UnionTypes, new: UnionTypes) -> Iterator[Effect]:
+    if gained := [shown for term, shown in new.items() if term not in old]:
+        cases = "a case for each" if len(gained) > 1 else "a case"
+        message = f"gains {listed(gained)}, so an exhaustive match needs {cases}"
+        yield on_code(Severity.BREAKS, name, message)
+    if lost := [shown for term, shown in old.items() if term not in new]:
+        yield on_code(Severity.BREAKS, name, f"no longer takes {listed(lost)}")
+
+
+def _changed(
+    name: str,
+    old: PublicMember,
+    new: PublicMember,
+    old_types: UnionTypes,
+    new_types: UnionTypes,
+) -> Iterator[Effect]:
+    if old.name != new.name:
+        yield on_code(Severity.BREAKS, name, f"renamed to {new.name}")
+    yield from _type_effects(name, old, new, old_types, new_types)
+    if new.required and not old.required:
+        yield on_code(Severity.BREAKS, name, "the constructor now requires it")
+    elif old.required and not new.required:
+        yield on_code(
+            Severity.COMPATIBLE, name, "the constructor no longer requires it"
+        )
+    elif old.default != new.default:
+        before, after = (
+            "None" if m.default is None else quoted(m.default) for m in (old, new)
+        )
+        yield on_code(Severity.BREAKS, name, f"defaults to {after}, not {before}")
+    if old.link_role and old.link_role != new.link_role:
+        lost = (
+            "get() and rename() no longer go by it"
+            if old.link_role == "key"
+            else "rename() no longer updates it"
+        )
+        message = f"no longer a {old.link_role}: {lost}, which mypy cannot see"
+        yield on_code(Severity.BREAKS, name, message)
+
+
+def _shape(member: PublicMember) -> tuple[str, bool]:
+    return member.container, member.annotation.endswith("| None")
+
+
+def _type_effects(
+    name: str,
+    old: PublicMember,
+    new: PublicMember,
+    old_types: UnionTypes,
+    new_types: UnionTypes,
+) -> Iterator[Effect]:
+    # Only types that overlap can be described as a union that grew or shrank.
+    comparable = not old_types.keys().isdisjoint(new_types) and (
+        ("Element" in old_types) == ("Element" in new_types)
+    )
+    if (old.container, new.container) == ("list", "view"):
+        message = "now a view of an ordered list, so a MutableSequence and no list"
+        yield on_code(Severity.BREAKS, name, message)
+    elif (old.container, new.container) == ("view", "list"):
+        yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")
+    elif old.annotation == "str" and new.annotation.startswith("Literal["):
+        # The value is not named, so that hundreds of these can be shown as one line.
+        yield on_code(Severity.BREAKS, name, "retyped from str to a fixed Literal")
+    elif _shape(old) != _shape(new) or not comparable:
+        message = f"retyped from {old.annotation} to {new.annotation}"
+        yield on_code(Severity.BREAKS, name, message)
+    if comparable:
+        yield from union_effects(name, old_types, new_types)

@@ -12,8 +12,7 @@ from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.instances import Fragment
 from ...runtime.grammar.value_checks import value_fault
 from .changes import Effect, Finding, Severity, Subject, listed, on_documents
-from .dtd_pair import STILL_VALID, UNUSED, DtdPair
-from .example_text import ENTITY_TYPES
+from .dtd_pair import ENTITY_TYPES, STILL_VALID, UNUSED, DtdPair
 
 
 def compare_attributes(dtds: DtdPair) -> Iterator[Finding]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, TypeAlias
@@ -31,10 +31,6 @@ class Severity(StrEnum):
     MAY_BREAK = "may-break"
     CHANGES_MEANING = "changes-meaning"
     BREAKS = "breaks"
-
-
-def most_severe(verdicts: Iterable[Severity]) -> Severity:
-    return max(verdicts, key=[*Severity].index, default=Severity.COMPATIBLE)
 
 
 class Subject(NamedTuple):
@@ -97,12 +93,10 @@ class Comparison:
         return any(change.breaking for change in self.changes)
 
     def verdict(self, scope: Scope) -> Severity:
-        return most_severe(
-            effect.verdict
-            for change in self.changes
-            for effect in change.effects
-            if effect.scope == scope
-        )
+        """The most severe verdict on documents, or on code."""
+        effects = (effect for change in self.changes for effect in change.effects)
+        verdicts = (effect.verdict for effect in effects if effect.scope == scope)
+        return max(verdicts, key=[*Severity].index, default=Severity.COMPATIBLE)
 
 
 def listed(items: Collection[str]) -> str:

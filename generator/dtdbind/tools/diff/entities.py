@@ -10,8 +10,7 @@ from ...dtd.schema import Schema
 from ...runtime.base.syntax import tokens
 from ...runtime.xml.entities import entity_declaration
 from .changes import Effect, Finding, Severity, Subject, on_documents
-from .dtd_pair import STILL_VALID, DtdPair
-from .example_text import ENTITY_TYPES, unparsed_entity
+from .dtd_pair import ENTITY_TYPES, STILL_VALID, DtdPair, unparsed_entity
 
 _PREDEFINED = ("lt", "gt", "amp", "apos", "quot")
 _CHARACTER = re.compile(r"&#(?:x0*([0-9a-fA-F]{1,6})|0*([0-9]{1,7}));")

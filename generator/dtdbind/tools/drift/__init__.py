@@ -3,5 +3,5 @@
 `survey` reads each file once into a small `statistics.Survey`, and merges those.
 `revision` decides which declarations must change, with `content_models` for the
 content. `extension` writes the changes as a DTD, and `proposals` writes value types as
-settings. `results` joins these steps, and `outputs` saves the two files.
+settings. `outputs` joins these steps.
 """

@@ -1,7 +1,7 @@
-"""Writes the extension and the settings without overwriting anyone's work.
+"""The texts of the extension and the settings, and where they may be written.
 
-The first line of each output holds a hash of the rest. A file is replaced only while
-that hash still matches, so one that was written or edited by hand is safe.
+The first line of each holds a hash of the rest. A file is replaced only while that
+hash still matches, so one that was written or edited by hand is safe.
 """
 
 from __future__ import annotations
@@ -10,12 +10,54 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from ...errors import DtdbindError
 from ...runtime.base.files import read_all
+from .extension import DtdFiles, banner, extension_text
+from .proposals import is_declared, proposals, settings_text
+from .revision import revise
+from .statistics import Survey
 
 _FINGERPRINT = re.compile(rb"Written by dtdbind drift \((\w+)\)")
+
+
+class Results(NamedTuple):
+    """`types_left_out` counts the types that cannot be set without an extension.
+
+    `roots` is for `generate --root`. It is empty unless a file starts with an element
+    that `generate` would not choose as a root.
+    """
+
+    extension: str
+    settings: str
+    types_left_out: int
+    roots: list[str]
+
+
+def results_of(dtd_files: DtdFiles, survey: Survey, *, extend: bool) -> Results:
+    """Without `extend` there is no extension, and the settings suit the DTD as given."""
+    schema, extension = dtd_files.schema, ""
+    revision = revise(schema, survey)
+    found = list(proposals(schema.elements, revision.elements, survey))
+    if extend:
+        body = extension_text(dtd_files, revision, survey.files)
+        extension = f"{banner(_fingerprint_comment(body))}\n{body}"
+        schema = replace(schema, elements=revision.elements)
+    body = settings_text(
+        [p for p in found if is_declared(p, schema.elements)], survey.files
+    )
+    roots = survey.roots & schema.elements.keys()
+    return Results(
+        extension,
+        settings=f"# {_fingerprint_comment(body)}.\n{body}",
+        types_left_out=sum(
+            not (p.drawback or is_declared(p, schema.elements)) for p in found
+        ),
+        roots=[] if roots.issubset(schema.default_roots()) else sorted(roots),
+    )
 
 
 def _fingerprint(body: bytes) -> str:
@@ -23,7 +65,7 @@ def _fingerprint(body: bytes) -> str:
     return hashlib.sha256(body.replace(b"\r\n", b"\n")).hexdigest()[:12]
 
 
-def fingerprint_comment(body: str) -> str:
+def _fingerprint_comment(body: str) -> str:
     """The text of the comment that goes on the line above `body`."""
     written = f"Written by dtdbind drift ({_fingerprint(body.encode())})"
     return f"{written}, which never replaces it once edited"

@@ -16,8 +16,7 @@ from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
 from ...runtime.grammar.content_model import PCDATA
 from ...runtime.grammar.declarations import Attribute, declares_namespace
-from .statistics import Survey, ValueStatistics
-from .value_types import PLAIN_TEXT, TYPES, round_trip
+from .statistics import PLAIN_TEXT, TYPES, Survey, ValueStatistics, round_trip
 
 _TIME_TYPES = {"datetime", "date", "time"}
 _PLAIN_ATTRIBUTE_TYPES = ("CDATA", "NMTOKEN", "NMTOKENS", "ENUMERATION")

@@ -4,16 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from html.entities import html5
 
 from ...dtd.schema import Declaration, Location, Schema
 from ...runtime.base.errors import counted, quoted
-from ...runtime.base.syntax import collapse, is_token
+from ...runtime.base.syntax import collapse, escape_text, is_token
 from ...runtime.grammar.content_model import Model
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.value_checks import value_fault
 from .content_models import content_for
 from .statistics import MAX_NEW_VALUES, DepartureKey, ElementUsage, Survey
-from .undeclared_entities import UNDECLARED_ENTITY, replacement, standard_text
+
+UNDECLARED_ENTITY = "undeclared entity"
+
+
+def replacement(name: str) -> str:
+    """An undeclared entity's characters in the W3C's sets, or else the reference as text."""
+    return escape_text(html5.get(f"{name};", f"&{name};"))
 
 
 @dataclass
@@ -54,7 +61,7 @@ def revise(schema: Schema, survey: Survey) -> Revision:
     for key, departure in sorted(survey.departures.items()):
         if key.cause == UNDECLARED_ENTITY:
             name = key.subject
-            advice = "" if standard_text(name) else "; its text is unknown: fill it in"
+            advice = "" if f"{name};" in html5 else "; its text is unknown: fill it in"
             revision.entities[name] = replacement(name)
             revision.reasons["", name] = f"seen {departure.count}{advice}"
     return revision

@@ -8,11 +8,54 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from ...runtime.base.errors import counted
+from ...runtime.base.memo import Memo
 from ...runtime.base.problem import Problem
-from .value_types import TYPE_MATCHES, TypeMatch
+from ...runtime.grammar.datetimes import DATE, DATETIME, TIME
+from ...runtime.grammar.values import BOOL, INT, ValueType
+
+LONGEST_VALUE = 100
+"""A longer text is never given a type, so the rest of it need not be kept."""
+
+TYPES: dict[str, ValueType[Any]] = {
+    "int": INT,
+    "bool": BOOL,
+    "datetime": DATETIME,
+    "date": DATE,
+    "time": TIME,
+}
+
+
+class TypeMatch(NamedTuple):
+    """A type's name, and whether the text is exactly what that type would write."""
+
+    type: str
+    exact: bool
+
+
+PLAIN_TEXT = TypeMatch("str", True)
+
+
+def round_trip(value_type: ValueType[Any], text: str) -> str | None:
+    """The text after reading and writing it as this type, or None if it does not fit."""
+    try:
+        return value_type.format(value_type.parse(text))
+    except ValueError:
+        return None
+
+
+def _match(text: str) -> TypeMatch:
+    if len(text) <= LONGEST_VALUE:
+        for name, value_type in TYPES.items():
+            if (written := round_trip(value_type, text)) is not None:
+                return TypeMatch(name, written == text)
+    return PLAIN_TEXT
+
+
+TYPE_MATCHES = Memo(_match)
+
 
 MAX_NEW_VALUES = 64
 """An enumeration that lacks more values than this is really free text."""

@@ -2,7 +2,7 @@
 
 `export_schema` and `columns` decide what the tables look like. On a worker, `rows`,
 `tables` and `parts` turn a batch of source files into Parquet files. `store` then
-makes those visible in the output folder. `sources` and `moves` find out which files
+makes those visible in the output folder. `sources` finds out which files
 are new, changed or moved, and `migration` adapts a folder to new bindings.
 """
 
@@ -13,13 +13,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import DtdbindError
 from ...workers.parallel import Workers, progress
 from .export_schema import export_schema_of
 from .migration import migrate
-from .moves import VanishedSources
 from .parts import Exporter, StagedBatch
-from .sources import SourceFile, in_batches, is_missing
+from .sources import SourceFile, VanishedSources, in_batches, is_missing
 from .store import Store, open_store
 
 # Removing old rows rewrites the parts that hold them, so it is done for many batches
@@ -57,8 +55,6 @@ def export(
 ) -> Summary:
     """Bring `out` up to date with the files. `report` gets the message for each bad one."""
     schema = export_schema_of(bindings, tuple(sorted(set(inherit))))
-    if includes is not None and not includes.is_dir():
-        raise DtdbindError("--includes must name a folder that exists", includes)
     summary = Summary()
     with open_store(out, schema) as store:
         sources = [SourceFile.at(file, includes) for file in files]

@@ -2,24 +2,162 @@
 
 The sources may be gone, so each document is rebuilt from its rows and exported again.
 An attribute or element that is now declared thereby moves to its own column or dataset.
+
+A document's rows are spread over the parts of many datasets. They are merged back into
+document order, a few at a time, and turned into the events that a parser would give.
 """
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import heapq
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from functools import partial
+from itertools import count, groupby
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
+from ...runtime.base.syntax import UNRESOLVED
 from ...workers.parallel import Workers, progress
-from .export_schema import ExportSchema, columns_by_role
+from .export_schema import (
+    FILE,
+    OWN_TEXT,
+    TEXT_NODES,
+    UNDECLARED,
+    Dataset,
+    ExportSchema,
+    columns_by_role,
+)
 from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
 from .store import START_AFRESH, Store, StoredBatch, explain_damage
-from .stored_documents import StoredDocuments
+
+_ROWS_AT_ONCE = 512
+
+
+class _Node(NamedTuple):
+    """An element with its attributes and its own text or, if `name` is None, a run of text."""
+
+    parent: int | None
+    name: str | None
+    tag: list[str]
+    text: str
+
+
+_KeyedNode = tuple[int, int, _Node | None]
+"""A node after its sort key: the number of its file in the batch, and its `_row`."""
+
+
+def _sorted_rows(
+    part: pq.ParquetFile, group: int, files: pa.Array, columns: list[str] | None = None
+) -> pa.Table:
+    """A row group in document order, with each file's number in place of its path."""
+    table = part.read_row_group(group, columns, use_threads=False)
+    table = table.set_column(0, FILE, pc.index_in(table[FILE], files))
+    return table.sort_by([(FILE, "ascending"), ("_row", "ascending")])
+
+
+def _nodes(
+    dataset: Dataset, path: Path, group: int, files: pa.Array
+) -> Iterator[_KeyedNode]:
+    """The nodes of one row group, in document order."""
+    # First comes only a key, so that the merge loads this group when its turn comes.
+    with open(path, "rb") as file:
+        table = _sorted_rows(pq.ParquetFile(file), group, files, [FILE, "_row"])
+    first = table[FILE][0].as_py(), table["_row"][0].as_py(), None
+    del table
+    yield first
+    with open(path, "rb") as file:
+        table = _sorted_rows(pq.ParquetFile(file), group, files)
+    table = table.select(
+        [c for c in table.column_names if table[c].null_count < len(table)]
+    )
+    roles: dict[str, dict[str, str]] = defaultdict(dict)
+    for (field, role), column in columns_by_role(table.schema).items():
+        roles[field][role] = column.name
+    for rows in table.to_batches(_ROWS_AT_ONCE):
+        for row in rows.to_pylist():
+            yield row[FILE], row["_row"], _node(dataset, roles, row)
+
+
+def _node(
+    dataset: Dataset, roles: Mapping[str, Mapping[str, str]], row: Mapping[str, Any]
+) -> _Node:
+    """Values are turned back into text in the form that the new `dataset` reads."""
+    texts = {}
+    for field in dataset.fields:
+        if columns := roles.get(field.name):
+            cells = {role: row[column] for role, column in columns.items()}
+            is_own = cells.pop("from", None) is None
+            if is_own and (text := field.columns.text(cells)) is not None:
+                texts[field.name] = text
+    for name, written in row.get("_verbatim") or ():
+        # Mark each undeclared entity as the parser does.
+        texts[name] = re.sub(r"&([^\s&;]+);", rf"{UNRESOLVED}\1{UNRESOLVED}", written)
+    texts.update(row.get("_extra") or ())
+    text, parent = texts.pop(OWN_TEXT, ""), row.get("_parent")
+    tag = [each for pair in texts.items() for each in pair]
+    if dataset.name == UNDECLARED:
+        return _Node(parent, text, tag, "")
+    return _Node(
+        parent, None if dataset.name == TEXT_NODES else dataset.name, tag, text
+    )
+
+
+def _send_batch(
+    batch: StoredBatch, schema: ExportSchema, writer: BatchWriter
+) -> str | None:
+    """Give the writer the events of each file. Stops at one that lacks rows, and returns it."""
+    files = pa.array(list(batch.files), pa.string())
+    groups = []
+    for name, path in batch.parts.items():
+        with open(path, "rb") as file:
+            for group in range(pq.read_metadata(file).num_row_groups):
+                groups.append(_nodes(schema.datasets[name], path, group, files))
+    merged = heapq.merge(*groups, key=lambda keyed: keyed[:2])
+    unsent = dict(enumerate(batch.files))
+    for number, nodes in groupby(merged, lambda keyed: keyed[0]):
+        source = unsent.pop(number)
+        if not _send_file(nodes, writer, source):
+            return source
+    return next(iter(unsent.values()), None)
+
+
+def _send_file(nodes: Iterator[_KeyedNode], writer: BatchWriter, file: str) -> bool:
+    """False if there is a gap in the rows, as a deleted part leaves."""
+    listener, numbers = writer.listener(file), count()
+    # Each open element's row and text. If it has children, its text is among them.
+    stack: list[tuple[int, str]] = []
+
+    def close_until(parent: int | None) -> None:
+        while stack and stack[-1][0] != parent:
+            _, text = stack.pop()
+            if text:
+                listener.text(text)
+            listener.end()
+
+    for _, row, node in nodes:
+        if node is None:
+            continue
+        if row != next(numbers):
+            return False
+        close_until(node.parent)
+        if stack:
+            stack[-1] = stack[-1][0], ""
+        if node.name is None:
+            listener.text(node.text)
+        else:
+            listener.start(node.name, node.tag)
+            stack.append((row, node.text))
+        writer.count_buffered(len(node.text) + sum(map(len, node.tag)))
+    close_until(None)
+    return True
 
 
 def _what_would_be_lost(
@@ -46,33 +184,23 @@ def _comparable(arrow_type: pa.DataType) -> object:
     return type(arrow_type), getattr(arrow_type, "value_type", arrow_type)
 
 
-@dataclass(frozen=True)
-class _Migrator:
-    """The function that workers call on each batch."""
-
-    exporter: Exporter
-    out: Path
-
-    def prepare(self) -> ExportSchema:
-        return self.exporter.prepare()
-
-    def __call__(self, batch: StoredBatch) -> StagedBatch:
-        with explain_write_errors(self.out), explain_damage(self.out):
-            writer = BatchWriter(self.prepare(), self.exporter.staging)
-            stored = StoredDocuments(batch.parts, list(batch.files), self.prepare())
-            if damaged := stored.send_to(writer.reader):
-                cause = f"cannot migrate this export, as rows of {damaged} were deleted"
-                raise DtdbindError(f"{cause}; {START_AFRESH}", self.out)
-            # A source says more than its rows, such as which values are defaults.
-            writer.files = {p: r._replace(stale=True) for p, r in batch.files.items()}
-            return writer.finish({})
+def _migrate_batch(exporter: Exporter, out: Path, batch: StoredBatch) -> StagedBatch:
+    schema = exporter.prepare()
+    with explain_write_errors(out), explain_damage(out):
+        writer = BatchWriter(schema, exporter.staging)
+        if damaged := _send_batch(batch, schema, writer):
+            cause = f"cannot migrate this export, as rows of {damaged} were deleted"
+            raise DtdbindError(f"{cause}; {START_AFRESH}", out)
+        # A source says more than its rows, such as which values are defaults.
+        writer.files = {p: r._replace(stale=True) for p, r in batch.files.items()}
+        return writer.finish({})
 
 
 def migrate(store: Store, exporter: Exporter, workers: Workers) -> None:
     if loss := _what_would_be_lost(store.folders(), exporter.prepare()):
         raise store.refusal(f"with other bindings, and {loss}")
     batches = store.batches()
-    work = _Migrator(exporter, store.out)
+    work = partial(_migrate_batch, exporter, store.out)
     with closing(workers.map(work, list(batches.values()))) as results:
         staged = list(progress(results, len(batches), "Migrating"))
     store.commit_migration(dict(zip(batches, staged, strict=True)))

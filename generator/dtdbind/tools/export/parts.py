@@ -9,8 +9,9 @@ from __future__ import annotations
 import io
 import os
 import shutil
+import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -19,8 +20,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
+from ...runtime.xml.events import Events
+from ..listener import replay
+from ..packages import interface_of
 from .export_schema import ExportSchema, export_schema_of
-from .rows import RowReader
+from .rows import RowBuffer, RowListener
 from .sources import SourceFile, SourceRecord
 from .tables import TableBuilder
 
@@ -88,17 +92,27 @@ def new_attempt_folder(staging: Path) -> Path:
 
 
 class BatchWriter:
-    """Writes the rows that its `reader` collects. `files` are those that are complete."""
+    """Collects and writes the rows of one file after another. `files` are complete."""
 
     def __init__(self, schema: ExportSchema, staging: Path) -> None:
         self._schema = schema
         self.folder = new_attempt_folder(staging)
-        self.reader = RowReader(schema, self._count_buffered)
+        # The package's own runtime parses, so that a file reads here as it does in `load`.
+        self._package = interface_of(schema.bindings)
+        self._buffers = {
+            name: RowBuffer(dataset, schema.inherit)
+            for name, dataset in schema.datasets.items()
+        }
         self.files: dict[str, SourceRecord] = {}
         self._writers: dict[str, PartWriter] = {}
         self._buffered_bytes = self._rows_written = self._unreadable_values = 0
 
-    def _count_buffered(self, size: int) -> None:
+    def listener(self, path: str, events: Events | None = None) -> RowListener:
+        return RowListener(
+            self._schema, self._buffers, self.count_buffered, path, events
+        )
+
+    def count_buffered(self, size: int) -> None:
         self._buffered_bytes += size
         if self._buffered_bytes > _BUFFER_BYTES:
             self._write_rows()
@@ -117,18 +131,34 @@ class BatchWriter:
                 self._write_rows()
             written_before = self._rows_written
             try:
-                self.files[file.path] = self.reader.read(file)
-            except self.reader.package.error as error:
+                self.files[file.path] = self._read_file(file)
+            except self._package.error as error:
                 failures[file.path] = str(error)
                 if self._rows_written > written_before:
                     return False
-                for buffer in self.reader.buffers.values():
+                for buffer in self._buffers.values():
                     buffer.drop_last_file(file.path)
         return True
 
+    def _read_file(self, file: SourceFile) -> SourceRecord:
+        start_time, size_counted = time.time_ns(), 0
+        events = self._package.events(file.name, file.includes)
+        listener = self.listener(file.path, events)
+        with closing(events.pieces()) as pieces:
+            for piece in pieces:
+                replay(piece.tape, piece.first, listener)
+                self.count_buffered(events.size - size_counted)
+                size_counted = events.size
+        if not (events.expanded and events.expanded.folder):
+            return file.record((), start_time)
+        record = file.record(events.expanded.folder.files, start_time)
+        # The file that a fallback stands in for may be there next time.
+        has_fallback = any(part.kind == "fallback" for part in events.expanded.parts)
+        return record._replace(stale=record.stale or has_fallback)
+
     def _write_rows(self) -> None:
         self._buffered_bytes = 0
-        for buffer in self.reader.buffers.values():
+        for buffer in self._buffers.values():
             if not buffer.cells:
                 continue
             builder, folder = TableBuilder(self._schema, buffer), buffer.dataset.folder

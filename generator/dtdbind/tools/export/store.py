@@ -85,19 +85,16 @@ def _source_record(path: str, stored: str | list[Any]) -> SourceRecord:
     if isinstance(stored, str):  # format 1
         return SourceRecord(stored)
     record = SourceRecord(*stored)
-    if path in record.included:  # older releases listed a file among its own includes
-        others = {
-            file: stamp for file, stamp in record.included.items() if file != path
-        }
-        return record._replace(included=others)
-    return record
+    # Older releases listed a file among its own includes.
+    others = {file: stamp for file, stamp in record.included.items() if file != path}
+    return record._replace(included=others)
 
 
 def _read_record(path: Path) -> tuple[int, _BatchRecord]:
     with explain_damage(path):
         content = json.loads(path.read_bytes())
         content["files"] = {
-            file: (_source_record(file, known))
+            file: _source_record(file, known)
             for file, known in dict(content["files"]).items()
         }
         return int(path.stem), _BatchRecord(**content)
@@ -126,7 +123,6 @@ class Store:
             {d.name: d.folder for d in schema.datasets.values()},
         )
         if not self._manifest.exists():
-            _refuse_if_not_empty(out)
             _write_json(self._manifest, self._wanted._asdict())
         self._read_manifest()
         if self._found.inherit != self._wanted.inherit:
@@ -302,12 +298,6 @@ class Store:
         return writer is not None
 
 
-def _refuse_if_not_empty(out: Path) -> None:
-    if any(not entry.name.startswith(".") for entry in out.iterdir()):
-        message = "this folder is not empty, and holds no export; choose another --out"
-        raise DtdbindError(message, out)
-
-
 @contextmanager
 def _locked(out: Path) -> Iterator[None]:
     """Keep other runs out. The system frees the lock however this process ends."""
@@ -334,10 +324,10 @@ def open_store(out: Path, schema: ExportSchema) -> Iterator[Store]:
     if out.exists() and not out.is_dir():
         raise DtdbindError("this is a file; --out takes a folder", out)
     with explain_write_errors(out):
-        out.mkdir(parents=True, exist_ok=True)
-        if not (out / _METADATA).is_dir():
-            _refuse_if_not_empty(out)
-            (out / _METADATA).mkdir(exist_ok=True)
+        if not (out / _METADATA / "export.json").exists() and any(out.glob("[!.]*")):
+            cause = "this folder is not empty, and holds no export"
+            raise DtdbindError(f"{cause}; choose another --out", out)
+        (out / _METADATA).mkdir(parents=True, exist_ok=True)
         with _locked(out):
             store = Store(out, schema)
             try:

@@ -9,8 +9,9 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ...runtime.base.errors import with_entity_references
+from ...runtime.base.syntax import UNRESOLVED
 from ...runtime.grammar.declarations import declares_namespace
-from . import undeclared_entities
 from .export_schema import (
     OWN_TEXT,
     POSITION_COLUMNS,
@@ -31,13 +32,24 @@ def _string(text: str | None) -> pa.Scalar:
     return pa.scalar(text, pa.string())
 
 
+def _has_undeclared_entity(texts: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(texts, UNRESOLVED)).as_py())
+
+
+def _as_written(texts: pa.Array) -> pa.Array:
+    """The texts with each undeclared entity as `&name;`."""
+    if not _has_undeclared_entity(texts):
+        return texts
+    return _strings(t and with_entity_references(t) for t in texts.to_pylist())
+
+
 class TableBuilder:
     """Builds one table. `unreadable_values` counts those that left their columns null."""
 
     def __init__(self, schema: ExportSchema, buffer: RowBuffer) -> None:
         self._schema = schema
         self._dataset = buffer.dataset
-        self._is_text_only, self._is_mixed = buffer.is_text_only, buffer.is_mixed
+        self._is_text_only = buffer.is_text_only
         self._cells = buffer.cells
         self._count = len(buffer.cells) // WIDTH
         # The attributes of all rows, end to end, and where those of each row start.
@@ -67,20 +79,19 @@ class TableBuilder:
             if field.name in self._schema.inherit:
                 arrays += self._inherited(field, own_rows=position[1])
             elif field.name == OWN_TEXT and not self._is_text_only:
-                arrays.append(undeclared_entities.all_as_references(self._texts(field)))
+                arrays.append(_as_written(self._texts(field)))
             else:
                 arrays += self._typed(field, self._texts(field))
         if self._dataset.name != TEXT_NODES:
             arrays += [self._extra(), self._verbatim_column()]
         table = pa.Table.from_arrays(arrays, schema=self._dataset.schema)
-        if self._is_mixed:  # its rows are in the order of their end tags
-            keys = pa.table(
-                [position[0].dictionary_encode().indices, position[1]], ["file", "row"]
-            )
-            return table.take(
-                pc.sort_indices(keys, [("file", "ascending"), ("row", "ascending")])
-            )
-        return table
+        # Put the rows in the order of their start tags.
+        keys = pa.table(
+            {"file": position[0].dictionary_encode().indices, "row": position[1]}
+        )
+        order = pc.sort_indices(keys, [("file", "ascending"), ("row", "ascending")])
+        is_in_order = order.cast(pa.int64()).equals(self._indices)
+        return table if is_in_order else table.take(order)
 
     def _texts(self, field: Field) -> pa.Array | None:
         """Each row's text for a field, with defaults filled in. None if no row has one."""
@@ -118,7 +129,7 @@ class TableBuilder:
         types = field.columns.types.values()
         if texts is None or texts.null_count == self._count:
             return [pa.nulls(self._count, arrow_type) for arrow_type in types]
-        if field.columns.is_text and not undeclared_entities.any_in(texts):
+        if field.columns.is_text and not _has_undeclared_entity(texts):
             return [texts]
         encoded = texts.dictionary_encode()
         distinct = encoded.dictionary.to_pylist()
@@ -131,7 +142,7 @@ class TableBuilder:
             for row, index in enumerate(own.to_pylist()):
                 if index is not None and not exact[index]:
                     self._verbatim[row].append(
-                        (field.name, undeclared_entities.as_references(distinct[index]))
+                        (field.name, with_entity_references(distinct[index]))
                     )
                     self.unreadable_values += all(cell is None for cell in cells[index])
         return [
@@ -154,13 +165,9 @@ class TableBuilder:
             [pa.array([0], pa.int32()), pc.cumulative_sum(kept.cast(pa.int32()))]
         )
         offsets = before.take(self._offsets)
-        maps = pa.MapArray.from_arrays(
-            offsets,
-            self._names.filter(kept),
-            undeclared_entities.all_as_references(self._values.filter(kept)),
-        )
-        empty = pc.equal(offsets[1:], offsets[:-1])
-        return maps.take(pc.if_else(empty, pa.scalar(None, pa.int64()), self._indices))
+        names, values = self._names.filter(kept), _as_written(self._values.filter(kept))
+        is_empty = pc.equal(offsets[1:], offsets[:-1])
+        return pa.MapArray.from_arrays(offsets, names, values, mask=is_empty)
 
     def _verbatim_column(self) -> pa.Array:
         if not self._verbatim:
