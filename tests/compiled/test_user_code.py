@@ -226,6 +226,19 @@ def test_a_subclass_is_written_and_a_cycle_through_it_is_collected(
     assert alive() is None
 
 
+@pytest.mark.parametrize("tag", ["box", "odd"])
+def test_a_cycle_through_undeclared_content_is_collected(tag, package_for):
+    package = package_for(NUMBERS)
+    text = f"<box><box/><odd/><{tag}><box/></{tag}><box/></box>"
+    root = quietly(package.loads, text).root
+    inner = list(root.iter(package.Box))[-2]
+    children(inner).append(root)
+    alive = weakref.ref(root)
+    del root, inner
+    gc.collect()
+    assert alive() is None
+
+
 def test_a_cycle_through_a_value_is_collected(own):
     item = READERS["load"](own, HOOKING)[-1]
     item.own.element, alive = item, weakref.ref(item.own)

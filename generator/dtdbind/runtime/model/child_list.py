@@ -320,8 +320,7 @@ class ChildField:
             list.extend(children, items)
         children.owner = weak_link(element)
         children.field, children.view_cache = self, None
-        if self.slot is not None:
-            element._layout.untrack(element, children)
+        element._layout.untrack(element, children)
         return children
 
     def _store_child(self, element: BaseElement, child: BaseElement | None) -> None:

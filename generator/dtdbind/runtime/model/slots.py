@@ -153,14 +153,14 @@ class SlotLayout:
         )
 
     def untrack(self, element: BaseElement, part: object) -> None:
-        """If an instance is hidden from the cycle collector, hide one of its lists too.
+        """If an instance is hidden from the cycle collector, hide one of its parts too.
 
         Compiled code hides the elements that it loads, since a tree of plain values has
         no cycles, and the collector would add up to 40% to the time of a full visit.
         """
 
     def track(self, element: BaseElement) -> bool:
-        """Show an instance and its lists to the collector. Says whether they were hidden."""
+        """Show an instance and its parts to the collector. Says whether they were hidden."""
         return False
 
     def clear_children(self, element: BaseElement) -> None:

@@ -30,6 +30,7 @@ cdef extern from "Python.h":
     ctypedef struct PyMemberDescrObject:
         PyMemberDef* d_member
     object _PyObject_GC_New(PyTypeObject*)
+    bint PyObject_IS_GC(object)
     bint PyObject_GC_IsTracked(object)
     void PyObject_GC_Track(void*)
     void PyObject_GC_UnTrack(void*)
@@ -229,15 +230,20 @@ cdef class SlotLayout:
     cpdef bint track(self, BaseElement element) except -1:
         if PyObject_GC_IsTracked(element):
             return False
-        PyObject_GC_Track(<PyObject*>element)
-        if element._extra is not None and not PyObject_GC_IsTracked(element._extra):
-            PyObject_GC_Track(<PyObject*>element._extra)
+        cdef list parts = [element]
         cdef Py_ssize_t at
         cdef PyObject* held
         for at in range(self.attributes, self.count if self.fits(element) else 0):
             held = at_offset(element, self.fields[at].offset)[0]
-            if held != NULL and PyList_Check(<object>held) and not PyObject_GC_IsTracked(<object>held):
-                PyObject_GC_Track(held)
+            if held != NULL and PyList_Check(<object>held):
+                parts.append(<object>held)
+        if element._extra is not None:
+            parts += [element._extra, element._extra._children]
+        if element._content is not None:
+            parts += [element._content, element._content.nodes] + element._content.nodes
+        for part in parts:
+            if PyObject_IS_GC(part) and not PyObject_GC_IsTracked(part):
+                PyObject_GC_Track(<PyObject*>part)
         return True
 
     cpdef clear_children(self, BaseElement element):

@@ -115,10 +115,11 @@ class Recovery:
                 names.append(EXTRA)
         if others:
             table.extra_field.store_list(element, others)
-        if (
-            not is_in_order
-        ):  # or else the fields follow one another, and `extra` is last
-            element._content = ordered(zip(names, items, strict=True))
+        table.layout.untrack(element, element._extra)
+        if not is_in_order:  # or else the fields follow one another, with `extra` last
+            element._content = content = ordered(zip(names, items, strict=True))
+            for part in [content, content.nodes, *content.nodes]:
+                table.layout.untrack(element, part)
         if table.text is not None:
             self._set(element, info.text_field, info.text, "".join(texts), "text")
             return
