@@ -191,7 +191,7 @@ def test_bad_input_gets_its_file_line_and_cause(files, options, message, tmp_pat
         ("_readers.py", "values.ENTRY_KIND.read[text]", '"a"'),
         ("_writers.py", "{TEXT.write[element.rank]}", "{element.rank}"),
         ("_writers.py", 'if element.kind != "a":', "if not element.kind:"),
-        ("_writers.py", 'markup("kind")', 'markup("knd")'),
+        ("_writers.py", ' kind="', ' knd="'),
     ],
 )
 def test_the_generated_tests_catch_a_broken_reader_or_writer(

@@ -9,106 +9,44 @@ from dtdbind.runtime.exports import BOOL, INT, TEXT, TOKEN, TagWriter
 from . import _values as values
 from . import model
 
-BUILD_XML = INT.markup("build")
-VERSION_XML = TOKEN.markup("version")
-ID_XML = INT.markup("id")
-TYPE_XML = INT.markup("type")
-FORMAT_XML = INT.markup("format")
-SCENARIO_ID_XML = INT.markup("scenarioID")
-RECONNECTING_XML = BOOL.markup("reconnecting")
-X_ADDRESS_XML = TEXT.markup("x-address")
-X_CLIENTID_XML = TEXT.markup("x-clientid")
-X_SPECTATE_KEY_XML = TEXT.markup("x-spectateKey")
-BUILD_NUMBER_XML = INT.markup("buildNumber")
-GAME_TYPE_XML = INT.markup("gameType")
-FORMAT_TYPE_XML = INT.markup("formatType")
-GAME_SEED_XML = INT.markup("gameSeed")
-NAME_XML = TEXT.markup("name")
-RANK_XML = INT.markup("rank")
-LEGEND_RANK_XML = INT.markup("legendRank")
-CARDBACK_XML = INT.markup("cardback")
-IS_MAIN_PLAYER_XML = BOOL.markup("isMainPlayer")
-INDEX_XML = INT.markup("index")
-EFFECT_CARD_ID_XML = TEXT.markup("effectCardId")
-EFFECT_INDEX_XML = INT.markup("effectIndex")
-TARGET_XML = values.INT_OR_STR.markup("target")
-SUB_OPTION_XML = INT.markup("subOption")
-TRIGGER_KEYWORD_XML = INT.markup("triggerKeyword")
-BLOCK_TYPE_NAME_XML = TEXT.markup("BlockTypeName")
-ENTITY_CARD_ID_XML = TEXT.markup("EntityCardID")
-ENTITY_CARD_NAME_XML = TEXT.markup("EntityCardName")
-BLOCK_SEQUENCE_NUM_XML = INT.markup("block_sequence_num")
-TARGET_NAME_XML = TEXT.markup("TargetName")
-TRIGGER_KEYWORD_NAME_XML = TEXT.markup("TriggerKeywordName")
-GAME_TAG_NAME_XML = TEXT.markup("GameTagName")
-ZONE_NAME_XML = TEXT.markup("ZoneName")
-DEF_CHANGE_XML = TEXT.markup("defChange")
-STEP_NAME_XML = TEXT.markup("StepName")
-VALUE_REFERENCE_CARD_ID_XML = TEXT.markup("ValueReferenceCardID")
-VALUE_REFERENCE_CARD_NAME_XML = TEXT.markup("ValueReferenceCardName")
-HAS_CHANGE_DEF_XML = BOOL.markup("hasChangeDef")
-CARD_ID_XML = TEXT.markup("cardID")
-ENTITY_NAME_XML = TEXT.markup("EntityName")
-DATA_XML = INT.markup("data")
-INFO_COUNT_XML = INT.markup("infoCount")
-INFO_XML = INT.markup("info")
-ENTITY_XML = values.INT_OR_STR.markup("entity")
-META_NAME_XML = TEXT.markup("MetaName")
-BLOCK_INFO_SEQUENCE_NUM_XML = INT.markup("block_info_sequence_num")
-TASK_LIST_XML = INT.markup("taskList")
-PLAYER_ID_XML = INT.markup("playerID")
-SOURCE_CARD_ID_XML = TEXT.markup("SourceCardID")
-SOURCE_NAME_XML = TEXT.markup("SourceName")
-COUNT_XML = INT.markup("count")
-ERROR_XML = values.INT_OR_STR_2.markup("error")
-ERROR_PARAM_XML = INT.markup("errorParam")
-PREMIUM_XML = INT.markup("premium")
-CLASS_XML = TEXT.markup("class")
-MEDIA_XML = TEXT.markup("media")
-SPELL_PREFAB_GUID_XML = TEXT.markup("spellPrefabGuid")
-SOURCE_XML = values.INT_OR_STR.markup("source")
-BRASS_RING_GUID_XML = TEXT.markup("brass_ring_guid")
-VO_SPELL_PREFAB_GUID_XML = TEXT.markup("vo_spell_prefab_guid")
-BLOCKING_XML = BOOL.markup("blocking")
-
 
 def write_hs_replay(element: model.HSReplay) -> str:
     tag = "<HSReplay"
     if element.build is not None:
-        tag += BUILD_XML[element.build]
+        tag += f' build="{INT.write[element.build]}"'
     if element.version is not None:
-        tag += VERSION_XML[element.version]
+        tag += f' version="{TOKEN.write[element.version]}"'
     return tag
 
 
 def write_game(element: model.Game) -> str:
     tag = "<Game"
     if element.id is not None:
-        tag += ID_XML[element.id]
+        tag += f' id="{INT.write[element.id]}"'
     if element.type is not None:
-        tag += TYPE_XML[element.type]
+        tag += f' type="{INT.write[element.type]}"'
     if element.format is not None:
-        tag += FORMAT_XML[element.format]
+        tag += f' format="{INT.write[element.format]}"'
     if element.scenario_id is not None:
-        tag += SCENARIO_ID_XML[element.scenario_id]
+        tag += f' scenarioID="{INT.write[element.scenario_id]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.reconnecting is not None:
-        tag += RECONNECTING_XML[element.reconnecting]
+        tag += f' reconnecting="{BOOL.write[element.reconnecting]}"'
     if element.x_address is not None:
-        tag += X_ADDRESS_XML[element.x_address]
+        tag += f' x-address="{TEXT.write[element.x_address]}"'
     if element.x_clientid is not None:
-        tag += X_CLIENTID_XML[element.x_clientid]
+        tag += f' x-clientid="{TEXT.write[element.x_clientid]}"'
     if element.x_spectate_key is not None:
-        tag += X_SPECTATE_KEY_XML[element.x_spectate_key]
+        tag += f' x-spectateKey="{TEXT.write[element.x_spectate_key]}"'
     if element.build_number is not None:
-        tag += BUILD_NUMBER_XML[element.build_number]
+        tag += f' buildNumber="{INT.write[element.build_number]}"'
     if element.game_type is not None:
-        tag += GAME_TYPE_XML[element.game_type]
+        tag += f' gameType="{INT.write[element.game_type]}"'
     if element.format_type is not None:
-        tag += FORMAT_TYPE_XML[element.format_type]
+        tag += f' formatType="{INT.write[element.format_type]}"'
     if element.game_seed is not None:
-        tag += GAME_SEED_XML[element.game_seed]
+        tag += f' gameSeed="{INT.write[element.game_seed]}"'
     return tag
 
 
@@ -125,53 +63,53 @@ def write_player(element: model.Player) -> str:
         f' playerID="{INT.write[element.player_id]}"'
     )
     if element.name is not None:
-        tag += NAME_XML[element.name]
+        tag += f' name="{TEXT.write[element.name]}"'
     tag += (
         f' accountHi="{values.INT_OR_EMPTY.write[element.account_hi]}"'
         f' accountLo="{values.INT_OR_EMPTY.write[element.account_lo]}"'
     )
     if element.rank != -1:
-        tag += RANK_XML[element.rank]
+        tag += f' rank="{INT.write[element.rank]}"'
     if element.legend_rank != 0:
-        tag += LEGEND_RANK_XML[element.legend_rank]
+        tag += f' legendRank="{INT.write[element.legend_rank]}"'
     if element.cardback != 0:
-        tag += CARDBACK_XML[element.cardback]
+        tag += f' cardback="{INT.write[element.cardback]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.is_main_player is not None:
-        tag += IS_MAIN_PLAYER_XML[element.is_main_player]
+        tag += f' isMainPlayer="{BOOL.write[element.is_main_player]}"'
     return tag
 
 
 def write_block(element: model.Block) -> str:
     tag = f'<Block entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.index != -1:
-        tag += INDEX_XML[element.index]
+        tag += f' index="{INT.write[element.index]}"'
     if element.effect_card_id is not None:
-        tag += EFFECT_CARD_ID_XML[element.effect_card_id]
+        tag += f' effectCardId="{TEXT.write[element.effect_card_id]}"'
     if element.effect_index != -1:
-        tag += EFFECT_INDEX_XML[element.effect_index]
+        tag += f' effectIndex="{INT.write[element.effect_index]}"'
     if element.target != 0:
-        tag += TARGET_XML[element.target]
+        tag += f' target="{values.INT_OR_STR.write[element.target]}"'
     tag += f' type="{INT.write[element.type]}"'
     if element.sub_option != -1:
-        tag += SUB_OPTION_XML[element.sub_option]
+        tag += f' subOption="{INT.write[element.sub_option]}"'
     if element.trigger_keyword != 0:
-        tag += TRIGGER_KEYWORD_XML[element.trigger_keyword]
+        tag += f' triggerKeyword="{INT.write[element.trigger_keyword]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.block_type_name is not None:
-        tag += BLOCK_TYPE_NAME_XML[element.block_type_name]
+        tag += f' BlockTypeName="{TEXT.write[element.block_type_name]}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     if element.entity_card_name is not None:
-        tag += ENTITY_CARD_NAME_XML[element.entity_card_name]
+        tag += f' EntityCardName="{TEXT.write[element.entity_card_name]}"'
     if element.block_sequence_num is not None:
-        tag += BLOCK_SEQUENCE_NUM_XML[element.block_sequence_num]
+        tag += f' block_sequence_num="{INT.write[element.block_sequence_num]}"'
     if element.target_name is not None:
-        tag += TARGET_NAME_XML[element.target_name]
+        tag += f' TargetName="{TEXT.write[element.target_name]}"'
     if element.trigger_keyword_name is not None:
-        tag += TRIGGER_KEYWORD_NAME_XML[element.trigger_keyword_name]
+        tag += f' TriggerKeywordName="{TEXT.write[element.trigger_keyword_name]}"'
     return tag
 
 
@@ -180,9 +118,9 @@ def write_tag(element: model.Tag) -> str:
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.game_tag_name is not None:
-        tag += GAME_TAG_NAME_XML[element.game_tag_name]
+        tag += f' GameTagName="{TEXT.write[element.game_tag_name]}"'
     if element.zone_name is not None:
-        tag += ZONE_NAME_XML[element.zone_name]
+        tag += f' ZoneName="{TEXT.write[element.zone_name]}"'
     return tag
 
 
@@ -194,47 +132,49 @@ def write_tag_change(element: model.TagChange) -> str:
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.def_change is not None:
-        tag += DEF_CHANGE_XML[element.def_change]
+        tag += f' defChange="{TEXT.write[element.def_change]}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     if element.entity_card_name is not None:
-        tag += ENTITY_CARD_NAME_XML[element.entity_card_name]
+        tag += f' EntityCardName="{TEXT.write[element.entity_card_name]}"'
     if element.game_tag_name is not None:
-        tag += GAME_TAG_NAME_XML[element.game_tag_name]
+        tag += f' GameTagName="{TEXT.write[element.game_tag_name]}"'
     if element.step_name is not None:
-        tag += STEP_NAME_XML[element.step_name]
+        tag += f' StepName="{TEXT.write[element.step_name]}"'
     if element.zone_name is not None:
-        tag += ZONE_NAME_XML[element.zone_name]
+        tag += f' ZoneName="{TEXT.write[element.zone_name]}"'
     if element.value_reference_card_id is not None:
-        tag += VALUE_REFERENCE_CARD_ID_XML[element.value_reference_card_id]
+        tag += f' ValueReferenceCardID="{TEXT.write[element.value_reference_card_id]}"'
     if element.value_reference_card_name is not None:
-        tag += VALUE_REFERENCE_CARD_NAME_XML[element.value_reference_card_name]
+        tag += (
+            f' ValueReferenceCardName="{TEXT.write[element.value_reference_card_name]}"'
+        )
     if element.has_change_def is not None:
-        tag += HAS_CHANGE_DEF_XML[element.has_change_def]
+        tag += f' hasChangeDef="{BOOL.write[element.has_change_def]}"'
     return tag
 
 
 def write_full_entity(element: model.FullEntity) -> str:
     tag = "<FullEntity"
     if element.card_id is not None:
-        tag += CARD_ID_XML[element.card_id]
+        tag += f' cardID="{TEXT.write[element.card_id]}"'
     tag += f' id="{INT.write[element.id]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     return tag
 
 
 def write_show_entity(element: model.ShowEntity) -> str:
     tag = "<ShowEntity"
     if element.card_id is not None:
-        tag += CARD_ID_XML[element.card_id]
+        tag += f' cardID="{TEXT.write[element.card_id]}"'
     tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     return tag
 
 
@@ -261,43 +201,45 @@ def write_change_entity(element: model.ChangeEntity) -> str:
 def write_meta_data(element: model.MetaData) -> str:
     tag = f'<MetaData meta="{INT.write[element.meta]}"'
     if element.data != 0:
-        tag += DATA_XML[element.data]
+        tag += f' data="{INT.write[element.data]}"'
     if element.info_count is not None:
-        tag += INFO_COUNT_XML[element.info_count]
+        tag += f' infoCount="{INT.write[element.info_count]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.info is not None:
-        tag += INFO_XML[element.info]
+        tag += f' info="{INT.write[element.info]}"'
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.meta_name is not None:
-        tag += META_NAME_XML[element.meta_name]
+        tag += f' MetaName="{TEXT.write[element.meta_name]}"'
     if element.block_info_sequence_num is not None:
-        tag += BLOCK_INFO_SEQUENCE_NUM_XML[element.block_info_sequence_num]
+        tag += (
+            f' block_info_sequence_num="{INT.write[element.block_info_sequence_num]}"'
+        )
     return tag
 
 
 def write_info(element: model.Info) -> str:
     tag = "<Info"
     if element.index is not None:
-        tag += INDEX_XML[element.index]
+        tag += f' index="{INT.write[element.index]}"'
     tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.id is not None:
-        tag += ID_XML[element.id]
+        tag += f' id="{INT.write[element.id]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     return tag
 
 
 def write_choices(element: model.Choices) -> str:
     tag = "<Choices"
     if element.id is not None:
-        tag += ID_XML[element.id]
+        tag += f' id="{INT.write[element.id]}"'
     tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.task_list is not None:
-        tag += TASK_LIST_XML[element.task_list]
+        tag += f' taskList="{INT.write[element.task_list]}"'
     tag += (
         f' type="{INT.write[element.type]}" min="{INT.write[element.min]}"'
         f' max="{INT.write[element.max]}" source="{INT.write[element.source]}"'
@@ -305,56 +247,56 @@ def write_choices(element: model.Choices) -> str:
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.player_id is not None:
-        tag += PLAYER_ID_XML[element.player_id]
+        tag += f' playerID="{INT.write[element.player_id]}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     if element.source_card_id is not None:
-        tag += SOURCE_CARD_ID_XML[element.source_card_id]
+        tag += f' SourceCardID="{TEXT.write[element.source_card_id]}"'
     if element.source_name is not None:
-        tag += SOURCE_NAME_XML[element.source_name]
+        tag += f' SourceName="{TEXT.write[element.source_name]}"'
     return tag
 
 
 def write_chosen_entities(element: model.ChosenEntities) -> str:
     tag = "<ChosenEntities"
     if element.id is not None:
-        tag += ID_XML[element.id]
+        tag += f' id="{INT.write[element.id]}"'
     tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.player_id is not None:
-        tag += PLAYER_ID_XML[element.player_id]
+        tag += f' playerID="{INT.write[element.player_id]}"'
     if element.count is not None:
-        tag += COUNT_XML[element.count]
+        tag += f' count="{INT.write[element.count]}"'
     return tag
 
 
 def write_send_choices(element: model.SendChoices) -> str:
     tag = "<SendChoices"
     if element.id is not None:
-        tag += ID_XML[element.id]
+        tag += f' id="{INT.write[element.id]}"'
     tag += f' type="{INT.write[element.type]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     return tag
 
 
 def write_choice(element: model.Choice) -> str:
     tag = f'<Choice entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.index is not None:
-        tag += INDEX_XML[element.index]
+        tag += f' index="{INT.write[element.index]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     if element.entity_card_name is not None:
-        tag += ENTITY_CARD_NAME_XML[element.entity_card_name]
+        tag += f' EntityCardName="{TEXT.write[element.entity_card_name]}"'
     return tag
 
 
@@ -368,30 +310,30 @@ def write_options(element: model.Options) -> str:
 def write_option(element: model.Option) -> str:
     tag = "<Option"
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     tag += f' index="{INT.write[element.index]}" type="{INT.write[element.type]}"'
     if element.error is not None:
-        tag += ERROR_XML[element.error]
+        tag += f' error="{values.INT_OR_STR_2.write[element.error]}"'
     if element.error_param is not None:
-        tag += ERROR_PARAM_XML[element.error_param]
+        tag += f' errorParam="{INT.write[element.error_param]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     return tag
 
 
 def write_sub_option(element: model.SubOption) -> str:
     tag = "<SubOption"
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     tag += f' index="{INT.write[element.index]}"'
     if element.error is not None:
-        tag += ERROR_XML[element.error]
+        tag += f' error="{values.INT_OR_STR_2.write[element.error]}"'
     if element.error_param is not None:
-        tag += ERROR_PARAM_XML[element.error_param]
+        tag += f' errorParam="{INT.write[element.error_param]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     return tag
@@ -400,18 +342,18 @@ def write_sub_option(element: model.SubOption) -> str:
 def write_target(element: model.Target) -> str:
     tag = "<Target"
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     tag += f' index="{INT.write[element.index]}"'
     if element.error is not None:
-        tag += ERROR_XML[element.error]
+        tag += f' error="{values.INT_OR_STR_2.write[element.error]}"'
     if element.error_param is not None:
-        tag += ERROR_PARAM_XML[element.error_param]
+        tag += f' errorParam="{INT.write[element.error_param]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity_name is not None:
-        tag += ENTITY_NAME_XML[element.entity_name]
+        tag += f' EntityName="{TEXT.write[element.entity_name]}"'
     if element.entity_card_id is not None:
-        tag += ENTITY_CARD_ID_XML[element.entity_card_id]
+        tag += f' EntityCardID="{TEXT.write[element.entity_card_id]}"'
     return tag
 
 
@@ -437,34 +379,34 @@ def write_reset_game(element: model.ResetGame) -> str:
 def write_deck(element: model.Deck) -> str:
     tag = "<Deck"
     if element.type is not None:
-        tag += TYPE_XML[element.type]
+        tag += f' type="{INT.write[element.type]}"'
     return tag
 
 
 def write_card(element: model.Card) -> str:
     tag = f'<Card id="{TEXT.write[element.id]}"'
     if element.count != 1:
-        tag += COUNT_XML[element.count]
+        tag += f' count="{INT.write[element.count]}"'
     if element.premium != 0:
-        tag += PREMIUM_XML[element.premium]
+        tag += f' premium="{INT.write[element.premium]}"'
     return tag
 
 
 def write_style(element: model.Style) -> str:
     tag = "<style"
     if element.class_ is not None:
-        tag += CLASS_XML[element.class_]
+        tag += f' class="{TEXT.write[element.class_]}"'
     if element.media is not None:
-        tag += MEDIA_XML[element.media]
+        tag += f' media="{TEXT.write[element.media]}"'
     return tag
 
 
 def write_sub_spell(element: model.SubSpell) -> str:
     tag = "<SubSpell"
     if element.spell_prefab_guid is not None:
-        tag += SPELL_PREFAB_GUID_XML[element.spell_prefab_guid]
+        tag += f' spellPrefabGuid="{TEXT.write[element.spell_prefab_guid]}"'
     if element.source is not None:
-        tag += SOURCE_XML[element.source]
+        tag += f' source="{values.INT_OR_STR.write[element.source]}"'
     tag += f' targetCount="{INT.write[element.target_count]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
@@ -474,9 +416,9 @@ def write_sub_spell(element: model.SubSpell) -> str:
 def write_sub_spell_target(element: model.SubSpellTarget) -> str:
     tag = "<SubSpellTarget"
     if element.index is not None:
-        tag += INDEX_XML[element.index]
+        tag += f' index="{INT.write[element.index]}"'
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     return tag
@@ -487,7 +429,7 @@ def write_shuffle_deck(element: model.ShuffleDeck) -> str:
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     return tag
 
 
@@ -496,7 +438,7 @@ def write_cached_tag_for_dormant_change(
 ) -> str:
     tag = "<CachedTagForDormantChange"
     if element.entity is not None:
-        tag += ENTITY_XML[element.entity]
+        tag += f' entity="{values.INT_OR_STR.write[element.entity]}"'
     tag += f' tag="{INT.write[element.tag]}" value="{INT.write[element.value]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'
@@ -506,11 +448,11 @@ def write_cached_tag_for_dormant_change(
 def write_vo_spell(element: model.VOSpell) -> str:
     tag = "<VOSpell"
     if element.brass_ring_guid is not None:
-        tag += BRASS_RING_GUID_XML[element.brass_ring_guid]
+        tag += f' brass_ring_guid="{TEXT.write[element.brass_ring_guid]}"'
     if element.vo_spell_prefab_guid is not None:
-        tag += VO_SPELL_PREFAB_GUID_XML[element.vo_spell_prefab_guid]
+        tag += f' vo_spell_prefab_guid="{TEXT.write[element.vo_spell_prefab_guid]}"'
     if element.blocking is not None:
-        tag += BLOCKING_XML[element.blocking]
+        tag += f' blocking="{BOOL.write[element.blocking]}"'
     tag += f' additional_delay_ms="{INT.write[element.additional_delay_ms]}"'
     if element.ts is not None:
         tag += f' ts="{values.DATETIME_OR_TIME.attribute(element.ts)}"'

@@ -9,38 +9,6 @@ from dtdbind.runtime.exports import BOOL, TEXT, TagWriter
 from . import _values as values
 from . import model
 
-VERSION_XML = TEXT.markup("version")
-HORIZONTAL_CONNECTIONS_XML = values.GRID_HORIZONTAL_CONNECTIONS.markup(
-    "horizontal-connections"
-)
-VERTICAL_CONNECTIONS_XML = values.GRID_HORIZONTAL_CONNECTIONS.markup(
-    "vertical-connections"
-)
-DIAGONAL_CONNECTIONS_XML = values.GRID_HORIZONTAL_CONNECTIONS.markup(
-    "diagonal-connections"
-)
-WATER_XML = BOOL.markup("water")
-IS_DISPLAYED_FOR_XML = TEXT.markup("isDisplayedFor")
-OPTIONAL_XML = BOOL.markup("optional")
-CAN_BE_DISABLED_XML = BOOL.markup("canBeDisabled")
-DEFAULT_TYPE_XML = TEXT.markup("defaultType")
-IS_HIDDEN_XML = BOOL.markup("isHidden")
-DISPLAY_XML = TEXT.markup("display")
-PLAYER_XML = TEXT.markup("player")
-MAX_RUN_COUNT_XML = values.BOUNDED_INT.markup("maxRunCount")
-TECH_XML = TEXT.markup("tech")
-TYPE_XML = values.ATTACHMENT_TYPE.markup("type")
-FOREACH_XML = TEXT.markup("foreach")
-COUNT_XML = TEXT.markup("count")
-OWNER_XML = TEXT.markup("owner")
-HITS_TAKEN_XML = values.BOUNDED_INT_2.markup("hitsTaken")
-UNIT_DAMAGE_XML = values.BOUNDED_INT_2.markup("unitDamage")
-VALUE_XML = TEXT.markup("value")
-EDITABLE_XML = BOOL.markup("editable")
-MIN_XML = values.BOUNDED_INT.markup("min")
-MAX_XML = values.BOUNDED_INT.markup("max")
-NAME_XML = TEXT.markup("name")
-
 
 def write_game(element: model.Game) -> str:
     return "<game"
@@ -49,7 +17,7 @@ def write_game(element: model.Game) -> str:
 def write_info(element: model.Info) -> str:
     tag = f'<info name="{TEXT.write[element.name]}"'
     if element.version is not None:
-        tag += VERSION_XML[element.version]
+        tag += f' version="{TEXT.write[element.version]}"'
     return tag
 
 
@@ -76,18 +44,18 @@ def write_grid(element: model.Grid) -> str:
         f' x="{TEXT.write[element.x]}" y="{TEXT.write[element.y]}"'
     )
     if element.horizontal_connections != "explicit":
-        tag += HORIZONTAL_CONNECTIONS_XML[element.horizontal_connections]
+        tag += f' horizontal-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.horizontal_connections]}"'
     if element.vertical_connections != "explicit":
-        tag += VERTICAL_CONNECTIONS_XML[element.vertical_connections]
+        tag += f' vertical-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.vertical_connections]}"'
     if element.diagonal_connections != "explicit":
-        tag += DIAGONAL_CONNECTIONS_XML[element.diagonal_connections]
+        tag += f' diagonal-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.diagonal_connections]}"'
     return tag
 
 
 def write_territory(element: model.Territory) -> str:
     tag = f'<territory name="{TEXT.write[element.name]}"'
     if element.water is not False:
-        tag += WATER_XML[element.water]
+        tag += f' water="{BOOL.write[element.water]}"'
     return tag
 
 
@@ -109,7 +77,7 @@ def write_resource_list(element: model.ResourceList) -> str:
 def write_resource(element: model.Resource) -> str:
     tag = f'<resource name="{TEXT.write[element.name]}"'
     if element.is_displayed_for is not None:
-        tag += IS_DISPLAYED_FOR_XML[element.is_displayed_for]
+        tag += f' isDisplayedFor="{TEXT.write[element.is_displayed_for]}"'
     return tag
 
 
@@ -136,13 +104,13 @@ def write_player_list(element: model.PlayerList) -> str:
 def write_player(element: model.Player) -> str:
     tag = f'<player name="{TEXT.write[element.name]}"'
     if element.optional is not False:
-        tag += OPTIONAL_XML[element.optional]
+        tag += f' optional="{BOOL.write[element.optional]}"'
     if element.can_be_disabled is not False:
-        tag += CAN_BE_DISABLED_XML[element.can_be_disabled]
+        tag += f' canBeDisabled="{BOOL.write[element.can_be_disabled]}"'
     if element.default_type is not None:
-        tag += DEFAULT_TYPE_XML[element.default_type]
+        tag += f' defaultType="{TEXT.write[element.default_type]}"'
     if element.is_hidden is not False:
-        tag += IS_HIDDEN_XML[element.is_hidden]
+        tag += f' isHidden="{BOOL.write[element.is_hidden]}"'
     return tag
 
 
@@ -171,7 +139,7 @@ def write_delegate(element: model.Delegate) -> str:
         f' javaClass="{TEXT.write[element.java_class]}"'
     )
     if element.display is not None:
-        tag += DISPLAY_XML[element.display]
+        tag += f' display="{TEXT.write[element.display]}"'
     return tag
 
 
@@ -185,11 +153,11 @@ def write_step(element: model.Step) -> str:
         f' delegate="{TEXT.write[element.delegate]}"'
     )
     if element.player is not None:
-        tag += PLAYER_XML[element.player]
+        tag += f' player="{TEXT.write[element.player]}"'
     if element.max_run_count is not None:
-        tag += MAX_RUN_COUNT_XML[element.max_run_count]
+        tag += f' maxRunCount="{values.BOUNDED_INT.write[element.max_run_count]}"'
     if element.display is not None:
-        tag += DISPLAY_XML[element.display]
+        tag += f' display="{TEXT.write[element.display]}"'
     return tag
 
 
@@ -271,7 +239,7 @@ def write_technologies(element: model.Technologies) -> str:
 def write_techname(element: model.Techname) -> str:
     tag = f'<techname name="{TEXT.write[element.name]}"'
     if element.tech != "":
-        tag += TECH_XML[element.tech]
+        tag += f' tech="{TEXT.write[element.tech]}"'
     return tag
 
 
@@ -298,9 +266,9 @@ def write_attachment(element: model.Attachment) -> str:
         f' javaClass="{TEXT.write[element.java_class]}"'
     )
     if element.type != "unitType":
-        tag += TYPE_XML[element.type]
+        tag += f' type="{values.ATTACHMENT_TYPE.write[element.type]}"'
     if element.foreach is not None:
-        tag += FOREACH_XML[element.foreach]
+        tag += f' foreach="{TEXT.write[element.foreach]}"'
     return tag
 
 
@@ -310,7 +278,7 @@ def write_option(element: model.Option) -> str:
         f' value="{TEXT.write[element.value]}"'
     )
     if element.count != "":
-        tag += COUNT_XML[element.count]
+        tag += f' count="{TEXT.write[element.count]}"'
     return tag
 
 
@@ -340,11 +308,11 @@ def write_unit_placement(element: model.UnitPlacement) -> str:
         f' quantity="{values.BOUNDED_INT.write[element.quantity]}"'
     )
     if element.owner is not None:
-        tag += OWNER_XML[element.owner]
+        tag += f' owner="{TEXT.write[element.owner]}"'
     if element.hits_taken is not None:
-        tag += HITS_TAKEN_XML[element.hits_taken]
+        tag += f' hitsTaken="{values.BOUNDED_INT_2.write[element.hits_taken]}"'
     if element.unit_damage is not None:
-        tag += UNIT_DAMAGE_XML[element.unit_damage]
+        tag += f' unitDamage="{values.BOUNDED_INT_2.write[element.unit_damage]}"'
     return tag
 
 
@@ -388,16 +356,16 @@ def write_property_list(element: model.PropertyList) -> str:
 def write_property(element: model.Property) -> str:
     tag = "<property"
     if element.value != "":
-        tag += VALUE_XML[element.value]
+        tag += f' value="{TEXT.write[element.value]}"'
     tag += f' name="{TEXT.write[element.name]}"'
     if element.editable is not False:
-        tag += EDITABLE_XML[element.editable]
+        tag += f' editable="{BOOL.write[element.editable]}"'
     if element.player != "":
-        tag += PLAYER_XML[element.player]
+        tag += f' player="{TEXT.write[element.player]}"'
     if element.min is not None:
-        tag += MIN_XML[element.min]
+        tag += f' min="{values.BOUNDED_INT.write[element.min]}"'
     if element.max is not None:
-        tag += MAX_XML[element.max]
+        tag += f' max="{values.BOUNDED_INT.write[element.max]}"'
     return tag
 
 
@@ -420,9 +388,9 @@ def write_file(element: model.File) -> str:
 def write_number(element: model.Number) -> str:
     tag = "<number"
     if element.max is not None:
-        tag += MAX_XML[element.max]
+        tag += f' max="{values.BOUNDED_INT.write[element.max]}"'
     if element.min is not None:
-        tag += MIN_XML[element.min]
+        tag += f' min="{values.BOUNDED_INT.write[element.min]}"'
     return tag
 
 
@@ -445,7 +413,7 @@ def write_variable(element: model.Variable) -> str:
 def write_element_element(element: model.ElementElement) -> str:
     tag = "<element"
     if element.name != "":
-        tag += NAME_XML[element.name]
+        tag += f' name="{TEXT.write[element.name]}"'
     return tag
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from ..dtd.schema import Schema
 from ..errors import DtdbindError
@@ -14,12 +13,13 @@ from .inheritance import BaseOrName, Inheritance, repeated_runs
 from .members import members_of, split_comment
 from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
 from .plan import (
+    AttributeField,
     Base,
     BindingPlan,
     ChildField,
     ChoiceField,
     Class,
-    ValueField,
+    TextField,
     ViewField,
 )
 from .rules import Rules, apply_settings
@@ -29,17 +29,14 @@ from .types import Types
 
 def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> BindingPlan:
     if not schema.elements:
-        raise DtdbindError(
-            "the DTD declares no element; check that it is the right file",
-            schema.file_name,
-        )
+        message = "the DTD declares no element; check that it is the right file"
+        raise DtdbindError(message, schema.file_name)
     for root in roots:
         if root not in schema.elements:
             message = f"the root <{root}> is not declared{did_you_mean(root, schema.elements)}"
             raise DtdbindError(message, schema.file_name)
-    return _Binder(schema, settings).binding(
-        tuple(dict.fromkeys(roots or schema.default_roots()))
-    )
+    distinct = tuple(dict.fromkeys(roots or schema.default_roots()))
+    return _Binder(schema, settings).binding(distinct)
 
 
 def _class_names(
@@ -131,9 +128,7 @@ class _Binder:
             name = self.types.claim(
                 "CommonAttributes" if is_common else _name_of_run(run), "Base"
             )
-            base = self.bases[name] = Base(
-                name, "", *self.attributes(element, run, name)
-            )
+            base = self.bases[name] = self.attribute_base(name, element, run)
             for element in places:
                 replaced[element] |= dict.fromkeys(run, base)
         return {
@@ -154,9 +149,8 @@ class _Binder:
         doc, docs = split_comment(element.comment, documented)
         text = None
         if members.text:
-            text = ValueField(
-                members.text, self.types.of_value(rules.text, name, ""), rules.text
-            )
+            annotation = self.types.of_value(rules.text, name, "")
+            text = TextField(members.text, annotation, rules.text)
         children = tuple(
             self.child_field(rules, content, field, docs)
             for content, field in members.children.items()
@@ -167,64 +161,59 @@ class _Binder:
             doc=doc,
             bases=(*attribute_bases, *view_bases),
             attributes=tuple(
-                replace(field, doc=docs.pop(xml)) if xml in docs else field
+                field._replace(doc=docs.pop(xml)) if xml in docs else field
                 for xml, field in zip(element.attributes, attributes, strict=True)
             ),
             text=text,
             children=children,
             views=self.views(element.name, [*members.views], docs),
             choices=tuple(
-                ChoiceField(
-                    member,
-                    self.types.of_children(names, name + pascal_case(member))
-                    + " | None" * (holds == "maybe"),
-                    tuple(child for child in children if child.names[0] in names),
-                    required=holds == "one",
-                )
-                for (names, holds), member in members.choices.items()
+                self.choice_field(name, content, member, children)
+                for content, member in members.choices.items()
             ),
             former_keys=members.former_keys,
         )
 
     def attributes(
         self, element: str, parts: Sequence[BaseOrName | Base], owner: str
-    ) -> tuple[tuple[Base, ...], tuple[ValueField, ...]]:
+    ) -> tuple[tuple[Base, ...], tuple[AttributeField, ...]]:
         """The bases and all the attribute fields of the class or base called `owner`."""
         bases: list[Base] = []
-        fields: list[ValueField] = []
+        fields: list[AttributeField] = []
         for part in parts:
             if isinstance(part, str):
                 fields.append(self.attribute_field(element, part, owner))
                 continue
-            base = (
-                part if isinstance(part, Base) else self.attribute_base(element, part)
-            )
+            base = part if isinstance(part, Base) else self.entity_base(element, part)
             bases.append(base)
             fields += base.attributes
         return tuple(bases), tuple(fields)
 
-    def attribute_base(self, element: str, entity: NamedSet) -> Base:
+    def attribute_base(
+        self, name: str, element: str, parts: Sequence[BaseOrName], entity: str = ""
+    ) -> Base:
+        bases, attributes = self.attributes(element, parts, name)
+        return Base(name=name, entity=entity, bases=bases, attributes=attributes)
+
+    def entity_base(self, element: str, entity: NamedSet) -> Base:
         if (key := (entity, "attributes")) not in self.bases:
             name = self.types.claim(class_name(entity.entity), "Attributes")
             parts = self.attribute_bases.parts(element, within=entity)
-            self.bases[key] = Base(
-                name, entity.entity, *self.attributes(element, parts, name)
-            )
+            self.bases[key] = self.attribute_base(name, element, parts, entity.entity)
         return self.bases[key]
 
-    def attribute_field(self, element: str, name: str, owner: str) -> ValueField:
+    def attribute_field(self, element: str, name: str, owner: str) -> AttributeField:
         attribute, value, field = self.signatures[element][name]
         if attribute.fixed and value.is_simple and len(value.literals) != 1:
             # The annotation is a Literal of the one value, and needs no alias.
             only = attribute.value.parse(attribute.default or "")
             annotation = f"Literal[{only!r}]"
-            value = replace(value, literals=())
+            value = value._replace(literals=())
         else:
             annotation = self.types.of_value(value, owner, name)
         if not attribute.required and attribute.default is None:
             annotation += " | None"
-        attribute = attribute._replace(field=field, example=value.example)
-        return ValueField(field, annotation, value, attribute)
+        return AttributeField(field, annotation, value, attribute)
 
     def bases_of_views(
         self, element: str, within: NamedSet | None = None
@@ -237,7 +226,7 @@ class _Binder:
                 name = self.types.claim(class_name(group.entity) + "Views", "Base")
                 views = self.views(element, group.members, {})
                 self.bases[group, "views"] = Base(
-                    name, group.entity, inner, views=views
+                    name=name, entity=group.entity, bases=inner, views=views
                 )
         return tuple(self.bases[group, "views"] for group in groups)
 
@@ -256,33 +245,35 @@ class _Binder:
             for name, holds in [members.views[child]]
         )
 
+    def choice_field(
+        self, owner: str, content: FieldContent, name: str, fields: Sequence[ChildField]
+    ) -> ChoiceField:
+        union = self.types.of_children(content.names, owner + pascal_case(name))
+        branches = tuple(field for field in fields if field.names[0] in content.names)
+        if content.holds == "one":
+            return ChoiceField(name, union, branches, required=True)
+        return ChoiceField(name, f"{union} | None", branches, required=False)
+
     def child_field(
         self, rules: Rules, children: FieldContent, name: str, docs: Mapping[str, str]
     ) -> ChildField:
         content, owner = rules.declaration.content, self.names[rules.declaration.name]
         if content.has_text or len(children.names) > 1:
             union = self.types.of_children(children.names, owner + _name_of_item(name))
-            terms = ["str"] * content.has_text + [
-                "Element" if content.kind == "any" else union
-            ]
-            return ChildField(
-                name,
-                f"list[{' | '.join(filter(None, terms))}]",
-                *children,
-                ordered=True,
-            )
+            terms = ["str"] if content.has_text else []
+            terms.append("Element" if content.kind == "any" else union)
+            annotation = f"list[{' | '.join(filter(None, terms))}]"
+            return ChildField(name, annotation, *children, ordered=True)
         item, child = self.names[children.names[0]], self.rules[children.names[0]]
         container = "list"
         if child.is_plain:
             item = self.types.of_value(child.text, item, "")
             container = "MutableSequence"
-        annotation = {"many": f"{container}[{item}]", "maybe": f"{item} | None"}.get(
-            children.holds, item
-        )
+        forms = {"one": item, "maybe": f"{item} | None", "many": f"{container}[{item}]"}
         selector = f"{rules.declaration.name}/{children.names[0]}"
         return ChildField(
             name,
-            annotation,
+            forms[children.holds],
             *children,
             doc=docs.get(children.names[0], ""),
             starts_empty=selector in self.settings.start_empty and child.text.is_text,

@@ -6,8 +6,10 @@ of aliases, as base classes, or as a content model with entity references.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
+
+from ..dtd.schema import Schema
 
 
 class NamedSet(NamedTuple):
@@ -56,14 +58,10 @@ class EntitySets:
         return list(dict.fromkeys(found.get(name, name) for name in names))
 
 
-def element_groups(
-    groups: Mapping[str, Sequence[str]], declared: Container[str]
-) -> EntitySets:
+def element_groups(schema: Schema) -> EntitySets:
     """The entities that list several declared elements. Undeclared ones are left out."""
     kept = {
-        entity: [name for name in names if name in declared]
-        for entity, names in groups.items()
+        entity: [name for name in names if name in schema.elements]
+        for entity, names in schema.groups.items()
     }
-    return EntitySets(
-        {entity: kept[entity] for entity in kept if len(kept[entity]) > 1}
-    )
+    return EntitySets({entity: names for entity, names in kept.items() if names[1:]})

@@ -58,7 +58,7 @@ class Inheritance:
     def _versions_in(self, element: str) -> Iterator[tuple[NamedSet, Hashable]]:
         members = self._members[element]
         names = [*members]
-        for each in self._sets.of(self._schema.entities_used_by(element)):
+        for each in self._sets.of(self._schema.entities_used[element]):
             if all(name in members for name in each.members) and (
                 not self._keeps_order or _is_run(each.members, names)
             ):
@@ -73,7 +73,7 @@ class Inheritance:
         ]
         if within is None:
             return self._sets.cover([*self._members[element]], usable)
-        inner = self._schema.entities_used_by(f"%{within.entity}")
+        inner = self._schema.entities_used[f"%{within.entity}"]
         return self._sets.cover(
             within.members, [each for each in usable if each.entity in inner]
         )

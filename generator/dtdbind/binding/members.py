@@ -57,27 +57,21 @@ def members_of(
 
     # A member's key is its selector in the settings: `@id`, `/title`, or `/(p)` for the
     # list or the choice that holds <p>.
-    keys = {
-        each: (
-            f"/({each.names[0] if each.names else ''})"
-            if each in lists
-            else f"/{each.names[0]}"
-        )
-        for each in fields
-    }
+    keys = {}
     wanted = {f"@{name}": field_name(name) for name in element.attributes}
-    for each, key in keys.items():
+    for each in fields:
+        first = each.names[0] if each.names else ""
         if each in lists:
-            wanted[key] = "children" if len(fields) == 1 else "items"
+            keys[each] = f"/({first})"
+            wanted[keys[each]] = "children" if len(fields) == 1 else "items"
         else:
-            wanted[key] = field_name(each.names[0], many=each.holds == "many")
+            keys[each] = f"/{first}"
+            wanted[keys[each]] = field_name(first, many=each.holds == "many")
     if content == PCDATA:
         wanted["#text"] = "text"
     views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
-    groups_of_children = [*lists, *choices.values()]
-    chosen = _chosen_names(
-        element.name, [*wanted, *views], groups_of_children, settings
-    )
+    grouped = [*lists, *choices.values()]
+    chosen = _chosen_names(element.name, [*wanted, *views], grouped, settings)
     former = _names_in_format_1(wanted, viewed, chosen)
 
     taken = {
@@ -85,7 +79,7 @@ def members_of(
     }
 
     def name_of(group: FieldContent) -> str:
-        used = groups.of(schema.entities_used_by(element.name))
+        used = groups.of(schema.entities_used[element.name])
         entities = [s.entity for s in used if {*s.members} == {*group.names}]
         return _group_name(group, fields, entities)
 
@@ -194,9 +188,8 @@ def _names_in_format_1(
     by_lists = {name for key, name in fields.items() if key.startswith("/(")}
     for key, name in free.items():
         if name in by_attributes or (key in views and name in by_lists):
-            free[key] = (
-                f"{name.rstrip('_')}_{'element' if _is_child(key) else 'content'}"
-            )
+            suffix = "element" if _is_child(key) else "content"
+            free[key] = f"{name.rstrip('_')}_{suffix}"
     return found | space.claim_all({k: free[k] for k in free if k not in found})
 
 

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Hashable, Iterable, Mapping
 from functools import cache
-from itertools import count
+from itertools import count, pairwise
 from typing import TypeVar
 
 K = TypeVar("K", bound=Hashable)
@@ -19,6 +19,7 @@ MEMBER_NAMES = frozenset(
     {"extra", "xml_name", "find", "iter", "iter_nodes", "to_text", "mro"}
     | {"to_xml", "from_xml", "to_dict", "from_dict"}
 )
+_NEW_WORD = re.compile(r"(?<=[a0])A|(?<=A)A(?=aa|a(?!$))")
 
 
 def _parts(name: str) -> list[str]:
@@ -34,13 +35,8 @@ def _words(part: str) -> list[str]:
     """`playerID` is player and ID; `XMLName` is XML and Name."""
     # Letter case is reduced to A, a and 0, so that one pattern serves every script.
     shape = "".join("A" if c.isupper() else "a" if c.islower() else "0" for c in part)
-    cuts = [
-        found.start()
-        for found in re.finditer(r"(?<=[a0])A|(?<=A)A(?=aa|a(?!$))", shape)
-    ]
-    return [
-        part[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True)
-    ]
+    cuts = [found.start() for found in _NEW_WORD.finditer(shape)]
+    return [part[start:end] for start, end in pairwise([0, *cuts, len(part)])]
 
 
 def _normal(name: str) -> str:
@@ -73,9 +69,9 @@ def plural(name: str) -> str:
 
 def class_name(name: str) -> str:
     name = pascal_case(name)
-    return name + (
-        "Element" if name in PACKAGE_NAMES else "_" if keyword.iskeyword(name) else ""
-    )
+    if name in PACKAGE_NAMES:
+        return f"{name}Element"
+    return f"{name}_" if keyword.iskeyword(name) else name
 
 
 @cache
@@ -92,10 +88,9 @@ class Namespace:
         self.taken = set(taken)
 
     def claim(self, wanted: str) -> str:
-        numbered = (
-            f"{wanted.rstrip('_')}{self._separator}{number}" for number in count(2)
-        )
         if wanted in self.taken:
+            stem = wanted.rstrip("_") + self._separator
+            numbered = (f"{stem}{number}" for number in count(2))
             wanted = next(name for name in numbered if name not in self.taken)
         self.taken.add(wanted)
         return wanted

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
 
 from ..dtd.schema import Schema
 from ..runtime.grammar.declarations import Attribute
@@ -13,14 +15,18 @@ from .settings import Settings
 from .values import Value
 
 
-@dataclass(frozen=True)
-class ValueField:
-    """The field for an attribute, or, with no `attribute`, for the text."""
-
+class TextField(NamedTuple):
     name: str
     type: str
     value: Value
-    attribute: Attribute | None = None
+    doc: str = ""
+
+
+class AttributeField(NamedTuple):
+    name: str
+    type: str
+    value: Value
+    attribute: Attribute
     doc: str = ""
 
     @property
@@ -29,8 +35,7 @@ class ValueField:
         return self.type.startswith("Literal[")
 
 
-@dataclass(frozen=True)
-class ChildField:
+class ChildField(NamedTuple):
     """The field for the children called `names`. An `ordered` one is a list of several classes.
 
     A `plain` one gives the values of its children, which are of this type.
@@ -46,8 +51,7 @@ class ChildField:
     plain: Value | None = None
 
 
-@dataclass(frozen=True)
-class ChoiceField:
+class ChoiceField(NamedTuple):
     """The member that gives whichever of these fields has a child."""
 
     name: str
@@ -56,8 +60,7 @@ class ChoiceField:
     required: bool
 
 
-@dataclass(frozen=True)
-class ViewField:
+class ViewField(NamedTuple):
     """The children called `child`, of class `cls`, among those in an ordered field.
 
     Unless it `holds` many, it is a single value and not a sequence.
@@ -77,42 +80,51 @@ class ViewField:
         return self.cls if self.holds == "one" else f"{self.cls} | None"
 
 
-@dataclass(frozen=True, eq=False)
-class Base:
-    """What several classes have in common. The members include those of its `bases`.
+Field: TypeAlias = AttributeField | TextField | ChildField
+"""A member that stores its value, as a view or a choice does not."""
 
-    `entity` is the parameter entity that gives them. It is empty for attributes that
-    the DTD simply repeats, and such a base is not exported.
-    """
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Owner:
+    """A class in model.py. Its members include those of its `bases`."""
 
     name: str
-    entity: str
     bases: tuple[Base, ...]
-    attributes: tuple[ValueField, ...] = ()
+    attributes: tuple[AttributeField, ...] = ()
+    text: TextField | None = None
+    children: tuple[ChildField, ...] = ()
     views: tuple[ViewField, ...] = ()
+    choices: tuple[ChoiceField, ...] = ()
 
-
-@dataclass(frozen=True)
-class Class:
-    """An element's class. The members include those of its `bases`.
-
-    `former_keys` has the fields that stored dictionaries may know by another name.
-    """
-
-    name: str
-    rules: Rules
-    doc: str
-    bases: tuple[Base, ...]
-    attributes: tuple[ValueField, ...]
-    text: ValueField | None
-    children: tuple[ChildField, ...]
-    views: tuple[ViewField, ...]
-    choices: tuple[ChoiceField, ...]
-    former_keys: Mapping[str, str]
+    @cached_property
+    def own_attributes(self) -> list[AttributeField]:
+        """The attribute fields that the class declares itself, and does not inherit."""
+        inherited = {field.name for base in self.bases for field in base.attributes}
+        return [field for field in self.attributes if field.name not in inherited]
 
     @property
-    def xml_name(self) -> str:
-        return self.rules.declaration.name
+    def own_views(self) -> list[ViewField]:
+        inherited = {view.name for base in self.bases for view in base.views}
+        return [view for view in self.views if view.name not in inherited]
+
+    @cached_property
+    def attribute_parts(self) -> list[AttributeField | Base]:
+        """The attributes in declared order, with each base in place of its own."""
+        parts: dict[str, AttributeField | Base] = {
+            base.attributes[0].name: base for base in self.bases if base.attributes
+        }
+        parts |= {field.name: field for field in self.own_attributes}
+        return [parts[field.name] for field in self.attributes if field.name in parts]
+
+    @cached_property
+    def member_names(self) -> set[str]:
+        members = *self.attributes, self.text, *self.children, *self.views
+        return {each.name for each in (*members, *self.choices) if each}
+
+    @cached_property
+    def lineage(self) -> set[str]:
+        """Its own name, and those of its bases at any depth."""
+        return {self.name}.union(*(base.lineage for base in self.bases))
 
     @property
     def checked_choice(self) -> ChoiceField | None:
@@ -121,32 +133,34 @@ class Class:
         return self.choices[0] if is_short else None
 
 
-def own_attributes(owner: Class | Base) -> list[ValueField]:
-    """The attribute fields that a class declares itself, and does not inherit."""
-    inherited = {field.name for base in owner.bases for field in base.attributes}
-    return [field for field in owner.attributes if field.name not in inherited]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Base(Owner):
+    """Attributes or views that several classes have in common.
+
+    `entity` is the parameter entity that gives them. It is empty for attributes that
+    the DTD simply repeats, and such a base is not exported.
+    """
+
+    entity: str = ""
 
 
-def own_views(owner: Class | Base) -> list[ViewField]:
-    inherited = {view.name for base in owner.bases for view in base.views}
-    return [view for view in owner.views if view.name not in inherited]
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Class(Owner):
+    """An element's class.
+
+    `former_keys` has the fields that stored dictionaries may know by another name.
+    """
+
+    rules: Rules
+    doc: str
+    former_keys: Mapping[str, str]
+
+    @property
+    def xml_name(self) -> str:
+        return self.rules.declaration.name
 
 
-def ancestors(owner: Class | Base) -> set[str]:
-    return {name for base in owner.bases for name in (base.name, *ancestors(base))}
-
-
-def attribute_parts(owner: Class | Base) -> list[ValueField | Base]:
-    """The attributes in declared order, with each base in place of those inherited from it."""
-    parts: dict[str, ValueField | Base] = {
-        field.name: field for field in own_attributes(owner)
-    }
-    parts |= {base.attributes[0].name: base for base in owner.bases if base.attributes}
-    return [parts[field.name] for field in owner.attributes if field.name in parts]
-
-
-@dataclass(frozen=True)
-class Alias:
+class Alias(NamedTuple):
     """A named union of classes and other aliases, or a named `Literal` of values.
 
     `entity` is the parameter entity that it stands for, if any.
@@ -175,6 +189,10 @@ class BindingPlan:
     unions: tuple[Alias, ...]
     type_names: Mapping[str, str]
 
+    @property
+    def owners(self) -> list[Owner]:
+        return [*self.classes.values(), *self.bases]
+
 
 def field_for_plain_text(plan: BindingPlan) -> str:
     """A field that the setting `plain-text` would change, unless the settings mention it."""
@@ -190,5 +208,5 @@ def field_for_plain_text(plan: BindingPlan) -> str:
 def public_names(plan: BindingPlan) -> list[str]:
     """The classes, attribute sets and aliases that the package exports."""
     sets = [base for base in plan.bases if base.attributes and base.entity]
-    named: list[Class | Base | Alias] = [*plan.classes.values(), *sets]
+    named: list[Owner | Alias] = [*plan.classes.values(), *sets]
     return [each.name for each in (*named, *plan.literals, *plan.unions)]

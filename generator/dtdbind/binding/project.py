@@ -6,9 +6,8 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..dtd.source_text import file_name
 from ..errors import DtdbindError
-from .toml import TomlFile
+from .toml import read_toml
 
 _PATHS = ("dtd", "out", "extension", "settings", "catalog", "tests")
 _ADVICE = "add [tool.dtdbind.bindings.NAME], or run: dtdbind generate SCHEMA --out DIR"
@@ -62,24 +61,17 @@ def configured_jobs() -> dict[str, Job]:
 
 
 def jobs_in(path: Path) -> dict[str, Job]:
-    file = TomlFile(path)
-    tool = file.table(file.root.get("tool", {}), "tool")
-    ours = file.table(tool.get("dtdbind", {}), "dtdbind", ("bindings",))
+    ours = read_toml(path).table("tool").table("dtdbind").only(["bindings"])
+    bindings = ours.table("bindings")
     jobs: dict[str, Job] = {}
-    for name, value in file.table(ours.get("bindings", {}), "bindings").items():
-        table = file.table(value, name, (*_PATHS, "roots", "shared-runtime"))
-        if missing := [key for key in ("dtd", "out") if key not in table]:
-            raise file.error(f'the binding {name} lacks `{missing[0]} = "..."`', name)
-        paths = {
-            key: path.parent / file_name(file.typed(table[key], str, key))
-            for key in _PATHS
-            if key in table
-        }
-        roots = file.strings(table.get("roots", []), "roots")
-        shared = file.typed(table.get("shared-runtime", True), bool, "shared-runtime")
+    for name in bindings.given:
+        table = bindings.table(name).only([*_PATHS, "roots", "shared-runtime"])
+        if missing := [key for key in ("dtd", "out") if key not in table.given]:
+            raise table.error(f'the binding {name} lacks `{missing[0]} = "..."`')
+        paths = {key: table.path_in(key) for key in _PATHS if key in table.given}
         if any(job.out.resolve() == paths["out"].resolve() for job in jobs.values()):
-            raise file.error(
-                f"the binding {name} has the same `out` as another; change it", name
-            )
-        jobs[name] = Job(**paths, roots=roots, shared_runtime=shared)
+            message = f"the binding {name} has the same `out` as another; change it"
+            raise table.error(message)
+        shared = table.get("shared-runtime", True)
+        jobs[name] = Job(**paths, roots=table.strings("roots"), shared_runtime=shared)
     return jobs

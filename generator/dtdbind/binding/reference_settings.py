@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
+from dataclasses import replace
 
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.references import Form, Reference, Role, VariableSyntax
-from .toml import TomlFile
+from .toml import Table
 
 _FORM_SETTINGS = (
     *("to", "groups", "pattern", "item"),
@@ -24,176 +24,154 @@ _VARIABLE_SETTINGS = (
 )
 
 
-class _Table:
-    """A table of the settings. Its errors point at the line that has `key`."""
-
-    def __init__(
-        self, file: TomlFile, key: str, value: object, allowed: Collection[str]
-    ) -> None:
-        self.file, self.key = file, key
-        self.given = file.table(value, key, allowed)
-
-    def fail(self, message: str) -> Exception:
-        return self.file.error(message, self.key)
-
-    def get(self, name: str, default: Any = "") -> Any:
-        if not isinstance(value := self.given.get(name, default), type(default)):
-            self.file.typed(value, type(default), name)
-        return value
-
-    def strings(self, name: str) -> tuple[str, ...]:
-        return self.file.strings(self.given.get(name, []), self.key)
-
-    def groups_in(self, name: str) -> int:
-        """Check a regular expression, and count its groups."""
-        try:
-            return re.compile(self.get(name)).groups
-        except (re.error, OverflowError) as error:
-            raise self.fail(f"`{name}` is not a regular expression: {error}") from None
+def _groups_in(table: Table, name: str) -> int:
+    """Check a regular expression, and count its groups."""
+    try:
+        return re.compile(table.get(name, "")).groups
+    except (re.error, OverflowError) as error:
+        message = f"`{name}` is not a regular expression: {error}"
+        raise table.error(message, name) from None
 
 
 def read_references(
-    file: TomlFile, top: Mapping[str, Any], built_in: Mapping[str, Collection[str]]
+    file: Table, built_in: Mapping[str, Collection[str]]
 ) -> dict[str, Reference]:
     """Each attribute's reference, by its selector, such as `a@b`.
 
     An attribute that `[variables]` or `[reserved]` names gets an entry too.
     """
-    syntax, roles = (
-        _variables(file, top["variables"]) if "variables" in top else (None, {})
-    )
-    listed = file.table(top.get("references", {}), "references")
-    reserved = file.table(top.get("reserved", {}), "reserved")
+    syntax, roles = _variables(file) if "variables" in file.given else (None, {})
+    listed, reserved = file.table("references"), file.table("reserved")
     references = {}
-    for key in {**listed, **roles, **reserved}:
-        role = roles.get(key)
-        if key not in listed:
-            references[key] = Reference(
-                variables=syntax if role else None, role=role or "value"
-            )
+    for key in {**listed.given, **roles, **reserved.given}:
+        role = roles.get(key, "value")
+        variables = syntax if key in roles else None
+        if key not in listed.given:
+            references[key] = Reference(variables=variables, role=role)
             continue
-        if role not in (None, "value"):
-            raise file.error(f"{quoted(key)} is a {role}, so it is no reference", key)
-        value = listed[key] if isinstance(listed[key], dict) else {"to": listed[key]}
-        table = _Table(file, key, value, (*_FORM_SETTINGS, *_ATTRIBUTE_SETTINGS))
-        table.groups_in("except")
+        if role != "value":
+            raise listed.error(f"{quoted(key)} is a {role}, so it is no reference", key)
+        table = listed.table(key, "to").only([*_FORM_SETTINGS, *_ATTRIBUTE_SETTINGS])
+        _groups_in(table, "except")
         forms = _forms(table)
         targets = {name for form in forms for group in form.groups for name in group}
         references[key] = Reference(
             *forms,
-            by=table.get("by"),
+            by=table.get("by", ""),
             ignore_case=table.get("ignore-case", False),
-            after=table.get("after"),
-            separator=table.get("separator"),
+            after=table.get("after", ""),
+            separator=table.get("separator", ""),
             trim=table.get("trim", True),
-            unless=table.get("except"),
+            unless=table.get("except", ""),
             needed=table.get("needed", False),
             built_in=built_in if targets & built_in.keys() else None,
-            variables=syntax if role else None,
+            variables=variables,
         )
-        if table.get("after") and not table.get("separator"):
-            raise table.fail("`after` needs a `separator` to put between the two")
-    for key, pattern in reserved.items():
-        _Table(file, key, reserved, ()).groups_in(key)
+        if table.get("after", "") and not table.get("separator", ""):
+            raise table.error("`after` needs a `separator` to put between the two")
+    for key, pattern in reserved.given.items():
+        _groups_in(reserved, key)
         references[key].reserved = pattern
     return references
 
 
-def _forms(table: _Table) -> list[Form]:
+def _forms(table: Table) -> list[Form]:
     """The ways to read an attribute: one for each of its cases, or else just one."""
-    to, by, cases = table.given.get("to"), table.get("by"), table.get("cases", [])
+    to, by = table.given.get("to"), table.get("by", "")
+    cases: list[object] = table.get("cases", [])
     if bool(by) != (isinstance(to, dict) or bool(cases)) or to == {}:
-        raise table.fail(
+        raise table.error(
             "`to` must name the kinds referred to; with `by`, in a table by that value"
         )
     if not by:
         return [_form(table, ())]
     shared = {name: table.given[name] for name in _FORM_SETTINGS if name in table.given}
     if isinstance(to, dict):
-        cases = [
-            *({"when": case, "to": targets} for case, targets in to.items()),
-            *cases,
-        ]
+        cases = [*({"when": case, "to": to[case]} for case in to), *cases]
         del shared["to"]
     forms, fold = [], str.casefold if table.get("ignore-case", False) else str
     seen: set[str] = set()
     for given in cases:
-        given = shared | dict(table.file.table(given, "cases"))
-        case = _Table(table.file, table.key, given, ("when", *_FORM_SETTINGS))
+        case = replace(table, given=shared | table.typed(given, dict, "cases"))
+        case.only(["when", *_FORM_SETTINGS])
         if not (when := case.strings("when")):
-            raise table.fail(f"each of `cases` needs `when`, with values of {by}")
+            raise table.error(f"each of `cases` needs `when`, with values of {by}")
         for value in when:
             if fold(value) in seen:
-                raise table.fail(f"{quoted(value)} is listed twice; keep one")
+                raise table.error(f"{quoted(value)} is listed twice; keep one")
             seen.add(fold(value))
         forms.append(_form(case, when))
     return forms
 
 
-def _form(table: _Table, when: tuple[str, ...]) -> Form:
+def _form(table: Table, when: tuple[str, ...]) -> Form:
     groups = [
-        table.file.strings(targets, table.key) for targets in table.get("groups", [])
+        replace(table, given={"groups": kinds}).strings("groups")
+        for kinds in table.get("groups", list[object]())
     ]
-    found, nested = table.groups_in("pattern"), table.get("nested", False)
+    found, nested = _groups_in(table, "pattern"), table.get("nested", False)
     if groups and ("to" in table.given or len(groups) != found):
-        raise table.fail(
+        raise table.error(
             f"`groups` takes the place of `to`, with kinds for each of the {found} in `pattern`"
         )
+    pattern, item = table.get("pattern", ""), table.get("item", "")
+    expected, keep = table.get("expected", ""), table.get("keep", "")
     if nested and not (found == 2 and when):
-        raise table.fail("`nested` needs `by`, and a `pattern` with two groups")
-    if table.get("expected") and not table.get("pattern"):
-        raise table.fail("`expected` needs a `pattern` to describe")
-    if not (groups or nested or (table.get("expected") and not found)):
+        raise table.error("`nested` needs `by`, and a `pattern` with two groups")
+    if expected and not pattern:
+        raise table.error("`expected` needs a `pattern` to describe")
+    if not (groups or nested or (expected and not found)):
         groups = [table.strings("to")]
-        if table.get("pattern") and not found:
-            raise table.fail("`pattern` needs a group, in brackets, around the key")
+        if pattern and not found:
+            raise table.error("`pattern` needs a group, in brackets, around the key")
     if not all(groups):
-        raise table.fail("`to` must name the kinds referred to")
-    if table.get("item") and table.groups_in("item") != 1:
-        raise table.fail("`item` needs one group, in brackets, around the key")
-    if table.get("keep") not in ("", "always", "last"):
-        raise table.fail('`keep` must be "always" or "last"')
-    for selector in (keep_in := table.get("keep-in", {})):
-        _Table(table.file, table.key, keep_in, ()).groups_in(selector)
+        raise table.error("`to` must name the kinds referred to")
+    if item and _groups_in(table, "item") != 1:
+        raise table.error("`item` needs one group, in brackets, around the key")
+    if keep not in ("", "always", "last"):
+        raise table.error('`keep` must be "always" or "last"')
+    keep_in = table.table("keep-in")
+    for selector in keep_in.given:
+        _groups_in(keep_in, selector)
     return Form(
         *groups,
         when=when,
-        pattern=table.get("pattern"),
-        item=table.get("item"),
-        expected=table.get("expected"),
-        implied=table.get("implied"),
+        pattern=pattern,
+        item=item,
+        expected=expected,
+        implied=table.get("implied", ""),
         nested=nested,
         checked=table.get("check", True),
-        keep=table.get("keep"),
-        keep_in=keep_in,
+        keep=keep,
+        keep_in=keep_in.given,
     )
 
 
-def _variables(file: TomlFile, value: object) -> tuple[VariableSyntax, dict[str, Role]]:
-    table = _Table(file, "variables", value, _VARIABLE_SETTINGS)
+def _variables(file: Table) -> tuple[VariableSyntax, dict[str, Role]]:
+    table = file.table("variables").only(_VARIABLE_SETTINGS)
     needed = ["name", "member", "all", "separator", "used-in"]
     if table.given.keys() - needed:
         needed += ["loop", "each"]
     for name in needed:
         if not table.given.get(name):
-            raise table.fail(f"[variables] needs `{name}`")
+            raise table.error(f"[variables] needs `{name}`")
 
     def marks(name: str) -> tuple[str, str]:
-        before, found, after = table.get(name).partition("NAME")
+        before, found, after = table.get(name, "").partition("NAME")
         if not (before and found and after):
-            raise table.fail(f'`{name}` must put marks around NAME, as in "${{NAME}}"')
+            raise table.error(f'`{name}` must put marks around NAME, as in "${{NAME}}"')
         return before, after
 
     roles: dict[str, Role] = dict.fromkeys(table.strings("used-in"), "value")
-    roles |= {table.get("name"): "variable", table.get("member"): "member"}
-    if table.get("loop"):
-        roles[table.get("loop")] = "loop"
+    roles |= {table.get("name", ""): "variable", table.get("member", ""): "member"}
+    if table.get("loop", ""):
+        roles[table.get("loop", "")] = "loop"
     syntax = VariableSyntax(
-        table.get("name").partition("@")[0],
+        table.get("name", "").partition("@")[0],
         marks("all"),
-        table.get("separator"),
-        marks("each") if table.get("loop") else None,
-        table.get("together"),
-        table.get("across"),
+        table.get("separator", ""),
+        marks("each") if table.get("loop", "") else None,
+        table.get("together", ""),
+        table.get("across", ""),
     )
     return syntax, roles

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import chain
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import did_you_mean, quoted
 from ..runtime.grammar.content_model import PCDATA, Automaton
 from ..runtime.grammar.declarations import Attribute
-from ..runtime.grammar.references import Form, Reference
+from ..runtime.grammar.references import Reference
 from .child_fields import fields_of
 from .settings import Settings
 from .values import Value, runtime_type, value_of
@@ -73,9 +73,10 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
         message = f"<{element.name}> is given two keys, {keys[0][0]} and {keys[1][0]}; keep one"
         raise settings.file.error(message, f"{element.name}@{keys[1][0]}")
     key, key_repeats = keys[0] if keys else (None, False)
-    entity = schema.traced.get((element.name, ""))
-    setting = settings.types.get(element.name, settings.types.get(f"%{entity};"))
-    text = Value(**setting._asdict()) if setting else Value()
+    text = Value()
+    if element.content == PCDATA:
+        by_entity = settings.types.get(f"%{schema.traced.get((element.name, ''))};")
+        text = settings.types.get(element.name) or by_entity or text
     attributes = {
         name: _attribute(element.name, attribute, schema, settings)
         for name, attribute in element.attributes.items()
@@ -83,56 +84,26 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
     is_plain = settings.plain_text is True and can_be_plain(element)
     if isinstance(settings.plain_text, tuple):
         is_plain = element.name in settings.plain_text
-    return Rules(
-        element,
-        attributes,
-        text if element.content == PCDATA else Value(),
-        key,
-        key_repeats,
-        is_plain,
-    )
+    return Rules(element, attributes, text, key, key_repeats, is_plain)
 
 
 def _attribute(
     element: str, attribute: Attribute, schema: Schema, settings: Settings
 ) -> tuple[Attribute, Value]:
     name, default = attribute.name, attribute.default
-    selectors = (
-        f"{element}@{name}",
-        f"*@{name}",
-        f"%{schema.traced.get((element, name))};",
-    )
+    entity = schema.traced.get((element, name))
+    selectors = f"{element}@{name}", f"*@{name}", f"%{entity};"
     selector = next((s for s in selectors if s in settings.types), "")
     value = value_of(attribute, settings.types.get(selector))
     value_type = runtime_type(value)
-    if selector and value.literals and attribute.values:
-        message = f"the DTD lists the values of <{element}> {name}; remove `values`"
+    if selector and (message := _misfit(element, attribute, value, settings)):
         raise settings.file.error(message, selector)
-    spelt = [*value.literals, *(text for _, text in value.formats)]
-    if attribute.type != "CDATA" and any(" " in text for text in spelt):
-        message = (
-            f"<{element}> {name} is {attribute.type}, so a value cannot hold a space;"
-            " declare it CDATA in an extension"
-        )
-        raise settings.file.error(message, selector)
-    advice = "list it under `values`" if value.literals else "add `| str` to the type"
     if default is not None and not value_type.fits(default):
-        if selector and not (settings.empty_is_absent and default == ""):
-            message = (
-                f"the default of <{element}> {name}: {value_type.complaint(default)}"
-            )
-            raise settings.file.error(f"{message}; {advice}", selector)
         default = None
-    if value.if_empty and not value_type.fits(""):
-        message = f"`if-empty`: {value_type.complaint(value.if_empty)}"
-        raise settings.file.error(message, selector)
-    for allowed in attribute.values:
-        if not value_type.fits(allowed):
-            message = f"a value of <{element}> {name}: {value_type.complaint(allowed)}"
-            raise settings.file.error(f"{message}; {advice}", selector)
     reference = most_specific(settings.references, element, f"@{name}")
     bound = attribute._replace(
         value=value_type,
+        example=value.example,
         default=default,
         fixed=attribute.fixed and default is not None,
         typed=bool(selector) and not (value.is_text and not attribute.values),
@@ -144,6 +115,31 @@ def _attribute(
     return bound, value
 
 
+def _misfit(
+    element: str, attribute: Attribute, value: Value, settings: Settings
+) -> str | None:
+    """Why the type that a setting gives does not suit an attribute's declaration."""
+    subject, value_type = f"<{element}> {attribute.name}", runtime_type(value)
+    if value.literals and attribute.values:
+        return f"the DTD lists the values of {subject}; remove `values`"
+    spelt = [*value.literals, *(text for _, text in value.formats)]
+    if attribute.type != "CDATA" and any(" " in text for text in spelt):
+        return (
+            f"{subject} is {attribute.type}, so a value cannot hold a space;"
+            " declare it CDATA in an extension"
+        )
+    if value.if_empty and not value_type.fits(""):
+        return f"`if-empty`: {value_type.complaint(value.if_empty)}"
+    texts = [("a value", text) for text in attribute.values]
+    if attribute.default or (attribute.default == "" and not settings.empty_is_absent):
+        texts.insert(0, ("the default", attribute.default))
+    advice = "list it under `values`" if value.literals else "add `| str` to the type"
+    for what, text in texts:
+        if not value_type.fits(text):
+            return f"{what} of {subject}: {value_type.complaint(text)}; {advice}"
+    return None
+
+
 @cache
 def _listed(reference: Reference) -> Reference:
     """A copy of a reference that splits at spaces, for an attribute such as NMTOKENS."""
@@ -152,38 +148,38 @@ def _listed(reference: Reference) -> Reference:
     return listed
 
 
+def refuse_unknown(
+    settings: Settings, selectors: Iterable[str], known: Collection[str], what: str
+) -> None:
+    for selector in selectors:
+        if selector not in known:
+            hint = did_you_mean(selector, sorted(known)) or "; correct it or remove it"
+            message = f"{quoted(selector)} matches no {what}{hint}"
+            raise settings.file.error(message, selector)
+
+
+def _with_wildcards(selectors: Collection[str], mark: str) -> set[str]:
+    """These selectors, and each with `*` in place of its element."""
+    return {*selectors, *(f"*{mark}{each.partition(mark)[2]}" for each in selectors)}
+
+
 def _check_selectors(schema: Schema, settings: Settings) -> None:
     """Refuse each selector, such as `a@b` or `a/b`, that matches nothing in the DTD."""
 
-    def check(selectors: Iterable[str], known: set[str], what: str) -> None:
-        for selector in selectors:
-            if selector not in known:
-                hint = (
-                    did_you_mean(selector, sorted(known)) or "; correct it or remove it"
-                )
-                raise settings.file.error(
-                    f"{quoted(selector)} matches no {what}{hint}", selector
-                )
-
+    check = partial(refuse_unknown, settings)
     elements = schema.elements.values()
-    attributes = {
-        f"{o}@{name}" for e in elements for o in (e.name, "*") for name in e.attributes
-    }
-    check(
-        [*settings.keys, *settings.repeatable_keys, *settings.references],
-        attributes,
-        "attribute",
-    )
-    forms = [form for each in settings.references.values() for form in each.forms]
-    named = {selector for selector in attributes if not selector.startswith("*")}
-    check([selector for form in forms for selector in form.keep_in], named, "attribute")
-    defaulted = {
-        f"{owner}@{name}"
+    declared = {
+        f"{element.name}@{name}": attribute
         for element in elements
-        for owner in (element.name, "*")
         for name, attribute in element.attributes.items()
-        if attribute.default is not None
     }
+    attributes = _with_wildcards(declared, "@")
+    keys = [*settings.keys, *settings.repeatable_keys]
+    check([*keys, *settings.references], attributes, "attribute")
+    forms = [form for each in settings.references.values() for form in each.forms]
+    check([each for form in forms for each in form.keep_in], declared, "attribute")
+    with_default = [each for each in declared if declared[each].default is not None]
+    defaulted = _with_wildcards(with_default, "@")
     check(settings.always_write, defaulted, "attribute with a default")
     texts = {element.name for element in elements if element.content == PCDATA}
     entities = {f"%{name};" for name in schema.traced.values()}
@@ -206,14 +202,14 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
             message = f"{quoted(pattern)} matches no element; write it like note@x-*"
             raise settings.file.error(message, pattern)
     if members := [key for key in settings.names if "@" in key or "/" in key]:
-        children = {
-            f"{owner}/{child}"
+        children = [
+            f"{element.name}/{child}"
             for element in elements
-            for owner in (element.name, "*")
             for name in element.content.names()
             for child in (name, f"({name})")
-        }
-        check(members, attributes | children, "element or attribute")
+        ]
+        known = attributes | _with_wildcards(children, "/")
+        check(members, known, "element or attribute")
     names = {*schema.elements, *(selector.partition("@")[2] for selector in attributes)}
     check(settings.spellings.values(), names, "element or attribute")
     for old, new in settings.spellings.items():
@@ -258,15 +254,9 @@ def _check_reference(
                 message = f"<{name}> has no attribute {other}"
                 raise settings.file.error(message, selector)
         allowed = rule.attributes[reference.by][0].values if reference.by else ()
-        for form in reference.forms:
-            if allowed and (case := _unreachable(reference, form, allowed)):
-                message = f"<{name}> {reference.by} is never {quoted(case)}"
-                raise settings.file.error(
-                    message + did_you_mean(case, allowed), selector
-                )
-
-
-def _unreachable(reference: Reference, form: Form, allowed: Iterable[str]) -> str:
-    """A value in a case's `when` that the attribute in `by` can never have, or ""."""
-    fold = str.casefold if reference.ignore_case else str
-    return next((c for c in form.when if fold(c) not in map(fold, allowed)), "")
+        fold = str.casefold if reference.ignore_case else str
+        for case in (case for form in reference.forms for case in form.when):
+            if allowed and fold(case) not in map(fold, allowed):
+                hint = did_you_mean(case, allowed)
+                message = f"<{name}> {reference.by} is never {quoted(case)}{hint}"
+                raise settings.file.error(message, selector)

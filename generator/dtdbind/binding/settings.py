@@ -3,57 +3,42 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..dtd.source_text import file_name
 from ..runtime.base.errors import XmlError, quoted
 from ..runtime.grammar.references import Reference
 from ..runtime.write.editable_prolog import external_id
 from .reference_settings import read_references
-from .toml import TomlFile
-from .type_settings import TypeSetting, is_identifier, read_type
+from .toml import Table, read_toml
+from .type_settings import is_identifier, read_type
+from .values import Value
 
 FLAGS = ("ignore-element-case", "empty-is-absent", "strict-values")
-_TOP_LEVEL = (
-    *FLAGS,
-    "keys",
-    "repeatable-keys",
-    "open-attributes",
-    "always-write",
-    "start-empty",
-    "plain-text",
-    "public-id",
-    "code",
-    "types",
-    "spellings",
-    "references",
-    "built-in",
-    "reserved",
-    "variables",
-    "names",
-)
+_LISTS = ("keys", "repeatable-keys", "open-attributes", "always-write", "start-empty")
+_TABLES = ("types", "spellings", "references", "built-in", "reserved", "variables")
+_TOP_LEVEL = (*FLAGS, *_LISTS, "plain-text", "public-id", "code", *_TABLES, "names")
 
 
 @dataclass(frozen=True)
 class Settings:
-    file: TomlFile = field(default_factory=TomlFile)
-    ignore_element_case: bool = False
-    empty_is_absent: bool = False
-    strict_values: bool = False
-    keys: tuple[str, ...] = ()
-    repeatable_keys: tuple[str, ...] = ()
-    open_attributes: tuple[str, ...] = ()
-    always_write: tuple[str, ...] = ()
-    start_empty: tuple[str, ...] = ()
-    plain_text: bool | tuple[str, ...] | None = None
-    public_id: str | None = None
-    code: Path | None = None
-    types: Mapping[str, TypeSetting] = field(default_factory=dict)
-    spellings: Mapping[str, str] = field(default_factory=dict)
-    built_in: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    references: Mapping[str, Reference] = field(default_factory=dict)
-    names: Mapping[str, str] = field(default_factory=dict)
+    file: Table
+    ignore_element_case: bool
+    empty_is_absent: bool
+    strict_values: bool
+    keys: tuple[str, ...]
+    repeatable_keys: tuple[str, ...]
+    open_attributes: tuple[str, ...]
+    always_write: tuple[str, ...]
+    start_empty: tuple[str, ...]
+    plain_text: bool | tuple[str, ...] | None
+    public_id: str
+    code: Path | None
+    types: Mapping[str, Value]
+    spellings: Mapping[str, str]
+    built_in: Mapping[str, tuple[str, ...]]
+    references: Mapping[str, Reference]
+    names: Mapping[str, str]
 
     @property
     def parameter_entities(self) -> list[str]:
@@ -64,56 +49,38 @@ class Settings:
 
 
 def read_settings(path: Path | None) -> Settings:
-    file = TomlFile(path)
-    top = file.table(file.root, "", _TOP_LEVEL)
-
-    def section(name: str) -> Mapping[str, object]:
-        return file.table(top.get(name, {}), name)
-
-    ignore_case, empty_is_absent, strict_values = (
-        file.typed(top.get(f, False), bool, f) for f in FLAGS
-    )
-    built_in = {
-        element: file.strings(names, element)
-        for element, names in section("built-in").items()
-    }
+    file = read_toml(path).only(_TOP_LEVEL)
+    types, names = file.table("types"), file.table("names")
+    spellings, kinds = file.table("spellings"), file.table("built-in")
+    built_in = {element: kinds.strings(element) for element in kinds.given}
     return Settings(
         file=file,
-        ignore_element_case=ignore_case,
-        empty_is_absent=empty_is_absent,
-        strict_values=strict_values,
-        keys=file.strings(top.get("keys", []), "keys"),
-        repeatable_keys=file.strings(top.get("repeatable-keys", []), "repeatable-keys"),
-        open_attributes=file.strings(top.get("open-attributes", []), "open-attributes"),
-        always_write=file.strings(top.get("always-write", []), "always-write"),
-        start_empty=file.strings(top.get("start-empty", []), "start-empty"),
-        plain_text=_plain_text(file, top.get("plain-text")),
-        public_id=_public_id(file, top["public-id"]) if "public-id" in top else None,
-        code=(
-            path.parent / file_name(file.typed(top["code"], str, "code"))
-            if path and "code" in top
-            else None
-        ),
-        types={
-            key: read_type(file, key, value) for key, value in section("types").items()
-        },
-        spellings={
-            key: file.typed(new, str, key) for key, new in section("spellings").items()
-        },
+        ignore_element_case=file.get("ignore-element-case", False),
+        empty_is_absent=file.get("empty-is-absent", False),
+        strict_values=file.get("strict-values", False),
+        keys=file.strings("keys"),
+        repeatable_keys=file.strings("repeatable-keys"),
+        open_attributes=file.strings("open-attributes"),
+        always_write=file.strings("always-write"),
+        start_empty=file.strings("start-empty"),
+        plain_text=_plain_text(file),
+        public_id=_public_id(file),
+        code=file.path_in("code") if "code" in file.given else None,
+        types={key: read_type(types.table(key, "type")) for key in types.given},
+        spellings={old: spellings.get(old, "") for old in spellings.given},
         built_in=built_in,
-        references=read_references(file, top, built_in),
-        names={key: _name(file, key, name) for key, name in section("names").items()},
+        references=read_references(file, built_in),
+        names={key: _name(names, key) for key in names.given},
     )
 
 
-def _plain_text(file: TomlFile, value: object) -> bool | tuple[str, ...] | None:
-    if value is None or isinstance(value, bool):
-        return value
-    return file.strings(value, "plain-text")
+def _plain_text(file: Table) -> bool | tuple[str, ...] | None:
+    value = file.given.get("plain-text")
+    return value if isinstance(value, bool | None) else file.strings("plain-text")
 
 
-def _public_id(file: TomlFile, value: object) -> str:
-    text = file.typed(value, str, "public-id")
+def _public_id(file: Table) -> str:
+    text = file.get("public-id", "")
     try:
         external_id("", text)
     except XmlError as error:
@@ -121,10 +88,9 @@ def _public_id(file: TomlFile, value: object) -> str:
     return text
 
 
-def _name(file: TomlFile, key: str, value: object) -> str:
-    name = file.typed(value, str, key)
+def _name(names: Table, key: str) -> str:
+    name = names.get(key, "")
     if not is_identifier(name) or name.startswith("_"):
-        raise file.error(
-            f"{quoted(name)} cannot be a public Python name; choose another", key
-        )
+        message = f"{quoted(name)} cannot be a public Python name; choose another"
+        raise names.error(message, key)
     return name

@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 import tomllib
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from ..dtd.source_text import file_name
 from ..errors import DtdbindError
 from ..runtime.base.errors import did_you_mean, quoted
 
@@ -22,56 +24,78 @@ class TomlError(DtdbindError):
     key = ""
 
 
-class TomlFile:
-    """A TOML file, or with no path an empty one."""
+@dataclass(frozen=True)
+class Table:
+    """The table under `key` in a TOML file, or with no key the whole file."""
 
-    def __init__(self, path: Path | None = None) -> None:
-        self.path = path
-        try:
-            self._text = path.read_text("utf-8-sig") if path else ""
-            self.root: dict[str, Any] = tomllib.loads(self._text)
-        except OSError as error:
-            raise self.error(
-                f"cannot read the file: {error.strerror}; check the path"
-            ) from None
-        except UnicodeDecodeError:
-            raise self.error(
-                "TOML must be in UTF-8; save the file in that encoding"
-            ) from None
-        except (ValueError, RecursionError) as error:
-            line = re.search(r"at line (\d+)", str(error))
-            at = int(line[1]) if line else self._text.count("\n") + 1
-            raise DtdbindError(f"not valid TOML: {error}", path or "", at) from None
+    given: Mapping[str, Any]
+    path: Path
+    file_text: str
+    key: str = ""
 
-    def error(self, message: str, key: str = "") -> TomlError:
-        """An error at the first line that has `key`."""
-        pattern = rf"^[^#\n]*?(?<![\w@*-]){re.escape(key)}(?![\w@-])"
-        found = re.search(pattern, self._text, re.MULTILINE) if key else None
-        line = self._text.count("\n", 0, found.end()) + 1 if found else 0
-        error = TomlError(message, self.path or "", line)
-        error.key = key
+    def error(self, message: str, name: str = "") -> TomlError:
+        """An error at the table's first line, or at the first from there on that has `name`."""
+        start = line = 0
+        for word in filter(None, (self.key, name)):
+            pattern = rf"(?m)^[^#\n]*?(?<![\w@*-]){re.escape(word)}(?![\w@-])"
+            if found := re.compile(pattern).search(self.file_text, start):
+                start = found.start()
+                line = self.file_text.count("\n", 0, start) + 1
+        error = TomlError(message, self.path, line)
+        error.key = name or self.key
         return error
 
-    def typed(self, value: object, expected: type[T], key: str) -> T:
+    def typed(self, value: object, expected: type[T], name: str) -> T:
         if not isinstance(value, expected):
-            raise self.error(f"{quoted(key)} must be {_NOUNS[expected]}", key)
+            raise self.error(f"{quoted(name)} must be {_NOUNS[expected]}", name)
         return value
 
-    def strings(self, value: object, key: str) -> tuple[str, ...]:
-        """A list of strings, which may be given as just one."""
-        items = [value] if isinstance(value, str) else self.typed(value, list, key)
-        return tuple(self.typed(item, str, key) for item in items)
+    def get(self, name: str, default: T) -> T:
+        """A value, which must have the type of its default."""
+        return self.typed(self.given.get(name, default), type(default), name)
 
-    def table(
-        self, value: object, key: str, allowed: Collection[str] = ()
-    ) -> Mapping[str, Any]:
-        """A TOML table, which may have only the `allowed` keys if any are given."""
-        table: Mapping[str, Any] = self.typed(value, dict, key)
-        for name in table:
-            if allowed and name not in allowed:
-                hint = (
-                    did_you_mean(name, allowed)
-                    or f"; expected one of {', '.join(allowed)}"
-                )
+    def strings(self, name: str) -> tuple[str, ...]:
+        """A list of strings, which may be given as just one."""
+        value = self.given.get(name, [])
+        items = [value] if isinstance(value, str) else self.typed(value, list, name)
+        return tuple(self.typed(item, str, name) for item in items)
+
+    def path_in(self, name: str) -> Path:
+        """A path, which is relative to this file."""
+        return self.path.parent / file_name(self.get(name, ""))
+
+    def table(self, name: str, short_for: str = "") -> Table:
+        """An inner table. With `short_for`, a bare value is that one entry of it."""
+        value = self.given.get(name, {})
+        if short_for and not isinstance(value, dict):
+            value = {short_for: value}
+        return replace(self, given=self.typed(value, dict, name), key=name)
+
+    def only(self, allowed: Collection[str]) -> Table:
+        """Refuse any other key, and give the table itself."""
+        for name in self.given:
+            if name not in allowed:
+                listed = f"; expected one of {', '.join(allowed)}"
+                hint = did_you_mean(name, allowed) or listed
                 raise self.error(f"unknown setting {quoted(name)}{hint}", name)
-        return table
+        return self
+
+
+def read_toml(path: Path | None) -> Table:
+    """A file's top-level table. With no path, that is empty."""
+    if path is None:
+        return Table({}, Path(), "")
+    try:
+        text = path.read_text("utf-8-sig")
+    except OSError as error:
+        message = f"cannot read the file: {error.strerror}; check the path"
+        raise DtdbindError(message, path) from None
+    except UnicodeDecodeError:
+        message = "TOML must be in UTF-8; save the file in that encoding"
+        raise DtdbindError(message, path) from None
+    try:
+        return Table(tomllib.loads(text), path, text)
+    except (ValueError, RecursionError) as error:
+        found = re.search(r"at line (\d+)", str(error))
+        line = int(found[1]) if found else text.count("\n") + 1
+        raise DtdbindError(f"not valid TOML: {error}", path, line) from None

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from ..dtd.schema import Schema
-from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.base.errors import quoted
 from .entity_sets import NamedSet, element_groups
 from .names import Namespace, class_name, pascal_case
 from .plan import Alias
+from .rules import refuse_unknown
 from .settings import Settings
 from .values import Value
 
@@ -44,7 +45,7 @@ class Types:
         self._enumerations = {
             values: name for name, values in reversed([*schema.enumerations.items()])
         }
-        self.groups = element_groups(schema.groups, classes)
+        self.groups = element_groups(schema)
         self.literals: dict[object, Alias] = {}
         self.unions: dict[object, Alias] = {}
         self.names = {
@@ -58,9 +59,8 @@ class Types:
             wanted + suffix if wanted in self._space.taken else wanted
         )
         self._claimed.append(name)
-        if (
-            chosen := self._settings.names.get(name, name)
-        ) == name or name in self._classes:
+        chosen = self._settings.names.get(name, name)
+        if chosen == name or name in self._classes:
             return name
         if chosen in self._space.taken or chosen[0].islower():
             message = f"{quoted(chosen)} is taken or is no class name; choose another"
@@ -69,12 +69,11 @@ class Types:
 
     def check_chosen_names(self) -> None:
         """Refuse a key in `[names]` that is no element, member, alias or base class."""
+        keys = [
+            key for key in self._settings.names if "@" not in key and "/" not in key
+        ]
         known = [*self._classes, *self._claimed]
-        for key in self._settings.names:
-            if "@" not in key and "/" not in key and key not in known:
-                hint = did_you_mean(key, known) or "; correct it or remove it"
-                message = f"{quoted(key)} matches no element or type{hint}"
-                raise self._settings.file.error(message, key)
+        refuse_unknown(self._settings, keys, known, "element or type")
 
     def of_value(self, value: Value, owner: str, attribute: str) -> str:
         """The annotation for an attribute of the class `owner` or, given "", its text."""
@@ -88,14 +87,9 @@ class Types:
             entity = self._enumerations.get(value.literals, "")
             key = entity or (owner, attribute)
             if key not in self.literals:
-                wanted = (
-                    class_name(entity)
-                    if entity
-                    else owner + pascal_case(attribute or "text")
-                )
-                self.literals[key] = Alias(
-                    self.claim(wanted, "Value"), value.literals, entity
-                )
+                own = owner + pascal_case(attribute or "text")
+                name = self.claim(class_name(entity) if entity else own, "Value")
+                self.literals[key] = Alias(name, value.literals, entity)
             item = self.literals[key].name
         return f"list[{item}]" if value.is_list else item
 

@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cache, reduce
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..runtime.grammar import datetimes, decimals, values
-from ..runtime.grammar.datetime_formats import formatted
+from ..runtime.grammar import datetime_formats, datetimes, decimals, values
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.values import ValueType
-from .type_settings import TypeSetting
 
-MODULE_BY_OPTION = {
-    "date": datetimes,
-    "datetime": datetimes,
-    "time": datetimes,
-    "Decimal": decimals,
-}
-"""Where the runtime has each built-in type that is not in its module `values`."""
-
+_RUNTIME_MODULES = (values, datetimes, decimals, datetime_formats)
 _BOOLEAN_WORDS = (
     ("true", "false"),
     ("yes", "no"),
@@ -29,25 +19,28 @@ _BOOLEAN_WORDS = (
 )
 
 
-@dataclass(frozen=True)
-class Value:
-    """A value's type: the union of the types named in `options`, or else one of `literals`.
+class Value(NamedTuple):
+    """A value's type: the union of the types named in `options`, with `str` last.
 
-    With `is_list`, it is a list of such items. `words` are those for true and those for
-    false. `collapses` says that white space is normalised, as it is for any attribute but
-    CDATA. The rest is as in `TypeSetting`.
+    A user's class has its dotted name there. `literals` narrow `str`, `bounds` narrow
+    `int`, and each of `formats` is paired with the type that it is for. `example` is a
+    text that fits, and `if_empty` one that is read in place of an empty value.
+
+    The DTD gives the rest. `words` are those for true and those for false. `collapses`
+    says that white space is normalised, as it is for any attribute but CDATA. With
+    `is_list`, the value is a list of such items.
     """
 
     options: tuple[str, ...] = ("str",)
-    literals: tuple[str, ...] = ()
-    words: tuple[str, str] = _BOOLEAN_WORDS[0]
-    collapses: bool = False
-    is_list: bool = False
     example: str | None = None
+    literals: tuple[str, ...] = ()
     formats: tuple[tuple[str, str], ...] = ()
     bounds: tuple[int | None, int | None] | None = None
     wrap_hours: bool = False
     if_empty: str = ""
+    words: tuple[str, str] = _BOOLEAN_WORDS[0]
+    collapses: bool = False
+    is_list: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -69,41 +62,56 @@ class Value:
         options = set(self.options) - {"str"}
         return not self.is_list and options in ({"int"}, {"bool"}, set())
 
-    def formats_of(self, option: str) -> list[str]:
-        return [text for spelt, text in self.formats if spelt == option]
 
-    def constant(self, option: str) -> str:
-        """The name of the runtime's constant for a built-in type, such as `INT`."""
-        if option == "time" and self.wrap_hours:
-            return "WRAPPING_TIME"
-        return (
-            ("TOKEN" if self.collapses else "TEXT")
-            if option == "str"
-            else option.upper()
-        )
+class Call(NamedTuple):
+    """A call of one of the runtime's functions or, with no arguments, one of its constants."""
+
+    name: str
+    arguments: tuple[Any, ...] = ()
+
+
+def _option_call(value: Value, option: str) -> Call:
+    if option in value.user_classes:
+        return Call("custom", (option,))
+    if option == "str":
+        return Call("TOKEN" if value.collapses else "TEXT")
+    if option == "bool" and value.words != _BOOLEAN_WORDS[0]:
+        return Call("boolean", value.words)
+    if option == "int" and value.bounds:
+        return Call("bounded", value.bounds)
+    if option == "time" and value.wrap_hours:
+        return Call("WRAPPING_TIME")
+    constant = Call(option.upper())
+    formats = [text for spelt, text in value.formats if spelt == option]
+    return Call("formatted", (constant, *formats)) if formats else constant
+
+
+@cache
+def call_for(value: Value) -> Call:
+    """How the runtime's object for a type is made, both here and in generated code."""
+    options = [_option_call(value, option) for option in value.options]
+    call = reduce(lambda first, second: Call("either", (first, second)), options)
+    if value.literals:
+        call = Call("one_of", value.literals)
+    if value.is_list:
+        call = Call("list_of", (call,))
+    return Call("if_empty", (call, value.if_empty)) if value.if_empty else call
 
 
 @cache
 def runtime_type(value: Value) -> ValueType[Any]:
     """The runtime's object for a type. A user's class is not imported, and counts as text."""
 
-    def single(option: str) -> ValueType[Any]:
-        if option == "bool":
-            return values.boolean(*value.words)
-        if option == "int" and value.bounds:
-            return values.bounded(*value.bounds)
-        option = "str" if "." in option else option
-        found: ValueType[Any] = getattr(
-            MODULE_BY_OPTION.get(option, values), value.constant(option)
-        )
-        formats = value.formats_of(option)
-        return formatted(found, *formats) if formats else found
+    def result(call: Call) -> Any:
+        if call.name == "custom":
+            return values.TEXT
+        module = next(each for each in _RUNTIME_MODULES if hasattr(each, call.name))
+        found = getattr(module, call.name)
+        arguments = [result(a) if isinstance(a, Call) else a for a in call.arguments]
+        return found(*arguments) if arguments else found
 
-    item: ValueType[Any] = reduce(values.either, map(single, value.options))
-    if value.literals:
-        item = values.one_of(*value.literals)
-    whole = values.list_of(item) if value.is_list else item
-    return values.if_empty(whole, value.if_empty) if value.if_empty else whole
+    made: ValueType[Any] = result(call_for(value))
+    return made
 
 
 def _boolean_words(
@@ -124,7 +132,8 @@ def _boolean_words(
     return true, false
 
 
-def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
+@cache
+def value_of(attribute: Attribute, setting: Value | None) -> Value:
     """The type of an attribute: the one that a setting gives, or else the DTD's."""
     collapses = attribute.type != "CDATA"
     if setting is None:
@@ -133,8 +142,7 @@ def value_of(attribute: Attribute, setting: TypeSetting | None) -> Value:
         return Value(
             literals=attribute.values, collapses=collapses, is_list=attribute.is_list
         )
-    return Value(
-        **setting._asdict(),
+    return setting._replace(
         words=_boolean_words(attribute.values, setting.options),
         collapses=collapses and "str" in setting.options,
         is_list=attribute.is_list,

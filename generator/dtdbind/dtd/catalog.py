@@ -11,7 +11,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote, urljoin
@@ -69,7 +69,9 @@ class Resolver:
 
     def __init__(self, catalog: Path | None) -> None:
         self._given = [catalog.absolute().as_uri()] if catalog else []
-        self._catalogs = {self._given[0]: _read_catalog(catalog)} if catalog else {}
+        self._read = cache(_read_catalog)
+        if catalog:
+            self._read(catalog)  # unlike the others, this one must be readable
 
     def candidates(self, system: str, public: str, folder: Path) -> Iterator[Path]:
         """The paths to try for a module's identifiers, best first. They may not exist."""
@@ -77,11 +79,8 @@ class Resolver:
             yield path
         if path := _local_path(system, folder):
             yield path
-        system_catalogs = [
-            *os.environ.get("XML_CATALOG_FILES", "").split(),
-            SYSTEM_CATALOG,
-        ]
-        if path := self._look_up(system_catalogs, system, public):
+        listed = os.environ.get("XML_CATALOG_FILES", "").split()
+        if path := self._look_up([*listed, SYSTEM_CATALOG], system, public):
             yield path
 
     def _look_up(
@@ -104,7 +103,10 @@ class Resolver:
             if path is None or (query := (os.path.realpath(path), *wanted)) in seen:
                 continue
             seen.add(query)
-            entries = self._entries(path)
+            try:
+                entries = self._read(path)
+            except DtdbindError:  # section 8
+                continue
             kind, found = _matches(entries, wanted)
             if not found:
                 pending[:0] = [e.target for e in entries if e.tag == "nextCatalog"]
@@ -116,15 +118,6 @@ class Resolver:
             else:
                 return found[0].target
         return None
-
-    def _entries(self, path: Path) -> list[_Entry]:
-        uri = path.absolute().as_uri()
-        if uri not in self._catalogs:
-            self._catalogs[uri] = []
-            # A catalog that cannot be read is skipped (section 8).
-            with suppress(DtdbindError):
-                self._catalogs[uri] = _read_catalog(path)
-        return self._catalogs[uri]
 
 
 def _matches(

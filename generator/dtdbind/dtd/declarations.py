@@ -1,12 +1,12 @@
 """Reading flattened element and attribute declarations with lxml.
 
-lxml's objects do not leave this module: it returns `Model` and `Attribute`.
+lxml's objects do not leave this module.
 """
 
 from __future__ import annotations
 
 import io
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -16,7 +16,8 @@ from ..errors import MalformedDtdError
 from ..runtime.base.syntax import collapse
 from ..runtime.grammar.content_model import ANY, EMPTY, Model, Occurs, mixed
 from ..runtime.grammar.declarations import Attribute
-from .flattened import GENERAL_REFERENCE, RawDeclaration
+from .flattened import GENERAL_REFERENCE, FlattenedDtd, RawDeclaration
+from .schema import Declaration
 
 MAX_GROUP_DEPTH = 50
 
@@ -27,14 +28,10 @@ _OCCURS: dict[str, Occurs] = {"once": "", "opt": "?", "mult": "*", "plus": "+"}
 _COLON = "\N{MODIFIER LETTER COLON}"
 
 
-def read_declarations(
-    declarations: Collection[RawDeclaration],
-) -> Iterator[tuple[RawDeclaration, Model, dict[str, Attribute]]]:
+def read_declarations(dtd: FlattenedDtd) -> dict[str, Declaration]:
     """Each element with its content and attributes, in the DTD's order, which lxml loses."""
-    declared = {
-        _with_colons(element.name): element
-        for element in _parse_with_lxml([*declarations])
-    }
+    declarations = [*dtd.effective_declarations().values()]
+    declared = {_with_colons(e.name): e for e in _parse_with_lxml(declarations)}
     attributes = {
         (name, _with_colons(attribute.name)): attribute
         for name, element in declared.items()
@@ -44,9 +41,12 @@ def read_declarations(
     for raw in declarations:
         if (found := attributes.get((raw.element, raw.attribute))) is not None:
             listed[raw.element][raw.attribute] = _attribute(found, raw)
-    for raw in declarations:
-        if not raw.attribute:
-            yield raw, _content(declared[raw.element]), listed[raw.element]
+    elements = {}
+    for name, attribute, _, location, _ in declarations:
+        if not attribute:
+            content, comment = _content(declared[name]), dtd.comments.about(name)
+            elements[name] = Declaration(name, content, listed[name], comment, location)
+    return elements
 
 
 def _parse_with_lxml(declarations: Sequence[RawDeclaration]) -> list[Any]:

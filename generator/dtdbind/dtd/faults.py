@@ -19,17 +19,16 @@ def _repeated(names: Iterable[str]) -> list[str]:
 def find_faults(
     dtd: FlattenedDtd, elements: Mapping[str, Declaration]
 ) -> Iterator[Fault]:
-    seen: set[object] = set()
+    seen, notations = set[tuple[str, bool]](), set[str]()
     for name, attribute, _, location, in_extension in dtd.declarations:
         if not attribute:
             if (name, in_extension) in seen:
                 yield Fault(location, f"<{name}> is declared twice; the first counts")
             seen.add((name, in_extension))
     for name, location in dtd.notations:
-        if name in seen:
+        if name in notations:
             yield Fault(location, f"the notation {name} is declared twice")
-        seen.add(name)
-    notations = {name for name, _ in dtd.notations}
+        notations.add(name)
     for name, (notation, location) in dtd.unparsed_entities.items():
         if notation not in notations:
             yield Fault(
@@ -67,12 +66,9 @@ def _content_faults(elements: Mapping[str, Declaration]) -> Iterator[Fault]:
                 location, f"<{name}> lists <{repeated[0]}> twice in its mixed content"
             )
         elif repeated and (ambiguous := Automaton(content).ambiguous_name()):
-            message = f"the content model of <{name}> is ambiguous at <{ambiguous}>"
-            yield Fault(
-                location,
-                f"{message}; other validators may refuse it",
-                invalidates=False,
-            )
+            cause = f"the content model of <{name}> is ambiguous at <{ambiguous}>"
+            message = f"{cause}; other validators may refuse it"
+            yield Fault(location, message, invalidates=False)
 
 
 def _attribute_faults(

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from pyexpat import ExpatError, ParserCreate
 from typing import NamedTuple
 
 from ..runtime.base.errors import located
+from ..runtime.base.syntax import is_token
 from ..runtime.grammar.content_model import Model
 from ..runtime.grammar.declarations import Attribute, ElementType, Grammar
-from .roots import likely_roots
 
 
 class Location(NamedTuple):
@@ -54,11 +57,9 @@ class Schema:
 
     `doctype` is the root that the DOCTYPE names, if the schema came from a document.
 
-    Three fields sort the parameter entities by what they hold, and give the names
-    that each lists: `groups` (`a | b`), `enumerations` (`(a | b)`) and
-    `attribute_sets`. `traced` maps an (element, attribute) to the parameter entity
-    that gave its type, for the entities that `read_schema` was asked to trace. There,
-    the attribute "" stands for the element's text.
+    `traced` maps an (element, attribute) to the parameter entity that gave its type,
+    for the entities that `read_schema` was asked to trace. There, the attribute "" stands
+    for the element's text. `references` is as in `FlattenedDtd`.
     """
 
     file_name: str
@@ -71,24 +72,51 @@ class Schema:
     unparsed_entities: Mapping[str, str]
     notations: tuple[str, ...]
     parameter_entities: Mapping[str, str]
-    groups: Mapping[str, tuple[str, ...]]
-    enumerations: Mapping[str, tuple[str, ...]]
-    attribute_sets: Mapping[str, tuple[str, ...]]
     traced: Mapping[tuple[str, str], str]
     references: Mapping[str, Sequence[str]]
     faults: tuple[Fault, ...]
 
-    def entities_used_by(self, owner: str) -> set[str]:
-        """The parameter entities that an element's declarations use, at any depth.
+    @cached_property
+    def groups(self) -> dict[str, tuple[str, ...]]:
+        """The parameter entities that only list names, as `a | b` and `(a | b)*` do."""
+        found = {}
+        for entity, value in self.parameter_entities.items():
+            parts = (part.strip(" \t\r\n()*+?") for part in value.split("|"))
+            names = dict.fromkeys(part for part in parts if part not in ("", "#PCDATA"))
+            if len(names) > 1 and all(map(is_token, names)):
+                found[entity] = tuple(names)
+        return found
 
-        An `owner` of the form "%name" asks the same of a parameter entity's value.
-        """
-        used, waiting = set[str](), [owner]
-        while waiting:
-            new = set(self.references.get(waiting.pop(), ())) - used
-            used |= new
-            waiting += [f"%{name}" for name in new]
-        return used
+    @cached_property
+    def enumerations(self) -> dict[str, tuple[str, ...]]:
+        """The groups in brackets, since only those can be an attribute's type."""
+        return {
+            entity: names
+            for entity, names in self.groups.items()
+            if self.parameter_entities[entity].lstrip().startswith("(")
+        }
+
+    @cached_property
+    def attribute_sets(self) -> dict[str, tuple[str, ...]]:
+        """The parameter entities that declare attributes, with the names of those."""
+        return {
+            entity: names
+            for entity, value in self.parameter_entities.items()
+            if (names := _attribute_names(value))
+        }
+
+    @cached_property
+    def entities_used(self) -> dict[str, set[str]]:
+        """The parameter entities that each element and each "%entity" uses, at any depth."""
+        inner = {
+            owner[1:]: used
+            for owner, used in self.references.items()
+            if owner[0] == "%"
+        }
+        return {
+            owner: _reachable(self.references.get(owner, ()), inner)
+            for owner in (*self.elements, *self.references)
+        }
 
     def default_roots(self) -> list[str]:
         """The DOCTYPE's root, or else the likely ones, the best first."""
@@ -98,7 +126,7 @@ class Schema:
             name: [child for child in element.content.names() if child in self.elements]
             for name, element in self.elements.items()
         }
-        return likely_roots(children, self.file_name.partition(".")[0])
+        return _likely_roots(children, self.file_name.partition(".")[0])
 
     def grammar(self) -> Grammar:
         """The rules of the DTD exactly as it is written."""
@@ -111,3 +139,58 @@ class Schema:
             external_entities=self.external_entities,
             unparsed_entities=self.unparsed_entities,
         )
+
+
+def _attribute_names(value: str) -> tuple[str, ...]:
+    if "<" in value or not re.search("[#\"']", value):
+        return ()
+    names: dict[str, None] = {}
+    parser = ParserCreate()
+    parser.AttlistDeclHandler = lambda element, name, *rest: names.setdefault(name)
+    try:
+        parser.Parse(f'<!DOCTYPE _ SYSTEM "" [<!ATTLIST _ {value}>]><_/>', True)
+    except ExpatError:
+        return ()
+    return tuple(names)
+
+
+def _reachable(starts: Collection[str], edges: Mapping[str, Sequence[str]]) -> set[str]:
+    found, pending = set(starts), list(starts)
+    while pending:
+        new = set(edges.get(pending.pop(), ())) - found
+        found |= new
+        pending += new
+    return found
+
+
+def _likely_roots(children: Mapping[str, Sequence[str]], title: str) -> list[str]:
+    """A DTD does not name its roots, so guess from what each element may contain.
+
+    First come the elements from which the most others can be reached, and then those
+    that no other contains. If every element is contained in another, all are listed.
+    In a tie, an element named like the DTD's file (`title`) goes first.
+    """
+    parents: dict[str, list[str]] = {name: [] for name in children}
+    for name, contained in children.items():
+        for child in contained:
+            if child != name:
+                parents[child].append(name)
+    outermost = [name for name in children if not parents[name]]
+    reach: dict[str, int] = {}
+    covered: set[str] = set()
+    for name in (*outermost, *children):
+        # An element reaches no more than one that it can be reached from.
+        if name not in covered:
+            reached = _reachable([name], children)
+            reach[name] = len(reached)
+            covered |= reached
+    most = max(reach.values(), default=0)
+    # If a root can contain itself, all the elements on that cycle are equally likely.
+    best = _reachable([name for name in reach if reach[name] == most], parents)
+    return sorted(
+        (n for n in children if n in best or not parents[n] or not outermost),
+        key=lambda name: (
+            -(most if name in best else reach.get(name, 0)),
+            name.casefold() != title.casefold(),
+        ),
+    )

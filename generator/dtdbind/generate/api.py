@@ -10,7 +10,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from ..binding.plan import Base, BindingPlan, ChildField, Class, ValueField
+from ..binding.plan import AttributeField, Base, BindingPlan, ChildField, Class, Owner
 from . import reference
 from .code.statements import Code
 
@@ -82,27 +82,25 @@ def definitions_of(binding: BindingPlan, code: Code) -> Definitions:
     return found
 
 
-def _members(owner: Class | Base) -> Iterator[PublicMember]:
+def _members(owner: Owner) -> Iterator[PublicMember]:
     key = owner.rules.key if isinstance(owner, Class) else None
     yield from (_attribute(field, key) for field in owner.attributes)
-    if isinstance(owner, Class):
-        if text := owner.text:
-            container: Container = "list" if text.value.is_list else "single"
-            required = not text.value.is_text
-            yield PublicMember(text.name, "#text", text.type, container, required)
-        yield from map(_child, owner.children)
-        for choice in owner.choices:
-            selector = f"/({choice.branches[0].names[0]})"
-            required = choice.required and choice is owner.checked_choice
-            yield PublicMember(choice.name, selector, choice.type, "choice", required)
+    if text := owner.text:
+        container: Container = "list" if text.value.is_list else "single"
+        required = not text.value.is_text
+        yield PublicMember(text.name, "#text", text.type, container, required)
+    yield from map(_child, owner.children)
+    for choice in owner.choices:
+        selector = f"/({choice.branches[0].names[0]})"
+        required = choice.required and choice is owner.checked_choice
+        yield PublicMember(choice.name, selector, choice.type, "choice", required)
     for view in owner.views:
         container = "view" if view.holds == "many" else "single"
         yield PublicMember(view.name, f"/{view.child}", view.type, container)
 
 
-def _attribute(field: ValueField, key: str | None) -> PublicMember:
+def _attribute(field: AttributeField, key: str | None) -> PublicMember:
     attribute = field.attribute
-    assert attribute is not None
     is_key = attribute.type == "ID" or attribute.name == key
     return PublicMember(
         field.name,

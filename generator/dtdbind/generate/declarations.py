@@ -6,18 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from ..binding.entity_sets import NamedSet, element_groups
 from ..binding.names import Namespace, constant_case
-from ..binding.plan import (
-    Base,
-    BindingPlan,
-    ChildField,
-    Class,
-    ValueField,
-    attribute_parts,
-)
+from ..binding.plan import AttributeField, Base, BindingPlan, ChildField, Class, Owner
 from ..runtime.grammar.content_model import PCDATA, Model
 from ..runtime.grammar.declarations import Attribute
-from .python import literal
-from .references import ReferenceSource
+from .python import list_line, literal
 from .values import BUILT_IN_TYPES, ValueSource
 
 _TAKEN = ("ANY", "BINDING", "EMPTY", "PCDATA", *BUILT_IN_TYPES)
@@ -40,14 +32,14 @@ class DeclarationSource:
 
     def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
         self._values = values
-        self._references = ReferenceSource(binding)
-        self._groups = element_groups(binding.schema.groups, binding.classes)
+        self._groups = element_groups(binding.schema)
         self._space = Namespace("_", _TAKEN)
-        self._sets = {
-            base.name: self._space.claim(constant_case(base.name))
+        self.sets = {
+            base: self._space.claim(constant_case(base.name))
             for base in binding.bases
             if base.attributes
         }
+        """The name of the constant that lists each base class's attributes."""
         self.groups: dict[NamedSet, tuple[str, str]] = {}
         """The name and members of each group that `arguments` has used, inner ones first."""
 
@@ -59,10 +51,8 @@ class DeclarationSource:
         for term in self._groups.cover(names, within=within):
             if isinstance(term, NamedSet) and term not in self.groups:
                 members = self._name_list(term.members, term)
-                self.groups[term] = (
-                    self._space.claim(constant_case(term.entity)),
-                    members,
-                )
+                name = self._space.claim(constant_case(term.entity))
+                self.groups[term] = name, members
             terms.append(
                 literal(term) if isinstance(term, str) else f"*{self.groups[term][0]}"
             )
@@ -71,40 +61,33 @@ class DeclarationSource:
     def _particle(self, model: Model) -> str:
         if model.name:
             return literal(model.name + model.occurs)
-        parts = ", ".join(map(self._particle, model.parts))
-        if model.kind != "sequence" and all(
-            p.name and not p.occurs for p in model.parts
-        ):
-            parts = self._name_list([part.name for part in model.parts])
-        occurs = (
-            f", occurs={literal(model.occurs)}"
-            if model.occurs and model.kind != "mixed"
-            else ""
-        )
-        return f"{model.kind}({parts}{occurs})"
+        names = [part.name for part in model.parts if part.name and not part.occurs]
+        if model.kind != "sequence" and len(names) == len(model.parts):
+            parts = self._name_list(names)
+        else:
+            parts = ", ".join(map(self._particle, model.parts))
+        if model.occurs and model.kind != "mixed":
+            parts += f", occurs={literal(model.occurs)}"
+        return f"{model.kind}({parts})"
 
     def _content(self, model: Model) -> str:
         if model.name:
             return f"particle({self._particle(model)})"
-        return (
-            self._particle(model)
-            if model.parts
-            else "PCDATA" if model == PCDATA else model.kind.upper()
-        )
+        if model.parts:
+            return self._particle(model)
+        return "PCDATA" if model == PCDATA else model.kind.upper()
 
     def _child(self, child: ChildField, is_only_field: bool) -> str:
-        names = (
-            ""
-            if child.ordered and is_only_field
-            else f", {self._name_list(child.names)}"
-        )
-        return f"{child.holds}({literal(child.name)}{names})"
+        if child.ordered and is_only_field:
+            return f"{child.holds}({literal(child.name)})"
+        return f"{child.holds}({literal(child.name)}, {self._name_list(child.names)})"
 
-    def _attribute(self, field: ValueField) -> str:
+    def _attribute(self, field: AttributeField | Base) -> str:
+        if isinstance(field, Base):
+            return f"*{self.sets[field]}"
         attribute = field.attribute
-        assert attribute is not None
         arguments = [literal(attribute.name), literal(field.name)]
-        if (value_type := self._values.source_name(field.value)) != "TEXT":
+        if (value_type := self._values.name(field.value)) != "TEXT":
             arguments.append(value_type)
         is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
         function, implied = "Attribute", []
@@ -116,24 +99,11 @@ class DeclarationSource:
             attribute, "name", "field", "value", "reference", *implied
         )
         if attribute.reference:
-            name = self._references.name(attribute.reference)
-            arguments.append(f"reference=values.{name}")
+            arguments.append(f"reference={self._values.name(attribute.reference)}")
         return f"{function}({', '.join(arguments)})"
 
-    def set_name(self, base: Base) -> str:
-        """The name of the constant that lists a base class's attributes."""
-        return self._sets[base.name]
-
-    def attributes(self, owner: Class | Base) -> str:
-        items = [
-            (
-                f"*{self.set_name(part)}"
-                if isinstance(part, Base)
-                else self._attribute(part)
-            )
-            for part in attribute_parts(owner)
-        ]
-        return f"[{', '.join(items)}]"
+    def attributes(self, before: str, owner: Owner, indent: int = 0) -> str:
+        return list_line(before, [*map(self._attribute, owner.attribute_parts)], indent)
 
     def arguments(self, cls: Class) -> Iterator[str]:
         """The arguments of `BINDING.declare` for a class."""
@@ -147,11 +117,11 @@ class DeclarationSource:
         if cls.text:
             children = [f"text({literal(cls.text.name)})"]
         if children:
-            yield f"children=[{', '.join(children)}]"
+            yield list_line("children=", children, 4)
         if cls.attributes:
-            yield f"attributes={self.attributes(cls)}"
+            yield self.attributes("attributes=", cls, 4)
         if cls.text and not cls.text.value.is_text:
-            yield f"text={self._values.source_name(cls.text.value)}"
+            yield f"text={self._values.name(cls.text.value)}"
         if rules.text.example:
             yield f"example={literal(rules.text.example)}"
         if rules.is_plain:

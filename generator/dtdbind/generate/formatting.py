@@ -13,12 +13,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from ..runtime.base.threads import usable_cores
-from ..workers.parallel import in_processes
+from ..workers.parallel import Workers
 from .python import LINE_LENGTH, NAME
 
 _PARALLEL_FROM = 20_000  # characters; fewer do not repay the start of new processes
 _END_OF_HEAD = r"(\n\n\n(?=def |@)|(?<=\n\))\n\n\n)|\Z"
+_BEFORE_DEFINITION = re.compile(r"\n+(?=def |@|BINDING\.)")
 _DOCSTRING_OR_LINE = re.compile(r''' *"""(?:\\.|[^\\])*?"""\n|[^\n]*\n''', re.DOTALL)
 _USERS_CODE = re.compile(r"^ *# From .*:$", re.MULTILINE)  # laid out by no template
 _TABLE_ENTRY = re.compile(rf'"[^"]*": {NAME},')  # black has no way to split one
@@ -60,8 +60,9 @@ def _parts(source: str) -> Iterator[str | _Excerpt]:
             before = f"{''.join(blocks[:-1])}{indent[4:]}_(\n"
             after = f"{indent[4:]})\n"
         elif code.endswith(":"):
-            before += f"{indent}if _:\n{indent}    pass\n" * code.startswith("elif")
             after = f"{indent}    pass\n"
+            if code.startswith("elif"):
+                before += f"{indent}if _:\n{after}"
         yield _Excerpt(line, before, after)
 
 
@@ -81,26 +82,22 @@ def _format(excerpt: _Excerpt) -> str:
     return own.lstrip("\n")  # black puts a blank line above a `def`
 
 
-def _same_syntax(one: object, other: object) -> bool:
-    if type(one) is not type(other):
-        return False
-    if isinstance(one, ast.AST):
-        return all(
-            _same_syntax(getattr(one, name), getattr(other, name))
-            for name in one._fields
-        )
-    if isinstance(one, list) and isinstance(other, list):
-        return len(one) == len(other) and all(map(_same_syntax, one, other))
-    return one == other
+def _comments_and_syntax(source: str) -> tuple[list[str], str]:
+    comments = [comment for _, comment in _COMMENT.findall(source) if comment]
+    return comments, ast.dump(ast.parse(source))
 
 
-def same_but_for_layout(one: str, other: str) -> bool:
+def same_but_for_layout(draft: str, other: str) -> bool:
     """Whether two modules have the same comments and the same syntax tree."""
-    comments = [[c for _, c in _COMMENT.findall(text) if c] for text in (one, other)]
-    if comments[0] != comments[1]:
-        return False
+    # Most definitions have the very same text in both, and so need not be parsed.
+    ours, theirs = _BEFORE_DEFINITION.split(draft), _BEFORE_DEFINITION.split(other)
+    if _USERS_CODE.search(draft):  # there, a string could look like a definition
+        ours, theirs = [draft], [other]
     try:
-        return _same_syntax(ast.parse(one), ast.parse(other))
+        return all(
+            one == two or _comments_and_syntax(one) == _comments_and_syntax(two)
+            for one, two in zip(ours, theirs, strict=True)
+        )
     except (SyntaxError, ValueError, RecursionError):
         return False
 
@@ -109,8 +106,8 @@ def formatted(sources: Mapping[Path, str]) -> dict[Path, str]:
     parts = {path: list(_parts(source)) for path, source in sources.items()}
     excerpts = [*{p for own in parts.values() for p in own if isinstance(p, _Excerpt)}]
     size = sum(len(excerpt.source) for excerpt in excerpts)
-    jobs = usable_cores() if size > _PARALLEL_FROM else 1
-    results = in_processes(_format, excerpts, jobs)
+    jobs = None if size > _PARALLEL_FROM else 1
+    results = Workers(jobs).map(_format, excerpts)
     done = dict(zip(excerpts, results, strict=True))
     return {
         path: "".join(part if isinstance(part, str) else done[part] for part in own)

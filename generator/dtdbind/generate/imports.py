@@ -1,9 +1,8 @@
-"""The imports of generated modules: dropping unused ones, and sorting the rest."""
+"""The imports of generated modules: finding those that a module needs, and sorting them."""
 
 from __future__ import annotations
 
 import builtins
-import re
 import symtable
 import sys
 from collections import defaultdict
@@ -37,7 +36,7 @@ EXPORTED = (
 )
 """The runtime's classes that a package exports. A code file may use them."""
 
-_IMPORTS = re.compile(r"(?:^from (?!__future__)\S+ import .+\n)+", re.MULTILINE)
+_FUTURE = "from __future__ import annotations\n"
 
 
 class Import(NamedTuple):
@@ -61,6 +60,13 @@ class Import(NamedTuple):
     def origin(self) -> str:
         """The full name of what it binds: for `import a.b`, only `a`."""
         return self.target if self.alias or self.name else self.binds
+
+
+_SIBLINGS = [
+    Import(".", "model"),
+    Import(".", "user_code"),
+    Import(".", "_values", "values"),
+]
 
 
 def model_imports(plan: BindingPlan) -> list[Import]:
@@ -96,15 +102,16 @@ def import_block(imports: Iterable[Import], runtime: str) -> str:
     sections: dict[int, list[tuple[object, str]]] = defaultdict(list)
     for (module, has_names, alias), group in merged.items():
         names = sorted({each.name for each in group} - {""}, key=import_order)
-        line = (
-            f"from {module} import {', '.join(names)}" if names else f"import {module}"
-        )
+        line = f"import {module}"
+        if names:
+            line = f"from {module} import {', '.join(names)}"
         line += f" as {alias}" if alias else ""
-        comment = max(each.comment for each in group)
+        if comment := max(each.comment for each in group):
+            line += f"  # {comment}"
         order = has_names, natural_order(module), [*map(import_order, names[:1])], alias
         top = module.partition(".")[0]
         section = 0 if top in sys.stdlib_module_names else 1 if top else 2
-        sections[section].append((order, line + f"  # {comment}" * bool(comment)))
+        sections[section].append((order, line))
     return "\n\n".join(
         "\n".join(line for _, line in sorted(lines))
         for _, lines in sorted(sections.items())
@@ -112,27 +119,20 @@ def import_block(imports: Iterable[Import], runtime: str) -> str:
 
 
 def _globals_used(table: symtable.SymbolTable) -> Iterator[str]:
-    yield from (
-        symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()
-    )
+    for symbol in table.get_symbols():
+        if symbol.is_global() and symbol.is_referenced():
+            yield symbol.get_name()
     for inner in table.get_children():
         yield from _globals_used(inner)
 
 
-def without_unused_imports(source: str, runtime: str) -> str:
-    """Templates import all that a file may need; keep only what this one does."""
+def with_imports(draft: str, plan: BindingPlan, runtime: str) -> str:
+    """Give a private module an import for each name that it uses and does not define."""
     # Without the `__future__` import, names in annotations count as used.
-    table = symtable.symtable(
-        re.sub("(?m)^from __future__.*", "", source), "draft", "exec"
-    )
-    used = set(_globals_used(table))
-
-    def needed(statements: re.Match[str]) -> str:
-        imports = [
-            Import(module, *name.split(" as "))
-            for module, names in re.findall(r"from (\S+) import (.+)", statements[0])
-            for name in names.split(", ")
-        ]
-        return import_block((i for i in imports if i.binds in used), runtime) + "\n"
-
-    return _IMPORTS.sub(needed, source, count=1)
+    head, _, body = draft.partition(_FUTURE)
+    table = symtable.symtable(body, "draft", "exec")
+    defined = {each.get_name() for each in table.get_symbols() if each.is_assigned()}
+    missing = set(_globals_used(table)) - defined - vars(builtins).keys()
+    known = {each.binds: each for each in (*model_imports(plan), *_SIBLINGS)}
+    imports = [known.get(name, Import(EXPORTS, name)) for name in missing]
+    return f"{head}{_FUTURE}\n{import_block(imports, runtime)}\n{body}"

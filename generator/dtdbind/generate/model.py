@@ -6,21 +6,20 @@ import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
-from typing import NamedTuple
 
 from ..binding.entity_sets import EntitySets, NamedSet
 from ..binding.plan import (
     Alias,
+    AttributeField,
     Base,
     BindingPlan,
     ChildField,
     ChoiceField,
     Class,
-    ValueField,
-    own_attributes,
-    own_views,
+    Field,
+    Owner,
+    TextField,
     public_names,
 )
 from ..binding.values import Value, runtime_type
@@ -35,11 +34,6 @@ _NAME_OR_STRING = re.compile(  # `name=` is one token, so that it is never renam
 )
 _LONGEST_PLAIN_MODEL = 120  # characters; a longer one is shortened by its entities
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
-
-
-class MemberSource(NamedTuple):
-    source: str
-    doc: str = ""
 
 
 def _default_factory(factory: str) -> str:
@@ -63,8 +57,8 @@ class ModelSource:
         self._used: set[str] = set()
         schema = binding.schema
         self._groups = EntitySets(schema.groups)
-        self._entities_used = {n: schema.entities_used_by(n) for n in schema.elements}
-        self._entity_uses = Counter(chain.from_iterable(self._entities_used.values()))
+        used = (schema.entities_used[name] for name in schema.elements)
+        self._entity_uses = Counter(chain.from_iterable(used))
         self._like_builtins = like_builtins(binding)
         self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.written}
 
@@ -107,7 +101,7 @@ class ModelSource:
         """The classes and aliases that need a `_name`. Call this after rendering the classes."""
         return sorted(self._shadowed - {each.binds for each in self._imports})
 
-    def parents(self, owner: Class | Base) -> str:
+    def parents(self, owner: Owner) -> str:
         return ", ".join(base.name for base in owner.bases) or self.use("Element")
 
     def literal_type(self, alias: Alias) -> str:
@@ -121,7 +115,7 @@ class ModelSource:
     def class_doc(self, cls: Class) -> str:
         content = cls.rules.declaration.content
         if len(str(content)) > _LONGEST_PLAIN_MODEL:
-            entities = self._entities_used[cls.xml_name]
+            entities = self._binding.schema.entities_used[cls.xml_name]
             # An entity that only this element uses would just stand for the whole model.
             shared = [name for name in entities if self._entity_uses[name] > 1]
             content = self._shortened(content, self._groups.of(shared))
@@ -129,7 +123,7 @@ class ModelSource:
 
     def _shortened(self, model: Model, groups: list[NamedSet]) -> Model:
         """A content model for people to read, with `%entity;` in place of its members."""
-        parts = [self._shortened(part, groups) for part in model.parts]
+        parts = [p if p.name else self._shortened(p, groups) for p in model.parts]
         if model.kind in ("choice", "mixed"):
             plain = [part.name for part in parts if part.name and not part.occurs]
             references = {
@@ -153,57 +147,49 @@ class ModelSource:
         annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")
         return f"xml_name: {annotation} = {literal(cls.xml_name)}"
 
-    def fields(self, owner: Class | Base) -> Iterator[MemberSource]:
-        fields: list[ValueField | ChildField] = [*own_attributes(owner)]
-        if isinstance(owner, Class):
-            fields += [owner.text] if owner.text else owner.children
-        for field in fields:
+    def fields(self, owner: Owner) -> Iterator[str]:
+        for field in filter(None, (*owner.own_attributes, owner.text, *owner.children)):
             annotation, default = self._type_and_default(owner, field)
             source = f"{annotation} = {default}" if default else annotation
             yield self._member(owner, field.name, source, field.doc)
 
-    def _type_and_default(
-        self, owner: Class | Base, field: ValueField | ChildField
-    ) -> tuple[str, str]:
-        if isinstance(field, ValueField):
+    def _type_and_default(self, owner: Owner, field: Field) -> tuple[str, str]:
+        if isinstance(field, TextField):
+            default = 'default="", ' if field.value.is_text else ""
+            return field.type, f"field({default}kw_only=False)"
+        if isinstance(field, AttributeField):
             default = self._value_default(field)
             fixed = f"{self.helper('Literal')}[{default}]"
             return fixed if field.is_fixed else field.type, default
         if field.holds == "many":
-            has_text = (
-                isinstance(owner, Class) and owner.rules.declaration.content.has_text
-            )
             container, _, items = field.type.partition("[")
-            return (
-                f"{self.helper('Ordered' if field.ordered else container)}[{items}",
-                _default_factory("list" + ", kw_only=False" * has_text),
-            )
+            container = self.helper("Ordered" if field.ordered else container)
+            annotation = f"{container}[{items}"
+            if isinstance(owner, Class) and owner.rules.declaration.content.has_text:
+                return annotation, _default_factory("list, kw_only=False")
+            return annotation, _default_factory("list")
         if field.starts_empty:
             empty = _default_factory(f"lambda: {field.type}()")
             return field.type, '""' if field.plain else empty
         return field.type, "None" if field.holds == "maybe" else ""
 
-    def _member(
-        self, owner: Class | Base, name: str, source: str, doc: str = ""
-    ) -> MemberSource:
-        return MemberSource(
-            f"{name}: {self._in_scope(owner, source)}", doc and docstring(doc)
-        )
+    def _member(self, owner: Owner, name: str, source: str, doc: str = "") -> str:
+        line = f"{name}: {self._in_scope(owner, source)}"
+        return f"{line}\n    {docstring(doc)}" if doc else line
 
-    def views(self, owner: Class | Base) -> Iterator[MemberSource]:
+    def views(self, owner: Owner) -> Iterator[str]:
         """The choices, the single children that are stored in an ordered list, and the views."""
-        for choice in owner.choices if isinstance(owner, Class) else ():
+        for choice in owner.choices:
             default = f"stored_in({literals([each.name for each in choice.branches])})"
             source = f"{self.helper('OneOf')}[{choice.type}] = {default}"
             yield self._member(owner, choice.name, source)
-        for view in sorted(own_views(owner), key=lambda view: view.holds == "many"):
+        for view in sorted(owner.own_views, key=lambda view: view.holds == "many"):
             if view.holds == "many":
-                source = (
-                    f"{self.helper('View')}[{view.cls}] = {_default_factory('list')}"
-                )
+                kind, item, default = "View", view.cls, _default_factory("list")
             else:
+                kind, item = "Single", view.type
                 default = f"stored_in({literal(view.stored_in)})"
-                source = f"{self.helper('Single')}[{view.type}] = {default}"
+            source = f"{self.helper(kind)}[{item}] = {default}"
             yield self._member(owner, view.name, source, view.doc)
 
     def branch_parameters(self, cls: Class, choice: ChoiceField) -> Iterator[str]:
@@ -212,41 +198,32 @@ class ModelSource:
         for field in fields:
             required = field.type.removesuffix(" | None")
             source = required if choice.required else f"{field.type} = None"
-            yield self._member(cls, field.name, source).source
+            yield self._member(cls, field.name, source)
 
     def other_parameters(self, cls: Class, choice: ChoiceField) -> Iterator[str]:
         """The constructor's parameters that are no part of the choice, for a TypedDict."""
         iterable = self.helper("Iterable")
         children = [child for child in cls.children if child not in choice.branches]
-        fields: list[ValueField | ChildField] = [*cls.attributes, *children]
+        fields: list[Field] = [*cls.attributes, *children]
         for field in fields:
             source, default = self._type_and_default(cls, field)
             if isinstance(field, ChildField) and field.ordered:
                 source = iterable + field.type.removeprefix("list")
             elif not default:
                 source = f"{self.helper('Required')}[{source}]"
-            yield self._member(cls, field.name, source).source
+            yield self._member(cls, field.name, source)
         for view in cls.views:
             source = f"{iterable}[{view.cls}]" if view.holds == "many" else view.type
-            yield self._member(cls, view.name, source).source
+            yield self._member(cls, view.name, source)
 
     def use_in(self, cls: Class, name: str) -> str:
         """Like `use`, in the body of a class."""
         return self._in_scope(cls, self.helper(name))
 
-    def _in_scope(self, owner: Class | Base, source: str) -> str:
+    def _in_scope(self, owner: Owner, source: str) -> str:
         """The source with `_name` for each name that a member of this class would hide."""
-        members = {field.name for field in owner.attributes} | {
-            view.name for view in owner.views
-        }
-        if isinstance(owner, Class):
-            members.update(
-                field.name
-                for field in (owner.text, *owner.children, *owner.choices)
-                if field
-            )
-        for method in self._code.methods.get(owner.name, ()):
-            members.update(defined(method.node))
+        methods = self._code.methods.get(owner.name, ())
+        members = owner.member_names.union(*(defined(each.node) for each in methods))
 
         def visible(found: re.Match[str]) -> str:
             name = found[0]
@@ -258,10 +235,7 @@ class ModelSource:
 
         return _NAME_OR_STRING.sub(visible, source)
 
-    def _value_default(self, field: ValueField) -> str:
-        if field.attribute is None:
-            default = 'default="", ' if field.value.is_text else ""
-            return f"field({default}kw_only=False)"
+    def _value_default(self, field: AttributeField) -> str:
         if (text := field.attribute.default) is None:
             return "" if field.attribute.required else "None"
         if field.value.is_simple:
@@ -277,7 +251,7 @@ class ModelSource:
         for option in value.options:
             if option in value.user_classes:
                 return f"custom({names[option]}).parse({literal(text)})"
-            single = runtime_type(replace(value, options=(option,), is_list=False))
+            single = runtime_type(value._replace(options=(option,), is_list=False))
             if single.fits(text):
                 parsed = single.parse(text)
                 if option == "Decimal":

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 LINE_LENGTH = 88
 NAME = r"[\w\x80-\U0010ffff]+"
@@ -15,15 +15,12 @@ _WIDTH = LINE_LENGTH - 4
 def literal(value: object) -> str:
     """A string, number, truth value, None, or a list, tuple or dict of those."""
     if isinstance(value, dict):
-        return (
-            "{"
-            + ", ".join(f"{literal(k)}: {literal(v)}" for k, v in value.items())
-            + "}"
-        )
+        items = (f"{literal(key)}: {literal(item)}" for key, item in value.items())
+        return "{" + ", ".join(items) + "}"
     if isinstance(value, list):
         return f"[{literals(value)}]"
     if isinstance(value, tuple):
-        return f"({literals(value)}{',' * (len(value) == 1)})"
+        return f"({literals(value)},)" if len(value) == 1 else f"({literals(value)})"
     if isinstance(value, str) and '"' not in value:
         return f'"{repr(value)[1:-1]}"'
     return repr(value)
@@ -31,6 +28,15 @@ def literal(value: object) -> str:
 
 def literals(values: Iterable[object]) -> str:
     return ", ".join(map(literal, values))
+
+
+def list_line(before: str, items: Sequence[str], indent: int = 0) -> str:
+    """A line that ends in a list. A long one is split as black would, which spares its time."""
+    line, margin = f"{before}[{', '.join(items)}]", " " * indent
+    if len(items) < 2 or len(f"{margin}{line},") <= LINE_LENGTH:
+        return line
+    rows = "".join(f"{margin}    {item},\n" for item in items)
+    return f"{before}[\n{rows}{margin}]"
 
 
 def plain(text: str) -> str:
@@ -60,7 +66,8 @@ def docstring(*paragraphs: str, indent: int = 4) -> str:
         for wrapped in (*_wrapped(paragraph, _WIDTH - indent), "")
     ]
     del lines[-1]
-    lines[0] = " " * lines[0].startswith('"') + lines[0]
+    if lines[0].startswith('"'):
+        lines[0] = f" {lines[0]}"
     if len(lines) == 1 and not lines[0].endswith('"'):
         return f'"""{lines[0]}"""'
     lines = [line for at, line in enumerate(lines) if line or lines[at - 1]]
@@ -79,7 +86,7 @@ def adjacent(pieces: Iterable[str]) -> str:
         rows[-1] += piece
     if len(rows) == 1 and re.fullmatch(r"\{[^{}]*\}", rows[0]):
         return rows[0][1:-1]
-    strings = ["f" * ("{" in row) + literal(row) for row in rows]
+    strings = [f"f{literal(row)}" if "{" in row else literal(row) for row in rows]
     return strings[0] if len(strings) == 1 else f"({' '.join(strings)})"
 
 

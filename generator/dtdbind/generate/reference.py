@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..binding.plan import Base, BindingPlan, Class, own_attributes
+from ..binding.plan import BindingPlan, Class, Owner
 from ..runtime.base.syntax import escape_attribute
 from .code.statements import Code
 from .code.uses import Function, defined
@@ -17,6 +17,7 @@ from .markdown import code
 _MOST_EDGES = 36
 _MOST_LEAVES_LISTED = 8
 _MOST_DIAGRAMS = 8
+_DEFAULTS = {"one": "required", "maybe": "`None`", "many": "`[]`"}
 
 
 class Row(NamedTuple):
@@ -43,29 +44,19 @@ class Diagram(NamedTuple):
     arrows: list[tuple[str, str]]
 
 
-def rows(cls: Class | Base) -> Iterator[Row]:
-    for field in own_attributes(cls):
+def rows(cls: Owner) -> Iterator[Row]:
+    for field in cls.own_attributes:
         attribute = field.attribute
-        assert attribute is not None
         default = "required" if attribute.required else "`None`"
         if attribute.default is not None:
-            default = (
-                code(f'"{escape_attribute(attribute.default)}"')
-                + " (fixed)" * attribute.fixed
-            )
+            default = code(f'"{escape_attribute(attribute.default)}"')
+            default += " (fixed)" if attribute.fixed else ""
         yield Row(field.name, f"@{attribute.name}", field.type, default, field.doc)
-    if isinstance(cls, Base):
-        return
-    if cls.text:
-        yield Row(
-            cls.text.name,
-            "text",
-            cls.text.type,
-            '`""`' if cls.text.value.is_text else "required",
-            "",
-        )
+    if text := cls.text:
+        default = '`""`' if text.value.is_text else "required"
+        yield Row(text.name, "text", text.type, default, text.doc)
     for child in cls.children:
-        default = {"one": "required", "maybe": "`None`"}.get(child.holds, "`[]`")
+        default = _DEFAULTS[child.holds]
         if child.starts_empty:
             default = '`""`' if child.plain else f"`{child.type}()`"
         xml = "content" if child.ordered else f"<{child.names[0]}>"
@@ -78,12 +69,13 @@ def rows(cls: Class | Base) -> Iterator[Row]:
         )
     for view in cls.views:
         if view.holds != "many":
-            default = "required" if view.holds == "one" else "`None`"
             doc = f"Stored in {view.stored_in}. {view.doc}".strip()
-            yield Row(view.name, f"<{view.child}>", view.type, default, doc)
+            yield Row(
+                view.name, f"<{view.child}>", view.type, _DEFAULTS[view.holds], doc
+            )
 
 
-def methods(own: Code, owner: Class | Base) -> Iterator[Addition]:
+def methods(own: Code, owner: Owner) -> Iterator[Addition]:
     return _additions(own, [piece.node for piece in own.methods.get(owner.name, ())])
 
 

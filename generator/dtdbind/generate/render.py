@@ -18,27 +18,13 @@ from ..runtime import VERSION
 from . import api, markdown, python, reference
 from .code.statements import Code, read_code
 from .declarations import DeclarationSource
+from .disk import header
 from .formatting import formatted, same_but_for_layout
-from .header import header
-from .imports import RUNTIME_FOLDER, import_block, without_unused_imports
+from .imports import RUNTIME_FOLDER, import_block, with_imports
 from .model import ModelSource
 from .readers_writers import ReaderWriterSource
 from .runtime import runtime_copy
-from .values import BUILT_IN_TYPES, ValueSource
-
-# Exported unless a class has taken the name.
-_OPTIONAL_EXPORTS = (
-    "COMPILED",
-    "Difference",
-    "DriftWarning",
-    "Extra",
-    "Mention",
-    "Position",
-    "UnknownElement",
-    "Writer",
-    "XmlComment",
-    "XmlInstruction",
-)
+from .values import ValueSource
 
 
 @cache
@@ -73,18 +59,11 @@ def _render_templates(
         "shared_runtime": job.shared_runtime,
         "runtime": runtime,
         "import_block": partial(import_block, runtime=runtime),
-        "built_in_types": ", ".join(BUILT_IN_TYPES),
         "binding": binding,
         "schema": binding.schema,
         "classes": list(binding.classes.values()),
         "attribute_sets": [base for base in binding.bases if base.attributes],
-        "user_classes": [
-            (*dotted.rsplit(".", 1), name)
-            for dotted, name in binding.type_names.items()
-            if "." in dotted
-        ],
         "public": public,
-        "optional_exports": [name for name in _OPTIONAL_EXPORTS if name not in public],
         "model": ModelSource(binding, code),
         "code": code,
         "values": values,
@@ -105,7 +84,7 @@ def _render_templates(
     }
     for name in ("values", "readers", "writers", "schema"):
         draft = render(f"{name}.py.jinja")
-        package[job.out / f"_{name}.py"] = without_unused_imports(draft, runtime)
+        package[job.out / f"_{name}.py"] = with_imports(draft, binding, runtime)
     if code.helpers:
         package[job.out / "user_code.py"] = render("user_code.py.jinja")
     if job.tests is None:
@@ -144,11 +123,9 @@ def render(
     modules = [path for path in files if path.suffix == ".py"]
     if not job.shared_runtime:
         files |= runtime_copy(job.out / RUNTIME_FOLDER)
-    files = {
-        path: header(path, binding.schema.file_name, owner if path in tests else "")
-        + text
-        for path, text in sorted(files.items())
-    }
+    for path, text in files.items():
+        tested = owner if path in tests else ""
+        files[path] = header(path, binding.schema.file_name, tested) + text
     stale = {}
     for path in modules:
         if same_but_for_layout(files[path], on_disk.get(path, "")):

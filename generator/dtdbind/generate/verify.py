@@ -60,19 +60,12 @@ def verify(jobs: Sequence[Job]) -> bool:
             )
         import_path = list(dict.fromkeys(str(job.import_name()[0]) for job in jobs))
         packages, modules = [str(job.out) for job in jobs], [*map(str, tests)]
-        mypy_passed = _run_module(
-            "mypy", ["--strict", *packages, *modules], import_path
-        )
-        arguments = [
-            "-q",
-            "-p",
-            "no:cacheprovider",
-            "--import-mode=importlib",
-            *modules,
-        ]
+        options = ["--strict", *packages, *modules]
+        mypy_passed = _run_module("mypy", options, import_path)
+        options = ["-q", "-p", "no:cacheprovider", "--import-mode=importlib", *modules]
         # The compiled runtime bypasses the generated readers and writers, so test both ways.
-        passed = _run_module("pytest", arguments, import_path, **{SWITCH: "1"})
+        passed = _run_module("pytest", options, import_path, **{SWITCH: "1"})
         can_run_compiled = any(job.shared_runtime for job in jobs)
         if passed and can_run_compiled and OBSTACLE is None:
-            passed = _run_module("pytest", arguments, import_path)
+            passed = _run_module("pytest", options, import_path)
         return passed and mypy_passed

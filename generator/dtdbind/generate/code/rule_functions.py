@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from ...binding.plan import BindingPlan, ancestors
+from ...binding.plan import BindingPlan
 from .file import CodeFile
 from .scope import RULE_DECORATOR, ModelScope
 from .uses import defined, dotted
@@ -52,7 +52,7 @@ def take_rule(
         return tuple(
             cls.xml_name
             for cls in plan.classes.values()
-            if not names.isdisjoint(["Element", cls.name, *ancestors(cls)])
+            if "Element" in names or names & cls.lineage
         )
 
     return RuleFunction(

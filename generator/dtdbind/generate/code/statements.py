@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...binding.names import MEMBER_NAMES
-from ...binding.plan import Base, BindingPlan, Class, ancestors
+from ...binding.plan import BindingPlan, Owner
 from ...runtime.element import Element
 from ..formatting import blackened
 from ..imports import Import, like_builtins
@@ -84,8 +84,7 @@ class _Sorter:
     def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
         self.file, self.plan = file, plan
         self.scope = ModelScope(file, plan, package)
-        owners: list[Class | Base] = [*plan.classes.values(), *plan.bases]
-        self.owners = {owner.name: owner for owner in owners}
+        self.owners = {owner.name: owner for owner in plan.owners}
         self.extended: dict[int, str] = {}
         self.given: dict[tuple[str, str], ast.ClassDef] = {}
         self.helpers: dict[int, dict[str, ast.expr]] = {}
@@ -184,16 +183,13 @@ class _Sorter:
                 f"a class that extends {name} can have no other base and no decorator"
             )
             raise self.file.error(message, node)
-        owner = self.owners[name]
-        subclasses = [
-            o for o in self.owners.values() if o is owner or name in ancestors(o)
-        ]
         members = {
-            member: f"{subclass.name}.{member}, {what}"
-            for subclass in subclasses
-            for member, what in _members(subclass)
+            member: f"{owner.name}.{member}, {what}"
+            for owner in self.plan.owners
+            if name in owner.lineage
+            for member, what in _members(owner)
         }
-        fields = dict(_members(owner))
+        fields = self.owners[name].member_names
         for method in node.body:
             if isinstance(method, Function):
                 self.check(method, node, members)
@@ -250,20 +246,18 @@ class _Sorter:
         return last
 
 
-def _members(owner: Class | Base) -> Iterator[tuple[str, str]]:
+def _members(owner: Owner) -> Iterator[tuple[str, str]]:
     for value in owner.attributes:
-        assert value.attribute is not None
         yield value.name, f"the field for the attribute {value.attribute.name}"
     for view in owner.views:
         yield view.name, f"the view of <{view.child}>"
-    if isinstance(owner, Class):
-        if owner.text:
-            yield owner.text.name, "the field for the text"
-        for child in owner.children:
-            children = "the children" if child.ordered else f"<{child.names[0]}>"
-            yield child.name, f"the field for {children}"
-        for choice in owner.choices:
-            yield choice.name, "the member for a choice"
+    if owner.text:
+        yield owner.text.name, "the field for the text"
+    for child in owner.children:
+        children = "the children" if child.ordered else f"<{child.names[0]}>"
+        yield child.name, f"the field for {children}"
+    for choice in owner.choices:
+        yield choice.name, "the member for a choice"
 
 
 def _does_nothing(node: ast.stmt) -> bool:

@@ -114,12 +114,6 @@ class ValueType(Generic[T_co]):
             raise TypeError("an absent value has no text")
         return escape_attribute(self.format(value))
 
-    def markup(self, name: str) -> Memo[T_co, str]:
-        """Like `write`, but each result is a whole attribute: ` name="text"`."""
-        return SpellingCache(
-            lambda value: f' {name}="{self.attribute(value)}"', self.holds
-        )
-
     def fits(self, text: str) -> bool:
         try:
             # Through the cache, which then has the value when an element is built.
