@@ -8,20 +8,10 @@ from ..binding.entity_sets import NamedSet, element_groups
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import AttributeField, Base, BindingPlan, ChildField, Class, Owner
 from ..runtime.grammar.content_model import PCDATA, Model
-from ..runtime.grammar.declarations import Attribute
-from .python import list_line, literal
+from .python import keywords, list_line, literal
 from .values import BUILT_IN_TYPES, ValueSource
 
 _TAKEN = ("ANY", "BINDING", "EMPTY", "PCDATA", *BUILT_IN_TYPES)
-
-
-def _keywords(attribute: Attribute, *skipped: str) -> list[str]:
-    """`name=value` for each member of an attribute that is not at its default."""
-    return [
-        f"{name}={literal(value)}"
-        for name, value in attribute._asdict().items()
-        if name not in skipped and value != attribute._field_defaults[name]
-    ]
 
 
 class DeclarationSource:
@@ -95,9 +85,8 @@ class DeclarationSource:
             function, implied = "fixed", ["fixed"]
         elif is_enumerated:
             function, implied = "enumerated", ["type", "values"]
-        arguments += _keywords(
-            attribute, "name", "field", "value", "reference", *implied
-        )
+        given = "name", "field", "value", "reference", *implied
+        arguments += keywords(attribute, *given)
         if attribute.reference:
             arguments.append(f"reference={self._values.name(attribute.reference)}")
         return f"{function}({', '.join(arguments)})"

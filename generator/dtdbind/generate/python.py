@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 LINE_LENGTH = 88
 NAME = r"[\w\x80-\U0010ffff]+"
@@ -28,6 +29,15 @@ def literal(value: object) -> str:
 
 def literals(values: Iterable[object]) -> str:
     return ", ".join(map(literal, values))
+
+
+def keywords(record: NamedTuple, *skipped: str) -> list[str]:
+    """`name=value` for each field of a record that is not at its default."""
+    return [
+        f"{name}={literal(value)}"
+        for name, value in record._asdict().items()
+        if name not in skipped and value != record._field_defaults.get(name)
+    ]
 
 
 def list_line(before: str, items: Sequence[str], indent: int = 0) -> str:

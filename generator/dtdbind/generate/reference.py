@@ -36,14 +36,6 @@ class Addition(NamedTuple):
     doc: str
 
 
-class Diagram(NamedTuple):
-    """A Mermaid flowchart: the markup of each box by its id, and arrows from parent to child."""
-
-    title: str
-    boxes: dict[str, str]
-    arrows: list[tuple[str, str]]
-
-
 def rows(cls: Owner) -> Iterator[Row]:
     for field in cls.own_attributes:
         attribute = field.attribute
@@ -121,17 +113,15 @@ def parents(binding: BindingPlan) -> dict[str, list[Class]]:
     return found
 
 
-def diagrams(binding: BindingPlan) -> list[Diagram]:
-    """Small diagrams of which element contains which, from the roots down."""
+def diagrams(binding: BindingPlan) -> dict[str, list[str]]:
+    """Small Mermaid flowcharts of which element contains which, by their top elements."""
     opened: set[str] = set()
     waiting = deque(binding.roots)
-    found: list[Diagram] = []
+    found: dict[str, list[str]] = {}
     while waiting and len(found) < _MOST_DIAGRAMS:
         top = waiting.popleft()
         if top not in opened and (_containers(binding, top) or not found):
-            diagram, unopened = _diagram(binding, top, opened)
-            found.append(diagram)
-            waiting += unopened
+            found[top] = _diagram(binding, top, opened, waiting)
     return found
 
 
@@ -144,15 +134,14 @@ def _containers(binding: BindingPlan, name: str) -> list[str]:
 
 
 def _diagram(
-    binding: BindingPlan, top: str, opened: set[str]
-) -> tuple[Diagram, list[str]]:
-    """One diagram, and the elements in it whose children did not fit.
+    binding: BindingPlan, top: str, opened: set[str], waiting: deque[str]
+) -> list[str]:
+    """One diagram's lines. An element whose children do not fit is added to `waiting`.
 
     It is a tree, so that no arrows cross: a child that is drawn already is only listed.
     """
     labels: dict[str, str] = {top: top}
     arrows: list[tuple[str, str]] = []
-    unopened = []
     queue = deque([top])
     while queue:
         name = queue.popleft()
@@ -164,7 +153,7 @@ def _diagram(
         ]
         boxed = boxed[: _MOST_EDGES // 2]
         if arrows and boxed and len(arrows) + len(boxed) > _MOST_EDGES:
-            unopened.append(name)
+            waiting.append(name)
             labels[name] += " ..."
             continue
         opened.add(name)
@@ -175,11 +164,11 @@ def _diagram(
             labels[f"{name}/"] = _listing(listed)
             arrows.append((name, f"{name}/"))
     ids = {key: f"n{at}" for at, key in enumerate(labels)}
-    boxes = {
-        ids[key]: f'(["{text}"])' if key.endswith("/") else f'["{text}"]'
+    boxes = [
+        f'{ids[key]}(["{text}"])' if key.endswith("/") else f'{ids[key]}["{text}"]'
         for key, text in labels.items()
-    }
-    return Diagram(top, boxes, [(ids[a], ids[b]) for a, b in arrows]), unopened
+    ]
+    return boxes + [f"{ids[parent]} --> {ids[child]}" for parent, child in arrows]
 
 
 def _listing(names: list[str]) -> str:

@@ -9,7 +9,7 @@ from ..binding.names import Namespace, constant_case
 from ..binding.plan import BindingPlan
 from ..binding.values import Call, Value, call_for
 from ..runtime.grammar.references import Form, Reference
-from .python import NAME, literal
+from .python import NAME, keywords, literal
 
 BUILT_IN_TYPES = (
     *("BOOL", "DECIMAL", "FLOAT", "INT", "TEXT", "TOKEN"),
@@ -78,8 +78,7 @@ class ValueSource:
         if reference.built_in:
             self.definitions["BUILT_IN"] = f"BUILT_IN = {literal(reference.built_in)}"
         if syntax := reference.variables:
-            given = [f"{k}={literal(v)}" for k, v in syntax._asdict().items() if v]
-            source = f"VariableSyntax({', '.join(given)})"
+            source = f"VariableSyntax({', '.join(keywords(syntax))})"
             self.definitions["VARIABLES"] = f"VARIABLES = {source}"
         source = _call(reference, [_form(form) for form in reference.forms])
         wanted = constant_case(_subject(reference) or place)
