@@ -146,3 +146,15 @@ def test_bool_serves_any_enumeration_of_boolean_words(bind, words, meanings, wri
         doc = package.loads(xml := f'<a ok="{word}"/>', strict=True)
         assert doc.root.ok is meaning and doc.to_bytes() == xml.encode()
     assert package.A(ok=True).to_xml() == f'<a ok="{written}"/>'
+
+
+def test_a_class_may_have_a_name_that_the_runtime_has(bind):
+    dtd = "<!ELEMENT a EMPTY><!ATTLIST a x CDATA #IMPLIED y CDATA #IMPLIED>"
+    package = bind(dtd, '[types]\n"a@x" = "ast.Attribute"')
+    assert package.loads('<a y="1"/>').root.y == "1"
+
+
+def test_a_wrong_value_is_reported_in_its_own_entry(bind):
+    entries = '"show@start" = { type = "date" }\n"show@stars" = { type = 3 }'
+    with pytest.raises(DtdbindError, match=r'toml:3: "type" must be a string'):
+        bind(DTD, f"[types]\n{entries}")

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from dtdbind import pipeline
 from dtdbind.binding.project import Job
 from dtdbind.generate import disk
-from dtdbind.generate.runtime import REQUIREMENT
+from dtdbind.generate.render import REQUIREMENT
 from dtdbind.runtime import VERSION, exports
 from dtdbind_formats import hsreplay, triplea
 from support import ROOT, run, write

@@ -17,7 +17,7 @@ from ..generate import verify as verification
 from ..generate.api import API_FILE, from_toml
 from ..generate.disk import FileChange
 from ..generate.imports import RUNTIME_FOLDER
-from ..generate.runtime import REQUIREMENT
+from ..generate.render import REQUIREMENT
 from ..pipeline import Outcome, plan
 from ..runtime.base.errors import alternatives, counted
 from ..tools.diff.api import PublicApi, compare_code

@@ -133,6 +133,8 @@ def with_imports(draft: str, plan: BindingPlan, runtime: str) -> str:
     table = symtable.symtable(body, "draft", "exec")
     defined = {each.get_name() for each in table.get_symbols() if each.is_assigned()}
     missing = set(_globals_used(table)) - defined - vars(builtins).keys()
-    known = {each.binds: each for each in (*model_imports(plan), *_SIBLINGS)}
+    # A user's class is imported as `_Name`, since the runtime may have the plain name.
+    aliases = [each for each in model_imports(plan) if each.binds.startswith("_")]
+    known = {each.binds: each for each in (*aliases, *_SIBLINGS)}
     imports = [known.get(name, Import(EXPORTS, name)) for name in missing]
     return f"{head}{_FUTURE}\n{import_block(imports, runtime)}\n{body}"

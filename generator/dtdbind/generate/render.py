@@ -9,9 +9,11 @@ import os
 from collections.abc import Mapping
 from functools import cache, partial
 from pathlib import Path
+from textwrap import indent
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from .. import runtime as shared_runtime
 from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
@@ -23,8 +25,17 @@ from .formatting import formatted, same_but_for_layout
 from .imports import RUNTIME_FOLDER, import_block, with_imports
 from .model import ModelSource
 from .readers_writers import ReaderWriterSource
-from .runtime import runtime_copy
 from .values import ValueSource
+
+REQUIREMENT = f"dtdbind>=0.{VERSION},<0.{VERSION + 1}"
+"""The releases that a package without a copy can run on, as pip spells it."""
+
+_RUNTIME = Path(shared_runtime.__file__).parent
+# The runtime's insides are written for mypy. A project's pyright should pass over them.
+_FOR_PYRIGHT = (
+    "# pyright: basic, reportArgumentType=false, reportAttributeAccessIssue=false\n"
+    "# pyright: reportOptionalMemberAccess=false, reportReturnType=false\n"
+)
 
 
 @cache
@@ -109,6 +120,19 @@ def _path_from(start: Path, path: Path) -> str:
         return path.as_posix()
 
 
+def _runtime_copy(folder: Path) -> dict[Path, str]:
+    """The text of each file of a copy in `folder`. Nothing that is compiled goes along."""
+    files = {
+        folder / path.relative_to(_RUNTIME): _FOR_PYRIGHT + path.read_text("utf-8")
+        for path in _RUNTIME.rglob("*.py")
+    }
+    files[folder / "LICENSE"] = (_RUNTIME / "LICENSE").read_text("utf-8")
+    # Build tools often ship only a package's `.py` files, so one of those has the notice too.
+    notice = indent(files[folder / "LICENSE"], "# ").replace("\n\n", "\n#\n")
+    files[folder / "__init__.py"] = f"#\n{notice}{files[folder / '__init__.py']}"
+    return files
+
+
 def render(
     binding: BindingPlan, job: Job, on_disk: Mapping[Path, str]
 ) -> dict[Path, str]:
@@ -122,7 +146,7 @@ def render(
     files = package | tests
     modules = [path for path in files if path.suffix == ".py"]
     if not job.shared_runtime:
-        files |= runtime_copy(job.out / RUNTIME_FOLDER)
+        files |= _runtime_copy(job.out / RUNTIME_FOLDER)
     for path, text in files.items():
         tested = owner if path in tests else ""
         files[path] = header(path, binding.schema.file_name, tested) + text

@@ -24,11 +24,11 @@ _OTHERS = ("open-attributes", "spellings", "built-in", "reserved", "variables")
 def _entries(binding: BindingPlan) -> Iterator[tuple[str, str, object]]:
     """The section, key and value of each setting that decides validity."""
     file = binding.settings.file
-    yield from ((flag, "", True) for flag in FLAGS if file.root.get(flag))
+    yield from ((flag, "", True) for flag in FLAGS if file.given.get(flag))
     for section in (*_BY_SELECTOR, *_OTHERS):
-        given = file.root.get(section, {})
+        given = file.given.get(section, {})
         if not isinstance(given, dict):
-            given = dict.fromkeys(file.strings(given, section), True)
+            given = dict.fromkeys(file.strings(section), True)
         for key, value in given.items():
             if section == "types" and isinstance(value, dict):
                 value = {k: v for k, v in value.items() if k != "example"}

@@ -10,8 +10,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ...binding.type_settings import TypeSetting
-from ...binding.values import runtime_type, value_of
+from ...binding.values import Value, runtime_type, value_of
 from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
 from ...runtime.grammar.content_model import PCDATA
@@ -97,7 +96,7 @@ def _dtd_conflict(options: tuple[str, ...], versions: Sequence[Attribute]) -> st
         text for a in versions for text in (*a.values, a.default) if text is not None
     ]
     for attribute in versions:
-        value_type = runtime_type(value_of(attribute, TypeSetting(options)))
+        value_type = runtime_type(value_of(attribute, Value(options)))
         for text in texts:
             if round_trip(value_type, text) != text:
                 return f"the DTD has the value {quoted(text)}"
