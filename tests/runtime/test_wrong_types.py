@@ -90,6 +90,11 @@ def test_a_name_in_place_of_a_class_says_which_class_to_pass(m):
         document.find,
         lambda name: list(document.walk(name)),
         lambda name: document.get(name, "x"),
+        lambda name: document.ancestor(document.root, name),
+        lambda name: document.retag(document.root.alias, name),
+        lambda name: document.parse(name, "<alias/>"),
+        lambda name: document.wrap_text("x", name),
+        lambda name: document.wrap_text("x", m.Alias, skip=name),
         lambda name: document.root.to_text(skip=name),
         lambda name: list(m.stream(io.BytesIO(XML), name)),
         lambda name: m.rewrite(io.BytesIO(XML), io.BytesIO(), name, print),
@@ -98,3 +103,14 @@ def test_a_name_in_place_of_a_class_says_which_class_to_pass(m):
             TypeError, match='pass the class Alias, not the name "alias"'
         ):
             call("alias")
+
+
+@pytest.mark.parametrize("key", [None, b"tea", ["tea"]])
+def test_a_new_key_is_not_spelt_by_repr(tmp_path, key):
+    dtd = "<!ELEMENT a EMPTY><!ATTLIST a id ID #REQUIRED to IDREF #IMPLIED>"
+    document = bind(tmp_path, dtd).loads(text := b'<a id="x" to="x"/>')
+    with pytest.raises(TypeError, match="a key is a str or an int"):
+        document.rename(document.root, key)
+    with pytest.raises(TypeError, match="a key is a str or an int"):
+        document.uses(document.root)[0].replace(key)
+    assert document.to_bytes() == text

@@ -321,6 +321,7 @@ class Document(Searchable, Generic[Root]):
         """Like `Kind.from_xml`, with this document's entities and its root's prefixes."""
         from .edit.parse_fragment import parse
 
+        self.root._info.binding.check_classes([kind])
         return cast("E", parse(self._edit(), info_to_read(kind), text))
 
     def uses(self, element: Element) -> list[Mention]:
@@ -372,8 +373,9 @@ class Document(Searchable, Generic[Root]):
     def rename_all(self, pairs: Iterable[tuple[Element, str | int]]) -> list[Mention]:
         """Like `rename` for each element and key, all at once: keys may change places."""
         from .keys.key_edits import rename
+        from .keys.mentions import new_key_text
 
-        changes = [(element, str(key)) for element, key in pairs]
+        changes = [(element, new_key_text(key)) for element, key in pairs]
         for element, _ in changes:
             self.parent(element)
         return rename(self.root, changes, self._all_comments())

@@ -175,7 +175,9 @@ class Element(BaseElement, Searchable):
         `sep` goes between the children of an element that may hold only elements.
         Nothing is added in mixed content.
         """
-        return self._checked_text(TextCollector(sep, as_classes(skip)).text_of(self))
+        if skipped := as_classes(skip):
+            self._info.binding.check_classes(skipped)
+        return self._checked_text(TextCollector(sep, skipped).text_of(self))
 
     def _checked_text(self, text: str) -> str:
         if UNRESOLVED in text and (names := unresolved_names(text)):

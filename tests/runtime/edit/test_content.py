@@ -282,3 +282,63 @@ def test_a_get_that_misses_searches_nothing(m):
 
     cost(2)  # for the imports
     assert cost(400) < 5 * cost(100)
+
+
+@pytest.mark.parametrize(
+    "move", ["e.items.reverse()", "doc.insert_before(e.items[0], e.items[1])"]
+)
+@pytest.mark.parametrize(
+    "code",
+    [
+        "e.items[0] = Sec()",
+        "e.items = [*map(replace, e.items)]",
+        "doc.replace(e.items[0], Sec(), P())",
+        "doc.retag(e.items[0], Sec)",
+        "doc.wrap(e.items[0], Sec())",
+        "doc.unwrap(e.items[0])",
+    ],
+)
+def test_comments_stay_with_what_replaces_an_element_that_has_moved(m, move, code):
+    first, second = "\n <!--a-->\n <list/>", "\n <!--b-->\n <pre><p/></pre> <!--c-->"
+    moved = edited(m, f"<sec>{first}{second}\n</sec>", f"{move}; {code}")
+    assert moved == edited(m, f"<sec>{second}{first}\n</sec>", code)
+
+
+@pytest.mark.parametrize(
+    "code", ["e.items.reverse()", "e.items = sorted(e.items, key=lambda a: a.xml_name)"]
+)
+def test_a_sort_leaves_preserved_space_in_its_places(m, code):
+    text = '<sec xml:space="preserve">\n {}\n  {}\n   {}\n</sec>'
+    tags = ["<sec/>", "<p/>", "<list/>"]
+    assert edited(m, text.format(*tags), code) == text.format(*tags[::-1])
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "e.items.insert(0, first := Sec(id='a'))",
+        "(first := e.secs[0]).id = 'a'",
+        "e.secs[0].secs.append(first := Sec(id='a'))",
+        "first = e.secs[2]; doc.insert_after(first, e.secs[1])",
+        "first = e.secs[2]; e.items.reverse()",
+        "first = e.secs[1]; e.items.append(Sec(id='a'))",
+    ],
+)
+def test_get_gives_the_first_element_with_a_key_after_any_edit(m, code):
+    text = '<sec><sec/><sec id="a"/><sec id="a"/></sec>'
+    edited(m, text, f"doc.get(Sec, 'a'); {code}; assert doc.get(Sec, 'a') is first")
+
+
+def test_appending_to_a_view_between_removals_takes_linear_time(m):
+    def cost(count):
+        doc = m.loads(f"<doc><title/>{'<p/>' * count}</doc>")
+
+        def put_each_in_a_section():
+            for p in doc.root.ps:
+                doc.remove(p)
+                doc.root.secs.append(m.Sec(ps=[p]))
+
+        return calls(put_each_in_a_section)
+
+    cost(2)  # for the imports
+    assert cost(400) < 5 * cost(100)

@@ -7,7 +7,7 @@ wrong. It then calls a method of `Validator`, which finds the cause and words th
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import chain
 
@@ -24,7 +24,7 @@ from ..xml.markup import after_tags
 from ..xml.namespaces import Overrides, declaration_of
 from ..xml.parser import Piece
 from ..xml.source import Source
-from ..xml.tape import END, SEPARATOR, START
+from ..xml.tape import END, SEPARATOR, START, Tape
 from .key_check import KeyCheck
 from .matcher import ElementChecks, ElementFrame, Matcher
 from .violations import Report, Violation, without_follow_ons
@@ -47,7 +47,7 @@ def validate(
     with closing(events.pieces()) as pieces:
         for piece in pieces:
             validator.check(piece)
-            validator.check_entities(piece)
+            validator.check_without_dtd(piece)
     found = validator.report.violations
     if not follow_ons:
         found = list(without_follow_ons(found))
@@ -141,7 +141,7 @@ class Validator:
         """Like `check`, but return the error that `stops` raises, with its event's index."""
         try:
             self.check(piece)
-            self.check_entities(piece)
+            self.check_without_dtd(piece)
         except XmlError as error:
             return self.matcher.index, error
         return None
@@ -156,6 +156,8 @@ class Validator:
         self.check_link, shortcuts = self.key_check.note, self.key_check.shortcuts
         self.matcher.begin(self.checks_by_name, shortcuts, self.standalone)
         self._needs_its_dtd = False
+        has_dtd = prolog.allows_undeclared_entities
+        self._prefixes = UnboundPrefixes(() if has_dtd else self.grammar.namespaces)
         for message, where in prolog.unread:
             if self.events.own_doctype and not isinstance(where, Position):
                 continue  # the grammar has what the main file's modules declare
@@ -166,8 +168,8 @@ class Validator:
         """The root has ended, so the references to later keys can be checked."""
         self.key_check.finish()
 
-    def check_entities(self, piece: Piece) -> None:
-        """Report a document's first use of an entity that other parsers would not know."""
+    def check_without_dtd(self, piece: Piece) -> None:
+        """Report a document's first entity or prefix that other parsers would not know."""
         if self._needs_its_dtd:
             return
         files: Sequence[tuple[Piece | Source, Span, EffectiveDoctype]]
@@ -185,6 +187,13 @@ class Validator:
                 self._needs_its_dtd, at = True, file.position(offset)
                 self.report.add(ElementFrame(), "unread DTD", "", message, position=at)
                 return
+        if unbound := self._prefixes.first_use(piece):
+            number, prefix = unbound
+            at = self.events.position(self.events.locations(piece)[number])
+            message = f"{prefix}: needs the DTD, which other parsers will not read"
+            message += f'; add xmlns:{prefix}="{self.grammar.namespaces[prefix]}"'
+            self._needs_its_dtd = True
+            self.report.add(ElementFrame(), "unread DTD", "", message, position=at)
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
         """Note new namespace declarations. Returns whether each tag now needs `check_tag`."""
@@ -430,6 +439,43 @@ class NamespaceCheck:
         while reported is not None and outer is not None and outer is not reported:
             outer = outer.parent
         return reported is not None and outer is reported
+
+
+class UnboundPrefixes:
+    """Finds where a document uses one of some prefixes without declaring it."""
+
+    def __init__(self, prefixes: Iterable[str]) -> None:
+        # Those that are not declared: outside the root, and in each open element.
+        self._unbound = [set(prefixes) - {"", "xml"}]
+
+    def first_use(self, piece: Piece) -> tuple[int, str] | None:
+        """In the next piece: how many of its elements come before that one, and the prefix."""
+        tape, stack = piece.tape, self._unbound
+        if not stack[0]:
+            return None
+        self._unbound = stack[: 1 + sum(at < piece.first for at in tape.open_tags())]
+        for at in tape.open_tags()[len(self._unbound) - 1 :]:
+            self._unbound.append(_left_unbound(self._unbound[-1], tape, at))
+        in_root = _left_unbound(stack[0], tape, piece.root_index)
+        in_root = stack[1] if len(stack) > 1 else in_root
+        if not any(f"{prefix}:".encode() in piece.text for prefix in in_root):
+            return None
+        number = 0
+        for at in range(piece.first, tape.size()):
+            if tape.kind(at) == END:
+                stack.pop()
+            elif tape.kind(at) == START:
+                stack.append(_left_unbound(stack[-1], tape, at))
+                for name in (tape.name(at), *tape.attributes(at)[::2]):
+                    if prefix_of(name) in stack[-1]:
+                        return number, prefix_of(name)
+                number += 1
+        return None
+
+
+def _left_unbound(prefixes: set[str], tape: Tape, index: int) -> set[str]:
+    names = tape.attributes(index)[::2]
+    return prefixes - {name[6:] for name in names if name.startswith("xmlns:")}
 
 
 def _named(uri: str | None) -> str:

@@ -73,8 +73,7 @@ def _rearrange(parent: BaseElement, order: list[Node]) -> None:
     staying = {order[place] for _, place in longest_rising(now)}
     for at, place in now:
         if order[place] not in staying:
-            change.leave(at, order[place].value)
-            change.remove(at)
+            change.replace(at, [], order[place].value)
     change.commit()
 
     # The children that move, by the one that they will follow; None is the start.

@@ -16,7 +16,7 @@ from ..model.field_changes import (
     copy_content,
     current_content,
     editable,
-    nodes_of_fields,
+    ordered_content,
 )
 from ..model.nodes import EXTRA, Content, Node
 from ..model.parents import is_within, parent_within, parents_of
@@ -69,6 +69,7 @@ class Editor:
         return parent
 
     def ancestor(self, element: object, kind: Any) -> BaseElement | None:
+        self.root._info.binding.check_classes([kind])
         above = self.parent(element)
         while above is not None and not isinstance(above, kind):
             above = parent_within(above, self.root)
@@ -79,11 +80,10 @@ class Editor:
         parent = self.parent(element)
         if parent is None:
             return None
-        if parent._content is None:
-            parent._content = nodes_of_fields(parent)
-        elif parent._info.text_field:
+        content = ordered_content(parent)
+        if parent._info.text_field:
             checked_content(parent)
-        nodes, at = parent._content.nodes, parent._content.position(element) + step
+        nodes, at = content.nodes, content.position(element) + step
         while 0 <= at < len(nodes):
             node: Node = nodes[at]
             if node.field and node.item:
@@ -129,9 +129,7 @@ class Editor:
             change.insert_above(at, new[:index])
             change.replace(at, new[index:])
         else:
-            if not new:
-                change.leave(at, node)
-            change.replace(at, new)
+            change.replace(at, new, None if new else node)
         commit(change, place.parent, new)
 
     def remove(self, element: object) -> None:
@@ -143,6 +141,9 @@ class Editor:
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
         place, inner = self._place(element), current_content(element)
+        if id(element) in place.content.owners:  # its comments stay with its content
+            bring_comments(place.content)
+            place = self._place(element)
         parent, at = place.parent, place.position
         new = transferred(inner, element, parent, place.content)
         has_drifted = element._extra is not None and element._info.name
@@ -306,8 +307,7 @@ def _check_departures(moving: list[Place], target: BaseElement) -> None:
 
 def _remove(place: Place) -> None:
     change = Change(place.parent, place.content)
-    change.leave(place.position, place.node.value)
-    change.remove(place.position)
+    change.replace(place.position, [], place.node.value)
     commit(change, place.parent, [])
 
 

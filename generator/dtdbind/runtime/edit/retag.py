@@ -30,6 +30,7 @@ from .fitting import (
 
 def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
     editor.check(element, elements_only=True)
+    element._info.binding.check_classes([cls])
     info = getattr(cls, "_info", None)
     if not (info and info.name and info.binding is element._info.binding):
         raise TypeError(f"expected the class of a declared element, not {cls!r}")

@@ -39,6 +39,7 @@ def wrap_text(
     skip: tuple[type, ...],
 ) -> list[E]:
     """All wrappers are made before any is put in, so an error in `make` changes nothing."""
+    top._info.binding.check_classes([make, *skip])
     found: dict[int, tuple[BaseElement, list[_Match]]] = {}
     wrappers = []
     for parent, offset, text in _runs_of_text(top, skip):

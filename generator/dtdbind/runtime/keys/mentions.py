@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from dataclasses import field as hidden
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, SupportsIndex, cast
 
 from ..base.errors import XmlError, quoted
 from ..base.problem import Problem
@@ -125,7 +125,15 @@ class Mention(Problem):
         """Replace this one occurrence, and leave the text around it."""
         if self._occurrences is None:
             raise XmlError(f"{self.message}, so no one word can be replaced; edit it")
-        self._occurrences.replace(self._offset, str(new))
+        self._occurrences.replace(self._offset, new_key_text(new))
+
+
+def new_key_text(key: object) -> str:
+    if isinstance(key, str):
+        return str.__str__(key)  # an enum's value, and not its name
+    if not isinstance(key, SupportsIndex):
+        raise TypeError(f"a key is a str or an int, not {type(key).__name__}")
+    return str(key)
 
 
 class Mentions(Sequence[Mention]):

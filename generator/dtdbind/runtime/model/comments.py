@@ -140,7 +140,15 @@ def leave_comments(content: Content, at: int, owner: BaseElement) -> None:
             node, is_above = nodes[position], position < at
             space = lead(node.space) if is_above else node.space
             node.owner = _Owner(ref(owner), is_above, space)
-            content.owners.add(id(owner))
+            content.owners.setdefault(id(owner), []).append(node)
+
+
+def hand_over_comments(content: Content, old: object, new: BaseElement) -> None:
+    """The comments that an element has left behind will follow another in its stead."""
+    for node in content.owners.pop(id(old), []):
+        if node.owner.element() is old:  # or else its id has been used again
+            node.owner = node.owner._replace(element=ref(new))
+            content.owners.setdefault(id(new), []).append(node)
 
 
 def bring_comments(content: Content) -> None:
@@ -157,7 +165,7 @@ def bring_comments(content: Content) -> None:
             owned.setdefault(id(node.owner.element()), []).append(node)
         else:
             others.append(node)
-    content.owners -= owned.keys()
+    content.owners = {k: v for k, v in content.owners.items() if k not in owned}
     content.nodes.clear()
     for node in others:
         content.nodes += _with_comments(node, owned.pop(id(node.value), []))

@@ -34,6 +34,13 @@ def nodes_of_fields(element: BaseElement) -> Content:
     return ordered(order)
 
 
+def ordered_content(element: BaseElement) -> Content:
+    """Nodes that give at least the order of the children. The element keeps them."""
+    if element._content is None:
+        element._content = nodes_of_fields(element)
+    return element._content
+
+
 def current_content(element: BaseElement) -> Content:
     """All of an element's nodes, with their markup if it has a source. It does not keep them."""
     content, source = element._content, element._origin.expanded
@@ -163,11 +170,12 @@ class _FieldChange:
             old_from, new_from = old_at + 1, new_at + 1
 
     def _keeps_places(self, old: list[Any], items: list[Any]) -> bool:
-        """A new order of the same items must not move them past those of other fields."""
+        """A new order of the same items leaves undeclared content and preserved space alone."""
         if self.field == self.parent._info.text_field:
             return True
-        is_irregular = self.parent._extra is not None
-        return is_irregular and sorted(map(id, old)) == sorted(map(id, items))
+        keeps_space = not (self.change.is_laid_out or self.parent._info.has_text)
+        has_fixed_places = keeps_space or self.parent._extra is not None
+        return has_fixed_places and sorted(map(id, old)) == sorted(map(id, items))
 
     def _replace(self, start: int, stop: int, items: list[Any]) -> None:
         """Replace some members, of which none stays as it is."""
@@ -199,11 +207,13 @@ class _FieldChange:
         is_swap = self._times_held(node.item) > 1 or (
             bool(items) and self._times_held(items[0]) > 0
         )
-        if not (items and owner is items[0]) and (owner or is_swap or not items):
-            self.change.leave(at, owner or node.item)
+        if items and owner is items[0]:
+            owner = None
+        elif is_swap or not items:
+            owner = owner or node.item
         if is_swap and self.content.owners:
             self.content.has_stray_comments = True
-        self.change.replace(at, [Node(item, self.field) for item in items])
+        self.change.replace(at, [Node(item, self.field) for item in items], owner)
 
     def _times_held(self, item: object) -> int:
         if not isinstance(item, BaseElement):

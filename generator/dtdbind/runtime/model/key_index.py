@@ -14,7 +14,7 @@ from ..base.errors import UnknownKeyError, XmlError, quoted
 from ..grammar.value_checks import key_text
 from .element_info import ElementInfo
 from .extra import field_text
-from .parents import KEY_INDEXES, is_within, report_keys
+from .parents import KEY_INDEXES, is_within, parent_within, report_keys
 from .slots import BaseElement
 from .tree import iterate
 
@@ -43,10 +43,29 @@ def _report_assignments(info: ElementInfo) -> None:
 
 
 class _Table(dict[str, "list[ref[BaseElement]]"]):
-    """The elements with each key."""
+    """The elements with each key, in document order but for the keys in `unsorted`."""
+
+    def __init__(self) -> None:
+        self.unsorted: set[str] = set()
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)  # an error holds it, to suggest one of its keys
+
+
+def _in_order(
+    links: list[ref[BaseElement]], root: BaseElement
+) -> list[ref[BaseElement]]:
+    from .field_changes import ordered_content  # only editing needs it
+
+    def path(element: BaseElement) -> list[int]:
+        positions = []
+        while parent := parent_within(element, root):
+            positions.append(ordered_content(parent).position(element))
+            element = parent
+        return positions[::-1]
+
+    found = {id(each): each for link in links if (each := link())}.values()
+    return [*map(ref, sorted(found, key=path) if len(found) > 1 else found)]
 
 
 class KeyIndex:
@@ -80,20 +99,27 @@ class KeyIndex:
                     _report_assignments(info)
             self._tables[cls] = _Table()
             self._notes_left += self._add(root, cls)
-        links = self._tables[cls].get(key, [])
+        table = self._tables[cls]
+        links = table.get(key, [])
+        if key in table.unsorted:
+            table.unsorted.remove(key)
+            links[:] = _in_order(links, root)
         while links:
             element = links[0]()
             if element and key_text_of(element) == key and is_within(element, root):
                 return element
             del links[0]
-        self._tables[cls].pop(key, None)
+        table.pop(key, None)
         return None
 
     def _add(self, top: BaseElement, cls: type[BaseElement]) -> int:
         """Add the keys at or below an element. Returns how many elements that took."""
         table, found = self._tables[cls], list(iterate(top, cls))
+        is_first_fill = not table
         for element in found:
             if (key := key_text_of(element)) is not None:
+                if key in table and not is_first_fill:
+                    table.unsorted.add(key)
                 table.setdefault(key, []).append(ref(element))
         return len(found)
 

@@ -16,7 +16,7 @@ cdef class Content:
     cdef public list nodes
     cdef public object source, is_in_order
     cdef public bytes newline
-    cdef public set owners
+    cdef public dict owners
     cdef public bint has_markup, has_stray_comments
     cdef dict _members
     cdef list _recent, _recent_members

@@ -60,8 +60,8 @@ class Content:
         """False as long as the nodes give only the order, and not how it is written."""
         self.is_in_order: bool | None = None
         """Whether the declared fields follow one another, once an edit has asked."""
-        self.owners: set[int] = set()
-        """The ids of the elements that have left comments behind."""
+        self.owners: dict[int, list[Node]] = {}
+        """The comments that each element has left behind, by its id."""
         self.has_stray_comments = False
         """Whether one of those elements has come back."""
         self._members: dict[str, list[Node]] = {}

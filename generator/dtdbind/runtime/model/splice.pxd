@@ -19,11 +19,10 @@ cdef class Change:
     @cython.locals(node=Node)
     cpdef bint has_lines(self, Py_ssize_t start, Py_ssize_t stop, list new) except -1
     cpdef put(self, Py_ssize_t start, Py_ssize_t stop, list new)
-    cpdef leave(self, Py_ssize_t at, owner)
     @cython.locals(node=Node, following=Node)
     cpdef remove(self, Py_ssize_t at)
     @cython.locals(old=Node, first=Node)
-    cpdef replace(self, Py_ssize_t at, list new)
+    cpdef replace(self, Py_ssize_t at, list new, owner=*)
     @cython.locals(node=Node, following=Node)
     cpdef insert_below(self, Py_ssize_t at, list new)
     @cython.locals(node=Node, following=Node)

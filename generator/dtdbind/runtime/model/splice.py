@@ -6,7 +6,12 @@ Nothing here refuses an edit, so a caller checks first, and then the edit happen
 from __future__ import annotations
 
 from ..xml.markup import MARK
-from .comments import end_of_comments, leave_comments, start_of_comments
+from .comments import (
+    end_of_comments,
+    hand_over_comments,
+    leave_comments,
+    start_of_comments,
+)
 from .indentation import (
     BLANKS,
     is_laid_out,
@@ -68,11 +73,6 @@ class Change:
         """Replace a range by nodes that have their own space."""
         self._steps.append((start, stop, new))
 
-    def leave(self, at: int, owner: object) -> None:
-        """The element `at` goes from its place. Its comments will follow `owner` in this parent."""
-        if self.is_laid_out and isinstance(owner, BaseElement):
-            leave_comments(self.content, at, owner)
-
     def remove(self, at: int) -> None:
         node, following = self.nodes[at], self.nodes[at + 1]
         if self.has_lines(at, at + 1, []):
@@ -81,8 +81,16 @@ class Change:
             following.space = node.space + following.space
         self.put(at, at + 1, [])
 
-    def replace(self, at: int, new: list[Node]) -> None:
-        """The first new node takes the place of an old one, and the others go below it."""
+    def replace(self, at: int, new: list[Node], owner: object = None) -> None:
+        """The first new node takes the place of an old one, and the others go below it.
+
+        It also takes the comments, unless they are to follow an `owner` in this parent.
+        """
+        if self.is_laid_out and isinstance(owner, BaseElement):
+            leave_comments(self.content, at, owner)
+        heir = new[0].value if new and owner is None else owner
+        if self.content.owners and isinstance(heir, BaseElement):
+            hand_over_comments(self.content, self.nodes[at].value, heir)
         if not new:
             self.remove(at)
             return

@@ -93,7 +93,10 @@ class AppendCache:
     fills, and for a place that allows it, have gone in vain.
     """
 
-    def __init__(self, start: tuple[Guesses, int], has_only_appends: bool) -> None:
+    def __init__(
+        self, automaton: Automaton, start: tuple[Guesses, int], has_only_appends: bool
+    ) -> None:
+        self.automaton = automaton
         self.steps = [start]
         self.no_gap_before: dict[str, int] = {}
         self.no_place_before: dict[str, int] = {}
@@ -101,8 +104,23 @@ class AppendCache:
         # A name whose last append had to go before other children of that name.
         self.last_inserted_early = ""
 
+    def follow(
+        self, children: list[Any], start: int, stop: int, new: list[Any]
+    ) -> None:
+        """Correct the steps, as far as they change when `children[start:stop]` becomes `new`."""
+        steps = self.steps
+        if stop >= len(steps):
+            del steps[start + 1 :]
+            return
+        fresh = [steps[start]]
+        for node in new:
+            fresh.append(_step(self.automaton, fresh[-1][0], _name(node)))
+        while stop + 1 < len(steps) and fresh[-1][0] != steps[stop][0]:
+            fresh.append(_step(self.automaton, fresh[-1][0], _name(children[stop])))
+            stop += 1
+        steps[start : stop + 1] = fresh
+
     def edited(self, at: int) -> None:
-        del self.steps[at + 1 :]
         self.search_again_from(at)
         self.has_only_appends, self.last_inserted_early = False, ""
 
@@ -137,6 +155,7 @@ class ViewCache:
             for at, child in enumerate(new, start):
                 positions.inserted(at, isinstance(child, cls))
         if self.appends:
+            self.appends.follow(children, start, stop, new)
             self.appends.edited(start)
 
 
@@ -190,7 +209,8 @@ class _Search:
         cache = view_cache(self._children).appends
         if cache is None or cache.steps[0] != start:
             only_appends = cache.has_only_appends if cache else not self._children
-            cache = self._children.view_cache.appends = AppendCache(start, only_appends)
+            cache = AppendCache(self._automaton, start, only_appends)
+            self._children.view_cache.appends = cache
         self._cache: AppendCache = cache
         self._known: dict[tuple[int, Guesses], int] = {}
 
@@ -294,16 +314,13 @@ class _Search:
         """Insert the child, and correct the cache only as far as that changes it."""
         children, cache, steps = self._children, self._cache, self._cache.steps
         before = self._guesses_at(place)
-        steps.insert(place + 1, _step(self._automaton, before, self._name))
+        cache.follow(children, place, place, [child])
         cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
-        children.view_cache.appends = None  # or `insert` would discard the rest of it
+        children.view_cache.appends = (
+            None  # or `insert` would report it as another edit
+        )
         children.insert(place, child)
         children.view_cache.appends = cache
-        for at in range(place + 1, len(steps) - 1):
-            old = steps[at + 1]
-            steps[at + 1] = _step(self._automaton, steps[at][0], _name(children[at]))
-            if steps[at + 1][0] == old[0]:
-                break
 
 
 def insert_child(
