@@ -277,6 +277,8 @@ def test_a_get_that_misses_searches_nothing(m):
                 if doc.get(m.Sec, f"s{n}", None) is None:
                     doc.root.items.append(m.Sec(id=f"s{n}"))
                 assert doc.get(m.Sec, f"s{n}").id == f"s{n}"
+                doc.root.items.append(m.Sec(id="repeated"))
+                doc.get(m.Sec, "repeated")
 
         return calls(add_each_new_key)
 
@@ -322,6 +324,8 @@ def test_a_sort_leaves_preserved_space_in_its_places(m, code):
         "first = e.secs[2]; doc.insert_after(first, e.secs[1])",
         "first = e.secs[2]; e.items.reverse()",
         "first = e.secs[1]; e.items.append(Sec(id='a'))",
+        "doc.insert_after(e.secs[1], first := Sec(id='a'));"
+        "doc.remove(doc.get(Sec, 'a'))",
     ],
 )
 def test_get_gives_the_first_element_with_a_key_after_any_edit(m, code):

@@ -7,7 +7,7 @@ there. So a key that it lacks is not in the tree, and a miss needs no search.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from weakref import finalize, ref
 
 from ..base.errors import UnknownKeyError, XmlError, quoted
@@ -43,29 +43,54 @@ def _report_assignments(info: ElementInfo) -> None:
 
 
 class _Table(dict[str, "list[ref[BaseElement]]"]):
-    """The elements with each key, in document order but for the keys in `unsorted`."""
+    """The elements with each key, in document order unless the key is in `unsorted`.
+
+    That says how many of them have been compared with the first.
+    """
 
     def __init__(self) -> None:
-        self.unsorted: set[str] = set()
+        self.unsorted: dict[str, int] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)  # an error holds it, to suggest one of its keys
 
+    def first(self, key: str, root: BaseElement) -> BaseElement | None:
+        links = self.get(key, [])
+        if key in self.unsorted:
+            path = partial(_path, root)
+            added = links[self.unsorted.pop(key) :]
+            first = _current(links[0], key, root)
+            others = [each for link in added if (each := link())]
+            if first and all(path(first) < path(each) for each in others):
+                self.unsorted[key] = len(links)
+            else:
+                found = {id(each): each for link in links if (each := link())}
+                links[:] = map(ref, sorted(found.values(), key=path))
+        while links:
+            if element := _current(links[0], key, root):
+                return element
+            del links[0]
+        self.pop(key, None)
+        return None
 
-def _in_order(
-    links: list[ref[BaseElement]], root: BaseElement
-) -> list[ref[BaseElement]]:
+
+def _current(link: ref[BaseElement], key: str, root: BaseElement) -> BaseElement | None:
+    """The element, if it still has the key and is in the tree."""
+    element = link()
+    if element and key_text_of(element) == key and is_within(element, root):
+        return element
+    return None
+
+
+def _path(root: BaseElement, element: BaseElement) -> list[int]:
+    """The positions that lead from the root to an element."""
     from .field_changes import ordered_content  # only editing needs it
 
-    def path(element: BaseElement) -> list[int]:
-        positions = []
-        while parent := parent_within(element, root):
-            positions.append(ordered_content(parent).position(element))
-            element = parent
-        return positions[::-1]
-
-    found = {id(each): each for link in links if (each := link())}.values()
-    return [*map(ref, sorted(found, key=path) if len(found) > 1 else found)]
+    positions = []
+    while parent := parent_within(element, root):
+        positions.append(ordered_content(parent).position(element))
+        element = parent
+    return positions[::-1]
 
 
 class KeyIndex:
@@ -99,18 +124,7 @@ class KeyIndex:
                     _report_assignments(info)
             self._tables[cls] = _Table()
             self._notes_left += self._add(root, cls)
-        table = self._tables[cls]
-        links = table.get(key, [])
-        if key in table.unsorted:
-            table.unsorted.remove(key)
-            links[:] = _in_order(links, root)
-        while links:
-            element = links[0]()
-            if element and key_text_of(element) == key and is_within(element, root):
-                return element
-            del links[0]
-        table.pop(key, None)
-        return None
+        return self._tables[cls].first(key, root)
 
     def _add(self, top: BaseElement, cls: type[BaseElement]) -> int:
         """Add the keys at or below an element. Returns how many elements that took."""
@@ -119,7 +133,7 @@ class KeyIndex:
         for element in found:
             if (key := key_text_of(element)) is not None:
                 if key in table and not is_first_fill:
-                    table.unsorted.add(key)
+                    table.unsorted.setdefault(key, len(table[key]))
                 table.setdefault(key, []).append(ref(element))
         return len(found)
 
