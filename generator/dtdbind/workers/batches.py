@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -44,6 +43,8 @@ def run_items(work: Callable[[Any], Any], batch: Sequence[Any]) -> BatchResult:
         for item in batch:
             results.append(work(item))
     except Exception as error:  # raised again in the process that asked
+        import traceback  # slow to import, and only errors need it
+
         error.add_note(traceback.format_exc())  # pickling drops the traceback
         return BatchResult(results, error=error)
     return BatchResult(results, time.perf_counter() - began)

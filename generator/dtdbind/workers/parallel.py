@@ -71,7 +71,3 @@ class Workers:
                 f"--scheduler needs Dask ({error}); run: pip install distributed"
             ) from None
         return ClusterPool(work, self.scheduler)
-
-
-def in_processes(work: Callable[[T], R], items: Sequence[T], jobs: int) -> Iterator[R]:
-    return Workers(jobs).map(work, items)
