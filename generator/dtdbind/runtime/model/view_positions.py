@@ -125,7 +125,10 @@ class AppendCache:
         self.has_only_appends, self.last_inserted_early = False, ""
 
     def search_again_from(self, at: int, gaps_too: bool = True) -> None:
-        for searched in (self.no_place_before, self.no_gap_before)[: 1 + gaps_too]:
+        searches = [self.no_place_before]
+        if gaps_too:
+            searches.append(self.no_gap_before)
+        for searched in searches:
             for name, end in searched.items():
                 searched[name] = min(end, max(at - NEARBY, 0))
 
@@ -260,9 +263,10 @@ class _Search:
         end, name, cache = len(self._children), self._name, self._cache
         if (gap := self._first_gap(beside)) is not None:
             return gap
-        for place in [end] * cache.has_only_appends + [beside] * (beside > 0):
-            if self.cost(place) <= 0:
-                return place
+        if cache.has_only_appends and self.cost(end) <= 0:
+            return end
+        if beside > 0 and self.cost(beside) <= 0:
+            return beside
         # If the previous append found no later place, this one tries those last.
         last_inserted_early = cache.last_inserted_early == name
         cache.last_inserted_early = ""
@@ -316,9 +320,8 @@ class _Search:
         before = self._guesses_at(place)
         cache.follow(children, place, place, [child])
         cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
-        children.view_cache.appends = (
-            None  # or `insert` would report it as another edit
-        )
+        # The cache is set aside, or `insert` would report this as another edit.
+        children.view_cache.appends = None
         children.insert(place, child)
         children.view_cache.appends = cache
 
