@@ -12,7 +12,7 @@ cdef class Spans:
     cdef readonly object piece
     cdef readonly Tape tape
     cdef readonly dict openings
-    cdef object _starts
+    cdef object _whole, _starts
 
     cpdef Py_ssize_t start(self, Py_ssize_t number) except -1
     @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t)

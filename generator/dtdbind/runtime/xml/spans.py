@@ -6,6 +6,7 @@ The tape says which tags there are, so short searches are enough to find them.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from ..base.syntax import CDATA, COMMENT
 from ..grammar.declarations import Grammar
@@ -33,7 +34,8 @@ class Spans:
         self.text = whole.text
         self.piece = parse_whole(grammar, expanded)
         self.tape = self.piece.tape
-        self._starts = whole.starts
+        self._whole = whole
+        self._starts: Sequence[int] | None = None  # a save with no edit needs none
         marks = MARK.finditer(self.text) if whole.parts else ()
         self.openings = {
             _end_of_match(_PADDING, self.text, mark.end()): mark
@@ -43,6 +45,8 @@ class Spans:
         """The mark that opens each part, by the offset of the first thing in the part."""
 
     def start(self, number: int) -> int:
+        if self._starts is None:
+            self._starts = self._whole.starts
         return self._starts[number - 1]
 
     def tag_end(self, number: int) -> int:
