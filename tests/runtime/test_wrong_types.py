@@ -73,6 +73,14 @@ def test_a_number_of_another_class_is_written_only_in_place_of_a_number(m):
         m.Alias(7).to_xml()
 
 
+@pytest.mark.parametrize("value", [1.5, float("nan"), float("inf")])
+def test_a_float_is_no_integer_unless_it_is_whole(m, value):
+    assert m.Alias(count=2.0).to_xml() == '<alias count="2"/>'
+    for write in ways_of_writing(m, lambda alias: setattr(alias, "count", value)):
+        with pytest.raises(m.XmlError, match="<alias> count: expected an integer"):
+            write()
+
+
 def test_a_child_that_is_its_text_is_refused_too(tmp_path):
     plain = bind(
         tmp_path, "<!ELEMENT a (city)><!ELEMENT city (#PCDATA)>", "plain-text = true"

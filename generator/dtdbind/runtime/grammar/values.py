@@ -97,7 +97,10 @@ class ValueType(Generic[T_co]):
         an `int` in place of a `Decimal`.
         """
         if isinstance(value, self.holds):
-            return self.spell(value)
+            text = self.spell(value)
+            if isinstance(value, float) and int in self.holds and not self.fits(text):
+                raise XmlError(self.complaint(text))  # 2.0 will do for an int, 1.5 not
+            return text
         if isinstance(value, str):
             return str.__str__(value)
         if self.is_immutable and str not in self.holds and self.fits(str(value)):

@@ -371,7 +371,9 @@ class SourceEditor:
             return _NO_LEADS
         if children := original.children(old):
             return _Leads(next(filter(None, map(original.lead, children)), b""), b"")
-        own = original.lead(old) or original.file_of(old).newline * (old._number == 1)
+        own = original.lead(old)
+        if not own and old._number == 1:  # the root begins a line, even the first
+            own = original.file_of(old).newline
         return _Leads(own and own + self._unit(), own)
 
     def _nodes(
