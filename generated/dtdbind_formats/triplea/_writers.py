@@ -44,11 +44,23 @@ def write_grid(element: model.Grid) -> str:
         f' x="{TEXT.write[element.x]}" y="{TEXT.write[element.y]}"'
     )
     if element.horizontal_connections != "explicit":
-        tag += f' horizontal-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.horizontal_connections]}"'
+        tag += (
+            ' horizontal-connections="'
+            + values.GRID_HORIZONTAL_CONNECTIONS.write[element.horizontal_connections]
+            + '"'
+        )
     if element.vertical_connections != "explicit":
-        tag += f' vertical-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.vertical_connections]}"'
+        tag += (
+            ' vertical-connections="'
+            + values.GRID_HORIZONTAL_CONNECTIONS.write[element.vertical_connections]
+            + '"'
+        )
     if element.diagonal_connections != "explicit":
-        tag += f' diagonal-connections="{values.GRID_HORIZONTAL_CONNECTIONS.write[element.diagonal_connections]}"'
+        tag += (
+            ' diagonal-connections="'
+            + values.GRID_HORIZONTAL_CONNECTIONS.write[element.diagonal_connections]
+            + '"'
+        )
     return tag
 
 

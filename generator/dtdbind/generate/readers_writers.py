@@ -13,6 +13,8 @@ from ..binding.values import runtime_type
 from .python import adjacent, literal
 from .values import ValueSource
 
+_LONGEST_F_STRING = 76  # what fits on a line of its own, inside `if` and brackets
+
 
 class TagPiece(NamedTuple):
     """An expression for a part of a start tag. It is written if `condition` holds or is empty."""
@@ -76,8 +78,8 @@ class ReaderWriterSource:
                 always.append(self._markup(part))
             else:
                 pieces += [TagPiece(adjacent(always))] if always else []
-                source = adjacent([self._markup(part)])
-                pieces.append(TagPiece(source, self._differs_from_default(part)))
+                condition = self._differs_from_default(part)
+                pieces.append(TagPiece(self._optional(part), condition))
                 always = []
         return [*pieces, TagPiece(adjacent(always))] if always else pieces
 
@@ -86,8 +88,19 @@ class ReaderWriterSource:
         operator = "is not" if default in ("None", "True", "False") else "!="
         return f"element.{field.name} {operator} {default}"
 
+    def _optional(self, field: AttributeField) -> str:
+        """An attribute's markup. Black cannot wrap an f-string, so a long one is a sum."""
+        if len(source := adjacent([self._markup(field)])) <= _LONGEST_F_STRING:
+            return source
+        start = literal(f' {field.attribute.name}="')
+        return f"{start} + {self._text(field)} + '\"'"
+
     def _markup(self, field: AttributeField) -> str:
         """The f-string text for ` name="value"`."""
+        return f' {field.attribute.name}="{{{self._text(field)}}}"'
+
+    def _text(self, field: AttributeField) -> str:
+        """The expression for an attribute's escaped text."""
         value_type, value = self._value_type(field.value), f"element.{field.name}"
         call = f"write[{value}]" if field.value.is_simple else f"attribute({value})"
-        return f' {field.attribute.name}="{{{value_type}.{call}}}"'
+        return f"{value_type}.{call}"
