@@ -10,10 +10,10 @@ from typing import NamedTuple
 from ..binding.names import Namespace, snake_case
 from ..binding.plan import AttributeField, Base, BindingPlan, Class, Owner
 from ..binding.values import runtime_type
-from .python import adjacent, literal
+from .python import LINE_LENGTH, adjacent, literal
 from .values import ValueSource
 
-_LONGEST_F_STRING = 76  # what fits on a line of its own, inside `if` and brackets
+_LONGEST_F_STRING = LINE_LENGTH - 12  # it is indented in a function, `if` and brackets
 
 
 class TagPiece(NamedTuple):

@@ -11,7 +11,7 @@ from .check.violations import path_step
 from .document import Document
 from .element import Element
 from .model.alignment import staying
-from .model.eq_and_repr import comparable, undeclared_attributes
+from .model.eq_and_repr import comparable, comparable_extra_attributes
 from .model.extra import field_value
 from .model.slots import BaseElement, Item
 from .model.tree import by_field, elements, joined
@@ -99,7 +99,7 @@ def _changed_values(
         ):
             values = (field_value(each, attribute.field) for each in (old, new))
             yield Difference(f"{path}/@{name}", *values)
-    before, after = undeclared_attributes(old), undeclared_attributes(new)
+    before, after = comparable_extra_attributes(old), comparable_extra_attributes(new)
     for name in before | after:
         if before.get(name) != after.get(name):
             yield Difference(f"{path}/@{name}", before.get(name), after.get(name))

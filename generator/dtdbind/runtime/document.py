@@ -94,9 +94,8 @@ class Document(Searchable, Generic[Root]):
     _editor: Editor | None = None
     _digests: FileDigests | None = None
     _forced: SavePlan | None = None  # the problems that check=False or `conform` left
-    _lost_keys: Mapping[str, frozenset[str]] = MappingProxyType(
-        {}
-    )  # to cascades since a save
+    # The keys of the elements that cascading removals have taken out since the last save.
+    _lost_keys: Mapping[str, frozenset[str]] = MappingProxyType({})
     # Of a document of several files: its elements as loaded, numbered in order.
     _loaded: WeakValueDictionary[int, BaseElement] | None = None
 
@@ -293,9 +292,8 @@ class Document(Searchable, Generic[Root]):
 
         new = retag(self._edit(), element, kind)
         if self._loaded and self._loaded.get(element._number - 1) is element:
-            self._loaded[element._number - 1] = (
-                new  # it stands for the old one in its file
-            )
+            # The new element stands for the old one in its file.
+            self._loaded[element._number - 1] = new
         return cast("E", new)
 
     @collector_paused

@@ -274,9 +274,8 @@ class Rewriter:
         source_editor = self._source_editor or SourceEditor(
             self._binding, self._excerpt, self._excerpt.doctype
         )
-        self._source_editor, markup = source_editor, self._markup(
-            new, number, source_editor
-        )
+        markup = self._markup(new, number, source_editor)
+        self._source_editor = source_editor
         if markup is None or source_editor.harmless or self._problems is None:
             return markup, True
         start, ancestors = section.before(number), section.ancestors(number)

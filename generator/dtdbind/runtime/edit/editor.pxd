@@ -5,7 +5,7 @@ from ..model.nodes cimport Content, Node
 from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
 from ..model.splice cimport Change
-from .fitting cimport choose_fields, transferred
+from .fitting cimport choose_fields, text_in, transferred, undeclared_content
 
 @cython.final
 cdef class Place:
@@ -30,7 +30,7 @@ cdef class Editor:
     cdef _check_given(self, node, given, str where)
     @cython.locals(node=Node)
     cdef list _moving(self, Place place, list new, bint stays)
-    cdef list _homes(self, node)
+    cdef list _parents_in_tree(self, node)
     cdef Place _place(self, node)
 
 @cython.locals(content=Content)
@@ -38,7 +38,5 @@ cdef Place _place_in(BaseElement parent, target)
 cdef list _nodes_for(Place place, given)
 cdef _check_arrival(Place place, Py_ssize_t position, list new, list leaving, undeclared)
 cpdef commit(Change change, BaseElement parent, list new)
-@cython.locals(node=Node)
-cdef str _text_of(list nodes)
 @cython.locals(node=Node)
 cpdef bint link_comments(BaseElement parent, list nodes) except -1

@@ -34,7 +34,9 @@ from .fitting import (
     mark_unreadable,
     name_of,
     outdent,
+    text_in,
     transferred,
+    undeclared_content,
     undeclared_in,
 )
 
@@ -146,8 +148,7 @@ class Editor:
             place = self._place(element)
         parent, at = place.parent, place.position
         new = transferred(inner, element, parent, place.content)
-        has_drifted = element._extra is not None and element._info.name
-        undeclared = undeclared_in(inner.nodes) if has_drifted else ()
+        undeclared = undeclared_content(element, inner)
         _check_arrival(place, at, new, [place.node], undeclared)
         if element._content is not None:  # the parent takes its comments
             element._content = copy_content(element)
@@ -187,7 +188,7 @@ class Editor:
         elif elements_only or not isinstance(node, CommentOrInstruction):
             others = "" if elements_only else ", a comment or an instruction"
             raise TypeError(f"expected an element{others}, not {type(node).__name__}")
-        elif self.source and not self._homes(node):
+        elif self.source and not self._parents_in_tree(node):
             # It cannot hold character references, and may end up in any of the files.
             included = {a.source for a in self.source.parts if a.kind != "text"}
             for source in [self.source.source, *included]:
@@ -212,19 +213,19 @@ class Editor:
                 continue
             if isinstance(value, BaseElement) and is_within(place.parent, value):
                 raise XmlError("an element cannot go inside itself; pass a copy")
-            for home in self._homes(value):
+            for parent in self._parents_in_tree(value):
                 # What is inside a node that is replaced leaves the tree with it.
                 if stays or not (
-                    isinstance(replaced, BaseElement) and is_within(home, replaced)
+                    isinstance(replaced, BaseElement) and is_within(parent, replaced)
                 ):
                     moving += [
                         each
-                        for each in _places_in(home, value)
+                        for each in _places_in(parent, value)
                         if each.node is not place.node
                     ]
         return moving
 
-    def _homes(self, node: Any) -> list[BaseElement]:
+    def _parents_in_tree(self, node: Any) -> list[BaseElement]:
         """Each parent in the tree that holds a child, a comment or an instruction."""
         if node._parent is None:
             return []
@@ -244,7 +245,7 @@ class Editor:
                     "the root has no parent to edit; assign another to .root"
                 )
             return _place_in(parent, node)
-        for parent in self._homes(node):
+        for parent in self._parents_in_tree(node):
             bring_comments(editable(parent))
             return _place_in(parent, node)
         raise XmlError(f"{node!r} is not in the document; take it from .nodes()")
@@ -290,8 +291,8 @@ def _check_arrival(
     parent, nodes, info = place.parent, place.content.nodes, place.parent._info
     choose_fields(parent, new, leaving, undeclared)
     check_order(parent, place.content, position, new, leaving)
-    if not info.has_plain_text and _text_of(new):
-        text = _text_of(nodes[:position] + new + nodes[position:])
+    if not info.has_plain_text and text_in(new):
+        text = text_in(nodes[:position] + new + nodes[position:])
         check_text(parent, info.text_field, info.text, text)
 
 
@@ -315,22 +316,18 @@ def commit(change: Change, parent: BaseElement, new: list[Node]) -> None:
     """Make a change, and bring the parent's text and the links of its comments up to date."""
     info = parent._info
     change.commit(
-        True, info.has_text or parent._extra is not None or bool(_text_of(new))
+        True, info.has_text or parent._extra is not None or bool(text_in(new))
     )
     if not new:
         return
     link_comments(parent, new)
-    if text := _text_of(new):
+    if text := text_in(new):
         if info.text_field:
             assert parent._content is not None
-            text = _text_of(parent._content.nodes)
+            text = text_in(parent._content.nodes)
             assign_text(parent, info.text_field, info.text, text)
         elif UNRESOLVED in text and info.field_for_text != EXTRA:
             mark_unreadable(parent, info.field_for_text, text)
-
-
-def _text_of(nodes: list[Node]) -> str:
-    return "".join([node.value for node in nodes if isinstance(node.value, str)])
 
 
 def link_comments(parent: BaseElement, nodes: list[Node]) -> bool:

@@ -3,6 +3,10 @@ cimport cython
 from ..model.nodes cimport Content, Node
 from ..model.slots cimport BaseElement
 
+cpdef undeclared_content(BaseElement element, Content content)
+@cython.locals(node=Node)
+cpdef str text_in(list nodes)
+
 @cython.locals(node=Node, filled=set)
 cpdef choose_fields(BaseElement parent, arriving, leaving, undeclared)
 @cython.locals(node=Node)

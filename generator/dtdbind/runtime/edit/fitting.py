@@ -28,6 +28,16 @@ def undeclared_in(nodes: Iterable[Node]) -> set[str]:
     return {name_of(node.item) for node in nodes if node.field == EXTRA}
 
 
+def undeclared_content(element: BaseElement, content: Content) -> Container[str]:
+    """What a declared element holds in `extra.children`, and its successor may hold too."""
+    has_drifted = element._extra is not None and element._info.name
+    return undeclared_in(content.nodes) if has_drifted else ()
+
+
+def text_in(nodes: list[Node]) -> str:
+    return "".join([node.value for node in nodes if isinstance(node.value, str)])
+
+
 def choose_fields(
     parent: BaseElement,
     arriving: Sequence[Node],

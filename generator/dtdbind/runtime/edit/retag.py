@@ -23,8 +23,9 @@ from .fitting import (
     choose_fields,
     lacking,
     name_of,
+    text_in,
     transferred,
-    undeclared_in,
+    undeclared_content,
 )
 
 
@@ -34,7 +35,7 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     info = getattr(cls, "_info", None)
     if not (info and info.name and info.binding is element._info.binding):
         raise TypeError(f"expected the class of a declared element, not {cls!r}")
-    editor.parent(element)
+    editor.parent(element)  # raises if it is not in the document
     if cls is declared_class(element):
         return element
     new = _blank(cls)
@@ -52,8 +53,7 @@ def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseE
     content = Content([Node(None)], old.source)
     content.newline, content.has_markup = old.newline, True
     nodes = transferred(old, element, new, content)
-    has_drifted = element._extra is not None and element._info.name
-    _check_content(new, content, nodes, undeclared_in(old.nodes) if has_drifted else ())
+    _check_content(new, content, nodes, undeclared_content(element, old))
     editor.replace(element, [new], "instead")
 
     if element._content is not None:  # the new element takes its comments
@@ -103,8 +103,7 @@ def _check_content(
         if member.is_required and not any(isinstance(a.value, cls) for a in nodes):
             raise lacking(new, f"a <{cls.xml_name}>")
     if info.text_field:
-        text = "".join([node.value for node in nodes if isinstance(node.value, str)])
-        assign_text(new, info.text_field, info.text, text)
+        assign_text(new, info.text_field, info.text, text_in(nodes))
 
 
 def _copy_attributes(old: BaseElement, new: BaseElement) -> None:

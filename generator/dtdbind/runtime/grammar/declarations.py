@@ -159,7 +159,7 @@ class Grammar:
         vars(self).update(fields)
 
     def replace(self, **changes: Any) -> Grammar:
-        """As for a dataclass. This is none, since a load would wait for that module's import."""
+        """A copy with some fields changed. `dataclasses` would be too slow to import."""
         fields = {name: getattr(self, name) for name in Grammar.__annotations__}
         return Grammar(**fields | changes)
 

@@ -10,7 +10,7 @@ from functools import cache
 from typing import NamedTuple, cast
 
 from ..base.errors import Position, XmlError
-from ..base.syntax import CDATA, COMMENT, escape_text
+from ..base.syntax import escape_text
 from ..grammar.declarations import Attribute, Grammar
 from ..grammar.references import ANY_ID
 from ..grammar.value_checks import key_text, value_fault
@@ -23,10 +23,8 @@ from ..read.reading import position_of
 from ..write.editable_prolog import EditableProlog
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import with_entities_expanded
+from ..xml.markup import COMMENT_OR_CDATA
 from ..xml.spans import spans_of
-
-# CDATA sections match too, so that nothing in one is taken for a comment.
-_COMMENT_OR_CDATA = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 
 
 class TextLocation(ABC):
@@ -217,7 +215,7 @@ def _in_source(
         spans = spans_of(grammar, source)
         return spans.end_tag(number, spans.piece.outline.indexes[number])[1]
 
-    for found in _COMMENT_OR_CDATA.finditer(whole.text, len(whole.doctype.prolog.text)):
+    for found in COMMENT_OR_CDATA.finditer(whole.text, len(whole.doctype.prolog.text)):
         if found[0].startswith(b"<!--") and wanted(found[0].decode()):
             number = bisect(whole.starts, found.start())  # the last to start before it
             while number and end_of(number) <= found.start():

@@ -62,7 +62,7 @@ class ChildList(list):  # type: ignore[type-arg]  # Cython needs the plain base
         _change(self, 0, len(self), sorted(self, key=key, reverse=reverse))
 
     def __iadd__(self, items: Iterable[object]) -> Self:  # type: ignore[misc]
-        self[len(self) :] = list(items)
+        self.extend(items)
         return self
 
     def __imul__(self, times: SupportsIndex) -> Self:

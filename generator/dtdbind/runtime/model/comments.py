@@ -54,7 +54,7 @@ class CommentOrInstruction:
         return vars(self) | {"_parent": None}
 
     def _read(self, markup: bytes) -> None:
-        """Take the values that some markup spells. Only users find the subclasses frozen."""
+        """Set the fields from markup. The subclasses are frozen, so this goes through `vars`."""
         inside = LINE_END.sub(b"\n", markup).decode()
         if isinstance(self, XmlComment):
             vars(self).update(_markup=markup, text=inside[4:-3])

@@ -16,7 +16,8 @@ from .slots import BaseElement, Item
 from .tree import by_field, joined
 
 
-def undeclared_attributes(element: BaseElement) -> dict[str, str]:
+def comparable_extra_attributes(element: BaseElement) -> dict[str, str]:
+    """`extra.attributes`, without the namespace declarations that writing adds by itself."""
     attributes = {} if element._extra is None else element._extra.attributes
     is_implied = element._info.grammar.is_implied
     return {
@@ -49,9 +50,9 @@ def _same_values(left: BaseElement, right: BaseElement) -> bool:
     field = info.text_field
     if field and comparable(left, field) != comparable(right, field):
         return False
-    return left._extra is right._extra or undeclared_attributes(
-        left
-    ) == undeclared_attributes(right)
+    if left._extra is right._extra:
+        return True
+    return comparable_extra_attributes(left) == comparable_extra_attributes(right)
 
 
 def _same_unbuilt_content(left: BaseElement, right: BaseElement) -> bool:

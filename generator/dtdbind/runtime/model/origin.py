@@ -48,7 +48,9 @@ class Origin:
 
     @cached_property
     def with_dtd_names(self) -> Origin:
-        return Origin(*self._parts()[:4], True)
+        return Origin(
+            self.expanded, self.namespaces, self.specified, self.always_written, True
+        )
 
     def _parts(self) -> _Parts:
         return (
@@ -79,8 +81,10 @@ def _with_specified(parts: _Parts, name: str) -> Origin:
 
 
 def _with_written(parts: _Parts, names: tuple[str, ...]) -> Origin:
-    specified, written = (tuple(dict.fromkeys([*old, *names])) for old in parts[2:4])
-    return Origin(*parts[:2], specified, written, parts[4])
+    expanded, namespaces, specified, always_written, has_dtd_names = parts
+    specified = tuple(dict.fromkeys([*specified, *names]))
+    always_written = tuple(dict.fromkeys([*always_written, *names]))
+    return Origin(expanded, namespaces, specified, always_written, has_dtd_names)
 
 
 NO_SOURCE = Origin()

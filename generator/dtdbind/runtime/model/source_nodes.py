@@ -113,9 +113,8 @@ class GapReader:
             text = Node(value, "", markup)
             # New nodes must be able to go between this text and a part that adjoins it.
             if find_byte(markup, _OPEN, 0) >= 0:
-                text.space, text.markup, after.space = _MARKS_AROUND_TEXT.findall(
-                    markup
-                )[0]
+                [groups] = _MARKS_AROUND_TEXT.findall(markup)
+                text.space, text.markup, after.space = groups
             self.content.nodes.append(text)
         else:
             after.space = markup

@@ -135,9 +135,8 @@ def _with_references(markup: bytes, source: Source) -> bytes:
 
     def escaped(found: re.Match[str]) -> str:
         if found[2]:
-            literally(
-                found[2].encode(), source
-            )  # raises if the codec lacks a character
+            # This raises if the codec lacks a character.
+            literally(found[2].encode(), source)
             return found[2]
         return found[0].translate(in_cdata if found[1] else in_text)
 

@@ -2,7 +2,7 @@ cimport cython
 
 from ..model.slots cimport BaseElement, SlotLayout
 from ..model.tree cimport content
-from ..xml.spans cimport Spans, spans_of
+from ..xml.spans cimport Spans, matched, spans_of
 
 @cython.final
 cdef class Original:
@@ -21,8 +21,6 @@ cdef class Original:
     cpdef tag_end(self, BaseElement element)
     cpdef tuple end_tag(self, BaseElement element)
     cpdef tuple span(self, BaseElement element, bint in_text=*)
-
-cdef _matched(pattern, bytes text, at)
 
 cpdef Py_ssize_t first_change(list pairs, Py_ssize_t at) except -1
 

@@ -20,7 +20,7 @@ from ..xml.includes import with_entities_expanded
 from ..xml.markup import ATTRIBUTE, TAG_NAME
 from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.source import Source
-from ..xml.spans import spans_of
+from ..xml.spans import matched, spans_of
 
 _PART = re.compile(
     rb"<\?%b (\d+)\?>.*?<\?%b /\1\?>" % ((MARK_TARGET.encode(),) * 2), re.DOTALL
@@ -83,7 +83,7 @@ class Original:
         return [node for node in content(element) if not isinstance(node, str)]
 
     def name(self, element: BaseElement) -> bytes:
-        return _matched(TAG_NAME, self.text, self.start(element))[1]
+        return matched(TAG_NAME, self.text, self.start(element))[1]
 
     def attributes(self, element: BaseElement) -> list[WrittenAttribute]:
         found = []
@@ -154,7 +154,7 @@ class Original:
         piece, index = self._rereader.piece, self._rereader.index_of(number)
         if index not in self._declaring and not self._has_hidden_declarations:
             return {}
-        name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
+        name = matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
         implied = self.grammar.foreign_namespaces.get(name.decode())
         if piece.translator:
             tag = piece.translator.written.get(index, [])
@@ -169,7 +169,7 @@ class Original:
         return self._within(self.scope_around(element), element._number)
 
     def _within(self, outer: Scope, number: int) -> Scope:
-        name = _matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
+        name = matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
         return outer.within(self._declarations(number), name.decode())
 
     def scope_around(self, element: BaseElement) -> Scope:
@@ -186,12 +186,6 @@ class Original:
             outer = self._scopes[0] if self._is_document(number) else scope
             scope = self._scopes[number] = self._within(outer, number)
         return scope
-
-
-def _matched(pattern: re.Pattern[bytes], text: bytes, at: int) -> re.Match[bytes]:
-    match = pattern.match(text, at)
-    assert match is not None, "expat has accepted this text"
-    return match
 
 
 Pair = tuple[BaseElement, BaseElement]

@@ -11,6 +11,8 @@ from ..base.syntax import TAG
 from ..grammar.declarations import Grammar
 from .entities import ENTITY_REFERENCE
 
+TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
+
 _CUT_SHORT = "the file ends too early, as if cut short; get a complete copy"
 SECOND_ROOT = (
     "something follows the root element; a document has one root, so remove the rest"

@@ -21,6 +21,8 @@ ATTRIBUTE = re.compile(rb"""\s+([^\s=/>]+)\s*=\s*(["'])(.*?)\2""", re.DOTALL)
 """With the space before it. The groups are its name, its quote and its value."""
 MARK = re.compile(expanded_source.MARK)
 """What stands on each side of text that came from an entity or an included file."""
+COMMENT_OR_CDATA = re.compile(rb"%b|%b" % (syntax.COMMENT, syntax.CDATA), re.DOTALL)
+"""A comment, a processing instruction or a CDATA section. Nothing inside one is markup."""
 TOKEN = re.compile(
     rb"%b|%b|%b|[^<\n]+\n?|\n|<" % (syntax.COMMENT, syntax.CDATA, syntax.TAG), re.DOTALL
 )

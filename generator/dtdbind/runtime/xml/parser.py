@@ -18,7 +18,7 @@ from pyexpat import errors
 from ..base.errors import Position, XmlError, error_at, too_deep
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_GROWTH
 from ..grammar.declarations import Grammar
-from .diagnosis import explain, mismatched_tag
+from .diagnosis import TAG_MISMATCH, explain, mismatched_tag
 from .doctype import EffectiveDoctype
 from .entities import TOO_MUCH_GROWTH, entity_names_in, has_placeholders
 from .scanning import lines_and_columns
@@ -29,7 +29,6 @@ from .translator import RecordingTables, Translator
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
 _UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
-_TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
 CDATA_START = b"<![CDATA["
 
 
@@ -234,7 +233,7 @@ class Parser:
             return
         before, doctype = body[max(0, at - 200) : at], self.doctype
         cause = explain(code, before, after, doctype.entities, doctype.external)
-        if code == _TAG_MISMATCH:
+        if code == TAG_MISMATCH:
             name = piece.tape.name(piece.tape.open_tags()[-1])
             cause = mismatched_tag(name, self._lines_of_open(piece)[-1]())
         piece.error = error_at(piece.position(piece.end), cause)

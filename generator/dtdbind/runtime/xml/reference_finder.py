@@ -9,13 +9,13 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from pyexpat import ExpatError, ParserCreate, errors
+from pyexpat import ExpatError, ParserCreate
 from typing import Literal, NamedTuple
 
 from ..base.errors import Position, XmlError, error_at
 from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
-from .diagnosis import explain, mismatched_tag
+from .diagnosis import TAG_MISMATCH, explain, mismatched_tag
 from .doctype import EffectiveDoctype
 from .entities import entity_names_in
 from .expanded_source import PartKind, Span
@@ -26,7 +26,6 @@ from .source import Source
 # Between these, expat accepts any content, and reports entities without expanding them.
 _BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
 
-_TAG_MISMATCH = errors.codes[errors.XML_ERROR_TAG_MISMATCH]
 _TAG = re.compile(TAG)
 _SIGNS_OF_XINCLUDE = (XINCLUDE.encode(), b":include", b"<include")
 _PROLOG = re.compile(rb"(?:<\?xml\s|(?:<!)?DOCTYPE\s)")
@@ -127,7 +126,7 @@ class ItemFinder:
         except ExpatError as error:
             at = min(parser.ErrorByteIndex + self._shift, len(text))
             cause = _cause(error, text, at)
-            is_mismatch = error.code == _TAG_MISMATCH and at < len(text)
+            is_mismatch = error.code == TAG_MISMATCH and at < len(text)
             if is_mismatch and (opened := _open_tags(text[start:at])):
                 name, offset = opened[-1]
                 cause = mismatched_tag(name, error_at(start + offset, "").line)

@@ -12,7 +12,7 @@ cdef class Spans:
     cdef readonly object piece
     cdef readonly Tape tape
     cdef readonly dict openings
-    cdef object _whole, _starts
+    cdef object _whole
 
     cpdef Py_ssize_t start(self, Py_ssize_t number) except -1
     @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t)
@@ -21,5 +21,5 @@ cdef class Spans:
     cpdef tuple end_tag(self, Py_ssize_t number, Py_ssize_t index)
     cpdef tuple span(self, Py_ssize_t number, Py_ssize_t index, bint in_text)
 
-cdef _end_of_match(pattern, bytes text, at)
+cpdef matched(pattern, bytes text, at)
 cpdef Spans spans_of(grammar, expanded)

@@ -6,18 +6,16 @@ The tape says which tags there are, so short searches are enough to find them.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 
-from ..base.syntax import CDATA, COMMENT
+from ..base.syntax import COMMENT
 from ..grammar.declarations import Grammar
 from .expanded_source import MARK_TARGET, ExpandedSource, Span, parse_whole
 from .includes import with_entities_expanded
-from .markup import MARK, TAG
+from .markup import COMMENT_OR_CDATA, MARK, TAG
 from .scanning import find_byte
 from .tape import END, START
 
 _OPEN, _SLASH, _CLOSE = b"</>"
-_NO_TAG = re.compile(rb"%b|%b" % (COMMENT, CDATA), re.DOTALL)
 _PADDING = re.compile(
     rb"(?:\s++|(?!<\?%b )(?>%b))*+" % (MARK_TARGET.encode(), COMMENT), re.DOTALL
 )
@@ -35,19 +33,16 @@ class Spans:
         self.piece = parse_whole(grammar, expanded)
         self.tape = self.piece.tape
         self._whole = whole
-        self._starts: Sequence[int] | None = None  # a save with no edit needs none
         marks = MARK.finditer(self.text) if whole.parts else ()
         self.openings = {
-            _end_of_match(_PADDING, self.text, mark.end()): mark
+            matched(_PADDING, self.text, mark.end()).end(): mark
             for mark in marks
             if not mark[1]
         }
         """The mark that opens each part, by the offset of the first thing in the part."""
 
     def start(self, number: int) -> int:
-        if self._starts is None:
-            self._starts = self._whole.starts
-        return self._starts[number - 1]
+        return self._whole.starts[number - 1]
 
     def tag_end(self, number: int) -> int:
         """The offset after the start tag."""
@@ -56,7 +51,7 @@ class Spans:
         # Only if another ">" comes before the next "<" may this one be in a value.
         if 0 <= find_byte(text, _OPEN, end) < find_byte(text, _CLOSE, end):
             return end
-        return _end_of_match(TAG, text, start)
+        return matched(TAG, text, start).end()
 
     def end_tag(self, number: int, index: int) -> Span:
         """Where the end tag is. For `<a/>`, an empty span after it."""
@@ -78,7 +73,7 @@ class Spans:
                 end = find_byte(text, _CLOSE, start) + 1
                 end_tags -= 1
             else:
-                end = _end_of_match(_NO_TAG, text, start)
+                end = matched(COMMENT_OR_CDATA, text, start).end()
         return start, end
 
     def span(self, number: int, index: int, in_text: bool) -> Span:
@@ -86,7 +81,7 @@ class Spans:
         start, end = self.start(number), self.end_tag(number, index)[1]
         while self.openings and start in self.openings:
             opening = self.openings[start]
-            closing = MARK.match(self.text, _end_of_match(_PADDING, self.text, end))
+            closing = MARK.match(self.text, matched(_PADDING, self.text, end).end())
             if closing is None or closing[2] != opening[2]:
                 break
             if in_text and (opening.end(), closing.start()) != (start, end):
@@ -95,8 +90,10 @@ class Spans:
         return start, end
 
 
-def _end_of_match(pattern: re.Pattern[bytes], text: bytes, at: int) -> int:
-    return pattern.match(text, at).end()  # type: ignore[union-attr]
+def matched(pattern: re.Pattern[bytes], text: bytes, at: int) -> re.Match[bytes]:
+    match = pattern.match(text, at)
+    assert match is not None, "expat has accepted this text"
+    return match
 
 
 def spans_of(grammar: Grammar, expanded: ExpandedSource) -> Spans:

@@ -133,9 +133,8 @@ class RowListener(Listener):
         events: Events | None,
     ) -> None:
         self._grammar = schema.grammar
-        self._inherit = dict.fromkeys(
-            schema.inherit
-        ).keys()  # a set that keeps its order
+        # The keys of a dictionary are a set that keeps its order.
+        self._inherit = dict.fromkeys(schema.inherit).keys()
         self._buffers, self._report_size = buffers, report_size
         self._path, self._events = path, events
         self._mixed_text = _MixedText()

@@ -197,6 +197,7 @@ class VanishedSources:
             record = self._records[path] = known[path]
             identity = _identity(path, record)
             self._paths_by_identity[identity].append(path)
+            # Only a digest without the prefix XML_DIGEST is all letters and digits.
             self._has_raw_digests |= identity.isalnum()
 
     def _find(self, path: str, record: SourceRecord) -> str | None:
