@@ -16,7 +16,7 @@ from ..errors import MalformedDtdError
 from ..runtime.base.syntax import collapse
 from ..runtime.grammar.content_model import ANY, EMPTY, Model, Occurs, mixed
 from ..runtime.grammar.declarations import Attribute
-from .flattened import GENERAL_REFERENCE, FlattenedDtd, RawDeclaration
+from .scanner import GENERAL_REFERENCE, RawDeclaration, Scanner
 from .schema import Declaration
 
 MAX_GROUP_DEPTH = 50
@@ -28,9 +28,9 @@ _OCCURS: dict[str, Occurs] = {"once": "", "opt": "?", "mult": "*", "plus": "+"}
 _COLON = "\N{MODIFIER LETTER COLON}"
 
 
-def read_declarations(dtd: FlattenedDtd) -> dict[str, Declaration]:
+def read_declarations(dtd: Scanner) -> dict[str, Declaration]:
     """Each element with its content and attributes, in the DTD's order, which lxml loses."""
-    declarations = [*dtd.effective_declarations().values()]
+    declarations = [*dtd.declarations.values()]
     declared = {_with_colons(e.name): e for e in _parse_with_lxml(declarations)}
     attributes = {
         (name, _with_colons(attribute.name)): attribute

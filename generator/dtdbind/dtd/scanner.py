@@ -11,6 +11,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 from pyexpat import ExpatError
+from typing import NamedTuple
 
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import quoted
@@ -18,13 +19,8 @@ from ..runtime.xml.diagnosis import explain, not_xml
 from ..runtime.xml.entities import entity_declaration
 from ..runtime.xml.prolog import DeclarationParser, Entity, OpenFile
 from .catalog import Resolver
-from .flattened import (
-    GENERAL_REFERENCE,
-    PARAMETER_REFERENCE,
-    FlattenedDtd,
-    RawDeclaration,
-)
-from .schema import Location
+from .comments import CommentLayout
+from .schema import Fault, Location, Schema
 from .source_text import (
     INCLUDE_TARGET,
     chunks_for_expat,
@@ -35,12 +31,24 @@ from .source_text import (
 
 MAX_TOKENS = 1_500_000
 
+PARAMETER_REFERENCE = re.compile(r"%([^\s%;]+);")
+GENERAL_REFERENCE = re.compile(r"&(?!#|(?:amp|lt|gt|quot|apos);)([^;]+);")
 _LITERAL = re.compile(rb"\"[^\"]*\"|'[^']*'")
 _EXTERNAL = re.compile(rb"\s(?:SYSTEM|PUBLIC)\s+\Z")
 
 # expat lets entities and modules add 100 times the size of the document itself.
 # This much blank "document" lets a DTD expand to 20 MB.
 _PADDING = b" " * 200_000
+
+
+class RawDeclaration(NamedTuple):
+    """The tokens of one attribute's declaration or, with no `attribute`, of a content model."""
+
+    element: str
+    attribute: str
+    tokens: list[str]
+    location: Location
+    in_extension: bool
 
 
 class _Done(Exception):
@@ -54,37 +62,41 @@ class _PartialDeclaration(Exception):
     """
 
 
-def flatten(
+def scan(
     path: Path, text: bytes, extension: Path | None, resolver: Resolver, prelude: str
-) -> FlattenedDtd:
+) -> Scanner:
     """Scan a DTD or a document's DOCTYPE. `prelude` is declared before all else."""
     tokens_read = 0
     while True:
-        scanner = _Scanner(path, text, extension, resolver, prelude, tokens_read)
+        scanner = Scanner(path, text, extension, resolver)
         try:
-            return scanner.run()
+            return scanner.run(prelude, tokens_read)
         except _PartialDeclaration as declaration:
             prelude, tokens_read = f"{prelude}{declaration}", scanner.token_count
 
 
-class _Scanner(DeclarationParser):
+class Scanner(DeclarationParser):
+    """Fills a `schema` with all but its elements, whose `declarations` it leaves to lxml.
+
+    Of several declarations for one (element, attribute) it keeps the first, as in XML,
+    unless the extension has another. `redefined` has the name and quoted value of each
+    entity that the extension declares although it is declared already.
+    """
+
     def __init__(
-        self,
-        path: Path,
-        text: bytes,
-        extension: Path | None,
-        resolver: Resolver,
-        prelude: str,
-        tokens: int,
+        self, path: Path, text: bytes, extension: Path | None, resolver: Resolver
     ) -> None:
         super().__init__(str(path))
-        self._entry = (path, text)
+        self._path, self._text = path, text
         self._is_document = is_document(text)
         self._extension = extension
         self._resolver = resolver
-        self._prelude = prelude
-        self.token_count = tokens
-        self._dtd = FlattenedDtd()
+        self.schema = Schema(path.name, system_id=path.name)
+        self.declarations: dict[tuple[str, str], RawDeclaration] = {}
+        self.redefined: list[tuple[str, str]] = []
+        self.unparsed_at: dict[str, Location] = {}
+        self.faults: list[Fault] = []
+        self.comments = CommentLayout()
         # The base, system identifier and public identifier of each external parameter entity.
         self._modules: dict[str, tuple[str, str, str]] = {}
         self._declaration_start = Location("", 0)
@@ -96,19 +108,20 @@ class _Scanner(DeclarationParser):
         self._tokens: list[str] | None = None
         self._references: list[str] = []
 
-    def run(self) -> FlattenedDtd:
-        path, text = self._entry
+    def run(self, prelude: str, tokens_read: int) -> Scanner:
+        self._prelude, self.token_count = prelude, tokens_read
         parser = self.parser
         parser.StartDoctypeDeclHandler = self._start_doctype
         parser.EndDoctypeDeclHandler = self._end_doctype
         parser.StartElementHandler = self._no_doctype
         parser.ProcessingInstructionHandler = self._instruction
         parser.NotationDeclHandler = self._notation
-        parser.CommentHandler = self._dtd.comments.comment
-        document = text if self._is_document else b'<!DOCTYPE _ SYSTEM "">'
+        parser.CommentHandler = self.comments.comment
+        document = self._text if self._is_document else b'<!DOCTYPE _ SYSTEM "">'
         with suppress(_Done):
-            self.parse(OpenFile(str(path), parser, bytearray()), [_PADDING + document])
-        return self._dtd
+            file = OpenFile(str(self._path), parser, bytearray())
+            self.parse(file, [_PADDING + document])
+        return self
 
     def cause(self, error: ExpatError, text: bytes, at: int) -> str:
         before, after = text[max(0, at - 200) : at], text[at : at + 4096]
@@ -142,9 +155,9 @@ class _Scanner(DeclarationParser):
     def _include(self, path: Path, text: bytes, line: int = 0) -> None:
         """Read a module, or with `line` the value of a parameter entity that is used there."""
         self._count((20 if line else 1000) + len(text) // 200)
-        self._dtd.comments.begin_file()
+        self.comments.begin_file()
         self.include(str(path), str(path), chunks_for_expat(text, self._ignoring), line)
-        self._dtd.comments.end_file()
+        self.comments.end_file()
 
     def _ignoring(self) -> bool:
         return self._last_two_tokens == ("IGNORE", "[")
@@ -154,11 +167,8 @@ class _Scanner(DeclarationParser):
         return Location(name, line or parser.CurrentLineNumber)
 
     def error(self, message: str) -> MalformedDtdError:
-        if (
-            len(self.open_files) == 1
-            and self._is_document
-            and b"<!DOCTYPE" in self._entry[1]
-        ):
+        in_document = self._is_document and len(self.open_files) == 1
+        if in_document and b"<!DOCTYPE" in self._text:
             message = f"in the DOCTYPE: {message}"
         return MalformedDtdError(message, *self._here())
 
@@ -172,27 +182,25 @@ class _Scanner(DeclarationParser):
         message = (
             "the document has no DOCTYPE; name its DTD instead (--dtd, when validating)"
         )
-        raise DtdbindError(message, self._entry[0])
+        raise DtdbindError(message, self._path)
 
     def _start_doctype(
         self, root: str, system: str | None, public: str | None, subset: bool
     ) -> None:
-        self._dtd.doctype = root if self._is_document else None
-        self._dtd.system_id = system if self._is_document else self._entry[0].name
-        self._dtd.public_id = public if self._is_document else None
+        if self._is_document:
+            self.schema.doctype = root
+            self.schema.system_id, self.schema.public_id = system, public
         if self._prelude:
-            self._include(self._extension or self._entry[0], self._prelude.encode())
-        self._dtd.comments.begin_file()
+            self._include(self._extension or self._path, self._prelude.encode())
+        self.comments.begin_file()
 
     def _end_doctype(self) -> None:
-        self._dtd.comments.end_file()
+        self.comments.end_file()
         if self._extension is not None:
             self._in_extension = True
             self._include(self._extension, text_of(self._extension))
-        dtd = self._dtd
-        if dtd.system_id is None and all(
-            markup.attribute for markup in dtd.declarations
-        ):
+        has_elements = not all(attribute for _, attribute in self.declarations)
+        if self.schema.system_id is None and not has_elements:
             raise MalformedDtdError(
                 "the DOCTYPE names no DTD and declares no element;"
                 " name the DTD yourself (--dtd, when validating)",
@@ -206,8 +214,8 @@ class _Scanner(DeclarationParser):
             return
         if name in self._modules:
             self._include(*self._module(*self._modules[name]))
-        elif name in self._dtd.parameter_entities:
-            text = self._dtd.parameter_entities[name].encode()
+        elif name in self.schema.parameter_entities:
+            text = self.schema.parameter_entities[name].encode()
             self._include(Path(self.open_files[-1].name), text, self._here().line)
         else:
             raise self._undeclared(name)
@@ -221,7 +229,8 @@ class _Scanner(DeclarationParser):
             raise _PartialDeclaration(
                 "".join(entity_declaration(f"% {n}", text) for n in names)
             )
-        self._include(*(self._module(*module) if self._is_document else self._entry))
+        own = self._path, self._text
+        self._include(*(self._module(*module) if self._is_document else own))
 
     def _module(self, base: str, system: str, public: str) -> tuple[Path, bytes]:
         """The path and text of a module that the file `base` names."""
@@ -232,7 +241,7 @@ class _Scanner(DeclarationParser):
             tried.append(f"{path.parent}{os.sep}")
         where = f"looked in {' and '.join(dict.fromkeys(tried))}"
         what, advice = "module", "pass --catalog if it lives elsewhere"
-        if len(self.open_files) == 1 and system == self._dtd.system_id:
+        if len(self.open_files) == 1 and system == self.schema.system_id:
             what = "DTD"
             advice = "name its file (--dtd, when validating), or pass --catalog"
         where = where if tried else "nothing is fetched from the network"
@@ -247,7 +256,7 @@ class _Scanner(DeclarationParser):
     def token(self, token: str) -> None:
         if token.isspace():
             if not self._keyword:
-                self._dtd.comments.space(token)
+                self.comments.space(token)
             return
         self._count(1)
         if token[0] == "%" and (reference := PARAMETER_REFERENCE.fullmatch(token)):
@@ -255,11 +264,11 @@ class _Scanner(DeclarationParser):
         if not self._keyword:
             self._between_declarations(token)
         elif token == ">":
-            self._dtd.comments.declaration(self._element)
+            self.comments.declaration(self._element)
             self._keyword, self._element, self._tokens = "", "", None
         elif not self._element:
             self._element = token
-            self._dtd.references.setdefault(token, []).extend(self._references)
+            self.schema.references.setdefault(token, []).extend(self._references)
             if self._keyword == "<!ELEMENT":
                 self._add_declaration("", self._declaration_start)
         elif self._tokens is None:
@@ -276,12 +285,9 @@ class _Scanner(DeclarationParser):
         """A default on one line, with the entities declared so far written out."""
 
         def replacement(found: re.Match[str]) -> str:
-            text = self._dtd.entities.get(found[1])
-            return (
-                found[0]
-                if text is None
-                else self._expanded_default(text.replace("\r", " "))
-            )
+            if (text := self.schema.entities.get(found[1])) is None:
+                return found[0]
+            return self._expanded_default(text.replace("\r", " "))
 
         self._count(1 + len(default) // 20)
         default = re.sub("\r\n?|\n", " ", default).replace('"', "&quot;")
@@ -289,15 +295,18 @@ class _Scanner(DeclarationParser):
 
     def _add_declaration(self, attribute: str, at: Location) -> None:
         self._tokens = []
-        self._dtd.declarations.append(
-            RawDeclaration(
-                self._element, attribute, self._tokens, at, self._in_extension
-            )
-        )
+        key, in_extension = (self._element, attribute), self._in_extension
+        earlier = self.declarations.get(key)
+        if earlier is None or in_extension > earlier.in_extension:
+            raw = RawDeclaration(*key, self._tokens, at, in_extension)
+            self.declarations[key] = raw
+        elif not attribute:
+            message = f"<{self._element}> is declared twice; the first counts"
+            self.faults.append(Fault(at, message))
 
     def _between_declarations(self, token: str) -> None:
         if token == "]]>" or self._ignoring():
-            self._dtd.comments.declaration(None)
+            self.comments.declaration(None)
         elif token in ("<!ELEMENT", "<!ATTLIST"):
             self._keyword, self._declaration_start = token, self._here()
             _, parser, text, _ = self.open_files[-1]
@@ -308,28 +317,30 @@ class _Scanner(DeclarationParser):
                 "an entity above uses a parameter entity that is not declared"
             )
         elif token[0] in "\"'":  # a second definition, which expat passes over
-            self._dtd.comments.declaration(None)
+            self.comments.declaration(None)
             _, parser, text, _ = self.open_files[-1]
             at = parser.CurrentByteIndex
             if self._in_extension and not _EXTERNAL.search(text, at - 200, at):
-                self._dtd.redefined.append((self._last_two_tokens[1], token))
+                self.redefined.append((self._last_two_tokens[1], token))
         self._last_two_tokens = (self._last_two_tokens[1], token)
 
     def entity(self, entity: Entity) -> None:
         name, is_parameter, value, base, system, public, notation = entity
-        dtd = self._dtd
-        dtd.comments.declaration(None)
-        if value is not None:
-            references = self._references_in_literal()
-            if is_parameter:
-                dtd.references[f"%{name}"] = references
-            (dtd.parameter_entities if is_parameter else dtd.entities)[name] = value
+        schema = self.schema
+        self.comments.declaration(None)
+        references = [] if value is None else self._references_in_literal()
+        if value is not None and is_parameter:
+            schema.references[f"%{name}"] = references
+            schema.parameter_entities[name] = value
+        elif value is not None:
+            schema.entities[name] = value
         elif is_parameter:
             self._modules[name] = (base, system, public)
         elif notation:
-            dtd.unparsed_entities[name] = (notation, self._here())
+            schema.unparsed_entities[name] = notation
+            self.unparsed_at[name] = self._here()
         else:
-            dtd.external_entities[name] = system
+            schema.external_entities[name] = system
 
     def _references_in_literal(self) -> list[str]:
         """The parameter entities in the value of the entity that is being declared.
@@ -340,10 +351,13 @@ class _Scanner(DeclarationParser):
         literal = _LITERAL.match(text, parser.CurrentByteIndex)
         names = PARAMETER_REFERENCE.findall(literal[0].decode()) if literal else []
         for name in names:
-            if name not in self._dtd.parameter_entities and name not in self._modules:
+            if name not in self.schema.parameter_entities and name not in self._modules:
                 raise self._undeclared(name)
         return names
 
     def _notation(self, name: str, *identifiers: str | None) -> None:
-        self._dtd.notations.append((name, self._here()))
-        self._dtd.comments.declaration(None)
+        if name in self.schema.notations:
+            message = f"the notation {name} is declared twice"
+            self.faults.append(Fault(self._here(), message))
+        self.schema.notations.setdefault(name, self._here())
+        self.comments.declaration(None)

@@ -1,10 +1,10 @@
-"""A DTD as plain, frozen data."""
+"""A DTD as plain data."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pyexpat import ExpatError, ParserCreate
 from typing import NamedTuple
@@ -51,30 +51,33 @@ class Declaration:
         return f"<!ELEMENT {self.name} {self.content}>{attribute_list}"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Schema:
-    """A DTD with its modules and extension.
+    """A DTD with its modules and extension. Only `read_schema` fills one in.
 
     `doctype` is the root that the DOCTYPE names, if the schema came from a document.
 
+    `references` has the parameter entities that are written in the declarations of each
+    element and, under "%name", in the value of each parameter entity.
+
     `traced` maps an (element, attribute) to the parameter entity that gave its type,
     for the entities that `read_schema` was asked to trace. There, the attribute "" stands
-    for the element's text. `references` is as in `FlattenedDtd`.
+    for the element's text.
     """
 
     file_name: str
     system_id: str | None
-    public_id: str | None
-    doctype: str | None
-    elements: Mapping[str, Declaration]
-    entities: Mapping[str, str]
-    external_entities: Mapping[str, str]
-    unparsed_entities: Mapping[str, str]
-    notations: tuple[str, ...]
-    parameter_entities: Mapping[str, str]
-    traced: Mapping[tuple[str, str], str]
-    references: Mapping[str, Sequence[str]]
-    faults: tuple[Fault, ...]
+    public_id: str | None = None
+    doctype: str | None = None
+    elements: Mapping[str, Declaration] = field(default_factory=dict)
+    entities: dict[str, str] = field(default_factory=dict)
+    external_entities: dict[str, str] = field(default_factory=dict)
+    unparsed_entities: dict[str, str] = field(default_factory=dict)
+    notations: dict[str, Location] = field(default_factory=dict)
+    parameter_entities: dict[str, str] = field(default_factory=dict)
+    references: dict[str, list[str]] = field(default_factory=dict)
+    traced: dict[tuple[str, str], str] = field(default_factory=dict)
+    faults: tuple[Fault, ...] = ()
 
     @cached_property
     def groups(self) -> dict[str, tuple[str, ...]]:
@@ -108,14 +111,11 @@ class Schema:
     @cached_property
     def entities_used(self) -> dict[str, set[str]]:
         """The parameter entities that each element and each "%entity" uses, at any depth."""
-        inner = {
-            owner[1:]: used
-            for owner, used in self.references.items()
-            if owner[0] == "%"
-        }
+        references = self.references
+        inner = {key[1:]: used for key, used in references.items() if key[0] == "%"}
         return {
-            owner: _reachable(self.references.get(owner, ()), inner)
-            for owner in (*self.elements, *self.references)
+            owner: _reachable(references.get(owner, ()), inner)
+            for owner in (*self.elements, *references)
         }
 
     def default_roots(self) -> list[str]:
