@@ -6,7 +6,7 @@ import keyword
 
 from ..runtime.base.errors import did_you_mean, quoted
 from ..runtime.base.syntax import collapse, escape_attribute
-from ..runtime.grammar.datetime_formats import Format
+from ..runtime.grammar.datetimes import Format
 from .toml import Table
 from .values import Value
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
-from ..runtime.grammar import datetime_formats, datetimes, decimals, values
+from ..runtime.grammar import datetimes, decimals, values
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.values import ValueType
 
-_RUNTIME_MODULES = (values, datetimes, decimals, datetime_formats)
+_RUNTIME_MODULES = (values, datetimes, decimals)
 _BOOLEAN_WORDS = (
     ("true", "false"),
     ("yes", "no"),

@@ -74,11 +74,11 @@ if TYPE_CHECKING:
     from .data.example import example as example
     from .differences import Difference as Difference
     from .differences import differences as differences
-    from .grammar.datetime_formats import formatted as formatted
     from .grammar.datetimes import DATE as DATE
     from .grammar.datetimes import DATETIME as DATETIME
     from .grammar.datetimes import TIME as TIME
     from .grammar.datetimes import WRAPPING_TIME as WRAPPING_TIME
+    from .grammar.datetimes import formatted as formatted
     from .grammar.decimals import DECIMAL as DECIMAL
     from .grammar.references import Form as Form
     from .grammar.references import Reference as Reference
@@ -95,8 +95,13 @@ else:
         ".base.problem": ["Problem"],
         ".data.example": ["example"],
         ".differences": ["Difference", "differences"],
-        ".grammar.datetime_formats": ["formatted"],
-        ".grammar.datetimes": ["DATE", "DATETIME", "TIME", "WRAPPING_TIME"],
+        ".grammar.datetimes": [
+            "DATE",
+            "DATETIME",
+            "TIME",
+            "WRAPPING_TIME",
+            "formatted",
+        ],
         ".grammar.decimals": ["DECIMAL"],
         ".grammar.references": ["Form", "Reference", "VariableSyntax"],
         ".interface": ["Interface"],

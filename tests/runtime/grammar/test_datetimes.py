@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dtdbind.runtime.grammar.datetime_formats import formatted
-from dtdbind.runtime.grammar.datetimes import DATE, DATETIME, TIME
+from dtdbind.runtime.grammar.datetimes import DATE, DATETIME, TIME, formatted
 
 CET = timezone(timedelta(hours=1))
 ZONES = st.integers(-1439, 1439).map(lambda m: timezone(timedelta(minutes=m)))

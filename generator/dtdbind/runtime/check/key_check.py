@@ -5,24 +5,17 @@ Keys are unique within a *space*: among the elements of one name, or among all I
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from ..base.errors import alternatives, hint, quoted
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.key_resolver import KeyResolver, TooManyValues, Value
-from ..grammar.references import ANY_ID, BY_TYPE, KeyPart, Reference
+from ..grammar.references import ANY_ID, KeyPart
 from ..grammar.value_checks import keys_in
-from .matcher import ElementFrame, LinkedAttribute, Shortcut
+from .matcher import ElementFrame, KeyTable, LinkedAttribute
 from .violations import Cause, Report
-
-_Keys: TypeAlias = dict[str, int]
-"""The location of the element in which each key was first defined."""
-
-
-_NO_REFERENCE = Reference()
 
 
 class _Site(NamedTuple):
@@ -31,30 +24,6 @@ class _Site(NamedTuple):
     frame: ElementFrame
     declared: ElementType
     attribute: Attribute
-
-
-def _shortcut(
-    declared: ElementType, attribute: Attribute, keys: Mapping[str, _Keys]
-) -> Shortcut:
-    """Work out whether a plain look-up can check the values of an attribute."""
-    reference = attribute.reference or BY_TYPE.get(attribute.type) or _NO_REFERENCE
-    known: Collection[str] = ()
-    spaces: list[_Keys] = []
-    if attribute.typed or reference.role != "value" or reference.by or reference.after:
-        pass
-    elif attribute.name == declared.key:
-        if attribute.type in ("CDATA", "ID") and not reference.forms:
-            spaces = [keys[declared.name]]
-            if attribute.type == "ID":
-                spaces.append(keys[ANY_ID])
-    elif attribute.reference is None and reference.forms:
-        known = keys[ANY_ID]
-    elif attribute.type in ("CDATA", "IDREF") and reference.forms:
-        form = reference.forms[0]
-        is_split = form.pattern or form.item or reference.separator
-        if not (is_split or reference.variables):
-            known = keys[form.groups[0][0]]
-    return Shortcut(known, spaces, attribute.type == "ID", reference)
 
 
 class KeyCheck(KeyResolver[_Site]):
@@ -67,29 +36,24 @@ class KeyCheck(KeyResolver[_Site]):
         self._grammar = grammar
         self._report = report
         self._unparsed = unparsed_entities
-        self._keys: defaultdict[str, _Keys] = defaultdict(dict)
-        self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
+        self.table = KeyTable()
+        self._keys = self.table.by_space
         self._forward: list[tuple[_Site, KeyPart]] = []
-        self._forward_idrefs: list[tuple[ElementFrame, LinkedAttribute, str]] = []
 
     def note(
         self, frame: ElementFrame, link: LinkedAttribute, text: str, tag: list[str], /
     ) -> None:
-        """Check a value for which the quick test in `shortcuts` was not enough."""
+        """Check a value for which the quick test of `KeyTable` was not enough."""
         declared, attribute = link.declared, link.attribute
         if not text and self._grammar.is_absent(attribute, text):
             if (default := link.default) is None:
                 return
             text = default
-        if (shortcut := self.shortcuts.get(link)) is None:
-            shortcut = self.shortcuts[link] = _shortcut(declared, attribute, self._keys)
-            if attribute.reference is None and shortcut.known is self._keys[ANY_ID]:
-                shortcut.ahead = self._forward_idrefs
-        needs_tag = shortcut.by or shortcut.after
+        needs_tag = link.by or link.after
         texts = dict(zip(tag[::2], tag[1::2], strict=True)) if needs_tag else {}
         site = _Site(frame, declared, attribute)
         if self.add(site, declared, attribute, text, texts):
-            shortcut.settle(text, tag)
+            self.table.settle(link, text, tag)
 
     def ancestry(self, site: _Site) -> Iterator[int]:
         frame: ElementFrame | None = site.frame
@@ -151,7 +115,7 @@ class KeyCheck(KeyResolver[_Site]):
     def _collections(self) -> list[Any]:
         """All that grows as attributes are noted, and that `roll_back` must shorten again."""
         lists = self._forward, self._definitions, self._loop_texts, self.templates
-        return [*lists, self._forward_idrefs, *self._keys.values()]
+        return [*lists, self.table.ahead, *self._keys.values()]
 
     def checkpoint(self) -> list[int]:
         return [*map(len, self._collections())]
@@ -163,11 +127,11 @@ class KeyCheck(KeyResolver[_Site]):
             drop = items.popitem if isinstance(items, dict) else items.pop
             while len(items) > length:
                 drop()
-        self.shortcuts.clear()
+        self.table.settled.clear()
 
     def finish(self) -> None:
-        for frame, link, word in self._forward_idrefs:
-            if word not in self._keys[ANY_ID]:
+        for frame, link, word in self.table.ahead:
+            if word not in self.table.ids:
                 site = _Site(frame, link.declared, link.attribute)
                 self.add(site, link.declared, link.attribute, word, {})
         try:

@@ -1,20 +1,30 @@
 cimport cython
 
+from ..grammar.content_model cimport State
 from ..xml.tape cimport AttributeTest, Tape
 
 cdef int START, END, TEXT, CDATA, NAMESPACES
+cdef State _NO_STATE
 
 @cython.final
 cdef class LinkedAttribute:
     cdef readonly object declared, attribute, default
-    cdef str name
+    cdef readonly str name, by, after
+    cdef object variables, refers_to
+    cdef tuple defines
+    cdef bint may_have_spaces, has_ids
 
     cdef text_in(self, list tag)
 
 @cython.final
+cdef class NameFaults:
+    cdef object attribute
+
+@cython.final
 cdef class ElementChecks:
-    cdef readonly object declared, automaton, start, required
-    cdef readonly str name
+    cdef readonly object declared, automaton, required
+    cdef readonly str name, written
+    cdef State start
     cdef readonly dict faults
     cdef AttributeTest attribute_test, unlinked_test
     cdef list links
@@ -29,7 +39,8 @@ cdef class ElementFrame:
     cdef public ElementChecks checks
     cdef public Py_ssize_t nth, ordinal
     cdef public long long location
-    cdef public object state, namespaces
+    cdef public State state
+    cdef public object namespaces
     cdef public list text
     cdef public bint has_stray_content
     cdef str last_child
@@ -42,18 +53,15 @@ cdef class ElementFrame:
     cpdef Py_ssize_t count_child(self, str name) except -1
 
 @cython.final
-cdef class Shortcut:
-    cdef readonly object known
-    cdef object variables
-    cdef list spaces
-    cdef bint is_token
-    cdef readonly str by, after
-    cdef set settled
-    cdef public list ahead
+cdef class KeyTable:
+    cdef readonly dict ids
+    cdef readonly object by_space, settled
+    cdef readonly list ahead
 
-    cdef _key(self, str text, list tag)
-    @cython.locals(keys=dict)
-    cdef bint settles(self, link, str text, list tag, ElementFrame frame) except -1
+    cdef bint settles(self, LinkedAttribute link, str text, list tag, ElementFrame frame) except -1
+    cdef bint _is_new_key(self, LinkedAttribute link, str text) except -1
+
+cdef _in_context(LinkedAttribute link, str text, list tag)
 
 @cython.locals(at=Py_ssize_t)
 cdef value_in(list tag, str name)
@@ -63,7 +71,7 @@ cdef class Matcher:
     cdef readonly ElementFrame top
     cdef readonly Py_ssize_t count, index
     cdef object checks_by_name, namespaces
-    cdef dict shortcuts
+    cdef KeyTable keys
     cdef public int heeded_flags
     cdef bint is_thorough
 
@@ -72,12 +80,11 @@ cdef class Matcher:
         frame=ElementFrame, parent=ElementFrame, checks=ElementChecks,
     )
     cpdef run(self, validator, Tape tape, Py_ssize_t start, Py_ssize_t stop, locations)
-    @cython.locals(checks=ElementChecks, moves=dict)
-    cdef bint _passes_as_leaf(self, Tape tape, Py_ssize_t index, Py_ssize_t end, ElementFrame parent) except -1
+    cdef bint _passes_as_leaf(self, Tape tape, Py_ssize_t index, Py_ssize_t end, ElementChecks checks, ElementFrame parent) except -1
 
-    @cython.locals(checks=ElementChecks, moves=dict, is_suspect=bint, has_links=bint)
+    @cython.locals(checks=ElementChecks, is_suspect=bint, has_links=bint)
     cdef _start(self, validator, Tape tape, Py_ssize_t index, ElementFrame frame, ElementFrame parent)
-    @cython.locals(link=LinkedAttribute, shortcut=Shortcut)
+    @cython.locals(link=LinkedAttribute)
     cdef _check_links(self, validator, ElementFrame frame, ElementChecks checks, list tag)
 
     @cython.locals(parent=ElementFrame)

@@ -6,14 +6,16 @@ out what that is and reports it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from ..base.memo import Memo
-from ..grammar.content_model import Automaton, State
-from ..grammar.declarations import Attribute, ElementType
-from ..grammar.references import Reference
+from ..grammar.content_model import State
+from ..grammar.declarations import Attribute, ElementType, Grammar
+from ..grammar.references import ANY_ID, Reference
 from ..grammar.value_checks import is_free, is_linked, value_fault
 from ..xml.namespaces import Overrides
 from ..xml.tape import (
@@ -35,42 +37,82 @@ SEALED = 8
 
 _MOST_SETTLED = 20_000
 _NO_STATE = State(0)
+_NO_REFERENCE = Reference()
+_is_ascii_name = re.compile(r"(?a)[A-Z_a-z][-.\w]*").fullmatch
 
 
 class LinkedAttribute:
-    """An attribute whose validity depends on the rest of the document."""
+    """An attribute whose validity depends on the rest of the document.
+
+    Most values can be checked by a plain look-up. The whole value is then a key in the
+    spaces `defines`, or one in the space `refers_to`, or with `has_ids` it names IDs.
+    """
 
     def __init__(self, declared: ElementType, attribute: Attribute) -> None:
+        reference, xml_type = attribute.reference or _NO_REFERENCE, attribute.type
         self.declared = declared
         self.attribute = attribute
         self.name = attribute.name
         # An empty default counts only as a member of a variable.
-        is_member = attribute.reference and attribute.reference.role == "member"
-        self.default = attribute.default or ("" if is_member else None)
+        self.default = attribute.default or ("" if reference.role == "member" else None)
+        self.by, self.after = reference.by, reference.after
+        self.variables = reference.variables
+        self.may_have_spaces = xml_type in ("CDATA", "IDREFS")
+        self.defines: tuple[str, ...] = ()
+        self.refers_to: str | None = None
+        self.has_ids = False
+        if attribute.typed or reference.role != "value" or self.by or self.after:
+            pass
+        elif attribute.name == declared.key:
+            if xml_type == "ID" and not reference.forms:
+                self.defines = (declared.name, ANY_ID)
+            elif xml_type == "CDATA" and not reference.forms:
+                self.defines = (declared.name,)
+        elif attribute.reference is None:
+            self.has_ids = attribute.is_reference
+        elif xml_type in ("CDATA", "IDREF") and reference.forms:
+            form = reference.forms[0]
+            if not (form.pattern or form.item or reference.separator or self.variables):
+                self.refers_to = form.groups[0][0]
 
     def text_in(self, tag: list[str]) -> str | None:
         text = value_in(tag, self.name)
         return self.default if text is None else text
 
 
-class ElementChecks:
-    """An element type, arranged for checking many instances.
+class NameFaults:
+    """What is wrong with each value of an ID or IDREF. Too few recur for a cache to pay."""
 
-    `faults` has for each attribute None if any text will do, and else a cache from a
+    def __init__(self, attribute: Attribute) -> None:
+        self.attribute = attribute
+
+    def __getitem__(self, text: str) -> str | None:
+        return None if _is_ascii_name(text) else value_fault(self.attribute, text)
+
+
+def _faults_by_text(attribute: Attribute) -> Any:
+    if attribute.type in ("ID", "IDREF") and not (attribute.typed or attribute.fixed):
+        return NameFaults(attribute)
+    return None if is_free(attribute) else Memo(partial(value_fault, attribute))
+
+
+class ElementChecks:
+    """An element type that a file spells as `written`, arranged for checking many instances.
+
+    `faults` has for each attribute None if any text will do, and else a table from a
     text to what is wrong with it.
     """
 
-    def __init__(
-        self, declared: ElementType, automaton: Automaton, has_free_prefix: bool
-    ) -> None:
+    def __init__(self, grammar: Grammar, declared: ElementType, written: str) -> None:
         attributes = declared.attributes.values()
+        names = [declared.name, *declared.attributes]
         self.declared = declared
         self.name = declared.name
-        self.automaton = automaton
-        self.start = automaton.start
-        self.faults = {
-            each.name: None if is_free(each) else Memo(partial(value_fault, each))
-            for each in attributes
+        self.written = written
+        self.automaton = grammar.automata[declared.name]
+        self.start = self.automaton.start
+        self.faults: dict[str, Mapping[str, object] | None] = {
+            each.name: _faults_by_text(each) for each in attributes
         }
         self.required = frozenset([each.name for each in attributes if each.required])
         self.attribute_test = AttributeTest(self._faults_of, self.required)
@@ -82,12 +124,12 @@ class ElementChecks:
             if is_linked(declared, each)
         ]
         self.has_linked_default = any(each.default is not None for each in self.links)
-        self.has_free_prefix = has_free_prefix
+        self.has_free_prefix = any(map(grammar.has_free_prefix, names))
         self.is_empty = declared.content.kind == "empty"
         self.has_text = declared.content.has_text
         self.has_typed_text = not declared.has_plain_text
         self.may_be_plain_leaf = self.start.final and not (
-            has_free_prefix or self.has_typed_text or self.has_linked_default
+            self.has_free_prefix or self.has_typed_text or self.has_linked_default
         )
 
     def _faults_of(self, name: str) -> Mapping[str, object] | None:
@@ -140,7 +182,7 @@ class ElementFrame:
 
         A run of one name is counted in `last_nth`, so most parents need no dictionary.
         """
-        if name != self.last_child:
+        if name is not self.last_child:
             if self.last_nth:
                 if self.counts is None:
                     self.counts = {}
@@ -151,64 +193,53 @@ class ElementFrame:
         return self.last_nth
 
 
-class Shortcut:
-    """Checks most values of one linked attribute, in one document, with a look-up or two.
+class KeyTable:
+    """The keys of one document, and the quick check of most linked values."""
 
-    `known` are the keys that the whole value may refer to, and `spaces` those that it
-    defines a key in. `settled` has the values that were sound before. With `ahead`, a
-    word that is not known yet is put there, to be looked for at the document's end.
-    """
-
-    def __init__(
-        self,
-        known: Collection[str],
-        spaces: list[dict[str, int]],
-        is_token: bool,
-        reference: Reference,
-    ) -> None:
-        self.known = known
-        self.spaces = spaces
-        self.is_token = is_token
-        self.by = reference.by
-        self.after = reference.after
-        self.variables = reference.variables
-        self.settled: set[object] = set()
-        self.ahead: list[tuple[ElementFrame, LinkedAttribute, str]] | None = None
-
-    def _key(self, text: str, tag: list[str]) -> object:
-        """A value, with those of the attributes that say how to read it."""
-        if self.by or self.after:
-            return text, value_in(tag, self.by), value_in(tag, self.after)
-        return text
+    def __init__(self) -> None:
+        self.ids: dict[str, int] = {}
+        self.by_space = defaultdict(dict, {ANY_ID: self.ids})
+        """In each space, the location of the element that first had each key."""
+        self.settled: dict[LinkedAttribute, set[object]] = defaultdict(set)
+        """The values that were sound before."""
+        self.ahead: list[tuple[ElementFrame, LinkedAttribute, str]] = []
+        """The IDREFs that came before their IDs."""
 
     def settles(
         self, link: LinkedAttribute, text: str, tag: list[str], frame: ElementFrame
     ) -> bool:
         """Whether a value needs no closer look. A key that it defines is noted."""
-        if self.ahead is not None:
-            if not text or " " in text:
-                return False
-            if text not in self.known:
-                self.ahead.append((frame, link, text))
+        is_plain = text != "" and (link.may_have_spaces or " " not in text)
+        if link.has_ids and is_plain:
+            for word in text.split(" "):
+                if word and word not in self.ids:
+                    self.ahead.append((frame, link, word))
             return True
-        if text in self.known or self._key(text, tag) in self.settled:
+        if link.refers_to is not None and text in self.by_space[link.refers_to]:
             return True
-        if not (self.spaces and text) or (self.is_token and " " in text):
-            return False
-        keys: dict[str, int]
-        for keys in self.spaces:
-            if text in keys:
-                return False
-        if self.variables is not None and self.variables.may_occur_in(text):
-            return False
-        for keys in self.spaces:
-            keys[text] = frame.location
-        return True
+        if link.defines and is_plain and self._is_new_key(link, text):
+            for space in link.defines:
+                self.by_space[space][text] = frame.location
+            return True
+        return _in_context(link, text, tag) in self.settled[link]
 
-    def settle(self, text: str, tag: list[str]) -> None:
-        if len(self.settled) >= _MOST_SETTLED:
-            self.settled.clear()
-        self.settled.add(self._key(text, tag))
+    def _is_new_key(self, link: LinkedAttribute, text: str) -> bool:
+        for space in link.defines:
+            if text in self.by_space[space]:
+                return False
+        return link.variables is None or not link.variables.may_occur_in(text)
+
+    def settle(self, link: LinkedAttribute, text: str, tag: list[str]) -> None:
+        if len(self.settled[link]) >= _MOST_SETTLED:
+            self.settled[link].clear()
+        self.settled[link].add(_in_context(link, text, tag))
+
+
+def _in_context(link: LinkedAttribute, text: str, tag: list[str]) -> object:
+    """A value, with those of the attributes that say how to read it."""
+    if link.by or link.after:
+        return text, value_in(tag, link.by), value_in(tag, link.after)
+    return text
 
 
 def value_in(tag: list[str], name: str) -> str | None:
@@ -240,30 +271,22 @@ class Inspector(Protocol):
 class Matcher:
     """Takes the tapes of a file in order. `top` is the innermost open element."""
 
-    def __init__(self) -> None:
-        self.top = ElementFrame()
+    def __init__(self, checks_by_name: Mapping[str, ElementChecks | None]) -> None:
+        self.checks_by_name = checks_by_name
         self.count = 0
         """How many elements have started."""
-        self.index = 0
-        """The event that is being checked."""
         self.heeded_flags = 0
         """Which of `DROPPED` and `SEALED` count."""
-        self.checks_by_name: Mapping[str, ElementChecks | None] = {}
-        self.shortcuts: dict[LinkedAttribute, Shortcut] = {}
+        self.top = ElementFrame()
+
+    def begin(self, keys: KeyTable, is_thorough: bool) -> None:
+        """Start on a document."""
+        self.top = ElementFrame()
+        self.keys = keys
+        self.index = 0
+        """The event that is being checked."""
         self.namespaces: Overrides = ()  # of the last start tag
         # Whether even a tag that looks right needs a closer look.
-        self.is_thorough = False
-
-    def begin(
-        self,
-        checks_by_name: Mapping[str, ElementChecks | None],
-        shortcuts: dict[LinkedAttribute, Shortcut],
-        is_thorough: bool,
-    ) -> None:
-        """Start on a document."""
-        self.top, self.namespaces, self.index = ElementFrame(), (), 0
-        self.checks_by_name = checks_by_name
-        self.shortcuts = shortcuts
         self.is_thorough = is_thorough
 
     def run(
@@ -290,11 +313,14 @@ class Matcher:
                     index = end
                     declared = None
                     continue
+                checks = tape.by_name(index, self.checks_by_name)
                 is_short = index < end <= index + 2 and end < stop and declared is None
-                if is_short and self._passes_as_leaf(tape, index, end, frame):
+                if is_short and self._passes_as_leaf(tape, index, end, checks, frame):
                     index = end
                     continue
-                parent, frame = frame, frame.child(tape.name(index), self.count)
+                name = tape.name(index) if checks is None else checks.written
+                parent, frame = frame, frame.child(name, self.count)
+                frame.checks = checks
                 frame.location = (
                     self.count if locations is None else locations[self.count - first]
                 )
@@ -329,10 +355,14 @@ class Matcher:
                 validator.stray_comment_or_pi(frame, tape.text(index))
 
     def _passes_as_leaf(
-        self, tape: Tape, index: int, end: int, parent: ElementFrame
+        self,
+        tape: Tape,
+        index: int,
+        end: int,
+        checks: ElementChecks | None,
+        parent: ElementFrame,
     ) -> bool:
         """Count an element that holds at most a text and is plainly valid. It needs no frame."""
-        checks: ElementChecks | None = tape.by_name(index, self.checks_by_name)
         if checks is None or not checks.may_be_plain_leaf:
             return False
         if end > index + 1 and not checks.has_text:
@@ -343,12 +373,11 @@ class Matcher:
             return False
         if tape.failures(index, checks.unlinked_test):
             return False
-        moves: dict[str, State] = parent.state.moves
-        after = moves.get(checks.name)
+        after = parent.state.moves.get(checks.name)
         if after is None:
             return False
         parent.state = after
-        parent.count_child(tape.name(index))
+        parent.count_child(checks.written)
         parent.has_stray_content = False
         self.count += 1
         return True
@@ -364,15 +393,13 @@ class Matcher:
         if frame.namespaces is not self.namespaces:
             self.namespaces = frame.namespaces
             self.is_thorough = validator.rescope(frame.namespaces, not parent.name)
-        checks: ElementChecks | None = tape.by_name(index, self.checks_by_name)
-        frame.checks = checks
+        checks = frame.checks
         if checks is None:
             validator.undeclared(parent, frame)
         else:
             frame.state = checks.start
             if parent.checks is not None:
-                moves: dict[str, State] = parent.state.moves
-                after = moves.get(checks.name)
+                after = parent.state.moves.get(checks.name)
                 parent.state = validator.step(parent, frame) if after is None else after
             elif not parent.name:
                 validator.check_root(frame)
@@ -400,10 +427,8 @@ class Matcher:
         link: LinkedAttribute
         for link in checks.links:
             text = link.text_in(tag)
-            if text is not None:
-                shortcut: Shortcut | None = self.shortcuts.get(link)
-                if shortcut is None or not shortcut.settles(link, text, tag, frame):
-                    validator.check_link(frame, link, text, tag)
+            if text is not None and not self.keys.settles(link, text, tag, frame):
+                validator.check_link(frame, link, text, tag)
 
     def _leave(self, validator: Inspector, frame: ElementFrame) -> None:
         parent = frame.parent

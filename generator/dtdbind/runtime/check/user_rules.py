@@ -35,8 +35,9 @@ class RuleViolation(NamedTuple):
 
 
 def rule_violations_in(root: BaseElement, document: object) -> list[RuleViolation]:
-    tasks = tasks_in(root, root._info.binding.rules)
-    return RuleResults(root, document, tasks).violations
+    if not (rules := root._info.binding.rules):
+        return []
+    return RuleResults(root, document, tasks_in(root, rules)).violations
 
 
 def tasks_in(root: BaseElement, rules: Sequence[Rule]) -> Iterator[Task]:

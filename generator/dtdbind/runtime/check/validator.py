@@ -37,21 +37,27 @@ _BEFORE_COMMENT = rb"[^<]*+"
 
 
 def validate(
-    events: Events, roots: Sequence[str] = (), *, follow_ons: bool = False
+    events: Events,
+    roots: Sequence[str] = (),
+    *,
+    follow_ons: bool = False,
+    positions: bool = True,
 ) -> list[Violation]:
     """The problems, in document order. With `roots`, the root must be one of them.
 
-    With `follow_ons`, even those that an earlier problem explains are listed.
+    With `follow_ons`, even those that an earlier problem explains are listed. Without
+    `positions`, they have no true lines and so no order, which is quicker.
     """
     validator = Validator(events, roots)
+    validator.report.has_positions = positions
     with closing(events.pieces()) as pieces:
         for piece in pieces:
             validator.check(piece)
             validator.check_without_dtd(piece)
     found = validator.report.violations
-    if not follow_ons:
+    if found and not follow_ons:
         found = list(without_follow_ons(found))
-    return by_position(found, events.expanded)
+    return found and by_position(found, events.expanded)
 
 
 def by_position(
@@ -72,17 +78,10 @@ def _checks_by_name(grammar: Grammar) -> Memo[str, ElementChecks | None]:
     """The checks for each element name as a file writes it; None if it is not declared."""
 
     def make(written: str) -> ElementChecks | None:
-        if (name := grammar.element_name(written)) != written:
-            return found[name]
-        if (declared := grammar.elements.get(name)) is None:
-            return None
-        has_free_prefix = any(
-            map(grammar.has_free_prefix, [name, *declared.attributes])
-        )
-        return ElementChecks(declared, grammar.automata[name], has_free_prefix)
+        declared = grammar.elements.get(grammar.element_name(written))
+        return ElementChecks(grammar, declared, written) if declared else None
 
-    found = Memo(make, len(grammar.elements) + 4096)
-    return found
+    return Memo(make, len(grammar.elements) + 4096)
 
 
 class _AfterMisplaced(State):
@@ -118,8 +117,7 @@ class Validator:
         self.grammar = grammar = events.grammar
         self.roots = roots
         self.report = Report(events, stops)
-        self.matcher = Matcher()
-        self.checks_by_name = grammar.cache[_checks_by_name]
+        self.matcher = Matcher(grammar.cache[_checks_by_name])
 
     def check(self, piece: Piece) -> None:
         """Check the next piece of the file."""
@@ -153,8 +151,8 @@ class Validator:
         unparsed = {*self.grammar.unparsed_entities, *prolog.unparsed_entities}
         self.key_check = KeyCheck(self.grammar, self.report, unparsed)
         self.namespace_check = NamespaceCheck(self.grammar, self.report)
-        self.check_link, shortcuts = self.key_check.note, self.key_check.shortcuts
-        self.matcher.begin(self.checks_by_name, shortcuts, self.standalone)
+        self.check_link = self.key_check.note
+        self.matcher.begin(self.key_check.table, self.standalone)
         self._needs_its_dtd = False
         has_dtd = prolog.allows_undeclared_entities
         self._prefixes = UnboundPrefixes(() if has_dtd else self.grammar.namespaces)
@@ -209,7 +207,7 @@ class Validator:
         name, checks = element.name, parent.checks
         message = f"<{name}> is not declared"
         if name.endswith(":include"):
-            position = self.report.position(element)
+            position = self.events.position(element.location)
             if any(where == position for _, where in self.events.doctype.prolog.unread):
                 return  # `_begin` has reported it
             message += "; to follow XInclude, name a folder with includes= (--includes)"
@@ -361,7 +359,9 @@ class Validator:
         is_empty = _checks_of(element).is_empty
         expected = "must be empty" if is_empty else "may hold only elements"
         message = f"<{element.name}> {expected}, but holds {what}"
-        position = None if before is None else self._position_after_last_tag(before)
+        position = None
+        if before is not None and self.report.has_positions:
+            position = self._position_after_last_tag(before)
         self.report.add(element, "stray content", "", message, position=position)
 
     def _position_after_last_tag(self, skipped: bytes) -> Position:

@@ -33,6 +33,7 @@ Cause: TypeAlias = Literal[
 ]
 
 _MOST_COMPARISONS = 200_000  # the search for a near match is slow
+_NOWHERE = Position("", 0, 0)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -102,18 +103,19 @@ class Report:
 
     def __init__(self, events: Events, stops: bool) -> None:
         self.violations: list[Violation] = []
+        self.has_positions = True
         self._events = events
         self._stops = stops
         self._near: dict[tuple[object, str], str | None] = {}
         self._comparisons = 0
 
-    def position(self, frame: ElementFrame) -> Position:
-        return self._events.position(frame.location)
+    def _position(self, location: int) -> Position:
+        return self._events.position(location) if self.has_positions else _NOWHERE
 
     def where(self, location: int, frame: ElementFrame) -> str:
         """As in "on line 3", with the file's name if that is not the file of `frame`."""
-        file, line, _ = self._events.position(location)
-        is_same_file = file == self.position(frame).file
+        file, line, _ = self._position(location)
+        is_same_file = file == self._position(frame.location).file
         return f"on line {line}" if is_same_file else f"on line {line} of {file}"
 
     def add(
@@ -128,7 +130,7 @@ class Report:
         continues_run: bool = False,
     ) -> None:
         """Report a problem of the element at `frame`, pointing at its child `at` if given."""
-        file, line, column = position or self.position(at or frame)
+        file, line, column = position or self._position((at or frame).location)
         violation = Violation(
             file=file,
             line=line,

@@ -123,8 +123,6 @@ class _Numbered(NamedTuple):
 class State:
     """`final` says that the end tag may come next. `moves` caches `Automaton.step`."""
 
-    __slots__ = ("mask", "final", "moves")
-
     def __init__(self, mask: int) -> None:
         self.mask = mask
         self.final = bool(mask & _END)
@@ -150,7 +148,7 @@ class Automaton:
         first = 0
         nullable = model.kind in ("sequence", "empty")
         if model.name:
-            first = 1 << len(self._names)
+            first = _END << len(self._names)  # with a literal 1, Cython would overflow
             self._names.append(model.name)
             self._follow.append(0)
             self._masks_by_name[model.name] = self.mask_of(model.name) | first
