@@ -179,3 +179,13 @@ def test_type_checkers_know_the_arguments(pkg, folder):
     assert set(map(int, re.findall(r":(\d+): error", report))) == wrong, report
     found = pyright("user.py", cwd=folder)
     assert {line for _, line, _ in found} == wrong, found
+
+
+def test_the_arguments_that_were_passed_count_on_each_call(bind):
+    pkg = bind('<!ELEMENT r EMPTY><!ATTLIST r a CDATA "1" tuple CDATA "2">')
+    for _ in range(2):
+        assert pkg.R(a="1", tuple="2").to_xml() == '<r a="1" tuple="2"/>'
+        assert pkg.R(a="1").to_xml() == '<r a="1"/>'
+        assert pkg.R().to_xml() == "<r/>"
+        with pytest.raises(TypeError, match="'tupel'.*did you mean \"tuple\""):
+            pkg.R(a="1", tupel="2")

@@ -20,7 +20,7 @@ from .model.child_list import ChildField
 from .model.element_info import Binding, ElementInfo
 from .model.extra import wrong_type
 from .model.slots import BaseElement, Item, Slot, SlotLayout
-from .model.views import OneOf, Single, View
+from .model.views import OneOf, PlainText, Single, View
 
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
@@ -160,7 +160,8 @@ def _as_dataclass(cls: type[Element]) -> type:
     }
     plain_class: Any = type(cls.__name__, (), members)
     dataclasses.dataclass(kw_only=True, eq=False, repr=False)(plain_class)
-    plain_class.__init__ = constructor(cls, plain_class.__init__)
+    if hasattr(cls, "_info"):  # or else it is a base of several classes
+        plain_class.__init__ = constructor(cls, plain_class)
     # `_replaces` goes first, so that `constructor` can tell what `replace` was given.
     made = plain_class.__dataclass_fields__
     plain_class.__dataclass_fields__ = {"_replaces": made["_replaces"]} | made
@@ -197,8 +198,6 @@ class _ClassInfo(ElementInfo):
         fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
         for field, child in zip(fields, self.children[first:], strict=False):
             if len(child.names) == 1 and self.binding.infos[child.names[0]].is_plain:
-                from .model.plain_text import PlainText
-
                 field.plain = PlainText(
                     self.cls, field, self.binding.infos[child.names[0]]
                 )

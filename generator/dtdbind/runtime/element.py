@@ -14,7 +14,6 @@ from .grammar.declarations import declares_namespace
 from .model.element_info import ElementInfo
 from .model.eq_and_repr import equal, represent
 from .model.extra import ExtraBase, public_class
-from .model.origin import NO_SOURCE
 from .model.slots import BaseElement
 from .model.to_text import TextCollector
 from .model.tree import checked_content, content, iterate
@@ -131,7 +130,6 @@ class Element(BaseElement, Searchable):
         self, extra: Extra | None = None, old: Element | None = None
     ) -> None:
         """`dataclasses.replace` passes the `old` element, so that its source text is kept."""
-        self._origin = NO_SOURCE
         if extra is not None:
             self.extra.attributes = dict(extra.attributes)
             self.extra.children = extra._children or ()
@@ -277,7 +275,6 @@ class Undeclared(Element):
 
     def __init__(self, xml_name: str) -> None:
         self.xml_name = xml_name  # type: ignore[misc]
-        self.__post_init__()
 
 
 def as_classes(given: Any) -> tuple[type, ...]:

@@ -40,7 +40,6 @@ from .xml.scanning import count_line_feeds
 from .xml.source import Source
 
 _INDENT = "  "
-_MOST_PLANS = 32  # each may keep alive the text of a document that a child came from
 
 
 def _goes_first(parent: ElementInfo, names: tuple[str, str]) -> bool:
@@ -214,8 +213,6 @@ class Writer:
     def _markup(self, nodes: Iterable[Item]) -> bytes:
         out = self._emitter
         out.parts = []
-        if len(self._tags.plans) > _MOST_PLANS:
-            self._tags.plans.clear()
         for node in nodes:
             out.parts.append(margin := "" if isinstance(node, str) else self._margin)
             out.tree(node, self._scope, margin, self._depth)

@@ -1,101 +1,150 @@
-"""What a class's constructor does besides that of a dataclass."""
+"""A class's `__init__`.
+
+It differs from that of a dataclass in that it also takes views and choices, refuses two
+branches of a choice, and notes which attributes with a default were passed, so that they
+are written. Those arguments come in `**others`, which keeps their order.
+"""
 
 from __future__ import annotations
 
 import inspect
 from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
-from functools import cache, wraps
+from dataclasses import MISSING, Field, fields
+from functools import cache, update_wrapper
 from typing import Any
 
-from ..base.errors import XmlError
-from ..base.memo import Memo
+from ..base.errors import XmlError, did_you_mean
 from ..grammar.content_model import Automaton, Model, State
 from .element_info import Child, ElementInfo
-from .origin import NO_SOURCE, Origin
+from .origin import NO_SOURCE
 from .slots import BaseElement
 from .views import OneOf, Single, View
 
+_TEMPLATE = """
+def __init__(_self, /, {parameters}**_others):
+    {assignments}
+    if _others:
+        try:
+            _step = _origins
+            for _name in _others:
+                _step = _step[_name]
+            _self._origin = _step[None]
+            return
+        except KeyError:
+            pass
+        _finish(_self, _others)
+"""
 
-def constructor(
-    cls: type[BaseElement], fill: Callable[..., None]
-) -> Callable[..., None]:
-    """The `__init__` of a class, where `fill` is that of a dataclass with its fields.
 
-    It also takes views and choices, refuses two branches of a choice, and notes which
-    attributes with a default were passed, so that they are written.
+def constructor(cls: type[BaseElement], plain_class: Any) -> Callable[..., None]:
+    """`plain_class` is a dataclass with the same fields.
+
+    As `dataclasses` does, this compiles a function for the class. One that loops over the
+    fields, or wraps the dataclass's own, takes twice as long.
     """
-    if not hasattr(cls, "_info"):  # a base of several classes
-        return fill
-    info, members = cls._info, dict(inspect.getmembers_static(cls))
-    views = {n: m for n, m in members.items() if isinstance(m, View | Single)}
-    choices = {n: m for n, m in members.items() if isinstance(m, OneOf)}
-    has_plain = any(field.plain for field in info.content_fields.values())
-    if not (views or choices or info.defaults or has_plain):
-        return fill
+    others = _OtherArguments(cls)
+    scope: dict[str, Any] = {"_origins": others.origins, "_finish": others.finish}
+    positional: list[str] = []
+    keywords: list[str] = []
+    assignments = []
+    for field in fields(plain_class):
+        parameter, value = _sources(field, field.name in others.fields, scope)
+        assignments.append(f"_self.{field.name} = {value}")
+        if parameter:
+            (keywords if field.kw_only else positional).append(f"{parameter}, ")
+    source = _TEMPLATE.format(
+        parameters="".join([*positional, "*, " if keywords else "", *keywords]),
+        assignments="\n    ".join(assignments),
+    )
+    exec(source, scope)
+    made: Callable[..., None] = update_wrapper(scope["__init__"], plain_class.__init__)
+    vars(made)["__signature__"] = others.added_to(inspect.signature(made))
+    return made
 
-    def origin_for(passed: tuple[str, ...]) -> Origin | None:
-        """A new element's origin, or None if these arguments need `construct_fully`."""
-        has_two = any(
-            len({*passed} & {*choice.fields}) > 1 for choice in choices.values()
-        )
-        if has_two or {*passed} & {*views, *choices, "_replaces"}:
-            return None
-        return _with_passed(NO_SOURCE, info, passed)
 
-    origins = Memo(origin_for, 256)
+def _sources(
+    field: Field[Any], is_in_others: bool, scope: dict[str, Any]
+) -> tuple[str, str]:
+    """The source of a field's parameter, if it has one, and of its value."""
+    name, default = field.name, f"_default_{field.name}"
+    has_factory = field.default_factory is not MISSING
+    scope[default] = field.default_factory if has_factory else field.default
+    if is_in_others:
+        fallback = f"{default}()" if has_factory else default
+        return "", f"_others[{name!r}] if {name!r} in _others else {fallback}"
+    if has_factory:
+        return f"{name}=...", f"{default}() if {name} is ... else {name}"
+    return name if field.default is MISSING else f"{name}={default}", name
 
-    @wraps(fill)
-    def construct(self: BaseElement, /, *args: object, **values: Any) -> None:
-        if (origin := origins[tuple(values)]) is None:
-            construct_fully(self, args, values)
-        else:
-            fill(self, *args, **values)
-            self._origin = origin
 
-    def construct_fully(
-        self: BaseElement, args: tuple[object, ...], values: dict[str, Any]
-    ) -> None:
-        passed, later = [*values], {}
-        old: Any = values.get("_replaces")
+class _OtherArguments:
+    """What a class's constructor does with `**others`, once each field has its value."""
+
+    def __init__(self, cls: Any) -> None:
+        self._cls, self._info = cls, cls._info
+        members = inspect.getmembers_static(cls)
+        self._views = {n: m for n, m in members if isinstance(m, View | Single)}
+        self._choices = {n: m for n, m in members if isinstance(m, OneOf)}
+        attributes = self._info.attributes
+        self._defaults = {attributes[name].field: name for name in self._info.defaults}
+        branches = [name for each in self._choices.values() for name in each.fields]
+        self.fields = {*self._defaults, *branches}
+        self.origins: dict[str | None, Any] = {}
+        """For arguments that need only an origin: `origins[first][second][None]` is that."""
+
+    def added_to(self, signature: inspect.Signature) -> inspect.Signature:
+        more = [
+            inspect.Parameter(
+                name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=() if isinstance(member, View) else None,
+            )
+            for name, member in (self._choices | self._views).items()
+        ]
+        return signature.replace(parameters=[*signature.parameters.values(), *more])
+
+    def finish(self, element: Any, values: dict[str, Any]) -> None:
+        """Apply the arguments that are no fields, and give the element its origin."""
+        known = {*self.fields, *self._views, *self._choices, "extra", "_replaces"}
+        for name in values.keys() - known:
+            advice = did_you_mean(name, [*known, *self._info.fields])
+            raise TypeError(
+                f"{self._cls.__name__}() got an unexpected keyword argument {name!r}{advice}"
+            )
+        passed, old = [*values], values.get("_replaces")
+        later = {}
         if old is not None:
             # `dataclasses.replace` adds the other fields after those that it was given,
             # and `_replaces` is the first of them.
             del passed[passed.index("_replaces") :]
-            for field in info.content_fields.values():
-                if field.plain and field.items(old):
-                    later[field.name] = values[field.name]
-        for name, choice in choices.items():
-            _check_one_branch(cls, name, choice, values, passed)
-        # Plain children stay as they are written, and get new values.
-        for name in later:
-            values[name] = info.content_fields[name].get(old)
-        later |= {name: values.pop(name) for name in choices if name in values}
-        given = {name: values.pop(name) for name in passed if name in views}
-        fill(self, *args, **values)
+            later = _take_plain_children(element, old)
+        for name, choice in self._choices.items():
+            _check_one_branch(self._cls, name, choice, values, passed)
+        self._cls.__post_init__(element, values.get("extra"), old)
+        later |= {name: values[name] for name in self._choices if name in values}
         for name, value in later.items():
-            setattr(self, name, value)
-        _fill_views(self, given, old)
-        self._origin = _with_passed(self._origin, info, passed)
-
-    signature = inspect.signature(fill)
-    defaults = {
-        n: () if isinstance(m, View) else None for n, m in (choices | views).items()
-    }
-    more = [
-        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
-        for name, default in defaults.items()
-    ]
-    vars(construct)["__signature__"] = signature.replace(
-        parameters=[*signature.parameters.values(), *more]
-    )
-    return construct
+            setattr(element, name, value)
+        _fill_views(element, {n: values[n] for n in passed if n in self._views}, old)
+        names = tuple(name for field, name in self._defaults.items() if field in passed)
+        if names:
+            element._origin = element._origin.with_written[names]
+        branches = (values.keys() & each.fields for each in self._choices.values())
+        if values.keys() <= self.fields and all(len(given) < 2 for given in branches):
+            step = self.origins
+            for name in values:
+                step = step.setdefault(name, {})
+            step[None] = NO_SOURCE.with_written[names] if names else NO_SOURCE
 
 
-def _with_passed(origin: Origin, info: ElementInfo, fields: Collection[str]) -> Origin:
-    names = tuple(
-        name for name in info.defaults if info.attributes[name].field in fields
-    )
-    return origin.with_written[names] if names else origin
+def _take_plain_children(element: BaseElement, old: BaseElement) -> dict[str, object]:
+    """Plain children stay as they are written. This returns the values that they must get."""
+    values = {}
+    for name, field in old._info.content_fields.items():
+        if field.plain and field.items(old):
+            value = getattr(element, name)
+            values[name] = list(value) if field.is_list else value
+            field.assign(element, field.get(old))
+    return values
 
 
 def _check_one_branch(

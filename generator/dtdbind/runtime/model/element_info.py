@@ -196,6 +196,7 @@ class ElementInfo(ElementType):
     def reader(self) -> TagReader:
         return self.binding.readers()[self.name] if self.name else read_others
 
+    @cached_property
     def writer(self) -> TagWriter:
         return self.binding.writers()[self.name] if self.name else _write_unknown
 

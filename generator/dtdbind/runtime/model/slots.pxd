@@ -44,7 +44,8 @@ cdef struct Field:
 @cython.final
 cdef class SlotLayout:
     cdef readonly object info
-    cdef readonly str name, closing
+    cdef readonly str name, closing, text_field, field_for_text
+    cdef readonly dict content_fields
     cdef readonly bint has_child_fields, is_empty, has_text, has_plain_text
     cdef public object table, private_class
     cdef bint may_cycle
@@ -63,6 +64,8 @@ cdef class SlotLayout:
     cpdef BaseElement read(self, Tape tape, Py_ssize_t index, origin)
     cdef int read_attributes(self, BaseElement element, Bytes strings) except -1
     cpdef str write(self, BaseElement element)
+    cpdef write_to(self, BaseElement element, list texts)
+    cpdef list present(self, BaseElement element)
     cpdef bint same(self, BaseElement first, BaseElement second) except -1
     cpdef nodes(self, BaseElement element)
     cpdef push(self, BaseElement element, list stack)

@@ -13,10 +13,11 @@ from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 from weakref import ref
 
+from ..grammar.declarations import Attribute
 from ..xml.tape import SEPARATOR, Tape
 from .element_info import ElementInfo
 from .nodes import Content
-from .origin import Origin
+from .origin import NO_SOURCE, Origin
 
 NO_CHILDREN = object()
 """Stands in a slot for an empty list until it is read. Most lists of most elements are empty."""
@@ -90,6 +91,7 @@ class BaseElement:
         def __new__(cls, /, *arguments, **fields):
             element = object.__new__(cls)
             getattr(cls, "_layout", None)  # the first use puts the descriptors in place
+            element._origin = NO_SOURCE
             element._extra = element._unbuilt = None
             element._parent = element._content = None
             element._number = element._tape_index = 0
@@ -138,6 +140,8 @@ class SlotLayout:
         self.is_empty = info.is_empty
         self.has_text = info.has_text
         self.has_plain_text = info.has_plain_text
+        self.text_field, self.field_for_text = info.text_field, info.field_for_text
+        self.content_fields = info.content_fields
         self._cls = info.cls
         self._children = [
             (info.slots[field].load, holds == "many")
@@ -186,8 +190,18 @@ class SlotLayout:
 
     def write(self, element: BaseElement) -> str:
         """An element's start tag with its declared attributes, left unclosed."""
-        writer = self.write = self.info.writer()  # type: ignore[method-assign,assignment]
-        return writer(element)
+        return self.info.writer(element)
+
+    def write_to(self, element: BaseElement, texts: list[str]) -> None:
+        """Like `write`, but this adds the tag to a list, perhaps in pieces."""
+        texts.append(self.info.writer(element))
+
+    def present(self, element: BaseElement) -> list[Attribute]:
+        """The declared attributes, but for some or all of those that are None."""
+        attributes = self.info.attributes.values()
+        if element._extra is not None:  # reading a field may raise
+            return list(attributes)
+        return [a for a in attributes if getattr(element, a.field, "") is not None]
 
     def same(self, first: BaseElement, second: BaseElement) -> bool:
         """True only if two elements surely have the same declared attributes."""

@@ -21,6 +21,7 @@ from time import sleep
 from types import MemberDescriptorType
 
 from ..base.memo import Memo
+from .origin import NO_SOURCE
 
 cdef extern from "structmember.h":
     ctypedef struct PyMemberDef:
@@ -30,6 +31,7 @@ cdef extern from "Python.h":
     ctypedef struct PyMemberDescrObject:
         PyMemberDef* d_member
     object _PyObject_GC_New(PyTypeObject*)
+    PyObject* _PyType_Lookup(PyTypeObject*, object)
     bint PyObject_IS_GC(object)
     bint PyObject_GC_IsTracked(object)
     void PyObject_GC_Track(void*)
@@ -40,6 +42,7 @@ cdef enum:
 
 cdef object no_children = object()
 NO_CHILDREN = no_children
+cdef object no_source = NO_SOURCE
 
 
 cdef inline PyObject** at_offset(object element, Py_ssize_t offset) noexcept:
@@ -79,7 +82,10 @@ cdef class UnbuiltContent:
 
 cdef class BaseElement:
     def __cinit__(self):
-        self._layout = getattr(type(self), "_layout", None)
+        cdef PyObject* found = _PyType_Lookup(Py_TYPE(self), "_layout")
+        is_made = found != NULL and type(<object>found) is SlotLayout
+        self._layout = <object>found if is_made else getattr(type(self), "_layout", None)
+        self._origin = no_source
 
 
 Item = BaseElement | str
@@ -131,12 +137,14 @@ def markup_of_one(markup, word):
 cdef class AttributeSlot:
     """An attribute, as the loops below want it."""
 
-    cdef object name, value, default, values, markups, singles, markup, opening, whole
+    cdef object declaration, name, value, default, values
+    cdef object markups, singles, markup, opening, whole, last, last_markup
     cdef Py_ssize_t offset
     cdef bint has_default, is_atomic, is_verbatim
 
     def __init__(self, info, attribute):
-        self.name, self.value = attribute.name, attribute.value
+        self.declaration, self.name, self.value = attribute, attribute.name, attribute.value
+        self.last = object()
         self.offset = (<Slot?>info.slots[attribute.field]).offset
         self.has_default = attribute.default is not None
         self.default = self.value.parse(attribute.default) if self.has_default else None
@@ -180,6 +188,8 @@ cdef class SlotLayout:
         self.opening, self.closing = f"<{info.name}", f"</{info.name}>"
         self.has_child_fields, self.is_empty, self.has_text = info.has_child_fields, info.is_empty, info.has_text
         self.has_plain_text = info.has_plain_text
+        self.text_field, self.field_for_text = info.text_field, info.field_for_text
+        self.content_fields = info.content_fields
 
     def __dealloc__(self):
         PyMem_Free(self.fields)
@@ -307,27 +317,46 @@ cdef class SlotLayout:
         return 0
 
     cpdef str write(self, BaseElement element):
+        texts = []
+        self.write_to(element, texts)
+        return "".join(texts)
+
+    cpdef write_to(self, BaseElement element, list texts):
         if not self.fits(element):
-            return self.info.writer()(element)
-        cdef str tag = self.opening
+            return texts.append(self.info.writer(element))
         cdef Py_ssize_t at
         cdef PyObject* held
+        texts.append(self.opening)
         for at in range(self.attributes):
             held = at_offset(element, self.fields[at].offset)[0]
             if held == NULL:
-                return self.info.writer()(element)
+                raise AttributeError
             if held == <PyObject*>None and self.fields[at].is_optional:
                 continue
             slot, value = <AttributeSlot>self.fields[at].attribute, <object>held
-            if slot.is_verbatim and type(value) is str and needs_no_escaping(value):
-                tag = f'{tag}{<str>slot.opening}{<str>value}"'
+            if value is slot.last:
+                texts.append(slot.last_markup)
+            elif slot.is_verbatim and type(value) is str and needs_no_escaping(value):
+                texts.append(f'{<str>slot.opening}{<str>value}"')
             elif slot.is_atomic and (type(value) is str or type(value) is slot.whole):
-                tag += <str?>cached(slot.markups, value)
+                texts.append(cached(slot.markups, value))
             elif type(value) is list and len(<list>value) == 1 and is_all_text(value):
-                tag += <str?>cached(slot.singles, value[0])  # most lists have one word
+                texts.append(cached(slot.singles, value[0]))  # most lists have one word
             else:
-                tag += <str?>slot.markup(value)
-        return tag
+                markup = slot.markup(value)
+                texts.append(markup)
+                if slot.is_atomic and type(value) in slot.value.holds:  # neighbours often share a time
+                    slot.last, slot.last_markup = value, markup
+
+    cpdef list present(self, BaseElement element):
+        if not self.fits(element):
+            return list(self.info.attributes.values())
+        cdef Py_ssize_t at
+        return [
+            (<AttributeSlot>self.fields[at].attribute).declaration
+            for at in range(self.attributes)
+            if at_offset(element, self.fields[at].offset)[0] != <PyObject*>None
+        ]
 
     cpdef bint same(self, BaseElement first, BaseElement second) except -1:
         if first._layout is not self or second._layout is not self:

@@ -1,16 +1,17 @@
 cimport cython
 
 from ..model.indentation cimport xml_space
-from ..model.slots cimport BaseElement, SlotLayout, needs_no_escaping
+from ..model.slots cimport BaseElement, needs_no_escaping
+from ..model.tree cimport content
+from .tags cimport Tags, inside
 
 cdef Py_ssize_t MAX_DEPTH
 
 @cython.final
 cdef class Emitter:
-    cdef object tags, origin, inner, suspect_strings
+    cdef Tags tags
+    cdef object inner
     cdef str indent, closing
-    cdef tuple defaults
-    cdef bint may_reuse
     cdef list texts
     cdef object escape
     cdef public list parts
@@ -20,7 +21,5 @@ cdef class Emitter:
     cdef _escaped(self, text)
     cdef _flush(self)
     cdef _start(self, BaseElement element, scope, str lead)
-    @cython.locals(tag=str)
-    cdef str _usual_tag(self, BaseElement element, SlotLayout layout)
 
-cpdef bint keeps_space(BaseElement element, nodes, tags) except -1
+cpdef bint keeps_space(BaseElement element, nodes, Tags tags) except -1

@@ -1,7 +1,4 @@
-"""Turning a tree of elements into text, without recursion. All XML is written here.
-
-Most start tags come from the class's generated writer, and the rest from `Tags`.
-"""
+"""Turning a tree of elements into text, without recursion. All XML is written here."""
 
 from __future__ import annotations
 
@@ -11,11 +8,10 @@ from typing import Any
 from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
 from ..model.indentation import xml_space
-from ..model.origin import Origin
-from ..model.slots import BaseElement, SlotLayout, needs_no_escaping
+from ..model.slots import BaseElement, needs_no_escaping
 from ..model.tree import content, not_a_node
 from ..xml.namespaces import Scope, outermost
-from .tags import Tags
+from .tags import Tags, inside
 
 
 class Emitter:
@@ -30,7 +26,6 @@ class Emitter:
         self.escape = tags.escaping(newline)
         self.texts: list[str] = []  # what was written since the last of the `parts`
         self.parts: list[Any] = []
-        self.origin: Origin | None = None
 
     def tree(self, root: object, scope: Scope, lead: str = "", depth: int = 0) -> None:
         """Write a node that stands at this depth, and all that is inside it.
@@ -38,11 +33,11 @@ class Emitter:
         For an element whose old text `tags` can reuse, `parts` gets a tuple of the
         element, the scope and the lead.
         """
-        self.texts = texts = []
+        texts = self.texts
+        texts.clear()
         # For each open element: its later siblings, its end tag, and their scope and lead.
         stack: list[tuple[Iterator[object], str, Scope, str]] = []
         nodes, child_lead = iter((root,)), ""
-        self.origin = None
         while True:
             for node in nodes:
                 if type(node) is str:
@@ -66,18 +61,14 @@ class Emitter:
                 ):
                     closing, next_lead = own_lead + closing, own_lead + self.indent
                 stack.append((nodes, closing, scope, child_lead))
-                if self.inner is not scope or len(stack) == 1:
-                    scope, self.origin = self.inner.within({}), None
-                nodes, child_lead = iter(below), next_lead
+                nodes, scope, child_lead = iter(below), inside(self.inner), next_lead
                 break
             else:
                 if not stack:
                     self._flush()
                     return
-                nodes, closing, outer, child_lead = stack.pop()
+                nodes, closing, scope, child_lead = stack.pop()
                 texts.append(closing)
-                if outer is not scope:
-                    scope, self.origin = outer, None
 
     def _escaped(self, text: str) -> str:
         return text if needs_no_escaping(text) else self.escape(text)
@@ -93,25 +84,22 @@ class Emitter:
 
         It leaves the `closing` tag and the `inner` scope for the caller.
         """
-        texts, layout, extra = self.texts, element._layout, element._extra
-        if element._origin is not self.origin:  # most share the previous one's
-            self.origin = element._origin
-            plan = self.tags.plans[self.origin, scope]
-            self.may_reuse, self.defaults, self.suspect_strings = plan
+        texts, layout, tags = self.texts, element._layout, self.tags
         if (
-            self.may_reuse or element._content is not None
-        ) and self.tags.can_reuse_text(element):
+            tags.reuses_text
+            and (element._content is not None or element._origin.expanded is not None)
+            and tags.can_reuse_text(element)
+        ):
             self._flush()
             self.parts.append((element, scope, lead))
             return None
-        tag = self._usual_tag(element, layout)
-        if tag is None:
-            tag, self.closing, self.inner = self.tags.start(element, scope)
-            below = content(element)
-        else:
+        if tags.add_simple(element, scope, texts):
             self.closing, self.inner = layout.closing, scope
-            below = layout.nodes(element) if extra is None else content(element)
-        texts.append(tag)
+            below = layout.nodes(element)
+        else:
+            tag, self.closing, self.inner = tags.start(element, scope)
+            texts.append(tag)
+            below = content(element)
         if (count := len(below)) == 0:
             texts.append("/>")
             return None
@@ -121,25 +109,6 @@ class Emitter:
             texts.append(self.closing)
             return None
         return below
-
-    def _usual_tag(self, element: BaseElement, layout: SlotLayout) -> str | None:
-        """A start tag from the class's generated writer, or None if it needs `Tags.start`."""
-        tag: str | None
-        try:
-            tag = layout.write(element)
-        except (ValueError, TypeError, AttributeError):
-            return None  # a value is invalid, or of the wrong type
-        for name in self.defaults:  # the writer leaves them out
-            start, markup = layout.info.defaults.get(name) or ("", "")
-            if start not in tag:
-                tag += markup
-        if element._extra is not None:
-            tag = self.tags.with_extra(tag, element)
-        if tag is not None and self.suspect_strings is not None:
-            for string in self.suspect_strings[layout]:
-                if string in tag:
-                    return None
-        return tag
 
 
 def keeps_space(element: BaseElement, nodes: Sequence[object], tags: Tags) -> bool:

@@ -1,14 +1,13 @@
 """Start tags: which attributes are written, and under which prefixes and declarations.
 
-A class's generated writer gives the right tag in most cases. `Tags.start` is the slow
-way that handles all of them, and a `TagPlan` tells the emitter when that is needed.
+A class's layout writes the right tag in most cases. `Tags._any_start` is the slow way that
+handles all of them, and *suspect strings* in the layout's tag show when that is needed.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeAlias
 
 from ..base.errors import XmlError
 from ..base.memo import Memo
@@ -16,7 +15,6 @@ from ..base.syntax import attribute_markup, checked_name, escape_text, prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
 from ..model.element_info import ElementInfo
 from ..model.extra import field_text, field_value, undeclared_attributes
-from ..model.origin import Origin
 from ..model.slots import BaseElement, SlotLayout
 from ..xml.namespaces import (
     Overrides,
@@ -26,28 +24,19 @@ from ..xml.namespaces import (
     with_prefix,
 )
 
-TagPlan: TypeAlias = tuple[
-    bool, tuple[str, ...], Mapping[SlotLayout, tuple[str, ...]] | None
-]
-"""How to write the elements of one origin in one scope: whether their source text may
-be reused; the attributes to write even at their default; and for each class, the
-strings that show that its writer's tag is not enough, or None if it always is.
-"""
-
 _ALWAYS = ("",)  # every tag contains this string
+_WRONG_VALUE = ValueError, TypeError, AttributeError
 
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
+    texts: dict[str, str] = {}
+    for attribute in element._layout.present(element):
+        if (text := field_text(element, attribute.field, attribute.value)) is not None:
+            texts[attribute.name] = text
+    if element._extra is None:
+        return texts
     info = element._info
-    texts = {}
-    may_raise = element._extra is not None
-    for name, attribute in info.attributes.items():
-        # Most attributes of most elements are absent, and this is the quick way to tell.
-        if may_raise or getattr(element, attribute.field, "") is not None:
-            text = field_text(element, attribute.field, attribute.value)
-            if text is not None:
-                texts[name] = text
     for name, text in undeclared_attributes(element).items():
         if name in info.attributes:
             field = info.attributes[name].field
@@ -111,7 +100,13 @@ class Tags:
     ) -> None:
         self.is_document = is_document
         self.defaults = defaults or {}
-        self.plans = Memo(partial(_new_plan, is_document, bool(defaults), reuses_text))
+        self.reuses_text = reuses_text
+        # These describe the last element, since most are like the one before.
+        self._origin: object = None
+        self._scope: Scope | None = None
+        self._overrides: Overrides = ()
+        self._specified: tuple[str, ...] = ()
+        self._suspects: Mapping[SlotLayout, tuple[str, ...]] = {}
 
     def can_reuse_text(self, element: BaseElement) -> bool:
         """Whether an element's source text can be copied. Only a save's subclass says yes."""
@@ -121,15 +116,6 @@ class Tags:
         if newline == "\n":
             return escape_text
         return lambda text: escape_text(text).replace("\n", newline)
-
-    def with_extra(self, tag: str, element: BaseElement) -> str | None:
-        """A tag with the element's undeclared attributes added, or None if it needs `start`."""
-        info = element._info
-        for name, text in undeclared_attributes(element).items():
-            if ":" in name or name == "xmlns" or name in info.attributes:
-                return None
-            tag += attribute_markup(name, text)
-        return tag if info.name else None
 
     def is_implied(self, element: BaseElement, name: str, text: str) -> bool:
         """Whether an attribute left out of the tag would read back as this text."""
@@ -143,15 +129,66 @@ class Tags:
             message = f"<{element.xml_name}> {name} cannot be absent"
             raise XmlError(f"{message}: the DOCTYPE gives it a default; assign a value")
 
+    def _prepare(self, element: BaseElement, scope: Scope) -> tuple[str, ...]:
+        """Note which attributes to write even at their default. Gives the suspect strings."""
+        origin = element._origin
+        if origin is not self._origin or scope is not self._scope:
+            if origin.namespaces is not self._overrides or scope is not self._scope:
+                key = self.is_document, bool(self.defaults), origin.namespaces
+                if key not in scope.cache:
+                    if len(scope.cache) > 64:
+                        scope.cache.clear()
+                    scope.cache[key] = Memo(partial(_suspect_strings, scope, *key))
+                self._suspects = scope.cache[key]
+            self._origin, self._scope = origin, scope
+            self._overrides = origin.namespaces
+            self._specified = (
+                origin.specified if self.is_document else origin.always_written
+            )
+        return self._suspects[element._layout]
+
+    def add_simple(self, element: BaseElement, scope: Scope, texts: list[str]) -> bool:
+        """Add a tag as `start` gives it, if the layout's needs no further look."""
+        suspects, count = self._prepare(element, scope), len(texts)
+        if suspects or self._specified or element._extra is not None:
+            return False
+        try:
+            element._layout.write_to(element, texts)
+        except _WRONG_VALUE:
+            del texts[count:]
+            return False
+        return True
+
     def start(self, element: BaseElement, scope: Scope) -> tuple[str, str, Scope]:
         """An element's unclosed start tag, its end tag, and the scope inside it."""
+        suspects, layout = self._prepare(element, scope), element._layout
+        if suspects is _ALWAYS:
+            return self._any_start(element, scope)
+        try:
+            tag = layout.write(element)
+        except _WRONG_VALUE:
+            return self._any_start(element, scope)
+        for name in self._specified:  # the layout leaves them out
+            start, markup = layout.info.defaults.get(name) or ("", "")
+            if start not in tag:
+                tag += markup
+        if element._extra is not None:
+            for name, text in undeclared_attributes(element).items():
+                if ":" in name or name == "xmlns" or name in layout.info.attributes:
+                    return self._any_start(element, scope)
+                tag += attribute_markup(name, text)
+        for string in suspects:
+            if string in tag:
+                return self._any_start(element, scope)
+        return tag, layout.closing, inside(scope)
+
+    def _any_start(self, element: BaseElement, scope: Scope) -> tuple[str, str, Scope]:
         info, origin = element._info, element._origin
-        specified = origin.specified if self.is_document else origin.always_written
         texts = attribute_texts(element)
         for name, text in list(texts.items()):
             attribute = info.attributes.get(name)
             if (
-                name in specified
+                name in self._specified
                 or (attribute and attribute.always)
                 or not self.is_implied(element, name, text)
             ):
@@ -223,37 +260,9 @@ def _must_declare(prefix: str, uri: str, overrides: Overrides, scope: Scope) -> 
     return prefix not in dict(overrides) and scope.prefix_for(uri, prefix, True) is None
 
 
-def _new_plan(
-    is_document: bool,
-    has_doctype_defaults: bool,
-    reuses_text: bool,
-    key: tuple[Origin, Scope],
-) -> TagPlan:
-    origin, scope = key
-    overrides = origin.namespaces
-    if (inputs := (is_document, has_doctype_defaults, overrides)) not in scope.cache:
-        if len(scope.cache) > 64:
-            scope.cache.clear()
-        grammar = scope.grammar
-        names = (
-            name
-            for info in grammar.elements.values()
-            for name in (info.name, *info.attributes)
-        )
-        is_plain = not any(map(_is_qualified, names)) and scope.bound.get(
-            "", ""
-        ) == dict(overrides).get("", scope.root_namespace or "")
-        scope.cache[inputs] = (
-            None
-            if is_plain and not has_doctype_defaults
-            else Memo(partial(_suspect_strings, scope, *inputs))
-        )
-    may_reuse_text = reuses_text and origin.expanded is not None
-    return (
-        may_reuse_text,
-        origin.specified if is_document else origin.always_written,
-        scope.cache[inputs],
-    )
+def inside(scope: Scope) -> Scope:
+    """The scope inside a tag that declares nothing."""
+    return scope.within({}) if scope.root_namespace is None else scope
 
 
 def _is_qualified(name: str) -> bool:
