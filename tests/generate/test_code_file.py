@@ -213,6 +213,35 @@ def test_the_file_is_never_run_and_serves_a_package_of_any_name(tmp_path):
     assert subprocess.check_output(alone, cwd=tmp_path).split() == [b"1"]
 
 
+def test_rules_and_classes_may_stand_above_what_a_default_needs(tmp_path):
+    code = """import enum
+import pkg
+from dtdbind import rule
+@rule
+def cheap(item: pkg.Item) -> list[str]:
+    return ["is dear"] * (item.price > 2)
+class Unit(enum.Enum):
+    EURO = "€"
+class M(pkg.Item):
+    def tag(self, unit: pkg.Unit = pkg.Unit.EURO) -> str:
+        return f"{self.price} {unit.value}"
+"""
+    pkg = bind(tmp_path, code)
+    assert pkg.Item(price=3).tag(pkg.Unit.EURO) == "3 €"
+    assert [each.message for each in pkg.loads(SHOP).validate()] == ["<item> is dear"]
+    assert ruff("pkg", cwd=tmp_path) == ""
+
+
+def test_a_field_of_the_files_own_class_keeps_its_name(tmp_path):
+    code = """import time, typing, pkg
+class Sale(typing.NamedTuple):
+    time: float
+class M(pkg.Item):
+    def sell(self): return pkg.Sale(time=time.time())
+"""
+    assert bind(tmp_path, code).Item().sell().time > 0
+
+
 def method(name, cls="Item", above=""):
     return f"class M(pkg.{cls}):\n    {above}\n    def {name}(self): ...\n"
 

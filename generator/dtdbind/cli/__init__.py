@@ -9,6 +9,7 @@ from importlib import import_module
 import click
 
 from ..errors import DtdbindError
+from ..runtime.base.compiled import OBSTACLE
 from ..runtime.base.errors import XmlError
 from .common import Status, complain
 
@@ -22,6 +23,7 @@ _COMMANDS = {
     "export": "Write XML files to one Parquet dataset per element.",
     "convert": "Turn XML into JSON or JSON Lines, or those into XML.",
 }
+_READER = f"plain Python: {OBSTACLE}" if OBSTACLE else "compiled core"
 
 
 class _Commands(click.Group):
@@ -44,24 +46,10 @@ class _Commands(click.Group):
         return command
 
 
-def _show_version(context: click.Context, option: click.Parameter, asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        from ..runtime.base.compiled import OBSTACLE
-
-        reader = f"plain Python: {OBSTACLE}" if OBSTACLE else "compiled core"
-        click.echo(f"dtdbind, version {version('dtdbind')} ({reader})")
-        context.exit()
-
-
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option(
-    "--version",
-    is_flag=True,
-    is_eager=True,
-    expose_value=False,
-    callback=_show_version,
+@click.version_option(
+    package_name="dtdbind",
+    message=f"%(prog)s, version %(version)s ({_READER.replace('%', '%%')})",
     help="Show the version, and whether the compiled core is in use.",
 )
 def dtdbind() -> None:
@@ -82,9 +70,7 @@ def _run() -> int:
     except (DtdbindError, XmlError) as error:
         complain(str(error))
     except OSError as error:
-        complain(
-            str(DtdbindError(error.strerror or str(error), error.filename or "dtdbind"))
-        )
+        complain(f"{error.filename or 'dtdbind'}: {error.strerror or error}")
     except MemoryError:
         complain("out of memory")
     return Status.FAILED

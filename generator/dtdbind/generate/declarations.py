@@ -1,17 +1,118 @@
-"""The source of the grammar that a package carries, for the `_schema.py` template."""
+"""The source of the grammar that a package carries, in `_values.py` and `_schema.py`."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
+from inspect import Parameter, signature
 
 from ..binding.entity_sets import NamedSet, element_groups
 from ..binding.names import Namespace, constant_case
 from ..binding.plan import AttributeField, Base, BindingPlan, ChildField, Class, Owner
+from ..binding.values import Call, Value, call_for
 from ..runtime.grammar.content_model import PCDATA, Model
-from .python import keywords, list_line, literal
-from .values import BUILT_IN_TYPES, ValueSource
+from ..runtime.grammar.references import Form, Reference
+from .python import NAME, keywords, list_line, literal
 
-_TAKEN = ("ANY", "BINDING", "EMPTY", "PCDATA", *BUILT_IN_TYPES)
+_BUILT_IN_TYPES = (
+    *("BOOL", "DECIMAL", "FLOAT", "INT", "TEXT", "TOKEN"),
+    *("DATE", "DATETIME", "TIME", "WRAPPING_TIME"),
+)
+"""The runtime's constants for value types."""
+
+_SHARED = {"built_in": "BUILT_IN", "variables": "VARIABLES"}
+
+
+def _name(value: Value, annotation: str) -> str:
+    before = {"bounded": value.bounds, "formatted": value.formats}
+    words = [word for word in before if before[word]]
+    words += [annotation.replace("|", "or"), "or empty" if value.if_empty else ""]
+    return constant_case(" ".join(words))
+
+
+class ValueSource:
+    """Names each value type and reference. `definitions` has the lines of `_values.py`."""
+
+    def __init__(self, binding: BindingPlan) -> None:
+        self._binding = binding
+        self._space = Namespace("_", [*_BUILT_IN_TYPES, *_SHARED.values()])
+        self._names: dict[Call | Reference, str] = {}
+        self._names_by_source: dict[str, str] = {}
+        self.definitions: dict[str, str] = {}
+        for cls in binding.classes.values():
+            for field in filter(None, (*cls.attributes, cls.text)):
+                self._add_type(field.value, field.type.removesuffix(" | None"))
+        for cls in binding.classes.values():
+            for attribute in (field.attribute for field in cls.attributes):
+                if attribute.reference and attribute.reference not in self._names:
+                    place = f"in {cls.xml_name} {attribute.name}"
+                    self._add_reference(attribute.reference, place)
+
+    def name(self, thing: Value | Reference) -> str:
+        """How generated code names it, such as `INT` or `values.DATE_OR_STR`."""
+        return self._names[call_for(thing) if isinstance(thing, Value) else thing]
+
+    def _define(self, source: str, wanted: str, hint: str = "") -> str:
+        if source not in self._names_by_source:
+            name = self._names_by_source[source] = self._space.claim(wanted)
+            self.definitions[name] = f"{name}{hint} = {source}"
+        return f"values.{self._names_by_source[source]}"
+
+    def _add_type(self, value: Value, annotation: str) -> None:
+        call = call_for(value)
+        if not call.arguments:
+            self._names[call] = call.name
+        elif call not in self._names:
+            qualified = re.sub(rf"({NAME}\]?)$", r"model.\1", annotation)
+            hint = f": ValueType[{qualified}]" if value.literals else ""
+            wanted = _name(value, annotation)
+            self._names[call] = self._define(self._source(call), wanted, hint)
+
+    def _source(self, part: object) -> str:
+        if not isinstance(part, Call):
+            return literal(part)
+        if part.name == "custom":
+            return f"custom(_{self._binding.type_names[part.arguments[0]]})"
+        arguments = ", ".join(map(self._source, part.arguments))
+        return f"{part.name}({arguments})" if arguments else part.name
+
+    def _add_reference(self, reference: Reference, place: str) -> None:
+        if reference.built_in:
+            self.definitions["BUILT_IN"] = f"BUILT_IN = {literal(reference.built_in)}"
+        if syntax := reference.variables:
+            source = f"VariableSyntax({', '.join(keywords(syntax))})"
+            self.definitions["VARIABLES"] = f"VARIABLES = {source}"
+        forms = [
+            _call(form, [literal(g[0] if len(g) == 1 else g) for g in form.groups])
+            for form in reference.forms
+        ]
+        source = _call(reference, forms)
+        wanted = constant_case(_subject(reference) or place)
+        self._names[reference] = self._define(source, wanted)
+
+
+def _subject(reference: Reference) -> str:
+    """Words for a simple reference's name, such as "to player"; for any other, ""."""
+    if reference.by or reference.separator or len(reference.forms) != 1:
+        return ""
+    (form,) = reference.forms
+    return "" if form.pattern else f"to {' or '.join(form.groups[0])}"
+
+
+def _lines(value: object) -> str:
+    """A literal. A string of several lines becomes one adjacent string for each."""
+    lines = value.splitlines(keepends=True) if isinstance(value, str) else [value]
+    return " ".join(map(literal, lines))
+
+
+def _call(record: Form | Reference, arguments: list[str]) -> str:
+    """The call that makes this object, with each keyword that is not at its default."""
+    for name, parameter in signature(type(record)).parameters.items():
+        value = getattr(record, name)
+        is_given = (value or parameter.default) and value != parameter.default
+        if parameter.kind is Parameter.KEYWORD_ONLY and is_given:
+            arguments.append(f"{name}={_SHARED.get(name) or _lines(value)}")
+    return f"{type(record).__name__}({', '.join(arguments)})"
 
 
 class DeclarationSource:
@@ -23,7 +124,8 @@ class DeclarationSource:
     def __init__(self, binding: BindingPlan, values: ValueSource) -> None:
         self._values = values
         self._groups = element_groups(binding.schema)
-        self._space = Namespace("_", _TAKEN)
+        taken = "ANY", "BINDING", "EMPTY", "PCDATA", *_BUILT_IN_TYPES
+        self._space = Namespace("_", taken)
         self.sets = {
             base: self._space.claim(constant_case(base.name))
             for base in binding.bases
@@ -67,8 +169,8 @@ class DeclarationSource:
             return self._particle(model)
         return "PCDATA" if model == PCDATA else model.kind.upper()
 
-    def _child(self, child: ChildField, is_only_field: bool) -> str:
-        if child.ordered and is_only_field:
+    def _child(self, cls: Class, child: ChildField) -> str:
+        if child.ordered and len(cls.children) == 1:
             return f"{child.holds}({literal(child.name)})"
         return f"{child.holds}({literal(child.name)}, {self._name_list(child.names)})"
 
@@ -79,11 +181,10 @@ class DeclarationSource:
         arguments = [literal(attribute.name), literal(field.name)]
         if (value_type := self._values.name(field.value)) != "TEXT":
             arguments.append(value_type)
-        is_enumerated = attribute.type == "ENUMERATION" and bool(field.value.literals)
         function, implied = "Attribute", []
         if field.is_fixed:
             function, implied = "fixed", ["fixed"]
-        elif is_enumerated:
+        elif attribute.type == "ENUMERATION" and field.value.literals:
             function, implied = "enumerated", ["type", "values"]
         given = "name", "field", "value", "reference", *implied
         arguments += keywords(attribute, *given)
@@ -100,9 +201,7 @@ class DeclarationSource:
         yield f"model.{cls.name}"
         if rules.declaration.content.kind != "empty":
             yield f"content={self._content(rules.declaration.content)}"
-        children = [
-            self._child(child, len(cls.children) == 1) for child in cls.children
-        ]
+        children = [self._child(cls, child) for child in cls.children]
         if cls.text:
             children = [f"text({literal(cls.text.name)})"]
         if children:

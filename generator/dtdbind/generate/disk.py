@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import signal
-import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -175,11 +174,10 @@ def _prune(changed: list[FileChange]) -> None:
 def _uninterrupted() -> Iterator[None]:
     """Delay the signals that stop a process, until the work is done or undone."""
     with ExitStack() as after:
-        if threading.current_thread() is threading.main_thread():
-            later = after.enter_context(ExitStack())
-            for stop in _STOP_SIGNALS:
-                usual = signal.signal(
-                    stop, lambda number, _: later.callback(signal.raise_signal, number)
-                )
-                after.callback(signal.signal, stop, usual)
+        later = after.enter_context(ExitStack())
+        for stop in _STOP_SIGNALS:
+            usual = signal.signal(
+                stop, lambda number, _: later.callback(signal.raise_signal, number)
+            )
+            after.callback(signal.signal, stop, usual)
         yield

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import re
 import symtable
 import sys
 from collections import defaultdict
@@ -10,10 +11,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ..binding.plan import BindingPlan
-from .python import import_order, natural_order
 
 RUNTIME_FOLDER = "_runtime"
 EXPORTS = "dtdbind.runtime.exports"
+MODEL = ".model"
 
 _IN_THE_MODEL = {
     "builtins": ("bool", "float", "int", "list", "object", "str"),
@@ -90,6 +91,18 @@ def like_builtins(plan: BindingPlan) -> set[str]:
     return {name for name in late if hasattr(builtins, name)}
 
 
+def _natural_order(name: str) -> list[str | int]:
+    """A sort key that ignores letter case, and compares numbers by value."""
+    parts = re.split("([0-9]+)", name.lower())
+    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
+
+
+def import_order(name: str) -> tuple[int, list[str | int], str]:
+    """The order in which isort and ruff want imported names: constants, classes, the rest."""
+    rank = 0 if len(name) > 1 and name.isupper() else 1 if name[0].isupper() else 2
+    return rank, _natural_order(name), name
+
+
 def import_block(imports: Iterable[Import], runtime: str) -> str:
     """The statements for these imports, merged and ordered as isort and ruff want.
 
@@ -98,7 +111,8 @@ def import_block(imports: Iterable[Import], runtime: str) -> str:
     merged: dict[tuple[str, bool, str], set[Import]] = defaultdict(set)
     for each in imports:
         module = f"{runtime}.exports" if each.module == EXPORTS else each.module
-        merged[module, bool(each.name), each.alias].add(each)
+        if each.alias or module != "builtins":
+            merged[module, bool(each.name), each.alias].add(each)
     sections: dict[int, list[tuple[object, str]]] = defaultdict(list)
     for (module, has_names, alias), group in merged.items():
         names = sorted({each.name for each in group} - {""}, key=import_order)
@@ -108,7 +122,12 @@ def import_block(imports: Iterable[Import], runtime: str) -> str:
         line += f" as {alias}" if alias else ""
         if comment := max(each.comment for each in group):
             line += f"  # {comment}"
-        order = has_names, natural_order(module), [*map(import_order, names[:1])], alias
+        order = (
+            has_names,
+            _natural_order(module),
+            [*map(import_order, names[:1])],
+            alias,
+        )
         top = module.partition(".")[0]
         section = 0 if top in sys.stdlib_module_names else 1 if top else 2
         sections[section].append((order, line))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -55,47 +54,30 @@ class ModelSource:
             each for each in model_imports(binding) if each.binds not in self._defined
         ]
         self._used: set[str] = set()
+        self._members: dict[Owner | None, set[str]] = {
+            owner: owner.member_names.union(*(defined(each.node) for each in methods))
+            for owner in binding.owners
+            for methods in [code.methods.get(owner.name, ())]
+        }
         schema = binding.schema
         self._groups = EntitySets(schema.groups)
         used = (schema.entities_used[name] for name in schema.elements)
         self._entity_uses = Counter(chain.from_iterable(used))
         self._like_builtins = like_builtins(binding)
-        self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.written}
+        self._shadowed = {n for n in self._like_builtins if f"_{n}" in code.renamed}
+        self.long_unions = [a for a in binding.unions if len(a.terms) > _MOST_OPERATORS]
 
     def helper(self, name: str) -> str:
         return f"_{name}" if name in self._defined else name
 
-    def use(self, name: str) -> str:
-        """Note that the module's top level uses an import, and give its name."""
-        self._used.add(self.helper(name))
-        return self.helper(name)
+    def use(self, name: str, owner: Owner | None = None) -> str:
+        """Note that the module or a class's body uses an import, and give its name there."""
+        return self._in_scope(owner, self.helper(name))
 
     def imports(self) -> set[Import]:
         """What model.py imports. Call this after the rest is rendered."""
         needed = {each for each in self._imports if each.binds in self._used}
-        return {
-            each
-            for each in needed | self._code.imports
-            if each.alias or each.module != "builtins"
-        }
-
-    def ignored_lints(self) -> list[str]:
-        """The ruff rules that model.py cannot meet. Call this after the rest is rendered."""
-        # A loop of the user's may take the name of something that only the model imports.
-        hides_import = any(
-            not self._used.isdisjoint(defined(node.target))
-            for piece in self._code.statements()
-            if piece not in self._code.helpers
-            for node in ast.walk(piece.node)
-            if isinstance(node, ast.For)
-        )
-        long_union = any(len(a.terms) > _MOST_OPERATORS for a in self._binding.unions)
-        applies = {
-            "E402": bool(self._code.helpers_used),
-            "F402": hides_import,
-            "UP007": long_union,
-        }
-        return [rule for rule in applies if applies[rule]]
+        return needed | self._code.imports
 
     def hidden_names(self) -> list[str]:
         """The classes and aliases that need a `_name`. Call this after rendering the classes."""
@@ -104,11 +86,8 @@ class ModelSource:
     def parents(self, owner: Owner) -> str:
         return ", ".join(base.name for base in owner.bases) or self.use("Element")
 
-    def literal_type(self, alias: Alias) -> str:
-        return f"{self.use('Literal')}[{literals(alias.terms)}]"
-
     def union_type(self, alias: Alias) -> str:
-        if len(alias.terms) > _MOST_OPERATORS:
+        if alias in self.long_unions:
             return f"{self.use('Union')}[{', '.join(alias.terms)}]"
         return " | ".join(alias.terms)
 
@@ -142,10 +121,6 @@ class ModelSource:
             return docstring("Attributes that many elements declare alike.")
         what = "The attributes in" if base.attributes else "Views of the children in"
         return docstring(f"{what} `%{base.entity};`.")
-
-    def xml_name(self, cls: Class) -> str:
-        annotation = self._in_scope(cls, f"{self.helper('ClassVar')}[str]")
-        return f"xml_name: {annotation} = {literal(cls.xml_name)}"
 
     def fields(self, owner: Owner) -> Iterator[str]:
         for field in filter(None, (*owner.own_attributes, owner.text, *owner.children)):
@@ -216,14 +191,9 @@ class ModelSource:
             source = f"{iterable}[{view.cls}]" if view.holds == "many" else view.type
             yield self._member(cls, view.name, source)
 
-    def use_in(self, cls: Class, name: str) -> str:
-        """Like `use`, in the body of a class."""
-        return self._in_scope(cls, self.helper(name))
-
-    def _in_scope(self, owner: Owner, source: str) -> str:
+    def _in_scope(self, owner: Owner | None, source: str) -> str:
         """The source with `_name` for each name that a member of this class would hide."""
-        methods = self._code.methods.get(owner.name, ())
-        members = owner.member_names.union(*(defined(each.node) for each in methods))
+        members = self._members.get(owner, ())
 
         def visible(found: re.Match[str]) -> str:
             name = found[0]

@@ -98,15 +98,3 @@ def adjacent(pieces: Iterable[str]) -> str:
         return rows[0][1:-1]
     strings = [f"f{literal(row)}" if "{" in row else literal(row) for row in rows]
     return strings[0] if len(strings) == 1 else f"({' '.join(strings)})"
-
-
-def natural_order(name: str) -> list[str | int]:
-    """A sort key that ignores letter case, and compares numbers by value."""
-    parts = re.split("([0-9]+)", name.lower())
-    return [int(part) if at % 2 else part for at, part in enumerate(parts)]
-
-
-def import_order(name: str) -> tuple[int, list[str | int], str]:
-    """The order in which isort and ruff want imported names: constants, classes, the rest."""
-    rank = 0 if len(name) > 1 and name.isupper() else 1 if name[0].isupper() else 2
-    return rank, natural_order(name), name

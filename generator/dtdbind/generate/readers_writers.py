@@ -5,22 +5,13 @@ A reader sets an element's fields from a start tag's attributes. A writer does t
 
 from __future__ import annotations
 
-from typing import NamedTuple
-
 from ..binding.names import Namespace, snake_case
 from ..binding.plan import AttributeField, Base, BindingPlan, Class, Owner
 from ..binding.values import runtime_type
+from .declarations import ValueSource
 from .python import LINE_LENGTH, adjacent, literal
-from .values import ValueSource
 
 _LONGEST_F_STRING = LINE_LENGTH - 12  # it is indented in a function, `if` and brackets
-
-
-class TagPiece(NamedTuple):
-    """An expression for a part of a start tag. It is written if `condition` holds or is empty."""
-
-    source: str
-    condition: str = ""
 
 
 class ReaderWriterSource:
@@ -67,9 +58,9 @@ class ReaderWriterSource:
             return f"{source} or {self.default(field)}"
         return source
 
-    def pieces(self, owner: Owner) -> list[TagPiece]:
-        """A start tag in declared order. The first piece has no condition."""
-        pieces = []
+    def write_statements(self, owner: Owner) -> list[str]:
+        """The lines that put a start tag together, in declared order."""
+        lines = []
         always = [f"<{owner.xml_name}" if isinstance(owner, Class) else ""]
         for part in owner.attribute_parts:
             if isinstance(part, Base):
@@ -77,11 +68,14 @@ class ReaderWriterSource:
             elif part.attribute.required or part.attribute.always:
                 always.append(self._markup(part))
             else:
-                pieces += [TagPiece(adjacent(always))] if always else []
-                condition = self._differs_from_default(part)
-                pieces.append(TagPiece(self._optional(part), condition))
+                lines += [f"tag += {adjacent(always)}"] if always else []
+                lines.append(f"if {self._differs_from_default(part)}:")
+                lines.append(f"    tag += {self._optional(part)}")
                 always = []
-        return [*pieces, TagPiece(adjacent(always))] if always else pieces
+        if not lines:
+            return [f"return {adjacent(always)}"]
+        lines += [f"tag += {adjacent(always)}"] if always else []
+        return [lines[0].replace("+=", "=", 1), *lines[1:], "return tag"]
 
     def _differs_from_default(self, field: AttributeField) -> str:
         default = self.default(field)

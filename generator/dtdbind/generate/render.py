@@ -18,14 +18,13 @@ from ..binding.plan import BindingPlan, public_names
 from ..binding.project import Job
 from ..runtime import VERSION
 from . import api, markdown, python, reference
-from .code.statements import Code, read_code
-from .declarations import DeclarationSource
+from .code.statements import read_code
+from .declarations import DeclarationSource, ValueSource
 from .disk import header
 from .formatting import formatted, same_but_for_layout
-from .imports import RUNTIME_FOLDER, import_block, with_imports
+from .imports import RUNTIME_FOLDER, import_block, import_order, with_imports
 from .model import ModelSource
 from .readers_writers import ReaderWriterSource
-from .values import ValueSource
 
 REQUIREMENT = f"dtdbind>=0.{VERSION},<0.{VERSION + 1}"
 """The releases that a package without a copy can run on, as pip spells it."""
@@ -58,13 +57,11 @@ def _environment() -> Environment:
     return environment
 
 
-def _render_templates(
-    binding: BindingPlan, job: Job, code: Code
-) -> tuple[dict[Path, str], dict[Path, str]]:
-    """The drafts of the package's files, and those of its tests."""
-    values = ValueSource(binding)
+def _drafts(binding: BindingPlan, job: Job) -> dict[Path, str]:
+    """The drafts of the package's files and of its tests, each with its header."""
+    top, package = job.import_name()
+    code, values = read_code(binding, package), ValueSource(binding)
     runtime = "dtdbind.runtime" if job.shared_runtime else f".{RUNTIME_FOLDER}"
-    public = sorted([*public_names(binding), *code.exports], key=python.import_order)
     context = {
         "version": VERSION,
         "shared_runtime": job.shared_runtime,
@@ -74,7 +71,7 @@ def _render_templates(
         "schema": binding.schema,
         "classes": list(binding.classes.values()),
         "attribute_sets": [base for base in binding.bases if base.attributes],
-        "public": public,
+        "public": sorted([*public_names(binding), *code.exports], key=import_order),
         "model": ModelSource(binding, code),
         "code": code,
         "values": values,
@@ -83,34 +80,34 @@ def _render_templates(
         "reference": reference,
     }
 
-    def render(template: str, **more: object) -> str:
-        return _environment().get_template(template).render(context, **more)
+    def draft(template: str, **more: object) -> str:
+        return _environment().get_template(f"{template}.jinja").render(context, **more)
 
-    package = {
-        job.out / "__init__.py": render("package.py.jinja"),
-        job.out / "model.py": render("model.py.jinja"),
-        job.out / "REFERENCE.md": render("reference.md.jinja"),
-        job.out / api.API_FILE: api.as_toml(api.definitions_of(binding, code)),
-        job.out / "py.typed": "",
+    texts = {
+        "__init__.py": draft("package.py"),
+        "model.py": draft("model.py"),
+        "REFERENCE.md": draft("reference.md"),
+        api.API_FILE: api.as_toml(api.definitions_of(binding, code)),
+        "py.typed": "",
     }
-    for name in ("values", "readers", "writers", "schema"):
-        draft = render(f"{name}.py.jinja")
-        package[job.out / f"_{name}.py"] = with_imports(draft, binding, runtime)
-    if code.helpers:
-        package[job.out / "user_code.py"] = render("user_code.py.jinja")
+    for name in ("values.py", "readers.py", "writers.py", "schema.py"):
+        texts[f"_{name}"] = with_imports(draft(name), binding, runtime)
+    if code.helpers or code.helper_imports:
+        texts["user_code.py"] = draft("user_code.py")
+    files = _marked({job.out / name: texts[name] for name in texts}, binding)
     if job.tests is None:
-        return package, {}
-    top, name = job.import_name()
-    dtd_file = job.test_module().with_suffix(".dtd")
-    more = {
-        "package": name,
-        "dtd_file": dtd_file.name,
-        "import_path": _path_from(job.tests, top),
-    }
-    return package, {
-        job.test_module(): render("tests.py.jinja", **more),
-        dtd_file: render("tests.dtd.jinja"),
-    }
+        return files
+    dtd, path = job.test_module().with_suffix(".dtd"), _path_from(job.tests, top)
+    module = draft("tests.py", package=package, dtd_file=dtd.name, import_path=path)
+    tests = {job.test_module(): module, dtd: draft("tests.dtd")}
+    return files | _marked(tests, binding, package)
+
+
+def _marked(
+    files: Mapping[Path, str], binding: BindingPlan, tested: str = ""
+) -> dict[Path, str]:
+    dtd = binding.schema.file_name
+    return {path: header(path, dtd, tested) + text for path, text in files.items()}
 
 
 def _path_from(start: Path, path: Path) -> str:
@@ -141,19 +138,12 @@ def render(
     A module in `on_disk` that differs only in layout stays as it is. That spares the
     time of formatting, and an upgrade of black makes nothing stale.
     """
-    owner = job.import_name()[1]
-    package, tests = _render_templates(binding, job, read_code(binding, owner))
-    files = package | tests
-    modules = [path for path in files if path.suffix == ".py"]
-    if not job.shared_runtime:
-        files |= _runtime_copy(job.out / RUNTIME_FOLDER)
-    for path, text in files.items():
-        tested = owner if path in tests else ""
-        files[path] = header(path, binding.schema.file_name, tested) + text
-    stale = {}
-    for path in modules:
+    files, stale = _drafts(binding, job), {}
+    for path in (path for path in files if path.suffix == ".py"):
         if same_but_for_layout(files[path], on_disk.get(path, "")):
             files[path] = on_disk[path]
         else:
             stale[path] = files[path]
+    if not job.shared_runtime:
+        files |= _marked(_runtime_copy(job.out / RUNTIME_FOLDER), binding)
     return files | formatted(stale)

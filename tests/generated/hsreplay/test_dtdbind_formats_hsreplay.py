@@ -122,18 +122,6 @@ def content_fields(info: Any, text: str | None, children: list[str]) -> dict[str
     return fields
 
 
-def qualified(node: Any, name: str) -> str:
-    """A name as the DTD spells it, from lxml's form of it."""
-    if not name.startswith("{"):
-        return name
-    uri, _, local = name[1:].rpartition("}")
-    prefixes = {uri: p for p, uri in node.nsmap.items() if p} | {
-        "http://www.w3.org/XML/1998/namespace": "xml"
-    }
-    prefix = node.prefix if name == node.tag else prefixes.get(uri)
-    return f"{prefix}:{local}" if prefix else local
-
-
 def parsed(xml: str) -> Any:
     # `recover` allows an xml:id that is repeated. Any other error fails below.
     parser = etree.XMLParser(recover=True)
@@ -177,7 +165,10 @@ def check(info: Any, texts: dict[str, str], content: dict[str, Any]) -> Any:
     xml = element.to_xml()
     tree = parsed(xml)
     assert lxml_errors(tree) == [], xml
-    written = {qualified(tree, name): text for name, text in tree.items()}
+    # XPath gives a name with its prefix, as the DTD spells it.
+    written = {
+        tree.xpath(f"name(@*[{n}])"): text for n, text in enumerate(tree.values(), 1)
+    }
     for name, attribute in info.attributes.items():
         if name.startswith("xmlns"):
             continue
@@ -193,7 +184,7 @@ def check(info: Any, texts: dict[str, str], content: dict[str, Any]) -> Any:
 def check_content(info: Any, texts: dict[str, str], children: list[str]) -> None:
     text = first_fitting(info.text, [info.example, *TEXTS]) if info.has_text else None
     tree = check(info, texts, content_fields(info, text, children))
-    assert [qualified(child, child.tag) for child in tree] == children
+    assert [child.xpath("name()") for child in tree] == children
     assert tree.text == text or (info.text_field and not text)
 
 

@@ -1,10 +1,10 @@
-"""Sorting a user's code file into methods for generated classes, and top-level helpers."""
+"""Sorting a user's code file into methods for generated classes, rules, and other helpers."""
 
 from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,18 +12,19 @@ from ...binding.names import MEMBER_NAMES
 from ...binding.plan import BindingPlan, Owner
 from ...runtime.element import Element
 from ..formatting import blackened
-from ..imports import Import, like_builtins
-from ..python import NAME, import_order
-from .file import CodeFile, ImportStatement
-from .rule_functions import RuleFunction, take_rule
-from .scope import ModelScope
-from .uses import Function, defined, dotted
+from ..imports import MODEL, Import, import_order
+from ..python import NAME
+from .file import CodeFile
+from .uses import Function, Use, defined, dotted, unquoted
 
 # A code file cannot define these, since reading, saving and comparing would break.
 _RESERVED = frozenset(
     {*MEMBER_NAMES, *dir(Element), *Element.__annotations__}
     | {"__getattr__", "__bool__", "__len__", "__del__"}
 ) - {"__str__", "__format__", "__lt__", "__le__", "__gt__", "__ge__"}
+
+_Needs = dict[ast.stmt, list[tuple[Import, Use]]]
+"""Some statements, each with what `CodeFile.move` gave for it."""
 
 
 class Statement(NamedTuple):
@@ -33,14 +34,23 @@ class Statement(NamedTuple):
     source: str
 
 
+class RuleFunction(NamedTuple):
+    """A rule. It is called for the elements in `names`, and reads values of those in `reads`."""
+
+    function: str
+    doc: str
+    names: tuple[str, ...]
+    reads: tuple[str, ...]
+    takes_document: bool
+
+
 @dataclass(frozen=True)
 class Code:
     """What a code file adds to a package.
 
     `methods` is keyed by class name. The statements `before` go above the classes in
     model.py, since a decorator or default needs them. The `helpers` go in user_code.py,
-    and model.py takes `helpers_used` from there. `written` maps each name that the two
-    import to the name that the file had for it.
+    and model.py takes `helpers_used` from there. The rest is as in `CodeFile`.
     """
 
     file_name: str = ""
@@ -52,19 +62,12 @@ class Code:
     helpers_used: Sequence[str] = ()
     exports: Sequence[str] = ()
     rules: Sequence[RuleFunction] = ()
-    written: Mapping[str, str] = field(default_factory=dict)
+    renamed: Mapping[str, str] = field(default_factory=dict)
 
-    @property
-    def shares_private_names(self) -> bool:
-        """Whether model.py or user_code.py imports a name such as `_helper` from the other."""
-        from_model = [i.name for i in self.helper_imports if i.module == ".model"]
-        return any(name[0] == "_" for name in (*self.helpers_used, *from_model))
-
-    def shown(self, node: ast.AST) -> str:
+    def shown(self, node: ast.AST | None) -> str:
         """The source of a type or signature, with imported names as the file has them."""
-        return re.sub(
-            NAME, lambda name: self.written.get(name[0], name[0]), ast.unparse(node)
-        )
+        source = ast.unparse(node) if node else ""
+        return re.sub(NAME, lambda name: self.renamed.get(name[0], name[0]), source)
 
     def statements(self) -> list[Statement]:
         methods = [piece for pieces in self.methods.values() for piece in pieces]
@@ -75,175 +78,136 @@ def read_code(plan: BindingPlan, package: str = "?") -> Code:
     """The code file of a binding that is to be imported as `package`."""
     if plan.settings.code is None:
         return Code()
-    return _Sorter(CodeFile(plan.settings.code), plan, package).code()
+    file = CodeFile(plan.settings.code, plan, package)
+    rules = _take_rules(file, plan)
+    in_model: _Needs = {
+        method: [*file.move(method, owner.member_names)]
+        for owner, method in _checked_methods(file, plan)
+    }
+    early = _early_helpers(file, in_model)
+    in_model |= {node: [*file.move(node)] for node in early}
+    late = {node: [*file.move(node)] for node in file.helpers if node not in early}
+    _check_modules(file, in_model, late)
+
+    # black gives each statement lines of its own, indented as the model's are.
+    text = blackened(file.edited())
+    lines, formatted = text.split("\n"), ast.parse(text).body
+    pieces = dict(zip(file.body, _pieces(lines, formatted, 0, len(lines)), strict=True))
+    methods: dict[str, list[Statement]] = {}
+    for node, name in file.extended.items():
+        methods.setdefault(name, []).extend(_methods(lines, pieces[node].node))
+
+    model_imports, imports = _imports(in_model), _imports(late)
+    taken = {each.name for each in model_imports if each.module == MODEL}
+    offered = file.generated | _names(early)
+    imports = {i for i in imports if i.module != MODEL or i.name in offered}
+    # The package finds every rule and exported class in user_code.py.
+    for name in _names(early) & {*file.exports, *rules}:
+        imports = imports - {Import(MODEL, name)} | {Import(MODEL, name, name)}
+    return Code(
+        file_name=file.path.name,
+        imports=frozenset(each for each in model_imports if each.module != MODEL),
+        methods=methods,
+        before=[pieces[node] for node in early],
+        helpers=[pieces[node] for node in late],
+        helper_imports=frozenset(imports),
+        helpers_used=sorted(taken & _names(late), key=import_order),
+        exports=file.exports,
+        rules=[*rules.values()],
+        renamed=file.renamed,
+    )
 
 
-class _Sorter:
-    """Checks and sorts the statements. They are known by index, which black does not change."""
+def _names(statements: Iterable[ast.stmt]) -> set[str]:
+    return {name for node in statements for name in defined(node)}
 
-    def __init__(self, file: CodeFile, plan: BindingPlan, package: str) -> None:
-        self.file, self.plan = file, plan
-        self.scope = ModelScope(file, plan, package)
-        self.owners = {owner.name: owner for owner in plan.owners}
-        self.extended: dict[int, str] = {}
-        self.given: dict[tuple[str, str], ast.ClassDef] = {}
-        self.helpers: dict[int, dict[str, ast.expr]] = {}
-        self.rules: dict[str, RuleFunction] = {}
-        self.needed: dict[str, ast.expr] = {}
 
-    def code(self) -> Code:
-        statements = self.file.tree.body
-        for at, node in enumerate(statements):
-            if isinstance(node, ast.ClassDef) and (name := self.scope.base_of(node)):
-                self.extended[at] = name
-                self.extend(name, node)
-            elif not (
-                isinstance(node, ImportStatement) or (at == 0 and _does_nothing(node))
-            ):
-                rule = take_rule(node, self.file, self.scope, self.plan)
-                self.helpers[at] = self.scope.move_to_model(node)
-                if rule and self.rules.setdefault(rule.function, rule) is not rule:
-                    message = f"another rule is called {rule.function}; rename one"
-                    raise self.file.error(message, node)
-        last = self.last_early_helper()
-        # black gives each statement lines of its own, indented as the model's are.
-        text = blackened(self.file.edited())
-        lines, tree = text.split("\n"), ast.parse(text)
-        pieces = list(_pieces(lines, tree.body, 0, len(lines)))
-        methods: dict[str, list[Statement]] = {}
-        for at, name in self.extended.items():
-            methods.setdefault(name, []).extend(_methods(lines, tree.body[at]))
-        helpers = [statements[at] for at in self.helpers if at > last]
-        in_model = [node for node in self.scope.used if node not in helpers]
-        in_helpers = {name for node in helpers for name in defined(node)}
-        used_in_model = self.names_used(in_model)
-        self.refuse_shared_globals(in_model, helpers)
-        return Code(
-            file_name=self.file.path.name,
-            imports=self.imports_of(used_in_model),
-            methods=methods,
-            before=[pieces[at] for at in self.helpers if at <= last],
-            helpers=[pieces[at] for at in self.helpers if at > last],
-            helper_imports=self.helper_imports(helpers, in_model),
-            helpers_used=sorted(used_in_model & in_helpers, key=import_order),
-            exports=self.scope.exports,
-            rules=[*self.rules.values()],
-            written=self.scope.written,
-        )
+def _imports(module: _Needs) -> set[Import]:
+    return {each for needs in module.values() for each, _ in needs}
 
-    def names_used(self, statements: list[ast.stmt]) -> set[str]:
-        return {name for node in statements for name in self.scope.used[node]}
 
-    def imports_of(self, names: set[str]) -> frozenset[Import]:
-        """The imports that bind these names. With `import a as _a` goes `import a.b`."""
-        origins = {each.origin for each in self.scope.imports if each.binds in names}
-        return frozenset(
-            each
-            for each in self.scope.imports
-            if each.binds in names or (each.origin in origins - {each.target})
-        )
+def _early_helpers(file: CodeFile, methods: _Needs) -> list[ast.stmt]:
+    """The helpers up to the last one that a method's decorator or default needs."""
+    needed = {i.binds for needs in methods.values() for i, use in needs if use.is_eager}
+    ends = [at for at, node in enumerate(file.helpers, 1) if needed & {*defined(node)}]
+    return file.helpers[: max(ends, default=0)]
 
-    def helper_imports(
-        self, helpers: list[ast.stmt], in_model: list[ast.stmt]
-    ) -> frozenset[Import]:
-        """What user_code.py imports, from model.py and from elsewhere."""
-        used = self.names_used(helpers)
-        early = [node for node in in_model if node in self.file.tree.body]
-        offered = self.scope.generated.union(*map(defined, early))
-        own = {Import(".model", name) for name in used & offered}
-        # This is the alias that an annotation has for a class such as `Warning`.
-        own |= {
-            Import(".model", name, f"_{name}")
-            for name in like_builtins(self.plan)
-            if f"_{name}" in used
-        }
-        return self.imports_of(used) | own
 
-    def refuse_shared_globals(self, *modules: list[ast.stmt]) -> None:
-        """An assignment in one module would not reach the name in the other."""
-        for here, there in (modules, modules[::-1]):
-            shared = self.names_used(there).union(*map(defined, there))
-            for node in (node for each in here for node in ast.walk(each)):
-                if isinstance(node, ast.Global) and not shared.isdisjoint(node.names):
-                    message = (
-                        "methods and functions go in different modules, so they cannot"
-                        " share a `global`; let only functions read and assign it"
-                    )
-                    raise self.file.error(message, node)
+def _check_modules(file: CodeFile, in_model: _Needs, in_user_code: _Needs) -> None:
+    """Refuse what works in the file, but not in the two modules that it is divided into."""
+    for each, use in (need for needs in in_model.values() for need in needs):
+        if use.is_eager and each.module == MODEL and each.name in file.generated:
+            message = (
+                f"this runs before the generated classes exist; use {each.name} inside a"
+                " function, or below the helpers that decorators and defaults need"
+            )
+            raise file.error(message, use.node)
+    for here, there in ((in_model, in_user_code), (in_user_code, in_model)):
+        shared = _names(there) | {each.binds for each in _imports(there)}
+        for node in (node for each in here for node in ast.walk(each)):
+            if isinstance(node, ast.Global) and not shared.isdisjoint(node.names):
+                message = (
+                    "methods and functions go in different modules, so they cannot"
+                    " share a `global`; let only functions read and assign it"
+                )
+                raise file.error(message, node)
 
-    def extend(self, name: str, node: ast.ClassDef) -> None:
-        """Check a class of the file that adds methods to the generated class `name`."""
-        if name not in self.owners:
+
+def _checked_methods(
+    file: CodeFile, plan: BindingPlan
+) -> Iterator[tuple[Owner, Function]]:
+    """Each method that the file adds to a generated class."""
+    owners = {owner.name: owner for owner in plan.owners}
+    given: dict[tuple[str, str], ast.ClassDef] = {}
+    for cls, name in file.extended.items():
+        if name not in owners:
             message = (
                 f"{name} is not one element's class or an attribute set; extend those"
             )
-            raise self.file.error(message, node)
-        if len(node.bases) > 1 or node.keywords or node.decorator_list:
+            raise file.error(message, cls)
+        if len(cls.bases) > 1 or cls.keywords or cls.decorator_list:
             message = (
                 f"a class that extends {name} can have no other base and no decorator"
             )
-            raise self.file.error(message, node)
-        members = {
-            member: f"{owner.name}.{member}, {what}"
-            for owner in self.plan.owners
-            if name in owner.lineage
-            for member, what in _members(owner)
-        }
-        fields = self.owners[name].member_names
-        for method in node.body:
-            if isinstance(method, Function):
-                self.check(method, node, members)
-                if self.given.setdefault((name, method.name), node) is not node:
-                    other = self.given[name, method.name].name
-                    message = f"{other} gives {name} a `{method.name}` too; rename one"
-                    raise self.file.error(message, method)
-                self.needed |= self.scope.move_to_model(method, fields)
-            elif not _does_nothing(method):
+            raise file.error(message, cls)
+        heirs = [owner for owner in plan.owners if name in owner.lineage]
+        for node in cls.body:
+            if isinstance(node, Function):
+                _check_method(file, node, f"{cls.name}.{node.name}", heirs)
+                if (other := given.setdefault((name, node.name), cls)) is not cls:
+                    message = (
+                        f"{other.name} gives {name} a `{node.name}` too; rename one"
+                    )
+                    raise file.error(message, node)
+                yield owners[name], node
+            elif not _does_nothing(node):
                 message = f"{name} can only gain methods and properties; move this to the top level"
-                raise self.file.error(message, method)
+                raise file.error(message, node)
 
-    def check(
-        self, method: Function, cls: ast.ClassDef, members: Mapping[str, str]
-    ) -> None:
-        name = f"{cls.name}.{method.name}"
-        if method.name in members:
-            message = (
-                f"{name} clashes with {members[method.name]};"
-                " rename it, or give the other a name under [names] in the settings"
-            )
-            raise self.file.error(message, method)
-        if method.name in _RESERVED:
-            message = f"{name} clashes with Element.{method.name}; rename it"
-            raise self.file.error(message, method)
-        for decorator in method.decorator_list:
-            if self.file.origin(dotted(decorator)) == "functools.cached_property":
-                message = (
-                    f"an element has no __dict__ to cache {name} in; use @property"
-                )
-                raise self.file.error(message, decorator)
-        for node in ast.walk(method):
-            if isinstance(node, ast.Name) and node.id == "super":
-                message = f"{name} moves into the class that it extends, so it cannot use super()"
-                raise self.file.error(message, node)
 
-    def last_early_helper(self) -> int:
-        """The index of the last helper that a method's decorator or default needs, or -1."""
-        statements = self.file.tree.body
-        last = max(
-            (at for at in self.helpers if self.needed.keys() & defined(statements[at])),
-            default=-1,
+def _check_method(
+    file: CodeFile, method: Function, name: str, heirs: Iterable[Owner]
+) -> None:
+    for owner in (owner for owner in heirs if method.name in owner.member_names):
+        message = (
+            f"{name} clashes with {owner.name}.{method.name},"
+            f" {dict(_members(owner))[method.name]};"
+            " rename it, or give the other a name under [names] in the settings"
         )
-        for eager in (
-            self.needed,
-            *(self.helpers[a] for a in self.helpers if a <= last),
-        ):
-            for name in sorted(eager.keys() & self.scope.generated):
-                message = (
-                    f"this runs before the generated classes exist; use {name} inside a"
-                    " function, or below the helpers that decorators and defaults need"
-                )
-                raise self.file.error(message, eager[name])
-        return last
+        raise file.error(message, method)
+    if method.name in _RESERVED:
+        message = f"{name} clashes with Element.{method.name}; rename it"
+        raise file.error(message, method)
+    for decorator in method.decorator_list:
+        if file.origin(dotted(decorator)) == "functools.cached_property":
+            message = f"an element has no __dict__ to cache {name} in; use @property"
+            raise file.error(message, decorator)
+    for node in ast.walk(method):
+        if isinstance(node, ast.Name) and node.id == "super":
+            message = (
+                f"{name} moves into the class that it extends, so it cannot use super()"
+            )
+            raise file.error(message, node)
 
 
 def _members(owner: Owner) -> Iterator[tuple[str, str]]:
@@ -264,6 +228,70 @@ def _does_nothing(node: ast.stmt) -> bool:
     """Whether it is a docstring, `...` or `pass`."""
     is_constant = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     return is_constant or isinstance(node, ast.Pass)
+
+
+def _take_rules(file: CodeFile, plan: BindingPlan) -> dict[str, RuleFunction]:
+    """Describe each function that has `@rule`, and remove that decorator."""
+    rules = {}
+    for node in (node for node in file.helpers if isinstance(node, ast.FunctionDef)):
+        if not (decorator := file.rule_decorator(node)):
+            continue
+        file.remove(node.decorator_list.pop(0))
+        call = (
+            decorator
+            if isinstance(decorator, ast.Call)
+            else ast.Call(decorator, [], [])
+        )
+        if call.args or any(keyword.arg != "reads" for keyword in call.keywords):
+            raise file.error("@rule takes only `reads=`", decorator)
+        given = [*node.args.posonlyargs, *node.args.args]
+        needs_more = None in node.args.kw_defaults
+        if len(given) not in (1, 2) or needs_more or given[0].annotation is None:
+            message = (
+                f"the rule {node.name} must take an element, annotated with its class,"
+                " and may take the document after it"
+            )
+            raise file.error(message, node)
+        if node.name in rules:
+            raise file.error(f"another rule is called {node.name}; rename one", node)
+        rules[node.name] = RuleFunction(
+            function=node.name,
+            doc=ast.get_docstring(node) or "",
+            names=_elements(given[0].annotation, file, plan),
+            reads=(
+                _elements(call.keywords[0].value, file, plan) if call.keywords else ()
+            ),
+            takes_document=len(given) == 2,
+        )
+    return rules
+
+
+def _elements(union: ast.expr, file: CodeFile, plan: BindingPlan) -> tuple[str, ...]:
+    """The elements of a class or a union, which may use the file's own aliases."""
+    types = file.generated - {alias.name for alias in plan.literals}
+    assignments = [n for n in file.helpers if isinstance(n, ast.Assign | ast.AnnAssign)]
+    names, nodes = set(), [union]
+    for node in nodes:  # the list grows
+        name, length = file.name_in_package(parts := dotted(node))
+        values = [a.value for a in assignments if a.value and parts == (*defined(a),)]
+        if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
+            nodes += [node.left, node.right]
+        elif inner := unquoted(node):
+            nodes.append(inner)
+        elif name in types and length == len(parts):
+            names.add(name)
+        elif parts and len(values) == 1:
+            nodes += [value for value in values if value not in nodes]
+        else:
+            found = ast.unparse(node)
+            message = (
+                f"expected an element's class, or a union of those; found `{found}`"
+            )
+            raise file.error(message, union)
+    for alias in reversed(plan.unions):  # each comes after those that it uses
+        names.update(alias.terms if alias.name in names else ())
+    classes = plan.classes.values()
+    return tuple(cls.xml_name for cls in classes if names & {"Element", *cls.lineage})
 
 
 def _pieces(

@@ -57,28 +57,29 @@ def defined(node: ast.AST) -> Iterator[str]:
             yield from defined(child)
 
 
+def unquoted(node: ast.AST) -> ast.expr | None:
+    """The expression in a string, such as a type in quotes."""
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        with suppress(SyntaxError, ValueError):
+            return ast.parse(node.value, mode="eval").body
+    return None
+
+
 def uses(node: ast.AST, scope: _Scope = _Scope()) -> Iterator[Use]:  # noqa: B008
     if isinstance(node, ast.expr) and (parts := dotted(node)):
-        if parts[0] not in scope.local:
+        if parts[0] not in scope.local and parts[0] not in defined(node):
             yield Use(parts, scope.string or node, scope.in_body, scope.in_type)
-    elif isinstance(node, ast.Constant):
-        if scope.in_type and isinstance(node.value, str):
-            with suppress(SyntaxError, ValueError):
-                quoted = ast.parse(node.value, mode="eval")
-                yield from uses(quoted, scope._replace(string=scope.string or node))
+    elif scope.in_type and isinstance(node, ast.expr) and (inner := unquoted(node)):
+        yield from uses(inner, scope._replace(string=scope.string or node))
     else:
         for field, value in ast.iter_fields(node):
-            inner = _scope_of(node, field, scope)
-            for at, child in enumerate(value if isinstance(value, list) else [value]):
+            for child in value if isinstance(value, list) else [value]:
                 if isinstance(child, ast.AST):
-                    is_type = _quotes_a_type(node, field, at, child)
-                    yield from uses(
-                        child, inner._replace(in_type=True) if is_type else inner
-                    )
+                    yield from uses(child, _scope_of(node, field, child, scope))
 
 
-def _scope_of(node: ast.AST, field: str, scope: _Scope) -> _Scope:
-    if field in ("annotation", "returns"):
+def _scope_of(node: ast.AST, field: str, child: ast.AST, scope: _Scope) -> _Scope:
+    if field in ("annotation", "returns") or _quotes_a_type(node, child):
         return scope._replace(in_type=True)
     if isinstance(node, ast.JoinedStr):
         return scope._replace(string=scope.string or node)
@@ -95,12 +96,12 @@ def _scope_of(node: ast.AST, field: str, scope: _Scope) -> _Scope:
     return scope
 
 
-def _quotes_a_type(node: ast.AST, field: str, at: int, child: ast.AST) -> bool:
+def _quotes_a_type(node: ast.AST, child: ast.AST) -> bool:
     """Outside annotations, a type may be quoted in `cast`, a `bound` or an alias."""
     if not isinstance(child, ast.Constant):
         return False
     if isinstance(node, ast.Call):
-        return (field, at, dotted(node.func)[-1:]) == ("args", 0, ("cast",))
+        return dotted(node.func)[-1:] == ("cast",) and child is node.args[0]
     if isinstance(node, ast.AnnAssign):
         return dotted(node.annotation)[-1:] == ("TypeAlias",)
     return isinstance(node, ast.keyword) and node.arg == "bound"
