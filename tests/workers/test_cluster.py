@@ -118,10 +118,10 @@ def cluster(shared_cluster):
 def test_results_and_errors_come_in_order(cluster):
     results = []
     with pytest.raises(ValueError, match="'x'"):
-        texts = [*map(str, range(3000)), "x", "1"]
+        texts = [*map(str, range(100)), "x", "1"]
         for result in Workers(scheduler=cluster.address).map(int, texts):
             results.append(result)
-    assert results == list(range(3000))
+    assert results == list(range(100))
 
 
 def test_paths_are_the_clients_and_each_run_reads_them_afresh(cluster, tmp_path):

@@ -6,7 +6,9 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from importlib.metadata import version
+from pathlib import Path
 from types import SimpleNamespace
 
 import psutil
@@ -14,7 +16,7 @@ import pytest
 
 from dtdbind.errors import DtdbindError
 from dtdbind.workers import local, remote
-from dtdbind.workers.batches import BatchResult, in_order
+from dtdbind.workers.documents import in_batches
 from dtdbind.workers.parallel import Workers
 
 
@@ -37,36 +39,27 @@ def test_a_dead_process_is_explained():
         list(Workers(2).map(os._exit, [1, 1]))
 
 
-class NewestFirst:
-    """A pool whose first batch finishes only when no other runs."""
-
-    slots, batch_seconds = 2, 1
-
-    def __init__(self, seconds_each):
-        self.seconds_each, self.running, self.sizes = seconds_each, {}, []
-
-    def submit(self, key, batch):
-        self.running[key] = batch
-        self.sizes.append(len(batch))
-        assert len(self.running) <= self.slots
-
-    def collect(self):
-        key, batch = self.running.popitem()
-        return {key: BatchResult(list(batch), self.seconds_each * len(batch))}
+def test_small_files_travel_together_and_large_ones_alone(tmp_path):
+    small = [tmp_path / f"{number}.xml" for number in range(3000)]
+    large = [tmp_path / "a.xml", tmp_path / "b.xml.gz"]
+    for file, size in zip(large, (10**6, 10**5), strict=True):
+        file.write_bytes(b" " * size)
+    batches = in_batches([*large, *small], 8, max_files=500)
+    assert batches[:2] == [large[:1], large[1:]]
+    assert [len(batch) for batch in batches[2:]] == [500] * 6
+    assert list(Workers(2).map_files(str, small, "")) == list(map(str, small))
 
 
-def test_quick_items_travel_together_and_slow_ones_alone():
-    quick, slow = NewestFirst(1e-5), NewestFirst(3)
-    assert list(in_order(quick, range(100_000))) == list(range(100_000))
-    assert list(in_order(slow, range(100))) == list(range(100))
-    assert len(quick.sizes) < 300
-    assert set(slow.sizes) == {1}
+def begin(path):
+    path.touch()
+    time.sleep(0.3 if path.name == "0" else 0)
+    return len(os.listdir(path.parent))
 
 
-def test_one_slow_batch_does_not_let_results_pile_up():
-    pool = NewestFirst(3)
-    assert next(in_order(pool, range(10_000))) == 0
-    assert len(pool.sizes) < 50
+def test_one_slow_item_does_not_let_results_pile_up(tmp_path):
+    begun = Workers(2).map(begin, [Path(tmp_path, str(n)) for n in range(1000)])
+    assert next(begun) <= 2 * local.ITEMS_AHEAD
+    begun.close()
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
@@ -110,11 +103,11 @@ def test_more_jobs_than_the_limit_on_open_files_allows():
 
 def test_windows_gets_no_more_processes_than_it_can_wait_for(monkeypatch):
     monkeypatch.setattr(local, "sys", SimpleNamespace(platform="win32"))
-    assert local.LocalPool(abs, 100).slots == 61
+    assert local._max_processes() == 61
 
 
 def test_a_dask_child_does_not_wait_on_its_standard_input():
     work = pickle.dumps(os.fstat)
-    arguments = "run", version("dtdbind"), os.getcwd(), work, pickle.dumps([0])
-    (status,) = pickle.loads(remote.run_batch(*arguments)).results
+    arguments = "run", version("dtdbind"), os.getcwd(), work, pickle.dumps(0)
+    status = pickle.loads(remote.run_task(*arguments))
     assert os.path.samestat(status, os.stat(os.devnull))

@@ -1,19 +1,22 @@
-"""The command `dtdbind convert`: its options, progress bar and summary."""
+"""The command `dtdbind convert`: its options, outputs, progress bar and summary."""
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import click
 
+from ..errors import DtdbindError
 from ..runtime.base.errors import counted
 from ..runtime.base.limits import MAX_DEPTH
 from ..tools.convert import Converter
 from ..tools.convert.envelope import element_named, envelope_for
-from ..tools.convert.targets import is_many, targets_of
 from ..tools.packages import interface_of
-from ..workers.documents import COMPRESSED
+from ..workers.documents import find_documents, is_compressed, size_of
 from . import options
 from .common import Status, complain, sum_up
 
@@ -22,16 +25,11 @@ class _Progress:
     """A progress bar that counts bytes. A compressed file moves it only when that file is done."""
 
     def __init__(self, files: list[Path], noun: str, is_hidden: bool) -> None:
-        # For each file, where it starts on the bar and how far it can move the bar.
-        self._spans: dict[Path, tuple[int, int]] = {}
-        total = self._count = self._size = 0
-        for file in files:
-            size = file.stat().st_size if file.is_file() else 0
-            self._spans[file] = total, 0 if file.suffix.lower() in COMPRESSED else size
-            total += size
-        self._file: Path | None = None
+        starts = [0, *accumulate(map(size_of, files))]
+        self._starts = dict(zip(files, starts, strict=False))
+        self._count, self._position = 0, (Path(), 0)
         self.bar = click.progressbar(
-            range(total + 1),
+            range(starts[-1] + 1),
             label="Converting",
             hidden=is_hidden,
             item_show_func=lambda _: counted(self._count, noun),
@@ -41,13 +39,41 @@ class _Progress:
 
     def advance(self, file: Path, size: int) -> None:
         self._count += 1
-        if size != self._size or file is not self._file:
-            self._file, self._size = file, size
-            start, most = self._spans[file]
-            self.bar.update(start + min(size, most) - self.bar.pos)
+        if (file, size) != self._position:
+            self._position = file, size
+            done = self._starts[file] + (0 if is_compressed(file) else size)
+            self.bar.update(done - self.bar.pos)
 
     def report(self, message: str) -> None:
         complain(message if self.bar.hidden else f"\r\033[K{message}")
+
+
+def _targets(
+    paths: Sequence[Path], files: list[Path], out: str | None, form: str
+) -> dict[Path | None, list[Path]]:
+    """The input files for each output path. The path None is the standard output."""
+    if out is None:
+        return {None: files}
+    folders = [path for path in paths if path.is_dir()]
+    # A new path with no suffix is taken for a folder, if there are several files.
+    is_new = not (Path(out).suffix or os.path.exists(out))
+    is_folder = out.endswith(("/", os.sep)) or os.path.isdir(out)
+    if not (is_folder or (is_new and (folders or len(paths) > 1))):
+        return {Path(out): files}
+    targets: dict[Path | None, list[Path]] = {}
+    for file in files:
+        below = file.relative_to(
+            next(filter(file.is_relative_to, folders), file.parent)
+        )
+        stem = below.with_suffix("") if is_compressed(below) else below
+        target = Path(out, stem.with_suffix(f".{form}"))
+        if (first := targets.setdefault(target, [file])[0]) != file:
+            raise DtdbindError(
+                f"{first} and {file} would both be written here;"
+                " name a folder that holds both, or convert them apart",
+                target,
+            )
+    return targets
 
 
 @click.command()
@@ -110,13 +136,17 @@ def convert(
         raise click.UsageError("--includes is for reading XML; leave it out")
     package = interface_of(bindings)
     names = [*dict.fromkeys(element_named(package, name) for name in each)]
-    targets = targets_of(paths, suffixes, out, form)
+    usual = (".json", ".jsonl") if form == "xml" else (".xml",)
+    files = find_documents(paths, suffixes or usual)
+    targets = _targets(paths, files, out, form)
+    sources = {os.path.realpath(file) for file in files}
+    for target in targets:
+        if target and os.path.realpath(target) in sources:
+            raise DtdbindError("this is a file to convert; pass another --out", target)
+    is_many = len(paths) > 1 or paths[0].is_dir()
     noun = "record" if each else "document"
-    progress = _Progress(
-        [file for files in targets.values() for file in files],
-        noun,
-        not sys.stderr.isatty() or (out is None and sys.stdout.isatty()),
-    )
+    is_hidden = not sys.stderr.isatty() or (out is None and sys.stdout.isatty())
+    progress = _Progress(files, noun, is_hidden)
     converter = Converter(
         package=package,
         form=form,
@@ -124,15 +154,15 @@ def convert(
         each=names,
         envelope=envelope_for(package, names, root, complain) if has_envelope else None,
         includes=includes,
-        is_many=bool(each) or (is_many(paths) and [*targets] == [out and Path(out)]),
+        is_many=bool(each) or (is_many and [*targets] == [out and Path(out)]),
         report=progress.report,
         advance=progress.advance,
     )
     # The json module recurses, up to four times for a level of XML.
     sys.setrecursionlimit(max(sys.getrecursionlimit(), 5 * MAX_DEPTH))
     with progress.bar as bar:
-        for target, files in targets.items():
-            converter.convert(files, target)
+        for target in targets:
+            converter.convert(targets[target], target)
         bar.update(bar.length - bar.pos if bar.length else 0)
     if out is not None or converter.failed or not converter.items:
         done = f"{counted(converter.items, noun)} from {counted(converter.converted, 'file')}"

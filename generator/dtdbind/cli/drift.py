@@ -10,10 +10,8 @@ import click
 from ..errors import DtdbindError
 from ..runtime.base.errors import counted
 from ..runtime.base.files import write_atomically
-from ..tools.drift.extension import DtdFiles
-from ..tools.drift.outputs import check_outputs, results_of
-from ..tools.drift.statistics import Survey
-from ..tools.drift.survey import Skipped, survey_files
+from ..tools.drift import check_outputs, results_of
+from ..tools.drift.survey import DtdFiles, Skipped, Survey, survey_files
 from ..workers.documents import find_documents
 from ..workers.parallel import Workers
 from . import options

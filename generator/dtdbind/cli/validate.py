@@ -13,7 +13,7 @@ from ..runtime.base.errors import counted
 from ..runtime.base.problem import Problem
 from ..tools.validate import FileResult, FileValidator
 from ..workers.documents import find_documents
-from ..workers.parallel import Workers, progress
+from ..workers.parallel import Workers
 from . import options
 from .common import Status, complain, echo_json, problem_data, sum_up
 
@@ -70,13 +70,13 @@ def validate(
     validator = FileValidator(dtd, extension, catalog, bindings, includes)
     dtd_alone = FileResult([], validator.prepare())
     files = find_documents(paths, suffixes)
-    results = Workers(jobs, scheduler).map(validator, files)
+    results = Workers(jobs, scheduler).map_files(validator, files, "Validating")
 
     seen_faults: set[Fault] = set()
     for_json: list[dict[str, object]] = []
     failures: list[str] = []
     count = invalid = 0
-    for result in chain([dtd_alone], progress(results, len(files), "Validating")):
+    for result in chain([dtd_alone], results):
         problems = [*_problems_of(result.faults, seen_faults), *result.problems]
         count += len(problems)
         invalid += bool(result.problems)

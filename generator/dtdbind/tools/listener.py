@@ -2,41 +2,25 @@
 
 from __future__ import annotations
 
-from ..runtime.xml.tape import (
-    CDATA,
-    COMMENT,
-    END,
-    INSTRUCTION,
-    SEPARATOR,
-    START,
-    TEXT,
-    Tape,
-)
+from collections.abc import Callable
+
+from ..runtime.xml.parser import Piece
+from ..runtime.xml.tape import END, START, TEXT
 
 
-class Listener:
-    """Takes a document's events."""
+def replay(
+    piece: Piece,
+    start: Callable[[str, list[str]], None],
+    end: Callable[[], None],
+    text: Callable[[str], None],
+    other: Callable[[int, str], None] | None = None,
+) -> None:
+    """Make a call for each event. `start` gets attributes as [name, value, name, ...].
 
-    def start(self, name: str, tag: list[str]) -> None:
-        """A start tag, with its attributes as [name, value, name, value, ...]."""
-
-    def end(self) -> None:
-        """The open element ends."""
-
-    def text(self, text: str) -> None:
-        """Character data. White space is left out where the DTD allows only elements."""
-
-    def cdata(self) -> None:
-        """The text that comes next has a CDATA section in it."""
-
-    def comment_or_pi(self, target: str) -> None:
-        """A processing instruction, or with no target a comment."""
-
-
-def replay(tape: Tape, first: int, listener: Listener) -> None:
-    """Give a listener the events from `first` on."""
-    start, end, text = listener.start, listener.end, listener.text
-    for index in range(first, tape.size()):
+    `other` gets the kind and the text of a comment, an instruction or a CDATA section.
+    """
+    tape = piece.tape
+    for index in range(piece.first, tape.size()):
         kind = tape.kind(index)
         if kind == START:
             start(tape.name(index), tape.attributes(index))
@@ -44,9 +28,5 @@ def replay(tape: Tape, first: int, listener: Listener) -> None:
             end()
         elif kind == TEXT:
             text(tape.text(index))
-        elif kind == CDATA:
-            listener.cdata()
-        elif kind == COMMENT:
-            listener.comment_or_pi("")
-        elif kind == INSTRUCTION:
-            listener.comment_or_pi(tape.text(index).partition(SEPARATOR)[0])
+        elif other:
+            other(kind, tape.text(index))

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import codecs
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..dtd.schema import Fault
+from ..dtd.schema import Fault, Schema
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import XmlError
-from ..runtime.base.memo import Memo
 from ..runtime.base.problem import Problem
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
@@ -22,6 +21,7 @@ from .packages import interface_of
 
 _NO_GRAMMAR = Grammar(elements={}, any_entity=True)
 _CHANGES_THE_GRAMMAR = re.compile(rb"<!(?:ELEMENT|ATTLIST|NOTATION|ENTITY\s+%)")
+_MOST_DTDS = 16  # that a process keeps
 
 
 class FileResult(NamedTuple):
@@ -33,22 +33,22 @@ class FileResult(NamedTuple):
 
 
 class LoadedDtd(NamedTuple):
+    schema: Schema
     grammar: Grammar
-    faults: tuple[Fault, ...]
-    roots: tuple[str, ...]
 
 
-@lru_cache(maxsize=16)
-def load_dtd(
+def _read_dtd(
     dtd: Path, extension: Path | None, catalog: Path | None, data: bytes | None = None
 ) -> LoadedDtd:
-    """Read a DTD, once in each process. If `data` is given, it stands for the file's."""
     # lxml is slow to import, and bindings do not need it.
     from ..dtd.reader import read_schema
 
     schema = read_schema(dtd, extension=extension, catalog=catalog, data=data)
-    roots = (schema.doctype,) if schema.doctype else ()
-    return LoadedDtd(schema.grammar(), schema.faults, roots)
+    return LoadedDtd(schema, schema.grammar())
+
+
+load_dtd = lru_cache(_MOST_DTDS)(_read_dtd)
+_doctypes: dict[object, LoadedDtd] = {}
 
 
 def problem_of(error: XmlError | DtdbindError) -> Problem:
@@ -72,9 +72,8 @@ class FileValidator:
         """Fail now if the DTD or the bindings cannot be read. Returns the DTD's faults."""
         if self.bindings:
             interface_of(self.bindings)
-        return (
-            load_dtd(self.dtd, self.extension, self.catalog).faults if self.dtd else ()
-        )
+        dtd = self.dtd and load_dtd(self.dtd, self.extension, self.catalog)
+        return dtd.schema.faults if dtd else ()
 
     def __call__(self, path: Path) -> FileResult:
         # A package that has its own copy of the runtime also has its own error class.
@@ -100,42 +99,32 @@ class FileValidator:
         events = Events.open(_NO_GRAMMAR, path, own_doctype=True)
         events.pauses = events.has_more = True
         problems: list[Problem] = []
-        dtds: dict[object, LoadedDtd] = {}
+        faults: dict[Fault, None] = {}
         while events.has_more:
-            prolog = events.doctype.prolog
-            # The documents in a bulk file often differ only in the entities that they
-            # declare for their pictures. They can share one reading of the DTD.
-            own = prolog.text if _CHANGES_THE_GRAMMAR.search(prolog.text) else b""
-            key = (prolog.doctype, prolog.system_id, prolog.public_id, own)
-            if key not in dtds:
-                dtds[key] = _without_entities(self._load_doctype(path, prolog), prolog)
-            grammar, _, roots = dtds[key]
+            schema, grammar = self._load_doctype(path, events.doctype.prolog)
             if self.includes:
                 events = Events.open(grammar, path, self.includes, own_doctype=True)
             else:
                 events.follow(grammar)
-            problems += validate(events, roots)
-        return FileResult(problems, tuple(f for d in dtds.values() for f in d.faults))
+            problems += validate(events, [schema.doctype] if schema.doctype else ())
+            faults |= dict.fromkeys(schema.faults)
+        return FileResult(problems, tuple(faults))
 
     def _load_doctype(self, path: Path, prolog: Prolog) -> LoadedDtd:
-        # The prolog is in UTF-8 by now. A BOM overrides its encoding declaration.
-        data = codecs.BOM_UTF8 + prolog.text.removeprefix(codecs.BOM_UTF8) + b"<_/>"
-        if prolog.doctype is None or b"[" in prolog.text:
-            return load_dtd(path, self.extension, self.catalog, data)
-        shared = _dtd_in_folder[path.parent, self, data]
-        if not shared:
-            shared.append(load_dtd(path, self.extension, self.catalog, data))
-        return shared[0]
-
-
-# Files that have no internal subset, and lie in one folder, share one reading of their DTD.
-_dtd_in_folder: Memo[object, list[LoadedDtd]] = Memo(lambda key: [], limit=16)
-
-
-def _without_entities(dtd: LoadedDtd, prolog: Prolog) -> LoadedDtd:
-    """Leave out a document's own entities, which the next or an included one cannot use."""
-    if not prolog.entities:
-        return dtd
-    entities = dtd.grammar.entities.items()
-    others = {name: text for name, text in entities if name not in prolog.entities}
-    return dtd._replace(grammar=dtd.grammar.replace(entities=others))
+        # Files in one folder that have no internal subset share one reading of their DTD.
+        # So do the documents of a bulk file that declare only entities, as for pictures.
+        place = path if b"[" in prolog.text else path.parent
+        own = prolog.text if _CHANGES_THE_GRAMMAR.search(prolog.text) else b""
+        key = self, place, prolog.doctype, prolog.system_id, prolog.public_id, own
+        if key not in _doctypes:
+            if len(_doctypes) == _MOST_DTDS:
+                _doctypes.clear()
+            # The prolog is in UTF-8 by now. A BOM overrides its encoding declaration.
+            data = BOM_UTF8 + prolog.text.removeprefix(BOM_UTF8) + b"<_/>"
+            schema, grammar = _read_dtd(path, self.extension, self.catalog, data)
+            # The next document, or an included one, cannot use this one's entities.
+            others = {
+                n: t for n, t in schema.entities.items() if n not in prolog.entities
+            }
+            _doctypes[key] = LoadedDtd(schema, grammar.replace(entities=others))
+        return _doctypes[key]

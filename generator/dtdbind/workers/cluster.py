@@ -1,4 +1,4 @@
-"""A pool that sends batches to a Dask cluster. `remote` is the workers' side of it."""
+"""Sends items to a Dask cluster. `remote` is the workers' side of it."""
 
 from __future__ import annotations
 
@@ -6,17 +6,16 @@ import logging
 import os
 import pickle
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
 from importlib.metadata import version
-from queue import Empty, SimpleQueue
 from typing import Any
 
 import distributed
 
 from ..errors import DtdbindError
-from .batches import BatchResult
+from .local import ITEMS_AHEAD
 
 _CONNECT_SECONDS = 5
 _FIRST_WORKER_SECONDS = 5
@@ -37,10 +36,10 @@ def _task() -> Callable[..., tuple[str, bytes | None]]:
         from distributed import get_worker
 
         try:
-            from dtdbind.workers.remote import run_batch
+            from dtdbind.workers.remote import run_task
         except ImportError:
             return get_worker().address, None
-        return get_worker().address, run_batch(*arguments)
+        return get_worker().address, run_task(*arguments)
 
     return dtdbind
 
@@ -63,97 +62,78 @@ def _connect(address: str) -> Any:
         ) from None
 
 
-class ClusterPool:
-    batch_seconds = 0.5
-
-    def __init__(self, work: Callable[[Any], Any], address: str) -> None:
-        self._address = address
-        self._run_id = os.urandom(8).hex()
-        self._version = version("dtdbind")
-        self._work = pickle.dumps(work)
-        self._running: dict[Any, int] = {}
-        self._finished: SimpleQueue[Any] = SimpleQueue()
-        self._fetch_seconds = _RECOUNT_SECONDS
-        self._client = _connect(address)
-        try:
-            self._count_workers(_FIRST_WORKER_SECONDS)
-        except BaseException:
-            self.close()
-            raise
-
-    @contextmanager
-    def _explain_errors(self) -> Iterator[None]:
-        try:
-            yield
-        except (_dask.KilledWorker, ChildProcessError):
+def _threads(client: Any, address: str, timeout: float) -> int:
+    """How many threads the cluster has now. If it has none, wait this long for some."""
+    deadline = time.monotonic() + timeout
+    while not (threads := sum(client.nthreads().values())):
+        if time.monotonic() > deadline:
             raise DtdbindError(
-                "the same files ended several workers, perhaps out of memory;"
-                " see the workers' logs"
-            ) from None
-        except (Exception, CancelledError) as error:
-            raise DtdbindError(
-                f"lost the Dask cluster at {self._address}: {error!r};"
-                " check the scheduler, then run the command again"
-            ) from None
+                f"the Dask scheduler at {address} has no workers;"
+                f" start some with: dask worker {address}"
+            )
+        time.sleep(0.1)
+    return int(threads)
 
-    def _count_workers(self, timeout: float) -> None:
-        """Size the pool to the cluster, which may grow and shrink."""
-        deadline = time.monotonic() + timeout
-        while True:
-            with self._explain_errors():
-                threads = sum(self._client.nthreads().values())
-            if threads:
-                break
-            if time.monotonic() > deadline:
-                raise DtdbindError(
-                    f"the Dask scheduler at {self._address} has no workers;"
-                    f" start some with: dask worker {self._address}"
+
+def _outcome(worker: str, reply: bytes | None) -> object:
+    if reply is None:
+        raise DtdbindError(
+            f"the worker at {worker} has no dtdbind;"
+            f" install dtdbind {version('dtdbind')} on every worker"
+        )
+    if isinstance(outcome := pickle.loads(reply), DtdbindError):
+        raise DtdbindError(f"on the worker at {worker}: {outcome}")
+    return outcome
+
+
+def map_on_cluster(
+    work: Callable[[Any], Any], items: Sequence[object], address: str
+) -> Generator[object, None, None]:
+    """The outcome of each item, in order."""
+    run_id, client = os.urandom(8).hex(), _connect(address)
+    arguments = run_id, version("dtdbind"), os.getcwd(), pickle.dumps(work)
+    futures: deque[Any] = deque()
+    sent, patience = 0, _RECOUNT_SECONDS
+    try:
+        threads = _threads(client, address, _FIRST_WORKER_SECONDS)
+        counted_at = time.monotonic()
+        while futures or sent < len(items):
+            # The cluster may grow and shrink.
+            if time.monotonic() > counted_at + _RECOUNT_SECONDS:
+                threads = _threads(client, address, _REPLACEMENT_SECONDS)
+                counted_at = time.monotonic()
+            while sent < len(items) and len(futures) < ITEMS_AHEAD * threads:
+                future = client.submit(
+                    _task(),
+                    *arguments,
+                    pickle.dumps(items[sent]),
+                    key=f"dtdbind-{run_id}-{sent}",
+                    priority=-sent,  # an item that is redone holds up all later results
+                    retries=2,
                 )
-            time.sleep(0.1)
-        self.slots = 2 * threads  # for each thread, one batch running and one queued
-        self._counted_at = time.monotonic()
-
-    def submit(self, key: int, batch: Sequence[Any]) -> None:
-        arguments = self._run_id, self._version, os.getcwd(), self._work
-        with self._explain_errors():
-            future = self._client.submit(
-                _task(),
-                *arguments,
-                pickle.dumps(batch),
-                key=f"dtdbind-{self._run_id}-{key}",
-                priority=-key,  # a batch that is redone holds up all later results
-                retries=2,
-            )
-            self._running[future] = key
-            future.add_done_callback(self._finished.put)
-
-    def collect(self) -> dict[int, BatchResult]:
-        if time.monotonic() > self._counted_at + _RECOUNT_SECONDS:
-            self._count_workers(_REPLACEMENT_SECONDS)
-        try:
-            future = self._finished.get(timeout=_RECOUNT_SECONDS)
-        except Empty:
-            return {}
-        with self._explain_errors():
+                futures.append(future)
+                sent += 1
             try:
-                worker, reply = future.result(timeout=self._fetch_seconds)
+                reply = futures[0].result(timeout=patience)
             except TimeoutError:
-                # The result died with its worker and is being redone, or is slow to come.
-                self._fetch_seconds += _RECOUNT_SECONDS
-                self._finished.put(future)
-                return {}
-        if reply is None:
-            raise DtdbindError(
-                f"the worker at {worker} has no dtdbind;"
-                f" install dtdbind {self._version} on every worker"
-            )
-        result: BatchResult = pickle.loads(reply)
-        if isinstance(result.error, DtdbindError):
-            error = DtdbindError(f"on the worker at {worker}: {result.error}")
-            result = result._replace(error=error)
-        return {self._running.pop(future): result}
-
-    def close(self) -> None:
+                if futures[0].done():  # the result is slow to come over the network
+                    patience += _RECOUNT_SECONDS
+            else:
+                futures.popleft()
+                yield _outcome(*reply)
+    except DtdbindError:
+        raise
+    except (_dask.KilledWorker, ChildProcessError):
+        raise DtdbindError(
+            "the same files ended several workers, perhaps out of memory;"
+            " see the workers' logs"
+        ) from None
+    except Exception as error:
+        raise DtdbindError(
+            f"lost the Dask cluster at {address}: {error!r};"
+            " check the scheduler, then run the command again"
+        ) from None
+    finally:
         # The scheduler drops the tasks of a client that is gone.
         with suppress(OSError):
-            self._client.close(timeout=_CONNECT_SECONDS)
+            client.close(timeout=_CONNECT_SECONDS)

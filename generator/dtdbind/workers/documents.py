@@ -1,16 +1,33 @@
-"""Finding the documents that a command is to work on."""
+"""Finding the documents that a command is to work on, and sharing them out in batches."""
 
 from __future__ import annotations
 
 import os
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ..errors import DtdbindError
 from ..runtime.base.files import COMPRESSION_BY_SUFFIX
 
 COMPRESSED = tuple(COMPRESSION_BY_SUFFIX)
+
+_MAX_BATCH_BYTES = 64 * 2**20
+_BYTES_PER_FILE = 1024  # opening a file costs about as much as reading this much
+_COMPRESSION_RATIO = 10
+
+
+def is_compressed(file: Path | str) -> bool:
+    return str(file).lower().endswith(COMPRESSED)
+
+
+def size_of(file: Path) -> int:
+    """A file's size, or 0 if it cannot be reached. Reading it will then say why."""
+    try:
+        return os.path.getsize(file)
+    except OSError:
+        return 0
 
 
 def _files_below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
@@ -26,7 +43,7 @@ def _files_below(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
 
 def _no_files_message(folder: Path, wanted: list[str]) -> str:
     others = Counter(
-        (file.with_suffix("") if file.suffix.lower() in COMPRESSED else file).suffix
+        (file.with_suffix("") if is_compressed(file) else file).suffix
         for file in _files_below(folder, ("",))
     )
     del others[""]
@@ -53,3 +70,24 @@ def find_documents(paths: Iterable[Path], suffixes: Iterable[str] = ()) -> list[
         for file in files:
             found.setdefault(os.path.realpath(file), file)
     return list(found.values())
+
+
+def in_batches(
+    files: Sequence[Path], wanted: int, min_bytes: int = 0, max_files: int = sys.maxsize
+) -> list[list[Path]]:
+    """Split the files into about `wanted` batches, each with the same amount of XML."""
+    costs = [
+        size_of(file) * (_COMPRESSION_RATIO if is_compressed(file) else 1)
+        + _BYTES_PER_FILE
+        for file in files
+    ]
+    target = min(max(sum(costs) // wanted, min_bytes), _MAX_BATCH_BYTES)
+    batches: list[list[Path]] = []
+    room = 0
+    for file, cost in zip(files, costs, strict=True):
+        if room <= 0 or len(batches[-1]) == max_files:
+            batches.append([])
+            room = target
+        batches[-1].append(file)
+        room -= cost
+    return batches

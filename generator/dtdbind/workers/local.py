@@ -11,19 +11,22 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import traceback
+from collections.abc import Callable, Generator, Sequence
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import wait
 from typing import Any
 
 from ..errors import DtdbindError
-from .batches import BatchResult, run_items
 
 if sys.platform == "win32":
     from multiprocessing.connection import PipeConnection as Connection
 else:
     import resource
     from multiprocessing.connection import Connection
+
+ITEMS_AHEAD = 8
+"""For each worker, how far the work may run ahead of a slow item. It bounds the memory."""
 
 
 def _max_processes() -> int:
@@ -44,63 +47,63 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
+def outcome_of(work: Callable[[Any], Any], item: object) -> object:
+    """The result for an item, or the exception to raise in the process that asked."""
+    try:
+        return work(item)
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # pickling drops the traceback
+        return error
+
+
 def _serve(work: Callable[[Any], Any], pipe: Connection) -> None:
     # Ctrl-C is for the parent alone, which then ends the workers.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
-            pipe.send(run_items(work, pipe.recv()))
+            pipe.send(outcome_of(work, pipe.recv()))
 
 
-@contextmanager
-def _explain_dead_worker() -> Iterator[None]:
-    try:
-        yield
-    except (EOFError, OSError):
-        raise DtdbindError(
-            "a worker died, perhaps out of memory; try fewer --jobs"
-        ) from None
+def _start(work: Callable[[Any], Any], cleanup: ExitStack) -> Connection:
+    pipe, worker_end = multiprocessing.Pipe()
+    cleanup.enter_context(pipe)
+    process = multiprocessing.Process(
+        target=_serve, args=(work, worker_end), daemon=True
+    )
+    # Once our copy of the worker's end is closed, its death closes the pipe.
+    with worker_end:
+        process.start()
+    cleanup.callback(process.join)
+    cleanup.callback(process.kill)
+    return pipe
 
 
-class LocalPool:
-    batch_seconds = 0.05
-
-    def __init__(self, work: Callable[[Any], Any], jobs: int) -> None:
-        self.slots = min(jobs, _max_processes())
-        self._work = work
-        self._processes: list[multiprocessing.Process] = []
-        self._idle: list[Connection] = []
-        self._busy: dict[Connection, int] = {}
-
-    def _start(self) -> Connection:
-        local_end, worker_end = multiprocessing.Pipe()
-        process = multiprocessing.Process(
-            target=_serve, args=(self._work, worker_end), daemon=True
-        )
-        # Once our copy of the worker's end is closed, its death closes the pipe.
-        with worker_end:
-            process.start()
-        self._processes.append(process)
-        return local_end
-
-    def submit(self, key: int, batch: Sequence[Any]) -> None:
-        pipe = self._idle.pop() if self._idle else self._start()
-        self._busy[pipe] = key
-        with _explain_dead_worker():
-            pipe.send(batch)
-
-    def collect(self) -> dict[int, BatchResult]:
-        ready = wait(list(self._busy))
-        pipes = [pipe for pipe in self._busy if pipe in ready]
-        self._idle += pipes
-        with _explain_dead_worker():
-            return {self._busy.pop(pipe): pipe.recv() for pipe in pipes}
-
-    def close(self) -> None:
-        for process in self._processes:
-            process.kill()
-        for process in self._processes:
-            process.join()
-        for pipe in (*self._idle, *self._busy):
-            pipe.close()
+def map_locally(
+    work: Callable[[Any], Any], items: Sequence[object], jobs: int
+) -> Generator[object, None, None]:
+    """The outcome of each item, in order."""
+    busy: dict[Any, int] = {}  # by a worker's pipe, the index of its item
+    outcomes: dict[int, object] = {}
+    sent = yielded = 0
+    with ExitStack() as cleanup:
+        idle: list[Any] = [
+            _start(work, cleanup) for _ in range(min(jobs, _max_processes()))
+        ]
+        try:
+            while yielded < len(items):
+                if idle and sent < min(len(items), yielded + ITEMS_AHEAD * jobs):
+                    idle[-1].send(items[sent])
+                    busy[idle.pop()] = sent
+                    sent += 1
+                elif yielded in outcomes:
+                    yield outcomes.pop(yielded)
+                    yielded += 1
+                else:
+                    ready: list[Any] = wait(busy)
+                    outcomes |= {busy.pop(pipe): pipe.recv() for pipe in ready}
+                    idle += ready
+        except (EOFError, OSError):
+            raise DtdbindError(
+                "a worker died, perhaps out of memory; try fewer --jobs"
+            ) from None

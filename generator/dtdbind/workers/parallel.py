@@ -1,6 +1,6 @@
 """Runs a function on many items in parallel, in local processes or on a Dask cluster.
 
-Every command imports this module, so the pools are imported only when they are used.
+Every command imports this module, so the two ways are imported only when they are used.
 """
 
 from __future__ import annotations
@@ -9,16 +9,23 @@ import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import TypeVar
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
 from ..errors import DtdbindError
 from ..runtime.base.threads import usable_cores
-from .batches import Pool, in_order
+from .documents import in_batches
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_BATCHES_PER_JOB = 32  # so that the processes finish at nearly the same time
+_BATCHES_PER_CLUSTER = 256
+_MAX_BATCH_FILES = 512
 
 
 def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
@@ -28,6 +35,10 @@ def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
         items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
     ) as bar:
         yield from bar
+
+
+def _each(work: Callable[[Path], R], batch: Sequence[Path]) -> list[R]:
+    return [work(file) for file in batch]
 
 
 @dataclass(frozen=True)
@@ -52,22 +63,37 @@ class Workers:
         self, work: Callable[[T], R], items: Sequence[T]
     ) -> Generator[R, None, None]:
         """The results, in the order of the items. Closing the generator stops the work."""
-        jobs = min(self.jobs or usable_cores(), len(items))
-        if self.scheduler is None and jobs <= 1:
-            yield from map(work, items)
-            return
-        with closing(self._pool(work, jobs)) as pool:
-            yield from in_order(pool, items)
+        with closing(self._outcomes(work, items)) as outcomes:
+            for outcome in outcomes:
+                if isinstance(outcome, Exception):
+                    raise outcome
+                yield outcome
 
-    def _pool(self, work: Callable[[T], R], jobs: int) -> Pool:
-        if self.scheduler is None:
-            from .local import LocalPool
+    def map_files(
+        self, work: Callable[[Path], R], files: Sequence[Path], label: str
+    ) -> Iterator[R]:
+        """Like `map`, with a progress bar. Small files go to a worker together."""
+        wanted = _BATCHES_PER_JOB * (self.jobs or usable_cores())
+        if self.scheduler is not None:
+            wanted = _BATCHES_PER_CLUSTER
+        batches = in_batches(files, wanted, max_files=_MAX_BATCH_FILES)
+        results = self.map(partial(_each, work), batches)
+        return progress(chain.from_iterable(results), len(files), label)
 
-            return LocalPool(work, jobs)
-        try:
-            from .cluster import ClusterPool
-        except ImportError as error:
-            raise DtdbindError(
-                f"--scheduler needs Dask ({error}); run: pip install distributed"
-            ) from None
-        return ClusterPool(work, self.scheduler)
+    def _outcomes(
+        self, work: Callable[[T], R], items: Sequence[T]
+    ) -> Generator[Any, None, None]:
+        """For each item its result, or the exception that it raised in a worker."""
+        if self.scheduler is not None:
+            try:
+                from .cluster import map_on_cluster
+            except ImportError as error:
+                raise DtdbindError(
+                    f"--scheduler needs Dask ({error}); run: pip install distributed"
+                ) from None
+            return map_on_cluster(work, items, self.scheduler)
+        if (jobs := min(self.jobs or usable_cores(), len(items))) <= 1:
+            return (work(item) for item in items)
+        from .local import map_locally
+
+        return map_locally(work, items, jobs)

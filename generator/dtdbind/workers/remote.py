@@ -14,77 +14,57 @@ import signal
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from queue import Empty, SimpleQueue
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from ..errors import DtdbindError
-from .batches import BatchResult, run_items
+from .local import outcome_of
 
 _IDLE_SECONDS = 10
 
-_Request = tuple[bytes, bytes]
-"""A function and a batch of items, both pickled."""
+_children: dict[int, tuple[str, subprocess.Popen[bytes]]] = {}
+"""By thread of the worker, the run and the child process of its last task."""
 
 
-def _send(value: object, pipe: IO[bytes]) -> None:
+def _send(value: object, pipe: Any) -> None:
     pipe.write(pickle.dumps(value))
     pipe.flush()
 
 
-class _Child:
-    """A child process that serves one run. Requests and replies are pickled over pipes."""
-
-    def __init__(self, run_id: str, folder: str) -> None:
-        self.run_id = run_id
-        # With -P and absolute paths, no file among the user's data can hide a module.
-        path = os.pathsep.join(map(os.path.abspath, sys.path))
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=folder,
-            env=os.environ | {"PYTHONPATH": path},
-        )
-
-    def request(self, request: _Request) -> bytes:
-        try:
-            _send(request, cast("IO[bytes]", self._process.stdin))
-            reply: bytes = pickle.load(cast("IO[bytes]", self._process.stdout))
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.end()
-            raise ChildProcessError("the process died") from None
-        return reply
-
-    def is_alive(self) -> bool:
-        return self._process.poll() is None
-
-    def end(self) -> None:
-        with suppress(OSError), self._process:
-            self._process.kill()
-
-
-_children: dict[int, _Child] = {}
-"""By thread of the worker, the child that ran its last batch."""
-
-
 def _error_reply(message: str) -> bytes:
-    return pickle.dumps(BatchResult([], error=DtdbindError(message)))
+    return pickle.dumps(DtdbindError(message))
 
 
-def run_batch(
-    run_id: str, wanted_version: str, folder: str, work: bytes, batch: bytes
-) -> bytes:
-    """Run a batch in a child process, and return its pickled `BatchResult`.
+def _start(folder: str) -> subprocess.Popen[bytes]:
+    # With -P and absolute paths, no file among the user's data can hide a module.
+    path = os.pathsep.join(map(os.path.abspath, sys.path))
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        cwd=folder,
+        env=os.environ | {"PYTHONPATH": path},
+    )
 
-    Only the child unpickles `work` and `batch`, so the worker itself imports no
-    bindings.
+
+def _end(child: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), child:
+        child.kill()
+
+
+def run_task(run_id: str, wanted_version: str, folder: str, *request: bytes) -> bytes:
+    """Have a child process call a function on an item, and return the pickled outcome.
+
+    The `request` is the two, pickled. Only the child unpickles them, so the worker
+    itself imports no bindings.
     """
-    child = _children.get(threading.get_ident())
-    if child is None or child.run_id != run_id or not child.is_alive():
+    last_run, child = _children.get(threading.get_ident(), ("", None))
+    if child is None or last_run != run_id or child.poll() is not None:
         if child:
-            child.end()
+            _end(child)
         if (installed := version("dtdbind")) != wanted_version:
             return _error_reply(
                 f"dtdbind is version {installed} there; install {wanted_version}"
@@ -94,12 +74,18 @@ def run_batch(
                 f"the working directory {folder} does not exist there;"
                 " run the command from a folder that the workers share"
             )
-        child = _children[threading.get_ident()] = _Child(run_id, folder)
-    return child.request((work, batch))
+        child = _start(folder)
+        _children[threading.get_ident()] = run_id, child
+    try:
+        _send(request, child.stdin)
+        return bytes(pickle.load(cast("IO[bytes]", child.stdout)))
+    except (EOFError, OSError, pickle.UnpicklingError):
+        _end(child)
+        raise ChildProcessError("the process died") from None
 
 
-def _read_requests(pipe: IO[bytes], requests: SimpleQueue[_Request]) -> None:
-    """Queue the worker's requests. If the worker dies, end this process, even in mid-batch."""
+def _read_requests(pipe: IO[bytes], requests: SimpleQueue[Sequence[bytes]]) -> None:
+    """Queue the worker's requests. If the worker dies, end this process, even in mid-task."""
     try:
         while True:
             requests.put(pickle.load(pipe))
@@ -107,12 +93,12 @@ def _read_requests(pipe: IO[bytes], requests: SimpleQueue[_Request]) -> None:
         os._exit(0)
 
 
-def _reply_to(request: _Request) -> bytes:
+def _reply_to(request: Sequence[bytes]) -> bytes:
     try:
-        work, batch = map(pickle.loads, request)
+        work, item = map(pickle.loads, request)
     except Exception as error:  # unpickling imports modules, which the worker may lack
         return _error_reply(str(error))
-    return pickle.dumps(run_items(work, batch))
+    return pickle.dumps(outcome_of(work, item))
 
 
 def _serve() -> None:
@@ -125,9 +111,9 @@ def _serve() -> None:
     pipe = os.fdopen(os.dup(0), "rb")
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    requests: SimpleQueue[_Request] = SimpleQueue()
+    requests: SimpleQueue[Sequence[bytes]] = SimpleQueue()
     threading.Thread(target=_read_requests, args=(pipe, requests)).start()
-    # Nobody tells us when the run is over, so stop when no batch has come for a while.
+    # Nobody tells us when the run is over, so stop when no task has come for a while.
     with suppress(Empty):
         while True:
             _send(_reply_to(requests.get(timeout=_IDLE_SECONDS)), replies)

@@ -9,8 +9,7 @@ import sys
 import pytest
 
 import support
-from dtdbind.runtime.base.errors import XmlError
-from dtdbind.tools.convert.json_file import JsonFile
+from dtdbind.tools.convert.json_file import BadFileError, JsonFile
 from support import lxml_tree, write
 
 DTD = """
@@ -323,5 +322,5 @@ def test_json_is_read_however_it_was_saved(tmp_path, encoding, indent):
 )
 def test_broken_json_is_refused(tmp_path, data, message):
     (path := tmp_path / "a").write_bytes(data)
-    with pytest.raises(XmlError, match=message):
+    with pytest.raises(BadFileError, match=message):
         list(JsonFile(path))

@@ -7,9 +7,9 @@ import tomllib
 import pytest
 
 from dtdbind.binding.project import Job
-from dtdbind.tools.drift.extension import DtdFiles
-from dtdbind.tools.drift.outputs import results_of
-from dtdbind.tools.drift.survey import survey_file, survey_files
+from dtdbind.tools.drift import results_of
+from dtdbind.tools.drift.extension import schema_with
+from dtdbind.tools.drift.survey import DtdFiles, survey_file, survey_files
 from dtdbind.workers.parallel import Workers
 from support import DTDS, SHARED, generate, needs_shared, peak_memory, run, write
 
@@ -48,7 +48,7 @@ def learn(tmp_path):
         survey, skipped = survey_files(paths, dtd_files, Workers(1))
         assert not skipped
         results = results_of(dtd_files, survey, extend=extend)
-        return results, dtd_files.with_extension(results.extension)
+        return results, schema_with(dtd_files, results.extension)
 
     return learn
 

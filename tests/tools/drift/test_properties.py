@@ -18,10 +18,9 @@ from dtdbind.binding.settings import read_settings
 from dtdbind.runtime.check.validator import validate
 from dtdbind.runtime.grammar.content_model import Automaton, choice, particle, sequence
 from dtdbind.runtime.xml.events import Events
-from dtdbind.tools.drift.extension import DtdFiles
-from dtdbind.tools.drift.outputs import results_of
-from dtdbind.tools.drift.statistics import Survey
-from dtdbind.tools.drift.survey import survey_file
+from dtdbind.tools.drift import results_of
+from dtdbind.tools.drift.extension import schema_with
+from dtdbind.tools.drift.survey import DtdFiles, Survey, survey_file
 from support import shared, write
 
 OCCURS = st.sampled_from(["", "", "?", "*", "+"])
@@ -46,7 +45,7 @@ def learn(dtd_files, files):
     for file in files:
         survey.merge(survey_file(grammar, file))
     results = results_of(dtd_files, survey, extend=True)
-    return results, dtd_files.with_extension(results.extension)
+    return results, schema_with(dtd_files, results.extension)
 
 
 def problems(schema, data):

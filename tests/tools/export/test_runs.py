@@ -6,6 +6,7 @@ import itertools
 import json
 import lzma
 import os
+import pickle
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -243,12 +244,11 @@ def test_two_runs_cannot_write_at_once(export, command, monkeypatch):
 
 
 def test_workers_with_other_bindings_or_storage_refuse(home, tmp_path):
-    name = home[1].__name__
-    fingerprint = exporting.export_schema_of(name, ()).fingerprint
+    schema = exporting.export_schema_of(home[1].__name__, ())
     with pytest.raises(DtdbindError, match="differ from the command's"):
-        exporting.Exporter(name, (), "other", tmp_path).prepare()
+        pickle.loads(pickle.dumps(schema._replace(fingerprint="other")))
     with pytest.raises(DtdbindError, match="storage that the workers share"):
-        exporting.Exporter(name, (), fingerprint, tmp_path / "absent").prepare()
+        exporting.export_batch(schema, tmp_path / "absent", None, [])
 
 
 def test_the_missing_extra_is_named(tmp_path):
@@ -346,7 +346,8 @@ def test_an_edited_file_is_known_through_a_link_at_its_old_path(export, tmp_path
 
 def test_without_a_change_time_the_content_is_compared(export, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.sources._HAS_CHANGE_TIME", False)
-    monkeypatch.setattr("dtdbind.tools.export.sources.stamp_of", lambda file: "17 1 1")
+    for module in ("dtdbind.tools.export.sources", "dtdbind.tools.export.parts"):
+        monkeypatch.setattr(f"{module}.stamp_of", lambda file: "17 1 1")
     export("in")
     write(tmp_path, {"in/1.xml": document(9)})
     assert exported_and_unchanged(export("in")) == (1, 2)

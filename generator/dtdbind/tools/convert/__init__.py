@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
@@ -17,13 +18,11 @@ from tempfile import SpooledTemporaryFile
 from typing import TypeVar
 
 from ...errors import DtdbindError
-from ...runtime.base.errors import XmlError, located
-from ...runtime.base.files import CHUNK_BYTES, BinaryOutput
+from ...runtime.base.files import CHUNK_BYTES, BinaryOutput, Output, Replacement
 from ...runtime.element import Element
 from ...runtime.interface import Interface
 from .envelope import Envelope
-from .json_file import JsonFile
-from .targets import Destination
+from .json_file import BadFileError, JsonFile
 
 T = TypeVar("T")
 
@@ -41,10 +40,6 @@ def _as_string(value: Decimal | date | time) -> str:
 _ENCODER = json.JSONEncoder(
     ensure_ascii=False, check_circular=False, separators=(",", ":"), default=_as_string
 )
-
-
-class _BadFileError(Exception):
-    """An input cannot be converted. The others still can."""
 
 
 def _line(data: object) -> bytes:
@@ -80,22 +75,29 @@ class Converter:
     items: int = 0
 
     def convert(self, files: Sequence[Path], path: Path | None) -> None:
-        """Write the items of the good files. If every file is bad, write nothing."""
-        before = self.converted
-        with closing(Destination(path)) as target:
-            if self.envelope is not None:
-                self._into_envelope(self.envelope, files, target)
-            else:
-                self._end_to_end(files, target)
-            if self.converted > before:
-                target.commit()
+        """Write the items of the good files to `path`, or else to the standard output.
+
+        If every file is bad, `path` stays as it was.
+        """
+        if path is not None:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        if self.envelope is not None:
+            self._into_envelope(self.envelope, files, path or sys.stdout.buffer)
+        elif path is None:
+            self._end_to_end(files, sys.stdout.buffer)
+        else:
+            with closing(Replacement(path)) as target:
+                if self._end_to_end(files, target):
+                    target.finish()
+                    target.commit()
+        sys.stdout.flush()
 
     def _attempt(self, file: Path, work: Callable[[], int]) -> bool:
         """Run the work for one file, which gives its number of items. Report it if it fails."""
         try:
             with warnings.catch_warnings(record=True, action="always") as caught:
                 count = work()
-        except _BadFileError as error:
+        except BadFileError as error:
             self.report(str(error))
         except RecursionError:
             self.report(f"{file}: it nests too deeply for Python's json module")
@@ -109,36 +111,29 @@ class Converter:
 
     def _dicts(self, file: Path) -> Iterator[object]:
         try:
-            for data, size in self.package.to_dicts(
-                file, self.each, self.includes, self.flat
-            ):
+            dicts = self.package.to_dicts(file, self.each, self.includes, self.flat)
+            for data, size in dicts:
                 self.advance(file, size)
                 yield data
         except self.package.error as error:
-            raise _BadFileError(error) from None
+            raise BadFileError(str(error)) from None
 
     def _elements(self, file: Path, use: Callable[[Element], T]) -> Iterator[T]:
         """Make an element of each object in a JSON file, and yield what `use` gives for it."""
-        source = JsonFile(file)
-        try:
-            for data in source:
-                self.advance(file, source.size)
-                try:
-                    yield use(self.package.from_dict(data, self.each))
-                except self.package.error as error:
-                    if isinstance(error, OSError):
-                        raise  # the output has failed, not this file
-                    message = located(error.message, str(file), source.line)
-                    if not self.each and getattr(error, "steps", None) == ():
-                        message += " (if the file holds records, pass --each)"
-                    raise _BadFileError(message) from None
-        except XmlError as error:
-            if error.file != str(file):
-                raise
-            raise _BadFileError(error) from None
+        for data in (source := JsonFile(file)):
+            self.advance(file, source.size)
+            try:
+                yield use(self.package.from_dict(data, self.each))
+            except self.package.error as error:
+                if isinstance(error, OSError):
+                    raise  # the output has failed, not this file
+                message = error.message
+                if not self.each and getattr(error, "steps", None) == ():
+                    message += " (if the file holds records, pass --each)"
+                raise source.error(message) from None
 
-    def _end_to_end(self, files: Sequence[Path], target: Destination) -> None:
-        """Write one item after another: as XML documents, JSON Lines or a JSON array."""
+    def _end_to_end(self, files: Sequence[Path], target: BinaryOutput) -> bool:
+        """Write XML documents, JSON Lines or a JSON array. False if no file was good."""
         before, is_array = self.items, self.form == "json" and self.is_many
 
         def write(file: Path, out: BinaryOutput) -> int:
@@ -157,7 +152,7 @@ class Converter:
                     out.write(b",\n" if count > 1 or self.items > before else b"[\n")
                 out.write(text if is_array or self.form == "xml" else text + b"\n")
             if not count and self.form == "xml":
-                raise _BadFileError(f"{file}: it holds no document")
+                raise BadFileError(f"{file}: it holds no document")
             return count
 
         converted = self.converted
@@ -173,9 +168,10 @@ class Converter:
                         target.write(chunk)
         if is_array and self.converted > converted:
             target.write(b"\n]\n" if self.items > before else b"[]\n")
+        return self.converted > converted
 
     def _into_envelope(
-        self, envelope: Envelope, files: Sequence[Path], target: Destination
+        self, envelope: Envelope, files: Sequence[Path], target: Output
     ) -> None:
         """Write the records of all the files as one XML document."""
 
@@ -186,16 +182,13 @@ class Converter:
             with self.package.writer(target, envelope.root, envelope.parent) as out:
                 return sum(count(file, out.write) for file in good)
 
-        before = self.items
         if len(files) == 1:
             self._attempt(files[0], partial(write, files))
+            return
         # A writer cannot take back what it was given, so each file is first tried.
-        elif good := [f for f in files if self._attempt(f, partial(count, f))]:
-            try:
-                is_whole = write(good) == self.items - before
-            except _BadFileError as error:
-                raise DtdbindError(str(error)) from None
-            if not is_whole:
-                raise DtdbindError(
-                    "a file did not read the same twice; if it is a pipe, convert it alone"
-                )
+        before = self.items
+        good = [file for file in files if self._attempt(file, partial(count, file))]
+        if good and write(good) != self.items - before:
+            raise DtdbindError(
+                "a file did not read the same twice; if it is a pipe, convert it alone"
+            )

@@ -9,11 +9,16 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
+from ...errors import DtdbindError
 from ...runtime.base.errors import XmlError
 from ...runtime.base.files import read_chunks
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder()
+
+
+class BadFileError(DtdbindError):
+    """An input cannot be converted. The others still can."""
 
 
 class JsonFile:
@@ -38,21 +43,23 @@ class JsonFile:
                 yield self._value()
                 mark = self._take(",]")
 
-    def error(self, message: str, lines_on: int = 0) -> XmlError:
-        return XmlError(message, file=str(self._path), line=self.line + lines_on)
+    def error(self, message: str, lines_on: int = 0) -> BadFileError:
+        return BadFileError(message, self._path, self.line + lines_on)
 
     def _decoded(self) -> Iterator[str]:
         chunks = read_chunks(self._path)
-        head = next(chunks, b"")
-        decoder = codecs.getincrementaldecoder(json.detect_encoding(head))()
         try:
+            head = next(chunks, b"")
+            decoder = codecs.getincrementaldecoder(json.detect_encoding(head))()
             for chunk in chain([head], chunks):
                 self.size += len(chunk)
                 yield decoder.decode(chunk)
             yield decoder.decode(b"", True)
         except UnicodeDecodeError as error:
             message = f"the text is not {error.encoding.upper()}; save it as UTF-8"
-            raise XmlError(message, file=str(self._path)) from None
+            raise BadFileError(message, self._path) from None
+        except XmlError as error:
+            raise BadFileError(str(error)) from None
 
     def _read_more(self) -> bool:
         """Read several times as much as is held, so that a long value is parsed few times over."""

@@ -8,16 +8,20 @@ from typing import NamedTuple, TypeAlias
 
 from ...generate.api import ROOT, Definitions, PublicMember
 from ...runtime.base.errors import quoted
-from .changes import Effect, Finding, Severity, Subject, listed, on_code
+from .changes import Finding, Severity, Subject, listed, on_code
 
 UnionTypes: TypeAlias = Mapping[str, str]
 """The names of the types in a union. A class is keyed by its element, as it may be renamed."""
 
 _NO_TYPES = ("list", "MutableSequence", "None")
+_LINK_LOSSES = {
+    "key": "get() and rename() no longer go by it",
+    "reference": "rename() no longer updates it",
+}
 
 
 class PublicName(NamedTuple):
-    """An exported name that is no element's class. `identity` survives a renaming."""
+    """An exported name. `identity` survives a renaming."""
 
     name: str
     noun: str
@@ -42,7 +46,7 @@ def _literal_types(values: Iterable[str]) -> UnionTypes:
 
 
 class PublicApi:
-    """`classes` has the name of each element's class, and `named` the other exported names."""
+    """`classes` has the name of each element's class, and `named` all the exported names."""
 
     def __init__(self, definitions: Definitions) -> None:
         self.definitions = definitions
@@ -51,7 +55,7 @@ class PublicApi:
             for name, each in definitions.items()
             if each.kind == "element"
         }
-        self.named = {each.name: each for each in self._other_names()}
+        self.named = {each.name: each for each in self._names()}
 
     def members(self, name: str) -> list[PublicMember]:
         """A class's members, with those that it inherits."""
@@ -92,11 +96,15 @@ class PublicApi:
 
     def note_if_reused(self, name: str) -> str:
         """Words to add to a message if an old name now means something else."""
-        if name in self.classes.values():
-            return f"; the name is now the class of <{self.definitions[name].source}>"
-        return "; the name now means something else" if name in self.named else ""
+        if name not in self.named:
+            return ""
+        if (found := self.definitions[name]).kind == "element":
+            return f"; the name is now the class of <{found.source}>"
+        return "; the name now means something else"
 
-    def _other_names(self) -> Iterator[PublicName]:
+    def _names(self) -> Iterator[PublicName]:
+        for element, name in self.classes.items():
+            yield PublicName(name, "class", Subject("element", element), f"<{element}>")
         # An alias that no parameter entity names is identified by a member that uses it.
         users = {self.definitions[ROOT].terms[0]: (Subject("roots"), "")} | {
             name: (subject_of(element, member), member.key)
@@ -117,45 +125,23 @@ class PublicApi:
 
 
 def compare_code(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
-    for effect in union_effects(ROOT, old.types(ROOT), new.types(ROOT)):
-        yield Subject("roots"), effect
-    for element in {**old.classes, **new.classes}:
-        yield from _compare_class(element, old, new)
-    for subject, effect in _compare_other_names(old, new):
+    for message in _union_breaks(old.types(ROOT), new.types(ROOT)):
+        yield Subject("roots"), on_code(Severity.BREAKS, ROOT, message)
+    for subject, effect in _compare_names(old, new):
         in_both = subject.name in old.classes and subject.name in new.classes
         if subject.kind == "attribute" and not in_both:
             subject = Subject("element", subject.name)
         yield subject, effect
 
 
-def _compare_class(element: str, old: PublicApi, new: PublicApi) -> Iterator[Finding]:
-    subject = Subject("element", element)
-    before, after = old.classes.get(element), new.classes.get(element)
-    if before is None:
-        assert after is not None
-        yield subject, on_code(Severity.COMPATIBLE, after, "class added")
-        return
-    if before != after:
-        what_happened = f"renamed to {after}" if after else "removed"
-        message = f"class {what_happened}{new.note_if_reused(before)}"
-        yield subject, on_code(Severity.BREAKS, before, message)
-    if after is None:
-        return
-    for entity, name in old.ancestors(before).items():
-        if entity not in new.ancestors(after):
-            effect = on_code(Severity.BREAKS, before, f"no longer derives from {name}")
-            yield Subject("parameter-entity", entity), effect
-    yield from compare_members(old, before, new, after)
-
-
-def _compare_other_names(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
+def _compare_names(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
     by_identity = {each.identity: each for each in new.named.values()}
-    with_predecessor = set()
+    added = dict(new.named)
     for name, before in old.named.items():
         types = old.types(name)
         after, same_name = by_identity.get(before.identity), new.named.get(name)
         # If the name still has the same type, it does not matter which declaration gave it.
-        if same_name and same_name.noun == before.noun:
+        if same_name and same_name.noun == before.noun and before.noun != "class":
             same = types and new.types(name).keys() == types.keys()
             after = same_name if same or after is None else after
         if after is None or after.name != name:
@@ -163,45 +149,48 @@ def _compare_other_names(old: PublicApi, new: PublicApi) -> Iterator[Finding]:
             message = f"{before.noun} {what_happened}{new.note_if_reused(name)}"
             yield before.subject, on_code(Severity.BREAKS, name, message)
         if after:
-            with_predecessor.add(after.name)
-            for effect in union_effects(name, types, new.types(after.name)):
-                yield before.subject, effect
+            added.pop(after.name, None)
+            for message in _union_breaks(types, new.types(after.name)):
+                yield before.subject, on_code(Severity.BREAKS, name, message)
             if before.noun == "class":
-                yield from compare_members(old, name, new, after.name)
-    for name, after in new.named.items():
-        if name not in with_predecessor:
-            yield after.subject, on_code(
-                Severity.COMPATIBLE, name, f"{after.noun} added"
-            )
+                yield from _compare_classes(old, name, new, after.name)
+    for name, noun, subject, _ in added.values():
+        yield subject, on_code(Severity.COMPATIBLE, name, f"{noun} added")
 
 
-def compare_members(
+def _compare_classes(
     old: PublicApi, before: str, new: PublicApi, after: str
 ) -> Iterator[Finding]:
-    """The effects on the members of the class that was `before` and is now `after`."""
-    element = old.definitions[before].source
+    """The effects on the bases and members of the class that was `before` and is now `after`."""
+    for entity, name in old.ancestors(before).items():
+        if entity not in new.ancestors(after):
+            effect = on_code(Severity.BREAKS, before, f"no longer derives from {name}")
+            yield Subject("parameter-entity", entity), effect
     for was, now in _paired(old, before, new, after):
         member = was or now
         assert member is not None
-        name = f"{before}.{member.name}"
         if was is None:
-            message = f"added, as {member.annotation}".removesuffix(", as ")
-            rivals = _rivals(old, before, new, member)
-            if rivals:
-                message += f"; the constructor now takes only one of {listed(rivals)}"
-            elif member.required:
-                message += "; the constructor requires it"
-            verdict = (
-                Severity.BREAKS if member.required or rivals else Severity.COMPATIBLE
-            )
-            effects = [on_code(verdict, name, message)]
+            effects = [_added(member, _rivals(old, before, new, member))]
         elif now is None:
-            effects = [on_code(Severity.BREAKS, name, "removed")]
+            effects = [(Severity.BREAKS, "removed")]
         elif was == now and was.container == "view":  # most members of a large DTD
-            effects = []
+            continue
         else:
-            effects = [*_changed(name, was, now, old.types_of(was), new.types_of(now))]
-        yield from ((subject_of(element, member), effect) for effect in effects)
+            effects = [*_changed(was, now, old.types_of(was), new.types_of(now))]
+        for verdict, message in effects:
+            effect = on_code(verdict, f"{before}.{member.name}", message)
+            yield subject_of(old.definitions[before].source, member), effect
+
+
+def _added(member: PublicMember, rivals: list[str]) -> tuple[Severity, str]:
+    message = f"added, as {member.annotation}".removesuffix(", as ")
+    if rivals:
+        message += f"; the constructor now takes only one of {listed(rivals)}"
+    elif member.required:
+        message += "; the constructor requires it"
+    return (
+        Severity.BREAKS if rivals or member.required else Severity.COMPATIBLE
+    ), message
 
 
 def _rivals(
@@ -241,71 +230,51 @@ def _paired(
         yield None, member
 
 
-def union_effects(name: str, old: UnionTypes, new: UnionTypes) -> Iterator[Effect]:
+def _union_breaks(old: UnionTypes, new: UnionTypes) -> Iterator[str]:
     if gained := [shown for term, shown in new.items() if term not in old]:
         cases = "a case for each" if len(gained) > 1 else "a case"
-        message = f"gains {listed(gained)}, so an exhaustive match needs {cases}"
-        yield on_code(Severity.BREAKS, name, message)
+        yield f"gains {listed(gained)}, so an exhaustive match needs {cases}"
     if lost := [shown for term, shown in old.items() if term not in new]:
-        yield on_code(Severity.BREAKS, name, f"no longer takes {listed(lost)}")
-
-
-def _changed(
-    name: str,
-    old: PublicMember,
-    new: PublicMember,
-    old_types: UnionTypes,
-    new_types: UnionTypes,
-) -> Iterator[Effect]:
-    if old.name != new.name:
-        yield on_code(Severity.BREAKS, name, f"renamed to {new.name}")
-    yield from _type_effects(name, old, new, old_types, new_types)
-    if new.required and not old.required:
-        yield on_code(Severity.BREAKS, name, "the constructor now requires it")
-    elif old.required and not new.required:
-        yield on_code(
-            Severity.COMPATIBLE, name, "the constructor no longer requires it"
-        )
-    elif old.default != new.default:
-        before, after = (
-            "None" if m.default is None else quoted(m.default) for m in (old, new)
-        )
-        yield on_code(Severity.BREAKS, name, f"defaults to {after}, not {before}")
-    if old.link_role and old.link_role != new.link_role:
-        lost = (
-            "get() and rename() no longer go by it"
-            if old.link_role == "key"
-            else "rename() no longer updates it"
-        )
-        message = f"no longer a {old.link_role}: {lost}, which mypy cannot see"
-        yield on_code(Severity.BREAKS, name, message)
+        yield f"no longer takes {listed(lost)}"
 
 
 def _shape(member: PublicMember) -> tuple[str, bool]:
     return member.container, member.annotation.endswith("| None")
 
 
-def _type_effects(
-    name: str,
-    old: PublicMember,
-    new: PublicMember,
-    old_types: UnionTypes,
-    new_types: UnionTypes,
-) -> Iterator[Effect]:
+def _default(member: PublicMember) -> str:
+    return "None" if member.default is None else quoted(member.default)
+
+
+def _changed(
+    old: PublicMember, new: PublicMember, old_types: UnionTypes, new_types: UnionTypes
+) -> Iterator[tuple[Severity, str]]:
+    breaks = Severity.BREAKS
+    if old.name != new.name:
+        yield breaks, f"renamed to {new.name}"
+
     # Only types that overlap can be described as a union that grew or shrank.
     comparable = not old_types.keys().isdisjoint(new_types) and (
         ("Element" in old_types) == ("Element" in new_types)
     )
     if (old.container, new.container) == ("list", "view"):
-        message = "now a view of an ordered list, so a MutableSequence and no list"
-        yield on_code(Severity.BREAKS, name, message)
+        yield breaks, "now a view of an ordered list, so a MutableSequence and no list"
     elif (old.container, new.container) == ("view", "list"):
-        yield on_code(Severity.COMPATIBLE, name, "now a list, no longer a view")
+        yield Severity.COMPATIBLE, "now a list, no longer a view"
     elif old.annotation == "str" and new.annotation.startswith("Literal["):
         # The value is not named, so that hundreds of these can be shown as one line.
-        yield on_code(Severity.BREAKS, name, "retyped from str to a fixed Literal")
+        yield breaks, "retyped from str to a fixed Literal"
     elif _shape(old) != _shape(new) or not comparable:
-        message = f"retyped from {old.annotation} to {new.annotation}"
-        yield on_code(Severity.BREAKS, name, message)
+        yield breaks, f"retyped from {old.annotation} to {new.annotation}"
     if comparable:
-        yield from union_effects(name, old_types, new_types)
+        yield from ((breaks, each) for each in _union_breaks(old_types, new_types))
+
+    if new.required and not old.required:
+        yield breaks, "the constructor now requires it"
+    elif old.required and not new.required:
+        yield Severity.COMPATIBLE, "the constructor no longer requires it"
+    elif old.default != new.default:
+        yield breaks, f"defaults to {_default(new)}, not {_default(old)}"
+    if old.link_role and old.link_role != new.link_role:
+        lost = _LINK_LOSSES[old.link_role]
+        yield breaks, f"no longer a {old.link_role}: {lost}, which mypy cannot see"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -66,8 +65,7 @@ def on_code(verdict: Severity, name: str, message: str) -> Effect:
     return Effect("code", verdict, message, name)
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """`old` and `new` are the subject's declarations, where it has them."""
 
     subject: Subject
@@ -81,8 +79,7 @@ class Change:
         return any(effect.verdict is not Severity.COMPATIBLE for effect in self.effects)
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(NamedTuple):
     """The changes, breaking ones first. `warnings` are about the inputs."""
 
     changes: tuple[Change, ...]

@@ -25,12 +25,6 @@ from .changes import Effect, Severity, on_documents
 
 ENTITY_TYPES = ("ENTITY", "ENTITIES")
 
-UNUSED = on_documents(
-    Severity.COMPATIBLE,
-    "no valid old document has this element, given the roots (see --root)",
-)
-STILL_VALID = on_documents(Severity.COMPATIBLE, "old documents stay valid")
-
 # Writing an example takes time for each attribute that its elements declare. No more are
 # written after this many, which is several times what comparing DocBook with JATS needs.
 _ATTRIBUTE_BUDGET = 1_000_000
@@ -42,21 +36,16 @@ class DtdPair:
 
     def __init__(self, old: BindingPlan, new: BindingPlan) -> None:
         self.old, self.new = old.schema, new.schema
-        self.old_roots, self.new_roots = old.roots, new.roots
         self._attribute_budget = _ATTRIBUTE_BUDGET
         self.old_grammar, self.new_grammar = _grammar(old), _grammar(new)
-        self.old_instances = SmallestInstances(
-            self.old_grammar.elements, self.old_roots
-        )
+        self.old_instances = SmallestInstances(self.old_grammar.elements, old.roots)
 
     @cached_property
     def used_elements(self) -> list[Declaration]:
         """The elements that valid old documents have, those of the smallest documents first."""
         documents = {name: self.document(name, {}) for name in self.old.elements}
         sizes = {name: found.size for name, found in documents.items() if found}
-        return [
-            self.old.elements[name] for name in sorted(sizes, key=sizes.__getitem__)
-        ]
+        return [self.old.elements[n] for n in sorted(sizes, key=sizes.__getitem__)]
 
     @cached_property
     def idref_attributes(self) -> dict[str, str]:
@@ -83,7 +72,8 @@ class DtdPair:
                 return IdUse.HAS_ID
             return IdUse.NEEDS_ID if given else IdUse.NEITHER
 
-        return SmallestInstances(self.old_grammar.elements, self.old_roots, id_use)
+        grammar = self.old_grammar
+        return SmallestInstances(grammar.elements, grammar.roots, id_use)
 
     def document(
         self, name: str, given: GivenAttributes, markup: str = ""
@@ -119,7 +109,7 @@ class DtdPair:
         self.old_grammar.entities = entities or {}
         return text if _is_valid(text, self.old_grammar) else None
 
-    def breaks(self, message: str, document: Fragment) -> Effect:
+    def breaks(self, message: str, document: Fragment | None) -> Effect:
         """The effect of a change that is certain to make this document invalid."""
         return on_documents(Severity.BREAKS, message, self.example(document))
 

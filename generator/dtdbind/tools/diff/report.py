@@ -4,14 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
-from typing import NamedTuple
 
 from ...binding.plan import BindingPlan
 from ...generate import markdown
 from ...runtime.base.errors import counted
 from .changes import Change, Comparison, Effect, Severity, Subject, listed
-from .entities import declarations
+from .documents import entity_text
 from .settings import setting_values
 
 _LABELS = {
@@ -38,77 +36,54 @@ _LONGEST_DECLARATION = 70
 _MAX_MARKDOWN = 60_000  # GitHub refuses a comment of more than 65,536 characters
 
 
-class Declarations:
-    """Looks up the declarations of one DTD by their `Subject`."""
+def _declared(
+    binding: BindingPlan, subject: Subject
+) -> tuple[str | None, Collection[str]]:
+    """A subject's declaration without its keyword and name, or None if it has none.
 
-    def __init__(self, binding: BindingPlan) -> None:
-        self._schema, self._roots = binding.schema, binding.roots
-        self._settings = setting_values(binding)
-
-    @cached_property
-    def _entities(self) -> dict[str, str]:
-        return declarations(self._schema)
-
-    def text(self, subject: Subject) -> str | None:
-        """The subject's declaration, without its keyword and name. None if it has none."""
-        schema, (kind, name, attribute) = self._schema, subject
-        if kind == "roots":
-            return listed(self.members(subject))
-        if kind == "setting":
-            return self._settings.get(name)
-        if kind == "entity":
-            text = self._entities.get(name)
-            return text and text.removeprefix(f"<!ENTITY {name} ").removesuffix(">")
-        if kind == "notation":
-            return "" if name in schema.notations else None
-        if kind == "parameter-entity":
-            text = schema.parameter_entities.get(name)
-            return text and " ".join(text.split())
-        if (element := schema.elements.get(name)) is None:
-            return None
-        if kind == "element":
-            return str(element.content)
-        found = element.attributes.get(attribute)
-        return found and found.declaration().removeprefix(f"{attribute} ")
-
-    def members(self, subject: Subject) -> Collection[str]:
-        """The names that a declaration lists. They sum up one that is too long to show."""
-        schema, (kind, name, attribute) = self._schema, subject
-        if kind == "roots":
-            return [f"<{root}>" for root in self._roots]
-        if kind == "element":
-            content = schema.elements[name].content
-            children = [f"<{child}>" for child in content.names()]
-            return ["text", *children] if content.has_text else children
-        if kind == "attribute":
-            return schema.elements[name].attributes[attribute].values
-        tables = schema.groups, schema.enumerations, schema.attribute_sets
-        lists = [table[name] for table in tables if name in table]
-        return lists[0] if kind == "parameter-entity" and lists else ()
+    With it come the names that it lists, which sum it up if it is too long to show.
+    """
+    schema, (kind, name, key) = binding.schema, subject
+    element = schema.elements.get(name)
+    if kind == "roots":
+        roots = [f"<{root}>" for root in binding.roots]
+        return listed(roots), roots
+    if kind == "element" and element:
+        text = ["text"] if element.content.has_text else []
+        return str(element.content), text + [f"<{n}>" for n in element.content.names()]
+    if kind == "attribute" and element and (attribute := element.attributes.get(key)):
+        return attribute.declaration().removeprefix(f"{key} "), attribute.values
+    if kind == "parameter-entity" and name in schema.parameter_entities:
+        names = schema.groups.get(name) or schema.attribute_sets.get(name, ())
+        return " ".join(schema.parameter_entities[name].split()), names
+    if kind == "entity":
+        return entity_text(schema, name), ()
+    if kind == "setting":
+        return setting_values(binding).get(name), ()
+    return "" if kind == "notation" and name in schema.notations else None, ()
 
 
 def describe_change(
-    subject: Subject, effects: list[Effect], old: Declarations, new: Declarations
+    subject: Subject, effects: list[Effect], old: BindingPlan, new: BindingPlan
 ) -> Change:
     """The change, summed up in one line such as `(a | b) -> (a | b | c)`."""
-    before, after = old.text(subject), new.text(subject)
+    before, old_names = _declared(old, subject)
+    after, new_names = _declared(new, subject)
+    is_short = max(len(before or ""), len(after or "")) <= _LONGEST_DECLARATION
     if subject.kind == "dtd":
         summary = "breaks a rule of XML"
     elif subject.kind == "code":
         summary = "changed"
-    elif before is None or after is None:
-        is_typed = (
-            subject.kind == "attribute" and after and len(after) <= _LONGEST_DECLARATION
-        )
-        summary = (
-            f"added as {after}" if is_typed else "removed" if after is None else "added"
-        )
+    elif after is None:
+        summary = "removed"
+    elif before is None:
+        summary = f"added as {after}" if subject.attribute and is_short else "added"
     elif before == after and subject.kind != "roots":
         summary = "declared as before"
-    elif max(len(before), len(after)) <= _LONGEST_DECLARATION and before != after:
+    elif is_short and before != after:
         summary = f"{before} -> {after}"
     else:
-        summary = _difference(old.members(subject), new.members(subject))
+        summary = _difference(old_names, new_names)
     return Change(subject, summary, before or None, after or None, tuple(effects))
 
 
@@ -120,93 +95,70 @@ def _difference(old: Collection[str], new: Collection[str]) -> str:
     return "; ".join(parts) or "changed"
 
 
-class _Line(NamedTuple):
-    """An effect, with all the Python names that it applies to."""
-
-    effect: Effect
-    names: list[str]
-
-    @property
-    def label(self) -> str:
-        return f"{self.effect.scope}, {self.effect.verdict.replace('-', ' ')}"
-
-    def __str__(self) -> str:
-        names = f"{listed(self.names)}: " if self.names else ""
-        return f"{self.label}: {names}{self.effect.message}"
-
-
-class _ChangeGroup(NamedTuple):
-    """Changes that differ only in their subjects. One parameter entity can make hundreds."""
-
-    title: str
-    summary: str
-    breaking: bool
-    lines: list[_Line]
-
-
-def _label(subject: Subject) -> str:
-    return _LABELS[subject.kind].format(subject.name)
-
-
-def _without_name_and_example(effect: Effect) -> Effect:
-    return effect._replace(name=None, example=None)
-
-
-def _lines(effects: Iterable[Effect]) -> Iterator[_Line]:
-    """Merge the effects that differ only in their Python name and example."""
-    similar: defaultdict[Effect, list[Effect]] = defaultdict(list)
+def _merged(effects: Iterable[Effect]) -> Iterator[Effect]:
+    """One effect for those that differ only in their Python names and examples."""
+    similar: defaultdict[object, list[Effect]] = defaultdict(list)
     for effect in effects:
-        similar[_without_name_and_example(effect)].append(effect)
-    for common, found in similar.items():
+        similar[effect.scope, effect.verdict, effect.message].append(effect)
+    for found in similar.values():
+        names = listed([effect.name for effect in found if effect.name])
         examples = [effect.example for effect in found if effect.example]
-        shortest = min(examples, key=len, default=None)
-        names = [effect.name for effect in found if effect.name]
-        yield _Line(common._replace(example=shortest), names)
+        yield found[0]._replace(
+            name=names, example=min(examples, key=len, default=None)
+        )
+
+
+def _groups(comparison: Comparison) -> Iterator[tuple[str, Change]]:
+    """A title and one change for those that differ only in their subjects.
+
+    One parameter entity can make hundreds of such changes.
+    """
+    similar: defaultdict[object, list[Change]] = defaultdict(list)
+    for change in comparison.changes:
+        effects = frozenset((e.scope, e.verdict, e.message) for e in change.effects)
+        kind, _, attribute = change.subject
+        similar[kind, attribute, change.summary, effects].append(change)
+    for changes in similar.values():
+        kind, _, attribute = changes[0].subject
+        title = listed([_LABELS[kind].format(each.subject.name) for each in changes])
+        if attribute:
+            title = f"attribute {attribute} of {title}"
+        merged = _merged(effect for each in changes for effect in each.effects)
+        yield title, changes[0]._replace(effects=tuple(merged))
+
+
+def _label(effect: Effect) -> str:
+    return f"{effect.scope}, {effect.verdict.replace('-', ' ')}"
+
+
+def _line(effect: Effect) -> str:
+    return ": ".join(filter(None, [_label(effect), effect.name, effect.message]))
 
 
 def effect_lines(effects: Iterable[Effect]) -> list[str]:
     """The effects as lines of text, with similar ones merged and the breaking ones first."""
     ranked = sorted(effects, key=lambda e: e.verdict is Severity.COMPATIBLE)
-    return [_printable(str(line)) for line in _lines(ranked)]
-
-
-def _change_groups(comparison: Comparison) -> Iterator[_ChangeGroup]:
-    similar: defaultdict[object, list[Change]] = defaultdict(list)
-    for change in comparison.changes:
-        effects = frozenset(map(_without_name_and_example, change.effects))
-        similar[change.subject._replace(name=""), change.summary, effects].append(
-            change
-        )
-    for changes in similar.values():
-        first = changes[0]
-        lines = [*_lines(effect for change in changes for effect in change.effects)]
-        title = listed([_label(change.subject) for change in changes])
-        if first.subject.attribute:
-            title = f"attribute {first.subject.attribute} of {title}"
-        yield _ChangeGroup(title, first.summary, first.breaking, lines)
+    return [_printable(_line(effect)) for effect in _merged(ranked)]
 
 
 def _headline(comparison: Comparison) -> str:
     if not comparison.changes:
         return "No changes."
     breaking = sum(change.breaking for change in comparison.changes)
-    return " ".join(
-        [
-            f"{counted(len(comparison.changes), 'change')}, {breaking:,} breaking.",
-            _HEADLINES["documents", comparison.verdict("documents")],
-            _HEADLINES["code", comparison.verdict("code")],
-        ]
-    )
+    documents = _HEADLINES["documents", comparison.verdict("documents")]
+    code = _HEADLINES["code", comparison.verdict("code")]
+    changes = counted(len(comparison.changes), "change")
+    return f"{changes}, {breaking:,} breaking. {documents} {code}"
 
 
 def as_text(comparison: Comparison, binding: str = "") -> str:
     lines = [f"{binding}:"] if binding else []
-    for group in _change_groups(comparison):
-        lines.append(f"{group.title}: {group.summary}")
-        for line in group.lines:
-            lines.append(f"  {line}")
-            if line.effect.example:
-                lines.append(f"    example: {line.effect.example}")
+    for title, change in _groups(comparison):
+        lines.append(f"{title}: {change.summary}")
+        for effect in change.effects:
+            lines.append(f"  {_line(effect)}")
+            if effect.example:
+                lines.append(f"    example: {effect.example}")
         lines.append("")
     return "\n".join(map(_printable, [*lines, _headline(comparison)]))
 
@@ -221,35 +173,31 @@ def _printable(line: str) -> str:
 def as_markdown(comparison: Comparison, binding: str = "") -> str:
     blocks = [f"## {markdown.code(binding)}"] if binding else []
     blocks.append(f"**{_headline(comparison)}**")
-    groups, size, heading = [*_change_groups(comparison)], 0, None
-    for at, group in enumerate(groups):
-        block = _markdown_item(group)
+    groups, size, heading = [*_groups(comparison)], 0, None
+    for at, (title, change) in enumerate(groups):
+        block = _markdown_item(title, change)
         if (size := size + len(block) + 2) > _MAX_MARKDOWN:
             left = len(groups) - at
             blocks.append(f"And {left:,} more, which `dtdbind diff` lists in full.")
             break
-        if group.breaking != heading:
-            heading = group.breaking
+        if change.breaking != heading:
+            heading = change.breaking
             blocks.append("### Breaking" if heading else "### Compatible")
         blocks.append(block)
     return "\n\n".join(blocks)
 
 
-def _markdown_item(group: _ChangeGroup) -> str:
-    lines = [
-        f"- {markdown.code(group.title)}: {markdown.code(_printable(group.summary))}"
-    ]
-    for line in group.lines:
-        effect = line.effect
-        label = (
-            line.label if effect.verdict is Severity.COMPATIBLE else f"**{line.label}**"
-        )
-        names = f"{markdown.code(listed(line.names))}: " if line.names else ""
-        example = (
-            f". Example: {markdown.code(effect.example)}" if effect.example else ""
-        )
-        lines.append(f"  - {label}: {names}{markdown.text(effect.message)}{example}")
-    return "\n".join(lines)
+def _markdown_item(title: str, change: Change) -> str:
+    item = f"- {markdown.code(title)}: {markdown.code(_printable(change.summary))}"
+    for effect in change.effects:
+        bold = "" if effect.verdict is Severity.COMPATIBLE else "**"
+        item += f"\n  - {bold}{_label(effect)}{bold}: "
+        if effect.name:
+            item += f"{markdown.code(effect.name)}: "
+        item += markdown.text(effect.message)
+        if effect.example:
+            item += f". Example: {markdown.code(effect.example)}"
+    return item
 
 
 def as_data(comparison: Comparison) -> dict[str, object]:

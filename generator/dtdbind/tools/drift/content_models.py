@@ -24,7 +24,7 @@ from ...runtime.grammar.content_model import (
     particle,
     sequence,
 )
-from .statistics import END, START, Child, ElementUsage
+from .survey import END, START, Child, ElementUsage
 
 Pairs: TypeAlias = set[tuple[str, str]]
 

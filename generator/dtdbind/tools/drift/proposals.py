@@ -15,19 +15,21 @@ from ...dtd.schema import Declaration
 from ...runtime.base.errors import counted, quoted
 from ...runtime.grammar.content_model import PCDATA
 from ...runtime.grammar.declarations import Attribute, declares_namespace
-from .statistics import PLAIN_TEXT, TYPES, Survey, ValueStatistics, round_trip
+from .survey import PLAIN_TEXT, TYPES, Survey, ValueStatistics, round_trip
 
 _TIME_TYPES = {"datetime", "date", "time"}
 _PLAIN_ATTRIBUTE_TYPES = ("CDATA", "NMTOKEN", "NMTOKENS", "ENUMERATION")
 
 
 class Proposal(NamedTuple):
-    """A line for the `[types]` table. If it has a `drawback`, it is commented out."""
+    """A line for the `[types]` table. If it has a `drawback`, it is commented out.
 
-    selector: str
-    options: tuple[str, ...]
-    evidence: str
-    drawback: str = ""
+    Unless it `is_declared`, it is for something that only the new extension declares.
+    """
+
+    line: str
+    drawback: str
+    is_declared: bool
 
 
 def proposals(
@@ -37,45 +39,51 @@ def proposals(
 ) -> Iterator[Proposal]:
     """Types that suit each attribute and text, with the new extension and without it."""
     for name, usage in sorted(survey.elements.items()):
-        versions = [e[name] for e in (declared, revised) if name in e]
-        members = {
-            f"{name}@{key}": (
-                values,
-                [e.attributes[key] for e in versions if key in e.attributes],
-            )
-            for key, values in sorted(usage.attributes.items())
-            if not declares_namespace(key)
-        }
-        if revised[name].content == PCDATA:
-            members = {name: (usage.text, [Attribute("")]), **members}
-        for selector, (values, attributes) in members.items():
-            if proposal := _proposal(selector, values, attributes):
-                yield proposal
+        new = _typable(revised[name])
+        old = _typable(declared[name]) if name in declared else {}
+        for key, values in [("", usage.text), *sorted(usage.attributes.items())]:
+            if key not in new:
+                continue
+            options, drawback = _type_for(values, [old.get(key, new[key]), new[key]])
+            if options:
+                # A JSON string is a TOML string too.
+                selector = json.dumps(
+                    f"{name}@{key}" if key else name, ensure_ascii=False
+                )
+                line = f'{selector} = "{" | ".join(options)}"  # seen {values.count}'
+                yield Proposal(line, drawback, key in old)
 
 
-def _proposal(
-    selector: str, values: ValueStatistics, versions: Sequence[Attribute]
-) -> Proposal | None:
-    """The type for some values. `versions` has the attribute as declared and as revised."""
-    first, last = versions[0], versions[-1]
+def _typable(element: Declaration) -> dict[str, Attribute]:
+    """The attributes that can get a type. Text counts as one with the name ""."""
+    found = {n: a for n, a in element.attributes.items() if not declares_namespace(n)}
+    return found | {"": Attribute("")} if element.content == PCDATA else found
+
+
+def _type_for(
+    values: ValueStatistics, versions: Sequence[Attribute]
+) -> tuple[tuple[str, ...], str]:
+    """The types of a union for some values, if any fit, and its drawback.
+
+    `versions` has the attribute as declared and as revised.
+    """
+    first, last = versions
     # IDs and IDREFs stay strings, even if they become CDATA, so that they still compare.
     if first.type not in _PLAIN_ATTRIBUTE_TYPES or first.is_list != last.is_list:
-        return None
-    evidence = f"seen {values.count}"
+        return (), ""
     if last.values:
         if value_of(last, None).options == ("bool",):
-            return None
-        fitting = (o for o in ("bool", "int") if not _dtd_conflict((o,), versions))
-        option = next(fitting, None)
-        return Proposal(selector, (option,), evidence) if option else None
+            return (), ""
+        fitting = [o for o in ("bool", "int") if not _dtd_conflict((o,), versions)]
+        return tuple(fitting[:1]), ""
     seen = {match.type for match in values.matches}
     options = tuple(name for name in TYPES if name in seen)
     plain_count = values.matches[PLAIN_TEXT]
     # Propose one type or a union of date and time types, and only if most values fit it.
     if not (len(options) == 1 or (options and _TIME_TYPES.issuperset(options))):
-        return None
+        return (), ""
     if plain_count * 2 >= values.matches.total():
-        return None
+        return (), ""
     drawback = ""
     if plain_count:
         options += ("str",)
@@ -85,9 +93,7 @@ def _proposal(
         text = values.examples[inexact[0]]
         written = round_trip(TYPES[inexact[0].type], text) or ""
         drawback = f"{quoted(text)} would become {quoted(written)}"
-    return Proposal(
-        selector, options, evidence, drawback or _dtd_conflict(options, versions)
-    )
+    return options, drawback or _dtd_conflict(options, versions)
 
 
 def _dtd_conflict(options: tuple[str, ...], versions: Sequence[Attribute]) -> str:
@@ -103,32 +109,12 @@ def _dtd_conflict(options: tuple[str, ...], versions: Sequence[Attribute]) -> st
     return ""
 
 
-def is_declared(proposal: Proposal, declared: Mapping[str, Declaration]) -> bool:
-    name, _, attribute = proposal.selector.partition("@")
-    if (element := declared.get(name)) is None:
-        return False
-    return attribute in element.attributes if attribute else element.content == PCDATA
-
-
-def _line(proposal: Proposal) -> str:
-    # A JSON string is a TOML string too.
-    key = json.dumps(proposal.selector, ensure_ascii=False)
-    return f'{key} = "{" | ".join(proposal.options)}"'
-
-
 def settings_text(proposed: Sequence[Proposal], files: int) -> str:
-    lines = [
-        f"# Types that fit every value in {counted(files, 'file')}.",
-        "",
-        "[types]",
-    ]
-    lines += [f"{_line(p)}  # {p.evidence}" for p in proposed if not p.drawback]
-    if near_misses := [p for p in proposed if p.drawback]:
-        lines += [
-            "",
-            "# These nearly fit. Take those whose drawback does not matter to you.",
-        ]
-        lines += [
-            f"# {_line(p)}  # {p.evidence}, but {p.drawback}" for p in near_misses
-        ]
-    return "\n".join(lines) + "\n"
+    text = f"# Types that fit every value in {counted(files, 'file')}.\n\n[types]\n"
+    text += "".join(f"{each.line}\n" for each in proposed if not each.drawback)
+    if near_misses := [each for each in proposed if each.drawback]:
+        text += (
+            "\n# These nearly fit. Take those whose drawback does not matter to you.\n"
+        )
+        text += "".join(f"# {each.line}, but {each.drawback}\n" for each in near_misses)
+    return text

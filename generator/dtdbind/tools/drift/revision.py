@@ -8,19 +8,12 @@ from html.entities import html5
 
 from ...dtd.schema import Declaration, Location, Schema
 from ...runtime.base.errors import counted, quoted
-from ...runtime.base.syntax import collapse, escape_text, is_token
+from ...runtime.base.syntax import collapse, is_token
 from ...runtime.grammar.content_model import Model
 from ...runtime.grammar.declarations import Attribute
 from ...runtime.grammar.value_checks import value_fault
 from .content_models import content_for
-from .statistics import MAX_NEW_VALUES, DepartureKey, ElementUsage, Survey
-
-UNDECLARED_ENTITY = "undeclared entity"
-
-
-def replacement(name: str) -> str:
-    """An undeclared entity's characters in the W3C's sets, or else the reference as text."""
-    return escape_text(html5.get(f"{name};", f"&{name};"))
+from .survey import MAX_NEW_VALUES, DepartureKey, Survey, replacement
 
 
 @dataclass
@@ -28,68 +21,56 @@ class Revision:
     """All the DTD's declarations, as they are after the changes.
 
     `reasons` is keyed by (element, attribute). The key is (element, "") for a content
-    model, and ("", name) for an entity. `loosened` has the IDREF attributes that
-    changed only because some ID attribute did.
+    model, and ("", name) for an entity.
     """
 
     elements: dict[str, Declaration]
     entities: dict[str, str]
     reasons: dict[tuple[str, str], str] = field(default_factory=dict)
-    loosened: set[tuple[str, str]] = field(default_factory=set)
 
     def declare(self, element: str, attribute: Attribute, reason: str) -> None:
         old = self.elements[element]
         attributes = {**old.attributes, attribute.name: attribute}
         self.elements[element] = replace(old, attributes=attributes)
-        if reason:
-            self.reasons[element, attribute.name] = reason
+        self.reasons.setdefault((element, attribute.name), reason)
 
 
 def revise(schema: Schema, survey: Survey) -> Revision:
     revision = Revision(dict(schema.elements), dict(schema.entities))
-    for name, usage in sorted(survey.elements.items()):
+    for name in sorted(survey.elements):
         if name in schema.elements:
-            _revise_element(revision, schema.elements[name], usage, survey)
+            _revise_element(revision, schema.elements[name], survey)
         else:
-            _add_element(revision, name, usage)
+            _add_element(revision, name, survey)
     if any(
         attribute.type == "ID" and revision.elements[name].attributes[key].type != "ID"
         for name, element in schema.elements.items()
         for key, attribute in element.attributes.items()
     ):
         _loosen_references(revision)
-    for key, departure in sorted(survey.departures.items()):
-        if key.cause == UNDECLARED_ENTITY:
-            name = key.subject
-            advice = "" if f"{name};" in html5 else "; its text is unknown: fill it in"
-            revision.entities[name] = replacement(name)
-            revision.reasons["", name] = f"seen {departure.count}{advice}"
+    for (_, _, name), departure in sorted(survey.entities().items()):
+        advice = "" if f"{name};" in html5 else "; its text is unknown: fill it in"
+        revision.entities[name] = replacement(name)
+        revision.reasons["", name] = f"seen {departure.count}{advice}"
     return revision
 
 
-def _add_element(revision: Revision, name: str, usage: ElementUsage) -> None:
-    attributes = {
-        key: Attribute(key, required=values.count.times == usage.count.times)
-        for key, values in sorted(usage.attributes.items())
-    }
+def _add_element(revision: Revision, name: str, survey: Survey) -> None:
+    usage = survey.elements[name]
     content = content_for(None, usage)
-    revision.elements[name] = Declaration(
-        name, content, attributes, "", Location("", 0)
-    )
+    revision.elements[name] = Declaration(name, content, {}, "", Location("", 0))
     revision.reasons[name, ""] = f"seen {usage.count}"
-    for key, attribute in attributes.items():
-        if not attribute.required:
-            revision.reasons[name, key] = f"seen {usage.attributes[key].count}"
+    for key, values in sorted(usage.attributes.items()):
+        required = values.count.times == usage.count.times
+        reason = "" if required else f"seen {values.count}"
+        revision.declare(name, Attribute(key, required=required), reason)
 
 
-def _revise_element(
-    revision: Revision, old: Declaration, usage: ElementUsage, survey: Survey
-) -> None:
-    content = content_for(old.content, usage)
-    if content != old.content:
+def _revise_element(revision: Revision, old: Declaration, survey: Survey) -> None:
+    usage = survey.elements[old.name]
+    if (content := content_for(old.content, usage)) != old.content:
         revision.elements[old.name] = replace(old, content=content)
-        reasons = _content_reasons(old, content, usage, survey)
-        revision.reasons[old.name, ""] = "; ".join(reasons)
+        revision.reasons[old.name, ""] = "; ".join(_reasons(old, content, survey))
     for attribute in old.attributes.values():
         relaxed, reason = _relaxed(old.name, attribute, survey)
         if relaxed != attribute:
@@ -99,33 +80,25 @@ def _revise_element(
             revision.declare(old.name, Attribute(name), f"seen {values.count}")
 
 
-def _content_reasons(
-    old: Declaration, content: Model, usage: ElementUsage, survey: Survey
-) -> Iterator[str]:
+def _reasons(old: Declaration, content: Model, survey: Survey) -> Iterator[str]:
+    """Why an element's content model has changed."""
+    usage = survey.elements[old.name]
     if usage.mismatches.times:
         yield f"its children did not fit {usage.mismatches}"
     if new := sorted({*content.names()} - {*old.content.names()}):
         more = f" and {counted(len(new) - 6, 'other')}" if new[6:] else ""
         yield f"gains {', '.join(new[:6])}{more}"
-    if not_allowed := survey.departures.get(
-        DepartureKey("stray content", old.name, "")
-    ):
-        yield f"held {'text' if usage.has_text else 'space or comments'} {not_allowed.count}"
+    if stray := survey.departures.get(DepartureKey("stray content", old.name, "")):
+        yield f"held {'text' if usage.has_text else 'space or comments'} {stray.count}"
 
 
 def _relaxed(
     element: str, attribute: Attribute, survey: Survey
 ) -> tuple[Attribute, str]:
     """The attribute changed just enough to allow what the files have, and the reasons."""
-    missing, bad, repeated, dangling = (
-        survey.departures.get(DepartureKey(cause, element, attribute.name))
-        for cause in (
-            "missing attribute",
-            "bad value",
-            "duplicate key",
-            "dangling reference",
-        )
-    )
+    causes = "missing attribute", "bad value", "duplicate key", "dangling reference"
+    keys = (DepartureKey(cause, element, attribute.name) for cause in causes)
+    missing, bad, repeated, dangling = map(survey.departures.get, keys)
     reasons = []
     if missing:
         attribute = attribute._replace(required=False)
@@ -152,9 +125,8 @@ def _allowing(attribute: Attribute, texts: set[str]) -> Attribute:
         return attribute
     if attribute.values and all(map(is_token, unfit)):
         # A NOTATION type becomes an enumeration, as the new values are no notations.
-        return attribute._replace(
-            type="ENUMERATION", values=(*attribute.values, *unfit)
-        )
+        values = *attribute.values, *unfit
+        return attribute._replace(type="ENUMERATION", values=values)
     return _as_text(attribute)
 
 
@@ -172,12 +144,11 @@ def _without_idref(attribute: Attribute) -> Attribute:
 
 def _loosen_references(revision: Revision) -> None:
     """Turn every IDREF into text. Any of them may have referred to the ID that is gone."""
+    reason = "it may refer to an ID that is now plain text"
     for name, element in list(revision.elements.items()):
         for attribute in element.attributes.values():
             if attribute.is_reference:
-                revision.declare(name, _without_idref(attribute), "")
-                if (name, attribute.name) not in revision.reasons:
-                    revision.loosened.add((name, attribute.name))
+                revision.declare(name, _without_idref(attribute), reason)
 
 
 def relax_unseen(revision: Revision, in_force: Schema) -> bool:

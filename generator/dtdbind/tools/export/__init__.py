@@ -1,24 +1,31 @@
 """`dtdbind export`: writes documents to Parquet, with one dataset for each element.
 
-`export_schema` and `columns` decide what the tables look like. On a worker, `rows`,
-`tables` and `parts` turn a batch of source files into Parquet files. `store` then
-makes those visible in the output folder. `sources` finds out which files
-are new, changed or moved, and `migration` adapts a folder to new bindings.
+`schema` decides what the tables look like. On a worker, `rows`, `tables` and `parts` turn
+a batch of source files into Parquet files. `store` then makes those visible in the output
+folder. `sources` finds out which files are new, changed or moved, and `migration` adapts
+a folder to new bindings.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from ...workers.documents import in_batches
 from ...workers.parallel import Workers, progress
-from .export_schema import export_schema_of
 from .migration import migrate
-from .parts import Exporter, StagedBatch
-from .sources import SourceFile, VanishedSources, in_batches, is_missing
+from .parts import Batch, Exported, export_batch
+from .schema import export_schema_of
+from .sources import VanishedSources, is_missing, stored_path
 from .store import Store, open_store
+
+# Enough batches to keep workers busy, but no tiny parts.
+_WANTED_BATCHES = 32
+_MIN_BATCH_BYTES = 2 * 2**20
 
 # Removing old rows rewrites the parts that hold them, so it is done for many batches
 # at once. A run that is killed loses the work of this many batches at most.
@@ -55,21 +62,26 @@ def export(
 ) -> Summary:
     """Bring `out` up to date with the files. `report` gets the message for each bad one."""
     schema = export_schema_of(bindings, tuple(sorted(set(inherit))))
-    summary = Summary()
+    folder = None if includes is None else os.path.realpath(includes)
     with open_store(out, schema) as store:
-        sources = [SourceFile.at(file, includes) for file in files]
-        exporter = Exporter(bindings, schema.inherit, schema.fingerprint, store.staging)
-        if store.is_outdated():
-            migrate(store, exporter, workers)
-            summary.migrated = True
+        summary = Summary(migrated=store.is_outdated())
+        if summary.migrated:
+            migrate(store, schema, workers)
 
-        known = store.sources()
-        to_read = [s for s in sources if not s.is_unchanged(known.get(s.path))]
-        vanished = VanishedSources(known if to_read else {}, sources)
-        summary.unchanged = len(files) - len(to_read)
+        others, to_read = store.sources(), []
+        for file in files:
+            path = stored_path(file)
+            if path in others and others[path].is_current(file, folder):
+                del others[path]
+                summary.unchanged += 1
+            else:
+                to_read.append(file)
+        vanished = VanishedSources(others if to_read else {})
 
-        with closing(workers.map(exporter, in_batches(to_read))) as batches:
-            outcomes = _commit_all(batches, store, vanished, summary)
+        batches = in_batches(to_read, _WANTED_BATCHES, _MIN_BATCH_BYTES)
+        work = partial(export_batch, schema, store.staging, folder)
+        with closing(workers.map(work, batches)) as results:
+            outcomes = _commit_all(results, store, vanished, summary)
             for failure in progress(outcomes, len(to_read), "Exporting"):
                 if failure is not None:
                     report(failure)
@@ -82,7 +94,7 @@ def export(
 
 
 def _commit_all(
-    batches: Iterable[StagedBatch],
+    results: Iterable[Exported],
     store: Store,
     vanished: VanishedSources,
     summary: Summary,
@@ -92,9 +104,9 @@ def _commit_all(
     A source's old rows are removed in the same commit that adds its new ones.
     """
     known = set(store.sources())
-    waiting: list[StagedBatch] = []
+    waiting: list[Batch] = []
     superseded: set[str] = set()
-    for batch in batches:
+    for batch, failures, rows, unreadable_values in results:
         moved = vanished.take_same(batch.files)
         if old_paths := known.intersection(batch.files) | moved:
             waiting.append(batch)
@@ -106,10 +118,10 @@ def _commit_all(
             waiting, superseded = [], set()
         summary.exported += len(batch.files)
         summary.moved += len(moved)
-        summary.failed += len(batch.failures)
-        summary.rows += batch.rows
-        summary.unreadable_values += batch.unreadable_values
-        for path, message in batch.failures.items():
+        summary.failed += len(failures)
+        summary.rows += rows
+        summary.unreadable_values += unreadable_values
+        for path, message in failures.items():
             yield f"{message} (its earlier rows are kept)" if path in known else message
         yield from [None] * len(batch.files)
     store.commit(waiting, superseded)

@@ -12,8 +12,8 @@ from __future__ import annotations
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from functools import partial
 from itertools import count, groupby
 from pathlib import Path
@@ -26,7 +26,8 @@ import pyarrow.parquet as pq
 from ...errors import DtdbindError
 from ...runtime.base.syntax import UNRESOLVED
 from ...workers.parallel import Workers, progress
-from .export_schema import (
+from .parts import Batch, BatchWriter, explain_write_errors
+from .schema import (
     FILE,
     OWN_TEXT,
     TEXT_NODES,
@@ -35,8 +36,7 @@ from .export_schema import (
     ExportSchema,
     columns_by_role,
 )
-from .parts import BatchWriter, Exporter, StagedBatch, explain_write_errors
-from .store import START_AFRESH, Store, StoredBatch, explain_damage
+from .store import START_AFRESH, Store, explain_damage
 
 _ROWS_AT_ONCE = 512
 
@@ -55,10 +55,11 @@ _KeyedNode = tuple[int, int, _Node | None]
 
 
 def _sorted_rows(
-    part: pq.ParquetFile, group: int, files: pa.Array, columns: list[str] | None = None
+    path: Path, group: int, files: pa.Array, columns: list[str] | None = None
 ) -> pa.Table:
     """A row group in document order, with each file's number in place of its path."""
-    table = part.read_row_group(group, columns, use_threads=False)
+    with open(path, "rb") as file:
+        table = pq.ParquetFile(file).read_row_group(group, columns, use_threads=False)
     table = table.set_column(0, FILE, pc.index_in(table[FILE], files))
     return table.sort_by([(FILE, "ascending"), ("_row", "ascending")])
 
@@ -68,13 +69,9 @@ def _nodes(
 ) -> Iterator[_KeyedNode]:
     """The nodes of one row group, in document order."""
     # First comes only a key, so that the merge loads this group when its turn comes.
-    with open(path, "rb") as file:
-        table = _sorted_rows(pq.ParquetFile(file), group, files, [FILE, "_row"])
-    first = table[FILE][0].as_py(), table["_row"][0].as_py(), None
-    del table
-    yield first
-    with open(path, "rb") as file:
-        table = _sorted_rows(pq.ParquetFile(file), group, files)
+    (first,) = _sorted_rows(path, group, files, [FILE, "_row"])[:1].to_pylist()
+    yield first[FILE], first["_row"], None
+    table = _sorted_rows(path, group, files)
     table = table.select(
         [c for c in table.column_names if table[c].null_count < len(table)]
     )
@@ -110,26 +107,7 @@ def _node(
     )
 
 
-def _send_batch(
-    batch: StoredBatch, schema: ExportSchema, writer: BatchWriter
-) -> str | None:
-    """Give the writer the events of each file. Stops at one that lacks rows, and returns it."""
-    files = pa.array(list(batch.files), pa.string())
-    groups = []
-    for name, path in batch.parts.items():
-        with open(path, "rb") as file:
-            for group in range(pq.read_metadata(file).num_row_groups):
-                groups.append(_nodes(schema.datasets[name], path, group, files))
-    merged = heapq.merge(*groups, key=lambda keyed: keyed[:2])
-    unsent = dict(enumerate(batch.files))
-    for number, nodes in groupby(merged, lambda keyed: keyed[0]):
-        source = unsent.pop(number)
-        if not _send_file(nodes, writer, source):
-            return source
-    return next(iter(unsent.values()), None)
-
-
-def _send_file(nodes: Iterator[_KeyedNode], writer: BatchWriter, file: str) -> bool:
+def _send_file(nodes: Iterable[_KeyedNode], writer: BatchWriter, file: str) -> bool:
     """False if there is a gap in the rows, as a deleted part leaves."""
     listener, numbers = writer.listener(file), count()
     # Each open element's row and text. If it has children, its text is among them.
@@ -155,19 +133,17 @@ def _send_file(nodes: Iterator[_KeyedNode], writer: BatchWriter, file: str) -> b
         else:
             listener.start(node.name, node.tag)
             stack.append((row, node.text))
-        writer.count_buffered(len(node.text) + sum(map(len, node.tag)))
+        writer.count(len(node.text) + sum(map(len, node.tag)))
     close_until(None)
     return True
 
 
-def _what_would_be_lost(
-    folders: Mapping[str, Path], schema: ExportSchema
-) -> str | None:
+def _what_would_be_lost(store: Store, schema: ExportSchema) -> str | None:
     """Describe the first dataset or column that has no equal in the new schema."""
-    for name, folder in folders.items():
+    for name, folder in store.found.datasets.items():
         if name not in schema.datasets:
             return f"<{name}> is no longer declared"
-        if path := next(folder.glob("*.parquet"), None):
+        if path := next((store.out / folder).glob("*.parquet"), None):
             with explain_damage(path), open(path, "rb") as file:
                 old_columns = columns_by_role(pq.read_schema(file))
             new_columns = columns_by_role(schema.datasets[name].schema)
@@ -184,23 +160,45 @@ def _comparable(arrow_type: pa.DataType) -> object:
     return type(arrow_type), getattr(arrow_type, "value_type", arrow_type)
 
 
-def _migrate_batch(exporter: Exporter, out: Path, batch: StoredBatch) -> StagedBatch:
-    schema = exporter.prepare()
+def _migrate_batch(
+    schema: ExportSchema, staging: Path, out: Path, task: tuple[Batch, dict[str, Path]]
+) -> Batch:
+    """The `task` is an old batch, and its parts by the name of their element."""
+    old, parts = task
+    files, groups = pa.array(list(old.files), pa.string()), []
     with explain_write_errors(out), explain_damage(out):
-        writer = BatchWriter(schema, exporter.staging)
-        if damaged := _send_batch(batch, schema, writer):
-            cause = f"cannot migrate this export, as rows of {damaged} were deleted"
-            raise DtdbindError(f"{cause}; {START_AFRESH}", out)
+        writer = BatchWriter(schema, staging)
+        for name, path in parts.items():
+            with open(path, "rb") as file:
+                for group in range(pq.read_metadata(file).num_row_groups):
+                    groups.append(_nodes(schema.datasets[name], path, group, files))
+        merged = heapq.merge(*groups, key=lambda keyed: keyed[:2])
+        by_file = groupby(merged, lambda keyed: keyed[0])
+        for wanted, source in enumerate(old.files):
+            number, nodes = next(by_file, (None, ()))
+            if number != wanted or not _send_file(nodes, writer, source):
+                cause = f"cannot migrate this export, as rows of {source} were deleted"
+                raise DtdbindError(f"{cause}; {START_AFRESH}", out)
         # A source says more than its rows, such as which values are defaults.
-        writer.files = {p: r._replace(stale=True) for p, r in batch.files.items()}
-        return writer.finish({})
+        return writer.finish({p: r._replace(stale=True) for p, r in old.files.items()})
 
 
-def migrate(store: Store, exporter: Exporter, workers: Workers) -> None:
-    if loss := _what_would_be_lost(store.folders(), exporter.prepare()):
+def migrate(store: Store, schema: ExportSchema, workers: Workers) -> None:
+    """Replace every batch, and the manifest, in one step."""
+    if loss := _what_would_be_lost(store, schema):
         raise store.refusal(f"with other bindings, and {loss}")
-    batches = store.batches()
-    work = partial(_migrate_batch, exporter, store.out)
-    with closing(workers.map(work, list(batches.values()))) as results:
-        staged = list(progress(results, len(batches), "Migrating"))
-    store.commit_migration(dict(zip(batches, staged, strict=True)))
+    names = {folder: name for name, folder in store.found.datasets.items()}
+    tasks = [
+        (batch, {names[folder]: path for folder, path in store.parts(number).items()})
+        for number, batch in store.batches.items()
+    ]
+    work = partial(_migrate_batch, schema, store.staging, store.out)
+    with closing(workers.map(work, tasks)) as results:
+        new = zip(
+            store.batches, progress(results, len(tasks), "Migrating"), strict=True
+        )
+        store.write_pending([batch._replace(replaces=old) for old, batch in new])
+    store.recover()
+    for folder in names:
+        with suppress(OSError):  # it is empty only if its dataset has a new folder
+            (store.out / folder).rmdir()

@@ -10,9 +10,9 @@ import io
 import os
 import shutil
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,25 +23,23 @@ from ...errors import DtdbindError
 from ...runtime.xml.events import Events
 from ..listener import replay
 from ..packages import interface_of
-from .export_schema import ExportSchema, export_schema_of
 from .rows import RowBuffer, RowListener
-from .sources import SourceFile, SourceRecord
+from .schema import ExportSchema
+from .sources import SourceRecord, stamp_of, stored_path
 from .tables import TableBuilder
 
 _BUFFER_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much memory
 
 
-class StagedBatch(NamedTuple):
-    """Parts that are written in the staging folder `attempt`, and not yet visible."""
+class Batch(NamedTuple):
+    """Some sources, whose rows are written in the staging folder `attempt`."""
 
     attempt: str
     datasets: list[str]
     """The folder name of each dataset that has a part."""
     files: dict[str, SourceRecord]
-    failures: Mapping[str, str] = {}
-    """The error message for each path that could not be read."""
-    rows: int = 0
-    unreadable_values: int = 0
+    replaces: int | None = None
+    """The number of the batch that is deleted when this one becomes visible."""
 
 
 class PartWriter:
@@ -86,79 +84,56 @@ def staged_part(attempt: Path, dataset_folder: str) -> Path:
 
 
 def new_attempt_folder(staging: Path) -> Path:
+    if not staging.is_dir():
+        advice = "--out must be on storage that the workers share"
+        raise DtdbindError(f"cannot see this folder; {advice}", staging)
     folder = staging / os.urandom(8).hex()
     folder.mkdir()
     return folder
 
 
 class BatchWriter:
-    """Collects and writes the rows of one file after another. `files` are complete."""
+    """Collects the rows of one file after another, and writes them now and then."""
 
     def __init__(self, schema: ExportSchema, staging: Path) -> None:
         self._schema = schema
         self.folder = new_attempt_folder(staging)
-        # The package's own runtime parses, so that a file reads here as it does in `load`.
-        self._package = interface_of(schema.bindings)
-        self._buffers = {
+        self.buffers = {
             name: RowBuffer(dataset, schema.inherit)
             for name, dataset in schema.datasets.items()
         }
-        self.files: dict[str, SourceRecord] = {}
         self._writers: dict[str, PartWriter] = {}
-        self._buffered_bytes = self._rows_written = self._unreadable_values = 0
+        self.buffered_bytes = self.rows = self.unreadable_values = 0
 
     def listener(self, path: str, events: Events | None = None) -> RowListener:
-        return RowListener(
-            self._schema, self._buffers, self.count_buffered, path, events
-        )
+        return RowListener(self._schema, self.buffers, self.count, path, events)
 
-    def count_buffered(self, size: int) -> None:
-        self._buffered_bytes += size
-        if self._buffered_bytes > _BUFFER_BYTES:
-            self._write_rows()
+    def count(self, size: int) -> None:
+        """Count bytes of XML whose rows are now in the buffers."""
+        self.buffered_bytes += size
+        if self.buffered_bytes > _BUFFER_BYTES:
+            self.write_rows()
 
-    def read(self, files: Sequence[SourceFile], failures: dict[str, str]) -> bool:
-        """Add the files that are not yet among the `failures`, and note those that fail.
-
-        Returns False if one failed after some of its rows were written. Parquet cannot
-        take rows back, so the batch must then be started again.
-        """
-        for file in files:
-            if file.path in failures:
-                continue
-            # Writing between two files makes such a fresh start less likely.
-            if self._buffered_bytes > _BUFFER_BYTES // 2:
-                self._write_rows()
-            written_before = self._rows_written
-            try:
-                self.files[file.path] = self._read_file(file)
-            except self._package.error as error:
-                failures[file.path] = str(error)
-                if self._rows_written > written_before:
-                    return False
-                for buffer in self._buffers.values():
-                    buffer.drop_last_file(file.path)
-        return True
-
-    def _read_file(self, file: SourceFile) -> SourceRecord:
-        start_time, size_counted = time.time_ns(), 0
-        events = self._package.events(file.name, file.includes)
-        listener = self.listener(file.path, events)
+    def read(self, file: Path, path: str, includes: str | None) -> SourceRecord:
+        record, began = SourceRecord(stamp_of(file), includes=includes), time.time_ns()
+        # The package's own runtime parses, so that a file reads here as it does in `load`.
+        events = interface_of(self._schema.bindings).events(file, includes)
+        listener, size_counted = self.listener(path, events), 0
         with closing(events.pieces()) as pieces:
             for piece in pieces:
-                replay(piece.tape, piece.first, listener)
-                self.count_buffered(events.size - size_counted)
+                replay(piece, listener.start, listener.end, listener.text)
+                self.count(events.size - size_counted)
                 size_counted = events.size
         if not (events.expanded and events.expanded.folder):
-            return file.record((), start_time)
-        record = file.record(events.expanded.folder.files, start_time)
+            return record.completed(file, (), began)
+        record = record.completed(file, events.expanded.folder.files, began)
         # The file that a fallback stands in for may be there next time.
         has_fallback = any(part.kind == "fallback" for part in events.expanded.parts)
         return record._replace(stale=record.stale or has_fallback)
 
-    def _write_rows(self) -> None:
-        self._buffered_bytes = 0
-        for buffer in self._buffers.values():
+    def write_rows(self) -> None:
+        self.buffered_bytes = 0
+        for buffer in self.buffers.values():
             if not buffer.cells:
                 continue
             builder, folder = TableBuilder(self._schema, buffer), buffer.dataset.folder
@@ -169,51 +144,52 @@ class BatchWriter:
                 path = staged_part(self.folder, folder)
                 self._writers[folder] = PartWriter(path, table.schema)
             self._writers[folder].write(table)
-            self._rows_written += len(table)
-            self._unreadable_values += builder.unreadable_values
+            self.rows += len(table)
+            self.unreadable_values += builder.unreadable_values
 
-    def finish(self, failures: Mapping[str, str]) -> StagedBatch:
-        self._write_rows()
+    def finish(self, files: dict[str, SourceRecord]) -> Batch:
+        self.write_rows()
         for writer in self._writers.values():
             writer.close()
-        counts = self._rows_written, self._unreadable_values
-        return StagedBatch(
-            self.folder.name, [*self._writers], self.files, failures, *counts
-        )
+        return Batch(self.folder.name, [*self._writers], files)
 
 
-@dataclass(frozen=True)
-class Exporter:
-    """The function that workers call on each batch. It is pickled to reach them."""
+class Exported(NamedTuple):
+    """A batch, with the error message for each path that could not be read."""
 
-    bindings: str
-    inherit: tuple[str, ...]
-    fingerprint: str
-    staging: Path
+    batch: Batch
+    failures: dict[str, str]
+    rows: int
+    unreadable_values: int
 
-    def prepare(self) -> ExportSchema:
-        """Check that this worker has the command's bindings and sees its output folder."""
-        schema = export_schema_of(self.bindings, self.inherit)
-        if schema.fingerprint != self.fingerprint:
-            raise DtdbindError(
-                f"the bindings {self.bindings} differ from the command's;"
-                " install the same ones everywhere"
-            )
-        if not self.staging.is_dir():
-            raise DtdbindError(
-                "cannot see this folder; --out must be on storage that the workers share",
-                self.staging,
-            )
-        return schema
 
-    def __call__(self, files: Sequence[SourceFile]) -> StagedBatch:
-        failures: dict[str, str] = {}
-        with explain_write_errors(self.staging):
-            while True:
-                writer = BatchWriter(self.prepare(), self.staging)
-                if writer.read(files, failures):
-                    return writer.finish(failures)
-                shutil.rmtree(writer.folder)
+def export_batch(
+    schema: ExportSchema, staging: Path, includes: str | None, files: Sequence[Path]
+) -> Exported:
+    failures: dict[str, str] = {}
+    records: dict[str, SourceRecord] = {}
+    by_path = {stored_path(file): file for file in files}
+    with explain_write_errors(staging):
+        writer, waiting = BatchWriter(schema, staging), deque(by_path)
+        while waiting:
+            # Writing between two files makes it less likely that we must start again.
+            if writer.buffered_bytes > _BUFFER_BYTES // 2:
+                writer.write_rows()
+            path, rows_before = waiting.popleft(), writer.rows
+            try:
+                records[path] = writer.read(by_path[path], path, includes)
+            except interface_of(schema.bindings).error as error:
+                failures[path] = str(error)
+                for buffer in writer.buffers.values():
+                    buffer.drop_last_file(path)
+                # Parquet cannot take rows back, so start again without this file.
+                if writer.rows > rows_before:
+                    shutil.rmtree(writer.folder)
+                    writer = BatchWriter(schema, staging)
+                    waiting.extendleft(reversed(records))
+                    records = {}
+        batch = writer.finish(records)
+    return Exported(batch, failures, writer.rows, writer.unreadable_values)
 
 
 @contextmanager

@@ -6,23 +6,16 @@ piece at a time, and `tables` parses each distinct value only once.
 
 from __future__ import annotations
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from io import StringIO
 from itertools import chain
 from typing import Any
 
 from ...runtime.base.syntax import SPACE
 from ...runtime.xml.events import Events
-from ..listener import Listener
-from .export_schema import (
-    POSITION_COLUMNS,
-    TEXT_NODES,
-    UNDECLARED,
-    Dataset,
-    ExportSchema,
-)
+from .schema import POSITION_COLUMNS, TEXT_NODES, UNDECLARED, Dataset, ExportSchema
 
 _BYTES_PER_ROW = 32
 _ROWS_PER_REPORT = 1024
@@ -112,11 +105,9 @@ class _OpenElement:
     inherited: Inherited
     children: int = 0
     """How many elements and runs of text it has so far."""
-    texts: list[str] = field(default_factory=list)
-    """The runs of a text-only element's text, if undeclared children cut it into several."""
 
 
-class RowListener(Listener):
+class RowListener:
     """Adds a row to the buffers for each element and run of text in one file.
 
     It calls `report_size` now and then with about how many bytes of XML the new rows
@@ -144,7 +135,9 @@ class RowListener(Listener):
         self._stack = [document]
         # Text that has no row yet. It is appended without a call into Python.
         self._pieces: list[str] = []
-        self.text = self._pieces.append  # type: ignore[method-assign, assignment]
+        self.text = self._pieces.append
+        # By row, the runs of a text-only element whose text has undeclared children in it.
+        self._runs: dict[int | None, list[str]] = defaultdict(list)
 
     def start(self, name: str, tag: list[str]) -> None:
         parent, grammar = self._stack[-1], self._grammar
@@ -177,13 +170,8 @@ class RowListener(Listener):
         elif self._pieces:
             self._add_text_row(element)
         buffer.attributes += element.tag
-        buffer.cells += (
-            self._path,
-            element.row,
-            parent.row,
-            parent.name,
-            parent.children,
-        )
+        place = self._path, element.row, parent.row, parent.name, parent.children
+        buffer.cells += place
         buffer.cells += len(buffer.attributes), text, element.inherited
         parent.children += 1
         # Entities can make far more rows than the file's own bytes would.
@@ -207,18 +195,19 @@ class RowListener(Listener):
             parent.children += 1
             self._mixed_text.add(text)
             if parent.buffer.is_text_only:
-                parent.texts.append(text)
+                self._runs[parent.row].append(text)
 
     def _finish_text(self, element: _OpenElement) -> str | None:
         """The value for the text column of an element that ends."""
         if element.buffer.is_text_only and not element.children:
             text = self._take_text()
-            self._mixed_text.add(text)
+            if self._mixed_text.open_elements:
+                self._mixed_text.add(text)
             return text
         if self._pieces:
             self._add_text_row(element)
         if element.buffer.is_text_only:
-            return "".join(element.texts)
+            return "".join(self._runs.pop(element.row, ()))
         if mixed_text := self._mixed_text.end():
             self._report_size(len(mixed_text))
         return mixed_text

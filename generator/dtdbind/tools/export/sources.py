@@ -1,4 +1,4 @@
-"""The files to export: which are new, changed or moved, and how they are batched."""
+"""The files to export: which of them are new, changed or moved."""
 
 from __future__ import annotations
 
@@ -7,25 +7,19 @@ import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ...runtime.base.errors import XmlError
 from ...runtime.base.files import read_chunks
-from ...workers.documents import COMPRESSED
+from ...workers.documents import is_compressed
 
 XML_DIGEST = "xml:"
 """Starts a digest of decompressed content. Older releases hashed a file's own bytes."""
 
 _HAS_CHANGE_TIME = sys.platform != "win32"  # there, st_ctime is the creation time
-
-_WANTED_BATCHES = 32
-_MIN_BATCH_BYTES = 2 * 2**20
-_MAX_BATCH_BYTES = 64 * 2**20
-_BYTES_PER_FILE = 1024  # opening a file costs about as much as reading this much
-_COMPRESSION_RATIO = 10
 
 
 def stored_path(file: Path | str) -> str:
@@ -49,10 +43,6 @@ def is_missing(path: str) -> bool:
     return True
 
 
-def is_compressed(path: str) -> bool:
-    return path.lower().endswith(COMPRESSED)
-
-
 def stamp_of(file: Path | str) -> str:
     """A file's "size mtime ctime", or "" if it cannot be reached."""
     try:
@@ -63,11 +53,7 @@ def stamp_of(file: Path | str) -> str:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def size_in(stamp: str) -> int:
-    return int(stamp.partition(" ")[0] or 0)
-
-
-def content_digest(*files: str) -> str:
+def content_digest(*files: Path | str) -> str:
     """A digest of the files' decompressed content, or "" if one cannot be read.
 
     A pipe has none either, because it could not be read again for its rows.
@@ -96,66 +82,28 @@ class SourceRecord(NamedTuple):
     stale: bool = False
     """Whether the file must be read again when it is next named, changed or not."""
 
-
-class SourceFile(NamedTuple):
-    """A file to export: its `name` as the user gave it, and its `path` as it is stored."""
-
-    name: str
-    path: str
-    stamp: str
-    includes: str | None
-
-    @classmethod
-    def at(cls, file: Path, includes: Path | None) -> SourceFile:
-        folder = None if includes is None else os.path.realpath(includes)
-        return cls(str(file), stored_path(file), stamp_of(file), folder)
-
-    def record(self, included: Iterable[str], start_time: int) -> SourceRecord:
-        """The record of this file, which has just been read beginning at `start_time`."""
-        real_path = os.path.realpath(self.name)
-        stamps = {path: stamp_of(path) for path in included if path != real_path}
-        time_index = 2 if _HAS_CHANGE_TIME else 1
-        changed_meanwhile = any(
-            stamp and int(stamp.split()[time_index]) > start_time
-            for stamp in stamps.values()
-        )
-        digest = content_digest(self.name, *stamps)
-        return SourceRecord(
-            self.stamp, digest, self.includes, stamps, changed_meanwhile
-        )
-
-    def is_unchanged(self, record: SourceRecord | None) -> bool:
+    def is_current(self, file: Path, includes: str | None) -> bool:
         """Whether the rows that were exported with this record are still right."""
         return (
-            record is not None
-            and not record.stale
-            and (self.stamp, self.includes) == (record.stamp, record.includes)
-            and all(stamp_of(path) == stamp for path, stamp in record.included.items())
+            not self.stale
+            and (self.stamp, self.includes) == (stamp_of(file), includes)
+            and all(stamp_of(path) == stamp for path, stamp in self.included.items())
             and (
-                _HAS_CHANGE_TIME
-                or content_digest(self.name, *record.included) == record.digest
+                _HAS_CHANGE_TIME or content_digest(file, *self.included) == self.digest
             )
         )
 
-    def cost(self) -> int:
-        """An estimate of the work of reading the file, in bytes of XML."""
-        ratio = _COMPRESSION_RATIO if is_compressed(self.name) else 1
-        return size_in(self.stamp) * ratio + _BYTES_PER_FILE
-
-
-def in_batches(files: Sequence[SourceFile]) -> list[list[SourceFile]]:
-    """Split the files into enough batches to keep workers busy, but no tiny ones."""
-    total = sum(file.cost() for file in files)
-    target = min(max(total // _WANTED_BATCHES, _MIN_BATCH_BYTES), _MAX_BATCH_BYTES)
-    batches: list[list[SourceFile]] = []
-    room = 0
-    for file in files:
-        if room <= 0:
-            batches.append([])
-            room = target
-        batches[-1].append(file)
-        room -= file.cost()
-    return batches
+    def completed(self, file: Path, read: Iterable[str], began: int) -> SourceRecord:
+        """The record with all the files that were `read` for it, from the time `began`."""
+        stamps = {path: stamp_of(path) for path in read}
+        stamps.pop(os.path.realpath(file), None)
+        at = 2 if _HAS_CHANGE_TIME else 1
+        times = [int(stamp.split()[at]) for stamp in stamps.values() if stamp]
+        return self._replace(
+            digest=content_digest(file, *stamps),
+            included=stamps,
+            stale=max(times, default=0) > began,
+        )
 
 
 def _sizes_and_times(path: str, record: SourceRecord) -> str:
@@ -180,15 +128,12 @@ class VanishedSources:
     includes, is the same.
     """
 
-    def __init__(
-        self, known: Mapping[str, SourceRecord], named: Iterable[SourceFile]
-    ) -> None:
+    def __init__(self, known: Mapping[str, SourceRecord]) -> None:
         self._known = known
         self._records: dict[str, SourceRecord] = {}
         self._paths_by_identity: dict[str, list[str]] = defaultdict(list)
         self._has_raw_digests = False  # of compressed bytes, by an older release
-        absent = known.keys() - {source.path for source in named if source.stamp}
-        for path in sorted(absent, reverse=True):
+        for path in sorted(known, reverse=True):
             if (target := stored_path(path)) != path:
                 # The old path is now a link, and is the same file as its target.
                 self._paths_by_identity[target].append(path)

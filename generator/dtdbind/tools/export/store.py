@@ -31,14 +31,14 @@ import pyarrow.parquet as pq
 
 from ...errors import DtdbindError
 from ...runtime.base.files import write_atomically
-from .export_schema import FILE, FORMAT, ExportSchema
 from .parts import (
+    Batch,
     PartWriter,
-    StagedBatch,
     explain_write_errors,
     new_attempt_folder,
     staged_part,
 )
+from .schema import FILE, FORMAT, ExportSchema
 from .sources import SourceRecord
 
 _METADATA = ".dtdbind"
@@ -55,21 +55,6 @@ class _Manifest(NamedTuple):
     """The folder name for each element."""
     pending: Mapping[str, object] | None = None
     """By number, the batch records that are committed but have no file yet."""
-
-
-class _BatchRecord(NamedTuple):
-    attempt: str
-    datasets: list[str]
-    files: dict[str, SourceRecord]
-    replaces: int | None
-    """The number of the batch that is deleted when this one becomes visible."""
-
-
-class StoredBatch(NamedTuple):
-    """The parts of a batch that still exist, by element name, and its sources by path."""
-
-    parts: dict[str, Path]
-    files: dict[str, SourceRecord]
 
 
 @contextmanager
@@ -90,14 +75,14 @@ def _source_record(path: str, stored: str | list[Any]) -> SourceRecord:
     return record._replace(included=others)
 
 
-def _read_record(path: Path) -> tuple[int, _BatchRecord]:
+def _read_record(path: Path) -> tuple[int, Batch]:
     with explain_damage(path):
         content = json.loads(path.read_bytes())
         content["files"] = {
             file: _source_record(file, known)
             for file, known in dict(content["files"]).items()
         }
-        return int(path.stem), _BatchRecord(**content)
+        return int(path.stem), Batch(**content)
 
 
 def _write_json(path: Path, content: object) -> None:
@@ -107,30 +92,28 @@ def _write_json(path: Path, content: object) -> None:
 class Store:
     """An export's folder. Get one from `open_store`, which locks it."""
 
+    found: _Manifest
+    """The manifest that is on the disk. `_wanted` is the one that this run would write."""
+
     def __init__(self, out: Path, schema: ExportSchema) -> None:
         self.out = out
         self.staging = out / _METADATA / "staging"
+        self.batches: dict[int, Batch] = {}
         self._manifest = out / _METADATA / "export.json"
         self._record_folder = out / _METADATA / "batches"
         self._schemas = {d.folder: d.schema for d in schema.datasets.values()}
-        self._records: dict[int, _BatchRecord] = {}
-        # The manifest that this run would write, and the one that is on the disk.
-        self._wanted = self._found = _Manifest(
-            FORMAT,
-            schema.bindings,
-            schema.fingerprint,
-            list(schema.inherit),
-            {d.name: d.folder for d in schema.datasets.values()},
+        folders = {d.name: d.folder for d in schema.datasets.values()}
+        self._wanted = _Manifest(
+            FORMAT, schema.bindings, schema.fingerprint, [*schema.inherit], folders
         )
         if not self._manifest.exists():
-            _write_json(self._manifest, self._wanted._asdict())
+            self._write_manifest(self._wanted)
         self._read_manifest()
-        if self._found.inherit != self._wanted.inherit:
-            options = " ".join(f"--inherit {name}" for name in self._found.inherit)
+        if self.found.inherit != self._wanted.inherit:
+            options = " ".join(f"--inherit {name}" for name in self.found.inherit)
             raise self.refusal(f"with {options or 'no --inherit'}")
         self._record_folder.mkdir(exist_ok=True)
         self.recover()
-        self.staging.mkdir(exist_ok=True)
 
     def _part_path(self, folder: str, number: int) -> Path:
         return self.out / folder / f"part-{number:06}.parquet"
@@ -148,96 +131,67 @@ class Store:
                 raise self.refusal(
                     f"in format {number}, and this dtdbind writes {FORMAT}"
                 )
-            self._found = _Manifest(**content)
+            self.found = _Manifest(**content)
+
+    def _write_manifest(self, manifest: _Manifest) -> None:
+        _write_json(self._manifest, manifest._asdict())
+        self.found = manifest
 
     def is_outdated(self) -> bool:
         """Whether the folder has an earlier format or other bindings, so needs migrating."""
-        found, wanted = self._found, self._wanted
+        found, wanted = self.found, self._wanted
         return (found.format, found.fingerprint) != (wanted.format, wanted.fingerprint)
-
-    def folders(self) -> dict[str, Path]:
-        """The folder of each element's dataset, as it is on the disk."""
-        return {name: self.out / each for name, each in self._found.datasets.items()}
-
-    def batches(self) -> dict[int, StoredBatch]:
-        names = {folder: name for name, folder in self._found.datasets.items()}
-        return {
-            number: StoredBatch(
-                {names[folder]: path for folder, path in self._parts(number).items()},
-                record.files,
-            )
-            for number, record in self._records.items()
-        }
 
     def sources(self) -> dict[str, SourceRecord]:
         """The files whose rows the export holds, by path."""
         return {
             path: source
-            for number in self._records
+            for number in self.batches
             for path, source in self._sources_in(number).items()
         }
 
-    def _parts(self, number: int) -> dict[str, Path]:
+    def parts(self, number: int) -> dict[str, Path]:
         """The parts of a batch that nobody has deleted, by their dataset's folder name."""
-        paths = {f: self._part_path(f, number) for f in self._records[number].datasets}
+        paths = {f: self._part_path(f, number) for f in self.batches[number].datasets}
         return {folder: path for folder, path in paths.items() if path.exists()}
 
     def _sources_in(self, number: int) -> dict[str, SourceRecord]:
         """If a part of the batch was deleted, its sources are marked to be read again."""
-        record = self._records[number]
-        if len(self._parts(number)) == len(record.datasets):
+        record = self.batches[number]
+        if len(self.parts(number)) == len(record.datasets):
             return record.files
         return {path: old._replace(stale=True) for path, old in record.files.items()}
 
-    def commit(self, batches: Iterable[StagedBatch], removed: set[str]) -> None:
+    def commit(self, batches: Iterable[Batch], removed: set[str]) -> None:
         """In one step, add the batches and remove the earlier rows of some paths."""
-        added = [*((None, batch) for batch in batches), *self._copy_batches(removed)]
-        if added:
-            records = self._write_pending(added)
+        if added := [*batches, *self._copy_batches(removed)]:
+            records = self.write_pending(added)
             self._write_records()
-            self._records |= records
+            self.batches |= records
             self._publish(records)
 
-    def commit_migration(self, successors: Mapping[int, StagedBatch]) -> None:
-        """Replace every batch, and the manifest, in one step."""
-        old_folders = self.folders()
-        self._write_pending(successors.items())
-        self.recover()
-        self.staging.mkdir(exist_ok=True)
-        for folder in old_folders.values():
-            with suppress(OSError):  # it is empty only if its dataset has a new folder
-                folder.rmdir()
-
-    def _write_pending(
-        self, batches: Iterable[tuple[int | None, StagedBatch]]
-    ) -> dict[int, _BatchRecord]:
-        """Number the batches and commit them. Each comes with the number that it replaces."""
-        first = max(self._records, default=0) + 1
-        records = {
-            number: _BatchRecord(batch.attempt, batch.datasets, batch.files, replaces)
-            for number, (replaces, batch) in enumerate(batches, first)
-        }
+    def write_pending(self, batches: Iterable[Batch]) -> dict[int, Batch]:
+        """Number the batches, and commit them together with this run's manifest."""
+        records = dict(enumerate(batches, max(self.batches, default=0) + 1))
         pending = {str(number): record._asdict() for number, record in records.items()}
-        self._found = self._wanted._replace(pending=pending)
-        _write_json(self._manifest, self._found._asdict())
+        self._write_manifest(self._wanted._replace(pending=pending))
         return records
 
     def _write_records(self) -> None:
         """Move the pending records from the manifest to their own files."""
-        for number, content in (self._found.pending or {}).items():
+        for number, content in (self.found.pending or {}).items():
             _write_json(self._record_path(int(number)), content)
-        self._found = self._found._replace(pending=None)
-        _write_json(self._manifest, self._found._asdict())
+        self._write_manifest(self.found._replace(pending=None))
 
-    def _publish(self, records: Mapping[int, _BatchRecord]) -> None:
+    def _publish(self, records: Mapping[int, Batch]) -> None:
         """Move committed parts from the staging folder to their datasets."""
         # Old parts go first: a reader may miss a row for a moment, but never sees two.
         for record in records.values():
-            if record.replaces is not None and record.replaces in self._records:
-                for path in self._parts(record.replaces).values():
+            if record.replaces is not None and record.replaces in self.batches:
+                for path in self.parts(record.replaces).values():
                     path.unlink()
                 self._record_path(record.replaces).unlink()
-                del self._records[record.replaces]
+                del self.batches[record.replaces]
         for number, record in records.items():
             if (attempt := self.staging / record.attempt).is_dir():
                 for folder in record.datasets:
@@ -249,14 +203,15 @@ class Store:
     def recover(self) -> None:
         """Complete whatever the disk says was committed, and throw away what was not."""
         self._read_manifest()
-        if self._found.pending is not None:
+        if self.found.pending is not None:
             # It may have been a migration, which changes the columns.
             for empty in self.out.glob(f"*/{_EMPTY_PART}"):
                 empty.unlink()
             self._write_records()
         paths = sorted(self._record_folder.glob("[0-9]*.json"))
-        self._records = dict(map(_read_record, paths))
-        self._publish(dict(self._records))
+        self.batches = dict(map(_read_record, paths))
+        self._publish(dict(self.batches))
+        shutil.rmtree(self.staging, ignore_errors=True)
         self.staging.mkdir(exist_ok=True)
         for folder, schema in () if self.is_outdated() else self._schemas.items():
             if not (empty := self.out / folder / _EMPTY_PART).exists():
@@ -264,11 +219,10 @@ class Store:
                 staged = staged_part(new_attempt_folder(self.staging), folder)
                 PartWriter(staged, schema).close()
                 staged.replace(empty)
-        shutil.rmtree(self.staging, ignore_errors=True)
 
-    def _copy_batches(self, removed: set[str]) -> Iterator[tuple[int, StagedBatch]]:
+    def _copy_batches(self, removed: set[str]) -> Iterator[Batch]:
         """For each batch that holds one of these paths, stage a copy without them."""
-        for number, record in self._records.items():
+        for number, record in self.batches.items():
             if removed.isdisjoint(record.files):
                 continue
             kept = {
@@ -277,10 +231,10 @@ class Store:
             attempt = new_attempt_folder(self.staging)
             datasets = [
                 folder
-                for folder, part in self._parts(number).items()
+                for folder, part in self.parts(number).items()
                 if kept and self._copy_rows(part, staged_part(attempt, folder), [*kept])
             ]
-            yield number, StagedBatch(attempt.name, datasets, kept)
+            yield Batch(attempt.name, datasets, kept, replaces=number)
 
     def _copy_rows(self, old: Path, new: Path, paths: list[str]) -> bool:
         """Copy the rows of these sources. False if there are none."""
@@ -334,3 +288,4 @@ def open_store(out: Path, schema: ExportSchema) -> Iterator[Store]:
                 yield store
             finally:
                 store.recover()
+                shutil.rmtree(store.staging, ignore_errors=True)

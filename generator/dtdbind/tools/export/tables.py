@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from ...runtime.base.errors import with_entity_references
 from ...runtime.base.syntax import UNRESOLVED
 from ...runtime.grammar.declarations import declares_namespace
-from .export_schema import (
+from .rows import ATTRIBUTES_END, INHERITED, TEXT, WIDTH, RowBuffer
+from .schema import (
     OWN_TEXT,
     POSITION_COLUMNS,
     TEXT_NODES,
@@ -20,7 +21,6 @@ from .export_schema import (
     ExportSchema,
     Field,
 )
-from .rows import ATTRIBUTES_END, INHERITED, TEXT, WIDTH, RowBuffer
 
 
 def _strings(texts: Iterable[str | None]) -> pa.Array:
@@ -55,9 +55,8 @@ class TableBuilder:
         # The attributes of all rows, end to end, and where those of each row start.
         self._names = _strings(buffer.attributes[::2])
         self._values = _strings(buffer.attributes[1::2])
-        self._offsets = pa.array(
-            [0, *(end >> 1 for end in buffer.cells[ATTRIBUTES_END::WIDTH])], pa.int32()
-        )
+        ends = pa.array([0, *buffer.cells[ATTRIBUTES_END::WIDTH]], pa.int32())
+        self._offsets = pc.divide(ends, pa.scalar(2, pa.int32()))
         names = self._names.dictionary_encode()
         self._name_codes = names.indices
         self._code_of_name = {
