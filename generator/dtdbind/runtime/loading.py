@@ -34,12 +34,21 @@ def roots_for(binding: Binding, root: type[Element] | None) -> Sequence[str]:
 
 def load(
     binding: Binding,
-    source: Input,
+    source: Input | Source,
     root: type[Element] | None,
     strict: bool,
     includes: FilePath | None,
 ) -> Document[Any]:
-    return _loaded(binding, read_source(source), root, strict, includes)
+    text = source if isinstance(source, Source) else read_source(source)
+    expanded = expand_source(binding.grammar, text, includes)
+    element, drift = read(binding, expanded, roots_for(binding, root))
+    document = document_of(element, expanded)
+    if expanded.parts:
+        document._loaded = WeakValueDictionary(enumerate(elements(element)))
+    if strict:
+        _refuse_problems(document, expanded)
+    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
+    return document
 
 
 def loads(
@@ -50,25 +59,7 @@ def loads(
     includes: FilePath | None,
 ) -> Document[Any]:
     source = Source(data if isinstance(data, str) else bytes(data), "<string>")
-    return _loaded(binding, source, root, strict, includes)
-
-
-def _loaded(
-    binding: Binding,
-    source: Source,
-    root: type[Element] | None,
-    strict: bool,
-    includes: FilePath | None,
-) -> Document[Any]:
-    expanded = expand_source(binding.grammar, source, includes)
-    element, drift = read(binding, expanded, roots_for(binding, root))
-    document = document_of(element, expanded)
-    if expanded.parts:
-        document._loaded = WeakValueDictionary(enumerate(elements(element)))
-    if strict:
-        _refuse_problems(document, expanded)
-    warn_of_drift(binding, expanded, drift, "Document.validate() lists them")
-    return document
+    return load(binding, source, root, strict, includes)
 
 
 def _refuse_problems(document: Document[Any], expanded: ExpandedSource) -> None:

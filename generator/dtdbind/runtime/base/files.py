@@ -10,7 +10,7 @@ import os
 import stat
 import sys
 from collections.abc import Generator
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from types import ModuleType
 from typing import IO, Any, Protocol, TypeAlias
 
@@ -133,21 +133,22 @@ def path_of(source: Input) -> str:
 
 def _absolute(path: str) -> str:
     """`abspath` alone would drop "link/..", which need not lead back to where it began."""
-    if ".." not in path and os.path.isabs(path):
-        return path
+    if ".." not in path and os.sep == "/":  # spares a tenth of a small load
+        return path if path[:1] == "/" else f"{os.getcwd()}/{path}"
     linked, dots, rest = path.rpartition("/../")
     path = os.path.join(os.path.realpath(linked + dots), rest) if dots else path
     return os.path.abspath(path)
 
 
-def descriptor_named(path: str) -> int | None:
-    """The open file descriptor that an existing path such as /dev/stdout stands for."""
-    folder, name = os.path.split(path)
-    if name.isdigit() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
-        return int(name)
+def link_target(path: str) -> str | int:
+    """The path that a symbolic link leads to; for one such as /dev/stdout, the descriptor."""
+    if path[-1:].isdigit():
+        folder, name = os.path.split(path)
+        if name.isdigit() and os.path.realpath(folder) == os.path.realpath("/dev/fd"):
+            return int(name)
     if os.path.islink(path):
-        return descriptor_named(os.path.join(folder, os.readlink(path)))
-    return None
+        return link_target(os.path.join(os.path.dirname(path), os.readlink(path)))
+    return path
 
 
 def _compression_of(name: str) -> str | None:
@@ -301,21 +302,21 @@ class Replacement:
     file if it was not committed. If `path` is a symbolic link, its target is replaced.
     """
 
+    _temporary = ""
+
     def __init__(self, path: FilePath) -> None:
-        self._temporary = ""
-        self._files = ExitStack()
-        self._name = self._target = os.fspath(path)
-        self._old_stat: os.stat_result | None = None
-        self._explained = explained("write", self._name)
-        compression = _compression_of(self._name)
-        module = _compression_module(compression, self._name) if compression else None
+        self._files: list[IO[bytes]] = []  # the file, and any compressor over it
+        name = os.fspath(path)
+        self._explained = explained("write", name)
+        compression = _compression_of(name)
+        module = _compression_module(compression, name) if compression else None
         try:
             with self._explained:
-                self._file = self._writer = self._files.enter_context(self._open())
+                self._files.append(self._open(name))
             if module:
                 from .compression import compressor
 
-                self._writer = self._files.enter_context(compressor(self._file, module))
+                self._files.append(compressor(self._files[0], module))
         except BaseException:
             self.close()
             raise
@@ -323,41 +324,41 @@ class Replacement:
     def __del__(self) -> None:
         self.close()  # Ctrl-C can come before the caller's `with` block begins
 
-    def _open(self) -> IO[bytes]:
-        with suppress(OSError):
-            self._old_stat = os.stat(self._name)
-        old = self._old_stat
-        if old and (descriptor := descriptor_named(self._name)) is not None:
-            return open(descriptor, "wb", closefd=False)
+    def _open(self, name: str) -> IO[bytes]:
+        try:
+            old = self._old = os.stat(name)
+        except FileNotFoundError:
+            old = self._old = None
+        target = link_target(name)
+        if isinstance(target, int):
+            return open(target, "wb", closefd=False)
         if old and not stat.S_ISREG(old.st_mode):
-            return open(self._name, "wb")  # a device or pipe must not be replaced
-        if old and not os.access(self._name, os.W_OK):
+            return open(name, "wb")  # a device or pipe must not be replaced
+        if old and not os.access(name, os.W_OK):
             raise PermissionError(errno.EACCES, "it is read-only")
-        if os.path.islink(self._name):
-            self._target = os.path.realpath(self._name)
-        elif not os.path.isabs(self._name):
-            # The working folder may change before `commit`.
-            self._target = os.path.join(os.getcwd(), self._name)
-        name = f".{os.urandom(8).hex()}.tmp"
-        self._temporary = os.path.join(os.path.dirname(self._target), name)
+        if not os.path.isabs(target):  # the working folder may change before `commit`
+            target = os.path.join(os.getcwd(), target)
+        temporary = f".{os.urandom(8).hex()}.tmp"
+        self._target = target
+        self._temporary = os.path.join(os.path.dirname(target), temporary)
         descriptor = os.open(self._temporary, _CREATE_FLAGS, 0o600 if old else 0o666)
         return open(descriptor, "wb", buffering=CHUNK_BYTES)
 
     def write(self, data: bytes) -> None:
         with self._explained:
-            self._writer.write(data)
+            self._files[-1].write(data)
 
     def finish(self) -> None:
         """Get the data safely on disk, so that `commit` has only a rename left to do."""
-        with self._explained, self._file:
-            if self._writer is not self._file:
-                self._writer.close()
-            self._file.flush()
-            if not self._temporary:
-                return
-            if self._old_stat:
-                _copy_access(self._target, self._old_stat, self._file.fileno())
-            os.fsync(self._file.fileno())
+        with self._explained:
+            if len(self._files) > 1:
+                self._files.pop().close()
+            with self._files.pop() as file:
+                file.flush()
+                if self._temporary and self._old:
+                    _copy_access(self._target, self._old, file.fileno())
+                if self._temporary:
+                    os.fsync(file.fileno())
 
     def commit(self) -> None:
         if self._temporary:
@@ -366,8 +367,9 @@ class Replacement:
             self._temporary = ""
 
     def close(self) -> None:
-        with suppress(OSError, ValueError):
-            self._files.close()
+        while self._files:
+            with suppress(OSError, ValueError):
+                self._files.pop().close()
         if self._temporary:
             with suppress(OSError):
                 os.unlink(self._temporary)
@@ -377,10 +379,15 @@ def _copy_access(path: str, old: os.stat_result, descriptor: int) -> None:
     """Give a new file the owner, group, extended attributes and mode of the one at `path`."""
     if sys.platform == "win32":
         return  # a mode says only whether a file is read-only, and this one is not
-    # Only root may give a file away, but any member of a group may give it that group.
-    for owner, group in (-1, old.st_gid), (old.st_uid, -1):
-        with suppress(OSError):
-            os.fchown(descriptor, owner, group)
+    mode, new = stat.S_IMODE(old.st_mode), os.fstat(descriptor)
+    if (new.st_uid, new.st_gid) != (old.st_uid, old.st_gid):
+        # Only root may give a file away, but any member of a group may give it that group.
+        for owner, group in (-1, old.st_gid), (old.st_uid, -1):
+            with suppress(OSError):
+                os.fchown(descriptor, owner, group)
+        if os.fstat(descriptor).st_gid != old.st_gid:
+            # The new group gets no more than everyone had.
+            mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
     if sys.platform == "linux":
         names = []
         with suppress(OSError):  # not every file system has them
@@ -392,10 +399,6 @@ def _copy_access(path: str, old: os.stat_result, descriptor: int) -> None:
             except OSError:
                 if name == _ACL:  # some of the others are for the system to set
                     raise
-    mode = stat.S_IMODE(old.st_mode)
-    if os.fstat(descriptor).st_gid != old.st_gid:
-        # The new group gets no more than everyone had.
-        mode &= ~stat.S_IRWXG | (mode & stat.S_IRWXO) << 3
     os.fchmod(descriptor, mode)
 
 

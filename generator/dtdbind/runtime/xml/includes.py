@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 
 
 def read_source(source: Input) -> Source:
-    name = name_of(source)
     if hasattr(source, "__fspath__"):  # which is slow enough to call only once
-        source = name
+        source = source.__fspath__()
+    name = name_of(source)
     return Source(read_all(source, name), name, path_of(source))
 
 
