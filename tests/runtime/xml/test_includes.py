@@ -270,7 +270,7 @@ def test_a_plain_document_imports_nothing_that_follows_references(manual):
     )
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "prolog" in imported
-    assert not {"expander", "resolver", "references", "folder"} & set(imported)
+    assert not {"expander", "xinclude", "reference_finder"} & set(imported)
 
 
 def test_the_prefix_xi_may_be_left_to_a_dtd(manual, tmp_path):

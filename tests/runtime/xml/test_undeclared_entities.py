@@ -140,3 +140,11 @@ def test_the_commands_list_it(command, place, tmp_path):
         1,
         True,
     )
+
+
+def test_files_that_differ_by_a_comment_keep_their_own_prolog(manual):
+    text = '<!--{}--><!DOCTYPE book [<!ENTITY e "{}">]><book><title>&e;</title></book>'
+    for comment, value in ("a", "x"), ("b\nb", "x"), ("c", "y"):
+        document = manual.loads(text.format(comment, value))
+        assert (document.comments, document.root.title.text) == ([comment], value)
+        assert document.position(document.root).line == 1 + comment.count("\n")

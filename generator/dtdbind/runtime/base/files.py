@@ -303,6 +303,7 @@ class Replacement:
     """
 
     _temporary = ""
+    _old: os.stat_result | None = None
 
     def __init__(self, path: FilePath) -> None:
         self._files: list[IO[bytes]] = []  # the file, and any compressor over it
@@ -325,11 +326,9 @@ class Replacement:
         self.close()  # Ctrl-C can come before the caller's `with` block begins
 
     def _open(self, name: str) -> IO[bytes]:
-        try:
-            old = self._old = os.stat(name)
-        except FileNotFoundError:
-            old = self._old = None
-        target = link_target(name)
+        with suppress(FileNotFoundError):
+            self._old = os.stat(name)
+        old, target = self._old, link_target(name)
         if isinstance(target, int):
             return open(target, "wb", closefd=False)
         if old and not stat.S_ISREG(old.st_mode):

@@ -42,10 +42,9 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         return raw
     if codec == "utf-8":
         return applied(source.text, edits)
-    if raw is None:
-        edits = [Edit(0, len(source.text), applied(source.text, edits))]
-    elif not codec.startswith("utf"):
-        edits = [part for edit in edits for part in _narrowed(source.text, edit)]
+    if raw is None or codec.startswith(("utf-16", "utf-32")):
+        return encodable(applied(source.text, edits), source).decode().encode(codec)
+    edits = [part for edit in edits for part in _narrowed(source.text, edit)]
     escaped = [
         edit._replace(text=_with_references(edit.text, source)) for edit in edits
     ]
@@ -54,7 +53,7 @@ def encoded(source: Source, edits: list[Edit]) -> bytes:
         _check_names(result, source)
     text = result.decode()
     # Some codecs, such as cp932, have two spellings of a character and write only one.
-    if raw is not None and source.text.decode().encode(codec, "replace") != raw:
+    if source.text.decode().encode(codec, "replace") != raw:
         spliced = applied(raw, _in_encoding(escaped, raw, codec))
         if spliced.decode(codec, "replace") == text:
             return spliced
@@ -108,8 +107,6 @@ def literally(text: bytes, source: Source) -> bytes:
 
 def _is_ambiguous(character: str, codec: str) -> bool:
     """Whether other parsers might not read back what Python's codec writes."""
-    if codec.startswith("utf"):
-        return False
     spelt, category = character.encode(codec), unicodedata.category(character)
     return (
         character in _AMBIGUOUS.get(codec, "")

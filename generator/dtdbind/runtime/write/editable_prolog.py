@@ -34,9 +34,8 @@ def encoding_label(encoding: str) -> str:
         "<".encode(encoding)  # refuses codecs such as `hex`, which are not for text
     except (LookupError, UnicodeError):
         name = ""
-    if not (name and _ENCODING_NAME.fullmatch(encoding)) or _ONLY_IN_PYTHON.fullmatch(
-        name
-    ):
+    is_name = _ENCODING_NAME.fullmatch(encoding)
+    if not (name and is_name) or _ONLY_IN_PYTHON.fullmatch(name):
         raise XmlError(f"{quoted(encoding)} cannot be a document's encoding; use UTF-8")
     for start, label in _LABELS.items():
         if name.startswith(start):
@@ -119,18 +118,16 @@ def prolog_edits(
 ) -> list[Edit]:
     """The edits that make a prolog say `new`. `root` has the root's old and new name."""
     old = editable_prolog_of(prolog)
-    instructions = _item_edits(
-        prolog,
-        b"<?",
-        [f"<?{target}{text and ' '}{text}?>" for target, text in old.instructions],
-        [instruction(*pair) for pair in new.instructions],
-        newline,
-    )
-    were = [f"<!--{text}-->" for text in old.comments]
-    comments = _item_edits(
-        prolog, b"<!--", were, [*map(comment, new.comments)], newline
-    )
-    return [*_doctype_edits(prolog, old, new, root, newline), *instructions, *comments]
+    edits, were = _doctype_edits(prolog, old, new, root, newline), _markups(old)
+    for opening, markups in _markups(new).items():
+        edits += _item_edits(prolog, opening, were[opening], markups, newline)
+    return edits
+
+
+def _markups(prolog: EditableProlog) -> dict[bytes, list[str]]:
+    """The instructions and the comments as they would be written, by how they open."""
+    instructions = [instruction(*pair) for pair in prolog.instructions]
+    return {b"<?": instructions, b"<!--": [*map(comment, prolog.comments)]}
 
 
 def _item_edits(
@@ -168,12 +165,8 @@ def _doctype_edits(
     named = b"" if is_same else external_id(new.system_id, new.public_id).encode()
     doctype = next(iter(_items(prolog, b"<!DOCTYPE")), None)
     if doctype is None:
-        end = len(prolog.text)
-        return (
-            [Edit(end, end, b"<!DOCTYPE %b%b>%b" % (root[1].encode(), named, newline))]
-            if named
-            else []
-        )
+        end, markup = len(prolog.text), b"<!DOCTYPE %b%b>" % (root[1].encode(), named)
+        return [Edit(end, end, markup + newline)] if named else []
     head = _DOCTYPE_HEAD.match(prolog.text, doctype.start())
     assert head is not None, "expat has accepted this text"
     if not (is_same or named or doctype[0].rstrip(b"> \t\r\n").endswith(b"]")):

@@ -12,6 +12,7 @@ from __future__ import annotations
 import re
 from array import array
 from collections.abc import Iterable
+from copy import copy
 from functools import partial
 from itertools import chain
 from pyexpat import ExpatError, ParserCreate
@@ -19,7 +20,7 @@ from pyexpat import ExpatError, ParserCreate
 from ..base.errors import XmlError
 from ..base.limits import MAX_ENTITY_GROWTH
 from ..base.memo import Memo
-from ..base.syntax import CDATA, COMMENT, escape_attribute
+from ..base.syntax import CDATA, COMMENT
 from ..grammar.declarations import Grammar
 from .diagnosis import explain
 from .entities import (
@@ -34,12 +35,25 @@ from .entities import (
     with_placeholders,
     with_unresolved,
 )
-from .locations import names_url
-from .prolog import Prolog
+from .locations import Folder, names_url
+from .prolog import Prolog, read_prolog
 from .scanning import start_tags
 
 _REFERENCE = rb"(?s)%b|%b|%b" % (COMMENT, CDATA, ENTITY_REFERENCE.pattern)
 _TAG_NAME = re.compile(rb"<([^\s!?/<>]+)")
+
+
+def read_doctype(
+    grammar: Grammar,
+    text: bytes,
+    name: str,
+    folder: Folder | None = None,
+    path: str = "",
+) -> EffectiveDoctype:
+    """The declarations in force in a whole text. The rest is as for `read_prolog`."""
+    prolog = read_prolog(text, True, name, folder, path)
+    assert prolog is not None, "all of the text was given"
+    return effective_doctype(grammar, prolog, name)
 
 
 def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveDoctype:
@@ -53,7 +67,17 @@ def effective_doctype(grammar: Grammar, prolog: Prolog, name: str) -> EffectiveD
 
 
 def _doctypes_by_prolog(grammar: Grammar) -> Memo[Prolog, EffectiveDoctype]:
-    return Memo(partial(EffectiveDoctype, grammar), limit=32)
+    return Memo(partial(_new_doctype, grammar), limit=32)
+
+
+def _new_doctype(grammar: Grammar, prolog: Prolog) -> EffectiveDoctype:
+    """Prologs that declare the same share their tables. They often differ by a comment."""
+    for known in list(grammar.cache[_doctypes_by_prolog].values()):
+        if known.prolog.declarations == prolog.declarations:
+            doctype: EffectiveDoctype = copy(known)
+            doctype.prolog = prolog
+            return doctype
+    return EffectiveDoctype(grammar, prolog)
 
 
 class EffectiveDoctype:
@@ -89,15 +113,14 @@ class EffectiveDoctype:
         self.defaults: dict[str, dict[str, str]] = {}
         """The defaults in the document's own ATTLISTs, by element and attribute."""
         self.attribute_types: dict[tuple[str, str], str] = {}
-        self._attlists: dict[tuple[str, str], str] = {}
+        self._attlists = prolog.attribute_lists.encode()
         self._doctypes = Memo(self._doctype, limit=64)
         self._declarations = Memo(self._declaration)
         self._element_counts = Memo(self._count_elements)
         self._tag_costs: dict[bytes, int] = {}
         self._costs = self._entity_costs()
         if prolog.attribute_lists:
-            self._read_attlists(prolog.attribute_lists.encode())
-            self._doctypes.clear()  # those made so far lack the ATTLISTs
+            self._read_attlists()
             self._tag_costs = {
                 element.encode(): sum(map(len, chain(*defaults.items())))
                 for element, defaults in self.defaults.items()
@@ -130,13 +153,11 @@ class EffectiveDoctype:
             total += sum(costs.get(name, 0) for name in ENTITY_REFERENCE.findall(text))
         return total
 
-    def _read_attlists(self, lists: bytes) -> None:
+    def _read_attlists(self) -> None:
         """Parse the document's ATTLISTs, now that the entities in their defaults are known."""
-        if self.cost(lists) > MAX_ENTITY_GROWTH:
+        if self.cost(self._attlists) > MAX_ENTITY_GROWTH:
             raise XmlError(TOO_MUCH_GROWTH)
-        doctype = self.doctype_text(entity_names_in(lists))
-        head = doctype.removesuffix(b"]>\n") or b"<!DOCTYPE _ ["
-        text = head + self.with_placeholders(lists) + b"]><_/>"
+        text = self.doctype_text(()) + b"<_/>"
         parser = ParserCreate("utf-8")
         parser.AttlistDeclHandler = self._declare_attribute
         try:
@@ -149,15 +170,9 @@ class EffectiveDoctype:
     def _declare_attribute(
         self, element: str, name: str, xml_type: str, default: str | None, required: int
     ) -> None:
-        if (element, name) in self._attlists:  # the first declaration binds
+        if (element, name) in self.attribute_types:  # the first declaration binds
             return
         self.attribute_types[element, name] = xml_type
-        # The type matters only for how a value is normalised.
-        xml_type = "CDATA" if xml_type == "CDATA" else "NMTOKENS"
-        value = "#IMPLIED" if default is None else f'"{escape_attribute(default)}"'
-        self._attlists[element, name] = (
-            f"<!ATTLIST {element} {name} {xml_type} {value}>"
-        )
         if default is not None:
             text, _ = with_unresolved(default)
             self.defaults.setdefault(element, {})[name] = text
@@ -238,19 +253,19 @@ class EffectiveDoctype:
         message = f"&{found[1]}; needs the DTD, which other parsers will not read"
         return start + found[0], f"{message}; {advice}"
 
-    def doctype_text(self, used: Iterable[str] | None) -> bytes:
-        """The generated DOCTYPE, as one line, for the `used` entities; with None, for all."""
-        return self._doctypes[None if used is None else frozenset(used)]
+    def doctype_text(self, used: Iterable[str]) -> bytes:
+        """The generated DOCTYPE for a text that refers to the `used` entities."""
+        return self._doctypes[frozenset(used)]
 
-    def _doctype(self, used: frozenset[str] | None) -> bytes:
-        names: Iterable[str] = self.entities
-        if used is not None:
-            names = sorted(with_nested_entities(used, self.entities))
-        declarations = [self._declarations[n] for n in names if n in self.entities]
-        declarations += self._attlists.values()
-        if not declarations:
-            return b""
-        return f"<!DOCTYPE _ [{''.join(declarations)}]>\n".encode()
+    def _doctype(self, used: frozenset[str]) -> bytes:
+        subset = self.entity_declarations(used | entity_names_in(self._attlists))
+        subset += self.with_placeholders(self._attlists)
+        return subset and b"<!DOCTYPE _ [%b]>\n" % subset
+
+    def entity_declarations(self, used: Iterable[str]) -> bytes:
+        """The declarations of these internal entities, and of those that they refer to."""
+        names = with_nested_entities(used, self.entities) & self.entities.keys()
+        return "".join(self._declarations[name] for name in sorted(names)).encode()
 
     def _declaration(self, name: str) -> str:
         text = self.with_placeholders(self.entities[name].encode()).decode()

@@ -11,16 +11,14 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Container, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ..base.errors import Position, error_at
 from ..grammar.declarations import Grammar
 from .doctype import EffectiveDoctype
+from .locations import Folder
 from .parser import Parser, Piece
 from .source import Source
-
-if TYPE_CHECKING:
-    from .folder import Folder
 
 Span: TypeAlias = tuple[int, int]
 
@@ -74,35 +72,25 @@ class ExpandedSource:
     """`source` is the main file. With no `parts`, `text` is just that file's.
 
     `doctype` is for parsing `text`, and so has the entities of all the files.
+    `main_doctype` is that of the main file alone.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        doctype: EffectiveDoctype,
-        text: bytes,
-        parts: Sequence[IncludedPart] = (),
-        source_map: Sequence[SourceMapEntry] = (),
-        folder: Folder | None = None,
-        main_doctype: EffectiveDoctype | None = None,
-        pointed_into: Container[str] = (),
-    ) -> None:
+    parts: Sequence[IncludedPart] = ()
+    source_map: Sequence[SourceMapEntry] = ()
+    folder: Folder | None = None
+    pointed_into: Container[str] = ()
+    """The paths of the files that pointers pass through."""
+    piece: Piece | None = None
+    """The text's tape, once it has been parsed."""
+    spans: Any = None
+    """Its `Spans`, once an edit or a save has needed them."""
+    expansion: ExpandedSource | None = None
+    """The result of `with_entities_expanded`, once that is needed."""
+
+    def __init__(self, source: Source, doctype: EffectiveDoctype, text: bytes) -> None:
         self.source = source
-        self.doctype = doctype
-        self.main_doctype = main_doctype or doctype
-        """The doctype of the main file alone."""
+        self.doctype = self.main_doctype = doctype
         self.text = text
-        self.parts = parts
-        self.folder = folder
-        self.pointed_into = pointed_into
-        """The paths of the files that pointers pass through."""
-        self._source_map = source_map
-        self.piece: Piece | None = None
-        """The text's tape, once it has been parsed."""
-        self.spans: Any = None
-        """Its `Spans`, once an edit or a save has needed them."""
-        self.expansion: ExpandedSource | None = None
-        """The result of `with_entities_expanded`, once that is needed."""
 
     def __deepcopy__(self, memo: object) -> ExpandedSource:
         return self
@@ -120,10 +108,10 @@ class ExpandedSource:
         return self.starts[number - 1]
 
     def entry_at(self, offset: int) -> SourceMapEntry:
-        index = bisect_right(self._source_map, offset, key=lambda entry: entry.start)
+        index = bisect_right(self.source_map, offset, key=lambda entry: entry.start)
         if index == 0:
             return SourceMapEntry(0, self.source, 0, False)
-        return self._source_map[index - 1]
+        return self.source_map[index - 1]
 
     def file_at(self, offset: int) -> Source:
         return self.entry_at(offset).source if self.parts else self.source

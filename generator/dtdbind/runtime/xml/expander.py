@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Mapping
 from copy import copy
@@ -11,7 +12,7 @@ from ..base.files import check_size
 from ..base.limits import ENTITY_GROWTH_PER_BYTE, MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import attribute_markup
 from ..grammar.declarations import XINCLUDE, Grammar
-from .doctype import EffectiveDoctype, effective_doctype
+from .doctype import EffectiveDoctype, effective_doctype, read_doctype
 from .entities import (
     ALIAS,
     TOO_DEEP,
@@ -19,11 +20,11 @@ from .entities import (
     alias,
     entity_names_in,
     replace_references,
-    with_nested_entities,
 )
 from .expanded_source import ExpandedSource, IncludedPart, SourceMapEntry, part_mark
-from .folder import Folder
+from .locations import Folder
 from .namespaces import declaration_of
+from .prolog import Prolog
 from .reference_finder import Fragment, Item, XmlDocument, items_in, outermost
 from .source import Source
 from .xinclude import IncludeResolver
@@ -37,23 +38,25 @@ def expand(
     folder: Folder | None,
     doctype: EffectiveDoctype | None = None,
 ) -> ExpandedSource:
-    folder = folder and folder.with_files([source])  # it may include a part of itself
-    resolver = IncludeResolver(grammar, folder)
-    location = folder.location_of(source) if folder else ""
-    main = resolver.document(source, location, doctype)
+    location = ""
+    if folder:
+        folder = folder.with_files([source])  # it may include a part of itself
+        # A document that was not read from a path counts as lying in the folder.
+        location = source.path or os.path.join(folder.path, "")
+    doctype = doctype or read_doctype(
+        grammar, source.text, source.name, folder, location
+    )
+    main = XmlDocument(source, location, doctype, 0)
+    resolver = IncludeResolver(grammar, folder, main)
     body, expander = resolver.body(main, 0), _Expander(resolver, main)
     expander.put(source.text[: body.span[0]], body, 0)
     expander.expand(body, {}, [(source, body.span[0])])
-    return ExpandedSource(
-        source,
-        expander.merged_doctype(grammar),
-        b"".join(expander.texts),
-        expander.parts,
-        expander.source_map,
-        folder,
-        main.doctype,
-        resolver.pointers.passed_through,
-    )
+    whole = ExpandedSource(source, doctype, b"".join(expander.texts))
+    whole.parts, whole.source_map = expander.parts, expander.source_map
+    whole.folder, whole.pointed_into = folder, resolver.pointers.passed_through
+    if len(resolver.documents) > 1 or resolver.unread:
+        whole.doctype = effective_doctype(grammar, expander.prolog(), source.name)
+    return whole
 
 
 class _Expander:
@@ -65,40 +68,28 @@ class _Expander:
         self.source_map: list[SourceMapEntry] = []
         self._size, self._allowance = 0, MAX_ENTITY_GROWTH
         self._counted: set[Source] = set()
-        self._numbers: dict[XmlDocument, int] = {}
-        self._aliases: dict[XmlDocument, dict[str, str]] = {}
-        """For each included document, the names that its entities have in the joined text."""
+        # The entities of the main file, and under their aliases those of the others.
+        self._entities = dict(main.doctype.prolog.entities)
+        self._external = dict(main.doctype.prolog.external_entities)
 
-    def merged_doctype(self, grammar: Grammar) -> EffectiveDoctype:
-        """The main DOCTYPE, with the entities and the unread references of all the files."""
-        _, *others = self._resolver.documents.values()
-        if not (others or self._resolver.unread):
-            return self._main.doctype
+    def prolog(self) -> Prolog:
+        """The main one, with the entities and the unread references of all the files."""
         merged = copy(self._main.doctype.prolog)
-        merged.entities = dict(merged.entities)
-        merged.external_entities = dict(merged.external_entities)
+        merged.entities, merged.external_entities = self._entities, self._external
         merged.unread = merged.unread + [
             (message, position) for position, message in self._resolver.unread.items()
         ]
-        for document in others:
-            doctype, prolog = document.doctype, document.doctype.prolog
-            for name, new in (aliases := self._aliases.get(document, {})).items():
-                if name in doctype.entities:
-                    text = _aliased(doctype.entities[name].encode(), aliases)
-                    merged.entities[new] = text.decode()
-                elif name in doctype.urls:
-                    merged.external_entities[new] = (doctype.urls[name], "")
-            merged.unparsed_entities = (
-                prolog.unparsed_entities | merged.unparsed_entities
-            )
+        for source, _, doctype, _ in list(self._resolver.documents.values())[1:]:
+            prolog, unparsed = doctype.prolog, merged.unparsed_entities
+            merged.unparsed_entities = prolog.unparsed_entities | unparsed
             merged.unread += [
-                (message, Position(document.source.name, place[-2], place[-1] + 1))
+                (message, Position(source.name, place[-2], place[-1] + 1))
                 for message, place in prolog.unread
             ]
             # The resolver has already checked each file's entities by its own DOCTYPE.
             if prolog.allows_undeclared_entities:
                 merged.has_parameters, merged.standalone = True, False
-        return effective_doctype(grammar, merged, self._main.source.name)
+        return merged
 
     def put(
         self, text: bytes, fragment: Fragment, offset: int, is_fixed: bool = False
@@ -121,24 +112,30 @@ class _Expander:
     def _copy(self, fragment: Fragment, start: int, end: int) -> None:
         """Add a span as it is, but for the aliases of entities."""
         text, done = fragment.text[start:end], 0
-        if aliases := self._aliases_for(text, fragment.document):
-            text = _aliased(text, aliases)
+        if fragment.document is not self._main:
+            text = self._with_aliases(text, fragment.document)
             for found in ALIAS.finditer(text):  # which takes up no room in the file
                 self.put(text[done : found.end()], fragment, start)
                 start, done = start + found.start() - done, found.end()
         self.put(text[done:], fragment, start)
 
-    def _aliases_for(self, text: bytes, document: XmlDocument) -> Mapping[str, str]:
-        """Give an alias to each entity in a text that means something else in the main file."""
-        if document is self._main:
-            return {}
-        doctype, aliases = document.doctype, self._aliases.setdefault(document, {})
-        new = entity_names_in(text) - aliases.keys()
-        for name in with_nested_entities(new, doctype.entities) - aliases.keys():
-            if not doctype.has_same_entity(name, self._main.doctype):
-                number = self._numbers.setdefault(document, len(self._numbers))
-                aliases[name] = alias(name, number)
-        return aliases
+    def _with_aliases(self, markup: bytes, document: XmlDocument) -> bytes:
+        """Give an alias to each entity that means something else in the main file."""
+        doctype, references = document.doctype, {}
+        for name in entity_names_in(markup):
+            if doctype.has_same_entity(name, self._main.doctype):
+                continue
+            new = alias(name, document.number)
+            references[name] = f"&{new};".encode()
+            if name in doctype.urls:
+                self._external[new] = doctype.urls[name], ""
+            elif name in doctype.entities and new not in self._entities:
+                self._entities[new] = ""  # in case it refers to itself
+                text = self._with_aliases(doctype.entities[name].encode(), document)
+                self._entities[new] = text.decode()
+        if not references:
+            return markup
+        return replace_references(markup, lambda name, _: references.get(name))
 
     def expand(
         self,
@@ -221,9 +218,3 @@ class _Expander:
         self.put(part_mark(number), outer, item.start, is_fixed=True)
         self.expand(inner, namespaces, [*open_fragments, identity])
         self.put(part_mark(number, closing=True), outer, item.start, is_fixed=True)
-
-
-def _aliased(markup: bytes, aliases: Mapping[str, str]) -> bytes:
-    return replace_references(
-        markup, lambda name, _: f"&{aliases.get(name, name)};".encode()
-    )

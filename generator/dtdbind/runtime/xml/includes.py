@@ -6,17 +6,12 @@ only when one does.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ..base.files import FilePath, Input, name_of, path_of, read_all
 from ..grammar.declarations import Grammar
-from .doctype import effective_doctype
+from .doctype import read_doctype
 from .expanded_source import ExpandedSource
-from .prolog import read_prolog
+from .locations import Folder
 from .source import Source
-
-if TYPE_CHECKING:
-    from .folder import Folder
 
 
 def read_source(source: Input) -> Source:
@@ -31,12 +26,9 @@ def expand_source(
 ) -> ExpandedSource:
     """`includes` is the folder from which other files may be read, if any may."""
     if includes is None:
-        prolog = read_prolog(source.text, True, source.name)
-        assert prolog is not None, "all of the text was given"
-        doctype = effective_doctype(grammar, prolog, source.name)
+        doctype = read_doctype(grammar, source.text, source.name)
         return ExpandedSource(source, doctype, source.text)
     from .expander import expand
-    from .folder import Folder
 
     folder = includes if isinstance(includes, Folder) else Folder(includes)
     return expand(grammar, source, folder)

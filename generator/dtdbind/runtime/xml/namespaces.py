@@ -36,12 +36,8 @@ def with_prefix(name: str, prefix: str) -> str:
 
 def outermost(grammar: Grammar) -> Scope:
     """The scope around a root."""
-    scope: Scope = grammar.cache[_empty_scope]
+    scope: Scope = grammar.cache[Scope]
     return scope
-
-
-def _empty_scope(grammar: Grammar) -> Scope:
-    return Scope(grammar, {}, None)
 
 
 class Scope:
@@ -58,8 +54,8 @@ class Scope:
     def __init__(
         self,
         grammar: Grammar,
-        bound: Mapping[str, str],
-        root_namespace: str | None,
+        bound: Mapping[str, str] = {},
+        root_namespace: str | None = None,
         default_was_overridden: bool = False,
         parent_namespace: str | None = None,
     ) -> None:

@@ -14,7 +14,7 @@ from pyexpat import (
     ParserCreate,
     XMLParserType,
 )
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..base.errors import Position, XmlError, error_at
 from ..base.limits import MAX_ENTITY_DEPTH
@@ -22,7 +22,7 @@ from ..base.memo import Memo
 from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import EntitySizes, entity_declaration
-from .locations import names_url
+from .locations import Folder, NotReadError, names_url
 from .source import LineColumn, start_of_file
 
 
@@ -45,7 +45,7 @@ class Entity(NamedTuple):
     base: str
     system_id: str
     public_id: str
-    notation: str | None
+    notation: str
 
 
 class DeclarationParser:
@@ -108,29 +108,15 @@ class DeclarationParser:
         self.parse(OpenFile(name, parser, bytearray(), reference_line), chunks)
 
     def _entity(
-        self,
-        name: str,
-        is_parameter: bool,
-        value: str | None,
-        base: str | None,
-        system_id: str | None,
-        public_id: str | None,
-        notation: str | None,
+        self, name: str, is_parameter: bool, value: str | None, *source: str | None
     ) -> None:
-        source = _from_base(base), system_id or "", public_id or ""
-        self.entity(Entity(name, is_parameter, value, *source, notation))
+        self.entity(Entity(name, is_parameter, value, *_from_expat(*source)))
         excess = value is not None and self._sizes.declare(name, value, is_parameter)
         if excess:
             raise self.error(excess)
 
-    def _external(
-        self,
-        context: object,
-        base: str | None,
-        system_id: str | None,
-        public_id: str | None,
-    ) -> int:
-        self.external_reference(_from_base(base), system_id or "", public_id or "")
+    def _external(self, context: object, *source: str | None) -> int:
+        self.external_reference(*_from_expat(*source))
         return 1
 
 
@@ -139,12 +125,10 @@ def _to_base(path: str) -> str:
     return os.fsencode(path).hex()
 
 
-def _from_base(base: str | None) -> str:
-    return os.fsdecode(bytes.fromhex(base or ""))
+def _from_expat(base: str | None, *identifiers: str | None) -> list[str]:
+    """The path in a base, and the identifiers after it, with "" for any that is missing."""
+    return [os.fsdecode(bytes.fromhex(base or "")), *(x or "" for x in identifiers)]
 
-
-if TYPE_CHECKING:
-    from .folder import Folder
 
 _LITERAL = rb""""[^"]*+"|'[^']*+'"""
 _INTERNAL_SUBSET = rb"""\[(?:[^\]"'<]++|%b|%b|<(?!!--|\?))*+\]""" % (COMMENT, _LITERAL)
@@ -185,6 +169,12 @@ class Prolog:
         """Whether an entity that is not declared is no fatal error (XML 1.0, section 4.1)."""
         may_declare_more = self.system_id is not None or self.has_parameters
         return may_declare_more and not self.standalone
+
+    @property
+    def declarations(self) -> tuple[object, ...]:
+        """All that bears on how the rest of the document is read."""
+        entities = self.entities, self.external_entities, self.unparsed_entities
+        return *entities, self.attribute_lists, self.allows_undeclared_entities
 
 
 # Many small files have the same prolog, so it is parsed once.
@@ -335,7 +325,7 @@ class _PrologParser(DeclarationParser):
         elif not is_parameter and (notation or names_url(system_id)):
             literal = system_id.replace('"', "%22")
             ndata = notation and f" NDATA {notation}"
-            self._module.append(f'<!ENTITY {name} SYSTEM "{literal}"{ndata or ""}>')
+            self._module.append(f'<!ENTITY {name} SYSTEM "{literal}"{ndata}>')
 
     def _skipped_entity(self, name: str, is_parameter: bool) -> None:
         if is_parameter:
@@ -356,18 +346,20 @@ class _PrologParser(DeclarationParser):
                 f"the DOCTYPE's modules are past the limit of {_MAX_MODULE_USES:,} uses;"
                 " write their text out in their place"
             )
-        reference, folder = f"%{self._names.get(system_id)};", self._folder
-        why_not = "a URL is never fetched" if names_url(system_id) else NOT_INCLUDED
-        found = folder.read_module(system_id, base) if folder else why_not
-        if isinstance(found, str):
-            message = f"the entity {reference} ({system_id}) was not read: {found}"
+        reference = f"%{self._names.get(system_id)};"
+        try:
+            if self._folder is None:
+                is_url = names_url(system_id)
+                raise NotReadError("a URL is never fetched" if is_url else NOT_INCLUDED)
+            source, location = self._folder.read(system_id, base)
+        except NotReadError as error:
+            message = f"the entity {reference} ({system_id}) was not read: {error}"
             self._prolog.unread.append((message, self._main_position()))
             return False
         if not self._in_module():
             self._module = []
             if self._data.startswith(reference.encode(), at):
                 self._prolog.modules[at, at + len(reference.encode())] = self._module
-        source, location = found
         self.include(source.name, location, [source.text])
         return True
 

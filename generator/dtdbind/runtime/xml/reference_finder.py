@@ -7,24 +7,25 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pyexpat import ExpatError, ParserCreate
 from typing import Literal, NamedTuple
 
 from ..base.errors import Position, XmlError, error_at
+from ..base.limits import MAX_DEPTH
 from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
-from .diagnosis import TAG_MISMATCH, explain, mismatched_tag
+from .diagnosis import TAG_MISMATCH, explain, mismatched_tag, unknown_entity
 from .doctype import EffectiveDoctype
 from .entities import entity_names_in
-from .expanded_source import PartKind, Span
+from .expanded_source import MARK_TARGET, PartKind, Span
 from .locations import resolve
 from .namespaces import declarations_in
 from .source import Source
 
-# Between these, expat accepts any content, and reports entities without expanding them.
-_BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM ""><_>', b"</_>"
+# Between these, expat accepts any content, and passes over an entity that it does not know.
+_BEFORE, _AFTER = b'<!DOCTYPE _ SYSTEM "" [%b]><_>', b"</_>"
 
 _TAG = re.compile(TAG)
 _SIGNS_OF_XINCLUDE = (XINCLUDE.encode(), b":include", b"<include")
@@ -89,140 +90,14 @@ def outermost(items: list[Item], span: Span) -> Iterator[Item]:
         index = _index_at(items, items[index].end)
 
 
-class ItemFinder:
-    """One pass over a text from `start` on, which also checks that it is well-formed.
-
-    `items` has, in document order, each entity reference and each element down to
-    `depth`. With `follows_xinclude` it also has each xi:include, its children, and
-    theirs, which are the content of its fallback.
-    """
-
-    def __init__(
-        self,
-        text: bytes,
-        start: int,
-        doctype: EffectiveDoctype,
-        context: Context,
-        depth: int,
-        follows_xinclude: bool,
-        error_at: Callable[[int, str], XmlError],
-    ) -> None:
-        self.items: list[Item] = []
-        self._text = text
-        self._shift = start - len(_BEFORE)
-        self._doctype = doctype
-        self._follows_xinclude = follows_xinclude
-        self._error_at = error_at
-        # For each open element: the context in it, how many more levels are wanted
-        # below it, and its item if it is wanted itself.
-        self._open: list[tuple[Context, int, Item | None]] = [(context, depth, None)]
-        parser = self._parser = ParserCreate("utf-8")
-        parser.SkippedEntityHandler = self._entity
-        if depth or (follows_xinclude and any(s in text for s in _SIGNS_OF_XINCLUDE)):
-            parser.StartElementHandler = self._start
-            parser.EndElementHandler = self._end
-        try:
-            parser.Parse(_BEFORE + text[start:] + _AFTER, True)
-        except ExpatError as error:
-            at = min(parser.ErrorByteIndex + self._shift, len(text))
-            cause = _cause(error, text, at)
-            is_mismatch = error.code == TAG_MISMATCH and at < len(text)
-            if is_mismatch and (opened := _open_tags(text[start:at])):
-                name, offset = opened[-1]
-                cause = mismatched_tag(name, error_at(start + offset, "").line)
-            raise error_at(at, cause) from None
-        finally:
-            del self._parser
-
-    def _offset(self) -> int:
-        return self._parser.CurrentByteIndex + self._shift
-
-    def _tag_end(self, start: int) -> int:
-        found = _TAG.match(self._text, start)
-        return found.end() if found else start
-
-    def _entity(self, name: str, is_parameter: bool) -> None:
-        start = self._offset()
-        end = start + len(f"&{name};".encode())
-        self.items.append(Item("entity", name, {}, self._open[-1][0], start, end))
-
-    def _start(self, name: str, attributes: dict[str, str]) -> None:
-        (around, levels, _), start = self._open[-1], self._offset()
-        if len(self._open) == 1:  # the element that _BEFORE opens
-            self._open.append((around, levels, None))
-            return
-        may_include = name.endswith("include")
-        if attributes and (levels > 0 or may_include or "xml" in "".join(attributes)):
-            attributes = self._with_entities(start, attributes, may_include)
-        attributes = self._doctype.defaults.get(name, {}) | attributes
-        context, item = around.inside(attributes), None
-        if self._follows_xinclude and context.is_xinclude(name, "include"):
-            item = Item("include", name, attributes, around, start)
-            levels = max(levels, 3)  # itself, its fallback, and that one's children
-        elif levels > 0:
-            item = Item("element", name, attributes, around, start)
-        if item:
-            self.items.append(item)
-        self._open.append((context, levels - 1, item))
-
-    def _with_entities(
-        self, start: int, attributes: dict[str, str], must_be_known: bool
-    ) -> dict[str, str]:
-        """Our parser drops entities from attribute values, so such a tag is parsed again."""
-        tag = self._text[start : self._tag_end(start)]
-        if names := entity_names_in(tag):
-            parser = ParserCreate("utf-8")
-            parser.StartElementHandler = lambda name, values: attributes.update(values)
-            try:
-                parser.Parse(self._doctype.doctype_text(names) + tag, False)
-            except ExpatError as error:
-                if must_be_known and self._follows_xinclude:
-                    cause = explain(error.code, b"", tag, self._doctype.entities)
-                    raise self._error_at(start, cause) from None
-        return attributes
-
-    def _end(self, name: str) -> None:
-        if (item := self._open.pop()[2]) is None:
-            return
-        tag_end = self._tag_end(item.start)
-        if self._text[tag_end - 2] == ord("/"):
-            item.content, item.end = (tag_end, tag_end), tag_end
-        else:
-            item.content = (tag_end, self._offset())
-            item.end = self._tag_end(self._offset())
-
-
-def _open_tags(text: bytes) -> list[tuple[str, int]]:
-    """The name and offset of each element that starts in a text and does not end there."""
-    parser = ParserCreate("utf-8")
-    opened: list[tuple[str, int]] = []
-    parser.StartElementHandler = lambda name, attributes: opened.append(
-        (name, parser.CurrentByteIndex - len(_BEFORE))
-    )
-    parser.EndElementHandler = lambda name: opened.pop()
-    parser.Parse(_BEFORE + text, False)
-    return opened[1:]
-
-
-def _cause(error: ExpatError, text: bytes, at: int) -> str:
-    if at == len(text):
-        return "the file ends inside an element; close each in the file where it starts"
-    if _PROLOG.match(text, at):
-        return (
-            "an XML declaration or a DOCTYPE cannot stand here: an entity's file has no"
-            " DOCTYPE, and with includes= a file holds one document; remove it, or split"
-            " the file"
-        )
-    return explain(error.code, text[max(at - 200, 0) : at], text[at:])
-
-
-@dataclass(eq=False)
-class XmlDocument:
+class XmlDocument(NamedTuple):
     """The main file, or one that an xi:include names: each has its own DOCTYPE."""
 
     source: Source
     location: str
     doctype: EffectiveDoctype
+    number: int
+    """That of the main file is 0."""
 
 
 class Fragment(NamedTuple):
@@ -248,3 +123,107 @@ class Fragment(NamedTuple):
     def only(self, element: Item, kind: PartKind) -> Fragment:
         span, namespaces = (element.start, element.end), element.context.namespaces
         return self._replace(kind=kind, span=span, namespaces=namespaces)
+
+
+class ItemFinder:
+    """One pass over a fragment's text, which also checks that it is well-formed.
+
+    `items` has, in document order, each entity reference and each element down to
+    `depth`. With `follows_xinclude` it also has each xi:include, its children, and
+    theirs, which are the content of its fallback.
+    """
+
+    def __init__(
+        self, fragment: Fragment, context: Context, depth: int, follows_xinclude: bool
+    ) -> None:
+        self.items: list[Item] = []
+        self._fragment, self._follows_xinclude = fragment, follows_xinclude
+        # For each open element: the context in it, how many more levels are wanted
+        # below it, and its item if it is wanted itself.
+        self._open: list[tuple[Context, int, Item | None]] = [(context, depth, None)]
+        text, start, doctype = (
+            fragment.text,
+            fragment.span[0],
+            fragment.document.doctype,
+        )
+        before = _BEFORE % doctype.entity_declarations(entity_names_in(text))
+        self._shift = start - len(before)
+        parser = self._parser = ParserCreate("utf-8")
+        parser.DefaultHandler = None  # now entities are expanded only in attributes
+        parser.SkippedEntityHandler = self._entity
+        try:
+            parser.Parse(before, False)
+            if depth or (
+                follows_xinclude and any(s in text for s in _SIGNS_OF_XINCLUDE)
+            ):
+                parser.StartElementHandler = self._start
+                parser.EndElementHandler = self._end
+            parser.Parse(text[start:] + _AFTER, True)
+        except ExpatError as error:
+            at = min(parser.ErrorByteIndex + self._shift, len(text))
+            cause = _cause(error, text, at)
+            if error.code == TAG_MISMATCH and at < len(text):
+                if depth < MAX_DEPTH:  # this fails too, but knows the open elements
+                    ItemFinder(fragment, context, MAX_DEPTH, follows_xinclude)
+                if item := self._open[-1][2]:
+                    cause = mismatched_tag(
+                        item.name, fragment.position(item.start).line
+                    )
+            raise fragment.error(at, cause) from None
+        finally:
+            del self._parser
+        if (at := text.find(b"<?%b" % MARK_TARGET.encode(), start)) >= 0:
+            raise fragment.error(at, f"{MARK_TARGET} is reserved; remove it")
+        if undeclared := doctype.fatal_undeclared_entity(text[start:]):
+            raise fragment.error(start + undeclared[0], unknown_entity(undeclared[1]))
+
+    def _offset(self) -> int:
+        return self._parser.CurrentByteIndex + self._shift
+
+    def _tag_end(self, start: int) -> int:
+        found = _TAG.match(self._fragment.text, start)
+        return found.end() if found else start
+
+    def _entity(self, name: str, is_parameter: bool) -> None:
+        start = self._offset()
+        end = start + len(f"&{name};".encode())
+        self.items.append(Item("entity", name, {}, self._open[-1][0], start, end))
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        (around, levels, _), start = self._open[-1], self._offset()
+        doctype = self._fragment.document.doctype
+        attributes = doctype.defaults.get(name, {}) | attributes
+        context, item = around.inside(attributes), None
+        if self._follows_xinclude and context.is_xinclude(name, "include"):
+            tag = self._fragment.text[start : self._tag_end(start)]
+            if dropped := entity_names_in(tag) - doctype.entities.keys():
+                raise self._fragment.error(start, unknown_entity(min(dropped)))
+            item = Item("include", name, attributes, around, start)
+            levels = max(levels, 3)  # itself, its fallback, and that one's children
+        elif levels > 0:
+            item = Item("element", name, attributes, around, start)
+        if item:
+            self.items.append(item)
+        self._open.append((context, levels - 1, item))
+
+    def _end(self, name: str) -> None:
+        if (item := self._open.pop()[2]) is None:
+            return
+        tag_end = self._tag_end(item.start)
+        if self._fragment.text[tag_end - 2] == ord("/"):
+            item.content, item.end = (tag_end, tag_end), tag_end
+        else:
+            item.content = (tag_end, self._offset())
+            item.end = self._tag_end(self._offset())
+
+
+def _cause(error: ExpatError, text: bytes, at: int) -> str:
+    if at == len(text):
+        return "the file ends inside an element; close each in the file where it starts"
+    if _PROLOG.match(text, at):
+        return (
+            "an XML declaration or a DOCTYPE cannot stand here: an entity's file has no"
+            " DOCTYPE, and with includes= a file holds one document; remove it, or split"
+            " the file"
+        )
+    return explain(error.code, text[max(at - 200, 0) : at], text[at:])

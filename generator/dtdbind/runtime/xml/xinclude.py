@@ -14,18 +14,16 @@ from ..base.errors import Position, XmlError, quoted
 from ..base.limits import MAX_DEPTH, MAX_ENTITY_DEPTH, MAX_ENTITY_GROWTH
 from ..base.syntax import COMMENT, XML_DECLARATION, escape_text
 from ..grammar.declarations import Grammar
-from .diagnosis import SECOND_ROOT, unknown_entity
-from .doctype import EffectiveDoctype, effective_doctype
+from .diagnosis import SECOND_ROOT
+from .doctype import EffectiveDoctype, read_doctype
 from .entities import (
     TOO_DEEP,
     TOO_MUCH_GROWTH,
     with_carriage_returns_escaped,
     with_nested_entities,
 )
-from .expanded_source import MARK_TARGET, Span
-from .folder import Folder, MissingError, NotReadError, UrlError
-from .locations import is_url, resolve
-from .prolog import read_prolog
+from .expanded_source import Span
+from .locations import Folder, MissingError, NotReadError, UrlError, is_url, resolve
 from .reference_finder import (
     Context,
     Fragment,
@@ -187,29 +185,24 @@ class IncludeResolver:
     A `depth` says how many levels of a fragment's elements are wanted in its items.
     """
 
-    def __init__(self, grammar: Grammar, folder: Folder | None) -> None:
-        self._grammar = grammar
-        self._folder = folder
-        self.documents: dict[tuple[Source, str], XmlDocument] = {}
-        """The main one comes first."""
+    def __init__(
+        self, grammar: Grammar, folder: Folder | None, main: XmlDocument
+    ) -> None:
+        self._grammar, self._folder, self._main = grammar, folder, main
+        self.documents = {(main.source, main.location): main}
         self.unread: dict[Position, str] = {}
         """A message for each xi:include that names a URL."""
         self._items: dict[object, list[Item]] = {}
         self._has_markup: dict[tuple[EffectiveDoctype, str], bool] = {}
         self.pointers = Pointers(grammar, partial(self.follow, depth=MAX_DEPTH))
 
-    def document(
-        self, source: Source, location: str, doctype: EffectiveDoctype | None = None
-    ) -> XmlDocument:
-        if (source, location) not in self.documents:
-            if doctype is None:
-                name = source.name
-                prolog = read_prolog(source.text, True, name, self._folder, location)
-                assert prolog is not None, "all of the text was given"
-                doctype = effective_doctype(self._grammar, prolog, name)
-            self.documents[source, location] = XmlDocument(source, location, doctype)
+    def _document(self, source: Source, location: str) -> XmlDocument:
+        if (key := (source, location)) not in self.documents:
+            text, name, number = source.text, source.name, len(self.documents)
+            doctype = read_doctype(self._grammar, text, name, self._folder, location)
             self._check_defaults(source, doctype)
-        return self.documents[source, location]
+            self.documents[key] = XmlDocument(source, location, doctype, number)
+        return self.documents[key]
 
     def body(self, document: XmlDocument, depth: int) -> Fragment:
         """All that follows a document's prolog."""
@@ -227,11 +220,9 @@ class IncludeResolver:
                 return self._entity(item, outer, depth)
             return None
         except NotReadError as error:
-            file, line, column = outer.position(item.start)
-            error_class = MissingError if isinstance(error, MissingError) else XmlError
-            raise error_class(
-                error.message, file=file, line=line, column=column
-            ) from None
+            if not error.line:
+                error.file, error.line, error.column = outer.position(item.start)
+            raise
 
     def has_markup(self, name: str, document: XmlDocument) -> bool:
         """Whether an entity may hold tags. expat expands all others by itself."""
@@ -245,24 +236,11 @@ class IncludeResolver:
         return self._has_markup[doctype, name]
 
     def _with_items(self, fragment: Fragment, context: Context, depth: int) -> Fragment:
-        text, start, error = fragment.text, fragment.span[0], fragment.error
-        doctype = fragment.document.doctype
-        if (key := (text, start, doctype, context, depth)) not in self._items:
-            follows_xinclude = self._folder is not None
-            self._items[key] = ItemFinder(
-                text, start, doctype, context, depth, follows_xinclude, error
-            ).items
-            if (at := text.find(b"<?%b" % MARK_TARGET.encode(), start)) >= 0:
-                raise error(at, f"{MARK_TARGET} is reserved; remove it")
-            if undeclared := doctype.fatal_undeclared_entity(text[start:]):
-                raise error(start + undeclared[0], unknown_entity(undeclared[1]))
+        key = fragment.text, fragment.span, fragment.document.doctype, context, depth
+        if key not in self._items:
+            finder = ItemFinder(fragment, context, depth, self._folder is not None)
+            self._items[key] = finder.items
         return fragment._replace(items=self._items[key])
-
-    def _read(
-        self, reference: str, base: str, encoding: str | None = None
-    ) -> tuple[Source, str]:
-        assert self._folder is not None, "without one, no file is followed"
-        return self._folder.read(reference, base, encoding)
 
     def _entity(self, item: Item, outer: Fragment, depth: int) -> Fragment:
         document, doctype = outer.document, outer.document.doctype
@@ -272,11 +250,11 @@ class IncludeResolver:
             span = 0, len(text)
             inner = Fragment("entity", document, outer.source, text, span, [], at)
             return self._with_items(inner, item.context, depth)
+        assert self._folder is not None, "without one, no file is followed"
         # An entity that only the DTD declares is relative to the main file.
-        main = next(iter(self.documents.values()))
-        declared = doctype.prolog.external_entities.get(item.name)
-        system_id, base = declared or (doctype.external[item.name], main.location)
-        source, location = self._read(system_id, base)
+        in_dtd = doctype.external[item.name], self._main.location
+        system_id, base = doctype.prolog.external_entities.get(item.name, in_dtd)
+        source, location = self._folder.read(system_id, base)
         declaration = _TEXT_DECLARATION.match(source.text)
         span = (declaration.end() if declaration else 0, len(source.text))
         inner = Fragment("file", document, source, source.text, span, [])
@@ -316,18 +294,18 @@ class IncludeResolver:
         if pointer is not None and parse == "text":
             raise NotReadError('a pointer cannot go with parse="text"; remove one')
         source, location = outer.document.source, outer.document.location
-        if href:
+        if href and self._folder:
             base = include.inner_context.base
             encoding = get("encoding", "utf-8") if parse == "text" else None
             if "#" in href and not is_url(resolve(href, base)):
                 raise NotReadError(
                     f'href cannot have a fragment, as {quoted(href)} has; use xpointer="..."'
                 )
-            source, location = self._read(href, base, encoding)
+            source, location = self._folder.read(href, base, encoding)
         if parse == "text":
             text = _as_character_data(source)
             return Fragment("text", outer.document, source, text, (0, len(text)), [], 0)
-        document = self.document(source, location)
+        document = self._document(source, location)
         if pointer is None:
             return self._root(document, depth)
         root = self._root(document, MAX_DEPTH)
@@ -342,12 +320,11 @@ class IncludeResolver:
 
     def _check_defaults(self, source: Source, doctype: EffectiveDoctype) -> None:
         """The joined text is parsed under the main DOCTYPE, so other defaults would be lost."""
-        main = next(iter(self.documents.values())).doctype
         for element, defaults in doctype.defaults.items():
             declared = self._grammar.elements.get(element)
             attributes = declared.attributes.values() if declared else ()
             usual = {attribute.name: attribute.default for attribute in attributes}
-            usual |= main.defaults.get(element, {})
+            usual |= self._main.doctype.defaults.get(element, {})
             for name, text in defaults.items():
                 is_known = text == usual.get(name) or element.startswith("xi:")
                 if not (is_known or self._grammar.is_implied(name, text)):
