@@ -288,13 +288,11 @@ class Document(Searchable, Generic[Root]):
 
     def retag(self, element: Element, kind: type[E]) -> E:
         """Replace an element by one of another class, with its attributes and content."""
-        from .edit.retag import retag
-
-        new = retag(self._edit(), element, kind)
+        new: Any = self._edit().retag(element, kind)
         if self._loaded and self._loaded.get(element._number - 1) is element:
             # The new element stands for the old one in its file.
             self._loaded[element._number - 1] = new
-        return cast("E", new)
+        return new  # type: ignore[no-any-return]
 
     @collector_paused
     def wrap_text(

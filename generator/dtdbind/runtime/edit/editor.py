@@ -11,7 +11,9 @@ from weakref import ref
 
 from ..base.errors import XmlError
 from ..base.syntax import SPACE, UNRESOLVED
+from ..model.child_list import index_of
 from ..model.comments import CommentOrInstruction, bring_comments
+from ..model.extra import declared_class
 from ..model.field_changes import (
     copy_content,
     current_content,
@@ -22,7 +24,7 @@ from ..model.nodes import EXTRA, Content, Node
 from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
 from ..model.spelling import spelt
-from ..model.splice import Change
+from ..model.splice import Change, swap
 from ..model.tree import checked_content, joined
 from ..save.encoding import literally
 from ..xml.expanded_source import ExpandedSource
@@ -31,6 +33,7 @@ from .fitting import (
     check_order,
     check_text,
     choose_fields,
+    field_for,
     mark_unreadable,
     name_of,
     outdent,
@@ -39,9 +42,12 @@ from .fitting import (
     undeclared_content,
     undeclared_in,
 )
+from .retag import can_share_text, check_class, content_for, with_same_attributes
 
 Anchor: TypeAlias = BaseElement | CommentOrInstruction
 Where: TypeAlias = Literal["before", "after", "instead"]
+
+_IN_TWO_PLACES = "a node cannot stand in two places; pass a copy"
 
 
 class Place:
@@ -99,17 +105,20 @@ class Editor:
             element._content = content  # so that the same objects are given each time
         return joined([node.value for node in content.nodes[:-1]])
 
-    def replace(
-        self, node: Anchor, given: Sequence[Anchor | str], where: Where
-    ) -> None:
+    def replace(self, node: Anchor, given: Sequence[Any], where: Where) -> None:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
         self._check_given(node, given, where)
-        place = self._place(node)
+        place, is_instead = self._place(node), where == "instead"
+        is_child = isinstance(node, BaseElement)
+        is_swap = is_instead and is_child and len(given) == 1
+        if is_swap and _can_swap(place.parent, given[0]):
+            swap(place.parent, place.content, place.position, given[0])
+            return
         new = _nodes_for(place, given)
-        stays = where != "instead" or id(node) in map(id, given)
+        stays = not is_instead or _position_of(new, node) >= 0
         moving = self._moving(place, new, stays)
         leaving = [each.node for each in moving if each.parent is place.parent]
-        if where == "instead":
+        if is_instead:
             leaving.append(place.node)
         position = place.position + (where == "after")
         is_regular = place.parent._extra is None
@@ -127,12 +136,15 @@ class Editor:
         elif where == "after":
             change.insert_below(at, new)
         elif stays:
-            index = [each.value is node for each in new].index(True)
+            index = _position_of(new, node)
             change.insert_above(at, new[:index])
             change.replace(at, new[index:])
         else:
             change.replace(at, new, None if new else node)
-        commit(change, place.parent, new)
+        if is_child and _are_elements(new):
+            change.commit()  # no text is joined or parted
+        else:
+            commit(change, new)
 
     def remove(self, element: object) -> None:
         """Unlike `replace`, this takes out even a required child."""
@@ -143,12 +155,12 @@ class Editor:
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
         place, inner = self._place(element), current_content(element)
-        if id(element) in place.content.owners:  # its comments stay with its content
-            bring_comments(place.content)
+        if place.content.owners and id(element) in place.content.owners:
+            bring_comments(place.content)  # they stay with its content
             place = self._place(element)
         parent, at = place.parent, place.position
-        new = transferred(inner, element, parent, place.content)
         undeclared = undeclared_content(element, inner)
+        new = transferred(inner, element, parent, place.content)
         _check_arrival(place, at, new, [place.node], undeclared)
         if element._content is not None:  # the parent takes its comments
             element._content = copy_content(element)
@@ -159,11 +171,12 @@ class Editor:
         end_tag = new.pop()
         following.space = end_tag.space + following.space
         if new:
-            new[0].space = place.node.space + new[0].space
+            first = new[0]
+            first.space = place.node.space + first.space
             change.put(at, at + 1, new)
         else:
             change.remove(at)
-        commit(change, parent, new)
+        commit(change, new)
 
     def wrap(self, element: BaseElement, wrapper: BaseElement) -> None:
         self.check(element, elements_only=True)
@@ -174,11 +187,44 @@ class Editor:
             self.replace(element, [wrapper], "instead")
             return
         node = Node(element)
-        choose_fields(wrapper, [node], (), ())
+        choose_fields(wrapper, [node], [], ())
         self.replace(element, [wrapper], "instead")
-        field = wrapper._info.content_fields[node.field]
+        field = wrapper._layout.content_fields[node.field]
         count = len(field.items(wrapper))
         field.change(wrapper, count, count, [element], False)
+
+    def retag(self, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
+        self.check(element, elements_only=True)
+        check_class(element, cls)
+        if isinstance(element, cls) and declared_class(element) is cls:
+            self.parent(element)  # raises if it is not in the document
+            return element
+        new = with_same_attributes(element, cls)
+        if can_share_text(new, element):
+            self._substitute(element, new)
+            new._unbuilt, new._tape_index = element._unbuilt, element._tape_index
+        else:
+            content, nodes = content_for(new, element)
+            self._substitute(element, new)
+            if element._content is not None:  # the new element takes its comments
+                element._content = copy_content(element)
+            new._content = content
+            change = Change(new, content)
+            change.put(0, 0, nodes)
+            commit(change, nodes)
+        # It stands for the old element in the source, so that its tags keep their spelling.
+        new._origin, new._number = element._origin, element._number
+        return new
+
+    def _substitute(self, old: BaseElement, new: BaseElement) -> None:
+        """Replace a child by one that will have its number, and so needs no list of nodes."""
+        parent = self.parent(old)
+        if parent is not None and parent._content is None and _can_swap(parent, new):
+            field = parent._layout.content_fields[parent._layout.field_for_text]
+            if (at := index_of(field.items(parent), old)) >= 0:
+                field.store(parent, at, at + 1, [new])
+                return
+        self.replace(old, [new], "instead")
 
     def check(self, node: object, elements_only: bool = False) -> None:
         """Raise for what cannot be a node of this document."""
@@ -196,13 +242,15 @@ class Editor:
 
     def _check_given(self, node: Anchor, given: Sequence[object], where: Where) -> None:
         self.check(node)
-        seen = set() if where == "instead" else {id(node)}
+        count = 0
         for each in given:
             if not isinstance(each, str):
                 self.check(each)
-                if id(each) in seen:
-                    raise XmlError("a node cannot stand in two places; pass a copy")
-                seen.add(id(each))
+                count += 1
+                if each is node and where != "instead":
+                    raise XmlError(_IN_TWO_PLACES)
+        if count > 1 and count > len({id(a) for a in given if not isinstance(a, str)}):
+            raise XmlError(_IN_TWO_PLACES)
 
     def _moving(self, place: Place, new: list[Node], stays: bool) -> list[Place]:
         """The places in the tree from which new nodes have to be taken."""
@@ -272,13 +320,40 @@ def _places_in(parent: BaseElement, value: Any) -> list[Place]:
 
 def _nodes_for(place: Place, given: Sequence[Anchor | str]) -> list[Node]:
     """Where there can be no text, new white space is left to the layout."""
-    space, nodes = "" if place.parent._info.has_text else SPACE, []
+    space, nodes = "" if place.parent._layout.has_text else SPACE, []
     for each in given:
         if not isinstance(each, str):
             nodes.append(Node(each))
         elif each.strip(space):
             nodes.append(Node(str(each), "", spelt(each, place.content.newline)))
     return nodes
+
+
+def _can_swap(parent: BaseElement, new: Any) -> bool:
+    """Whether a new element can simply take the place of any child, as in running text."""
+    return (
+        parent._layout.has_text
+        and parent._extra is None
+        and isinstance(new, BaseElement)
+        and new._parent is None
+        and not is_within(parent, new)
+        and field_for(parent, new, [], [], ()) != EXTRA
+    )
+
+
+def _position_of(nodes: list[Node], value: object) -> int:
+    for at, node in enumerate(nodes):
+        if node.value is value:
+            return at
+    return -1
+
+
+def _are_elements(nodes: list[Node]) -> bool:
+    """False for no nodes at all."""
+    for node in nodes:
+        if not isinstance(node.value, BaseElement):
+            return False
+    return bool(nodes)
 
 
 def _check_arrival(
@@ -288,12 +363,12 @@ def _check_arrival(
     leaving: list[Node],
     undeclared: Container[str],
 ) -> None:
-    parent, nodes, info = place.parent, place.content.nodes, place.parent._info
+    parent, nodes = place.parent, place.content.nodes
     choose_fields(parent, new, leaving, undeclared)
     check_order(parent, place.content, position, new, leaving)
-    if not info.has_plain_text and text_in(new):
+    if not parent._layout.has_plain_text and text_in(new):
         text = text_in(nodes[:position] + new + nodes[position:])
-        check_text(parent, info.text_field, info.text, text)
+        check_text(parent, parent._info.text_field, parent._info.text, text)
 
 
 def _check_departures(moving: list[Place], target: BaseElement) -> None:
@@ -303,37 +378,32 @@ def _check_departures(moving: list[Place], target: BaseElement) -> None:
         if place.parent is not target:
             leaving.setdefault(id(place.parent), []).append(place)
     for places in leaving.values():
-        choose_fields(places[0].parent, (), [place.node for place in places], ())
+        choose_fields(places[0].parent, [], [place.node for place in places], ())
 
 
 def _remove(place: Place) -> None:
     change = Change(place.parent, place.content)
     change.replace(place.position, [], place.node.value)
-    commit(change, place.parent, [])
+    commit(change, [])
 
 
-def commit(change: Change, parent: BaseElement, new: list[Node]) -> None:
+def commit(change: Change, new: list[Node]) -> None:
     """Make a change, and bring the parent's text and the links of its comments up to date."""
-    info = parent._info
-    change.commit(
-        True, info.has_text or parent._extra is not None or bool(text_in(new))
-    )
-    if not new:
-        return
+    parent, text = change.parent, text_in(new)
+    layout = parent._layout
+    change.commit(True, layout.has_text or parent._extra is not None or bool(text))
     link_comments(parent, new)
-    if text := text_in(new):
-        if info.text_field:
-            assert parent._content is not None
-            text = text_in(parent._content.nodes)
-            assign_text(parent, info.text_field, info.text, text)
-        elif UNRESOLVED in text and info.field_for_text != EXTRA:
-            mark_unreadable(parent, info.field_for_text, text)
+    if text and layout.text_field:
+        text = text_in(change.content.nodes)
+        assign_text(parent, layout.text_field, parent._info.text, text)
+    elif UNRESOLVED in text and layout.field_for_text != EXTRA:
+        mark_unreadable(parent, layout.field_for_text, text)
 
 
 def link_comments(parent: BaseElement, nodes: list[Node]) -> bool:
     """Note the parent of each comment and instruction. Says whether there are any."""
     found = False
     for node in nodes:
-        if isinstance(node.value, CommentOrInstruction):
+        if not (node.value is None or isinstance(node.value, (str, BaseElement))):
             vars(node.value)["_parent"], found = ref(parent), True
     return found

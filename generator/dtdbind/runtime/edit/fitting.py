@@ -14,6 +14,7 @@ from ..model.slots import BaseElement
 from ..model.source_nodes import GapReader
 from ..model.spelling import markup_of, text_of
 from ..model.views import singles
+from ..read.drift import table_of
 from ..xml.markup import localised, unmarked
 from ..xml.source import LINE_END
 
@@ -30,7 +31,7 @@ def undeclared_in(nodes: Iterable[Node]) -> set[str]:
 
 def undeclared_content(element: BaseElement, content: Content) -> Container[str]:
     """What a declared element holds in `extra.children`, and its successor may hold too."""
-    has_drifted = element._extra is not None and element._info.name
+    has_drifted = element._extra is not None and element._layout.name
     return undeclared_in(content.nodes) if has_drifted else ()
 
 
@@ -40,28 +41,29 @@ def text_in(nodes: list[Node]) -> str:
 
 def choose_fields(
     parent: BaseElement,
-    arriving: Sequence[Node],
-    leaving: Sequence[Node],
+    arriving: list[Node],
+    leaving: list[Node],
     undeclared: Container[str],
 ) -> None:
     """Give each child that arrives its field. Raises if it has none, or if a required one goes.
 
     What has its `name_of` in `undeclared` may go to `extra`, as may an `UnknownElement`.
     """
-    info = parent._info
-    takes_text = info.has_text or "text" in undeclared
-    filled: set[str] = set()  # the fields for a single child that gain one
+    takes_text = parent._layout.has_text or "text" in undeclared
+    filled: list[str] = []  # the fields for a single child that gain one
     for node in arriving:
         value = node.value
         if isinstance(value, BaseElement):
-            node.field = _field_for(parent, value, leaving, filled, undeclared)
+            node.field = field_for(parent, value, leaving, filled, undeclared)
         elif isinstance(value, str) and value and not takes_text:
             raise XmlError(f"{name_of(parent)} cannot hold text")
+    if parent._layout.has_text:  # mixed content can have any number of each child
+        return
     for node in leaving:
-        field = info.content_fields.get(node.field)
+        field = parent._layout.content_fields.get(node.field)
         if field is not None and field.is_required and node.field not in filled:
             raise lacking(parent, f"its {name_of(node.item)}")
-    for cls, member in singles(info).items():
+    for cls, member in singles(parent._info).items():
         gained = _count(arriving, cls) - _count(leaving, cls)
         count = len(member.selection(parent)) + gained if gained else 1
         if gained > 0 and count > 1:
@@ -78,26 +80,24 @@ def _count(nodes: Sequence[Node], cls: type) -> int:
     return sum([isinstance(a.value, cls) and a.field != EXTRA for a in nodes])
 
 
-def _field_for(
+def field_for(
     parent: BaseElement,
     child: BaseElement,
-    leaving: Sequence[Node],
-    filled: set[str],
+    leaving: list[Node],
+    filled: list[str],
     undeclared: Container[str],
 ) -> str:
-    info = parent._info
-    number = info.field_index(child._info.name) if info.has_child_fields else None
-    if number is not None:
-        name, holds, _ = info.children[number]
-        if holds == "many":
-            return name
-        is_vacated = name in [node.field for node in leaving]
-        is_free = is_vacated or not info.content_fields[name].items(parent)
-        if is_free and name not in filled:
-            filled.add(name)
-            return name
-    if info.name and child._info.name and name_of(child) not in undeclared:
-        second = "" if number is None else "a second "
+    table = parent._layout.table or table_of(parent._info)
+    field = table.field_of(child)
+    if field is not None:
+        if field.is_list:
+            return field.name
+        is_vacated = field.name in [node.field for node in leaving]
+        if (is_vacated or not field.items(parent)) and field.name not in filled:
+            filled.append(field.name)
+            return field.name
+    if parent._info.name and child._info.name and name_of(child) not in undeclared:
+        second = "" if field is None else "a second "
         raise XmlError(f"{name_of(parent)} cannot hold {second}{name_of(child)}")
     return EXTRA
 
@@ -110,7 +110,9 @@ def check_order(
     leaving: Sequence[Node],
 ) -> None:
     """Refuse children at a position where they would put the parent's fields out of order."""
-    if len(parent._info.children) < 2 or not _declared(arriving):
+    if parent._layout.has_text or len(parent._info.children) < 2:
+        return
+    if not _declared(arriving):
         return
     if content.is_in_order is None:
         content.is_in_order = _is_in_order(parent, content.nodes)
@@ -178,17 +180,21 @@ def mark_unreadable(element: BaseElement, field: str, text: str) -> None:
 def transferred(
     old: Content, old_parent: BaseElement, parent: BaseElement, content: Content
 ) -> list[Node]:
-    """Copies of the `old` nodes, with no field yet, that mean the same in a parent's `content`."""
+    """Nodes like the `old`, with no field yet, that mean the same in a parent's `content`.
+
+    It uses up the old nodes, unless `old_parent` keeps them.
+    """
     if content.source is None:  # it has no entities of its own to keep
         content.source = old.source
-    has_text = parent._info.has_text
+    has_text, nodes = parent._layout.has_text, old.nodes
     is_same_source = old.source is None or old.source is content.source
-    nodes = [node.copy(node.value) for node in old.nodes]
+    if old is old_parent._content:
+        nodes = [node.copy(node.value) for node in nodes]
     for node in nodes:
         node.field, node.item = "", node.value
     if (
         is_same_source
-        and has_text == old_parent._info.has_text
+        and has_text == old_parent._layout.has_text
         and old.newline == content.newline
     ):
         return nodes

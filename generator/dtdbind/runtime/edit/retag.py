@@ -1,22 +1,19 @@
-"""Giving an element another class, with the same attributes and content."""
+"""An element of another class, with the attributes and content of one that it will replace."""
 
 from __future__ import annotations
 
-from collections.abc import Container
-
 from ..base.errors import XmlError
 from ..grammar.declarations import declares_namespace
-from ..model.extra import declared_class
-from ..model.field_changes import copy_content, current_content
+from ..model.field_changes import current_content
 from ..model.nodes import Content, Node
 from ..model.origin import NO_SOURCE
 from ..model.slots import BaseElement
-from ..model.splice import Change
-from ..model.tree import content as content_of
 from ..model.views import singles
-from ..save.start_tag import keeps_tags
+from ..read.drift import table_of
+from ..save.original import keeps_tags
+from ..save.start_tag import has_bare_tag
 from ..write.tags import attribute_texts, is_default
-from .editor import Editor, commit
+from ..xml.tape import Tape
 from .fitting import (
     assign_text,
     check_order,
@@ -28,98 +25,80 @@ from .fitting import (
     undeclared_content,
 )
 
+_BARE_TAG = Tape()
+_BARE_TAG.add_start("_", [])
 
-def retag(editor: Editor, element: BaseElement, cls: type[BaseElement]) -> BaseElement:
-    editor.check(element, elements_only=True)
-    element._info.binding.check_classes([cls])
-    info = getattr(cls, "_info", None)
-    if not (info and info.name and info.binding is element._info.binding):
+
+def check_class(element: BaseElement, cls: object) -> None:
+    binding, info = element._info.binding, getattr(cls, "_info", None)
+    if not (info and info.name and info.binding is binding):
+        binding.check_classes([cls])
         raise TypeError(f"expected the class of a declared element, not {cls!r}")
-    editor.parent(element)  # raises if it is not in the document
-    if cls is declared_class(element):
-        return element
-    new = _blank(cls)
-    _copy_attributes(element, new)
-    if _reads_alike(new, element):  # so a save can take the content from the source
-        field = info.content_fields[info.field_for_text]
-        items = list(content_of(element))
-        choose_fields(new, [Node(item) for item in items], (), ())
-        editor.replace(element, [new], "instead")
-        field.store(new, 0, 0, items)
-        new._origin, new._number = element._origin, element._number
-        return new
 
-    old = current_content(element)
-    content = Content([Node(None)], old.source)
-    content.newline, content.has_markup = old.newline, True
-    nodes = transferred(old, element, new, content)
-    _check_content(new, content, nodes, undeclared_content(element, old))
-    editor.replace(element, [new], "instead")
 
-    if element._content is not None:  # the new element takes its comments
-        element._content = copy_content(element)
-    # It stands for the old element in the source, so that its tags keep their spelling.
-    new._origin, new._number, new._content = element._origin, element._number, content
-    content.nodes[0] = nodes.pop()
-    change = Change(new, content)
-    change.put(0, 0, nodes)
-    commit(change, new, nodes)
+def with_same_attributes(old: BaseElement, cls: type[BaseElement]) -> BaseElement:
+    """A default that the file left unsaid belongs to the old name, and is not copied."""
+    table = cls._layout.table or table_of(cls._info)
+    new = table.layout.read(_BARE_TAG, 0, NO_SOURCE)  # it has the defaults
+    assert new is not None
+    if type(new) is not cls:  # a user's subclass
+        defaults, new = new, BaseElement.__new__(cls)
+        for attribute in table.info.attributes.values():
+            setattr(new, attribute.field, getattr(defaults, attribute.field, None))
+    new._origin, new._number, new._tape_index = NO_SOURCE, 0, 0
+    texts = {} if has_bare_tag(old) else _spelt_out(old)
+    for _, attribute in table.required_attributes:
+        if attribute.name not in texts:
+            raise XmlError(f"{name_of(new)} requires the attribute {attribute.name}")
+    for name, text in texts.items():
+        if name in table.info.attributes:
+            attribute = table.info.attributes[name]
+            assign_text(new, attribute.field, attribute.value, text)
+        elif name in old._info.attributes and not declares_namespace(name):
+            raise XmlError(f"{name_of(new)} has no attribute {name}; unset that first")
+        else:
+            new.extra.attributes[name] = text
     return new
 
 
-def _reads_alike(new: BaseElement, old: BaseElement) -> bool:
-    """Whether both have mixed content, which is unedited and has nothing undeclared."""
-    if old._content is not None or old._extra is not None:
+def _spelt_out(element: BaseElement) -> dict[str, str]:
+    return {
+        name: text
+        for name, text in attribute_texts(element).items()
+        if name in element._origin.specified
+        or not is_default(element, element._info.attributes.get(name))
+    }
+
+
+def can_share_text(new: BaseElement, old: BaseElement) -> bool:
+    """Whether the old content is unbuilt text, which the new element can leave on the tape."""
+    if old._unbuilt is None or not (_is_mixed(new) and _is_mixed(old)):
         return False
-    return _is_mixed(new) and _is_mixed(old) and keeps_tags(new, old)
+    tape = old._unbuilt.tape
+    return tape.count(tape.end_of(old._tape_index)) == 1 and keeps_tags(new, old)
 
 
 def _is_mixed(element: BaseElement) -> bool:
     return element._layout.has_text and element._layout.has_child_fields
 
 
-def _blank(cls: type[BaseElement]) -> BaseElement:
-    """An element with no content, and with the defaults of its attributes."""
-    element, info = BaseElement.__new__(cls), cls._info
-    element._origin = NO_SOURCE
-    element._layout.clear_children(element)
-    for attribute in info.attributes.values():
-        default = attribute.default
-        value = None if default is None else attribute.value.parse(default)
-        setattr(element, attribute.field, value)
-    return element
-
-
-def _check_content(
-    new: BaseElement, content: Content, nodes: list[Node], undeclared: Container[str]
-) -> None:
-    info = new._info
-    choose_fields(new, nodes, (), undeclared)
-    check_order(new, content, 0, nodes, ())
+def content_for(new: BaseElement, old: BaseElement) -> tuple[Content, list[Node]]:
+    """Content with only its end tag, and the old nodes to go in it. Raises unless they fit."""
+    new._layout.clear_children(new)
+    info, was = new._info, current_content(old)
+    content = Content([], was.source)
+    content.newline, content.has_markup = was.newline, True
+    undeclared = undeclared_content(old, was)
+    nodes = transferred(was, old, new, content)
+    content.nodes.append(nodes.pop())
+    choose_fields(new, nodes, [], undeclared)
+    check_order(new, content, 0, nodes, [])
     for field, holds, names in info.children:
         if holds == "one" and field not in [node.field for node in nodes]:
             raise lacking(new, f"a <{names[0]}>")
     for cls, member in singles(info).items():
-        if member.is_required and not any(isinstance(a.value, cls) for a in nodes):
+        if member.is_required and not [a for a in nodes if isinstance(a.value, cls)]:
             raise lacking(new, f"a <{cls.xml_name}>")
     if info.text_field:
         assign_text(new, info.text_field, info.text, text_in(nodes))
-
-
-def _copy_attributes(old: BaseElement, new: BaseElement) -> None:
-    """A default that the file left unsaid belongs to the old name, and is not copied."""
-    texts = {
-        name: text
-        for name, text in attribute_texts(old).items()
-        if name in old._origin.specified
-        or not is_default(old, old._info.attributes.get(name))
-    }
-    for name, attribute in new._info.attributes.items():
-        if name in texts:
-            assign_text(new, attribute.field, attribute.value, texts.pop(name))
-        elif attribute.required:
-            raise XmlError(f"{name_of(new)} requires the attribute {name}")
-    for name, text in texts.items():
-        if name in old._info.attributes and not declares_namespace(name):
-            raise XmlError(f"{name_of(new)} has no attribute {name}; unset that first")
-        new.extra.attributes[name] = text
+    return content, nodes

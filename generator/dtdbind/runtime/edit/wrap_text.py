@@ -14,8 +14,8 @@ from ..model.comments import CommentOrInstruction
 from ..model.field_changes import editable
 from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
-from ..model.spelling import split, tokenised
-from ..model.splice import Change, with_text_joined
+from ..model.spelling import split, tokenised, with_text_joined
+from ..model.splice import Change
 from ..model.tree import content, joined
 from .editor import Editor, commit, link_comments
 
@@ -57,7 +57,7 @@ def wrap_text(
         change, new = Change(parent, nodes), _wrapped(parent, nodes, matches)
         nodes.nodes[-1].space = b""  # it is among the new nodes
         change.put(0, len(nodes.nodes) - 1, new)
-        commit(change, parent, new)
+        commit(change, new)
     return wrappers
 
 

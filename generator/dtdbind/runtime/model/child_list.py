@@ -193,25 +193,15 @@ class ChildField:
 
     def assign(self, element: BaseElement, value: Any) -> None:
         """A list takes a copy of any iterable. The list that was there is left as it is."""
-        is_blank = element._extra is None and element._unbuilt is None
-        is_blank = is_blank and self.slot is not None and not self.slot.is_set(element)
-        old = () if is_blank else self.items(element)
-        if not self.is_list:
-            items = [value] if value is not None or self.is_required else []
-        elif value is old and type(old) is ChildList:  # after `+=`
+        if type(value) is ChildList and value is self.items(element):  # after `+=`
             return
-        elif type(value) is list:
-            items = list(value)
-        elif isinstance(value, str):
-            items = [value]
-        elif isinstance(value, Iterable):
-            items = list(value)
-        else:
-            raise self._refusal("a list of ", value)
+        items = self._items_in(value)
         self.check(element, items)
-        if is_blank:
+        is_blank = element._extra is None and element._unbuilt is None
+        if is_blank and self.slot is not None and not self.slot.is_set(element):
             self._fill(element, items)
             return
+        old = self.items(element)
         count = len(old)
         if type(old) is ChildList:
             old.owner = None
@@ -220,7 +210,18 @@ class ChildField:
         elif not (count or items or self.slot is None):
             self._fill(element, items)
         if count or items:
-            self.change(element, 0, count, items, False)
+            self.change(element, 0, count, list(items), False)
+
+    def _items_in(self, value: Any) -> list[Any]:
+        if not self.is_list:
+            return [value] if value is not None or self.is_required else []
+        if type(value) is list:
+            return value
+        if isinstance(value, str):
+            return [value]
+        if not isinstance(value, Iterable):
+            raise self._refusal("a list of ", value)
+        return list(value)
 
     def _fill(self, element: BaseElement, items: list[Any]) -> None:
         """Give a field its first value, as a constructor does."""
@@ -299,9 +300,9 @@ class ChildField:
             self.store_list(element, items)
         else:
             self._store_child(element, items[0] if items else None)
-        show_to_collector(element)
         for item in items:
             if isinstance(item, BaseElement):
+                show_to_collector(element, item)
                 link(item, element)
 
     def store_list(self, element: BaseElement, items: Sequence[Any]) -> ChildList:

@@ -44,11 +44,13 @@ def ordered_content(element: BaseElement) -> Content:
 def current_content(element: BaseElement) -> Content:
     """All of an element's nodes, with their markup if it has a source. It does not keep them."""
     content, source = element._content, element._origin.expanded
+    is_unbuilt = element._unbuilt is not None
     if source is not None and (content is None or not content.has_markup):
         content = read_content(element, source)
     elif content is None:
         return nodes_of_fields(element)
-    follow_fields(element, content)
+    if not is_unbuilt:
+        follow_fields(element, content)
     if content.has_stray_comments:
         bring_comments(content)
     return content
@@ -57,9 +59,11 @@ def current_content(element: BaseElement) -> Content:
 def editable(element: BaseElement) -> Content:
     """Like `current_content`, but the element keeps them, and the next call is quick."""
     content = element._content
-    if content is None or not content.has_markup or element._info.text_field:
+    if content is None or not content.has_markup or element._layout.text_field:
         content = element._content = current_content(element)
         content.has_markup = True
+        for node in content.nodes:
+            element._layout.untrack(element, node)
     return content
 
 
@@ -85,14 +89,14 @@ def follow_fields(element: BaseElement, content: Content) -> None:
     An element's text is a plain slot, and `heapq` or `list.append(x, ...)` can change a
     list behind its back.
     """
-    if element._info.text_field:
+    if element._layout.text_field:
         _follow_text(element, content)
-    for name, field in element._info.content_fields.items():
+    for field in element._layout.content_fields.values():
         items = field.items(element)
-        if not content.has_items(name, items):
+        if not content.has_items(field.name, items):
             field.check(element, list(items))
-            count = len(content.members(name))
-            _FieldChange(element, content, name).run(0, count, list(items), False)
+            count = len(content.members(field.name))
+            _FieldChange(element, content, field.name).run(0, count, list(items), False)
 
 
 def replace_items(

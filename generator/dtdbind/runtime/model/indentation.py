@@ -87,7 +87,7 @@ def xml_space(element: BaseElement) -> str | None:
 
 def is_laid_out(element: BaseElement) -> bool:
     """Whether the white space between an element's children is only layout, and free to change."""
-    if element._info.has_text or not element._info.children:
+    if element._layout.has_text or element._layout.is_empty:
         return False
     seen = {id(element)}
     while (stated := xml_space(element)) is None:

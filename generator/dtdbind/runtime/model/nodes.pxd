@@ -12,6 +12,7 @@ cdef class Node:
     cpdef Node copy(self, value)
 
 @cython.final
+@cython.freelist(4)
 cdef class Content:
     cdef public list nodes
     cdef public object source, is_in_order
@@ -21,7 +22,7 @@ cdef class Content:
     cdef dict _members
     cdef list _recent, _recent_members
 
-    @cython.locals(node=Node)
+    @cython.locals(node=Node, members=list)
     cpdef list members(self, str field)
     @cython.locals(node=Node)
     cpdef list items(self)

@@ -74,9 +74,11 @@ class Content:
 
     def members(self, field: str) -> list[Node]:
         """The node of each item of a field."""
-        if field not in self._members:
-            self._members[field] = [node for node in self.nodes if node.field == field]
-        return self._members[field]
+        members = self._members.get(field)
+        if members is None:
+            members = [node for node in self.nodes if node.field == field]
+            self._members[field] = members
+        return members
 
     def items(self) -> list[Any]:
         """The children and text, as the fields hold them, but for empty texts."""
@@ -103,6 +105,8 @@ class Content:
     def count_before(self, position: int, field: str) -> int:
         """How many items of a field stand before a position."""
         nodes, members = self.nodes, self.members(field)
+        if position < len(members) and members[position] is nodes[position]:
+            return position
         self._recent_members = self._recent_members or [0, 0]
         for distance in range(len(nodes) if members else 0):
             for at in (position + distance, position - 1 - distance):

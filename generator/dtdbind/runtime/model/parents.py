@@ -7,12 +7,12 @@ in several places. Its `_parent` is then a list, with a link for each place.
 
 from __future__ import annotations
 
+from gc import is_tracked
 from typing import Any
-from weakref import ref
 
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
-from .slots import BaseElement
+from .slots import BaseElement, weak_link
 
 
 class RemovalCount:
@@ -33,18 +33,19 @@ def link(child: BaseElement, parent: BaseElement) -> None:
     if type(links) is list:
         if len(links).bit_count() == 1:  # each time that the list has doubled
             links[:] = [each for each in links if each() is not None]
-        links.append(ref(parent))
+        links.append(weak_link(parent))
     elif links is None or links() is None:
-        child._parent = ref(parent)
+        child._parent = weak_link(parent)
     else:
-        child._parent = [links, ref(parent)]
+        child._parent = [links, weak_link(parent)]
     if KEY_INDEXES:
         report_keys(child)
 
 
 def unlink(child: BaseElement, parent: BaseElement) -> None:
     """Note that a field of `parent` has lost `child`."""
-    REMOVALS.count += 1
+    removals: RemovalCount = REMOVALS
+    removals.count += 1
     links = child._parent
     if type(links) is list:
         for at in range(len(links) - 1, -1, -1):
@@ -85,18 +86,22 @@ def is_within(element: BaseElement, outer: BaseElement) -> bool:
         links = element._parent
         if type(links) is list:
             return id(outer) in map(id, with_all_above(element))
-        if links is None or links() is None:
+        parent = None if links is None else links()
+        if parent is None:
             return False
-        element = links()
+        element = parent
     raise too_deep()
 
 
 def parent_within(element: BaseElement, root: BaseElement) -> BaseElement | None:
     """An element's parent in the tree of `root`. None for the root, and outside that tree."""
-    if element is not root:
-        for parent in parents_of(element):
-            if is_within(parent, root):
-                return parent
+    links = element._parent
+    if element is root or links is None:
+        return None
+    for each in links[::-1] if type(links) is list else (links,):
+        parent: BaseElement | None = each()
+        if parent is not None and is_within(parent, root):
+            return parent
     return None
 
 
@@ -108,8 +113,29 @@ def report_keys(element: BaseElement) -> None:
             index.note(element)
 
 
-def show_to_collector(element: BaseElement) -> None:
-    """Call this when an element gains a child, through which a cycle may now run."""
-    if element._layout.track(element):
-        for each in with_all_above(element):
-            each._layout.track(each)
+def show_to_collector(parent: BaseElement, child: BaseElement) -> None:
+    """Call this when an element gains a child, through which a cycle may now run.
+
+    What is hidden from the collector holds only plain values and other hidden elements.
+    """
+    if is_tracked(parent):
+        return
+    if is_tracked(child) and _is_plain_leaf(child):
+        parent._layout.untrack(parent, child)
+        parent._layout.untrack(parent, child._layout.nodes(child))
+    elif is_tracked(child) or is_within(parent, child):
+        hidden = [parent]
+        for each in hidden:
+            if each._layout.track(each):
+                hidden += parents_of(each)
+
+
+def _is_plain_leaf(element: BaseElement) -> bool:
+    """Whether it is of a generated class, with running text and no children."""
+    layout, info = element._layout, element._info
+    if not (type(element) is info.cls and info.binding.has_plain_values):
+        return False
+    if element._extra is not None or element._content is not None:
+        return False
+    is_mixed = layout.has_text and layout.has_child_fields
+    return is_mixed and not [a for a in layout.nodes(element) if type(a) is not str]

@@ -3,6 +3,7 @@ cimport cython
 from ..xml.scanning cimport find_byte
 from ..xml.spans cimport Spans, spans_of
 from ..xml.tape cimport Tape
+from .child_list cimport ChildField
 from .nodes cimport Content, Node
 from .slots cimport BaseElement
 
@@ -22,5 +23,5 @@ cdef class GapReader:
 
 @cython.locals(content=Content, spans=Spans, tape=Tape, gaps=GapReader, held=dict, number=Py_ssize_t, index=Py_ssize_t, end=Py_ssize_t, kind=int, value=str, text=bytes, node=Node, at=Py_ssize_t, last=Py_ssize_t, start=Py_ssize_t, stop=Py_ssize_t)
 cpdef Content read_content(BaseElement element, source)
-@cython.locals(child=BaseElement, found=dict)
+@cython.locals(child=BaseElement, field=ChildField, found=dict)
 cdef dict _loaded_children(BaseElement element, source)

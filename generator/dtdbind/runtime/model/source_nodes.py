@@ -28,17 +28,16 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
 
     For a child that it no longer holds, there is a blank element.
     """
-    info, content = element._info, Content([], source)
-    spans, whole = spans_of(info.grammar, source), source.expansion or source
+    layout, content = element._layout, Content([], source)
+    spans = source.spans or spans_of(element._info.grammar, source)
     tape, text, number = spans.tape, spans.text, element._number
-    content.has_markup = True
-    content.newline = whole.file_at(spans.start(number)).newline
-    held = _loaded_children(element, source)
-    gaps = GapReader(content, info.has_text, info.field_for_text)
+    content.has_markup, content.newline = True, spans.newline(number)
+    gaps = GapReader(content, layout.has_text, layout.field_for_text)
 
-    index = spans.piece.outline.indexes[number]
-    at, last = spans.tag_end(number), spans.end_tag(number, index)[0]
-    end, value = tape.end_of(index), ""
+    index = spans.index(number)
+    at, end, value = spans.tag_end(number), tape.end_of(index), ""
+    last, _ = spans.end_tag(number, index)
+    held = _loaded_children(element, source) if tape.count(end) > 1 else {}
     number += 1
     index += 1
     while index < end:
@@ -60,12 +59,12 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
 def _loaded_children(element: BaseElement, source: ExpandedSource) -> dict[int, Node]:
     """A node for each child that was read from the source, by its number."""
     found: dict[int, Node] = {}
-    for name, field in element._info.content_fields.items():
+    for field in element._layout.content_fields.values():
         for item in field.items(element):
             if isinstance(item, BaseElement):
                 child: BaseElement = item
                 if child._origin.expanded is source and child._number not in found:
-                    found[child._number] = Node(child, name)
+                    found[child._number] = Node(child, field.name)
     return found
 
 

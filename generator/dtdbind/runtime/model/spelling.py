@@ -66,7 +66,9 @@ def markup_of(text: Node, content: Content) -> bytes:
 
 def concatenated(before: bytes, after: bytes) -> bytes:
     """Two pieces of markup as one, which reads as the first and then the second."""
-    if before.endswith((b"]", b"\r")):
+    if not (before and after):
+        return before or after
+    if before[-1] in b"]\r":
         return closed_up(before + SEAM + after)
     return before + after
 
@@ -97,26 +99,30 @@ def split(token: Node, offsets: Sequence[int], newline: bytes) -> list[Node]:
     return [Node(token.value[a:b], "", raw[a:b].encode()) for a, b in spans]
 
 
-def as_one_item(nodes: list[Node], field: str, content: Content) -> list[Node]:
-    """Texts and comments that stand together, with all their text as one item of a field."""
+def with_text_joined(nodes: list[Node], field: str, content: Content) -> list[Node]:
+    """The nodes, with all the text between any two children as one item of a field."""
     result: list[Node] = []
-    texts: list[Node] = []
+    holder: Node | None = None  # the node that has that item
+    last: Node | None = None  # the node before this one, if it is a text
     for node in nodes:
         if not isinstance(node.value, str):
             result.append(node)
-        elif texts and result[-1] is texts[-1]:
-            last = texts[-1]
-            after = node.space + markup_of(node, content)
+            last = None
+            if isinstance(node.value, BaseElement):
+                holder = None
+            continue
+        if last is None:
+            last = Node(node.value, "", node.markup)
+            last.space = node.space
+            result.append(last)
+        else:
+            after = concatenated(node.space, markup_of(node, content))
             last.markup = concatenated(markup_of(last, content), after)
             last.value += node.value
-        else:
-            texts.append(Node(node.value, "", node.markup))
-            texts[-1].space = node.space
-            result.append(texts[-1])
-    for node in texts:
-        if node.value:
-            node.field, node.item = field, "".join([text.value for text in texts])
-            break
+        if holder is None and last.value:
+            holder, last.field = last, field
+        if holder is not None:
+            holder.item = last.value if holder is last else holder.item + node.value
     return result
 
 
@@ -149,7 +155,7 @@ def respelt(
 
     result: list[Node] = []
     for run, item in zip(runs, items or [None], strict=True):
-        result += as_one_item(run, field, content)
+        result += with_text_joined(run, field, content)
         if isinstance(item, BaseElement) or item == "":
             result.append(Node(item, field))
     return result
@@ -166,7 +172,7 @@ def _with_included_text_whole(tokens: list[Node], content: Content) -> list[Node
     for token in tokens:
         mark = _mark(token)
         if mark and mark[1] and start is not None:
-            result[start:] = as_one_item(result[start:], "", content)
+            result[start:] = with_text_joined(result[start:], "", content)
         result.append(token)
         if mark:
             start = None if mark[1] else len(result)

@@ -21,7 +21,7 @@ from .indentation import (
 )
 from .nodes import Content, Node
 from .slots import BaseElement
-from .spelling import as_one_item
+from .spelling import with_text_joined
 
 
 def splice(
@@ -34,17 +34,41 @@ def splice(
 ) -> None:
     """Replace a range of the nodes, and update the fields that hold children in place."""
     old = content.nodes[start:stop]
-    fields = parent._info.content_fields
-    for field in {node.field for node in old + new if node.field}:
-        gone = [node for node in old if node.field == field]
-        come = [node for node in new if node.field == field]
+    for name in _fields_of(new, _fields_of(old, [])):
+        gone, come = _of_field(old, name), _of_field(new, name)
         if gone != come:
-            index = content.count_before(start, field)
-            content.members(field)[index : index + len(gone)] = come
-            if updates_fields and field in fields:
+            index = content.count_before(start, name)
+            content.members(name)[index : index + len(gone)] = come
+            field = parent._layout.content_fields.get(name)
+            if updates_fields and field is not None:
                 items = [node.item for node in come]
-                fields[field].store(parent, index, index + len(gone), items)
+                field.store(parent, index, index + len(gone), items)
     content.nodes[start:stop] = new
+    for node in new:
+        parent._layout.untrack(parent, node)
+
+
+def _fields_of(nodes: list[Node], found: list[str]) -> list[str]:
+    for node in nodes:
+        if node.field and node.field not in found:
+            found.append(node.field)
+    return found
+
+
+def _of_field(nodes: list[Node], field: str) -> list[Node]:
+    for node in nodes:
+        if node.field != field:
+            return [node for node in nodes if node.field == field]
+    return nodes
+
+
+def swap(parent: BaseElement, content: Content, at: int, child: BaseElement) -> None:
+    """A quicker `splice` for one child that takes the place of another in the same field."""
+    node = content.nodes[at]
+    index = content.count_before(at, node.field)
+    node.value = node.item = child
+    field = parent._layout.content_fields[node.field]
+    field.store(parent, index, index + 1, [child])
 
 
 class Change:
@@ -97,7 +121,8 @@ class Change:
         old, first = self.nodes[at], new[0]
         first.space, first.needs_line = old.space, old.needs_line
         self.put(at, at + 1, [first])
-        self.insert_below(at, new[1:])
+        if len(new) > 1:
+            self.insert_below(at, new[1:])
 
     def insert_below(self, at: int, new: list[Node]) -> None:
         """Put nodes after the node `at`, or first if that is -1. Each gets a line like its."""
@@ -114,7 +139,8 @@ class Change:
         rest = following.space[max(cut, 0) :]
         if has_lines and starts_with_line_end(rest):
             rest = rest.lstrip(BLANKS)
-        new[0].space, following.space = following.space.removesuffix(rest), rest
+        if following.space:
+            new[0].space, following.space = following.space.removesuffix(rest), rest
         for node in new if has_lines else ():
             node.space += own_lead
             node.needs_line = True
@@ -146,19 +172,21 @@ class Change:
         -1 to the last. New nodes go there, so that they stand beside a reference, and not
         in its file. The offset is -1 if no part ends here.
         """
-        source, place, depth = self.content.source, (at, -1), 0
+        source = self.content.source
         if source is None or not (source.expansion or source).parts:
-            return place
+            return at, -1
+        position, cut, depth = at, -1, 0
         while True:
             for mark in [*MARK.finditer(self.nodes[at].space)][::step]:
                 depth += -step if mark[1] else step
                 if depth < 0:
-                    place, depth = (at, mark.end() if step > 0 else mark.start()), 0
+                    position, depth = at, 0
+                    cut = mark.end() if step > 0 else mark.start()
             passed = (
                 None if at == 0 and step < 0 else self.nodes[min(at, at + step)].value
             )
             if passed is None or isinstance(passed, (BaseElement, str)):
-                return place
+                return position, cut
             at += step
 
     def commit(self, updates_fields: bool = True, joins_text: bool = False) -> None:
@@ -175,34 +203,19 @@ class Change:
         done = start
         for first, last, added in self._steps:
             assert first >= done, "the steps come in order"
-            new += nodes[done:first]
-            new += added
+            for at in range(done, first):
+                new.append(nodes[at])
+            for node in added:
+                new.append(node)
+                if content.owners and id(node.value) in content.owners:
+                    content.has_stray_comments = True
             done = last
-            for node in added if content.owners else ():
-                content.has_stray_comments |= id(node.value) in content.owners
-        new += nodes[done:stop]
+        for at in range(done, stop):
+            new.append(nodes[at])
         if joins_text:
-            new = with_text_joined(new, self.parent._info.field_for_text, content)
+            new = with_text_joined(new, self.parent._layout.field_for_text, content)
         splice(self.parent, content, start, stop, new, updates_fields)
 
 
 def _ends_text(node: Node) -> bool:
     return node.value is None or isinstance(node.value, BaseElement)
-
-
-def with_text_joined(nodes: list[Node], field: str, content: Content) -> list[Node]:
-    """The nodes, with the text between any two children as one item of a field."""
-    result: list[Node] = []
-    start = 0
-    for at in range(len(nodes) + 1):
-        if at < len(nodes) and not _ends_text(nodes[at]):
-            continue
-        if start < at:
-            first: Node = nodes[start]
-            if start + 1 == at and first.field == field and first.item is first.value:
-                result.append(first)
-            else:
-                result += as_one_item(nodes[start:at], field, content)
-        result += nodes[at : at + 1]
-        start = at + 1
-    return result

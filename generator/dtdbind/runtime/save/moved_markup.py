@@ -27,10 +27,7 @@ def declarations_for(
     is_same_document: bool,
 ) -> bytes:
     """The declarations that `old`'s start tag must gain for `markup` to stand in `scope`."""
-    was = original.scope_around(old)
-    if is_same_document and was.bound == scope.bound:
-        return b""
-    own = original.declarations(old)
+    was, own = original.scope_around(old), original.declarations(old)
     needed = {
         prefix: uri
         for prefix, uri in {**original.grammar.namespaces, **was.bound}.items()

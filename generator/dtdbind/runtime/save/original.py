@@ -7,20 +7,24 @@ Content that is still unbuilt cannot have been edited, and is not looked at.
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, TypeGuard
+from functools import lru_cache
+from typing import NamedTuple
 
-from ..base.memo import Memo
-from ..model.element_info import Binding
+from ..base.syntax import prefix_of
+from ..model.element_info import Binding, ElementInfo
 from ..model.indentation import lead
 from ..model.slots import BaseElement
 from ..model.tree import content
-from ..read.reading import Rereader
-from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
+from ..read.drift import Placement, table_of
+from ..read.reading import _builder, read
+from ..write.tags import namespace_of
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span, parse_whole
 from ..xml.includes import with_entities_expanded
-from ..xml.markup import ATTRIBUTE, TAG_NAME
+from ..xml.markup import ATTRIBUTE
 from ..xml.namespaces import Scope, declarations_in, outermost
-from ..xml.source import Source
-from ..xml.spans import matched, spans_of
+from ..xml.spans import spans_of
+from ..xml.tape import NAMESPACES
+from ..xml.translator import NAMESPACES_BY_TEXT
 
 _PART = re.compile(
     rb"<\?%b (\d+)\?>.*?<\?%b /\1\?>" % ((MARK_TARGET.encode(),) * 2), re.DOTALL
@@ -42,17 +46,18 @@ class Original:
     def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
         self.expanded = expanded
         self.grammar = binding.grammar
-        self._rereader = Rereader(binding, expanded)
+        piece = parse_whole(binding.grammar, expanded)
+        if not piece.is_flagged:  # after the document was pickled
+            read(binding, expanded)
+        self._builder = _builder(expanded, piece)
+        self._placements = table_of(binding.unknown).placements
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text
-        self._old_selves = Memo(self._rereader.element)
-        self.element = self._old_selves.__getitem__
-        """An element as it was loaded, by its number."""
         self._spans = spans_of(binding.grammar, expanded)
-        piece = self._spans.piece
         self._declaring = set(piece.tape.declaring)
-        self._has_hidden_declarations = bool(
-            piece.translator or self.grammar.foreign_namespaces
+        self._is_translated = piece.translator is not None
+        self._has_hidden_declarations = self._is_translated or bool(
+            self.grammar.foreign_namespaces
         )
         self._scopes = {0: outermost(binding.grammar)}
         self._scope_everywhere: Scope | None = None  # if only the root declares any
@@ -60,30 +65,64 @@ class Original:
             self._has_hidden_declarations or self.whole.parts
         ):
             self._scope_everywhere = self._scopes[0].within(self._declarations(1))
+        self._root: BaseElement | None = None
+        self._last: BaseElement | None = None  # the last old self that was asked for
 
     @property
     def root(self) -> BaseElement:
-        return self._old_selves[1]
+        if self._root is None:
+            self._root = self.element(1)
+        return self._root
 
-    def holds(self, element: object) -> TypeGuard[BaseElement]:
+    def element(self, number: int) -> BaseElement:
+        """An element as it was loaded, built anew and without its ancestors."""
+        spans, tape, origin = self._spans, self._spans.tape, self._builder.origin
+        outer = number if self._is_translated else 0
+        while outer:
+            before = spans.index(outer) - 1
+            if before >= 0 and tape.kind(before) == NAMESPACES:
+                origin = origin.within[tape.by_text(before, NAMESPACES_BY_TEXT)]
+                break
+            outer = spans.parent(outer)
+        index = spans.index(number)
+        placement: Placement = tape.by_name(index, self._placements)
+        return self._builder.element(placement.table, index, origin, number)
+
+    def holds(self, element: BaseElement) -> bool:
         """Whether this is an element that was read from this source, or a copy of one."""
-        return (
-            isinstance(element, BaseElement)
-            and element._origin.expanded is self.expanded
-        )
+        return element._origin.expanded is self.expanded
 
     def old_self(self, element: BaseElement) -> BaseElement:
         """An element that was read from this source, as it was then."""
-        return self._old_selves[element._number]
+        if self._last is None or self._last._number != element._number:
+            self._last = self.element(element._number)
+        return self._last
 
     def start(self, element: BaseElement) -> int:
         return self._spans.start(element._number)
 
-    def children(self, element: BaseElement) -> list[BaseElement]:
-        return [node for node in content(element) if not isinstance(node, str)]
+    def is_child(self, element: BaseElement, parent: BaseElement) -> bool:
+        """Whether an element was read from this source, as a child of that parent."""
+        is_ours = self.holds(element)
+        return is_ours and self._spans.parent(element._number) == parent._number
+
+    def first_lead(self, element: BaseElement) -> bytes | None:
+        """The `lead` of the first child that has one. None if there are no children."""
+        spans, tape, found = self._spans, self._spans.tape, None
+        number = element._number + 1
+        end = element._number + tape.count(tape.end_of(element._tape_index))
+        while number < end and not found:
+            found = self.lead(self.element(number))
+            number += tape.count(tape.end_of(spans.index(number)))
+        return found
 
     def name(self, element: BaseElement) -> bytes:
-        return matched(TAG_NAME, self.text, self.start(element))[1]
+        return self._spans.name(element._number)
+
+    def has_attributes(self, element: BaseElement) -> bool:
+        """Whether its tag has any, or stands for a declaration of a namespace."""
+        after_name = self.text[self.start(element) + 1 + len(self.name(element))]
+        return self._has_hidden_declarations or after_name not in b"/>"
 
     def attributes(self, element: BaseElement) -> list[WrittenAttribute]:
         found = []
@@ -112,8 +151,8 @@ class Original:
         start = self.span(element)[0] if self.whole.parts else self.start(element)
         return lead(self.text, start)
 
-    def file_of(self, element: BaseElement) -> Source:
-        return self.whole.file_at(self.start(element))
+    def newline(self, element: BaseElement) -> bytes:
+        return self._spans.newline(element._number)
 
     def with_references(self, markup: bytes, span: Span) -> bytes:
         """The edited markup of a span, with a reference again for each entity that is intact."""
@@ -130,18 +169,15 @@ class Original:
         return self._is_document(element._number)
 
     def _is_document(self, number: int) -> bool:
-        whole = self.whole
-        opening = (
-            self._spans.openings.get(whole.start_of(number)) if whole.parts else None
-        )
-        kind = whole.parts[int(opening[2])].kind if opening else None
+        openings = self._spans.openings
+        opening = openings.get(self._spans.start(number)) if openings else None
+        kind = self.whole.parts[int(opening[2])].kind if opening else None
         return kind in ("document", "target")
 
     @property
     def has_own_prefixes(self) -> bool:
         """False only if each namespace is declared as the DTD declares it."""
-        is_translated = self._rereader.piece.translator is not None
-        return is_translated or self.whole.doctype.may_hide_markup
+        return self._is_translated or self.whole.doctype.may_hide_markup
 
     def declarations(self, element: BaseElement) -> dict[str, str]:
         """The namespaces that an element's own tag declares, by prefix.
@@ -151,10 +187,10 @@ class Original:
         return self._declarations(element._number)
 
     def _declarations(self, number: int) -> dict[str, str]:
-        piece, index = self._rereader.piece, self._rereader.index_of(number)
+        piece, index = self._spans.piece, self._spans.index(number)
         if index not in self._declaring and not self._has_hidden_declarations:
             return {}
-        name = matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
+        name = self._spans.name(number)
         implied = self.grammar.foreign_namespaces.get(name.decode())
         if piece.translator:
             tag = piece.translator.written.get(index, [])
@@ -166,10 +202,12 @@ class Original:
         return written if implied is None else {"": implied} | written
 
     def scope_inside(self, element: BaseElement) -> Scope:
+        if self._scope_everywhere is not None:
+            return self._scope_everywhere
         return self._within(self.scope_around(element), element._number)
 
     def _within(self, outer: Scope, number: int) -> Scope:
-        name = matched(TAG_NAME, self.text, self.whole.start_of(number))[1]
+        name = self._spans.name(number)
         return outer.within(self._declarations(number), name.decode())
 
     def scope_around(self, element: BaseElement) -> Scope:
@@ -177,15 +215,33 @@ class Original:
             return self._scopes[0]
         if self._scope_everywhere is not None:
             return self._scope_everywhere
-        parents = self._rereader.piece.outline.parents
-        chain = [parents[element._number]]
+        chain = [self._spans.parent(element._number)]
         while chain[-1] not in self._scopes:
-            chain.append(parents[chain[-1]])
+            chain.append(self._spans.parent(chain[-1]))
         scope = self._scopes[chain.pop()]
         for number in reversed(chain):
             outer = self._scopes[0] if self._is_document(number) else scope
             scope = self._scopes[number] = self._within(outer, number)
         return scope
+
+
+def keeps_tags(live: BaseElement, old: BaseElement) -> bool:
+    """Whether the old tags can serve. With another name, that takes the same namespace."""
+    if live._layout is old._layout and old._layout.name:
+        return True
+    return _have_same_namespace(live._info, live.xml_name, old._info, old.xml_name)
+
+
+@lru_cache(256)
+def _have_same_namespace(
+    new: ElementInfo, new_name: str, old: ElementInfo, old_name: str
+) -> bool:
+    scope, prefix = outermost(old.grammar), prefix_of(old_name)
+    namespace = namespace_of(old, (), prefix, scope, True)
+    return new_name == old_name or (
+        prefix_of(new_name) == prefix
+        and namespace_of(new, (), prefix, scope, True) == namespace
+    )
 
 
 Pair = tuple[BaseElement, BaseElement]
@@ -241,9 +297,7 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
                 return None
             has_new_tag = bool(origin.always_written or origin.has_dtd_names)
         layout = was._layout
-        if child._number != was._number or child._layout is not layout:
-            return None
-        if not (layout.name or child.xml_name == was.xml_name):
+        if child._number != was._number or not keeps_tags(child, was):
             return None
         if (
             (layout.has_child_fields and child._unbuilt is None)
@@ -251,6 +305,8 @@ def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | Non
             or child._content is not None
             or was._extra is not None
             or has_new_tag
+            or child._layout is not layout
+            or not layout.name
             or not layout.same(child, was)
             or not (
                 layout.is_empty or layout.has_child_fields or _has_same_text(child, was)

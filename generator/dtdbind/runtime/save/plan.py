@@ -9,6 +9,7 @@ from typing import Any, cast
 from weakref import ref
 
 from ..base.errors import XmlError
+from ..base.memo import Memo
 from ..check.user_rules import (
     Identify,
     RuleResults,
@@ -33,7 +34,6 @@ from ..write.editable_prolog import (
 )
 from ..write.tags import without_unused_prefixes
 from ..xml.doctype import EffectiveDoctype, effective_doctype
-from ..xml.entities import replace_references
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
@@ -67,6 +67,7 @@ class SavePlan:
         self._history = history
         self.edits: dict[Source, list[Edit]] = {}
         """The edits to the main file, and then to each file that it includes."""
+        self._texts = Memo(partial(_edited_text, self.edits))
         if expanded is None:
             self._plan_new(around or EditableProlog())
         else:
@@ -107,8 +108,7 @@ class SavePlan:
         has_no_dtd = around is not None and around.system_id is None
         loses_its_dtd = has_no_dtd and prolog.system_id is not None
         edits = self._source_editor.edits(self._root, loses_its_dtd)
-        for edit in edits:
-            checked_entities(edit.text, whole.doctype)
+        checked_entities(b"".join([edit.text for edit in edits]), whole.doctype)
         for span, comment in around.after_root.items() if around else ():
             if comment._markup != whole.text[slice(*span)]:
                 edits.append(Edit(*span, comment._markup))
@@ -154,6 +154,8 @@ class SavePlan:
             check_unchanged_targets(expanded, self._whole)
 
     def to_bytes(self, source: Source) -> bytes:
+        if source.codec == "utf-8" and self.edits[source]:
+            return self._texts[source]
         return encoded(source, self.edits[source])
 
     @cached_property
@@ -163,8 +165,8 @@ class SavePlan:
         if expanded is not None and not any(self.edits.values()):
             return expanded
         main, *others = (
-            Source(applied(file.text, edits), file.name, file.path, "utf-8")
-            for file, edits in self.edits.items()
+            Source(self._texts[file], file.name, file.path, "utf-8")
+            for file in self.edits
         )
         folder = expanded.folder if expanded and self._inline != "all" else None
         return expand_source(
@@ -222,19 +224,24 @@ class SavePlan:
 
     def introduced(self, accepted: SavePlan | None) -> list[Violation]:
         """The problems that were neither in the source nor `accepted` with check=False."""
-        if self._source_editor.harmless or not self.problems:
+        if self._source_editor.harmless:
             return []
+        grammar = self._binding.grammar
+        found = validate(Events(grammar, self._whole), positions=False)
         known: Counter[Hashable] = Counter()
-        if (original := self._source_editor.original) is not None:
+        if found and (original := self._source_editor.original):
             text = original.expanded
-            old = validate(Events(self._binding.grammar, text), follow_ons=True)
-            known.update(
-                _key(lambda ordinal: (text, ordinal + 1), each) for each in old
-            )
-        if accepted is not None:
+            old = validate(Events(grammar, text), follow_ons=True, positions=False)
+            known.update(_key(lambda ordinal: (text, ordinal + 1), p) for p in old)
+        if found and accepted is not None:
             known |= Counter(_key(accepted._identify, p) for p in accepted.problems)
-        new = beyond(known, self.problems, partial(_key, self._identify))
-        return [problem for problem in new if not is_excused(problem)]
+
+        def unknown(problems: list[Violation]) -> list[Violation]:
+            new = beyond(known.copy(), problems, partial(_key, self._identify))
+            return [problem for problem in new if not is_excused(problem)]
+
+        # Positions are slow to find, and only a save that is refused needs them.
+        return unknown(found) and unknown(self.problems)
 
     @cached_property
     def _members(self) -> list[tuple[Hashable, ref[BaseElement]]]:
@@ -253,19 +260,18 @@ class SavePlan:
         return self
 
 
+def _edited_text(edits: dict[Source, list[Edit]], file: Source) -> bytes:
+    return applied(file.text, edits[file])
+
+
 def checked_entities(markup: bytes, doctype: EffectiveDoctype) -> bytes:
     """Refuse an undeclared entity in a document where it would be a fatal error."""
-
-    def check(name: str, in_tag: bool) -> None:
-        if name not in doctype.declared:
-            raise XmlError(
-                f"the entity &{name}; is not declared, which only a document that names a DTD"
-                " can bear; assign the value that uses it"
-            )
-
-    if doctype.allows_undeclared_entities:
-        return markup
-    return replace_references(markup, check)
+    if found := doctype.fatal_undeclared_entity(markup):
+        raise XmlError(
+            f"the entity &{found[1]}; is not declared, which only a document that names"
+            " a DTD can bear; assign the value that uses it"
+        )
+    return markup
 
 
 def is_excused(problem: Violation) -> bool:

@@ -1,4 +1,4 @@
-# cython: annotation_typing=True
+# cython: annotation_typing=True, infer_types=True
 """From edited elements to the least change of the text that they were read from.
 
 It is one walk. Content that is unbuilt is left as it is. An element that is built has its
@@ -12,7 +12,7 @@ documents need no deep stack.
 
 from __future__ import annotations
 
-from collections.abc import Container, Generator
+from collections.abc import Generator
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from ..grammar.value_checks import is_harmless
@@ -20,6 +20,7 @@ from ..model import indentation
 from ..model.alignment import longest_rising
 from ..model.element_info import Binding
 from ..model.field_changes import current_content
+from ..model.indentation import is_laid_out
 from ..model.nodes import Content, Node
 from ..model.slots import BaseElement
 from ..model.spelling import concatenated, markup_of, spelt
@@ -32,11 +33,12 @@ from ..xml.markup import Edit, applied, localised, unmarked
 from ..xml.namespaces import Scope, outermost
 from ..xml.source import LINE_END
 from .moved_markup import check_unparsed_entities, declarations_for
-from .original import Original, children_to_compare, first_change, has_same_tag
+from .original import Original, children_to_compare, has_same_tag, keeps_tags
 from .start_tag import (
     StartTag,
     changed_attributes,
-    keeps_tags,
+    edit_of,
+    has_bare_tag,
     name_edits,
     written_name,
 )
@@ -90,31 +92,29 @@ _NO_LEADS = _Leads(b"", b"")
 class _ReusingTags(Tags):
     """Has the emitter leave to the source editor each element whose spelling is known."""
 
-    def __init__(self, doctype: EffectiveDoctype, own: ExpandedSource | None) -> None:
-        super().__init__(True, doctype.defaults, reuses_text=True)
-        self._own = own
-        self._originals: dict[ExpandedSource, Original] = {}
+    def __init__(self, doctype: EffectiveDoctype, own: Original | None) -> None:
+        Tags.__init__(self, True, doctype.defaults, reuses_text=True)
+        self.own = own
+        self._others: dict[ExpandedSource, Original] = {}
 
-    def original(self, binding: Binding, expanded: ExpandedSource) -> Original:
-        if expanded not in self._originals:
-            self._originals[expanded] = Original(binding, expanded)
-        return self._originals[expanded]
-
-    def old_self(self, element: BaseElement) -> tuple[BaseElement, Original]:
-        assert element._origin.expanded is not None
-        original = self.original(element._info.binding, element._origin.expanded)
-        return original.old_self(element), original
-
-    def has_old_tags(self, element: BaseElement) -> bool:
-        is_loaded = element._origin.expanded is not None
-        return is_loaded and keeps_tags(element, self.old_self(element)[0])
+    def original_of(self, element: BaseElement) -> Original | None:
+        """None for an element that has no source."""
+        if self.own is not None and self.own.holds(element):
+            return self.own
+        source = element._origin.expanded
+        if source is None:
+            return None
+        if source not in self._others:
+            self._others[source] = Original(element._info.binding, source)
+        return self._others[source]
 
     def can_reuse_text(self, element: BaseElement) -> bool:
-        if self._own and (other := element._origin.expanded) and other is not self._own:
-            check_unparsed_entities(element, self.old_self(element)[1], self._own)
+        original = self.original_of(element)
+        if not (original is None or self.own is None or original is self.own):
+            check_unparsed_entities(element, original, self.own.expanded)
         if element._content is not None and element._content.has_markup:
             return True
-        return self.has_old_tags(element)
+        return original is not None and keeps_tags(element, original.old_self(element))
 
 
 class SourceEditor:
@@ -126,10 +126,10 @@ class SourceEditor:
         expanded: ExpandedSource | None,
         doctype: EffectiveDoctype,
     ) -> None:
-        self._tags = _ReusingTags(doctype, expanded)
+        self.original = Original(binding, expanded) if expanded else None
+        self._tags = _ReusingTags(doctype, self.original)
         self._doctype = doctype
         self._scope = outermost(binding.grammar)
-        self.original = self._tags.original(binding, expanded) if expanded else None
         self.harmless = True
         """Whether the edits met so far are certain to have brought no problem."""
         self.changed: list[BaseElement] = []
@@ -172,8 +172,8 @@ class SourceEditor:
         self.harmless = False
         host = _Host(original, self._doctype, original.expanded.source.newline)
         lead = original.lead(old) if has_line else b""
-        step = self._markup(live, original.scope_around(old), lead, host)
-        return [Edit(original.start(old), original.end_tag(old)[1], _run(step))]
+        markup = _run(self._markup(live, original.scope_around(old), lead, host))
+        return [Edit(original.start(old), original.end_tag(old)[1], markup)]
 
     def markup(self, root: BaseElement) -> bytes:
         """All the markup of a root that is not the original's."""
@@ -187,21 +187,15 @@ class SourceEditor:
         if self._indent is None:
             assert self._root is not None
             check_depth(self._root)
-            original = self.original
-            leads = (
-                map(original.lead, original.children(original.root)) if original else ()
-            )
-            lead = next(filter(None, leads), None)
-            self._indent = (
-                _DEFAULT_INDENT if lead is None else indentation.indentation(lead)
-            )
+            lead = self.original and self.original.first_lead(self.original.root)
+            self._indent = indentation.indentation(lead) if lead else _DEFAULT_INDENT
         return self._indent
 
     def _markup(
         self, node: BaseElement, scope: Scope, lead: bytes, host: _Host
     ) -> Step[bytes]:
         """A node's markup for a new place, where `lead` begins the line or is empty."""
-        out = self._emitters.get(host.newline)
+        out: Emitter | None = self._emitters.get(host.newline)
         if out is None:
             out = Emitter(self._tags, self._unit().decode(), host.newline.decode())
             self._emitters[host.newline] = out
@@ -211,10 +205,14 @@ class SourceEditor:
         for part in parts:
             if isinstance(part, str):
                 pieces.append(part.encode())
+                continue
+            live, inner, inner_lead = part
+            original = self._tags.original_of(live)
+            if original is not None and keeps_tags(live, original.old_self(live)):
+                step = self._moved(live, original, inner, inner_lead.encode(), host)
             else:
-                element, inner, inner_lead = part
-                write = self._moved if self._tags.has_old_tags(element) else self._new
-                pieces.append((yield write(element, inner, inner_lead.encode(), host)))
+                step = self._new(live, inner, inner_lead.encode(), host)
+            pieces.append((yield from step))
         return b"".join(pieces)
 
     def _new(
@@ -226,22 +224,34 @@ class SourceEditor:
         if live._info.has_text or keeps_space(live, content(live), self._tags):
             lead = b""
         leads = _Leads(lead and lead + self._unit(), lead)
-        [inside] = yield from self._nodes(written, (), scope.within({}), leads, host)
+        [inside] = yield self._nodes(written, {}, scope.within({}), leads, host)
         if not inside:
             return f"{tag}/>".encode()
         return b"%b>%b%b" % (tag.encode(), inside, end_tag.encode())
 
     def _moved(
-        self, live: BaseElement, scope: Scope, lead: bytes, host: _Host
+        self,
+        live: BaseElement,
+        original: Original,
+        scope: Scope,
+        lead: bytes,
+        host: _Host,
     ) -> Step[bytes]:
         """The old markup of an element, with its edits, made fit for a new place."""
-        old, original = self._tags.old_self(live)
-        is_same_source = original is host.original
-        start, end = original.start(old), original.end_tag(old)[1]
+        old, is_same_source = original.old_self(live), original is host.original
+        start = original.start(old)
+        _, end = original.end_tag(old)
         edits = yield from self._changes(live, old, original)
-        markup = applied(original.text, edits, start, end)
-        if not (is_same_source and original.is_document(old)):
-            has_same_dtd = is_same_source and not self._loses_its_dtd
+        markup = (
+            applied(original.text, edits, start, end)
+            if edits
+            else original.text[start:end]
+        )
+        has_same_dtd = is_same_source and not self._loses_its_dtd
+        if not (
+            (is_same_source and original.is_document(old))
+            or (has_same_dtd and original.scope_around(old).bound == scope.bound)
+        ):
             added = declarations_for(markup, old, original, scope, has_same_dtd)
             name_end = 1 + len(written_name(live, old, original)) if added else 0
             markup = markup[:name_end] + added + markup[name_end:]
@@ -264,13 +274,13 @@ class SourceEditor:
 
     def _has_other_defaults(self, original: Original) -> bool:
         """Whether a tag from this source may rely on defaults that do not apply here."""
+        if original is self.original and not self._loses_its_dtd:
+            return False
         ours, theirs = self._doctype, original.whole.doctype
-        return theirs.defaults != ours.defaults or (
-            (original is not self.original or self._loses_its_dtd)
-            and (
-                theirs.prolog.attribute_lists != ours.prolog.attribute_lists
-                or bool(original.grammar.foreign_namespaces)
-            )
+        return (
+            theirs.defaults != ours.defaults
+            or theirs.prolog.attribute_lists != ours.prolog.attribute_lists
+            or bool(original.grammar.foreign_namespaces)
         )
 
     def _changes(
@@ -281,14 +291,11 @@ class SourceEditor:
         other_defaults = self._has_other_defaults(original)
         # Around each element: its scope, where edits to declarations have changed it.
         scopes: dict[int, Scope] = {}
-        pairs, at = [(root, old_root)], 0
-        while True:
-            if not (other_defaults or scopes):
-                at = first_change(pairs, at)
-            if at == len(pairs):
-                return edits
-            live, old = pairs[at]
-            at += 1
+        stack = [(root, old_root)]
+        live: BaseElement
+        old: BaseElement
+        while stack:
+            live, old = stack.pop()
             scope = scopes.get(old._number) if scopes else None
             if other_defaults or scope or not has_same_tag(live, old):
                 tag_edits, scope = self._tag_edits(live, old, original, scope)
@@ -307,7 +314,9 @@ class SourceEditor:
                     self.harmless &= _is_harmless_text(live)
             if scope:
                 scopes.update((child._number, scope) for _, child in children)
-            pairs += children
+            if children:
+                stack += children[::-1]
+        return edits
 
     def _tag_edits(
         self,
@@ -317,8 +326,15 @@ class SourceEditor:
         scope: Scope | None,
     ) -> tuple[list[Edit], Scope | None]:
         """The edits to an element's tags, and the scope inside them if that has changed."""
-        changes = changed_attributes(live, old)
         is_renamed = live.xml_name != old.xml_name
+        if (
+            is_renamed
+            and not (scope or self._doctype.defaults or original.has_attributes(old))
+            and has_bare_tag(live)
+        ):
+            self.harmless = False
+            return name_edits(live, old, original), None
+        changes = changed_attributes(live, old)
         other_defaults = is_renamed or self._has_other_defaults(original)
         has_dtd_names = live._origin.has_dtd_names
         if has_dtd_names and self._doctype.defaults:  # they go by the name in the tag
@@ -345,41 +361,47 @@ class SourceEditor:
     ) -> Step[tuple[list[Edit], WithOldSelves]]:
         """The edits between an element's tags, and the children that stay where they were."""
         written: Content = current_content(live)
-        children = original.children(old)
-        staying, has_others = _staying(written, children, original)
+        staying, has_others = _staying(written, old, original)
         if has_others and scope is None:
             scope = original.scope_inside(old)
-        host = _Host(original, original.whole.doctype, original.file_of(old).newline)
+        host = _Host(original, original.whole.doctype, original.newline(old))
         leads = self._leads(live, old, original)
-        gaps = yield from self._nodes(written, staying, scope, leads, host)
+        gaps: list[bytes] = yield self._nodes(written, staying, scope, leads, host)
 
-        start, end = original.tag_end(old), original.end_tag(old)[0]
-        edits, in_text, text = [], old._info.has_text, original.text
-        for child, gap in zip([*staying.values(), None], gaps, strict=True):
-            stop, after = (end, end) if child is None else original.span(child, in_text)
-            if gap != text[start:stop]:
-                edits.append(Edit(start, stop, gap))
+        start = original.tag_end(old)
+        end, _ = original.end_tag(old)
+        edits = []
+        pairs: WithOldSelves = []
+        for at, child in staying.items():
+            stop, after = original.span(child, old._layout.has_text)
+            gap = gaps[len(pairs)]
+            node: Node = written.nodes[at]
+            if gap != original.text[start:stop]:
+                edits.append(edit_of(start, stop, gap))
+            pairs.append((node.value, child))
             start = after
+        if gaps[-1] != original.text[start:end]:
+            edits.append(edit_of(start, end, gaps[-1]))
         if edits and original.is_empty_tag(old):
             start = end - 2 - (original.text[end - 3] == ord(" "))
             name = written_name(live, old, original)
-            edits = [Edit(start, end, b">%b</%b>" % (edits[0].text, name))]
-        return edits, [(written.nodes[at].value, was) for at, was in staying.items()]
+            edits = [Edit(start, end, b">%b</%b>" % (gaps[-1], name))]
+        return edits, pairs
 
     def _leads(self, live: BaseElement, old: BaseElement, original: Original) -> _Leads:
-        if not indentation.is_laid_out(live):
+        if not is_laid_out(live):
             return _NO_LEADS
-        if children := original.children(old):
-            return _Leads(next(filter(None, map(original.lead, children)), b""), b"")
+        if (first := original.first_lead(old)) is not None:
+            return _Leads(first, b"")
         own = original.lead(old)
         if not own and old._number == 1:  # the root begins a line, even the first
-            own = original.file_of(old).newline
+            own = original.newline(old)
         return _Leads(own and own + self._unit(), own)
 
     def _nodes(
         self,
         written: Content,
-        staying: Container[int],
+        staying: dict[int, BaseElement],
         scope: Any,
         leads: _Leads,
         host: _Host,
@@ -388,48 +410,58 @@ class SourceEditor:
         source = host.original and host.original.expanded
         is_foreign = written.source is not source or written.newline != host.newline
         gaps: list[bytes] = []
-        parts: list[bytes] = [b""]
+        # The markup since the last child that stays: up to its last tag, and after that.
+        done: list[bytes] = []
+        text: bytes = b""
         node: Node
-        for at, node in enumerate(written.nodes):
+        for at in range(len(written.nodes)):
+            node = written.nodes[at]
             value, markup, lead = node.value, node.space, b""
             if isinstance(value, str):
-                markup += markup_of(node, written)
+                markup = concatenated(markup, markup_of(node, written))
             if is_foreign:
                 markup = host.fitted(markup, written.source)
             if leads is not _NO_LEADS:
                 lead = _lead_of(written, at, markup, leads)
                 if (node.needs_line or value is None) and not indentation.lead(markup):
                     markup += lead
-            parts[-1] = concatenated(parts[-1], markup)
+            text = concatenated(text, markup)
+            if isinstance(value, str):
+                continue
             if value is None or at in staying:
-                gaps.append(b"".join(parts))
-                parts = [b""]
+                gaps.append(b"".join([*done, text]) if done else text)
+                done.clear()
             elif isinstance(value, BaseElement):
-                parts += (yield self._markup(value, scope, lead, host)), b""
-            elif not isinstance(value, str):
-                is_here = value._place and value._place[0] is source
-                markup = value._markup
-                parts += markup if is_here else LINE_END.sub(host.newline, markup), b""
+                done += [text, (yield from self._markup(value, scope, lead, host))]
+            elif value._place and value._place[0] is source:
+                done += [text, value._markup]
+            else:
+                done += [text, LINE_END.sub(host.newline, value._markup)]
+            text = b""
         return gaps
 
 
 def _staying(
-    written: Content, old_children: list[BaseElement], original: Original
+    written: Content, parent: BaseElement, original: Original
 ) -> tuple[dict[int, BaseElement], bool]:
     """The old selves of the children that keep their place in the text, by their positions.
 
     Also says whether there are other children.
     """
-    by_number = {child._number: child for child in old_children}
-    found, count = [], 0
-    for at, node in enumerate(written.nodes):
+    found, count, last, is_rising = {}, 0, 0, True
+    for at in range(len(written.nodes)):
+        node: Node = written.nodes[at]
         if isinstance(node.value, BaseElement):
-            child, count = node.value, count + 1
-            old = by_number.get(child._number) if original.holds(child) else None
+            child: BaseElement = node.value
+            count += 1
+            old = original.old_self(child) if original.is_child(child, parent) else None
             if old is not None and keeps_tags(child, old):
-                found.append((at, child._number))
-    staying = {at: by_number[number] for at, number in longest_rising(found)}
-    return staying, len(staying) < count
+                found[at] = old
+                is_rising, last = is_rising and child._number > last, child._number
+    if not is_rising:
+        numbers = [(at, old._number) for at, old in found.items()]
+        found = {at: found[at] for at, _ in longest_rising(numbers)}
+    return found, len(found) < count
 
 
 def _lead_of(written: Content, at: int, space: bytes, leads: _Leads) -> bytes:
@@ -454,7 +486,7 @@ def _text_edits(
         len(now) == len(then) == 1 and type(now[0]) is str and type(then[0]) is str
     ):
         return None
-    start, newline = original.tag_end(old), original.file_of(old).newline
+    start, newline = original.tag_end(old), original.newline(old)
     was = spelt(then[0], newline)
     if not original.text.startswith(was + b"</", start):
         return None

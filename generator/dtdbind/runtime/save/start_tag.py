@@ -16,10 +16,9 @@ from ..base.syntax import (
 )
 from ..grammar.declarations import Grammar
 from ..model.alignment import recut
-from ..model.element_info import ElementInfo
 from ..model.slots import BaseElement
 from ..model.spelling import expanded
-from ..write.tags import Tags, attribute_texts, namespace_of
+from ..write.tags import Tags, attribute_texts
 from ..xml.markup import Edit
 from ..xml.namespaces import (
     Scope,
@@ -197,10 +196,10 @@ class StartTag:
         return changes
 
     def _new_name(self, name: str, attribute: WrittenAttribute) -> list[Edit]:
-        old = attribute.name
-        new = in_place_of(old, name, self._original.grammar)
-        at = self._original.text.index(old.encode(), attribute.span[0])
-        return [Edit(at, at + len(old.encode()), new.encode())] if new != old else []
+        old = attribute.name.encode()
+        new = _in_place_of(old, name, self._original.grammar)
+        at = self._original.text.index(old, attribute.span[0])
+        return [Edit(at, at + len(old), new)] if new != old else []
 
     def _new_value(self, name: str, attribute: WrittenAttribute, text: str) -> Edit:
         markup = self._original.text[slice(*attribute.value)].decode()
@@ -223,20 +222,14 @@ class StartTag:
         ]
 
 
-def keeps_tags(live: BaseElement, old: BaseElement) -> bool:
-    """Whether the old tags can serve. With another name, that takes the same namespace."""
-    if live.xml_name == old.xml_name:
-        return True
-    prefix = prefix_of(old.xml_name)
-    is_same_prefix = prefix_of(live.xml_name) == prefix
-    return is_same_prefix and _have_same_namespace(live._info, old._info, prefix)
-
-
-@lru_cache(256)
-def _have_same_namespace(new: ElementInfo, old: ElementInfo, prefix: str) -> bool:
-    scope = outermost(old.grammar)
-    namespace = namespace_of(old, (), prefix, scope, True)
-    return namespace_of(new, (), prefix, scope, True) == namespace
+def has_bare_tag(element: BaseElement) -> bool:
+    """True only if the element has no attribute that its tag must spell out."""
+    if element._extra is not None or element._origin.specified:
+        return False
+    try:
+        return len(element._layout.write(element)) == 1 + len(element._layout.name)
+    except (ValueError, TypeError, AttributeError):  # a value is of the wrong type
+        return False
 
 
 def written_name(live: BaseElement, old: BaseElement, original: Original) -> bytes:
@@ -244,22 +237,30 @@ def written_name(live: BaseElement, old: BaseElement, original: Original) -> byt
     written = original.name(old)
     if live.xml_name == old.xml_name and not live._origin.has_dtd_names:
         return written
-    name = checked_name(live.xml_name)
-    return in_place_of(written.decode(), name, original.grammar).encode()
+    return _in_place_of(written, live.xml_name, original.grammar)
 
 
-def in_place_of(written: str, name: str, grammar: Grammar) -> str:
+@lru_cache(256)
+def _in_place_of(written: bytes, name: str, grammar: Grammar) -> bytes:
     """One of the DTD's names with the file's prefix, unless a spelling gives it another."""
-    if grammar.spellings.get(written) == name:
-        return name
-    return with_prefix(name, prefix_of(written))
+    if grammar.spellings.get(written.decode()) != checked_name(name):
+        name = with_prefix(name, prefix_of(written.decode()))
+    return name.encode()
 
 
 def name_edits(live: BaseElement, old: BaseElement, original: Original) -> list[Edit]:
-    written, name = original.name(old), written_name(live, old, original)
+    written = original.name(old)
+    name = _in_place_of(written, live.xml_name, original.grammar)
     if name == written:
         return []
-    starts = [original.start(old) + 1]
-    if not original.is_empty_tag(old):
-        starts.append(original.end_tag(old)[0] + 2)
-    return [Edit(start, start + len(written), name) for start in starts]
+    start = original.start(old) + 1
+    edits = [edit_of(start, start + len(written), name)]
+    start, end = original.end_tag(old)
+    if start < end:
+        edits.append(edit_of(start + 2, start + 2 + len(written), name))
+    return edits
+
+
+def edit_of(start: int, end: int, text: bytes) -> Edit:
+    """Compiled, this is three times as quick as a call of the class."""
+    return tuple.__new__(Edit, (start, end, text))

@@ -6,6 +6,8 @@ The tape says which tags there are, so short searches are enough to find them.
 from __future__ import annotations
 
 import re
+from typing import Any
+from weakref import proxy
 
 from ..base.syntax import COMMENT
 from ..grammar.declarations import Grammar
@@ -32,7 +34,13 @@ class Spans:
         self.text = whole.text
         self.piece = parse_whole(grammar, expanded)
         self.tape = self.piece.tape
-        self._whole = whole
+        # The source keeps this object, and a cycle would keep both until a collection.
+        self._whole: ExpandedSource = proxy(whole)
+        self._has_parts = bool(whole.parts)
+        self._newline = whole.source.newline
+        # Most saves need neither of these tables, which are made on first use.
+        self._starts: Any = None
+        self._outline: Any = None
         marks = MARK.finditer(self.text) if whole.parts else ()
         self.openings = {
             matched(_PADDING, self.text, mark.end()).end(): mark
@@ -42,7 +50,38 @@ class Spans:
         """The mark that opens each part, by the offset of the first thing in the part."""
 
     def start(self, number: int) -> int:
-        return self._whole.starts[number - 1]
+        if self._starts is None:
+            self._starts = self._whole.starts
+        start: int = self._starts[number - 1]
+        return start
+
+    def index(self, number: int) -> int:
+        if number == 1:  # most saves ask only for the root, and so need no outline
+            return self.piece.root_index
+        if self._outline is None:
+            self._outline = self.piece.outline
+        index: int = self._outline.indexes[number]
+        return index
+
+    def parent(self, number: int) -> int:
+        """The number of an element's parent, or 0 for the root."""
+        if self._outline is None:
+            self._outline = self.piece.outline
+        parent: int = self._outline.parents[number]
+        return parent
+
+    def newline(self, number: int) -> bytes:
+        """The line end of the file that an element is in."""
+        if self._has_parts:
+            return self._whole.file_at(self.start(number)).newline
+        return self._newline
+
+    def name(self, number: int) -> bytes:
+        """An element's name as its tag has it."""
+        start = end = self.start(number) + 1
+        while self.text[end] not in b" \t\r\n/>":
+            end += 1
+        return self.text[start:end]
 
     def tag_end(self, number: int) -> int:
         """The offset after the start tag."""
@@ -78,7 +117,8 @@ class Spans:
 
     def span(self, number: int, index: int, in_text: bool) -> Span:
         """Where an element stands. One that is all of a part stands for the part's reference."""
-        start, end = self.start(number), self.end_tag(number, index)[1]
+        start = self.start(number)
+        _, end = self.end_tag(number, index)
         while self.openings and start in self.openings:
             opening = self.openings[start]
             closing = MARK.match(self.text, matched(_PADDING, self.text, end).end())
@@ -97,7 +137,7 @@ def matched(pattern: re.Pattern[bytes], text: bytes, at: int) -> re.Match[bytes]
 
 
 def spans_of(grammar: Grammar, expanded: ExpandedSource) -> Spans:
-    if expanded.spans is None:
-        expanded.spans = Spans(grammar, expanded)
-    spans: Spans = expanded.spans
+    spans: Spans | None = expanded.spans
+    if spans is None:
+        spans = expanded.spans = Spans(grammar, expanded)
     return spans
