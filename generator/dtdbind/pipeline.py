@@ -26,11 +26,9 @@ class Outcome(NamedTuple):
 
 
 def schema_of(inputs: Inputs, settings: Settings) -> Schema:
+    typed = [key[1:-1] for key in settings.types if key.startswith("%")]
     return read_schema(
-        inputs.dtd,
-        extension=inputs.extension,
-        catalog=inputs.catalog,
-        trace=settings.parameter_entities,
+        inputs.dtd, extension=inputs.extension, catalog=inputs.catalog, trace=typed
     )
 
 

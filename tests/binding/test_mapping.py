@@ -300,6 +300,7 @@ def test_open_attributes_are_kept_and_not_reported(bind):
             "not a regular expression",
         ),
         ('[spellings]\nold = "new"', "matches no element or attribute"),
+        ('[spellings]\n"r@old" = "name"', "a.toml:2: .* goes by its name alone"),
         ('[names]\nr = "Element"', "is taken"),
         ('[names]\n"r@name" = "class"', "cannot be a public Python name"),
         ('open-attributes = ["x@*"]', "matches no element"),

@@ -6,12 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from ..dtd.schema import Schema
 from ..errors import DtdbindError
-from ..runtime.base.errors import did_you_mean, quoted
+from ..runtime.base.errors import did_you_mean
 from .child_fields import FieldContent
-from .entity_sets import EntitySets, NamedSet
-from .inheritance import BaseOrName, Inheritance, repeated_runs
-from .members import members_of, split_comment
-from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
+from .entity_sets import BaseOrName, EntitySets, Inheritance, NamedSet, repeated_runs
+from .members import Members, split_comment
+from .names import class_name, pascal_case
 from .plan import (
     AttributeField,
     Base,
@@ -39,23 +38,6 @@ def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> Bindi
     return _Binder(schema, settings).binding(distinct)
 
 
-def _class_names(
-    schema: Schema, settings: Settings, space: Namespace
-) -> dict[str, str]:
-    """The class name of each element. Those that the settings choose are taken first."""
-    chosen = {
-        name: settings.names[name] for name in schema.elements if name in settings.names
-    }
-    for name, wanted in chosen.items():
-        if wanted in space.taken or wanted[0].islower():
-            message = f"{quoted(wanted)} is taken or is no class name; choose another for <{name}>"
-            raise settings.file.error(message, name)
-        space.claim(wanted)
-    return chosen | space.claim_all(
-        {n: class_name(n) for n in schema.elements if n not in chosen}
-    )
-
-
 class _Binder:
     """Builds the classes one by one, and each base class when it is first needed."""
 
@@ -63,11 +45,10 @@ class _Binder:
         self.schema = schema
         self.settings = settings
         self.rules = apply_settings(schema, settings)
-        space = Namespace("", PACKAGE_NAMES)
-        self.names = _class_names(schema, settings, space)
-        self.types = Types(schema, settings, self.names, space)
+        self.types = Types(schema, settings)
+        self.names = self.types.classes
         self.members = {
-            name: members_of(element, schema, self.types.groups, settings)
+            name: Members(element, schema, self.types.groups, settings)
             for name, element in schema.elements.items()
         }
         self.bases: dict[object, Base] = {}
@@ -83,11 +64,7 @@ class _Binder:
             schema, EntitySets(schema.attribute_sets), self.signatures, keeps_order=True
         )
         sequences = {
-            element: {
-                child: view
-                for child, view in members.views.items()
-                if view[1] == "many"
-            }
+            element: {c: view for c, view in members.views.items() if view[1] == "many"}
             for element, members in self.members.items()
         }
         self.view_bases = Inheritance(
@@ -125,9 +102,8 @@ class _Binder:
             element, place = next(iter(places.items()))
             run = parts[element][place]
             is_common = 2 * len(places) > len(parts) and not self.bases
-            name = self.types.claim(
-                "CommonAttributes" if is_common else _name_of_run(run), "Base"
-            )
+            wanted = "CommonAttributes" if is_common else _name_of_run(run)
+            name = self.types.claim(wanted, "Base")
             base = self.bases[name] = self.attribute_base(name, element, run)
             for element in places:
                 replaced[element] |= dict.fromkeys(run, base)

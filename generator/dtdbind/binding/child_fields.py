@@ -8,7 +8,7 @@ the documents that a model accepts, not on how it is spelt.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from ..runtime.grammar.content_model import Model
@@ -52,17 +52,12 @@ def occurrences(model: Model) -> dict[str, Holds]:
     }
 
 
-def _names_on_one_side(
-    model: Model,
-    bits: dict[str, int],
-    order: Callable[[tuple[Model, ...]], Iterable[Model]],
-) -> dict[str, int]:
-    """For each name, the names that can come on one side of it, directly or through others.
+def _names_before(model: Model, bits: dict[str, int]) -> dict[str, int]:
+    """For each name, itself and the names that can come before it, directly or through others.
 
-    With `order=iter` those are the names before it, and with `reversed` those after it.
     A set of names is an integer, with the bit that `bits` gives for each.
     """
-    found = dict.fromkeys(bits, 0)
+    found = dict(bits)
 
     def visit(particle: Model, passed: int) -> int:
         """Add `passed` to the set of each name in the particle. Gives the particle's names."""
@@ -73,7 +68,7 @@ def _names_on_one_side(
                 found[name] |= passed | (own if particle.repeats else 0)
             return own
         own = 0
-        for part in order(particle.parts):
+        for part in particle.parts:
             own |= visit(part, passed | (own if particle.kind == "sequence" else 0))
         return own
 
@@ -91,18 +86,17 @@ def _names_on_one_side(
 def fields_of(model: Model, declared: Container[str]) -> list[FieldContent]:
     """The fields of an element-only model, in an order that every valid document keeps."""
     bits = {name: 1 << at for at, name in enumerate(model.names()) if name in declared}
-    before = _names_on_one_side(model, bits, iter)
-    after = _names_on_one_side(model, bits, reversed)
     holds = occurrences(model)
     # Names that can each come before the other have the same set here.
     groups: dict[int, list[str]] = {}
-    for name, bit in bits.items():
-        groups.setdefault(before[name] & after[name] | bit, []).append(name)
+    for name, before in _names_before(model, bits).items():
+        groups.setdefault(before, []).append(name)
     placed, fields = 0, []
     while groups:
-        own = next(g for g in groups if not before[groups[g][0]] & ~(placed | g))
-        names = tuple(groups.pop(own))
-        placed |= own
+        # A group can come next if its own names are all that is left of its set.
+        ready = next(g for g in groups if (g & ~placed).bit_count() == len(groups[g]))
+        names = tuple(groups.pop(ready))
+        placed |= ready
         fields.append(FieldContent(names, "many" if names[1:] else holds[names[0]]))
     return fields
 

@@ -5,16 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import quoted
 from ..runtime.grammar.content_model import PCDATA
-from ..runtime.model.element_info import Holds
 from .child_fields import FieldContent, choices_of, fields_of, occurrences
 from .entity_sets import EntitySets
 from .names import MEMBER_NAMES, Namespace, field_name, snake_case
-from .rules import most_specific
 from .settings import Settings
 
 _FIELD_DOC = re.compile(
@@ -25,7 +22,6 @@ _LONGEST_LIST_OF_MEMBERS = 32  # characters in a name such as `term_or_def`
 _MEMBERS_IN_FORMAT_1 = MEMBER_NAMES - {"find"}
 
 
-@dataclass(frozen=True)
 class Members:
     """The names of a class's members.
 
@@ -33,69 +29,65 @@ class Members:
     `former_keys` maps each name that dictionary format 1 had for a field to today's.
     """
 
-    attributes: Mapping[str, str]
-    text: str | None
-    children: Mapping[FieldContent, str]
-    views: Mapping[str, tuple[str, Holds]]
-    choices: Mapping[FieldContent, str]
-    former_keys: Mapping[str, str]
-
-
-def members_of(
-    element: Declaration, schema: Schema, groups: EntitySets, settings: Settings
-) -> Members:
-    content = element.content
-    if content.has_text:
-        names = tuple(name for name in content.names() if name in schema.elements)
-        fields = [] if content == PCDATA else [FieldContent(names, "many")]
-    else:
-        fields = fields_of(content, schema.elements)
-    lists = [each for each in fields if content.has_text or len(each.names) > 1]
-    viewed = [name for each in lists if not content.has_text for name in each.names]
-    holds = occurrences(content) if viewed else {}
-    choices = {f"/({each.names[0]})": each for each in choices_of(content, fields)}
-
-    # A member's key is its selector in the settings: `@id`, `/title`, or `/(p)` for the
-    # list or the choice that holds <p>.
-    keys = {}
-    wanted = {f"@{name}": field_name(name) for name in element.attributes}
-    for each in fields:
-        first = each.names[0] if each.names else ""
-        if each in lists:
-            keys[each] = f"/({first})"
-            wanted[keys[each]] = "children" if len(fields) == 1 else "items"
+    def __init__(
+        self,
+        element: Declaration,
+        schema: Schema,
+        groups: EntitySets,
+        settings: Settings,
+    ) -> None:
+        content = element.content
+        if content.has_text:
+            names = tuple(name for name in content.names() if name in schema.elements)
+            fields = [] if content == PCDATA else [FieldContent(names, "many")]
         else:
-            keys[each] = f"/{first}"
-            wanted[keys[each]] = field_name(first, many=each.holds == "many")
-    if content == PCDATA:
-        wanted["#text"] = "text"
-    views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
-    grouped = [*lists, *choices.values()]
-    chosen = _chosen_names(element.name, [*wanted, *views], grouped, settings)
-    former = _names_in_format_1(wanted, viewed, chosen)
+            fields = fields_of(content, schema.elements)
+        lists = [each for each in fields if content.has_text or len(each.names) > 1]
+        viewed = [name for each in lists if not content.has_text for name in each.names]
+        holds = occurrences(content) if viewed else {}
+        choices = {f"/({each.names[0]})": each for each in choices_of(content, fields)}
 
-    taken = {
-        chosen.get(k, name) for k, name in (wanted | views).items() if _is_child(k)
-    }
+        # A member's key is its selector in the settings: `@id`, `/title`, or `/(p)` for the
+        # list or the choice that holds <p>.
+        keys = {}
+        wanted = {f"@{name}": field_name(name) for name in element.attributes}
+        for each in fields:
+            first = each.names[0] if each.names else ""
+            if each in lists:
+                keys[each] = f"/({first})"
+                wanted[keys[each]] = "children" if len(fields) == 1 else "items"
+            else:
+                keys[each] = f"/{first}"
+                wanted[keys[each]] = field_name(first, many=each.holds == "many")
+        if content == PCDATA:
+            wanted["#text"] = "text"
+        views = {f"/{n}": field_name(n, many=holds[n] == "many") for n in viewed}
+        grouped = [*lists, *choices.values()]
+        chosen = _chosen_names(element.name, [*wanted, *views], grouped, settings)
+        former = _names_in_format_1(wanted, viewed, chosen)
 
-    def name_of(group: FieldContent) -> str:
-        used = groups.of(schema.entities_used[element.name])
-        entities = [s.entity for s in used if {*s.members} == {*group.names}]
-        return _group_name(group, fields, entities)
+        taken = {
+            chosen.get(k, name) for k, name in (wanted | views).items() if _is_child(k)
+        }
 
-    for each in lists:
-        if each.names and (len(lists) > 1 or wanted[keys[each]] in taken):
-            wanted[keys[each]] = name_of(each)
-    of_choices = {key: name_of(each) for key, each in choices.items()}
-    found = _without_clashes(wanted | views | of_choices, chosen)
-    return Members(
-        attributes={name: found[f"@{name}"] for name in element.attributes},
-        text=found.get("#text"),
-        children={each: found[key] for each, key in keys.items()},
-        views={name: (found[f"/{name}"], holds[name]) for name in viewed},
-        choices={each: found[key] for key, each in choices.items()},
-        former_keys={former[k]: found[k] for k in wanted if former[k] != found[k]},
-    )
+        def name_of(group: FieldContent) -> str:
+            used = groups.of(schema.entities_used[element.name])
+            entities = [s.entity for s in used if {*s.members} == {*group.names}]
+            return _group_name(group, fields, entities)
+
+        for each in lists:
+            if each.names and (len(lists) > 1 or wanted[keys[each]] in taken):
+                wanted[keys[each]] = name_of(each)
+        of_choices = {key: name_of(each) for key, each in choices.items()}
+        found = _without_clashes(wanted | views | of_choices, chosen)
+        self.attributes = {name: found[f"@{name}"] for name in element.attributes}
+        self.text = found.get("#text")
+        self.children = {each: found[key] for each, key in keys.items()}
+        self.views = {name: (found[f"/{name}"], holds[name]) for name in viewed}
+        self.choices = {each: found[key] for key, each in choices.items()}
+        self.former_keys = {
+            former[k]: found[k] for k in wanted if former[k] != found[k]
+        }
 
 
 def _is_attribute(key: str) -> bool:
@@ -132,10 +124,10 @@ def _chosen_names(
         f"/({name})": f"/({each.names[0]})" for each in lists for name in each.names
     }
     chosen: dict[str, str] = {}
-    for selector, key in selectors.items() if settings.names else ():
-        if key not in chosen and (
-            choice := most_specific(settings.names, element, selector)
-        ):
+    pins = settings.names
+    for selector, key in selectors.items() if pins else ():
+        choice = pins.get(element + selector) or pins.get(f"*{selector}")
+        if choice and key not in chosen:
             if choice in _MEMBERS_IN_FORMAT_1 or choice in chosen.values():
                 message = f"<{element}> has another member called {quoted(choice)}; choose another"
                 raise settings.file.error(message, choice)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
 from functools import cache, partial
-from itertools import chain
-from typing import TypeVar
 
 from ..dtd.schema import Declaration, Schema
 from ..runtime.base.errors import did_you_mean, quoted
@@ -17,8 +15,6 @@ from ..runtime.grammar.references import Reference
 from .child_fields import fields_of
 from .settings import Settings
 from .values import Value, runtime_type, value_of
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -41,33 +37,30 @@ def can_be_plain(element: Declaration) -> bool:
     return element.content == PCDATA and not element.attributes
 
 
-def most_specific(table: Mapping[str, T], element: str, member: str) -> T | None:
-    """The setting for a member such as `@id` or `/title`: this element's, or any element's."""
-    return table.get(element + member, table.get("*" + member))
-
-
 def apply_settings(schema: Schema, settings: Settings) -> dict[str, Rules]:
     _check_selectors(schema, settings)
     rules = {
         name: _rules(element, schema, settings)
         for name, element in schema.elements.items()
     }
-    for selector, reference in settings.references.items():
-        _check_reference(selector, reference, rules, settings)
-    for target in settings.built_in:
-        _check_has_key(target, target, rules, settings)
+    for selector, target in _targets(settings):
+        if target not in rules:
+            message = f"{quoted(target)} is no element{did_you_mean(target, rules)}"
+            raise settings.file.error(message, selector)
+        attributes = schema.elements[target].attributes.values()
+        if not (rules[target].key or any(a.type == "ID" for a in attributes)):
+            message = f"<{target}> has no key; list one under `keys`"
+            raise settings.file.error(message, selector)
     return rules
 
 
 def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
+    listed = {False: settings.keys, True: settings.repeatable_keys}
     keys = [
         (name, repeats)
-        for repeats, listed in (
-            (False, settings.keys),
-            (True, settings.repeatable_keys),
-        )
+        for repeats, selectors in listed.items()
         for name in element.attributes
-        if f"{element.name}@{name}" in listed or f"*@{name}" in listed
+        if f"{element.name}@{name}" in selectors or f"*@{name}" in selectors
     ]
     if len(keys) > 1:
         message = f"<{element.name}> is given two keys, {keys[0][0]} and {keys[1][0]}; keep one"
@@ -78,7 +71,7 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
         by_entity = settings.types.get(f"%{schema.traced.get((element.name, ''))};")
         text = settings.types.get(element.name) or by_entity or text
     attributes = {
-        name: _attribute(element.name, attribute, schema, settings)
+        name: _attribute(element, attribute, schema, settings)
         for name, attribute in element.attributes.items()
     }
     is_plain = settings.plain_text is True and can_be_plain(element)
@@ -88,19 +81,18 @@ def _rules(element: Declaration, schema: Schema, settings: Settings) -> Rules:
 
 
 def _attribute(
-    element: str, attribute: Attribute, schema: Schema, settings: Settings
+    element: Declaration, attribute: Attribute, schema: Schema, settings: Settings
 ) -> tuple[Attribute, Value]:
     name, default = attribute.name, attribute.default
-    entity = schema.traced.get((element, name))
-    selectors = f"{element}@{name}", f"*@{name}", f"%{entity};"
+    entity = schema.traced.get((element.name, name))
+    selectors = f"{element.name}@{name}", f"*@{name}", f"%{entity};"
     selector = next((s for s in selectors if s in settings.types), "")
     value = value_of(attribute, settings.types.get(selector))
     value_type = runtime_type(value)
-    if selector and (message := _misfit(element, attribute, value, settings)):
+    if selector and (message := _misfit(element.name, attribute, value, settings)):
         raise settings.file.error(message, selector)
     if default is not None and not value_type.fits(default):
         default = None
-    reference = most_specific(settings.references, element, f"@{name}")
     bound = attribute._replace(
         value=value_type,
         example=value.example,
@@ -110,7 +102,7 @@ def _attribute(
         always=default is not None
         and any(s in settings.always_write for s in selectors),
         strict=settings.strict_values and bool(selector) and "str" not in value.options,
-        reference=_listed(reference) if reference and attribute.is_list else reference,
+        reference=_reference(element, name, settings),
     )
     return bound, value
 
@@ -214,9 +206,8 @@ def _check_selectors(schema: Schema, settings: Settings) -> None:
     check(settings.spellings.values(), names, "element or attribute")
     for old, new in settings.spellings.items():
         if old in schema.elements and new in schema.elements:
-            raise settings.file.error(
-                f"<{old}> is declared, so it is no spelling of <{new}>", old
-            )
+            message = f"<{old}> is declared, so it is no spelling of <{new}>"
+            raise settings.file.error(message, old)
 
 
 def _may_be_empty(element: Declaration) -> bool:
@@ -224,39 +215,31 @@ def _may_be_empty(element: Declaration) -> bool:
     return Automaton(element.content, ()).start.final and not has_required
 
 
-def _check_has_key(
-    target: str, selector: str, rules: Mapping[str, Rules], settings: Settings
-) -> None:
-    if target not in rules:
-        message = f"{quoted(target)} is no element{did_you_mean(target, rules)}"
-        raise settings.file.error(message, selector)
-    attributes = rules[target].attributes.values()
-    if not (rules[target].key or any(a.type == "ID" for a, _ in attributes)):
-        message = f"<{target}> has no key; list one under `keys`"
-        raise settings.file.error(message, selector)
+def _targets(settings: Settings) -> Iterator[tuple[str, str]]:
+    """Each element that must have a key, after the selector of the setting that needs it."""
+    for selector, reference in settings.references.items():
+        for form in reference.forms:
+            yield from ((selector, name) for group in form.groups for name in group)
+        if reference.role == "variable":
+            yield selector, selector.partition("@")[0]
+    yield from ((name, name) for name in settings.built_in)
 
 
-def _check_reference(
-    selector: str, reference: Reference, rules: Mapping[str, Rules], settings: Settings
-) -> None:
-    for form in reference.forms:
-        for target in chain.from_iterable(form.groups):
-            _check_has_key(target, selector, rules, settings)
-    if reference.role == "variable":
-        _check_has_key(selector.partition("@")[0], selector, rules, settings)
-    for name, rule in rules.items():
-        member = "@" + selector.partition("@")[2]
-        chosen = most_specific(settings.references, name, member)
-        if chosen is not reference or member[1:] not in rule.attributes:
-            continue
-        for other in filter(None, (reference.by, reference.after)):
-            if other not in rule.attributes:
-                message = f"<{name}> has no attribute {other}"
-                raise settings.file.error(message, selector)
-        allowed = rule.attributes[reference.by][0].values if reference.by else ()
-        fold = str.casefold if reference.ignore_case else str
-        for case in (case for form in reference.forms for case in form.when):
-            if allowed and fold(case) not in map(fold, allowed):
-                hint = did_you_mean(case, allowed)
-                message = f"<{name}> {reference.by} is never {quoted(case)}{hint}"
-                raise settings.file.error(message, selector)
+def _reference(element: Declaration, name: str, settings: Settings) -> Reference | None:
+    """An attribute's reference, if any. The other attributes that it names must suit it."""
+    own = f"{element.name}@{name}"
+    selector = own if own in settings.references else f"*@{name}"
+    if not (reference := settings.references.get(selector)):
+        return None
+    for other in filter(None, (reference.by, reference.after)):
+        if other not in element.attributes:
+            message = f"<{element.name}> has no attribute {other}"
+            raise settings.file.error(message, selector)
+    allowed = element.attributes[reference.by].values if reference.by else ()
+    fold = str.casefold if reference.ignore_case else str
+    for case in (case for form in reference.forms for case in form.when):
+        if allowed and fold(case) not in map(fold, allowed):
+            hint = did_you_mean(case, allowed)
+            message = f"<{element.name}> {reference.by} is never {quoted(case)}{hint}"
+            raise settings.file.error(message, selector)
+    return _listed(reference) if element.attributes[name].is_list else reference

@@ -1,27 +1,21 @@
-"""The annotations of fields, and the aliases for unions and Literals that they use."""
+"""The names at the top of model.py: classes, and aliases for unions and Literals."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ..dtd.schema import Schema
 from ..runtime.base.errors import quoted
 from .entity_sets import NamedSet, element_groups
-from .names import Namespace, class_name, pascal_case
+from .names import PACKAGE_NAMES, Namespace, class_name, pascal_case
 from .plan import Alias
 from .rules import refuse_unknown
 from .settings import Settings
 from .values import Value
 
-HELPER_NAMES = (
-    "ClassVar",
-    "Decimal",
-    "Literal",
-    "Ordered",
-    "Single",
-    "TypeAlias",
-    "Union",
-    "View",
+_HELPER_NAMES = (
+    *("ClassVar", "Decimal", "Literal", "TypeAlias", "Union"),
+    *("Ordered", "Single", "View"),
 )
 """What model.py imports. If a class takes one of these names, the import is renamed."""
 
@@ -29,59 +23,56 @@ _MOST_INLINE_TERMS = 3
 
 
 class Types:
-    """Gives annotations, and collects the aliases that they use."""
+    """Names the `classes`, gives annotations, and collects the aliases that those use."""
 
-    def __init__(
-        self,
-        schema: Schema,
-        settings: Settings,
-        classes: Mapping[str, str],
-        space: Namespace,
-    ) -> None:
+    def __init__(self, schema: Schema, settings: Settings) -> None:
         self._settings = settings
         self._claimed: list[str] = []
-        self._classes = classes
-        self._space = space
+        self._space = Namespace("", PACKAGE_NAMES)
+        # The names that the settings choose are taken first.
+        chosen = {n: self._chosen(n) for n in schema.elements if n in settings.names}
+        others = {n: class_name(n) for n in schema.elements if n not in chosen}
+        self.classes = chosen | self._space.claim_all(others)
         self._enumerations = {
             values: name for name, values in reversed([*schema.enumerations.items()])
         }
         self.groups = element_groups(schema)
         self.literals: dict[object, Alias] = {}
         self.unions: dict[object, Alias] = {}
-        self.names = {
-            "Decimal": "_Decimal" if "Decimal" in classes.values() else "Decimal"
-        }
-        space.taken.update(HELPER_NAMES)
+        decimal = "_Decimal" if "Decimal" in self._space.taken else "Decimal"
+        self.names = {"Decimal": decimal}
+        self._space.taken.update(_HELPER_NAMES)
+
+    def _chosen(self, key: str) -> str:
+        name = self._settings.names[key]
+        if name in self._space.taken or name[0].islower():
+            message = (
+                f"{quoted(name)} is taken or is no class name; choose another for {key}"
+            )
+            raise self._settings.file.error(message, key)
+        return self._space.claim(name)
 
     def claim(self, wanted: str, suffix: str) -> str:
         """A name for an alias or a base class. If it is taken, it gets the suffix."""
-        name = self._space.claim(
-            wanted + suffix if wanted in self._space.taken else wanted
-        )
+        is_taken = wanted in self._space.taken
+        name = self._space.claim(wanted + suffix if is_taken else wanted)
         self._claimed.append(name)
-        chosen = self._settings.names.get(name, name)
-        if chosen == name or name in self._classes:
+        if self._settings.names.get(name, name) == name or name in self.classes:
             return name
-        if chosen in self._space.taken or chosen[0].islower():
-            message = f"{quoted(chosen)} is taken or is no class name; choose another"
-            raise self._settings.file.error(message, name)
-        return self._space.claim(chosen)
+        return self._chosen(name)
 
     def check_chosen_names(self) -> None:
         """Refuse a key in `[names]` that is no element, member, alias or base class."""
-        keys = [
-            key for key in self._settings.names if "@" not in key and "/" not in key
-        ]
-        known = [*self._classes, *self._claimed]
+        keys = [k for k in self._settings.names if "@" not in k and "/" not in k]
+        known = [*self.classes, *self._claimed]
         refuse_unknown(self._settings, keys, known, "element or type")
 
     def of_value(self, value: Value, owner: str, attribute: str) -> str:
         """The annotation for an attribute of the class `owner` or, given "", its text."""
         for option in value.user_classes:
             if option not in self.names:
-                self.names[option] = self.claim(
-                    class_name(option.rpartition(".")[2]), "Value"
-                )
+                wanted = class_name(option.rpartition(".")[2])
+                self.names[option] = self.claim(wanted, "Value")
         item = " | ".join(self.names.get(option, option) for option in value.options)
         if value.literals:
             entity = self._enumerations.get(value.literals, "")
@@ -103,7 +94,7 @@ class Types:
 
     def _terms(self, cover: Sequence[NamedSet | str]) -> tuple[str, ...]:
         return tuple(
-            self._classes[t] if isinstance(t, str) else self.of_group(t) for t in cover
+            self.classes[t] if isinstance(t, str) else self.of_group(t) for t in cover
         )
 
     def of_children(self, names: Sequence[str], wanted: str) -> str:

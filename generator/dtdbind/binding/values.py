@@ -5,11 +5,10 @@ from __future__ import annotations
 from functools import cache, reduce
 from typing import Any, NamedTuple
 
-from ..runtime.grammar import datetimes, decimals, values
+from ..runtime import exports
 from ..runtime.grammar.declarations import Attribute
 from ..runtime.grammar.values import ValueType
 
-_RUNTIME_MODULES = (values, datetimes, decimals)
 _BOOLEAN_WORDS = (
     ("true", "false"),
     ("yes", "no"),
@@ -104,9 +103,8 @@ def runtime_type(value: Value) -> ValueType[Any]:
 
     def result(call: Call) -> Any:
         if call.name == "custom":
-            return values.TEXT
-        module = next(each for each in _RUNTIME_MODULES if hasattr(each, call.name))
-        found = getattr(module, call.name)
+            return exports.TEXT
+        found = getattr(exports, call.name)
         arguments = [result(a) if isinstance(a, Call) else a for a in call.arguments]
         return found(*arguments) if arguments else found
 
