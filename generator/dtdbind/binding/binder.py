@@ -25,6 +25,8 @@ from .rules import Rules, apply_settings
 from .settings import Settings
 from .types import Types
 
+_Part = BaseOrName | Base
+
 
 def bind(schema: Schema, settings: Settings, roots: Sequence[str] = ()) -> BindingPlan:
     if not schema.elements:
@@ -90,7 +92,7 @@ class _Binder:
             type_names=self.types.names,
         )
 
-    def attribute_parts(self) -> dict[str, list[BaseOrName | Base]]:
+    def attribute_parts(self) -> dict[str, list[_Part]]:
         """Each element's attributes, with a base in place of each run that many repeat."""
         parts = {name: self.attribute_bases.parts(name) for name in self.rules}
         rows = {
@@ -104,7 +106,8 @@ class _Binder:
             is_common = 2 * len(places) > len(parts) and not self.bases
             wanted = "CommonAttributes" if is_common else _name_of_run(run)
             name = self.types.claim(wanted, "Base")
-            base = self.bases[name] = self.attribute_base(name, element, run)
+            fields = self.attributes(element, run, name, {})
+            base = self.bases[name] = Base(name=name, attribute_parts=fields)
             for element in places:
                 replaced[element] |= dict.fromkeys(run, base)
         return {
@@ -112,17 +115,17 @@ class _Binder:
             for name, row in parts.items()
         }
 
-    def element_class(self, rules: Rules, parts: Sequence[BaseOrName | Base]) -> Class:
+    def element_class(self, rules: Rules, parts: Sequence[_Part]) -> Class:
         element = rules.declaration
         name, members = self.names[element.name], self.members[element.name]
-        attribute_bases, attributes = self.attributes(element.name, parts, name)
-        view_bases = self.bases_of_views(element.name)
         documented = [
             *(part for part in parts if isinstance(part, str)),
             *(each.names[0] for each in members.children if len(each.names) == 1),
             *(child for child, (_, holds) in members.views.items() if holds != "many"),
         ]
         doc, docs = split_comment(element.comment, documented)
+        attributes = self.attributes(element.name, parts, name, docs)
+        view_bases = self.bases_of_views(element.name)
         text = None
         if members.text:
             annotation = self.types.of_value(rules.text, name, "")
@@ -135,11 +138,8 @@ class _Binder:
             name=name,
             rules=rules,
             doc=doc,
-            bases=(*attribute_bases, *view_bases),
-            attributes=tuple(
-                field._replace(doc=docs.pop(xml)) if xml in docs else field
-                for xml, field in zip(element.attributes, attributes, strict=True)
-            ),
+            attribute_parts=attributes,
+            view_bases=view_bases,
             text=text,
             children=children,
             views=self.views(element.name, [*members.views], docs),
@@ -151,34 +151,32 @@ class _Binder:
         )
 
     def attributes(
-        self, element: str, parts: Sequence[BaseOrName | Base], owner: str
-    ) -> tuple[tuple[Base, ...], tuple[AttributeField, ...]]:
-        """The bases and all the attribute fields of the class or base called `owner`."""
-        bases: list[Base] = []
-        fields: list[AttributeField] = []
+        self, element: str, parts: Sequence[_Part], owner: str, docs: dict[str, str]
+    ) -> tuple[AttributeField | Base, ...]:
+        """The `attribute_parts` of the class or base called `owner`."""
+        found: list[AttributeField | Base] = []
         for part in parts:
             if isinstance(part, str):
-                fields.append(self.attribute_field(element, part, owner))
-                continue
-            base = part if isinstance(part, Base) else self.entity_base(element, part)
-            bases.append(base)
-            fields += base.attributes
-        return tuple(bases), tuple(fields)
-
-    def attribute_base(
-        self, name: str, element: str, parts: Sequence[BaseOrName], entity: str = ""
-    ) -> Base:
-        bases, attributes = self.attributes(element, parts, name)
-        return Base(name=name, entity=entity, bases=bases, attributes=attributes)
+                found.append(self.attribute(element, part, owner, docs.pop(part, "")))
+            elif isinstance(part, NamedSet):
+                found.append(self.entity_base(element, part))
+            else:
+                found.append(part)
+        return tuple(found)
 
     def entity_base(self, element: str, entity: NamedSet) -> Base:
         if (key := (entity, "attributes")) not in self.bases:
             name = self.types.claim(class_name(entity.entity), "Attributes")
-            parts = self.attribute_bases.parts(element, within=entity)
-            self.bases[key] = self.attribute_base(name, element, parts, entity.entity)
+            inner = self.attribute_bases.parts(element, within=entity)
+            parts = self.attributes(element, inner, name, {})
+            self.bases[key] = Base(
+                name=name, entity=entity.entity, attribute_parts=parts
+            )
         return self.bases[key]
 
-    def attribute_field(self, element: str, name: str, owner: str) -> AttributeField:
+    def attribute(
+        self, element: str, name: str, owner: str, doc: str
+    ) -> AttributeField:
         attribute, value, field = self.signatures[element][name]
         if attribute.fixed and value.is_simple and len(value.literals) != 1:
             # The annotation is a Literal of the one value, and needs no alias.
@@ -189,7 +187,7 @@ class _Binder:
             annotation = self.types.of_value(value, owner, name)
         if not attribute.required and attribute.default is None:
             annotation += " | None"
-        return AttributeField(field, annotation, value, attribute)
+        return AttributeField(field, annotation, value, attribute, doc)
 
     def bases_of_views(
         self, element: str, within: NamedSet | None = None
@@ -202,7 +200,7 @@ class _Binder:
                 name = self.types.claim(class_name(group.entity) + "Views", "Base")
                 views = self.views(element, group.members, {})
                 self.bases[group, "views"] = Base(
-                    name=name, entity=group.entity, bases=inner, views=views
+                    name=name, entity=group.entity, view_bases=inner, views=views
                 )
         return tuple(self.bases[group, "views"] for group in groups)
 

@@ -86,35 +86,40 @@ Field: TypeAlias = AttributeField | TextField | ChildField
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Owner:
-    """A class in model.py. Its members include those of its `bases`."""
+    """A class in model.py. Its members include those of its `bases`.
+
+    `attribute_parts` has the attributes in declared order, with each base in place of its own.
+    """
 
     name: str
-    bases: tuple[Base, ...]
-    attributes: tuple[AttributeField, ...] = ()
+    attribute_parts: tuple[AttributeField | Base, ...] = ()
+    view_bases: tuple[Base, ...] = ()
     text: TextField | None = None
     children: tuple[ChildField, ...] = ()
     views: tuple[ViewField, ...] = ()
     choices: tuple[ChoiceField, ...] = ()
 
     @cached_property
+    def bases(self) -> list[Base]:
+        parts = *self.attribute_parts, *self.view_bases
+        return [part for part in parts if isinstance(part, Base)]
+
+    @cached_property
+    def attributes(self) -> list[AttributeField]:
+        parts = (
+            p.attributes if isinstance(p, Base) else [p] for p in self.attribute_parts
+        )
+        return [field for fields in parts for field in fields]
+
+    @property
     def own_attributes(self) -> list[AttributeField]:
         """The attribute fields that the class declares itself, and does not inherit."""
-        inherited = {field.name for base in self.bases for field in base.attributes}
-        return [field for field in self.attributes if field.name not in inherited]
+        return [part for part in self.attribute_parts if not isinstance(part, Base)]
 
     @property
     def own_views(self) -> list[ViewField]:
         inherited = {view.name for base in self.bases for view in base.views}
         return [view for view in self.views if view.name not in inherited]
-
-    @cached_property
-    def attribute_parts(self) -> list[AttributeField | Base]:
-        """The attributes in declared order, with each base in place of its own."""
-        parts: dict[str, AttributeField | Base] = {
-            base.attributes[0].name: base for base in self.bases if base.attributes
-        }
-        parts |= {field.name: field for field in self.own_attributes}
-        return [parts[field.name] for field in self.attributes if field.name in parts]
 
     @cached_property
     def member_names(self) -> set[str]:

@@ -15,7 +15,6 @@ from ..binding.project import Job, configured_jobs
 from ..generate import disk
 from ..generate import verify as verification
 from ..generate.api import API_FILE, from_toml
-from ..generate.disk import FileChange
 from ..generate.imports import RUNTIME_FOLDER
 from ..generate.render import REQUIREMENT
 from ..pipeline import Outcome, plan
@@ -52,17 +51,16 @@ def _with_jobs_argument(command: Callable[..., Status]) -> Callable[..., Status]
     def with_jobs(schema: Path | None, root: tuple[str, ...], **values: Any) -> Status:
         names = "out", "settings", "extension", "catalog", "tests", "shared_runtime"
         given = {n: value for n in names if (value := values.pop(n)) is not None}
-        if schema is None and (root or given):
-            raise click.UsageError(
-                "these options need a SCHEMA; without one, pyproject.toml decides"
-            )
-        if schema is not None and "out" not in given:
+        if schema and "out" in given:
+            return command([Job(dtd=schema, roots=root, **given)], **values)
+        if schema:
             raise click.UsageError(
                 "with a SCHEMA, say where the package goes: --out DIR"
             )
-        if schema is None:
-            return command([*configured_jobs().values()], **values)
-        return command([Job(dtd=schema, roots=root, **given)], **values)
+        if root or given:
+            message = "these options need a SCHEMA; without one, pyproject.toml decides"
+            raise click.UsageError(message)
+        return command([*configured_jobs().values()], **values)
 
     return with_jobs
 
@@ -117,12 +115,6 @@ def _warn_if_copy_goes(outcome: Outcome) -> None:
         )
 
 
-def _state(change: FileChange) -> str:
-    if change.old is None:
-        return "missing"
-    return "leftover" if change.new is None else "stale"
-
-
 def _api_changes(outcome: Outcome) -> list[Effect] | None:
     """What the changes do to code. None if the old package has no record of its API."""
     path = outcome.job.out / API_FILE
@@ -137,10 +129,7 @@ def _api_changes(outcome: Outcome) -> list[Effect] | None:
 
 
 def _as_data(outcome: Outcome) -> dict[str, object]:
-    files = [
-        {"path": str(change.path), "state": _state(change)}
-        for change in outcome.changes
-    ]
+    files = [{"path": str(c.path), "state": c.state} for c in outcome.changes]
     api = [f"{e.name}: {e.message}" for e in _api_changes(outcome) or ()]
     return {"out": str(outcome.job.out), "files": files, "api": api}
 
@@ -148,13 +137,12 @@ def _as_data(outcome: Outcome) -> dict[str, object]:
 def _show_check(outcome: Outcome) -> None:
     for change in outcome.changes:
         if change.old is not None and change.new is not None:
-            old = change.old.splitlines()
-            new = change.new.splitlines()
-            name = str(change.path)
-            lines = unified_diff(old, new, name, f"{name} (regenerated)", lineterm="")
+            old, new = change.old.splitlines(), change.new.splitlines()
+            names = str(change.path), f"{change.path} (regenerated)"
+            lines = unified_diff(old, new, *names, lineterm="")
             click.echo("\n".join(lines))
     for change in outcome.changes:
-        click.echo(f"{_state(change)}: {change.path}")
+        click.echo(f"{change.state}: {change.path}")
     verdict = "out of date; run `dtdbind generate`" if outcome.changes else "up to date"
     click.echo(f"{outcome.job.out}: {verdict}")
 
@@ -164,7 +152,7 @@ def _show_summary(outcome: Outcome) -> None:
     if not changes:
         click.echo(f"{out}: up to date")
         return
-    removed = sum(change.new is None for change in changes)
+    removed = sum(change.state == "leftover" for change in changes)
     done = f"wrote {counted(len(changes) - removed, 'file')}"
     if removed:
         done += f", removed {removed}"

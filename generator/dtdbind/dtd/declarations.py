@@ -38,36 +38,39 @@ def read_declarations(dtd: Scanner) -> dict[str, Declaration]:
         for attribute in element.iterattributes()
     }
     listed: dict[str, dict[str, Attribute]] = {name: {} for name in declared}
-    for raw in declarations:
-        if (found := attributes.get((raw.element, raw.attribute))) is not None:
-            listed[raw.element][raw.attribute] = _attribute(found, raw)
     elements = {}
-    for name, attribute, _, location, _ in declarations:
-        if not attribute:
+    for raw in declarations:
+        name = raw.element
+        if not raw.attribute:
             content, comment = _content(declared[name]), dtd.comments.about(name)
-            elements[name] = Declaration(name, content, listed[name], comment, location)
+            elements[name] = Declaration(
+                name, content, listed[name], comment, raw.location
+            )
+        elif (found := attributes.get((name, raw.attribute))) is not None:
+            listed[name][raw.attribute] = _attribute(found, raw)
     return elements
 
 
 def _parse_with_lxml(declarations: Sequence[RawDeclaration]) -> list[Any]:
-    text = "\n".join(
-        [*map(_as_line, declarations), "<!-- lxml refuses an empty DTD -->"]
-    )
+    text = "\n".join(map(_as_line, declarations)) + "<!-- lxml refuses an empty DTD -->"
     try:
         return etree.DTD(io.BytesIO(text.encode())).elements()
     except etree.DTDParseError as error:
         first = error.error_log.filter_from_fatals()[0]
         message = f"libxml2 refuses this declaration: {_with_colons(first.message)}"
-        raise MalformedDtdError(
-            message, *declarations[first.line - 1].location
-        ) from None
+        location = declarations[first.line - 1].location
+        raise MalformedDtdError(message, *location) from None
+
+
+def _quoted_default(raw: RawDeclaration) -> str:
+    # Declared entities are expanded by now. Any other stays as text, and faults.py reports it.
+    last = raw.tokens[-1]
+    return GENERAL_REFERENCE.sub(r"&amp;\1;", last) if last[0] == '"' else ""
 
 
 def _as_line(raw: RawDeclaration) -> str:
     """A declaration on one line, so that lxml's line numbers tell which it refuses."""
-    *tokens, default = raw.tokens
-    if default[0] != '"':
-        tokens, default = raw.tokens, ""
+    tokens = raw.tokens[:-1] if (default := _quoted_default(raw)) else raw.tokens
     depths = accumulate((token == "(") - (token[0] == ")") for token in tokens)
     if tokens.count("(") > MAX_GROUP_DEPTH and max(depths) > MAX_GROUP_DEPTH:
         message = (
@@ -76,8 +79,6 @@ def _as_line(raw: RawDeclaration) -> str:
         raise MalformedDtdError(f"{message}; simplify the content model", *raw.location)
     keyword = "<!ATTLIST" if raw.attribute else "<!ELEMENT"
     head = " ".join([keyword, raw.element, raw.attribute, *tokens])
-    # Declared entities are expanded by now. Any other stays as text, and faults.py reports it.
-    default = GENERAL_REFERENCE.sub(r"&amp;\1;", default)
     return f"{head.replace(':', _COLON)} {default}>"
 
 
@@ -118,21 +119,17 @@ def _particle(node: Any) -> Model:
 
 
 def _attribute(declared: Any, raw: RawDeclaration) -> Attribute:
-    default = declared.default_value
-    if default is None and declared.default in ("none", "fixed"):
-        # libxml2 drops a default that does not fit its type, so it is read again as text.
-        (element,) = _parse_with_lxml(
-            [
-                raw._replace(attribute="", tokens=["ANY"]),
-                raw._replace(tokens=["CDATA", raw.tokens[-1]]),
-            ]
-        )
-        default = collapse(element.attributes()[0].default_value)
+    # libxml2 drops a default that does not fit its type, and leaves "&" escaped in any
+    # other. So it gets the default again, as the value of an attribute in a tag.
+    default = None
+    if quoted := _quoted_default(raw):
+        text = etree.fromstring(f"<_ default={quoted}/>").attrib["default"]
+        default = text if declared.type == "cdata" else collapse(text)
     return Attribute(
         _with_colons(declared.name),
         type=declared.type.upper(),
         values=tuple(dict.fromkeys(map(_with_colons, declared.values()))),
         required=declared.default == "required",
-        default=default and default.replace("&#38;", "&"),  # libxml2 leaves it escaped
+        default=default,
         fixed=declared.default == "fixed",
     )

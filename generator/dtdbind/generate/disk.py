@@ -38,6 +38,12 @@ class FileChange:
     new: str | None
     package: Path
 
+    @property
+    def state(self) -> str:
+        if self.old is None:
+            return "missing"
+        return "leftover" if self.new is None else "stale"
+
 
 def header(path: Path, dtd: str, package: str = "") -> str:
     """The lines that mark a file as ours. Tests may share a folder, so name their `package`."""
@@ -93,7 +99,7 @@ def changes(
 def apply(changed: list[FileChange]) -> None:
     """Make the changes on disk. A file that dtdbind did not write is never replaced."""
     for c in changed:
-        if c.old is not None and c.new is not None and owner_of(c.old) is None:
+        if c.state == "stale" and owner_of(c.old or "") is None:
             message = "dtdbind did not write this and will not replace it; move it or change --out"
             raise DtdbindError(message, c.path)
     with _uninterrupted():

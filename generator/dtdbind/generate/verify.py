@@ -33,12 +33,16 @@ def _run_module(
 
 def _tests_of(job: Job, scratch: Path) -> Path:
     """A binding's test module. If it keeps none, one is generated in `scratch`."""
+    if not (job.out / "__init__.py").is_file():
+        raise DtdbindError(
+            "nothing is generated here yet; run `dtdbind generate`", job.out
+        )
     if job.tests is None:
         job = replace(job, tests=scratch)
-        disk.apply(
-            [change for change in plan(job).changes if change.path.parent == scratch]
-        )
-    return job.test_module()
+        disk.apply([c for c in plan(job).changes if c.path.parent == scratch])
+    if not (module := job.test_module()).is_file():
+        raise DtdbindError("this is not generated yet; run `dtdbind generate`", module)
+    return module
 
 
 def verify(jobs: Sequence[Job]) -> bool:
@@ -48,19 +52,9 @@ def verify(jobs: Sequence[Job]) -> bool:
             f'verify needs {" and ".join(absent)}; run: pip install "dtdbind[verify]"'
         )
     with tempfile.TemporaryDirectory() as scratch:
-        for job in jobs:
-            if not (job.out / "__init__.py").is_file():
-                raise DtdbindError(
-                    "nothing is generated here yet; run `dtdbind generate`", job.out
-                )
-        tests = [_tests_of(job, Path(scratch)) for job in jobs]
-        if missing := [test for test in tests if not test.is_file()]:
-            raise DtdbindError(
-                "this is not generated yet; run `dtdbind generate`", missing[0]
-            )
+        modules = [str(_tests_of(job, Path(scratch))) for job in jobs]
         import_path = list(dict.fromkeys(str(job.import_name()[0]) for job in jobs))
-        packages, modules = [str(job.out) for job in jobs], [*map(str, tests)]
-        options = ["--strict", *packages, *modules]
+        options = ["--strict", *(str(job.out) for job in jobs), *modules]
         mypy_passed = _run_module("mypy", options, import_path)
         options = ["-q", "-p", "no:cacheprovider", "--import-mode=importlib", *modules]
         # The compiled runtime bypasses the generated readers and writers, so test both ways.
