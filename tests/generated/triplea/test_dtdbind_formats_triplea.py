@@ -96,11 +96,8 @@ def child_lists(model: Any) -> list[list[str]]:
             for at in range(most)
         ]
     else:
-        found = sorted(
-            (names for part in model.parts for names in child_lists(part)),
-            key=len,
-            reverse=True,
-        )
+        branches = (names for part in model.parts for names in child_lists(part))
+        found = sorted(branches, key=len, reverse=True)
     if model.repeats and found:
         found = [found[0] + found[-1], *found]
     return [*found, []] if model.skippable else found
@@ -205,19 +202,15 @@ def enumerations(info: Any) -> list[Any]:
 
 
 def required_fields(info: Any) -> list[str]:
-    attributes = [
-        a for a in info.attributes.values() if a.required and "xmlns" not in a.name
-    ]
-    return [a.field for a in attributes] + [
-        c.field for c in info.children if c.holds == "one"
-    ]
+    attributes = info.attributes.values()
+    fields = [a.field for a in attributes if a.required and "xmlns" not in a.name]
+    return fields + [child.field for child in info.children if child.holds == "one"]
 
 
 def checked_fields(info: Any) -> list[str]:
-    fields = [(a.field, a.value) for a in info.attributes.values()] + [
-        (info.text_field, info.text)
-    ]
-    return [field for field, value in fields if not value.fits("?bad?")]
+    types = {a.field: a.value for a in info.attributes.values()}
+    types[info.text_field] = info.text
+    return [field for field, value in types.items() if not value.fits("?bad?")]
 
 
 @for_each_class()
@@ -226,11 +219,8 @@ def test_smallest_instance_and_its_defaults(info: Any) -> None:
     element = package.example(info.cls)
     for attribute in info.attributes.values():
         if not (attribute.required or is_linked(info, attribute)):
-            default = (
-                None
-                if attribute.default is None
-                else attribute.value.parse(attribute.default)
-            )
+            text = attribute.default
+            default = None if text is None else attribute.value.parse(text)
             assert getattr(element, attribute.field) == default
 
 
@@ -274,9 +264,8 @@ def with_wrong_field(info: Any, field: str, value: object) -> str:
 def test_missing_required_value(info: Any) -> None:
     for field in required_fields(info):
         xml = with_wrong_field(info, field, None)
-        assert (
-            lxml_errors(parsed(xml)) or GRAMMAR.automata[info.name].ambiguous_name()
-        ), xml
+        is_ambiguous = GRAMMAR.automata[info.name].ambiguous_name()
+        assert lxml_errors(parsed(xml)) or is_ambiguous, xml
 
 
 @for_each_class(checked_fields)
