@@ -9,17 +9,15 @@ constructing or inspecting needs are made when first asked for. `dataclasses` an
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
-from .base.errors import XmlError
 from .element import Element, Extra
 from .grammar.content_model import ANY
 from .model.child_list import ChildField
 from .model.element_info import Binding, ElementInfo
-from .model.extra import wrong_type
-from .model.slots import BaseElement, Item, Slot, SlotLayout
+from .model.slots import BaseElement, Slot, SlotLayout
 from .model.views import OneOf, PlainText, Single, View
 
 E = TypeVar("E", bound=Element)
@@ -31,6 +29,7 @@ class _FieldOptions(dict[str, Any]):
 
 
 _NO_DEFAULT = _FieldOptions()
+_NO_FIELDS = "View", "Single", "OneOf"
 
 if TYPE_CHECKING:
 
@@ -70,39 +69,35 @@ def shared(cls: type[E]) -> type[E]:
 
 def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
     """A class cannot gain slots once it exists, so this makes it again."""
-    members = dict(vars(cls))
+    members = vars(cls) | _DATACLASS_MEMBERS
     members.pop("__dict__", None)
     members.pop("__weakref__", None)
-    fields: dict[str, tuple[str, object]] = {}
+    defaults = members["_defaults"] = {}
     for base in reversed(cls.__bases__):
-        fields |= getattr(base, "_declared", {})
+        defaults |= getattr(base, "_defaults", {})
     annotations = members["__annotations__"] = dict(cls.__annotations__)
     for name, annotation in cls.__annotations__.items():
-        if not annotation.lstrip("_").startswith(("View[", "Single[", "OneOf[")):
-            if name != "xml_name":
-                fields[name] = annotation, members.pop(name, _NO_DEFAULT)
-            continue
-        # It must not be a field, or `dataclasses.replace` would pass it back in.
-        del annotations[name]
-        outer, _, inner = annotation.lstrip("_").partition("[")
-        class_name, _, optional = inner[:-1].partition("|")
-        find_class = partial(getattr, sys.modules[cls.__module__], class_name.strip())
-        if outer == "View":
-            members[name] = View(find_class)
-        elif outer == "Single":
-            members[name] = Single(find_class, members[name][0], required=not optional)
-        else:
-            members[name] = OneOf(members[name], required=not inner.endswith(" None]"))
-    members["__slots__"] = tuple(fields) if slotted else ()
-    members["_declared"] = fields
-    members["__replace__"] = _replace  # for `copy.replace`
-    return cast("type[E]", type(cls.__name__, cls.__bases__, members | _DEFERRED))
+        kind, _, inner = annotation.lstrip("_").partition("[")
+        if inner and kind in _NO_FIELDS:
+            # It must not be a field, or `dataclasses.replace` would pass it back in.
+            del annotations[name]
+            members[name] = _member(cls, name, kind, inner[:-1])
+        elif name != "xml_name":
+            defaults[name] = members.pop(name, _NO_DEFAULT)
+    members["__slots__"] = tuple(defaults) if slotted else ()
+    return cast("type[E]", type(cls.__name__, cls.__bases__, members))
 
 
-def _replace(self: Any, /, **changes: object) -> object:
-    from dataclasses import replace
-
-    return replace(self, **changes)
+def _member(cls: type, name: str, kind: str, inner: str) -> object:
+    """The descriptor for a member that is annotated `kind[inner]`."""
+    is_required = not inner.endswith(" None")
+    if kind == "OneOf":
+        return OneOf(name, vars(cls)[name], is_required)
+    class_name = inner.partition("|")[0].strip()
+    find_class = partial(getattr, sys.modules[cls.__module__], class_name)
+    if kind == "View":
+        return View(name, find_class)
+    return Single(name, find_class, vars(cls)[name][0], is_required)
 
 
 class _Deferred:
@@ -115,7 +110,7 @@ class _Deferred:
         # `inspect.signature` binds `__init__` to the class.
         if isinstance(instance, type):
             owner = instance
-        cls = next(base for base in owner.__mro__ if "_declared" in vars(base))
+        cls = next(base for base in owner.__mro__ if "_defaults" in vars(base))
         plain_class = _as_dataclass(cls)
         for name in _DEFERRED:
             setattr(cls, name, getattr(plain_class, name))
@@ -124,47 +119,50 @@ class _Deferred:
         return partial(member, instance) if is_method else member
 
 
-_DEFERRED = {
-    name: _Deferred(name)
-    for name in (
-        "__init__",
-        "__dataclass_fields__",
-        "__dataclass_params__",
-        "__match_args__",
-    )
-}
+def _replace(self: Any, /, **changes: object) -> object:
+    """What `copy.replace` calls."""
+    from dataclasses import replace
+
+    return replace(self, **changes)
+
+
+_DEFERRED = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
+_DATACLASS_MEMBERS: dict[str, Any] = {name: _Deferred(name) for name in _DEFERRED}
+_DATACLASS_MEMBERS["__replace__"] = _replace
 
 
 def _as_dataclass(cls: type[Element]) -> type:
-    """A plain dataclass with the same fields."""
-    import dataclasses
+    """A plain dataclass with the same fields, and with the class's constructor."""
+    from dataclasses import InitVar, dataclass, field
 
-    from .model.constructor import constructor
+    from .model.constructor import constructor, members_without_fields
 
+    declared: dict[str, object] = {}
+    for base in reversed(cls.__mro__):
+        declared |= vars(base).get("__annotations__", {})
+    defaults = vars(cls)["_defaults"]
+    annotations = {name: declared[name] for name in defaults}
+    members = {
+        name: field(**given) if type(given) is _FieldOptions else given
+        for name, given in defaults.items()
+    }
     # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
-    fields = vars(cls)["_declared"] | {
-        "extra": (dataclasses.InitVar[Extra | None], None),
-        "_replaces": (dataclasses.InitVar[Element | None], None),
+    annotations |= {
+        "extra": InitVar[Extra | None],
+        "_replaces": InitVar[Element | None],
     }
-    defaults = {
-        name: dataclasses.field(**given) if type(given) is _FieldOptions else given
-        for name, (_, given) in fields.items()
-    }
-    members = defaults | {
-        "__annotations__": {
-            name: annotation for name, (annotation, _) in fields.items()
-        },
-        "__module__": cls.__module__,
-        "__doc__": cls.__name__,
-        "__post_init__": cls.__post_init__,
-    }
-    plain_class: Any = type(cls.__name__, (), members)
-    dataclasses.dataclass(kw_only=True, eq=False, repr=False)(plain_class)
+    members |= {"extra": None, "_replaces": None}
+    for name, member in members_without_fields(cls).items():  # only for the signature
+        annotations[name], members[name] = Any, () if isinstance(member, View) else None
+    members |= {"__annotations__": annotations, "__module__": cls.__module__}
+    plain_class: Any = type(cls.__name__, (), members | {"__doc__": cls.__name__})
+    dataclass(kw_only=True, eq=False, repr=False)(plain_class)
+    # `_replaces` goes first, so that the constructor can tell what `replace` was given.
+    made = plain_class.__dataclass_fields__
+    names = ["_replaces", *defaults, "extra"]
+    plain_class.__dataclass_fields__ = {name: made[name] for name in names}
     if hasattr(cls, "_info"):  # or else it is a base of several classes
         plain_class.__init__ = constructor(cls, plain_class)
-    # `_replaces` goes first, so that `constructor` can tell what `replace` was given.
-    made = plain_class.__dataclass_fields__
-    plain_class.__dataclass_fields__ = {"_replaces": made["_replaces"]} | made
     return cast("type", plain_class)
 
 
@@ -175,7 +173,7 @@ class PackageBinding(Binding):
         super().__init__(*rest, **rules)
         self.unknown = _ClassInfo(self, unknown, ANY)
 
-    def declare(self, cls: type[BaseElement], *rest: Any, **options: Any) -> None:
+    def declare(self, cls: Any, *rest: Any, **options: Any) -> None:
         """The arguments are those of `ElementInfo`."""
         self.infos[cls.xml_name] = _ClassInfo(self, cls, *rest, **options)
 
@@ -185,12 +183,13 @@ class _ClassInfo(ElementInfo):
 
     def __init__(self, binding: Binding, cls: Any, *rest: Any, **options: Any) -> None:
         super().__init__(binding, cls, *rest, **options)
-        self._members = dict(vars(cls))  # before descriptors are put over the slots
         cls._info, cls._layout = self, _LazyLayout(self)
 
     @cached_property
     def slots(self) -> dict[str, Slot]:  # type: ignore[override]
-        return {field: Slot(self._members[field]) for field in self.fields}
+        # Descriptors are put over the slots next, perhaps by another thread.
+        members = vars(self).setdefault("_members", vars(self.cls).copy())
+        return {field: Slot(members[field]) for field in self.fields}
 
     @cached_property
     def content_fields(self) -> dict[str, ChildField]:  # type: ignore[override]
@@ -198,29 +197,8 @@ class _ClassInfo(ElementInfo):
         fields = [ChildField(self, at) for at in range(first, len(self.children) + 1)]
         for field, child in zip(fields, self.children[first:], strict=False):
             if len(child.names) == 1 and self.binding.infos[child.names[0]].is_plain:
-                field.plain = PlainText(
-                    self.cls, field, self.binding.infos[child.names[0]]
-                )
+                field.plain = PlainText(field, self, self.binding.infos[child.names[0]])
         return {field.name: field for field in fields}
-
-    @cached_property
-    def nodes(self) -> Callable[[BaseElement], Sequence[Item]]:  # type: ignore[override]
-        text_field, to_text = self.text_field, self.text.format
-        fields = [*self.content_fields.values()][:-1]
-        if len(fields) == 1 and fields[0].is_list:
-            return fields[0].get
-
-        def gather_text(element: BaseElement) -> Sequence[Item]:
-            value = getattr(element, text_field)
-            try:
-                return () if value is None or value == "" else (to_text(value),)
-            except XmlError as error:
-                raise wrong_type(element, text_field, error) from None
-
-        def gather(element: BaseElement) -> Sequence[Item]:
-            return [item for field in fields for item in field.items(element)]
-
-        return gather_text if text_field else gather
 
 
 class _LazyLayout:

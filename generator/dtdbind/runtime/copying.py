@@ -1,7 +1,7 @@
-"""Copying and pickling. A tree goes as a flat list, since both protocols recurse.
+"""Copying and pickling. Both protocols recurse, so here a tree goes one element at a time.
 
-Children that are still unbuilt stay so: a deep copy shares their tape, and a pickle
-has a dump of their part of it.
+Each child is first a blank twin, which is filled in its turn. Children that are still
+unbuilt stay so: a deep copy shares their tape, and a pickle has a dump of their part of it.
 """
 
 from __future__ import annotations
@@ -9,38 +9,29 @@ from __future__ import annotations
 from collections.abc import Callable
 from copy import deepcopy
 from types import MemberDescriptorType
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from .base.collector import collector_paused
 from .base.errors import XmlError
 from .base.memo import Memo
+from .model.child_list import ChildField
 from .model.extra import InvalidValue, declared_class, field_value, mark_invalid
 from .model.nodes import ordered
-from .model.origin import NO_SOURCE, WITHOUT_SOURCE, Origin
-from .model.slots import BaseElement
+from .model.origin import NO_SOURCE
+from .model.slots import BaseElement, Slot
 from .model.tree import check_depth, checked_content, order_of
 from .read.builder import dump_content, restore_content
-from .read.reading import read
-from .xml.expanded_source import ExpandedSource
 
 Convert: TypeAlias = Callable[[Any], Any]
 
 Snapshot: TypeAlias = tuple[Any, ...]
-"""An element's class, origin, number, values, children, `extra` and nodes.
+"""An element's origin, number, values, children, `extra` and nodes.
 
-Its children are a dictionary by field, in which each child is its index in the flat list.
-If they are unbuilt, they are the dump, or the element that they can be had from.
+Its children are a dictionary by field. If they are unbuilt, they are the dump, or the
+place on the tape.
 """
 
-Purpose: TypeAlias = Literal["copy", "pickle", "pickle with text"]
-
-_UNSET = object()
-
-
-class _Link(NamedTuple):
-    """An element in a subclass's own member, such as its parent. It is copied as a child is."""
-
-    element: object
+Purpose: TypeAlias = Literal["shallow copy", "copy", "pickle", "pickle with text"]
 
 
 def _added_slots(cls: type[BaseElement]) -> list[str]:
@@ -66,34 +57,23 @@ def _each(value: Any, convert: Convert) -> Any:
     return convert(value)
 
 
-def _without_text(origin: Origin) -> Origin | None:
-    """None stands for `NO_SOURCE`, which keeps a pickle small."""
-    key = origin.namespaces, origin.specified, origin.always_written
-    return WITHOUT_SOURCE[key] if any(key) else None
-
-
-def _snapshot(
-    element: BaseElement, convert: Convert, purpose: Purpose | None
-) -> Snapshot:
-    """Without a `purpose`, it is for a shallow copy, which must share the very children."""
+def _snapshot(element: BaseElement, convert: Convert, purpose: Purpose) -> Snapshot:
     info, cls = element._info, declared_class(element)
     try:
-        values = dict(zip(info.value_fields, info.values_of(element), strict=False))
+        values = {field: getattr(element, field) for field in info.value_fields}
     except (XmlError, AttributeError):  # a value is invalid, or has been deleted
         values = {field: field_value(element, field) for field in info.value_fields}
+    if purpose == "copy":
+        values = {field: convert(value) for field, value in values.items()}
     for name in (*_ADDED_SLOTS[cls], *(vars(element) if cls.__dictoffset__ else ())):
-        if isinstance(value := getattr(element, name, _UNSET), BaseElement):
-            values[name] = _Link(convert(value))
-        elif value is not _UNSET:
-            values[name] = value
+        if hasattr(element, name):
+            values[name] = convert(getattr(element, name))
     children: object = None
-    if purpose and (unbuilt := element._unbuilt) is not None:
-        is_copy = purpose == "copy"
-        children = (
-            (unbuilt, element._tape_index)
-            if is_copy
-            else dump_content(unbuilt, element)
-        )
+    if (unbuilt := element._unbuilt) is not None:
+        if purpose == "copy":
+            children = unbuilt, element._tape_index
+        elif purpose != "shallow copy":  # which must share the very children
+            children = dump_content(unbuilt, element)
     if children is None and info.has_child_fields:
         fields = info.content_fields
         children = {
@@ -110,28 +90,22 @@ def _snapshot(
         nodes = copy_content(element, convert)
     elif order := order_of(element):
         nodes = ordered([(field, convert(item)) for field, item in order])
-    origin = _without_text(element._origin) if purpose == "pickle" else element._origin
-    return cls, origin, element._number, values, children, kept, nodes
+    origin = element._origin.without_text if purpose == "pickle" else element._origin
+    return origin, element._number, values, children, kept, nodes
 
 
-def _fill(element: BaseElement, snapshot: Snapshot, convert: Convert) -> None:
+def _fill(element: BaseElement, snapshot: Snapshot) -> None:
     """The origin comes last, so that filling the fields is not taken for an edit."""
-    _, origin, number, values, children, kept, nodes = snapshot
-    if isinstance(children, dict):
-        values = values | {field: _each(v, convert) for field, v in children.items()}
-    for field, value in values.items():
+    origin, number, values, children, kept, nodes = snapshot
+    for field, value in (
+        values | children if type(children) is dict else values
+    ).items():
         if type(value) is InvalidValue:
             mark_invalid(element, field, value)
-        elif type(value) is _Link:
-            setattr(element, field, convert(value.element))
         else:
             setattr(element, field, value)
     if kept:
-        element.extra.attributes = kept[0]
-        element.extra.children = _each(kept[1], convert)
-    for node in nodes.nodes if nodes else ():
-        if type(node.value) is int:
-            node.value = node.item = convert(node.value)
+        element.extra.attributes, element.extra.children = kept
     element._origin = origin or NO_SOURCE
     element._number, element._content = number, nodes
     if isinstance(children, bytes):
@@ -140,81 +114,95 @@ def _fill(element: BaseElement, snapshot: Snapshot, convert: Convert) -> None:
         element._unbuilt, element._tape_index = children
 
 
-def _flatten(
-    root: BaseElement, purpose: Purpose
-) -> tuple[list[BaseElement], list[Snapshot]]:
-    """Each built element of a tree, once, and its snapshot."""
-    members, indexes = [root], {id(root): 0}
-
-    def convert(node: object) -> object:
-        if not isinstance(node, BaseElement):
-            return node
-        if id(node) not in indexes:
-            indexes[id(node)] = len(members)
-            members.append(node)
-        return indexes[id(node)]
-
-    # The loop goes on over what `convert` adds to the list.
-    return members, [_snapshot(each, convert, purpose) for each in members]
+def blank(cls: type[BaseElement]) -> BaseElement:
+    return BaseElement.__new__(cls)
 
 
-def _rebuild(
-    snapshots: list[Snapshot], made: dict[int, BaseElement]
-) -> list[BaseElement]:
-    """`made` has, by index, the elements that exist already."""
-    members = [
-        made[at] if at in made else BaseElement.__new__(snapshot[0])
-        for at, snapshot in enumerate(snapshots)
-    ]
+class _PickledBlank:
+    """It becomes a blank element when it is unpickled."""
 
-    def convert(node: Any) -> object:
-        return members[node] if isinstance(node, int) else node
+    def __init__(self, cls: type[BaseElement]) -> None:
+        self.cls = cls
 
-    for at, snapshot in enumerate(snapshots):
-        if at not in made:
-            _fill(members[at], snapshot, convert)
-    return members
+    def __reduce__(self) -> tuple[object, ...]:
+        return blank, (self.cls,)
 
 
-def flatten(root: BaseElement, *, keeps_text: bool) -> list[Snapshot]:
+class _Twins:
+    """`memo` has the twins by their elements' ids. Those in `pending` are to be filled."""
+
+    def __init__(self, memo: dict[int, Any], is_pickle: bool) -> None:
+        self.memo = memo
+        self.is_pickle = is_pickle
+        self.pending: list[tuple[BaseElement, Any]] = []
+
+    def of(self, value: Any) -> Any:
+        """What stands for a value in the copy."""
+        if value is None or type(value) is str or type(value) is int:
+            return value
+        if not isinstance(value, BaseElement):
+            is_shared = self.is_pickle or type(value) in (bool, InvalidValue)
+            return value if is_shared else deepcopy(value, self.memo)
+        element: BaseElement = value
+        twin = self.memo.get(key := id(element))
+        if twin is None:
+            cls = type(element) if element._extra is None else declared_class(element)
+            twin = self.memo[key] = _PickledBlank(cls) if self.is_pickle else blank(cls)
+            self.pending.append((element, twin))
+        return twin
+
+    def copy_into(self, twin: BaseElement, element: BaseElement) -> None:
+        """For most elements this needs no snapshot, and is ten times as fast."""
+        layout, unbuilt = element._layout, element._unbuilt
+        is_usual = layout.name and type(element) is layout.info.cls
+        if not (is_usual and element._extra is None and element._content is None):
+            _fill(twin, _snapshot(element, self.of, "copy"))
+            return
+        slot: Slot
+        for slot in layout.info.value_slots:
+            if slot.is_set(element):
+                slot.store(twin, self.of(slot.load(element)))
+        field: ChildField
+        for field in layout.content_fields.values():
+            if unbuilt is None and field.slot is not None:
+                items = [self.of(item) for item in field.items(element)]
+                field.assign(twin, items if field.is_list else next(iter(items), None))
+        twin._origin, twin._number = element._origin, element._number
+        twin._unbuilt, twin._tape_index = unbuilt, element._tape_index
+
+
+def flatten(root: BaseElement, *, keeps_text: bool) -> list[tuple[Any, Snapshot]]:
     """A tree for a pickle. With `keeps_text`, it keeps the text that it was read from."""
-    members, snapshots = _flatten(root, "pickle with text" if keeps_text else "pickle")
-    if len(members) > 1 or root._unbuilt is None:
+    purpose: Purpose = "pickle with text" if keeps_text else "pickle"
+    twins = _Twins({}, True)
+    twins.of(root)
+    flat = [(twin, _snapshot(each, twins.of, purpose)) for each, twin in twins.pending]
+    if len(flat) > 1 or root._unbuilt is None:
         check_depth(root)
-    return snapshots
+    return flat
 
 
-def rebuild(snapshots: list[Snapshot]) -> BaseElement:
-    return _rebuild(snapshots, {})[0]
+def rebuild(flat: list[tuple[BaseElement, Snapshot]]) -> BaseElement:
+    for twin, snapshot in flat:
+        _fill(twin, snapshot)
+    return flat[0][0]
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:
-    twin = BaseElement.__new__(declared_class(element))
-    _fill(twin, _snapshot(element, lambda node: node, None), lambda node: node)
+    twin = blank(declared_class(element))
+    _fill(twin, _snapshot(element, lambda node: node, "shallow copy"))
     return twin
 
 
 @collector_paused
 def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
-    members, snapshots = _flatten(root, "copy")
-    for _, _, _, values, _, _, _ in snapshots:
-        for field, value in values.items():
-            if not (value is None or isinstance(value, str | int)):
-                values[field] = deepcopy(value, memo)
-    made = {at: memo[id(each)] for at, each in enumerate(members) if id(each) in memo}
-    copies = _rebuild(snapshots, made)
-    memo.update(zip(map(id, members), copies, strict=True))
-    return copies[0]
+    twins = _Twins(memo, False)
+    result: BaseElement = twins.of(root)
+    while twins.pending:
+        element, twin = twins.pending.pop()
+        twins.copy_into(twin, element)
+    return result
 
 
-@collector_paused
-def copy_of_root(root: BaseElement, expanded: ExpandedSource | None) -> BaseElement:
-    """A deep copy. If nothing was edited, it is much quicker to read the text again."""
-    from .save.original import first_change
-
-    if expanded is not None and root._origin.expanded is expanded and root._number == 1:
-        old, _ = read(root._info.binding, expanded)
-        pairs = [(root, old)]
-        if first_change(pairs, 0) == len(pairs):
-            return old
+def copy_of_root(root: BaseElement, expanded: object) -> BaseElement:
     return deep_copy(root, {})

@@ -11,7 +11,7 @@ from .check.violations import path_step
 from .document import Document
 from .element import Element
 from .model.alignment import staying
-from .model.eq_and_repr import comparable, comparable_extra_attributes
+from .model.eq_and_repr import are_of_one_class, changed_values
 from .model.extra import field_value
 from .model.slots import BaseElement, Item
 from .model.tree import by_field, elements, joined
@@ -88,25 +88,6 @@ def _lined_up(old: list[_Placed], new: list[_Placed], key: int = 0) -> Iterator[
     yield from _lined_up(old[old_from:], new[new_from:], key + 1)
 
 
-def _changed_values(
-    old: BaseElement, new: BaseElement, path: str
-) -> Iterator[Difference]:
-    """Those of the attributes, declared or not, and then that of a `text` field."""
-    info = old._info
-    for name, attribute in info.attributes.items():
-        if comparable(old, attribute.field, name) != comparable(
-            new, attribute.field, name
-        ):
-            values = (field_value(each, attribute.field) for each in (old, new))
-            yield Difference(f"{path}/@{name}", *values)
-    before, after = comparable_extra_attributes(old), comparable_extra_attributes(new)
-    for name in before | after:
-        if before.get(name) != after.get(name):
-            yield Difference(f"{path}/@{name}", before.get(name), after.get(name))
-    if (text := info.text_field) and comparable(old, text) != comparable(new, text):
-        yield Difference(path, field_value(old, text), field_value(new, text))
-
-
 def _root_of(given: object) -> BaseElement:
     root = given.root if isinstance(given, Document) else given
     if not isinstance(root, Element):
@@ -131,8 +112,10 @@ def differences(
         a, b = was.node, now.node
         if was.keys == now.keys and a == b:
             continue
-        if _are_of_one_class(a, b):
-            found += _changed_values(a, b, now.path)
+        if are_of_one_class(a, b):
+            for name, *values in changed_values(a, b):
+                path = f"{now.path}/@{name}" if name else now.path
+                found.append(Difference(path, *values))
             before = _placed(_children(a), was.path, keys)
             pending += reversed(
                 [*_lined_up(before, _placed(_children(b), now.path, keys))]
@@ -140,9 +123,3 @@ def differences(
         else:
             found.append(Difference(now.path or was.path, a, b))
     return found
-
-
-def _are_of_one_class(old: object, new: object) -> bool:
-    if not (isinstance(old, Element) and isinstance(new, Element)):
-        return False
-    return old._info is new._info and old.xml_name == new.xml_name

@@ -18,7 +18,7 @@ from ..grammar.content_model import Automaton, Model, State
 from .element_info import Child, ElementInfo
 from .origin import NO_SOURCE
 from .slots import BaseElement
-from .views import OneOf, Single, View
+from .views import Member, OneOf
 
 _TEMPLATE = """
 def __init__(_self, /, {parameters}**_others):
@@ -57,9 +57,13 @@ def constructor(cls: type[BaseElement], plain_class: Any) -> Callable[..., None]
         assignments="\n    ".join(assignments),
     )
     exec(source, scope)
-    made: Callable[..., None] = update_wrapper(scope["__init__"], plain_class.__init__)
-    vars(made)["__signature__"] = others.added_to(inspect.signature(made))
-    return made
+    made: Callable[..., None] = scope["__init__"]
+    return update_wrapper(made, plain_class.__init__)
+
+
+def members_without_fields(cls: type) -> dict[str, Member[Any]]:
+    members = inspect.getmembers_static(cls)
+    return {name: member for name, member in members if isinstance(member, Member)}
 
 
 def _sources(
@@ -82,8 +86,8 @@ class _OtherArguments:
 
     def __init__(self, cls: Any) -> None:
         self._cls, self._info = cls, cls._info
-        members = inspect.getmembers_static(cls)
-        self._views = {n: m for n, m in members if isinstance(m, View | Single)}
+        members = members_without_fields(cls).items()
+        self._views = {n for n, m in members if not isinstance(m, OneOf)}
         self._choices = {n: m for n, m in members if isinstance(m, OneOf)}
         attributes = self._info.attributes
         self._defaults = {attributes[name].field: name for name in self._info.defaults}
@@ -91,17 +95,6 @@ class _OtherArguments:
         self.fields = {*self._defaults, *branches}
         self.origins: dict[str | None, Any] = {}
         """For arguments that need only an origin: `origins[first][second][None]` is that."""
-
-    def added_to(self, signature: inspect.Signature) -> inspect.Signature:
-        more = [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.KEYWORD_ONLY,
-                default=() if isinstance(member, View) else None,
-            )
-            for name, member in (self._choices | self._views).items()
-        ]
-        return signature.replace(parameters=[*signature.parameters.values(), *more])
 
     def finish(self, element: Any, values: dict[str, Any]) -> None:
         """Apply the arguments that are no fields, and give the element its origin."""

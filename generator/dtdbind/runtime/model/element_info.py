@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from ..base.errors import quoted
+from ..base.errors import XmlError, quoted
 from ..base.memo import Memo
 from ..base.syntax import attribute_markup, checked_name
 from ..grammar.content_model import EMPTY, Model
@@ -145,8 +144,6 @@ class ElementInfo(ElementType):
     """The `Slot` of each field."""
     content_fields: Mapping[str, Any]
     """The `ChildField` of each field of children, and then that of `extra.children`."""
-    nodes: Callable[[Any], Sequence[Any]]
-    """Gives the content, in order, of an element that has no `_extra`."""
 
     def __init__(
         self,
@@ -172,8 +169,6 @@ class ElementInfo(ElementType):
         self.has_child_fields = bool(children) and not is_text
         self.field_for_text = children[0].field if children and self.has_text else EXTRA
 
-        self._field_indexes: dict[str, int] | None = None
-
     @cached_property
     def fields(self) -> tuple[str, ...]:
         attributes = [each.field for each in self.attributes.values()]
@@ -182,16 +177,22 @@ class ElementInfo(ElementType):
     @cached_property
     def value_fields(self) -> tuple[str, ...]:
         """The fields of the attributes, and that of the text."""
-        return (
-            self.fields[: len(self.attributes)]
-            if self.has_child_fields
-            else self.fields
-        )
+        return self.fields[: len(self.attributes) + bool(self.text_field)]
 
     @cached_property
-    def values_of(self) -> Callable[[Any], tuple[object, ...]]:
-        """Gives the values of `value_fields`, and two more, so that it is always a tuple."""
-        return attrgetter(*self.value_fields, "_info", "xml_name")
+    def value_slots(self) -> list[Any]:
+        return [self.slots[field] for field in self.value_fields]
+
+    def nodes(self, element: Any) -> Sequence[Any]:
+        """The content, in order, of an element that has no `_extra`."""
+        if not self.text_field:
+            fields = [self.content_fields[child.field] for child in self.children]
+            return [item for field in fields for item in field.items(element)]
+        value = getattr(element, self.text_field)
+        try:
+            return () if value is None or value == "" else (self.text.format(value),)
+        except XmlError as error:
+            raise wrong_type(element, self.text_field, error) from None
 
     def reader(self) -> TagReader:
         return self.binding.readers()[self.name] if self.name else read_others
@@ -244,17 +245,19 @@ class ElementInfo(ElementType):
 
         return markup, SpellingCache(markup, attribute.value.holds)
 
-    def field_index(self, name: str) -> int | None:
-        """The index in `children` of the field that holds this element."""
-        if self._field_indexes is None:
-            declared = self.grammar.elements
-            named = (
-                list(declared) if self.content.kind == "any" else self.content.names()
-            )
-            self._field_indexes = {
-                name: index
-                for index, child in enumerate(self.children)
-                for name in child.names or named
-                if name in declared
-            }
-        return self._field_indexes.get(name)
+    @cached_property
+    def field_index(self) -> Callable[[str], int | None]:
+        """Gives the index in `children` of the field that holds the element of this name."""
+        declared = self.grammar.elements
+        named = declared if self.content.kind == "any" else self.content.names()
+        indexes = {
+            name: index
+            for index, child in enumerate(self.children)
+            for name in child.names or named
+            if name in declared
+        }
+        return indexes.get
+
+
+def wrong_type(element: Any, field: str, error: Exception) -> XmlError:
+    return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")

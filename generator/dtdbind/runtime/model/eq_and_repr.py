@@ -16,7 +16,7 @@ from .slots import BaseElement, Item
 from .tree import by_field, joined
 
 
-def comparable_extra_attributes(element: BaseElement) -> dict[str, str]:
+def _extra_attributes(element: BaseElement) -> dict[str, str]:
     """`extra.attributes`, without the namespace declarations that writing adds by itself."""
     attributes = {} if element._extra is None else element._extra.attributes
     is_implied = element._info.grammar.is_implied
@@ -25,7 +25,7 @@ def comparable_extra_attributes(element: BaseElement) -> dict[str, str]:
     }
 
 
-def comparable(element: BaseElement, field: str, attribute: str = "") -> object:
+def _comparable(element: BaseElement, field: str, attribute: str = "") -> object:
     """A field's value for comparing. An unreadable one is compared by its text."""
     value = field_value(element, field)
     if value is None and declares_namespace(attribute):
@@ -34,25 +34,28 @@ def comparable(element: BaseElement, field: str, attribute: str = "") -> object:
     return (value.text,) if isinstance(value, InvalidValue) else value
 
 
-def _same_values(left: BaseElement, right: BaseElement) -> bool:
-    info = left._info
-    if info is not getattr(right, "_info", None) or left.xml_name != right.xml_name:
-        return False
-    if (
-        left._extra is not None
-        or right._extra is not None
-        or not left._layout.same(left, right)
-    ):
+def changed_values(
+    old: BaseElement, new: BaseElement
+) -> Iterator[tuple[str, object, object]]:
+    """Each attribute that differs, by its name, and then a `text` field, whose name is ""."""
+    info = old._info
+    if not (old._extra is None and new._extra is None and old._layout.same(old, new)):
         for name, attribute in info.attributes.items():
             field = attribute.field
-            if comparable(left, field, name) != comparable(right, field, name):
-                return False
-    field = info.text_field
-    if field and comparable(left, field) != comparable(right, field):
+            if _comparable(old, field, name) != _comparable(new, field, name):
+                yield name, field_value(old, field), field_value(new, field)
+        before, after = _extra_attributes(old), _extra_attributes(new)
+        for name in before | after:
+            if before.get(name) != after.get(name):
+                yield name, before.get(name), after.get(name)
+    if (text := info.text_field) and _comparable(old, text) != _comparable(new, text):
+        yield "", field_value(old, text), field_value(new, text)
+
+
+def are_of_one_class(old: object, new: object) -> bool:
+    if not (isinstance(old, BaseElement) and isinstance(new, BaseElement)):
         return False
-    if left._extra is right._extra:
-        return True
-    return comparable_extra_attributes(left) == comparable_extra_attributes(right)
+    return old._info is new._info and old.xml_name == new.xml_name
 
 
 def _same_unbuilt_content(left: BaseElement, right: BaseElement) -> bool:
@@ -72,7 +75,7 @@ def equal(left: BaseElement, right: BaseElement) -> bool:
         if isinstance(first, str) or isinstance(second, str):
             if first != second:
                 return False
-        elif not _same_values(first, second):
+        elif not are_of_one_class(first, second) or any(changed_values(first, second)):
             return False
         elif _same_unbuilt_content(first, second):
             continue

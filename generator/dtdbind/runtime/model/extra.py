@@ -15,6 +15,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from ..base.errors import Position, XmlError, error_at, with_entity_references
 from ..base.memo import Memo
 from ..grammar.values import TEXT, ValueType
+from .element_info import wrong_type as wrong_type
 from .nodes import EXTRA
 from .slots import BaseElement
 
@@ -199,7 +200,3 @@ def undeclared_attributes(element: BaseElement) -> dict[str, str]:
         except XmlError as error:
             raise wrong_type(element, f"extra.attributes[{name!r}]", error) from None
     return texts
-
-
-def wrong_type(element: BaseElement, field: str, error: Exception) -> XmlError:
-    return XmlError(f"<{element.xml_name}> {field}: {error}; assign .{field}")

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from functools import cached_property, partial
+from typing import Any
 
 from ..base.memo import Memo
 from ..xml.expanded_source import ExpandedSource
 from ..xml.namespaces import Overrides
-
-_Parts = tuple[ExpandedSource | None, Overrides, tuple[str, ...], tuple[str, ...], bool]
 
 
 class Origin:
@@ -34,53 +33,44 @@ class Origin:
         self.specified = specified
         self.always_written = always_written
         self.has_dtd_names = has_dtd_names
+        # A memo gets these, since a cycle would keep the text alive until a collection.
+        self._parts = expanded, namespaces, specified, always_written, has_dtd_names
 
     @cached_property
     def with_specified(self) -> Memo[str, Origin]:
         """`with_specified[name]` is this origin with one more name in `specified`."""
-        # A bound method would make a cycle, and keep the text alive until a collection.
-        return Memo(partial(_with_specified, self._parts()))
+        return Memo(partial(_with_specified, self._parts))
 
     @cached_property
     def with_written(self) -> Memo[tuple[str, ...], Origin]:
         """`with_written[names]` has those names in `always_written` too."""
-        return Memo(partial(_with_written, self._parts()))
+        return Memo(partial(_with_written, self._parts))
 
     @cached_property
     def with_dtd_names(self) -> Origin:
-        return Origin(
-            self.expanded, self.namespaces, self.specified, self.always_written, True
-        )
-
-    def _parts(self) -> _Parts:
-        return (
-            self.expanded,
-            self.namespaces,
-            self.specified,
-            self.always_written,
-            self.has_dtd_names,
-        )
+        return Origin(*self._parts[:4], has_dtd_names=True)
 
     @cached_property
     def within(self) -> Memo[Overrides, Origin]:
         """`within[namespaces]` is the origin of the same text under those declarations."""
         return Memo(partial(Origin, self.expanded), 256)
 
+    @property
+    def without_text(self) -> Origin | None:
+        """None stands for `NO_SOURCE`, which keeps a pickle small."""
+        key = self._parts[1:4]
+        return WITHOUT_SOURCE[key] if any(key) else None
+
     def __reduce__(self) -> tuple[object, ...]:
-        return Origin, self._parts()
-
-    def __deepcopy__(self, memo: object) -> Origin:
-        return self
+        return Origin, self._parts
 
 
-def _with_specified(parts: _Parts, name: str) -> Origin:
-    expanded, namespaces, specified, always_written, has_dtd_names = parts
-    return Origin(
-        expanded, namespaces, (*specified, name), always_written, has_dtd_names
-    )
+def _with_specified(parts: tuple[Any, ...], name: str) -> Origin:
+    expanded, namespaces, specified, *rest = parts
+    return Origin(expanded, namespaces, (*specified, name), *rest)
 
 
-def _with_written(parts: _Parts, names: tuple[str, ...]) -> Origin:
+def _with_written(parts: tuple[Any, ...], names: tuple[str, ...]) -> Origin:
     expanded, namespaces, specified, always_written, has_dtd_names = parts
     specified = tuple(dict.fromkeys([*specified, *names]))
     always_written = tuple(dict.fromkeys([*always_written, *names]))

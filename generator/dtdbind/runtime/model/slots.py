@@ -216,7 +216,9 @@ class SlotLayout:
 
     def nodes(self, element: BaseElement) -> Sequence[Item]:
         """The content of an element that has no `_extra`. The result may be a live list."""
-        if not self.has_child_fields or type(element) is not self._cls:
+        if self.is_empty:
+            return ()
+        if self.text_field or type(element) is not self._cls:
             return self.info.nodes(element)
         if (unbuilt := element._unbuilt) is not None:
             unbuilt.build(element)

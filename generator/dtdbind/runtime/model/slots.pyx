@@ -412,30 +412,10 @@ cdef class SlotLayout:
         return () if nodes is None else nodes
 
     cpdef push(self, BaseElement element, list stack):
-        if element._unbuilt is not None:
-            unbuilt = element._unbuilt
-            unbuilt.build(element)
-        if not (self.fits(element) and self.has_child_fields):
-            push_all(self.nodes(element), stack)
-            return
-        cdef Py_ssize_t at
-        cdef PyObject* held
-        for at in range(self.count - 1, self.attributes - 1, -1):
-            held = at_offset(element, self.fields[at].offset)[0]
-            if held == NULL:
-                self.info.nodes(element)  # to raise the usual error
-            elif held == <PyObject*>None or held == <PyObject*>no_children:
-                pass
-            elif self.fields[at].holds == MANY:
-                push_all(<object>held, stack)
-            else:
-                stack.append(<object>held)
-
-
-cdef int push_all(object nodes, list stack) except -1:
-    if not PyList_Check(nodes):
-        nodes = list(nodes)
-    cdef Py_ssize_t index
-    for index in range(PyList_GET_SIZE(nodes) - 1, -1, -1):
-        stack.append(<object>PyList_GET_ITEM(nodes, index))
-    return 0
+        nodes = self.nodes(element)
+        cdef Py_ssize_t index
+        if PyList_Check(nodes):
+            for index in range(PyList_GET_SIZE(nodes) - 1, -1, -1):
+                stack.append(<object>PyList_GET_ITEM(nodes, index))
+        elif nodes:
+            stack.extend(reversed(nodes))

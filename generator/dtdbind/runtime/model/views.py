@@ -28,56 +28,10 @@ T = TypeVar("T")
 _QUICK_TO_SCAN = 50  # in a list this short, looking is faster than keeping an index
 
 
-class View(Generic[E]):
-    """A member that reads as a live list of the children of class `E`."""
+class Member(Generic[T]):
+    """A descriptor that reads as a `T`."""
 
-    def __init__(self, find_class: Callable[[], type[E]]) -> None:
-        self._find_class = find_class  # the class may be defined later in its module
-
-    @overload
-    def __get__(self, parent: None, owner: object = None) -> Self: ...
-
-    @overload
-    def __get__(
-        self, parent: BaseElement, owner: object = None
-    ) -> MutableSequence[E]: ...
-
-    def __get__(
-        self, parent: BaseElement | None, owner: object = None
-    ) -> Self | MutableSequence[E]:
-        return self if parent is None else self.selection(parent)
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    def selection(self, parent: BaseElement) -> Selection[E]:
-        return Selection(parent, self._find_class(), self._name)
-
-    def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
-        view = self.selection(parent)
-        if not isinstance(elements, Iterable):
-            raise view._refusal(elements, "a list of ")
-        if not view._is_same(elements):  # `+=` assigns the view that it has just edited
-            view[:] = elements
-
-
-class Single(Generic[T]):
-    """A member for a child that occurs at most once, but has no fixed place in the list.
-
-    It reads and is assigned like a field of type `T`.
-    """
-
-    def __init__(
-        self, find_class: Callable[[], type[BaseElement]], field: str, required: bool
-    ) -> None:
-        self._find_class, self._field, self.is_required = find_class, field, required
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
-
-    @cached_property
-    def _cls(self) -> type[BaseElement]:
-        return self._find_class()
+    _name: str
 
     @overload
     def __get__(self, parent: None, owner: object = None) -> Self: ...
@@ -86,8 +40,50 @@ class Single(Generic[T]):
     def __get__(self, parent: BaseElement, owner: object = None) -> T: ...
 
     def __get__(self, parent: BaseElement | None, owner: object = None) -> object:
-        if parent is None:
-            return self
+        return self if parent is None else self.read(parent)
+
+    def read(self, parent: BaseElement) -> object:
+        raise NotImplementedError
+
+
+class View(Member[MutableSequence[E]]):
+    """A member that reads as a live list of the children of class `E`."""
+
+    def __init__(self, name: str, find_class: Callable[[], type[E]]) -> None:
+        self._name = name
+        self._find_class = find_class  # the class may be defined later in its module
+
+    def selection(self, parent: BaseElement) -> Selection[E]:
+        return Selection(parent, self._find_class(), self._name)
+
+    read = selection
+
+    def __set__(self, parent: BaseElement, elements: Iterable[E]) -> None:
+        view = self.selection(parent)
+        if not isinstance(elements, Iterable):
+            raise view._refusal(elements, "a list of ")
+        # `+=` assigns the view that it has just edited.
+        if not (isinstance(elements, Selection) and view.is_same(elements)):
+            view[:] = elements
+
+
+class Single(Member[T]):
+    """A member for a child that occurs at most once, but has no fixed place in the list.
+
+    It reads and is assigned like a field of type `T`.
+    """
+
+    def __init__(
+        self, name: str, find_class: Callable[[], Any], field: str, required: bool
+    ) -> None:
+        self._name, self._find_class = name, find_class
+        self._field, self.is_required = field, required
+
+    @cached_property
+    def _cls(self) -> Any:
+        return self._find_class()
+
+    def read(self, parent: BaseElement) -> object:
         children, cls = getattr(parent, self._field), self._cls
         if len(children) < _QUICK_TO_SCAN:
             for node in children:
@@ -115,14 +111,11 @@ class Single(Generic[T]):
             view.append(child)
 
 
-class OneOf(Generic[T]):
+class OneOf(Member[T]):
     """A member for a choice, such as `(iban | card)`, whose branches are these `fields`."""
 
-    def __init__(self, fields: tuple[str, ...], required: bool) -> None:
-        self.fields, self._required = fields, required
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+    def __init__(self, name: str, fields: tuple[str, ...], required: bool) -> None:
+        self._name, self.fields, self._required = name, fields, required
 
     def _children(self, parent: BaseElement) -> dict[str, BaseElement]:
         """The children that are there, by their fields. A valid parent has at most one."""
@@ -133,15 +126,7 @@ class OneOf(Generic[T]):
         children = (child for child in info.children if child.field in self.fields)
         return {info.binding.infos[child.names[0]]: child.field for child in children}
 
-    @overload
-    def __get__(self, parent: None, owner: object = None) -> Self: ...
-
-    @overload
-    def __get__(self, parent: BaseElement, owner: object = None) -> T: ...
-
-    def __get__(self, parent: BaseElement | None, owner: object = None) -> object:
-        if parent is None:
-            return self
+    def read(self, parent: BaseElement) -> object:
         found = [*self._children(parent).values()]
         if len(found) == 1 or not (found or self._required):
             return found[0] if found else None
@@ -187,16 +172,27 @@ def singles(info: ElementInfo) -> dict[type[BaseElement], Single[Any]]:
     return {m._cls: m for m in members if isinstance(m, Single)}
 
 
-class Selection(MutableSequence[E]):
+class _ListLike(MutableSequence[T]):
+    """A sequence that compares and prints as a list."""
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, list | _ListLike):
+            return NotImplemented
+        return [*self] == [*other]
+
+    def __repr__(self) -> str:
+        return repr([*self])
+
+
+class Selection(_ListLike[E]):
     """What a `View` reads as: the children of one class, as a list that edits its parent."""
 
     def __init__(self, parent: BaseElement, cls: type[E], name: str) -> None:
         self._parent = parent
         self._name = name
         self._cls = cls
-        self._field = parent._info.children[
-            parent._info.field_index(cls.xml_name) or 0
-        ].field
+        info = parent._info
+        self._field = info.children[info.field_index(cls.xml_name) or 0].field
 
     @property
     def _children(self) -> ChildList:
@@ -212,12 +208,8 @@ class Selection(MutableSequence[E]):
             raise self._refusal(child)
         return child
 
-    def _is_same(self, other: object) -> bool:
-        return (
-            isinstance(other, Selection)
-            and other._parent is self._parent
-            and other._cls is self._cls
-        )
+    def is_same(self, other: Selection[Any]) -> bool:
+        return other._parent is self._parent and other._cls is self._cls
 
     def _members(self) -> list[E]:
         cls = self._cls
@@ -236,37 +228,16 @@ class Selection(MutableSequence[E]):
     def __reversed__(self) -> Iterator[E]:
         return reversed(self._members())
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, list | Selection):
-            return NotImplemented
-        return self._members() == list(other)
-
-    def __repr__(self) -> str:
-        return repr(self._members())
-
     def index(self, value: object, start: int = 0, stop: int | None = None) -> int:
         for index in range(*slice(start, stop).indices(len(self))):
             if self[index] is value or self[index] == value:
                 return index
         raise ValueError("this element is not in the view")
 
-    @overload
-    def __getitem__(self, index: int) -> E: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[E]: ...
-
-    def __getitem__(self, index: int | slice) -> E | list[E]:
+    def __getitem__(self, index: int | slice) -> Any:
         if isinstance(index, slice):
             return self._members()[index]
-        member: E = self._children[self._positions()[index]]
-        return member
-
-    @overload
-    def __setitem__(self, index: int, value: E) -> None: ...
-
-    @overload
-    def __setitem__(self, index: slice, value: Iterable[E]) -> None: ...
+        return self._children[self._positions()[index]]
 
     def __setitem__(self, index: int | slice, value: Any) -> None:
         if isinstance(index, slice):
@@ -286,13 +257,8 @@ class Selection(MutableSequence[E]):
 
     def remove(self, value: E) -> None:
         """Take out this very element or, if it is not here, the first that is equal."""
-        if (
-            isinstance(value, self._cls)
-            and (at := index_of(self._children, value)) >= 0
-        ):
-            del self._children[at]
-        else:
-            del self[self.index(value)]
+        at = index_of(self._children, value) if isinstance(value, self._cls) else -1
+        del self._children[self._positions()[self.index(value)] if at < 0 else at]
 
     def extend(self, values: Iterable[E]) -> None:
         super().extend([*map(self._checked, values)])
@@ -342,8 +308,8 @@ class Selection(MutableSequence[E]):
 class PlainText:
     """Converts between the children in a field, which are described by `child`, and values."""
 
-    def __init__(self, owner: type[BaseElement], field: ChildField, child: Any) -> None:
-        self._owner, self.field, self.child = owner._info, field, child
+    def __init__(self, field: ChildField, owner: ElementInfo, child: Any) -> None:
+        self._owner, self.field, self.child = owner, field, child
         holds = child.text.holds
         self._classes = (*holds, int) if float in holds else holds
 
@@ -395,7 +361,7 @@ class PlainText:
         return refusal(self._owner, self.field.name, container + wanted, found)
 
 
-class Values(MutableSequence[Any]):
+class Values(_ListLike[Any]):
     """What a plain field reads as if its child can repeat."""
 
     def __init__(self, plain: PlainText, children: list[Any]) -> None:
@@ -406,11 +372,6 @@ class Values(MutableSequence[Any]):
 
     def __iter__(self) -> Iterator[Any]:
         return (child.text for child in self._children)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, list | Values):
-            return NotImplemented
-        return [*self] == [*other]
 
     def __repr__(self) -> str:
         return repr([field_value(child, "text") for child in self._children])
