@@ -13,5 +13,5 @@ cdef class _Twins:
 
     @cython.locals(element=BaseElement)
     cpdef of(self, value)
-    @cython.locals(layout=SlotLayout, slot=Slot, field=ChildField)
+    @cython.locals(layout=SlotLayout, slot=Slot, field=ChildField, items=list)
     cdef copy_into(self, BaseElement twin, BaseElement element)

@@ -149,6 +149,8 @@ class _Twins:
             cls = type(element) if element._extra is None else declared_class(element)
             twin = self.memo[key] = _PickledBlank(cls) if self.is_pickle else blank(cls)
             self.pending.append((element, twin))
+            if not self.is_pickle:
+                element._layout.untrack(element, twin)
         return twin
 
     def copy_into(self, twin: BaseElement, element: BaseElement) -> None:
@@ -161,12 +163,15 @@ class _Twins:
         slot: Slot
         for slot in layout.info.value_slots:
             if slot.is_set(element):
-                slot.store(twin, self.of(slot.load(element)))
+                value = slot.load(element)
+                is_list = type(value) is list
+                slot.store(twin, [*map(self.of, value)] if is_list else self.of(value))
         field: ChildField
         for field in layout.content_fields.values():
             if unbuilt is None and field.slot is not None:
                 items = [self.of(item) for item in field.items(element)]
-                field.assign(twin, items if field.is_list else next(iter(items), None))
+                only = items[0] if items else None
+                field.assign(twin, items if field.is_list else only)
         twin._origin, twin._number = element._origin, element._number
         twin._unbuilt, twin._tape_index = unbuilt, element._tape_index
 

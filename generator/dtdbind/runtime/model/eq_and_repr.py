@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
@@ -34,22 +34,21 @@ def _comparable(element: BaseElement, field: str, attribute: str = "") -> object
     return (value.text,) if isinstance(value, InvalidValue) else value
 
 
-def changed_values(
-    old: BaseElement, new: BaseElement
-) -> Iterator[tuple[str, object, object]]:
-    """Each attribute that differs, by its name, and then a `text` field, whose name is ""."""
-    info = old._info
+def changed_values(old: BaseElement, new: BaseElement) -> list[tuple[str, Any, Any]]:
+    """Each attribute that differs, by its name, and then a `text` field, which has none."""
+    info, found = old._info, []
     if not (old._extra is None and new._extra is None and old._layout.same(old, new)):
         for name, attribute in info.attributes.items():
             field = attribute.field
             if _comparable(old, field, name) != _comparable(new, field, name):
-                yield name, field_value(old, field), field_value(new, field)
+                found.append((name, field_value(old, field), field_value(new, field)))
         before, after = _extra_attributes(old), _extra_attributes(new)
         for name in before | after:
             if before.get(name) != after.get(name):
-                yield name, before.get(name), after.get(name)
+                found.append((name, before.get(name), after.get(name)))
     if (text := info.text_field) and _comparable(old, text) != _comparable(new, text):
-        yield "", field_value(old, text), field_value(new, text)
+        found.append(("", field_value(old, text), field_value(new, text)))
+    return found
 
 
 def are_of_one_class(old: object, new: object) -> bool:
@@ -75,7 +74,7 @@ def equal(left: BaseElement, right: BaseElement) -> bool:
         if isinstance(first, str) or isinstance(second, str):
             if first != second:
                 return False
-        elif not are_of_one_class(first, second) or any(changed_values(first, second)):
+        elif not are_of_one_class(first, second) or changed_values(first, second):
             return False
         elif _same_unbuilt_content(first, second):
             continue

@@ -157,7 +157,7 @@ class SlotLayout:
         )
 
     def untrack(self, element: BaseElement, part: object) -> None:
-        """If an instance is hidden from the cycle collector, hide one of its parts too.
+        """If an instance is hidden from the cycle collector, hide a part or a copy of it too.
 
         Compiled code hides the elements that it loads, since a tree of plain values has
         no cycles, and the collector would add up to 40% to the time of a full visit.
