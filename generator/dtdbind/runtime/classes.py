@@ -29,7 +29,6 @@ class _FieldOptions(dict[str, Any]):
 
 
 _NO_DEFAULT = _FieldOptions()
-_NO_FIELDS = "View", "Single", "OneOf"
 
 if TYPE_CHECKING:
 
@@ -57,47 +56,57 @@ def stored_in(*fields: str) -> Any:
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def element(cls: type[E]) -> type[E]:
-    """Make an element's class, with a slot for each field."""
-    return _with_slots(cls, slotted=True)
+    """Make an element's class. A class cannot gain slots, so this makes it again."""
+    if "_defaults" in vars(cls):  # it has `metaclass=slotted`
+        return cls
+    members = vars(cls) | {"__annotations__": cls.__annotations__}
+    members.pop("__dict__", None)
+    members.pop("__weakref__", None)
+    return cast("type[E]", _with_slots(cls.__name__, cls.__bases__, members))
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
 def shared(cls: type[E]) -> type[E]:
     """Make a base for what several elements have in common. It leaves the slots to them."""
-    return _with_slots(cls, slotted=False)
+    return element(cls)
 
 
-def _with_slots(cls: type[E], *, slotted: bool) -> type[E]:
-    """A class cannot gain slots once it exists, so this makes it again."""
-    members = vars(cls) | _DATACLASS_MEMBERS
-    members.pop("__dict__", None)
-    members.pop("__weakref__", None)
+def _with_slots(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> type:
+    """A class with a slot for each field, if it is an element's."""
     defaults = members["_defaults"] = {}
-    for base in reversed(cls.__bases__):
+    for base in reversed(bases):
         defaults |= getattr(base, "_defaults", {})
-    annotations = members["__annotations__"] = dict(cls.__annotations__)
-    for name, annotation in cls.__annotations__.items():
+    annotations = members.get("__annotations__", {})
+    for member, annotation in list(annotations.items()):
         kind, _, inner = annotation.lstrip("_").partition("[")
-        if inner and kind in _NO_FIELDS:
+        if inner and kind in ("View", "Single", "OneOf"):
             # It must not be a field, or `dataclasses.replace` would pass it back in.
-            del annotations[name]
-            members[name] = _member(cls, name, kind, inner[:-1])
-        elif name != "xml_name":
-            defaults[name] = members.pop(name, _NO_DEFAULT)
-    members["__slots__"] = tuple(defaults) if slotted else ()
-    return cast("type[E]", type(cls.__name__, cls.__bases__, members))
+            del annotations[member]
+            members[member] = _descriptor(members, member, kind, inner[:-1])
+        elif member != "xml_name":
+            defaults[member] = members.pop(member, _NO_DEFAULT)
+    members["__slots__"] = tuple(defaults) if "xml_name" in members else ()
+    return type(name, bases, members | _DATACLASS_MEMBERS)
 
 
-def _member(cls: type, name: str, kind: str, inner: str) -> object:
-    """The descriptor for a member that is annotated `kind[inner]`."""
+# As a metaclass, it spares `element` making a class twice, which a large DTD would feel.
+# It makes a plain class, so subclasses have no metaclass.
+if TYPE_CHECKING:
+    slotted = type
+else:
+    slotted = _with_slots
+
+
+def _descriptor(members: dict[str, Any], name: str, kind: str, inner: str) -> object:
+    """For the member of a class that is annotated `kind[inner]`."""
     is_required = not inner.endswith(" None")
     if kind == "OneOf":
-        return OneOf(name, vars(cls)[name], is_required)
-    class_name = inner.partition("|")[0].strip()
-    find_class = partial(getattr, sys.modules[cls.__module__], class_name)
+        return OneOf(name, members[name], is_required)
+    module, class_name = sys.modules[members["__module__"]], inner.partition("|")[0]
+    find_class = partial(getattr, module, class_name.strip())
     if kind == "View":
         return View(name, find_class)
-    return Single(name, find_class, vars(cls)[name][0], is_required)
+    return Single(name, find_class, members[name][0], is_required)
 
 
 class _Deferred:

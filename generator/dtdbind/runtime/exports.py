@@ -23,6 +23,7 @@ from .classes import PackageBinding
 from .classes import element as element
 from .classes import field as field
 from .classes import shared as shared
+from .classes import slotted as slotted
 from .classes import stored_in as stored_in
 from .document import Document as Document
 from .element import Element as Element

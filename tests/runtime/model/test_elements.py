@@ -245,3 +245,23 @@ def test_a_stream_gives_what_came_before_a_fault():
     assert [next(players).name, next(players).name] == ["Player1", "Player2"]
     with pytest.raises(hsreplay.XmlError, match=":18:"):
         next(players)
+
+
+def test_a_deep_copy_shares_nothing_and_keeps_what_is_there_twice(bind):
+    m = bind(
+        "<!ELEMENT r (a*, b?)><!ELEMENT a (a*)><!ELEMENT b (#PCDATA)>"
+        "<!ATTLIST a refs NMTOKENS #IMPLIED>"
+    )
+    text = b"<r>\n <a refs='x  y'><a/></a><!--c-->\n <a/>\n <b>t</b>\n</r>"
+    document = m.loads(text, root=m.R)
+    first = document.root.as_[0]
+    document.root.as_[1].as_.append(first.as_[0])
+    edited = document.to_bytes()
+    twin = copy.deepcopy(document)
+    assert twin.to_bytes() == edited
+    ours, theirs = twin.root.as_
+    assert ours.as_[0] is theirs.as_[0] is not first.as_[0]
+    assert twin.parent(ours) is twin.root
+    ours.refs.append("z")
+    twin.root.b.text = "u"
+    assert (first.refs, document.to_bytes()) == (["x", "y"], edited)
