@@ -313,6 +313,11 @@ BAD = {
     "main.xml:3:3: unknown entity &where;": {
         "main.xml": book(FALLBACK.format("&where;", ""))
     },
+    "unknown entity &inner;": {
+        "main.xml": '<!DOCTYPE book SYSTEM "book.dtd" [<!ENTITY e "&inner;">]>'
+        + book(FALLBACK.format("one&e;.xml", "")),
+        "one.xml": chapter("1"),
+    },
     "may declare as an ID": {
         "main.xml": book(FALLBACK.format('all.xml" xpointer="a', "")),
         "all.xml": '<!DOCTYPE x SYSTEM "x.dtd"><x><chapter key="a"/></x>',

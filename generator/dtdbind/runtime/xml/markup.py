@@ -31,7 +31,7 @@ TOKEN = re.compile(
 SEAM = b"\0"
 """Stands where two stretches of markup were joined, for `closed_up`. XML cannot hold this byte."""
 
-_SPAN = itemgetter(0, 1)
+_START, _END = itemgetter(0), itemgetter(1)
 _WOULD_END_CDATA = re.compile(rb"(\]\0+\]\0*|\]\]\0+)>")
 _WOULD_BE_CR_LF = re.compile(rb"\r\0+(?=\n)")
 
@@ -48,10 +48,11 @@ def applied(
     text: bytes, edits: list[Edit], start: int = 0, end: int | None = None
 ) -> bytes:
     """`text[start:end]` after the edits, whose offsets count from the start of all the text."""
-    parts = []
-    for edit in sorted(edits, key=_SPAN):
-        parts += [text[start : edit.start], edit.text]
-        start = edit.end
+    parts: list[bytes] = []
+    # Two sorts by a number are quicker than one by a pair.
+    for begin, stop, new in sorted(sorted(edits, key=_END), key=_START):
+        parts += text[start:begin], new
+        start = stop
     return b"".join([*parts, text[start:end]])
 
 

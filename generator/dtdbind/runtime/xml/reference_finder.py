@@ -18,7 +18,7 @@ from ..base.syntax import TAG
 from ..grammar.declarations import XINCLUDE
 from .diagnosis import TAG_MISMATCH, explain, mismatched_tag, unknown_entity
 from .doctype import EffectiveDoctype
-from .entities import entity_names_in
+from .entities import entity_names_in, with_nested_entities
 from .expanded_source import MARK_TARGET, PartKind, Span
 from .locations import resolve
 from .namespaces import declarations_in
@@ -196,7 +196,8 @@ class ItemFinder:
         context, item = around.inside(attributes), None
         if self._follows_xinclude and context.is_xinclude(name, "include"):
             tag = self._fragment.text[start : self._tag_end(start)]
-            if dropped := entity_names_in(tag) - doctype.entities.keys():
+            names = with_nested_entities(entity_names_in(tag), doctype.entities)
+            if dropped := names - doctype.entities.keys():  # in silence, by expat
                 raise self._fragment.error(start, unknown_entity(min(dropped)))
             item = Item("include", name, attributes, around, start)
             levels = max(levels, 3)  # itself, its fallback, and that one's children
