@@ -7,23 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from ..base.errors import alternatives, hint, quoted
-from ..grammar.declarations import Attribute, ElementType, Grammar
+from ..grammar.declarations import Grammar
 from ..grammar.key_resolver import KeyResolver, TooManyValues, Value
 from ..grammar.references import ANY_ID, KeyPart
 from ..grammar.value_checks import keys_in
 from .matcher import ElementFrame, KeyTable, LinkedAttribute
 from .violations import Cause, Report
 
-
-class _Site(NamedTuple):
-    """Where a key or reference stands: one attribute of one element."""
-
-    frame: ElementFrame
-    declared: ElementType
-    attribute: Attribute
+_Site: TypeAlias = tuple[ElementFrame, LinkedAttribute]
+"""Where a key or reference stands: one attribute of one element."""
 
 
 class KeyCheck(KeyResolver[_Site]):
@@ -51,12 +46,11 @@ class KeyCheck(KeyResolver[_Site]):
             text = default
         needs_tag = link.by or link.after
         texts = dict(zip(tag[::2], tag[1::2], strict=True)) if needs_tag else {}
-        site = _Site(frame, declared, attribute)
-        if self.add(site, declared, attribute, text, texts):
+        if self.add((frame, link), declared, attribute, text, texts):
             self.table.settle(link, text, tag)
 
     def ancestry(self, site: _Site) -> Iterator[int]:
-        frame: ElementFrame | None = site.frame
+        frame: ElementFrame | None = site[0]
         while frame is not None and frame.name:
             yield frame.ordinal
             frame = frame.parent
@@ -65,7 +59,8 @@ class KeyCheck(KeyResolver[_Site]):
         self._report_at(site, "bad value", cause, text)
 
     def define(self, site: _Site, text: str) -> bool:
-        _, declared, attribute = site
+        _, link = site
+        declared, attribute = link.declared, link.attribute
         xml_type = attribute.type
         is_key = attribute.name == declared.key
         if not (is_key or xml_type in ("ID", "ENTITY", "ENTITIES")):
@@ -83,20 +78,18 @@ class KeyCheck(KeyResolver[_Site]):
         return xml_type == "CDATA" and declared.key_repeats
 
     def _add_key(self, site: _Site, key: str, space: str, unique: bool) -> None:
-        keys = self._keys[space]
+        frame, keys = site[0], self._keys[space]
         if key not in keys:
-            keys[key] = site.frame.location
+            keys[key] = frame.location
         elif unique:
             noun = f"{space} name" if space else "ID"
-            where = self._report.where(keys[key], site.frame)
+            where = self._report.where(keys[key], frame)
             taken = f"the {noun} {quoted(key)} is already used {where}"
             self._report_at(site, "duplicate key", taken, key)
 
     def refer(self, value: Value[_Site], text: str, steps: Sequence[object]) -> bool:
         site, reference, _, form, _ = value
         assert form is not None
-        if reference.has_only(text, form, self._keys):
-            return True
         try:
             parts = reference.parts(text, form)
         except ValueError as error:
@@ -104,7 +97,9 @@ class KeyCheck(KeyResolver[_Site]):
             return False
         is_known = True
         for part in parts:
-            if part.checked and not (self._knows(part) or reference.is_built_in(part)):
+            if part.key in self._keys[part.spaces[0]] or not part.checked:
+                continue
+            if not (self._knows(part) or reference.is_built_in(part)):
                 self._forward.append((site, part))
                 is_known = False
         return is_known
@@ -132,19 +127,18 @@ class KeyCheck(KeyResolver[_Site]):
     def finish(self) -> None:
         for frame, link, word in self.table.ahead:
             if word not in self.table.ids:
-                site = _Site(frame, link.declared, link.attribute)
-                self.add(site, link.declared, link.attribute, word, {})
+                self.add((frame, link), link.declared, link.attribute, word, {})
         try:
             self.expand()
         except TooManyValues as error:
             self._report_at(self.current, "bad value", error.message, "")
         reported = set()
-        for site, part in self._forward:
-            identity = site.frame.ordinal, site.attribute.name, part.key, part.spaces
+        for (frame, link), part in self._forward:
+            identity = frame.ordinal, link.name, part.key, part.spaces
             if not (self._knows(part) or identity in reported):
                 reported.add(identity)
                 message = self._not_found(part)
-                self._report_at(site, "dangling reference", message, part.key)
+                self._report_at((frame, link), "dangling reference", message, part.key)
 
     def _not_found(self, part: KeyPart) -> str:
         key, spaces = part.key, part.spaces
@@ -159,6 +153,6 @@ class KeyCheck(KeyResolver[_Site]):
         return f"no {alternatives(spaces)} is named {quoted(key)}{near}"
 
     def _report_at(self, site: _Site, cause: Cause, fault: str, value: str) -> None:
-        name = site.attribute.name
-        message = f"<{site.frame.name}> {name}: {fault}"
-        self._report.add(site.frame, cause, name, message, value)
+        frame, link = site
+        message = f"<{frame.name}> {link.name}: {fault}"
+        self._report.add(frame, cause, link.name, message, value)

@@ -14,11 +14,9 @@ cdef class LinkedAttribute:
     cdef tuple defines
     cdef bint may_have_spaces, has_ids
 
-    cdef text_in(self, list tag)
-
 @cython.final
 cdef class NameFaults:
-    cdef object attribute
+    cdef object attribute, is_usual
 
 @cython.final
 cdef class ElementChecks:
@@ -64,7 +62,7 @@ cdef class KeyTable:
 cdef _in_context(LinkedAttribute link, str text, list tag)
 
 @cython.locals(at=Py_ssize_t)
-cdef value_in(list tag, str name)
+cdef value_in(list tag, str name, default)
 
 @cython.final
 cdef class Matcher:

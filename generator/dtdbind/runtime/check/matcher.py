@@ -6,13 +6,13 @@ out what that is and reports it.
 
 from __future__ import annotations
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
 
 from ..base.memo import Memo
+from ..base.syntax import compiled_pattern
 from ..grammar.content_model import State
 from ..grammar.declarations import Attribute, ElementType, Grammar
 from ..grammar.references import ANY_ID, Reference
@@ -38,7 +38,7 @@ SEALED = 8
 _MOST_SETTLED = 20_000
 _NO_STATE = State(0)
 _NO_REFERENCE = Reference()
-_is_ascii_name = re.compile(r"(?a)[A-Z_a-z][-.\w]*").fullmatch
+_ASCII_NAME = r"[A-Z_a-z][-.0-9A-Z_a-z]*+"
 
 
 class LinkedAttribute:
@@ -75,23 +75,21 @@ class LinkedAttribute:
             if not (form.pattern or form.item or reference.separator or self.variables):
                 self.refers_to = form.groups[0][0]
 
-    def text_in(self, tag: list[str]) -> str | None:
-        text = value_in(tag, self.name)
-        return self.default if text is None else text
-
 
 class NameFaults:
-    """What is wrong with each value of an ID or IDREF. Too few recur for a cache to pay."""
+    """What is wrong with each value of an ID or IDREF(S). Too few recur for a cache."""
 
     def __init__(self, attribute: Attribute) -> None:
+        more = f"(?: {_ASCII_NAME})*+" if attribute.is_list else ""
         self.attribute = attribute
+        self.is_usual = compiled_pattern[_ASCII_NAME + more].fullmatch
 
     def __getitem__(self, text: str) -> str | None:
-        return None if _is_ascii_name(text) else value_fault(self.attribute, text)
+        return None if self.is_usual(text) else value_fault(self.attribute, text)
 
 
 def _faults_by_text(attribute: Attribute) -> Any:
-    if attribute.type in ("ID", "IDREF") and not (attribute.typed or attribute.fixed):
+    if attribute.type.startswith("ID") and not (attribute.typed or attribute.fixed):
         return NameFaults(attribute)
     return None if is_free(attribute) else Memo(partial(value_fault, attribute))
 
@@ -238,16 +236,16 @@ class KeyTable:
 def _in_context(link: LinkedAttribute, text: str, tag: list[str]) -> object:
     """A value, with those of the attributes that say how to read it."""
     if link.by or link.after:
-        return text, value_in(tag, link.by), value_in(tag, link.after)
+        return text, value_in(tag, link.by, None), value_in(tag, link.after, None)
     return text
 
 
-def value_in(tag: list[str], name: str) -> str | None:
+def value_in(tag: list[str], name: str, default: str | None) -> str | None:
     """An attribute's text in a list of names and values."""
     for at in range(0, len(tag), 2):
         if tag[at] == name:
             return tag[at + 1]
-    return None
+    return default
 
 
 class Inspector(Protocol):
@@ -260,9 +258,7 @@ class Inspector(Protocol):
     def check_root(self, at: ElementFrame, /) -> None: ...
     def check_tag(self, at: ElementFrame, tag: list[str], /) -> list[str]: ...
     def check_end(self, at: ElementFrame, /) -> None: ...
-    def stray_text(self, at: ElementFrame, text: str, /) -> None: ...
-    def stray_cdata(self, at: ElementFrame, /) -> None: ...
-    def stray_comment_or_pi(self, at: ElementFrame, text: str, /) -> None: ...
+    def stray(self, at: ElementFrame, kind: int, text: str, /) -> None: ...
     def finish(self) -> None: ...
 
     check_link: Callable[[ElementFrame, LinkedAttribute, str, list[str]], None]
@@ -344,15 +340,13 @@ class Matcher:
                     frame.text = frame.text or []
                     frame.text.append(tape.text(index))
                 elif checks is not None and not checks.has_text:
-                    validator.stray_text(frame, tape.text(index))
+                    validator.stray(frame, kind, tape.text(index))
                 if tape.has_undeclared_entities:
                     validator.undeclared_entities(frame, "", tape.text(index))
             elif checks is None or checks.has_text:
                 pass
-            elif kind == CDATA:
-                validator.stray_cdata(frame)
-            elif checks.is_empty:
-                validator.stray_comment_or_pi(frame, tape.text(index))
+            elif kind == CDATA or checks.is_empty:
+                validator.stray(frame, kind, tape.text(index))
 
     def _passes_as_leaf(
         self,
@@ -426,7 +420,7 @@ class Matcher:
     ) -> None:
         link: LinkedAttribute
         for link in checks.links:
-            text = link.text_in(tag)
+            text = value_in(tag, link.name, link.default)
             if text is not None and not self.keys.settles(link, text, tag, frame):
                 validator.check_link(frame, link, text, tag)
 

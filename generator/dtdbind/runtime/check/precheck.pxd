@@ -4,8 +4,11 @@ from ..model.slots cimport BaseElement
 
 @cython.final
 cdef class FieldCheck:
-    cdef object field, test
+    cdef object attribute, field
+    cdef bint needs_context
     cdef dict caches
+
+    cpdef test(self, value)
 
 @cython.locals(check=FieldCheck, element=BaseElement, checks=list)
 cpdef bint is_surely_valid(grammar, root) except -1

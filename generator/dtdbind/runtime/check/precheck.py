@@ -9,7 +9,6 @@ Cython compiles this module with the types in `precheck.pxd`.
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 
 from ..base.memo import Memo
@@ -22,25 +21,20 @@ from ..model.slots import BaseElement
 class FieldCheck:
     """The test for one field's value, which remembers its answers for simple values."""
 
-    def __init__(self, field: str, test: Callable[[object], bool]) -> None:
-        self.field = field
-        self.test = test
+    def __init__(self, attribute: Attribute, needs_context: bool) -> None:
+        self.attribute = attribute
+        self.field = attribute.field
+        self.needs_context = needs_context
         # A cache for each class, since True == 1 but only one of them may be valid.
-        self.caches = {cls: Memo(test) for cls in (str, int, bool, type(None))}
+        self.caches = {cls: Memo(self.test) for cls in (str, int, bool, type(None))}
 
-
-def _is_valid_attribute(
-    attribute: Attribute, needs_context: bool, value: object
-) -> bool:
-    if value is None:
-        return not attribute.required and attribute.default is None
-    if needs_context:
-        return False
-    return value_fault(attribute, attribute.value.format(value)) is None
-
-
-def _is_valid_text(info: ElementInfo, value: object) -> bool:
-    return value is not None and info.text.fits(info.text.format(value))
+    def test(self, value: object) -> bool:
+        attribute = self.attribute
+        if value is None:
+            return not attribute.required and attribute.default is None
+        if self.needs_context:
+            return False
+        return value_fault(attribute, attribute.value.format(value)) is None
 
 
 def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | None:
@@ -58,10 +52,9 @@ def _field_checks(grammar: Grammar, info: ElementInfo) -> list[FieldCheck] | Non
             or grammar.has_free_prefix(name)
         )
         if attribute.required or needs_context or not is_free(attribute):
-            test = partial(_is_valid_attribute, attribute, needs_context)
-            checks.append(FieldCheck(attribute.field, test))
+            checks.append(FieldCheck(attribute, needs_context))
     if not info.has_plain_text:
-        checks.append(FieldCheck(info.text_field, partial(_is_valid_text, info)))
+        checks.append(FieldCheck(info.text_as_attribute(info.text_field), False))
     return checks
 
 

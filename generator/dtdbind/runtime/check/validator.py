@@ -24,7 +24,7 @@ from ..xml.markup import after_tags
 from ..xml.namespaces import Overrides, declaration_of
 from ..xml.parser import Piece
 from ..xml.source import Source
-from ..xml.tape import END, SEPARATOR, START, Tape
+from ..xml.tape import CDATA, END, SEPARATOR, START, TEXT, Tape
 from .key_check import KeyCheck
 from .matcher import ElementChecks, ElementFrame, Matcher
 from .violations import Report, Violation, without_follow_ons
@@ -153,8 +153,9 @@ class Validator:
         self.namespace_check = NamespaceCheck(self.grammar, self.report)
         self.check_link = self.key_check.note
         self.matcher.begin(self.key_check.table, self.standalone)
-        self._needs_its_dtd = False
-        has_dtd = prolog.allows_undeclared_entities
+        has_dtd, whole = prolog.allows_undeclared_entities, self.events.expanded
+        # An included file may lack the DTD that the main file names.
+        self._looks_for_dtd = not has_dtd or bool(whole and whole.parts)
         self._prefixes = UnboundPrefixes(() if has_dtd else self.grammar.namespaces)
         for message, where in prolog.unread:
             if self.events.own_doctype and not isinstance(where, Position):
@@ -168,7 +169,7 @@ class Validator:
 
     def check_without_dtd(self, piece: Piece) -> None:
         """Report a document's first entity or prefix that other parsers would not know."""
-        if self._needs_its_dtd:
+        if not self._looks_for_dtd:
             return
         files: Sequence[tuple[Piece | Source, Span, EffectiveDoctype]]
         files = [(piece, (piece.begin, piece.end), piece.doctype)]
@@ -182,7 +183,7 @@ class Validator:
         for file, span, doctype in files:
             if found := doctype.entity_of_unread_dtd(file.text, *span):
                 offset, message = found
-                self._needs_its_dtd, at = True, file.position(offset)
+                self._looks_for_dtd, at = False, file.position(offset)
                 self.report.add(ElementFrame(), "unread DTD", "", message, position=at)
                 return
         if unbound := self._prefixes.first_use(piece):
@@ -190,7 +191,7 @@ class Validator:
             at = self.events.position(self.events.locations(piece)[number])
             message = f"{prefix}: needs the DTD, which other parsers will not read"
             message += f'; add xmlns:{prefix}="{self.grammar.namespaces[prefix]}"'
-            self._needs_its_dtd = True
+            self._looks_for_dtd = False
             self.report.add(ElementFrame(), "unread DTD", "", message, position=at)
 
     def rescope(self, namespaces: Overrides, at_root: bool) -> bool:
@@ -333,21 +334,20 @@ class Validator:
                 message += "; declare it, or write the character itself"
                 add(element, "undeclared entity", entity, message, attribute)
 
-    def stray_text(self, element: ElementFrame, text: str) -> None:
-        if not (words := text.strip(SPACE)):
-            if _checks_of(element).is_empty:
-                self._report_stray(element, "white space", None)
+    def stray(self, element: ElementFrame, kind: int, text: str) -> None:
+        """Check an event of this kind in an element that may hold no text."""
+        words = text.strip(SPACE)
+        if kind == CDATA:
+            self._report_stray(element, "a CDATA section", _BEFORE_CDATA)
+        elif kind != TEXT:
+            if not text.startswith(MARK_TARGET + SEPARATOR):
+                what = "a comment or processing instruction"
+                self._report_stray(element, what, _BEFORE_COMMENT)
+        elif not words and _checks_of(element).is_empty:
+            self._report_stray(element, "white space", None)
         # Entities that have no text are reported as such.
         elif "".join(words.split(UNRESOLVED)[::2]).strip(SPACE):
             self._report_stray(element, f"the text {quoted(words)}", _BEFORE_TEXT)
-
-    def stray_cdata(self, element: ElementFrame) -> None:
-        self._report_stray(element, "a CDATA section", _BEFORE_CDATA)
-
-    def stray_comment_or_pi(self, element: ElementFrame, text: str) -> None:
-        if not text.startswith(MARK_TARGET + SEPARATOR):
-            what = "a comment or processing instruction"
-            self._report_stray(element, what, _BEFORE_COMMENT)
 
     def _report_stray(
         self, element: ElementFrame, what: str, before: bytes | None

@@ -13,6 +13,7 @@ from types import UnionType
 from typing import Any, get_args
 
 from ..base.errors import XmlError, alternatives, did_you_mean, quoted
+from ..base.memo import Memo
 from ..grammar.datetimes import DATE, DATETIME, TIME
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import Fixed, ValueType
@@ -51,15 +52,6 @@ def any_content(info: ElementInfo) -> Choice:
     return Choice(info.binding.infos, True, info.binding.unknown)
 
 
-@cache
-def choice_in(info: ElementInfo, child: Child) -> Choice:
-    """What one field of children may hold."""
-    if info.content.kind == "any":
-        return any_content(info)
-    declared, names = info.binding.infos, child.names or info.content.names()
-    return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
-
-
 def choice_for(cls: type[BaseElement] | UnionType, name: object = None) -> Choice:
     """The elements that are instances of a class, which may be the base of many.
 
@@ -88,21 +80,37 @@ def _element_types(cls: object) -> Iterator[ElementInfo]:
             yield from _element_types(subclass)
 
 
-def required_fields(info: ElementInfo) -> list[str]:
-    """The keys that an object must have, unless its `extra` lists them as unreadable."""
-    return [a.field for a in info.attributes.values() if a.required] + [
-        child.field
-        for child in info.children
-        if child.holds == "one" or (child.holds == "text" and not info.has_plain_text)
-    ]
+class Keys:
+    """The keys that one class's objects may have, besides TAG and EXTRA."""
+
+    def __init__(self, info: ElementInfo) -> None:
+        values = [*info.attributes.values()]
+        if info.text_field:
+            values.append(info.text_as_attribute(info.text_field))
+        children = info.children if info.has_child_fields else ()
+        self.values = {each.field: each for each in values}
+        self.codecs = {each.field: codec_of(each.value) for each in values}
+        self.with_default = [each for each in values if each.default is not None]
+        self.choices = {each.field: _choice_in(info, each) for each in children}
+        """What each field of children may hold."""
+        self.lists = [each.field for each in children if each.holds == "many"]
+        self.required = [each.field for each in values if each.required]
+        """An object must have these, unless its `extra` lists them as unreadable."""
+        self.required += [each.field for each in children if each.holds == "one"]
+        nullable = [a.field for a in values if not a.required and a.default is None]
+        nullable += [each.field for each in children if each.holds == "maybe"]
+        self.nullable = dict.fromkeys(nullable)
+        self.declares_prefixes = any(map(declares_namespace, info.attributes))
 
 
-def optional_fields(info: ElementInfo) -> list[str]:
-    """The fields that may be None, and so the keys that may be null."""
-    attributes = info.attributes.values()
-    return [a.field for a in attributes if not a.required and a.default is None] + [
-        child.field for child in info.children if child.holds == "maybe"
-    ]
+keys_of = Memo(Keys)
+
+
+def _choice_in(info: ElementInfo, child: Child) -> Choice:
+    if info.content.kind == "any":
+        return any_content(info)
+    declared, names = info.binding.infos, child.names or info.content.names()
+    return Choice({n: declared[n] for n in names if n in declared}, info.has_text)
 
 
 def attributes_in(info: ElementInfo, data: Mapping[str, Any]) -> dict[str, object]:
@@ -164,6 +172,7 @@ class Codec:
     """
 
     def __init__(self, value_type: ValueType[object]) -> None:
+        self.is_fixed = isinstance(value_type, Fixed)
         if isinstance(value_type, Fixed):
             # A value other than the fixed one is invalid, but is converted alike.
             value_type = value_type.declared

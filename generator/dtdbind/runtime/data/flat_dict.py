@@ -22,7 +22,7 @@ from ..model.extra import InvalidValue, field_value, wrong_type
 from ..model.nodes import EXTRA
 from ..model.slots import BaseElement
 from ..model.views import Single, View
-from .dict_format import TAG, choice_in, codec_of
+from .dict_format import TAG, codec_of, keys_of
 
 Row: TypeAlias = dict[str, Any]
 
@@ -91,10 +91,10 @@ def _children_of(
     }
     taken = {*info.fields, *(name for name, _ in views.values()), TAG, EXTRA}
     fields = []
-    for child in info.children:
-        is_list, places = child.holds == "many", {}
-        for inner in choice_in(info, child).elements.values():
-            key, repeats = views.get(inner, (child.field, is_list))
+    for field, choice in keys_of[info].choices.items():
+        is_list, places = field in keys_of[info].lists, {}
+        for inner in choice.elements.values():
+            key, repeats = views.get(inner, (field, is_list))
             values = []
             if inner.has_text and not (repeats and len(_values_of(inner)) > 1):
                 text, *attributes = _values_of(inner)
@@ -103,7 +103,7 @@ def _children_of(
                     for each in attributes
                 ]
             places[inner] = _Child(key, repeats, values)
-        fields.append((child.field, is_list, places))
+        fields.append((field, is_list, places))
     return fields
 
 

@@ -3,15 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, partial
 from typing import TypeAlias, TypeVar, cast
 
 from ..base.collector import collector_paused
 from ..base.errors import XmlError, alternatives, did_you_mean, quoted, too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.syntax import checked_name, escape_text, unresolved_names
-from ..grammar.declarations import declares_namespace
-from ..grammar.values import Fixed
 from ..model.element_info import ElementInfo
 from ..model.extra import InvalidValue, mark_invalid, public_class
 from ..model.nodes import EXTRA
@@ -25,11 +22,9 @@ from .dict_format import (
     Codec,
     any_content,
     choice_for,
-    choice_in,
     codec_of,
+    keys_of,
     namespaces_in,
-    optional_fields,
-    required_fields,
     shown,
 )
 
@@ -54,31 +49,23 @@ class DataError(XmlError):
     cause = ""
 
 
-def _steps(path: DataPath) -> tuple[str, list[str | int]]:
-    steps = []
+def _error(path: DataPath, cause: str) -> DataError:
+    steps: list[str | int] = []
     while not isinstance(path, str):
         path, step = path
-        steps.append(step)
-    return path, steps[::-1]
-
-
-def _path_text(path: DataPath) -> str:
-    top, steps = _steps(path)
-    parts = []
-    for step in steps:
-        if isinstance(step, int):
-            parts.append(f"[{step}]")
-        else:
-            parts.append(f".{step}" if step.isidentifier() else f"[{quoted(step)}]")
+        steps.insert(0, step)
+    parts = [*map(_step_text, steps)]
     if len(parts) > _MOST_STEPS_SHOWN:
         parts[_MOST_STEPS_SHOWN // 2 : -_MOST_STEPS_SHOWN // 2] = [" ... "]
-    return top + "".join(parts)
-
-
-def _error(path: DataPath, cause: str) -> DataError:
-    error = DataError(f"{_path_text(path)}: {cause}")
-    error.steps, error.cause = tuple(_steps(path)[1]), cause
+    error = DataError(f"{path}{''.join(parts)}: {cause}")
+    error.steps, error.cause = tuple(steps), cause
     return error
+
+
+def _step_text(step: str | int) -> str:
+    if isinstance(step, int):
+        return f"[{step}]"
+    return f".{step}" if step.isidentifier() else f"[{quoted(step)}]"
 
 
 def _object(data: object, path: DataPath) -> Mapping[str, object]:
@@ -98,21 +85,13 @@ def _list(data: object, path: DataPath) -> Sequence[object]:
     raise _error(path, f"expected a list, found {shown(data)}")
 
 
-def _text(data: object, path: DataPath) -> str:
+def _text(data: object, path: DataPath, is_name: bool = False) -> str:
     if not isinstance(data, str):
         raise _error(path, f"expected a string, found {shown(data)}")
-    if not data.isprintable():
-        try:
-            escape_text(data)
-        except XmlError as error:
-            raise _error(path, error.message) from None
-    return data
-
-
-def _name(data: object, path: DataPath) -> str:
-    text = _text(data, path)
     try:
-        return checked_name(text)
+        if not data.isprintable():
+            escape_text(data)
+        return checked_name(data) if is_name else data
     except XmlError as error:
         raise _error(path, error.message) from None
 
@@ -161,39 +140,6 @@ def _element_type(
     raise _error((path, TAG), f"expected {expected}, found {shown(name)}{advice}")
 
 
-class _Fields:
-    """What loading needs to know of one class's fields, arranged for look-up by key."""
-
-    def __init__(self, info: ElementInfo) -> None:
-        attributes = info.attributes.values()
-        self.former_keys = info.binding.former_keys.get(info.name)
-        self.keys = (*info.fields, EXTRA, TAG)
-        self.types = {a.field: a.value for a in attributes}
-        self.required = required_fields(info)
-        self.optional = dict.fromkeys(optional_fields(info))
-        self.defaults = [
-            (a.field, a.name, partial(a.value.parse, a.default))
-            for a in attributes
-            if a.default is not None
-        ]
-        self.declares_prefixes = any(map(declares_namespace, info.attributes))
-        self.lists: list[str] = []
-        self.choices: dict[str, Choice] = {}
-        for child in info.children:
-            if child.holds == "text":
-                self.types[child.field] = info.text
-            else:
-                self.choices[child.field] = choice_in(info, child)
-            if child.holds == "many":
-                self.lists.append(child.field)
-        # Dictionaries of format 1 hold a value that contradicts #FIXED like any other.
-        self.fixed = {f for f, t in self.types.items() if isinstance(t, Fixed)}
-        self.codecs = {field: codec_of(each) for field, each in self.types.items()}
-
-
-_fields_of = cache(_Fields)
-
-
 class _Loader:
     """Builds a tree without recursion.
 
@@ -220,7 +166,7 @@ class _Loader:
         info = _element_type(data, choice, path)
         element = BaseElement.__new__(cls or info.cls)
         if not info.name:
-            element.xml_name = _name(data[TAG], (path, TAG))  # type: ignore[misc]
+            element.xml_name = _text(data[TAG], (path, TAG), is_name=True)  # type: ignore[misc]
         self._unfilled.append((element, data, path))
         return element
 
@@ -252,39 +198,37 @@ class _Loader:
     ) -> Overrides:
         """Set an element's fields, and give the prefixes that are in scope inside it."""
         info = element._info
-        fields = _fields_of(info)
-        if fields.former_keys:
-            data = with_current_keys(info, data, fields.former_keys)
+        keys = keys_of[info]
+        if former := info.binding.former_keys.get(info.name):
+            data = with_current_keys(info, data, former)
         element._number, element._extra = 0, None
-        values: dict[str, object] = dict(fields.optional)
+        values: dict[str, object] = dict(keys.nullable)
         for key, given in data.items():
-            if given is None and key in fields.optional:
+            if given is None and key in keys.nullable:
                 continue
-            if key in fields.fixed:
-                value = _value(fields.codecs[key], given, (path, key))
-                text = fields.types[key].format(value)
-                values[key] = self._unreadable(info, key, text, (path, key), path)
-            elif (codec := fields.codecs.get(key)) is not None:
+            if (codec := keys.codecs.get(key)) is not None:
                 values[key] = _value(codec, given, (path, key))
-            elif (choice := fields.choices.get(key)) is not None:
-                make = self._nodes if key in fields.lists else self.node
+                # Format 1 holds a value that contradicts #FIXED like any other.
+                if codec.is_fixed:
+                    text = keys.values[key].value.format(values[key])
+                    values[key] = self._unreadable(info, key, text, (path, key), path)
+            elif (choice := keys.choices.get(key)) is not None:
+                make = self._nodes if key in keys.lists else self.node
                 values[key] = make(given, choice, (path, key))
-            else:
-                _check_keys([key], fields.keys, path)
+            elif key != TAG:
+                _check_keys([key], (*info.fields, EXTRA, TAG), path)
         extra = self._extra(element, data, values, path) if EXTRA in data else {}
-        for key in fields.required:
+        for key in keys.required:
             if key not in values:
                 raise _error(path, f"lacks the required key {quoted(key)}")
         specified = []  # a default that the data spells out is written to XML too
-        for key, name, default in fields.defaults:
-            if key in values:
-                specified.append(name)
-            else:
-                values[key] = default()
-        for key in fields.lists:
+        for each in keys.with_default:
+            if each.field not in values:
+                values[each.field] = each.value.parse(each.default or "")
+            elif each.name:
+                specified.append(each.name)
+        for key in keys.lists:
             values.setdefault(key, [])
-        if info.text_field:
-            values.setdefault(info.text_field, "")
         for key, value in values.items():
             if type(value) is InvalidValue:
                 mark_invalid(element, key, value)
@@ -292,7 +236,7 @@ class _Loader:
                 setattr(element, key, value)
         if "order" in extra:
             _restore_order(element, extra["order"], ((path, EXTRA), "order"))
-        may_declare = extra or fields.declares_prefixes
+        may_declare = extra or keys.declares_prefixes
         inside = namespaces_in(info, data, inherited) if may_declare else inherited
         element._origin = WITHOUT_SOURCE[inside, tuple(specified), ()]
         return inside
@@ -317,9 +261,11 @@ class _Loader:
             if name in info.attributes:
                 field = quoted(info.attributes[name].field)
                 raise _error(here, f"<{info.name}> declares it; use the key {field}")
-            element.extra.attributes[_name(name, here)] = _text(text, here)
+            element.extra.attributes[_text(name, here, is_name=True)] = _text(
+                text, here
+            )
         for prefix, uri, here in entries("namespaces"):
-            _name(declaration_of(prefix), here)
+            _text(declaration_of(prefix), here, is_name=True)
             _text(uri, here)
         if "children" in extra:
             here, anything = (path, "children"), any_content(info)
@@ -330,7 +276,7 @@ class _Loader:
                 cause = f"{quoted(field)} has a value too; remove one of them"
                 raise _error(here, cause)
             # What was missing when the data was stored may be optional by now.
-            if found is not None or field in _fields_of(info).required:
+            if found is not None or field in keys_of[info].required:
                 values[field] = self._unreadable(info, field, found, here, owner)
         return extra
 
@@ -343,23 +289,23 @@ class _Loader:
         owner: DataPath,
     ) -> object:
         """An unreadable field's InvalidValue, or its value if the text now fits the type."""
-        fields = _fields_of(info)
+        keys = keys_of[info]
         text = nodes = None
         if found is None:
             cause = "it is missing"
-        elif field in fields.lists:
-            nodes = self._nodes(found, fields.choices[field], path)
+        elif field in keys.lists:
+            nodes = self._nodes(found, keys.choices[field], path)
             cause = _undeclared_entity(n for n in nodes if isinstance(n, str))
             if not cause:
                 return nodes
-        elif field not in fields.types:
+        elif field not in keys.values:
             raise _error(path, "a child can only be missing, and then is null")
         elif not (cause := _undeclared_entity([text := _text(found, path)])):
             try:
-                return fields.types[field].parse(text)
+                return keys.values[field].value.parse(text)
             except ValueError:
-                cause = fields.types[field].complaint(text)
-        message = f"{_path_text((owner, field))}: {cause}; assign .{field}"
+                cause = keys.values[field].value.complaint(text)
+        message = _error((owner, field), f"{cause}; assign .{field}").message
         return InvalidValue(text, message, nodes=nodes)
 
 
@@ -372,7 +318,7 @@ def _undeclared_entity(texts: Iterable[str]) -> str:
 def _restore_order(element: BaseElement, data: object, path: DataPath) -> None:
     """Apply `extra.order`. The lists may have been edited, so it need not match their lengths."""
     info = element._info
-    fields = [*_fields_of(info).choices, EXTRA]
+    fields = [*keys_of[info].choices, EXTRA]
     waiting = {
         field: (node for node in nodes if not isinstance(node, str) or node)
         for field, nodes in by_field(element).items()

@@ -15,20 +15,10 @@ from types import UnionType
 from typing import Any, Literal, TypeAlias
 from urllib.parse import quote
 
-from ..grammar.values import ValueType
 from ..model.element_info import ElementInfo
 from ..model.nodes import EXTRA
 from ..model.slots import BaseElement
-from .dict_format import (
-    TAG,
-    Choice,
-    Codec,
-    choice_for,
-    choice_in,
-    codec_of,
-    optional_fields,
-    required_fields,
-)
+from .dict_format import TAG, Choice, Codec, choice_for, codec_of, keys_of
 
 # The strings that `from_dict` reads as each class, in the syntax that Python, JavaScript, Go
 # and Rust share. A property test holds these patterns to the parsers in `grammar/`.
@@ -157,24 +147,20 @@ class SchemaBuilder:
         return self._define(key, name, partial(self.choice, choice))
 
     def element(self, info: ElementInfo) -> Schema:
-        cls, fields = info.cls, dict[str, Schema]()
-        for attribute in info.attributes.values():
-            fields[attribute.field] = schema = self._value(attribute.value)
-            if attribute.default is not None:
-                default = attribute.value.parse(attribute.default)
-                schema["default"] = codec_of(attribute.value).dump(default)
-        for child in info.children:
-            if child.holds == "text":
-                fields[child.field] = self._value(info.text)
-                continue
-            name = f"{cls.__name__}-{child.field}"
-            node = self.choice_reference(choice_in(info, child), name)
-            if plain := info.content_fields[child.field].plain:
-                node = _any_of(self._value(plain.child.text), node)
-            fields[child.field] = _list_of(node) if child.holds == "many" else node
+        cls, keys = info.cls, keys_of[info]
+        fields = {key: self._value(codec) for key, codec in keys.codecs.items()}
+        for each in keys.with_default:
+            if each.name:
+                default = each.value.parse(each.default or "")
+                fields[each.field]["default"] = codec_of(each.value).dump(default)
+        for key, choice in keys.choices.items():
+            node = self.choice_reference(choice, f"{cls.__name__}-{key}")
+            if choice.only and choice.only.is_plain:
+                node = _any_of(self._value(codec_of(choice.only.text)), node)
+            fields[key] = _list_of(node) if key in keys.lists else node
         presence = self._presence(info, fields)
         if self._audience != "response":  # `to_dict` leaves out what is None
-            for field in optional_fields(info):
+            for field in keys.nullable:
                 fields[field] = _any_of(fields[field], {"type": "null"})
         docs = _field_docs(cls.__module__)
         for base in reversed(cls.__mro__):
@@ -193,7 +179,7 @@ class SchemaBuilder:
 
     def _presence(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
         """Which keys an object must have. A field that is unreadable has no key."""
-        required = required_fields(info) if info.name else [TAG]
+        required = keys_of[info].required if info.name else [TAG]
         usual: Schema = {"required": required} if required else {}
         if not self._is_exact:
             if self._audience == "response" and required and info.name:
@@ -216,16 +202,12 @@ class SchemaBuilder:
 
     def _extra_of(self, info: ElementInfo, fields: dict[str, Schema]) -> Schema:
         """What one class adds to the rules for `extra`: the names that may stand in it."""
-        holds = {child.field: child.holds for child in info.children}
-        unreadable: Schema = {}
-        for field, schema in fields.items():
-            if holds.get(field) == "many":
-                unreadable[field] = _any_of(schema, {"type": "null"})
-            elif holds.get(field) in ("one", "maybe"):
-                unreadable[field] = {"type": "null"}
-            else:
-                unreadable[field] = {"type": ["string", "null"]}
-        step: Schema = {"enum": [*(f for f in holds if f != info.text_field), EXTRA]}
+        keys = keys_of[info]
+        unreadable: Schema = {key: {"type": ["string", "null"]} for key in keys.values}
+        for key in keys.choices:
+            found = [fields[key]] if key in keys.lists else []
+            unreadable[key] = _any_of(*found, {"type": "null"})
+        step: Schema = {"enum": [*keys.choices, EXTRA]}
         if info.text_field:
             step = _any_of(
                 step, _has_keys(info.text_field) | _object({info.text_field: {}})
@@ -282,8 +264,7 @@ class SchemaBuilder:
         pattern = {"pattern": _PATTERNS[str]} if self._is_exact else {}
         return {"type": "string", **pattern}
 
-    def _value(self, value_type: ValueType[object]) -> Schema:
-        codec = codec_of(value_type)
+    def _value(self, codec: Codec) -> Schema:
         options = [self._option(codec, cls) for cls in codec.options]
         if len(codec.string_classes) > 1:
             # A string may be wrapped in an object that names its class.

@@ -10,7 +10,7 @@ from typing import Any
 from ..model.element_info import ElementInfo
 from ..model.nodes import EXTRA
 from ..model.slots import BaseElement
-from .dict_format import TAG, choice_for, required_fields
+from .dict_format import TAG, choice_for, keys_of
 from .from_dict import DataError, from_dict
 from .json_schema import Schema, SchemaBuilder
 from .to_dict import to_dict
@@ -39,7 +39,7 @@ def _validate(cls: type[BaseElement], data: object) -> BaseElement:
 def _keys_of_other_classes(info: ElementInfo) -> list[tuple[set[str], set[str]]]:
     """For each other class of the package: the keys that it needs, and those that it allows."""
     return [
-        ({*required_fields(other)}, {*other.fields, EXTRA})
+        ({*keys_of[other].required}, {*other.fields, EXTRA})
         for other in info.binding.infos.values()
         if other is not info
     ]

@@ -13,21 +13,14 @@ from ..base.errors import too_deep
 from ..base.limits import MAX_DEPTH
 from ..base.memo import Memo
 from ..base.syntax import prefix_of
-from ..grammar.declarations import declares_namespace
-from ..grammar.values import ValueType
+from ..grammar.declarations import Attribute, declares_namespace
 from ..model.element_info import ElementInfo
 from ..model.extra import invalid_values_of, undeclared_attributes, wrong_type
 from ..model.nodes import EXTRA
 from ..model.slots import NO_CHILDREN, BaseElement, Item, Slot
 from ..model.tree import not_a_node, order_of
 from ..xml.namespaces import Overrides, declaration_of
-from .dict_format import (
-    TAG,
-    attributes_in,
-    choice_in,
-    codec_of,
-    namespaces_in,
-)
+from .dict_format import TAG, attributes_in, codec_of, keys_of, namespaces_in
 
 
 class ValueField:
@@ -36,41 +29,30 @@ class ValueField:
     Looking these up in the declarations for each value takes half as long again.
     """
 
-    def __init__(
-        self,
-        field: str,
-        value_type: ValueType[object],
-        name: str = "",
-        default: str | None = None,
-    ) -> None:
-        codec = codec_of(value_type)
-        self.field = field
-        self.name = name
+    def __init__(self, attribute: Attribute) -> None:
+        codec = codec_of(attribute.value)
+        self.field = attribute.field
+        self.name = attribute.name
         self.shortcuts = codec.shortcuts
         self.dump = codec.dump
         self.default = None
-        if default is not None:
-            self.default = codec.dump(value_type.parse(default))
-        self.declares_prefix = declares_namespace(name)
+        if attribute.default is not None:
+            self.default = codec.dump(attribute.value.parse(attribute.default))
+        self.declares_prefix = declares_namespace(attribute.name)
 
 
 def _value_fields(info: ElementInfo) -> list[ValueField]:
-    attributes = info.attributes.values()
-    fields = [ValueField(a.field, a.value, a.name, a.default) for a in attributes]
-    if info.text_field:
-        default = "" if info.has_plain_text else None
-        fields.append(ValueField(info.text_field, info.text, default=default))
-    return fields
+    return [ValueField(each) for each in keys_of[info].values.values()]
 
 
 def _child_fields(
     info: ElementInfo,
 ) -> list[tuple[str, Slot, bool, ElementInfo | None]]:
     """For each: its name, its slot, whether it is a list, and its type if it has only one."""
-    children = info.children if info.has_child_fields else ()
+    keys = keys_of[info]
     return [
-        (c.field, info.slots[c.field], c.holds == "many", choice_in(info, c).only)
-        for c in children
+        (field, info.slots[field], field in keys.lists, choice.only)
+        for field, choice in keys.choices.items()
     ]
 
 
@@ -225,20 +207,14 @@ def extra_of(
 
 
 def _undeclared_parts(element: BaseElement) -> dict[str, object]:
-    extra = element.extra
+    order, text = order_of(element), element._info.text_field
     parts = {
         "attributes": undeclared_attributes(element),
-        "children": extra._children,
+        "children": element.extra._children,
         "unreadable": {
             field: invalid.text if invalid.nodes is None else invalid.nodes
             for field, invalid in invalid_values_of(element).items()
         },
-        "order": _order(element),
+        "order": [{field: node} if field == text else field for field, node in order],
     }
     return {key: part for key, part in parts.items() if part}
-
-
-def _order(element: BaseElement) -> list[object]:
-    """The field of each node in turn, or nothing if the nodes simply come field by field."""
-    order, text = order_of(element), element._info.text_field
-    return [{field: node} if field == text else field for field, node in order]

@@ -111,15 +111,6 @@ def _positions(mask: int) -> Iterator[int]:
         mask ^= lowest
 
 
-class _Numbered(NamedTuple):
-    """A particle, the mask of the positions that it can start with, and if it may be empty."""
-
-    model: Model
-    parts: list[_Numbered]
-    first: int
-    nullable: bool
-
-
 class State:
     """`final` says that the end tag may come next. `moves` caches `Automaton.step`."""
 
@@ -139,39 +130,39 @@ class Automaton:
         self._follow = [0]
         self._masks_by_name: dict[str, int] = {}
         self._states: dict[int, State] = {}
-        whole = self._number(model)
-        self._link(whole, _END)
-        self.start = self._state(whole.first | (_END if whole.nullable else 0))
+        first, last, may_be_empty = self._add(model)
+        self._link(last, _END)
+        self.start = self._state(first | (_END if may_be_empty else 0))
 
-    def _number(self, model: Model) -> _Numbered:
-        """Give each name in a particle its position."""
-        first = 0
-        nullable = model.kind in ("sequence", "empty")
+    def _add(self, model: Model) -> tuple[int, int, bool]:
+        """Give each name in a particle its position, and link those that follow one another.
+
+        Returns the masks of where it may start and end, and whether it may be empty.
+        """
+        first = last = 0
+        may_be_empty = model.kind in ("sequence", "empty")
         if model.name:
-            first = _END << len(self._names)  # with a literal 1, Cython would overflow
+            # With a literal 1, Cython would shift a C integer, which overflows.
+            first = last = _END << len(self._names)
             self._names.append(model.name)
             self._follow.append(0)
             self._masks_by_name[model.name] = self.mask_of(model.name) | first
-        parts = list(map(self._number, model.parts))
-        for part in parts:
+        for start, end, is_optional in reversed([*map(self._add, model.parts)]):
             if model.kind == "sequence":
-                first |= part.first if nullable else 0
-                nullable = nullable and part.nullable
+                self._link(end, first)
+                first = start | (first if is_optional else 0)
+                last |= end if may_be_empty else 0
+                may_be_empty = may_be_empty and is_optional
             else:
-                first |= part.first
-                nullable = nullable or part.nullable
-        return _Numbered(model, parts, first, nullable or model.skippable)
+                first, last = first | start, last | end
+                may_be_empty = may_be_empty or is_optional
+        if model.repeats:
+            self._link(last, first)
+        return first, last, may_be_empty or model.skippable
 
-    def _link(self, particle: _Numbered, after: int) -> None:
-        """Record what may follow each position in a particle, given what may follow the whole."""
-        model = particle.model
-        after |= particle.first if model.repeats else 0
-        if model.name:
-            self._follow[particle.first.bit_length() - 1] = after
-        for part in reversed(particle.parts):
-            self._link(part, after)
-            if model.kind == "sequence":
-                after = part.first | (after if part.nullable else 0)
+    def _link(self, before: int, after: int) -> None:
+        for position in _positions(before):
+            self._follow[position] |= after
 
     def _state(self, mask: int) -> State:
         state = self._states.get(mask) or State(mask)

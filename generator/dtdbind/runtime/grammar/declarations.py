@@ -130,6 +130,12 @@ class ElementType:
         self.key = key or next(ids, None)
         self.key_repeats = key_repeats
 
+    def text_as_attribute(self, field: str) -> Attribute:
+        """The text, for code that treats it like an attribute. It has no name."""
+        if self.has_plain_text:
+            return Attribute("", field, default="")
+        return Attribute("", field, self.text, required=True, typed=True)
+
 
 class Grammar:
     """The declarations of a DTD.

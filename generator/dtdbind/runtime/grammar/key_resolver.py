@@ -31,16 +31,21 @@ _MOST_WORK = 20_000_000  # characters; a few nested variables can ask for billio
 _OVERHEAD = 20  # each text counts for this many characters more than it has
 
 
-class Member(NamedTuple, Generic[Site]):
-    text: str
+class Value(NamedTuple, Generic[Site]):
+    """An attribute's text, after that of its `after` attribute, and the form to read it by."""
+
     site: Site
+    reference: Reference
+    text: str
+    form: Form | None
+    is_key: bool
 
 
 class Substitution(NamedTuple, Generic[Site]):
     """Replaces each match of `pattern` by the `members` under the name in its group."""
 
     pattern: re.Pattern[str]
-    members: Mapping[str, Sequence[Member[Site]]]
+    members: Mapping[str, Sequence[Value[Site]]]
 
 
 class TooManyValues(XmlError):
@@ -63,7 +68,7 @@ class Variables(Generic[Site]):
 
     def __init__(self, syntax: VariableSyntax) -> None:
         self.syntax = syntax
-        self.members: dict[str, list[Member[Site]]] = {}
+        self.members: dict[str, list[Value[Site]]] = {}
         self._work = 0
 
     def _spend(self, characters: int) -> None:
@@ -71,9 +76,9 @@ class Variables(Generic[Site]):
         if self._work > _MOST_WORK:
             raise TooManyValues
 
-    def define(self, name: str, members: Iterable[Member[Site]]) -> None:
+    def define(self, name: str, members: Iterable[Value[Site]]) -> None:
         """A member that is just an earlier variable stands for the members of that one."""
-        flat: list[Member[Site]] = []
+        flat: list[Value[Site]] = []
         for member in members:
             nested = self.members.get(self.syntax.name_in(member.text) or "", [member])
             self._spend(sum(len(each.text) + _OVERHEAD for each in nested))
@@ -123,9 +128,14 @@ class Variables(Generic[Site]):
         each, everything = self._each(loop), self._everything
         texts = each.split(text)
         used = texts[1::2]
-        turns = [self._turns(group, used) for group in loop if set(group) & set(used)]
-        for turn in product(*turns):
-            members = {name: one for group in turn for name, one in group.items()}
+        groups = [names for group in loop if (names := set(group) & set(used))]
+        counts = [len(self.members[min(names)]) for names in groups]
+        for turn in product(*map(range, counts)):
+            members = {
+                name: [self.members[name][at]]
+                for names, at in zip(groups, turn, strict=True)
+                for name in names
+            }
             texts[1::2] = taken = [members[name][0].text for name in used]
             self._spend(sum(map(len, texts)) + _OVERHEAD)
             if skips_empty and not all(taken):
@@ -135,28 +145,10 @@ class Variables(Generic[Site]):
                 value = everything.pattern.sub(self._listed, value)
             yield value, (Substitution(each, members), everything)
 
-    def _turns(
-        self, group: Sequence[str], used: Sequence[str]
-    ) -> list[dict[str, list[Member[Site]]]]:
-        """For each turn of one group of a loop, the current member of each `used` variable."""
-        names = [name for name in group if name in used]
-        count = len(self.members[group[0]])
-        return [{n: [self.members[n][at]] for n in names} for at in range(count)]
-
     def _listed(self, found: re.Match[str]) -> str:
         text = self.syntax.separator.join(m.text for m in self.members[found[1]])
         self._spend(len(text))
         return text
-
-
-class Value(NamedTuple, Generic[Site]):
-    """An attribute's text, after that of its `after` attribute, and the form to read it by."""
-
-    site: Site
-    reference: Reference
-    text: str
-    form: Form | None
-    is_key: bool
 
 
 class KeyResolver(ABC, Generic[Site]):
@@ -168,8 +160,8 @@ class KeyResolver(ABC, Generic[Site]):
         """By the number of its element. Under a loop that is None, values are skipped."""
         self.templates: list[Value[Site]] = []
         """The values with variables, which a later part of the document may define."""
-        self._definitions: list[tuple[Site, str, list[Member[Site]]]] = []
-        self._loop_texts: list[tuple[Site, str]] = []
+        self._definitions: list[list[Value[Site]]] = []  # a name, then its members
+        self._loop_texts: list[Value[Site]] = []
 
     @abstractmethod
     def define(self, site: Site, text: str) -> bool:
@@ -221,11 +213,11 @@ class KeyResolver(ABC, Generic[Site]):
         if (syntax := reference.variables) is not None:
             self.variables = self.variables or Variables(syntax)
             if reference.role == "variable":
-                self._definitions.append((site, text, []))
+                self._definitions.append([value])
             elif reference.role == "member" and self._definitions:
-                self._definitions[-1][2].append(Member(text, site))
+                self._definitions[-1].append(value)
             elif reference.role == "loop":
-                self._loop_texts.append((site, text))
+                self._loop_texts.append(value)
             if reference.role != "variable" and syntax.may_occur_in(whole):
                 self.templates.append(value)
                 return False
@@ -236,10 +228,10 @@ class KeyResolver(ABC, Generic[Site]):
         """Go through the templates. May raise TooManyValues, with `current` at the cause."""
         if (variables := self.variables) is None:
             return
-        for site, name, members in self._definitions:
-            self.current = site
-            variables.define(name, members)
-        for site, text in self._loop_texts:
+        for name, *members in self._definitions:
+            self.current = name.site
+            variables.define(name.text, members)
+        for site, _, text, _, _ in self._loop_texts:
             number = next(self.ancestry(site))
             try:
                 self.loops[number] = variables.loop(text)

@@ -138,30 +138,12 @@ class Reference:
     def form(self, selector: str) -> Form | None:
         return self._chosen.get(self._fold(selector), self._otherwise)
 
-    def has_only(
-        self, text: str, form: Form, known: Mapping[str, Mapping[str, object]]
-    ) -> bool:
-        """A quick test that most valid values pass: each item is a `known` key as it is."""
-        groups: Sequence[str | None] = (text,)
-        if form.pattern:
-            if (found := form.match(text)) is None or form.nested:
-                return False
-            groups = found.groups()
-        if form.checked:
-            for group, spaces in zip(groups, form.names_by_group, strict=True):
-                if group is not None:
-                    keys = known[spaces[0]]
-                    for key in split(group, self.separator):
-                        if key not in keys:
-                            return False
-        return True
-
     def parts(self, text: str, form: Form, start: int = 0) -> list[KeyPart]:
         """The keys in a value. Raises ValueError if it is not as its form expects."""
         if not form.pattern:
             return self._items(text, start, form.groups[0], form)
         if (found := form.match(text)) is None:
-            if form.expected and not self._is_excepted(text):
+            if form.expected and not (self.unless and re.search(self.unless, text)):
                 raise ValueError(f"expected {form.expected}, found {quoted(text)}")
             return []
         if form.nested:
@@ -203,7 +185,7 @@ class Reference:
                 if found is None or found[1] is None:
                     continue
                 key, at = found[1], at + found.start(1)
-            if not self._is_excepted(key):
+            if not (self.unless and re.search(self.unless, key)):
                 parts.append(KeyPart(key, at, spaces, form.checked, cut))
         return parts
 
@@ -224,9 +206,6 @@ class Reference:
                 break
             text = rest
         return text.strip(SPACE) if self.trim else text
-
-    def _is_excepted(self, text: str) -> bool:
-        return bool(self.unless and re.search(self.unless, text))
 
     def is_built_in(self, part: KeyPart) -> bool:
         return any(part.key in self.built_in.get(space, ()) for space in part.spaces)

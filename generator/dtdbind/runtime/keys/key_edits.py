@@ -6,8 +6,8 @@ A rename is first tried on copies of the texts. If it is refused, nothing has ch
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import TypeAlias, cast
 
 from ..base.errors import XmlError, quoted
@@ -40,6 +40,9 @@ _Renames: TypeAlias = dict[str, dict[str, Referent]]
 
 _Edits: TypeAlias = dict[AttributeValue, dict[int, tuple[str, str]]]
 """By attribute, then by offset in it: the old key and the new one."""
+
+_Updated: TypeAlias = dict[tuple[TextLocation, int], str]
+"""Each new key, by its attribute and its offset in the edited text."""
 
 
 def rename(
@@ -79,19 +82,20 @@ def _rename(root: Element, wanted: _NewKeys, comments: Comments) -> list[Mention
     before = ResolvedReferences(search, {})
     new_keys = {each: new for key, new in wanted.items() for each in before.group(key)}
     _refuse_clashes(before, new_keys)
-    moving: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    moving = defaultdict(list)
     for key, new in new_keys.items():
-        moving[key.text, new].update(key.key_spaces)
+        moving[key.text, new].append(key)
     renames: _Renames = defaultdict(dict)
-    for (old, new), spaces in moving.items():
-        renames[old][new] = before.referent(old, spaces)
+    for (old, new), owners in moving.items():
+        renames[old][new] = before.referent(old, owners)
     edits: _Edits = defaultdict(dict)
     _add_edits(before, renames, edits)
-    after = ResolvedReferences(search, texts := _edited_texts(edits, new_keys))
+    texts, updated = _edited_texts(edits, new_keys)
+    after = ResolvedReferences(search, texts)
     if indirect := _composed_renames(before, after):
         _add_edits(before, indirect, edits)
-        after = ResolvedReferences(search, texts := _edited_texts(edits, new_keys))
-    updated = dict(_new_offsets(edits))
+        texts, updated = _edited_texts(edits, new_keys)
+        after = ResolvedReferences(search, texts)
     _refuse_misreadings(after, updated)
     for location, value in [(at, at.parsed(text)) for at, text in texts.items()]:
         setattr(location.element, location.field, value)
@@ -154,35 +158,27 @@ def _composed_renames(
     }
 
 
-def _edited_texts(edits: _Edits, new_keys: _NewKeys) -> dict[AttributeValue, str]:
+def _edited_texts(
+    edits: _Edits, new_keys: _NewKeys
+) -> tuple[dict[AttributeValue, str], _Updated]:
     """The new text of each attribute. A key that is itself renamed needs no other edit."""
     for key in new_keys:
         edits.pop(key, None)
     texts = dict(new_keys)
+    updated: _Updated = {}
     for location, by_offset in edits.items():
-        parts: list[str] = []
-        done = 0
+        text, done = "", 0
         for offset, (old, new) in sorted(by_offset.items()):
             if offset < done:
                 raise XmlError(f"{location}: {quoted(old)} overlaps another key")
-            parts += location.text[done:offset], new
+            updated[location, len(text) + offset - done] = new
+            text += location.text[done:offset] + new
             done = offset + len(old)
-        texts[location] = "".join(parts) + location.text[done:]
-    return texts
+        texts[location] = text + location.text[done:]
+    return texts, updated
 
 
-def _new_offsets(edits: _Edits) -> Iterator[tuple[tuple[TextLocation, int], str]]:
-    """Where each new key is in the edited texts."""
-    for location, by_offset in edits.items():
-        shift = 0
-        for offset, (old, new) in sorted(by_offset.items()):
-            yield (location, offset + shift), new
-            shift += len(new) - len(old)
-
-
-def _refuse_misreadings(
-    after: ResolvedReferences, updated: Mapping[tuple[TextLocation, int], str]
-) -> None:
+def _refuse_misreadings(after: ResolvedReferences, updated: _Updated) -> None:
     """A new key may hold a list's separator, or be a word that a pattern treats as no key."""
     read = {(found.origin, found.part.key) for found in after.references}
     for origin, key in updated.items():

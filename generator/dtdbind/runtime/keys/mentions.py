@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from dataclasses import field as hidden
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, SupportsIndex, cast
+from typing import Any, SupportsIndex, TypeAlias, cast
 
 from ..base.errors import XmlError, quoted
 from ..base.problem import Problem
@@ -159,11 +159,8 @@ class Mentions(Sequence[Mention]):
         return repr(self._found)
 
 
-class _Hit(NamedTuple):
-    offset: int
-    key: str
-    is_reference: bool = False
-
+_Hits: TypeAlias = dict[int, tuple[str, bool]]
+"""By offset in a text: the key there, and whether it is certainly a reference."""
 
 _COMPOSED = -1
 """The offset of a key that is written nowhere whole."""
@@ -179,9 +176,8 @@ def uses(
     # `mentions` takes one referent for each text, so it runs once per element name.
     by_name: dict[str, dict[str, Referent]] = defaultdict(dict)
     for key in keys:
-        group = resolved.group(key)
-        own = Counter(space for each in group for space in each.key_spaces)
-        by_name[key.element._info.name][key.text] = resolved.referent(key.text, own)
+        referent = resolved.referent(key.text, resolved.group(key))
+        by_name[key.element._info.name][key.text] = referent
     found = defaultdict(list)
     for name, referents in by_name.items():
         for mention in mentions(resolved, referents):
@@ -202,7 +198,7 @@ def mentions(
     dangling: Iterable[FoundReference] = (),
 ) -> list[Mention]:
     """In document order. The references at `updated` are left out, and `dangling` are added."""
-    hits: dict[TextLocation, dict[int, _Hit]] = defaultdict(dict)
+    hits: dict[TextLocation, _Hits] = defaultdict(dict)
     in_references: dict[TextLocation | None, set[int]] = defaultdict(set)
     for found in resolved.references:
         key, origin = found.part.key, found.origin
@@ -212,11 +208,11 @@ def mentions(
             and origin not in updated
         ):
             place, offset = origin or (found.value.site, _COMPOSED)
-            hits[place][offset] = _Hit(offset, key, referents[key].is_certain(found))
+            hits[place][offset] = key, referents[key].is_certain(found)
         for each, start, end in found.ranges:
             in_references[each].update(range(start, end))
     for value, part, _ in dangling:
-        hits[value.site].setdefault(_COMPOSED, _Hit(_COMPOSED, part.key, True))
+        hits[value.site].setdefault(_COMPOSED, (part.key, True))
     # With the other keys among the words, "tank" is no mention inside "heavy-tank".
     words = Words([*referents, *resolved.keys])
     keys = {location for locations in resolved.keys.values() for location in locations}
@@ -228,29 +224,29 @@ def mentions(
             if location not in keys and search.has_word(text):
                 for at, key in words.find(text):
                     if key in referents and at not in in_references.get(location, ()):
-                        own.setdefault(at, _Hit(at, key))
+                        own.setdefault(at, (key, False))
             if own:
-                in_order, where = sorted(own.values()), paths.of(path)
-                result += _described(location, text, in_order, where, search.expanded)
+                where = paths.of(path)
+                result += _described(location, text, own, where, search.expanded)
     return result
 
 
 def _described(
     location: TextLocation,
     text: str,
-    hits: list[_Hit],
+    hits: _Hits,
     path: str,
     expanded: ExpandedSource | None,
 ) -> Iterator[Mention]:
     offsets: dict[str, list[int]] = defaultdict(list)
-    for hit in hits:
-        if hit.offset != _COMPOSED:
-            offsets[hit.key].append(hit.offset)
+    for offset, (key, _) in hits.items():
+        if offset != _COMPOSED:
+            offsets[key].append(offset)
     occurrences = {
         key: _Occurrences(location, text, key, at) for key, at in offsets.items()
     }
     default_file = expanded.source.name if expanded else ""
-    for offset, key, is_reference in hits:
+    for offset, (key, is_reference) in sorted(hits.items()):
         excerpt = quoted(text[max(0, offset - 20) : offset + 100])
         if offset == _COMPOSED:
             message = f"{quoted(key)} is composed by {excerpt}"

@@ -190,8 +190,9 @@ class ResolvedReferences(KeyResolver[AttributeValue]):
         found = self.search.candidates.get(id(key.element))
         return [found.locations.get(key.declared.name, key) if found else key]
 
-    def referent(self, key: str, own: Counter[str]) -> Referent:
-        """For the elements with this key that `own` counts, by space."""
+    def referent(self, key: str, owners: Iterable[AttributeValue]) -> Referent:
+        """For some of the elements that have this key."""
+        own = Counter(space for each in owners for space in each.key_spaces)
         return Referent(frozenset(own), frozenset(self.key_counts[key] - own))
 
     def is_in_step(self, member: AttributeValue) -> bool:

@@ -6,8 +6,8 @@ import re
 from abc import ABC, abstractmethod
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
-from typing import NamedTuple, cast
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 from ..base.errors import Position, XmlError
 from ..base.syntax import escape_text
@@ -17,8 +17,7 @@ from ..grammar.value_checks import key_text, value_fault
 from ..model.comments import XmlComment, comment, read_node
 from ..model.extra import field_text
 from ..model.nodes import EXTRA
-from ..model.slots import BaseElement, Item
-from ..model.tree import by_field
+from ..model.slots import BaseElement
 from ..read.reading import position_of
 from ..write.editable_prolog import EditableProlog
 from ..xml.expanded_source import ExpandedSource
@@ -56,20 +55,20 @@ class TextLocation(ABC):
 
 
 class AttributeValue(TextLocation):
-    """A declared attribute. Its text is normalised, so that equal keys have equal texts."""
+    """A declared attribute, or the field `text`. Equal keys have equal texts here."""
 
     field: str
 
     def __init__(self, element: BaseElement, declared: Attribute, text: str) -> None:
         text = key_text(declared, text)
-        super().__init__(element, declared.name, declared.field, text)
+        super().__init__(element, declared.name or None, declared.field, text)
         self.declared = declared
 
     @property
     def key_spaces(self) -> frozenset[str]:
         """Where it counts as a key: under its element's name, among all IDs, both or neither."""
         info = self.element._info
-        own = [info.name] if self.attribute == info.key else []
+        own = [info.name] if self.declared.name == info.key else []
         return frozenset([*own, ANY_ID] if self.declared.type == "ID" else own)
 
     def read(self) -> str:
@@ -86,49 +85,29 @@ class AttributeValue(TextLocation):
         setattr(self.element, self.field, self.parsed(text))
 
 
-class _UndeclaredValue(TextLocation):
-
-    def read(self) -> str:
-        text: str = self.element.extra.attributes.get(self.attribute or "", "")
-        return text
-
-    def write(self, text: str) -> None:
-        self.element.extra.attributes[self.attribute or ""] = text
-
-
-class _ElementText(TextLocation):
-    field: str
-
-    def read(self) -> str:
-        return field_text(self.element, self.field, self.element._info.text) or ""
-
-    def write(self, text: str) -> None:
-        value_type = self.element._info.text
-        if not value_type.fits(text):
-            raise XmlError(f"{self}: {value_type.complaint(text)}")
-        setattr(self.element, self.field, value_type.parse(text))
-
-
-class _MixedText(TextLocation):
-    """A string among the children in mixed content."""
-
-    field: str
+class _Entry(TextLocation):
+    """An undeclared attribute, or a string among children: the one at `key` in `holder()`."""
 
     def __init__(
-        self, element: BaseElement, field: str, position: int, text: str
+        self,
+        element: BaseElement,
+        field: str,
+        holder: Callable[[], Any],
+        key: str | int,
     ) -> None:
-        super().__init__(element, None, field, text)
-        self._position = position
-
-    def _nodes(self) -> list[Item]:
-        return cast("list[Item]", by_field(self.element).get(self.field, []))
+        self._holder, self._key = holder, key
+        attribute = key if isinstance(key, str) else None
+        super().__init__(element, attribute, field, self.read())
 
     def read(self) -> str:
-        found = self._nodes()[self._position : self._position + 1]
-        return found[0] if found and isinstance(found[0], str) else ""
+        try:
+            found = self._holder()[self._key]
+        except LookupError:
+            return ""
+        return found if isinstance(found, str) else ""
 
     def write(self, text: str) -> None:
-        self._nodes()[self._position] = text
+        self._holder()[self._key] = text
 
 
 def attribute_values(element: BaseElement) -> dict[str, AttributeValue]:
@@ -145,23 +124,25 @@ def key_of(element: BaseElement) -> AttributeValue:
             f"<{element.xml_name}> has no key; name one under `keys` in the settings"
         )
     declared = element._info.attributes[key]
-    return attribute_values(element).get(key) or AttributeValue(element, declared, "")
+    text = field_text(element, declared.field, declared.value)
+    return AttributeValue(element, declared, text or "")
 
 
 def other_locations(element: BaseElement) -> Iterator[TextLocation]:
     """An element's undeclared attributes, and its text."""
     info = element._info
-    if element._extra is not None:
-        for name, text in element._extra.attributes.items():
-            yield _UndeclaredValue(element, name, EXTRA, str(text))
+    for name in () if element._extra is None else element._extra.attributes:
+        yield _Entry(element, EXTRA, lambda: element.extra.attributes, name)
     if field := info.text_field:
         text = field_text(element, field, info.text) or ""
-        yield _ElementText(element, None, field, text)
+        yield AttributeValue(element, info.text_as_attribute(field), text)
     if info.has_text or element._extra is not None:
-        for field, nodes in by_field(element).items():
-            for position, node in enumerate(nodes):
-                if isinstance(node, str) and field != info.text_field:
-                    yield _MixedText(element, field, position, node)
+        for field, children in info.content_fields.items():
+            for position, node in enumerate(children.items(element)):
+                if isinstance(node, str):
+                    yield _Entry(
+                        element, field, partial(children.items, element), position
+                    )
 
 
 class Comments(NamedTuple):
