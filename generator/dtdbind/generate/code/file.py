@@ -51,7 +51,7 @@ class CodeFile:
 
     `extended` has each class of the file that adds methods to a generated one, with the
     name of that. `helpers` are the other statements, but for imports and the docstring.
-    `exports` names the public classes among them.
+    `defined` has them by the names that they bind, and `exports` their public classes.
     """
 
     def __init__(self, path: Path, plan: BindingPlan, package: str) -> None:
@@ -83,7 +83,7 @@ class CodeFile:
         ]
         classes = [node.name for node in self.helpers if isinstance(node, ast.ClassDef)]
         self.exports = [name for name in classes if not name.startswith("_")]
-        self._defined = {name: node for node in self.helpers for name in defined(node)}
+        self.defined = {name: node for node in self.helpers for name in defined(node)}
 
         # What each name in model.py is imported from, or "" if it is defined there.
         self._taken = {each.binds: each.origin for each in model_imports(plan)}
@@ -91,7 +91,7 @@ class CodeFile:
         self._taken |= dict.fromkeys(
             [*own, *(f"_{n}" for n in self._like_builtins)], ""
         )
-        for name, helper in self._defined.items():
+        for name, helper in self.defined.items():
             if name in self._taken or name in PACKAGE_NAMES:
                 message = f"the generated model has its own `{name}`; rename this one"
                 raise self.error(message, helper)
@@ -198,7 +198,7 @@ class CodeFile:
             message = "@rule must be the first decorator of a function at the top level"
             raise self.error(message, use.node)
         is_given = first in self._imports or hasattr(builtins, first)
-        if first in self._defined or not is_given:
+        if first in self.defined or not is_given:
             return [Import(MODEL, first)], 1
         name, length = self.name_in_package(use.parts)
         if name:

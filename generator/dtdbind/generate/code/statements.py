@@ -269,27 +269,30 @@ def _take_rules(file: CodeFile, plan: BindingPlan) -> dict[str, RuleFunction]:
 def _elements(union: ast.expr, file: CodeFile, plan: BindingPlan) -> tuple[str, ...]:
     """The elements of a class or a union, which may use the file's own aliases."""
     types = file.generated - {alias.name for alias in plan.literals}
-    assignments = [n for n in file.helpers if isinstance(n, ast.Assign | ast.AnnAssign)]
     names, nodes = set(), [union]
     for node in nodes:  # the list grows
         name, length = file.name_in_package(parts := dotted(node))
-        values = [a.value for a in assignments if a.value and parts == (*defined(a),)]
+        alias = file.defined.get(".".join(parts))
         if isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitOr):
             nodes += [node.left, node.right]
         elif inner := unquoted(node):
-            nodes.append(inner)
+            nodes.append(ast.increment_lineno(inner, node.lineno - 1))
         elif name in types and length == len(parts):
             names.add(name)
-        elif parts and len(values) == 1:
-            nodes += [value for value in values if value not in nodes]
+        elif (
+            isinstance(alias, ast.Assign | ast.AnnAssign)
+            and alias.value
+            and (alias.end_lineno or 0) < node.lineno
+        ):
+            nodes.append(alias.value)
         else:
             found = ast.unparse(node)
             message = (
                 f"expected an element's class, or a union of those; found `{found}`"
             )
             raise file.error(message, union)
-    for alias in reversed(plan.unions):  # each comes after those that it uses
-        names.update(alias.terms if alias.name in names else ())
+    for each in reversed(plan.unions):  # each comes after those that it uses
+        names.update(each.terms if each.name in names else ())
     classes = plan.classes.values()
     return tuple(cls.xml_name for cls in classes if names & {"Element", *cls.lineage})
 

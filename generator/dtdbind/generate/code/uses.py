@@ -67,19 +67,23 @@ def unquoted(node: ast.AST) -> ast.expr | None:
 
 def uses(node: ast.AST, scope: _Scope = _Scope()) -> Iterator[Use]:  # noqa: B008
     if isinstance(node, ast.expr) and (parts := dotted(node)):
-        if parts[0] not in scope.local and parts[0] not in defined(node):
+        is_assigned = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)
+        if not (is_assigned or parts[0] in scope.local):
             yield Use(parts, scope.string or node, scope.in_body, scope.in_type)
     elif scope.in_type and isinstance(node, ast.expr) and (inner := unquoted(node)):
         yield from uses(inner, scope._replace(string=scope.string or node))
     else:
         for field, value in ast.iter_fields(node):
+            within = _scope_of(node, field, scope)
             for child in value if isinstance(value, list) else [value]:
-                if isinstance(child, ast.AST):
-                    yield from uses(child, _scope_of(node, field, child, scope))
+                if isinstance(child, ast.Constant) and _quotes_a_type(node, child):
+                    yield from uses(child, within._replace(in_type=True))
+                elif isinstance(child, ast.AST):
+                    yield from uses(child, within)
 
 
-def _scope_of(node: ast.AST, field: str, child: ast.AST, scope: _Scope) -> _Scope:
-    if field in ("annotation", "returns") or _quotes_a_type(node, child):
+def _scope_of(node: ast.AST, field: str, scope: _Scope) -> _Scope:
+    if field in ("annotation", "returns"):
         return scope._replace(in_type=True)
     if isinstance(node, ast.JoinedStr):
         return scope._replace(string=scope.string or node)
@@ -96,10 +100,8 @@ def _scope_of(node: ast.AST, field: str, child: ast.AST, scope: _Scope) -> _Scop
     return scope
 
 
-def _quotes_a_type(node: ast.AST, child: ast.AST) -> bool:
+def _quotes_a_type(node: ast.AST, child: ast.Constant) -> bool:
     """Outside annotations, a type may be quoted in `cast`, a `bound` or an alias."""
-    if not isinstance(child, ast.Constant):
-        return False
     if isinstance(node, ast.Call):
         return dotted(node.func)[-1:] == ("cast",) and child is node.args[0]
     if isinstance(node, ast.AnnAssign):
