@@ -53,7 +53,7 @@ def stream(m, text, *kinds):
     ["{}", "<collection>{}</collection>", '<collection xmlns="urn:x">{}</collection>'],
 )
 def test_a_record_lies_in_a_root_or_states_the_namespace(m, form, size, monkeypatch):
-    monkeypatch.setattr(feed, "CHUNK_BYTES", size)
+    monkeypatch.setattr(feed, "PIECE_BYTES", size)
     declaration = 'xmlns=""' if form == "{}" else ""
     text = reply(*(form.format(record(title, declaration)) for title in "ab")) * 2
     assert [each.title.text for each in stream(m, text, m.Record)] == [*"abab"]

@@ -98,7 +98,7 @@ def editor(m, seed):
 def test_the_bytes_are_those_of_a_load_and_a_save(manual, seed, monkeypatch):
     chance = random.Random(seed)
     for _ in range(8):
-        monkeypatch.setattr(feed, "CHUNK_BYTES", chance.choice([32, 100, 400, 2**16]))
+        monkeypatch.setattr(feed, "PIECE_BYTES", chance.choice([32, 100, 400, 2**16]))
         codec = chance.choice(["utf-8", "utf-8-sig", "utf-16", "iso-8859-1"])
         text = random_book(chance, codec.removesuffix("-sig"))
         data = text.replace("\n", chance.choice(["\n", "\r\n"])).encode(codec)
@@ -189,7 +189,7 @@ def test_a_problem_of_one_record_does_not_excuse_the_same_in_another(manual):
 
 
 def test_an_old_problem_of_the_parent_may_show_later(manual, monkeypatch):
-    monkeypatch.setattr(feed, "CHUNK_BYTES", 32)
+    monkeypatch.setattr(feed, "PIECE_BYTES", 32)
     text = f"<book>{chapter('1') * 9}{chapter('2')}</book>"
     assert rewritten(manual, text, manual.Chapter, without("1")).count(b"<title>") == 1
 
@@ -231,7 +231,7 @@ def test_rules_see_the_whole_document_as_in_a_save(ranges, size, monkeypatch):
     def drop(low):
         return lambda each: None if each.low == low else each
 
-    monkeypatch.setattr(feed, "CHUNK_BYTES", size)
+    monkeypatch.setattr(feed, "PIECE_BYTES", size)
     tags = [
         f"<range low='{low}' high='{high}'/>\n"
         for low, high in ("01", "91", "24", "45")
@@ -269,7 +269,7 @@ def test_another_programs_change_is_not_overwritten(manual, tmp_path):
 def test_a_dropped_root_takes_its_document_out_of_a_bulk_file(
     manual, size, monkeypatch
 ):
-    monkeypatch.setattr(feed, "CHUNK_BYTES", size)
+    monkeypatch.setattr(feed, "PIECE_BYTES", size)
     a, b = (f"{HEAD}<book><title>{n}</title></book>\n<!-- {n} -->\n" for n in "ab")
     data = a + b + a + b + a
     assert rewritten(manual, data, manual.Book, without("a")).decode() == b + b
@@ -281,7 +281,7 @@ def test_a_dropped_root_takes_its_document_out_of_a_bulk_file(
 
 
 def test_new_elements_take_the_prefixes_of_the_file(bind, monkeypatch):
-    monkeypatch.setattr(feed, "CHUNK_BYTES", 32)
+    monkeypatch.setattr(feed, "PIECE_BYTES", 32)
     m = bind(
         '<!ELEMENT all (r*)><!ATTLIST all xmlns CDATA #FIXED "urn:a">'
         "<!ELEMENT r (v*)><!ELEMENT v EMPTY>"

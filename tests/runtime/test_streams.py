@@ -75,7 +75,7 @@ def awkward_book(chance):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_it_does_not_matter_where_a_file_is_cut(manual, seed, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(feed, "CHUNK_BYTES", chance.choice([32, 64, 2**16]))
+    monkeypatch.setattr(feed, "PIECE_BYTES", chance.choice([32, 64, 2**16]))
     codec = chance.choice(["utf-8", "utf-8-sig", "utf-16"])
     texts = [awkward_book(chance).encode(codec) for _ in range(3)]
     expected = [each for text in texts for each in manual.loads(text).root.chapters]

@@ -80,8 +80,8 @@ def test_results_and_errors_are_those_of_one_thread(
     manual, seed, tmp_path, monkeypatch
 ):
     chance = random.Random(seed)
-    monkeypatch.setattr(feed, "CHUNK_BYTES", chance.choice([50, 100, 300]))
-    monkeypatch.setattr(feed, "_LEAST_REST", 0)
+    monkeypatch.setattr(feed, "PIECE_BYTES", chance.choice([50, 100, 300]))
+    monkeypatch.setattr(feed, "_LONG_FILE_BYTES", 0)
     data = (uneven_book(chance) + uneven_book(chance)).encode()
     at = data.index(b"<para", chance.randrange(len(data) - 200))
     fault = chance.choice([b"", b"", b"</odd>", b"<", b"<odd/>", b"<x>" * 1000])
@@ -150,7 +150,7 @@ def test_memory_stays_constant(manual):
 
 
 def test_no_thread_starts_where_it_cannot_help(manual, large, monkeypatch):
-    small = io.BytesIO(book(chapter("1", f"<para>{'w' * 500}</para>") * 700).encode())
+    small = io.BytesIO(book(chapter("1", f"<para>{'w' * 500}</para>") * 300).encode())
     assert most_helpers(manual.stream(small, manual.Chapter)) == 0
     with monkeypatch.context() as patch:
         patch.setattr(multiprocessing.current_process(), "daemon", True)

@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
-from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from .compiled import OBSTACLE
 
 if TYPE_CHECKING:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+T = TypeVar("T")
 
 _MOST_THREADS = 2  # more would only wait for the caller
 
@@ -31,39 +32,23 @@ def can_use_threads() -> bool:
     return not (OBSTACLE or is_worker) and usable_cores() > 1
 
 
-class Task:
-    """A call that is made by the first thread to come to it. If it raises, the next tries."""
-
-    def __init__(self, function: Callable[[], object]) -> None:
-        self._function = function
-        self._lock = Lock()
-        self.is_done = False
-        """Setting this cancels the call, unless it has begun."""
-
-    def run(self, wait: bool = False) -> None:
-        """Make the call. If another thread is making it, return at once or `wait`."""
-        if self._lock.acquire(wait):
-            try:
-                if not self.is_done:
-                    self._function()
-                    self.is_done = True
-            finally:
-                self._lock.release()
-
-
 class Threads:
-    """They start with the first task, and again with the first after a `stop`."""
+    """They start with the first call, and again with the first after a `stop`."""
 
     _pool: ThreadPoolExecutor | None = None
 
-    def offer(self, task: Task) -> None:
-        # No thread can start once the main one has ended, or past the system's limit.
+    def offer(self, function: Callable[[], T]) -> Future[T] | None:
+        """Have a call made, unless it is cancelled first. None if no thread can start.
+
+        That is so once the main thread has ended, and past the system's limit.
+        """
         with suppress(RuntimeError):
             if (pool := self._pool) is None:
                 count = max(min(usable_cores() - 1, _MOST_THREADS), 1)
                 pool = self._pool = _pool_class()(count, "dtdbind")
                 _running.add(self)
-            pool.submit(task.run)
+            return pool.submit(function)
+        return None
 
     def stop(self) -> None:
         """Wait for the tasks that have begun, and end the threads."""

@@ -13,10 +13,8 @@ cdef class Recovery:
     @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
     cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
     cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
-    @cython.locals(field=ChildField, taken=list, texts=list, names=list, own=list, others=list, last=Py_ssize_t, is_in_order=bint)
+    @cython.locals(field=ChildField, others=ChildField, texts=list, names=list, last=Py_ssize_t, is_in_order=bint)
     cpdef fill(self, BaseElement element, ReadTable table, list items)
-    @cython.locals(field=ChildField)
-    cdef _store(self, BaseElement element, ReadTable table, list taken)
     cdef _set(self, BaseElement element, str field, value, str text, str label)
     cdef _invalid(self, BaseElement element, str field, str cause, text, nodes)
 
@@ -28,7 +26,6 @@ cdef class Builder(UnbuiltContent):
 
     cpdef BaseElement element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number)
     cpdef adopt(self, BaseElement element)
-    @cython.locals(table=ReadTable)
     cdef _build(self, BaseElement element)
 
     @cython.final
@@ -36,14 +33,10 @@ cdef class Builder(UnbuiltContent):
     cdef BaseElement _element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number, list irregular)
 
     @cython.final
-    @cython.locals(end=Py_ssize_t, index=Py_ssize_t, number=Py_ssize_t, kind=int, placement=Placement, child=BaseElement)
-    cdef list _content(self, BaseElement parent, ReadTable table, list irregular)
+    @cython.locals(tape=Tape, table=ReadTable, end=Py_ssize_t, index=Py_ssize_t, number=Py_ssize_t, kind=int, placement=Placement, child=BaseElement, last=ChildField, field=ChildField, children=ChildList)
+    cdef _fill(self, BaseElement parent, list items, list irregular)
 
-    @cython.final
-    @cython.locals(last=ChildField, field=ChildField, child=BaseElement, placement=Placement, children=ChildList)
-    cdef _fill(self, BaseElement element, ReadTable table, list nodes)
-
-    @cython.locals(element=BaseElement, table=ReadTable)
+    @cython.locals(element=BaseElement)
     cpdef _recover(self, list irregular)
 
 @cython.locals(tape=Tape, index=Py_ssize_t)

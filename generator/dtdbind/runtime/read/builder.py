@@ -16,9 +16,8 @@ from ..base.collector import collector_paused
 from ..base.errors import Position
 from ..base.syntax import SPACE, unresolved_names
 from ..grammar.values import ValueType
-from ..model.child_list import ChildField
 from ..model.extra import InvalidValue, mark_invalid
-from ..model.nodes import EXTRA, ordered
+from ..model.nodes import ordered
 from ..model.origin import NO_SOURCE, Origin
 from ..model.slots import BaseElement, Slot, UnbuiltContent, weak_link
 from ..xml.doctype import EffectiveDoctype
@@ -88,60 +87,43 @@ class Recovery:
 
     def fill(self, element: BaseElement, table: ReadTable, items: list[Any]) -> None:
         """Put each child and text in its field if it can go there, and keep their order."""
-        info = table.info
+        info, others = table.info, table.extra_field
         if element._extra is None:
             element._extra = element._extra_class()
-        if not (table.fields or table.text is not None):
-            table.extra_field.store_list(element, items)
-            return
-        taken: list[Any] = [None] * len(table.fields)
         names, texts = [], []  # `names` has the field of each item
-        others: list[Any] = []
         last, is_in_order = 0, table.text is None
         for item in items:
-            field = table.field_of(item)
             if type(item) is str:
                 texts.append(item)
-            if field is not None and (field.is_list or not taken[field.number]):
-                own = taken[field.number] = taken[field.number] or []
-                own.append(item)
-                names.append(field.name)
-                is_in_order = is_in_order and field.number >= last and not others
-                last = field.number
-            elif type(item) is str and table.text is not None:
-                names.append(info.text_field)
+                if table.text is not None:
+                    names.append(info.text_field)
+                    continue
+            field = table.field_of(item)
+            if not field.is_list and field.items(element):
+                field = others
+            if field.is_list:
+                held = field.items(element) or field.store_list(element, ())
+                list.append(held, item)  # type: ignore[arg-type]
             else:
-                others.append(item)
-                names.append(EXTRA)
-        if others:
-            table.extra_field.store_list(element, others)
+                field.slot.store(element, item)  # type: ignore[union-attr]
+            names.append(field.name)
+            last, is_in_order = field.number, is_in_order and field.number >= last
         table.layout.untrack(element, element._extra)
         if not is_in_order:  # or else the fields follow one another, with `extra` last
             element._content = content = ordered(zip(names, items, strict=True))
             for part in [content, content.nodes, *content.nodes]:
                 table.layout.untrack(element, part)
-        if table.text is not None:
-            self._set(element, info.text_field, info.text, "".join(texts), "text")
-            return
-        self._store(element, table, taken)
-        if texts and info.has_text and (entities := unresolved_names("".join(texts))):
-            field = table.fields[0]
-            cause = f"text: {self._why(entities[0])}"
-            self._invalid(element, field.name, cause, None, field.get(element))
-
-    def _store(self, element: BaseElement, table: ReadTable, taken: list[Any]) -> None:
-        """Give each field of children the items that it has `taken`."""
-        table.layout.clear_children(element)
-        for field in table.fields:
-            own = taken[field.number]
-            if own and field.is_list:
-                field.store_list(element, own)
-            elif own:
-                field.slot.store(element, own[0])
-            elif field.is_required:
-                name = table.info.children[field.number].names[0]
+        for field in table.required_fields:
+            if not field.items(element):
+                name = info.children[field.number].names[0]
                 cause = f"lacks the required child <{name}>"
                 self._invalid(element, field.name, cause, None, None)
+        if table.text is not None:
+            self._set(element, info.text_field, info.text, "".join(texts), "text")
+        elif table.takes_text and (entities := unresolved_names("".join(texts))):
+            field = table.field_for_text
+            cause = f"text: {self._why(entities[0])}"
+            self._invalid(element, field.name, cause, None, field.get(element))
 
     def _set(
         self,
@@ -216,9 +198,8 @@ class Builder(UnbuiltContent):
             element._unbuilt = self
 
     def _build(self, element: BaseElement) -> None:
-        table: ReadTable = element._layout.table
         irregular: list[BaseElement] = []
-        self._fill(element, table, self._content(element, table, irregular))
+        self._fill(element, None, irregular)
         if len(irregular) > _MANY:
             collector_paused(self._recover)(irregular)
         elif irregular:
@@ -254,65 +235,57 @@ class Builder(UnbuiltContent):
             )
         return element
 
-    def _content(
-        self, parent: BaseElement, table: ReadTable, irregular: list[BaseElement]
-    ) -> list[object]:
-        """An element's children and text, in order."""
-        tape = self.tape
-        nodes: list[object] = []
+    def _fill(
+        self,
+        parent: BaseElement,
+        items: list[object] | None,
+        irregular: list[BaseElement],
+    ) -> None:
+        """Build an element's children and text, and add them to `items` in order.
+
+        With None, the content is regular, so each goes straight to its field.
+        """
+        tape, table = self.tape, parent._layout.table
         namespaces, origin = parent._origin.namespaces, self.origin
         inherited = origin = origin.within[namespaces] if namespaces else origin
         end, index = tape.end_of(parent._tape_index), parent._tape_index + 1
-        number, link = parent._number + 1, weak_link(parent)
+        number, link, last = parent._number + 1, weak_link(parent), None
+        table.layout.clear_children(parent)
         while index < end:
             kind = tape.kind(index)
+            item: object = None
             if kind == START:
                 placement: Placement = tape.by_name(index, table.placements)
                 child = self._element(placement.table, index, origin, number, irregular)
                 child._parent = link
-                nodes.append(child)
-                origin = inherited
+                item, field, origin = child, placement.field, inherited
                 index = tape.end_of(index)
                 number += tape.count(index)
             elif kind == TEXT:
                 text = tape.text(index)
                 if table.layout.has_text or text.strip(SPACE):
-                    nodes.append(text)
+                    item, field = text, table.field_for_text
             elif kind == NAMESPACES:
                 origin = self.origin.within[tape.by_text(index, NAMESPACES_BY_TEXT)]
             index += 1
-        return nodes
-
-    def _fill(
-        self, element: BaseElement, table: ReadTable, nodes: list[object]
-    ) -> None:
-        """Deal out regular content, in which the nodes of each field stand together."""
-        fields = table.fields
-        field: ChildField = fields[0]
-        if field.is_list and len(fields) == 1:
-            field.store_list(element, nodes)
-            return
-        table.layout.clear_children(element)
-        last = None
-        child: BaseElement
-        for child in nodes:  # type: ignore[assignment]  # only a lone field takes text
-            placement: Placement = self.tape.by_name(
-                child._tape_index, table.placements
-            )
-            field = placement.field  # type: ignore[assignment]
-            if not field.is_list:
-                field.slot.store(element, child)  # type: ignore[union-attr]
+            if item is None:
                 continue
-            if field is not last:
-                last, children = field, field.store_list(element, ())
-            list.append(children, child)  # its own `append` would report an edit
+            if items is not None:
+                items.append(item)
+            elif field.is_list:
+                if field is not last:
+                    last, children = field, field.store_list(parent, ())
+                list.append(children, item)  # its own `append` would report an edit
+            else:
+                field.slot.store(parent, item)  # type: ignore[union-attr]
 
     def _recover(self, irregular: list[BaseElement]) -> None:
         """Build the content of these elements. The list grows by irregular children."""
         element: BaseElement
         for element in irregular:
-            table: ReadTable = element._layout.table
-            self.recovery.fill(element, table, self._content(element, table, irregular))
+            items: list[object] = []
+            self._fill(element, items, irregular)
+            self.recovery.fill(element, element._layout.table, items)
 
 
 def dump_content(unbuilt: UnbuiltContent, element: BaseElement) -> bytes | None:

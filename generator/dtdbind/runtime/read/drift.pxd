@@ -17,12 +17,11 @@ cdef class ReadTable:
     cdef readonly object placements
     cdef object bad_texts
     cdef SlotLayout layout
-    cdef list fields
-    cdef ChildField extra_field
+    cdef list fields, required_fields
+    cdef ChildField extra_field, field_for_text
     cdef readonly list required_attributes
     cdef Slot text
     cdef AttributeTest attribute_test
-    cdef Py_ssize_t required_children
     cdef bint is_declared, takes_text, needs_content, has_spellings
 
     @cython.locals(child=BaseElement, placement=Placement)

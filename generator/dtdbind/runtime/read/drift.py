@@ -19,9 +19,9 @@ from ..xml.tape import EVERY_VALUE, START, TEXT, AttributeTest, Tape
 
 
 class Placement:
-    """A child's own table, and the field of its parent that takes it, if any does."""
+    """A child's own table, and the field of its parent that takes it, which may be `extra`."""
 
-    def __init__(self, table: ReadTable, field: ChildField | None) -> None:
+    def __init__(self, table: ReadTable, field: ChildField) -> None:
         self.table = table
         self.field = field
 
@@ -33,15 +33,17 @@ class ReadTable:
         self.info = info
         self.layout: SlotLayout = info.cls._layout
         self.is_declared = bool(info.name)
-        *self.fields, self.extra_field = info.content_fields.values()
-        self.required_children = sum([each.holds == "one" for each in info.children])
+        self.fields: list[ChildField] = list(info.content_fields.values())
+        self.extra_field = self.fields[-1]
+        self.field_for_text = self.fields[0] if info.has_text else self.extra_field
+        self.required_fields = [each for each in self.fields if each.is_required]
         self.placements: Memo[str, Placement] = Memo(self._placement, 4096)
         self.text: Slot | None = info.slots.get(info.text_field)
         self.bad_texts = (
             None if info.has_plain_text else Memo(partial(_is_bad_text, info))
         )
         self.takes_text = self.is_declared and info.has_text
-        self.needs_content = bool(self.required_children) or not info.has_plain_text
+        self.needs_content = bool(self.required_fields) or not info.has_plain_text
         required = [each for each in info.attributes.values() if each.required]
         self.required_attributes = [(info.slots[each.field], each) for each in required]
         self.attribute_test = AttributeTest(
@@ -51,20 +53,18 @@ class ReadTable:
             info.grammar.spellings.values()
         )
 
-    def field_of(self, node: object) -> ChildField | None:
+    def field_of(self, node: object) -> ChildField:
         """The field of children that takes a node."""
         if type(node) is str:
-            return self.fields[0] if self.fields and self.layout.has_text else None
+            return self.field_for_text
         child: BaseElement = node  # type: ignore[assignment]
         placement: Placement = self.placements[child._layout.name]
         return placement.field
 
     def _placement(self, written: str) -> Placement:
         child = self.info.binding.info_of(written)
-        number = self.info.field_index(child.name) if self.fields else None
-        return Placement(
-            table_of(child), None if number is None else self.fields[number]
-        )
+        number = self.info.field_index(child.name) if self.text is None else None
+        return Placement(table_of(child), self.fields[-1 if number is None else number])
 
 
 def table_of(info: ElementInfo) -> ReadTable:
@@ -144,7 +144,7 @@ class Drift:
             if kind == START:
                 placement: Placement = tape.by_name(index, table.placements)
                 field, inner = placement.field, placement.table
-                if field is None:
+                if field is table.extra_field:
                     is_regular = False
                     self.set_aside += table.is_declared
                 elif field.number > last:
@@ -173,7 +173,7 @@ class Drift:
             index += 1
         if not is_in_order:
             required = self._count_surplus(tape, start, table)
-        unreadable = table.required_children - required
+        unreadable = len(table.required_fields) - required
         if table.bad_texts is not None or has_entities:
             unreadable += self._unreadable_texts(tape, start, table)
         if unreadable or not is_regular:
@@ -191,7 +191,7 @@ class Drift:
                 field, index = placement.field, tape.end_of(index)
                 if field in filled:
                     self.set_aside += 1
-                elif field is not None and not field.is_list:
+                elif not field.is_list:
                     filled.add(field)
                     required += field.is_required
             index += 1

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
+from ..base.memo import Memo
 from ..base.problem import Problem
 from ..check.matcher import DROPPED, SEALED, ElementFrame
 from ..check.user_rules import RuleResults, tasks_in
@@ -16,13 +17,13 @@ from ..model.element_info import Binding, Rule
 from ..model.slots import BaseElement
 from ..model.tree import elements
 from ..read.reading import read
+from ..read.records import Cut, Section
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
 from ..xml.parser import Piece
 from ..xml.source import Source
 from .plan import DocumentOf, is_excused
-from .sections import Cut, Excerpt, Section
 
 
 class NewProblems:
@@ -97,11 +98,17 @@ class NewProblems:
         self._expect(beyond(used, reversed(old), _key))
 
 
-def has_links(grammar: Grammar, written: str) -> bool:
-    """Whether an element of this name may have a key or a reference."""
-    declared = grammar.elements.get(grammar.element_name(written))
-    attributes = declared.attributes.values() if declared else ()
-    return any(declared and is_linked(declared, each) for each in attributes)
+def linked_names(grammar: Grammar) -> Mapping[str, bool] | None:
+    """By an element's name as written, whether it may have a key or a reference.
+
+    None if no element may.
+    """
+    linked = {
+        name
+        for name, declared in grammar.elements.items()
+        if any(is_linked(declared, each) for each in declared.attributes.values())
+    }
+    return Memo(lambda name: grammar.element_name(name) in linked) if linked else None
 
 
 class NewViolations:
@@ -122,10 +129,15 @@ class NewViolations:
         self._next = 1  # in the source, the number of the element after that record
 
     def replace(
-        self, excerpt: Excerpt, number: int, count: int, new: BaseElement | None
+        self,
+        section: Section,
+        excerpt: ExpandedSource,
+        number: int,
+        count: int,
+        new: BaseElement | None,
     ) -> None:
-        """Note what becomes of a record of `count` elements, by its number in an excerpt."""
-        shift = self._earlier - excerpt.depth
+        """Note what becomes of a record of `count` elements, by its number in a section."""
+        shift = self._earlier - section.reopened - section.start.elements
         self._numbers += range(self._next, number + shift)
         for each in () if new is None else elements(new):
             is_old = each._origin.expanded is excerpt

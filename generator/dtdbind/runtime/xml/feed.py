@@ -1,7 +1,7 @@
 """The bytes of a stream: where to cut them into pieces, and scanning those ahead on other threads.
 
 To scan a piece, expat must know which elements are open at its start. For all but the next
-piece that is a guess: the same as now. The pieces are cut so that it mostly holds. When it
+piece that is a guess. The pieces are cut so that it mostly holds. When it
 does not, the scans are dropped and their text is put back, so no result depends on it.
 """
 
@@ -11,20 +11,27 @@ import re
 import time
 from collections import deque
 from collections.abc import Iterable
+from itertools import count
+from typing import TYPE_CHECKING, Any
 
-from ..base.files import CHUNK_BYTES, check_size
-from ..base.threads import Task, Threads, can_use_threads
-from .parser import Parser, Piece, Scan
+from ..base.files import check_size
+from ..base.threads import Threads, can_use_threads
+from .parser import Parser, Piece, Scan, reopening_tags
 
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+PIECE_BYTES = 2**17
 _FIRST_STEP = 256
 # What may be the first half of a reference, of a character, of CR LF or of "]]>".
 _UNFINISHED = re.compile(rb"(?:&[^\s&;]*|\]{0,2}|\r|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
 _LONGEST_REFERENCE = 4096
 _MOST_AHEAD = 4
-_LEAST_REST = 900_000  # with fewer bytes to come, a thread costs more than it saves
+_LONG_FILE_BYTES = 200_000  # in a shorter one, a thread costs more than it saves
 _LONGEST_STREAK = 16
 # A file of several documents may have only short ones, and the end of each wastes scans.
-_PIECES_OF_A_LONG_DOCUMENT = 40
+_PIECES_OF_A_LONG_DOCUMENT = 30
+_long_files = count()
 
 
 class Feed:
@@ -41,8 +48,13 @@ class Feed:
         self._chunks = iter(chunks)
         self._name = name
         self._waiting: deque[memoryview] = deque()
-        self._step = CHUNK_BYTES
         self._cut_before = b""
+        self.is_aligned = False
+        """Whether the last cut is one that `cut_before` has asked for."""
+        self.is_long = is_stored and self.has_at_least(_LONG_FILE_BYTES)
+        # The length of the next piece, up to a limit. It grows by all that is taken.
+        # Threads begin only after the first piece, so in a long file that is short.
+        self._step = PIECE_BYTES // 4 if self.is_long else PIECE_BYTES
 
     def _read(self) -> bool:
         """Add the next chunk to those that wait, if there is one."""
@@ -70,6 +82,7 @@ class Feed:
                 self._waiting.appendleft(chunk[most - size :])
             parts.append(chunk[: most - size])
             size += len(parts[-1])
+        self._step += size
         return b"".join(parts)
 
     def more(self, held: bytes) -> bytes:
@@ -79,9 +92,8 @@ class Feed:
         """
         advice = "one tag, comment or DOCTYPE cannot be so long"
         check_size(len(held), self._name, advice)
-        most = max(len(held), self._step)
-        self._step = min(2 * self._step, CHUNK_BYTES)
-        fills = self.is_stored or len(held) > CHUNK_BYTES
+        most = max(len(held), min(self._step, PIECE_BYTES))
+        fills = self.is_stored or len(held) > PIECE_BYTES
         data = self._take(most if fills else 1, most)
         if self._failure and not data:
             raise self._failure
@@ -102,7 +114,8 @@ class Feed:
 
     def piece_ahead(self) -> bytes:
         """What `next_piece` would give, or nothing if it would have to read on, or to raise."""
-        data = self._take(CHUNK_BYTES, CHUNK_BYTES)
+        size = min(self._step, PIECE_BYTES)
+        data = self._take(size, size)
         if not (text := self._cut(data, 0)):
             self.unread(data)
         return text
@@ -115,8 +128,9 @@ class Feed:
         """
         before = data.rfind(self._cut_before, max(start, len(data) // 2))
         end = data.rfind(b">", start, before) + 1 if before > 0 else 0
+        self.is_aligned = bool(end and self._cut_before)
         end = end or data.rfind(b">", start) + 1
-        if not end and len(data) >= CHUNK_BYTES:
+        if not end and len(data) >= PIECE_BYTES:
             unfinished = _UNFINISHED.search(data, len(data) - _LONGEST_REFERENCE)
             end = unfinished.start() if unfinished else len(data)
         if end <= start:
@@ -124,21 +138,24 @@ class Feed:
         self.unread(memoryview(data)[end:])
         return data[:end]
 
-    def cut_before(self, name: bytes, text: bytes) -> None:
-        """From now on, cut before a start tag like the last of this name in a text.
+    def cut_before(self, name: str, text: bytes) -> bool:
+        """From now on, cut before a start tag like the last of this name in a text, if any.
 
         With the same name and indentation, it most likely has the same ancestors.
         """
-        half = len(text) // 2
-        at = max(text.rfind(b"<%b " % name, half), text.rfind(b"<%b>" % name, half))
-        if self.is_stored and at > 0:
-            line = text.rfind(b"\n", half, at)
-            begin = line if line > 0 and text[line:at].isspace() else at
-            self._cut_before = text[begin : at + len(name) + 2]
+        half, tag = len(text) // 2, f"<{name}".encode()
+        at = max(text.rfind(tag + b" ", half), text.rfind(tag + b">", half))
+        if not self.is_stored or at <= 0:
+            return False
+        line = text.rfind(b"\n", half, at)
+        begin = line if line > 0 and text[line:at].isspace() else at
+        self._cut_before = text[begin : at + len(tag) + 1]
+        return True
 
     def unread(self, data: bytes | memoryview) -> None:
         """Put back the end of what was last taken."""
         self._waiting.appendleft(memoryview(data))
+        self._step -= len(data)
 
     def restart(self, data: bytes) -> None:
         """Likewise for a new document. It may be tiny, so the pieces start small."""
@@ -153,48 +170,64 @@ class ScanAhead:
         self, parser: Parser, feed: Feed, threads: Threads, is_first: bool
     ) -> None:
         self._parser, self._feed, self._threads = parser, feed, threads
-        self._queue: deque[tuple[Scan, Task]] = deque()
-        self._pieces_to_wait = 2 if is_first else _PIECES_OF_A_LONG_DOCUMENT
+        self._queue: deque[tuple[Scan, Future[Any]]] = deque()
+        self._pieces_to_wait = 1 if is_first else _PIECES_OF_A_LONG_DOCUMENT
         self._is_active = False
+        self._guess = b""  # the `reopening` at each cut
         # For how many pieces the guess has held, and for how many it must to be trusted.
-        self._streak, self._trusted_streak = 0, 2
+        self._streak = self._trusted_streak = 0
 
     def next_scan(self, unparsed: bytes) -> Scan:
         """`unparsed` is the end of the last piece, if that was cut inside markup."""
         if not self._queue:
             text, is_last = self._feed.next_piece(unparsed)
-            return Scan(self._parser, text, 0, is_last)
+            return Scan(self._parser, self._parser.reopening, text, 0, is_last)
         scan, wanted = self._queue[0]
-        for _, task in self._queue:  # rather than wait for another thread
-            if not wanted.is_done:
-                task.run()
-        wanted.run(wait=True)
+        for other, future in self._queue:  # rather than wait for another thread
+            if scan.tape is None and other.tape is None and future.cancel():
+                other.record()
+        if scan.tape is None:
+            wanted.exception()  # this waits; after a failure, the parser tries again
         self._queue.popleft()
         return scan
 
     def after(self, scan: Scan, piece: Piece) -> None:
         """Begin on what follows a piece that has just been parsed."""
-        parser, is_whole = self._parser, piece.end == len(piece.text)
+        is_whole = piece.end == len(piece.text) and not piece.error
         self._streak += 1
-        if piece.error or not is_whole or parser.reopening != scan.reopening:
+        if not is_whole or self._parser.reopening != self._guess:
             self._drop()
-            if parser.last_opened:
-                self._feed.cut_before(parser.last_opened, scan.text)
+            self._guess_again(piece)
         self._pieces_to_wait -= 1
-        if self._pieces_to_wait == 0 and self._feed.is_stored and can_use_threads():
-            self._is_active = self._feed.has_at_least(_LEAST_REST)
-        if self._is_active and is_whole and not (piece.error or scan.is_last):
-            self._fill(_MOST_AHEAD if self._streak >= self._trusted_streak else 1)
+        if self._pieces_to_wait == 0 and self._feed.is_long and can_use_threads():
+            # Importing the pool takes as long as scanning a megabyte, in one file or several.
+            is_third = next(_long_files) >= 2
+            self._is_active = is_third or self._feed.has_at_least(5 * _LONG_FILE_BYTES)
+        if self._is_active and is_whole and not scan.is_last:
+            self._fill()
 
-    def _fill(self, length: int) -> None:
-        was_empty = not self._queue
-        while len(self._queue) < length and (text := self._feed.piece_ahead()):
-            scan = Scan(self._parser, text, 0, False)
-            if scan.excess_growth > 0:  # the parser must first see if that is allowed
-                self._feed.unread(text)
+    def _guess_again(self, piece: Piece) -> None:
+        """Cut before elements like the outermost that started late in a piece and is open."""
+        self._guess, tape = self._parser.reopening, piece.tape
+        depth = sum(2 * index <= tape.size() for index in tape.open_tags())
+        names = piece.open_after
+        if depth < len(names) and self._feed.cut_before(names[depth], piece.text):
+            self._guess = reopening_tags(names[:depth])
+
+    def _fill(self) -> None:
+        feed, queue, was_empty = self._feed, self._queue, not self._queue
+        while len(queue) < _MOST_AHEAD:
+            needed = self._trusted_streak + (0 if feed.is_aligned else 2)
+            if (queue and self._streak < needed) or not (text := feed.piece_ahead()):
                 break
-            self._queue.append((scan, task := Task(scan.record)))
-            self._threads.offer(task)
+            reopening = self._guess if queue else self._parser.reopening
+            scan = Scan(self._parser, reopening, text, 0, False)
+            # If entities add much, the parser must first see whether that is allowed.
+            future = scan.excess_growth <= 0 and self._threads.offer(scan.record)
+            if not future:
+                feed.unread(text)
+                break
+            queue.append((scan, future))
         if was_empty:  # a thread that was idle needs the GIL for a moment, to begin
             time.sleep(1e-5)
 
@@ -202,8 +235,8 @@ class ScanAhead:
         """Forget the scans that were begun, and put their text back."""
         self._streak = 0
         if self._queue:
-            self._trusted_streak = min(2 * self._trusted_streak, _LONGEST_STREAK)
+            self._trusted_streak = min(2 * self._trusted_streak + 2, _LONGEST_STREAK)
         while self._queue:
-            scan, task = self._queue.pop()
-            task.is_done = True
+            scan, future = self._queue.pop()
+            future.cancel()
             self._feed.unread(scan.text)

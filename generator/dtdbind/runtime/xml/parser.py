@@ -11,7 +11,7 @@ count lines as it goes, which would take a quarter of its time.
 from __future__ import annotations
 
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from pyexpat import errors
 
@@ -54,13 +54,15 @@ class Outline:
 
 
 class Piece:
-    """The tape of `text[begin:end]`. In its file, that text starts at `start`."""
+    """The tape of `text[begin:end]`. In the file `name`, that text starts at `start`."""
 
     tape: Tape
     first = 0
     """The first event of the text. Those before it reopen what earlier pieces left open."""
-    reopened = 0
-    """How many elements those events reopen."""
+    open_before: Sequence[str] = ()
+    """The names, as written, of the elements that those events reopen."""
+    open_after: Sequence[str] = ()
+    """Likewise of those that the piece leaves open."""
     starts_in_cdata = False
     """Whether `CDATA_START` was put before the text, to reopen a CDATA section."""
     error: XmlError | None = None
@@ -72,12 +74,16 @@ class Piece:
     """What has put the tape in the DTD's terms, if it needed that."""
 
     def __init__(
-        self, parser: Parser, text: bytes, begin: int, start: LineColumn
+        self,
+        doctype: EffectiveDoctype,
+        name: str,
+        text: bytes,
+        begin: int,
+        start: LineColumn,
     ) -> None:
+        self.doctype, self.name = doctype, name
         self.text, self.begin, self.end = text, begin, len(text)
         self.start = start
-        self.name = parser.name
-        self.doctype = parser.doctype
 
     @property
     def root_index(self) -> int:
@@ -118,21 +124,25 @@ def _line_of(piece: Piece, tape: Tape, index: int) -> int:
     return piece.position(piece.offsets[number]).line
 
 
+def reopening_tags(names: Sequence[str]) -> bytes:
+    return "".join([f"<{name}>" for name in names]).encode()
+
+
 class Scan:
     """expat's part in parsing `text[begin:]`, which any thread can `record`."""
 
-    tape: Tape | None = None
-    fault: tuple[int, int, int] | None = None
-    """The code, line and column of an error that expat has reported."""
-    is_too_deep = False
-
-    def __init__(self, parser: Parser, text: bytes, begin: int, is_last: bool) -> None:
+    def __init__(
+        self, parser: Parser, reopening: bytes, text: bytes, begin: int, is_last: bool
+    ) -> None:
         self.text, self.begin, self.is_last = text, begin, is_last
-        self.reopening = tags = parser.reopening
-        if tags.endswith(CDATA_START):
-            tags, text = tags.removesuffix(CDATA_START), CDATA_START + text
+        self.tape: Tape | None = None
+        self.fault: tuple[int, int, int] | None = None
+        """The code, line and column of an error that expat has reported."""
+        self.is_too_deep = False
+        if reopening.endswith(CDATA_START):
+            reopening, text = reopening.removesuffix(CDATA_START), CDATA_START + text
         doctype, used = parser.doctype, entity_names_in(text)
-        self.prefix = doctype.doctype_text(used) + tags
+        self.prefix = doctype.doctype_text(used) + reopening
         self.excess_growth = -ENTITY_GROWTH_PER_BYTE * len(text)
         """How much more its entities and defaults add than the length of the text allows."""
         self._has_placeholders = False
@@ -159,16 +169,6 @@ class Scan:
 class Parser:
     """Parses the body of one document, which starts at `start` in the file `name`."""
 
-    _allowance = MAX_ENTITY_GROWTH
-    _translator: Translator | None = None
-    _in_cdata = False
-    reopening = b""
-    """What the next piece is given first, to go on where the last one stopped."""
-    last_opened = b""
-    """The name of the outermost open element that started late in the last piece, if any."""
-    is_complete = False
-    """Whether the root has ended."""
-
     def __init__(
         self, grammar: Grammar, doctype: EffectiveDoctype, name: str, start: LineColumn
     ) -> None:
@@ -177,6 +177,14 @@ class Parser:
         self.name = name
         self.start = start
         self.tables: RecordingTables = grammar.cache[RecordingTables]
+        self.reopening = b""
+        """What the next piece is given first, to go on where the last one stopped."""
+        self.is_complete = False
+        """Whether the root has ended."""
+        self._allowance = MAX_ENTITY_GROWTH
+        self._translator: Translator | None = None
+        self._in_cdata = False
+        self._open_names: list[str] = []
         # For each open element, a function that finds its line. Only an error needs that.
         self._open_lines: list[Callable[[], int]] = []
 
@@ -185,32 +193,31 @@ class Parser:
 
         What lies beyond the piece's `end` must then be given again with the next text.
         """
-        return self.piece_of(Scan(self, text, begin, is_last))
+        return self.piece_of(Scan(self, self.reopening, text, begin, is_last))
 
     def piece_of(self, scan: Scan) -> Piece:
         """Like `parse`, for a scan that was made with the present `reopening`."""
-        text, start, is_last = scan.text, self.start, scan.is_last
-        in_cdata = self.reopening.endswith(CDATA_START)
-        if in_cdata:
+        text, start = scan.text, self.start
+        if self._in_cdata:
             text, start = CDATA_START + text, (start[0], start[1] - len(CDATA_START))
-        piece = Piece(self, text, scan.begin, start)
-        piece.starts_in_cdata = in_cdata
+        piece = Piece(self.doctype, self.name, text, scan.begin, start)
         if self.reopening:
             piece.first = self.reopening.count(b"<")
-            piece.reopened = piece.first - in_cdata - self.is_complete
+            piece.open_before, piece.starts_in_cdata = self._open_names, self._in_cdata
         self._allowance -= scan.excess_growth
         if self._allowance < 0:
             piece.error = error_at(piece.position(scan.begin), TOO_MUCH_GROWTH)
             piece.tape, piece.first, piece.end = Tape(), 0, scan.begin
             return piece
         self._in_cdata = False
-        piece.tape = tape = scan.tape or scan.record()
+        tape = scan.tape or scan.record()
+        piece.tape = tape
         if scan.is_too_deep:
-            piece.end = piece.offsets[tape.elements - piece.reopened]
+            piece.end = piece.offsets[tape.elements - len(piece.open_before)]
             piece.error = too_deep(*piece.position(piece.end))
         elif scan.fault:
             self._stop(piece, scan, scan.fault)
-        if not is_last:
+        if not scan.is_last:
             self._prepare_next(piece)
         if self._translator is None and self.tables.needs_translating(tape):
             self._translator = Translator(self.grammar)
@@ -240,9 +247,9 @@ class Parser:
         piece.error_code = code
 
     def _lines_of_open(self, piece: Piece) -> list[Callable[[], int]]:
-        tape, lines = piece.tape, self._open_lines
+        tape, lines, reopened = piece.tape, self._open_lines, len(piece.open_before)
         return [
-            lines[at] if at < piece.reopened else partial(_line_of, piece, tape, at)
+            lines[at] if at < reopened else partial(_line_of, piece, tape, at)
             for at in tape.open_tags()
         ]
 
@@ -250,8 +257,7 @@ class Parser:
         tape, self._open_lines = piece.tape, self._lines_of_open(piece)
         self.start = advanced(piece.start, piece.text[piece.begin : piece.end])
         names = [tape.name(index) for index in tape.open_tags()]
+        self._open_names = piece.open_after = names
         self.is_complete = tape.elements > 0 and not names
-        tags = "<_></_>" if self.is_complete else "".join(f"<{n}>" for n in names)
-        self.reopening = tags.encode() + (CDATA_START if self._in_cdata else b"")
-        late = [index for index in tape.open_tags() if 2 * index > tape.size()]
-        self.last_opened = tape.name(late[0]).encode() if late else b""
+        tags = b"<_></_>" if self.is_complete else reopening_tags(names)
+        self.reopening = tags + (CDATA_START if self._in_cdata else b"")

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint32_t
 cpdef enum:
     START, END, TEXT, COMMENT, INSTRUCTION, CDATA, NAMESPACES
 
-cdef struct Event:
+cdef packed struct Event:
     uint32_t offset  # of its strings in `Tape.strings`; they end where the next event's start
     int32_t number
     uint8_t kind

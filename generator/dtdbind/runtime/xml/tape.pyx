@@ -1,6 +1,7 @@
+# cython: nonecheck=False
 """The tape over C arrays, filled by Python's own expat through pyexpat's C interface.
 
-`tape.py` is the plain version, and says what each method does. Events are 12 bytes
+`tape.py` is the plain version, and says what each method does. Events are 10 bytes
 each. Their strings lie end to end in one buffer, as UTF-8, each after its length.
 Every index from outside is checked by `event_at`, and every write goes through `grow`.
 
@@ -17,6 +18,7 @@ from cpython.unicode cimport PyUnicode_AsUTF8AndSize, PyUnicode_DATA, PyUnicode_
 from libc.stdint cimport INT32_MAX, uint64_t
 from libc.string cimport memcmp, memcpy, memset, strcmp, strcspn, strlen
 
+import os
 import pyexpat
 from functools import partial
 
@@ -27,6 +29,11 @@ cdef Py_ssize_t MAX_DEPTH = limits.MAX_DEPTH
 SEPARATOR = "\x01"
 cdef object every_value = Memo(lambda value: True, 64)
 EVERY_VALUE = every_value
+
+
+cdef int fail(object error, const char* message) except -1 with gil:
+    """Raising takes much code, which would keep the small functions from being inlined."""
+    raise error(message.decode())
 
 
 cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL nogil:
@@ -40,7 +47,7 @@ cdef inline char* grow(Buffer* buffer, Py_ssize_t size) except NULL nogil:
 cdef int resize(Buffer* buffer, Py_ssize_t room) except -1 nogil:
     cdef char* data = <char*>PyMem_RawRealloc(buffer.data, room + 16)  # see `look_up`
     if data == NULL:
-        raise MemoryError
+        fail(MemoryError, "")
     buffer.data, buffer.room = data, room
     return 0
 
@@ -65,7 +72,7 @@ cdef struct Answer:
 cdef enum:
     NAME_BITS = 12
     VALUE_BITS = 12
-    STRING_BITS = 10
+    STRING_BITS = 12
     LONGEST_KEY = 96
 
 cdef Answer name_answers[1 << NAME_BITS]
@@ -191,8 +198,7 @@ cdef inline Py_ssize_t last_index(Tape tape) noexcept nogil:
 
 cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL nogil:
     if index < 0 or index * <Py_ssize_t>sizeof(Event) >= tape.events.size or index > INT32_MAX:
-        with gil:
-            raise IndexError("no such event")
+        fail(IndexError, "no such event")
     return <Event*>tape.events.data + index
 
 
@@ -204,8 +210,7 @@ cdef inline Bytes strings_of(Tape tape, Event* event) noexcept nogil:
 
 cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1 nogil:
     if (tape.strings.size | tape.events.size) > INT32_MAX or number > INT32_MAX:
-        with gil:
-            raise MemoryError("one element holds more than 2 GiB")
+        fail(MemoryError, "one element holds more than 2 GiB")
     (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind, 0)
     return 0
 
@@ -214,8 +219,7 @@ cdef inline char* new_string(Tape tape, Py_ssize_t size) except NULL nogil:
     """Add the length of a string, and return the place for its bytes."""
     cdef Py_ssize_t at, header = 1 if size < 255 else 5
     if size > INT32_MAX:
-        with gil:
-            raise MemoryError("one text is longer than 2 GiB")
+        fail(MemoryError, "one text is longer than 2 GiB")
     cdef char* place = grow(&tape.strings, header + size)
     place[0] = <char>min(size, 255)
     for at in range(1, header):
@@ -228,25 +232,22 @@ cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except 
     return 0
 
 
-@cython.nonecheck(False)
 cdef inline int open_element(Tape tape) except -1 nogil:
     if tape.waiting.size:
         flush_text(tape)
     if tape.open.size == MAX_DEPTH * <Py_ssize_t>sizeof(OpenTag):
-        raise RecursionError
+        fail(RecursionError, "")
     add_event(tape, START, -1)
     (<OpenTag*>grow(&tape.open, sizeof(OpenTag)))[0] = OpenTag(last_index(tape), tape.elements, -1)
     tape.elements += 1
     return 0
 
 
-@cython.nonecheck(False)
 cdef inline int close_element(Tape tape) except -1 nogil:
     if tape.waiting.size:
         flush_text(tape)
     if tape.open.size == 0:
-        with gil:
-            raise IndexError("no element is open")
+        fail(IndexError, "no element is open")
     tape.open.size -= sizeof(OpenTag)
     cdef OpenTag tag = (<OpenTag*>(tape.open.data + tape.open.size))[0]
     add_event(tape, END, tape.elements - tag.before)
@@ -254,11 +255,9 @@ cdef inline int close_element(Tape tape) except -1 nogil:
     return 0
 
 
-@cython.nonecheck(False)
 cdef int add_other(Tape tape, int kind, Py_ssize_t offset) except -1 nogil:
     if not COMMENT <= kind <= NAMESPACES:
-        with gil:
-            raise ValueError("no such kind of event")
+        fail(ValueError, "no such kind of event")
     while tape.counted < tape.waiting.size:  # characters, not bytes
         tape.waiting_length += tape.waiting.data[tape.counted] & 0xC0 != 0x80
         tape.counted += 1
@@ -327,13 +326,14 @@ cdef class Tape:
             raise MemoryError
         try:
             self.may_go_on = True
+            expat.SetHashSalt(parser, salt)
             expat.SetUserData(parser, <void*>self)
             expat.SetElementHandler(parser, <void*>on_start, <void*>on_end)
             expat.SetCharacterDataHandler(parser, <void*>on_text)
             expat.SetCommentHandler(parser, <void*>on_comment)
             expat.SetProcessingInstructionHandler(parser, <void*>on_instruction)
             expat.SetDefaultHandlerExpand(parser, <void*>on_other)
-            # The first call salts expat's hash and reads the environment, which needs the GIL.
+            # The first call may read the environment, which needs the GIL.
             is_parsed = expat.Parse(parser, prefix, len(prefix), False)
             if is_parsed and size < SHORT_TEXT:
                 is_parsed = expat.Parse(parser, text, size, True)
@@ -378,8 +378,8 @@ cdef class Tape:
         flush_text(self)
 
     cpdef copy(self, Tape other, Py_ssize_t start, Py_ssize_t stop):
-        if other is self:
-            raise ValueError("a tape cannot copy itself")
+        if other is self or other is None:
+            raise ValueError("a tape can only copy another")
         cdef Py_ssize_t index
         cdef Bytes strings
         for index in range(start, stop):
@@ -449,6 +449,7 @@ cdef class Tape:
             found.append(look_up_value(None, next_string(&strings)))
         return found
 
+    @cython.nonecheck(True)
     cpdef Py_ssize_t failures(self, Py_ssize_t index, AttributeTest test) except -1:
         cdef Bytes value, strings = strings_of(self, event_at(self, index))
         cdef Py_ssize_t count = test.required
@@ -568,6 +569,10 @@ cdef struct Interface:
     void (*SetProcessingInstructionHandler)(void*, void*) noexcept
     void* SetUnknownEncodingHandler
     void (*SetUserData)(void*, void*) noexcept
+    void* SetStartDoctypeDeclHandler
+    void* SetEncoding
+    void* DefaultUnknownEncodingHandler
+    int (*SetHashSalt)(void*, unsigned long) noexcept
 
 
 cdef Interface copy_of_interface() except *:
@@ -590,6 +595,7 @@ cdef void* reallocate(void* block, size_t size) noexcept nogil:
 
 
 cdef Interface expat = copy_of_interface()
+cdef unsigned long salt = int.from_bytes(os.urandom(sizeof(unsigned long)))  # one for all, as in pyexpat
 cdef Memory memory = Memory(allocate, reallocate, PyMem_RawFree)
 cdef Py_tss_t* is_stopping = PyThread_tss_alloc()
 if is_stopping == NULL or PyThread_tss_create(is_stopping):
