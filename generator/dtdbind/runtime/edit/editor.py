@@ -23,6 +23,7 @@ from ..model.field_changes import (
 from ..model.nodes import EXTRA, Content, Node
 from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
+from ..model.source_nodes import plain_text_of
 from ..model.spelling import spelt
 from ..model.splice import Change, swap
 from ..model.tree import checked_content, joined
@@ -34,6 +35,7 @@ from .fitting import (
     check_text,
     choose_fields,
     field_for,
+    is_mixed,
     mark_unreadable,
     name_of,
     outdent,
@@ -154,18 +156,27 @@ class Editor:
 
     def unwrap(self, element: BaseElement) -> None:
         self.check(element, elements_only=True)
-        place, inner = self._place(element), current_content(element)
+        place = self._place(element)
         if place.content.owners and id(element) in place.content.owners:
             bring_comments(place.content)  # they stay with its content
             place = self._place(element)
         parent, at = place.parent, place.position
+        change = Change(parent, place.content)
+        if is_mixed(parent) and is_mixed(element):
+            text = plain_text_of(element, place.content)
+            if text is not None:
+                text.space = place.node.space
+                change.put(at, at + 1, [text])
+                change.commit(True, True)
+                return
+        inner = current_content(element)
         undeclared = undeclared_content(element, inner)
         new = transferred(inner, element, parent, place.content)
         _check_arrival(place, at, new, [place.node], undeclared)
         if element._content is not None:  # the parent takes its comments
             element._content = copy_content(element)
 
-        change, following = Change(parent, place.content), place.content.nodes[at + 1]
+        following = place.content.nodes[at + 1]
         if change.has_lines(at, at + 1, new):
             outdent(new, place.node)
         end_tag = new.pop()
@@ -332,7 +343,7 @@ def _nodes_for(place: Place, given: Sequence[Anchor | str]) -> list[Node]:
 def _can_swap(parent: BaseElement, new: Any) -> bool:
     """Whether a new element can simply take the place of any child, as in running text."""
     return (
-        parent._layout.has_text
+        is_mixed(parent)
         and parent._extra is None
         and isinstance(new, BaseElement)
         and new._parent is None

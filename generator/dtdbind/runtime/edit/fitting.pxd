@@ -5,6 +5,7 @@ from ..model.nodes cimport Content, Node
 from ..model.slots cimport BaseElement
 from ..read.drift cimport ReadTable
 
+cpdef bint is_mixed(BaseElement element) except -1
 cpdef undeclared_content(BaseElement element, Content content)
 @cython.locals(node=Node)
 cpdef str text_in(list nodes)

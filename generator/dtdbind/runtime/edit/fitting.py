@@ -24,6 +24,11 @@ def name_of(item: BaseElement | str) -> str:
     return "text" if isinstance(item, str) else f"<{item.xml_name}>"
 
 
+def is_mixed(element: BaseElement) -> bool:
+    """Whether its content is running text, with children in any order."""
+    return element._layout.has_text and element._layout.has_child_fields
+
+
 def undeclared_in(nodes: Iterable[Node]) -> set[str]:
     """The `name_of` each of these nodes that is in `extra.children`."""
     return {name_of(node.item) for node in nodes if node.field == EXTRA}

@@ -4,9 +4,9 @@ from ..model.slots cimport BaseElement
 from ..read.drift cimport ReadTable
 from ..save.original cimport keeps_tags
 from ..save.start_tag cimport has_bare_tag
+from .fitting cimport is_mixed
 
 cpdef check_class(BaseElement element, cls)
 @cython.locals(table=ReadTable, new=BaseElement, texts=dict)
 cpdef BaseElement with_same_attributes(BaseElement old, cls)
 cpdef bint can_share_text(BaseElement new, BaseElement old) except -1
-cdef bint _is_mixed(BaseElement element) except -1

@@ -18,6 +18,7 @@ from .fitting import (
     assign_text,
     check_order,
     choose_fields,
+    is_mixed,
     lacking,
     name_of,
     text_in,
@@ -72,14 +73,10 @@ def _spelt_out(element: BaseElement) -> dict[str, str]:
 
 def can_share_text(new: BaseElement, old: BaseElement) -> bool:
     """Whether the old content is unbuilt text, which the new element can leave on the tape."""
-    if old._unbuilt is None or not (_is_mixed(new) and _is_mixed(old)):
+    if old._unbuilt is None or not (is_mixed(new) and is_mixed(old)):
         return False
     tape = old._unbuilt.tape
     return tape.count(tape.end_of(old._tape_index)) == 1 and keeps_tags(new, old)
-
-
-def _is_mixed(element: BaseElement) -> bool:
-    return element._layout.has_text and element._layout.has_child_fields
 
 
 def content_for(new: BaseElement, old: BaseElement) -> tuple[Content, list[Node]]:

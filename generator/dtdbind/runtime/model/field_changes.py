@@ -62,8 +62,8 @@ def editable(element: BaseElement) -> Content:
     if content is None or not content.has_markup or element._layout.text_field:
         content = element._content = current_content(element)
         content.has_markup = True
-        for node in content.nodes:
-            element._layout.untrack(element, node)
+        for part in [content, content.nodes, *content.nodes]:
+            element._layout.untrack(element, part)
     return content
 
 

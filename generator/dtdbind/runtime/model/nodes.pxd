@@ -26,7 +26,7 @@ cdef class Content:
     cpdef list members(self, str field)
     @cython.locals(node=Node)
     cpdef list items(self)
-    @cython.locals(node=Node, members=list, at=Py_ssize_t)
+    @cython.locals(node=Node, at=Py_ssize_t, count=Py_ssize_t)
     cpdef bint has_items(self, str field, items) except -1
     cpdef Py_ssize_t position(self, target) except -2
     @cython.locals(nodes=list, members=list, distance=Py_ssize_t, at=Py_ssize_t, node=Node)

@@ -86,16 +86,19 @@ class Content:
 
     def has_items(self, field: str, items: Sequence[object]) -> bool:
         """Whether the nodes of a field have these very children, and equal texts."""
-        members = self.members(field)
-        if len(members) != len(items):
-            return False
-        for at, item in enumerate(items):
-            node: Node = members[at]
+        at, count = 0, len(items)
+        for node in self.nodes:
+            if node.field != field:
+                continue
+            if at == count:
+                return False
+            item = items[at]
             if item is not node.item and not (
                 isinstance(item, str) and item == node.item
             ):
                 return False
-        return True
+            at += 1
+        return at == count
 
     def position(self, target: object) -> int:
         """Where a node, or this very element or comment, is among the nodes; or else -1."""

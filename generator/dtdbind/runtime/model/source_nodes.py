@@ -14,7 +14,7 @@ from .nodes import EXTRA, Content, Node
 from .slots import BaseElement
 from .spelling import text_of
 
-_OPEN = ord("<")
+_OPEN, _SLASH = b"</"
 _COMMENT_OR_PI = re.compile(rb"%b|%b|(%b)" % (MARK, CDATA, COMMENT), re.DOTALL)
 _MARKS_AROUND_TEXT = re.compile(
     rb"\A((?:<\?%b /\d+\?>)*+)(.*?)((?:<\?%b \d+\?>)*+)\Z"
@@ -54,6 +54,21 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
         index += 1
     gaps.read(text, at, last, value, Node(None))
     return content
+
+
+def plain_text_of(element: BaseElement, content: Content) -> Node | None:
+    """A short way for content that is unbuilt, and is just a text from the source of `content`."""
+    source, number = element._origin.expanded, element._number
+    if element._unbuilt is None or source is None or source is not content.source:
+        return None
+    spans = source.spans or spans_of(element._info.grammar, source)
+    index, start = spans.index(number), spans.tag_end(number)
+    if spans.openings or spans.tape.kind(index + 1) != TEXT:
+        return None
+    stop = find_byte(spans.text, _OPEN, start)
+    if spans.text[stop + 1] != _SLASH:
+        return None
+    return Node(spans.tape.text(index + 1), "", spans.text[start:stop])
 
 
 def _loaded_children(element: BaseElement, source: ExpandedSource) -> dict[int, Node]:

@@ -1,6 +1,7 @@
 cimport cython
 
 from ..xml.tape cimport Tape
+from .child_list cimport ChildField
 from .nodes cimport Content, Node, ordered
 from .parents cimport RemovalCount, is_within
 from .slots cimport BaseElement, SlotLayout, UnbuiltContent
@@ -17,5 +18,5 @@ cdef class Walker:
     cdef bint _has_no_match(self, BaseElement element) except -1
 
 cpdef content(BaseElement element)
-@cython.locals(nodes=Content, node=Node, text_field=str, unmatched=Py_ssize_t)
+@cython.locals(nodes=Content, node=Node, field=ChildField)
 cpdef Content checked_content(BaseElement element)

@@ -139,20 +139,15 @@ def content(element: BaseElement) -> Sequence[Item]:
 
 def checked_content(element: BaseElement) -> Content:
     """The nodes of an element that has them, with any change that went unreported."""
-    nodes, info = element._content, element._info
+    nodes, layout = element._content, element._layout
     assert nodes is not None
     is_current = True
-    if text_field := info.text_field:
-        text = "".join([node.item for node in nodes.members(text_field)])
-        is_current = text == field_text(element, text_field, info.text)
-    unmatched = 0
-    for node in nodes.nodes:
-        unmatched += bool(node.field) and node.field != text_field
-    for name, field in info.content_fields.items():
-        if items := field.items(element):
-            is_current = is_current and nodes.has_items(name, items)
-            unmatched -= len(items)
-    if unmatched or not is_current:
+    if layout.text_field:
+        text = "".join([node.item for node in nodes.members(layout.text_field)])
+        is_current = text == field_text(element, layout.text_field, element._info.text)
+    for field in layout.content_fields.values():
+        is_current = is_current and nodes.has_items(field.name, field.items(element))
+    if not is_current:
         from .field_changes import current_content  # most loads never need it
 
         nodes = element._content = current_content(element)

@@ -264,6 +264,20 @@ def first_change(pairs: list[Pair], at: int) -> int:
     return at
 
 
+def is_unedited(live: BaseElement, old: BaseElement) -> bool:
+    """True only if nothing about an element or inside it was edited. False means: look closer."""
+    stack: list[Pair] = []
+    while has_same_tag(live, old):
+        children = children_to_compare(live, old)
+        if children is None:
+            break
+        stack += children
+        if not stack:
+            return True
+        live, old = stack.pop()
+    return False
+
+
 def children_to_compare(live: BaseElement, old: BaseElement) -> list[Pair] | None:
     """The children that need a closer look, with their old selves.
 

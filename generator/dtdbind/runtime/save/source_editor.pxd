@@ -8,7 +8,7 @@ from ..model.spelling cimport concatenated, markup_of
 from ..model.tree cimport content
 from ..write.emitter cimport Emitter
 from ..write.tags cimport Tags
-from .original cimport Original, children_to_compare, has_same_tag, keeps_tags
+from .original cimport Original, children_to_compare, has_same_tag, is_unedited, keeps_tags
 from .start_tag cimport edit_of, has_bare_tag, name_edits
 
 cdef class _ReusingTags(Tags):

@@ -33,7 +33,13 @@ from ..xml.markup import Edit, applied, localised, unmarked
 from ..xml.namespaces import Scope, outermost
 from ..xml.source import LINE_END
 from .moved_markup import check_unparsed_entities, declarations_for
-from .original import Original, children_to_compare, has_same_tag, keeps_tags
+from .original import (
+    Original,
+    children_to_compare,
+    has_same_tag,
+    is_unedited,
+    keeps_tags,
+)
 from .start_tag import (
     StartTag,
     changed_attributes,
@@ -241,12 +247,11 @@ class SourceEditor:
         old, is_same_source = original.old_self(live), original is host.original
         start = original.start(old)
         _, end = original.end_tag(old)
-        edits = yield from self._changes(live, old, original)
-        markup = (
-            applied(original.text, edits, start, end)
-            if edits
-            else original.text[start:end]
-        )
+        if is_unedited(live, old) and not self._has_other_defaults(original):
+            markup = original.text[start:end]
+        else:
+            edits = yield self._changes(live, old, original)
+            markup = applied(original.text, edits, start, end)
         has_same_dtd = is_same_source and not self._loses_its_dtd
         if not (
             (is_same_source and original.is_document(old))
@@ -366,7 +371,7 @@ class SourceEditor:
             scope = original.scope_inside(old)
         host = _Host(original, original.whole.doctype, original.newline(old))
         leads = self._leads(live, old, original)
-        gaps: list[bytes] = yield self._nodes(written, staying, scope, leads, host)
+        gaps: list[bytes] = yield from self._nodes(written, staying, scope, leads, host)
 
         start = original.tag_end(old)
         end, _ = original.end_tag(old)
@@ -421,14 +426,15 @@ class SourceEditor:
                 markup = concatenated(markup, markup_of(node, written))
             if is_foreign:
                 markup = host.fitted(markup, written.source)
-            if leads is not _NO_LEADS:
+            stays = isinstance(value, BaseElement) and at in staying
+            if leads is not _NO_LEADS and (node.needs_line or not stays):
                 lead = _lead_of(written, at, markup, leads)
                 if (node.needs_line or value is None) and not indentation.lead(markup):
                     markup += lead
             text = concatenated(text, markup)
             if isinstance(value, str):
                 continue
-            if value is None or at in staying:
+            if value is None or stays:
                 gaps.append(b"".join([*done, text]) if done else text)
                 done.clear()
             elif isinstance(value, BaseElement):
