@@ -467,13 +467,12 @@ class Document(Searchable, Generic[Root]):
         return [mention for mention in left if mention.is_reference]
 
     def _plan(self, inline: Inline) -> SavePlan:
-        from .save.included_files import History
         from .save.plan import SavePlan
 
         root = checked_root(self.root)
         saved = self._digests.saved if self._digests else {}
-        history = History(saved, self._load_numbers())
-        return SavePlan(root, self._expanded, self._prolog, inline, history)
+        numbers = self._load_numbers()
+        return SavePlan(root, self._expanded, self._prolog, inline, saved, numbers)
 
     def _load_numbers(self) -> list[int | None]:
         if not (self._expanded and self._expanded.parts and self._loaded is not None):
@@ -507,11 +506,9 @@ class Document(Searchable, Generic[Root]):
 
         self._restore(rebuild(state[0]), *state[1:])
 
-    def __deepcopy__(self, memo: object) -> Document[Root]:
-        from .copying import copy_of_root
-
+    def __deepcopy__(self, memo: dict[int, object]) -> Document[Root]:
         twin = object.__new__(type(self))
-        twin._restore(copy_of_root(self.root, self._expanded), *self._state())
+        twin._restore(deepcopy(self.root, memo), *self._state())
         return twin
 
     def _state(self) -> tuple[Any, ...]:

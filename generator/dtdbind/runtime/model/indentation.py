@@ -105,11 +105,11 @@ def is_laid_out(element: BaseElement) -> bool:
 
 def is_preserved_around(binding: Any, source: ExpandedSource, number: int) -> bool:
     """Whether `xml:space` applies around the element that has this number in a source."""
-    piece = spans_of(binding.grammar, source).piece
-    while number := piece.outline.parents[number]:
-        index = piece.outline.indexes[number]
-        tag = piece.tape.attributes(index)
-        declared = binding.info_of(piece.tape.name(index)).attributes.get("xml:space")
+    spans = spans_of(binding.grammar, source)
+    while number := spans.parent(number):
+        index = spans.index(number)
+        tag = spans.tape.attributes(index)
+        declared = binding.info_of(spans.tape.name(index)).attributes.get("xml:space")
         stated = dict(zip(tag[::2], tag[1::2], strict=True)).get("xml:space")
         if stated := stated or (declared and declared.default):
             return stated.strip() == "preserve"

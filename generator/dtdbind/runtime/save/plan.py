@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property, partial
 from typing import Any, cast
 from weakref import ref
@@ -33,12 +33,11 @@ from ..write.editable_prolog import (
     prolog_edits,
 )
 from ..write.tags import without_unused_prefixes
-from ..xml.doctype import EffectiveDoctype, effective_doctype
+from ..xml.doctype import EffectiveDoctype, read_doctype
 from ..xml.events import Events
 from ..xml.expanded_source import ExpandedSource
 from ..xml.includes import expand_source
 from ..xml.markup import Edit, applied, localised
-from ..xml.prolog import read_prolog
 from ..xml.source import Source
 from .encoding import encoded, literally
 from .included_files import History, Inline, Splitter, check_unchanged_targets
@@ -57,14 +56,18 @@ class SavePlan:
         expanded: ExpandedSource | None,
         around: EditableProlog | None,
         inline: Inline,
-        history: History,
+        saved: Mapping[str, bytes],
+        numbers: list[int | None],
     ) -> None:
-        """`around` is what stands around the root, or None if that was never asked for."""
+        """`around` is what stands around the root, or None if that was never asked for.
+
+        The last two arguments are the `History` of a document of several files.
+        """
         self._root = root
         self._binding = root._info.binding
         self._expanded = expanded
         self._inline = inline
-        self._history = history
+        self._history = saved, numbers
         self.edits: dict[Source, list[Edit]] = {}
         """The edits to the main file, and then to each file that it includes."""
         self._texts = Memo(partial(_edited_text, self.edits))
@@ -80,9 +83,7 @@ class SavePlan:
             self._expanded.folder if self._expanded and self._inline != "all" else None
         )
         path = self._expanded.source.path if self._expanded else ""
-        found = read_prolog(prolog + b"<_/>", True, name, folder, path)
-        assert found is not None, "all of the text was given"
-        return effective_doctype(self._binding.grammar, found, name)
+        return read_doctype(self._binding.grammar, prolog + b"<_/>", name, folder, path)
 
     def _plan_new(self, around: EditableProlog) -> None:
         name = self._root.xml_name
@@ -140,7 +141,7 @@ class SavePlan:
                 body,
                 self._inline,
                 doctype if self._inline == "all" else expanded.main_doctype,
-                self._history,
+                History(*self._history),
             )
             body, others = files.main, files.others
         if loses_its_dtd:

@@ -1,6 +1,5 @@
 cimport cython
 
-from .parser cimport Outline
 from .scanning cimport find_byte
 from .tape cimport Tape
 
@@ -14,7 +13,7 @@ cdef class Spans:
     cdef readonly Tape tape
     cdef readonly dict openings
     cdef object _whole, _starts
-    cdef Outline _outline
+    cdef list _indexes, _parents
     cdef bytes _newline
     cdef bint _has_parts
 
@@ -24,6 +23,8 @@ cdef class Spans:
     @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
     cpdef bytes name(self, Py_ssize_t number)
     cpdef Py_ssize_t parent(self, Py_ssize_t number) except -1
+    @cython.locals(index=Py_ssize_t)
+    cdef _make_outline(self)
     cpdef bytes newline(self, Py_ssize_t number)
     @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t)
     cpdef Py_ssize_t tag_end(self, Py_ssize_t number) except -1

@@ -38,9 +38,10 @@ class Spans:
         self._whole: ExpandedSource = proxy(whole)
         self._has_parts = bool(whole.parts)
         self._newline = whole.source.newline
-        # Most saves need neither of these tables, which are made on first use.
+        # Most saves need none of these tables, which are made on first use.
         self._starts: Any = None
-        self._outline: Any = None
+        self._indexes: list[int] = []
+        self._parents: list[int] = []
         marks = MARK.finditer(self.text) if whole.parts else ()
         self.openings = {
             matched(_PADDING, self.text, mark.end()).end(): mark
@@ -58,17 +59,27 @@ class Spans:
     def index(self, number: int) -> int:
         if number == 1:  # most saves ask only for the root, and so need no outline
             return self.piece.root_index
-        if self._outline is None:
-            self._outline = self.piece.outline
-        index: int = self._outline.indexes[number]
-        return index
+        if not self._indexes:
+            self._make_outline()
+        return self._indexes[number]
 
     def parent(self, number: int) -> int:
         """The number of an element's parent, or 0 for the root."""
-        if self._outline is None:
-            self._outline = self.piece.outline
-        parent: int = self._outline.parents[number]
-        return parent
+        if not self._indexes:
+            self._make_outline()
+        return self._parents[number]
+
+    def _make_outline(self) -> None:
+        indexes, parents, parent = [-1], [0], 0
+        for index in range(self.tape.size()):
+            kind = self.tape.kind(index)
+            if kind == START:
+                parents.append(parent)
+                parent = len(indexes)
+                indexes.append(index)
+            elif kind == END:
+                parent = parents[parent]
+        self._parents, self._indexes = parents, indexes
 
     def newline(self, number: int) -> bytes:
         """The line end of the file that an element is in."""
