@@ -94,7 +94,7 @@ def field_for(
 ) -> str:
     table = parent._layout.table or table_of(parent._info)
     field = table.field_of(child)
-    if field is not None:
+    if field.name != EXTRA:
         if field.is_list:
             return field.name
         is_vacated = field.name in [node.field for node in leaving]
@@ -102,7 +102,7 @@ def field_for(
             filled.append(field.name)
             return field.name
     if parent._info.name and child._info.name and name_of(child) not in undeclared:
-        second = "" if field is None else "a second "
+        second = "" if field.name == EXTRA else "a second "
         raise XmlError(f"{name_of(parent)} cannot hold {second}{name_of(child)}")
     return EXTRA
 
