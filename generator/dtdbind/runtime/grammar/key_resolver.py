@@ -128,15 +128,15 @@ class Variables(Generic[Site]):
         each, everything = self._each(loop), self._everything
         texts = each.split(text)
         used = texts[1::2]
-        groups = [names for group in loop if (names := set(group) & set(used))]
-        counts = [len(self.members[min(names)]) for names in groups]
-        for turn in product(*map(range, counts)):
-            members = {
-                name: [self.members[name][at]]
-                for names, at in zip(groups, turn, strict=True)
-                for name in names
-            }
-            texts[1::2] = taken = [members[name][0].text for name in used]
+        groups = [group for group in loop if set(group) & set(used)]
+        level = {name: at for at, group in enumerate(groups) for name in group}
+        for turn in product(*(range(len(self.members[g[0]])) for g in groups)):
+            members, taken = {}, []
+            for name in used:
+                member = self.members[name][turn[level[name]]]
+                members[name] = (member,)
+                taken.append(member.text)
+            texts[1::2] = taken
             self._spend(sum(map(len, texts)) + _OVERHEAD)
             if skips_empty and not all(taken):
                 continue
