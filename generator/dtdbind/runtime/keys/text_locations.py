@@ -194,13 +194,13 @@ def _in_source(
     @cache
     def end_of(number: int) -> int:
         spans = spans_of(grammar, source)
-        return spans.end_tag(number, spans.piece.outline.indexes[number])[1]
+        return spans.end_tag(number, spans.index(number))[1]
 
     for found in COMMENT_OR_CDATA.finditer(whole.text, len(whole.doctype.prolog.text)):
         if found[0].startswith(b"<!--") and wanted(found[0].decode()):
             number = bisect(whole.starts, found.start())  # the last to start before it
             while number and end_of(number) <= found.start():
-                number = spans_of(grammar, source).piece.outline.parents[number]
+                number = spans_of(grammar, source).parent(number)
             yield found, number
 
 
