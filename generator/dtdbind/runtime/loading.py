@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from .base.errors import XmlError, counted
-from .base.files import FilePath, Input
+from .base.files import FilePath, Input, check_size
 from .document import Document, document_of
 from .element import Element
 from .model.element_info import Binding
@@ -58,6 +58,7 @@ def loads(
     strict: bool,
     includes: FilePath | None,
 ) -> Document[Any]:
+    check_size(len(data), "<string>")
     source = Source(data if isinstance(data, str) else bytes(data), "<string>")
     return load(binding, source, root, strict, includes)
 

@@ -148,3 +148,10 @@ def test_files_that_differ_by_a_comment_keep_their_own_prolog(manual):
         document = manual.loads(text.format(comment, value))
         assert (document.comments, document.root.title.text) == ([comment], value)
         assert document.position(document.root).line == 1 + comment.count("\n")
+
+
+def test_a_prolog_is_not_taken_for_a_shorter_one_that_was_read_before(manual):
+    head, body = '<?xml version="1.0"?>\n\n', "<book><title>&e;</title></book>"
+    manual.loads(head + "<book><title/></book>")
+    document = manual.loads(head + '<!DOCTYPE book [<!ENTITY e "x">]>' + body)
+    assert document.root.title.text == "x"

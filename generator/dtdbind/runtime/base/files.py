@@ -121,20 +121,17 @@ def name_of(source: Input | Output) -> str:
 
 def path_of(source: Input) -> str:
     """The absolute path of a source, or "" for a file object that has none."""
-    if isinstance(source, _PATH_TYPES):
-        return _absolute(os.fspath(source))
-    # A zip member has a `name` too, and an unrelated file on disk may have that name.
-    with suppress(OSError, AttributeError, ValueError):
-        status = os.fstat(source.fileno())  # type: ignore[attr-defined]
-        if os.path.samestat(status, os.stat(name_of(source))):
-            return _absolute(name_of(source))
-    return ""
-
-
-def _absolute(path: str) -> str:
-    """`abspath` alone would drop "link/..", which need not lead back to where it began."""
-    if ".." not in path and os.sep == "/":  # spares a tenth of a small load
+    if not isinstance(source, _PATH_TYPES):
+        # A zip member has a `name` too, and an unrelated file on disk may have that name.
+        with suppress(OSError, AttributeError, ValueError):
+            status = os.fstat(source.fileno())  # type: ignore[attr-defined]
+            if os.path.samestat(status, os.stat(name_of(source))):
+                return path_of(name_of(source))
+        return ""
+    path = os.fspath(source)
+    if ".." not in path and os.sep == "/":  # `abspath` is slow
         return path if path[:1] == "/" else f"{os.getcwd()}/{path}"
+    # `abspath` alone would drop "link/..", which need not lead back to where it began.
     linked, dots, rest = path.rpartition("/../")
     path = os.path.join(os.path.realpath(linked + dots), rest) if dots else path
     return os.path.abspath(path)

@@ -12,7 +12,6 @@ from ..model.origin import Origin
 from ..model.slots import BaseElement
 from ..xml.expanded_source import ExpandedSource, parse_whole
 from ..xml.parser import Piece
-from ..xml.tape import NAMESPACES
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder, Recovery
 from .drift import Drift, table_by_name
@@ -41,45 +40,16 @@ def read(
     if not piece.is_flagged:
         drift.flag(tape, index, table)
         piece.is_flagged = True
-    builder = _builder(expanded, piece)
+    builder = builder_for(expanded, piece)
     origin = builder.origin
     if index:
         origin = origin.within[tape.by_text(0, NAMESPACES_BY_TEXT)]
     return builder.element(table, index, origin, 1), drift
 
 
-def _builder(expanded: ExpandedSource, piece: Piece) -> Builder:
+def builder_for(expanded: ExpandedSource, piece: Piece) -> Builder:
     recovery = Recovery(expanded.position_of, expanded.doctype)
     return Builder(piece.tape, Origin(expanded), recovery)
-
-
-class Rereader:
-    """Builds any element of a document anew, as it was loaded, without its ancestors."""
-
-    def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
-        self._binding = binding
-        self.piece = parse_whole(binding.grammar, expanded)
-        if not self.piece.is_flagged:  # after the document was pickled
-            read(binding, expanded)
-        self._builder = _builder(expanded, self.piece)
-
-    def index_of(self, number: int) -> int:
-        """The index on the tape of an element's start tag."""
-        if number == 1:  # most saves ask only for the root, and so need no outline
-            return self.piece.root_index
-        return self.piece.outline.indexes[number]
-
-    def element(self, number: int) -> BaseElement:
-        tape, origin, outer = self.piece.tape, self._builder.origin, number
-        while outer and self.piece.translator:
-            before = self.index_of(outer) - 1
-            if before >= 0 and tape.kind(before) == NAMESPACES:
-                origin = origin.within[tape.by_text(before, NAMESPACES_BY_TEXT)]
-                break
-            outer = self.piece.outline.parents[outer]
-        index = self.index_of(number)
-        table = table_by_name(self._binding, tape.name(index))
-        return self._builder.element(table, index, origin, number)
 
 
 def position_of(element: BaseElement) -> Position | None:
@@ -107,7 +77,7 @@ def warn_of_drift(
     """Give the warning for a document that `read` has read."""
     assert expanded.piece is not None
     unread = not_read(expanded.piece)
-    if drift.set_aside or drift.unreadable or unread:
+    if unread or drift.set_aside or drift.unreadable:
         warn(binding, drift, unread, expanded.source.name, advice)
 
 

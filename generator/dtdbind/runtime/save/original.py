@@ -16,7 +16,7 @@ from ..model.indentation import lead
 from ..model.slots import BaseElement
 from ..model.tree import content
 from ..read.drift import Placement, table_of
-from ..read.reading import _builder, read
+from ..read.reading import builder_for, read
 from ..write.tags import namespace_of
 from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span, parse_whole
 from ..xml.includes import with_entities_expanded
@@ -49,7 +49,7 @@ class Original:
         piece = parse_whole(binding.grammar, expanded)
         if not piece.is_flagged:  # after the document was pickled
             read(binding, expanded)
-        self._builder = _builder(expanded, piece)
+        self._builder = builder_for(expanded, piece)
         self._placements = table_of(binding.unknown).placements
         self.whole = with_entities_expanded(binding.grammar, expanded)
         self.text = self.whole.text

@@ -126,9 +126,8 @@ class EffectiveDoctype:
                 for element, defaults in self.defaults.items()
             }
             self._costs = self._entity_costs()
-        self.may_hide_markup = bool(self.defaults) or any(
-            "<" in t for t in self.entities.values()
-        )
+        self.has_markup_entities = any("<" in text for text in self.entities.values())
+        self.may_hide_markup = self.has_markup_entities or bool(self.defaults)
         """Whether parsing may give elements or attributes that the text does not show."""
 
     def _entity_costs(self) -> dict[bytes, int]:
@@ -207,7 +206,7 @@ class EffectiveDoctype:
         a third. So they are found by a search for start tags, and only when they are needed.
         """
         offsets = start_tags(text, start)
-        if not (self.may_hide_markup and self.entities):
+        if not self.has_markup_entities:
             return offsets
         for found in re.compile(_REFERENCE).finditer(text, start):
             if found[1]:
@@ -255,7 +254,7 @@ class EffectiveDoctype:
 
     def doctype_text(self, used: Iterable[str]) -> bytes:
         """The generated DOCTYPE for a text that refers to the `used` entities."""
-        return self._doctypes[frozenset(used)]
+        return self._doctypes[frozenset(used)] if used or self._attlists else b""
 
     def _doctype(self, used: frozenset[str]) -> bytes:
         subset = self.entity_declarations(used | entity_names_in(self._attlists))

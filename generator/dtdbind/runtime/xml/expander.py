@@ -42,7 +42,8 @@ def expand(
     if folder:
         folder = folder.with_files([source])  # it may include a part of itself
         # A document that was not read from a path counts as lying in the folder.
-        location = source.path or os.path.join(folder.path, "")
+        top = os.path.join(folder.path, "")
+        location = os.path.normpath(source.path) if source.path else top
     doctype = doctype or read_doctype(
         grammar, source.text, source.name, folder, location
     )

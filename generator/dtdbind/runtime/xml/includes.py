@@ -38,7 +38,7 @@ def with_entities_expanded(
     grammar: Grammar, expanded: ExpandedSource
 ) -> ExpandedSource:
     """The same document, with a tag in its text even for an element that an entity holds."""
-    if expanded.folder is not None or not expanded.doctype.may_hide_markup:
+    if expanded.folder is not None or not expanded.doctype.has_markup_entities:
         return expanded
     if expanded.expansion is None:
         from .expander import expand

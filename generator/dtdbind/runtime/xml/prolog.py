@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 from ..base.errors import Position, XmlError, error_at
 from ..base.limits import MAX_ENTITY_DEPTH
-from ..base.memo import Memo
 from ..base.syntax import COMMENT
 from .diagnosis import NOT_INCLUDED, explain, not_xml
 from .entities import EntitySizes, entity_declaration
@@ -137,6 +136,7 @@ _PROLOG = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:\s++|%b|%b)*+(?=<[^!?])" % (COMMENT, DOCTYPE), re.DOTALL
 )
 _MAX_CACHED_BYTES = 2**16
+_MAX_CACHED_PROLOGS = 32
 _MAX_MODULE_USES = 10_000
 
 
@@ -177,10 +177,8 @@ class Prolog:
         return *entities, self.attribute_lists, self.allows_undeclared_entities
 
 
-# Many small files have the same prolog, so it is parsed once.
-_cache: Memo[bytes, Prolog | None] = Memo(
-    lambda text: _parse(text + b"<_/>", True, "", None, ""), limit=32
-)
+_recent: list[tuple[bytes, Prolog]] = []
+"""Many small files have the same prolog. Each is kept with its text, up to the root's name."""
 
 
 def read_prolog(
@@ -190,14 +188,16 @@ def read_prolog(
 
     Modules are read from the `folder`, relative to the document's `path`.
     """
-    if found := _PROLOG.match(data, 0, _MAX_CACHED_BYTES):
-        if folder is not None:
-            return _parse(found[0] + b"<_/>", True, name, folder, path)
-        try:
-            return _cache[found[0]]
-        except XmlError:
-            pass  # it is raised again below, with the file's name
-    return _parse(data, is_whole, name, folder, path)
+    for start, known in () if folder else _recent:
+        if data.startswith(start):
+            return known
+    if not (found := _PROLOG.match(data, 0, _MAX_CACHED_BYTES)):
+        return _parse(data, is_whole, name, folder, path)
+    prolog = _parse(found[0] + b"<_/>", True, name, folder, path)
+    if prolog and not folder:
+        start = data[: found.end() + 2]  # "<" alone might open a comment
+        _recent[:] = (start, prolog), *_recent[: _MAX_CACHED_PROLOGS - 1]
+    return prolog
 
 
 def _parse(

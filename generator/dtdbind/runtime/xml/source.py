@@ -15,7 +15,6 @@ from functools import cached_property
 from typing import TypeAlias
 
 from ..base.errors import Position, XmlError, quoted
-from ..base.files import check_size
 from .scanning import count_line_feeds
 
 LINE_END = re.compile(rb"\r\n?|\n")
@@ -192,7 +191,6 @@ class Source:
     def __init__(
         self, data: bytes | str, name: str, path: str = "", encoding: str | None = None
     ) -> None:
-        check_size(len(data), name)
         self.name = name
         self.path = path
         if isinstance(data, str):
@@ -203,8 +201,10 @@ class Source:
             self.raw = self.text = data
             codec = codec_named(encoding, name) if encoding else codec_of(data, name)
             self.codec = codec
-            is_ascii = codec.startswith(_EXTEND_ASCII) and data.isascii()
-            if codec != "utf-8" and not is_ascii:
+            is_utf8 = codec == "utf-8" or (
+                codec.startswith(_EXTEND_ASCII) and data.isascii()
+            )
+            if not is_utf8:
                 self.text = b"".join(to_utf8([data], codec, name))
 
     @cached_property
