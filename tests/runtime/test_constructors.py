@@ -189,3 +189,13 @@ def test_the_arguments_that_were_passed_count_on_each_call(bind):
         assert pkg.R().to_xml() == "<r/>"
         with pytest.raises(TypeError, match="'tupel'.*did you mean \"tuple\""):
             pkg.R(a="1", tupel="2")
+
+
+def test_a_subclass_that_is_a_dataclass_keeps_its_extra_in_a_replace(pkg):
+    @dataclasses.dataclass(kw_only=True)
+    class Noted(pkg.B):
+        note: str = ""
+
+    noted = Noted("x", note="n", extra=pkg.Extra({"odd": "1"}))
+    twin = dataclasses.replace(noted, text="y")
+    assert (twin.note, twin.to_xml()) == ("n", '<b odd="1">y</b>')

@@ -13,7 +13,7 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, dataclass_transform
 
-from .element import Element, Extra
+from .element import Element
 from .grammar.content_model import ANY
 from .model.child_list import ChildField
 from .model.element_info import Binding, ElementInfo
@@ -23,12 +23,8 @@ from .model.views import OneOf, PlainText, Single, View
 E = TypeVar("E", bound=Element)
 T = TypeVar("T")
 
+_NO_DEFAULT: dict[str, object] = {}
 
-class _FieldOptions(dict[str, Any]):
-    """The arguments for `dataclasses.field`."""
-
-
-_NO_DEFAULT = _FieldOptions()
 
 if TYPE_CHECKING:
 
@@ -46,7 +42,7 @@ if TYPE_CHECKING:
 
 else:
     Ordered = list
-    field = _FieldOptions
+    field = dict  # of the arguments for `dataclasses.field`
 
 
 def stored_in(*fields: str) -> Any:
@@ -120,7 +116,9 @@ class _Deferred:
         if isinstance(instance, type):
             owner = instance
         cls = next(base for base in owner.__mro__ if "_defaults" in vars(base))
-        plain_class = _as_dataclass(cls)
+        from .model.constructor import as_dataclass
+
+        plain_class = as_dataclass(cls)
         for name in _DEFERRED:
             setattr(cls, name, getattr(plain_class, name))
         member = getattr(plain_class, self._name)
@@ -138,41 +136,6 @@ def _replace(self: Any, /, **changes: object) -> object:
 _DEFERRED = "__init__", "__dataclass_fields__", "__dataclass_params__", "__match_args__"
 _DATACLASS_MEMBERS: dict[str, Any] = {name: _Deferred(name) for name in _DEFERRED}
 _DATACLASS_MEMBERS["__replace__"] = _replace
-
-
-def _as_dataclass(cls: type[Element]) -> type:
-    """A plain dataclass with the same fields, and with the class's constructor."""
-    from dataclasses import InitVar, dataclass, field
-
-    from .model.constructor import constructor, members_without_fields
-
-    declared: dict[str, object] = {}
-    for base in reversed(cls.__mro__):
-        declared |= vars(base).get("__annotations__", {})
-    defaults = vars(cls)["_defaults"]
-    annotations = {name: declared[name] for name in defaults}
-    members = {
-        name: field(**given) if type(given) is _FieldOptions else given
-        for name, given in defaults.items()
-    }
-    # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
-    annotations |= {
-        "extra": InitVar[Extra | None],
-        "_replaces": InitVar[Element | None],
-    }
-    members |= {"extra": None, "_replaces": None}
-    for name, member in members_without_fields(cls).items():  # only for the signature
-        annotations[name], members[name] = Any, () if isinstance(member, View) else None
-    members |= {"__annotations__": annotations, "__module__": cls.__module__}
-    plain_class: Any = type(cls.__name__, (), members | {"__doc__": cls.__name__})
-    dataclass(kw_only=True, eq=False, repr=False)(plain_class)
-    # `_replaces` goes first, so that the constructor can tell what `replace` was given.
-    made = plain_class.__dataclass_fields__
-    names = ["_replaces", *defaults, "extra"]
-    plain_class.__dataclass_fields__ = {name: made[name] for name in names}
-    if hasattr(cls, "_info"):  # or else it is a base of several classes
-        plain_class.__init__ = constructor(cls, plain_class)
-    return cast("type", plain_class)
 
 
 class PackageBinding(Binding):

@@ -176,6 +176,7 @@ class _Twins:
         twin._unbuilt, twin._tape_index = unbuilt, element._tape_index
 
 
+@collector_paused
 def flatten(root: BaseElement, *, keeps_text: bool) -> list[tuple[Any, Snapshot]]:
     """A tree for a pickle. With `keeps_text`, it keeps the text that it was read from."""
     purpose: Purpose = "pickle with text" if keeps_text else "pickle"
@@ -187,6 +188,7 @@ def flatten(root: BaseElement, *, keeps_text: bool) -> list[tuple[Any, Snapshot]
     return flat
 
 
+@collector_paused
 def rebuild(flat: list[tuple[BaseElement, Snapshot]]) -> BaseElement:
     for twin, snapshot in flat:
         _fill(twin, snapshot)

@@ -127,7 +127,7 @@ class Element(BaseElement, Searchable):
     _extra_class = Extra
 
     def __post_init__(
-        self, extra: Extra | None = None, old: Element | None = None
+        self, old: Element | None = None, extra: Extra | None = None
     ) -> None:
         """`dataclasses.replace` passes the `old` element, so that its source text is kept."""
         if extra is not None:

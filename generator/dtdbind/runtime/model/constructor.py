@@ -1,15 +1,14 @@
-"""A class's `__init__`.
+"""A class's `__init__`, and the other members that a dataclass has.
 
-It differs from that of a dataclass in that it also takes views and choices, refuses two
-branches of a choice, and notes which attributes with a default were passed, so that they
-are written. Those arguments come in `**others`, which keeps their order.
+The constructor also takes views and choices, refuses two branches of a choice, and notes
+which attributes with a default were passed, so that they are written. Those arguments
+come in `**others`, which keeps their order.
 """
 
 from __future__ import annotations
 
-import inspect
-from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
-from dataclasses import MISSING, Field, fields
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import MISSING, Field, InitVar, dataclass, field, fields
 from functools import cache, update_wrapper
 from typing import Any
 
@@ -18,7 +17,7 @@ from ..grammar.content_model import Automaton, Model, State
 from .element_info import Child, ElementInfo
 from .origin import NO_SOURCE
 from .slots import BaseElement
-from .views import Member, OneOf
+from .views import OneOf, Single, View
 
 _TEMPLATE = """
 def __init__(_self, /, {parameters}**_others):
@@ -36,59 +35,78 @@ def __init__(_self, /, {parameters}**_others):
 """
 
 
-def constructor(cls: type[BaseElement], plain_class: Any) -> Callable[..., None]:
-    """`plain_class` is a dataclass with the same fields.
+def as_dataclass(cls: Any) -> Any:
+    """A plain dataclass with the same fields, and with the class's constructor."""
+    declared: dict[str, Any] = {}
+    inherited: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        declared |= vars(base).get("__annotations__", {})
+        inherited |= vars(base)
+    annotations = {name: declared[name] for name in cls._defaults}
+    # Without these arguments, `dataclasses.replace` would drop undeclared content and comments.
+    annotations["extra"] = InitVar[cls._extra_class | None]
+    annotations["_replaces"] = InitVar[BaseElement | None]
+    members: dict[str, Any] = {"_replaces": None, "extra": None}
+    for name, given in cls._defaults.items():
+        members[name] = field(**given) if type(given) is dict else given
+    # These are no fields, and are here only for the signature.
+    others = {
+        n: m for n, m in inherited.items() if isinstance(m, View | Single | OneOf)
+    }
+    for name, member in others.items():
+        annotations[name], members[name] = Any, () if isinstance(member, View) else None
+    members |= {"__annotations__": annotations, "__module__": cls.__module__}
+    plain_class: Any = type(cls.__name__, (), members | {"__doc__": cls.__name__})
+    dataclass(kw_only=True, eq=False, repr=False)(plain_class)
+    # `_replaces` goes first, so that the constructor can tell what `replace` was given.
+    made, names = plain_class.__dataclass_fields__, [
+        "_replaces",
+        *cls._defaults,
+        "extra",
+    ]
+    plain_class.__dataclass_fields__ = {name: made[name] for name in names}
+    if hasattr(cls, "_info"):  # or else it is a base of several classes
+        init = _constructor(fields(plain_class), _OtherArguments(cls, others))
+        plain_class.__init__ = update_wrapper(init, plain_class.__init__)
+    return plain_class
 
-    As `dataclasses` does, this compiles a function for the class. One that loops over the
-    fields, or wraps the dataclass's own, takes twice as long.
-    """
-    others = _OtherArguments(cls)
+
+def _constructor(
+    declared: tuple[Field[Any], ...], others: _OtherArguments
+) -> Callable[..., None]:
+    """As `dataclasses` does, this compiles a function. A wrapper takes twice as long."""
     scope: dict[str, Any] = {"_origins": others.origins, "_finish": others.finish}
     positional: list[str] = []
     keywords: list[str] = []
     assignments = []
-    for field in fields(plain_class):
-        parameter, value = _sources(field, field.name in others.fields, scope)
-        assignments.append(f"_self.{field.name} = {value}")
-        if parameter:
-            (keywords if field.kw_only else positional).append(f"{parameter}, ")
+    for each in declared:
+        name, default = each.name, f"_default_{each.name}"
+        parameter, value, scope[default] = name, name, each.default
+        if each.default_factory is not MISSING:
+            scope[default], default = each.default_factory, f"{default}()"
+            parameter, value = f"{name}=...", f"{default} if {name} is ... else {name}"
+        elif each.default is not MISSING:
+            parameter = f"{name}={default}"
+        if name in others.fields:
+            value = f"_others[{name!r}] if {name!r} in _others else {default}"
+        else:
+            (keywords if each.kw_only else positional).append(f"{parameter}, ")
+        assignments.append(f"_self.{name} = {value}")
     source = _TEMPLATE.format(
         parameters="".join([*positional, "*, " if keywords else "", *keywords]),
         assignments="\n    ".join(assignments),
     )
     exec(source, scope)
-    made: Callable[..., None] = scope["__init__"]
-    return update_wrapper(made, plain_class.__init__)
-
-
-def members_without_fields(cls: type) -> dict[str, Member[Any]]:
-    members = inspect.getmembers_static(cls)
-    return {name: member for name, member in members if isinstance(member, Member)}
-
-
-def _sources(
-    field: Field[Any], is_in_others: bool, scope: dict[str, Any]
-) -> tuple[str, str]:
-    """The source of a field's parameter, if it has one, and of its value."""
-    name, default = field.name, f"_default_{field.name}"
-    has_factory = field.default_factory is not MISSING
-    scope[default] = field.default_factory if has_factory else field.default
-    if is_in_others:
-        fallback = f"{default}()" if has_factory else default
-        return "", f"_others[{name!r}] if {name!r} in _others else {fallback}"
-    if has_factory:
-        return f"{name}=...", f"{default}() if {name} is ... else {name}"
-    return name if field.default is MISSING else f"{name}={default}", name
+    return scope["__init__"]  # type: ignore[no-any-return]
 
 
 class _OtherArguments:
     """What a class's constructor does with `**others`, once each field has its value."""
 
-    def __init__(self, cls: Any) -> None:
+    def __init__(self, cls: Any, members: Mapping[str, object]) -> None:
         self._cls, self._info = cls, cls._info
-        members = members_without_fields(cls).items()
-        self._views = {n for n, m in members if not isinstance(m, OneOf)}
-        self._choices = {n: m for n, m in members if isinstance(m, OneOf)}
+        self._choices = {n: m for n, m in members.items() if isinstance(m, OneOf)}
+        self._views = members.keys() - self._choices.keys()
         attributes = self._info.attributes
         self._defaults = {attributes[name].field: name for name in self._info.defaults}
         branches = [name for each in self._choices.values() for name in each.fields]
@@ -111,14 +129,13 @@ class _OtherArguments:
             # and `_replaces` is the first of them.
             del passed[passed.index("_replaces") :]
             later = _take_plain_children(element, old)
-        for name, choice in self._choices.items():
-            _check_one_branch(self._cls, name, choice, values, passed)
-        self._cls.__post_init__(element, values.get("extra"), old)
+        self._check_choices(values, passed)
+        self._cls.__post_init__(element, old, values.get("extra"))
         later |= {name: values[name] for name in self._choices if name in values}
         for name, value in later.items():
             setattr(element, name, value)
         _fill_views(element, {n: values[n] for n in passed if n in self._views}, old)
-        names = tuple(name for field, name in self._defaults.items() if field in passed)
+        names = tuple(name for key, name in self._defaults.items() if key in passed)
         if names:
             element._origin = element._origin.with_written[names]
         branches = (values.keys() & each.fields for each in self._choices.values())
@@ -128,31 +145,26 @@ class _OtherArguments:
                 step = step.setdefault(name, {})
             step[None] = NO_SOURCE.with_written[names] if names else NO_SOURCE
 
+    def _check_choices(self, values: Mapping[str, object], passed: list[str]) -> None:
+        """Refuse two branches, unless `dataclasses.replace` took both from the old element."""
+        for name, choice in self._choices.items():
+            given = [each for each in choice.fields if values.get(each) is not None]
+            if name in values:  # it replaces the old element's branch
+                given = [each for each in given if each in passed] + [name]
+            if len(given) > 1 and any(each in passed for each in given):
+                branches = " and ".join(given)
+                raise XmlError(f"{self._cls.__name__}() takes only one of {branches}")
+
 
 def _take_plain_children(element: BaseElement, old: BaseElement) -> dict[str, object]:
     """Plain children stay as they are written. This returns the values that they must get."""
     values = {}
-    for name, field in old._info.content_fields.items():
-        if field.plain and field.items(old):
+    for name, each in old._info.content_fields.items():
+        if each.plain and each.items(old):
             value = getattr(element, name)
-            values[name] = list(value) if field.is_list else value
-            field.assign(element, field.get(old))
+            values[name] = list(value) if each.is_list else value
+            each.assign(element, each.get(old))
     return values
-
-
-def _check_one_branch(
-    cls: type,
-    name: str,
-    choice: OneOf[Any],
-    values: Mapping[str, object],
-    passed: Collection[str],
-) -> None:
-    """Refuse two branches, unless `dataclasses.replace` took both from the old element."""
-    given = [field for field in choice.fields if values.get(field) is not None]
-    if name in values:  # it replaces the old element's branch
-        given = [field for field in given if field in passed] + [name]
-    if len(given) > 1 and any(field in passed for field in given):
-        raise XmlError(f"{cls.__name__}() takes only one of {' and '.join(given)}")
 
 
 def _fill_views(
@@ -164,19 +176,17 @@ def _fill_views(
     """
     for name in given:
         _check_no_clash(parent, name, replaced)
-    assigned: set[str] = set()
+    free: dict[str, set[str]] = (
+        {}
+    )  # for each ordered list, the names that views gave it
     for name, value in given.items():
         setattr(parent, name, value)
-        if isinstance(value, BaseElement):
-            assigned.add(value.xml_name)
-        elif value is not None:
-            assigned.update(child.xml_name for child in getattr(parent, name))
-    info = parent._info
-    for place in {info.field_index(name) for name in assigned}:
-        if place is not None:
-            child = info.children[place]
+        if view := getattr(type(parent), name).selection(parent):
+            free.setdefault(view.field, set()).add(view.cls.xml_name)
+    for child in parent._info.children:
+        if child.field in free:
             children = getattr(parent, child.field)
-            _arrange(children, automaton_of(info, child), assigned)
+            _arrange(children, automaton_of(parent._info, child), free[child.field])
             # The order of the arguments must not count as a series of appends.
             children.view_cache = None
 
@@ -191,8 +201,8 @@ def _check_no_clash(
         return
     if replaced is None or [*map(id, dropped)] != [*map(id, view.selection(replaced))]:
         raise TypeError(
-            f"{type(parent).__name__}() got <{dropped._cls.xml_name}> both in"
-            f" {dropped._field} and as {name}; pass only one of them"
+            f"{type(parent).__name__}() got <{dropped.cls.xml_name}> both in"
+            f" {dropped.field} and as {name}; pass only one of them"
         )
 
 
@@ -209,10 +219,8 @@ def _arrange(children: list[BaseElement], automaton: Automaton, free: set[str]) 
     runs: dict[str, list[BaseElement]] = {}
     for node in children:  # those that no view was given for stay in order, as one run
         runs.setdefault(node.xml_name if node.xml_name in free else "", []).append(node)
-    names = [[node.xml_name for node in run] for run in runs.values()]
-    if order := _interleaved(automaton, names):
-        waiting = [iter(run) for run in runs.values()]
-        children[:] = [next(waiting[at]) for at in order]
+    if merged := _interleaved(automaton, [*runs.values()]):
+        children[:] = merged
 
 
 # The search gives up after this many steps. There may be no valid order, as for 900 <dt>
@@ -230,22 +238,21 @@ def _restricted_to(model: Model, names: Container[str]) -> Model:
 
 
 def _interleaved(
-    automaton: Automaton, lists: Sequence[Sequence[str]]
-) -> list[int] | None:
-    """Merge lists of names into an order that a model allows, such as `(dt, dd)+`.
+    automaton: Automaton, lists: list[list[BaseElement]]
+) -> list[BaseElement] | None:
+    """Merge lists into an order that a model allows, such as `(dt, dd)+`, if one is found.
 
-    Gives, for each position in the merged list, the index of the list that fills it.
-    Gives None if no order is found. This is a depth-first search that first tries the
-    list that is least used up. That spreads the lists evenly, and seldom backtracks.
+    This is a depth-first search that first tries the list that is least used up. That
+    spreads the lists evenly, and seldom backtracks.
     """
     taken, order = [0] * len(lists), list[int]()
     total = sum(map(len, lists))
     seen: set[tuple[int, ...]] = set()
 
     def moves(state: State) -> Iterator[tuple[int, State]]:
-        unfinished = [at for at, names in enumerate(lists) if taken[at] < len(names)]
+        unfinished = [at for at, each in enumerate(lists) if taken[at] < len(each)]
         for index in sorted(unfinished, key=lambda at: taken[at] / len(lists[at])):
-            if after := automaton.step(state, lists[index][taken[index]]):
+            if after := automaton.step(state, lists[index][taken[index]].xml_name):
                 yield index, after
 
     stack = [moves(automaton.start)]
@@ -255,7 +262,8 @@ def _interleaved(
             order.append(index)
             taken[index] += 1
             if len(order) == total and state.final:
-                return order
+                waiting = [iter(each) for each in lists]
+                return [next(waiting[at]) for at in order]
             position = (state.mask, *taken)
             stack.append(iter(()) if position in seen else moves(state))
             seen.add(position)

@@ -65,7 +65,6 @@ cdef class SlotLayout:
     cdef int read_attributes(self, BaseElement element, Bytes strings) except -1
     cpdef str write(self, BaseElement element)
     cpdef write_to(self, BaseElement element, list texts)
-    cpdef list present(self, BaseElement element)
     cpdef bint same(self, BaseElement first, BaseElement second) except -1
     cpdef nodes(self, BaseElement element)
     cpdef push(self, BaseElement element, list stack)

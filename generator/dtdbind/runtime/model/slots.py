@@ -13,7 +13,6 @@ from types import MemberDescriptorType
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 from weakref import ref
 
-from ..grammar.declarations import Attribute
 from ..xml.tape import SEPARATOR, Tape
 from .element_info import ElementInfo
 from .nodes import Content
@@ -195,13 +194,6 @@ class SlotLayout:
     def write_to(self, element: BaseElement, texts: list[str]) -> None:
         """Like `write`, but this adds the tag to a list, perhaps in pieces."""
         texts.append(self.info.writer(element))
-
-    def present(self, element: BaseElement) -> list[Attribute]:
-        """The declared attributes, but for some or all of those that are None."""
-        attributes = self.info.attributes.values()
-        if element._extra is not None:  # reading a field may raise
-            return list(attributes)
-        return [a for a in attributes if getattr(element, a.field, "") is not None]
 
     def same(self, first: BaseElement, second: BaseElement) -> bool:
         """True only if two elements surely have the same declared attributes."""

@@ -137,13 +137,13 @@ def markup_of_one(markup, word):
 cdef class AttributeSlot:
     """An attribute, as the loops below want it."""
 
-    cdef object declaration, name, value, default, values
-    cdef object markups, singles, markup, opening, whole, last, last_markup
+    cdef object name, value, default, values, markups, singles, markup, opening, whole
+    cdef object last, last_markup
     cdef Py_ssize_t offset
     cdef bint has_default, is_atomic, is_verbatim
 
     def __init__(self, info, attribute):
-        self.declaration, self.name, self.value = attribute, attribute.name, attribute.value
+        self.name, self.value = attribute.name, attribute.value
         self.last = object()
         self.offset = (<Slot?>info.slots[attribute.field]).offset
         self.has_default = attribute.default is not None
@@ -347,16 +347,6 @@ cdef class SlotLayout:
                 texts.append(markup)
                 if slot.is_atomic and type(value) in slot.value.holds:  # neighbours often share a time
                     slot.last, slot.last_markup = value, markup
-
-    cpdef list present(self, BaseElement element):
-        if not self.fits(element):
-            return list(self.info.attributes.values())
-        cdef Py_ssize_t at
-        return [
-            (<AttributeSlot>self.fields[at].attribute).declaration
-            for at in range(self.attributes)
-            if at_offset(element, self.fields[at].offset)[0] != <PyObject*>None
-        ]
 
     cpdef bint same(self, BaseElement first, BaseElement second) except -1:
         if first._layout is not self or second._layout is not self:

@@ -26,7 +26,6 @@ on the way there than for the best guess.
 """
 
 NEARBY = 3  # how many places before an edit are searched again
-_MOST_UPDATES = 32  # after a larger change, it is quicker to start afresh
 
 
 class PositionIndex:
@@ -70,18 +69,15 @@ class PositionIndex:
             return len(self._stored)
         return 0 if position <= self[0] else bisect_left(self, position)
 
-    def inserted(self, position: int, is_member: bool) -> None:
-        self._move(index := self._count_before(position), 1)
-        if is_member:
-            self._gap += index < self._gap
-            self._stored.insert(index, position - self._offset(index))
-
-    def removed(self, position: int) -> None:
-        index = self._count_before(position)
-        if index < len(self) and self[index] == position:
-            del self._stored[index]
-            self._gap -= index < self._gap
-        self._move(index, -1)
+    def update(self, start: int, stop: int, are_members: list[bool]) -> None:
+        """The nodes from `start` to `stop` are replaced. The list tells of each new one."""
+        first, last = self._count_before(start), self._count_before(stop)
+        del self._stored[first:last]
+        self._gap = max(min(self._gap, first), self._gap - (last - first))
+        self._move(first, len(are_members) - (stop - start))
+        new = [at for at, is_member in enumerate(are_members, start) if is_member]
+        self._gap += len(new) if first < self._gap else 0
+        self._stored[first:first] = [at - self._offset(first) for at in new]
 
 
 class AppendCache:
@@ -150,13 +146,8 @@ class ViewCache:
         """`children[start:stop]` is about to become `new`."""
         if [*map(type, children[start:stop])] == [*map(type, new)]:
             return
-        if stop - start + len(new) > _MOST_UPDATES:
-            self.positions, self.appends = {}, None
         for cls, positions in self.positions.items():
-            for _ in range(start, stop):
-                positions.removed(start)
-            for at, child in enumerate(new, start):
-                positions.inserted(at, isinstance(child, cls))
+            positions.update(start, stop, [isinstance(child, cls) for child in new])
         if self.appends:
             self.appends.follow(children, start, stop, new)
             self.appends.edited(start)

@@ -28,7 +28,7 @@ T = TypeVar("T")
 _QUICK_TO_SCAN = 50  # in a list this short, looking is faster than keeping an index
 
 
-class Member(Generic[T]):
+class _Member(Generic[T]):
     """A descriptor that reads as a `T`."""
 
     _name: str
@@ -46,7 +46,7 @@ class Member(Generic[T]):
         raise NotImplementedError
 
 
-class View(Member[MutableSequence[E]]):
+class View(_Member[MutableSequence[E]]):
     """A member that reads as a live list of the children of class `E`."""
 
     def __init__(self, name: str, find_class: Callable[[], type[E]]) -> None:
@@ -67,7 +67,7 @@ class View(Member[MutableSequence[E]]):
             view[:] = elements
 
 
-class Single(Member[T]):
+class Single(_Member[T]):
     """A member for a child that occurs at most once, but has no fixed place in the list.
 
     It reads and is assigned like a field of type `T`.
@@ -111,7 +111,7 @@ class Single(Member[T]):
             view.append(child)
 
 
-class OneOf(Member[T]):
+class OneOf(_Member[T]):
     """A member for a choice, such as `(iban | card)`, whose branches are these `fields`."""
 
     def __init__(self, name: str, fields: tuple[str, ...], required: bool) -> None:
@@ -188,36 +188,34 @@ class Selection(_ListLike[E]):
     """What a `View` reads as: the children of one class, as a list that edits its parent."""
 
     def __init__(self, parent: BaseElement, cls: type[E], name: str) -> None:
-        self._parent = parent
-        self._name = name
-        self._cls = cls
+        self._parent, self.cls, self._name = parent, cls, name
         info = parent._info
-        self._field = info.children[info.field_index(cls.xml_name) or 0].field
+        self.field = info.children[info.field_index(cls.xml_name) or 0].field
 
     @property
     def _children(self) -> ChildList:
-        children: ChildList = getattr(self._parent, self._field)
+        children: ChildList = getattr(self._parent, self.field)
         return children
 
     def _refusal(self, found: object, container: str = "") -> TypeError:
-        wanted = container + self._cls.__name__
+        wanted = container + self.cls.__name__
         return refusal(self._parent._info, self._name, wanted, found)
 
     def _checked(self, child: object) -> E:
-        if not isinstance(child, self._cls):
+        if not isinstance(child, self.cls):
             raise self._refusal(child)
         return child
 
     def is_same(self, other: Selection[Any]) -> bool:
-        return other._parent is self._parent and other._cls is self._cls
+        return other._parent is self._parent and other.cls is self.cls
 
     def _members(self) -> list[E]:
-        cls = self._cls
+        cls = self.cls
         return [node for node in self._children if isinstance(node, cls)]
 
     def _positions(self) -> PositionIndex:
         children = self._children
-        return view_cache(children).positions_of(children, self._cls)
+        return view_cache(children).positions_of(children, self.cls)
 
     def __len__(self) -> int:
         return len(self._positions())
@@ -257,7 +255,7 @@ class Selection(_ListLike[E]):
 
     def remove(self, value: E) -> None:
         """Take out this very element or, if it is not here, the first that is equal."""
-        at = index_of(self._children, value) if isinstance(value, self._cls) else -1
+        at = index_of(self._children, value) if isinstance(value, self.cls) else -1
         del self._children[self._positions()[self.index(value)] if at < 0 else at]
 
     def extend(self, values: Iterable[E]) -> None:
@@ -274,17 +272,17 @@ class Selection(_ListLike[E]):
         if (index := slice(index, None).indices(len(self))[0]) < len(self):
             self._children.insert(self._positions()[index], value)
         else:
-            insert_child(self._parent, self._field, self._cls, value, is_last=True)
+            insert_child(self._parent, self.field, self.cls, value, is_last=True)
 
     def append(self, value: E) -> None:
         child = self._checked(value)
-        insert_child(self._parent, self._field, self._cls, child, is_last=False)
+        insert_child(self._parent, self.field, self.cls, child, is_last=False)
 
     def _assign(self, members: list[E]) -> None:
         """Replace the members. One that stays never moves past a child of another class."""
         children = self._children
         staying = {id(member) for member in members}
-        places = [at for at, node in enumerate(children) if isinstance(node, self._cls)]
+        places = [at for at, node in enumerate(children) if isinstance(node, self.cls)]
         surplus = len(places) - len(members)
         gone = {at for at in places if id(children[at]) not in staying}
         dropped = set(sorted(places, key=lambda at: at not in gone)[: max(surplus, 0)])
@@ -293,7 +291,7 @@ class Selection(_ListLike[E]):
         queue = deque(members)
         result: list[object] = []
         for at, node in enumerate(children):
-            if not isinstance(node, self._cls):
+            if not isinstance(node, self.cls):
                 result.append(node)
             elif at not in dropped:
                 while new_ones > 0 and at not in gone and id(queue[0]) not in old:
@@ -302,7 +300,7 @@ class Selection(_ListLike[E]):
                 result.append(queue.popleft())
         children[:] = result
         for member in queue:
-            insert_child(self._parent, self._field, self._cls, member, is_last=True)
+            insert_child(self._parent, self.field, self.cls, member, is_last=True)
 
 
 class PlainText:

@@ -30,13 +30,18 @@ _WRONG_VALUE = ValueError, TypeError, AttributeError
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
-    texts: dict[str, str] = {}
-    for attribute in element._layout.present(element):
-        if (text := field_text(element, attribute.field, attribute.value)) is not None:
-            texts[attribute.name] = text
+    info, texts = element._layout.info, {}
+    for name, attribute in info.attributes.items():
+        # Most attributes of most elements are absent, and this is the quick way to tell.
+        if (
+            element._extra is not None
+            or getattr(element, attribute.field, "") is not None
+        ):
+            text = field_text(element, attribute.field, attribute.value)
+            if text is not None:
+                texts[name] = text
     if element._extra is None:
         return texts
-    info = element._info
     for name, text in undeclared_attributes(element).items():
         if name in info.attributes:
             field = info.attributes[name].field
