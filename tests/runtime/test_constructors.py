@@ -199,3 +199,11 @@ def test_a_subclass_that_is_a_dataclass_keeps_its_extra_in_a_replace(pkg):
     noted = Noted("x", note="n", extra=pkg.Extra({"odd": "1"}))
     twin = dataclasses.replace(noted, text="y")
     assert (twin.note, twin.to_xml()) == ("n", '<b odd="1">y</b>')
+
+
+def test_the_classes_of_a_large_dtd_have_no_metaclass_and_work_alike(bind):
+    pkg = bind(DTD + "".join(f"<!ELEMENT e{n} EMPTY>" for n in range(100)), SETTINGS)
+    assert "metaclass=slotted" in inspect.getsource(pkg.Title)
+    assert type(pkg.Title) is type and not hasattr(pkg.Para(), "__dict__")
+    assert pkg.Title("Intro", level="1").to_xml() == '<title level="1">Intro</title>'
+    assert pkg.Bag(bs=[pkg.B("x")]).children == [pkg.B("x")]

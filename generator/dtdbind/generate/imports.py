@@ -27,7 +27,7 @@ _IN_THE_MODEL = {
     ),
     EXPORTS: (
         *("Element", "OneOf", "Ordered", "Single", "View"),
-        *("custom", "element", "field", "shared", "stored_in"),
+        *("custom", "element", "field", "shared", "slotted", "stored_in"),
     ),
 }
 

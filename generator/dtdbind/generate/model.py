@@ -32,6 +32,7 @@ _NAME_OR_STRING = re.compile(  # `name=` is one token, so that it is never renam
     r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|\w+=|\.?[^\s\[\]()|,.:'"]+"""
 )
 _LONGEST_PLAIN_MODEL = 120  # characters; a longer one is shortened by its entities
+_MANY_CLASSES = 100  # with more, an import that makes each class twice is too slow
 _MOST_OPERATORS = 100  # a longer chain of `|` nests too deeply for some tools
 
 
@@ -84,7 +85,10 @@ class ModelSource:
         return sorted(self._shadowed - {each.binds for each in self._imports})
 
     def parents(self, owner: Owner) -> str:
-        return ", ".join(base.name for base in owner.bases) or self.use("Element")
+        bases = [base.name for base in owner.bases] or [self.use("Element")]
+        if len(self._binding.classes) > _MANY_CLASSES:
+            bases.append(f"metaclass={self.use('slotted')}")
+        return ", ".join(bases)
 
     def union_type(self, alias: Alias) -> str:
         if alias in self.long_unions:

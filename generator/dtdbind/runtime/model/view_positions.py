@@ -69,15 +69,19 @@ class PositionIndex:
             return len(self._stored)
         return 0 if position <= self[0] else bisect_left(self, position)
 
-    def update(self, start: int, stop: int, are_members: list[bool]) -> None:
-        """The nodes from `start` to `stop` are replaced. The list tells of each new one."""
-        first, last = self._count_before(start), self._count_before(stop)
-        del self._stored[first:last]
-        self._gap = max(min(self._gap, first), self._gap - (last - first))
-        self._move(first, len(are_members) - (stop - start))
-        new = [at for at, is_member in enumerate(are_members, start) if is_member]
-        self._gap += len(new) if first < self._gap else 0
-        self._stored[first:first] = [at - self._offset(first) for at in new]
+    def update(self, start: int, stop: int, new: list[Any], cls: type) -> None:
+        """The nodes from `start` to `stop` become `new`. Those of `cls` are members."""
+        index = self._count_before(start)
+        if start < stop:
+            count = self._count_before(stop) - index
+            del self._stored[index : index + count]
+            self._gap = max(min(self._gap, index), self._gap - count)
+        self._move(index, len(new) - (stop - start))
+        for position, node in enumerate(new, start):
+            if isinstance(node, cls):
+                self._gap += index < self._gap
+                self._stored.insert(index, position - self._offset(index))
+                index += 1
 
 
 class AppendCache:
@@ -147,7 +151,7 @@ class ViewCache:
         if [*map(type, children[start:stop])] == [*map(type, new)]:
             return
         for cls, positions in self.positions.items():
-            positions.update(start, stop, [isinstance(child, cls) for child in new])
+            positions.update(start, stop, new, cls)
         if self.appends:
             self.appends.follow(children, start, stop, new)
             self.appends.edited(start)
