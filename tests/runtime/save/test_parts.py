@@ -545,3 +545,14 @@ def test_a_carriage_return_survives_when_its_entity_is_written_out(manual, inclu
     assert before.startswith("a\rb")
     document.find(manual.Para).role = "new"
     assert manual.loads(document.to_bytes()).find(manual.Para).to_text() == before
+
+
+@pytest.mark.skipif(not os.path.isdir("/dev/fd"), reason="needs /dev/fd")
+def test_a_save_has_one_file_open_at_a_time(opened, monkeypatch):
+    move_a_paragraph(opened)
+    counts = []
+    monkeypatch.setattr(
+        os, "fsync", lambda _: counts.append(len(os.listdir("/dev/fd")))
+    )
+    opened.save()
+    assert counts[0] >= counts[1] >= counts[2]

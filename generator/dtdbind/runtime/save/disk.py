@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from hashlib import sha256
 
 from ..base import files
@@ -42,9 +42,8 @@ class FileDigests:
     """
 
     def __init__(self, loaded: ExpandedSource | None) -> None:
-        self._by_real_path = dict(
-            loaded.folder.files if loaded and loaded.folder else {}
-        )
+        folder = loaded.folder if loaded else None
+        self._by_real_path = dict(folder.files) if folder else {}
         # A real path is slow to find, so the latest files wait here until one is needed.
         self._latest: dict[str, bytes] = {}
         if loaded and loaded.source.path and loaded.source.raw is not None:
@@ -111,18 +110,20 @@ def _replace_together(contents: dict[str, bytes]) -> None:
     # Files that grow go first, so that a kill leaves moved text in both files.
     names = sorted(contents, key=lambda name: _size(name) - len(contents[name]))
     with ExitStack() as cleanup:
-        new = [cleanup.enter_context(closing(files.Replacement(n))) for n in names]
-        for name, replacement in zip(names, new, strict=True):
-            replacement.write(contents[name])
-            replacement.finish()
+        replacements = {}
+        for name in names:
+            new = replacements[name] = files.Replacement(name)
+            cleanup.callback(new.close)
+            new.write(contents[name])
+            new.finish()
         backups, started = {}, []
         try:
             for name in filter(os.path.isfile, names):
                 backups[name] = f"{os.path.realpath(name)}.{os.urandom(4).hex()}.bak"
                 _back_up(name, backups[name])
-            for name, replacement in zip(names, new, strict=True):
+            for name in names:
                 started.append(name)
-                replacement.commit()
+                replacements[name].commit()
         except BaseException as error:
             for name in started:
                 try:
