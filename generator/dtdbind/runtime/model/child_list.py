@@ -309,7 +309,8 @@ class ChildField:
         """Put a new list in the field's slot, and do nothing else."""
         children = self._new_list(element, items)
         if self.slot is None:
-            element.extra._children = children
+            extra = element.extra if element._extra is None else element._extra
+            extra._children = children
         else:
             self.slot.store(element, children)
         return children

@@ -12,18 +12,18 @@ cdef class Spans:
     cdef readonly object piece
     cdef readonly Tape tape
     cdef readonly dict openings
-    cdef object _whole, _starts
-    cdef list _indexes, _parents
+    cdef object _whole
+    cdef long long[::1] _starts
+    cdef int[::1] _indexes, _parents
     cdef bytes _newline
-    cdef bint _has_parts
+    cdef bint _has_parts, _has_starts, _has_outline
 
-    @cython.locals(start=Py_ssize_t)
     cpdef Py_ssize_t start(self, Py_ssize_t number) except -1
     cpdef Py_ssize_t index(self, Py_ssize_t number) except -1
     @cython.locals(start=Py_ssize_t, end=Py_ssize_t)
     cpdef bytes name(self, Py_ssize_t number)
     cpdef Py_ssize_t parent(self, Py_ssize_t number) except -1
-    @cython.locals(index=Py_ssize_t)
+    @cython.locals(indexes=int[::1], parents=int[::1], index=int, number=int, parent=int)
     cdef _make_outline(self)
     cpdef bytes newline(self, Py_ssize_t number)
     @cython.locals(text=bytes, start=Py_ssize_t, end=Py_ssize_t)

@@ -6,7 +6,7 @@ The tape says which tags there are, so short searches are enough to find them.
 from __future__ import annotations
 
 import re
-from typing import Any
+from array import array
 from weakref import proxy
 
 from ..base.syntax import COMMENT
@@ -38,10 +38,8 @@ class Spans:
         self._whole: ExpandedSource = proxy(whole)
         self._has_parts = bool(whole.parts)
         self._newline = whole.source.newline
-        # Most saves need none of these tables, which are made on first use.
-        self._starts: Any = None
-        self._indexes: list[int] = []
-        self._parents: list[int] = []
+        # Most saves need no table of all the elements, so those are made on first use.
+        self._has_starts = self._has_outline = False
         marks = MARK.finditer(self.text) if whole.parts else ()
         self.openings = {
             matched(_PADDING, self.text, mark.end()).end(): mark
@@ -51,35 +49,35 @@ class Spans:
         """The mark that opens each part, by the offset of the first thing in the part."""
 
     def start(self, number: int) -> int:
-        if self._starts is None:
-            self._starts = self._whole.starts
-        start: int = self._starts[number - 1]
-        return start
+        if not self._has_starts:
+            self._starts, self._has_starts = self._whole.starts, True
+        return self._starts[number - 1]
 
     def index(self, number: int) -> int:
         if number == 1:  # most saves ask only for the root, and so need no outline
             return self.piece.root_index
-        if not self._indexes:
+        if not self._has_outline:
             self._make_outline()
         return self._indexes[number]
 
     def parent(self, number: int) -> int:
         """The number of an element's parent, or 0 for the root."""
-        if not self._indexes:
+        if not self._has_outline:
             self._make_outline()
         return self._parents[number]
 
     def _make_outline(self) -> None:
-        indexes, parents, parent = [-1], [0], 0
+        indexes = array("i", [0]) * (self.tape.elements + 1)
+        parents = array("i", [0]) * (self.tape.elements + 1)
+        number = parent = 0
         for index in range(self.tape.size()):
             kind = self.tape.kind(index)
             if kind == START:
-                parents.append(parent)
-                parent = len(indexes)
-                indexes.append(index)
+                number += 1
+                indexes[number], parents[number], parent = index, parent, number
             elif kind == END:
                 parent = parents[parent]
-        self._parents, self._indexes = parents, indexes
+        self._indexes, self._parents, self._has_outline = indexes, parents, True
 
     def newline(self, number: int) -> bytes:
         """The line end of the file that an element is in."""
