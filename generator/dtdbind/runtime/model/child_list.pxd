@@ -2,9 +2,9 @@ cimport cython
 
 from .nodes cimport index_near
 from .parents cimport link, show_to_collector, unlink
-from .slots cimport BaseElement, Slot, weak_link
+from .slots cimport BaseElement, Slot, set_slice, weak_link
 
-cdef object NO_CHILDREN, _set_slice
+cdef object NO_CHILDREN
 
 cdef class ChildList(list):
     cdef public object owner, field, view_cache

@@ -10,10 +10,7 @@ from ..base.syntax import escape_text
 from .extra import InvalidValue, clear_invalid, invalid_values_of, mark_invalid
 from .nodes import EXTRA, index_near
 from .parents import link, show_to_collector, unlink
-from .slots import NO_CHILDREN, BaseElement, Slot, weak_link
-
-# This changes a `ChildList` without its own methods.
-_set_slice = list.__setitem__
+from .slots import NO_CHILDREN, BaseElement, Slot, set_slice, weak_link
 
 
 class ChildList(list):  # type: ignore[type-arg]  # Cython needs the plain base
@@ -101,7 +98,7 @@ def _change(
     owner = getattr(children, "owner", None)
     owner = None if owner is None else owner()
     if owner is None:
-        _set_slice(children, slice(start, stop), items)
+        set_slice(children, start, stop, items)
     else:
         field: ChildField = children.field
         field.check(owner, items)
@@ -295,7 +292,7 @@ class ChildField:
         if type(held) is ChildList:
             if held.view_cache is not None:
                 held.view_cache.update(held, start, stop, items)
-            _set_slice(held, slice(start, stop), items)
+            set_slice(held, start, stop, items)
         elif self.is_list:
             self.store_list(element, items)
         else:

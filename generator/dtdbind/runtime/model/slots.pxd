@@ -70,4 +70,5 @@ cdef class SlotLayout:
     cpdef push(self, BaseElement element, list stack)
 
 cpdef bint needs_no_escaping(str text) noexcept
+cpdef set_slice(held, Py_ssize_t start, Py_ssize_t stop, list items)
 cpdef weak_link(BaseElement element)

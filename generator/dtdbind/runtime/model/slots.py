@@ -236,4 +236,9 @@ def needs_no_escaping(text: str) -> bool:
     return text.isalnum()
 
 
+def set_slice(held: list[Any], start: int, stop: int, items: list[Any]) -> None:
+    """Replace a range of a list, without the methods of its subclass."""
+    list.__setitem__(held, slice(start, stop), items)
+
+
 weak_link = ref

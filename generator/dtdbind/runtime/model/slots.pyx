@@ -6,13 +6,13 @@ Nothing is decided here: each value and each attribute's markup comes from the c
 
 cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
-from cpython.list cimport PyList_Check, PyList_GET_ITEM, PyList_GET_SIZE
+from cpython.list cimport PyList_Check, PyList_GET_ITEM, PyList_GET_SIZE, PyList_SetSlice
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.object cimport Py_TYPE, PyObject_TypeCheck, PyTypeObject
 from cpython.pythread cimport PyThread_get_thread_ident
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from cpython.weakref cimport PyWeakref_NewRef
-from libc.string cimport memset
+from libc.string cimport memchr, memset
 
 from ..xml.tape cimport look_up_name, look_up_value, next_string
 
@@ -21,6 +21,7 @@ from time import sleep
 from types import MemberDescriptorType
 
 from ..base.memo import Memo
+from ..base.syntax import tokens
 from .origin import NO_SOURCE
 
 cdef extern from "structmember.h":
@@ -140,7 +141,7 @@ cdef class AttributeSlot:
     cdef object name, value, default, values, markups, singles, markup, opening, whole
     cdef object last, last_markup
     cdef Py_ssize_t offset
-    cdef bint has_default, is_atomic, is_verbatim
+    cdef bint has_default, is_atomic, is_verbatim, is_tokens
 
     def __init__(self, info, attribute):
         self.name, self.value = attribute.name, attribute.value
@@ -149,6 +150,7 @@ cdef class AttributeSlot:
         self.has_default = attribute.default is not None
         self.default = self.value.parse(attribute.default) if self.has_default else None
         self.is_atomic = self.value.is_immutable
+        self.is_tokens = self.value.parse is tokens
         self.is_verbatim = self.value.holds == (str,) and self.is_atomic and not self.has_default
         self.values = None if self.value.parse is str else self.value.read
         self.opening = f' {attribute.name}="'
@@ -164,6 +166,10 @@ cpdef bint needs_no_escaping(str text) noexcept:
         is_suspect |= (character < " ") | (character >= "\ud800") | (character == '"')
         is_suspect |= (character == "&") | (character == "<") | (character == ">")
     return not is_suspect
+
+
+cpdef set_slice(held, Py_ssize_t start, Py_ssize_t stop, list items):
+    PyList_SetSlice(held, start, stop, items)
 
 
 cpdef weak_link(BaseElement element):
@@ -310,6 +316,10 @@ cdef class SlotLayout:
                 continue
             if slot.is_atomic:
                 put(at_offset(element, slot.offset), look_up_value(slot.values, text))
+            elif slot.is_tokens and memchr(text.data, c" ", text.size) == NULL:
+                words = [look_up_value(None, text)]  # most lists have one word
+                self.untrack(element, words)
+                put(at_offset(element, slot.offset), words)
             else:
                 put(at_offset(element, slot.offset), slot.value.parse(look_up_value(None, text)))
             if slot.has_default:

@@ -3,7 +3,7 @@ cimport cython
 from .child_list cimport ChildField
 from .indentation cimport is_laid_out, lead, remove_line
 from .nodes cimport Content, Node
-from .slots cimport BaseElement
+from .slots cimport BaseElement, set_slice
 from .spelling cimport with_text_joined
 
 @cython.locals(old=list, name=str, node=Node, index=Py_ssize_t, field=ChildField)

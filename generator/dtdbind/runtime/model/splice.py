@@ -20,7 +20,7 @@ from .indentation import (
     starts_with_line_end,
 )
 from .nodes import Content, Node
-from .slots import BaseElement
+from .slots import BaseElement, set_slice
 from .spelling import with_text_joined
 
 
@@ -38,12 +38,12 @@ def splice(
         gone, come = _of_field(old, name), _of_field(new, name)
         if gone != come:
             index = content.count_before(start, name)
-            content.members(name)[index : index + len(gone)] = come
+            set_slice(content.members(name), index, index + len(gone), come)
             field = parent._layout.content_fields.get(name)
             if updates_fields and field is not None:
                 items = [node.item for node in come]
                 field.store(parent, index, index + len(gone), items)
-    content.nodes[start:stop] = new
+    set_slice(content.nodes, start, stop, new)
     for node in new:
         parent._layout.untrack(parent, node)
 
