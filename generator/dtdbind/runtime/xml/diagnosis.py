@@ -22,8 +22,8 @@ NOT_INCLUDED = (
     "no other file is read unless you name its folder with includes= (--includes)"
 )
 
-_TOKEN = re.compile(rb"""&[^;]*;|"[^"]*"|'[^']*'|""" + TAG)
-_NEXT_DOCUMENT = re.compile(rb"\xef\xbb\xbf<|<\?xml\s|<!DOCTYPE")
+_TOKEN = rb"""&[^;]*;|"[^"]*"|'[^']*'|""" + TAG
+_NEXT_DOCUMENT = rb"\xef\xbb\xbf<|<\?xml\s|<!DOCTYPE"
 _COMPRESSED = {
     b"\x1f\x8b": ("gzip", ".gz"),
     b"BZh": ("bz2", ".bz2"),
@@ -90,7 +90,7 @@ def explain(
         errors.XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF,
     ):
         return _bad_entity(after, entities, external or {})
-    if _NEXT_DOCUMENT.match(after) and (
+    if re.match(_NEXT_DOCUMENT, after) and (
         reason == errors.XML_ERROR_JUNK_AFTER_DOC_ELEMENT or after[0] != ord("<")
     ):
         return "another document starts here; stream() reads several, or split the file"
@@ -128,7 +128,7 @@ def _bad_entity(
     after: bytes, entities: Container[str], external: Mapping[str, str]
 ) -> str:
     """Find the entity at fault. expat points at it, or at the tag or literal that has it."""
-    token = _TOKEN.match(after)
+    token = re.match(_TOKEN, after)
     found = ENTITY_REFERENCE.findall(token[0] if token else after)
     names = [name.decode(errors="replace") for name in found]
     name = next((name for name in names if name not in entities), None)

@@ -135,7 +135,8 @@ class EffectiveDoctype:
         sizes = EntitySizes()
         for name, text in self.entities.items():
             # One that only stands for a character cannot make a document grow.
-            if len(text) > len(name) or "&" in text or "<" in text:
+            may_grow = len(text) > len(name) or "&" in text or "<" in text
+            if may_grow and not (text[:2] == "&#" and text.find(";") == len(text) - 1):
                 more = self._cost_of_tags(text.encode())
                 if excess := sizes.declare(name, text, more=more):
                     raise XmlError(excess)

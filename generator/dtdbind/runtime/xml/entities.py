@@ -23,10 +23,11 @@ ALIAS = re.compile("\xb7dtdbind\\d+(?=;)".encode())
 
 # A reference in text, or else markup, in which only a tag's references count. Markup that
 # is never closed matches to the end, or each later "<" would search that far again.
-_REFERENCE_OR_MARKUP = re.compile(
-    rb"%b|%b|%b|<(?:!\[CDATA\[|!--|\?).*|(%b)|<.*"
-    % (ENTITY_REFERENCE.pattern, COMMENT, CDATA, TAG),
-    re.DOTALL,
+_REFERENCE_OR_MARKUP = rb"(?s)%b|%b|%b|<(?:!\[CDATA\[|!--|\?).*|(%b)|<.*" % (
+    ENTITY_REFERENCE.pattern,
+    COMMENT,
+    CDATA,
+    TAG,
 )
 _ANY_REFERENCE = re.compile(r"[&%][^\s#&%;<>\"']+;")
 _OPEN, _CLOSE = "\ufdee", "\ufdef"
@@ -93,7 +94,9 @@ def replace_references(
             return reference(found, False)
         return ENTITY_REFERENCE.sub(reference, found[0]) if found[2] else found[0]
 
-    return _REFERENCE_OR_MARKUP.sub(token, markup) if uses_entities(markup) else markup
+    return (
+        re.sub(_REFERENCE_OR_MARKUP, token, markup) if uses_entities(markup) else markup
+    )
 
 
 def with_carriage_returns_escaped(replacement: bytes) -> bytes:
