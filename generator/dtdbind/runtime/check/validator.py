@@ -24,7 +24,7 @@ from ..xml.markup import after_tags
 from ..xml.namespaces import Overrides, declaration_of
 from ..xml.parser import Piece
 from ..xml.source import Source
-from ..xml.tape import CDATA, END, SEPARATOR, START, TEXT, Tape
+from ..xml.tape import CDATA, END, START, TEXT, Tape
 from .key_check import KeyCheck
 from .matcher import ElementChecks, ElementFrame, Matcher
 from .violations import Report, Violation, without_follow_ons
@@ -340,7 +340,7 @@ class Validator:
         if kind == CDATA:
             self._report_stray(element, "a CDATA section", _BEFORE_CDATA)
         elif kind != TEXT:
-            if not text.startswith(MARK_TARGET + SEPARATOR):
+            if not text.startswith(MARK_TARGET):
                 what = "a comment or processing instruction"
                 self._report_stray(element, what, _BEFORE_COMMENT)
         elif not words and _checks_of(element).is_empty:
