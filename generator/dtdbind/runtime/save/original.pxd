@@ -12,10 +12,10 @@ cdef class Original:
     cdef readonly bytes text
     cdef BaseElement _root, _last
     cdef Builder _builder
-    cdef object _placements, _scope_everywhere
+    cdef object _placements
     cdef Spans _spans
     cdef dict _scopes
-    cdef bint _is_translated, _has_hidden_declarations
+    cdef bint _is_translated, _has_hidden_declarations, _only_root_declares
     cdef set _declaring
 
     @cython.locals(outer=Py_ssize_t, before=Py_ssize_t, placement=Placement)
@@ -36,6 +36,7 @@ cdef class Original:
     cdef bint _is_document(self, Py_ssize_t number) except -1
     cpdef scope_inside(self, BaseElement element)
     cpdef scope_around(self, BaseElement element)
+    cdef _scope_inside(self, Py_ssize_t number)
 
 cpdef bint keeps_tags(BaseElement live, BaseElement old) except -1
 cpdef bint is_unedited(BaseElement live, BaseElement old) except -1

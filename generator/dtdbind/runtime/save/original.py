@@ -18,8 +18,7 @@ from ..model.tree import content
 from ..read.drift import Placement, table_of
 from ..read.reading import builder_for, read
 from ..write.tags import namespace_of
-from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span, parse_whole
-from ..xml.includes import with_entities_expanded
+from ..xml.expanded_source import MARK_TARGET, ExpandedSource, Span
 from ..xml.markup import ATTRIBUTE
 from ..xml.namespaces import Scope, declarations_in, outermost
 from ..xml.spans import spans_of
@@ -46,25 +45,22 @@ class Original:
     def __init__(self, binding: Binding, expanded: ExpandedSource) -> None:
         self.expanded = expanded
         self.grammar = binding.grammar
-        piece = parse_whole(binding.grammar, expanded)
+        self._spans = spans_of(binding.grammar, expanded)
+        piece = self._spans.piece
         if not piece.is_flagged:  # after the document was pickled
             read(binding, expanded)
         self._builder = builder_for(expanded, piece)
         self._placements = table_of(binding.unknown).placements
-        self.whole = with_entities_expanded(binding.grammar, expanded)
-        self.text = self.whole.text
-        self._spans = spans_of(binding.grammar, expanded)
+        self.whole, self.text = expanded.expansion or expanded, self._spans.text
         self._declaring = set(piece.tape.declaring)
         self._is_translated = piece.translator is not None
         self._has_hidden_declarations = self._is_translated or bool(
             self.grammar.foreign_namespaces
         )
-        self._scopes = {0: outermost(binding.grammar)}
-        self._scope_everywhere: Scope | None = None  # if only the root declares any
-        if self._declaring <= {0} and not (
+        self._only_root_declares = self._declaring <= {0} and not (
             self._has_hidden_declarations or self.whole.parts
-        ):
-            self._scope_everywhere = self._scopes[0].within(self._declarations(1))
+        )
+        self._scopes: dict[int, Scope] = {}  # inside each element, by its number
         self._root: BaseElement | None = None
         self._last: BaseElement | None = None  # the last old self that was asked for
 
@@ -202,26 +198,30 @@ class Original:
         return written if implied is None else {"": implied} | written
 
     def scope_inside(self, element: BaseElement) -> Scope:
-        if self._scope_everywhere is not None:
-            return self._scope_everywhere
-        return self._within(self.scope_around(element), element._number)
-
-    def _within(self, outer: Scope, number: int) -> Scope:
-        name = self._spans.name(number)
-        return outer.within(self._declarations(number), name.decode())
+        return self._scope_inside(element._number)
 
     def scope_around(self, element: BaseElement) -> Scope:
         if element._number == 1 or self.is_document(element):
-            return self._scopes[0]
-        if self._scope_everywhere is not None:
-            return self._scope_everywhere
-        chain = [self._spans.parent(element._number)]
-        while chain[-1] not in self._scopes:
-            chain.append(self._spans.parent(chain[-1]))
-        scope = self._scopes[chain.pop()]
+            return self._scope_inside(0)
+        return self._scope_inside(self._spans.parent(element._number))
+
+    def _scope_inside(self, number: int) -> Scope:
+        """The number 0 gives the scope around the root."""
+        if number and self._only_root_declares:
+            number = 1
+        if not self._scopes:
+            self._scopes[0] = outermost(self.grammar)
+        chain = []
+        while number not in self._scopes:
+            chain.append(number)
+            number = self._spans.parent(number) if number > 1 else 0
+        scope = self._scopes[number]
         for number in reversed(chain):
             outer = self._scopes[0] if self._is_document(number) else scope
-            scope = self._scopes[number] = self._within(outer, number)
+            name = self._spans.name(number).decode()
+            scope = self._scopes[number] = outer.within(
+                self._declarations(number), name
+            )
         return scope
 
 

@@ -9,7 +9,6 @@ from typing import Any, cast
 from weakref import ref
 
 from ..base.errors import XmlError
-from ..base.memo import Memo
 from ..check.user_rules import (
     Identify,
     RuleResults,
@@ -70,7 +69,7 @@ class SavePlan:
         self._history = saved, numbers
         self.edits: dict[Source, list[Edit]] = {}
         """The edits to the main file, and then to each file that it includes."""
-        self._texts = Memo(partial(_edited_text, self.edits))
+        self._texts: dict[Source, bytes] = {}
         if expanded is None:
             self._plan_new(around or EditableProlog())
         else:
@@ -109,7 +108,8 @@ class SavePlan:
         has_no_dtd = around is not None and around.system_id is None
         loses_its_dtd = has_no_dtd and prolog.system_id is not None
         edits = self._source_editor.edits(self._root, loses_its_dtd)
-        checked_entities(b"".join([edit.text for edit in edits]), whole.doctype)
+        if edits and not whole.doctype.allows_undeclared_entities:
+            checked_entities(b"".join([edit.text for edit in edits]), whole.doctype)
         for span, comment in around.after_root.items() if around else ():
             if comment._markup != whole.text[slice(*span)]:
                 edits.append(Edit(*span, comment._markup))
@@ -155,7 +155,7 @@ class SavePlan:
             check_unchanged_targets(expanded, self._whole)
 
     def to_bytes(self, source: Source) -> bytes:
-        if source.codec == "utf-8" and self.edits[source]:
+        if source.codec == "utf-8" and source in self._texts:  # the check has made it
             return self._texts[source]
         return encoded(source, self.edits[source])
 
@@ -165,9 +165,12 @@ class SavePlan:
         expanded = self._expanded
         if expanded is not None and not any(self.edits.values()):
             return expanded
+        self._texts = {
+            file: applied(file.text, self.edits[file]) for file in self.edits
+        }
         main, *others = (
-            Source(self._texts[file], file.name, file.path, "utf-8")
-            for file in self.edits
+            Source(text, file.name, file.path, "utf-8")
+            for file, text in self._texts.items()
         )
         folder = expanded.folder if expanded and self._inline != "all" else None
         return expand_source(
@@ -259,10 +262,6 @@ class SavePlan:
         _ = self._members
         del self._source_editor, self._root
         return self
-
-
-def _edited_text(edits: dict[Source, list[Edit]], file: Source) -> bytes:
-    return applied(file.text, edits[file])
 
 
 def checked_entities(markup: bytes, doctype: EffectiveDoctype) -> bytes:

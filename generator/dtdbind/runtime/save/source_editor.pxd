@@ -25,7 +25,7 @@ cdef class SourceEditor:
     cdef readonly bint harmless
     cdef readonly list changed
     cdef _ReusingTags _tags
-    cdef object _doctype, _scope, _root, _indent
+    cdef object _grammar, _doctype, _root, _indent
     cdef bint _loses_its_dtd
     cdef dict _emitters
 

@@ -134,8 +134,7 @@ class SourceEditor:
     ) -> None:
         self.original = Original(binding, expanded) if expanded else None
         self._tags = _ReusingTags(doctype, self.original)
-        self._doctype = doctype
-        self._scope = outermost(binding.grammar)
+        self._grammar, self._doctype = binding.grammar, doctype
         self.harmless = True
         """Whether the edits met so far are certain to have brought no problem."""
         self.changed: list[BaseElement] = []
@@ -186,7 +185,7 @@ class SourceEditor:
         self.harmless, self._root = False, root
         newline = self.original.expanded.source.newline if self.original else b"\n"
         host = _Host(self.original, self._doctype, newline)
-        return _run(self._markup(root, self._scope, newline, host))
+        return _run(self._markup(root, outermost(self._grammar), newline, host))
 
     def _unit(self) -> bytes:
         """One level of indentation. New elements need it, so the tree's depth is checked here."""
