@@ -137,6 +137,27 @@ def test_files_are_judged_by_their_own_doctype_and_one_failure_stops_no_other(tm
     assert (done.returncode, len(done.stdout.splitlines())) == (2, 2)
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "root", "expected"),
+    [
+        ('a SYSTEM "a" NDATA png', 'b SYSTEM "b" NDATA png', '<r p="b"/>', ""),
+        ('a SYSTEM "a" NDATA png', 'b SYSTEM "b" NDATA png', '<r p="a"/>', "no unparsed entity"),
+        ('a SYSTEM "a" NDATA png', 'b SYSTEM "b" NDATA gif', "<r/>", "bulk.xml:2:1: the entity b"),
+        ('a "x"', 'b "y"', "<r>&a;</r>", "&a;"),
+        ('us "They"', 'b "y"', "<r>&us;</r>", ""),
+    ],
+)  # fmt: skip
+def test_a_documents_entities_do_not_affect_the_next_in_its_file(
+    tmp_path, first, second, root, expected
+):
+    dtd = '<!NOTATION png SYSTEM "p"><!ENTITY us "We"><!ELEMENT r ANY><!ATTLIST r p ENTITY #IMPLIED>'
+    document = '<!DOCTYPE r SYSTEM "r.dtd" [<!ENTITY {}>]>{}\n'.format
+    bulk = document(first, "<r/>") + document(second, root)
+    write(tmp_path, {"r.dtd": dtd, "bulk.xml": bulk})
+    done = run("validate", "bulk.xml", cwd=tmp_path)
+    assert (done.returncode, expected in done.stdout) == (bool(expected), True)
+
+
 def test_faults_in_the_dtd_are_reported(tmp_path):
     write(tmp_path, {"b.dtd": DTD + "<!ATTLIST chapter key ID #IMPLIED>"})
     done = run("validate", "--dtd", "b.dtd", cwd=tmp_path)

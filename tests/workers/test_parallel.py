@@ -8,6 +8,7 @@ import sys
 import textwrap
 import time
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -47,7 +48,7 @@ def test_small_files_travel_together_and_large_ones_alone(tmp_path):
     batches = in_batches([*large, *small], 8, max_files=500)
     assert batches[:2] == [large[:1], large[1:]]
     assert [len(batch) for batch in batches[2:]] == [500] * 6
-    assert list(Workers(2).map_files(str, small, "")) == list(map(str, small))
+    assert [*chain(*Workers(2).map_batches(list, small, ""))] == small
 
 
 def begin(path):

@@ -62,9 +62,8 @@ def _targets(
         return {Path(out): files}
     targets: dict[Path | None, list[Path]] = {}
     for file in files:
-        below = file.relative_to(
-            next(filter(file.is_relative_to, folders), file.parent)
-        )
+        folder = next(filter(file.is_relative_to, folders), file.parent)
+        below = file.relative_to(folder)
         stem = below.with_suffix("") if is_compressed(below) else below
         target = Path(out, stem.with_suffix(f".{form}"))
         if (first := targets.setdefault(target, [file])[0]) != file:

@@ -70,13 +70,13 @@ def validate(
     validator = FileValidator(dtd, extension, catalog, bindings, includes)
     dtd_alone = FileResult([], validator.prepare())
     files = find_documents(paths, suffixes)
-    results = Workers(jobs, scheduler).map_files(validator, files, "Validating")
+    results = Workers(jobs, scheduler).map_batches(validator.each, files, "Validating")
 
     seen_faults: set[Fault] = set()
     for_json: list[dict[str, object]] = []
     failures: list[str] = []
     count = invalid = 0
-    for result in chain([dtd_alone], results):
+    for result in chain([dtd_alone], chain.from_iterable(results)):
         problems = [*_problems_of(result.faults, seen_faults), *result.problems]
         count += len(problems)
         invalid += bool(result.problems)

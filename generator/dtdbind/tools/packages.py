@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from ..runtime.interface import Interface
 
 
+@cache
 def _project_packages() -> dict[str, tuple[Path, str]]:
     """For each binding in pyproject.toml, the folder to import it from, and its module."""
     from ..binding.project import configured_jobs  # `validate --dtd` starts without it

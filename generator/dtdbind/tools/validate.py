@@ -4,23 +4,24 @@ from __future__ import annotations
 
 import re
 from codecs import BOM_UTF8
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..dtd.schema import Fault, Schema
+from ..dtd.schema import Fault, Location, Schema
 from ..errors import DtdbindError, MalformedDtdError
 from ..runtime.base.errors import XmlError
 from ..runtime.base.problem import Problem
 from ..runtime.check.validator import validate
 from ..runtime.grammar.declarations import Grammar
 from ..runtime.xml.events import Events
-from ..runtime.xml.prolog import Prolog
 from .packages import interface_of
 
 _NO_GRAMMAR = Grammar(elements={}, any_entity=True)
 _CHANGES_THE_GRAMMAR = re.compile(rb"<!(?:ELEMENT|ATTLIST|NOTATION|ENTITY\s+%)")
+_NOTATION_USED = re.compile(rb"\sNDATA\s+([^\s>]+)")
 _MOST_DTDS = 16  # that a process keeps
 
 
@@ -75,6 +76,9 @@ class FileValidator:
         dtd = self.dtd and load_dtd(self.dtd, self.extension, self.catalog)
         return dtd.schema.faults if dtd else ()
 
+    def each(self, paths: Sequence[Path]) -> list[FileResult]:
+        return [self(path) for path in paths]
+
     def __call__(self, path: Path) -> FileResult:
         # A package that has its own copy of the runtime also has its own error class.
         package = interface_of(self.bindings) if self.bindings else None
@@ -101,7 +105,7 @@ class FileValidator:
         problems: list[Problem] = []
         faults: dict[Fault, None] = {}
         while events.has_more:
-            schema, grammar = self._load_doctype(path, events.doctype.prolog)
+            schema, grammar = self._load_doctype(path, events)
             if self.includes:
                 events = Events.open(grammar, path, self.includes, own_doctype=True)
             else:
@@ -110,12 +114,17 @@ class FileValidator:
             faults |= dict.fromkeys(schema.faults)
         return FileResult(problems, tuple(faults))
 
-    def _load_doctype(self, path: Path, prolog: Prolog) -> LoadedDtd:
+    def _load_doctype(self, path: Path, events: Events) -> LoadedDtd:
+        prolog = events.doctype.prolog
         # Files in one folder that have no internal subset share one reading of their DTD.
-        # So do the documents of a bulk file that declare only entities, as for pictures.
-        place = path if b"[" in prolog.text else path.parent
-        own = prolog.text if _CHANGES_THE_GRAMMAR.search(prolog.text) else b""
-        key = self, place, prolog.doctype, prolog.system_id, prolog.public_id, own
+        # So do the documents of a bulk file that differ only in the pictures they declare.
+        key = (
+            (self, path if b"[" in prolog.text else path.parent),
+            (prolog.doctype, prolog.system_id, prolog.public_id),
+            prolog.text if _CHANGES_THE_GRAMMAR.search(prolog.text) else b"",
+            frozenset([*prolog.entities, *prolog.external_entities]),
+            frozenset(_NOTATION_USED.findall(prolog.text)),
+        )
         if key not in _doctypes:
             if len(_doctypes) == _MOST_DTDS:
                 _doctypes.clear()
@@ -123,8 +132,20 @@ class FileValidator:
             data = BOM_UTF8 + prolog.text.removeprefix(BOM_UTF8) + b"<_/>"
             schema, grammar = _read_dtd(path, self.extension, self.catalog, data)
             # The next document, or an included one, cannot use this one's entities.
-            others = {
-                n: t for n, t in schema.entities.items() if n not in prolog.entities
-            }
-            _doctypes[key] = LoadedDtd(schema, grammar.replace(entities=others))
+            own = {*prolog.entities, *prolog.unparsed_entities}
+            entities, unparsed = (
+                {name: value for name, value in table.items() if name not in own}
+                for table in (schema.entities, schema.unparsed_entities)
+            )
+            grammar = grammar.replace(entities=entities, unparsed_entities=unparsed)
+            faults = tuple(_in_file(fault, path, events) for fault in schema.faults)
+            _doctypes[key] = LoadedDtd(replace(schema, faults=faults), grammar)
         return _doctypes[key]
+
+
+def _in_file(fault: Fault, path: Path, events: Events) -> Fault:
+    """The lines of an internal subset count from the start of its document, not its file."""
+    file, line = fault.location
+    if file == str(path):
+        line = events.in_file((line, 0)).line
+    return fault._replace(location=Location(file, line))

@@ -6,11 +6,9 @@ Every command imports this module, so the two ways are imported only when they a
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence, Sized
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -28,17 +26,16 @@ _BATCHES_PER_CLUSTER = 256
 _MAX_BATCH_FILES = 512
 
 
-def progress(items: Iterable[T], total: int, label: str) -> Iterator[T]:
-    """Yield the items. If there are more than a few, show a progress bar on a terminal."""
+def progress(results: Iterable[T], batches: Sequence[Sized], label: str) -> Iterator[T]:
+    """Yield each batch's result. On a terminal, a bar counts the files, unless they are few."""
+    total = sum(map(len, batches))
     hidden = total < 8 or not sys.stderr.isatty()
     with click.progressbar(
-        items, total, label, hidden=hidden, show_pos=True, file=sys.stderr
+        range(total), label=label, hidden=hidden, show_pos=True, file=sys.stderr
     ) as bar:
-        yield from bar
-
-
-def _each(work: Callable[[Path], R], batch: Sequence[Path]) -> list[R]:
-    return [work(file) for file in batch]
+        for result, batch in zip(results, batches, strict=True):
+            yield result
+            bar.update(len(batch))
 
 
 @dataclass(frozen=True)
@@ -69,16 +66,15 @@ class Workers:
                     raise outcome
                 yield outcome
 
-    def map_files(
-        self, work: Callable[[Path], R], files: Sequence[Path], label: str
+    def map_batches(
+        self, work: Callable[[Sequence[Path]], R], files: Sequence[Path], label: str
     ) -> Iterator[R]:
-        """Like `map`, with a progress bar. Small files go to a worker together."""
+        """Split the files into batches and `map` those, with a progress bar."""
         wanted = _BATCHES_PER_JOB * (self.jobs or usable_cores())
         if self.scheduler is not None:
             wanted = _BATCHES_PER_CLUSTER
         batches = in_batches(files, wanted, max_files=_MAX_BATCH_FILES)
-        results = self.map(partial(_each, work), batches)
-        return progress(chain.from_iterable(results), len(files), label)
+        return progress(self.map(work, batches), batches, label)
 
     def _outcomes(
         self, work: Callable[[T], R], items: Sequence[T]

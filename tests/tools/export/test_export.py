@@ -336,8 +336,9 @@ def test_inheriting_an_unknown_attribute_is_an_error(exported, tmp_path):
 def test_memory_does_not_grow_with_a_file(bind, tmp_path, monkeypatch):
     monkeypatch.setattr("dtdbind.tools.export.parts._BUFFER_BYTES", 2**16)
     package, peaks = bind(NESTED), []
+    record = f"<b>{'some more text' * 7}</b>"  # 5,000 of them make several pieces
     for count in (1, 5_000, 50_000):
-        write(tmp_path, {"in.xml": f"<r><a>{'<b>some more text</b>' * count}</a></r>"})
+        write(tmp_path, {"in.xml": f"<r><a>{record * count}</a></r>"})
         out = tmp_path / str(count)
         peaks.append(peak_memory(export, package, [tmp_path / "in.xml"], out))
         assert rows(out / "b", "_position") == [(n,) for n in range(count)]

@@ -1,8 +1,7 @@
 """`dtdbind drift`: how real files depart from a DTD, and an extension and settings to fit.
 
-`survey` reads the files. `revision` decides which declarations must change, with
-`content_models` for the content. `extension` writes the changes as a DTD, and `proposals`
-writes value types as settings.
+`survey` reads the files. `extension` changes the declarations to fit them, with
+`content_models` for the content, and `proposals` writes value types as settings.
 
 The first line of each output holds a hash of the rest. A file is replaced only while
 that hash still matches, so one that was written or edited by hand is safe.
@@ -20,9 +19,8 @@ from typing import NamedTuple
 
 from ...errors import DtdbindError
 from ...runtime.base.files import read_all
-from .extension import banner, extension_text
+from .extension import banner, extension_text, revise
 from .proposals import proposals, settings_text
-from .revision import revise
 from .survey import DtdFiles, Survey
 
 _FINGERPRINT = re.compile(rb"Written by dtdbind drift \((\w+)\)")

@@ -19,6 +19,7 @@ from ...runtime.grammar.content_model import (
     Automaton,
     Model,
     Occurs,
+    State,
     choice,
     mixed,
     particle,
@@ -114,16 +115,12 @@ def _can_stay(group: Model, added: Pairs, every: Pairs) -> bool:
 def _pairs_of(numbered: Model) -> Pairs:
     """Each pair of names that a model allows next to each other, from START to END."""
     automaton = Automaton(sequence(START, numbered, END))
-    pairs, states, pending = set(), {START: automaton.after([START])}, [START]
-    for name in pending:
-        state = states[name]
-        assert state is not None
-        for following in automaton.expected(state):
-            pairs.add((name, following))
-            if following not in states:
-                states[following] = automaton.step(state, following)
-                pending.append(following)
-    return pairs
+    return {
+        (name, following)
+        for name in (START, *numbered.names())
+        if (state := automaton.step(State(automaton.mask_of(name)), name))
+        for following in automaton.expected(state)
+    }
 
 
 def _numbered(model: Model, positions: Iterator[int]) -> Model:

@@ -385,14 +385,17 @@ def survey_file(grammar: Grammar, path: Path, includes: Path | None = None) -> S
     return survey
 
 
-def _survey_or_skip(
-    dtd_files: DtdFiles, includes: Path | None, path: Path
-) -> Survey | Skipped:
-    """What workers do with each file. Each process reads the DTD once."""
-    try:
-        return survey_file(load_dtd(*dtd_files).grammar, path, includes)
-    except XmlError as error:
-        return Skipped(problem_of(error), not isinstance(error, FileError))
+def _survey_batch(
+    dtd_files: DtdFiles, includes: Path | None, paths: Sequence[Path]
+) -> tuple[Survey, list[Skipped]]:
+    """What workers do. Each process reads the DTD once."""
+    grammar, total, skipped = load_dtd(*dtd_files).grammar, Survey(), []
+    for path in paths:
+        try:
+            total.merge(survey_file(grammar, path, includes))
+        except XmlError as error:
+            skipped.append(Skipped(problem_of(error), not isinstance(error, FileError)))
+    return total, skipped
 
 
 def survey_files(
@@ -401,11 +404,9 @@ def survey_files(
     workers: Workers,
     includes: Path | None = None,
 ) -> tuple[Survey, list[Skipped]]:
-    surveyor = partial(_survey_or_skip, dtd_files, includes)
+    work = partial(_survey_batch, dtd_files, includes)
     total, skipped = Survey(), []
-    for result in workers.map_files(surveyor, files, "Reading"):
-        if isinstance(result, Skipped):
-            skipped.append(result)
-        else:
-            total.merge(result)
+    for survey, left_out in workers.map_batches(work, files, "Reading"):
+        total.merge(survey)
+        skipped += left_out
     return total, sorted(skipped, key=lambda skip: skip.problem.file)

@@ -1,15 +1,15 @@
 """`dtdbind export`: writes documents to Parquet, with one dataset for each element.
 
-`schema` decides what the tables look like. On a worker, `rows`, `tables` and `parts` turn
-a batch of source files into Parquet files. `store` then makes those visible in the output
-folder. `sources` finds out which files are new, changed or moved, and `migration` adapts
-a folder to new bindings.
+`schema` decides what the tables look like. On a worker, `rows` and `parts` turn a batch
+of source files into Parquet files. `store` then makes those visible in the output folder.
+`sources` finds out which files are new, changed or moved, and `migration` adapts a folder
+to new bindings.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -70,7 +70,7 @@ def export(
 
         others, to_read = store.sources(), []
         for file in files:
-            path = stored_path(file)
+            path = stored_path(file) if others else ""
             if path in others and others[path].is_current(file, folder):
                 del others[path]
                 summary.unchanged += 1
@@ -81,10 +81,8 @@ def export(
         batches = in_batches(to_read, _WANTED_BATCHES, _MIN_BATCH_BYTES)
         work = partial(export_batch, schema, store.staging, folder)
         with closing(workers.map(work, batches)) as results:
-            outcomes = _commit_all(results, store, vanished, summary)
-            for failure in progress(outcomes, len(to_read), "Exporting"):
-                if failure is not None:
-                    report(failure)
+            counted = progress(results, batches, "Exporting")
+            _commit_all(counted, store, vanished, summary, report)
 
         missing = {path for path in store.sources() if is_missing(path)}
         summary.missing = len(missing)
@@ -98,16 +96,14 @@ def _commit_all(
     store: Store,
     vanished: VanishedSources,
     summary: Summary,
-) -> Iterator[str | None]:
-    """Commit the workers' batches, and yield each file's error message or None.
-
-    A source's old rows are removed in the same commit that adds its new ones.
-    """
+    report: Callable[[str], None],
+) -> None:
+    """A source's old rows are removed in the same commit that adds its new ones."""
     known = set(store.sources())
     waiting: list[Batch] = []
     superseded: set[str] = set()
     for batch, failures, rows, unreadable_values in results:
-        moved = vanished.take_same(batch.files)
+        moved = {old for new in batch.files.items() if (old := vanished.take(*new))}
         if old_paths := known.intersection(batch.files) | moved:
             waiting.append(batch)
             superseded |= old_paths
@@ -122,6 +118,5 @@ def _commit_all(
         summary.rows += rows
         summary.unreadable_values += unreadable_values
         for path, message in failures.items():
-            yield f"{message} (its earlier rows are kept)" if path in known else message
-        yield from [None] * len(batch.files)
+            report(message + (" (its earlier rows are kept)" if path in known else ""))
     store.commit(waiting, superseded)

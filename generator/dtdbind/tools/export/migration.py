@@ -194,10 +194,9 @@ def migrate(store: Store, schema: ExportSchema, workers: Workers) -> None:
     ]
     work = partial(_migrate_batch, schema, store.staging, store.out)
     with closing(workers.map(work, tasks)) as results:
-        new = zip(
-            store.batches, progress(results, len(tasks), "Migrating"), strict=True
-        )
-        store.write_pending([batch._replace(replaces=old) for old, batch in new])
+        new = progress(results, [batch.files for batch, _ in tasks], "Migrating")
+        pairs = zip(store.batches, new, strict=True)
+        store.write_pending([batch._replace(replaces=old) for old, batch in pairs])
     store.recover()
     for folder in names:
         with suppress(OSError):  # it is empty only if its dataset has a new folder

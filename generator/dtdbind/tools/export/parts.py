@@ -23,10 +23,9 @@ from ...errors import DtdbindError
 from ...runtime.xml.events import Events
 from ..listener import replay
 from ..packages import interface_of
-from .rows import RowBuffer, RowListener
+from .rows import RowBuffer, RowListener, TableBuilder
 from .schema import ExportSchema
 from .sources import SourceRecord, stamp_of, stored_path
-from .tables import TableBuilder
 
 _BUFFER_BYTES = 8 * 2**20  # of XML; its rows take about ten times as much memory
 

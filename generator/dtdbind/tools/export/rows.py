@@ -1,21 +1,36 @@
-"""Turns the parser's events into rows of raw text. An export spends most of its time here.
+"""Turns the parser's events into Arrow tables. An export spends most of its time here.
 
-No element is built and no value is parsed. A file of any size can therefore be read a
-piece at a time, and `tables` parses each distinct value only once.
+`RowListener` buffers rows of raw text. It builds no element, so a file of any size can be
+read a piece at a time. `TableBuilder` then types them a column at a time, and parses each
+distinct value only once.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from io import StringIO
 from itertools import chain
 from typing import Any
 
-from ...runtime.base.syntax import SPACE
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ...runtime.base.errors import with_entity_references
+from ...runtime.base.syntax import SPACE, UNRESOLVED
+from ...runtime.grammar.declarations import declares_namespace
 from ...runtime.xml.events import Events
-from .schema import POSITION_COLUMNS, TEXT_NODES, UNDECLARED, Dataset, ExportSchema
+from .schema import (
+    OWN_TEXT,
+    POSITION_COLUMNS,
+    TEXT_NODES,
+    TEXTS_BY_NAME,
+    UNDECLARED,
+    Dataset,
+    ExportSchema,
+    Field,
+)
 
 _BYTES_PER_ROW = 32
 _ROWS_PER_REPORT = 1024
@@ -38,8 +53,9 @@ ATTRIBUTES_END, TEXT, INHERITED, WIDTH = range(
 
 
 class RowBuffer:
-    """The rows of a dataset that are not written yet, in the order of their end tags.
+    """The rows of a dataset that are not written yet.
 
+    An element's row comes at its start tag or, if it must wait for its text, at its end tag.
     For speed they lie end to end in one list, `cells`. `attributes` likewise has the
     attributes of all of them, as name, value, name, value and so on.
     """
@@ -50,8 +66,9 @@ class RowBuffer:
         self.cells: list[Any] = []
         self.attributes: list[str] = []
         self.allows_text = info is None or info.has_text
+        self.has_text = bool(info and info.has_text)
         self.is_text_only = bool(info and info.text_field)
-        self.is_mixed = bool(info and info.has_text and not info.text_field)
+        self.is_mixed = self.has_text and not self.is_text_only
         self.has_other_spellings = bool(
             info and info.attributes.keys() & info.grammar.spellings.values()
         )
@@ -94,17 +111,11 @@ class _MixedText:
         return text
 
 
-@dataclass(slots=True)
-class _OpenElement:
-    """An element whose end tag has not come yet."""
+_OpenElement = tuple[RowBuffer, int | None, str | None, Inherited, list[str], int]
+"""An element whose end tag has not come yet, as a plain tuple for speed.
 
-    buffer: RowBuffer
-    row: int | None
-    name: str | None
-    tag: list[str]
-    inherited: Inherited
-    children: int = 0
-    """How many elements and runs of text it has so far."""
+It has its buffer, row and name, what it passes on, its attributes and its `_position`.
+"""
 
 
 class RowListener:
@@ -130,9 +141,10 @@ class RowListener:
         self._path, self._events = path, events
         self._mixed_text = _MixedText()
         self._next_row = self._rows_reported = 0
-        nothing_inherited = (None, None) * len(schema.inherit)
-        document = _OpenElement(buffers[UNDECLARED], None, None, [], nothing_inherited)
+        nothing = (None, None) * len(schema.inherit)
+        document: _OpenElement = buffers[UNDECLARED], None, None, nothing, [], 0
         self._stack = [document]
+        self._position = 0  # of the next element or run of text, in its parent
         # Text that has no row yet. It is appended without a call into Python.
         self._pieces: list[str] = []
         self.text = self._pieces.append
@@ -140,43 +152,48 @@ class RowListener:
         self._runs: dict[int | None, list[str]] = defaultdict(list)
 
     def start(self, name: str, tag: list[str]) -> None:
-        parent, grammar = self._stack[-1], self._grammar
+        _, parent_row, parent_name, inherited, _, _ = self._stack[-1]
+        grammar = self._grammar
         if self._pieces:
-            self._add_text_row(parent)
+            self._add_text_row()
         if (buffer := self._buffers.get(name)) is None:
             name = grammar.element_name(name)
             buffer = self._buffers.get(name, self._buffers[UNDECLARED])
-        if parent.row is None and self._events and name not in grammar.roots:
+        if parent_row is None and self._events and name not in grammar.roots:
             raise self._events.wrong_root(name, grammar.roots)
         if buffer.has_other_spellings and not grammar.spellings.keys().isdisjoint(tag):
             attributes = grammar.attributes_of(grammar.elements[name], tag)
             tag = [*chain(*attributes.items())]
-        inherited = parent.inherited
         if inherited and (
             buffer.passes_on_default or not self._inherit.isdisjoint(tag)
         ):
             inherited = self._inherited_below(inherited, buffer.dataset, tag)
-        if buffer.is_mixed:
+        row, position = self._next_row, self._position
+        self._stack.append((buffer, row, name, inherited, tag, position))
+        self._next_row, self._position = row + 1, 0
+        if not buffer.has_text:
+            buffer.attributes += tag
+            # Only the dataset UNDECLARED has a column for the name, in place of a text.
+            buffer.cells += self._path, row, parent_row, parent_name, position
+            buffer.cells += len(buffer.attributes), name, inherited
+        elif buffer.is_mixed:
             self._mixed_text.start()
-        self._stack.append(_OpenElement(buffer, self._next_row, name, tag, inherited))
-        self._next_row += 1
 
     def end(self) -> None:
-        element = self._stack.pop()
-        parent, buffer = self._stack[-1], element.buffer
-        text = element.name  # only the dataset UNDECLARED has a column for it
-        if buffer.is_text_only or buffer.is_mixed:
-            text = self._finish_text(element)
+        buffer, row, _, inherited, tag, position = self._stack[-1]
+        if buffer.has_text:
+            text = self._finish_text(buffer, row)
+            _, parent_row, parent_name, _, _, _ = self._stack[-2]
+            buffer.attributes += tag
+            buffer.cells += self._path, row, parent_row, parent_name, position
+            buffer.cells += len(buffer.attributes), text, inherited
         elif self._pieces:
-            self._add_text_row(element)
-        buffer.attributes += element.tag
-        place = self._path, element.row, parent.row, parent.name, parent.children
-        buffer.cells += place
-        buffer.cells += len(buffer.attributes), text, element.inherited
-        parent.children += 1
+            self._add_text_row()
+        del self._stack[-1]
+        self._position = position + 1
         # Entities can make far more rows than the file's own bytes would.
         unreported = self._next_row - self._rows_reported
-        if unreported > _ROWS_PER_REPORT or parent.row is None:
+        if unreported > _ROWS_PER_REPORT or len(self._stack) == 1:
             self._report_size(_BYTES_PER_ROW * unreported)
             self._rows_reported = self._next_row
 
@@ -185,29 +202,29 @@ class RowListener:
         self._pieces.clear()
         return text
 
-    def _add_text_row(self, parent: _OpenElement) -> None:
+    def _add_text_row(self) -> None:
+        parent, row, name, inherited, _, _ = self._stack[-1]
         text = self._take_text()
-        if parent.buffer.allows_text or text.strip(SPACE):
-            position = self._next_row, parent.row, parent.name, parent.children
-            row = self._path, *position, 0, text, parent.inherited
-            self._buffers[TEXT_NODES].cells += row
+        if parent.allows_text or text.strip(SPACE):
+            cells = self._path, self._next_row, row, name, self._position
+            self._buffers[TEXT_NODES].cells += (*cells, 0, text, inherited)
             self._next_row += 1
-            parent.children += 1
+            self._position += 1
             self._mixed_text.add(text)
-            if parent.buffer.is_text_only:
-                self._runs[parent.row].append(text)
+            if parent.is_text_only:
+                self._runs[row].append(text)
 
-    def _finish_text(self, element: _OpenElement) -> str | None:
+    def _finish_text(self, buffer: RowBuffer, row: int | None) -> str | None:
         """The value for the text column of an element that ends."""
-        if element.buffer.is_text_only and not element.children:
+        if buffer.is_text_only and not self._position:
             text = self._take_text()
             if self._mixed_text.open_elements:
                 self._mixed_text.add(text)
             return text
         if self._pieces:
-            self._add_text_row(element)
-        if element.buffer.is_text_only:
-            return "".join(self._runs.pop(element.row, ()))
+            self._add_text_row()
+        if buffer.is_text_only:
+            return "".join(self._runs.pop(row, ()))
         if mixed_text := self._mixed_text.end():
             self._report_size(len(mixed_text))
         return mixed_text
@@ -226,3 +243,153 @@ class RowListener:
             if text is not None:
                 inherited[2 * index : 2 * index + 2] = text, self._next_row
         return tuple(inherited)
+
+
+def _strings(texts: Iterable[str | None]) -> pa.Array:
+    return pa.array(texts, pa.string())
+
+
+@cache
+def _string(text: str | None) -> pa.Scalar:
+    return pa.scalar(text, pa.string())
+
+
+def _has_undeclared_entity(texts: pa.Array) -> bool:
+    return bool(pc.any(pc.match_substring(texts, UNRESOLVED)).as_py())
+
+
+def _as_written(texts: pa.Array) -> pa.Array:
+    """The texts with each undeclared entity as `&name;`."""
+    if not _has_undeclared_entity(texts):
+        return texts
+    return _strings(t and with_entity_references(t) for t in texts.to_pylist())
+
+
+class TableBuilder:
+    """Builds one table. `unreadable_values` counts those that left their columns null."""
+
+    def __init__(self, schema: ExportSchema, buffer: RowBuffer) -> None:
+        self._schema = schema
+        self._dataset = buffer.dataset
+        self._is_text_only, self._is_mixed = buffer.is_text_only, buffer.is_mixed
+        self._cells = buffer.cells
+        self._count = len(buffer.cells) // WIDTH
+        # The attributes of all rows, end to end, and where those of each row start.
+        self._names = _strings(buffer.attributes[::2])
+        self._values = _strings(buffer.attributes[1::2])
+        ends = pa.array([0, *buffer.cells[ATTRIBUTES_END::WIDTH]], pa.int32())
+        self._offsets = pc.divide(ends, pa.scalar(2, pa.int32()))
+        names = self._names.dictionary_encode()
+        self._name_codes = names.indices
+        self._code_of_name = {
+            name: i for i, name in enumerate(names.dictionary.to_pylist())
+        }
+        self._indices = pa.arange(0, self._count)
+        tags = pa.ListArray.from_arrays(self._offsets, self._name_codes)
+        self._row_of_attribute = pc.list_parent_indices(tags)
+        self._verbatim: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        self.unreadable_values = 0
+
+    def build(self) -> pa.Table:
+        position = [
+            pa.array(self._cells[index::WIDTH], arrow_type)
+            for index, arrow_type in enumerate(POSITION_COLUMNS.values())
+        ]
+        arrays = list(position)
+        for field in self._dataset.fields:
+            if field.name in self._schema.inherit:
+                arrays += self._inherited(field, own_rows=position[1])
+            elif field.name == OWN_TEXT and not self._is_text_only:
+                arrays.append(_as_written(self._texts(field)))
+            else:
+                arrays += self._typed(field, self._texts(field))
+        if self._dataset.name != TEXT_NODES:
+            arrays += [self._extra(), self._verbatim_column()]
+        table = pa.Table.from_arrays(arrays, schema=self._dataset.schema)
+        if not self._is_mixed:
+            return table
+        # Such elements nest, so put the rows in the order of their start tags.
+        keys = {"file": position[0].dictionary_encode().indices, "row": position[1]}
+        order = [(name, "ascending") for name in keys]
+        return table.take(pc.sort_indices(pa.table(keys), order))
+
+    def _texts(self, field: Field) -> pa.Array | None:
+        """Each row's text for a field, with defaults filled in. None if no row has one."""
+        if (declared := field.declared) is None:
+            return _strings(self._cells[TEXT::WIDTH])
+        default = _string(declared.default)
+        if field.name not in self._code_of_name:
+            return pa.repeat(default, self._count) if default.is_valid else None
+        found = pc.equal(
+            self._name_codes, pa.scalar(self._code_of_name[field.name], pa.int32())
+        )
+        texts = self._values.filter(found)
+        if len(texts) < self._count:
+            texts = texts.take(
+                pc.index_in(self._indices, self._row_of_attribute.filter(found))
+            )
+        if self._schema.grammar.is_absent(declared, ""):
+            texts = pc.if_else(pc.equal(texts, _string("")), _string(None), texts)
+        return texts.fill_null(default) if default.is_valid else texts
+
+    def _inherited(self, field: Field, own_rows: pa.Array) -> list[pa.Array]:
+        """The columns of an --inherit attribute, and its `_from` column."""
+        at = 2 * self._schema.inherit.index(field.name)
+        inherited = self._cells[INHERITED::WIDTH]
+        texts = _strings([each[at] for each in inherited])
+        source_rows = pa.array([each[at + 1] for each in inherited], pa.int64())
+        null = pa.scalar(None, pa.int64())
+        ancestors = pc.if_else(pc.equal(source_rows, own_rows), null, source_rows)
+        return [*self._typed(field, texts, ancestors), ancestors]
+
+    def _typed(
+        self, field: Field, texts: pa.Array | None, ancestors: pa.Array | None = None
+    ) -> list[pa.Array]:
+        """Parse the texts into the field's columns, and note those that need `_verbatim`."""
+        types = field.columns.types.values()
+        if texts is None or texts.null_count == self._count:
+            return [pa.nulls(self._count, arrow_type) for arrow_type in types]
+        if field.columns.is_text and not _has_undeclared_entity(texts):
+            return [texts]
+        encoded = texts.dictionary_encode()
+        distinct = encoded.dictionary.to_pylist()
+        cells, exact = zip(*map(field.columns.cells, distinct), strict=True)
+        if not all(exact):
+            own = encoded.indices
+            # Only the row that has the text keeps it verbatim.
+            if ancestors is not None:
+                own = pc.if_else(ancestors.is_null(), own, pa.scalar(None, own.type))
+            for row, index in enumerate(own.to_pylist()):
+                if index is not None and not exact[index]:
+                    self._verbatim[row].append(
+                        (field.name, with_entity_references(distinct[index]))
+                    )
+                    self.unreadable_values += all(cell is None for cell in cells[index])
+        return [
+            pa.array(column, arrow_type).take(encoded.indices)
+            for column, arrow_type in zip(zip(*cells, strict=True), types, strict=True)
+        ]
+
+    def _extra(self) -> pa.Array:
+        """The column `_extra`: each row's undeclared attributes, or null."""
+        info, grammar = self._dataset.element, self._schema.grammar
+        others = self._code_of_name.keys() - (info.attributes if info else ())
+        if not others:
+            return pa.nulls(self._count, TEXTS_BY_NAME)
+        kept = pc.is_in(self._names, _strings(list(others)))
+        if any(map(declares_namespace, others)):
+            pairs = zip(self._names.to_pylist(), self._values.to_pylist(), strict=True)
+            implied = pa.array([grammar.is_implied(*pair) for pair in pairs])
+            kept = pc.and_not(kept, implied)
+        before = pa.concat_arrays(
+            [pa.array([0], pa.int32()), pc.cumulative_sum(kept.cast(pa.int32()))]
+        )
+        offsets = before.take(self._offsets)
+        names, values = self._names.filter(kept), _as_written(self._values.filter(kept))
+        is_empty = pc.equal(offsets[1:], offsets[:-1])
+        return pa.MapArray.from_arrays(offsets, names, values, mask=is_empty)
+
+    def _verbatim_column(self) -> pa.Array:
+        if not self._verbatim:
+            return pa.nulls(self._count, TEXTS_BY_NAME)
+        return pa.array(map(self._verbatim.get, range(self._count)), TEXTS_BY_NAME)

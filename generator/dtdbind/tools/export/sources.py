@@ -95,8 +95,7 @@ class SourceRecord(NamedTuple):
 
     def completed(self, file: Path, read: Iterable[str], began: int) -> SourceRecord:
         """The record with all the files that were `read` for it, from the time `began`."""
-        stamps = {path: stamp_of(path) for path in read}
-        stamps.pop(os.path.realpath(file), None)
+        stamps = {p: stamp_of(p) for p in read if p != os.path.realpath(file)}
         at = 2 if _HAS_CHANGE_TIME else 1
         times = [int(stamp.split()[at]) for stamp in stamps.values() if stamp]
         return self._replace(
@@ -130,7 +129,7 @@ class VanishedSources:
 
     def __init__(self, known: Mapping[str, SourceRecord]) -> None:
         self._known = known
-        self._records: dict[str, SourceRecord] = {}
+        self._untaken: set[str] = set()
         self._paths_by_identity: dict[str, list[str]] = defaultdict(list)
         self._has_raw_digests = False  # of compressed bytes, by an older release
         for path in sorted(known, reverse=True):
@@ -139,14 +138,16 @@ class VanishedSources:
                 self._paths_by_identity[target].append(path)
             elif not is_missing(path):
                 continue
-            record = self._records[path] = known[path]
-            identity = _identity(path, record)
+            self._untaken.add(path)
+            identity = _identity(path, known[path])
             self._paths_by_identity[identity].append(path)
             # Only a digest without the prefix XML_DIGEST is all letters and digits.
             self._has_raw_digests |= identity.isalnum()
 
-    def _find(self, path: str, record: SourceRecord) -> str | None:
-        """The old path of the file that is now at `path`."""
+    def take(self, path: str, record: SourceRecord) -> str | None:
+        """The old path of the file that is now at `path`, if it has moved."""
+        if not self._untaken:
+            return None
         identities = [record.digest, _sizes_and_times(path, record)]
         if self._has_raw_digests and record.digest and not record.included:
             with suppress(OSError), open(path, "rb") as file:
@@ -155,17 +156,8 @@ class VanishedSources:
             identities = []  # it had this content already, so nothing has moved here
         for identity in [path, *identities]:
             candidates = self._paths_by_identity.get(identity, [])
-            while candidates and candidates[-1] not in self._records:
-                candidates.pop()
-            if candidates:
-                return candidates[-1]
+            while candidates:
+                if (old := candidates.pop()) in self._untaken:
+                    self._untaken.remove(old)
+                    return old
         return None
-
-    def take_same(self, exported: Mapping[str, SourceRecord]) -> set[str]:
-        """For those of the newly exported files that have moved, their old paths."""
-        old_paths = set()
-        for path, record in exported.items():
-            if self._records and (old := self._find(path, record)):
-                old_paths.add(old)
-                del self._records[old]
-        return old_paths

@@ -85,10 +85,6 @@ def _read_record(path: Path) -> tuple[int, Batch]:
         return int(path.stem), Batch(**content)
 
 
-def _write_json(path: Path, content: object) -> None:
-    write_atomically(path, json.dumps(content, indent=1).encode())
-
-
 class Store:
     """An export's folder. Get one from `open_store`, which locks it."""
 
@@ -128,13 +124,14 @@ class Store:
         with explain_damage(self._manifest):
             content = json.loads(self._manifest.read_bytes())
             if (number := content["format"]) not in range(1, FORMAT + 1):
-                raise self.refusal(
-                    f"in format {number}, and this dtdbind writes {FORMAT}"
-                )
+                cause = f"in format {number}, and this dtdbind writes {FORMAT}"
+                raise self.refusal(cause)
             self.found = _Manifest(**content)
 
     def _write_manifest(self, manifest: _Manifest) -> None:
-        _write_json(self._manifest, manifest._asdict())
+        indent = None if manifest.pending else 1  # indenting many records is slow
+        text = json.dumps(manifest._asdict(), indent=indent)
+        write_atomically(self._manifest, text.encode())
         self.found = manifest
 
     def is_outdated(self) -> bool:
@@ -179,8 +176,8 @@ class Store:
 
     def _write_records(self) -> None:
         """Move the pending records from the manifest to their own files."""
-        for number, content in (self.found.pending or {}).items():
-            _write_json(self._record_path(int(number)), content)
+        for key, record in (self.found.pending or {}).items():
+            write_atomically(self._record_path(int(key)), json.dumps(record).encode())
         self._write_manifest(self.found._replace(pending=None))
 
     def _publish(self, records: Mapping[int, Batch]) -> None:
@@ -216,7 +213,7 @@ class Store:
         for folder, schema in () if self.is_outdated() else self._schemas.items():
             if not (empty := self.out / folder / _EMPTY_PART).exists():
                 empty.parent.mkdir(exist_ok=True)
-                staged = staged_part(new_attempt_folder(self.staging), folder)
+                staged = staged_part(self.staging, folder)
                 PartWriter(staged, schema).close()
                 staged.replace(empty)
 
