@@ -34,7 +34,7 @@ from ...runtime.grammar.declarations import Grammar
 from ...runtime.grammar.values import BOOL, INT, ValueType
 from ...runtime.xml.events import Events
 from ...runtime.xml.expanded_source import MARK_TARGET
-from ...runtime.xml.tape import CDATA, COMMENT, INSTRUCTION, SEPARATOR
+from ...runtime.xml.tape import CDATA, COMMENT, INSTRUCTION
 from ...workers.parallel import Workers
 from ..listener import replay
 from ..validate import load_dtd, problem_of
@@ -328,7 +328,7 @@ class _Observer:
         if kind == CDATA:
             self._stack[-1].usage.has_text = True
         elif kind in (COMMENT, INSTRUCTION) and self._stack:
-            is_mark = text.startswith(MARK_TARGET + SEPARATOR)
+            is_mark = text.startswith(MARK_TARGET)
             self._stack[-1].usage.has_space_or_comments |= not is_mark
 
 
