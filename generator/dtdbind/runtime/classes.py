@@ -118,8 +118,9 @@ class _Deferred:
         cls = next(base for base in owner.__mro__ if "_defaults" in vars(base))
         from .model.constructor import as_dataclass
 
-        plain_class = as_dataclass(cls)
-        for name in _DEFERRED:
+        needs_init = self._name == "__init__"
+        plain_class = as_dataclass(cls, needs_init)
+        for name in _DEFERRED if needs_init else _DEFERRED[1:]:
             setattr(cls, name, getattr(plain_class, name))
         member = getattr(plain_class, self._name)
         is_method = instance is not None and callable(member)

@@ -209,7 +209,3 @@ def deep_copy(root: BaseElement, memo: dict[int, Any]) -> BaseElement:
         element, twin = twins.pending.pop()
         twins.copy_into(twin, element)
     return result
-
-
-def copy_of_root(root: BaseElement, expanded: object) -> BaseElement:
-    return deep_copy(root, {})

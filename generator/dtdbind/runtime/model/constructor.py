@@ -17,6 +17,7 @@ from ..grammar.content_model import Automaton, Model, State
 from .element_info import Child, ElementInfo
 from .origin import NO_SOURCE
 from .slots import BaseElement
+from .view_positions import view_cache
 from .views import OneOf, Single, View
 
 _TEMPLATE = """
@@ -35,8 +36,8 @@ def __init__(_self, /, {parameters}**_others):
 """
 
 
-def as_dataclass(cls: Any) -> Any:
-    """A plain dataclass with the same fields, and with the class's constructor."""
+def as_dataclass(cls: Any, needs_init: bool) -> Any:
+    """A plain dataclass with the same fields, and if need be with the class's constructor."""
     declared: dict[str, Any] = {}
     inherited: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
@@ -65,7 +66,7 @@ def as_dataclass(cls: Any) -> Any:
         "extra",
     ]
     plain_class.__dataclass_fields__ = {name: made[name] for name in names}
-    if hasattr(cls, "_info"):  # or else it is a base of several classes
+    if needs_init and hasattr(cls, "_info"):  # a base of several classes has none
         init = _constructor(fields(plain_class), _OtherArguments(cls, others))
         plain_class.__init__ = update_wrapper(init, plain_class.__init__)
     return plain_class
@@ -188,7 +189,7 @@ def _fill_views(
             children = getattr(parent, child.field)
             _arrange(children, automaton_of(parent._info, child), free[child.field])
             # The order of the arguments must not count as a series of appends.
-            children.view_cache = None
+            view_cache(children).appends = None
 
 
 def _check_no_clash(
