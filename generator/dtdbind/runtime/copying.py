@@ -121,11 +121,11 @@ def blank(cls: type[BaseElement]) -> BaseElement:
 class _PickledBlank:
     """It becomes a blank element when it is unpickled."""
 
-    def __init__(self, cls: type[BaseElement]) -> None:
-        self.cls = cls
+    def __init__(self, element: BaseElement) -> None:
+        self.element = element
 
     def __reduce__(self) -> tuple[object, ...]:
-        return blank, (self.cls,)
+        return blank, (declared_class(self.element),)
 
 
 class _Twins:
@@ -146,11 +146,14 @@ class _Twins:
         element: BaseElement = value
         twin = self.memo.get(key := id(element))
         if twin is None:
-            cls = type(element) if element._extra is None else declared_class(element)
-            twin = self.memo[key] = _PickledBlank(cls) if self.is_pickle else blank(cls)
-            self.pending.append((element, twin))
-            if not self.is_pickle:
+            if self.is_pickle:
+                twin = _PickledBlank(element)
+            else:
+                is_usual = element._extra is None
+                twin = blank(type(element) if is_usual else declared_class(element))
                 element._layout.untrack(element, twin)
+            self.memo[key] = twin
+            self.pending.append((element, twin))
         return twin
 
     def copy_into(self, twin: BaseElement, element: BaseElement) -> None:
@@ -189,10 +192,12 @@ def flatten(root: BaseElement, *, keeps_text: bool) -> list[tuple[Any, Snapshot]
 
 
 @collector_paused
-def rebuild(flat: list[tuple[BaseElement, Snapshot]]) -> BaseElement:
+def rebuild(flat: list[tuple[Any, Snapshot]]) -> Any:
+    if isinstance(root := flat[0][0], _PickledBlank):  # `copy.copy` of a document
+        return deep_copy(root.element, {})
     for twin, snapshot in flat:
         _fill(twin, snapshot)
-    return flat[0][0]
+    return root
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:

@@ -4,10 +4,10 @@ from .nodes cimport index_near
 from .parents cimport link, show_to_collector, unlink
 from .slots cimport BaseElement, Slot, set_slice, weak_link
 
-cdef object NO_CHILDREN
+cdef object NO_CHILDREN, ref
 
 cdef class ChildList(list):
-    cdef public object owner, field, view_cache
+    cdef public object owner
 
 @cython.final
 cdef class ChildField:
@@ -34,7 +34,7 @@ cdef class ChildField:
     cdef _new_list(self, BaseElement element, items)
     cdef _store_child(self, BaseElement element, BaseElement child)
 
-@cython.locals(field=ChildField)
+@cython.locals(field=ChildField, element=BaseElement)
 cdef _change(children, Py_ssize_t start, Py_ssize_t stop, list items, bint is_first=*)
 @cython.locals(at=Py_ssize_t)
 cpdef Py_ssize_t index_of(children, element) except -2

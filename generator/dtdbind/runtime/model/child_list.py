@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Self, SupportsIndex
+from weakref import ref
 
 from ..base.errors import alternatives
 from ..base.syntax import escape_text
@@ -14,17 +15,16 @@ from .slots import NO_CHILDREN, BaseElement, Slot, set_slice, weak_link
 
 
 class ChildList(list):  # type: ignore[type-arg]  # Cython needs the plain base
-    """It reads as any `list`. A change goes through its `field`, for as long as its `owner` lives.
+    """It reads as any `list`. A change goes through its field, for as long as its `owner` lives.
 
-    `view_cache` is what the views of the list have found out about it, if it has any.
+    That is a weak link, or a `ViewCache` once the list has a view. There are so many lists
+    that a second member would cost 1% of a tree's memory.
     """
 
-    __slots__ = ("owner", "field", "view_cache")
+    __slots__ = ("owner",)
 
     if TYPE_CHECKING:
         owner: Any
-        field: Any
-        view_cache: Any
 
     def __reduce__(self) -> tuple[object, ...]:
         return list, (list(self),)
@@ -97,12 +97,15 @@ def _change(
     # `dataclasses.asdict` makes lists of this class, with no owner.
     owner = getattr(children, "owner", None)
     owner = None if owner is None else owner()
-    if owner is None:
-        set_slice(children, start, stop, items)
-    else:
-        field: ChildField = children.field
-        field.check(owner, items)
-        field.change(owner, start, stop, items, is_first)
+    if owner is not None:
+        element: BaseElement = owner
+        field: ChildField
+        for field in element._layout.content_fields.values():
+            if field.items(element) is children:
+                field.check(element, items)
+                field.change(element, start, stop, items, is_first)
+                return
+    set_slice(children, start, stop, items)
 
 
 def index_of(children: list[Any], element: object) -> int:
@@ -290,8 +293,8 @@ class ChildField:
             if isinstance(held[at], BaseElement):
                 unlink(held[at], element)
         if type(held) is ChildList:
-            if held.view_cache is not None:
-                held.view_cache.update(held, start, stop, items)
+            if type(held.owner) is not ref:
+                held.owner.update(held, start, stop, items)
             set_slice(held, start, stop, items)
         elif self.is_list:
             self.store_list(element, items)
@@ -318,7 +321,6 @@ class ChildField:
         if items:
             list.extend(children, items)
         children.owner = weak_link(element)
-        children.field, children.view_cache = self, None
         element._layout.untrack(element, children)
         return children
 

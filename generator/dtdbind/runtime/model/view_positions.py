@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from operator import itemgetter
 from typing import Any, TypeAlias
+from weakref import ref
 
 from ..grammar.content_model import END_TAG, Automaton
 from .child_list import ChildList
@@ -133,8 +134,10 @@ class AppendCache:
                 searched[name] = min(end, max(at - NEARBY, 0))
 
 
-class ViewCache:
-    def __init__(self) -> None:
+class ViewCache(ref[BaseElement]):
+    """What the views of a list have found out. It serves as the list's link to its owner too."""
+
+    def __init__(self, owner: object) -> None:
         self.positions: dict[type, PositionIndex] = {}
         self.appends: AppendCache | None = None
 
@@ -158,9 +161,9 @@ class ViewCache:
 
 
 def view_cache(children: ChildList) -> ViewCache:
-    if children.view_cache is None:
-        children.view_cache = ViewCache()
-    cache: ViewCache = children.view_cache
+    if type(children.owner) is ref:
+        children.owner = ViewCache(children.owner())
+    cache: ViewCache = children.owner
     return cache
 
 
@@ -208,7 +211,7 @@ class _Search:
         if cache is None or cache.steps[0] != start:
             only_appends = cache.has_only_appends if cache else not self._children
             cache = AppendCache(self._automaton, start, only_appends)
-            self._children.view_cache.appends = cache
+            view_cache(self._children).appends = cache
         self._cache: AppendCache = cache
         self._known: dict[tuple[int, Guesses], int] = {}
 
@@ -316,9 +319,9 @@ class _Search:
         cache.follow(children, place, place, [child])
         cache.search_again_from(place, gaps_too=steps[place + 1] != (before, 0))
         # The cache is set aside, or `insert` would report this as another edit.
-        children.view_cache.appends = None
+        children.owner.appends = None
         children.insert(place, child)
-        children.view_cache.appends = cache
+        children.owner.appends = cache
 
 
 def insert_child(
