@@ -229,7 +229,9 @@ class SourceEditor:
         if live._info.has_text or keeps_space(live, content(live), self._tags):
             lead = b""
         leads = _Leads(lead and lead + self._unit(), lead)
-        [inside] = yield self._nodes(written, {}, scope.within({}), leads, host)
+        [inside] = yield self._nodes(
+            written, [None] * len(written.nodes), scope.within({}), leads, host
+        )
         if not inside:
             return f"{tag}/>".encode()
         return b"%b>%b%b" % (tag.encode(), inside, end_tag.encode())
@@ -365,9 +367,8 @@ class SourceEditor:
     ) -> Step[tuple[list[Edit], WithOldSelves]]:
         """The edits between an element's tags, and the children that stay where they were."""
         written: Content = current_content(live)
-        staying, has_others = _staying(written, old, original)
-        if has_others and scope is None:
-            scope = original.scope_inside(old)
+        staying: list[Any] = _staying(written, old, original)
+        scope = scope or original.scope_inside(old)
         host = _Host(original, original.whole.doctype, original.newline(old))
         leads = self._leads(live, old, original)
         gaps: list[bytes] = yield from self._nodes(written, staying, scope, leads, host)
@@ -376,13 +377,15 @@ class SourceEditor:
         end, _ = original.end_tag(old)
         edits = []
         pairs: WithOldSelves = []
-        for at, child in staying.items():
-            stop, after = original.span(child, old._layout.has_text)
-            gap = gaps[len(pairs)]
-            node: Node = written.nodes[at]
-            if gap != original.text[start:stop]:
+        for at in range(len(staying)):
+            if staying[at] is None:
+                continue
+            stop, after = original.span(staying[at], old._layout.has_text)
+            gap: bytes = gaps[len(pairs)]
+            if len(gap) != stop - start or not original.text.startswith(gap, start):
                 edits.append(edit_of(start, stop, gap))
-            pairs.append((node.value, child))
+            node: Node = written.nodes[at]
+            pairs.append((node.value, staying[at]))
             start = after
         if gaps[-1] != original.text[start:end]:
             edits.append(edit_of(start, end, gaps[-1]))
@@ -405,12 +408,12 @@ class SourceEditor:
     def _nodes(
         self,
         written: Content,
-        staying: dict[int, BaseElement],
+        staying: list[Any],
         scope: Any,
         leads: _Leads,
         host: _Host,
     ) -> Step[list[bytes]]:
-        """The markup before, between and after the children at the positions that are `staying`."""
+        """The markup before, between and after the children that are `staying`."""
         source = host.original and host.original.expanded
         is_foreign = written.source is not source or written.newline != host.newline
         gaps: list[bytes] = []
@@ -425,7 +428,7 @@ class SourceEditor:
                 markup = concatenated(markup, markup_of(node, written))
             if is_foreign:
                 markup = host.fitted(markup, written.source)
-            stays = isinstance(value, BaseElement) and at in staying
+            stays = staying[at] is not None
             if leads is not _NO_LEADS and (node.needs_line or not stays):
                 lead = _lead_of(written, at, markup, leads)
                 if (node.needs_line or value is None) and not indentation.lead(markup):
@@ -446,27 +449,27 @@ class SourceEditor:
         return gaps
 
 
-def _staying(
-    written: Content, parent: BaseElement, original: Original
-) -> tuple[dict[int, BaseElement], bool]:
-    """The old selves of the children that keep their place in the text, by their positions.
-
-    Also says whether there are other children.
-    """
-    found, count, last, is_rising = {}, 0, 0, True
-    for at in range(len(written.nodes)):
-        node: Node = written.nodes[at]
-        if isinstance(node.value, BaseElement):
-            child: BaseElement = node.value
-            count += 1
-            old = original.old_self(child) if original.is_child(child, parent) else None
-            if old is not None and keeps_tags(child, old):
-                found[at] = old
-                is_rising, last = is_rising and child._number > last, child._number
-    if not is_rising:
-        numbers = [(at, old._number) for at, old in found.items()]
-        found = {at: found[at] for at, _ in longest_rising(numbers)}
-    return found, len(found) < count
+def _staying(written: Content, parent: BaseElement, original: Original) -> list[Any]:
+    """For each node: its old self if it is a child that keeps its place in the text, or None."""
+    found: list[Any] = []
+    last, is_rising = 0, True
+    node: Node
+    for node in written.nodes:
+        old = None
+        if isinstance(node.value, BaseElement) and original.is_child(
+            node.value, parent
+        ):
+            old = original.old_self(node.value)
+        if old is None or not keeps_tags(node.value, old):
+            found.append(None)
+        else:
+            found.append(old)
+            is_rising, last = is_rising and old._number > last, old._number
+    if is_rising:
+        return found
+    numbers = [(at, old._number) for at, old in enumerate(found) if old is not None]
+    kept = dict(longest_rising(numbers))
+    return [old if at in kept else None for at, old in enumerate(found)]
 
 
 def _lead_of(written: Content, at: int, space: bytes, leads: _Leads) -> bytes:
