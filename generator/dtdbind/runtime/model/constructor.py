@@ -189,7 +189,7 @@ def _fill_views(
             children = getattr(parent, child.field)
             _arrange(children, automaton_of(parent._info, child), free[child.field])
             # The order of the arguments must not count as a series of appends.
-            view_cache(children).appends = None
+            view_cache(children).has_only_appends = False
 
 
 def _check_no_clash(
