@@ -285,8 +285,9 @@ def lxml_is_equal(path):
 
 @cache
 def visited(package, path):
-    """The untimed first pass loads and reads the document."""
+    """The untimed first pass loads and reads the document, and edits it."""
     visit(document := package.load(path))
+    document.root.extra.attributes["edited"] = "yes"
     return document
 
 

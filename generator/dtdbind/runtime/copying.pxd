@@ -1,6 +1,7 @@
 cimport cython
 
 from .model.child_list cimport ChildField
+from .model.parents cimport link
 from .model.slots cimport BaseElement, Slot, SlotLayout
 
 cpdef BaseElement blank(cls)
@@ -13,5 +14,7 @@ cdef class _Twins:
 
     @cython.locals(element=BaseElement)
     cpdef of(self, value)
-    @cython.locals(layout=SlotLayout, slot=Slot, field=ChildField, items=list)
+    @cython.locals(layout=SlotLayout, slot=Slot)
     cdef copy_into(self, BaseElement twin, BaseElement element)
+    @cython.locals(field=ChildField, items=list)
+    cdef _copy_children(self, BaseElement twin, BaseElement element)

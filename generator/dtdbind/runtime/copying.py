@@ -18,6 +18,7 @@ from .model.child_list import ChildField
 from .model.extra import InvalidValue, declared_class, field_value, mark_invalid
 from .model.nodes import ordered
 from .model.origin import NO_SOURCE
+from .model.parents import link
 from .model.slots import BaseElement, Slot
 from .model.tree import check_depth, checked_content, order_of
 from .read.builder import dump_content, restore_content
@@ -168,15 +169,28 @@ class _Twins:
             if slot.is_set(element):
                 value = slot.load(element)
                 is_list = type(value) is list
-                slot.store(twin, [*map(self.of, value)] if is_list else self.of(value))
-        field: ChildField
-        for field in layout.content_fields.values():
-            if unbuilt is None and field.slot is not None:
-                items = [self.of(item) for item in field.items(element)]
-                only = items[0] if items else None
-                field.assign(twin, items if field.is_list else only)
+                slot.store(
+                    twin, [self.of(a) for a in value] if is_list else self.of(value)
+                )
+        if unbuilt is None and layout.has_child_fields:
+            self._copy_children(twin, element)
         twin._origin, twin._number = element._origin, element._number
         twin._unbuilt, twin._tape_index = unbuilt, element._tape_index
+
+    def _copy_children(self, twin: BaseElement, element: BaseElement) -> None:
+        element._layout.clear_children(twin)
+        field: ChildField
+        for field in element._layout.content_fields.values():
+            if not (held := field.items(element)):
+                continue
+            items = [self.of(item) for item in held]
+            if field.is_list:
+                field.store_list(twin, items)
+            else:
+                field.slot.store(twin, items[0])  # type: ignore[union-attr]
+            for item in items:
+                if isinstance(item, BaseElement):
+                    link(item, twin)
 
 
 @collector_paused
