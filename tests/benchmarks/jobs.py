@@ -166,7 +166,7 @@ JOBS = {
         threads,
     ),
     "equal": ("Two loads and `==`, against two parses and c14n", equal),
-    "deepcopy": ("`deepcopy` of a document that was all read", deepcopy),
+    "deepcopy": ("`deepcopy` of a document that was all read, and edited", deepcopy),
     "edit": ("Edit one value and save", edit),
     "edit-small": ("The same in small files", edit_small),
     "rewrite": ("Keep half the records, by `rewrite`", rewrite),
