@@ -187,7 +187,7 @@ class _Twins:
             if field.is_list:
                 field.store_list(twin, items)
             else:
-                field.slot.store(twin, items[0])  # type: ignore[union-attr]
+                field.slot.store(twin, items[0])
             for item in items:
                 if isinstance(item, BaseElement):
                     link(item, twin)
