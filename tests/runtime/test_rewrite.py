@@ -128,6 +128,19 @@ def test_a_dropped_record_takes_its_line_but_no_space_from_running_text(manual):
     assert b"<para>a  ]]&gt; b<" in rewritten(manual, text, manual.Em, lambda em: None)
 
 
+@pytest.mark.parametrize("size", [32, 2**16])
+def test_the_nearest_xml_space_decides_about_a_dropped_line(manual, size, monkeypatch):
+    monkeypatch.setattr(feed, "PIECE_BYTES", size)
+
+    def text(outer, inner):
+        section = f"<section xml:space='default'><title/>{inner * 3}\n</section>"
+        return book(chapter("1", outer * 3 + section, "xml:space='preserve'"))
+
+    source = text("\n <para>a</para>", "\n <para>b</para>")
+    result = rewritten(manual, source, manual.Para, lambda para: None)
+    assert result.decode() == text("\n ", "")
+
+
 def test_a_child_from_another_record_is_not_taken_for_the_one_it_replaces(manual):
     titles = []
 

@@ -170,6 +170,20 @@ def test_the_text_of_skipped_elements_is_not_held(manual, form, strict):
     assert peak_memory(read) < 3_000_000
 
 
+def test_an_ancestor_that_has_ended_holds_no_piece(manual, monkeypatch):
+    """Each piece starts in one chapter and ends in the next."""
+    monkeypatch.setattr(feed, "PIECE_BYTES", 4000)
+    file = io.BytesIO(
+        book(chapter("1", f"<para>{'w' * 900}</para>" * 5) * 300).encode()
+    )
+    file.seekable = lambda: False  # so that the cuts do not follow the chapters
+
+    def read():
+        assert sum(1 for _ in manual.stream(file, manual.Para)) == 1500
+
+    assert peak_memory(read) < 700_000
+
+
 def test_with_includes_elements_are_still_built_as_they_are_asked_for(manual, tmp_path):
     write(tmp_path, {"one.xml": chapter("1", "<para/>" * 100_000)})
     file = io.BytesIO(book('<xi:include href="one.xml"/>').encode())

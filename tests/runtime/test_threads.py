@@ -11,7 +11,7 @@ import threading
 import tracemalloc
 import warnings
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 import pytest
@@ -157,6 +157,14 @@ def test_no_thread_starts_where_it_cannot_help(manual, large, monkeypatch):
         assert most_helpers(manual.stream(large, manual.Chapter)) == 0
     monkeypatch.setattr(threads, "usable_cores", lambda: 3 if OBSTACLE else 1)
     assert most_helpers(manual.stream(large, manual.Chapter)) == 0
+
+
+@compiled_only
+def test_files_of_a_middling_size_get_threads_from_the_third_on(manual, monkeypatch):
+    monkeypatch.setattr(feed, "_long_files", count())
+    data = book(chapter("1", f"<para>{'w' * 500}</para>") * 700).encode()
+    streams = [manual.stream(io.BytesIO(data), manual.Chapter) for _ in range(4)]
+    assert [most_helpers(each) > 0 for each in streams] == [False, False, True, True]
 
 
 @compiled_only

@@ -3,14 +3,15 @@ cimport cython
 from .read.builder cimport Builder
 from .read.drift cimport ReadTable
 from .read.records cimport Ancestor, RecordReader, Section
+from .save.original cimport is_unedited
 from .xml.tape cimport Tape
 
 cdef int DROPPED, SEALED
 
 @cython.final
 cdef class Rewriter:
-    cdef object _binding, _events, _target, _name, _function, _problems
-    cdef object _linked_names, _excerpt, _source_editor, _digest, _violations
+    cdef object _binding, _events, _name, _function, _problems
+    cdef object _linked_names, _excerpt, _source_editor, _violations
     cdef RecordReader _reader
     cdef Ancestor _parent
     cdef Builder _builder
@@ -26,5 +27,3 @@ cdef class Rewriter:
     cdef Py_ssize_t _start_outside_entities(self, Section section, Py_ssize_t number) except -1
     @cython.locals(text=bytes, last=bytes, before=bytes, after=bytes, done=list)
     cdef bytes _take_output(self, bint is_last)
-
-cdef bint _is_same(live, old) except -1

@@ -35,15 +35,14 @@ from .loading import roots_for
 from .model.element_info import Binding
 from .model.indentation import without_child
 from .model.origin import NO_SOURCE, Origin
-from .model.slots import BaseElement
 from .read.builder import Builder, Recovery
 from .read.reading import not_read, warn
-from .read.records import Ancestor, RecordReader, Section, root_name, wrong_root
+from .read.records import Ancestor, RecordReader, Section
 from .save.disk import is_same_file
 from .save.encoding import encoded
 from .save.excerpt import Excerpt, parse_inside
 from .save.new_problems import NewProblems, NewViolations, linked_names
-from .save.original import first_change
+from .save.original import is_unedited
 from .save.plan import checked_entities
 from .save.source_editor import SourceEditor
 from .streams import record_classes
@@ -65,28 +64,38 @@ def rewrite(
     check: bool,
 ) -> None:
     classes, roots = record_classes(binding, (kind,)), roots_for(binding, root)
-    Rewriter(binding, source, target, classes, function, check).run(roots)
+    digest, name = _digest_if_same_file(source, target), name_of(target)
+    events = Events.open(binding.grammar, source, decode=to_utf8_reversibly)
+    with closing(events):
+        rewriter = Rewriter(binding, events, name, classes, function, check)
+        if not isinstance(target, str | os.PathLike):
+            rewriter.run(roots, partial(write_to, target))
+            return
+        with closing(Replacement(target)) as file:
+            rewriter.run(roots, file.write)
+            file.finish()
+            if digest and digest != _digest(name):
+                message = "not written: the file has changed since it was read"
+                raise XmlError(f"{message}; rewrite it again", file=name)
+            file.commit()
 
 
 class Rewriter:
-    """One call of `rewrite`."""
+    """Makes the text of the target, which has this `name`, from the events of the source."""
 
     def __init__(
         self,
         binding: Binding,
-        source: Input,
-        target: Output,
+        events: Events,
+        name: str,
         classes: tuple[type, ...],
         function: Callable[[Any], Element | None],
         check: bool,
     ) -> None:
-        self._binding = binding
-        self._digest = _digest_if_same_file(source, target)
-        self._events = Events.open(binding.grammar, source, decode=to_utf8_reversibly)
-        self._reader = RecordReader(binding, self._events, classes)
-        self._target, self._name = target, name_of(target)
+        self._binding, self._events, self._name = binding, events, name
+        self._reader = RecordReader(binding, events, classes)
         self._function = function
-        self._problems = NewProblems(self._events) if check else None
+        self._problems = NewProblems(events) if check else None
         self._has_rules = check and bool(binding.rules)
         self._violations: NewViolations | None = None  # of the current document
         self._linked_names = binding.grammar.cache[linked_names] if check else None
@@ -96,29 +105,16 @@ class Rewriter:
         self._parent: Ancestor | None = None
         self._has_line = True
 
-    def run(self, roots: Sequence[str]) -> None:
+    def run(self, roots: Sequence[str], write: Callable[[bytes], None]) -> None:
         """With `roots`, the first document must start at one of them."""
-        with closing(self._events):
-            if not isinstance(self._target, str | os.PathLike):
-                self._copy(roots, partial(write_to, self._target))
-                return
-            with closing(Replacement(self._target)) as file:
-                self._copy(roots, file.write)
-                file.finish()
-                if self._digest and self._digest != _digest(self._name):
-                    message = "not written: the file has changed since it was read"
-                    raise XmlError(f"{message}; rewrite it again", file=self._name)
-                file.commit()
-
-    def _copy(self, roots: Sequence[str], write: Callable[[bytes], None]) -> None:
         events, reader, unread = self._events, self._reader, ""
         encode = codecs.getincrementalencoder(events.codec)().encode
         for piece in events.pieces():
             if piece.error and piece.tape.open_tags():
                 raise piece.error
             if piece.first == 0:
-                if roots and self._binding.info_of(root_name(piece)).name not in roots:
-                    raise wrong_root(self._binding, events, piece, roots)
+                if wrong := reader.wrong_root(piece, roots):
+                    raise wrong
                 roots, self._drops_document = (), False
                 self._parts.append(piece.doctype.prolog.text)
                 if self._has_rules:
@@ -133,7 +129,6 @@ class Rewriter:
         if self._is_empty:
             message = "not written: every root was dropped, and XML cannot be empty"
             raise XmlError(message, file=self._name)
-        self._parts.append(b"" if self._drops_document else events.final_space)
         write(encode(self._take_output(True).decode(), True))
         advice = "`dtdbind validate` lists them"
         warn(self._binding, reader.drift, unread, events.name, advice)
@@ -192,7 +187,7 @@ class Rewriter:
             markup = _GAP if self._has_line else SEAM
             self._drops_document = reader.parent is None
             tape.add_flags(index, DROPPED)
-        elif new is not record or not _is_same(
+        elif new is not record or not is_unedited(
             record, builder.element(table, index, origin, number)
         ):
             markup, is_harmless = self._change(section, index, number, new)
@@ -231,7 +226,7 @@ class Rewriter:
         if markup is None or source_editor.harmless or self._problems is None:
             return markup, True
         start, stop = section.before(index, number), section.after(index, number)
-        position = section.position(start.offset)
+        position = section.piece.line_and_column(start.offset)
         parsed = parse_inside(self._events, self._parent, markup, position)
         self._problems.replace(start, stop, parsed)
         return markup, False
@@ -305,9 +300,3 @@ def _digest_if_same_file(source: Input, target: Output) -> bytes:
 def _digest(path: str) -> bytes:
     with explained("read", path), open(path, "rb") as file:
         return file_digest(file, "sha256").digest()
-
-
-def _is_same(live: BaseElement, old: BaseElement) -> bool:
-    """True only if nothing was edited. False means: look closer."""
-    pairs = [(live, old)]
-    return first_change(pairs, 0) == len(pairs)

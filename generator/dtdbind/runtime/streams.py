@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack, overload
 
-from .base.files import (
-    FilePath,
-    Input,
-)
-from .check.validator import Validator
+from .base.files import FilePath, Input
 from .element import A, B, C, D, E, Element
 from .loading import roots_for
 from .model.element_info import Binding
@@ -19,6 +15,12 @@ from .xml.events import Events
 
 if TYPE_CHECKING:
     from .element import ClassOrUnion
+
+
+class Options(TypedDict, total=False):
+    root: type[Element] | None
+    strict: bool
+    includes: FilePath | None
 
 
 class Streamer:
@@ -34,26 +36,12 @@ class Streamer:
 
     @overload
     def __call__(
-        self,
-        source: Input,
-        kind: ClassOrUnion[A],
-        *,
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        self, source: Input, kind: ClassOrUnion[A], **options: Unpack[Options]
     ) -> Iterator[A]: ...
 
     @overload
     def __call__(
-        self,
-        source: Input,
-        a: type[A],
-        b: type[B],
-        /,
-        *,
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        self, source: Input, a: type[A], b: type[B], /, **options: Unpack[Options]
     ) -> Iterator[A | B]: ...
 
     @overload
@@ -64,10 +52,7 @@ class Streamer:
         b: type[B],
         c: type[C],
         /,
-        *,
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        **options: Unpack[Options],
     ) -> Iterator[A | B | C]: ...
 
     @overload
@@ -79,10 +64,7 @@ class Streamer:
         c: type[C],
         d: type[D],
         /,
-        *,
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        **options: Unpack[Options],
     ) -> Iterator[A | B | C | D]: ...
 
     @overload
@@ -95,10 +77,7 @@ class Streamer:
         d: type[D],
         e: type[E],
         /,
-        *,
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        **options: Unpack[Options],
     ) -> Iterator[A | B | C | D | E]: ...
 
     @overload
@@ -108,9 +87,7 @@ class Streamer:
         kind: type[A],
         /,
         *more: type[A],
-        root: type[Element] | None = None,
-        strict: bool = False,
-        includes: FilePath | None = None,
+        **options: Unpack[Options],
     ) -> Iterator[A]: ...
 
     def __call__(
@@ -126,7 +103,11 @@ class Streamer:
         classes = record_classes(binding, (kind, *more))
         roots = roots_for(binding, root)
         events = Events.open(binding.grammar, source, includes)
-        check = Validator(events, (), stops=True).first_problem if strict else None
+        check = None
+        if strict:
+            from .check.validator import Validator  # slow to import
+
+            check = Validator(events, (), stops=True).first_problem
         advice = "`dtdbind validate` lists them, and strict=True stops at the first"
         yield from read_each(binding, events, classes, roots, advice, check)
 

@@ -12,7 +12,8 @@ cdef class Recovery:
 
     @cython.locals(element=BaseElement, layout=SlotLayout, slot=Slot)
     cpdef BaseElement read(self, ReadTable table, Tape tape, Py_ssize_t index, origin, Py_ssize_t number)
-    cdef _read_one_by_one(self, BaseElement element, ReadTable table, list tag)
+    cdef _read_attribute(self, BaseElement element, attribute, text)
+    cdef str _unread_entity(self, str text)
     @cython.locals(field=ChildField, others=ChildField, texts=list, names=list, last=Py_ssize_t, is_in_order=bint)
     cpdef fill(self, BaseElement element, ReadTable table, list items)
     cdef _set(self, BaseElement element, str field, value, str text, str label)
@@ -26,6 +27,7 @@ cdef class Builder(UnbuiltContent):
 
     cpdef BaseElement element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number)
     cpdef adopt(self, BaseElement element)
+    @cython.locals(table=ReadTable)
     cdef _build(self, BaseElement element)
 
     @cython.final

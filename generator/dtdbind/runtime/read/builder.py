@@ -15,11 +15,12 @@ from typing import Any
 from ..base.collector import collector_paused
 from ..base.errors import Position
 from ..base.syntax import SPACE, unresolved_names
+from ..grammar.declarations import Attribute
 from ..grammar.values import ValueType
 from ..model.extra import InvalidValue, mark_invalid
 from ..model.nodes import ordered
 from ..model.origin import NO_SOURCE, Origin
-from ..model.slots import BaseElement, Slot, UnbuiltContent, weak_link
+from ..model.slots import BaseElement, UnbuiltContent, weak_link
 from ..xml.doctype import EffectiveDoctype
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
@@ -46,44 +47,36 @@ class Recovery:
     ) -> BaseElement:
         """An element whose start tag has a fault."""
         layout = table.layout
-        element = (
-            None if tape.has_undeclared_entities else layout.read(tape, index, origin)
-        )
-        is_read = element is not None
-        element = element if is_read else layout.read(_BARE_TAG, 0, origin)
+        if not tape.has_undeclared_entities:
+            element = layout.read(tape, index, origin)
+            if element is not None:  # so an attribute is missing
+                element._number = number
+                for slot, attribute in table.required_attributes:
+                    if not slot.is_set(element):
+                        self._read_attribute(element, attribute, None)
+                return element
+        element, info = layout.read(_BARE_TAG, 0, origin), table.info
         assert element is not None
         element._number = number
-        if not is_read:
-            self._read_one_by_one(element, table, tape.attributes(index))
-        slot: Slot
-        for slot, attribute in table.required_attributes:
-            if slot.is_set(element) or (
-                element._extra is not None
-                and attribute.field in (element._extra._invalid or ())
-            ):
-                continue
-            cause = f"lacks the required attribute {attribute.name}"
-            self._invalid(element, attribute.field, cause, None, None)
-        if not is_read and element._extra is not None and element._extra._invalid:
-            invalid = element._extra._invalid  # put them in the order of the fields
-            element._extra._invalid = {
-                f: invalid[f] for f in table.info.fields if f in invalid
-            }
+        texts = info.grammar.attributes_of(info, tape.attributes(index))
+        for name, attribute in info.attributes.items():
+            if name in texts or attribute.required:
+                self._read_attribute(element, attribute, texts.pop(name, None))
+        for name, text in texts.items():
+            info.keep_undeclared(element, name, text)
         return element
 
-    def _read_one_by_one(
-        self, element: BaseElement, table: ReadTable, tag: list[str]
+    def _read_attribute(
+        self, element: BaseElement, attribute: Attribute, text: str | None
     ) -> None:
-        info = table.info
-        for name, text in info.grammar.attributes_of(info, tag).items():
-            attribute = info.attributes.get(name)
-            if attribute is None:
-                info.keep_undeclared(element, name, text)
-                continue
-            if attribute.default is not None:
-                element._origin = element._origin.with_specified[name]
-            if not info.grammar.is_absent(attribute, text):
-                self._set(element, attribute.field, attribute.value, text, name)
+        if text is None:
+            cause = f"lacks the required attribute {attribute.name}"
+            self._invalid(element, attribute.field, cause, None, None)
+            return
+        if attribute.default is not None:
+            element._origin = element._origin.with_specified[attribute.name]
+        if not element._info.grammar.is_absent(attribute, text):
+            self._set(element, attribute.field, attribute.value, text, attribute.name)
 
     def fill(self, element: BaseElement, table: ReadTable, items: list[Any]) -> None:
         """Put each child and text in its field if it can go there, and keep their order."""
@@ -120,10 +113,9 @@ class Recovery:
                 self._invalid(element, field.name, cause, None, None)
         if table.text is not None:
             self._set(element, info.text_field, info.text, "".join(texts), "text")
-        elif table.takes_text and (entities := unresolved_names("".join(texts))):
-            field = table.field_for_text
-            cause = f"text: {self._why(entities[0])}"
-            self._invalid(element, field.name, cause, None, field.get(element))
+        elif table.takes_text and (cause := self._unread_entity("".join(texts))):
+            name, nodes = info.field_for_text, table.field_for_text.get(element)
+            self._invalid(element, name, f"text: {cause}", None, nodes)
 
     def _set(
         self,
@@ -133,21 +125,20 @@ class Recovery:
         text: str,
         label: str,
     ) -> None:
-        if entities := unresolved_names(text):
-            self._invalid(
-                element, field, f"{label}: {self._why(entities[0])}", text, None
-            )
-            return
-        try:
-            setattr(element, field, value.parse(text))
-        except ValueError:
-            self._invalid(
-                element, field, f"{label}: {value.complaint(text)}", text, None
-            )
+        if not (cause := self._unread_entity(text)):
+            try:
+                setattr(element, field, value.parse(text))
+                return
+            except ValueError:
+                cause = value.complaint(text)
+        self._invalid(element, field, f"{label}: {cause}", text, None)
 
-    def _why(self, entity: str) -> str:
+    def _unread_entity(self, text: str) -> str:
+        """Why the first entity in a text that was not read was not, or "" if all were."""
+        if not (entities := unresolved_names(text)):
+            return ""
         assert self.doctype is not None
-        return self.doctype.why_unresolved(entity)
+        return self.doctype.why_unresolved(entities[0])
 
     def _invalid(
         self,
@@ -199,7 +190,13 @@ class Builder(UnbuiltContent):
 
     def _build(self, element: BaseElement) -> None:
         irregular: list[BaseElement] = []
-        self._fill(element, None, irregular)
+        table: ReadTable = element._layout.table
+        if table.only_list is None:
+            self._fill(element, None, irregular)
+        else:  # a list that has grown by `append` would keep spare room
+            items: list[object] = []
+            self._fill(element, items, irregular)
+            table.only_list.store_list(element, items)
         if len(irregular) > _MANY:
             collector_paused(self._recover)(irregular)
         elif irregular:

@@ -18,7 +18,7 @@ cdef class ReadTable:
     cdef object bad_texts
     cdef SlotLayout layout
     cdef list fields, required_fields
-    cdef ChildField extra_field, field_for_text
+    cdef ChildField extra_field, field_for_text, only_list
     cdef readonly list required_attributes
     cdef Slot text
     cdef AttributeTest attribute_test

@@ -36,6 +36,8 @@ class ReadTable:
         self.fields: list[ChildField] = list(info.content_fields.values())
         self.extra_field = self.fields[-1]
         self.field_for_text = self.fields[0] if info.has_text else self.extra_field
+        is_one_list = len(self.fields) == 2 and self.fields[0].is_list
+        self.only_list = self.fields[0] if is_one_list else None
         self.required_fields = [each for each in self.fields if each.is_required]
         self.placements: Memo[str, Placement] = Memo(self._placement, 4096)
         self.text: Slot | None = info.slots.get(info.text_field)

@@ -24,7 +24,6 @@ from ..model.slots import BaseElement
 from ..xml.events import Events
 from ..xml.markup import TOKEN
 from ..xml.parser import CDATA_START, Piece, unpacked
-from ..xml.source import LineColumn, advanced
 from ..xml.tape import END, NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder, Recovery
@@ -105,8 +104,8 @@ class Ancestor:
 class Section:
     """The part of a piece from `start` to `stop`, in which each record is whole.
 
-    Elements have the numbers of the piece's outline, which starts with those that are
-    reopened. `lead` is the line end and indentation before the piece's text.
+    Elements are numbered from 1, beginning with those that the piece has `reopened`.
+    `lead` is the line end and indentation before the piece's text.
     """
 
     def __init__(self, piece: Piece, lead: bytes) -> None:
@@ -155,9 +154,6 @@ class Section:
     def lead_before(self, offset: int) -> bytes:
         return indentation.lead(self.lead + self.text[:offset])
 
-    def position(self, offset: int) -> LineColumn:
-        return advanced(self.piece.start, self.text[:offset])
-
 
 class LongRecord:
     """A record that lies in several pieces. Its text and its events are gathered from them."""
@@ -168,7 +164,7 @@ class LongRecord:
         self.depth = piece.tape.open_tags().index(index)
         self.text = bytearray()
         self._names = piece.open_after[: self.depth]
-        self._start = section.position(start.offset)
+        self._start = piece.line_and_column(start.offset)
         self._lead = section.lead_before(start.offset)
         self._tape = Tape()
         for name in self._names:
@@ -213,6 +209,14 @@ class RecordReader:
         self.unfinished: LongRecord | None = None
         self.parent: Ancestor | None = None
         self._lead = b""
+
+    def wrong_root(self, piece: Piece, roots: Sequence[str]) -> XmlError | None:
+        """The error for the first piece of a document, if `roots` lacks its root."""
+        name = piece.tape.name(piece.root_index)
+        info = self.placements[name].table.info
+        if not roots or info.name in roots:
+            return None
+        return self.events.wrong_root(name, roots, root_advice(info))
 
     def sections(self, piece: Piece, stop: int) -> Iterator[Section]:
         """Enter each section that a piece completes. Events from `stop` on are not read."""
@@ -348,12 +352,11 @@ def read_each(
         for piece in pieces:
             stop, error = (check and check(piece)) or (piece.tape.size(), None)
             if piece.first == 0 and stop > 0:
-                info, documents = binding.info_of(root_name(piece)), documents + 1
-                reader.envelope = None
+                info = binding.info_of(piece.tape.name(piece.root_index))
+                documents, reader.envelope = documents + 1, None
                 if documents > 1 and not (info.name or envelope):
                     foreign_roots += 1  # bulk files mix in documents of other formats
-                elif roots and info.name not in roots:
-                    wrong = wrong_root(binding, events, piece, roots)
+                elif wrong := reader.wrong_root(piece, roots):
                     if reader.is_wanted[""] or not is_foreign(binding, piece.tape):
                         raise wrong
                     not_found = wrong if documents == 1 else not_found
@@ -374,15 +377,3 @@ def read_each(
     if advice is not None:
         unread = " and ".join(filter(None, [unread, doubt]))
         warn(binding, reader.drift, unread, events.name, advice, foreign_roots)
-
-
-def root_name(piece: Piece) -> str:
-    """The root's name in the first piece of a document."""
-    return piece.tape.name(piece.root_index)
-
-
-def wrong_root(
-    binding: Binding, events: Events, piece: Piece, roots: Sequence[str]
-) -> XmlError:
-    name = root_name(piece)
-    return events.wrong_root(name, roots, root_advice(binding.info_of(name)))

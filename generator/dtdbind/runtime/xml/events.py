@@ -42,8 +42,6 @@ class Events:
     has_more = False
     size = 0
     """How many bytes have been parsed."""
-    final_space = b""
-    """The white space at the end of a stream, if no piece has it."""
     _file_chunks: Generator[bytes, None, None] | None = None
 
     def __init__(
@@ -197,9 +195,6 @@ class Events:
         ahead = ScanAhead(parser, feed, self._threads, is_first=self.size == 0)
         while True:
             scan = ahead.next_scan(unparsed)
-            if parser.is_complete and scan.is_last and not scan.text.strip(b" \t\r\n"):
-                self.final_space = scan.text
-                return False
             piece = parser.piece_of(scan)
             unparsed = piece.text[piece.end :]
             self.size += len(scan.text) - len(unparsed)

@@ -1,8 +1,8 @@
 """The bytes of a stream: where to cut them into pieces, and scanning those ahead on other threads.
 
 To scan a piece, expat must know which elements are open at its start. For all but the next
-piece that is a guess. The pieces are cut so that it mostly holds. When it
-does not, the scans are dropped and their text is put back, so no result depends on it.
+piece that is a guess, and the pieces are cut so that it mostly holds. When it does not, the
+scans are dropped and their text is put back, so no result depends on it.
 """
 
 from __future__ import annotations
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from concurrent.futures import Future
 
 PIECE_BYTES = 2**17
-_FIRST_STEP = 256
+_FIRST_STEP = 2048
 # What may be the first half of a reference, of a character, of CR LF or of "]]>".
 _UNFINISHED = re.compile(rb"(?:&[^\s&;]*|\]{0,2}|\r|[\xc0-\xff][\x80-\xbf]{0,3})\Z")
 _LONGEST_REFERENCE = 4096
@@ -52,6 +52,7 @@ class Feed:
         self.is_aligned = False
         """Whether the last cut is one that `cut_before` has asked for."""
         self.is_long = is_stored and self.has_at_least(_LONG_FILE_BYTES)
+        self._is_short = is_stored and not self.is_long
         # The length of the next piece, up to a limit. It grows by all that is taken.
         # Threads begin only after the first piece, so in a long file that is short.
         self._step = PIECE_BYTES // 4 if self.is_long else PIECE_BYTES
@@ -108,6 +109,8 @@ class Feed:
         data = held
         while more := self.more(data):
             data += more
+            if self._is_short and not (self.has_at_least(1) or self._failure):
+                break  # which spares a last piece of white space
             if text := self._cut(data, len(held)):
                 return text, False
         return data, True
@@ -215,7 +218,7 @@ class ScanAhead:
             self._guess = reopening_tags(names[:depth])
 
     def _fill(self) -> None:
-        feed, queue, was_empty = self._feed, self._queue, not self._queue
+        feed, queue = self._feed, self._queue
         while len(queue) < _MOST_AHEAD:
             needed = self._trusted_streak + (0 if feed.is_aligned else 2)
             if (queue and self._streak < needed) or not (text := feed.piece_ahead()):
@@ -228,8 +231,10 @@ class ScanAhead:
                 feed.unread(text)
                 break
             queue.append((scan, future))
-        if was_empty:  # a thread that was idle needs the GIL for a moment, to begin
-            time.sleep(1e-5)
+        # A thread needs the GIL for a moment between two scans. Reading a file lets go of
+        # it, but reading from memory does not.
+        if queue and queue[0][0].tape is None:
+            time.sleep(1e-6)
 
     def _drop(self) -> None:
         """Forget the scans that were begun, and put their text back."""

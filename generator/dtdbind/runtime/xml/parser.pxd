@@ -2,15 +2,6 @@ cimport cython
 
 from .tape cimport Tape
 
-cdef int START, END
-
-@cython.final
-cdef class Outline:
-    cdef readonly list indexes, parents
-
-    @cython.locals(index=Py_ssize_t, kind=int)
-    cdef _fill(self, Tape tape)
-
 cdef class Parser
 
 @cython.final
@@ -28,7 +19,6 @@ cdef class Scan:
 cdef class Parser:
     cdef public object start
     cdef readonly bytes reopening
-    cdef readonly bint is_complete
     cdef readonly object doctype, tables
     cdef object grammar, name, _allowance, _translator, _open_names, _open_lines
     cdef bint _in_cdata

@@ -23,34 +23,13 @@ from .doctype import EffectiveDoctype
 from .entities import TOO_MUCH_GROWTH, entity_names_in, has_placeholders
 from .scanning import lines_and_columns
 from .source import LineColumn, Lines, advanced
-from .tape import END, NAMESPACES, START, Tape
+from .tape import NAMESPACES, START, Tape
 from .translator import RecordingTables, Translator
 
 _UNCLOSED_ELEMENT = errors.codes[errors.XML_ERROR_NO_ELEMENTS]
 _UNCLOSED_TOKEN = errors.codes[errors.XML_ERROR_UNCLOSED_TOKEN]
 _UNCLOSED_CDATA = errors.codes[errors.XML_ERROR_UNCLOSED_CDATA_SECTION]
 CDATA_START = b"<![CDATA["
-
-
-class Outline:
-    """Where each element is on a tape, and its parent, by its number. The root is 1."""
-
-    def __init__(self, tape: Tape) -> None:
-        self.indexes = [-1]
-        """The index of each start tag."""
-        self.parents = [0]
-        self._fill(tape)
-
-    def _fill(self, tape: Tape) -> None:
-        parent = 0
-        for index in range(tape.size()):
-            kind = tape.kind(index)
-            if kind == START:
-                self.parents.append(parent)
-                parent = len(self.indexes)
-                self.indexes.append(index)
-            elif kind == END:
-                parent = self.parents[parent]
 
 
 class Piece:
@@ -100,11 +79,11 @@ class Piece:
         """Likewise their lines and columns, as `unpacked` takes them. For a `begin` of 0."""
         return lines_and_columns(self.text, self.offsets, *self.start)
 
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.tape)
+    def line_and_column(self, offset: int) -> LineColumn:
+        return advanced(self.start, self.text[self.begin : offset])
 
     def position(self, offset: int) -> Position:
+        """Unlike `line_and_column`, this stays quick when it is asked many times."""
         line, column = self._lines.line_and_column(offset - self.begin)
         return Position(self.name, line, column + 1)
 
@@ -179,8 +158,6 @@ class Parser:
         self.tables: RecordingTables = grammar.cache[RecordingTables]
         self.reopening = b""
         """What the next piece is given first, to go on where the last one stopped."""
-        self.is_complete = False
-        """Whether the root has ended."""
         self._allowance = MAX_ENTITY_GROWTH
         self._translator: Translator | None = None
         self._in_cdata = False
@@ -255,9 +232,9 @@ class Parser:
 
     def _prepare_next(self, piece: Piece) -> None:
         tape, self._open_lines = piece.tape, self._lines_of_open(piece)
-        self.start = advanced(piece.start, piece.text[piece.begin : piece.end])
+        self.start = piece.line_and_column(piece.end)
         names = [tape.name(index) for index in tape.open_tags()]
         self._open_names = piece.open_after = names
-        self.is_complete = tape.elements > 0 and not names
-        tags = b"<_></_>" if self.is_complete else reopening_tags(names)
+        has_ended = tape.elements > 0 and not names
+        tags = b"<_></_>" if has_ended else reopening_tags(names)
         self.reopening = tags + (CDATA_START if self._in_cdata else b"")

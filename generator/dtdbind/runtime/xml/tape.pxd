@@ -7,8 +7,7 @@ cpdef enum:
 cdef packed struct Event:
     uint32_t offset  # of its strings in `Tape.strings`; they end where the next event's start
     int32_t number
-    uint8_t kind
-    uint8_t flags
+    uint8_t bits  # three for its kind, and above them five flags
 
 cdef struct OpenTag:
     int32_t index
@@ -64,7 +63,6 @@ cdef class NameSet:
 @cython.final
 cdef class Tape:
     cdef Buffer events, strings, waiting, open, declaring_tags
-    cdef Py_ssize_t waiting_length, counted
     cdef NameSet element_only
     cdef bint has_failed, may_go_on
     cdef readonly Py_ssize_t elements
@@ -75,14 +73,13 @@ cdef class Tape:
     cpdef add_start(self, str name, list attributes)
     cpdef add_end(self)
     cpdef add_text(self, str text)
-    cpdef add(self, int kind, str text, Py_ssize_t offset=*)
+    cpdef add(self, int kind, str text)
     cpdef flush(self)
     cpdef copy(self, Tape other, Py_ssize_t start, Py_ssize_t stop)
     cpdef Py_ssize_t size(self) noexcept
     cpdef int kind(self, Py_ssize_t index) except -1
     cpdef str name(self, Py_ssize_t index)
     cpdef str text(self, Py_ssize_t index)
-    cpdef Py_ssize_t offset(self, Py_ssize_t index) except -1
     cpdef Py_ssize_t end_of(self, Py_ssize_t index) except -2
     cpdef Py_ssize_t count(self, Py_ssize_t end) except -1
     cpdef by_name(self, Py_ssize_t index, table)

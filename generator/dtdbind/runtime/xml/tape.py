@@ -19,6 +19,7 @@ T = TypeVar("T")
 
 # The kinds of event. All the text between two tags is one TEXT event. The comments,
 # processing instructions and starts of CDATA sections within it come before that event.
+# Of those, only an instruction has a text: its target.
 START, END, TEXT, COMMENT, INSTRUCTION, CDATA, NAMESPACES = range(7)
 
 SEPARATOR = "\x01"
@@ -72,14 +73,12 @@ class Tape:
         self._texts: list[str] = []  # of a start tag, its name
         self.tags: list[str] = []  # of a start tag, its attributes between separators
         # Of a start tag, the index of its end tag. Of an end tag, the number of
-        # elements that have ended with it or inside it. Of a comment, its offset.
+        # elements that have ended with it or inside it.
         self._numbers: list[int] = []
         self._flags = bytearray()
         # The index of each start tag that has not ended, and how many came before it.
         self._open: list[tuple[int, int]] = []
         self._waiting: list[str] = []  # the text since the last tag
-        self._waiting_length = 0  # of all but the texts after the last comment
-        self._counted = 0
         # The first and last text of a piece may be parts of longer ones, so they are kept.
         self._may_go_on = False
         # These take an event's index. As bound methods of lists, they cost the least.
@@ -90,8 +89,6 @@ class Tape:
         self.count = self._numbers.__getitem__
         """How many elements there are in the one that ends here, itself included."""
         self.flags: Callable[[int], int] = (0).__and__  # always 0, until one is flagged
-        self.offset = self._numbers.__getitem__
-        """How many characters of the surrounding text stand before a comment."""
         self.size = self._kinds.__len__
 
     def parse(
@@ -107,10 +104,10 @@ class Tape:
         parser.StartElementHandler = self.add_start
         parser.EndElementHandler = self.add_end
         parser.CharacterDataHandler = self._waiting.append
-        parser.CommentHandler = lambda text: self.add(COMMENT, text)
+        parser.CommentHandler = lambda text: self.add(COMMENT, "")
         parser.StartCdataSectionHandler = lambda: self.add(CDATA, "")
-        parser.ProcessingInstructionHandler = lambda target, text: self.add(
-            INSTRUCTION, target + SEPARATOR + text
+        parser.ProcessingInstructionHandler = lambda name, _: self.add(
+            INSTRUCTION, name
         )
         self._may_go_on = True
         try:
@@ -153,33 +150,25 @@ class Tape:
     def add_text(self, text: str) -> None:
         self._waiting.append(text)
 
-    def add(self, kind: int, text: str, offset: int = 0) -> None:
-        """Record any other event, `offset` characters after the text that has been added."""
-        self._waiting_length += sum(map(len, self._waiting[self._counted :]))
-        self._counted = len(self._waiting)
+    def add(self, kind: int, text: str) -> None:
+        """Record an event that is not a tag, at once."""
         self._kinds.append(kind)
         self._texts.append(text)
         self.tags.append("")
-        self._numbers.append(self._waiting_length + offset)
+        self._numbers.append(0)
 
     def flush(self) -> None:
         """Make an event of the text that has been added since the last tag."""
         text = "".join(self._waiting)
         self._waiting.clear()
-        if self._counted:
-            self._waiting_length = self._counted = 0
         # Python counts a no-break space as space too; XML does not.
         if text.isspace() and text.isascii() and not self._may_go_on:
             names = self._element_only
             if names and self._texts[self._open[-1][0]] in names:
                 return
         self._may_go_on = False
-        if not text:
-            return
-        self._kinds.append(TEXT)
-        self._texts.append(text)
-        self.tags.append("")
-        self._numbers.append(0)
+        if text:
+            self.add(TEXT, text)
 
     def copy(self, other: Tape, start: int, stop: int) -> None:
         """Record a range of another tape's events."""
@@ -192,7 +181,7 @@ class Tape:
             elif kind == TEXT:
                 self.add_text(other.text(index))
             else:
-                self.add(kind, other.text(index), other.offset(index))
+                self.add(kind, other.text(index))
 
     def open_tags(self) -> list[int]:
         """The start tags that have not ended, outermost first."""
@@ -222,7 +211,7 @@ class Tape:
         return test.failures_by_tag[self.tags[index]]
 
     def add_flags(self, index: int, bits: int) -> None:
-        """Set some of a start tag's eight bits, which mean what the caller likes."""
+        """Set some of a start tag's five flags, which mean what the caller likes."""
         if not self._flags:
             self.flags = self._flags.__getitem__
         self._flags += bytes(len(self._kinds) - len(self._flags))

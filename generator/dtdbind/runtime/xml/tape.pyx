@@ -1,7 +1,7 @@
 # cython: nonecheck=False
 """The tape over C arrays, filled by Python's own expat through pyexpat's C interface.
 
-`tape.py` is the plain version, and says what each method does. Events are 10 bytes
+`tape.py` is the plain version, and says what each method does. Events are 9 bytes
 each. Their strings lie end to end in one buffer, as UTF-8, each after its length.
 Every index from outside is checked by `event_at`, and every write goes through `grow`.
 
@@ -202,6 +202,10 @@ cdef inline Event* event_at(Tape tape, Py_ssize_t index) except NULL nogil:
     return <Event*>tape.events.data + index
 
 
+cdef inline int kind_of(Event* event) noexcept:
+    return event.bits & 7
+
+
 cdef inline Bytes strings_of(Tape tape, Event* event) noexcept nogil:
     cdef bint is_last = <char*>(event + 1) == tape.events.data + tape.events.size
     cdef Py_ssize_t end = tape.strings.size if is_last else event[1].offset
@@ -211,12 +215,11 @@ cdef inline Bytes strings_of(Tape tape, Event* event) noexcept nogil:
 cdef inline int add_event(Tape tape, int kind, Py_ssize_t number) except -1 nogil:
     if (tape.strings.size | tape.events.size) > INT32_MAX or number > INT32_MAX:
         fail(MemoryError, "one element holds more than 2 GiB")
-    (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind, 0)
+    (<Event*>grow(&tape.events, sizeof(Event)))[0] = Event(tape.strings.size, number, kind)
     return 0
 
 
-cdef inline char* new_string(Tape tape, Py_ssize_t size) except NULL nogil:
-    """Add the length of a string, and return the place for its bytes."""
+cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1 nogil:
     cdef Py_ssize_t at, header = 1 if size < 255 else 5
     if size > INT32_MAX:
         fail(MemoryError, "one text is longer than 2 GiB")
@@ -224,11 +227,12 @@ cdef inline char* new_string(Tape tape, Py_ssize_t size) except NULL nogil:
     place[0] = <char>min(size, 255)
     for at in range(1, header):
         place[at] = <char>(size >> 8 * (4 - at))
-    return place + header
+    memcpy(place + header, data, size)
+    return 0
 
 
-cdef inline int add_string(Tape tape, const char* data, Py_ssize_t size) except -1 nogil:
-    memcpy(new_string(tape, size), data, size)
+cdef inline int add_text(Tape tape, const char* data, Py_ssize_t size) except -1 nogil:
+    memcpy(grow(&tape.waiting, size), data, size)
     return 0
 
 
@@ -255,13 +259,11 @@ cdef inline int close_element(Tape tape) except -1 nogil:
     return 0
 
 
-cdef int add_other(Tape tape, int kind, Py_ssize_t offset) except -1 nogil:
-    if not COMMENT <= kind <= NAMESPACES:
+cdef int add_other(Tape tape, int kind, const char* data, Py_ssize_t size) except -1 nogil:
+    if not TEXT <= kind <= NAMESPACES:
         fail(ValueError, "no such kind of event")
-    while tape.counted < tape.waiting.size:  # characters, not bytes
-        tape.waiting_length += tape.waiting.data[tape.counted] & 0xC0 != 0x80
-        tape.counted += 1
-    return add_event(tape, kind, tape.waiting_length + offset)
+    add_event(tape, kind, 0)
+    return add_string(tape, data, size)
 
 
 cdef inline bint is_blank(const char* data, Py_ssize_t size) noexcept nogil:
@@ -276,7 +278,7 @@ cdef int flush_text(Tape tape) except -1 nogil:
     cdef Py_ssize_t size = tape.waiting.size
     cdef OpenTag* parent
     cdef Bytes strings
-    tape.waiting.size = tape.waiting_length = tape.counted = 0
+    tape.waiting.size = 0
     if tape.may_go_on:
         tape.may_go_on = False
     elif tape.element_only is not None and tape.open.size and is_blank(tape.waiting.data, size):
@@ -286,10 +288,7 @@ cdef int flush_text(Tape tape) except -1 nogil:
             parent.keeps_space = tape.element_only.slot_for(next_string(&strings)).data == NULL
         if not parent.keeps_space:
             return 0
-    if size:
-        add_event(tape, TEXT, 0)
-        add_string(tape, tape.waiting.data, size)
-    return 0
+    return add_other(tape, TEXT, tape.waiting.data, size) if size else 0
 
 
 @cython.final
@@ -367,12 +366,11 @@ cdef class Tape:
 
     cpdef add_text(self, str text):
         cdef Bytes encoded = utf8(text)
-        memcpy(grow(&self.waiting, encoded.size), encoded.data, encoded.size)
+        add_text(self, encoded.data, encoded.size)
 
-    cpdef add(self, int kind, str text, Py_ssize_t offset=0):
+    cpdef add(self, int kind, str text):
         cdef Bytes encoded = utf8(text)
-        add_other(self, kind, offset)
-        add_string(self, encoded.data, encoded.size)
+        add_other(self, kind, encoded.data, encoded.size)
 
     cpdef flush(self):
         flush_text(self)
@@ -383,17 +381,17 @@ cdef class Tape:
         cdef Py_ssize_t index
         cdef Bytes strings
         for index in range(start, stop):
-            kind, strings = event_at(other, index).kind, strings_of(other, event_at(other, index))
+            kind, strings = kind_of(event_at(other, index)), strings_of(other, event_at(other, index))
             if kind == END:
                 close_element(self)
             elif kind == TEXT:
                 strings = next_string(&strings)
-                memcpy(grow(&self.waiting, strings.size), strings.data, strings.size)
+                add_text(self, strings.data, strings.size)
             else:
                 if kind == START:
                     open_element(self)
                 else:
-                    add_other(self, kind, event_at(other, index).number)
+                    add_event(self, kind, 0)
                 memcpy(grow(&self.strings, strings.size), strings.data, strings.size)
 
     def open_tags(self):
@@ -403,7 +401,7 @@ cdef class Tape:
         return <size_t>self.events.size // sizeof(Event)
 
     cpdef int kind(self, Py_ssize_t index) except -1:
-        return event_at(self, index).kind
+        return kind_of(event_at(self, index))
 
     cpdef str name(self, Py_ssize_t index):
         return self.by_name(index, None)
@@ -415,15 +413,12 @@ cdef class Tape:
             return look_up_value(None, text)
         return PyUnicode_DecodeUTF8(text.data, text.size, NULL)
 
-    cpdef Py_ssize_t offset(self, Py_ssize_t index) except -1:
-        return max(event_at(self, index).number, 0)
-
     cpdef Py_ssize_t end_of(self, Py_ssize_t index) except -2:
         cdef Py_ssize_t distance = event_at(self, index).number
         return -1 if distance < 0 else index + distance
 
     cpdef Py_ssize_t count(self, Py_ssize_t end) except -1:
-        return self.offset(end)
+        return max(event_at(self, end).number, 0)
 
     cpdef by_name(self, Py_ssize_t index, table):
         cdef Bytes strings = strings_of(self, event_at(self, index))
@@ -436,7 +431,7 @@ cdef class Tape:
     cpdef Py_ssize_t find(self, Py_ssize_t start, Py_ssize_t stop, is_wanted) except -2:
         cdef Py_ssize_t index
         for index in range(start, stop):
-            if event_at(self, index).kind == START and self.by_name(index, is_wanted):
+            if kind_of(event_at(self, index)) == START and self.by_name(index, is_wanted):
                 return index
         return -1
 
@@ -463,10 +458,10 @@ cdef class Tape:
         return max(count, 0)
 
     cpdef add_flags(self, Py_ssize_t index, int bits):
-        event_at(self, index).flags |= bits
+        event_at(self, index).bits |= bits << 3
 
     cpdef int flags(self, Py_ssize_t index) except -1:
-        return event_at(self, index).flags
+        return event_at(self, index).bits >> 3
 
     cpdef Tape subtree(self, Py_ssize_t index):
         cdef Py_ssize_t at, end = self.end_of(index)
@@ -478,7 +473,7 @@ cdef class Tape:
         memcpy(grow(&tape.strings, size), self.strings.data + first.offset, size)
         cdef Event* events = <Event*>grow(&tape.events, (end - index + 1) * sizeof(Event))
         for at in range(end - index + 1):
-            events[at] = Event(first[at].offset - first.offset, first[at].number, first[at].kind, 0)
+            events[at] = Event(first[at].offset - first.offset, first[at].number, kind_of(first + at))
         tape.elements, tape.has_undeclared_entities = self.count(end), self.has_undeclared_entities
         return tape
 
@@ -489,7 +484,7 @@ cdef class Tape:
         cdef Event* ours = event_at(self, index + count) - count + 1
         cdef Event* theirs = event_at(other, other_index + count) - count + 1
         for at in range(count):
-            if ours[at].kind != theirs[at].kind or ours[at].offset - ours.offset != theirs[at].offset - theirs.offset:
+            if kind_of(ours + at) != kind_of(theirs + at) or ours[at].offset - ours.offset != theirs[at].offset - theirs.offset:
                 return False
         cdef size_t size = ours[count - 1].offset - ours.offset
         return memcmp(self.strings.data + ours.offset, other.strings.data + theirs.offset, size) == 0
@@ -500,7 +495,7 @@ cdef class Tape:
         cdef Py_ssize_t at
         try:
             for at in range(index, self.end_of(index) + 1):
-                grow(&out, 1)[0] = ord("0") + event_at(self, at).kind
+                grow(&out, 1)[0] = ord("0") + kind_of(event_at(self, at))
                 strings = strings_of(self, event_at(self, at))
                 while True:
                     text = next_string(&strings)
@@ -519,21 +514,22 @@ cdef class Tape:
         cdef int kind
         while at < end:  # bytes end in a zero, so no search runs past `end`
             kind, at = at[0] - ord("0"), at + 1
+            size = strlen(at)
             if kind == START:
                 open_element(self)
+                while True:
+                    size = strcspn(at, b"\x01")
+                    add_string(self, at, size)
+                    if at[size] == 0:
+                        break
+                    at += size + 1
             elif kind == END:
                 close_element(self)
-            elif kind != TEXT:
-                add_other(self, kind, 0)
-            while True:
-                size = strcspn(at, b"\x01") if kind == START else strlen(at)
-                if kind == TEXT:
-                    memcpy(grow(&self.waiting, size), at, size)
-                elif kind != END:
-                    add_string(self, at, size)
-                at += size + 1
-                if at[-1] == 0:
-                    break
+            elif kind == TEXT:
+                add_text(self, at, size)
+            else:
+                add_other(self, kind, at, size)
+            at += size + 1
 
 
 # The rest is the way in from expat.
@@ -651,33 +647,25 @@ cdef int on_end(Tape tape, const char* name) except -1 nogil:
 
 cdef int on_text(Tape tape, const char* data, int size) except -1 nogil:
     if begin_event(tape):
-        memcpy(grow(&tape.waiting, size), data, size)
+        add_text(tape, data, size)
+        tape.has_failed = False
+
+
+cdef int on_any(Tape tape, int kind, const char* text) except -1 nogil:
+    if begin_event(tape):
+        add_other(tape, kind, text, strlen(text))
         tape.has_failed = False
 
 
 cdef int on_comment(Tape tape, const char* text) except -1 nogil:
-    if begin_event(tape):
-        add_other(tape, COMMENT, 0)
-        add_string(tape, text, strlen(text))
-        tape.has_failed = False
+    on_any(tape, COMMENT, "")
 
 
 cdef int on_instruction(Tape tape, const char* target, const char* text) except -1 nogil:
-    """The target, the separator and the text are one string."""
-    cdef Py_ssize_t length = strlen(target), size = length + 1 + strlen(text)
-    cdef char* place
-    if begin_event(tape):
-        add_other(tape, INSTRUCTION, 0)
-        place = new_string(tape, size)
-        memcpy(place, target, length)
-        place[length] = 1
-        memcpy(place + length + 1, text, size - length - 1)
-        tape.has_failed = False
+    on_any(tape, INSTRUCTION, target)
 
 
 cdef int on_other(Tape tape, const char* data, int size) except -1 nogil:
     """The interface has no handler for the start of a CDATA section, so it comes here."""
-    if size == 9 and memcmp(data, b"<![CDATA[", 9) == 0 and begin_event(tape):
-        add_other(tape, CDATA, 0)
-        new_string(tape, 0)
-        tape.has_failed = False
+    if size == 9 and memcmp(data, b"<![CDATA[", 9) == 0:
+        on_any(tape, CDATA, "")
