@@ -1,7 +1,6 @@
 cimport cython
 
 from .model.child_list cimport ChildField
-from .model.parents cimport link
 from .model.slots cimport BaseElement, Slot, SlotLayout
 
 cpdef BaseElement blank(cls)
@@ -14,7 +13,5 @@ cdef class _Twins:
 
     @cython.locals(element=BaseElement)
     cpdef of(self, value)
-    @cython.locals(layout=SlotLayout, slot=Slot)
+    @cython.locals(layout=SlotLayout, slot=Slot, field=ChildField)
     cdef copy_into(self, BaseElement twin, BaseElement element)
-    @cython.locals(field=ChildField, items=list)
-    cdef _copy_children(self, BaseElement twin, BaseElement element)

@@ -18,7 +18,6 @@ from .model.child_list import ChildField
 from .model.extra import InvalidValue, declared_class, field_value, mark_invalid
 from .model.nodes import ordered
 from .model.origin import NO_SOURCE
-from .model.parents import link
 from .model.slots import BaseElement, Slot
 from .model.tree import check_depth, checked_content, order_of
 from .read.builder import dump_content, restore_content
@@ -173,24 +172,13 @@ class _Twins:
                     twin, [self.of(a) for a in value] if is_list else self.of(value)
                 )
         if unbuilt is None and layout.has_child_fields:
-            self._copy_children(twin, element)
+            layout.clear_children(twin)
+            field: ChildField
+            for field in layout.content_fields.values():
+                if items := field.items(element):
+                    field.fill(twin, [self.of(item) for item in items])
         twin._origin, twin._number = element._origin, element._number
         twin._unbuilt, twin._tape_index = unbuilt, element._tape_index
-
-    def _copy_children(self, twin: BaseElement, element: BaseElement) -> None:
-        element._layout.clear_children(twin)
-        field: ChildField
-        for field in element._layout.content_fields.values():
-            if not (held := field.items(element)):
-                continue
-            items = [self.of(item) for item in held]
-            if field.is_list:
-                field.store_list(twin, items)
-            else:
-                field.slot.store(twin, items[0])
-            for item in items:
-                if isinstance(item, BaseElement):
-                    link(item, twin)
 
 
 @collector_paused

@@ -24,7 +24,7 @@ cdef class ChildField:
     @cython.locals(items=list, count=Py_ssize_t, is_blank=bint)
     cpdef assign(self, BaseElement element, value)
     cdef list _items_in(self, value)
-    cdef _fill(self, BaseElement element, list items)
+    cdef fill(self, BaseElement element, list items)
     cpdef check(self, BaseElement element, list items)
     cpdef change(self, BaseElement element, Py_ssize_t start, Py_ssize_t stop, list items, bint is_first)
     @cython.locals(at=Py_ssize_t)

@@ -199,7 +199,7 @@ class ChildField:
         self.check(element, items)
         is_blank = element._extra is None and element._unbuilt is None
         if is_blank and self.slot is not None and not self.slot.is_set(element):
-            self._fill(element, items)
+            self.fill(element, items)
             return
         old = self.items(element)
         count = len(old)
@@ -208,7 +208,7 @@ class ChildField:
             self.store_list(element, old)
             clear_invalid(element, self.name)
         elif not (count or items or self.slot is None):
-            self._fill(element, items)
+            self.fill(element, items)
         if count or items:
             self.change(element, 0, count, list(items), False)
 
@@ -223,7 +223,7 @@ class ChildField:
             raise self._refusal("a list of ", value)
         return list(value)
 
-    def _fill(self, element: BaseElement, items: list[Any]) -> None:
+    def fill(self, element: BaseElement, items: list[Any]) -> None:
         """Give a field its first value, as a constructor does."""
         assert self.slot is not None
         if not items:
