@@ -17,23 +17,15 @@ from ..base.memo import Memo
 from ..grammar.values import TEXT, ValueType
 from .element_info import wrong_type as wrong_type
 from .nodes import EXTRA
-from .slots import BaseElement
+from .slots import BaseElement, ExtraSlots
 
 N = TypeVar("N")
 
 
-class ExtraBase(Generic[N]):
+class ExtraBase(ExtraSlots, Generic[N]):
     """Undeclared attributes, and the children and text that have no field."""
 
-    __slots__ = ("attributes", "_children", "_invalid", "_owner")
-
-    def __init__(
-        self, attributes: dict[str, str] | None = None, children: list[N] | None = None
-    ) -> None:
-        self.attributes: dict[str, str] = {} if attributes is None else attributes
-        self._children = children
-        self._invalid: dict[str, Any] | None = None  # an `InvalidValue` by its field
-        self._owner: Any = None  # a weak link to the element
+    __slots__ = ()
 
     @property
     def children(self) -> list[N]:
@@ -155,7 +147,8 @@ def invalid_values_of(element: BaseElement) -> dict[str, InvalidValue]:
 
 def mark_invalid(element: BaseElement, field: str, invalid: InvalidValue) -> None:
     """Take away a field's value, if it has one, and keep the reason in its place."""
-    extra, slot = element.extra, element._info.slots[field]
+    extra = element.extra if element._extra is None else element._extra
+    slot = element._info.slots[field]
     if invalid.nodes is not None:  # they stay the element's children
         children = element._info.content_fields[field]
         if invalid.nodes is not children.items(element):

@@ -101,6 +101,22 @@ Item: TypeAlias = BaseElement | str
 """What a field of content holds."""
 
 
+class ExtraSlots:
+    """What an `Extra` holds. In some files most elements have one, so it must be quick to make."""
+
+    __slots__ = ("attributes", "_children", "_invalid", "_owner")
+
+    def __init__(
+        self,
+        attributes: dict[str, str] | None = None,
+        children: list[Any] | None = None,
+    ) -> None:
+        self.attributes: dict[str, str] = {} if attributes is None else attributes
+        self._children = children
+        self._invalid: dict[str, Any] | None = None  # an `InvalidValue` by its field
+        self._owner: Any = None  # a weak link to the element
+
+
 class Slot:
     """The storage of one field, with nothing built or copied on the way."""
 

@@ -92,6 +92,14 @@ cdef class BaseElement:
 Item = BaseElement | str
 
 
+cdef class ExtraSlots:
+    cdef public object attributes, _children, _invalid, _owner
+
+    def __init__(self, attributes=None, children=None):
+        self.attributes = {} if attributes is None else attributes
+        self._children = children
+
+
 @cython.final
 cdef class Slot:
     def __cinit__(self, member):
@@ -308,7 +316,7 @@ cdef class SlotLayout:
                 if element._extra is None:
                     element._extra = element._extra_class()
                     self.untrack(element, element._extra)
-                element._extra.attributes[found] = look_up_value(None, text)
+                (<ExtraSlots?>element._extra).attributes[found] = look_up_value(None, text)
                 continue
             slot = <AttributeSlot>found
             if slot is None or text.size == 0:

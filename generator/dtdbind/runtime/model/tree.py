@@ -130,6 +130,8 @@ def content(element: BaseElement) -> Sequence[Item]:
         return element._layout.nodes(element)
     if element._content is not None:
         return checked_content(element).items()
+    if element._layout.is_empty:
+        return extra._children or ()
     info = element._info
     for field in extra._invalid or ():
         if field == info.text_field or field in info.content_fields:
