@@ -34,9 +34,8 @@ from .element import Element
 from .loading import roots_for
 from .model.element_info import Binding
 from .model.indentation import without_child
-from .model.origin import NO_SOURCE, Origin
-from .read.builder import Builder, Recovery
-from .read.reading import not_read, warn
+from .model.origin import NO_SOURCE
+from .read.reading import builder_for, not_read, warn
 from .read.records import Ancestor, RecordReader, Section
 from .save.disk import is_same_file
 from .save.encoding import encoded
@@ -136,9 +135,8 @@ class Rewriter:
     def _rewritten(self, section: Section) -> bytes:
         """The output for the section that the reader has entered."""
         reader, problems = self._reader, self._problems
-        self._excerpt = excerpt = Excerpt(section, reader.parent)
-        recovery = Recovery(excerpt.position_of, excerpt.doctype)
-        self._builder = Builder(section.tape, Origin(excerpt), recovery)
+        self._excerpt = Excerpt(section, reader.parent)
+        self._builder = builder_for(self._excerpt, section.piece)
         self._source_editor: SourceEditor | None = None
         self._copied = section.start.offset
         if problems:

@@ -173,49 +173,37 @@ class Drift:
                 is_regular = False
                 self.set_aside += table.is_declared
             index += 1
-        if not is_in_order:
-            required = self._count_surplus(tape, start, table)
         unreadable = len(table.required_fields) - required
-        if table.bad_texts is not None or has_entities:
-            unreadable += self._unreadable_texts(tape, start, table)
+        if has_entities or table.bad_texts is not None or not is_in_order:
+            unreadable = self._look_closer(tape, start, table)
         if unreadable or not is_regular:
             self.unreadable += unreadable
             tape.add_flags(start, IRREGULAR)
 
-    def _count_surplus(self, tape: Tape, start: int, table: ReadTable) -> int:
-        """Count each child whose field is taken. Returns how many required fields are filled."""
-        filled: set[ChildField] = set()
-        required = 0
+    def _look_closer(self, tape: Tape, start: int, table: ReadTable) -> int:
+        """Count each child whose field is taken. Returns how many values are unreadable.
+
+        Text is so if it is not of its type, or has an entity that is not declared.
+        """
+        texts, filled, missing = [], [], len(table.required_fields)
         end, index = tape.end_of(start), start + 1
         while index < end:
-            if tape.kind(index) == START:
+            kind = tape.kind(index)
+            if kind == TEXT:
+                texts.append(tape.text(index))
+            elif kind == START:
                 placement: Placement = tape.by_name(index, table.placements)
                 field, index = placement.field, tape.end_of(index)
                 if field in filled:
                     self.set_aside += 1
                 elif not field.is_list:
-                    filled.add(field)
-                    required += field.is_required
+                    filled.append(field)
+                    missing -= field.is_required
             index += 1
-        return required
-
-    def _unreadable_texts(self, tape: Tape, start: int, table: ReadTable) -> int:
-        """Text is unreadable if it is not of its type, or has an entity that is not declared."""
-        texts = []
-        end, index = tape.end_of(start), start + 1
-        while index < end:
-            kind = tape.kind(index)
-            if kind == START:
-                index = tape.end_of(index)
-            elif kind == TEXT:
-                texts.append(tape.text(index))
-            index += 1
-        if not table.takes_text:
-            return sum([UNRESOLVED in text for text in texts])  # each is kept by itself
-        text = "".join(texts)
-        return UNRESOLVED in text or (
-            table.bad_texts is not None and table.bad_texts[text]
-        )
+        if not table.takes_text:  # then each text is kept by itself
+            return missing + sum([UNRESOLVED in text for text in texts])
+        text, bad_texts = "".join(texts), table.bad_texts
+        return UNRESOLVED in text or (bad_texts is not None and bad_texts[text])
 
     def _flag_attributes(self, tape: Tape, index: int, table: ReadTable) -> None:
         count = tape.failures(index, table.attribute_test)
