@@ -126,6 +126,14 @@ def test_a_document_past_a_limit_is_refused(name, tmp_path):
     assert (done.returncode, "limit" in done.stdout) == (1, True)
 
 
+def test_a_string_past_the_size_limit_is_refused(monkeypatch):
+    document, cls = hsreplay.loads(nested(3)), hsreplay.Game
+    monkeypatch.setattr("dtdbind.runtime.base.files.MAX_LOAD_BYTES", 5)
+    for read in hsreplay.loads, cls.from_xml, lambda text: document.parse(cls, text):
+        with pytest.raises(hsreplay.XmlError, match="over the size limit"):
+            read("<Game/>")
+
+
 def test_a_file_that_unpacks_past_the_size_limit_is_refused(tmp_path):
     write(
         tmp_path,

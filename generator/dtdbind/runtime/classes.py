@@ -85,8 +85,8 @@ def _with_slots(name: str, bases: tuple[type, ...], members: dict[str, Any]) -> 
     return type(name, bases, members | _DATACLASS_MEMBERS)
 
 
-# As a metaclass, it spares `element` making a class twice, which a large DTD would feel.
-# It makes a plain class, so subclasses have no metaclass.
+# With `metaclass=slotted`, a class has its slots at once, and `element` need not make it again.
+# That speeds up a large DTD's import. The result is a plain class, with no metaclass.
 if TYPE_CHECKING:
     slotted = type
 else:

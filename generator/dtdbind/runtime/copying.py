@@ -1,6 +1,6 @@
 """Copying and pickling. Both protocols recurse, so here a tree goes one element at a time.
 
-Each child is first a blank twin, which is filled in its turn. Children that are still
+An element's copy, its *twin*, starts blank and is filled in its turn. Children that are still
 unbuilt stay so: a deep copy shares their tape, and a pickle has a dump of their part of it.
 """
 
@@ -97,9 +97,9 @@ def _snapshot(element: BaseElement, convert: Convert, purpose: Purpose) -> Snaps
 def _fill(element: BaseElement, snapshot: Snapshot) -> None:
     """The origin comes last, so that filling the fields is not taken for an edit."""
     origin, number, values, children, kept, nodes = snapshot
-    for field, value in (
-        values | children if type(children) is dict else values
-    ).items():
+    if type(children) is dict:
+        values = values | children
+    for field, value in values.items():
         if type(value) is InvalidValue:
             mark_invalid(element, field, value)
         else:
@@ -167,10 +167,10 @@ class _Twins:
         for slot in layout.info.value_slots:
             if slot.is_set(element):
                 value = slot.load(element)
-                is_list = type(value) is list
-                slot.store(
-                    twin, [self.of(a) for a in value] if is_list else self.of(value)
-                )
+                if type(value) is list:
+                    slot.store(twin, [self.of(word) for word in value])
+                else:
+                    slot.store(twin, self.of(value))
         if unbuilt is None and layout.has_child_fields:
             layout.clear_children(twin)
             field: ChildField

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar, cast, overload
 from weakref import ref
 
 from .base.errors import XmlError, did_you_mean
+from .base.files import check_size
 from .base.syntax import UNRESOLVED, unresolved_names
 from .grammar.declarations import declares_namespace
 from .model.element_info import ElementInfo
@@ -198,6 +199,7 @@ class Element(BaseElement, Searchable):
     def from_xml(cls, text: str | bytes) -> Self:
         """Read XML whose root is this element."""
         info = info_to_read(cls)
+        check_size(len(text), "<string>")
         expanded = expand_source(info.grammar, Source(text, "<string>"), None)
         element, drift = read(info.binding, expanded, [info.name])
         warn_of_drift(

@@ -59,6 +59,12 @@ def test_an_edit_is_the_same_whether_or_not_the_text_was_read(
     assert {each.root.to_xml() for each in (doc, *twins)} == {saved.to_xml()}
 
 
+def test_retag_takes_a_class_and_not_an_instance(m):
+    doc = m.loads("<p><i>x</i></p>", root=m.P)
+    with pytest.raises(TypeError, match="expected the class of a declared element"):
+        doc.retag(doc.find(m.I), m.B())
+
+
 def pickled(doc):
     return pickle.loads(pickle.dumps(doc))
 

@@ -161,6 +161,12 @@ def test_a_changed_comment_moves_and_goes_with_its_element(load):
     assert doc.uses(tank) == []
 
 
+def test_a_comment_is_saved_if_it_is_all_that_its_parent_holds(load):
+    doc, tank = load("<g><!--tank--></g>")
+    doc.uses(tank)[0].replace("armour")
+    assert rest(doc) == rest(copy.deepcopy(doc)) == "<g><!--armour--></g>"
+
+
 def test_what_no_comment_can_hold_is_refused(load):
     doc, tank = load("<!--tank-->")
     (mention,) = doc.uses(tank)

@@ -44,8 +44,8 @@ _ASCII_NAME = r"[A-Z_a-z][-.0-9A-Z_a-z]*+"
 class LinkedAttribute:
     """An attribute whose validity depends on the rest of the document.
 
-    Most values can be checked by a plain look-up. The whole value is then a key in the
-    spaces `defines`, or one in the space `refers_to`, or with `has_ids` it names IDs.
+    Most values can be checked by a plain look-up. The whole value is then a new key in each
+    space of `defines`, or a key in the space `refers_to`. With `has_ids`, its words name IDs.
     """
 
     def __init__(self, declared: ElementType, attribute: Attribute) -> None:

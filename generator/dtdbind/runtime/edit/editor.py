@@ -228,7 +228,7 @@ class Editor:
         return new
 
     def _substitute(self, old: BaseElement, new: BaseElement) -> None:
-        """Replace a child by one that will have its number, and so needs no list of nodes."""
+        """Replace a child by its retagged self. A save finds its place by the number they share."""
         parent = self.parent(old)
         if parent is not None and parent._content is None and _can_swap(parent, new):
             field = parent._layout.content_fields[parent._layout.field_for_text]
@@ -360,7 +360,7 @@ def _position_of(nodes: list[Node], value: object) -> int:
 
 
 def _are_elements(nodes: list[Node]) -> bool:
-    """False for no nodes at all."""
+    """Whether there are nodes, and all of them are elements."""
     for node in nodes:
         if not isinstance(node.value, BaseElement):
             return False

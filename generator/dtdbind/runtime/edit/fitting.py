@@ -187,7 +187,7 @@ def transferred(
 ) -> list[Node]:
     """Nodes like the `old`, with no field yet, that mean the same in a parent's `content`.
 
-    It uses up the old nodes, unless `old_parent` keeps them.
+    Unless `old_parent` keeps the old nodes, they are changed in place and not copied.
     """
     if content.source is None:  # it has no entities of its own to keep
         content.source = old.source

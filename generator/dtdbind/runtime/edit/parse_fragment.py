@@ -5,6 +5,7 @@ from __future__ import annotations
 from copy import copy
 
 from ..base.errors import XmlError
+from ..base.files import check_size
 from ..base.syntax import attribute_markup
 from ..model.element_info import ElementInfo
 from ..model.slots import BaseElement
@@ -22,6 +23,7 @@ from .fitting import name_of
 
 def parse(editor: Editor, info: ElementInfo, text: str) -> BaseElement:
     """The fragment is read inside a made-up root that declares the prefixes of the real one."""
+    check_size(len(text), "<string>")
     root, loaded = editor.root, editor.source
     if loaded and root._origin.expanded is loaded:
         original = Original(info.binding, loaded)

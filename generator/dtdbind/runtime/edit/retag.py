@@ -9,11 +9,11 @@ from ..model.nodes import Content, Node
 from ..model.origin import NO_SOURCE
 from ..model.slots import BaseElement
 from ..model.views import singles
+from ..read.builder import BARE_TAG
 from ..read.drift import table_of
 from ..save.original import keeps_tags
 from ..save.start_tag import has_bare_tag
 from ..write.tags import attribute_texts, is_default
-from ..xml.tape import Tape
 from .fitting import (
     assign_text,
     check_order,
@@ -26,13 +26,10 @@ from .fitting import (
     undeclared_content,
 )
 
-_BARE_TAG = Tape()
-_BARE_TAG.add_start("_", [])
-
 
 def check_class(element: BaseElement, cls: object) -> None:
     binding, info = element._info.binding, getattr(cls, "_info", None)
-    if not (info and info.name and info.binding is binding):
+    if not (isinstance(cls, type) and info and info.name and info.binding is binding):
         binding.check_classes([cls])
         raise TypeError(f"expected the class of a declared element, not {cls!r}")
 
@@ -40,7 +37,7 @@ def check_class(element: BaseElement, cls: object) -> None:
 def with_same_attributes(old: BaseElement, cls: type[BaseElement]) -> BaseElement:
     """A default that the file left unsaid belongs to the old name, and is not copied."""
     table = cls._layout.table or table_of(cls._info)
-    new = table.layout.read(_BARE_TAG, 0, NO_SOURCE)  # it has the defaults
+    new = table.layout.read(BARE_TAG, 0, NO_SOURCE)
     assert new is not None
     if type(new) is not cls:  # a user's subclass
         defaults, new = new, BaseElement.__new__(cls)
@@ -80,7 +77,7 @@ def can_share_text(new: BaseElement, old: BaseElement) -> bool:
 
 
 def content_for(new: BaseElement, old: BaseElement) -> tuple[Content, list[Node]]:
-    """Content with only its end tag, and the old nodes to go in it. Raises unless they fit."""
+    """Empty content for `new`, and the nodes of `old` to put in it. Raises unless they fit."""
     new._layout.clear_children(new)
     info, was = new._info, current_content(old)
     content = Content([], was.source)

@@ -17,8 +17,8 @@ from .slots import NO_CHILDREN, BaseElement, Slot, set_slice, weak_link
 class ChildList(list):  # type: ignore[type-arg]  # Cython needs the plain base
     """It reads as any `list`. A change goes through its field, for as long as its `owner` lives.
 
-    That is a weak link, or a `ViewCache` once the list has a view. There are so many lists
-    that a second member would cost 1% of a tree's memory.
+    `owner` is a weak link to the element. Once the list has a view, that link is a
+    `ViewCache`, since a slot for the cache in every list would cost 1% of a tree's memory.
     """
 
     __slots__ = ("owner",)

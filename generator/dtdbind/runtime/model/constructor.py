@@ -50,7 +50,7 @@ def as_dataclass(cls: Any, needs_init: bool) -> Any:
     members: dict[str, Any] = {"_replaces": None, "extra": None}
     for name, given in cls._defaults.items():
         members[name] = field(**given) if type(given) is dict else given
-    # These are no fields, and are here only for the signature.
+    # Views and choices are not fields, and are here only for the signature.
     others = {
         n: m for n, m in inherited.items() if isinstance(m, View | Single | OneOf)
     }
@@ -60,11 +60,8 @@ def as_dataclass(cls: Any, needs_init: bool) -> Any:
     plain_class: Any = type(cls.__name__, (), members | {"__doc__": cls.__name__})
     dataclass(kw_only=True, eq=False, repr=False)(plain_class)
     # `_replaces` goes first, so that the constructor can tell what `replace` was given.
-    made, names = plain_class.__dataclass_fields__, [
-        "_replaces",
-        *cls._defaults,
-        "extra",
-    ]
+    made = plain_class.__dataclass_fields__
+    names = ["_replaces", *cls._defaults, "extra"]
     plain_class.__dataclass_fields__ = {name: made[name] for name in names}
     if needs_init and hasattr(cls, "_info"):  # a base of several classes has none
         init = _constructor(fields(plain_class), _OtherArguments(cls, others))
@@ -75,7 +72,7 @@ def as_dataclass(cls: Any, needs_init: bool) -> Any:
 def _constructor(
     declared: tuple[Field[Any], ...], others: _OtherArguments
 ) -> Callable[..., None]:
-    """As `dataclasses` does, this compiles a function. A wrapper takes twice as long."""
+    """Compile an `__init__`. One that wraps that of `dataclasses` takes twice as long."""
     scope: dict[str, Any] = {"_origins": others.origins, "_finish": others.finish}
     positional: list[str] = []
     keywords: list[str] = []
@@ -113,12 +110,15 @@ class _OtherArguments:
         branches = [name for each in self._choices.values() for name in each.fields]
         self.fields = {*self._defaults, *branches}
         self.origins: dict[str | None, Any] = {}
-        """For arguments that need only an origin: `origins[first][second][None]` is that."""
+        """A cache for the calls in which all that `finish` did was to set the origin.
+
+        After a call with the other arguments `a` and `b`, that is `origins["a"]["b"][None]`.
+        """
 
     def finish(self, element: Any, values: dict[str, Any]) -> None:
-        """Apply the arguments that are no fields, and give the element its origin."""
-        known = {*self.fields, *self._views, *self._choices, "extra", "_replaces"}
-        for name in values.keys() - known:
+        """Apply the arguments that are not fields, and give the element its origin."""
+        known = {*self.fields, *self._views, *self._choices, "extra"}
+        for name in values.keys() - known - {"_replaces"}:
             advice = did_you_mean(name, [*known, *self._info.fields])
             raise TypeError(
                 f"{self._cls.__name__}() got an unexpected keyword argument {name!r}{advice}"
@@ -177,9 +177,8 @@ def _fill_views(
     """
     for name in given:
         _check_no_clash(parent, name, replaced)
-    free: dict[str, set[str]] = (
-        {}
-    )  # for each ordered list, the names that views gave it
+    # For each ordered list, the names of the children that views gave it.
+    free: dict[str, set[str]] = {}
     for name, value in given.items():
         setattr(parent, name, value)
         if view := getattr(type(parent), name).selection(parent):

@@ -49,7 +49,7 @@ def current_content(element: BaseElement) -> Content:
         content = read_content(element, source)
     elif content is None:
         return nodes_of_fields(element)
-    if not is_unbuilt:
+    if not is_unbuilt:  # or else its fields cannot have changed
         follow_fields(element, content)
     if content.has_stray_comments:
         bring_comments(content)

@@ -33,7 +33,7 @@ class Origin:
         self.specified = specified
         self.always_written = always_written
         self.has_dtd_names = has_dtd_names
-        # A memo gets these, since a cycle would keep the text alive until a collection.
+        # The memos below hold these, not `self`: a cycle would delay freeing the text.
         self._parts = expanded, namespaces, specified, always_written, has_dtd_names
 
     @cached_property

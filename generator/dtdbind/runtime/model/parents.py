@@ -117,6 +117,7 @@ def show_to_collector(parent: BaseElement, child: BaseElement) -> None:
     """Call this when an element gains a child, through which a cycle may now run.
 
     What is hidden from the collector holds only plain values and other hidden elements.
+    So either the child is hidden too, or the parent and its ancestors are shown.
     """
     if is_tracked(parent):
         return

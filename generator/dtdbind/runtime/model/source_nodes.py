@@ -26,7 +26,8 @@ _MARKS_AROUND_TEXT = re.compile(
 def read_content(element: BaseElement, source: ExpandedSource) -> Content:
     """The nodes as the source has them, with the children that the element holds now.
 
-    For a child that it no longer holds, there is a blank element.
+    For a child that it no longer holds, there is a blank element. This builds the content
+    even if it has no children, since a save passes over the comments of an unbuilt element.
     """
     layout, content = element._layout, Content([], source)
     spans = source.spans or spans_of(element._info.grammar, source)
@@ -37,7 +38,7 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
     index = spans.index(number)
     at, end, value = spans.tag_end(number), tape.end_of(index), ""
     last, _ = spans.end_tag(number, index)
-    held = _loaded_children(element, source) if tape.count(end) > 1 else {}
+    held = _loaded_children(element, source)
     number += 1
     index += 1
     while index < end:
@@ -57,7 +58,7 @@ def read_content(element: BaseElement, source: ExpandedSource) -> Content:
 
 
 def plain_text_of(element: BaseElement, content: Content) -> Node | None:
-    """A short way for content that is unbuilt, and is just a text from the source of `content`."""
+    """A node for unbuilt content that is only a text, and can go in `content` as it is."""
     source, number = element._origin.expanded, element._number
     if element._unbuilt is None or source is None or source is not content.source:
         return None

@@ -21,10 +21,10 @@ from .slots import BaseElement, Item
 from .tree import by_field
 
 Costs: TypeAlias = tuple[int, ...]
-"""For each state of a content model, how many more children are missing than for the best.
+"""For each state of a content model, how many children are missing if a list is in it.
 
-Going forward, those are the ones on the way to that state. Going backward, they are the
-ones from there to the end tag.
+Going forward, they are counted from the start tag to that state; going backward, from there
+to the end tag. The lowest count is taken off all of them, so that the same tuples recur.
 """
 
 _FAR = 32  # the highest of those costs, and so that of a child which is out of place
@@ -163,12 +163,8 @@ class _Places:
 
     def update(self, start: int, stop: int, new: list[Any]) -> None:
         """The children from `start` to `stop` become `new`."""
-        info, names, forward, backward = (
-            self.info,
-            self.names,
-            self.forward,
-            self.backward,
-        )
+        info, names = self.info, self.names
+        forward, backward = self.forward, self.backward
         names[start:stop] = _names(new)
         forward[start + 1 : stop + 1] = backward[start:stop] = [None] * len(new)
         low, high = start + len(new), start
@@ -203,7 +199,7 @@ class _Places:
         return not (missing or any(map(itemgetter(1), self.forward)))
 
     def best(self, name: str, beside: int, tries_end: bool, is_last: bool) -> int:
-        """The first of these places that there is. `beside` follows the others of the name."""
+        """The place for a new child. `beside` is the one just after the last of its name."""
         verdicts, end = self._judged_from(beside, name), len(self.names)
         if (gap := verdicts.find(_FILLS_A_GAP, beside)) >= 0:
             return gap

@@ -26,8 +26,9 @@ from ..xml.tape import NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .drift import BAD_ATTRIBUTES, IRREGULAR, Drift, Placement, ReadTable, table_of
 
-_BARE_TAG = Tape()
-_BARE_TAG.add_start("_", [])
+BARE_TAG = Tape()
+"""A start tag with no attributes. An element that is read from it has its defaults."""
+BARE_TAG.add_start("_", [])
 
 
 class Recovery:
@@ -55,7 +56,7 @@ class Recovery:
                     if not slot.is_set(element):
                         self._read_attribute(element, attribute, None)
                 return element
-        element, info = layout.read(_BARE_TAG, 0, origin), table.info
+        element, info = layout.read(BARE_TAG, 0, origin), table.info
         assert element is not None
         element._number = number
         texts = info.grammar.attributes_of(info, tape.attributes(index))
@@ -134,7 +135,7 @@ class Recovery:
         self._invalid(element, field, f"{label}: {cause}", text, None)
 
     def _unread_entity(self, text: str) -> str:
-        """Why the first entity in a text that was not read was not, or "" if all were."""
+        """If a text uses an entity that was not read, the reason; or else ""."""
         if not (entities := unresolved_names(text)):
             return ""
         assert self.doctype is not None

@@ -44,7 +44,7 @@ class FileDigests:
     def __init__(self, loaded: ExpandedSource | None) -> None:
         folder = loaded.folder if loaded else None
         self._by_real_path = dict(folder.files) if folder else {}
-        # A real path is slow to find, so the latest files wait here until one is needed.
+        # Real paths are slow to find, so each file is first kept by its absolute path.
         self._latest: dict[str, bytes] = {}
         if loaded and loaded.source.path and loaded.source.raw is not None:
             self._latest[loaded.source.path] = loaded.source.raw

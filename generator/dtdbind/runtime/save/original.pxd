@@ -40,7 +40,6 @@ cdef class Original:
 
 cpdef bint keeps_tags(BaseElement live, BaseElement old) except -1
 cpdef bint is_unedited(BaseElement live, BaseElement old) except -1
-cpdef Py_ssize_t first_change(list pairs, Py_ssize_t at) except -1
 
 @cython.locals(layout=SlotLayout, child=BaseElement, was=BaseElement, at=Py_ssize_t, is_regular=bint, has_new_tag=bint)
 cpdef list children_to_compare(BaseElement live, BaseElement old)

@@ -116,7 +116,7 @@ class Original:
         return self._spans.name(element._number)
 
     def has_attributes(self, element: BaseElement) -> bool:
-        """Whether its tag has any, or stands for a declaration of a namespace."""
+        """False only if its tag has none, and declares no namespace by default."""
         after_name = self.text[self.start(element) + 1 + len(self.name(element))]
         return self._has_hidden_declarations or after_name not in b"/>"
 
@@ -219,14 +219,13 @@ class Original:
         for number in reversed(chain):
             outer = self._scopes[0] if self._is_document(number) else scope
             name = self._spans.name(number).decode()
-            scope = self._scopes[number] = outer.within(
-                self._declarations(number), name
-            )
+            scope = outer.within(self._declarations(number), name)
+            self._scopes[number] = scope
         return scope
 
 
 def keeps_tags(live: BaseElement, old: BaseElement) -> bool:
-    """Whether the old tags can serve. With another name, that takes the same namespace."""
+    """Whether the old tags can be kept. If the name is new, the namespace must not be."""
     if live._layout is old._layout and old._layout.name:
         return True
     return _have_same_namespace(live._info, live.xml_name, old._info, old.xml_name)
@@ -245,23 +244,6 @@ def _have_same_namespace(
 
 
 Pair = tuple[BaseElement, BaseElement]
-
-
-def first_change(pairs: list[Pair], at: int) -> int:
-    """The index of the next element, with its old self, about which something may be new.
-
-    The children of those that it passes are added to `pairs`.
-    """
-    while at < len(pairs):
-        live, old = pairs[at]
-        if not has_same_tag(live, old):
-            break
-        children = children_to_compare(live, old)
-        if children is None:
-            break
-        pairs.extend(children)
-        at += 1
-    return at
 
 
 def is_unedited(live: BaseElement, old: BaseElement) -> bool:

@@ -229,9 +229,8 @@ class SourceEditor:
         if live._info.has_text or keeps_space(live, content(live), self._tags):
             lead = b""
         leads = _Leads(lead and lead + self._unit(), lead)
-        [inside] = yield self._nodes(
-            written, [None] * len(written.nodes), scope.within({}), leads, host
-        )
+        staying = [None] * len(written.nodes)
+        [inside] = yield self._nodes(written, staying, scope.within({}), leads, host)
         if not inside:
             return f"{tag}/>".encode()
         return b"%b>%b%b" % (tag.encode(), inside, end_tag.encode())
@@ -455,12 +454,10 @@ def _staying(written: Content, parent: BaseElement, original: Original) -> list[
     last, is_rising = 0, True
     node: Node
     for node in written.nodes:
-        old = None
-        if isinstance(node.value, BaseElement) and original.is_child(
-            node.value, parent
-        ):
-            old = original.old_self(node.value)
-        if old is None or not keeps_tags(node.value, old):
+        value, old = node.value, None
+        if isinstance(value, BaseElement) and original.is_child(value, parent):
+            old = original.old_self(value)
+        if old is None or not keeps_tags(value, old):
             found.append(None)
         else:
             found.append(old)

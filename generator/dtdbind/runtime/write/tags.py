@@ -1,7 +1,7 @@
 """Start tags: which attributes are written, and under which prefixes and declarations.
 
-A class's layout writes the right tag in most cases. `Tags._any_start` is the slow way that
-handles all of them, and *suspect strings* in the layout's tag show when that is needed.
+`SlotLayout.write` gives the right tag in most cases. `Tags._any_start` is the slow way that
+handles all. It is needed if that tag contains a *suspect string*, such as an unbound prefix.
 """
 
 from __future__ import annotations
@@ -31,12 +31,10 @@ _WRONG_VALUE = ValueError, TypeError, AttributeError
 def attribute_texts(element: BaseElement) -> dict[str, str]:
     """Every attribute that has a value, defaults and undeclared ones included."""
     info, texts = element._layout.info, {}
+    may_raise = element._extra is not None  # reading an invalid value raises
     for name, attribute in info.attributes.items():
         # Most attributes of most elements are absent, and this is the quick way to tell.
-        if (
-            element._extra is not None
-            or getattr(element, attribute.field, "") is not None
-        ):
+        if may_raise or getattr(element, attribute.field, "") is not None:
             text = field_text(element, attribute.field, attribute.value)
             if text is not None:
                 texts[name] = text
@@ -153,7 +151,7 @@ class Tags:
         return self._suspects[element._layout]
 
     def add_simple(self, element: BaseElement, scope: Scope, texts: list[str]) -> bool:
-        """Add a tag as `start` gives it, if the layout's needs no further look."""
+        """Add the tag from `SlotLayout.write` to `texts`, if that is surely right."""
         suspects, count = self._prepare(element, scope), len(texts)
         if suspects or self._specified or element._extra is not None:
             return False

@@ -141,11 +141,8 @@ class ItemFinder:
         # For each open element: the context in it, how many more levels are wanted
         # below it, and its item if it is wanted itself.
         self._open: list[tuple[Context, int, Item | None]] = [(context, depth, None)]
-        text, start, doctype = (
-            fragment.text,
-            fragment.span[0],
-            fragment.document.doctype,
-        )
+        text, start = fragment.text, fragment.span[0]
+        doctype = fragment.document.doctype
         before = _BEFORE % doctype.entity_declarations(entity_names_in(text))
         self._shift = start - len(before)
         parser = self._parser = ParserCreate("utf-8")
@@ -163,12 +160,11 @@ class ItemFinder:
             at = min(parser.ErrorByteIndex + self._shift, len(text))
             cause = _cause(error, text, at)
             if error.code == TAG_MISMATCH and at < len(text):
-                if depth < MAX_DEPTH:  # this fails too, but knows the open elements
+                if depth < MAX_DEPTH:  # a pass that notes every element can say more
                     ItemFinder(fragment, context, MAX_DEPTH, follows_xinclude)
                 if item := self._open[-1][2]:
-                    cause = mismatched_tag(
-                        item.name, fragment.position(item.start).line
-                    )
+                    line = fragment.position(item.start).line
+                    cause = mismatched_tag(item.name, line)
             raise fragment.error(at, cause) from None
         finally:
             del self._parser
