@@ -160,11 +160,11 @@ def test_no_thread_starts_where_it_cannot_help(manual, large, monkeypatch):
 
 
 @compiled_only
-def test_files_of_a_middling_size_get_threads_from_the_third_on(manual, monkeypatch):
+def test_files_of_a_middling_size_get_threads_from_the_second_on(manual, monkeypatch):
     monkeypatch.setattr(feed, "_long_files", count())
     data = book(chapter("1", f"<para>{'w' * 500}</para>") * 700).encode()
-    streams = [manual.stream(io.BytesIO(data), manual.Chapter) for _ in range(4)]
-    assert [most_helpers(each) > 0 for each in streams] == [False, False, True, True]
+    streams = [manual.stream(io.BytesIO(data), manual.Chapter) for _ in range(3)]
+    assert [most_helpers(each) > 0 for each in streams] == [False, True, True]
 
 
 @compiled_only

@@ -1,11 +1,13 @@
 cimport cython
 
 from ..model.slots cimport BaseElement
+from ..xml.scanning cimport find_byte
 from ..xml.tape cimport Tape
 from .builder cimport Builder
 from .drift cimport Drift, Placement, ReadTable
 
 cdef int START, END, TEXT, NAMESPACES, _BATCH
+cdef char _CLOSE
 
 cdef class Section
 

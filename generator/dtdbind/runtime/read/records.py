@@ -24,11 +24,14 @@ from ..model.slots import BaseElement
 from ..xml.events import Events
 from ..xml.markup import TOKEN
 from ..xml.parser import CDATA_START, Piece, unpacked
+from ..xml.scanning import find_byte
 from ..xml.tape import END, NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
 from .builder import Builder, Recovery
 from .drift import Drift, Placement, ReadTable, table_of
 from .reading import not_read, root_advice, warn
+
+_CLOSE = ord(">")
 
 
 def is_foreign(binding: Binding, tape: Tape) -> bool:
@@ -141,7 +144,7 @@ class Section:
             if is_last or text[offset] == ord("<"):
                 offset = text.rfind(b"<", 0, offset)
                 if text[offset + 1] == ord("/"):
-                    return text.find(b">", offset) + 1
+                    return find_byte(text, _CLOSE, offset) + 1
         depth = max(self.reopened + 1 - number, 0)
         for token in TOKEN.finditer(text, 0 if depth else self.start_offset(number)):
             found = token[0]

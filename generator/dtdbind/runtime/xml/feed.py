@@ -203,9 +203,10 @@ class ScanAhead:
             self._guess_again(piece)
         self._pieces_to_wait -= 1
         if self._pieces_to_wait == 0 and self._feed.is_long and can_use_threads():
-            # Importing the pool takes as long as scanning a megabyte, in one file or several.
-            is_third = next(_long_files) >= 2
-            self._is_active = is_third or self._feed.has_at_least(5 * _LONG_FILE_BYTES)
+            # Importing the pool takes as long as scanning a megabyte. That is lost on a
+            # program that reads just one file, unless the file is as long as that.
+            is_only = next(_long_files) == 0
+            self._is_active = not is_only or self._feed.has_at_least(2**20)
         if self._is_active and is_whole and not scan.is_last:
             self._fill()
 
