@@ -27,7 +27,8 @@ Going forward, they are counted from the start tag to that state; going backward
 to the end tag. The lowest count is taken off all of them, so that the same tuples recur.
 """
 
-_FAR = 32  # the highest of those costs, and so that of a child which is out of place
+_OUT_OF_PLACE = 12  # such a child counts as this many missing ones
+_FAR = 100  # costs stop growing here, so that an edit changes them only nearby
 _LONGEST_RUN = 32  # no content model tells longer runs of one element apart
 
 # What a new child would do at a place. Higher numbers say how much harm it would do.
@@ -115,7 +116,7 @@ def _step(
     info: ElementInfo, costs: Costs, name: str, is_backward: bool = False
 ) -> tuple[Costs, int]:
     """The costs past one more child, and how many more are missing for the best state."""
-    new = [cost + _FAR for cost in costs]  # as if it were passed over
+    new = [cost + _OUT_OF_PLACE for cost in costs]  # as if it were passed over
     for source, target, missing in _moves(info, name):
         if is_backward:
             source, target = target, source
