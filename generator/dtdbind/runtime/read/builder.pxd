@@ -26,7 +26,6 @@ cdef class Builder(UnbuiltContent):
     cdef Recovery recovery
 
     cpdef BaseElement element(self, ReadTable table, Py_ssize_t index, origin, Py_ssize_t number)
-    cpdef adopt(self, BaseElement element)
     @cython.locals(table=ReadTable)
     cdef _build(self, BaseElement element)
 

@@ -181,14 +181,6 @@ class Builder(UnbuiltContent):
             self._recover(irregular)
         return element
 
-    def adopt(self, element: BaseElement) -> None:
-        """Give an element that has no children those of the tape's first element."""
-        element._tape_index = 0
-        if self.tape.flags(0) & IRREGULAR:
-            self._recover([element])
-        else:
-            element._unbuilt = self
-
     def _build(self, element: BaseElement) -> None:
         irregular: list[BaseElement] = []
         table: ReadTable = element._layout.table
@@ -302,4 +294,8 @@ def restore_content(element: BaseElement, dump: bytes) -> None:
     table, expanded = table_of(element._info), element._origin.expanded
     Drift().flag(tape, 0, table)  # the bindings may have been regenerated since
     origin = NO_SOURCE if expanded is None else Origin(expanded)
-    Builder(tape, origin, Recovery(None, None)).adopt(element)
+    builder, element._tape_index = Builder(tape, origin, Recovery(None, None)), 0
+    if tape.flags(0) & IRREGULAR:
+        builder._recover([element])
+    else:
+        element._unbuilt = builder

@@ -23,7 +23,7 @@ from ..model.origin import NO_SOURCE, Origin
 from ..model.slots import BaseElement
 from ..xml.events import Events
 from ..xml.markup import TOKEN
-from ..xml.parser import CDATA_START, Piece, unpacked
+from ..xml.parser import CDATA_START, Piece
 from ..xml.scanning import find_byte
 from ..xml.tape import END, NAMESPACES, START, TEXT, Tape
 from ..xml.translator import NAMESPACES_BY_TEXT
@@ -321,10 +321,7 @@ class RecordReader:
         events, first = self.events, self.section.reopened + 1
         locations = events.locations(self.section.piece)
         own = locations[self.number - first : self._next_number - first]
-        position = (
-            events.position if events.expanded else partial(unpacked, events.name)
-        )
-        return partial(_locate, position, own)
+        return partial(_locate, events.position, own)
 
 
 def _locate(

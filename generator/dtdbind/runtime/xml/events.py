@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from codecs import BOM_UTF8
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from functools import partial
 from pyexpat import errors
 
 from ..base.errors import Position, XmlError, error_at
@@ -37,6 +38,8 @@ class Events:
 
     doctype: EffectiveDoctype
     """Of the document that is being read."""
+    position: Callable[[int], Position]
+    """Where an element starts, by its location. It keeps neither a piece nor the file."""
     pauses = False
     """Whether `pieces` ends with each document, so that the next may `follow` another grammar."""
     has_more = False
@@ -62,8 +65,10 @@ class Events:
         if isinstance(text, ExpandedSource):
             self.expanded: ExpandedSource | None = text
             self.name, self.doctype = text.source.name, text.doctype
+            self.position = lambda ordinal: text.position_of(ordinal + 1)
         else:
             self.expanded, self.name = None, name
+            self.position = partial(unpacked, name)
             self._feed = Feed(text, name, is_stored)
             self._read_prolog()
 
@@ -140,12 +145,6 @@ class Events:
     def locations(self, piece: Piece) -> Sequence[int]:
         """For each element that starts in a piece, a number that `position` takes."""
         return piece.positions if self.expanded is None else range(piece.tape.elements)
-
-    def position(self, location: int) -> Position:
-        """Where an element starts. This still works when its piece is gone."""
-        if self.expanded is None:
-            return unpacked(self.name, location)
-        return self.expanded.position_of(location + 1)
 
     def position_in(self, piece: Piece, offset: int) -> Position:
         return (self.expanded or piece).position(offset)
