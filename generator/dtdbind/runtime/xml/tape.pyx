@@ -72,7 +72,7 @@ cdef struct Answer:
 cdef enum:
     NAME_BITS = 12
     VALUE_BITS = 12
-    STRING_BITS = 12
+    STRING_BITS = 11
     LONGEST_KEY = 96
 
 cdef Answer name_answers[1 << NAME_BITS]
