@@ -1,6 +1,6 @@
 """Runs a function on many items in parallel, in local processes or on a Dask cluster.
 
-Every command imports this module, so the two ways are imported only when they are used.
+Every command imports this module, so `local` and `cluster` are imported only when used.
 """
 
 from __future__ import annotations

@@ -17,8 +17,8 @@ from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
 from ..grammar.declarations import declares_namespace
 from ..grammar.values import TEXT, ValueType
-from ..model.element_info import ElementInfo
-from ..model.extra import InvalidValue, field_value, wrong_type
+from ..model.element_info import ElementInfo, wrong_type
+from ..model.extra import InvalidValue, field_value
 from ..model.nodes import EXTRA
 from ..model.slots import BaseElement
 from ..model.views import Single, View

@@ -14,8 +14,8 @@ from ..base.limits import MAX_DEPTH
 from ..base.memo import Memo
 from ..base.syntax import prefix_of
 from ..grammar.declarations import Attribute, declares_namespace
-from ..model.element_info import ElementInfo
-from ..model.extra import invalid_values_of, undeclared_attributes, wrong_type
+from ..model.element_info import ElementInfo, wrong_type
+from ..model.extra import invalid_values_of, undeclared_attributes
 from ..model.nodes import EXTRA
 from ..model.slots import NO_CHILDREN, BaseElement, Item, Slot
 from ..model.tree import not_a_node, order_of

@@ -111,9 +111,9 @@ class Editor:
         """Put new nodes before, after or instead of one. Those already in the tree move."""
         self._check_given(node, given, where)
         place, is_instead = self._place(node), where == "instead"
-        is_child = isinstance(node, BaseElement)
-        is_swap = is_instead and is_child and len(given) == 1
-        if is_swap and _can_swap(place.parent, given[0]):
+        is_element = isinstance(node, BaseElement)
+        is_one_for_one = is_instead and is_element and len(given) == 1
+        if is_one_for_one and _can_swap(place.parent, given[0]):
             swap(place.parent, place.content, place.position, given[0])
             return
         new = _nodes_for(place, given)
@@ -143,7 +143,7 @@ class Editor:
             change.replace(at, new[index:])
         else:
             change.replace(at, new, None if new else node)
-        if is_child and _are_elements(new):
+        if is_element and _are_elements(new):
             change.commit()  # no text is joined or parted
         else:
             commit(change, new)

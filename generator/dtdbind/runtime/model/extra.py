@@ -15,7 +15,7 @@ from typing import Any, Generic, NamedTuple, Self, TypeVar
 from ..base.errors import Position, XmlError, error_at, with_entity_references
 from ..base.memo import Memo
 from ..grammar.values import TEXT, ValueType
-from .element_info import wrong_type as wrong_type
+from .element_info import wrong_type
 from .nodes import EXTRA
 from .slots import BaseElement, ExtraSlots
 

@@ -183,7 +183,7 @@ class Drift:
     def _look_closer(self, tape: Tape, start: int, table: ReadTable) -> int:
         """Count each child whose field is taken. Returns how many values are unreadable.
 
-        Text is so if it is not of its type, or has an entity that is not declared.
+        Those are the missing children, and text that is ill-typed or has an undeclared entity.
         """
         texts, filled, missing = [], [], len(table.required_fields)
         end, index = tape.end_of(start), start + 1

@@ -245,7 +245,7 @@ class SavePlan:
             return [problem for problem in new if not is_excused(problem)]
 
         # Positions are slow to find, and only a save that is refused needs them.
-        return unknown(found) and unknown(self.problems)
+        return unknown(self.problems) if unknown(found) else []
 
     @cached_property
     def _members(self) -> list[tuple[Hashable, ref[BaseElement]]]:

@@ -211,7 +211,7 @@ class ScanAhead:
             self._fill()
 
     def _guess_again(self, piece: Piece) -> None:
-        """Cut before elements like the outermost that started late in a piece and is open."""
+        """Cut before tags like that of the outermost open element in a piece's second half."""
         self._guess, tape = self._parser.reopening, piece.tape
         depth = sum(2 * index <= tape.size() for index in tape.open_tags())
         names = piece.open_after
