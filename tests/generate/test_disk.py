@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -117,3 +118,10 @@ def test_a_switch_to_the_shared_runtime_leaves_nothing_of_the_copy(
     generate(tmp_path, "new.dtd", shared_runtime=True)
     assert [path for path in (tmp_path / "pkg").iterdir() if path.is_dir()] == []
     assert python("-c", "import pkg; pkg.loads('<b/>')", cwd=tmp_path).returncode == 0
+
+
+def test_a_package_can_be_written_from_another_thread(tmp_path):
+    write(tmp_path, {"a.dtd": "<!ELEMENT a EMPTY>"})
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(generate, tmp_path, "a.dtd").result()
+    assert "class A(" in (tmp_path / "pkg" / "model.py").read_text()

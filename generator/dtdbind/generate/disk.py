@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -181,7 +182,8 @@ def _uninterrupted() -> Iterator[None]:
     """Delay the signals that stop a process, until the work is done or undone."""
     with ExitStack() as after:
         later = after.enter_context(ExitStack())
-        for stop in _STOP_SIGNALS:
+        is_main = threading.current_thread() is threading.main_thread()
+        for stop in _STOP_SIGNALS if is_main else ():  # no other thread gets signals
             usual = signal.signal(
                 stop, lambda number, _: later.callback(signal.raise_signal, number)
             )

@@ -195,11 +195,9 @@ def flatten(root: BaseElement, *, keeps_text: bool) -> list[tuple[Any, Snapshot]
 
 @collector_paused
 def rebuild(flat: list[tuple[Any, Snapshot]]) -> Any:
-    if isinstance(root := flat[0][0], _PickledBlank):  # `copy.copy` of a document
-        return deep_copy(root.element, {})
     for twin, snapshot in flat:
         _fill(twin, snapshot)
-    return root
+    return flat[0][0]
 
 
 def shallow_copy(element: BaseElement) -> BaseElement:

@@ -506,6 +506,9 @@ class Document(Searchable, Generic[Root]):
 
         self._restore(rebuild(state[0]), *state[1:])
 
+    def __copy__(self) -> Document[Root]:
+        return deepcopy(self)
+
     def __deepcopy__(self, memo: dict[int, object]) -> Document[Root]:
         twin = object.__new__(type(self))
         twin._restore(deepcopy(self.root, memo), *self._state())

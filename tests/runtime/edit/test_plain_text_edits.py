@@ -96,3 +96,12 @@ def test_a_cycle_through_an_element_that_an_edit_made_is_freed(m, code):
     del doc, outer, inner
     gc.collect()
     assert link() is None
+
+
+def test_an_append_to_a_tree_that_is_too_deep_happens_whole(m):
+    docs = [m.loads("<box>" * 600 + "</box>" * 600, root=m.Box) for _ in range(3)]
+    first, second, third = (list(doc.iter()) for doc in docs)
+    first[-1].boxes.append(second[0])
+    second[-1].boxes.append(third[-1])
+    assert len(second[-1].boxes) == 1
+    assert docs[1].parent(third[-1]) is second[-1]

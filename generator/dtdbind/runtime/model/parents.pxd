@@ -20,4 +20,5 @@ cpdef BaseElement parent_within(BaseElement element, BaseElement root)
 cpdef report_keys(BaseElement element)
 @cython.locals(each=BaseElement, hidden=list)
 cpdef show_to_collector(BaseElement parent, BaseElement child)
+cdef bint _may_be_within(BaseElement element, BaseElement outer) except -1
 cdef bint _is_plain_leaf(BaseElement element) except -1

@@ -10,7 +10,7 @@ from __future__ import annotations
 from gc import is_tracked
 from typing import Any
 
-from ..base.errors import too_deep
+from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
 from .slots import BaseElement, weak_link
 
@@ -124,11 +124,18 @@ def show_to_collector(parent: BaseElement, child: BaseElement) -> None:
     if is_tracked(child) and _is_plain_leaf(child):
         parent._layout.untrack(parent, child)
         parent._layout.untrack(parent, child._layout.nodes(child))
-    elif is_tracked(child) or is_within(parent, child):
+    elif is_tracked(child) or _may_be_within(parent, child):
         hidden = [parent]
         for each in hidden:
             if each._layout.track(each):
                 hidden += parents_of(each)
+
+
+def _may_be_within(element: BaseElement, outer: BaseElement) -> bool:
+    try:
+        return is_within(element, outer)
+    except XmlError:  # the tree is too deep, but an edit must not stop halfway
+        return True
 
 
 def _is_plain_leaf(element: BaseElement) -> bool:
