@@ -187,7 +187,7 @@ def test_the_arguments_that_were_passed_count_on_each_call(bind):
         assert pkg.R(a="1", tuple="2").to_xml() == '<r a="1" tuple="2"/>'
         assert pkg.R(a="1").to_xml() == '<r a="1"/>'
         assert pkg.R().to_xml() == "<r/>"
-        with pytest.raises(TypeError, match="'tupel'.*did you mean \"tuple\""):
+        with pytest.raises(TypeError, match=r"'tupel'.*did you mean .tuple."):
             pkg.R(a="1", tupel="2")
 
 
