@@ -470,7 +470,8 @@ class Editor:
             if fits and identities(nodes).count(*identities([old])) == 1:
                 parent.children[at] = new = self.made("b")
                 new.children = [old]
-                self.fill(parent, [new if node is old else node for node in nodes])
+                nodes[identities(nodes).index(*identities([old]))] = new
+                self.fill(parent, nodes)
                 self.fill(new, [old])
 
     def set_text(self):
