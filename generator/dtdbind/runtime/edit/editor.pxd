@@ -6,7 +6,7 @@ from ..model.nodes cimport Content, Node
 from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
 from ..model.source_nodes cimport plain_text_of
-from ..model.splice cimport Change, swap
+from ..model.splice cimport Change, merge, swap
 from .fitting cimport check_order, choose_fields, field_for, is_mixed, text_in, transferred, undeclared_content
 from .retag cimport can_share_text, check_class, with_same_attributes
 

@@ -25,7 +25,7 @@ from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
 from ..model.source_nodes import plain_text_of
 from ..model.spelling import spelt
-from ..model.splice import Change, swap
+from ..model.splice import Change, merge, swap
 from ..model.tree import checked_content, joined
 from ..save.encoding import literally
 from ..xml.expanded_source import ExpandedSource
@@ -161,13 +161,12 @@ class Editor:
             bring_comments(place.content)  # they stay with its content
             place = self._place(element)
         parent, at = place.parent, place.position
-        change = Change(parent, place.content)
-        if is_mixed(parent) and is_mixed(element):
+        is_running_text = is_mixed(parent) and is_mixed(element)
+        if is_running_text and place.content.is_all(parent._layout.field_for_text):
             text = plain_text_of(element, place.content)
             if text is not None:
                 text.space = place.node.space
-                change.put(at, at + 1, [text])
-                change.commit(True, True)
+                merge(parent, place.content, at, text)
                 return
         inner = current_content(element)
         undeclared = undeclared_content(element, inner)
@@ -176,7 +175,7 @@ class Editor:
         if element._content is not None:  # the parent takes its comments
             element._content = copy_content(element)
 
-        following = place.content.nodes[at + 1]
+        change, following = Change(parent, place.content), place.content.nodes[at + 1]
         if change.has_lines(at, at + 1, new):
             outdent(new, place.node)
         end_tag = new.pop()

@@ -17,9 +17,9 @@ cdef class Content:
     cdef public list nodes
     cdef public object source, is_in_order
     cdef public bytes newline
-    cdef public dict owners
+    cdef public dict owners, known_members
     cdef public bint has_markup, has_stray_comments
-    cdef dict _members
+    cdef public str only_field
     cdef list _recent, _recent_members
 
     @cython.locals(node=Node, members=list)
@@ -29,6 +29,8 @@ cdef class Content:
     @cython.locals(node=Node, at=Py_ssize_t, count=Py_ssize_t)
     cpdef bint has_items(self, str field, items) except -1
     cpdef Py_ssize_t position(self, target) except -2
+    @cython.locals(node=Node)
+    cpdef bint is_all(self, str field) except -1
     @cython.locals(nodes=list, members=list, distance=Py_ssize_t, at=Py_ssize_t, node=Node)
     cpdef Py_ssize_t count_before(self, Py_ssize_t position, str field) except -1
 

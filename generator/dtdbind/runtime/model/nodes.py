@@ -64,7 +64,9 @@ class Content:
         """The comments that each element has left behind, by its id."""
         self.has_stray_comments = False
         """Whether one of those elements has come back."""
-        self._members: dict[str, list[Node]] = {}
+        self.only_field: str | None = None
+        """The field that all the nodes are items of, or "", once `is_all` has looked."""
+        self.known_members: dict[str, list[Node]] = {}
         self._recent: list[int] | None = None  # see `index_near`
         self._recent_members: list[int] | None = None
 
@@ -74,10 +76,10 @@ class Content:
 
     def members(self, field: str) -> list[Node]:
         """The node of each item of a field."""
-        members = self._members.get(field)
+        members = self.known_members.get(field)
         if members is None:
             members = [node for node in self.nodes if node.field == field]
-            self._members[field] = members
+            self.known_members[field] = members
         return members
 
     def items(self) -> list[Any]:
@@ -105,11 +107,21 @@ class Content:
         self._recent = self._recent or [0, 0]
         return index_near(self.nodes, target, self._recent)
 
+    def is_all(self, field: str) -> bool:
+        """Whether each node is an item of a field, so that its position is its index there."""
+        if self.only_field is None:
+            self.only_field = self.nodes[0].field
+            for node in self.nodes:
+                if node.field != self.only_field and node.value is not None:
+                    self.only_field = ""
+                    break
+        return self.only_field == field
+
     def count_before(self, position: int, field: str) -> int:
         """How many items of a field stand before a position."""
-        nodes, members = self.nodes, self.members(field)
-        if position < len(members) and members[position] is nodes[position]:
+        if self.is_all(field):
             return position
+        nodes, members = self.nodes, self.members(field)
         self._recent_members = self._recent_members or [0, 0]
         for distance in range(len(nodes) if members else 0):
             for at in (position + distance, position - 1 - distance):

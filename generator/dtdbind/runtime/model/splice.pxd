@@ -14,6 +14,8 @@ cdef list _fields_of(list nodes, list found)
 cdef list _of_field(list nodes, str field)
 @cython.locals(node=Node, index=Py_ssize_t, field=ChildField)
 cpdef swap(BaseElement parent, Content content, Py_ssize_t at, BaseElement child)
+@cython.locals(before=Node, after=Node, joined=Node, start=Py_ssize_t, stop=Py_ssize_t, children=ChildField)
+cpdef merge(BaseElement parent, Content content, Py_ssize_t at, Node text)
 
 @cython.final
 @cython.freelist(4)

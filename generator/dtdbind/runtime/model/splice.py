@@ -38,7 +38,8 @@ def splice(
         gone, come = _of_field(old, name), _of_field(new, name)
         if gone != come:
             index = content.count_before(start, name)
-            set_slice(content.members(name), index, index + len(gone), come)
+            if name in content.known_members:
+                set_slice(content.members(name), index, index + len(gone), come)
             field = parent._layout.content_fields.get(name)
             if updates_fields and field is not None:
                 items = [node.item for node in come]
@@ -46,6 +47,8 @@ def splice(
     set_slice(content.nodes, start, stop, new)
     for node in new:
         parent._layout.untrack(parent, node)
+        if content.only_field and node.field != content.only_field:
+            content.only_field = ""
 
 
 def _fields_of(nodes: list[Node], found: list[str]) -> list[str]:
@@ -69,6 +72,23 @@ def swap(parent: BaseElement, content: Content, at: int, child: BaseElement) -> 
     node.value = node.item = child
     field = parent._layout.content_fields[node.field]
     field.store(parent, index, index + 1, [child])
+
+
+def merge(parent: BaseElement, content: Content, at: int, text: Node) -> None:
+    """A quicker `splice` for a text in the place of a child, where the content `is_all` items."""
+    nodes, field = content.nodes, parent._layout.field_for_text
+    before, after = nodes[at - 1], nodes[at + 1]
+    start = at - 1 if isinstance(before.value, str) else at
+    stop = at + 2 if isinstance(after.value, str) else at + 1
+    run = nodes[start:stop]
+    run[at - start] = text
+    new = with_text_joined(run, field, content)
+    joined = new[0]
+    children = parent._layout.content_fields[field]
+    children.store(parent, start, stop, [joined.item])
+    set_slice(nodes, start, stop, new)
+    parent._layout.untrack(parent, joined)
+    content.known_members.clear()
 
 
 class Change:
