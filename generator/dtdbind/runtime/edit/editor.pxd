@@ -2,12 +2,12 @@ cimport cython
 
 from ..model.child_list cimport ChildField, index_of
 from ..model.field_changes cimport current_content, editable, ordered_content
-from ..model.nodes cimport Content, Node
+from ..model.nodes cimport Content, Node, index_near
 from ..model.parents cimport is_within, parent_within, parents_of
 from ..model.slots cimport BaseElement
 from ..model.source_nodes cimport plain_text_of
 from ..model.splice cimport Change, merge, swap
-from .fitting cimport check_order, choose_fields, field_for, is_mixed, text_in, transferred, undeclared_content
+from .fitting cimport check_order, choose_fields, field_for, text_in, transferred, undeclared_content
 from .retag cimport can_share_text, check_class, with_same_attributes
 
 cdef str UNRESOLVED
@@ -38,7 +38,6 @@ cdef class Editor:
     @cython.locals(field=ChildField)
     cdef _substitute(self, BaseElement old, BaseElement new)
     cpdef check(self, node, bint elements_only=*)
-    @cython.locals(count=Py_ssize_t)
     cdef _check_given(self, node, given, str where)
     @cython.locals(node=Node)
     cdef list _moving(self, Place place, list new, bint stays)
@@ -48,8 +47,6 @@ cdef class Editor:
 cdef Place _place_in(BaseElement parent, target)
 cdef bint _can_swap(BaseElement parent, new) except -1
 cdef list _nodes_for(Place place, given)
-@cython.locals(node=Node, at=Py_ssize_t)
-cdef Py_ssize_t _position_of(list nodes, value) except -2
 @cython.locals(node=Node)
 cdef bint _are_elements(list nodes) except -1
 cdef _check_arrival(Place place, Py_ssize_t position, list new, list leaving, undeclared)

@@ -20,7 +20,7 @@ from ..model.field_changes import (
     editable,
     ordered_content,
 )
-from ..model.nodes import EXTRA, Content, Node
+from ..model.nodes import EXTRA, Content, Node, index_near
 from ..model.parents import is_within, parent_within, parents_of
 from ..model.slots import BaseElement
 from ..model.source_nodes import plain_text_of
@@ -35,7 +35,6 @@ from .fitting import (
     check_text,
     choose_fields,
     field_for,
-    is_mixed,
     mark_unreadable,
     name_of,
     outdent,
@@ -48,8 +47,6 @@ from .retag import can_share_text, check_class, content_for, with_same_attribute
 
 Anchor: TypeAlias = BaseElement | CommentOrInstruction
 Where: TypeAlias = Literal["before", "after", "instead"]
-
-_IN_TWO_PLACES = "a node cannot stand in two places; pass a copy"
 
 
 class Place:
@@ -117,7 +114,7 @@ class Editor:
             swap(place.parent, place.content, place.position, given[0])
             return
         new = _nodes_for(place, given)
-        stays = not is_instead or _position_of(new, node) >= 0
+        stays = not is_instead or index_near(new, node, [0, 0]) >= 0
         moving = self._moving(place, new, stays)
         leaving = [each.node for each in moving if each.parent is place.parent]
         if is_instead:
@@ -138,7 +135,7 @@ class Editor:
         elif where == "after":
             change.insert_below(at, new)
         elif stays:
-            index = _position_of(new, node)
+            index = index_near(new, node, [0, 0])
             change.insert_above(at, new[:index])
             change.replace(at, new[index:])
         else:
@@ -161,7 +158,7 @@ class Editor:
             bring_comments(place.content)  # they stay with its content
             place = self._place(element)
         parent, at = place.parent, place.position
-        is_running_text = is_mixed(parent) and is_mixed(element)
+        is_running_text = parent._layout.is_mixed and element._layout.is_mixed
         if is_running_text and place.content.is_all(parent._layout.field_for_text):
             text = plain_text_of(element, place.content)
             if text is not None:
@@ -252,15 +249,13 @@ class Editor:
 
     def _check_given(self, node: Anchor, given: Sequence[object], where: Where) -> None:
         self.check(node)
-        count = 0
+        seen = set() if where == "instead" else {id(node)}
         for each in given:
             if not isinstance(each, str):
                 self.check(each)
-                count += 1
-                if each is node and where != "instead":
-                    raise XmlError(_IN_TWO_PLACES)
-        if count > 1 and count > len({id(a) for a in given if not isinstance(a, str)}):
-            raise XmlError(_IN_TWO_PLACES)
+                if id(each) in seen:
+                    raise XmlError("a node cannot stand in two places; pass a copy")
+                seen.add(id(each))
 
     def _moving(self, place: Place, new: list[Node], stays: bool) -> list[Place]:
         """The places in the tree from which new nodes have to be taken."""
@@ -342,20 +337,13 @@ def _nodes_for(place: Place, given: Sequence[Anchor | str]) -> list[Node]:
 def _can_swap(parent: BaseElement, new: Any) -> bool:
     """Whether a new element can simply take the place of any child, as in running text."""
     return (
-        is_mixed(parent)
+        parent._layout.is_mixed
         and parent._extra is None
         and isinstance(new, BaseElement)
         and new._parent is None
         and not is_within(parent, new)
         and field_for(parent, new, [], [], ()) != EXTRA
     )
-
-
-def _position_of(nodes: list[Node], value: object) -> int:
-    for at, node in enumerate(nodes):
-        if node.value is value:
-            return at
-    return -1
 
 
 def _are_elements(nodes: list[Node]) -> bool:

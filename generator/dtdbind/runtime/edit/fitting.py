@@ -24,11 +24,6 @@ def name_of(item: BaseElement | str) -> str:
     return "text" if isinstance(item, str) else f"<{item.xml_name}>"
 
 
-def is_mixed(element: BaseElement) -> bool:
-    """Whether its content is running text, with children in any order."""
-    return element._layout.has_text and element._layout.has_child_fields
-
-
 def undeclared_in(nodes: Iterable[Node]) -> set[str]:
     """The `name_of` each of these nodes that is in `extra.children`."""
     return {name_of(node.item) for node in nodes if node.field == EXTRA}
@@ -92,8 +87,7 @@ def field_for(
     filled: list[str],
     undeclared: Container[str],
 ) -> str:
-    table = parent._layout.table or table_of(parent._info)
-    field = table.field_of(child)
+    field = table_of(parent._info).field_of(child)
     if field.name != EXTRA:
         if field.is_list:
             return field.name

@@ -1,10 +1,9 @@
 cimport cython
 
 from ..model.slots cimport BaseElement
-from ..read.drift cimport ReadTable
+from ..read.drift cimport ReadTable, table_of
 from ..save.original cimport keeps_tags
 from ..save.start_tag cimport has_bare_tag
-from .fitting cimport is_mixed
 
 cpdef check_class(BaseElement element, cls)
 @cython.locals(table=ReadTable, new=BaseElement, texts=dict)

@@ -18,7 +18,6 @@ from .fitting import (
     assign_text,
     check_order,
     choose_fields,
-    is_mixed,
     lacking,
     name_of,
     text_in,
@@ -36,7 +35,7 @@ def check_class(element: BaseElement, cls: object) -> None:
 
 def with_same_attributes(old: BaseElement, cls: type[BaseElement]) -> BaseElement:
     """A default that the file left unsaid belongs to the old name, and is not copied."""
-    table = cls._layout.table or table_of(cls._info)
+    table = table_of(cls._info)
     new = table.layout.read(BARE_TAG, 0, NO_SOURCE)
     assert new is not None
     if type(new) is not cls:  # a user's subclass
@@ -70,7 +69,7 @@ def _spelt_out(element: BaseElement) -> dict[str, str]:
 
 def can_share_text(new: BaseElement, old: BaseElement) -> bool:
     """Whether the old content is unbuilt text, which the new element can leave on the tape."""
-    if old._unbuilt is None or not (is_mixed(new) and is_mixed(old)):
+    if old._unbuilt is None or not (new._layout.is_mixed and old._layout.is_mixed):
         return False
     tape = old._unbuilt.tape
     return tape.count(tape.end_of(old._tape_index)) == 1 and keeps_tags(new, old)

@@ -2,6 +2,7 @@ cimport cython
 
 from .child_list cimport ChildField
 from .nodes cimport Content, Node
+from .parents cimport hide_nodes
 from .slots cimport BaseElement
 from .source_nodes cimport read_content
 from .splice cimport Change

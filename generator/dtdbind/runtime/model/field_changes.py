@@ -10,7 +10,7 @@ from .alignment import recut, replacements, staying
 from .comments import bring_comments
 from .extra import field_text
 from .nodes import EXTRA, Content, Node, ordered
-from .parents import parents_of
+from .parents import hide_nodes, parents_of
 from .slots import BaseElement
 from .source_nodes import read_content
 from .spelling import respelt
@@ -62,8 +62,7 @@ def editable(element: BaseElement) -> Content:
     if content is None or not content.has_markup or element._layout.text_field:
         content = element._content = current_content(element)
         content.has_markup = True
-        for part in [content, content.nodes, *content.nodes]:
-            element._layout.untrack(element, part)
+        hide_nodes(element, content)
     return content
 
 

@@ -1,5 +1,6 @@
 cimport cython
 
+from .nodes cimport Content
 from .slots cimport BaseElement, weak_link
 
 cdef Py_ssize_t MAX_DEPTH
@@ -18,6 +19,7 @@ cpdef bint is_within(BaseElement element, BaseElement outer) except -1
 @cython.locals(parent=BaseElement)
 cpdef BaseElement parent_within(BaseElement element, BaseElement root)
 cpdef report_keys(BaseElement element)
+cpdef hide_nodes(BaseElement element, Content content)
 @cython.locals(each=BaseElement, hidden=list)
 cpdef show_to_collector(BaseElement parent, BaseElement child)
 cdef bint _may_be_within(BaseElement element, BaseElement outer) except -1

@@ -12,6 +12,7 @@ from typing import Any
 
 from ..base.errors import XmlError, too_deep
 from ..base.limits import MAX_DEPTH
+from .nodes import Content
 from .slots import BaseElement, weak_link
 
 
@@ -95,13 +96,10 @@ def is_within(element: BaseElement, outer: BaseElement) -> bool:
 
 def parent_within(element: BaseElement, root: BaseElement) -> BaseElement | None:
     """An element's parent in the tree of `root`. None for the root, and outside that tree."""
-    links = element._parent
-    if element is root or links is None:
-        return None
-    for each in links[::-1] if type(links) is list else (links,):
-        parent: BaseElement | None = each()
-        if parent is not None and is_within(parent, root):
-            return parent
+    if element is not root:
+        for parent in parents_of(element):
+            if is_within(parent, root):
+                return parent
     return None
 
 
@@ -111,6 +109,12 @@ def report_keys(element: BaseElement) -> None:
         index = KEY_INDEXES.get(id(each))
         if index is not None:
             index.note(element)
+
+
+def hide_nodes(element: BaseElement, content: Content) -> None:
+    """If an element is hidden from the collector, hide its list of nodes too."""
+    for part in [content, content.nodes, *content.nodes]:
+        element._layout.untrack(element, part)
 
 
 def show_to_collector(parent: BaseElement, child: BaseElement) -> None:
@@ -145,5 +149,6 @@ def _is_plain_leaf(element: BaseElement) -> bool:
         return False
     if element._extra is not None or element._content is not None:
         return False
-    is_mixed = layout.has_text and layout.has_child_fields
-    return is_mixed and not [a for a in layout.nodes(element) if type(a) is not str]
+    if not layout.is_mixed:
+        return False
+    return not [item for item in layout.nodes(element) if type(item) is not str]

@@ -46,7 +46,7 @@ cdef class SlotLayout:
     cdef readonly object info
     cdef readonly str name, closing, text_field, field_for_text
     cdef readonly dict content_fields
-    cdef readonly bint has_child_fields, is_empty, has_text, has_plain_text
+    cdef readonly bint has_child_fields, is_empty, has_text, has_plain_text, is_mixed
     cdef public object table, private_class
     cdef bint may_cycle
     cdef type cls

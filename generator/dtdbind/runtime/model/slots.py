@@ -155,6 +155,7 @@ class SlotLayout:
         self.is_empty = info.is_empty
         self.has_text = info.has_text
         self.has_plain_text = info.has_plain_text
+        self.is_mixed = info.has_text and info.has_child_fields
         self.text_field, self.field_for_text = info.text_field, info.field_for_text
         self.content_fields = info.content_fields
         self._cls = info.cls

@@ -202,6 +202,7 @@ cdef class SlotLayout:
         self.opening, self.closing = f"<{info.name}", f"</{info.name}>"
         self.has_child_fields, self.is_empty, self.has_text = info.has_child_fields, info.is_empty, info.has_text
         self.has_plain_text = info.has_plain_text
+        self.is_mixed = info.has_text and info.has_child_fields
         self.text_field, self.field_for_text = info.text_field, info.field_for_text
         self.content_fields = info.content_fields
 

@@ -2,6 +2,7 @@ cimport cython
 
 from ..model.child_list cimport ChildField, ChildList
 from ..model.nodes cimport ordered
+from ..model.parents cimport hide_nodes
 from ..model.slots cimport BaseElement, Slot, SlotLayout, UnbuiltContent, weak_link
 from ..xml.tape cimport Tape
 from .drift cimport Placement, ReadTable

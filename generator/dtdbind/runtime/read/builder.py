@@ -20,6 +20,7 @@ from ..grammar.values import ValueType
 from ..model.extra import InvalidValue, mark_invalid
 from ..model.nodes import ordered
 from ..model.origin import NO_SOURCE, Origin
+from ..model.parents import hide_nodes
 from ..model.slots import BaseElement, UnbuiltContent, weak_link
 from ..xml.doctype import EffectiveDoctype
 from ..xml.tape import NAMESPACES, START, TEXT, Tape
@@ -105,8 +106,7 @@ class Recovery:
         table.layout.untrack(element, element._extra)
         if not is_in_order:  # or else the fields follow one another, with `extra` last
             element._content = content = ordered(zip(names, items, strict=True))
-            for part in [content, content.nodes, *content.nodes]:
-                table.layout.untrack(element, part)
+            hide_nodes(element, content)
         for field in table.required_fields:
             if not field.items(element):
                 name = info.children[field.number].names[0]

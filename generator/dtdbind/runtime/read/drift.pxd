@@ -27,6 +27,9 @@ cdef class ReadTable:
     @cython.locals(child=BaseElement, placement=Placement)
     cdef ChildField field_of(self, node)
 
+@cython.locals(layout=SlotLayout)
+cpdef ReadTable table_of(info)
+
 cdef int START, TEXT, _MOST_CALLS
 
 @cython.final

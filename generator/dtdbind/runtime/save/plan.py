@@ -66,7 +66,7 @@ class SavePlan:
         self._binding = root._info.binding
         self._expanded = expanded
         self._inline = inline
-        self._history = saved, numbers
+        self._history = History(saved, numbers)
         self.edits: dict[Source, list[Edit]] = {}
         """The edits to the main file, and then to each file that it includes."""
         self._texts: dict[Source, bytes] = {}
@@ -141,7 +141,7 @@ class SavePlan:
                 body,
                 self._inline,
                 doctype if self._inline == "all" else expanded.main_doctype,
-                History(*self._history),
+                self._history,
             )
             body, others = files.main, files.others
         if loses_its_dtd:

@@ -18,7 +18,7 @@ from ..grammar.declarations import Grammar
 from ..model.alignment import recut
 from ..model.slots import BaseElement
 from ..model.spelling import expanded
-from ..write.tags import Tags, attribute_texts
+from ..write.tags import WRONG_VALUE, Tags, attribute_texts
 from ..xml.markup import Edit
 from ..xml.namespaces import (
     Scope,
@@ -228,7 +228,7 @@ def has_bare_tag(element: BaseElement) -> bool:
         return False
     try:
         return len(element._layout.write(element)) == 1 + len(element._layout.name)
-    except (ValueError, TypeError, AttributeError):  # a value is of the wrong type
+    except WRONG_VALUE:
         return False
 
 

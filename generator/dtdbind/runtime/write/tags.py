@@ -25,7 +25,8 @@ from ..xml.namespaces import (
 )
 
 _ALWAYS = ("",)  # every tag contains this string
-_WRONG_VALUE = ValueError, TypeError, AttributeError
+WRONG_VALUE = ValueError, TypeError, AttributeError
+"""What `SlotLayout.write` raises for a value that is invalid, or of the wrong type."""
 
 
 def attribute_texts(element: BaseElement) -> dict[str, str]:
@@ -157,7 +158,7 @@ class Tags:
             return False
         try:
             element._layout.write_to(element, texts)
-        except _WRONG_VALUE:
+        except WRONG_VALUE:
             del texts[count:]
             return False
         return True
@@ -169,7 +170,7 @@ class Tags:
             return self._any_start(element, scope)
         try:
             tag = layout.write(element)
-        except _WRONG_VALUE:
+        except WRONG_VALUE:
             return self._any_start(element, scope)
         for name in self._specified:  # the layout leaves them out
             start, markup = layout.info.defaults.get(name) or ("", "")
